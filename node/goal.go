@@ -1,0 +1,48 @@
+package node
+
+import "github.com/qedmesh/qedmesh/crdt"
+
+// Goal is what the node knows of one hole.
+type Goal struct {
+	crdt.Subject
+	// Context digests what a check depends on beyond the binding, such as the
+	// file's imports. When it changes, the node checks its proofs again.
+	Context crdt.Hash
+
+	File      string // slash-separated, from the repository's root
+	Line      int
+	Statement string
+
+	// Tier and Rank order the pool: lower first, then by file and line. The
+	// agent's shard moves to the front within a tier, never across tiers.
+	Tier, Rank int
+
+	// Blocker names the open hole that this one's statement or proof leans on.
+	Blocker crdt.Task
+	// Unfillable says why no proof can go here, as for a hole that stands for data.
+	Unfillable string
+	// Unpushed marks a goal that upstream lacks, which an open mesh must not hear of.
+	Unpushed bool
+}
+
+// State is how far a goal has come.
+type State string
+
+// The states of a goal.
+const (
+	Open      State = "open"
+	Claimed   State = "claimed"
+	Blocked   State = "blocked"   // by another hole, or because it cannot be filled
+	Certified State = "certified" // our judge accepted a certificate
+	Proved    State = "proved"    // and its source works in place
+	Submitted State = "submitted"
+	Merged    State = "merged"
+)
+
+// File is the goals of one source file, as last read.
+type File struct {
+	Path  string
+	Goals []Goal // none if the file is gone
+	// Problem says why the file, or a part of it, does not compile.
+	Problem string
+}

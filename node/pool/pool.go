@@ -1,0 +1,69 @@
+// Package pool says what the daemon needs of a repository: its goals, and the
+// means to prove, check and fill them. Its sub-packages are the layouts.
+package pool
+
+import (
+	"context"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// Pool is one checkout's goals. Its methods may run at the same time, and
+// return promptly once their context ends. An error is a fault of the machine
+// or of Lean, and never counts against a goal or a proof.
+type Pool interface {
+	// Scan reports each file whose goals differ from what the last Scan
+	// reported, as soon as it is read. It is cheap when nothing has changed.
+	Scan(ctx context.Context, report func(node.File)) error
+	// Attempt runs the tactic lane on a goal for at most budget of CPU time.
+	// A proof that it returns has been elaborated in its place and judged.
+	Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (Result, error)
+	// Judge replays a certificate against the goal.
+	Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error)
+	// Place checks that source is inert, elaborates it in the goal's hole, and
+	// judges what that yields.
+	Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error)
+	// Fill works out the edits that put proofs into the checkout, and builds
+	// them in a scratch copy. It changes nothing in the checkout.
+	Fill(ctx context.Context, proofs []Proof) (Patch, error)
+	// Close ends every worker.
+	Close() error
+}
+
+// Result is what an attempt found. Source is empty if it found no proof.
+type Result struct {
+	Source, Certificate []byte
+	Lesson              string // why the attempt failed, in one line
+	CPU                 time.Duration
+}
+
+// Proof is an accepted source, with its provenance.
+type Proof struct {
+	Goal   crdt.Subject
+	Source []byte
+	Agent  string // who found it
+	Lane   string // and with what
+	Spent  time.Duration
+}
+
+// Patch is a set of edits that builds.
+type Patch struct {
+	Edits   []Edit
+	Filled  []crdt.Task
+	LeftOut []Omission
+}
+
+// Edit replaces one file's whole content. Before is nil for a new file.
+type Edit struct {
+	Path          string // slash-separated, from the repository's root
+	Before, After []byte
+}
+
+// Omission is a proof that a patch leaves out, and why.
+type Omission struct {
+	Task   crdt.Task `json:"goal"`
+	Reason string    `json:"reason"`
+}

@@ -1,0 +1,17 @@
+package verify
+
+// Outcome is what a check decided.
+type Outcome string
+
+// A limit that is hit, a crash and silence are all Undecided, never Reject.
+const (
+	Accept    Outcome = "accept"
+	Reject    Outcome = "reject"
+	Undecided Outcome = "undecided"
+)
+
+// Verdict is an outcome with its reason, which is empty on Accept.
+type Verdict struct {
+	Outcome Outcome `json:"verdict"`
+	Reason  string  `json:"reason"`
+}
