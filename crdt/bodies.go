@@ -1,0 +1,144 @@
+package crdt
+
+import (
+	"errors"
+	"time"
+)
+
+// Heartbeat says that its author is alive, and what it can take on.
+type Heartbeat struct {
+	Agent     string   `cbor:"1,keyasint"`
+	Addresses [][]byte `cbor:"2,keyasint,omitempty"` // multiaddrs
+	Since     Time     `cbor:"3,keyasint"`           // when the process started
+	Workers   uint16   `cbor:"4,keyasint,omitempty"` // zero while paused, and for a node that does not prove
+	Load      uint32   `cbor:"5,keyasint,omitempty"` // checks waiting
+	Submits   bool     `cbor:"6,keyasint,omitempty"` // it can open pull requests
+	Leaving   bool     `cbor:"7,keyasint,omitempty"`
+}
+
+// Limits on a heartbeat's addresses.
+const (
+	MaxAddresses    = 8
+	MaxAddressBytes = 256
+)
+
+// Kind implements Body.
+func (Heartbeat) Kind() Kind { return KindHeartbeat }
+
+func (h Heartbeat) validate() error {
+	err := errors.Join(
+		checkLength("agent id", len(h.Agent), MaxNameBytes),
+		checkLength("list of addresses", len(h.Addresses), MaxAddresses))
+	for _, address := range h.Addresses {
+		err = errors.Join(err, checkLength("address", len(address), MaxAddressBytes))
+	}
+	return err
+}
+
+// Claim lists all that its author holds. It replaces the author's claims of
+// lower epochs, so a release is a claim that leaves tasks out.
+type Claim struct {
+	Epoch Epoch  `cbor:"1,keyasint"`
+	Tasks []Task `cbor:"2,keyasint,omitempty"`
+}
+
+// Limits on what one claim holds: a count, and the tasks' bytes together.
+const (
+	MaxClaimTasks = 256
+	MaxClaimBytes = 24 << 10
+)
+
+// Kind implements Body.
+func (Claim) Kind() Kind { return KindClaim }
+
+func (c Claim) validate() error {
+	for _, task := range c.Tasks {
+		if err := task.validate(); err != nil {
+			return err
+		}
+	}
+	return checkLength("list of tasks", len(c.Tasks), MaxClaimTasks)
+}
+
+// Failure says that a lane found no proof within a budget.
+type Failure struct {
+	Subject Subject       `cbor:"1,keyasint"`
+	Lane    string        `cbor:"2,keyasint"`
+	Budget  time.Duration `cbor:"3,keyasint"`
+	Lesson  string        `cbor:"4,keyasint,omitempty"` // untrusted text
+}
+
+// Kind implements Body.
+func (Failure) Kind() Kind { return KindFailure }
+
+func (f Failure) validate() error {
+	return errors.Join(
+		f.Subject.Task.validate(),
+		checkLength("lane", len(f.Lane), MaxNameBytes),
+		checkLength("lesson", len(f.Lesson), MaxLessonBytes))
+}
+
+// Candidate offers a proof. It proves nothing until a node's own judge accepts it.
+type Candidate struct {
+	Subject     Subject       `cbor:"1,keyasint"`
+	Source      Hash          `cbor:"2,keyasint"`
+	Certificate Hash          `cbor:"3,keyasint"`
+	Epoch       Epoch         `cbor:"4,keyasint"` // of the attempt that found it
+	Agent       string        `cbor:"5,keyasint"`
+	Lane        string        `cbor:"6,keyasint"`
+	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
+}
+
+// Kind implements Body.
+func (Candidate) Kind() Kind { return KindCandidate }
+
+func (c Candidate) validate() error {
+	return errors.Join(
+		c.Subject.Task.validate(),
+		checkLength("agent id", len(c.Agent), MaxNameBytes),
+		checkLength("lane", len(c.Lane), MaxNameBytes))
+}
+
+// Finding is how far a candidate got in one node's checks.
+type Finding uint8
+
+// The findings. An undecided check yields none.
+const (
+	Unchecked      Finding = 0
+	BadCertificate Finding = 1
+	BadSource      Finding = 2 // the certificate holds, but the source does not work in place
+	Certified      Finding = 3 // the certificate holds
+	Proved         Finding = 4 // and so does the source
+)
+
+// Accepted reports whether the candidate passed every check that it has had.
+func (f Finding) Accepted() bool { return f == Certified || f == Proved }
+
+// Rejected reports whether the candidate failed a check.
+func (f Finding) Rejected() bool { return f == BadCertificate || f == BadSource }
+
+// Verification is an assigned verifier's published finding. It informs people
+// and the order of checks, and never decides a goal.
+type Verification struct {
+	Task      Task          `cbor:"1,keyasint"`
+	Candidate Hash          `cbor:"2,keyasint"`
+	Finding   Finding       `cbor:"3,keyasint"`
+	Toolchain string        `cbor:"4,keyasint"`
+	Platform  string        `cbor:"5,keyasint"`
+	Spent     time.Duration `cbor:"6,keyasint,omitempty"`
+	Reason    string        `cbor:"7,keyasint,omitempty"` // untrusted text
+}
+
+// Kind implements Body.
+func (Verification) Kind() Kind { return KindVerification }
+
+func (v Verification) validate() error {
+	if !v.Finding.Accepted() && !v.Finding.Rejected() {
+		return errors.New("it has no finding")
+	}
+	return errors.Join(
+		v.Task.validate(),
+		checkLength("toolchain", len(v.Toolchain), MaxNameBytes),
+		checkLength("platform", len(v.Platform), MaxNameBytes),
+		checkLength("reason", len(v.Reason), MaxLessonBytes))
+}

@@ -1,0 +1,42 @@
+package crdt
+
+// Write is one step's change to a node's disk, to be applied whole and synced.
+type Write struct {
+	// Records are shared with the mesh. Storing one takes it off the withheld list.
+	Records []*Record
+	// Withheld records are this node's, about goals that its mesh must not hear of.
+	Withheld []*Record
+	// Drop removes records, shared or withheld, with the verdicts on them.
+	Drop      []Hash
+	DropBlobs []Hash
+	Verdicts  []Verdict
+	Absences  []Absence
+}
+
+// Empty reports whether there is nothing to write.
+func (w Write) Empty() bool {
+	return len(w.Records)+len(w.Withheld)+len(w.Drop)+len(w.DropBlobs)+len(w.Verdicts)+len(w.Absences) == 0
+}
+
+// Snapshot is what a node's disk holds when it starts, blobs apart.
+type Snapshot struct {
+	Records, Withheld []*Record
+	Verdicts          []Verdict
+	Absences          []Absence
+}
+
+// Verdict is this node's own finding on a candidate. It replaces an earlier
+// one on that candidate, and is never sent.
+type Verdict struct {
+	Candidate Hash    `cbor:"1,keyasint"`
+	Context   Hash    `cbor:"2,keyasint"` // the goal's context when it was checked
+	Finding   Finding `cbor:"3,keyasint"`
+	Reason    string  `cbor:"4,keyasint,omitempty"`
+}
+
+// Absence notes since when a task that has durable records has been missing
+// from the pool, so that they can go some weeks later. Since zero removes the note.
+type Absence struct {
+	Task  Task `cbor:"1,keyasint"`
+	Since Time `cbor:"2,keyasint"`
+}

@@ -1,0 +1,80 @@
+package node
+
+import (
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Config is what stays fixed for the life of a node.
+type Config struct {
+	Signer    *crdt.Signer
+	Agent     string // a name, and by its cksum a shard
+	Toolchain string
+	Platform  string
+
+	Policy Policy
+	Shards int // zero follows the number of live nodes
+	Lane   Lane
+	// Workers is how many Lean jobs may run at once. A node with none only
+	// keeps records and passes them on.
+	Workers int
+
+	Mesh MeshKind
+	// Joining makes the node catch up with a peer before it picks work.
+	Joining bool
+	// UntilIdle makes the node finish once nothing is left that it can do.
+	UntilIdle bool
+	// Submits says that the node can open pull requests.
+	Submits bool
+	// Seed drives the node's choices of peer.
+	Seed uint64
+}
+
+// Policy is how a node chooses goals. Rank and Shard are the baselines that
+// the simulator compares Mesh with: they use no peer's records to choose.
+type Policy string
+
+// The policies.
+const (
+	Rank  Policy = "rank"  // in rank order
+	Shard Policy = "shard" // the agent's shard first
+	Mesh  Policy = "mesh"  // and claims, results and failures are shared
+)
+
+// MeshKind is who can hear a node.
+type MeshKind uint8
+
+// The kinds of mesh.
+const (
+	Alone    MeshKind = iota
+	Private           // by invite
+	OpenMesh          // named in the repository; hears only of goals that are upstream
+)
+
+// Lane is a way of proving, and the claims that fit it.
+type Lane struct {
+	Name   string
+	Budget time.Duration // for one goal
+	// Batch is the most goals of one file that a worker claims at once.
+	Batch int
+	// Settle is how long a claim is left to meet its rivals before work starts.
+	Settle time.Duration
+	// ClaimLife is how long a claim lasts unless it is renewed.
+	ClaimLife time.Duration
+	// ClaimLimit is the longest that peers' claims keep this node off one goal.
+	ClaimLimit time.Duration
+}
+
+// TacticLane returns the lane of Lean's own tactics, whose attempts are short.
+func TacticLane(budget time.Duration) Lane {
+	const batch = 32
+	return Lane{
+		Name:       "tactics",
+		Budget:     budget,
+		Batch:      batch,
+		Settle:     250 * time.Millisecond,
+		ClaimLife:  20 * time.Second,
+		ClaimLimit: 5*time.Minute + 2*batch*budget,
+	}
+}

@@ -1,0 +1,99 @@
+package node
+
+import (
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// Event is something that happened to a node. Each event's rule is its apply
+// method, which stands in the file that owns the subject.
+type Event interface {
+	apply(n *Node)
+}
+
+// Tick says that the time asked for in Effects.Wake has come.
+type Tick struct{}
+
+// FileRead replaces the goals of one file.
+type FileRead File
+
+// PoolRead says that every file has been read at least once, or, when Stale,
+// that the pool is being read again after a change.
+type PoolRead struct{ Stale bool }
+
+// GoalsMerged says that upstream's main now proves these tasks.
+type GoalsMerged struct{ Tasks []crdt.Task }
+
+// PeerUp says that a member of the mesh is now connected.
+type PeerUp struct{ Peer crdt.Key }
+
+// PeerDown says that the last connection to a peer has closed.
+type PeerDown struct{ Peer crdt.Key }
+
+// Heard delivers gossip. Every record's signature has been checked.
+type Heard struct{ Records []*crdt.Record }
+
+// Received delivers a peer's message. Every record's signature has been checked.
+type Received struct {
+	From    crdt.Key
+	Message crdt.Message
+}
+
+// Served says that a peer has fetched a blob from this node.
+type Served struct{ Blob crdt.Hash }
+
+// Reachable gives the multiaddrs at which peers can dial this node, best first.
+type Reachable struct{ Addresses [][]byte }
+
+// Announce has the node sign and publish a record that the user asked for.
+type Announce struct {
+	Body    crdt.Body
+	Expires crdt.Time
+}
+
+// Attempted ends an Attempt job. Any proof's blobs are already on disk.
+type Attempted struct {
+	Job                 JobID
+	Outcome             AttemptOutcome
+	Source, Certificate crdt.Hash
+	Lesson              string // why it failed, or what broke
+	Spent               time.Duration
+}
+
+// AttemptOutcome is how an attempt ended.
+type AttemptOutcome uint8
+
+// The outcomes of an attempt.
+const (
+	// Outage is a fault of the machine, or a cancelled job. It never counts against the goal.
+	Outage   AttemptOutcome = iota
+	Found                   // a proof, elaborated in place and judged
+	NotFound                // the lane ran its course
+	Locked                  // another process on this machine holds the goal
+)
+
+// Fetched ends a Fetch job. If OK, both blobs are on disk.
+type Fetched struct {
+	Job JobID
+	OK  bool
+}
+
+// Checked ends a Judge or a Place job.
+type Checked struct {
+	Job     JobID
+	Verdict verify.Verdict
+	Spent   time.Duration
+}
+
+// Limited sets how many jobs the donor's caps now allow, and says why not more.
+// With no workers the node is paused: running jobs are suspended by the driver,
+// and after a while the node hands its claims back.
+type Limited struct {
+	Workers int
+	Reasons []string
+}
+
+// Stop asks the node to release its claims, hand off its proofs and finish.
+type Stop struct{}
