@@ -1,0 +1,108 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+const heads = "refs/heads/"
+
+// WithToken returns a Repo that presents token to the web server at origin,
+// such as "https://github.com", and to no other. The token travels in git's
+// environment, so it is on no command line and in no file.
+func (r Repo) WithToken(origin, token string) Repo {
+	// Keep the settings that the user passes in the same way.
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	key := "http." + origin + "/.extraHeader"
+	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))
+	return r.with(
+		// The empty value drops a header already configured, as in a CI job's checkout.
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n+1, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n+1, header),
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+2),
+	)
+}
+
+// DefaultBranch asks a remote, given by name or URL, for its main branch.
+func (r Repo) DefaultBranch(ctx context.Context, remote string) (string, error) {
+	out, err := r.Run(ctx, "ls-remote", "--symref", "--end-of-options", remote, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	first, _, _ := strings.Cut(out, "\t")
+	branch, ok := strings.CutPrefix(first, "ref: "+heads)
+	if !ok {
+		return "", fault.Usagef("%s has no default branch: push one, and point its HEAD at it", Redact(remote))
+	}
+	return branch, nil
+}
+
+// Branches asks a remote for its branches whose names start with prefix.
+func (r Repo) Branches(ctx context.Context, remote, prefix string) (map[string]ID, error) {
+	out, err := r.Run(ctx, "ls-remote", "--heads", "--end-of-options", remote, heads+prefix+"*")
+	if err != nil {
+		return nil, err
+	}
+	branches := map[string]ID{}
+	for line := range strings.SplitSeq(out, "\n") {
+		if id, name, ok := strings.Cut(line, "\t"+heads); ok && strings.HasPrefix(name, prefix) {
+			branches[name] = ID(id)
+		}
+	}
+	return branches, nil
+}
+
+// Fetch brings in a remote's branch and returns its head. It moves only a ref
+// under refs/qedmesh: no remote-tracking branch, tag or FETCH_HEAD.
+func (r Repo) Fetch(ctx context.Context, remote, branch string) (ID, error) {
+	if err := r.checkBranch(ctx, branch); err != nil {
+		return "", err
+	}
+	common, err := r.CommonDir(ctx)
+	if err != nil {
+		return "", err
+	}
+	// Two fetches into one ref would fail on its lock, so they take turns.
+	turn := flock.New(filepath.Join(common, "qedmesh-fetch.lock"))
+	if _, err := turn.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return "", fmt.Errorf("wait for another fetch: %w", err)
+	}
+	defer turn.Close() //nolint:errcheck // the lock goes with the descriptor
+
+	ref := "refs/qedmesh/" + crdt.Sum([]byte(remote+"\x00"+branch)).String()
+	if _, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",
+		"--no-recurse-submodules", "--refmap=", "--end-of-options", remote, "+"+heads+branch+":"+ref); err != nil {
+		return "", err
+	}
+	return r.Resolve(ctx, ref)
+}
+
+// Push points a remote's branch at commit, or deletes it if commit is empty,
+// provided that the branch is now at expected (empty: absent) or already there.
+func (r Repo) Push(ctx context.Context, remote, branch string, commit, expected ID) error {
+	if err := r.checkBranch(ctx, branch); err != nil {
+		return err
+	}
+	_, err := r.Run(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
+		"--force-with-lease="+heads+branch+":"+string(expected), "--end-of-options", remote, string(commit)+":"+heads+branch)
+	return err
+}
+
+func (r Repo) checkBranch(ctx context.Context, branch string) error {
+	_, err := r.Run(ctx, "check-ref-format", heads+branch)
+	if exitedWith(err, 1) {
+		return fault.Usagef("%q is not a valid branch name", branch)
+	}
+	return err
+}
