@@ -1,0 +1,51 @@
+package unsorry
+
+import (
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// The folders of an unsorry repository.
+const (
+	goalsDir   = "goals"
+	indexDir   = "library/index"
+	modulesDir = "library/Unsorry"
+	runsDir    = "proof-runs"
+)
+
+const (
+	recordExt = ".aisp"
+	leanExt   = ".lean"
+)
+
+// maxIDBytes is the longest id whose record a file system can name.
+const maxIDBytes = 255 - len(recordExt)
+
+// IsID reports whether text may name a goal or an agent. An id holds no slash
+// or dot and starts with no hyphen, so it is safe in a path and in git's arguments.
+func IsID(text string) bool {
+	foreign := func(r rune) bool { return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	return text != "" && len(text) <= maxIDBytes && text[0] != '-' && !strings.ContainsFunc(text, foreign)
+}
+
+func recordPath(goal crdt.Task) string { return goalsDir + "/" + string(goal) + recordExt }
+func leanPath(goal crdt.Task) string   { return goalsDir + "/" + string(goal) + leanExt }
+func indexPath(sha string) string      { return indexDir + "/" + sha + recordExt }
+func modulePath(stem string) string    { return modulesDir + "/" + stem + leanExt }
+
+// moduleStem returns the last part of the name of the module that proves goal.
+func moduleStem(goal crdt.Task) string {
+	var stem strings.Builder
+	for part := range strings.FieldsFuncSeq(string(goal), func(r rune) bool { return r == '-' }) {
+		stem.WriteString(strings.ToUpper(part[:1]) + part[1:])
+	}
+	return stem.String()
+}
+
+const byteOrderMark = "\uFEFF"
+
+// plain returns a file's text as it would be had it been saved on Unix.
+func plain(content []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), byteOrderMark), "\r\n", "\n")
+}
