@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+)
+
+// guardScript reads a group's number and waits for a second line. If its input
+// ends first, then we have died, and it kills the group.
+const guardScript = `read -r group && { read -r dismissed || kill -s KILL -- "-$group"; }`
+
+// A guard is a shell that outlives our kill -9 just long enough to clean up. It
+// is in a group of its own, so neither Ctrl-C nor Suspend reaches it.
+type guard struct {
+	cmd   *exec.Cmd
+	input io.WriteCloser
+	armed bool
+}
+
+func startGuard() (*guard, error) {
+	cmd := &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"qedmesh-guard", "-c", guardScript}, Dir: "/", Env: []string{},
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start a guard process: %w", err)
+	}
+	return &guard{cmd: cmd, input: input}, nil
+}
+
+func (g *guard) watch(group int) {
+	_, err := fmt.Fprintln(g.input, group)
+	g.armed = err == nil
+}
+
+func (g *guard) dismiss() {
+	if g.armed {
+		_, _ = fmt.Fprintln(g.input)
+	}
+	_ = g.input.Close()
+	_ = g.cmd.Wait()
+}

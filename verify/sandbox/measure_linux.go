@@ -1,0 +1,39 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+const clockTick = 10 * time.Millisecond // USER_HZ, on every architecture that Lean runs on
+
+// measure adds up a process and its descendants. One that has just ended counts
+// for nothing here; its CPU time reappears in its parent's.
+func measure(pid int) Usage {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return Usage{}
+	}
+	var usage Usage
+	if stat, err := process.Stat(); err == nil {
+		usage.CPU = (time.Duration(stat.UTime+stat.STime) + time.Duration(stat.CUTime+stat.CSTime)) * clockTick
+	}
+	if status, err := process.NewStatus(); err == nil {
+		usage.Memory = status.RssAnon + status.RssShmem + status.VmSwap
+	}
+	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if childPID, err := strconv.Atoi(child); err == nil {
+				usage.add(measure(childPID))
+			}
+		}
+	}
+	return usage
+}

@@ -1,0 +1,67 @@
+package sandbox
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Policy lists the files and folders that a program may use, beside the system's
+// own programs and libraries. It never has the network.
+type Policy struct {
+	Read  []string // and execute
+	Write []string
+}
+
+// Available returns nil if policies hold on this machine, and otherwise why not.
+// Without them, nothing that a peer or a model wrote may be elaborated.
+func Available() error { return available() }
+
+var available = sync.OnceValue(func() error {
+	// The shell must run, and fail to read a file that the policy leaves out.
+	secret, err := os.CreateTemp("", "qedmesh-probe-")
+	if err != nil {
+		return probe(`: ready`, "") // a full disk does not switch the sandbox off
+	}
+	defer func() { _, _ = secret.Close(), os.Remove(secret.Name()) }()
+	return probe(`if (: < "$0") 2>/dev/null; then echo it does not hide files; exit 1; fi`, secret.Name())
+})
+
+func probe(script, argument string) error {
+	cmd, err := confine(Policy{}, []string{"/bin/sh", "-c", script, argument})
+	if err != nil {
+		return fmt.Errorf("%s does not work here: %w", Mechanism, err)
+	}
+	cmd.Dir, cmd.Env = "/", []string{}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s does not work here: %s (%w)", Mechanism, bytes.TrimSpace(output), err)
+	}
+	return nil
+}
+
+// resolved adds the system's paths, follows links and drops what does not exist.
+func (p Policy) resolved() Policy {
+	return Policy{
+		Read:  realPaths(systemPaths, p.Read, p.Write),
+		Write: realPaths([]string{os.DevNull}, p.Write),
+	}
+}
+
+func realPaths(lists ...[]string) []string {
+	var found []string
+	for _, paths := range lists {
+		for _, path := range paths {
+			if path == "" {
+				continue
+			}
+			if target, err := filepath.EvalSymlinks(path); err == nil {
+				if absolute, err := filepath.Abs(target); err == nil {
+					found = append(found, absolute)
+				}
+			}
+		}
+	}
+	return found
+}

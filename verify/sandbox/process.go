@@ -1,0 +1,167 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// maxOutput bounds what Run keeps of each stream.
+const maxOutput = 64 << 20
+
+// Command is a program to start.
+type Command struct {
+	Path  string // absolute
+	Args  []string
+	Dir   string
+	Env   []string // the whole environment: nothing is inherited
+	Stdin io.Reader
+	// Policy confines the program, on machines where Available is nil. With no
+	// policy it has the user's rights.
+	Policy *Policy
+}
+
+// Process is a running program with all its descendants.
+type Process struct {
+	supervisor *Supervisor
+	group      int
+	done       chan struct{}
+	err        error // set before done closes
+	spent      time.Duration
+}
+
+// Start starts a program, which writes to stdout and stderr. When it exits, or
+// this process does, its descendants are killed.
+func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error) {
+	cmd, err := c.prepare()
+	if err != nil {
+		return nil, err
+	}
+	guard, err := startGuard()
+	if err != nil {
+		return nil, err
+	}
+	// With pipes of our own, Wait returns when the program does, even if it left
+	// a child that holds them open.
+	var copying sync.WaitGroup
+	outPipe, outErr := pipeTo(stdout, &copying)
+	errPipe, errErr := pipeTo(stderr, &copying)
+	if err = errors.Join(outErr, errErr); err == nil {
+		cmd.Stdout, cmd.Stderr = outPipe, errPipe
+		err = cmd.Start()
+	}
+	_, _ = outPipe.Close(), errPipe.Close()
+	if err != nil {
+		guard.dismiss()
+		return nil, fmt.Errorf("start %s: %w", c.Path, err)
+	}
+
+	p := &Process{supervisor: s, group: cmd.Process.Pid, done: make(chan struct{})}
+	guard.watch(p.group)
+	s.adopt(p)
+	go func() {
+		p.err = cmd.Wait()
+		p.spent = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		s.kill(p)
+		s.forget(p, p.spent)
+		guard.dismiss()
+		copying.Wait()
+		close(p.done)
+	}()
+	return p, nil
+}
+
+func (c Command) prepare() (*exec.Cmd, error) {
+	cmd := &exec.Cmd{Path: c.Path, Args: append([]string{c.Path}, c.Args...)}
+	if c.Policy != nil && Available() == nil {
+		if _, err := exec.LookPath(c.Path); err != nil {
+			return nil, err
+		}
+		var err error
+		if cmd, err = confine(*c.Policy, cmd.Args); err != nil {
+			return nil, fmt.Errorf("confine %s: %w", c.Path, err)
+		}
+	}
+	cmd.Dir, cmd.Stdin = c.Dir, c.Stdin
+	cmd.Env = append([]string{}, c.Env...) // nil would inherit ours
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd, nil
+}
+
+func pipeTo(destination io.Writer, copying *sync.WaitGroup) (*os.File, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	copying.Go(func() {
+		_, _ = io.Copy(destination, read)
+		_ = read.Close()
+	})
+	return write, nil
+}
+
+// Done is closed once the program has ended and all its output is written.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for Done, and returns an *exec.ExitError unless the status was 0.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+// Kill ends the program and its descendants, and waits for that.
+func (p *Process) Kill() {
+	p.supervisor.kill(p)
+	<-p.done
+}
+
+// Usage measures the program and its descendants.
+func (p *Process) Usage() Usage {
+	select {
+	case <-p.done:
+		return Usage{CPU: p.spent}
+	default:
+		return measure(p.group)
+	}
+}
+
+// Output is the end of what a program wrote.
+type Output struct{ Stdout, Stderr []byte }
+
+// Run runs a program to its end. The error is an *exec.ExitError, an ErrLimit or
+// the context's, and the output is good in each case.
+func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output, error) {
+	stdout, stderr := Tail{Limit: maxOutput}, Tail{Limit: maxOutput}
+	p, err := s.Start(c, &stdout, &stderr)
+	if err != nil {
+		return Output{}, err
+	}
+	if err = p.Watch(ctx, limits, p.Done()); err != nil {
+		p.Kill()
+	} else {
+		err = p.Wait()
+	}
+	return Output{stdout.Bytes(), stderr.Bytes()}, err
+}
+
+// Tail is a writer that keeps the last Limit bytes.
+type Tail struct {
+	Limit int
+	kept  []byte
+}
+
+func (t *Tail) Write(data []byte) (int, error) {
+	if t.kept = append(t.kept, data...); len(t.kept) > 2*t.Limit {
+		t.kept = append(t.kept[:0], t.Bytes()...)
+	}
+	return len(data), nil
+}
+
+// Bytes returns what is kept.
+func (t *Tail) Bytes() []byte { return t.kept[max(0, len(t.kept)-t.Limit):] }

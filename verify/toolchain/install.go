@@ -1,0 +1,115 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// A file with this suffix stands beside a toolchain while it is installed, so
+// that an interrupted one is never used. Conda's folders cannot be renamed.
+const unfinishedSuffix = ".unfinished"
+
+const lockRetry = 100 * time.Millisecond
+
+// Install returns the pinned toolchain, and first installs it if it is missing:
+// from conda-forge into the user's cache where micromamba, mamba or conda
+// exists, else with elan. The installer's output goes to progress.
+func (p Pin) Install(ctx context.Context, progress io.Writer) (Toolchain, error) {
+	if found, err := p.Find(); err == nil {
+		return found, nil
+	}
+	dir, err := CacheDir("toolchains")
+	if err != nil {
+		return Toolchain{}, err
+	}
+	unlock, err := Lock(ctx, dir)
+	if err != nil {
+		return Toolchain{}, err
+	}
+	defer unlock()
+	if found, err := p.Find(); err == nil {
+		return found, nil // another process installed it meanwhile
+	}
+
+	var failures []error
+	if conda := firstOnPath("micromamba", "mamba", "conda"); conda != "" {
+		if err = p.installWithConda(ctx, conda, dir, progress); err == nil {
+			return p.Find()
+		}
+		failures = append(failures, err)
+	}
+	if elan := firstOnPath("elan", filepath.Join(elanHome(), "bin", "elan")); elan != "" {
+		if err = runInstaller(ctx, progress, elan, "toolchain", "install", p.elanName()); err == nil {
+			return p.Find()
+		}
+		failures = append(failures, err)
+	}
+	if len(failures) == 0 {
+		return Toolchain{}, fault.Usagef("cannot install %s without micromamba, mamba, conda or elan: "+
+			"install elan (https://lean-lang.org/install) and try again", p.elanName())
+	}
+	return Toolchain{}, fmt.Errorf("install Lean: %w; %s", errors.Join(failures...), p.advice())
+}
+
+func (p Pin) installWithConda(ctx context.Context, conda, dir string, progress io.Writer) error {
+	origin, release := p.parts()
+	if p.floats() {
+		origin, release = Pin{}.parts()
+	}
+	version, numbered := strings.CutPrefix(release, "v")
+	if origin != officialOrigin || !numbered || strings.Contains(version, "-") {
+		return fmt.Errorf("conda-forge has only Lean's stable releases, and %s is none", p.Name)
+	}
+	root := filepath.Join(dir, "lean-"+version)
+	if err := errors.Join(os.WriteFile(root+unfinishedSuffix, nil, 0o600), os.RemoveAll(root)); err != nil {
+		return err
+	}
+	err := runInstaller(ctx, progress, conda,
+		"create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge", "lean4=="+version)
+	if err != nil {
+		return err
+	}
+	return os.Remove(root + unfinishedSuffix)
+}
+
+func runInstaller(ctx context.Context, progress io.Writer, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdout, cmd.Stderr = progress, progress
+	_, _ = fmt.Fprintf(progress, "Installing Lean, once: %s\n", cmd)
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Base(program), err)
+	}
+	return nil
+}
+
+func firstOnPath(programs ...string) string {
+	for _, program := range programs {
+		if path, err := exec.LookPath(program); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Lock makes a cache folder, and waits until no other process is filling it.
+func Lock(ctx context.Context, dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("make the cache folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, ".lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", dir, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

@@ -1,0 +1,34 @@
+import Qedmesh.Goals
+
+/-! A worker. Its first request, `import`, makes it an elaborator or a judge for good. -/
+
+open Lean Qedmesh
+
+/-- The body of `import`. -/
+structure ImportRequest where
+  judge : Bool
+  header : ModuleHeader
+  importArts : NameMap ImportArtifacts
+  dynlibs : Array System.FilePath
+  plugins : Array Plugin
+  deriving FromJson
+
+/-- Sees what `lean` would see in the file, and runs the imports' code as `lean` would. -/
+unsafe def startElaborator (request : ImportRequest) : IO Handler := do
+  enableInitializersExecution
+  request.dynlibs.forM loadDynlib
+  let base ← importModules request.header.imports {} (plugins := request.plugins) (arts := request.importArts)
+    (leakEnv := true) (loadExts := true) (level := if request.header.isModule then .exported else .private)
+  Goals.serve base
+
+unsafe def main : IO Unit := do
+  initSearchPath (← findSysroot)
+  let role ← IO.mkRef (none : Option Handler)
+  serve fun op body cancel => do
+    if let some handle := ← role.get then
+      return ← handle op body cancel
+    respond body fun (request : ImportRequest) => do
+      role.set (some (← startElaborator request))
+      return true
+  -- Returning would wait for a request that is still running.
+  IO.Process.forceExit 0

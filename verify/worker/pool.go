@@ -1,0 +1,274 @@
+// Package worker runs Lean for the rest of qedmesh. It embeds the workers' Lean
+// source, compiles it once for each toolchain, and keeps the processes warm and
+// sandboxed.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+)
+
+// Role is what a worker is trusted with. No process ever changes its role.
+type Role int
+
+const (
+	// Elaborator sees only the repository's source and our own tactics. It alone
+	// may make a goal's certificate.
+	Elaborator Role = iota
+	// Quarantine elaborates source from peers and models. Only the judge can
+	// vouch for what it answers.
+	Quarantine
+	// judge replays certificates, and never sees source.
+	judge
+	roles
+)
+
+const (
+	defaultIdleTime = 5 * time.Minute
+	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
+)
+
+// ErrClosed is what a pool answers after Close.
+var ErrClosed = errors.New("the Lean workers have been shut down")
+
+// Config says where and within what bounds a pool's workers run.
+type Config struct {
+	Toolchain  toolchain.Toolchain
+	Supervisor *sandbox.Supervisor
+	Project    string   // the workers' folder, which they may read; empty for none
+	SearchPath []string // LEAN_PATH, which they may read too
+	Read       []string // what else they may read
+
+	Workers  int           // how many of one role work at once; by default one a core
+	Memory   uint64        // private bytes for all together; by default half the machine's
+	IdleTime time.Duration // after which an unused worker ends; by default five minutes
+	// Building, if set, is called before the workers are compiled, which takes a while.
+	Building func()
+}
+
+// Pool keeps workers warm, by role and imports. Its methods may run at the same time.
+type Pool struct {
+	config  Config
+	command sandbox.Command
+	slots   [roles]chan struct{}
+
+	mu      sync.Mutex
+	closed  bool
+	workers []*Worker // least recently used first
+}
+
+type key struct {
+	role     Role
+	request  [sha256.Size]byte
+	revision string
+}
+
+// Worker is a process on loan from a pool, for one goroutine.
+type Worker struct {
+	pool     *Pool
+	process  *process
+	key      key
+	affinity string
+	idle     *time.Timer // nil while on loan
+	memory   uint64      // as of its last release
+}
+
+// NewPool compiles the workers if need be. It starts none.
+func NewPool(ctx context.Context, config Config) (*Pool, error) {
+	program, err := Build(ctx, config.Supervisor, config.Toolchain, config.Building)
+	if err != nil {
+		return nil, err
+	}
+	return newPool(config, program), nil
+}
+
+func newPool(config Config, program string) *Pool {
+	config.Workers = cmp.Or(config.Workers, runtime.GOMAXPROCS(0))
+	config.Memory = cmp.Or(config.Memory, memory.TotalMemory()/2)
+	config.IdleTime = cmp.Or(config.IdleTime, defaultIdleTime)
+	p := &Pool{config: config, command: sandbox.Command{
+		Path: program,
+		Dir:  cmp.Or(config.Project, filepath.Dir(program)),
+		Env:  append(config.Toolchain.Env(), "LEAN_PATH="+strings.Join(config.SearchPath, string(filepath.ListSeparator))),
+		Policy: &sandbox.Policy{
+			Read: slices.Concat([]string{program, config.Toolchain.Root, config.Project}, config.SearchPath, config.Read),
+		},
+	}}
+	for role := range p.slots {
+		p.slots[role] = make(chan struct{}, config.Workers)
+	}
+	return p
+}
+
+// Acquire lends a worker that has loaded imports, and waits while all of its role
+// are busy. It prefers the one last acquired with the same affinity, such as a
+// file's path. A *LeanError means that the imports do not load.
+func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity string) (*Worker, error) {
+	if role == Quarantine {
+		if err := sandbox.Available(); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNoSandbox, err)
+		}
+	}
+	request, err := json.Marshal(imports.request(role))
+	if err != nil {
+		return nil, fmt.Errorf("encode the imports: %w", err)
+	}
+	select {
+	case p.slots[role] <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	wanted := key{role, sha256.Sum256(request), imports.Revision}
+	w := p.takeIdle(wanted, affinity)
+	if w == nil {
+		if w, err = p.start(ctx, wanted, request); err != nil {
+			<-p.slots[role]
+			return nil, err
+		}
+	}
+	w.affinity = affinity
+	return w, nil
+}
+
+// ErrNoSandbox is why Acquire lends no Quarantine worker on some machines.
+var ErrNoSandbox = errors.New("others' source is not elaborated without a sandbox")
+
+func (p *Pool) takeIdle(wanted key, affinity string) *Worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var best *Worker
+	for _, w := range p.workers {
+		if w.idle != nil && w.key == wanted && w.process.alive() && (best == nil || w.affinity == affinity) {
+			best = w
+		}
+	}
+	if best != nil {
+		best.idle.Stop()
+		best.idle = nil
+	}
+	return best
+}
+
+func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Worker, error) {
+	process, err := startProcess(p.config.Supervisor, p.command)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{pool: p, process: process, key: k}
+	p.mu.Lock()
+	if p.closed {
+		err = ErrClosed
+	}
+	p.workers = append(p.workers, w)
+	p.mu.Unlock()
+	if err == nil {
+		_, err = w.Call(ctx, "import", request, new(bool), sandbox.Limits{Wall: importTime})
+	}
+	if err != nil {
+		p.evict(func(other *Worker) bool { return other == w })
+		return nil, err
+	}
+	return w, nil
+}
+
+// Call sends the request op, decodes the answer into result, and returns the CPU
+// time that it took. On a limit or the context's end it cancels the request, and
+// kills the worker if that does not stop it; result then holds any answer that
+// came. The memory limit is at most the pool's.
+func (w *Worker) Call(ctx context.Context, op string, body, result any, limits sandbox.Limits) (time.Duration, error) {
+	if limits.Memory == 0 || limits.Memory > w.pool.config.Memory {
+		limits.Memory = w.pool.config.Memory
+	}
+	before := w.process.Usage().CPU
+	err := w.process.call(ctx, op, body, result, limits)
+	after := w.process.Usage()
+	w.pool.mu.Lock()
+	w.memory = after.Memory
+	w.pool.mu.Unlock()
+	return max(0, after.CPU-before), err
+}
+
+// Release gives the worker back. It must not be used afterwards.
+func (w *Worker) Release() {
+	p := w.pool
+	p.mu.Lock()
+	var timer *time.Timer
+	timer = time.AfterFunc(p.config.IdleTime, func() {
+		p.evict(func(other *Worker) bool { return other.idle == timer })
+	})
+	w.idle = timer
+	if i := slices.Index(p.workers, w); i >= 0 {
+		p.workers = append(slices.Delete(p.workers, i, i+1), w)
+	}
+	var total uint64
+	for _, other := range p.workers {
+		total += other.memory
+	}
+	count := len(p.workers)
+	p.mu.Unlock()
+
+	// Nearly every file has imports of its own, so even on a large machine most
+	// workers are never wanted again.
+	p.evict(func(other *Worker) bool {
+		crowded := total > p.config.Memory || count > warmPerSlot*int(roles)*p.config.Workers
+		if other.idle == nil || (!crowded && other.process.alive()) {
+			return false
+		}
+		total, count = total-other.memory, count-1
+		return true
+	})
+	<-p.slots[w.key.role]
+}
+
+// warmPerSlot is how many workers a pool keeps for each that may be busy.
+const warmPerSlot = 2
+
+// Discard ends the worker in place of Release, for one that may have been tampered with.
+func (w *Worker) Discard() {
+	w.process.Kill()
+	w.Release()
+}
+
+// evict ends the workers that unwanted picks, asking about the least recently used first.
+func (p *Pool) evict(unwanted func(*Worker) bool) {
+	var evicted []*Worker
+	p.mu.Lock()
+	p.workers = slices.DeleteFunc(p.workers, func(w *Worker) bool {
+		if !unwanted(w) {
+			return false
+		}
+		if w.idle != nil {
+			w.idle.Stop()
+		}
+		evicted = append(evicted, w)
+		return true
+	})
+	p.mu.Unlock()
+	for _, w := range evicted {
+		w.process.Kill()
+	}
+}
+
+// Close ends every worker, the busy ones too.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	p.evict(func(*Worker) bool { return true })
+	return nil
+}
