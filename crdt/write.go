@@ -40,3 +40,6 @@ type Absence struct {
 	Task  Task `cbor:"1,keyasint"`
 	Since Time `cbor:"2,keyasint"`
 }
+
+// MaxBlobBytes bounds a blob: a proof's source, or its certificate.
+const MaxBlobBytes = 8 << 20
