@@ -1,23 +1,130 @@
 package crdt
 
-// Grant is an anchor's lease on one slot of a task.
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Profile is the kind of a lease's holder, which decides its clocks.
+type Profile string
+
+// The profiles.
+const (
+	Agent  Profile = "agent"
+	Person Profile = "person"
+)
+
+// LeaseState is how far an admitted attempt has come. It only moves forward.
+type LeaseState uint8
+
+// The states of an attempt.
+const (
+	LeaseActive  LeaseState = 1 // its holder may write
+	LeaseRevoked LeaseState = 2 // it may not write, but may still be running, so it keeps its slot
+	LeaseEnded   LeaseState = 3
+)
+
+// Lease is an anchor's word on one admitted attempt.
+type Lease struct {
+	_        struct{} `cbor:",toarray"`
+	Subject  Subject
+	Slot     uint8
+	Epoch    Epoch
+	Owner    Key
+	Name     string // the owner's, which proves nothing
+	Profile  Profile
+	State    LeaseState
+	TTL      time.Duration // from one renewal to the expiry
+	Deadline Time          // by the anchor's wall clock
+}
+
+// Grant announces the leases that one of an anchor's commits made or changed.
+// Renewals are left out. Of two words on one epoch, the later state holds.
 type Grant struct {
-	Task  Task  `cbor:"1,keyasint"`
-	Epoch Epoch `cbor:"2,keyasint"`
+	Leases []Lease `cbor:"1,keyasint"`
 }
 
 // Kind implements Body.
 func (Grant) Kind() Kind { return KindGrant }
 
-func (g Grant) validate() error { return g.Task.validate() }
+func (g Grant) validate() error {
+	for _, lease := range g.Leases {
+		if err := lease.validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// Receipt is an anchor's word that a candidate came from an admitted attempt.
+func (l Lease) validate() error {
+	switch {
+	case l.State < LeaseActive || l.State > LeaseEnded:
+		return fmt.Errorf("a lease has no state %d", l.State)
+	case l.Profile != Agent && l.Profile != Person:
+		return errors.New("a lease's profile is neither agent nor person")
+	case l.TTL < 0 || l.TTL > MaxLife || l.Deadline < 0 || l.Deadline > endOfTime:
+		return errors.New("a lease's times are out of range")
+	}
+	return errors.Join(l.Subject.Task.validate(), checkLength("owner's name", len(l.Name), MaxNameBytes))
+}
+
+// Receipt is an anchor's word that a candidate came from an admitted attempt,
+// or was salvaged by one. The credit stays with the candidate's author.
 type Receipt struct {
-	Task      Task `cbor:"1,keyasint"`
-	Candidate Hash `cbor:"2,keyasint"`
+	Task      Task  `cbor:"1,keyasint"`
+	Candidate Hash  `cbor:"2,keyasint"`
+	Epoch     Epoch `cbor:"3,keyasint"`
 }
 
 // Kind implements Body.
 func (Receipt) Kind() Kind { return KindReceipt }
 
 func (r Receipt) validate() error { return r.Task.validate() }
+
+// Charter is what a running anchor says of itself. An author's latest, by term
+// and then by serial, replaces its others.
+type Charter struct {
+	Ledger uint64   `cbor:"1,keyasint"` // shared by the anchors of one store
+	Term   Epoch    `cbor:"2,keyasint"` // every epoch of this run is higher
+	Serial uint32   `cbor:"3,keyasint"`
+	Strict []string `cbor:"4,keyasint,omitempty"` // ids and globs of the goals that need a lease
+	// Seen lists the terms of other runs that it has heard of and shares no store
+	// with. A run that finds its own here knows, without a clock, that both live.
+	Seen []Epoch `cbor:"5,keyasint,omitempty"`
+}
+
+// Limits on a charter.
+const (
+	MaxPatternBytes = 24 << 10
+	MaxSeenTerms    = 64
+)
+
+// PatternBytes bounds the room that patterns take in a charter.
+func PatternBytes(patterns []string) int {
+	const header = 3
+	size := 0
+	for _, pattern := range patterns {
+		size += header + len(pattern)
+	}
+	return size
+}
+
+// Kind implements Body.
+func (Charter) Kind() Kind { return KindCharter }
+
+func (c Charter) validate() error {
+	return errors.Join(
+		checkLength("list of patterns", PatternBytes(c.Strict), MaxPatternBytes),
+		checkLength("list of terms", len(c.Seen), MaxSeenTerms))
+}
+
+// Succession retires its author's key as an anchor's, in favour of another.
+type Succession struct {
+	Successor Key `cbor:"1,keyasint"`
+}
+
+// Kind implements Body.
+func (Succession) Kind() Kind { return KindSuccession }
+
+func (Succession) validate() error { return nil }

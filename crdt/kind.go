@@ -20,6 +20,8 @@ const (
 	KindSubmission   Kind = 7
 	KindGrant        Kind = 8
 	KindReceipt      Kind = 9
+	KindCharter      Kind = 10
+	KindSuccession   Kind = 11
 )
 
 // Body is the part of a record that its kind defines.
@@ -59,6 +61,8 @@ var kindRules = map[Kind]kindRule{
 	KindSubmission:   {"submission", 0, decodeAs[Submission]},
 	KindGrant:        {"grant", MaxLife, decodeAs[Grant]},
 	KindReceipt:      {"receipt", 0, decodeAs[Receipt]},
+	KindCharter:      {"charter", MaxLife, decodeAs[Charter]},
+	KindSuccession:   {"succession", 0, decodeAs[Succession]},
 }
 
 func (k Kind) String() string {
