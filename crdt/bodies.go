@@ -51,6 +51,8 @@ const (
 // Kind implements Body.
 func (Claim) Kind() Kind { return KindClaim }
 
+func (c Claim) tasks() []Task { return c.Tasks }
+
 func (c Claim) validate() error {
 	for _, task := range c.Tasks {
 		if err := task.validate(); err != nil {
@@ -71,6 +73,8 @@ type Failure struct {
 // Kind implements Body.
 func (Failure) Kind() Kind { return KindFailure }
 
+func (f Failure) tasks() []Task { return []Task{f.Subject.Task} }
+
 func (f Failure) validate() error {
 	return errors.Join(
 		f.Subject.Task.validate(),
@@ -87,10 +91,14 @@ type Candidate struct {
 	Agent       string        `cbor:"5,keyasint"`
 	Lane        string        `cbor:"6,keyasint"`
 	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
+	// Late marks the result of a fenced attempt: evidence and credit, which never leads.
+	Late bool `cbor:"8,keyasint,omitempty"`
 }
 
 // Kind implements Body.
 func (Candidate) Kind() Kind { return KindCandidate }
+
+func (c Candidate) tasks() []Task { return []Task{c.Subject.Task} }
 
 func (c Candidate) validate() error {
 	return errors.Join(
@@ -131,6 +139,8 @@ type Verification struct {
 
 // Kind implements Body.
 func (Verification) Kind() Kind { return KindVerification }
+
+func (v Verification) tasks() []Task { return []Task{v.Task} }
 
 func (v Verification) validate() error {
 	if !v.Finding.Accepted() && !v.Finding.Rejected() {

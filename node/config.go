@@ -21,6 +21,9 @@ type Config struct {
 	Workers int
 
 	Mesh MeshKind
+	// Trusted are the founder and the anchors, whose records no flood may evict.
+	Trusted []crdt.Key
+	Quota   Quota
 	// Joining makes the node catch up with a peer before it picks work.
 	Joining bool
 	// UntilIdle makes the node finish once nothing is left that it can do.
@@ -62,9 +65,19 @@ type Lane struct {
 	Settle time.Duration
 	// ClaimLife is how long a claim lasts unless it is renewed.
 	ClaimLife time.Duration
-	// ClaimLimit is the longest that peers' claims keep this node off one goal.
+	// ClaimLimit is the longest that one peer's claim keeps this node off one goal.
 	ClaimLimit time.Duration
 }
+
+// Quota bounds the records that peers can make a node keep, in bytes.
+type Quota struct {
+	Author    int // from one key
+	Strangers int // from all keys that have proved nothing here; the oldest make room
+	Total     int
+}
+
+// DefaultQuota leaves room for several records on each of 50,000 goals.
+var DefaultQuota = Quota{Author: 32 << 20, Strangers: 64 << 20, Total: 256 << 20}
 
 // TacticLane returns the lane of Lean's own tactics, whose attempts are short.
 func TacticLane(budget time.Duration) Lane {

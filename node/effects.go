@@ -57,7 +57,7 @@ type Job struct {
 
 	// For the other kinds.
 	Source, Certificate crdt.Hash
-	Holders             []crdt.Key // the connected peers to ask for blobs, likeliest first
+	Holders             []crdt.Key // the peers to ask for blobs, likeliest first
 }
 
 // Notice tells the user of something that happened.

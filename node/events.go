@@ -41,9 +41,6 @@ type Received struct {
 	Message crdt.Message
 }
 
-// Served says that a peer has fetched a blob from this node.
-type Served struct{ Blob crdt.Hash }
-
 // Reachable gives the multiaddrs at which peers can dial this node, best first.
 type Reachable struct{ Addresses [][]byte }
 

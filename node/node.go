@@ -1,6 +1,123 @@
 // Package node owns a node's decisions, as a pure state machine: Step takes the
-// time and an event, and returns effects.
+// time and events, and returns effects. It has no I/O, goroutines or clock, and
+// nothing depends on map order, so the daemon and the simulator run the same code.
+//
+// To follow one goal, read goals.go (it is found), review.go (may we work on
+// it?), choose.go and claims.go (we take it), attempts.go (we prove it),
+// records.go and sync.go (peers hear), checks.go (they judge it) and submit.go.
 package node
 
-// Node is one peer's state.
-type Node struct{}
+import (
+	"math/rand/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/shard"
+)
+
+// Node is one peer's state. It is not safe for concurrent use.
+type Node struct {
+	config  Config
+	self    member
+	random  *rand.Rand
+	started crdt.Time
+
+	now crdt.Time // of the step under way
+	out Effects   // of the step under way
+
+	goals      goalTable
+	records    recordTable
+	quota      quotaTable
+	roster     roster
+	links      linkTable
+	claims     claimTable
+	jobs       jobTable
+	trials     trialTable
+	queue      queue
+	pruning    pruning
+	limits     limits
+	life       lifecycle
+	leases     leasing
+	submitting submitting
+}
+
+// rules run in this order after every step's events. Each does what is due,
+// and asks to be woken when it next has something to do.
+var rules = []func(*Node){
+	(*Node).expireRecords,
+	(*Node).expireMembers,
+	(*Node).prune,
+	(*Node).reviewGoals,
+	(*Node).catchUp,
+	(*Node).handBackWhenPaused,
+	(*Node).keepLeases,
+	(*Node).dispatch,
+	(*Node).publishClaim,
+	(*Node).submitProofs,
+	(*Node).beat,
+	(*Node).reconcile,
+	(*Node).finish,
+	(*Node).dropUnusedBlobs,
+}
+
+// New returns a node that remembers what is saved. Its first step starts it.
+func New(config Config, saved crdt.Snapshot) *Node {
+	key := config.Signer.Key()
+	n := &Node{
+		config:  config,
+		self:    newMember(key, config.Agent),
+		random:  rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))), //nolint:gosec // a seed must replay
+		goals:   newGoalTable(),
+		records: newRecordTable(),
+		quota:   newQuotaTable(config),
+		roster:  newRoster(),
+		trials:  newTrialTable(),
+		pruning: newPruning(saved.Absences),
+		limits:  limits{workers: config.Workers},
+		life:    lifecycle{joining: config.Joining},
+	}
+	n.restore(saved)
+	return n
+}
+
+// Step applies events that happened by now, and returns what to do about them.
+func (n *Node) Step(now crdt.Time, events ...Event) Effects {
+	if n.started == 0 {
+		n.started = now
+	}
+	n.now = now
+	for _, event := range events {
+		event.apply(n)
+	}
+	for _, rule := range rules {
+		rule(n)
+	}
+	effects := n.out
+	n.out = Effects{}
+	return effects
+}
+
+func (Tick) apply(*Node) {}
+
+// due reports whether at has come. If not, it has the node woken then.
+func (n *Node) due(at crdt.Time) bool {
+	if at <= n.now {
+		return true
+	}
+	n.wakeAt(at)
+	return false
+}
+
+func (n *Node) wakeAt(at crdt.Time) {
+	if n.out.Wake == 0 || at < n.out.Wake {
+		n.out.Wake = at
+	}
+}
+
+// notify tells the user of something that this node did.
+func (n *Node) notify(kind NoticeKind, task crdt.Task, detail string) {
+	n.notifyOf(n.config.Agent, kind, task, detail)
+}
+
+func (n *Node) notifyOf(agent string, kind NoticeKind, task crdt.Task, detail string) {
+	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Agent: agent, Detail: detail})
+}

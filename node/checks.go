@@ -1,0 +1,199 @@
+package node
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// check is the next thing to do with one of a goal's candidates.
+type check struct {
+	kind      JobKind // zero if there is nothing
+	class     class
+	candidate *crdt.Record
+}
+
+// contenders yields the candidates that could lead the goal, earliest first.
+func (n *Node) contenders(g *goal) iter.Seq[candidate] {
+	return func(yield func(candidate) bool) {
+		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+			if offer.Body.Subject == g.Subject && !offer.Body.Late && n.admitted(g, offer) && !yield(offer) {
+				return
+			}
+		}
+	}
+}
+
+// reviewCandidates finds the goal's leader, the earliest candidate that our own
+// judge accepts, and the check that would tell us most. Candidates later than
+// the leader are left alone until it falls.
+func (n *Node) reviewCandidates(g *goal) {
+	g.leader = candidate{}
+	var next check
+	for offer := range n.contenders(g) {
+		trial := n.trials.of(offer)
+		finding := trial.finding(g)
+		if finding.Rejected() {
+			continue
+		}
+		if finding != crdt.Proved {
+			next = n.better(next, n.checkOf(g, offer, trial))
+		}
+		// A source that never finishes must not hold the goal for good.
+		if finding == crdt.Proved || finding == crdt.Certified && !trial.rest.exhausted() {
+			g.leader = offer
+			break
+		}
+	}
+	if g.checking != nil {
+		next = check{}
+	}
+	n.want(g, next)
+}
+
+// checkOf returns the check that a candidate needs next.
+func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
+	if trial.rest.until > n.now {
+		n.reviewAt(g, trial.rest.until)
+		if trial.rest.exhausted() {
+			return check{}
+		}
+		return check{class: postponed, candidate: offer.Record}
+	}
+	switch {
+	case !trial.fetched:
+		return check{Fetch, fetches, offer.Record}
+	case trial.finding(g) == crdt.Unchecked:
+		return check{Judge, urgent, offer.Record}
+	case n.owesVerification(offer) || n.disputed(offer) || n.aboutToSubmit(g, offer):
+		return check{Place, urgent, offer.Record}
+	}
+	return check{Place, leisurely, offer.Record}
+}
+
+// better picks between the checks of two candidates of one goal. Known authors
+// go first, so that junk with early times cannot keep a real proof waiting.
+func (n *Node) better(first, second check) check {
+	switch {
+	case second.candidate == nil:
+		return first
+	case first.candidate == nil || first.class == postponed && second.class != postponed:
+		return second
+	case second.class != postponed && n.quota.known(second.candidate.Author) && !n.quota.known(first.candidate.Author):
+		return second
+	}
+	return first
+}
+
+// startCheck starts the first waiting check of a class.
+func (n *Node) startCheck(of class) bool {
+	g := n.nextCheck(of)
+	if g == nil {
+		return false
+	}
+	body, _ := g.check.candidate.Body.(crdt.Candidate)
+	offer := candidate{Record: g.check.candidate, Body: body}
+	started := &job{Job: Job{Kind: g.check.kind, Source: body.Source, Certificate: body.Certificate}, candidate: offer}
+	if started.Kind == Fetch {
+		started.Holders = n.holders(offer)
+		n.pin(offer)
+	}
+	g.checking = n.start(g, started)
+	n.want(g, check{})
+	return true
+}
+
+// holders lists whom to ask for a candidate's blobs: those who must have them,
+// our own neighbours first, and then a few neighbours who may.
+func (n *Node) holders(offer candidate) []crdt.Key {
+	const guesses = 3
+	keys := []crdt.Key{offer.Author}
+	for result := range n.verifications(offer) {
+		if result.Body.Finding.Accepted() && len(keys) <= verifierCount {
+			keys = append(keys, result.Author)
+		}
+	}
+	var near, far []crdt.Key
+	for _, key := range keys {
+		switch {
+		case n.links.to(key) != nil:
+			near = append(near, key)
+		case key != n.self.key && n.roster.byKey[key].alive():
+			far = append(far, key)
+		}
+	}
+	for _, at := range n.random.Perm(len(n.links.peers))[:min(guesses, len(n.links.peers))] {
+		if key := n.links.peers[at].key; !slices.Contains(near, key) {
+			near = append(near, key)
+		}
+	}
+	return append(near, far...)
+}
+
+// endCheck closes a check. It returns nil if the result no longer matters.
+func (n *Node) endCheck(id JobID) *job {
+	ended := n.end(id)
+	if ended == nil {
+		return nil
+	}
+	ended.goal.checking = nil
+	if n.trials.byID[ended.candidate.ID] == nil { // its record was dropped meanwhile
+		n.trials.unused = append(n.trials.unused, ended.Source, ended.Certificate)
+		return nil
+	}
+	if ended.cancelled {
+		return nil
+	}
+	return ended
+}
+
+func (e Fetched) apply(n *Node) {
+	fetch := n.endCheck(e.Job)
+	if fetch == nil {
+		return
+	}
+	trial := n.trials.of(fetch.candidate)
+	if trial.fetched = e.OK; !e.OK {
+		trial.rest = trial.rest.after(n.now)
+	}
+}
+
+func (e Checked) apply(n *Node) {
+	ended := n.endCheck(e.Job)
+	if ended == nil {
+		return
+	}
+	g, offer := ended.goal, ended.candidate
+	n.queue.checked(ended, e)
+	if e.Verdict.Outcome != verify.Accept && e.Verdict.Outcome != verify.Reject {
+		trial := n.trials.of(offer)
+		trial.rest, trial.fetched = trial.rest.after(n.now), false // perhaps a blob is damaged
+		if trial.rest.setbacks == maxSetbacks {
+			n.notifyOf(offer.Body.Agent, NoticeWarning, g.Task, "its proof cannot be decided here: "+e.Verdict.Reason)
+		}
+		return
+	}
+	verdict := crdt.Verdict{Context: ended.context, Finding: findingOf(ended.Kind, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)}
+	n.rule(offer, verdict)
+	n.publishVerification(g, offer, verdict, e.Spent)
+	switch {
+	case verdict.Finding.Rejected():
+		n.notifyOf(offer.Body.Agent, NoticeRejected, g.Task, verdict.Reason)
+	case verdict.Finding == crdt.Certified:
+		n.notifyOf(offer.Body.Agent, NoticeAccepted, g.Task, "")
+	}
+}
+
+func findingOf(kind JobKind, outcome verify.Outcome) crdt.Finding {
+	switch {
+	case kind == Judge && outcome == verify.Accept:
+		return crdt.Certified
+	case kind == Judge:
+		return crdt.BadCertificate
+	case outcome == verify.Accept:
+		return crdt.Proved
+	}
+	return crdt.BadSource
+}

@@ -1,0 +1,110 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+const (
+	// A joining node starts work once it agrees with a peer, or nothing has
+	// come for joinSilence, or at the latest after joinLimit.
+	joinSilence = 5 * time.Second
+	joinLimit   = time.Minute
+	// How long a node that is leaving waits for its peers to take its proofs.
+	idleLinger = 30 * time.Second
+	stopLinger = 3 * time.Second
+	// handBackAfter is how long a paused node keeps its claims.
+	handBackAfter = time.Minute
+)
+
+type lifecycle struct {
+	joining    bool
+	progressAt crdt.Time // when reconciliation last brought something new
+	stopping   bool
+	partingAt  crdt.Time  // when we began to wait for peers, or zero
+	askers     []crdt.Key // peers that have asked where we stand in this step
+}
+
+// limits is what the donor's caps allow.
+type limits struct {
+	workers  int
+	reasons  []string
+	pausedAt crdt.Time
+}
+
+// catchUp keeps a node that has just joined from repeating what the mesh has done.
+func (n *Node) catchUp() {
+	if !n.life.joining {
+		return
+	}
+	giveUp := min(max(n.started, n.life.progressAt).Add(joinSilence), n.started.Add(joinLimit))
+	if slices.ContainsFunc(n.links.peers, n.agrees) || n.due(giveUp) {
+		n.life.joining = false
+		return
+	}
+	n.poll()
+}
+
+func (e Limited) apply(n *Node) {
+	workers := min(e.Workers, n.config.Workers)
+	if (workers == 0) != (n.limits.workers == 0) {
+		n.limits.pausedAt, n.roster.changed = n.now, true
+	}
+	n.limits.workers, n.limits.reasons = workers, e.Reasons
+}
+
+func (n *Node) handBackWhenPaused() {
+	if n.limits.workers == 0 && len(n.claims.batches) > 0 && n.due(n.limits.pausedAt.Add(handBackAfter)) {
+		n.abandonAll()
+	}
+}
+
+func (Stop) apply(n *Node) {
+	if n.life.stopping {
+		return
+	}
+	n.life.stopping, n.life.partingAt = true, never
+	n.abandonAll()
+	for _, running := range n.jobs.running {
+		n.cancel(running)
+	}
+}
+
+// idle reports whether nothing is left for this node to do or to wait for.
+// Peers' claims are waited out; their failures are not.
+func (n *Node) idle() bool {
+	held := &n.goals.held
+	waiting := held[free] + held[resting] + held[offered] + held[peerClaimed]
+	return n.goals.read && !n.life.joining && waiting == 0 && len(n.jobs.running) == 0 && n.queue.empty() &&
+		!n.awaitsLeases() && !n.awaitsForge()
+}
+
+// finish ends the run once it is over and every peer holds what we hold, so
+// that our proofs outlive us and the mesh ends with one digest.
+func (n *Node) finish() {
+	linger := idleLinger
+	switch {
+	case n.life.stopping && len(n.jobs.running) == 0:
+		linger = stopLinger
+	case n.life.stopping || !n.config.UntilIdle || !n.idle():
+		n.life.partingAt = never
+		return
+	}
+	if n.life.partingAt == never {
+		n.life.partingAt, n.links.nextPoll = n.now, n.now
+		for _, peer := range n.links.peers {
+			peer.standing = nil
+		}
+	}
+	behind := func(peer *link) bool { return !n.agrees(peer) || peer.standing.Checking }
+	if slices.ContainsFunc(n.links.peers, behind) && !n.due(n.life.partingAt.Add(linger)) {
+		n.poll()
+		return
+	}
+	n.out.Done = true
+	if n.config.Mesh != Alone {
+		n.gossip(n.signHeartbeat(true))
+	}
+}

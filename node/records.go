@@ -1,0 +1,175 @@
+package node
+
+import (
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+type recordTable struct {
+	shared   *crdt.Set
+	withheld *crdt.Set  // about goals that an open mesh must not hear of
+	view     *crdt.View // of both
+}
+
+func newRecordTable() recordTable {
+	return recordTable{shared: crdt.NewSet(), withheld: crdt.NewSet(), view: crdt.NewView()}
+}
+
+func (t *recordTable) get(id crdt.Hash) *crdt.Record {
+	if record := t.shared.Get(id); record != nil {
+		return record
+	}
+	return t.withheld.Get(id)
+}
+
+func (n *Node) restore(saved crdt.Snapshot) {
+	for _, record := range saved.Records {
+		n.keep(n.records.shared, record)
+	}
+	for _, record := range saved.Withheld {
+		if n.keep(n.records.withheld, record) && n.config.Mesh != OpenMesh {
+			n.share(record)
+		}
+	}
+	for _, verdict := range saved.Verdicts {
+		if n.trials.byID[verdict.Candidate] != nil {
+			n.remember(n.records.get(verdict.Candidate), verdict)
+		}
+	}
+}
+
+// publish signs a record of our own, saves it and gossips it.
+func (n *Node) publish(body crdt.Body, expires crdt.Time) *crdt.Record {
+	record := n.config.Signer.Sign(n.now, expires, body)
+	if n.keep(n.records.shared, record) {
+		n.out.Write.Records = append(n.out.Write.Records, record)
+		n.gossip(record)
+	}
+	return record
+}
+
+// publishAbout is publish for a record that names a goal, which may be secret.
+func (n *Node) publishAbout(g *goal, body crdt.Body, expires crdt.Time) *crdt.Record {
+	if !n.secret(g) {
+		return n.publish(body, expires)
+	}
+	record := n.config.Signer.Sign(n.now, expires, body)
+	if n.keep(n.records.withheld, record) {
+		n.out.Write.Withheld = append(n.out.Write.Withheld, record)
+	}
+	return record
+}
+
+func (n *Node) gossip(record *crdt.Record) {
+	if n.config.Mesh != Alone {
+		n.out.Publish = append(n.out.Publish, record)
+	}
+}
+
+func (e Announce) apply(n *Node) { n.publish(e.Body, e.Expires) }
+
+func (n *Node) secret(g *goal) bool { return n.config.Mesh == OpenMesh && g.Unpushed }
+
+// shareWithheld releases the results at a goal's binding once that is upstream.
+// Reconciliation then spreads them.
+func (n *Node) shareWithheld(g *goal) {
+	if n.records.withheld.Len() == 0 || n.secret(g) {
+		return
+	}
+	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+		if offer.Body.Subject == g.Subject {
+			n.share(offer.Record)
+		}
+	}
+	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
+		if failure.Body.Subject == g.Subject {
+			n.share(failure.Record)
+		}
+	}
+}
+
+func (n *Node) share(record *crdt.Record) {
+	if n.records.withheld.Remove(record.ID) != nil {
+		n.records.shared.Add(record)
+		n.out.Write.Withheld = without(n.out.Write.Withheld, record)
+		n.out.Write.Records = append(n.out.Write.Records, record)
+	}
+}
+
+func (e Heard) apply(n *Node) { n.hear(e.Records) }
+
+// hear takes in peers' records, and returns how many were new.
+func (n *Node) hear(records []*crdt.Record) (news int) {
+	for _, record := range records {
+		if record.Expired(n.now) || record.Time > n.now.Add(crdt.MaxSkew) {
+			continue
+		}
+		n.noticeTwin(record)
+		switch heartbeat, isHeartbeat := record.Body.(crdt.Heartbeat); {
+		case isHeartbeat:
+			n.hearHeartbeat(crdt.Entry[crdt.Heartbeat]{Record: record, Body: heartbeat})
+		case n.records.get(record.ID) != nil:
+			n.share(record) // the mesh has it already
+		case !n.pruned(record) && n.makeRoom(record):
+			n.keep(n.records.shared, record)
+			n.out.Write.Records = append(n.out.Write.Records, record)
+			news++
+		}
+	}
+	return news
+}
+
+// keep adds a record to a set, and to all that is folded from the records.
+func (n *Node) keep(set *crdt.Set, record *crdt.Record) bool {
+	if !set.Add(record) {
+		return false
+	}
+	n.quota.charge(record)
+	switch body := record.Body.(type) {
+	case crdt.Candidate:
+		n.openTrial(candidate{Record: record, Body: body})
+	case crdt.Claim:
+		if record.Author == n.self.key { // perhaps from before a restore
+			n.claims.epoch = max(n.claims.epoch, body.Epoch)
+		}
+	}
+	n.noteLeaseRecord(record)
+	n.touch(n.records.view.Add(record))
+	return true
+}
+
+// drop removes a record before its time.
+func (n *Node) drop(record *crdt.Record) {
+	if n.records.shared.Remove(record.ID) != nil || n.records.withheld.Remove(record.ID) != nil {
+		n.unfold(record)
+	}
+}
+
+// unfold undoes keep, for a record that has left its set.
+func (n *Node) unfold(record *crdt.Record) {
+	n.quota.refund(record)
+	if body, ok := record.Body.(crdt.Candidate); ok {
+		n.closeTrial(candidate{Record: record, Body: body})
+	}
+	n.touch(n.records.view.Remove(record))
+	n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
+}
+
+func (n *Node) touch(tasks []crdt.Task) {
+	for _, task := range tasks {
+		n.markStale(n.goals.byTask[task])
+	}
+}
+
+// expireRecords drops what has lapsed. Holds that rest on a record ask for a
+// review at its expiry, so this rule needs no wake of its own.
+func (n *Node) expireRecords() {
+	for _, record := range slices.Concat(n.records.shared.Expire(n.now), n.records.withheld.Expire(n.now)) {
+		n.unfold(record)
+	}
+}
+
+func without(records []*crdt.Record, unwanted *crdt.Record) []*crdt.Record {
+	return slices.DeleteFunc(records, func(record *crdt.Record) bool { return record.ID == unwanted.ID })
+}

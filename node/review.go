@@ -1,0 +1,195 @@
+package node
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// hold is what keeps this node from attempting a goal.
+type hold uint8
+
+const (
+	unreviewed  hold = iota
+	free             // nothing
+	blocked          // another hole, or it cannot be filled
+	solved           // we accept a candidate
+	failedHere       // we have tried, with this lane and budget
+	setAside         // our attempts keep breaking down
+	resting          // our last attempt broke down, or a local process has it
+	offered          // a peer's candidate awaits our judge
+	peerClaimed      // a peer is at work on it
+	deferred         // a peer has failed at it
+	unleased         // it is strict, and the anchor has not admitted us
+	holdCount
+)
+
+// deferral is how long one peer's failure keeps this node off a goal.
+const deferral = 6 * time.Hour
+
+// holdRules each name a hold that applies to a goal, and until when. They
+// return free if theirs does not. The first that applies counts.
+var holdRules = []func(*Node, *goal) (hold, crdt.Time){
+	(*Node).holdIfSettled,
+	(*Node).holdIfFailedHere,
+	(*Node).holdIfResting,
+	(*Node).holdIfClaimed,
+	(*Node).holdIfOffered,
+	(*Node).holdIfDeferred,
+	(*Node).holdIfUnleased,
+}
+
+// never is the end of a hold that only an event can lift.
+const never crdt.Time = 0
+
+// markStale has the goal reviewed before this step ends.
+func (n *Node) markStale(g *goal) {
+	if g != nil && !g.stale {
+		g.stale = true
+		n.goals.stale = append(n.goals.stale, g)
+	}
+}
+
+// reviewGoals reviews each goal that an event touched or whose wait is over.
+// All other rules read what the review found, so a step costs only what changed.
+func (n *Node) reviewGoals() {
+	for len(n.goals.reviews) > 0 && n.goals.reviews[0].at <= n.now {
+		if next, _ := heap.Pop(&n.goals.reviews).(review); next.at == next.goal.reviewAt {
+			next.goal.reviewAt = never
+			n.markStale(next.goal)
+		}
+	}
+	for i := 0; i < len(n.goals.stale); i++ { // a review may mark more
+		g := n.goals.stale[i]
+		g.stale = false
+		if !g.gone {
+			n.review(g)
+		}
+	}
+	n.goals.stale = nil
+	if len(n.goals.reviews) > 0 {
+		n.wakeAt(n.goals.reviews[0].at)
+	}
+}
+
+func (n *Node) review(g *goal) {
+	n.shareWithheld(g)
+	n.reviewCandidates(g)
+	n.reviewSubmission(g)
+
+	n.goals.held[g.hold]--
+	g.hold = n.holdOn(g)
+	n.goals.held[g.hold]++
+
+	switch g.hold {
+	case free:
+	case blocked, solved, peerClaimed, unleased:
+		n.abandon(g)
+	default: // too slight to stop an attempt that is under way
+		if g.attempt == nil {
+			n.release(g)
+		}
+	}
+}
+
+func (n *Node) holdOn(g *goal) hold {
+	for _, rule := range holdRules {
+		if found, until := rule(n, g); found != free {
+			n.reviewAt(g, until)
+			return found
+		}
+	}
+	return free
+}
+
+func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
+	switch {
+	case g.leader.Record != nil:
+		return solved, never
+	case g.Blocker != "" || g.Unfillable != "":
+		return blocked, never
+	}
+	return free, never
+}
+
+// sameEffort reports whether a failure had all that our own attempt would have.
+func (n *Node) sameEffort(g *goal, failure crdt.Failure) bool {
+	return failure.Subject == g.Subject && failure.Lane == n.config.Lane.Name && failure.Budget >= n.config.Lane.Budget
+}
+
+func (n *Node) holdIfFailedHere(g *goal) (hold, crdt.Time) {
+	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
+		if failure.Author == n.self.key && n.sameEffort(g, failure.Body) {
+			return failedHere, failure.Expires
+		}
+	}
+	return free, never
+}
+
+func (n *Node) holdIfResting(g *goal) (hold, crdt.Time) {
+	switch {
+	case g.rest.until <= n.now:
+		return free, never
+	case g.rest.exhausted():
+		return setAside, g.rest.until
+	}
+	return resting, g.rest.until
+}
+
+func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
+	for offer := range n.contenders(g) {
+		trial := n.trials.of(offer)
+		if trial.finding(g).Rejected() || trial.rest.exhausted() {
+			continue
+		}
+		if until := n.waitFor(g, forCandidate, offer.Record, n.config.Lane.ClaimLimit); until > n.now {
+			return offered, until
+		}
+	}
+	return free, never
+}
+
+func (n *Node) holdIfDeferred(g *goal) (hold, crdt.Time) {
+	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
+		if failure.Time.Add(deferral) <= n.now || !n.sameEffort(g, failure.Body) {
+			continue
+		}
+		if until := n.waitFor(g, forFailure, failure.Record, deferral); until > n.now {
+			return deferred, min(until, failure.Time.Add(deferral))
+		}
+	}
+	return free, never
+}
+
+// reviewAt has the goal reviewed again no later than at.
+func (n *Node) reviewAt(g *goal, at crdt.Time) {
+	if at != never && (g.reviewAt == never || at < g.reviewAt) {
+		g.reviewAt = at
+		heap.Push(&n.goals.reviews, review{at, g})
+	}
+}
+
+type review struct {
+	at   crdt.Time
+	goal *goal
+}
+
+// reviewHeap implements heap.Interface, soonest first.
+type reviewHeap []review
+
+func (h *reviewHeap) Len() int           { return len(*h) }
+func (h *reviewHeap) Less(i, j int) bool { return (*h)[i].at < (*h)[j].at }
+func (h *reviewHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+
+func (h *reviewHeap) Push(item any) {
+	added, _ := item.(review)
+	*h = append(*h, added)
+}
+
+func (h *reviewHeap) Pop() any {
+	end := len(*h) - 1
+	popped := (*h)[end]
+	*h = (*h)[:end]
+	return popped
+}

@@ -1,0 +1,165 @@
+package node
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/shard"
+)
+
+const (
+	// Every node hears every heartbeat, so the interval stretches with the mesh
+	// to keep each node's traffic level.
+	baseHeartbeat    = time.Minute
+	heartbeatPerNode = time.Second
+	heartbeatsMissed = 3 // before a node is taken for gone
+	// heartbeatGap is the least time between two, however much changes.
+	heartbeatGap = time.Second
+	maxStrangers = 4096 // on the roster
+)
+
+// member is a node of the mesh, as its latest heartbeat describes it.
+type member struct {
+	key       crdt.Key
+	point     shard.Point
+	cksum     uint32
+	heartbeat crdt.Entry[crdt.Heartbeat]
+}
+
+func newMember(key crdt.Key, agent string) member {
+	return member{key: key, point: shard.PointOf(key[:]), cksum: shard.Cksum(agent)}
+}
+
+func (m *member) alive() bool { return m != nil && !m.heartbeat.Body.Leaving }
+
+func (m *member) working() bool { return m.alive() && m.heartbeat.Body.Workers > 0 }
+
+type roster struct {
+	byKey      map[crdt.Key]*member
+	members    []*member // all but ourselves, in the order first heard
+	nextExpiry crdt.Time // no later than the first heartbeat's
+
+	addresses [][]byte
+	changed   bool // peers should hear of us before the next heartbeat is due
+	twinSeen  bool
+}
+
+func newRoster() roster { return roster{byKey: map[crdt.Key]*member{}, nextExpiry: math.MaxInt64} }
+
+// workers counts the peers' workers, taking no peer's word for very many.
+func (r *roster) workers() int {
+	const believed = 16
+	total := 0
+	for _, peer := range r.members {
+		if peer.working() {
+			total += min(int(peer.heartbeat.Body.Workers), believed)
+		}
+	}
+	return total
+}
+
+func (n *Node) hearHeartbeat(heartbeat crdt.Entry[crdt.Heartbeat]) {
+	peer := n.roster.byKey[heartbeat.Author]
+	wasAlive := peer.alive()
+	switch {
+	case heartbeat.Author == n.self.key:
+		return
+	case peer != nil && heartbeat.Compare(peer.heartbeat.Record) <= 0:
+		return
+	case peer == nil && len(n.roster.members) >= maxStrangers && !n.quota.known(heartbeat.Author):
+		return
+	case peer == nil:
+		peer = &member{}
+		n.roster.byKey[heartbeat.Author] = peer
+		n.roster.members = append(n.roster.members, peer)
+	}
+	if peer.heartbeat.Record == nil || peer.heartbeat.Body.Agent != heartbeat.Body.Agent {
+		*peer = newMember(heartbeat.Author, heartbeat.Body.Agent)
+	}
+	peer.heartbeat = heartbeat
+	n.roster.nextExpiry = min(n.roster.nextExpiry, heartbeat.Expires)
+	switch {
+	case peer.alive() && !wasAlive:
+		n.notifyOf(heartbeat.Body.Agent, NoticeJoined, "", "")
+	case wasAlive && !peer.alive():
+		n.notifyOf(heartbeat.Body.Agent, NoticeLeft, "", "")
+	}
+}
+
+func (n *Node) expireMembers() {
+	roster := &n.roster
+	if roster.nextExpiry > n.now {
+		return
+	}
+	roster.nextExpiry = math.MaxInt64
+	roster.members = slices.DeleteFunc(roster.members, func(peer *member) bool {
+		if !peer.heartbeat.Expired(n.now) {
+			roster.nextExpiry = min(roster.nextExpiry, peer.heartbeat.Expires)
+			return false
+		}
+		if peer.alive() {
+			n.notifyOf(peer.heartbeat.Body.Agent, NoticeLeft, "", "it fell silent")
+		}
+		delete(roster.byKey, peer.key)
+		return true
+	})
+}
+
+// noticeTwin warns when another running process signs with our key.
+func (n *Node) noticeTwin(record *crdt.Record) {
+	twin := record.Author == n.self.key && record.Incarnation != n.config.Signer.Incarnation() && record.Time > n.started.Add(baseHeartbeat/2)
+	if twin && !n.roster.twinSeen {
+		n.roster.twinSeen = true
+		n.notify(NoticeWarning, "", "another node is using this node's key, so its data directory was copied; give one of them a new one with --data")
+	}
+}
+
+func (e Reachable) apply(n *Node) {
+	addresses := slices.DeleteFunc(slices.Clone(e.Addresses), func(address []byte) bool { return len(address) > crdt.MaxAddressBytes })
+	n.roster.addresses = addresses[:min(len(addresses), crdt.MaxAddresses)]
+	n.roster.changed = true
+}
+
+func (n *Node) heartbeatInterval() time.Duration {
+	return max(baseHeartbeat, time.Duration(len(n.roster.members))*heartbeatPerNode)
+}
+
+// beat sends a heartbeat when one is due, and soon after a change.
+func (n *Node) beat() {
+	if n.config.Mesh == Alone {
+		return
+	}
+	if last := n.self.heartbeat.Record; last != nil {
+		// The mesh may have grown since, but the last heartbeat's expiry stands.
+		wait := last.Expires.Sub(last.Time) / heartbeatsMissed
+		if n.roster.changed {
+			wait = heartbeatGap
+		}
+		if !n.due(last.Time.Add(wait)) {
+			return
+		}
+	}
+	n.gossip(n.signHeartbeat(false))
+	n.wakeAt(n.now.Add(n.heartbeatInterval()))
+}
+
+func (n *Node) signHeartbeat(leaving bool) *crdt.Record {
+	heartbeat := crdt.Heartbeat{
+		Agent:     n.config.Agent,
+		Addresses: n.roster.addresses,
+		Since:     n.started,
+		Workers:   uint16(min(n.limits.workers, math.MaxUint16)), //nolint:gosec // bounded here
+		Load:      uint32(min(n.queue.load(), math.MaxInt32)),    //nolint:gosec // bounded here
+		Submits:   n.config.Submits,
+		Leaving:   leaving,
+	}
+	at := n.now
+	if last := n.self.heartbeat.Record; last != nil {
+		at = max(at, last.Time+1) // the later one must win
+	}
+	record := n.config.Signer.Sign(at, at.Add(heartbeatsMissed*n.heartbeatInterval()), heartbeat)
+	n.self.heartbeat, n.roster.changed = crdt.Entry[crdt.Heartbeat]{Record: record, Body: heartbeat}, false
+	return record
+}

@@ -1,0 +1,118 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Status is what a node is doing, and why.
+type Status struct {
+	Agent   string        `json:"agent"`
+	Key     crdt.Key      `json:"key"`
+	Peers   int           `json:"peers"` // connected
+	Members []Member      `json:"members"`
+	Paused  bool          `json:"paused"`
+	Reasons []string      `json:"reasons"` // why it is paused, slowed or idle
+	Goals   map[State]int `json:"goals"`
+	Digest  crdt.Hash     `json:"digest"`
+	Working []crdt.Task   `json:"working"`
+	Checks  int           `json:"checks"`    // waiting or under way
+	Failed  int           `json:"failed"`    // open goals that this node or a peer has tried
+	Broken  int           `json:"set_aside"` // open goals whose attempts keep breaking down
+	Reading bool          `json:"reading"`   // the pool is still being read
+	Effort
+}
+
+// Member is a live node of the mesh.
+type Member struct {
+	Agent   string   `json:"agent"`
+	Key     crdt.Key `json:"key"`
+	Workers int      `json:"workers"`
+}
+
+// Status describes the node as of its last step.
+func (n *Node) Status() Status {
+	status := Status{
+		Agent:   n.config.Agent,
+		Key:     n.self.key,
+		Peers:   len(n.links.peers),
+		Members: []Member{},
+		Paused:  n.limits.workers == 0 && n.config.Workers > 0,
+		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: len(n.goals.merged)},
+		Digest:  n.records.shared.Digest(),
+		Working: []crdt.Task{},
+		Checks:  n.queue.load(),
+		Failed:  n.goals.held[failedHere] + n.goals.held[deferred],
+		Broken:  n.goals.held[setAside],
+		Reading: !n.goals.read,
+		Effort:  n.jobs.effort,
+	}
+	for _, g := range n.goals.byTask {
+		status.Goals[n.stateOf(g)]++
+	}
+	for _, peer := range n.roster.members {
+		if heartbeat := peer.heartbeat.Body; peer.alive() {
+			status.Members = append(status.Members, Member{Agent: heartbeat.Agent, Key: peer.key, Workers: int(heartbeat.Workers)})
+		}
+	}
+	for _, running := range n.jobs.running {
+		if running.Kind == Attempt {
+			status.Working = append(status.Working, running.Goal.Task)
+		} else {
+			status.Checks++
+		}
+	}
+	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons())
+	if !status.Paused && n.config.Workers > 0 && len(n.jobs.running)+len(n.claims.batches) == 0 {
+		status.Reasons = append(status.Reasons, n.whyIdle())
+	}
+	if status.Reasons == nil {
+		status.Reasons = []string{}
+	}
+	return status
+}
+
+func (n *Node) whyIdle() string {
+	held := &n.goals.held
+	switch {
+	case n.life.stopping:
+		return "stopping"
+	case n.life.joining:
+		return "catching up with the mesh"
+	case !n.goals.read:
+		return "reading the project"
+	case len(n.goals.byTask) == 0:
+		return "the project has no open goals"
+	case held[peerClaimed] > 0:
+		return fmt.Sprintf("peers hold all the goals left to try (%d)", held[peerClaimed])
+	case held[offered] > 0:
+		return fmt.Sprintf("waiting for peers' proofs to arrive (%d)", held[offered])
+	case held[resting] > 0:
+		return fmt.Sprintf("waiting to retry goals that are locked on this machine or whose attempt broke down (%d)", held[resting])
+	case held[solved] == len(n.goals.byTask):
+		return "every goal is proved"
+	}
+	return "every goal is proved, blocked or has been tried; a larger --budget tries again"
+}
+
+func (n *Node) stateOf(g *goal) State {
+	switch {
+	case g.leader.Record != nil && n.trials.of(g.leader).finding(g) != crdt.Proved:
+		return Certified
+	case n.submitted(g):
+		return Submitted
+	case g.hold == solved:
+		return Proved
+	case g.hold == blocked:
+		return Blocked
+	case g.hold == peerClaimed || g.batch != nil:
+		return Claimed
+	}
+	return Open
+}
+
+func sortedKeys[K cmp.Ordered, V any](table map[K]V) []K { return slices.Sorted(maps.Keys(table)) }

@@ -1,0 +1,156 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+const (
+	// syncInterval is how often a node reconciles with a random peer, to mend
+	// what gossip lost.
+	syncInterval = 10 * time.Second
+	// pollInterval is how often a node that is joining or parting asks where
+	// its peers stand.
+	pollInterval = 200 * time.Millisecond
+	// rosterChunk keeps a message of heartbeats well within the size limit.
+	rosterChunk = 128
+)
+
+// link is a connected peer.
+type link struct {
+	key      crdt.Key
+	standing *crdt.Standing // its answer to our latest poll
+	activeAt crdt.Time      // when reconciliation with it last moved
+	rosterAt crdt.Time      // when it may next ask for the roster
+}
+
+type linkTable struct {
+	peers              []*link
+	nextSync, nextPoll crdt.Time
+}
+
+func (t *linkTable) to(key crdt.Key) *link {
+	if at := slices.IndexFunc(t.peers, func(l *link) bool { return l.key == key }); at >= 0 {
+		return t.peers[at]
+	}
+	return nil
+}
+
+func (n *Node) send(to crdt.Key, message crdt.Message) {
+	n.out.Send = append(n.out.Send, Letter{To: to, Message: message})
+}
+
+// A new peer gets our heartbeat, which gossip would not repeat for a minute.
+// Only one side opens reconciliation, so that nothing is sent twice.
+func (e PeerUp) apply(n *Node) {
+	if n.links.to(e.Peer) != nil {
+		return
+	}
+	n.links.peers = append(n.links.peers, &link{key: e.Peer, activeAt: n.now})
+	var greeting crdt.Message
+	if n.self.key.Compare(e.Peer) < 0 {
+		greeting = n.records.shared.Offer(n.now)
+	}
+	if n.self.heartbeat.Record == nil {
+		n.gossip(n.signHeartbeat(false))
+	}
+	greeting.Records = append(greeting.Records, n.self.heartbeat.Record)
+	greeting.WantRoster = len(n.links.peers) == 1
+	greeting.WantStanding = n.life.joining
+	// What we gossiped while cut off reached nobody.
+	n.roster.changed = n.roster.changed || len(n.links.peers) == 1
+	n.send(e.Peer, greeting)
+}
+
+func (e PeerDown) apply(n *Node) {
+	n.links.peers = slices.DeleteFunc(n.links.peers, func(l *link) bool { return l.key == e.Peer })
+}
+
+func (e Received) apply(n *Node) {
+	news := n.hear(e.Message.Records)
+	peer := n.links.to(e.From)
+	if peer == nil {
+		return
+	}
+	replies := n.records.shared.Answer(n.now, e.Message.Sync)
+	for _, reply := range replies {
+		n.send(e.From, reply)
+	}
+	if news > 0 || len(replies) > 0 {
+		peer.activeAt = n.now
+	}
+	if news > 0 {
+		n.life.progressAt = n.now
+	}
+	if e.Message.WantRoster && peer.rosterAt <= n.now {
+		peer.rosterAt = n.now.Add(baseHeartbeat)
+		n.sendRoster(e.From)
+	}
+	if e.Message.WantStanding {
+		n.life.askers = append(n.life.askers, e.From)
+	}
+	if e.Message.Standing != nil {
+		peer.standing = e.Message.Standing
+	}
+}
+
+func (n *Node) sendRoster(to crdt.Key) {
+	for members := range slices.Chunk(n.roster.members, rosterChunk) {
+		var message crdt.Message
+		for _, peer := range members {
+			message.Records = append(message.Records, peer.heartbeat.Record)
+		}
+		n.send(to, message)
+	}
+}
+
+// reconcile answers the peers that asked where we stand, now that the step's
+// records have been reviewed, and now and then compares sets with one peer.
+func (n *Node) reconcile() {
+	for _, asker := range n.life.askers {
+		n.send(asker, crdt.Message{Standing: &crdt.Standing{Digest: n.records.shared.Digest(), Checking: n.checking()}})
+	}
+	n.life.askers = nil
+
+	links := &n.links
+	if len(links.peers) == 0 || !n.due(links.nextSync) {
+		return
+	}
+	if peer := links.peers[n.random.IntN(len(links.peers))]; peer.activeAt.Add(pollInterval) <= n.now {
+		n.send(peer.key, n.records.shared.Offer(n.now))
+	}
+	links.nextSync = n.now.Add(syncInterval)
+	n.wakeAt(links.nextSync)
+}
+
+// checking reports whether we may yet fetch a peer's proof or publish a verification.
+func (n *Node) checking() bool {
+	if n.limits.workers == 0 || n.life.stopping {
+		return false
+	}
+	return !n.goals.read || n.queue.load() > 0 || slices.ContainsFunc(n.jobs.running, func(j *job) bool { return j.Kind != Attempt })
+}
+
+// poll asks each peer where it stands, and reconciles with those that differ,
+// unless that is already under way.
+func (n *Node) poll() {
+	if !n.due(n.links.nextPoll) {
+		return
+	}
+	n.links.nextPoll = n.now.Add(pollInterval)
+	n.wakeAt(n.links.nextPoll)
+	for _, peer := range n.links.peers {
+		var question crdt.Message
+		if !n.agrees(peer) && peer.standing != nil && peer.activeAt.Add(2*pollInterval) <= n.now {
+			question, peer.activeAt, peer.standing = n.records.shared.Offer(n.now), n.now, nil
+		}
+		question.WantStanding = true
+		n.send(peer.key, question)
+	}
+}
+
+func (n *Node) agrees(peer *link) bool {
+	return peer.standing != nil && peer.standing.Digest == n.records.shared.Digest()
+}

@@ -1,0 +1,93 @@
+package node
+
+import "github.com/qedmesh/qedmesh/crdt"
+
+// trial is how far this node has come with one candidate.
+type trial struct {
+	verdict crdt.Verdict
+	rest    rest
+	fetched bool // its blobs are on disk
+	pinned  bool // it keeps them there
+}
+
+// finding is our verdict, if that was reached in the goal's present context.
+func (t *trial) finding(g *goal) crdt.Finding {
+	if t.verdict.Context != g.Context {
+		return crdt.Unchecked
+	}
+	return t.verdict.Finding
+}
+
+type trialTable struct {
+	byID   map[crdt.Hash]*trial // one for every candidate that we hold
+	pins   map[crdt.Hash]int    // by blob, since many proofs share a source
+	unused []crdt.Hash          // blobs that may have lost their last pin in this step
+}
+
+func newTrialTable() trialTable {
+	return trialTable{byID: map[crdt.Hash]*trial{}, pins: map[crdt.Hash]int{}}
+}
+
+func (t *trialTable) of(offer candidate) *trial { return t.byID[offer.ID] }
+
+func (n *Node) openTrial(offer candidate) {
+	n.trials.byID[offer.ID] = &trial{}
+	n.pin(offer)
+}
+
+func (n *Node) closeTrial(offer candidate) {
+	n.unpin(offer)
+	delete(n.trials.byID, offer.ID)
+}
+
+// rule records our own verdict on a candidate, and saves it.
+func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
+	verdict.Candidate = offer.ID
+	n.out.Write.Verdicts = append(n.out.Write.Verdicts, verdict)
+	// Junk is not kept. A proof that has held before may hold again after the user's next edit.
+	if earlier := n.trials.of(offer).verdict.Finding; verdict.Finding.Rejected() && earlier != crdt.Proved && offer.Author != n.self.key {
+		n.unpin(offer)
+	}
+	n.remember(offer.Record, verdict)
+}
+
+func (n *Node) remember(offer *crdt.Record, verdict crdt.Verdict) {
+	trial := n.trials.byID[offer.ID]
+	trial.verdict, trial.fetched = verdict, verdict.Finding.Accepted()
+	if verdict.Finding != crdt.Certified {
+		trial.rest = rest{}
+	}
+	n.quota.judged(offer.Author, verdict.Finding)
+}
+
+func (n *Node) pin(offer candidate) {
+	if trial := n.trials.of(offer); !trial.pinned {
+		trial.pinned = true
+		n.trials.pins[offer.Body.Source]++
+		n.trials.pins[offer.Body.Certificate]++
+	}
+}
+
+func (n *Node) unpin(offer candidate) {
+	trial := n.trials.of(offer)
+	if !trial.pinned {
+		return
+	}
+	trial.pinned = false
+	for _, blob := range []crdt.Hash{offer.Body.Source, offer.Body.Certificate} {
+		if n.trials.pins[blob]--; n.trials.pins[blob] == 0 {
+			delete(n.trials.pins, blob)
+			n.trials.unused = append(n.trials.unused, blob)
+		}
+	}
+}
+
+// dropUnusedBlobs comes last, because a later event of the step may pin a blob again.
+func (n *Node) dropUnusedBlobs() {
+	for _, blob := range n.trials.unused {
+		if n.trials.pins[blob] == 0 {
+			n.out.Write.DropBlobs = append(n.out.Write.DropBlobs, blob)
+		}
+	}
+	n.trials.unused = nil
+}
