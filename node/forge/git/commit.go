@@ -47,6 +47,41 @@ func (r Repo) Commit(ctx context.Context, base ID, edits []pool.Edit, author Per
 	return ID(strings.TrimSpace(string(id))), err
 }
 
+// Fits reports whether head has changed any file that commit changes, since
+// commit's parent. If the two no longer merge, its error wraps ErrConflict.
+func (r Repo) Fits(ctx context.Context, commit, head ID) (touched bool, err error) {
+	parent := commit + "^"
+	paths, err := r.Changed(ctx, parent, commit)
+	if err != nil {
+		return false, err
+	}
+	shared, err := r.Changed(ctx, parent, head, paths...)
+	if err != nil || len(shared) == 0 {
+		return false, err
+	}
+	scratch, err := os.MkdirTemp("", "qedmesh-merge-")
+	if err != nil {
+		return true, err
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // only temporary copies are left behind
+	for _, path := range shared {
+		var blobs []string
+		for _, revision := range []ID{head, parent, commit} {
+			blob, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", string(revision)+":"+path)
+			if exitedWith(err, 1) {
+				return true, ErrConflict // one side added or deleted it
+			} else if err != nil {
+				return true, err
+			}
+			blobs = append(blobs, blob)
+		}
+		if _, err := r.merge(ctx, scratch, blobs[0], blobs[1], blobs[2]); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
+}
+
 func (r Repo) stage(ctx context.Context, scratch string, edit pool.Edit) error {
 	if !fs.ValidPath(edit.Path) {
 		return errors.New("the path leaves the repository")

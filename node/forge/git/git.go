@@ -22,7 +22,10 @@ import (
 // Repo is a directory that git runs in.
 type Repo struct {
 	Dir string
-	env []string // beyond the process's own
+
+	env    []string // beyond the process's own
+	origin string
+	token  func() string
 }
 
 // Error is a git command that ran and failed.
@@ -33,6 +36,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return "git " + e.Command + ": " + e.Message }
+
+var denial = regexp.MustCompile(`Authentication failed|could not read Username|Permission denied|returned error: 40[13]`)
+
+// Denied reports whether a remote refused our credentials.
+func (e *Error) Denied() bool { return denial.MatchString(e.Message) }
 
 // Run runs git and returns its output without the last newline. A caller puts
 // "--end-of-options" or "--" before any argument that it did not write itself.
@@ -49,7 +57,7 @@ func (r Repo) with(env ...string) Repo {
 func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.hooksPath=" + os.DevNull}, args)...)
 	cmd.Dir = r.Dir
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), quiet, r.env)
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), quiet, r.env, r.credentials())
 	cmd.Stdin = bytes.NewReader(input)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -77,6 +85,8 @@ func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, e
 var quiet = []string{
 	"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
 	"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1",
+	// A transfer that has stalled for two minutes has failed.
+	"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=120",
 }
 
 // redirectsGit spots the variables, set inside a hook for instance, that would

@@ -18,20 +18,28 @@ import (
 
 const heads = "refs/heads/"
 
-// WithToken returns a Repo that presents token to the web server at origin,
-// such as "https://github.com", and to no other. The token travels in git's
-// environment, so it is on no command line and in no file.
-func (r Repo) WithToken(origin, token string) Repo {
+// WithToken returns a Repo that presents the current token, if there is one, to
+// the web server at origin, such as "https://github.com", and to no other. The
+// token travels in git's environment, so it is on no command line and in no file.
+func (r Repo) WithToken(origin string, token func() string) Repo {
+	r.origin, r.token = origin, token
+	return r
+}
+
+func (r Repo) credentials() []string {
+	if r.token == nil || r.token() == "" {
+		return nil
+	}
 	// Keep the settings that the user passes in the same way.
 	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	key := "http." + origin + "/.extraHeader"
-	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))
-	return r.with(
+	key := "http." + r.origin + "/.extraHeader"
+	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+r.token()))
+	return []string{
 		// The empty value drops a header already configured, as in a CI job's checkout.
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n+1, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n+1, header),
 		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+2),
-	)
+	}
 }
 
 // DefaultBranch asks a remote, given by name or URL, for its main branch.

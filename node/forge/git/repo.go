@@ -73,9 +73,11 @@ func (r Repo) Resolve(ctx context.Context, revision string) (ID, error) {
 	return ID(id), nil
 }
 
-// Changed lists the paths that differ between two commits.
-func (r Repo) Changed(ctx context.Context, from, to ID) ([]string, error) {
-	out, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", string(from), string(to))
+// Changed lists the paths that differ between two commits: all of them, or
+// only those within the given paths.
+func (r Repo) Changed(ctx context.Context, from, to ID, within ...string) ([]string, error) {
+	args := []string{"diff-tree", "-r", "-z", "--name-only", "--end-of-options", string(from), string(to), "--"}
+	out, err := r.Run(ctx, append(args, within...)...)
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
 }
 

@@ -1,0 +1,79 @@
+package forge
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
+)
+
+// proposedBranches lists what stands for pull requests off GitHub: the branches
+// that nodes have pushed, whose commit messages say what they prove.
+func (d *Driver) proposedBranches(ctx context.Context, checkout git.Repo, head git.ID) ([]outbox.Pull, error) {
+	branches, err := checkout.Branches(ctx, d.site.Fork, d.convention.BranchPrefix)
+	if err != nil {
+		return nil, err
+	}
+	var pulls []outbox.Pull
+	read := map[branchAt]outbox.Pull{}
+	for _, name := range slices.Sorted(maps.Keys(branches)) {
+		key := branchAt{name, branches[name], head}
+		pull, known := d.branches[key]
+		if !known {
+			if pull, err = d.readBranch(ctx, checkout, key); err != nil {
+				return nil, err
+			}
+		}
+		read[key] = pull
+		pulls = append(pulls, pull)
+	}
+	d.branches = read
+	return pulls, nil
+}
+
+// branchAt is all that a branch's reading depends on.
+type branchAt struct {
+	name         string
+	commit, head git.ID
+}
+
+func (d *Driver) readBranch(ctx context.Context, checkout git.Repo, at branchAt) (outbox.Pull, error) {
+	commit, err := checkout.Resolve(ctx, string(at.commit))
+	if err != nil {
+		if commit, err = checkout.Fetch(ctx, d.site.Fork, at.name); err != nil {
+			return outbox.Pull{}, err
+		}
+	}
+	message, err := checkout.Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", string(commit))
+	if err != nil {
+		return outbox.Pull{}, err
+	}
+	pull := outbox.Pull{Branch: at.name, OurFork: true, Head: string(commit)}
+	title, body, _ := strings.Cut(message, "\n")
+	d.convention.identify(&pull, title, body)
+	merged, err := checkout.Contains(ctx, at.head, commit)
+	if merged {
+		pull.State = outbox.PullMerged
+	}
+	return pull, err
+}
+
+// queuedBranches lists the proofs that another program has queued on the fork.
+func (d *Driver) queuedBranches(ctx context.Context, checkout git.Repo, pulls []outbox.Pull) ([]outbox.Pull, error) {
+	if d.convention.QueuePrefix == "" {
+		return nil, nil
+	}
+	branches, err := checkout.Branches(ctx, d.site.Fork, d.convention.QueuePrefix)
+	var queued []outbox.Pull
+	for _, name := range slices.Sorted(maps.Keys(branches)) {
+		goal, _, _ := strings.Cut(strings.TrimPrefix(name, d.convention.QueuePrefix), "/")
+		if !slices.ContainsFunc(pulls, func(pull outbox.Pull) bool { return pull.OurFork && pull.Branch == name }) {
+			queued = append(queued, outbox.Pull{Branch: name, OurFork: true, Goals: []crdt.Task{crdt.Task(goal)}})
+		}
+	}
+	return queued, err
+}

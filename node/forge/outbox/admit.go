@@ -1,0 +1,140 @@
+package outbox
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// maxQueueing is how long an open pull request keeps later ones for its file
+// waiting. Past that they go ahead, and are rebased if they must be.
+const maxQueueing = 24 * time.Hour
+
+// gate returns why the governor admits no further pull request, or "" if it
+// does. Unopened is how many of ours are ahead in the queue.
+func (o *Outbox) gate(unopened int) string {
+	caps, view := o.config.Caps, o.lastView
+	all, own := unopened, unopened
+	for _, pull := range view.open {
+		if pull.Number != 0 {
+			all++
+		}
+		if pull.OurFork {
+			own++
+		}
+	}
+	switch {
+	case caps.Frozen:
+		return "submissions are frozen"
+	case o.lookedAt == 0:
+		return "the open pull requests are not known yet"
+	case o.config.BranchesOnly:
+		return ""
+	case caps.Open >= 0 && all >= caps.Open:
+		return fmt.Sprintf("upstream is at its cap of %d open pull requests", caps.Open)
+	case caps.Own >= 0 && own >= caps.Own:
+		return fmt.Sprintf("this fork is at its cap of %d open pull requests", caps.Own)
+	case caps.Runs >= 0 && view.Runs == nil:
+		return "upstream's CI runs could not be counted"
+	case caps.Runs >= 0 && *view.Runs+unopened >= caps.Runs:
+		return fmt.Sprintf("upstream is at its cap of %d CI runs", caps.Runs)
+	}
+	return ""
+}
+
+// ahead returns the open pull request that a new one for file must wait for.
+func (o *Outbox) ahead(file string) (Pull, bool) {
+	for _, pull := range o.lastView.open {
+		if !o.config.BranchesOnly && pull.File == file && o.now < pull.Created.Add(maxQueueing) {
+			return pull, true
+		}
+	}
+	return Pull{}, false
+}
+
+// obstacle returns what keeps one proof out of a new pull request, or "".
+func (o *Outbox) obstacle(proof Proof) string {
+	task := proof.Goal.Task
+	if pull, covered := o.lastView.first[task]; covered {
+		return pull.Name() + " proves it already"
+	}
+	if pull, declined := o.lastView.declined[proposal{task, proof.Source}]; declined {
+		return "upstream closed " + pull.Name() + ", which had this proof"
+	}
+	if misfit := o.misfits[task]; misfit.candidate == proof.Candidate && misfit.head == o.lastView.Head {
+		return "it does not build on upstream's head: " + misfit.reason
+	}
+	if pull, behind := o.ahead(proof.File); behind {
+		return pull.Name() + " changes the same file, and goes first"
+	}
+	return ""
+}
+
+// waiting returns the offers that no entry carries, oldest first.
+func (o *Outbox) waiting() []offer {
+	carried := map[crdt.Subject]bool{}
+	for _, e := range o.entries {
+		for _, proof := range e.Proofs {
+			carried[proof.Goal] = true
+		}
+	}
+	var offers []offer
+	for _, offer := range o.offers {
+		if !carried[offer.Goal] {
+			offers = append(offers, offer)
+		}
+	}
+	slices.SortFunc(offers, func(a, b offer) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Goal.Task, b.Goal.Task))
+	})
+	return offers
+}
+
+// begin starts a pull request for the file whose proofs have waited longest.
+func (o *Outbox) begin(s Situation) *Call {
+	unopened := map[string]bool{}
+	for _, e := range o.entries {
+		if _, listed := o.view.ours[e.Branch]; e.live() && !listed {
+			unopened[e.file()] = true
+		}
+	}
+	if o.config.Caps.Runs >= 0 && !o.view.countedRuns && len(o.offers) > 0 {
+		return o.look()
+	}
+	if o.gate(len(unopened)) != "" {
+		return nil
+	}
+	var files []string
+	groups := map[string][]offer{}
+	for _, offer := range o.waiting() {
+		if !unopened[offer.File] && !s.Gone(offer.Proof) && o.obstacle(offer.Proof) == "" {
+			if groups[offer.File] == nil {
+				files = append(files, offer.File)
+			}
+			groups[offer.File] = append(groups[offer.File], offer)
+		}
+	}
+	for _, file := range files {
+		group := groups[file][:min(len(groups[file]), o.config.GroupSize)]
+		if (s.Flush || o.gathered(group)) && o.mayTry(fileTopic(file)) {
+			call := &Call{Kind: Build}
+			for _, offer := range group {
+				call.Proofs = append(call.Proofs, offer.Proof)
+			}
+			return call
+		}
+	}
+	return nil
+}
+
+// gathered reports whether a group is full, or has stopped growing. A file's
+// proofs arrive one by one, and a reviewer would rather have them together.
+func (o *Outbox) gathered(group []offer) bool {
+	const maxPolls = 10
+	first, last := group[0].at, group[len(group)-1].at
+	return len(group) == o.config.GroupSize ||
+		o.reached(min(last.Add(o.config.Poll), first.Add(maxPolls*o.config.Poll)), true)
+}
