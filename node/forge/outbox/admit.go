@@ -119,7 +119,7 @@ func (o *Outbox) begin(s Situation) *Call {
 	}
 	for _, file := range files {
 		group := groups[file][:min(len(groups[file]), o.config.GroupSize)]
-		if (s.Flush || o.gathered(group)) && o.mayTry(fileTopic(file)) {
+		if (s.Settled(file) || o.gathered(group)) && o.mayTry(fileTopic(file)) {
 			call := &Call{Kind: Build}
 			for _, offer := range group {
 				call.Proofs = append(call.Proofs, offer.Proof)

@@ -43,7 +43,7 @@ func (o *Outbox) Answer(now crdt.Time, result Result) {
 		delete(o.inspects, e.Branch)
 		if e.Phase == Opened {
 			e.Problem = ""
-			o.report(Rebased, e.Proofs, e.name())
+			o.report(Rebased, e, e.name())
 		}
 	case Create:
 		o.opened(e, result.Created)
@@ -52,7 +52,7 @@ func (o *Outbox) Answer(now crdt.Time, result Result) {
 		e.Outdated = false
 	case Close:
 		o.setPhase(e, Finished)
-		o.report(Withdrawn, e.Proofs, e.name()+": "+e.Closing)
+		o.report(Withdrawn, e, e.name()+": "+e.Closing)
 		o.view = nil
 	case Delete:
 		o.entries = slices.DeleteFunc(o.entries, func(other *Entry) bool { return other == e })
@@ -136,7 +136,7 @@ func (o *Outbox) failed(call *Call, failure Failure) {
 	// The call may have taken effect, so nothing is done again before a look.
 	o.view = nil
 	if o.retries[call.topic()].message != failure.Message {
-		o.report(Warning, nil, failure.Message)
+		o.warn(failure.Message)
 	}
 	o.backOff(call.topic(), retry{message: failure.Message, denied: failure.Denied})
 	o.denied = o.denied || failure.Denied

@@ -69,7 +69,10 @@ func (f *fork) restart() {
 // step lets the outbox decide, and returns the call that is out.
 func (f *fork) step() *outbox.Call {
 	f.Reconsider()
-	effects := f.Step(f.now, outbox.Situation{Gone: func(p outbox.Proof) bool { return f.forge.Proved(p.Goal.Task) }})
+	effects := f.Step(f.now, outbox.Situation{
+		Gone:    func(p outbox.Proof) bool { return f.forge.Proved(p.Goal.Task) },
+		Settled: func(string) bool { return false },
+	})
 	if effects.Save != nil {
 		var err error
 		f.disk, err = effects.Save.Encode()

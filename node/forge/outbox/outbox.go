@@ -37,8 +37,8 @@ type Caps struct {
 type Situation struct {
 	// Gone reports whether upstream's main no longer has the proof's goal open.
 	Gone func(Proof) bool
-	// Flush says that no more proofs are on their way, so groups need not wait.
-	Flush bool
+	// Settled reports whether no more of a file's proofs are on their way.
+	Settled func(file string) bool
 }
 
 // Effects is what a step asks of the driver. Save must be on disk before Call is made.
@@ -52,6 +52,7 @@ type Effects struct {
 type Report struct {
 	Kind   ReportKind
 	Proofs []Proof
+	Number int // of the pull request
 	Detail string
 }
 
@@ -150,6 +151,7 @@ func (o *Outbox) Reconsider() { o.changed = true }
 func (o *Outbox) Step(now crdt.Time, situation Situation) Effects {
 	var effects Effects
 	if o.call == nil && (o.changed || now >= o.wake) {
+		o.fresh = o.fresh && now == o.now
 		o.now, o.wake, o.busy, o.changed = now, 0, false, false
 		o.call, o.calledAt = o.plan(situation), now
 		o.fresh = false
@@ -186,11 +188,6 @@ func (o *Outbox) Covering(task crdt.Task) (Pull, bool) {
 // Covered returns the tasks that open pull requests prove.
 func (o *Outbox) Covered() []crdt.Task { return o.lastView.covered }
 
-// Looked reports whether a look at the forge has ended, well or badly.
-func (o *Outbox) Looked() bool {
-	return o.lookedAt != 0 || o.retries[everything].count > 0 || o.limited > o.now
-}
-
 // snapshot copies the entries. Their slices are replaced, never changed in place.
 func (o *Outbox) snapshot() []Entry {
 	entries := make([]Entry, len(o.entries))
@@ -213,14 +210,18 @@ func (o *Outbox) setPhase(e *Entry, phase Phase) {
 	}
 }
 
-func (o *Outbox) report(kind ReportKind, proofs []Proof, detail string) {
-	o.reports = append(o.reports, Report{kind, proofs, detail})
+func (o *Outbox) report(kind ReportKind, e *Entry, detail string) {
+	o.reports = append(o.reports, Report{kind, e.Proofs, e.Number, detail})
+}
+
+func (o *Outbox) warn(detail string) {
+	o.reports = append(o.reports, Report{Kind: Warning, Detail: detail})
 }
 
 // flag records a problem with an entry, and reports it once.
 func (o *Outbox) flag(e *Entry, problem string) {
 	if e.Problem != problem {
 		e.Problem, o.unsaved = problem, true
-		o.report(Warning, nil, e.name()+" "+problem)
+		o.warn(e.name() + " " + problem)
 	}
 }

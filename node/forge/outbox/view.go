@@ -95,5 +95,5 @@ func (o *Outbox) opened(e *Entry, pull Pull) {
 	}
 	e.Number, e.URL, e.Problem = pull.Number, pull.URL, ""
 	o.setPhase(e, Opened)
-	o.report(Submitted, e.Proofs, cmp.Or(pull.URL, pull.Name()))
+	o.report(Submitted, e, cmp.Or(pull.URL, pull.Name()))
 }
