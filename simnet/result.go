@@ -1,0 +1,147 @@
+package simnet
+
+import (
+	"cmp"
+	"encoding/hex"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// Result is what came of one run.
+type Result struct {
+	Scenario string      `json:"scenario"`
+	Seed     uint64      `json:"seed"`
+	Policy   node.Policy `json:"policy"`
+	Nodes    int         `json:"nodes"`
+	Goals    int         `json:"goals"`
+	// Trace is a hash of every step of every node.
+	Trace string `json:"trace"`
+
+	Provable int `json:"provable"`
+	Proved   int `json:"proved"`
+	// Figures run until 90% of the provable goals had a proof.
+	Figures
+	// Whole is the effort of the whole run.
+	Whole Effort `json:"whole_run"`
+
+	// BytesIn and BytesOut are the busiest node's, a second.
+	BytesIn  float64 `json:"bytes_in_per_s"`
+	BytesOut float64 `json:"bytes_out_per_s"`
+	// Stored counts the entries on the fullest disk, at the end.
+	Stored int `json:"stored"`
+
+	Simulated float64 `json:"simulated_s"`
+	Steps     int     `json:"steps"`
+	// Speedup is simulated time over wall time. It alone differs between runs of one seed.
+	Speedup    float64     `json:"speedup"`
+	Violations []Violation `json:"-"`
+
+	// Spans, Marks and Proofs are the run's history, in order of time.
+	Spans  []Span          `json:"-"`
+	Marks  []Mark          `json:"-"`
+	Proofs []time.Duration `json:"-"` // when each goal was first proved
+}
+
+// Figures say how well the nodes shared the work.
+type Figures struct {
+	Until          float64 `json:"until_s"`
+	Effort         Effort  `json:"effort"`
+	DuplicateRatio float64 `json:"duplicate_ratio"`
+	ProofsPerHour  float64 `json:"proofs_per_hour"`
+	// Busy is the share of all workers' time that went into attempts.
+	Busy float64 `json:"busy"`
+}
+
+// Span is a stretch of time in which one node worked on one goal.
+type Span struct {
+	Node      int // counting from zero
+	Goal      crdt.Task
+	From, To  time.Duration
+	Ending    Ending
+	Duplicate bool
+}
+
+// Mark is something that the scenario did.
+type Mark struct {
+	At   time.Duration
+	Text string
+}
+
+func (w *world) result() *Result {
+	s, attempts := w.scenario, w.history()
+	r := &Result{
+		Scenario: s.Name, Seed: w.seed, Policy: s.Policy, Nodes: s.Nodes, Goals: len(w.pool.goals),
+		Trace:  hex.EncodeToString(w.trace.Sum(nil)),
+		Proofs: w.proofTimes(), Provable: w.pool.provable(), Figures: w.figures(), Whole: measure(attempts, w.now),
+		Stored: w.fullestDisk(), Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
+	}
+	r.Proved = len(r.Proofs)
+	r.BytesIn, r.BytesOut = w.busiestLine()
+	for _, rivals := range byGoal(attempts) {
+		best, _ := needed(rivals, w.now)
+		for _, a := range rivals {
+			for _, stint := range a.stints {
+				r.Spans = append(r.Spans, Span{a.machine, a.goal.Task, stint.from, stint.to, a.ending, a != best && a.ending != Interrupted})
+			}
+		}
+	}
+	slices.SortStableFunc(r.Spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
+	return r
+}
+
+// history returns the attempts, those that are running counted up to now.
+func (w *world) history() []*attempt {
+	for _, m := range w.machines {
+		for _, j := range m.jobs {
+			if j.running && j.attempt != nil {
+				j.book()
+			}
+		}
+	}
+	return w.attempts
+}
+
+// proofTimes returns when each goal, as it is stated now, was first proved.
+func (w *world) proofTimes() []time.Duration {
+	var times []time.Duration
+	for _, rivals := range byGoal(w.attempts) {
+		best, finished := needed(rivals, w.now)
+		if finished && best.ending == Proved && w.pool.byTask[best.goal.Task].Subject == best.goal {
+			times = append(times, best.ended)
+		}
+	}
+	slices.Sort(times)
+	return times
+}
+
+func (w *world) figures() Figures {
+	until, proofs := w.now, w.proofTimes()
+	if enough := int(math.Ceil(0.9 * float64(w.pool.provable()))); 0 < enough && enough <= len(proofs) {
+		proofs = proofs[:enough]
+		until = proofs[enough-1]
+	}
+	effort := measure(w.history(), until)
+	return Figures{
+		Until: until.Seconds(), Effort: effort, DuplicateRatio: effort.DuplicateRatio(),
+		ProofsPerHour: ratio(float64(len(proofs)), until.Hours()),
+		Busy:          ratio(effort.Total(), until.Seconds()*float64(w.scenario.Nodes*w.scenario.Workers)),
+	}
+}
+
+func (w *world) fullestDisk() (entries int) {
+	for _, m := range w.honest() {
+		entries = max(entries, m.disk.entries())
+	}
+	return entries
+}
+
+func (w *world) busiestLine() (in, out float64) {
+	for _, m := range w.honest() {
+		in, out = max(in, float64(m.traffic.In)), max(out, float64(m.traffic.Out))
+	}
+	return ratio(in, w.now.Seconds()), ratio(out, w.now.Seconds())
+}
