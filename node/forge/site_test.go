@@ -1,0 +1,59 @@
+package forge_test
+
+import (
+	"cmp"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/forge"
+	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
+	"github.com/qedmesh/qedmesh/node/forge/githubtest"
+)
+
+func TestUpstreamIsFound(t *testing.T) {
+	hub := githubtest.New(t, project)
+	clone, env := hub.Fork("first")
+	hub.Fork("second")
+	upstream := func() string {
+		site, err := forge.Locate(t.Context(), clone, getenv(t, env))
+		require.NoError(t, err)
+		require.Equal(t, "main", site.Branch)
+		return site.Upstream
+	}
+	require.Equal(t, hub.URL+"/upstream/project.git", upstream(), "the fork's parent")
+
+	elsewhere := gittest.New(t, project)
+	relative, err := filepath.Rel(clone.Dir, elsewhere.Dir)
+	require.NoError(t, err)
+	gittest.Run(t, clone, "remote", "add", "upstream", relative)
+	require.Equal(t, elsewhere.Dir, upstream())
+
+	env["UNSORRY_UPSTREAM"] = "second/project"
+	require.Equal(t, hub.URL+"/second/project.git", upstream())
+}
+
+func TestWhatTheUserMustFixIsSaidAtTheStart(t *testing.T) {
+	hub := githubtest.New(t, project)
+	clone, good := hub.Fork("first")
+	_, other := hub.Fork("second")
+	for want, change := range map[string]map[string]string{
+		"there is no token":                {"GH_TOKEN": ""},
+		"401 Bad credentials":              {"GH_TOKEN": "expired"},
+		"you cannot push to first/project": other,
+		"GITHUB_API_URL must be an https":  {"GITHUB_API_URL": "ftp://localhost"},
+	} {
+		site, err := forge.Locate(t.Context(), clone, getenv(t, map[string]string{
+			"GH_TOKEN": change["GH_TOKEN"], "GITHUB_API_URL": cmp.Or(change["GITHUB_API_URL"], good["GITHUB_API_URL"]),
+		}))
+		if err == nil {
+			_, err = forge.NewDriver(t.Context(), clone, site, forge.Lake(), forge.Workspace{})
+		}
+		require.ErrorContains(t, err, want)
+		require.Equal(t, fault.Misuse, fault.StatusOf(err))
+	}
+	_, err := forge.Locate(t.Context(), gittest.New(t, project), getenv(t, nil))
+	require.ErrorContains(t, err, "git remote add origin")
+}
