@@ -1,0 +1,253 @@
+package gossip
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ipfs/go-datastore"
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+const (
+	maxContacts = 2048
+	contactLife = 30 * 24 * time.Hour
+	// The pause between dials is this share of how long a peer has been silent.
+	pauseShare         = 60
+	minPause, maxPause = 2 * time.Second, 5 * time.Minute
+	maxSeedPause       = 15 * time.Second
+	// A lost peer is dialled for this long even by a host that has enough others.
+	lostFor     = 24 * time.Hour
+	dialsAtOnce = 8
+)
+
+// contact is what the host knows of another node.
+type contact struct {
+	Addresses [][]byte  `cbor:"1,keyasint,omitempty"` // from its latest heartbeat
+	Seen      crdt.Time `cbor:"2,keyasint,omitempty"` // when we last met it or heard of it; zero if never
+	Ticket    ticket    `cbor:"3,keyasint"`
+	Met       bool      `cbor:"4,keyasint,omitempty"`
+
+	hints    []multiaddr.Multiaddr // from the invite, the repository or the LAN
+	seed     bool
+	beat     crdt.Time // the time on that heartbeat
+	leaving  bool
+	lost     bool // it went without a word, perhaps behind a partition
+	dialling bool
+	nextDial crdt.Time
+}
+
+// book remembers the other nodes, and decides which to dial.
+type book struct {
+	self    crdt.Key
+	private bool
+	memory  datastore.Batching
+
+	mutex    sync.Mutex
+	contacts map[crdt.Key]*contact
+	unsaved  map[crdt.Key]bool
+}
+
+func now() crdt.Time { return crdt.At(time.Now()) }
+
+// contact finds or makes one. A full book loses the contact that matters least,
+// so a flood of new keys displaces only its own kind.
+func (b *book) contact(key crdt.Key) *contact {
+	if b.contacts[key] != nil {
+		return b.contacts[key]
+	}
+	if len(b.contacts) >= maxContacts {
+		var least crdt.Key
+		for key, c := range b.contacts {
+			if !c.seed && (b.contacts[least] == nil || c.compareWorth(b.contacts[least]) < 0) {
+				least = key
+			}
+		}
+		delete(b.contacts, least)
+		b.unsaved[least] = true
+	}
+	b.contacts[key] = &contact{}
+	return b.contacts[key]
+}
+
+func (c *contact) compareWorth(other *contact) int {
+	switch {
+	case c.Met == other.Met:
+		return cmp.Compare(c.Seen, other.Seen)
+	case c.Met:
+		return 1
+	}
+	return -1
+}
+
+// see notes a sign of life, which is worth a write once a day.
+func (b *book) see(key crdt.Key) *contact {
+	const day = crdt.Time(24 * time.Hour / time.Millisecond)
+	c := b.contact(key)
+	if now()/day != c.Seen/day {
+		b.unsaved[key] = true
+	}
+	c.Seen = now()
+	return c
+}
+
+// hint notes addresses that did not come from the node's own heartbeat.
+func (b *book) hint(key crdt.Key, addresses []multiaddr.Multiaddr, seed bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if key == b.self {
+		return
+	}
+	c := b.contact(key)
+	if c.seed && !seed {
+		addresses = slices.Concat(c.hints, addresses) // nothing on the LAN displaces a seed
+	} else {
+		addresses = slices.Concat(addresses, c.hints)
+	}
+	c.hints, c.seed, c.nextDial = firstDistinct(addresses, 2*crdt.MaxAddresses), c.seed || seed, 0
+}
+
+// hear takes the addresses from a heartbeat, and reports whether they are news.
+// Nobody far away can point us at this machine's own ports, nor a stranger at
+// our local network.
+func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, messenger scope) bool {
+	if record.Author == b.self || record.Expired(now().Add(-crdt.MaxSkew)) || record.Time > now().Add(crdt.MaxSkew) {
+		return false
+	}
+	nearest := max(messenger, machine)
+	if b.private {
+		nearest = min(nearest, localNetwork)
+	}
+	addresses := slices.DeleteFunc(slices.Clone(heartbeat.Addresses), func(encoded []byte) bool {
+		address, err := multiaddr.NewMultiaddrBytes(encoded)
+		return err != nil || scopeOf(address) < nearest || !hasIP(address)
+	})
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if known := b.contacts[record.Author]; known != nil && known.beat > record.Time {
+		return false
+	}
+	c := b.see(record.Author)
+	c.beat, c.leaving = record.Time, heartbeat.Leaving
+	if len(addresses) == 0 || slices.EqualFunc(addresses, c.Addresses, slices.Equal) {
+		return false
+	}
+	c.Addresses, c.nextDial, b.unsaved[record.Author] = addresses, 0, true
+	return true
+}
+
+// hasIP is false of a name, which could stand for any address.
+func hasIP(address multiaddr.Multiaddr) bool {
+	return address[0].Code() == multiaddr.P_IP4 || address[0].Code() == multiaddr.P_IP6
+}
+
+// admitted notes a peer that has passed the gate.
+func (b *book) admitted(key crdt.Key, held ticket) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	c := b.see(key)
+	if !c.Met || c.Ticket != held {
+		b.unsaved[key] = true
+	}
+	c.Met, c.Ticket, c.lost, c.leaving = true, held, false, false
+}
+
+// part notes that the last connection to a peer has closed.
+func (b *book) part(key crdt.Key, unexplained bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	c := b.see(key)
+	c.lost = unexplained && !c.leaving
+	if !unexplained {
+		c.nextDial = now().Add(time.Minute) // it has peers enough
+	}
+}
+
+// ticketOf returns the ticket that a member last showed us, or zero.
+func (b *book) ticketOf(key crdt.Key) ticket {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if c := b.contacts[key]; c != nil {
+		return c.Ticket
+	}
+	return ticket{}
+}
+
+func (b *book) members() []crdt.Key {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	keys := slices.SortedFunc(maps.Keys(b.contacts), crdt.Key.Compare)
+	return slices.DeleteFunc(keys, func(key crdt.Key) bool { return b.contacts[key].Seen == 0 })
+}
+
+func (b *book) addresses(key crdt.Key) (addresses []multiaddr.Multiaddr) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if c := b.contacts[key]; c != nil {
+		addresses = slices.Clone(c.hints)
+		for _, encoded := range c.Addresses {
+			if address, err := multiaddr.NewMultiaddrBytes(encoded); err == nil {
+				addresses = append(addresses, address)
+			}
+		}
+	}
+	return addresses
+}
+
+// choose returns the peers to dial now, each of which must then be reported to
+// dialled. Lost peers are dialled however many others there are: otherwise the
+// two sides of a partition would each be content, and never meet again.
+func (b *book) choose(connected int, skip func(crdt.Key) bool) (chosen []crdt.Key) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	now, wanted := now(), wantedPeers-connected
+	var lost, likely, others []crdt.Key
+	room := 2 * dialsAtOnce
+	for key, c := range b.contacts {
+		switch silence := now.Sub(c.Seen); {
+		case c.dialling:
+			room--
+		case c.nextDial > now || len(c.hints)+len(c.Addresses) == 0 || !c.lost && wanted <= 0 || skip(key):
+		case c.lost && silence < lostFor:
+			lost = append(lost, key)
+		case len(c.hints) > 0 || !c.leaving && silence < time.Hour:
+			likely = append(likely, key)
+		default:
+			others = append(others, key)
+		}
+	}
+	for _, keys := range [][]crdt.Key{lost, likely, others} {
+		rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	}
+	fresh := slices.Concat(likely, others)
+	// Dials under way count against those wanted, but may be to the dead.
+	wanted = min(wanted, max(1, wanted-(2*dialsAtOnce-room)))
+	chosen = slices.Concat(fresh[:min(len(fresh), max(wanted, 0))], lost)
+	chosen = chosen[:min(len(chosen), room)]
+	for _, key := range chosen {
+		b.contacts[key].dialling = true
+	}
+	return chosen
+}
+
+// dialled sets when a peer may be dialled again.
+func (b *book) dialled(key crdt.Key, since time.Time) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if c := b.contacts[key]; c != nil {
+		pause := min(max(now().Sub(c.Seen)/pauseShare, minPause), maxPause)
+		if len(c.hints) > 0 {
+			// A node that has just started is eager, however long ago they met.
+			pause = min(pause, max(time.Since(since)/pauseShare, minPause))
+		}
+		if c.seed {
+			pause = min(pause, maxSeedPause)
+		}
+		c.dialling, c.nextDial = false, now().Add(pause)
+	}
+}

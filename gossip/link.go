@@ -1,0 +1,163 @@
+package gossip
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/multiformats/go-multiaddr"
+	"golang.org/x/time/rate"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+const (
+	outboxSlots = 512
+	// A peer's requests each cost up to one pass over our records.
+	requestsPerSecond, requestBurst = 50, 200
+	gossipPerSecond                 = 500
+	// A peer that dials again while a connection this old stands has lost that one.
+	staleAfter = 15 * time.Second
+)
+
+// link is a connected peer.
+type link struct {
+	id     peer.ID
+	key    crdt.Key
+	scope  scope // of the address that it came from
+	since  time.Time
+	outbox chan crdt.Message
+
+	requests, gossip *rate.Limiter
+
+	up      chan struct{} // closed once PeerUp is out
+	changed chan struct{} // a connection has closed
+
+	gossiped  atomic.Bool // gossipsub has opened a stream to it
+	punched   atomic.Bool // a direct connection replaced a relayed one
+	shed      atomic.Bool // it closed a connection for having too many
+	reserving atomic.Bool
+
+	// Under the host's mutex: where it relays for us, and when to ask it again.
+	relayed multiaddr.Multiaddr
+	renewal time.Time
+}
+
+// linkTo returns the link to a connection's peer, which it starts if need be.
+// It returns nil once the host is closing.
+func (h *Host) linkTo(conn network.Conn) *link {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	id := conn.RemotePeer()
+	if h.links[id] == nil && h.running.Err() == nil {
+		l := &link{
+			id: id, key: memberKey(id), scope: scopeOf(conn.RemoteMultiaddr()), since: time.Now(),
+			outbox:   make(chan crdt.Message, outboxSlots),
+			requests: rate.NewLimiter(requestsPerSecond, requestBurst),
+			gossip:   rate.NewLimiter(gossipPerSecond, queueSlots),
+			up:       make(chan struct{}),
+			changed:  make(chan struct{}, 1),
+		}
+		h.links[id] = l
+		h.workers.Go(func() { h.runLink(l) })
+	}
+	return h.links[id]
+}
+
+func (h *Host) link(id peer.ID) *link {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.links[id]
+}
+
+func (h *Host) allLinks() []*link {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return slices.Collect(maps.Values(h.links))
+}
+
+// connected closes the connections that a new one makes useless: those through
+// a relay, and those that the peer must have lost.
+func (h *Host) connected(swarm network.Network, conn network.Conn) {
+	l := h.linkTo(conn)
+	if l == nil {
+		return
+	}
+	for _, old := range swarm.ConnsToPeer(l.id) {
+		wasRelayed, nowRelayed := isRelayed(old.RemoteMultiaddr()), isRelayed(conn.RemoteMultiaddr())
+		punched := wasRelayed && !nowRelayed
+		if punched {
+			l.punched.Store(true)
+		}
+		if punched || wasRelayed == nowRelayed && time.Since(old.Stat().Opened) > staleAfter {
+			go old.Close() //nolint:errcheck // it is closed, whatever the error
+		}
+	}
+	// A revocation may have come since the gate let it in.
+	if h.gate.standing(l.key, h.book.ticketOf(l.key)) != 0 {
+		go conn.Close() //nolint:errcheck // as above
+	}
+	h.nudge()
+}
+
+func (h *Host) disconnected(_ network.Network, conn network.Conn) {
+	l := h.link(conn.RemotePeer())
+	if l == nil {
+		return
+	}
+	// A closed connection says why only when it is used.
+	_, err := conn.NewStream(h.alive)
+	if closed, ok := errors.AsType[*network.ConnError](err); ok && closed.ErrorCode == network.ConnGarbageCollected {
+		l.shed.Store(true)
+	}
+	signal(l.changed)
+}
+
+// runLink reports the peer's comings and goings in order, and writes its messages.
+func (h *Host) runLink(l *link) {
+	h.emit(PeerUp{l.key})
+	close(l.up)
+	for h.isConnected(l.id) || len(l.changed) > 0 {
+		writing, stopWriting := context.WithCancel(h.alive)
+		written := make(chan struct{})
+		go func() {
+			defer close(written)
+			h.writeMessages(writing, l)
+		}()
+		select {
+		case <-l.changed:
+		case <-written: // the host is closing
+		}
+		stopWriting()
+		<-written
+		if h.running.Err() != nil {
+			return
+		}
+		if h.isConnected(l.id) {
+			h.emit(PeerDown{l.key})
+			h.emit(PeerUp{l.key})
+		}
+	}
+	h.emit(PeerDown{l.key})
+	h.book.part(l.key, !l.shed.Load())
+	h.mutex.Lock()
+	delete(h.links, l.id)
+	h.mutex.Unlock()
+	h.meter.drop(DropUnconnected, len(l.outbox))
+	// It may have come back while this link still stood in the way of a new one.
+	for _, conn := range h.p2p.Network().ConnsToPeer(l.id) {
+		if !conn.IsClosed() {
+			h.linkTo(conn)
+		}
+	}
+	h.nudge()
+}
+
+func (h *Host) isConnected(id peer.ID) bool {
+	return h.p2p.Network().Connectedness(id) == network.Connected
+}

@@ -1,0 +1,103 @@
+package gossip
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// Membership is a mesh, where to find it, and for a private one the right to
+// enter. It comes from OpenMesh or from an Invite.
+type Membership struct {
+	mesh  string
+	seeds []multiaddr.Multiaddr
+	pass  *pass // nil in an open mesh
+}
+
+// OpenMesh returns the membership of a mesh that anyone may join. Each seed is
+// a multiaddr that ends in /p2p/ and a peer id.
+func OpenMesh(id string, seeds []string) (Membership, error) {
+	if id == "" || len(id) > crdt.MaxNameBytes {
+		return Membership{}, fault.Usagef("a mesh's id must be 1 to %d bytes long", crdt.MaxNameBytes)
+	}
+	membership := Membership{mesh: id}
+	for _, text := range seeds {
+		seed, err := multiaddr.NewMultiaddr(strings.TrimSpace(text))
+		if err == nil {
+			err = checkSeed(seed)
+		}
+		if err != nil {
+			return Membership{}, fault.Usagef("seed %q is not like /dns4/example.org/tcp/4001/p2p/12D3KooW...: %w", text, err)
+		}
+		membership.seeds = append(membership.seeds, seed)
+	}
+	return membership, nil
+}
+
+func checkSeed(seed multiaddr.Multiaddr) error {
+	address, id := peer.SplitAddr(seed)
+	if id == "" || !isTCP(address) {
+		return fmt.Errorf("it needs a TCP port, and the peer id that `qedmesh status` prints there")
+	}
+	_, err := keyOfPeer(id)
+	return err
+}
+
+// derive returns a name for one purpose, which tells nothing of the mesh's id
+// or of its names for other purposes.
+func (m Membership) derive(purpose string, parts ...[]byte) crdt.Hash {
+	var founder crdt.Key
+	if m.pass != nil {
+		founder = m.pass.Founder
+	}
+	id := crdt.Sum([]byte(m.mesh))
+	return crdt.Sum(slices.Concat([]byte("qedmesh/1/"+purpose+"\x00"), id[:], founder[:], slices.Concat(parts...)))
+}
+
+// pass admits to a private mesh. Its secret is the seed of a key that the
+// founder has vouched for, so a holder shows that it has the secret by signing,
+// and members need share no secret with each other.
+type pass struct {
+	_       struct{} `cbor:",toarray"`
+	Founder crdt.Key
+	Secret  [ed25519.SeedSize]byte
+	Issued  crdt.Time
+	Voucher [ed25519.SignatureSize]byte
+}
+
+// ticket is the public part of a pass, by which it can be revoked.
+type ticket struct {
+	_      struct{} `cbor:",toarray"`
+	Invite crdt.Key
+	Issued crdt.Time
+}
+
+func issuePass(founder ed25519.PrivateKey, mesh string, now crdt.Time) *pass {
+	issued := &pass{Founder: KeyOf(founder), Issued: now}
+	_, _ = rand.Read(issued.Secret[:]) // documented never to fail
+	copy(issued.Voucher[:], ed25519.Sign(founder, Membership{mesh: mesh, pass: issued}.vouching(issued.ticket())))
+	return issued
+}
+
+func (p *pass) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(p.Secret[:]) }
+
+func (p *pass) ticket() ticket { return ticket{Invite: KeyOf(p.key()), Issued: p.Issued} }
+
+// vouching is what the founder signs to make a ticket valid. It is too short to be a record.
+func (m Membership) vouching(t ticket) []byte {
+	hash := m.derive("voucher", t.Invite[:], binary.BigEndian.AppendUint64(nil, uint64(t.Issued)))
+	return hash[:]
+}
+
+func (m Membership) vouched(t ticket, voucher []byte) bool {
+	return ed25519.Verify(m.pass.Founder[:], m.vouching(t), voucher)
+}

@@ -1,0 +1,140 @@
+package gossip
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/protocol"
+	"github.com/libp2p/go-msgio"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// A peer's messages come in order on one stream, each after its length.
+const messageProtocol = "/qedmesh/message/1"
+
+// Send queues a message of any size for a connected peer. It never waits, and the message may be lost.
+func (h *Host) Send(to crdt.Key, message crdt.Message) {
+	if l := h.link(peerOf(to)); l != nil {
+		h.enqueue(l, message)
+	} else {
+		h.meter.drop(DropUnconnected, 1)
+	}
+}
+
+func (h *Host) enqueue(l *link, message crdt.Message) {
+	for _, part := range message.Split() {
+		if !offer(l.outbox, part) {
+			h.meter.drop(DropQueueFull, 1)
+		}
+	}
+}
+
+// writeMessages empties the link's outbox until ctx ends, or the host has closed and flushed.
+func (h *Host) writeMessages(ctx context.Context, l *link) {
+	writer := messageWriter{host: h, link: l}
+	for ctx.Err() == nil {
+		select {
+		case message := <-l.outbox:
+			writer.write(ctx, message)
+		case <-h.running.Done():
+			// Gossipsub cannot be flushed, so our last words go by both paths.
+			h.enqueue(l, crdt.Message{Records: h.lastWords()})
+			for len(l.outbox) > 0 {
+				writer.write(ctx, <-l.outbox)
+			}
+			writer.finish()
+			return
+		case <-ctx.Done():
+		}
+	}
+}
+
+type messageWriter struct {
+	host   *Host
+	link   *link
+	stream network.Stream // nil until there is something to write, and after an error
+	spare  func() bool    // stops ctx from resetting the stream
+}
+
+func (w *messageWriter) write(ctx context.Context, message crdt.Message) {
+	if w.stream == nil {
+		stream, err := w.host.p2p.NewStream(network.WithNoDial(ctx, "messages may be lost"), w.link.id, messageProtocol)
+		if err != nil {
+			w.host.meter.drop(DropUnconnected, 1)
+			return
+		}
+		w.stream, w.spare = stream, context.AfterFunc(ctx, func() { _ = stream.Reset() })
+	}
+	if err := msgio.NewVarintWriter(w.stream).WriteMsg(message.Encode()); err != nil {
+		w.host.meter.drop(DropUnconnected, 1)
+		w.spare()
+		_ = w.stream.Reset()
+		w.stream = nil
+	}
+}
+
+// finish waits until the peer has read everything, which it shows by closing.
+func (w *messageWriter) finish() {
+	if w.stream != nil && w.stream.CloseWrite() == nil {
+		_, _ = w.stream.Read(make([]byte, 1))
+	}
+}
+
+// readMessages delivers a peer's messages. It checks each while the node
+// takes in the one before.
+func (h *Host) readMessages(stream network.Stream) {
+	defer stream.Close() //nolint:errcheck // nothing was written
+	l := h.linkTo(stream.Conn())
+	if l == nil {
+		return
+	}
+	<-l.up
+	reader := msgio.NewVarintReaderSize(stream, crdt.MaxMessageBytes)
+	// The wait is for a peer that opens stream after stream.
+	for err := l.requests.Wait(h.running); err == nil; {
+		var message crdt.Message
+		if message, err = h.readMessage(reader, l); err == nil {
+			h.notice(message.Records, l.scope)
+			h.emit(Received{l.key, message})
+		} else if !errors.Is(err, io.EOF) {
+			_ = stream.Reset()
+		}
+	}
+}
+
+func (h *Host) readMessage(reader msgio.Reader, from *link) (crdt.Message, error) {
+	data, err := reader.ReadMsg()
+	if err != nil {
+		return crdt.Message{}, err
+	}
+	defer reader.ReleaseMsg(data)
+	message, err := crdt.DecodeMessage(data, h.open)
+	switch {
+	case err != nil:
+		h.meter.drop(DropInvalid, 1)
+		from.requests.ReserveN(time.Now(), requestBurst) // it waits some seconds for each
+	case !message.Sync.IsZero() || message.WantRoster || message.WantStanding:
+		err = from.requests.Wait(h.running)
+	}
+	return message, err
+}
+
+// Handle serves another package's protocol, whose id should end in a version.
+// Only members can connect. serve must close the stream.
+func (h *Host) Handle(id protocol.ID, serve func(from crdt.Key, stream network.Stream)) {
+	h.p2p.SetStreamHandler(id, func(stream network.Stream) { serve(memberKey(stream.Conn().RemotePeer()), stream) })
+}
+
+// NewStream opens a stream to a member, which it dials if need be.
+func (h *Host) NewStream(ctx context.Context, to crdt.Key, id protocol.ID) (network.Stream, error) {
+	if !h.isConnected(peerOf(to)) {
+		if err := h.dial(ctx, to); err != nil {
+			return nil, err
+		}
+	}
+	return h.p2p.NewStream(ctx, peerOf(to), id)
+}
