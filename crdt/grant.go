@@ -85,7 +85,6 @@ func (r Receipt) validate() error { return r.Task.validate() }
 // Charter is what a running anchor says of itself. An author's latest, by term
 // and then by serial, replaces its others.
 type Charter struct {
-	Ledger uint64   `cbor:"1,keyasint"` // shared by the anchors of one store
 	Term   Epoch    `cbor:"2,keyasint"` // every epoch of this run is higher
 	Serial uint32   `cbor:"3,keyasint"`
 	Strict []string `cbor:"4,keyasint,omitempty"` // ids and globs of the goals that need a lease

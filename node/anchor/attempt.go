@@ -1,0 +1,210 @@
+package anchor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// attempt is one admission. Its times are the ledger's, not the wall clock's.
+type attempt struct {
+	_       struct{} `cbor:",toarray"`
+	Subject crdt.Subject
+	Owner   crdt.Key
+	Name    string
+	Profile crdt.Profile
+	Slot    uint8
+	Epoch   crdt.Epoch
+	Hedge   bool
+
+	Phase      Phase
+	Why        string
+	Released   bool
+	Generation uint32
+	// Admitted and Latest are the requests that a repeat must not carry out again.
+	Admitted, Latest RequestID
+
+	TTL, Grace                              time.Duration
+	Acquired, Expires, Progressed, Deadline crdt.Time
+	// Excused says that the anchor's downtime has been made up for, which happens once.
+	Excused bool
+
+	Metadata, Progress string
+	Candidate          *crdt.Hash
+	Submitted          crdt.Time
+	// Signer is the anchor that gave the candidate its receipt.
+	Signer *crdt.Key
+}
+
+func (a *attempt) receipted() bool { return a.Signer != nil }
+
+func (a *attempt) ownedBy(call *Call) bool { return a.Owner == call.From && a.Name == call.Owner }
+
+func (a *attempt) state() crdt.LeaseState {
+	switch {
+	case a.Phase.Writes():
+		return crdt.LeaseActive
+	case a.Phase == Revoked:
+		return crdt.LeaseRevoked
+	default:
+		return crdt.LeaseEnded
+	}
+}
+
+// history is all that the ledger keeps under one name of a task.
+type history struct {
+	_        struct{} `cbor:",toarray"`
+	Task     crdt.Task
+	Attempts []attempt
+	Spent    int
+	Hedged   bool
+	// Forgotten is the highest epoch dropped from Attempts.
+	Forgotten crdt.Epoch
+	// Resolved is the operator's latest request, which a repeat must not carry out again.
+	Resolved RequestID
+
+	alarm crdt.Time // of its entry in the ledger's timers
+}
+
+// keptAttempts bounds the ended attempts that a history keeps, results apart.
+const keptAttempts = 8
+
+func (h *history) find(epoch crdt.Epoch) *attempt {
+	if i := slices.IndexFunc(h.Attempts, func(a attempt) bool { return a.Epoch == epoch }); i >= 0 {
+		return &h.Attempts[i]
+	}
+	return nil
+}
+
+func (h *history) trim() {
+	spare := func(a attempt) bool { return a.Phase == Ended && a.Candidate == nil }
+	excess := -keptAttempts
+	for _, a := range h.Attempts {
+		if spare(a) {
+			excess++
+		}
+	}
+	for ; excess > 0; excess-- {
+		i := slices.IndexFunc(h.Attempts, spare)
+		h.Forgotten = max(h.Forgotten, h.Attempts[i].Epoch)
+		h.Attempts = slices.Delete(h.Attempts, i, i+1)
+	}
+}
+
+// task is a goal under all its names. An alias may be declared while both names
+// have attempts, so every check looks at them together.
+type task struct {
+	names     []crdt.Task // its id first
+	histories []*history
+}
+
+func (l *Ledger) lookUp(name crdt.Task) task {
+	t := task{names: l.rules.names(name)}
+	for _, name := range t.names {
+		l.expire(name)
+		if h := l.histories[name]; h != nil {
+			t.histories = append(t.histories, h)
+		}
+	}
+	return t
+}
+
+// attempts returns those that pass keep, oldest first under each name.
+func (t task) attempts(keep func(*attempt) bool) (found []*attempt) {
+	for _, h := range t.histories {
+		for i := range h.Attempts {
+			if keep(&h.Attempts[i]) {
+				found = append(found, &h.Attempts[i])
+			}
+		}
+	}
+	return found
+}
+
+// latest returns the attempt with the highest epoch that passes keep, or nil.
+func (t task) latest(keep func(*attempt) bool) (latest *attempt) {
+	for _, a := range t.attempts(keep) {
+		if latest == nil || a.Epoch > latest.Epoch {
+			latest = a
+		}
+	}
+	return latest
+}
+
+func occupies(a *attempt) bool { return a.Phase != Ended }
+
+func (t task) spent() (spent int) {
+	for _, h := range t.histories {
+		spent += h.Spent
+	}
+	return spent
+}
+
+// edit is the one way to change a history. It changes a copy, so that a step can
+// be rolled back, and so a pointer taken before it shows the old state.
+func (l *Ledger) edit(name crdt.Task, change func(*history)) {
+	old := l.histories[name]
+	if _, saved := l.step.before[name]; !saved {
+		l.step.before[name] = old
+		l.step.edited = append(l.step.edited, name)
+	}
+	edited := history{Task: name}
+	if old != nil {
+		edited = *old
+		edited.Attempts = slices.Clone(old.Attempts)
+	}
+	change(&edited)
+	l.put(name, &edited)
+}
+
+// change edits one attempt, tells the mesh if its state moves, and returns it.
+func (l *Ledger) change(a *attempt, change func(*attempt)) (changed *attempt) {
+	l.edit(a.Subject.Task, func(h *history) {
+		changed = h.find(a.Epoch)
+		change(changed)
+		// Nobody starts work before the acknowledgement, so this one cost nothing.
+		if a.Phase == Offered && changed.Phase == Ended && changed.Candidate == nil {
+			h.Spent, h.Hedged = max(0, h.Spent-1), h.Hedged && !a.Hedge
+		}
+	})
+	if changed.state() != a.state() {
+		l.announce(changed)
+	}
+	return changed
+}
+
+// put replaces a history, or with nil removes it, and keeps the indexes in step.
+func (l *Ledger) put(name crdt.Task, h *history) {
+	var alarm crdt.Time
+	wasOccupied := false
+	if old := l.histories[name]; old != nil {
+		alarm, wasOccupied = old.alarm, l.count(old, -1)
+	}
+	isOccupied := h != nil && l.count(h, +1)
+	if isOccupied && !wasOccupied {
+		l.occupied.Insert(name)
+	} else if wasOccupied && !isOccupied {
+		l.occupied.Delete(name)
+	}
+	if h == nil {
+		delete(l.histories, name)
+		return
+	}
+	l.histories[name], h.alarm = h, alarm
+	l.schedule(h)
+}
+
+// count adds h's occupants to the budgets, and reports whether it has any.
+func (l *Ledger) count(h *history, sign int) (found bool) {
+	for i := range h.Attempts {
+		if a := &h.Attempts[i]; occupies(a) {
+			found = true
+			l.occupants += sign
+			if l.perActor[a.Owner] += sign; l.perActor[a.Owner] == 0 {
+				delete(l.perActor, a.Owner)
+			}
+		}
+	}
+	return found
+}

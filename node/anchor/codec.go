@@ -1,0 +1,135 @@
+package anchor
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Entry is one key of a stored ledger. In a write, a nil Value deletes the key.
+type Entry struct {
+	Key   string
+	Value []byte
+}
+
+// HeadKey is in every write, so a store can tell by it whether anything has changed.
+const HeadKey = "head"
+
+const (
+	formatVersion = 1
+	historyPrefix = "t"
+	eventsPrefix  = "e"
+)
+
+// ErrNewerFormat is the error for a ledger that a later qedmesh wrote.
+var ErrNewerFormat = errors.New("upgrade qedmesh")
+
+func encode[T head | *history | []Event](key string, value T) Entry {
+	data, err := cbor.Marshal(value)
+	if err != nil {
+		panic(err) // these types hold nothing that can fail to encode
+	}
+	return Entry{key, data}
+}
+
+// historyKey is a digest because a task is long, and may hold any character.
+func historyKey(name crdt.Task) string {
+	digest := crdt.Sum([]byte(name))
+	return historyPrefix + hex.EncodeToString(digest[:16])
+}
+
+func eventsKey(chunk []Event) string { return fmt.Sprintf("%s%016x", eventsPrefix, chunk[0].ID) }
+
+// entries returns the current step's write.
+func (l *Ledger) entries() []Entry {
+	if !l.step.writeHead && len(l.step.edited) == 0 && len(l.log.pending) == 0 {
+		return nil
+	}
+	l.head.Version, l.head.Now, l.head.Wall = formatVersion, l.now, l.read.Wall
+	entries := append(make([]Entry, 0, len(l.step.edited)+3), encode(HeadKey, l.head))
+	for _, name := range l.step.edited {
+		entries = append(entries, encode(historyKey(name), l.histories[name]))
+	}
+	if len(l.log.pending) > 0 {
+		entries = append(entries, encode(eventsKey(l.log.pending), l.log.pending))
+	}
+	for _, chunk := range l.log.surplus(l.head.Event) {
+		entries = append(entries, Entry{Key: eventsKey(chunk)})
+	}
+	return entries
+}
+
+// Load takes in a whole store, or what others have written to it since.
+func (l *Ledger) Load(entries []Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	known := l.head.Event
+	if err := l.loadHead(entries); err != nil {
+		return err
+	}
+	var chunks [][]Event
+	for _, entry := range entries {
+		var err error
+		switch {
+		case strings.HasPrefix(entry.Key, historyPrefix):
+			h := new(history)
+			if err = cbor.Unmarshal(entry.Value, h); err == nil {
+				l.put(h.Task, h)
+			}
+		case strings.HasPrefix(entry.Key, eventsPrefix):
+			var chunk []Event
+			if err = cbor.Unmarshal(entry.Value, &chunk); len(chunk) > 0 && chunk[0].ID > known {
+				chunks = append(chunks, chunk)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("read the ledger's entry %q: %w", entry.Key, err)
+		}
+	}
+	slices.SortFunc(chunks, func(a, b []Event) int { return cmp.Compare(a[0].ID, b[0].ID) })
+	for _, chunk := range chunks {
+		l.log.add(chunk)
+	}
+	return nil
+}
+
+func (l *Ledger) loadHead(entries []Entry) error {
+	i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Key == HeadKey })
+	if i < 0 {
+		return errors.New("the ledger has entries but no head: restore it from a backup")
+	}
+	var loaded head
+	err := cbor.Unmarshal(entries[i].Value, &loaded)
+	if loaded.Version > formatVersion {
+		return fmt.Errorf("the ledger is in format %d, not %d: %w", loaded.Version, formatVersion, ErrNewerFormat)
+	}
+	if err != nil {
+		return fmt.Errorf("read the ledger's head: %w", err)
+	}
+	l.head = loaded
+	return nil
+}
+
+// Backup returns the whole ledger, marked so that whoever loads it knows that
+// later writes are lost. Call it between steps.
+func (l *Ledger) Backup() []Entry {
+	marked := l.head
+	marked.Version, marked.Restored = formatVersion, true
+	entries := []Entry{encode(HeadKey, marked)}
+	for _, name := range slices.Sorted(maps.Keys(l.histories)) {
+		entries = append(entries, encode(historyKey(name), l.histories[name]))
+	}
+	for _, chunk := range l.log.chunks {
+		entries = append(entries, encode(eventsKey(chunk), chunk))
+	}
+	return entries
+}

@@ -1,0 +1,239 @@
+package anchor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Config is what stays fixed for one run of an anchor.
+type Config struct {
+	Key         crdt.Key
+	Incarnation crdt.Incarnation
+	// Substrate names the store in exported events.
+	Substrate string
+	// LostMemory says that the store may lack writes that it acknowledged.
+	LostMemory bool
+}
+
+// Ledger is one anchor's copy of the ledger. Several may share a store, so long
+// as it refuses a write from one that has not loaded all earlier writes.
+type Ledger struct {
+	config  Config
+	rules   *Rules
+	catalog catalog
+
+	head head
+	run  run
+	now  crdt.Time // the ledger's time, which never goes back or jumps within a run
+	read Clock
+
+	histories map[crdt.Task]*history
+	occupied  btree.Set[crdt.Task]
+	occupants int
+	perActor  map[crdt.Key]int
+	timers    timers
+	log       eventLog
+
+	step step
+}
+
+// head is the stored state that belongs to no task.
+type head struct {
+	Version int        `cbor:"1,keyasint"`
+	Now     crdt.Time  `cbor:"2,keyasint"`
+	Wall    crdt.Time  `cbor:"3,keyasint"` // the wall clock at Now
+	Epoch   crdt.Epoch `cbor:"4,keyasint"` // the highest used, here or anywhere heard of
+	Event   uint64     `cbor:"5,keyasint"` // the last
+	// Terms are those of the latest runs on this store; it has dropped those up to TermFloor.
+	Terms     []crdt.Epoch `cbor:"6,keyasint"`
+	TermFloor crdt.Epoch   `cbor:"7,keyasint"`
+	// The ledger did not witness the time from DownFrom to DownTo.
+	DownFrom crdt.Time `cbor:"8,keyasint"`
+	DownTo   crdt.Time `cbor:"9,keyasint"`
+	// LongestTTL is the longest that an agent was ever told it could go on unrenewed.
+	LongestTTL time.Duration `cbor:"10,keyasint"`
+	// RecoverUntil is set from the loss of memory at LostAt until the wait is over.
+	// Epochs up to Recovered have been waited out.
+	LostAt       crdt.Time  `cbor:"11,keyasint"`
+	RecoverUntil crdt.Time  `cbor:"12,keyasint"`
+	Recovered    crdt.Epoch `cbor:"13,keyasint"`
+	// Restored marks a backup.
+	Restored bool `cbor:"14,keyasint"`
+}
+
+// run is the state that lasts until the process ends.
+type run struct {
+	term      crdt.Epoch   // zero before the first step
+	terms     []crdt.Epoch // all of this run's: a recovery ends with a new one
+	charter   crdt.Charter
+	chartered crdt.Time
+	seen      []crdt.Epoch
+	rival     string // why the anchor has stopped
+	retired   []crdt.Key
+	resign    []crdt.Task // whose receipts a retired key signed
+}
+
+// step is what the current step has changed, and what it takes to undo that.
+type step struct {
+	head      head
+	run       run
+	now       crdt.Time
+	read      Clock
+	before    map[crdt.Task]*history
+	edited    []crdt.Task
+	writeHead bool
+	leases    []crdt.Lease
+	publish   []Announcement
+}
+
+// New returns an empty ledger. Load its store's entries before the first step.
+func New(config Config, rules *Rules) *Ledger {
+	return &Ledger{
+		config:    config,
+		rules:     rules,
+		catalog:   newCatalog(),
+		histories: map[crdt.Task]*history{},
+		perActor:  map[crdt.Key]int{},
+		log:       eventLog{denials: map[denial]*Event{}},
+	}
+}
+
+// SetRules changes the policy. Attempts that it no longer allows are fenced when
+// they next renew or submit, and those over a lowered cap run to their end.
+func (l *Ledger) SetRules(rules *Rules) { l.rules = rules }
+
+// MaxBatch bounds a step's calls, and the tasks that it edits for other reasons,
+// so that its write fits one transaction of either store.
+const MaxBatch = 200
+
+// Outcome is what a step yields. Nothing in it may be shown until Write is durable.
+type Outcome struct {
+	Write   []Entry
+	Answers []*Answer // one for each call
+	Publish []Announcement
+	// Heard is how many of the step's records were taken. Offer the rest again.
+	Heard int
+	// Wake is how soon the ledger needs a step even without calls.
+	Wake time.Duration
+	// Rival says why the anchor has stopped for good, and is otherwise empty.
+	Rival string
+}
+
+// Announcement is a record for the anchor's node to sign and publish.
+type Announcement struct {
+	Body crdt.Body
+	Life time.Duration // zero if durable
+}
+
+// Step takes up to MaxBatch calls, and records that trusted anchors signed. Call
+// Commit once its write is durable, or Rollback if it may not be.
+func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
+	l.step = step{head: l.head, run: l.run, now: l.now, read: l.read, before: map[crdt.Task]*history{}}
+	l.advance(clock)
+	outcome := Outcome{Answers: make([]*Answer, len(calls))}
+	for ; outcome.Heard < len(heard) && len(l.step.edited) < MaxBatch; outcome.Heard++ {
+		l.learn(heard[outcome.Heard])
+	}
+	l.checkRecovery(outcome.Heard == len(heard))
+	l.sweep()
+	l.resign()
+	for i := range calls {
+		outcome.Answers[i] = l.answer(&calls[i])
+	}
+	l.charter()
+	outcome.Write, outcome.Publish = l.entries(), l.announcements()
+	outcome.Wake, outcome.Rival = l.wake(), l.run.rival
+	return outcome
+}
+
+// Commit makes the last step final.
+func (l *Ledger) Commit() {
+	l.log.commit()
+	l.step = step{}
+}
+
+// Rollback undoes the last step.
+func (l *Ledger) Rollback() {
+	for _, name := range l.step.edited {
+		l.put(name, l.step.before[name])
+	}
+	l.head, l.run, l.now, l.read = l.step.head, l.step.run, l.step.now, l.step.read
+	l.log.rollback()
+	l.step = step{}
+}
+
+func (l *Ledger) answer(call *Call) *Answer {
+	if err := call.Validate(); err != nil {
+		return refuse(Invalid, "%v", err)
+	}
+	switch {
+	case l.run.rival != "":
+		return refuse(Stopped, "%s", l.run.rival)
+	case call.Op == List:
+		return l.list(call)
+	case call.Op == Events:
+		return l.log.page(call.After, l.config.Substrate)
+	}
+	t := l.lookUp(call.Task)
+	if earlier := l.log.denials[denial{call.From, call.ID}]; earlier != nil && call.Op.Writes() {
+		return &Answer{Refusal: earlier.Refusal, Reason: earlier.Reason, Holders: l.statuses(t.attempts(occupies))}
+	}
+	var answer *Answer
+	switch call.Op {
+	case Acquire, Salvage:
+		answer = l.admit(t, call)
+	case Resolve:
+		answer = l.resolve(t, call)
+	case Inspect:
+		return l.inspect(t, call)
+	default:
+		answer = l.useLease(t, call)
+	}
+	if answer.Refusal != "" {
+		l.deny(call, answer)
+	}
+	return answer
+}
+
+// deny completes a refusal with who holds the goal, and records it.
+func (l *Ledger) deny(call *Call, answer *Answer) {
+	answer.Holders = l.statuses(l.lookUp(call.Task).attempts(occupies))
+	if answer.Lease == nil || answer.Lease.Phase != Revoked || len(answer.Holders) > 1 {
+		answer.Reason += "; " + describe(answer.Holders)
+	}
+	l.record(Event{
+		Type: Denied, Task: call.Task, Owner: call.From, Name: call.Owner, Epoch: call.Epoch,
+		Request: call.ID, Refusal: answer.Refusal, Reason: answer.Reason,
+	})
+}
+
+func (l *Ledger) announce(a *attempt) {
+	l.step.leases = append(l.step.leases, crdt.Lease{
+		Subject: a.Subject, Slot: a.Slot, Epoch: a.Epoch, Owner: a.Owner, Name: a.Name, Profile: a.Profile,
+		State: a.state(), TTL: a.TTL + a.Grace, Deadline: crdt.Time(l.instant(a.Deadline)),
+	})
+}
+
+// announcements packs the step's leases into as few records as will hold them.
+// Each lives until its last deadline, so word of an end outlasts word of the start.
+func (l *Ledger) announcements() []Announcement {
+	const leaseOverhead, recordOverhead, margin = 128, 256, time.Minute
+	all := l.step.publish
+	for leases := l.step.leases; len(leases) > 0; {
+		size, count, last := recordOverhead, 0, l.read.Wall
+		for _, lease := range leases {
+			if size += leaseOverhead + len(lease.Subject.Task) + len(lease.Name); size > crdt.MaxRecordBytes {
+				break
+			}
+			count, last = count+1, max(last, lease.Deadline)
+		}
+		life := min(last.Sub(l.read.Wall)+margin, crdt.MaxLife)
+		all = append(all, Announcement{crdt.Grant{Leases: slices.Clip(leases[:count])}, life})
+		leases = leases[count:]
+	}
+	return all
+}
