@@ -28,8 +28,6 @@ type Config struct {
 	Joining bool
 	// UntilIdle makes the node finish once nothing is left that it can do.
 	UntilIdle bool
-	// Submits says that the node can open pull requests.
-	Submits bool
 	// Seed drives the node's choices of peer.
 	Seed uint64
 }

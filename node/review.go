@@ -15,6 +15,7 @@ const (
 	free             // nothing
 	blocked          // another hole, or it cannot be filled
 	solved           // we accept a candidate
+	proposed         // a pull request is open for it
 	failedHere       // we have tried, with this lane and budget
 	setAside         // our attempts keep breaking down
 	resting          // our last attempt broke down, or a local process has it
@@ -109,6 +110,8 @@ func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 		return solved, never
 	case g.Blocker != "" || g.Unfillable != "":
 		return blocked, never
+	case n.proposed(g.Task):
+		return proposed, never
 	}
 	return free, never
 }

@@ -152,7 +152,7 @@ func (n *Node) signHeartbeat(leaving bool) *crdt.Record {
 		Since:     n.started,
 		Workers:   uint16(min(n.limits.workers, math.MaxUint16)), //nolint:gosec // bounded here
 		Load:      uint32(min(n.queue.load(), math.MaxInt32)),    //nolint:gosec // bounded here
-		Submits:   n.config.Submits,
+		Submits:   n.canSubmit(),
 		Leaving:   leaving,
 	}
 	at := n.now

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
 // Status is what a node is doing, and why.
@@ -24,6 +25,8 @@ type Status struct {
 	Failed  int           `json:"failed"`    // open goals that this node or a peer has tried
 	Broken  int           `json:"set_aside"` // open goals whose attempts keep breaking down
 	Reading bool          `json:"reading"`   // the pool is still being read
+	// Outbox is nil unless the node submits.
+	Outbox *outbox.Status `json:"outbox,omitempty"`
 	Effort
 }
 
@@ -49,6 +52,7 @@ func (n *Node) Status() Status {
 		Failed:  n.goals.held[failedHere] + n.goals.held[deferred],
 		Broken:  n.goals.held[setAside],
 		Reading: !n.goals.read,
+		Outbox:  n.Outbox(),
 		Effort:  n.jobs.effort,
 	}
 	for _, g := range n.goals.byTask {
