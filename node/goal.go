@@ -21,6 +21,9 @@ type Goal struct {
 	Blocker crdt.Task
 	// Unfillable says why no proof can go here, as for a hole that stands for data.
 	Unfillable string
+	// Unselected marks a goal that the user leaves out. It is neither attempted
+	// nor waited for, but its candidates are checked.
+	Unselected bool
 	// Unpushed marks a goal that upstream lacks, which an open mesh must not hear of.
 	Unpushed bool
 }

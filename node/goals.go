@@ -53,7 +53,6 @@ func newGoalTable() goalTable {
 
 func (e FileRead) apply(n *Node) {
 	n.noteFileRead(e)
-	n.noteFileRead(e)
 	if e.Problem != "" {
 		n.notify(NoticeWarning, "", e.Path+": "+e.Problem)
 	}
@@ -118,7 +117,6 @@ func (n *Node) forgetGoal(g *goal, why string) {
 		return
 	}
 	g.gone = true
-	n.forgetSubmission(g)
 	n.forgetSubmission(g)
 	n.fence(g, why)
 	n.cancel(g.checking)

@@ -14,6 +14,7 @@ const (
 	unreviewed  hold = iota
 	free             // nothing
 	blocked          // another hole, or it cannot be filled
+	unselected       // the user has left it out
 	solved           // we accept a candidate
 	proposed         // a pull request is open for it
 	failedHere       // we have tried, with this lane and budget
@@ -85,7 +86,7 @@ func (n *Node) review(g *goal) {
 
 	switch g.hold {
 	case free:
-	case blocked, solved, peerClaimed, unleased:
+	case blocked, unselected, solved, peerClaimed, unleased:
 		n.abandon(g)
 	default: // too slight to stop an attempt that is under way
 		if g.attempt == nil {
@@ -110,6 +111,8 @@ func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 		return solved, never
 	case g.Blocker != "" || g.Unfillable != "":
 		return blocked, never
+	case g.Unselected:
+		return unselected, never
 	case n.proposed(g.Task):
 		return proposed, never
 	}
