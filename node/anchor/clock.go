@@ -148,7 +148,7 @@ func (l *Ledger) excuse(a *attempt) (expires crdt.Time) {
 
 // sweep expires the tasks that nobody asks about.
 func (l *Ledger) sweep() {
-	for len(l.timers) > 0 && l.timers[0].at <= l.now && len(l.step.edited) < MaxBatch {
+	for len(l.timers) > 0 && l.timers[0].at <= l.now && len(l.step.edited) < l.room {
 		next := heap.Pop(&l.timers).(timer)
 		if h := l.histories[next.task]; h != nil && h.alarm == next.at {
 			h.alarm = 0

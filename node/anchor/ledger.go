@@ -39,6 +39,7 @@ type Ledger struct {
 	log       eventLog
 
 	step step
+	room int
 }
 
 // head is the stored state that belongs to no task.
@@ -95,6 +96,7 @@ func New(config Config, rules *Rules) *Ledger {
 	return &Ledger{
 		config:    config,
 		rules:     rules,
+		room:      maxRoom,
 		catalog:   newCatalog(),
 		histories: map[crdt.Task]*history{},
 		perActor:  map[crdt.Key]int{},
@@ -106,9 +108,12 @@ func New(config Config, rules *Rules) *Ledger {
 // they next renew or submit, and those over a lowered cap run to their end.
 func (l *Ledger) SetRules(rules *Rules) { l.rules = rules }
 
-// MaxBatch bounds a step's calls, and the tasks that it edits for other reasons,
-// so that its write fits one transaction of either store.
-const MaxBatch = 200
+const maxRoom = 200
+
+// Room bounds the next step's calls, and the tasks that it edits for other
+// reasons, so that its write fits one transaction. It shrinks after a rollback,
+// in case the write was too large for the store.
+func (l *Ledger) Room() int { return l.room }
 
 // Outcome is what a step yields. Nothing in it may be shown until Write is durable.
 type Outcome struct {
@@ -129,13 +134,13 @@ type Announcement struct {
 	Life time.Duration // zero if durable
 }
 
-// Step takes up to MaxBatch calls, and records that trusted anchors signed. Call
+// Step takes up to Room calls, and records that trusted anchors signed. Call
 // Commit once its write is durable, or Rollback if it may not be.
 func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 	l.step = step{head: l.head, run: l.run, now: l.now, read: l.read, before: map[crdt.Task]*history{}}
 	l.advance(clock)
 	outcome := Outcome{Answers: make([]*Answer, len(calls))}
-	for ; outcome.Heard < len(heard) && len(l.step.edited) < MaxBatch; outcome.Heard++ {
+	for ; outcome.Heard < len(heard) && len(l.step.edited) < l.room; outcome.Heard++ {
 		l.learn(heard[outcome.Heard])
 	}
 	l.checkRecovery(outcome.Heard == len(heard))
@@ -153,7 +158,7 @@ func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 // Commit makes the last step final.
 func (l *Ledger) Commit() {
 	l.log.commit()
-	l.step = step{}
+	l.step, l.room = step{}, min(2*l.room, maxRoom)
 }
 
 // Rollback undoes the last step.
@@ -163,7 +168,7 @@ func (l *Ledger) Rollback() {
 	}
 	l.head, l.run, l.now, l.read = l.step.head, l.step.run, l.step.now, l.step.read
 	l.log.rollback()
-	l.step = step{}
+	l.step, l.room = step{}, max(l.room/2, 1)
 }
 
 func (l *Ledger) answer(call *Call) *Answer {
@@ -193,7 +198,7 @@ func (l *Ledger) answer(call *Call) *Answer {
 	default:
 		answer = l.useLease(t, call)
 	}
-	if answer.Refusal != "" {
+	if answer.Refusal != "" && !answer.Refusal.TryAnother() {
 		l.deny(call, answer)
 	}
 	return answer

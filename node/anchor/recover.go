@@ -164,7 +164,7 @@ func (l *Ledger) inherited(a attempt) bool {
 }
 
 func (l *Ledger) resign() {
-	for ; len(l.run.resign) > 0 && len(l.step.edited) < MaxBatch; l.run.resign = l.run.resign[1:] {
+	for ; len(l.run.resign) > 0 && len(l.step.edited) < l.room; l.run.resign = l.run.resign[1:] {
 		for _, a := range l.histories[l.run.resign[0]].Attempts {
 			if l.inherited(a) {
 				l.receipt(l.change(&a, func(a *attempt) { a.Signer = &l.config.Key }))

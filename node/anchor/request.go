@@ -119,7 +119,12 @@ const (
 	NotReady    Refusal = "not-ready"
 	Recovering  Refusal = "recovering"
 	Stopped     Refusal = "stopped"
+	Unavailable Refusal = "unavailable" // the store did not answer, so the request may yet take effect
 )
+
+// TryAnother reports whether the refusal is about this anchor and not about the
+// request, which another anchor of the same ledger might grant.
+func (r Refusal) TryAnother() bool { return r == NotReady || r == Stopped || r == Unavailable }
 
 // Answer is the ledger's reply. Refusal is empty if the request was carried out.
 type Answer struct {

@@ -1,0 +1,79 @@
+// Package store keeps an anchor's ledger, on badger or on etcd. A store knows
+// nothing of leases: it holds entries, and refuses a writer that is behind.
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// Store is one anchor's handle on a ledger. It is not safe for concurrent use.
+type Store interface {
+	// Name is the kind of store.
+	Name() string
+	// Load returns the entries that this handle has neither loaded nor written.
+	Load(ctx context.Context) ([]anchor.Entry, error)
+	// Commit writes entries durably, all or none. Even with none, it fails with
+	// ErrBehind if another handle has written the head since this one loaded it.
+	Commit(ctx context.Context, entries []anchor.Entry) error
+	// LostMemory reports whether the store was found damaged, and no write has
+	// been committed since.
+	LostMemory() bool
+	Close() error
+}
+
+var (
+	// ErrBehind says that nothing was written: load, and decide again.
+	ErrBehind = errors.New("another anchor has written to the ledger")
+	// ErrUnavailable says that a write may or may not take effect. Every other error is final.
+	ErrUnavailable = errors.New("the ledger's store cannot be reached")
+)
+
+// Open opens the store that location names: an etcd:// URL, or, if it is empty
+// or "badger", the directory dir. Meshes that share an etcd cluster stay apart.
+func Open(location, dir, mesh string) (Store, error) {
+	switch {
+	case Local(location):
+		return openBadger(dir)
+	case strings.HasPrefix(location, etcdScheme):
+		return openEtcd(location, mesh)
+	}
+	return nil, fault.Usagef("--store must be badger, or a URL such as etcd://host1:2379,host2:2379?ca=ca.pem")
+}
+
+// Local reports whether location names the store in the data directory.
+func Local(location string) bool { return location == "" || location == "badger" }
+
+// Restore writes a backup's entries to a store that holds no ledger. The head
+// goes last, so a restore that is cut short can be run again.
+func Restore(ctx context.Context, to Store, entries []anchor.Entry) error {
+	isHead := func(entry anchor.Entry) bool { return entry.Key == anchor.HeadKey }
+	existing, err := to.Load(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(existing, isHead) {
+		return fault.Usagef("the store already holds a ledger: restore under a new path, as in etcd://host:2379/restored")
+	}
+	const mostEntries, mostBytes = 512, 512 << 10
+	var batch, head []anchor.Entry
+	size := 0
+	for _, entry := range entries {
+		if isHead(entry) {
+			head = append(head, entry)
+			continue
+		}
+		if batch, size = append(batch, entry), size+len(entry.Value); len(batch) == mostEntries || size > mostBytes {
+			if err := to.Commit(ctx, batch); err != nil {
+				return err
+			}
+			batch, size = nil, 0
+		}
+	}
+	return to.Commit(ctx, append(batch, head...))
+}
