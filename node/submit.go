@@ -36,21 +36,12 @@ const (
 type submitting struct {
 	outbox *outbox.Outbox // nil if the node does not submit
 	grace  time.Duration
-	able   bool // as last told to peers
-
-	orphanedAt map[crdt.Task]crdt.Time // when an author's grace was seen to end
-	awaited    map[crdt.Task]bool      // proofs that we shall soon adopt
-	broken     map[string]bool         // files that do not compile
+	able   bool            // as last told to peers
+	broken map[string]bool // files that do not compile
 }
 
 func (e StartSubmitting) apply(n *Node) {
-	n.submitting = submitting{
-		outbox:     outbox.New(e.Outbox, e.Saved, n.random.Uint64()),
-		grace:      e.Grace,
-		orphanedAt: map[crdt.Task]crdt.Time{},
-		awaited:    map[crdt.Task]bool{},
-		broken:     n.submitting.broken,
-	}
+	n.submitting.outbox, n.submitting.grace = outbox.New(e.Outbox, e.Saved, n.random.Uint64()), e.Grace
 	for _, g := range n.orderedGoals() {
 		n.markStale(g)
 	}
@@ -86,8 +77,6 @@ func (n *Node) forgetSubmission(g *goal) {
 	if s := &n.submitting; s.outbox != nil {
 		s.outbox.Retract(g.Task)
 		s.outbox.Reconsider()
-		delete(s.orphanedAt, g.Task)
-		delete(s.awaited, g.Task)
 	}
 }
 
@@ -100,14 +89,15 @@ func (n *Node) reviewSubmission(g *goal) {
 		return
 	}
 	box.Reconsider()
-	if !n.oursToSubmit(g) || n.trials.of(leader).finding(g) != crdt.Proved {
+	yield, ours := n.turn(g)
+	if !ours || n.trials.of(leader).finding(g) != crdt.Proved {
 		box.Retract(g.Task)
 		return
 	}
 	box.Offer(n.now, outbox.Proof{
 		Goal: g.Subject, File: g.File, Candidate: leader.ID, Source: leader.Body.Source,
 		Agent: leader.Body.Agent, Lane: leader.Body.Lane, Spent: leader.Body.Spent,
-	})
+	}, yield)
 }
 
 // submission returns the record of the goal's pull request. A node that can
@@ -216,8 +206,7 @@ func (n *Node) canSubmit() bool {
 }
 
 func (n *Node) awaitsForge() bool {
-	s := &n.submitting
-	return s.outbox != nil && (s.outbox.Busy() || len(s.awaited) > 0 && n.canSubmit())
+	return n.submitting.outbox != nil && n.submitting.outbox.Busy()
 }
 
 // Outbox describes the node's pull requests. It is nil if the node does not submit.

@@ -6,6 +6,9 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
+// DefaultGrace is how long a proof is left to an author who cannot submit it.
+const DefaultGrace = 2 * time.Minute
+
 const (
 	// willingGraces is how many grace periods are left to an author who says
 	// that it submits, and may only be waiting for the governor.
@@ -14,52 +17,29 @@ const (
 	maxAdoptersAhead = 3
 )
 
-// oursToSubmit reports whether the goal's leader is ours, or it is our turn to
-// adopt it. Turns only make clashes rare: the outbox's look at the forge is what
-// keeps a goal to one pull request.
-func (n *Node) oursToSubmit(g *goal) bool {
+// turn reports whether we may submit the goal's leader, and for how long we
+// must first leave the way clear for others: the author goes at once, and then
+// one adopter in each grace period. Turns only make clashes rare. It is the
+// outbox's look at the forge that keeps a goal to one pull request.
+func (n *Node) turn(g *goal) (yield time.Duration, ours bool) {
 	s := &n.submitting
-	delete(s.awaited, g.Task)
 	pull, open := s.outbox.Covering(g.Task)
 	switch {
-	case g.leader.Record != nil && g.leader.Author == n.self.key:
-		return true
-	case g.leader.Record == nil || open && !pull.OurFork:
-		delete(s.orphanedAt, g.Task)
-		return false
+	case g.leader.Record == nil:
+		return 0, false
+	case g.leader.Author == n.self.key:
+		return 0, true
+	case open:
+		return s.grace, pull.OurFork
+	case s.grace == 0:
+		return 0, true
 	}
-	if _, orphaned := s.orphanedAt[g.Task]; !orphaned {
-		if !n.graceEnded(g) {
-			return false
-		}
-		s.orphanedAt[g.Task] = n.now
-		n.markStale(g) // placing it has become urgent
+	n.reviewAt(g, n.now.Add(s.grace)) // submitters come and go, and lose their tokens
+	// This runs from the candidate's own time, so no restart or later record extends it.
+	if n.roster.byKey[g.leader.Author].submits() && n.now < g.leader.Time.Add(willingGraces*s.grace) {
+		return 0, false
 	}
-	if turn := s.orphanedAt[g.Task].Add(time.Duration(n.adoptersAhead(g)) * s.grace); turn > n.now {
-		s.awaited[g.Task] = true
-		n.reviewAt(g, turn)
-		return false
-	}
-	return true
-}
-
-// graceEnded reports whether the leader's author has had its time. That runs
-// from the candidate's own time, so no restart and no later record extends it.
-func (n *Node) graceEnded(g *goal) bool {
-	s := &n.submitting
-	willing := n.roster.byKey[g.leader.Author].submits()
-	end := g.leader.Time.Add(s.grace)
-	if willing {
-		end = g.leader.Time.Add(willingGraces * s.grace)
-	}
-	if end <= n.now || s.grace == 0 {
-		return true
-	}
-	if !willing {
-		s.awaited[g.Task] = true
-	}
-	n.reviewAt(g, min(end, n.now.Add(s.grace))) // the author may leave, or lose its token
-	return false
+	return time.Duration(1+n.adoptersAhead(g)) * s.grace, true
 }
 
 // adoptersAhead counts the submitters with a better rendezvous score. It is
@@ -78,8 +58,7 @@ func (m *member) submits() bool { return m.alive() && m.heartbeat.Body.Submits }
 
 // aboutToSubmit reports whether we would submit the candidate once it is placed.
 func (n *Node) aboutToSubmit(g *goal, offer candidate) bool {
-	_, orphaned := n.submitting.orphanedAt[g.Task]
-	return n.submitting.outbox != nil && (orphaned || offer.Author == n.self.key)
+	return n.submitting.outbox != nil && !n.proposed(g.Task) && !n.roster.byKey[offer.Author].submits()
 }
 
 // proposed reports whether the forge shows an open pull request for the goal,

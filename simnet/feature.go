@@ -12,6 +12,7 @@ func features() []feature {
 		machineFeature(),
 		poolFeature(),
 		upstreamFeature(),
+		forgeFeature(),
 		rogueFeature(),
 		outcomeFeature(),
 	}

@@ -112,7 +112,7 @@ func (g *gitHub) readClosed(ctx context.Context) error {
 		if updated.After(newest) {
 			newest = updated
 		}
-		if _, known := g.closed[pull.GetNumber()]; !known || pull.MergedAt != nil {
+		if _, known := g.closed[pull.GetNumber()]; !known || updated.After(g.closedUntil) {
 			if g.closed[pull.GetNumber()], err = g.readEnded(ctx, pull); err != nil {
 				delete(g.closed, pull.GetNumber())
 				return err

@@ -82,7 +82,7 @@ func (c *contributor) fill(_ context.Context, proofs []pool.Proof) (patch pool.P
 func (c *contributor) prove(tasks ...crdt.Task) {
 	for _, task := range tasks {
 		file, _, _ := strings.Cut(string(task), ":")
-		c.Offer(c.now, outbox.Proof{Goal: crdt.Subject{Task: task}, File: file, Source: crdt.Sum([]byte("rfl")), Agent: "donor-1", Lane: "tactics"})
+		c.Offer(c.now, outbox.Proof{Goal: crdt.Subject{Task: task}, File: file, Source: crdt.Sum([]byte("rfl")), Agent: "donor-1", Lane: "tactics"}, 0)
 	}
 }
 

@@ -74,20 +74,20 @@ func (o *Outbox) obstacle(proof Proof) string {
 }
 
 // waiting returns the offers that no entry carries, oldest first.
-func (o *Outbox) waiting() []offer {
+func (o *Outbox) waiting() []*offer {
 	carried := map[crdt.Subject]bool{}
 	for _, e := range o.entries {
 		for _, proof := range e.Proofs {
 			carried[proof.Goal] = true
 		}
 	}
-	var offers []offer
+	var offers []*offer
 	for _, offer := range o.offers {
 		if !carried[offer.Goal] {
 			offers = append(offers, offer)
 		}
 	}
-	slices.SortFunc(offers, func(a, b offer) int {
+	slices.SortFunc(offers, func(a, b *offer) int {
 		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Goal.Task, b.Goal.Task))
 	})
 	return offers
@@ -108,9 +108,11 @@ func (o *Outbox) begin(s Situation) *Call {
 		return nil
 	}
 	var files []string
-	groups := map[string][]offer{}
+	groups := map[string][]*offer{}
 	for _, offer := range o.waiting() {
-		if !unopened[offer.File] && !s.Gone(offer.Proof) && o.obstacle(offer.Proof) == "" {
+		if o.obstacle(offer.Proof) != "" {
+			offer.heldAt = o.now
+		} else if !unopened[offer.File] && !s.Gone(offer.Proof) && o.yielded(offer) {
 			if groups[offer.File] == nil {
 				files = append(files, offer.File)
 			}
@@ -130,9 +132,18 @@ func (o *Outbox) begin(s Situation) *Call {
 	return nil
 }
 
+// yielded reports whether others have had their chance to submit an offer.
+func (o *Outbox) yielded(offer *offer) bool {
+	if offer.yield == 0 || o.reached(max(offer.heldAt, o.heldAt).Add(offer.yield), false) {
+		return true
+	}
+	o.busy = true
+	return false
+}
+
 // gathered reports whether a group is full, or has stopped growing. A file's
 // proofs arrive one by one, and a reviewer would rather have them together.
-func (o *Outbox) gathered(group []offer) bool {
+func (o *Outbox) gathered(group []*offer) bool {
 	const maxPolls = 10
 	first, last := group[0].at, group[len(group)-1].at
 	return len(group) == o.config.GroupSize ||

@@ -64,10 +64,11 @@ func (o *Outbox) Answer(now crdt.Time, result Result) {
 }
 
 func (o *Outbox) looked(call *Call, view View) {
-	// A look may work while every write is refused, so it does not end a refusal
-	// that some entry's call is still meeting.
+	if o.retries[everything].count > patientRetries || o.limited > o.lookedAt {
+		o.heldAt = o.now // an outage has ended, perhaps for every node at once
+	}
 	delete(o.retries, everything)
-	o.denied = o.denied && o.anyDenied()
+	o.denied = o.denied && o.anyDenied() // looks may work while every write is refused
 	o.reconcile(view)
 	o.view.countedRuns = call.CountRuns
 	o.lookedAt, o.fresh = o.calledAt, o.now.Sub(o.calledAt) <= maxLook

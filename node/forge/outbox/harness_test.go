@@ -43,7 +43,7 @@ func proofOf(task, file string) outbox.Proof {
 
 func (f *fork) prove(task, file string) {
 	f.proofs = append(f.proofs, proofOf(task, file))
-	f.Offer(f.now, proofOf(task, file))
+	f.Offer(f.now, proofOf(task, file), 0)
 }
 
 func (f *fork) proveMany(count int) {
@@ -62,7 +62,7 @@ func (f *fork) restart() {
 	}
 	f.Outbox, f.call = outbox.New(f.config, saved, uint64(f.now)), nil
 	for _, proof := range f.proofs {
-		f.Offer(f.now, proof)
+		f.Offer(f.now, proof, 0)
 	}
 }
 

@@ -74,7 +74,7 @@ type Outbox struct {
 	entries []*Entry
 	limited crdt.Time
 
-	offers   map[crdt.Task]offer
+	offers   map[crdt.Task]*offer
 	misfits  map[crdt.Task]misfit
 	retries  map[topic]retry
 	inspects map[string]retry // by branch
@@ -87,6 +87,7 @@ type Outbox struct {
 	call     *Call
 	calledAt crdt.Time
 	wroteAt  crdt.Time
+	heldAt   crdt.Time // when the governor or an outage last held every proof back
 	denied   bool
 
 	now     crdt.Time
@@ -99,7 +100,9 @@ type Outbox struct {
 
 type offer struct {
 	Proof
-	at crdt.Time
+	at     crdt.Time
+	yield  time.Duration
+	heldAt crdt.Time // when something last stood in its way
 }
 
 // misfit notes a proof that did not build on one upstream commit.
@@ -114,7 +117,7 @@ func New(config Config, saved State, seed uint64) *Outbox {
 		config:   config,
 		jitter:   rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // jitter is no secret, and a simulation must replay it
 		limited:  saved.Limited,
-		offers:   map[crdt.Task]offer{},
+		offers:   map[crdt.Task]*offer{},
 		misfits:  map[crdt.Task]misfit{},
 		retries:  map[topic]retry{},
 		inspects: map[string]retry{},
@@ -128,11 +131,15 @@ func New(config Config, saved State, seed uint64) *Outbox {
 }
 
 // Offer asks for a proof to be submitted, in place of any other for its goal.
-func (o *Outbox) Offer(now crdt.Time, proof Proof) {
-	if o.offers[proof.Goal.Task].Proof != proof {
-		o.offers[proof.Goal.Task] = offer{proof, now}
-		o.changed = true
+// Its way must first have been clear for yield, so that a node with a better
+// right goes first even when an outage or a cap has held both back.
+func (o *Outbox) Offer(now crdt.Time, proof Proof, yield time.Duration) {
+	current := o.offers[proof.Goal.Task]
+	if current == nil || current.Proof != proof {
+		current = &offer{Proof: proof, at: now, heldAt: now}
+		o.offers[proof.Goal.Task] = current
 	}
+	current.yield, o.changed = yield, true
 }
 
 // Retract takes back an offer. A pull request that is already open stays so.

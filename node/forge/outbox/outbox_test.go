@@ -400,3 +400,13 @@ func FuzzDecodeState(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAdopterYieldsAfreshOnceAnOutageEnds(t *testing.T) {
+	_, f := start(t)
+	f.Offer(f.now, proofOf("g", "A"), 4*poll)
+	f.until(outbox.Look)
+	reset := f.now.Add(30 * time.Minute)
+	f.answer(outbox.Result{Failure: &outbox.Failure{Message: "limited", Limited: reset}})
+	f.until(outbox.Create)
+	require.GreaterOrEqual(t, f.now, reset.Add(4*poll))
+}

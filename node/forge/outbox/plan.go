@@ -24,6 +24,9 @@ func (o *Outbox) plan(s Situation) *Call {
 		return o.look()
 	}
 	o.wakeBy(max(o.lookedAt.Add(o.config.Poll), o.now+1))
+	if o.gate(0) != "" {
+		o.heldAt = o.now
+	}
 	// Closing comes first: it frees upstream's CI, and room under the caps.
 	for _, next := range []func(*Entry, Situation) *Call{o.retire, o.advance} {
 		for _, e := range o.entries {
@@ -134,8 +137,14 @@ func (o *Outbox) advance(e *Entry, s Situation) *Call {
 	case e.Phase == Opened, o.gate(0) != "":
 		return nil
 	}
-	if _, behind := o.ahead(e.file()); behind {
-		return nil
+	_, behind := o.ahead(e.file())
+	for _, task := range e.Tasks() {
+		if behind {
+			o.offers[task].heldAt = o.now
+		}
+		if behind || !o.yielded(o.offers[task]) {
+			return nil
+		}
 	}
 	return o.write(Create, e)
 }

@@ -49,7 +49,11 @@ func (o *Outbox) Status() Status {
 	}
 	gate := o.gate(0)
 	for _, offer := range o.waiting() {
-		status.Waiting = append(status.Waiting, Wait{offer.Goal.Task, cmp.Or(o.obstacle(offer.Proof), gate, "it is in the queue")})
+		otherwise := "it is in the queue"
+		if offer.yield > 0 {
+			otherwise = "it is " + offer.Agent + "'s proof, which is adopted if nobody else submits it"
+		}
+		status.Waiting = append(status.Waiting, Wait{offer.Goal.Task, cmp.Or(o.obstacle(offer.Proof), gate, otherwise)})
 	}
 	for _, retry := range o.retries {
 		if retry.message != "" {
