@@ -175,6 +175,21 @@ func TestBytesAreCountedAndCapped(t *testing.T) {
 	require.LessOrEqual(t, float64(sent), limit*time.Since(started).Seconds()+2*meteredBytes)
 }
 
+func TestAnOfflineHostNeitherDialsNorAnswers(t *testing.T) {
+	t.Parallel()
+	a := found(t)
+	b := a.admit()
+	b.SetOffline(true)
+	await(a, first[PeerDown])
+	sent := b.Stats().BytesOut
+	require.ErrorIs(t, b.dial(t.Context(), a.key), errOffline)
+	a.book.hint(b.key, b.ownAddresses(), false)
+	require.Error(t, a.dial(t.Context(), b.key))
+	require.Equal(t, sent, b.Stats().BytesOut)
+	b.SetOffline(false)
+	meet(a, b)
+}
+
 func TestOtherProtocols(t *testing.T) {
 	t.Parallel()
 	a := found(t)

@@ -1,6 +1,7 @@
 package gossip
 
 import (
+	"errors"
 	"maps"
 	"net"
 	"slices"
@@ -51,11 +52,24 @@ func (h *Host) SetRateLimit(bytesPerSecond int64) {
 	h.meter.out.limiter.SetLimit(limit)
 }
 
+var errOffline = errors.New("the node is offline, to keep within its network caps")
+
+// SetOffline closes every connection and refuses new ones, or lets them come again.
+func (h *Host) SetOffline(offline bool) {
+	h.meter.offline.Store(offline)
+	if offline {
+		for _, conn := range h.p2p.Network().Conns() {
+			_ = conn.Close() // it is closed, whatever the error
+		}
+	}
+}
+
 // meteredBytes is the most that passes between two looks at the cap.
 const meteredBytes = 16 << 10
 
 type meter struct {
 	in, out flow
+	offline atomic.Bool
 
 	mutex sync.Mutex
 	drops map[Drop]uint64
@@ -113,6 +127,9 @@ func (c *meteredConn) Read(buffer []byte) (int, error) {
 }
 
 func (c *meteredConn) Write(data []byte) (total int, _ error) {
+	if c.meter.offline.Load() {
+		return 0, errOffline // which fails every handshake
+	}
 	for chunk := range slices.Chunk(data, meteredBytes) {
 		c.pay(&c.meter.out, len(chunk))
 		count, err := c.Conn.Write(chunk)

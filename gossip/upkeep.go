@@ -30,7 +30,8 @@ func (h *Host) keepUp() {
 	for first := true; h.running.Err() == nil; first = false {
 		links := h.allLinks()
 		skip := func(key crdt.Key) bool {
-			return h.gate.isRemoved(key) || slices.ContainsFunc(links, func(l *link) bool { return l.key == key })
+			return h.meter.offline.Load() || h.gate.isRemoved(key) ||
+				slices.ContainsFunc(links, func(l *link) bool { return l.key == key })
 		}
 		for _, key := range h.book.choose(len(links), skip) {
 			h.workers.Go(func() {
@@ -57,6 +58,9 @@ func (h *Host) keepUp() {
 }
 
 func (h *Host) dial(ctx context.Context, key crdt.Key) error {
+	if h.meter.offline.Load() {
+		return errOffline
+	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout+directHeadStart)
 	defer cancel()
 	id := peerOf(key)
@@ -96,6 +100,9 @@ func (h *Host) Problem() error {
 	defer h.mutex.Unlock()
 	if len(h.links) > 0 {
 		return nil
+	}
+	if h.meter.offline.Load() {
+		return errOffline
 	}
 	return h.problem
 }
