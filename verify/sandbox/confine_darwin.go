@@ -22,6 +22,11 @@ const baseProfile = `(version 1)
 (allow file-read-data (literal "/"))
 `
 
+const networkProfile = `(allow system-socket)
+(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SystemConfiguration.configd"))
+`
+
 func confine(policy Policy, argv []string) (*exec.Cmd, error) {
 	const program = "/usr/bin/sandbox-exec"
 	args := []string{program}
@@ -36,6 +41,9 @@ func confine(policy Policy, argv []string) (*exec.Cmd, error) {
 		}
 	}
 	policy = policy.resolved()
+	if policy.Network {
+		profile.WriteString(networkProfile)
+	}
 	allow("file-read* file-map-executable process-exec", policy.Read)
 	allow("file-write*", policy.Write)
 	return &exec.Cmd{Path: program, Args: append(append(args, "-p", profile.String()), argv...)}, nil

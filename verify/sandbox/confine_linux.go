@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -52,7 +53,7 @@ func launch(encoded string, argv []string) error {
 	// Below version 2, Landlock cannot allow moving a file between folders, and
 	// best effort would then restrict nothing.
 	if abi, err := landlocksys.LandlockGetABIVersion(); err != nil || abi < 2 {
-		return fmt.Errorf("it needs Linux 5.19 or later, with Landlock switched on")
+		return errors.New("it needs Linux 5.19 or later, with Landlock switched on")
 	}
 	var rules []landlock.Rule
 	for _, path := range policy.Read {
@@ -61,10 +62,12 @@ func launch(encoded string, argv []string) error {
 	for _, path := range policy.Write {
 		rules = append(rules, ruleFor(path, landlock.RWFiles(path), landlock.RWDirs(path).WithRefer()))
 	}
-	if err := landlock.V6.BestEffort().Restrict(rules...); err != nil {
+	// Sockets are left to the filter, which closes every kind on every kernel.
+	config := landlock.V6.BestEffort()
+	if err := errors.Join(config.RestrictPaths(rules...), config.RestrictScoped()); err != nil {
 		return err
 	}
-	if err := filterSystemCalls(); err != nil {
+	if err := filterSystemCalls(policy.Network); err != nil {
 		return fmt.Errorf("install the seccomp filter: %w", err)
 	}
 	return syscall.Exec(argv[0], argv, os.Environ())

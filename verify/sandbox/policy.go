@@ -9,10 +9,17 @@ import (
 )
 
 // Policy lists the files and folders that a program may use, beside the system's
-// own programs and libraries. It never has the network.
+// own programs and libraries.
 type Policy struct {
 	Read  []string // and execute
 	Write []string
+	// Network allows internet sockets, for fetching a build cache. No worker has it.
+	Network bool
+}
+
+// networkPaths are what finding a host and trusting its certificate read.
+var networkPaths = []string{
+	"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/ssl", "/etc/pki", "/etc/ca-certificates",
 }
 
 // Available returns nil if policies hold on this machine, and otherwise why not.
@@ -43,10 +50,12 @@ func probe(script, argument string) error {
 
 // resolved adds the system's paths, follows links and drops what does not exist.
 func (p Policy) resolved() Policy {
-	return Policy{
-		Read:  realPaths(systemPaths, p.Read, p.Write),
-		Write: realPaths([]string{os.DevNull}, p.Write),
+	p.Read = realPaths(systemPaths, p.Read, p.Write)
+	p.Write = realPaths([]string{os.DevNull}, p.Write)
+	if p.Network {
+		p.Read = append(p.Read, realPaths(networkPaths)...)
 	}
+	return p
 }
 
 func realPaths(lists ...[]string) []string {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -34,6 +35,8 @@ type Process struct {
 	done       chan struct{}
 	err        error // set before done closes
 	spent      time.Duration
+	spare      atomic.Bool
+	culled     atomic.Pointer[error] // why the supervisor killed it, if it did
 }
 
 // Start starts a program, which writes to stdout and stderr. When it exits, or
@@ -67,6 +70,9 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 	s.adopt(p)
 	go func() {
 		p.err = cmd.Wait()
+		if cause := p.culled.Load(); cause != nil && p.err != nil {
+			p.err = *cause
+		}
 		p.spent = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		s.kill(p)
 		s.forget(p, p.spent)
@@ -109,7 +115,8 @@ func pipeTo(destination io.Writer, copying *sync.WaitGroup) (*os.File, error) {
 // Done is closed once the program has ended and all its output is written.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Wait waits for Done, and returns an *exec.ExitError unless the status was 0.
+// Wait waits for Done. Unless the status was 0, it returns an *exec.ExitError, or
+// ErrMemory if the supervisor killed the program to stay within its limit.
 func (p *Process) Wait() error {
 	<-p.done
 	return p.err

@@ -24,6 +24,8 @@ type Supervisor struct {
 	suspendedAt time.Time        // zero unless suspended
 	suspended   time.Duration    // before suspendedAt
 	spent       time.Duration    // CPU time of the groups that have ended
+	memoryLimit uint64           // 0 for none
+	policing    bool             // whether police is running
 }
 
 // Groups lists the running process groups.
@@ -86,6 +88,7 @@ func (s *Supervisor) now() time.Time {
 func (s *Supervisor) adopt(p *Process) {
 	if s.LowPriority {
 		_ = syscall.Setpriority(syscall.PRIO_PGRP, p.group, lowestPriority) // it may have just ended
+		lowerDiskPriority(p.group)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,6 +96,7 @@ func (s *Supervisor) adopt(p *Process) {
 		s.running = map[int]*Process{}
 	}
 	s.running[p.group] = p
+	s.startPolicing()
 	if !s.suspendedAt.IsZero() {
 		_ = syscall.Kill(-p.group, syscall.SIGSTOP)
 	}

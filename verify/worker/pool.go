@@ -160,6 +160,7 @@ func (p *Pool) takeIdle(wanted key, affinity string) *Worker {
 	if best != nil {
 		best.idle.Stop()
 		best.idle = nil
+		best.process.SetSpare(false)
 	}
 	return best
 }
@@ -212,6 +213,7 @@ func (w *Worker) Release() {
 		p.evict(func(other *Worker) bool { return other.idle == timer })
 	})
 	w.idle = timer
+	w.process.SetSpare(true)
 	if i := slices.Index(p.workers, w); i >= 0 {
 		p.workers = append(slices.Delete(p.workers, i, i+1), w)
 	}

@@ -163,7 +163,9 @@ func (p *process) interrupt(cause error, memory uint64, sent, answered <-chan st
 
 func (p *process) obituary() error {
 	status := "exit status 0"
-	if err := p.Wait(); err != nil {
+	if err := p.Wait(); errors.Is(err, sandbox.ErrLimit) {
+		return err
+	} else if err != nil {
 		status = err.Error()
 	}
 	if said := strings.TrimSpace(string(p.stderr.Bytes())); said != "" {

@@ -1,4 +1,6 @@
+import Qedmesh.Check
 import Qedmesh.Goals
+import Qedmesh.Judge
 
 /-! A worker. Its first request, `import`, makes it an elaborator or a judge for good. -/
 
@@ -19,7 +21,13 @@ unsafe def startElaborator (request : ImportRequest) : IO Handler := do
   request.dynlibs.forM loadDynlib
   let base ← importModules request.header.imports {} (plugins := request.plugins) (arts := request.importArts)
     (leakEnv := true) (loadExts := true) (level := if request.header.isModule then .exported else .private)
-  Goals.serve base
+  let check ← Check.serve base
+  let goals ← Goals.serve base
+  return fun op => if op == "check-goal" || op == "check-proof" then check op else goals op
+
+/-- Sees every proof under the imports, and runs none of their code. -/
+def startJudge (request : ImportRequest) : IO Handler := do
+  Judge.serve (← importModules request.header.imports {} (arts := request.importArts) (leakEnv := true) (level := .private))
 
 unsafe def main : IO Unit := do
   initSearchPath (← findSysroot)
@@ -28,7 +36,7 @@ unsafe def main : IO Unit := do
     if let some handle := ← role.get then
       return ← handle op body cancel
     respond body fun (request : ImportRequest) => do
-      role.set (some (← startElaborator request))
+      role.set (some (← if request.judge then startJudge request else startElaborator request))
       return true
   -- Returning would wait for a request that is still running.
   IO.Process.forceExit 0

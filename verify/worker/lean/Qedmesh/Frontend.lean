@@ -93,4 +93,12 @@ def Step.errors (step : Step) : IO (Array String) :=
   (step.messages.filter (·.severity == .error)).mapM fun message =>
     return (← message.toString).trimAscii.copy
 
+/-- Whether the command ran into one of Lean's limits, so that its errors decide nothing. -/
+def Step.hitLimit (step : Step) : IO Bool :=
+  (step.messages.filter (·.severity == .error)).anyM fun message => do
+    if message.data.hasTag (·.getRoot == `runtime) then return true
+    let text ← message.data.toString
+    return ["(deterministic) timeout", "maximum recursion depth", "(kernel) deterministic timeout", "(kernel) deep recursion",
+      "(kernel) excessive memory", "the kernel refused to"].any (text.contains ·)
+
 end Qedmesh.Frontend

@@ -38,3 +38,6 @@ func measure(group int) Usage {
 	}
 	return usage
 }
+
+// lowerDiskPriority does nothing: macOS sets that by process, not by group.
+func lowerDiskPriority(int) {}

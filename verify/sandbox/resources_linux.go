@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -36,4 +37,10 @@ func measure(pid int) Usage {
 		}
 	}
 	return usage
+}
+
+// lowerDiskPriority lets a group use the disk only when nobody else does.
+func lowerDiskPriority(group int) {
+	const whoGroup, idleClass = 2, 3 << 13 // from <linux/ioprio.h>
+	_, _, _ = syscall.Syscall(syscall.SYS_IOPRIO_SET, whoGroup, uintptr(group), idleClass)
 }

@@ -1,0 +1,40 @@
+import Qedmesh.Export
+
+/-! What a goal means, in a form that no unrelated edit changes. -/
+
+open Lean Meta
+
+namespace Qedmesh.Digest
+
+/-- Replaces each proof and each `sorry` with a mark. A `sorry` holds its line number. -/
+private def eraseProofs (env : Environment) (term : Expr) : IO Expr := do
+  let erase : MetaM Expr := transform term (skipConstInApp := true) (pre := fun e => do
+    if e.isAppOf ``sorryAx || (← try isProof e catch _ => pure false) then return .done (.const `_erased [])
+    return .continue)
+  let context : Core.Context := { fileName := "", fileMap := default, maxHeartbeats := 0, maxRecDepth := 100000 }
+  return (← erase.run'.toIO context { env := env.setExporting false }).1
+
+/-- Imported declarations without their proofs. A process imports once, so they never change. -/
+initialize erasedImports : IO.Ref (NameMap Declaration) ← IO.mkRef {}
+
+private def eraseIn (env : Environment) (declaration : Declaration) : IO Declaration := do
+  let name := declaration.getNames.headD .anonymous
+  if let some erased := (← erasedImports.get).find? name then return erased
+  let erased := match ← mapDeclarationM id (eraseProofs env) declaration with
+    | .defnDecl v => .defnDecl { v with hints := .opaque } -- its height can depend on its proofs
+    | other => other
+  if (env.getModuleIdxFor? name).isSome then erasedImports.modify (·.insert name erased)
+  return erased
+
+/-- A canonical text, for Go to hash, of a closed statement and the definitions under it, proofs left out. It covers
+this file's definitions, and those of the modules that `isProject` picks; others count by name. -/
+def binding (env : Environment) (isProject : Name → Bool) (levelParams : List Name) (type : Expr) : IO String := do
+  let covered (name : Name) := (env.getModuleIdxFor? name).all fun index => isProject env.header.modules[index.toNat]!.module
+  let statement ← eraseProofs env type
+  let declarations ← declarationsUnder env.toKernelEnv covered [statement] (eraseIn env)
+  -- A matcher is named after the first declaration in the file that needs it.
+  let matchers := declarations.toList.flatMap (·.getNames) |>.filter (isMatcherCore env)
+  let rename (name : Name) := (matchers.idxOf? name).elim name (.num `_matcher)
+  return (← Certificate.write (Contents.rename { declarations, claim := .canonical levelParams statement } rename)).toBase64
+
+end Qedmesh.Digest
