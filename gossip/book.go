@@ -3,7 +3,6 @@ package gossip
 import (
 	"cmp"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -17,13 +16,6 @@ import (
 const (
 	maxContacts = 2048
 	contactLife = 30 * 24 * time.Hour
-	// The pause between dials is this share of how long a peer has been silent.
-	pauseShare         = 60
-	minPause, maxPause = 2 * time.Second, 5 * time.Minute
-	maxSeedPause       = 15 * time.Second
-	// A lost peer is dialled for this long even by a host that has enough others.
-	lostFor     = 24 * time.Hour
-	dialsAtOnce = 8
 )
 
 // contact is what the host knows of another node.
@@ -36,6 +28,7 @@ type contact struct {
 	hints    []multiaddr.Multiaddr // from the invite, the repository or the LAN
 	seed     bool
 	beat     crdt.Time // the time on that heartbeat
+	expires  crdt.Time // and its expiry
 	leaving  bool
 	lost     bool // it went without a word, perhaps behind a partition
 	dialling bool
@@ -46,11 +39,13 @@ type contact struct {
 type book struct {
 	self    crdt.Key
 	private bool
+	opened  crdt.Time
 	memory  datastore.Batching
 
-	mutex    sync.Mutex
-	contacts map[crdt.Key]*contact
-	unsaved  map[crdt.Key]bool
+	mutex     sync.Mutex
+	contacts  map[crdt.Key]*contact
+	unsaved   map[crdt.Key]bool
+	nextProbe crdt.Time
 }
 
 func now() crdt.Time { return crdt.At(time.Now()) }
@@ -133,7 +128,7 @@ func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, messenger sco
 		return false
 	}
 	c := b.see(record.Author)
-	c.beat, c.leaving = record.Time, heartbeat.Leaving
+	c.beat, c.expires, c.leaving = record.Time, record.Expires, heartbeat.Leaving
 	if len(addresses) == 0 || slices.EqualFunc(addresses, c.Addresses, slices.Equal) {
 		return false
 	}
@@ -197,57 +192,4 @@ func (b *book) addresses(key crdt.Key) (addresses []multiaddr.Multiaddr) {
 		}
 	}
 	return addresses
-}
-
-// choose returns the peers to dial now, each of which must then be reported to
-// dialled. Lost peers are dialled however many others there are: otherwise the
-// two sides of a partition would each be content, and never meet again.
-func (b *book) choose(connected int, skip func(crdt.Key) bool) (chosen []crdt.Key) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	now, wanted := now(), wantedPeers-connected
-	var lost, likely, others []crdt.Key
-	room := 2 * dialsAtOnce
-	for key, c := range b.contacts {
-		switch silence := now.Sub(c.Seen); {
-		case c.dialling:
-			room--
-		case c.nextDial > now || len(c.hints)+len(c.Addresses) == 0 || !c.lost && wanted <= 0 || skip(key):
-		case c.lost && silence < lostFor:
-			lost = append(lost, key)
-		case len(c.hints) > 0 || !c.leaving && silence < time.Hour:
-			likely = append(likely, key)
-		default:
-			others = append(others, key)
-		}
-	}
-	for _, keys := range [][]crdt.Key{lost, likely, others} {
-		rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
-	}
-	fresh := slices.Concat(likely, others)
-	// Dials under way count against those wanted, but may be to the dead.
-	wanted = min(wanted, max(1, wanted-(2*dialsAtOnce-room)))
-	chosen = slices.Concat(fresh[:min(len(fresh), max(wanted, 0))], lost)
-	chosen = chosen[:min(len(chosen), room)]
-	for _, key := range chosen {
-		b.contacts[key].dialling = true
-	}
-	return chosen
-}
-
-// dialled sets when a peer may be dialled again.
-func (b *book) dialled(key crdt.Key, since time.Time) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if c := b.contacts[key]; c != nil {
-		pause := min(max(now().Sub(c.Seen)/pauseShare, minPause), maxPause)
-		if len(c.hints) > 0 {
-			// A node that has just started is eager, however long ago they met.
-			pause = min(pause, max(time.Since(since)/pauseShare, minPause))
-		}
-		if c.seed {
-			pause = min(pause, maxSeedPause)
-		}
-		c.dialling, c.nextDial = false, now().Add(pause)
-	}
 }

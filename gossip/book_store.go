@@ -18,6 +18,7 @@ import (
 func openBook(memory datastore.Batching, membership Membership, self crdt.Key) (*book, error) {
 	b := &book{
 		self:     self,
+		opened:   now(),
 		private:  membership.pass != nil,
 		memory:   namespace.Wrap(memory, datastore.NewKey(membership.derive("book").String())),
 		contacts: map[crdt.Key]*contact{},

@@ -23,7 +23,6 @@ const (
 // keepUp dials, keeps relays, reports addresses and saves the book, since
 // libp2p does nothing to mend a mesh.
 func (h *Host) keepUp() {
-	started := time.Now()
 	ticker := time.NewTicker(upkeepEvery)
 	defer ticker.Stop()
 	var reported []multiaddr.Multiaddr
@@ -36,7 +35,7 @@ func (h *Host) keepUp() {
 		for _, key := range h.book.choose(len(links), skip) {
 			h.workers.Go(func() {
 				h.noteDial(h.dial(h.running, key))
-				h.book.dialled(key, started)
+				h.book.dialled(key)
 			})
 		}
 		h.keepRelays(links)

@@ -144,6 +144,10 @@ func TestTheBookSurvivesAFloodAndDialsTheLost(t *testing.T) {
 
 	b.part(friend, true)
 	require.Equal(t, []crdt.Key{friend}, b.choose(wantedPeers, never), "however many peers it has")
-	b.dialled(friend, time.Now())
+	b.dialled(friend)
 	require.Len(t, b.choose(wantedPeers-3, never), 3)
+
+	b.hint(numberedKey(-2), []multiaddr.Multiaddr{multiaddr.StringCast(loopback)}, true)
+	b.nextProbe = 0
+	require.Equal(t, []crdt.Key{numberedKey(-2)}, b.choose(wantedPeers, never), "a seed that nobody hears from")
 }

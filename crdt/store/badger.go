@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/ipfs/go-datastore"
@@ -43,6 +44,11 @@ func openEngine(dir string) (data datastore.Batching, torn bool, err error) {
 	}
 	after, err := logBytes(dir)
 	return engine, after < before, err
+}
+
+// isDamage reports whether a value failed its checksum, which badger says only in words.
+func isDamage(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "checksum mismatch")
 }
 
 func logBytes(dir string) (int64, error) {

@@ -40,7 +40,7 @@ func (s *Store) Blob(hash crdt.Hash) ([]byte, error) {
 	content, err := read(s, func(ctx context.Context, data datastore.Read) ([]byte, error) {
 		return data.Get(ctx, blobs.key(hash))
 	})
-	if errors.Is(err, datastore.ErrNotFound) || err == nil && crdt.Sum(content) != hash {
+	if errors.Is(err, datastore.ErrNotFound) || isDamage(err) || err == nil && crdt.Sum(content) != hash {
 		return nil, fmt.Errorf("%w: %v", ErrNoBlob, hash)
 	}
 	return content, s.explain(err)

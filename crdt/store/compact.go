@@ -70,7 +70,10 @@ func (s *Store) Compact() error {
 		return s.explain(err)
 	}
 	draft := filepath.Join(s.dir, draftName)
-	if err := s.copyTo(draft); err != nil {
+	switch err := s.copyTo(draft); {
+	case isDamage(err): // the next call will succeed
+		return errors.Join(os.RemoveAll(draft), s.dropDamaged())
+	case err != nil:
 		return s.explain(errors.Join(err, os.RemoveAll(draft)))
 	}
 	s.failure = s.explain(s.adopt(draft))

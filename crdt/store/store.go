@@ -112,7 +112,7 @@ func (s *Store) explain(err error) error {
 	return fmt.Errorf("store %s: %w", s.dir, err)
 }
 
-// Torn reports whether a damaged end of the log was cut off since the last
+// Torn reports whether anything damaged was cut from the log since the last
 // ForgetTorn. A crash in mid-write does that and loses nothing acknowledged,
 // but so does a flipped bit, which may lose much: so treat it as lost memory.
 func (s *Store) Torn() (bool, error) {
@@ -121,6 +121,23 @@ func (s *Store) Torn() (bool, error) {
 
 // ForgetTorn notes that the user was told, and that epochs were made safe.
 func (s *Store) ForgetTorn() error { return s.commit(change{key: tornKey, remove: true}) }
+
+// dropDamaged removes the entries that fail their checksums. The caller holds writing.
+func (s *Store) dropDamaged() error {
+	changes := []change{{key: tornKey}}
+	err := s.scan(query.Query{KeysOnly: true}, func(entry query.Entry) error {
+		key := datastore.RawKey(entry.Key)
+		if _, err := s.data.Get(context.Background(), key); !isDamage(err) {
+			return err
+		}
+		changes = append(changes, change{key: key, remove: true})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.commitLocked(changes)
+}
 
 // Close releases the directory. It writes nothing that matters.
 func (s *Store) Close() error {

@@ -129,6 +129,30 @@ func TestATornLogIsReportedUntilForgotten(t *testing.T) {
 	require.Len(t, load(t, store).Records, 1)
 }
 
+func TestAFlippedBitCostsOneEntry(t *testing.T) {
+	store := open(t, t.TempDir())
+	blob := bytes.Repeat([]byte("proof "), 20)
+	spoilt, sound := candidate(0, nil), candidate(1, nil)
+	require.NoError(t, store.PutBlobs(blob))
+	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{spoilt}}))
+	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{sound}}))
+	require.NoError(t, store.Close())
+	path := filepath.Join(generationDir(store.dir, 0), "000000.vlog")
+	log, err := os.ReadFile(path)
+	require.NoError(t, err)
+	log[bytes.Index(log, spoilt.Bytes())+9]++
+	log[bytes.Index(log, blob)]++
+	require.NoError(t, os.WriteFile(path, log, 0o600))
+
+	store = reopen(t, store)
+	_, err = store.Blob(crdt.Sum(blob))
+	require.ErrorIs(t, err, ErrNoBlob)
+	require.Equal(t, []*crdt.Record{sound}, load(t, store).Records)
+	torn, err := store.Torn()
+	require.NoError(t, err)
+	require.True(t, torn)
+}
+
 func TestBlobs(t *testing.T) {
 	store := open(t, t.TempDir())
 	named, orphan := make([]byte, crdt.MaxBlobBytes), blobOf(1, 10)
