@@ -53,6 +53,9 @@ func About[B Body](v *View, task Task) iter.Seq[Entry[B]] {
 // Records returns every record about the task, earliest first.
 func (v *View) Records(task Task) []*Record { return slices.Clone(v.byTask[task]) }
 
+// Count returns how many records are about the task.
+func (v *View) Count(task Task) int { return len(v.byTask[task]) }
+
 // Tasks returns every task that a record is about, in order.
 func (v *View) Tasks() []Task { return slices.Sorted(maps.Keys(v.byTask)) }
 

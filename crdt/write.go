@@ -32,6 +32,9 @@ type Verdict struct {
 	Context   Hash    `cbor:"2,keyasint"` // the goal's context when it was checked
 	Finding   Finding `cbor:"3,keyasint"`
 	Reason    string  `cbor:"4,keyasint,omitempty"`
+	// First says that no certificate for the goal had held here before, so that
+	// this one was not copied from another.
+	First bool `cbor:"5,keyasint,omitempty"`
 }
 
 // Absence notes since when a task that has durable records has been missing

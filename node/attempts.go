@@ -75,6 +75,7 @@ func (e Attempted) apply(n *Node) {
 		proof = n.announceProof(attempt, e)
 	case attempt.cancelled:
 	case e.Outcome == NotFound:
+		g.patience = patience{}
 		n.announceFailure(attempt, e.Lesson)
 	case e.Outcome == Locked:
 		g.rest.until, n.claims.shrunk = n.now.Add(lockedRest), true

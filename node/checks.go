@@ -35,14 +35,16 @@ func (n *Node) reviewCandidates(g *goal) {
 	for offer := range n.contenders(g) {
 		trial := n.trials.of(offer)
 		finding := trial.finding(g)
+		// Once one source has let us down, a certificate alone no longer settles
+		// the goal, or a stream of useless sources could hold it for good.
+		g.spoiled = g.spoiled || finding == crdt.BadSource || finding == crdt.Certified && trial.rest.exhausted()
 		if finding.Rejected() {
 			continue
 		}
 		if finding != crdt.Proved {
 			next = n.better(next, n.checkOf(g, offer, trial))
 		}
-		// A source that never finishes must not hold the goal for good.
-		if finding == crdt.Proved || finding == crdt.Certified && !trial.rest.exhausted() {
+		if finding == crdt.Proved || finding == crdt.Certified && !g.spoiled {
 			g.leader = offer
 			break
 		}
@@ -67,7 +69,7 @@ func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
 		return check{Fetch, fetches, offer.Record}
 	case trial.finding(g) == crdt.Unchecked:
 		return check{Judge, urgent, offer.Record}
-	case n.owesVerification(offer) || n.disputed(offer) || n.aboutToSubmit(g, offer):
+	case g.spoiled || n.owesVerification(offer) || n.disputed(offer) || n.aboutToSubmit(g, offer):
 		return check{Place, urgent, offer.Record}
 	}
 	return check{Place, leisurely, offer.Record}

@@ -14,7 +14,10 @@ func (n *Node) anyAvailable() bool { return n.goals.held[free] > n.claims.waitin
 // more of its file, since reaching a hole costs more than trying it. Near the
 // end of the pool batches shrink, so that every worker has some.
 func (n *Node) chooseBatch() []*goal {
-	first := n.choose()
+	first := n.choose(false)
+	if first == nil {
+		first = n.choose(true)
+	}
 	if first == nil {
 		return nil
 	}
@@ -22,7 +25,7 @@ func (n *Node) chooseBatch() []*goal {
 	size := min(n.config.Lane.Batch, (n.goals.held[free]+workers-1)/workers)
 	chosen := []*goal{first}
 	for _, g := range n.goals.byFile[first.File] {
-		if len(chosen) < size && g != first && g.available() {
+		if len(chosen) < size && g != first && g.available() && g.doubted == first.doubted {
 			chosen = append(chosen, g)
 		}
 	}
@@ -32,11 +35,12 @@ func (n *Node) chooseBatch() []*goal {
 // choose returns the first available goal that falls to us among the working
 // nodes. If none near the front does, it takes the one for which we score
 // highest, so that nodes that fall through together still pick differently.
-func (n *Node) choose() *goal {
+// It looks among the goals that a peer has failed at, or among the others.
+func (n *Node) choose(doubted bool) *goal {
 	var fallback *goal
 	window := 4*len(n.roster.members) + 8
 	for _, g := range n.orderedGoals() {
-		if !g.available() {
+		if !g.available() || g.doubted != doubted {
 			continue
 		}
 		if fallback != nil && (window == 0 || g.Tier != fallback.Tier) {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"slices"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/shard"
@@ -10,12 +11,16 @@ import (
 // batch is the goals that one worker has claimed, in the order it tries them.
 type batch struct {
 	goals   []*goal
+	takenAt crdt.Time
 	readyAt crdt.Time // when rivals have had time to speak
 }
 
 type claimTable struct {
 	batches []*batch
 	epoch   crdt.Epoch // the highest that this key is known to have used
+
+	busy      bool      // our last look for work found some
+	notBefore crdt.Time // when we may claim, after being idle
 
 	grown   bool      // we hold a goal that our published claim lacks
 	shrunk  bool      // our published claim lists a goal that others should take
@@ -43,12 +48,26 @@ func (n *Node) nextEpoch() crdt.Epoch {
 	return n.claims.epoch
 }
 
+// ourTurn reports whether there is work to claim now. Idle nodes all see a goal
+// come free at once, so in a large mesh each first waits a random time, and
+// most then hear another's claim before making their own.
+func (n *Node) ourTurn() bool {
+	const nodesPerSettle = 16
+	claims, available := &n.claims, n.anyAvailable()
+	if available && !claims.busy {
+		spread := n.config.Lane.Settle * time.Duration(len(n.roster.members)/nodesPerSettle)
+		claims.notBefore = n.now.Add(time.Duration(n.random.Int64N(int64(spread) + 1)))
+	}
+	claims.busy = available
+	return available && n.due(claims.notBefore)
+}
+
 // claimBatch takes more work, and reports whether there was any.
 func (n *Node) claimBatch() bool {
-	if n.life.joining || !n.anyAvailable() {
+	if n.life.joining || !n.ourTurn() {
 		return false
 	}
-	claimed := &batch{goals: n.chooseBatch(), readyAt: n.now}
+	claimed := &batch{goals: n.chooseBatch(), takenAt: n.now, readyAt: n.now}
 	if len(claimed.goals) == 0 {
 		return false
 	}
@@ -99,8 +118,8 @@ func (n *Node) holdIfClaimed(g *goal) (hold, crdt.Time) {
 		if rival.Author == n.self.key || contending && shard.Score(shard.PointOf(rival.Author[:]), g.point) < n.self.score(g.point) {
 			continue
 		}
-		if until := n.waitFor(g, forClaim, rival.Record, n.config.Lane.ClaimLimit); until > n.now {
-			return peerClaimed, min(until, rival.Expires)
+		if until := n.waitFor(g, forClaim, rival.Author, rival.Expires); until != never {
+			return peerClaimed, until
 		}
 	}
 	return free, never

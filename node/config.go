@@ -69,7 +69,7 @@ type Lane struct {
 
 // Quota bounds the records that peers can make a node keep, in bytes.
 type Quota struct {
-	Author    int // from one key
+	Author    int // from one key that has proved something here
 	Strangers int // from all keys that have proved nothing here; the oldest make room
 	Total     int
 }

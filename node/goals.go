@@ -24,10 +24,14 @@ type goal struct {
 	stale    bool
 	reviewAt crdt.Time
 
-	patience [3]patience // by excuse
-	batch    *batch      // set while we claim it
-	attempt  *job        // set while we attempt it
-	checking *job        // set while we check one of its candidates
+	// What peers have said of it, and what came of that.
+	patience patience
+	doubted  bool // a peer has failed at it, so untried goals go first
+	spoiled  bool // a certificate has held whose source did not
+
+	batch    *batch // set while we claim it
+	attempt  *job   // set while we attempt it
+	checking *job   // set while we check one of its candidates
 	rest     rest
 }
 

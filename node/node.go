@@ -57,6 +57,7 @@ var rules = []func(*Node){
 	(*Node).reconcile,
 	(*Node).finish,
 	(*Node).dropUnusedBlobs,
+	(*Node).settleWrite,
 }
 
 // New returns a node that remembers what is saved. Its first step starts it.
@@ -81,10 +82,7 @@ func New(config Config, saved crdt.Snapshot) *Node {
 
 // Step applies events that happened by now, and returns what to do about them.
 func (n *Node) Step(now crdt.Time, events ...Event) Effects {
-	if n.started == 0 {
-		n.started = now
-	}
-	n.now = now
+	n.setClock(now)
 	for _, event := range events {
 		event.apply(n)
 	}

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -14,40 +13,58 @@ const (
 	forClaim excuse = iota
 	forCandidate
 	forFailure
+	excuseCount
 )
 
-// Any excuse may be a lie, and keys are free. So on one goal each author gets
-// one wait, only so many authors get one, and a wait is forgotten only after
-// longer than all of them together. Whatever peers say, the goal comes free.
-const (
-	waitsForStrangers = 4
-	waitsForAnyone    = 8
-	waitsRemembered   = waitsForAnyone + 2
-)
-
-// patience is the waits that a goal has granted for one kind of excuse.
-type patience []wait
-
-type wait struct {
-	author crdt.Key
-	since  crdt.Time // by our clock
+// patience is how long excuses have kept us off a goal. Any of them may be a
+// lie, and keys are free, so the time is summed over all authors, and is given
+// back only when our own attempt has run its course. Whatever peers say, the
+// goal comes free.
+type patience struct {
+	spent [excuseCount]time.Duration
+	// The wait under way, which is not yet in spent.
+	why          excuse
+	since, until crdt.Time
 }
 
-// waitFor returns until when the record's author may keep us off the goal.
-func (n *Node) waitFor(g *goal, why excuse, record *crdt.Record, limit time.Duration) crdt.Time {
-	if n.config.Policy != Mesh && record.Author != n.self.key {
+// longestDeferral is how long known authors' failures keep us off a goal, in all.
+const longestDeferral = 24 * time.Hour
+
+// allowance is the most patience that a goal may have spent for an author's
+// excuse still to count. Known authors go on counting after a flood of
+// strangers has had its time.
+func (n *Node) allowance(why excuse, author crdt.Key) time.Duration {
+	limit := n.config.Lane.ClaimLimit
+	switch {
+	case n.config.Policy != Mesh && author != n.self.key:
+		return 0
+	case !n.quota.known(author):
+		return limit
+	case why == forFailure:
+		return max(longestDeferral, 2*limit)
+	}
+	return 2 * limit
+}
+
+// waitFor begins a wait for an excuse that stands until lapses, and returns
+// when the wait ends. It returns never if our patience has run out.
+func (n *Node) waitFor(g *goal, why excuse, author crdt.Key, lapses crdt.Time) crdt.Time {
+	p := &g.patience
+	until := min(lapses, n.now.Add(n.allowance(why, author)-p.spent[why]))
+	if until <= n.now {
 		return never
 	}
-	waits := slices.DeleteFunc(g.patience[why], func(w wait) bool { return w.since.Add(waitsRemembered*limit) <= n.now })
-	g.patience[why] = waits
-	if at := slices.IndexFunc(waits, func(w wait) bool { return w.author == record.Author }); at >= 0 {
-		return waits[at].since.Add(limit)
+	p.why, p.since, p.until = why, n.now, until
+	if g.batch != nil { // the work that we give up counts too, or brief excuses could stop every attempt
+		p.since = g.batch.takenAt
 	}
-	if len(waits) >= waitsForAnyone || len(waits) >= waitsForStrangers && !n.quota.known(record.Author) {
-		return never
-	}
-	g.patience[why] = append(g.patience[why], wait{record.Author, n.now})
-	return n.now.Add(limit)
+	return until
+}
+
+// endWait adds the wait under way to what has been spent.
+func (p *patience) endWait(now crdt.Time) {
+	p.spent[p.why] += max(0, min(now, p.until).Sub(p.since))
+	p.since, p.until = never, never
 }
 
 // rest is the backoff of work that ended without an answer.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,32 +27,40 @@ func newPruning(saved []crdt.Absence) pruning {
 	return pruning{absentSince: absentSince}
 }
 
-// prune drops the records of tasks that have been out of the pool for weeks.
+// prune stops sharing outdated records, and drops them once their task has been
+// out of the pool for weeks. It runs on the hour, so that nodes agree.
 func (n *Node) prune() {
 	if !n.goals.read || !n.due(n.pruning.next) {
 		return
 	}
-	n.pruning.next = n.now.Add(pruneInterval)
-	tasks := slices.Concat(n.records.view.Tasks(), sortedKeys(n.pruning.absentSince))
+	n.pruning.next = n.lastHour().Add(pruneInterval)
+	n.wakeAt(n.pruning.next)
+	tasks := slices.Concat(n.records.view.Tasks(), sortedKeys(n.pruning.absentSince), sortedKeys(n.goals.merged))
 	slices.Sort(tasks)
 	for _, task := range slices.Compact(tasks) {
 		records := n.records.view.Records(task)
-		since, noted := n.pruning.absentSince[task]
-		switch {
-		case n.goals.byTask[task] != nil || !slices.ContainsFunc(records, (*crdt.Record).Durable):
+		if n.goals.byTask[task] != nil || !n.goals.merged[task] && !slices.ContainsFunc(records, (*crdt.Record).Durable) {
 			n.noteAbsence(task, never)
-		case !noted:
-			n.noteAbsence(task, n.now)
-		case since.Add(retention) <= n.now:
-			for _, record := range records {
-				if n.pruned(record) {
-					n.drop(record)
-				}
-			}
+			continue
+		}
+		n.noteAbsence(task, cmp.Or(n.pruning.absentSince[task], n.now))
+		forgotten := n.pruning.absentSince[task].Add(retention) <= n.now
+		if forgotten {
 			delete(n.goals.merged, task)
+		}
+		for _, record := range records {
+			switch {
+			case !n.outdated(record):
+			case forgotten:
+				n.drop(record)
+			case n.records.shared.Remove(record.ID) != nil:
+				n.records.withheld.Add(record) // its goal may only be on another branch
+			}
 		}
 	}
 }
+
+func (n *Node) lastHour() crdt.Time { return crdt.At(n.now.Std().Truncate(pruneInterval)) }
 
 func (n *Node) noteAbsence(task crdt.Task, since crdt.Time) {
 	if n.pruning.absentSince[task] == since {
@@ -64,10 +73,11 @@ func (n *Node) noteAbsence(task crdt.Task, since crdt.Time) {
 	}
 }
 
-// pruned reports whether a record is old and about no goal of ours. Refusing
-// these keeps a peer that has not yet pruned from bringing them back.
-func (n *Node) pruned(record *crdt.Record) bool {
-	if !n.goals.read || !record.Durable() || record.Time.Add(retention) > n.now {
+// outdated reports whether a record is weeks old and about no goal of ours. That
+// depends on nothing but the pool and the hour, so all nodes stop sharing it
+// together, and none takes it back from a peer that lags.
+func (n *Node) outdated(record *crdt.Record) bool {
+	if !n.goals.read || !record.Durable() || record.Time.Add(retention) > n.lastHour() {
 		return false
 	}
 	tasks := record.Tasks()

@@ -1,11 +1,19 @@
 package node
 
-import "github.com/qedmesh/qedmesh/crdt"
+import (
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// crowd bounds the records of one kind on one task, from one author or from
+// all strangers together, since every review of a goal reads them all.
+const crowd = 64
 
 // account is what one author has stored here, and what it has shown.
 type account struct {
 	bytes    int
-	known    bool // it is trusted, or one of its proofs has held here
+	known    bool // it is trusted, or it was the first to prove some goal here
 	held     int  // candidates that our checks accepted
 	rejected int
 }
@@ -13,8 +21,7 @@ type account struct {
 type quotaTable struct {
 	accounts         map[crdt.Key]*account
 	total, strangers int            // bytes
-	arrivals         []*crdt.Record // strangers' records, oldest first; some have gone since
-	arrivalBytes     int
+	evictable        []*crdt.Record // strangers' records, oldest first
 }
 
 func newQuotaTable(config Config) quotaTable {
@@ -39,8 +46,8 @@ func (t *quotaTable) charge(record *crdt.Record) {
 	t.total += size
 	if !account.known {
 		t.strangers += size
-		t.arrivals = append(t.arrivals, record)
-		t.arrivalBytes += size
+		at, _ := slices.BinarySearchFunc(t.evictable, record, (*crdt.Record).Compare)
+		t.evictable = slices.Insert(t.evictable, at, record)
 	}
 }
 
@@ -50,56 +57,69 @@ func (t *quotaTable) refund(record *crdt.Record) {
 	t.total -= size
 	if !account.known {
 		t.strangers -= size
+		at, _ := slices.BinarySearchFunc(t.evictable, record, (*crdt.Record).Compare)
+		t.evictable = slices.Delete(t.evictable, at, at+1)
 		if account.bytes == 0 {
 			delete(t.accounts, record.Author)
 		}
 	}
 }
 
-// judged credits or debits an author with our finding on its candidate.
-func (t *quotaTable) judged(author crdt.Key, finding crdt.Finding) {
+// judged credits or debits an author with our verdict on its candidate.
+func (t *quotaTable) judged(author crdt.Key, verdict crdt.Verdict) {
 	account := t.accounts[author]
-	if finding.Rejected() {
+	if verdict.Finding.Rejected() {
 		account.rejected++
 		return
 	}
 	account.held++
-	if !account.known {
+	if verdict.First && !account.known {
 		account.known = true
 		t.strangers -= account.bytes
+		t.evictable = slices.DeleteFunc(t.evictable, func(record *crdt.Record) bool { return record.Author == author })
 	}
 }
 
-// makeRoom reports whether a peer's record may be kept. Strangers' oldest
-// records make way for it, so a flood cannot lock a newcomer out.
+// makeRoom reports whether a peer's record may be kept. Where room is short the
+// newest records stay. Every node draws that line in the same place, so they
+// stop sending each other what they have dropped, and a flood that has ended
+// locks nobody out.
 func (n *Node) makeRoom(record *crdt.Record) bool {
 	quota, limit, size := &n.quota, n.config.Quota, len(record.Bytes())
-	if account := quota.accounts[record.Author]; account != nil && account.bytes+size > limit.Author {
+	known := quota.known(record.Author)
+	if known && quota.accounts[record.Author].bytes+size > limit.Author {
 		return false
 	}
-	n.forgetDeparted()
-	for len(quota.arrivals) > 0 && (quota.strangers+size > limit.Strangers || quota.total+size > limit.Total) {
-		oldest := quota.arrivals[0]
-		quota.arrivals, quota.arrivalBytes = quota.arrivals[1:], quota.arrivalBytes-len(oldest.Bytes())
-		if !quota.known(oldest.Author) {
-			n.drop(oldest)
+	for _, task := range record.Tasks() {
+		if n.records.view.Count(task) >= crowd && !n.thinCrowd(task, record) {
+			return false
 		}
 	}
-	return quota.total+size <= limit.Total
+	for quota.total+size > limit.Total || !known && quota.strangers+size > limit.Strangers {
+		if len(quota.evictable) == 0 || !known && record.Compare(quota.evictable[0]) < 0 {
+			return false
+		}
+		n.drop(quota.evictable[0])
+	}
+	return true
 }
 
-// forgetDeparted keeps the list of arrivals in proportion to the records in it that remain.
-func (n *Node) forgetDeparted() {
-	const slack = 16 << 10
-	quota := &n.quota
-	if quota.arrivalBytes <= 2*quota.strangers+slack {
-		return
+// thinCrowd makes room for a record among those like it on a task, and reports
+// whether it could. A connected peer is no part of the strangers' crowd, so
+// that a newcomer's first proof gets a hearing in a flood.
+func (n *Node) thinCrowd(task crdt.Task, record *crdt.Record) bool {
+	apart := func(author crdt.Key) bool { return n.quota.known(author) || n.links.to(author) != nil }
+	alone, g := apart(record.Author), n.goals.byTask[task]
+	like := slices.DeleteFunc(n.records.view.Records(task), func(other *crdt.Record) bool {
+		return other.Kind != record.Kind || g != nil && other == g.leader.Record ||
+			other.Author != record.Author && (alone || apart(other.Author))
+	})
+	if len(like) < crowd {
+		return true
 	}
-	var remaining []*crdt.Record
-	for _, record := range quota.arrivals {
-		if !quota.known(record.Author) && n.records.get(record.ID) == record {
-			remaining = append(remaining, record)
-		}
+	if record.Compare(like[0]) < 0 {
+		return false
 	}
-	quota.arrivals, quota.arrivalBytes = remaining, quota.strangers
+	n.drop(like[0])
+	return true
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"math"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -8,7 +9,7 @@ import (
 
 type recordTable struct {
 	shared   *crdt.Set
-	withheld *crdt.Set  // about goals that an open mesh must not hear of
+	withheld *crdt.Set  // outdated, or about goals that an open mesh must not hear of
 	view     *crdt.View // of both
 }
 
@@ -92,7 +93,6 @@ func (n *Node) shareWithheld(g *goal) {
 func (n *Node) share(record *crdt.Record) {
 	if n.records.withheld.Remove(record.ID) != nil {
 		n.records.shared.Add(record)
-		n.out.Write.Withheld = without(n.out.Write.Withheld, record)
 		n.out.Write.Records = append(n.out.Write.Records, record)
 	}
 }
@@ -109,9 +109,10 @@ func (n *Node) hear(records []*crdt.Record) (news int) {
 		switch heartbeat, isHeartbeat := record.Body.(crdt.Heartbeat); {
 		case isHeartbeat:
 			n.hearHeartbeat(crdt.Entry[crdt.Heartbeat]{Record: record, Body: heartbeat})
+		case n.outdated(record):
 		case n.records.get(record.ID) != nil:
-			n.share(record) // the mesh has it already
-		case !n.pruned(record) && n.makeRoom(record):
+			n.share(n.records.get(record.ID)) // the mesh has it already
+		case n.makeRoom(record):
 			n.keep(n.records.shared, record)
 			n.out.Write.Records = append(n.out.Write.Records, record)
 			news++
@@ -130,7 +131,8 @@ func (n *Node) keep(set *crdt.Set, record *crdt.Record) bool {
 	case crdt.Candidate:
 		n.openTrial(candidate{Record: record, Body: body})
 	case crdt.Claim:
-		if record.Author == n.self.key { // perhaps from before a restore
+		// It may be from before a restore, or from a thief who would use up our epochs.
+		if record.Author == n.self.key && body.Epoch < math.MaxInt64 {
 			n.claims.epoch = max(n.claims.epoch, body.Epoch)
 		}
 	}
@@ -170,6 +172,13 @@ func (n *Node) expireRecords() {
 	}
 }
 
-func without(records []*crdt.Record, unwanted *crdt.Record) []*crdt.Record {
-	return slices.DeleteFunc(records, func(record *crdt.Record) bool { return record.ID == unwanted.ID })
+// settleWrite leaves in the step's write only what still holds at its end: a
+// record may have come, gone and come again.
+func (n *Node) settleWrite() {
+	write, records := &n.out.Write, &n.records
+	write.Withheld = slices.DeleteFunc(write.Withheld, func(r *crdt.Record) bool { return records.withheld.Get(r.ID) == nil })
+	if len(write.Drop) > 0 {
+		write.Records = slices.DeleteFunc(write.Records, func(r *crdt.Record) bool { return records.get(r.ID) == nil })
+		write.Drop = slices.DeleteFunc(write.Drop, func(id crdt.Hash) bool { return records.get(id) != nil })
+	}
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"container/heap"
+	"math"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -80,13 +81,14 @@ func (n *Node) review(g *goal) {
 	n.reviewCandidates(g)
 	n.reviewSubmission(g)
 
+	g.patience.endWait(n.now)
 	n.goals.held[g.hold]--
 	g.hold = n.holdOn(g)
 	n.goals.held[g.hold]++
 
 	switch g.hold {
 	case free:
-	case blocked, unselected, solved, peerClaimed, unleased:
+	case blocked, unselected, solved, peerClaimed, deferred, unleased:
 		n.abandon(g)
 	default: // too slight to stop an attempt that is under way
 		if g.attempt == nil {
@@ -149,20 +151,24 @@ func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
 		if trial.finding(g).Rejected() || trial.rest.exhausted() {
 			continue
 		}
-		if until := n.waitFor(g, forCandidate, offer.Record, n.config.Lane.ClaimLimit); until > n.now {
+		if until := n.waitFor(g, forCandidate, offer.Author, math.MaxInt64); until != never {
 			return offered, until
 		}
 	}
 	return free, never
 }
 
+// holdIfDeferred keeps us from repeating a peer's failure. An attempt that had
+// begun before the failure is no repeat, and goes on.
 func (n *Node) holdIfDeferred(g *goal) (hold, crdt.Time) {
+	g.doubted = false
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		if failure.Time.Add(deferral) <= n.now || !n.sameEffort(g, failure.Body) {
+		if !n.sameEffort(g, failure.Body) || g.attempt != nil && g.batch != nil && g.batch.takenAt < failure.Time {
 			continue
 		}
-		if until := n.waitFor(g, forFailure, failure.Record, deferral); until > n.now {
-			return deferred, min(until, failure.Time.Add(deferral))
+		g.doubted = n.config.Policy == Mesh
+		if until := n.waitFor(g, forFailure, failure.Author, min(failure.Time.Add(deferral), failure.Expires)); until != never {
+			return deferred, until
 		}
 	}
 	return free, never

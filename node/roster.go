@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	// Every node hears every heartbeat, so the interval stretches with the mesh
-	// to keep each node's traffic level.
+	// Every node hears every heartbeat, so the interval stretches until all of
+	// them together come to heartbeatRate bytes a second. Gossip costs about ten times that.
 	baseHeartbeat    = time.Minute
-	heartbeatPerNode = time.Second
-	heartbeatsMissed = 3 // before a node is taken for gone
+	heartbeatRate    = 200
+	heartbeatBytes   = 150 // without its addresses
+	heartbeatsMissed = 3   // before a node is taken for gone
 	// heartbeatGap is the least time between two, however much changes.
 	heartbeatGap = time.Second
 	maxStrangers = 4096 // on the roster
@@ -41,9 +42,9 @@ type roster struct {
 	members    []*member // all but ourselves, in the order first heard
 	nextExpiry crdt.Time // no later than the first heartbeat's
 
-	addresses [][]byte
-	changed   bool // peers should hear of us before the next heartbeat is due
-	twinSeen  bool
+	addresses          [][]byte
+	changed            bool // peers should hear of us before the next heartbeat is due
+	twinSeen, skewSeen bool // so that each is warned of once
 }
 
 func newRoster() roster { return roster{byKey: map[crdt.Key]*member{}, nextExpiry: math.MaxInt64} }
@@ -122,8 +123,14 @@ func (e Reachable) apply(n *Node) {
 	n.roster.changed = true
 }
 
+// heartbeatInterval is drawn afresh each time, so that nodes that started together drift apart.
 func (n *Node) heartbeatInterval() time.Duration {
-	return max(baseHeartbeat, time.Duration(len(n.roster.members))*heartbeatPerNode)
+	size := heartbeatBytes
+	for _, address := range n.roster.addresses {
+		size += len(address)
+	}
+	stretched := float64(len(n.roster.members)*size) / heartbeatRate * (0.75 + n.random.Float64()/2)
+	return min(max(baseHeartbeat, time.Duration(stretched)*time.Second), crdt.MaxHeartbeatLife/heartbeatsMissed)
 }
 
 // beat sends a heartbeat when one is due, and soon after a change.
@@ -131,18 +138,19 @@ func (n *Node) beat() {
 	if n.config.Mesh == Alone {
 		return
 	}
-	if last := n.self.heartbeat.Record; last != nil {
-		// The mesh may have grown since, but the last heartbeat's expiry stands.
-		wait := last.Expires.Sub(last.Time) / heartbeatsMissed
-		if n.roster.changed {
-			wait = heartbeatGap
-		}
-		if !n.due(last.Time.Add(wait)) {
-			return
-		}
+	if n.self.heartbeat.Record == nil || n.due(n.nextBeat()) {
+		n.gossip(n.signHeartbeat(false))
+		n.wakeAt(n.nextBeat())
 	}
-	n.gossip(n.signHeartbeat(false))
-	n.wakeAt(n.now.Add(n.heartbeatInterval()))
+}
+
+// nextBeat keeps to the last heartbeat's expiry, though the mesh may have grown since.
+func (n *Node) nextBeat() crdt.Time {
+	last := n.self.heartbeat
+	if n.roster.changed {
+		return last.Time.Add(heartbeatGap)
+	}
+	return last.Time.Add(last.Expires.Sub(last.Time) / heartbeatsMissed)
 }
 
 func (n *Node) signHeartbeat(leaving bool) *crdt.Record {

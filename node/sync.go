@@ -14,6 +14,8 @@ const (
 	// pollInterval is how often a node that is joining or parting asks where
 	// its peers stand.
 	pollInterval = 200 * time.Millisecond
+	// tutorSilence is how long a joining node waits for one peer before it tries another.
+	tutorSilence = time.Second
 	// rosterChunk keeps a message of heartbeats well within the size limit.
 	rosterChunk = 128
 )
@@ -28,6 +30,7 @@ type link struct {
 
 type linkTable struct {
 	peers              []*link
+	tutor              *link // whom we catch up with, while joining
 	nextSync, nextPoll crdt.Time
 }
 
@@ -48,9 +51,10 @@ func (e PeerUp) apply(n *Node) {
 	if n.links.to(e.Peer) != nil {
 		return
 	}
-	n.links.peers = append(n.links.peers, &link{key: e.Peer, activeAt: n.now})
+	peer := &link{key: e.Peer, activeAt: n.now}
+	n.links.peers = append(n.links.peers, peer)
 	var greeting crdt.Message
-	if n.self.key.Compare(e.Peer) < 0 {
+	if n.self.key.Compare(e.Peer) < 0 && n.mayReconcile(peer) {
 		greeting = n.records.shared.Offer(n.now)
 	}
 	if n.self.heartbeat.Record == nil {
@@ -64,6 +68,18 @@ func (e PeerUp) apply(n *Node) {
 	n.send(e.Peer, greeting)
 }
 
+// mayReconcile keeps a joining node to one peer at a time, for as long as that
+// one has something to say. Otherwise it would fetch everything from each.
+func (n *Node) mayReconcile(peer *link) bool {
+	if !n.life.joining {
+		return true
+	}
+	if tutor := n.links.tutor; tutor == nil || tutor.activeAt.Add(tutorSilence) <= n.now {
+		n.links.tutor, peer.activeAt = peer, n.now
+	}
+	return n.links.tutor == peer
+}
+
 func (e PeerDown) apply(n *Node) {
 	n.links.peers = slices.DeleteFunc(n.links.peers, func(l *link) bool { return l.key == e.Peer })
 }
@@ -74,21 +90,22 @@ func (e Received) apply(n *Node) {
 	if peer == nil {
 		return
 	}
-	replies := n.records.shared.Answer(n.now, e.Message.Sync)
-	for _, reply := range replies {
-		n.send(e.From, reply)
-	}
-	if news > 0 || len(replies) > 0 {
-		peer.activeAt = n.now
-	}
+	n.noticeSkew(e)
 	if news > 0 {
-		n.life.progressAt = n.now
+		peer.activeAt, n.life.progressAt = n.now, n.now
+	}
+	if !e.Message.Sync.IsZero() && n.mayReconcile(peer) {
+		for _, reply := range n.records.shared.Answer(n.now, e.Message.Sync) {
+			n.send(e.From, reply)
+			peer.activeAt = n.now
+		}
 	}
 	if e.Message.WantRoster && peer.rosterAt <= n.now {
 		peer.rosterAt = n.now.Add(baseHeartbeat)
 		n.sendRoster(e.From)
 	}
-	if e.Message.WantStanding {
+	// Two newcomers agree, and must not take that for having caught up.
+	if e.Message.WantStanding && !n.life.joining {
 		n.life.askers = append(n.life.askers, e.From)
 	}
 	if e.Message.Standing != nil {
@@ -118,7 +135,7 @@ func (n *Node) reconcile() {
 	if len(links.peers) == 0 || !n.due(links.nextSync) {
 		return
 	}
-	if peer := links.peers[n.random.IntN(len(links.peers))]; peer.activeAt.Add(pollInterval) <= n.now {
+	if peer := links.peers[n.random.IntN(len(links.peers))]; peer.activeAt.Add(pollInterval) <= n.now && n.mayReconcile(peer) {
 		n.send(peer.key, n.records.shared.Offer(n.now))
 	}
 	links.nextSync = n.now.Add(syncInterval)
@@ -143,7 +160,7 @@ func (n *Node) poll() {
 	n.wakeAt(n.links.nextPoll)
 	for _, peer := range n.links.peers {
 		var question crdt.Message
-		if !n.agrees(peer) && peer.standing != nil && peer.activeAt.Add(2*pollInterval) <= n.now {
+		if !n.agrees(peer) && peer.standing != nil && peer.activeAt.Add(2*pollInterval) <= n.now && n.mayReconcile(peer) {
 			question, peer.activeAt, peer.standing = n.records.shared.Offer(n.now), n.now, nil
 		}
 		question.WantStanding = true

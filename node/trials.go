@@ -42,7 +42,7 @@ func (n *Node) closeTrial(offer candidate) {
 
 // rule records our own verdict on a candidate, and saves it.
 func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
-	verdict.Candidate = offer.ID
+	verdict.Candidate, verdict.First = offer.ID, n.trials.of(offer).verdict.First || verdict.Finding.Accepted() && !n.anyHeld(offer.Body.Subject)
 	n.out.Write.Verdicts = append(n.out.Write.Verdicts, verdict)
 	// Junk is not kept. A proof that has held before may hold again after the user's next edit.
 	if earlier := n.trials.of(offer).verdict.Finding; verdict.Finding.Rejected() && earlier != crdt.Proved && offer.Author != n.self.key {
@@ -51,13 +51,23 @@ func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
 	n.remember(offer.Record, verdict)
 }
 
+// anyHeld reports whether our judge has accepted any certificate for a statement.
+func (n *Node) anyHeld(subject crdt.Subject) bool {
+	for offer := range crdt.About[crdt.Candidate](n.records.view, subject.Task) {
+		if found := n.trials.of(offer).verdict.Finding; offer.Body.Subject == subject && (found.Accepted() || found == crdt.BadSource) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *Node) remember(offer *crdt.Record, verdict crdt.Verdict) {
 	trial := n.trials.byID[offer.ID]
 	trial.verdict, trial.fetched = verdict, verdict.Finding.Accepted()
 	if verdict.Finding != crdt.Certified {
 		trial.rest = rest{}
 	}
-	n.quota.judged(offer.Author, verdict.Finding)
+	n.quota.judged(offer.Author, verdict)
 }
 
 func (n *Node) pin(offer candidate) {

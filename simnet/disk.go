@@ -57,12 +57,11 @@ func (d *disk) apply(write crdt.Write) {
 	}
 }
 
-// snapshot reads the disk in the order of its keys, as a real store does.
+// snapshot reads the disk in a fixed order, as a real store does.
 func (d *disk) snapshot() crdt.Snapshot {
-	byID := func(a, b *crdt.Record) int { return a.ID.Compare(b.ID) }
 	return crdt.Snapshot{
-		Records:  slices.SortedFunc(maps.Values(d.records), byID),
-		Withheld: slices.SortedFunc(maps.Values(d.withheld), byID),
+		Records:  slices.SortedFunc(maps.Values(d.records), (*crdt.Record).Compare),
+		Withheld: slices.SortedFunc(maps.Values(d.withheld), (*crdt.Record).Compare),
 		Verdicts: slices.SortedFunc(maps.Values(d.verdicts), func(a, b crdt.Verdict) int { return a.Candidate.Compare(b.Candidate) }),
 		Absences: slices.SortedFunc(maps.Values(d.absences), func(a, b crdt.Absence) int { return cmp.Compare(a.Task, b.Task) }),
 	}

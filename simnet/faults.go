@@ -2,7 +2,12 @@ package simnet
 
 import (
 	"time"
+
+	"github.com/qedmesh/qedmesh/node"
 )
+
+// typicalAddresses gives heartbeats their real size: TCP on IPv4 and IPv6, and two relays.
+var typicalAddresses = node.Reachable{Addresses: [][]byte{make([]byte, 8), make([]byte, 20), make([]byte, 52), make([]byte, 52)}}
 
 // machineFeature is what can go wrong with one machine.
 func machineFeature() feature {
@@ -46,6 +51,7 @@ func machineFeature() feature {
 				return func(w *world) { part[churn](w).set(w, hourly) }
 			}},
 		},
+		boot: func(*world, *machine) []node.Event { return []node.Event{typicalAddresses} },
 		mix:  mixMachineFaults,
 		calm: mendMachines,
 	}

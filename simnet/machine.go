@@ -87,7 +87,7 @@ func (m *machine) start() {
 		Quota: w.quota, Seed: w.dice.Uint64(),
 	}
 	if s.Policy == node.Mesh {
-		m.config.Mesh, m.config.Joining = node.Private, m.index > 0
+		m.config.Mesh, m.config.Joining = node.Private, m.index > 0 || w.now > 0
 	}
 	for _, f := range w.features {
 		if f.configure != nil {

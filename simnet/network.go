@@ -15,13 +15,14 @@ const (
 	idleTimeout = 30 * time.Second
 	// redialPeriod is the longest that a lost peer waits for a dial.
 	redialPeriod = 10 * time.Second
-	// gossipOverhead is what gossipsub was measured to cost each host, as a
-	// multiple of a message's size. It is charged in each direction.
-	gossipOverhead = 15
 	// letterOverhead stands for a stream's framing and the packets under it.
 	letterOverhead = 150
 	blobBytes      = 2 << 10
 )
+
+// gossipCost is what a record was measured to cost each host in each direction,
+// under package gossip's settings: copies, announcements, and seven packets with their acknowledgements.
+func gossipCost(size int) int64 { return int64(size)*36/10 + 265 + 7*2*52 }
 
 // Traffic counts bytes.
 type Traffic struct{ In, Out int64 }
@@ -159,7 +160,7 @@ func (n *network) publish(from *machine, data []byte) {
 		return
 	}
 	heard := []node.Event{node.Heard{Records: []*crdt.Record{record}}}
-	cost := int64(gossipOverhead * len(data))
+	cost := gossipCost(len(data))
 	from.traffic.Out += cost
 	clear(n.arrivals)
 	n.arrivals[from.index] = 1 // not zero, which means unreached
