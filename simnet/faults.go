@@ -17,7 +17,7 @@ func machineFeature() feature {
 	return feature{
 		verbs: []verb{
 			plain("absent NODES", func(m *machine) { m.absent = true }),
-			plain("start NODES", func(m *machine) { m.once(m.start) }),
+			plain("start NODES", (*machine).revive),
 			plain("stop NODES", (*machine).stop),
 			plain("backup NODES", func(m *machine) { m.backup = m.disk.clone() }),
 			plain("restore NODES", (*machine).restore),
@@ -29,10 +29,7 @@ func machineFeature() feature {
 				if ws.take("mid-write") {
 					return nodes.each(func(m *machine) { m.doomed = m.node != nil })
 				}
-				return nodes.each(func(m *machine) {
-					m.afterExit = nil
-					m.crash()
-				})
+				return nodes.each((*machine).kill)
 			}},
 			{"sleep NODES DURATION", func(ws *words) func(*world) {
 				nodes, span := ws.nodes(), ws.duration()
@@ -57,9 +54,23 @@ func machineFeature() feature {
 	}
 }
 
+// kill is a crash after which nothing starts by itself.
+func (m *machine) kill() {
+	m.afterExit = nil
+	m.crash()
+}
+
+// revive starts the node, once any that is leaving has left.
+func (m *machine) revive() {
+	m.doomed = false
+	if m.node == nil || m.leaving && m.afterExit == nil {
+		m.once(m.start)
+	}
+}
+
 // restore puts back the last backup, or an empty disk if there is none.
 func (m *machine) restore() {
-	m.crash()
+	m.kill()
 	if m.disk = newDisk(); m.backup != nil {
 		m.disk = m.backup.clone()
 	}
@@ -87,8 +98,7 @@ func (m *machine) copyHome(from *machine) {
 	if m == from || m.rogue {
 		return
 	}
-	m.afterExit = nil
-	m.crash()
+	m.kill()
 	m.agent, m.private, m.key, m.disk = from.agent, from.private, from.key, from.disk.clone()
 	m.start()
 }
@@ -119,15 +129,14 @@ func mendMachines(w *world) {
 	part[churn](w).set(w, 0)
 	seen := map[string]bool{}
 	for _, m := range w.machines {
-		m.skew, m.doomed = 0, false
+		m.skew = 0
 		m.rouse()
 		m.setPaused(false)
 		// Two nodes with one key cannot connect, so the owner of the copy makes a new one.
 		if seen[m.agent] && !m.rogue {
 			m.replace(false)
-		} else if m.node == nil || m.leaving && m.afterExit == nil {
-			m.once(m.start)
 		}
+		m.revive()
 		seen[m.agent] = true
 	}
 }
