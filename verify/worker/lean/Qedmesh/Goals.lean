@@ -1,13 +1,88 @@
-import Qedmesh.Frontend
+import Qedmesh.Goals.Describe
+import Qedmesh.Goals.Place
+import Qedmesh.Goals.Report
 
-/-! The requests that find holes, try tactics on them, and place proofs in them. -/
+/-!
+The requests that find holes, try tactics on them, and place proofs in them.
+
+`open` makes a file the current one, and the others refer to it. A hole is named by the byte at
+which it starts, and a state below it by the steps that lead there.
+-/
 
 open Lean
 
 namespace Qedmesh.Goals
 
+structure OpenRequest where
+  /-- Stands for all of `source`. -/
+  version : String
+  source : Source
+  deriving FromJson
+
+structure HolesRequest where
+  /-- The imported modules that belong to the repository. -/
+  project : Array Name
+  deriving FromJson
+
+structure HolesReply where
+  holes : Array Report
+  errors : Array String
+  deriving ToJson
+
+/-- The body of `describe` and `try`. -/
+structure SearchRequest where
+  hole : Nat
+  path : Array Step
+  tactics : Array String
+  heartbeats : Nat
+  deriving FromJson
+
+/-- How many elaborated files a process keeps. -/
+private def filesKept := 4
+
+private structure Session where
+  /-- By version, the current one first. -/
+  files : IO.Ref (List (String × File))
+  /-- The search below one hole of the current file. -/
+  search : IO.Ref (Option (Nat × Search))
+
+private def Session.open (session : Session) (base : Environment) (request : OpenRequest) (cancel : IO.CancelToken) :
+    IO Bool := do
+  let files ← session.files.get
+  let file ← (files.lookup request.version).getDM (File.elaborate base request.source cancel)
+  session.files.set (((request.version, file) :: files.filter (·.1 != request.version)).take filesKept)
+  session.search.set none
+  return true
+
+private def Session.file (session : Session) : IO File := do
+  let (_, file) :: _ ← session.files.get | fail "no file is open"
+  return file
+
+private def Session.searchAt (session : Session) (hole : Nat) : IO Search := do
+  if let some (current, search) ← session.search.get then
+    if current == hole then return search
+  let root :: siblings ← (← (← session.file).holeAt hole).searchSites | fail "the hole has no goal"
+  let search : Search := { root, siblings, reached := ← IO.mkRef {} }
+  session.search.set (some (hole, search))
+  return search
+
 /-- Makes the handler of one process, which has imported `base`. -/
-def serve (_base : Environment) : IO Handler :=
-  return fun op _ _ => fail s!"unknown request {op}"
+def serve (base : Environment) : IO Handler := do
+  let session : Session := { files := ← IO.mkRef [], search := ← IO.mkRef none }
+  return fun op body cancel =>
+    match op with
+    | "open" => respond body (session.open base · cancel)
+    | "holes" => respond body fun (request : HolesRequest) => do
+      let file ← session.file
+      let project := Std.HashSet.ofArray request.project
+      return { holes := ← file.holes.mapM (·.report project.contains), errors := ← file.errors.mapM describeMessage : HolesReply }
+    | "describe" => respond body fun (request : SearchRequest) => do
+      let site ← (← session.searchAt request.hole).reach request.path { request with cancel }
+      site.run (describe site.goal)
+    | "try" => respond body fun (request : SearchRequest) => do
+      (← session.searchAt request.hole).tryAll request.path request.tactics { request with cancel }
+    | "place" => respond body fun (request : PlaceRequest) => do
+      (← (← session.file).holeAt request.hole).place request cancel
+    | _ => fail s!"unknown request {op}"
 
 end Qedmesh.Goals

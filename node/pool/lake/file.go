@@ -1,0 +1,215 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// ErrNoGoal means that a goal is not in the checkout, or no longer has that binding.
+var ErrNoGoal = errors.New("the checkout has no such goal")
+
+// File is one version of a source file. Its methods may run at the same time.
+type File struct {
+	node.File
+
+	project  *Project
+	tree     *tree
+	source   *source
+	version  crdt.Hash
+	raw      []byte    // as on disk
+	text     string    // as Lean reads it
+	failedAt time.Time // when Lean could not read it at all
+
+	module string
+	all    []hole
+	// holes gives each goal its places. Holes of one declaration, or examples of one
+	// file, that state the same thing are one goal: numbering them would make
+	// filling one rename the next.
+	holes map[crdt.Task][]hole
+
+	mu     sync.Mutex
+	placed map[int]placed // by hole: the last source that was accepted there
+}
+
+func (p *Project) newFile(t *tree, s *source) (*File, error) {
+	raw, err := os.ReadFile(filepath.Join(p.root.Lake, s.path))
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && crdt.Sum(raw) != s.digest) {
+		return nil, errChanged
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &File{
+		File:    node.File{Path: p.root.repoPath(s.path)},
+		project: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
+		raw: raw, text: worker.Normalize(string(raw)),
+		holes: map[crdt.Task][]hole{}, placed: map[int]placed{},
+	}, nil
+}
+
+// list turns what Lean found into goals.
+func (f *File) list(found reading) {
+	f.module, f.all = found.Module, found.Holes
+	f.Problem = problem(found.Errors, f.source.marked)
+	var tasks []crdt.Task
+	for _, h := range found.Holes {
+		task := taskOf(f.module, h)
+		twins := f.holes[task]
+		if len(twins) == 0 {
+			tasks = append(tasks, task)
+		}
+		switch {
+		case len(twins) == 0 || (twins[0].Certificate == nil && h.Certificate != nil):
+			f.holes[task] = []hole{h}
+		case h.Certificate != nil && h.Digest == twins[0].Digest:
+			f.holes[task] = append(twins, h)
+		}
+	}
+	for _, task := range tasks {
+		f.Goals = append(f.Goals, f.goal(task))
+	}
+	f.Goals = f.blocked(func(module string) *File {
+		if module == f.module {
+			return f
+		}
+		return nil
+	})
+}
+
+func problem(errors []string, marked bool) string {
+	switch {
+	case marked:
+		return "it starts with a byte order mark, which Lean does not accept: save it as plain UTF-8"
+	case len(errors) == 0:
+		return ""
+	case len(errors) == 1:
+		return oneLine(errors[0])
+	default:
+		return fmt.Sprintf("%s (and %d more)", oneLine(errors[0]), len(errors)-1)
+	}
+}
+
+func (f *File) goal(task crdt.Task) node.Goal {
+	holes := f.holes[task]
+	first, last := holes[0], holes[len(holes)-1]
+	return node.Goal{
+		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.project.lean.Version, first.Digest))},
+		// A proof may use anything that is imported or stands above it.
+		Context:    combine(f.tree.contexts[f.source.path], crdt.Sum([]byte(f.text[:last.CommandStop]))),
+		File:       f.Path,
+		Line:       1 + strings.Count(f.text[:first.Start], "\n"),
+		Statement:  strings.Join(strings.Fields(first.Statement), " "),
+		Unfillable: first.Unfillable,
+	}
+}
+
+// blocked returns the goals, each naming the hole that its statement rests on,
+// as far as the files that byModule knows can tell.
+func (f *File) blocked(byModule func(string) *File) []node.Goal {
+	goals := slices.Clone(f.Goals)
+	for i, goal := range goals {
+		cause := f.holes[goal.Task][0].Taint
+		if cause == nil {
+			continue
+		}
+		goals[i].Blocker, goals[i].Unfillable = byModule(cause.Module).holder(*cause), ""
+		if goals[i].Blocker == "" || goals[i].Blocker == goal.Task {
+			goals[i].Blocker = ""
+			goals[i].Unfillable = fmt.Sprintf("its statement rests on a `sorry` in %s", cmp.Or(cause.Declaration, cause.Module))
+		}
+	}
+	return goals
+}
+
+// holder returns the goal at which a taint starts, if this file has it.
+func (f *File) holder(cause taint) crdt.Task {
+	if f == nil {
+		return ""
+	}
+	for _, h := range f.all {
+		if (cause.Declaration == "" && h.Start == cause.Start) || (cause.Declaration != "" && h.Declaration == cause.Declaration) {
+			return taskOf(f.module, h)
+		}
+	}
+	return ""
+}
+
+// target returns a goal's first hole, or why no proof can go there now.
+func (f *File) target(task crdt.Task) (h hole, refusal string, err error) {
+	holes := f.holes[task]
+	if len(holes) == 0 {
+		return hole{}, "", fmt.Errorf("%w: %s", ErrNoGoal, task)
+	}
+	if holes[0].Certificate == nil {
+		return hole{}, cmp.Or(holes[0].Unfillable, "its statement rests on another hole"), nil
+	}
+	return holes[0], "", nil
+}
+
+// imports builds those of s, a view of the file, if need be.
+func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
+	setups := f.project.setups
+	setup, known := setups.known.Get(keyOf(f.tree, s))
+	if !known {
+		var err error
+		if setup, err = setups.of(ctx, f.tree, s, f.tree.alike(s)); err != nil {
+			return worker.Imports{}, err
+		}
+	}
+	if setup.problem != "" {
+		setups.forget(f.tree, s)
+		return worker.Imports{}, fmt.Errorf("%s: %s", f.Path, setup.problem)
+	}
+	return worker.Imports{Header: s.header, Setup: setup.Setup, Revision: f.tree.contexts[s.path].String()}, nil
+}
+
+// withImports runs start, and once more after a new build if the imports do not
+// load, as when the user has run `lake clean`.
+func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imports) error) error {
+	for retried := false; ; retried = true {
+		imports, err := f.imports(ctx, s)
+		if err != nil {
+			return err
+		}
+		err = start(imports)
+		if _, refused := errors.AsType[*worker.LeanError](err); !refused || retried {
+			return err
+		}
+		f.project.setups.forget(f.tree, s)
+	}
+}
+
+// open lends a worker that has elaborated the file.
+func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, error) {
+	var w *worker.Worker
+	request := struct {
+		Version crdt.Hash     `json:"version"`
+		Source  worker.Source `json:"source"`
+	}{Version: f.version}
+	err := f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
+		request.Source = imports.Setup.Source(f.source.path, string(f.raw))
+		w, err = f.project.workers.Acquire(ctx, role, imports, f.Path)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := w.Call(ctx, "open", request, new(bool), readLimits); err != nil {
+		w.Release()
+		return nil, err
+	}
+	return w, nil
+}

@@ -1,0 +1,222 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// filling is a proof on its way into a file.
+type filling struct {
+	pool.Proof
+	file     *File // nil if the goal is gone
+	splices  []splice
+	omission string // why it is left out
+}
+
+// Fill implements pool.Pool. It builds the edited modules and those that import
+// them, and leaves out each proof that adds an error to any.
+func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error) {
+	t, _, err := p.refresh(ctx, func(*File) {})
+	if err != nil {
+		return pool.Patch{}, err
+	}
+	fillings, err := p.fit(ctx, proofs, func(proof pool.Proof) *File {
+		f, _ := p.File(proof.Goal) // nil says it
+		return f
+	})
+	if err != nil {
+		return pool.Patch{}, err
+	}
+	if fitting := slices.DeleteFunc(slices.Clone(fillings), isOmitted); len(fitting) > 0 {
+		if err := p.omitBreaking(ctx, t, fitting); err != nil {
+			return pool.Patch{}, err
+		}
+	}
+	return patchOf(fillings), nil
+}
+
+// Fill returns the edit that puts proofs into the file. Each is checked in its
+// place, but nothing is built.
+func (f *File) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error) {
+	fillings, err := f.project.fit(ctx, proofs, func(proof pool.Proof) *File {
+		if !f.has(proof.Goal) {
+			return nil
+		}
+		return f
+	})
+	if err != nil {
+		return pool.Patch{}, err
+	}
+	return patchOf(fillings), nil
+}
+
+func isOmitted(f *filling) bool { return f.omission != "" }
+
+// fit places each proof, a file at a time, so that each file is elaborated once.
+func (p *Project) fit(ctx context.Context, proofs []pool.Proof, fileOf func(pool.Proof) *File) ([]*filling, error) {
+	var fillings []*filling
+	byFile := map[*File][]*filling{}
+	for _, proof := range proofs {
+		next := &filling{Proof: proof, file: fileOf(proof)}
+		switch {
+		case next.file == nil:
+			next.omission = "its hole has been edited or filled since"
+		case slices.ContainsFunc(byFile[next.file], func(other *filling) bool { return other.Goal == proof.Goal }):
+			continue
+		default:
+			byFile[next.file] = append(byFile[next.file], next)
+		}
+		fillings = append(fillings, next)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.width)
+	for _, together := range byFile {
+		group.Go(func() error {
+			for _, next := range together {
+				if err := next.fit(ctx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return fillings, group.Wait()
+}
+
+// fit writes the proof into each of the goal's holes that accepts it.
+func (f *filling) fit(ctx context.Context) (err error) {
+	if _, f.omission, err = f.file.target(f.Goal.Task); isOmitted(f) || err != nil {
+		return err
+	}
+	for i, h := range f.file.holes[f.Goal.Task] {
+		result, err := f.file.placeForeign(ctx, h, f.Source)
+		switch {
+		case err != nil:
+			return err
+		case result.verdict.Outcome == verify.Accept:
+			f.splices = append(f.splices, result.splice)
+		case i == 0:
+			f.omission = "it does not work in its place: " + result.verdict.Reason
+			return nil
+		}
+	}
+	return nil
+}
+
+func patchOf(fillings []*filling) pool.Patch {
+	var patch pool.Patch
+	for _, f := range fillings {
+		if isOmitted(f) {
+			patch.LeftOut = append(patch.LeftOut, pool.Omission{Task: f.Goal.Task, Reason: f.omission})
+		} else {
+			patch.Filled = append(patch.Filled, f.Goal.Task)
+		}
+	}
+	for file, splices := range splicesByFile(fillings) {
+		patch.Edits = append(patch.Edits, pool.Edit{Path: file.Path, Before: file.raw, After: apply(file.raw, splices)})
+	}
+	slices.SortFunc(patch.Edits, func(a, b pool.Edit) int { return cmp.Compare(a.Path, b.Path) })
+	return patch
+}
+
+func splicesByFile(fillings []*filling) map[*File][]splice {
+	byFile := map[*File][]splice{}
+	for _, f := range fillings {
+		if !isOmitted(f) {
+			byFile[f.file] = append(byFile[f.file], f.splices...)
+		}
+	}
+	return byFile
+}
+
+// trial builds sets of fillings in one scratch copy.
+type trial struct {
+	scratch *scratch
+	files   []*File
+	edited  []string
+	targets []string
+	// excused holds the errors that the project has without any proof.
+	excused map[fileError]bool
+}
+
+// fileError leaves out the line, which proofs above it move.
+type fileError struct{ path, text string }
+
+func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling) error {
+	s, err := p.lockedScratch(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.remove()
+	tr := &trial{scratch: s, files: slices.Collect(maps.Keys(splicesByFile(fillings))), excused: map[fileError]bool{}}
+	for _, f := range tr.files {
+		tr.edited = append(tr.edited, f.source.path)
+	}
+	tr.targets = t.withImporters(tr.edited)
+
+	errs, err := tr.errors(ctx, fillings)
+	if len(errs) == 0 || err != nil {
+		return err
+	}
+	before, err := tr.errors(ctx, nil)
+	if err != nil {
+		return err
+	}
+	for _, old := range before {
+		tr.excused[old] = true
+	}
+	_, err = tr.sift(ctx, nil, fillings, slices.DeleteFunc(errs, tr.isExcused))
+	return err
+}
+
+func (tr *trial) isExcused(e fileError) bool { return tr.excused[e] }
+
+// sift adds to kept, which builds, as many of the suspects as it can. errs is
+// what comes of building both together.
+func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fileError) ([]*filling, error) {
+	if len(errs) == 0 {
+		return slices.Concat(kept, suspects), nil
+	}
+	if len(suspects) == 1 {
+		suspects[0].omission = oneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.project.root.repoPath(errs[0].path), errs[0].text))
+		return kept, nil
+	}
+	for half := range slices.Chunk(suspects, (len(suspects)+1)/2) {
+		errs, err := tr.errors(ctx, slices.Concat(kept, half))
+		if err == nil {
+			kept, err = tr.sift(ctx, kept, half, errs)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return kept, nil
+}
+
+// errors builds the project with just these fillings, and returns the new errors.
+func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
+	splices := splicesByFile(fillings)
+	for _, f := range tr.files {
+		if err := tr.scratch.write(f.source.path, apply(f.raw, splices[f])); err != nil {
+			return nil, err
+		}
+	}
+	messages, err := tr.scratch.build(ctx, tr.targets, tr.edited)
+	var errs []fileError
+	for _, path := range slices.Sorted(maps.Keys(messages)) {
+		for _, message := range messages[path] {
+			if isError(message) {
+				errs = append(errs, fileError{path, message.Text})
+			}
+		}
+	}
+	return slices.DeleteFunc(errs, tr.isExcused), err
+}

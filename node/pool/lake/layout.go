@@ -1,0 +1,162 @@
+package lake
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	// MaxSource is the size, in bytes, of the largest proof that is placed.
+	MaxSource = 256 << 10
+	// lineWidth is where Lean's and Mathlib's style ends a line.
+	lineWidth = 100
+)
+
+// splice replaces a stretch of a file's normalized text.
+type splice struct {
+	Start int    `json:"start"`
+	Stop  int    `json:"-"`
+	Text  string `json:"text"`
+}
+
+// proofLines splits a proof's source into lines, without the indentation that they share.
+func proofLines(source []byte) ([]string, error) {
+	if len(source) > MaxSource {
+		return nil, fmt.Errorf("the source has %d bytes, and the limit is %d", len(source), MaxSource)
+	}
+	text := worker.Normalize(string(source))
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, isHidden) {
+		return nil, errors.New("the source is not plain UTF-8 text")
+	}
+	var lines []string
+	shared := len(text)
+	for line := range strings.SplitSeq(strings.TrimRight(text, " \n"), "\n") {
+		if line = strings.TrimRight(line, " "); line != "" {
+			shared = min(shared, len(line)-len(strings.TrimLeft(line, " ")))
+		} else if len(lines) == 0 {
+			continue
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return nil, errors.New("the source is empty")
+	}
+	for i, line := range lines {
+		lines[i] = line[min(shared, len(line)):]
+	}
+	return lines, nil
+}
+
+// isHidden reports whether r could make a file show other code than it holds.
+func isHidden(r rune) bool {
+	return (unicode.IsControl(r) && r != '\n') || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// layouts returns the ways to write a tactic block in a hole, the neatest first.
+// Lean takes the first that leaves the rest of the command as it was. None
+// depends on what precedes the hole on its line, which may be another hole.
+func layouts(text string, h hole, lines []string) []splice {
+	if h.Crowded {
+		lines = strings.Split("· "+indented(lines, 2)[2:], "\n")
+	}
+	before := text[strings.LastIndexByte(text[:h.Start], '\n')+1 : h.Start]
+	column := utf8.RuneCountInString(before)
+	margin := column - utf8.RuneCountInString(strings.TrimLeft(before, " ·"))
+	depth := margin + 2
+	if h.Whole && margin < column {
+		depth = 2
+	}
+	keyword, closing := "", ")"
+	if h.Kind == termHole {
+		keyword = "by"
+	}
+	if strings.Contains(lines[len(lines)-1], "--") {
+		closing = "\n" + strings.Repeat(" ", depth) + ")"
+	}
+
+	var found []splice
+	add := func(start int, text string) { found = append(found, splice{start, h.Stop, text}) }
+	below := func() {
+		if h.Kind == termHole {
+			add(h.Start, "by\n"+indented(lines, depth))
+		} else if margin < column {
+			add(len(strings.TrimRight(text[:h.Start], " ")), "\n"+indented(lines, depth))
+		}
+	}
+	if len(lines) == 1 {
+		inline := strings.TrimLeft(keyword+" "+lines[0], " ")
+		if h.Whole && column+utf8.RuneCountInString(inline) > lineWidth {
+			below()
+		}
+		add(h.Start, inline)
+		add(h.Start, "("+inline+closing)
+		return found
+	}
+	if h.Kind != termHole && margin == column {
+		add(h.Start, indented(lines, column)[column:])
+	}
+	below()
+	for _, depth := range []int{margin + 2, column + 2} {
+		add(h.Start, "("+keyword+"\n"+indented(lines, depth)+closing)
+	}
+	return found
+}
+
+func indented(lines []string, depth int) string {
+	var text strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			text.WriteByte('\n')
+		}
+		if line != "" {
+			text.WriteString(strings.Repeat(" ", depth) + line)
+		}
+	}
+	return text.String()
+}
+
+// apply makes splices in a file as it is on disk. It keeps every other byte, and
+// ends new lines as the hole's own line ends.
+func apply(raw []byte, splices []splice) []byte {
+	var out []byte
+	at, position := 0, 0 // in raw, and in the normalized text
+	if bytes.HasPrefix(raw, []byte(byteOrderMark)) {
+		at = len(byteOrderMark)
+	}
+	advance := func(to int) {
+		for ; position < to; position, at = position+1, at+1 {
+			if bytes.HasPrefix(raw[at:], []byte("\r\n")) {
+				at++
+			}
+		}
+	}
+	copied := 0
+	for _, s := range slices.SortedFunc(slices.Values(splices), func(a, b splice) int { return cmp.Compare(a.Start, b.Start) }) {
+		advance(s.Start)
+		out = append(append(out, raw[copied:at]...), strings.ReplaceAll(s.Text, "\n", lineEnd(raw, at))...)
+		advance(s.Stop)
+		copied = at
+	}
+	return append(out, raw[copied:]...)
+}
+
+// lineEnd is that of the line at offset, or of the line before an unended one.
+func lineEnd(raw []byte, offset int) string {
+	end := bytes.LastIndexByte(raw[:offset], '\n')
+	if next := bytes.IndexByte(raw[offset:], '\n'); next >= 0 {
+		end = offset + next
+	}
+	if end > 0 && raw[end-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}

@@ -1,0 +1,197 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// Pool is every hole of a Lake project.
+type Pool struct {
+	*Project
+
+	scanning sync.Mutex
+	reported map[string]node.File
+
+	mu       sync.Mutex
+	byModule map[string]*File
+	byTask   map[crdt.Task]*File
+}
+
+var _ pool.Pool = (*Pool)(nil)
+
+// Open finds the project and its toolchain, and reads no source yet.
+func Open(ctx context.Context, options Options) (*Pool, error) {
+	project, err := OpenProject(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Pool{Project: project, reported: map[string]node.File{}, byModule: map[string]*File{}, byTask: map[crdt.Task]*File{}}, nil
+}
+
+// Scan implements pool.Pool. It calls report from one goroutine at a time.
+func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
+	p.scanning.Lock()
+	defer p.scanning.Unlock()
+	announce := func(file node.File) {
+		last := p.reported[file.Path]
+		if last.Problem != file.Problem || !slices.Equal(last.Goals, file.Goals) {
+			p.reported[file.Path] = file
+			report(file)
+		}
+	}
+	t, files, err := p.refresh(ctx, func(f *File) { announce(p.view(f)) })
+	if err != nil {
+		return err
+	}
+	// A goal may rest on a hole in a file that was read after its own.
+	for _, f := range files {
+		announce(p.view(f))
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
+		if s := t.sources[p.root.lakePath(path)]; s == nil || !s.mayHold {
+			announce(node.File{Path: path})
+			delete(p.reported, path)
+		}
+	}
+	return nil
+}
+
+// view is a file as the node sees it, with blockers in other files named.
+func (p *Pool) view(f *File) node.File {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return node.File{Path: f.Path, Problem: f.Problem, Goals: f.blocked(func(module string) *File { return p.byModule[module] })}
+}
+
+// refresh reads every file that may hold a hole, and passes each to found as it comes.
+func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, error) {
+	t, err := p.snapshot()
+	if err != nil {
+		return nil, nil, err
+	}
+	var (
+		serial  sync.Mutex
+		files   []*File
+		pending []*source
+	)
+	take := func(f *File, err error) error {
+		if errors.Is(err, errChanged) {
+			return nil // the next scan reads it
+		}
+		if err == nil {
+			serial.Lock()
+			defer serial.Unlock()
+			p.index(f)
+			files = append(files, f)
+			found(f)
+		}
+		return err
+	}
+	for _, s := range t.order {
+		if !s.mayHold || s.borrowed {
+			continue
+		}
+		if f, err := p.recall(t, s); f == nil && err == nil {
+			pending = append(pending, s)
+		} else if err := take(f, err); err != nil {
+			return nil, nil, err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.width)
+	for i, s := range pending {
+		// Batches grow, so that the first goals wait for no imports but their own.
+		var companions []*source
+		for j, other := range pending[i:min(len(pending), i+maxBatch)] {
+			if (i >= p.width && j <= 3*i) || other.headerDigest == s.headerDigest {
+				companions = append(companions, other)
+			}
+		}
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return take(p.elaborate(ctx, t, s, companions))
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	p.dropStale(t)
+	return t, files, nil
+}
+
+func (p *Pool) index(f *File) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.byModule[f.module] = f
+	for task := range f.holes {
+		p.byTask[task] = f
+	}
+}
+
+// dropStale forgets the files that have changed or gone, and with them their goals.
+func (p *Pool) dropStale(t *tree) {
+	stale := func(f *File) bool {
+		s := t.sources[f.source.path]
+		return f.tree != t && (s == nil || t.version(s) != f.tree.version(f.source))
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.byModule, func(_ string, f *File) bool { return stale(f) })
+	maps.DeleteFunc(p.byTask, func(_ crdt.Task, f *File) bool { return stale(f) })
+}
+
+// File returns the file that holds a goal, as the last Scan read it.
+func (p *Pool) File(goal crdt.Subject) (*File, error) {
+	p.mu.Lock()
+	f := p.byTask[goal.Task]
+	p.mu.Unlock()
+	if f == nil || !f.has(goal) {
+		return nil, fmt.Errorf("%w: %s", ErrNoGoal, goal.Task)
+	}
+	return f, nil
+}
+
+func (f *File) has(goal crdt.Subject) bool {
+	return slices.ContainsFunc(f.Goals, func(g node.Goal) bool { return g.Subject == goal })
+}
+
+// Attempt implements pool.Pool.
+func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
+	f, err := p.File(goal)
+	if err != nil {
+		return pool.Result{}, err
+	}
+	return f.Attempt(ctx, goal.Task, budget)
+}
+
+// Judge implements pool.Pool.
+func (p *Pool) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
+	f, err := p.File(goal)
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	return f.Judge(ctx, goal.Task, certificate)
+}
+
+// Place implements pool.Pool.
+func (p *Pool) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
+	f, err := p.File(goal)
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	return f.Place(ctx, goal.Task, source)
+}

@@ -1,0 +1,127 @@
+// Package lake is the pool of any Lake project: it finds the holes in the working
+// tree, proves and checks them in place, and works out the edits that fill them.
+//
+// Pool covers a whole project. Project and File do the same for single files,
+// for layouts that know where their goals are.
+package lake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// Options say which project to open, and how.
+type Options struct {
+	Dir     string // in the project, or above it in its repository
+	Data    string // where scans are cached and scratch copies made
+	Workers int    // by default one a core
+	// Trusted lets Lake run with the user's rights, as it would from their shell.
+	// Otherwise it has no network, and writes only under .lake.
+	Trusted bool
+	// Shared lists folders outside the repository that Lake and the workers may read.
+	Shared []string
+	// Supervisor starts every process. By default the project has its own.
+	Supervisor *sandbox.Supervisor
+	// Building, if set, is called before the workers are compiled, which takes a while.
+	Building func()
+}
+
+// Project is an open Lake project. Its methods may run at the same time.
+type Project struct {
+	root    Root
+	lean    toolchain.Toolchain
+	lake    *runner
+	setups  *setups
+	workers *worker.Pool
+	width   int // how many files or proofs to work on at once
+	data    string
+	reader  crdt.Hash // names the program whose answers the cache holds
+
+	mu    sync.Mutex
+	tree  *tree
+	files map[string]*File // by path from the Lake root, as last read
+}
+
+// OpenProject finds the project and its toolchain. It starts no Lean, unless the
+// workers have yet to be compiled.
+func OpenProject(ctx context.Context, options Options) (*Project, error) {
+	root, err := Locate(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{root: root, width: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), files: map[string]*File{}}
+	if p.data, err = filepath.Abs(options.Data); err != nil {
+		return nil, err
+	}
+	if p.lean, err = toolchain.Find(root.Lake); err != nil {
+		return nil, err
+	}
+	supervisor := cmp.Or(options.Supervisor, &sandbox.Supervisor{})
+	program, err := worker.Build(ctx, supervisor, p.lean, options.Building)
+	if err != nil {
+		return nil, err
+	}
+	p.reader = crdt.Sum([]byte(program))
+	readable := append([]string{root.Repo}, options.Shared...)
+	p.lake = &runner{root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, readable: readable}
+	p.setups = newSetups(p.lake)
+	if options.Trusted {
+		readable = slices.Concat(readable, artifactFolders(root))
+	}
+	p.workers, err = worker.NewPool(ctx, worker.Config{
+		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Read: readable, Workers: p.width,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Root says where the project is.
+func (p *Project) Root() Root { return p.root }
+
+// Toolchain is the Lean that the project's verdicts belong to.
+func (p *Project) Toolchain() toolchain.Toolchain { return p.lean }
+
+// Close ends every worker.
+func (p *Project) Close() error { return p.workers.Close() }
+
+// snapshot brings the tree up to date.
+func (p *Project) snapshot() (*tree, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t, err := readTree(p.root.Lake, p.tree)
+	if err != nil {
+		return nil, fmt.Errorf("read the project's sources: %w", err)
+	}
+	if t == p.tree {
+		return t, nil
+	}
+	if p.tree != nil && t.config != p.tree.config {
+		lean, err := toolchain.Find(p.root.Lake)
+		if err != nil {
+			return nil, err
+		}
+		if lean != p.lean {
+			return nil, fault.Usagef("the project has moved from Lean %s to %s: start qedmesh again", p.lean.Version, lean.Version)
+		}
+	}
+	for name := range p.files {
+		if t.sources[name] == nil {
+			delete(p.files, name)
+		}
+	}
+	p.tree = t
+	return t, nil
+}

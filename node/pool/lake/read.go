@@ -1,0 +1,198 @@
+package lake
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// readLimits bound the elaboration of one file of the repository.
+var readLimits = sandbox.Limits{CPU: 20 * time.Minute, Wall: time.Hour}
+
+// errChanged means that a file was edited while it was being read.
+var errChanged = errors.New("it changed while it was being read")
+
+// reading is what Lean found in one version of a file. It is cached on disk.
+type reading struct {
+	// Version covers the file, its imports and the program that read it, so a
+	// reading in any other format is passed over too.
+	Version crdt.Hash `json:"version"`
+	Module  string    `json:"module"`
+	Holes   []hole    `json:"holes"`
+	Errors  []string  `json:"errors"`
+}
+
+// hole is Lean's Qedmesh.Goals.Report. Positions are bytes of the normalized text.
+type hole struct {
+	Kind        holeKind `json:"kind"`
+	Start       int      `json:"start"`
+	Stop        int      `json:"stop"`
+	CommandStop int      `json:"commandStop"`
+	Declaration string   `json:"declaration"`
+	Whole       bool     `json:"whole"`   // it is its declaration's whole proof
+	Crowded     bool     `json:"crowded"` // other goals are open beside its own
+	Statement   string   `json:"statement"`
+	Fingerprint uint32   `json:"fingerprint"` // of the statement alone
+	Digest      string   `json:"digest"`      // and of the definitions under it
+	Certificate []byte   `json:"certificate"`
+	Taint       *taint   `json:"taint"`
+	Unfillable  string   `json:"unfillable"`
+}
+
+type holeKind string
+
+const termHole holeKind = "term"
+
+// taint is the sorry that a statement rests on: in a declaration, or else at Start.
+type taint struct {
+	Module      string `json:"module"`
+	Declaration string `json:"declaration"`
+	Start       int    `json:"start"`
+}
+
+// Read returns the goals of one file, given by its slash-separated path from the
+// repository's root. It builds the file's imports, unless it has read it before.
+func (p *Project) Read(ctx context.Context, path string) (*File, error) {
+	t, err := p.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	s := t.sources[p.root.lakePath(path)]
+	if s == nil {
+		return nil, fmt.Errorf("read %s: %w", path, os.ErrNotExist)
+	}
+	f, err := p.recall(t, s)
+	if f == nil && err == nil {
+		f, err = p.elaborate(ctx, t, s, t.alike(s))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	return f, nil
+}
+
+// alike returns the files with holes that import just what s does, those after it first.
+func (t *tree) alike(s *source) []*source {
+	at := slices.Index(t.order, s)
+	if at < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(t.order[at:], t.order[:at]), func(other *source) bool {
+		return !other.mayHold || other.borrowed || other.headerDigest != s.headerDigest
+	})
+}
+
+// recall returns the file as it was read before, or nil if it has changed since.
+func (p *Project) recall(t *tree, s *source) (*File, error) {
+	version := combine(p.reader, t.version(s))
+	p.mu.Lock()
+	known := p.files[s.path]
+	p.mu.Unlock()
+	if known != nil && known.version == version {
+		if known.failedAt.IsZero() || time.Since(known.failedAt) < retryAfter {
+			return known, nil
+		}
+	}
+	if known != nil && !known.failedAt.IsZero() {
+		p.setups.forget(known.tree, known.source)
+	}
+	var cached reading
+	if data, err := os.ReadFile(p.cachePath(s)); err != nil || json.Unmarshal(data, &cached) != nil || cached.Version != version {
+		return nil, nil //nolint:nilerr // a cache that cannot be read is an empty one
+	}
+	f, err := p.newFile(t, s)
+	if err != nil {
+		return nil, err
+	}
+	return p.keep(f, cached), nil
+}
+
+// elaborate has Lean read a file. What is wrong with the file is its Problem.
+func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions []*source) (*File, error) {
+	f, err := p.newFile(t, s)
+	if err != nil {
+		return nil, err
+	}
+	setup, err := p.setups.of(ctx, t, s, companions)
+	if err != nil {
+		return nil, err
+	}
+	found := reading{Version: f.version, Module: setup.Name}
+	if setup.problem != "" {
+		err = &worker.LeanError{Message: setup.problem}
+	} else {
+		err = f.findHoles(ctx, setup.Setup, &found)
+	}
+	if _, refused := errors.AsType[*worker.LeanError](err); refused || isCutShort(err) {
+		f.failedAt = time.Now()
+		return p.keep(f, reading{Errors: []string{err.Error()}}), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Lake built the imports as they are now, which may not be as the tree has them.
+	if !t.stillHolds(p.root.Lake, s) {
+		p.setups.forget(t, s)
+		return nil, errChanged
+	}
+	p.store(s, found)
+	return p.keep(f, found), nil
+}
+
+func (f *File) findHoles(ctx context.Context, setup worker.Setup, found *reading) error {
+	w, err := f.open(ctx, worker.Elaborator)
+	if err != nil {
+		return err
+	}
+	defer w.Release()
+	request := struct {
+		Project []string `json:"project"`
+	}{Project: []string{}}
+	for module := range setup.ImportArts {
+		if len(f.tree.bySuffix[sourcePath(module)]) > 0 {
+			request.Project = append(request.Project, module)
+		}
+	}
+	_, err = w.Call(ctx, "holes", request, found, readLimits)
+	for i, h := range found.Holes {
+		found.Holes[i].Digest = crdt.Sum([]byte(h.Digest)).String() // Lean sends all that is to be digested
+	}
+	return err
+}
+
+// isCutShort reports whether a request hit a limit or lost its worker.
+func isCutShort(err error) bool {
+	return errors.Is(err, sandbox.ErrLimit) || errors.Is(err, worker.ErrDied)
+}
+
+func (p *Project) keep(f *File, found reading) *File {
+	f.list(found)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.files[f.source.path] = f
+	return f
+}
+
+// cachePath gives each file one entry, so that edits do not grow the cache.
+func (p *Project) cachePath(s *source) string {
+	return filepath.Join(p.data, "holes", crdt.Sum([]byte(s.path)).String()+".json")
+}
+
+// store does its best: a reading that is lost is only made again.
+func (p *Project) store(s *source, found reading) {
+	path := p.cachePath(s)
+	if data, err := json.Marshal(found); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	}
+}

@@ -1,0 +1,158 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+)
+
+const lockPoll = 25 * time.Millisecond
+
+// runner runs Lake on a project, or on a copy of it.
+type runner struct {
+	root       Root
+	lean       toolchain.Toolchain
+	supervisor *sandbox.Supervisor
+	trusted    bool
+	readable   []string
+}
+
+// outcome is what Lake said, and whether it succeeded.
+type outcome struct {
+	ok             bool
+	stdout, stderr string
+}
+
+func (o outcome) log() string { return o.stdout + "\n" + o.stderr }
+
+// run returns an error only if Lake could not run to its end.
+func (r *runner) run(ctx context.Context, dir string, args ...string) (outcome, error) {
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer unlock()
+	command := sandbox.Command{
+		Path: r.lean.Bin("lake"), Dir: dir,
+		// Left to itself, Lake may rewrite lean-toolchain.
+		Args: append([]string{"--keep-toolchain", "--no-ansi"}, args...),
+	}
+	if r.trusted {
+		command.Env = r.userEnv()
+	} else if err := r.confine(&command); err != nil {
+		return outcome{}, err
+	}
+	output, err := r.supervisor.Run(ctx, command, sandbox.Limits{})
+	if _, failed := errors.AsType[*exec.ExitError](err); err != nil && !failed {
+		return outcome{}, fmt.Errorf("run lake: %w", err)
+	}
+	return outcome{ok: err == nil, stdout: string(output.Stdout), stderr: string(output.Stderr)}, nil
+}
+
+// lock keeps the nodes that share a checkout from building at once, which Lake
+// does not guard against. A scratch copy shares the checkout's packages.
+func (r *runner) lock(ctx context.Context) (unlock func(), err error) {
+	lock := flock.New(r.root.Lake, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("wait for other builds of %s: %w", r.root.Lake, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// userEnv is the user's environment with the project's toolchain in front.
+func (r *runner) userEnv() []string {
+	path := filepath.Dir(r.lean.Bin("lake")) + string(filepath.ListSeparator) + os.Getenv("PATH")
+	return append(os.Environ(), "PATH="+path, "LEAN_SYSROOT="+r.lean.Root)
+}
+
+// emptyManifest is what Lake writes for a project that requires nothing.
+const emptyManifest = `{"version": "1.1.0", "packagesDir": ".lake/packages", "packages": [], "lakeDir": ".lake"}` + "\n"
+
+// confine lets a command write only under the .lake folders of the repository.
+func (r *runner) confine(command *sandbox.Command) error {
+	if err := createNew(filepath.Join(command.Dir, "lake-manifest.json"), emptyManifest); err != nil {
+		return err
+	}
+	var writable []string
+	for _, folder := range slices.Concat([]string{command.Dir, r.root.Lake}, readManifest(command.Dir).pathPackages(command.Dir)) {
+		folder, err := filepath.EvalSymlinks(folder)
+		if err != nil || (!within(r.root.Repo, folder) && !within(command.Dir, folder)) {
+			continue
+		}
+		build := filepath.Join(folder, ".lake")
+		if err := os.Mkdir(build, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if info, err := os.Lstat(build); err != nil || !info.IsDir() {
+			return fault.Usagef("%s is not a plain folder, so it cannot be built in the sandbox: remove it", build)
+		}
+		writable = append(writable, build)
+	}
+	command.Env = append(r.lean.Env(), "TMPDIR="+filepath.Join(command.Dir, ".lake"))
+	command.Policy = &sandbox.Policy{Read: append([]string{r.lean.Root, command.Dir}, r.readable...), Write: writable}
+	return nil
+}
+
+func createNew(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}
+
+func within(folder, path string) bool { return filepath.IsLocal(relative(folder, path)) }
+
+// artifactFolders are where a user's own project may keep what it builds, outside
+// the repository: behind links, in packages beside it, or in Lake's cache.
+func artifactFolders(root Root) []string {
+	dot := filepath.Join(root.Lake, ".lake")
+	folders := append(readManifest(root.Lake).pathPackages(root.Lake), dot, filepath.Join(dot, "build"), os.Getenv("LAKE_CACHE_DIR"))
+	packages, _ := os.ReadDir(filepath.Join(dot, "packages")) // there may be none
+	for _, entry := range packages {
+		folder := filepath.Join(dot, "packages", entry.Name())
+		folders = append(folders, folder, filepath.Join(folder, ".lake"))
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		folders = append(folders, filepath.Join(cache, "lake"))
+	}
+	return folders
+}
+
+// firstError picks the line of Lake's output that says most about a failure.
+func firstError(log string) string {
+	for line := range strings.Lines(log) {
+		if text, ok := strings.CutPrefix(line, "error: "); ok {
+			return strings.TrimSpace(text)
+		}
+	}
+	return oneLine(log)
+}
+
+// maxReason is the length, in runes, of the longest reason that is passed on.
+const maxReason = 300
+
+func oneLine(text string) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxReason {
+		return string(runes[:maxReason]) + "…"
+	}
+	return string(runes)
+}

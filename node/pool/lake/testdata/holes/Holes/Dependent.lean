@@ -1,0 +1,3 @@
+import Holes.Unfillable
+
+theorem imported : (third 6).val = 2 := by sorry

@@ -1,0 +1,5 @@
+module
+
+public def concealed : Nat := 7
+
+@[expose] public def exposed : Nat := 7

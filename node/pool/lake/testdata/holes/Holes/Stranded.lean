@@ -1,0 +1,3 @@
+import Holes.Broken
+
+theorem stranded : True := sorry

@@ -1,0 +1,268 @@
+package lake
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// clockGrain is the coarsest that a file system keeps times. A file written more
+// recently than this before it was read may change again without its time changing.
+const clockGrain = 2 * time.Second
+
+// source is what is known of a Lean file without running Lean.
+type source struct {
+	path     string // slash-separated, from the Lake root
+	digest   crdt.Hash
+	mayHold  bool // a hole
+	marked   bool // with a byte order mark
+	borrowed bool // it belongs to a package that the project requires by path
+
+	header       worker.Header
+	headerDigest crdt.Hash
+	private      bool // see privately
+
+	size     int64
+	modified time.Time
+	settled  bool
+}
+
+// tree is the project's sources at one moment. It is never changed once read.
+type tree struct {
+	config  crdt.Hash
+	sources map[string]*source
+	// bySuffix finds the files that an import may mean. Only Lake knows the source
+	// folders, and a file too many costs no more than a needless look.
+	bySuffix map[string][]*source
+	contexts map[string]crdt.Hash // of each file's imports
+	order    []*source            // imports before their importers
+}
+
+// readTree reads the files that differ from last, which is nil at first.
+func readTree(root string, last *tree) (*tree, error) {
+	t := &tree{sources: map[string]*source{}}
+	if last == nil {
+		last = &tree{}
+	}
+	folders, err := t.readConfig(root)
+	if err != nil {
+		return nil, err
+	}
+	for i, folder := range folders {
+		if err := t.walk(root, folder, i > 0, last); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	if t.config == last.config && maps.Equal(t.sources, last.sources) {
+		return last, nil
+	}
+	t.link()
+	return t, nil
+}
+
+// manifest is the part of lake-manifest.json that says what is required.
+type manifest struct {
+	Packages []struct{ Name, Type, Dir, Rev string }
+}
+
+// readManifest takes a missing or broken manifest for an empty one: Lake writes
+// the first and explains the second.
+func readManifest(root string) manifest {
+	var m manifest
+	if data, err := os.ReadFile(filepath.Join(root, "lake-manifest.json")); err == nil {
+		_ = json.Unmarshal(data, &m)
+	}
+	return m
+}
+
+// pathPackages returns the folders of the packages that are required by path.
+func (m manifest) pathPackages(root string) []string {
+	var folders []string
+	for _, required := range m.Packages {
+		switch {
+		case required.Type != "path":
+		case filepath.IsAbs(required.Dir):
+			folders = append(folders, required.Dir)
+		default:
+			folders = append(folders, filepath.Join(root, required.Dir))
+		}
+	}
+	return folders
+}
+
+// readConfig digests all that configures a build, and returns the folders of the
+// project and of the packages that it requires by path.
+func (t *tree) readConfig(root string) ([]string, error) {
+	var config bytes.Buffer
+	required := readManifest(root)
+	fmt.Fprintln(&config, required.Packages)
+	folders := append([]string{root}, required.pathPackages(root)...)
+	for _, folder := range folders {
+		for _, name := range []string{"lakefile.toml", "lakefile.lean", "lean-toolchain"} {
+			data, err := os.ReadFile(filepath.Join(folder, name))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+			fmt.Fprintln(&config, crdt.Sum(data))
+		}
+	}
+	t.config = crdt.Sum(config.Bytes())
+	return folders, nil
+}
+
+func (t *tree) walk(root, folder string, borrowed bool, last *tree) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := filepath.Join(folder, entry.Name())
+		switch {
+		case isForeign(entry.Name()) || entry.Name() == "lakefile.lean":
+		case entry.IsDir() && !hasLakefile(name):
+			err = t.walk(root, name, borrowed, last)
+		case !entry.IsDir() && filepath.Ext(name) == ".lean":
+			err = t.add(name, &source{path: filepath.ToSlash(relative(root, name)), borrowed: borrowed}, last)
+		}
+		// What has just gone, or is not ours to read, holds no goals.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tree) add(name string, s *source, last *tree) error {
+	now := time.Now()
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	s.size, s.modified, s.settled = info.Size(), info.ModTime(), now.Sub(info.ModTime()) > clockGrain
+	if old := last.sources[s.path]; old != nil && old.settled && old.size == s.size && old.modified.Equal(s.modified) && old.borrowed == s.borrowed {
+		t.sources[s.path] = old
+		return nil
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	s.digest, s.mayHold, s.marked = crdt.Sum(data), mayHoldHole(data), bytes.HasPrefix(data, []byte(byteOrderMark))
+	s.header = worker.ParseHeader(string(data))
+	for i, imported := range s.header.Imports {
+		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive
+	}
+	s.headerDigest = crdt.Sum(fmt.Append(nil, s.header))
+	t.sources[s.path] = s
+	return nil
+}
+
+var stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
+
+// mayHoldHole only rules files out. Lean says what is a hole.
+func mayHoldHole(text []byte) bool {
+	for _, word := range []string{"sorry", "admit", "proof_wanted"} {
+		if bytes.Contains(text, []byte(word)) {
+			return true
+		}
+	}
+	for line := range bytes.Lines(text) {
+		if bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// link works out the import graph.
+func (t *tree) link() {
+	t.bySuffix, t.contexts = map[string][]*source{}, map[string]crdt.Hash{}
+	paths := slices.Sorted(maps.Keys(t.sources))
+	for _, name := range paths {
+		for suffix, more := name, true; more; _, suffix, more = strings.Cut(suffix, "/") {
+			t.bySuffix[suffix] = append(t.bySuffix[suffix], t.sources[name])
+		}
+	}
+	for _, name := range paths {
+		t.visit(t.sources[name])
+	}
+}
+
+func (t *tree) visit(s *source) crdt.Hash {
+	if context, seen := t.contexts[s.path]; seen {
+		return context
+	}
+	t.contexts[s.path] = crdt.Hash{} // ends a cycle, which Lake reports
+	parts := []crdt.Hash{t.config}
+	for _, imported := range t.importsOf(s) {
+		parts = append(parts, imported.digest, t.visit(imported))
+	}
+	t.contexts[s.path] = combine(parts...)
+	t.order = append(t.order, s)
+	return t.contexts[s.path]
+}
+
+func (t *tree) importsOf(s *source) []*source {
+	var imports []*source
+	for _, imported := range s.header.Imports {
+		imports = append(imports, t.bySuffix[sourcePath(imported.Module)]...)
+	}
+	return slices.DeleteFunc(imports, func(imported *source) bool { return imported == s })
+}
+
+// version digests everything that elaborating a file reads.
+func (t *tree) version(s *source) crdt.Hash {
+	return combine(crdt.Sum([]byte(s.path)), s.digest, t.contexts[s.path])
+}
+
+// withImporters returns the given files and those of the project that import them.
+func (t *tree) withImporters(paths []string) []string {
+	affected := map[string]bool{}
+	for _, name := range paths {
+		affected[name] = true
+	}
+	for _, s := range t.order {
+		if !s.borrowed && slices.ContainsFunc(t.importsOf(s), func(imported *source) bool { return affected[imported.path] }) {
+			affected[s.path] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(affected))
+}
+
+func combine(hashes ...crdt.Hash) crdt.Hash {
+	var all []byte
+	for _, hash := range hashes {
+		all = append(all, hash[:]...)
+	}
+	return crdt.Sum(all)
+}
+
+// stillHolds reports whether the files that s imports are on disk as the tree has them.
+func (t *tree) stillHolds(root string, s *source) bool {
+	seen := map[*source]bool{}
+	for todo := t.importsOf(s); len(todo) > 0; todo = todo[1:] {
+		imported := todo[0]
+		if seen[imported] {
+			continue
+		}
+		seen[imported] = true
+		info, err := os.Stat(filepath.Join(root, imported.path))
+		if err != nil || info.Size() != imported.size || !info.ModTime().Equal(imported.modified) {
+			return false
+		}
+		todo = append(todo, t.importsOf(imported)...)
+	}
+	return true
+}

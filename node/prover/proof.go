@@ -1,0 +1,84 @@
+package prover
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxLine is the widest that joining tactics may make a line.
+const maxLine = 80
+
+// proof is a move, with a proof of each subgoal that it leaves.
+type proof struct {
+	move
+	subproofs []proof
+}
+
+func (p proof) String() string { return strings.Join(p.lines(), "\n") }
+
+func (p proof) lines() []string {
+	lines := append(slices.Clone(p.setup), p.tactic())
+	ending, shared := p.sharedEnding()
+	switch {
+	case shared && strings.Contains(p.head, " by "): // which would swallow a `<;>`
+		lines = append(lines, "all_goals "+ending)
+	case shared:
+		lines[len(lines)-1] += " <;> " + ending
+	case len(p.arms) > 0:
+		lines[len(lines)-1] += " with"
+		for i, subproof := range p.subproofs {
+			lines = append(lines, arm(p.arms[i], subproof.lines())...)
+		}
+	case len(p.subproofs) == 1:
+		lines = append(lines, p.subproofs[0].lines()...)
+	default:
+		for _, subproof := range p.subproofs {
+			bullet := indent(subproof.lines())
+			bullet[0] = "·" + bullet[0][1:]
+			lines = append(lines, bullet...)
+		}
+	}
+	return lines
+}
+
+// sharedEnding returns the one tactic that closes every subgoal, if there is one.
+func (p proof) sharedEnding() (string, bool) {
+	if len(p.subproofs) < 2 {
+		return "", false
+	}
+	ending := p.subproofs[0].tactic()
+	for _, subproof := range p.subproofs {
+		if len(subproof.subproofs) > 0 || subproof.tactic() != ending {
+			return "", false
+		}
+	}
+	return ending, true
+}
+
+func arm(pattern string, body []string) []string {
+	head := "| " + pattern + " =>"
+	if len(body) == 1 && len(head)+len(body[0]) < maxLine {
+		return []string{head + " " + body[0]}
+	}
+	return append([]string{head}, indent(body)...)
+}
+
+func indent(lines []string) []string {
+	indented := make([]string, len(lines))
+	for i, line := range lines {
+		indented[i] = "  " + line
+	}
+	return indented
+}
+
+// closers lists the names of the tactics at the proof's leaves.
+func (p proof) closers() []string {
+	if len(p.subproofs) == 0 {
+		return []string{p.head}
+	}
+	var names []string
+	for _, subproof := range p.subproofs {
+		names = append(names, subproof.closers()...)
+	}
+	return names
+}

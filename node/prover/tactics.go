@@ -1,0 +1,85 @@
+package prover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// maxObjections is how many proofs may fail in their place before the lane gives up.
+const maxObjections = 3
+
+// Finding is a proof that its place accepted or, without one, why there is none.
+type Finding struct {
+	Source string // a tactic block
+	Lesson string
+}
+
+// stage is one pass of the tactic lane over a goal.
+type stage func(context.Context, *search) (*proof, error)
+
+func solving(may allowance) stage {
+	return func(ctx context.Context, s *search) (*proof, error) { return s.solve(ctx, nil, may) }
+}
+
+// stages are in order of cost.
+var stages = []stage{
+	solving(allowance{unfold: true}),
+	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true}),
+	func(ctx context.Context, s *search) (*proof, error) { return s.close(ctx, nil, lastResorts()) },
+	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true, secondSplit: true}),
+}
+
+// Tactics is the tactic lane. It tries closing tactics, then the goal's own
+// definitions, then induction and case splits followed by both. The proof that
+// it returns is the last that it gave to hole.Place.
+func Tactics(ctx context.Context, hole Hole) (Finding, error) {
+	finding, err := runStages(ctx, newSearch(hole))
+	if errors.Is(err, ErrBudget) {
+		return Finding{Lesson: err.Error()}, nil
+	}
+	return finding, err
+}
+
+func runStages(ctx context.Context, s *search) (Finding, error) {
+	lesson := "no closing tactic proves it, even after unfolding, induction or a case split"
+	for next, objections := 0, 0; next < len(stages) && objections < maxObjections; {
+		found, err := stages[next](ctx, s)
+		if err != nil {
+			return Finding{}, err
+		}
+		if found == nil {
+			next++
+			continue
+		}
+		source, objection, err := place(ctx, s.hole, found.String())
+		if objection == "" || err != nil {
+			return Finding{Source: source}, err
+		}
+		objections++
+		lesson = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), objection)
+		for _, closer := range found.closers() {
+			s.shunned[closer] = true
+		}
+	}
+	if s.leansOn != "" {
+		lesson += fmt.Sprintf("; %s, which is still open, would help", s.leansOn)
+	}
+	return Finding{Lesson: lesson}, nil
+}
+
+// place tries a proof in its hole. A hypothesis that it does not need makes Lean
+// warn, so the proof says as much by clearing it, where that works.
+func place(ctx context.Context, hole Hole, source string) (kept, objection string, err error) {
+	review, err := hole.Place(ctx, source)
+	if review.Objection != "" || len(review.Unused) == 0 || err != nil {
+		return source, review.Objection, err
+	}
+	cleared := "clear " + strings.Join(review.Unused, " ") + "\n" + source
+	if review, err = hole.Place(ctx, cleared); review.Objection == "" || err != nil {
+		return cleared, "", err
+	}
+	review, err = hole.Place(ctx, source)
+	return source, review.Objection, err
+}

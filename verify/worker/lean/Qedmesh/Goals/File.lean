@@ -1,0 +1,50 @@
+import Qedmesh.Frontend
+import Qedmesh.Goals.Find
+
+/-! An elaborated file, of which only the commands with holes are kept. -/
+
+namespace Qedmesh.Goals
+open Lean
+
+/-- A hole, with the command that it is in. -/
+structure Placed where
+  hole : Hole
+  step : Frontend.Step
+
+/-- Under `warningAsError`, Lean's remark on a `sorry` is an error. It is none to us. -/
+def isError (message : Message) : Bool :=
+  message.severity == .error && !message.data.hasTag (· == `hasSorry)
+
+/-- A message as `line:column: text`. -/
+def describeMessage (message : Message) : IO String :=
+  return s!"{message.pos.line}:{message.pos.column}: {← message.data.toString}"
+
+structure File where
+  holes : Array Placed := #[]
+  errors : Array Message := #[]
+
+def File.elaborate (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO File := do
+  let mut state ← Frontend.start base source
+  let mut file : File := {}
+  repeat
+    let step ← state.step cancel (info := true)
+    let holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
+    file := {
+      holes := file.holes ++ holes.map ({ hole := ·, step := { step with trees := #[] } })
+      errors := file.errors ++ step.messages.filter isError }
+    if step.isLast then break
+    state := step.after
+  return file
+
+def File.holeAt (file : File) (start : Nat) : IO Placed :=
+  (file.holes.find? (·.hole.start == start)).getDM (fail s!"there is no hole at byte {start}")
+
+/-- The hole's goals as a search should see them: before their own declaration exists, unless
+they need a part of it. -/
+def Placed.searchSites (placed : Placed) : IO (List Site) :=
+  placed.hole.sites.toList.mapM fun site => do
+    let env := placed.step.before.env
+    let needed := (← site.run (closeGoal site.goal)).getUsedConstants
+    return if needed.all env.contains then { site with context.env := env } else site
+
+end Qedmesh.Goals
