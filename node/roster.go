@@ -18,7 +18,8 @@ const (
 	heartbeatsMissed = 3   // before a node is taken for gone
 	// heartbeatGap is the least time between two, however much changes.
 	heartbeatGap = time.Second
-	maxStrangers = 4096 // on the roster
+	// quotaPerMember sizes the roster, past which it takes no stranger: 4,096 nodes by default.
+	quotaPerMember = 16 << 10
 )
 
 // member is a node of the mesh, as its latest heartbeat describes it.
@@ -69,7 +70,7 @@ func (n *Node) hearHeartbeat(heartbeat crdt.Entry[crdt.Heartbeat]) {
 		return
 	case peer != nil && heartbeat.Compare(peer.heartbeat.Record) <= 0:
 		return
-	case peer == nil && len(n.roster.members) >= maxStrangers && !n.quota.known(heartbeat.Author):
+	case peer == nil && len(n.roster.members) >= n.config.Quota.Strangers/quotaPerMember && !n.quota.known(heartbeat.Author):
 		return
 	case peer == nil:
 		peer = &member{}

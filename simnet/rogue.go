@@ -82,6 +82,7 @@ func corrupt(m *machine, misdeed func(*rogue), volume int) {
 	}
 	r := &rogue{machine: m, signer: crdt.NewSigner(m.private, crdt.Incarnation(w.dice.Uint32()))}
 	part[rogues](w).active = append(part[rogues](w).active, r)
+	began := w.now
 	var round func()
 	round = func() {
 		if part[rogues](w).active == nil {
@@ -90,7 +91,11 @@ func corrupt(m *machine, misdeed func(*rogue), volume int) {
 		for range volume * min(1, len(w.pool.goals)) {
 			misdeed(r)
 		}
-		w.after(w.scenario.Profile.Lane.ClaimLife*3/4, round)
+		pause := w.scenario.Profile.Lane.ClaimLife * 3 / 4
+		if volume == 1 { // it tires, to keep long runs cheap, but never lets a claim lapse
+			pause = min(max(pause, (w.now-began)/4), crdt.MaxClaimLife*2/3).Round(time.Second)
+		}
+		w.after(pause, round)
 	}
 	w.after(2*time.Second, round) // by when it is connected
 }

@@ -1,0 +1,89 @@
+package simnet
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
+	for text, want := range map[string]string{
+		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting (duration, goals`,
+		"nodes 0":                    `f:1: "0" is not a whole number from 1 to 5000 (write: nodes N)`,
+		"at 5 heal":                  `f:1: "5" is not a duration such as`,
+		"at -5s heal":                "f:1: -5s is negative",
+		"at 9999d heal":              "of at most 400d",
+		"at 5m":                      "f:1: what happens then is missing",
+		"at 5m nodes 4":              "f:1: nodes is fixed for the whole run",
+		"at 1s crash n9\nnodes 3":    "f:1: there is no n9 among 3 nodes",
+		"goals 2\nat 1s merge g3":    "f:2: there is no g3 among 2 goals",
+		"crash n1 n2":                `f:1: "n2" is one word too many (write: crash NODES [mid-write])`,
+		"crash n3-n1":                "runs backwards",
+		"crash n1,":                  "a node is missing",
+		"loss 0.1":                   `"0.1" is not a percentage`,
+		"loss nan%":                  "is not a percentage",
+		"every 1m heal":              `f:1: "every" needs an end`,
+		"duration 1m\nat 2m heal":    "f:2: 2m0s is after the scenario's duration",
+		"expect miracles":            "after expect comes one of busy, converged",
+		"expect duplicates < 1%":     `"<" is not one of <=, >=, =`,
+		"misbehave n1 sulk":          `"sulk" is not one of claim-all`,
+		"version 2":                  "upgrade qedmesh",
+		"crash \x1b[2J":              `"\x1b[2j" is not a name`,
+		strings.Repeat("#", 1<<20+1): "at most 1048576 bytes",
+	} {
+		_, err := Parse("f", []byte(text))
+		require.ErrorContains(t, err, want)
+		require.Equal(t, fault.Misuse, fault.StatusOf(err))
+	}
+}
+
+func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
+	const clean = "nodes 3\ngoals 9\nprofile tactic\nloss 10%\nat 2s partition n1,n2 | n3\nat 9s heal\n"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	want := play(t, clean).Trace
+	for _, saved := range []string{
+		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		strings.ReplaceAll(clean, "\n", "\r"),
+		wide,
+		"# café\n\n\tNodes\u00a03  # three\ngoals 9\nprofile tactic\nloss 10 %\nat 2s partition n1, n2|n3\nat 9000ms heal",
+	} {
+		path := filepath.Join(t.TempDir(), "my scenario.sim")
+		require.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
+		s, err := Load(path)
+		require.NoError(t, err)
+		require.Equal(t, want, passes(t, s, 1).Trace)
+	}
+}
+
+func TestDaysAreADuration(t *testing.T) {
+	s, err := Parse("f", []byte("duration 1.5d"))
+	require.NoError(t, err)
+	require.Equal(t, 36*time.Hour, s.Duration)
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range BuiltIn() {
+		s, err := Load(name)
+		require.NoError(f, err)
+		f.Add([]byte(s.Text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s, err := Parse("f", data)
+		if err != nil {
+			require.Regexp(t, `^f:(\d+:)? `, err.Error())
+			require.Equal(t, fault.Misuse, fault.StatusOf(err))
+			return
+		}
+		again, err := Parse("f", []byte("\n"+s.Text))
+		require.NoError(t, err)
+		require.Len(t, again.lines, len(s.lines))
+	})
+}
