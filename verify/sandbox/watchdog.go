@@ -42,15 +42,27 @@ func (u *Usage) add(other Usage) {
 	u.Memory += other.Memory
 }
 
+// A stopwatch leaves out the long gaps between its readings.
+type stopwatch struct {
+	last    time.Time
+	elapsed time.Duration
+}
+
+func (s *stopwatch) read(now time.Time) time.Duration {
+	s.elapsed += min(now.Sub(s.last), longestGap)
+	s.last = now
+	return s.elapsed
+}
+
 // Watch waits for finished to close or the program to end, and returns nil. If
 // first the context ends, or the program passes a limit counted from now, it
 // returns why, and leaves the program running.
 func (p *Process) Watch(ctx context.Context, limits Limits, finished <-chan struct{}) error {
-	var startCPU, elapsed time.Duration
+	var startCPU time.Duration
 	if limits.CPU > 0 {
 		startCPU = p.Usage().CPU
 	}
-	last := p.supervisor.now()
+	watch := stopwatch{last: p.supervisor.now()}
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -63,9 +75,7 @@ func (p *Process) Watch(ctx context.Context, limits Limits, finished <-chan stru
 			return ctx.Err()
 		case <-ticker.C:
 		}
-		now := p.supervisor.now()
-		elapsed += min(now.Sub(last), longestGap)
-		last = now
+		elapsed := watch.read(p.supervisor.now())
 		switch usage := p.Usage(); {
 		case limits.Memory > 0 && usage.Memory > limits.Memory:
 			return fmt.Errorf("%w of %d MB reached", ErrMemory, limits.Memory>>20)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/pbnjay/memory"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -41,10 +42,15 @@ const (
 const (
 	defaultIdleTime = 5 * time.Minute
 	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
+	warmPerSlot     = 2                // how many workers are kept for each that may be busy
 )
 
-// ErrClosed is what a pool answers after Close.
-var ErrClosed = errors.New("the Lean workers have been shut down")
+var (
+	// ErrClosed is what a pool answers after Close.
+	ErrClosed = errors.New("the Lean workers have been shut down")
+	// ErrNoSandbox is why Acquire lends no Quarantine worker on some machines.
+	ErrNoSandbox = errors.New("others' source is not elaborated without a sandbox")
+)
 
 // Config says where and within what bounds a pool's workers run.
 type Config struct {
@@ -145,8 +151,20 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 	return w, nil
 }
 
-// ErrNoSandbox is why Acquire lends no Quarantine worker on some machines.
-var ErrNoSandbox = errors.New("others' source is not elaborated without a sandbox")
+// Warm has a worker of each role load imports, all at the same time.
+func (p *Pool) Warm(ctx context.Context, imports Imports) error {
+	var group errgroup.Group
+	for role := range roles {
+		group.Go(func() error {
+			w, err := p.Acquire(ctx, role, imports, "")
+			if err == nil {
+				w.Release()
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
 
 func (p *Pool) takeIdle(wanted key, affinity string) *Worker {
 	p.mu.Lock()
@@ -236,9 +254,6 @@ func (w *Worker) Release() {
 	})
 	<-p.slots[w.key.role]
 }
-
-// warmPerSlot is how many workers a pool keeps for each that may be busy.
-const warmPerSlot = 2
 
 // Discard ends the worker in place of Release, for one that may have been tampered with.
 func (w *Worker) Discard() {
