@@ -40,7 +40,7 @@ type syntaxError struct {
 	problem string
 }
 
-func (e *syntaxError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.problem) }
+func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.problem) }
 
 func errorAt(text string, offset int, format string, args ...any) error {
 	return &syntaxError{lineAt(text, offset), fmt.Sprintf(format, args...)}

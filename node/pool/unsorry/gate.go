@@ -1,0 +1,90 @@
+package unsorry
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// What unsorry's Gate A refuses in library/, by looking at the text alone.
+var (
+	bannedWord   = regexp.MustCompile(`\b(?:sorry|admit|sorryAx|native_decide|axiom|unsafe|implemented_by|extern)\b`)
+	bannedOption = regexp.MustCompile(`set_option\s+(?:autoImplicit|relaxedAutoImplicit)\s+true\b`)
+)
+
+// checkText says why Gate A would refuse a new file of the library.
+func checkText(path string, content []byte) error {
+	for _, banned := range []*regexp.Regexp{bannedWord, bannedOption} {
+		if found := banned.Find(content); found != nil {
+			return fmt.Errorf("unsorry's Gate A refuses %q in %s", oneLine(string(found)), path)
+		}
+	}
+	return nil
+}
+
+// withoutBannedComments drops each comment that holds a banned word, since
+// Gate A does not tell comments from code.
+func withoutBannedComments(source string) string {
+	return worker.MapComments(source, func(comment string) string {
+		if bannedWord.MatchString(comment) {
+			return ""
+		}
+		return comment
+	})
+}
+
+const bindingSuffix = "Binding"
+
+// bindingModule returns the module with which Gate A checks that the module
+// stem proves the goal's own statement.
+func bindingModule(stem string, s statement) (string, error) {
+	closed, ok := s.closedType()
+	if !ok {
+		return "", errors.New("unsorry's Gate A cannot read the statement: it finds no colon before the first :=")
+	}
+	lines := append(commands(s.source, "import"), "import Unsorry."+stem, "")
+	lines = append(lines, commands(s.source, "open")...)
+	lines = append(lines, "set_option linter.unusedVariables false in",
+		fmt.Sprintf("theorem %s_binding_check : %s := %[1]s", s.name, closed), "")
+	return strings.Join(lines, "\n"), nil
+}
+
+var declarationPattern = regexp.MustCompile(`(?m)^(.*?)\b(?:theorem|lemma)\s+(\w+)`)
+
+// publicNames lists what Gate A takes a module to declare, when it looks for
+// the one to bind a goal to.
+func publicNames(_, source string) ([]string, error) {
+	var names []string
+	for _, match := range declarationPattern.FindAllStringSubmatch(source, -1) {
+		if !strings.Contains(" "+match[1], " private ") {
+			names = append(names, match[2])
+		}
+	}
+	return names, nil
+}
+
+// A linter's warning ends by naming its option.
+var linterNote = regexp.MustCompile("`set_option (linter\\.[\\w.]+) false`")
+
+// silence switches linters off for the theorem alone. An unused hypothesis, for
+// one, is part of the statement and cannot be renamed.
+func silence(module string, linters []string) (string, error) {
+	s, err := parseStatement(module)
+	if err != nil {
+		return "", err
+	}
+	lines := strings.SplitAfter(module, "\n")
+	head := strings.Join(lines[:s.line-1], "")
+	// The option goes above the theorem's attributes and documentation.
+	at := len(head) - len(declarationPrefix.FindString(head))
+	var options strings.Builder
+	for _, linter := range linters {
+		fmt.Fprintf(&options, "set_option %s false in\n", linter)
+	}
+	return module[:at] + options.String() + module[at:], nil
+}
+
+var declarationPrefix = regexp.MustCompile(`(?:/--(?:[^-]|-+[^-/])*-+/\s*)?(?:@\[[^\]]*\]\s*)?\z`)

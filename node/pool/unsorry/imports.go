@@ -1,0 +1,52 @@
+package unsorry
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// contexts digests what goals' files depend on, without Lean. It is good for one scan.
+type contexts struct {
+	root    string
+	project crdt.Hash
+	modules map[string]crdt.Hash
+}
+
+func newContexts(root string) *contexts {
+	var manifest struct{ Packages []struct{ Name, Rev string } }
+	content, _ := readFile(root, "lake-manifest.json")
+	_ = json.Unmarshal(content, &manifest) // Lake reports a bad manifest, and writes a missing one
+	toml, _ := readFile(root, "lakefile.toml")
+	lean, _ := readFile(root, "lakefile.lean")
+	project := crdt.Sum(fmt.Appendf(nil, "%q %q %q", manifest.Packages, toml, lean))
+	return &contexts{root: root, project: project, modules: make(map[string]crdt.Hash)}
+}
+
+// of digests source with the repository's modules that it imports, however
+// indirectly, and with the revisions of the packages.
+func (c *contexts) of(source string) crdt.Hash {
+	digest := append(c.project[:], source...)
+	for _, line := range worker.ParseHeader(source).Imports {
+		imported := c.module(line.Module)
+		digest = append(digest, imported[:]...)
+	}
+	return crdt.Sum(digest)
+}
+
+var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
+
+func (c *contexts) module(name string) crdt.Hash {
+	if _, known := c.modules[name]; !known {
+		c.modules[name] = crdt.Hash{} // a package's module, or a cycle
+		for _, sources := range []string{"", "library/"} {
+			if content, err := readFile(c.root, sources+moduleToPath.Replace(name)+leanExt); err == nil {
+				c.modules[name] = c.of(string(content))
+			}
+		}
+	}
+	return c.modules[name]
+}

@@ -1,0 +1,104 @@
+package unsorry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// hole is a goal as Lean sees it: the one hole of the goal's file.
+type hole struct {
+	statement statement
+	file      *lake.File
+	goal      crdt.Subject // in the Lake project's terms
+}
+
+// unusableError says that a goal's own file keeps Lean from working on it.
+type unusableError struct{ reason string }
+
+func (e unusableError) Error() string { return e.reason }
+
+// hole has Lean read a goal's file. A file that is of no use shows in the next Scan.
+func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
+	s, err := p.statement(goal.Task)
+	if err != nil || bind(goal.Task, pinnedToolchain(p.root), s) != goal.Binding {
+		return hole{}, lake.ErrNoGoal
+	}
+	seenIn := newContexts(p.root).of(s.source)
+	project, err := p.lean(ctx)
+	if err != nil {
+		return hole{}, err
+	}
+	file, err := project.Read(ctx, leanPath(goal.Task))
+	if err != nil {
+		return hole{}, err
+	}
+	if reason := whyUnusable(file); reason != "" {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.unusable[goal.Task] = flaw{seenIn, reason}
+		return hole{}, unusableError{reason}
+	}
+	return hole{s, file, file.Goals[0].Subject}, nil
+}
+
+func whyUnusable(file *lake.File) string {
+	switch {
+	case file.Problem != "":
+		return "it does not elaborate on the repository's toolchain: " + file.Problem
+	case len(file.Goals) != 1:
+		return fmt.Sprintf("%s has %d holes, and a proof fills exactly one", file.Path, len(file.Goals))
+	case file.Goals[0].Blocker != "":
+		return fmt.Sprintf("it leans on %s, which is not proved", file.Goals[0].Blocker)
+	}
+	return file.Goals[0].Unfillable
+}
+
+func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.project == nil {
+		project, err := lake.OpenProject(ctx, p.options.Lake)
+		if err != nil {
+			return nil, err
+		}
+		p.project = project
+	}
+	return p.project, nil
+}
+
+// Attempt implements pool.Pool.
+func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
+	h, err := p.hole(ctx, goal)
+	if unusable, ok := errors.AsType[unusableError](err); ok {
+		return pool.Result{Lesson: oneLine(unusable.reason)}, nil
+	}
+	if err != nil {
+		return pool.Result{}, err
+	}
+	return h.file.Attempt(ctx, h.goal.Task, budget)
+}
+
+// Judge implements pool.Pool.
+func (p *Pool) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
+	h, err := p.hole(ctx, goal)
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	return h.file.Judge(ctx, h.goal.Task, certificate)
+}
+
+// Place implements pool.Pool.
+func (p *Pool) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
+	h, err := p.hole(ctx, goal)
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	return h.file.Place(ctx, h.goal.Task, source)
+}

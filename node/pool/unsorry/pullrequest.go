@@ -1,0 +1,42 @@
+package unsorry
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool"
+)
+
+// PullRequest is the wording under which unsorry merges a proof by itself.
+type PullRequest struct{ Branch, Title, Body string }
+
+// PullRequest words the pull request for one proof. Each call names a new branch.
+func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
+	goal := proof.Goal.Task
+	s, err := p.statement(goal)
+	if err != nil {
+		return PullRequest{}, err
+	}
+	credit := creditFor(proof)
+	// The branch's last part is a file's name in git's own folder.
+	const longestGoal = 120
+	return PullRequest{
+		Branch: fmt.Sprintf("feature/goal-%.*s-prove-%s-%s", longestGoal, goal, credit.agent, randomHex(6)),
+		Title:  fmt.Sprintf("prove(%s): %s by %s", goal, s.name, credit.agent),
+		Body: fmt.Sprintf("Proves the goal `%s`: the new module `Unsorry.%s` restates and proves `%s`.\n\n"+
+			"Agent `%s` found the proof with `%s/%s`. Before this was opened, qedmesh replayed the proof in the kernel, "+
+			"checked its axioms, and built the module and its binding without warnings.\n",
+			goal, p.freeStem(goal, s), s.name, credit.agent, credit.provider, credit.model),
+	}, nil
+}
+
+// GoalOfTitle returns the goal that a pull request with this title proves.
+func GoalOfTitle(title string) (crdt.Task, bool) {
+	rest, proves := strings.CutPrefix(title, "prove(")
+	goal, _, closed := strings.Cut(rest, "):")
+	if !proves || !closed || !IsID(goal) {
+		return "", false
+	}
+	return crdt.Task(goal), true
+}
