@@ -1,0 +1,71 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/pool"
+)
+
+// guarded is the goals of the user's working tree, with Unpushed set.
+type guarded struct {
+	pool.Pool
+
+	mu       sync.Mutex
+	schedule schedule
+	head     git.ID
+	reported map[string]node.File
+}
+
+// Guard marks the goals of the working tree that upstream lacks, and marks them
+// again when upstream moves. While upstream's files are unknown, it lacks them all.
+func Guard(goals pool.Pool, upstream Upstream, warn func(string)) pool.Pool {
+	return &guarded{Pool: goals, schedule: schedule{Upstream: upstream, warn: warn}, reported: map[string]node.File{}}
+}
+
+func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	head := g.schedule.poll(ctx, "the mesh hears of no goal that was not known to be upstream")
+	moved := head != "" && head != g.head
+	if moved {
+		g.head = head
+	}
+	public := sync.OnceValue(func() Public { return g.survey(ctx) })
+	pass := func(file node.File) {
+		if g.reported[file.Path] = file; len(file.Goals) == 0 {
+			delete(g.reported, file.Path)
+		}
+		report(file)
+	}
+	// A file's old goals must not be marked by its new content, so it is read first.
+	err := g.Pool.Scan(ctx, func(file node.File) { pass(public().Mark(file)) })
+	if err != nil {
+		g.head = ""
+		return err
+	}
+	if moved {
+		for _, path := range slices.Sorted(maps.Keys(g.reported)) {
+			if file := public().Mark(g.reported[path]); !slices.Equal(file.Goals, g.reported[path].Goals) {
+				pass(file)
+			}
+		}
+	}
+	return nil
+}
+
+func (g *guarded) survey(ctx context.Context) Public {
+	if g.head == "" {
+		return Public{}
+	}
+	public, err := Survey(ctx, g.schedule.Clone, g.head)
+	if err != nil && ctx.Err() == nil {
+		g.schedule.warn(fmt.Sprintf("cannot tell which goals are upstream, so the mesh hears of none that changed: %v", err))
+	}
+	return public
+}

@@ -1,0 +1,190 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+)
+
+const (
+	manifestFile = "lake-manifest.json"
+	packagesDir  = ".lake/packages"
+	buildDir     = ".lake/build"
+)
+
+// manifest is what Lake has resolved a project's requirements to.
+type manifest struct {
+	PackagesDir string
+	Packages    []required
+}
+
+type required struct{ Type, Name, URL, Rev, SubDir string }
+
+// packageState is what one of the checkout's packages was made from.
+type packageState struct {
+	Rev       string `json:"rev"`
+	Toolchain string `json:"toolchain"`
+	Borrowed  bool   `json:"borrowed"` // its built files are links to the user's
+	Cached    bool   `json:"cached"`   // Mathlib's cache has been asked for it
+}
+
+var (
+	packageName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.'-]*$`)
+	revision    = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+)
+
+// Shared returns the folders outside the checkout that its builds must be able to read.
+func (c *Checkout) Shared() []string { return []string{filepath.Join(c.userProject(), packagesDir)} }
+
+func (c *Checkout) userProject() string {
+	return filepath.Join(c.options.Upstream.Clone.Dir, c.options.Project)
+}
+
+// providePackages does the part of Lake's work that needs the network, which a
+// build in the sandbox lacks. It is cheap when nothing has changed.
+func (c *Checkout) providePackages(ctx context.Context) error {
+	// A build may have planted links in the tree. Through a root, none leads out.
+	root, err := os.OpenRoot(c.options.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	project := filepath.Join(treeDir, c.options.Project)
+	m, err := c.readManifest(root, filepath.Join(project, manifestFile))
+	if err != nil {
+		return err
+	}
+	pin, err := toolchain.PinOf(c.ProjectDir())
+	if err != nil {
+		return err
+	}
+	userPin, _ := toolchain.PinOf(c.userProject())
+
+	for _, p := range m.Packages {
+		if p.Type != "git" {
+			continue
+		}
+		p.Name = strings.Trim(p.Name, "«»")
+		if !packageName.MatchString(p.Name) || !revision.MatchString(p.Rev) || !filepath.IsLocal(m.PackagesDir) || !filepath.IsLocal(cmp.Or(p.SubDir, ".")) {
+			return fmt.Errorf("upstream's %s has a bad name, revision or folder for the package %.60q", manifestFile, p.Name)
+		}
+		users := filepath.Join(c.userProject(), packagesDir, p.Name)
+		source := p.URL
+		if revisionOf(ctx, users) == p.Rev {
+			source = users
+		}
+		have := c.state.Packages[p.Name]
+		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: source == users && pin.Name == userPin.Name, Cached: have.Cached}
+		target := filepath.Join(project, m.PackagesDir, p.Name)
+		if _, err := root.Lstat(target); err == nil && have == want {
+			continue
+		}
+		if err := c.stage(ctx, p, source, want.Borrowed); err != nil {
+			return fmt.Errorf("get the package %s: %w", p.Name, err)
+		}
+		if err := errors.Join(root.RemoveAll(target), root.MkdirAll(filepath.Dir(target), 0o750), root.Rename(stagingDir, target)); err != nil {
+			return err
+		}
+		want.Cached = false
+		c.state.Packages[p.Name] = want
+		if err := c.save(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readManifest borrows the user's manifest where upstream commits none.
+func (c *Checkout) readManifest(root *os.Root, path string) (manifest, error) {
+	content, err := root.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if content, err = os.ReadFile(filepath.Join(c.userProject(), manifestFile)); err != nil {
+			return manifest{}, nil //nolint:nilerr // a project without packages needs none
+		}
+		err = root.WriteFile(path, content, 0o600)
+	}
+	m := manifest{PackagesDir: packagesDir}
+	if err == nil {
+		err = json.Unmarshal(content, &m)
+	}
+	if err != nil {
+		return manifest{}, fmt.Errorf("read upstream's %s: %w", manifestFile, err)
+	}
+	return m, nil
+}
+
+// revisionOf returns the commit that a package of the user's is at, if it has no local changes.
+func revisionOf(ctx context.Context, dir string) string {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+		return ""
+	}
+	repo := git.Repo{Dir: dir}
+	if _, err := repo.Run(ctx, "diff", "--quiet", "HEAD"); err != nil {
+		return ""
+	}
+	head, _ := repo.Resolve(ctx, "HEAD")
+	return string(head)
+}
+
+// stage makes a fresh copy of a package in the staging folder. Git never runs
+// in one that is in place, where a build could have changed its configuration.
+func (c *Checkout) stage(ctx context.Context, p required, source string, borrow bool) error {
+	if source == p.URL {
+		if err := git.CheckURL(p.URL, git.IsLocal(c.options.Upstream.URL)); err != nil {
+			return err
+		}
+		c.options.Tell(fmt.Sprintf("downloading the package %s from %s", p.Name, git.Redact(p.URL)))
+	}
+	staged := git.Repo{Dir: c.path(stagingDir)}
+	if err := errors.Join(os.RemoveAll(staged.Dir), os.Mkdir(staged.Dir, 0o750)); err != nil {
+		return err
+	}
+	for _, step := range [][]string{
+		{"init", "--quiet"},
+		{"remote", "add", "--", "origin", p.URL},
+		// Lake finds a package's prebuilt release by the tag on its commit.
+		{"fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--no-auto-maintenance", "--end-of-options", source, p.Rev + ":refs/heads/required"},
+		{"checkout", "--quiet", "--detach", p.Rev},
+	} {
+		if _, err := staged.Run(ctx, step...); err != nil {
+			return err
+		}
+	}
+	if !borrow {
+		return nil
+	}
+	return linkFiles(filepath.Join(source, p.SubDir, buildDir), staged.Dir, filepath.Join(p.SubDir, buildDir))
+}
+
+// linkFiles gives dir's subfolder a link to each file under from. The folders
+// are real, so a build can add what the user has not built and changes nothing of theirs.
+func linkFiles(from, dir, subfolder string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	err = fs.WalkDir(os.DirFS(from), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return root.MkdirAll(filepath.Join(subfolder, path), 0o750)
+		}
+		return root.Symlink(filepath.Join(from, path), filepath.Join(subfolder, path))
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the user has not built it, or is doing so
+	}
+	return err
+}
