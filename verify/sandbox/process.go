@@ -35,6 +35,7 @@ type Process struct {
 	done       chan struct{}
 	err        error // set before done closes
 	spent      time.Duration
+	measured   atomic.Int64 // the CPU time when it was last measured
 	spare      atomic.Bool
 	culled     atomic.Pointer[error] // why the supervisor killed it, if it did
 }
@@ -73,7 +74,8 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 		if cause := p.culled.Load(); cause != nil && p.err != nil {
 			p.err = *cause
 		}
-		p.spent = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		// The kernel's figure leaves out children that were killed along with it.
+		p.spent = max(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), time.Duration(p.measured.Load()))
 		s.kill(p)
 		s.forget(p, p.spent)
 		guard.dismiss()
@@ -134,7 +136,11 @@ func (p *Process) Usage() Usage {
 	case <-p.done:
 		return Usage{CPU: p.spent}
 	default:
-		return measure(p.group)
+		usage := measure(p.group)
+		// As the processes end they drop out of sight, but their time stays spent.
+		usage.CPU = max(usage.CPU, time.Duration(p.measured.Load()))
+		p.measured.Store(int64(usage.CPU))
+		return usage
 	}
 }
 

@@ -39,6 +39,9 @@ func (t Toolchain) Env() []string {
 	return []string{
 		"PATH=" + filepath.Join(t.Root, "bin") + ":/usr/local/bin:/usr/bin:/bin",
 		"LEAN_SYSROOT=" + t.Root,
+		// In the sandbox git cannot read /etc/gitconfig and would fail, which Lake
+		// takes for a package whose URL has changed, and deletes it.
+		"GIT_CONFIG_NOSYSTEM=1",
 	}
 }
 

@@ -127,8 +127,14 @@ func (b *builder) compileAndLink(ctx context.Context, modules []*module, program
 	}
 	// Against Lean's shared libraries the program takes 1 MB, not 250. It exports
 	// its symbols for the interpreter, which runs the imports' tactics.
-	args = append(args, "-lInit_shared", "-lleanshared_2", "-lleanshared_1", "-lleanshared", "-rdynamic",
-		"-Wl,-rpath,"+filepath.Join(b.lean.Root, "lib", "lean"))
+	libraries := filepath.Join(b.lean.Root, "lib", "lean")
+	for _, library := range []string{"Init_shared", "leanshared_2", "leanshared_1", "leanshared"} {
+		// How many parts there are depends on the version.
+		if parts, _ := fs.Glob(os.DirFS(libraries), "lib"+library+".*"); len(parts) > 0 {
+			args = append(args, "-l"+library)
+		}
+	}
+	args = append(args, "-rdynamic", "-Wl,-rpath,"+libraries)
 	if err := b.run(ctx, "leanc", args...); err != nil {
 		return err
 	}

@@ -255,12 +255,6 @@ func (w *Worker) Release() {
 	<-p.slots[w.key.role]
 }
 
-// Discard ends the worker in place of Release, for one that may have been tampered with.
-func (w *Worker) Discard() {
-	w.process.Kill()
-	w.Release()
-}
-
 // evict ends the workers that unwanted picks, asking about the least recently used first.
 func (p *Pool) evict(unwanted func(*Worker) bool) {
 	var evicted []*Worker

@@ -1,0 +1,155 @@
+package toolchain
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// machine is a home folder with nothing installed.
+type machine struct {
+	*testing.T
+	home string
+}
+
+func newMachine(t *testing.T) machine {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", home+"/bin")
+	t.Setenv("ELAN_HOME", "")
+	t.Setenv("XDG_CACHE_HOME", "")
+	return machine{t, home}
+}
+
+func (m machine) write(path, content string) string {
+	path = filepath.Join(m.home, path)
+	require.NoError(m, os.MkdirAll(filepath.Dir(path), 0o750))
+	require.NoError(m, os.WriteFile(path, []byte(content), 0o700))
+	return filepath.Dir(path)
+}
+
+func (m machine) lean(root, version string) Toolchain {
+	m.write(root+"/bin/lean", "")
+	m.write(root+"/include/lean/version.h", `#define LEAN_VERSION_STRING "`+version+`"`)
+	return Toolchain{Root: filepath.Join(m.home, root), Version: version}
+}
+
+func TestFindFollowsThePin(t *testing.T) {
+	m := newMachine(t)
+	onPath := m.lean(".", "4.31.0")
+	release := m.lean(".elan/toolchains/leanprover--lean4---v4.34.0-rc1", "4.34.0-rc1")
+	nightly := m.lean(".elan/toolchains/leanprover--lean4-nightly---nightly-2026-09-01", "4.35.0-nightly-2026-09-01")
+	linked := m.lean(".elan/toolchains/mine", "4.36.0-pre")
+	for pin, want := range map[string]Toolchain{
+		"leanprover/lean4:v4.31.0\n":                   onPath,
+		"\ufeff\r\n leanprover/lean4:v4.31.0 \r\n\r\n": onPath,
+		"4.31.0":                              onPath,
+		"stable":                              onPath,
+		"leanprover/lean4:4.34.0-rc1":         release,
+		"leanprover/lean4:nightly-2026-09-01": nightly,
+		"mine":                                linked,
+	} {
+		project := m.write("mon projet/lean-toolchain", pin)
+		found, err := Find(project + "/Sub/Folder")
+		require.NoError(t, err, pin)
+		require.Equal(t, want, found, pin)
+	}
+}
+
+func TestFindPrefersTheDefaultWithoutAPin(t *testing.T) {
+	m := newMachine(t)
+	other := m.lean(".", "4.10.0")
+	found, err := Find(m.home)
+	require.NoError(t, err)
+	require.Equal(t, other, found)
+	tested := m.lean(".elan/toolchains/leanprover--lean4---v"+Default, Default)
+	found, err = Find(m.home)
+	require.NoError(t, err)
+	require.Equal(t, tested, found)
+}
+
+func TestFindSaysWhatToInstall(t *testing.T) {
+	m := newMachine(t)
+	m.write("bin/lean", "#!/bin/sh\n: > \"$HOME/downloaded\"") // as elan's proxy would
+	project := m.write("project/lean-toolchain", "leanprover/lean4:v4.32.0")
+	_, err := Find(project)
+	require.ErrorIs(t, err, ErrMissing)
+	require.ErrorContains(t, err, "elan toolchain install leanprover/lean4:v4.32.0")
+	require.Equal(t, fault.Misuse, fault.StatusOf(err))
+
+	m.lean(".elan/toolchains/leanprover--lean4---v4.31.0", "4.31.0")
+	_, err = Find(project)
+	require.ErrorIs(t, err, ErrMismatch)
+	require.ErrorContains(t, err, "holds 4.31.0")
+	require.Equal(t, fault.Misuse, fault.StatusOf(err))
+	require.NoFileExists(t, m.home+"/downloaded")
+}
+
+func FuzzPinStaysInsideElan(f *testing.F) {
+	for _, seed := range []string{"", "..", "../../bin", "--help", "a/b:c", "a/..:..", "leanprover/lean4:v4.33.0"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		pin, err := parsePin("lean-toolchain", content)
+		if err != nil {
+			require.Equal(t, fault.Misuse, fault.StatusOf(err))
+			return
+		}
+		require.Equal(t, filepath.Join(elanHome(), "toolchains"), filepath.Dir(pin.elanRoot()))
+		require.False(t, strings.HasPrefix(pin.elanName(), "-"))
+	})
+}
+
+// installer is a script that logs its arguments, and unpacks Lean in root.
+func installer(root, then string) string {
+	return `#!/bin/sh
+PATH=/usr/bin:/bin
+echo "$@" >> "$HOME/log"
+mkdir -p "` + root + `/bin" "` + root + `/include/lean"
+: > "` + root + `/bin/lean"
+echo '#define LEAN_VERSION_STRING "4.32.0"' > "` + root + `/include/lean/version.h"
+` + then
+}
+
+func TestInstall(t *testing.T) {
+	m := newMachine(t)
+	pin := Pin{Name: "leanprover/lean4:v4.32.0"}
+	_, err := pin.Install(t.Context(), io.Discard)
+	require.ErrorContains(t, err, "install elan")
+	require.Equal(t, fault.Misuse, fault.StatusOf(err))
+
+	m.write("bin/mamba", installer("$4", "exit 1"))
+	_, err = pin.Install(t.Context(), io.Discard)
+	require.ErrorContains(t, err, "mamba: exit status 1")
+	_, err = pin.Find()
+	require.ErrorIs(t, err, ErrMissing, "half an installation is none")
+
+	m.write("bin/mamba", installer("$4", ""))
+	for range 2 {
+		found, err := pin.Install(t.Context(), io.Discard)
+		require.NoError(t, err)
+		require.Equal(t, "lean-4.32.0", filepath.Base(found.Root))
+	}
+	log, err := os.ReadFile(m.home + "/log")
+	require.NoError(t, err)
+	require.Equal(t, 2, strings.Count(string(log), "--channel conda-forge lean4==4.32.0\n"), "once failed, once done")
+}
+
+func TestInstallTurnsToElan(t *testing.T) {
+	m := newMachine(t)
+	m.write("bin/conda", "#!/bin/sh\nexit 1")
+	m.write(".elan/bin/elan", installer("$HOME/.elan/toolchains/leanprover--lean4---v4.32.0", ""))
+	found, err := Pin{Name: "v4.32.0"}.Install(t.Context(), io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, "4.32.0", found.Version)
+	log, err := os.ReadFile(m.home + "/log")
+	require.NoError(t, err)
+	require.Equal(t, "toolchain install leanprover/lean4:v4.32.0\n", string(log))
+}
