@@ -19,7 +19,7 @@ import (
 const (
 	manifestFile = "lake-manifest.json"
 	packagesDir  = ".lake/packages"
-	buildDir     = ".lake/build"
+	lakeDir      = ".lake"
 )
 
 // manifest is what Lake has resolved a project's requirements to.
@@ -163,7 +163,7 @@ func (c *Checkout) stage(ctx context.Context, p required, source string, borrow 
 	if !borrow {
 		return nil
 	}
-	return linkFiles(filepath.Join(source, p.SubDir, buildDir), staged.Dir, filepath.Join(p.SubDir, buildDir))
+	return linkFiles(filepath.Join(source, p.SubDir, lakeDir), staged.Dir, filepath.Join(p.SubDir, lakeDir))
 }
 
 // linkFiles gives dir's subfolder a link to each file under from. The folders
@@ -178,6 +178,10 @@ func linkFiles(from, dir, subfolder string) error {
 		switch {
 		case err != nil:
 			return err
+		case path == "config" || path == "packages":
+			return fs.SkipDir
+		case strings.HasPrefix(path, "lakefile."): // a compiled configuration, which Lake opens for writing
+			return nil
 		case entry.IsDir():
 			return root.MkdirAll(filepath.Join(subfolder, path), 0o750)
 		}

@@ -60,7 +60,7 @@ func TestWhatTheUserHasBuiltIsSharedAndLeftAlone(t *testing.T) {
 
 	gittest.Commit(t, w.upstream, requiring("dep", dep.Dir, gittest.Commit(t, dep, files{"Dep/Built.lean": "def built := 2\n"})))
 	moved, _ := w.scan()
-	require.NotEqual(t, open["P.A:a"].Binding, moved["P.A:a"].Binding)
+	require.NotEqual(t, open["P.A:a"].Context, moved["P.A:a"].Context)
 	require.Equal(t, []crdt.Task{"P.A:a"}, tasks(moved), w.files)
 	require.Equal(t, []string{"downloading the package dep from " + dep.Dir}, w.told)
 }
