@@ -48,6 +48,14 @@ type Grant struct {
 // Kind implements Body.
 func (Grant) Kind() Kind { return KindGrant }
 
+func (g Grant) tasks() []Task {
+	tasks := make([]Task, len(g.Leases))
+	for i, lease := range g.Leases {
+		tasks[i] = lease.Subject.Task
+	}
+	return tasks
+}
+
 func (g Grant) validate() error {
 	for _, lease := range g.Leases {
 		if err := lease.validate(); err != nil {
@@ -79,6 +87,8 @@ type Receipt struct {
 
 // Kind implements Body.
 func (Receipt) Kind() Kind { return KindReceipt }
+
+func (r Receipt) tasks() []Task { return []Task{r.Task} }
 
 func (r Receipt) validate() error { return r.Task.validate() }
 

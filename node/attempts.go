@@ -85,7 +85,7 @@ func (e Attempted) apply(n *Node) {
 			n.notify(NoticeWarning, g.Task, "set aside, because its attempts keep breaking down: "+e.Lesson)
 		}
 	}
-	n.endLease(attempt, proof)
+	n.endLease(attempt, e.Outcome, proof)
 }
 
 func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
@@ -102,7 +102,7 @@ func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
 	}
 	record := n.publishAbout(g, proof, 0)
 	n.rule(candidate{Record: record, Body: proof}, crdt.Verdict{Context: attempt.context, Finding: crdt.Proved})
-	if !attempt.fenced {
+	if !attempt.fenced && !g.lease.strict { // a strict goal is proved when its receipt comes
 		n.notify(NoticeProved, g.Task, "")
 	}
 	return record

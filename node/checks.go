@@ -19,7 +19,7 @@ type check struct {
 func (n *Node) contenders(g *goal) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-			if offer.Body.Subject == g.Subject && !offer.Body.Late && n.admitted(g, offer) && !yield(offer) {
+			if offer.Body.Subject == g.Subject && n.admitted(g, offer) && !yield(offer) {
 				return
 			}
 		}
@@ -49,6 +49,7 @@ func (n *Node) reviewCandidates(g *goal) {
 			break
 		}
 	}
+	next = n.better(next, n.checkOfEvidence(g))
 	if g.checking != nil {
 		next = check{}
 	}

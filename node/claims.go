@@ -113,6 +113,9 @@ func (n *Node) abandonAll() {
 // holdIfClaimed yields to a peer's claim. When we hold the goal too, the higher
 // rendezvous score keeps it, unless our own claim has lapsed, as after a sleep.
 func (n *Node) holdIfClaimed(g *goal) (hold, crdt.Time) {
+	if g.lease.strict {
+		return free, never
+	}
 	contending := g.batch != nil && (n.claims.grown || n.claims.expires > n.now)
 	for rival := range crdt.About[crdt.Claim](n.records.view, g.Task) {
 		if rival.Author == n.self.key || contending && shard.Score(shard.PointOf(rival.Author[:]), g.point) < n.self.score(g.point) {

@@ -24,6 +24,8 @@ type Config struct {
 	// Trusted are the founder and the anchors, whose records no flood may evict.
 	Trusted []crdt.Key
 	Quota   Quota
+	// Leasing names the anchors and the strict goals, until a Leasing event changes it.
+	Leasing Leasing
 	// Joining makes the node catch up with a peer before it picks work.
 	Joining bool
 	// UntilIdle makes the node finish once nothing is left that it can do.

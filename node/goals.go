@@ -33,6 +33,7 @@ type goal struct {
 	attempt  *job   // set while we attempt it
 	checking *job   // set while we check one of its candidates
 	rest     rest
+	lease    goalLease
 }
 
 type candidate = crdt.Entry[crdt.Candidate]
@@ -123,6 +124,7 @@ func (n *Node) forgetGoal(g *goal, why string) {
 	g.gone = true
 	n.forgetSubmission(g)
 	n.fence(g, why)
+	n.tellLedger(g.Task)
 	n.cancel(g.checking)
 	n.want(g, check{})
 	n.goals.held[g.hold]--

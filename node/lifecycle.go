@@ -99,7 +99,7 @@ func (n *Node) finish() {
 		}
 	}
 	behind := func(peer *link) bool { return !n.agrees(peer) || peer.standing.Checking }
-	if slices.ContainsFunc(n.links.peers, behind) && !n.due(n.life.partingAt.Add(linger)) {
+	if (slices.ContainsFunc(n.links.peers, behind) || n.closingLeases()) && !n.due(n.life.partingAt.Add(linger)) {
 		n.poll()
 		return
 	}

@@ -46,6 +46,7 @@ var rules = []func(*Node){
 	(*Node).expireRecords,
 	(*Node).expireMembers,
 	(*Node).prune,
+	(*Node).reviewAnchors,
 	(*Node).reviewGoals,
 	(*Node).catchUp,
 	(*Node).handBackWhenPaused,

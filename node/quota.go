@@ -73,7 +73,17 @@ func (t *quotaTable) judged(author crdt.Key, verdict crdt.Verdict) {
 		return
 	}
 	account.held++
-	if verdict.First && !account.known {
+	if verdict.First {
+		t.trust(author)
+	}
+}
+
+// trust keeps an author's records from being evicted.
+func (t *quotaTable) trust(author crdt.Key) {
+	if t.accounts[author] == nil {
+		t.accounts[author] = &account{}
+	}
+	if account := t.accounts[author]; !account.known {
 		account.known = true
 		t.strangers -= account.bytes
 		t.evictable = slices.DeleteFunc(t.evictable, func(record *crdt.Record) bool { return record.Author == author })
@@ -91,7 +101,7 @@ func (n *Node) makeRoom(record *crdt.Record) bool {
 		return false
 	}
 	for _, task := range record.Tasks() {
-		if n.records.view.Count(task) >= crowd && !n.thinCrowd(task, record) {
+		if n.records.view.Count(task) >= crowd && !n.anchorsGrant(record) && !n.thinCrowd(task, record) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -44,7 +45,7 @@ func (n *Node) listingOf(g *goal) Listing {
 		File:      g.File,
 		Line:      g.Line,
 		Statement: g.Statement,
-		Reason:    g.Unfillable,
+		Reason:    cmp.Or(g.Unfillable, n.leaseReason(g)),
 		By:        g.leader.Body.Agent,
 	}
 	if g.Blocker != "" {
@@ -101,6 +102,9 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 	proof := Proof{ID: offer.ID, Author: offer.Author, Time: offer.Time, Candidate: offer.Body}
 	if trial := n.trials.of(offer); g == nil || offer.Body.Subject == g.Subject && trial.finding(g) != crdt.Unchecked {
 		proof.Verdict = trial.verdict
+	}
+	if g != nil {
+		proof.Late = !n.admitted(g, offer)
 	}
 	proof.Leads = g != nil && g.leader.Record == offer.Record
 	for result := range n.verifications(offer) {

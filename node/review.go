@@ -78,6 +78,7 @@ func (n *Node) reviewGoals() {
 
 func (n *Node) review(g *goal) {
 	n.shareWithheld(g)
+	n.reviewLease(g)
 	n.reviewCandidates(g)
 	n.reviewSubmission(g)
 

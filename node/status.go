@@ -85,6 +85,8 @@ func (n *Node) whyIdle() string {
 	switch {
 	case n.life.stopping:
 		return "stopping"
+	case n.config.Leasing.Serving && n.goals.read:
+		return "an anchor serves leases and checks proofs, but attempts no goal"
 	case n.life.joining:
 		return "catching up with the mesh"
 	case !n.goals.read:
@@ -97,6 +99,8 @@ func (n *Node) whyIdle() string {
 		return fmt.Sprintf("waiting for peers' proofs to arrive (%d)", held[offered])
 	case held[resting] > 0:
 		return fmt.Sprintf("waiting to retry goals that are locked on this machine or whose attempt broke down (%d)", held[resting])
+	case held[unleased] > 0:
+		return fmt.Sprintf("the goals left to try are strict, and have no lease (%d)", held[unleased])
 	case held[solved] == len(n.goals.byTask):
 		return "every goal is proved"
 	}
@@ -113,7 +117,7 @@ func (n *Node) stateOf(g *goal) State {
 		return Proved
 	case g.hold == blocked:
 		return Blocked
-	case g.hold == peerClaimed || g.batch != nil:
+	case g.hold == peerClaimed || g.batch != nil || n.leased(g):
 		return Claimed
 	}
 	return Open

@@ -14,6 +14,7 @@ func features() []feature {
 		upstreamFeature(),
 		forgeFeature(),
 		rogueFeature(),
+		anchorFeature(),
 		outcomeFeature(),
 	}
 }

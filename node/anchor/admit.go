@@ -18,6 +18,11 @@ func (l *Ledger) admit(t task, call *Call) *Answer {
 	if earlier := t.latest(func(a *attempt) bool { return repeats(call, a) }); earlier != nil {
 		return l.replay(earlier, call)
 	}
+	if earlier := t.latest(func(a *attempt) bool {
+		return a.receipted() && call.Candidate != nil && *a.Candidate == *call.Candidate
+	}); earlier != nil {
+		return l.receipt(earlier)
+	}
 	if !l.mayClaim(call.From) {
 		return refuse(Forbidden, "the key %s may not claim goals: ask for it to be added to roles.claim in qedmesh.toml", call.From)
 	}
@@ -77,6 +82,8 @@ func (l *Ledger) checkGoal(goal *Goal, t task, call *Call) *Answer {
 		return refuse(UnknownGoal, "the anchor's checkout has no goal %s: `qedmesh goals` lists the ids", call.Task)
 	case !l.rules.strict.Match(goal.Task):
 		return refuse(NotStrict, "%s is not strict, so a lease would exclude nobody: add it to leases.strict in qedmesh.toml", call.Task)
+	case goal.Merged:
+		return refuse(Done, "%s is %s", call.Task, goal.Done)
 	case call.Binding != nil && *call.Binding != goal.Binding:
 		return refuse(Stale, "your statement or toolchain for %s is not the anchor's: update the checkout that is behind", call.Task)
 	case goal.Done != "":
@@ -139,10 +146,15 @@ func (l *Ledger) hedgeOpens(t task, holders []*attempt) (opens crdt.Time, ever b
 	return opens, true
 }
 
-// checkBudgets spares a late result the lifetime budget: its attempt has paid.
+// checkBudgets spares a late result the lifetime budget, since its attempt has
+// paid. Any other salvage runs nothing either, and gets twice the room.
 func (l *Ledger) checkBudgets(t task, call *Call, paid bool) *Answer {
+	lifetime := l.rules.Attempts
+	if call.Op == Salvage {
+		lifetime *= 2
+	}
 	switch {
-	case t.spent() >= l.rules.Attempts && !paid:
+	case t.spent() >= lifetime && !paid:
 		return refuse(Exhausted, "%s has used its %d attempts: an operator can allow more with `qedmesh anchor resolve --reset`", call.Task, l.rules.Attempts)
 	case l.perActor[call.From] >= l.rules.PerActor:
 		return refuse(OverBudget, "your key has %d attempts running or unresolved, which is its limit: release one", l.perActor[call.From])

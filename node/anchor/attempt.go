@@ -77,6 +77,8 @@ func (h *history) find(epoch crdt.Epoch) *attempt {
 	return nil
 }
 
+func (h *history) refund(a *attempt) { h.Spent, h.Hedged = max(0, h.Spent-1), h.Hedged && !a.Hedge }
+
 func (h *history) trim() {
 	spare := func(a attempt) bool { return a.Phase == Ended && a.Candidate == nil }
 	excess := -keptAttempts
@@ -165,7 +167,7 @@ func (l *Ledger) change(a *attempt, change func(*attempt)) (changed *attempt) {
 		change(changed)
 		// Nobody starts work before the acknowledgement, so this one cost nothing.
 		if a.Phase == Offered && changed.Phase == Ended && changed.Candidate == nil {
-			h.Spent, h.Hedged = max(0, h.Spent-1), h.Hedged && !a.Hedge
+			h.refund(a)
 		}
 	})
 	if changed.state() != a.state() {

@@ -42,10 +42,10 @@ func (l *Ledger) superseded(a *attempt, call *Call) string {
 	switch goal := l.catalog.goals[a.Subject.Task]; {
 	case !l.mayClaim(a.Owner):
 		return "its key may no longer claim goals"
-	case call.Binding != nil && *call.Binding != a.Subject.Binding, goal != nil && goal.Binding != a.Subject.Binding:
-		return "the goal's statement or toolchain changed"
 	case goal == nil && l.catalog.complete, goal != nil && goal.Merged:
 		return "the goal is no longer open"
+	case call.Binding != nil && *call.Binding != a.Subject.Binding, goal != nil && goal.Binding != a.Subject.Binding:
+		return "the goal's statement or toolchain changed"
 	}
 	return ""
 }
@@ -77,6 +77,9 @@ func (l *Ledger) renew(a *attempt, call *Call) *Answer {
 func (l *Ledger) release(a *attempt, call *Call) *Answer {
 	switch {
 	case a.Phase != Ended:
+		if call.Unused && a.Phase != Offered {
+			l.edit(a.Subject.Task, func(h *history) { h.refund(a) })
+		}
 		a = l.end(l.change(a, func(a *attempt) { a.Released = true }), Released, withNote("released it", call.Note))
 	case !a.Released:
 		return l.fenced(a)
@@ -143,6 +146,9 @@ func (l *Ledger) resolve(t task, call *Call) *Answer {
 				h.Spent, h.Hedged = 0, false
 			}
 		})
+	}
+	if last := t.latest(func(a *attempt) bool { return !occupies(a) }); call.Reset && last != nil {
+		l.announce(last) // so that nodes that were refused ask again
 	}
 	if call.Reset {
 		l.record(Event{Type: Resolved, Task: call.Task, Owner: call.From, Name: call.Owner, Reason: withNote("reset the lifetime attempts", call.Note)})

@@ -72,6 +72,7 @@ type run struct {
 	terms     []crdt.Epoch // all of this run's: a recovery ends with a new one
 	charter   crdt.Charter
 	chartered crdt.Time
+	rules     *Rules // as chartered
 	seen      []crdt.Epoch
 	rival     string // why the anchor has stopped
 	retired   []crdt.Key

@@ -173,14 +173,13 @@ func (l *Ledger) resign() {
 	}
 }
 
-// charter tells the mesh of the run, when that has changed or grown old.
+// charter tells the mesh of the run and its rules, when they change and when the last word grows old.
 func (l *Ledger) charter() {
-	last, strict := l.run.charter, l.rules.strict.Sources()
-	if last.Term == l.run.term && slices.Equal(last.Strict, strict) && slices.Equal(last.Seen, l.run.seen) &&
-		l.now < l.run.chartered.Add(charterRefresh) {
+	last := l.run.charter
+	if last.Term == l.run.term && l.run.rules == l.rules && slices.Equal(last.Seen, l.run.seen) && l.now < l.run.chartered.Add(charterRefresh) {
 		return
 	}
-	l.run.charter = crdt.Charter{Term: l.run.term, Serial: last.Serial + 1, Strict: strict, Seen: l.run.seen}
-	l.run.chartered = l.now
+	l.run.charter = crdt.Charter{Term: l.run.term, Serial: last.Serial + 1, Strict: l.rules.strict.Sources(), Seen: l.run.seen}
+	l.run.chartered, l.run.rules = l.now, l.rules
 	l.step.publish = append(l.step.publish, Announcement{l.run.charter, charterLife})
 }

@@ -1,0 +1,201 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/anchor"
+)
+
+// trust is what follows from the configured anchors and their records.
+type trust struct {
+	current bool       // nothing that it rests on has changed
+	keys    []crdt.Key // whose records count, retired keys too
+	anchors []crdt.Key // whom to ask
+	strict  []anchor.Patterns
+}
+
+func (t *trust) has(key crdt.Key) bool { return slices.Contains(t.keys, key) }
+
+// Anchors returns the keys of the anchors to ask, in order, after any rotations.
+func (n *Node) Anchors() []crdt.Key { return n.leases.trust.anchors }
+
+func (e Leasing) apply(n *Node) { n.config.Leasing, n.leases.trust.current = e, false }
+
+// noteLeaseRecord sees each record that is kept, saved ones too.
+func (n *Node) noteLeaseRecord(record *crdt.Record) {
+	if !n.leases.trust.has(record.Author) {
+		return
+	}
+	n.passToLedger(record)
+	switch body := record.Body.(type) {
+	case crdt.Charter, crdt.Succession:
+		n.leases.trust.current = false
+	case crdt.Grant:
+		for _, lease := range body.Leases {
+			if lease.State != crdt.LeaseActive {
+				n.askAgain(n.goals.byTask[lease.Subject.Task])
+			}
+		}
+	case crdt.Receipt:
+		g, proof := n.goals.byTask[body.Task], n.records.get(body.Candidate)
+		if g == nil || proof == nil || proof.Author != n.self.key || n.receipted(g, body.Candidate) {
+			return
+		}
+		if found, _ := proof.Body.(crdt.Candidate); found.Subject == g.Subject && n.trials.byID[proof.ID].finding(g) == crdt.Proved {
+			n.notify(NoticeProved, g.Task, "")
+		}
+	}
+}
+
+// reviewAnchors follows each configured key through its successions, and takes
+// the latest charter of each line. It is rare enough to read every record.
+func (n *Node) reviewAnchors() {
+	if n.leases.trust.current {
+		return
+	}
+	before, config := n.leases.trust, n.config.Leasing
+	after, roots := trust{current: true}, config.Anchors
+	if config.Serving {
+		roots = slices.Concat([]crdt.Key{n.self.key}, roots)
+	}
+	if len(config.Strict.Sources()) > 0 {
+		after.strict = append(after.strict, config.Strict)
+	}
+	if len(roots) > 0 {
+		successors, charters := n.anchorRecords()
+		for _, root := range roots {
+			after.follow(root, successors, charters)
+		}
+	}
+	n.leases.trust = after
+	for _, key := range after.keys {
+		n.quota.trust(key)
+	}
+	if config.Serving && !slices.Equal(before.keys, after.keys) {
+		for record := range n.records.shared.All() {
+			if after.has(record.Author) && !before.has(record.Author) {
+				n.passToLedger(record)
+			}
+		}
+	}
+	if len(before.strict)+len(after.strict) > 0 {
+		for _, g := range n.orderedGoals() {
+			n.askAgain(g)
+		}
+	}
+}
+
+// anchorRecords returns each key's first successor and latest charter.
+func (n *Node) anchorRecords() (map[crdt.Key]crdt.Key, map[crdt.Key]crdt.Charter) {
+	successors, charters := map[crdt.Key]crdt.Key{}, map[crdt.Key]crdt.Charter{}
+	for record := range n.records.shared.All() {
+		switch body := record.Body.(type) {
+		case crdt.Succession:
+			if _, retired := successors[record.Author]; !retired {
+				successors[record.Author] = body.Successor
+			}
+		case crdt.Charter:
+			charters[record.Author] = laterCharter(charters[record.Author], body)
+		}
+	}
+	return successors, charters
+}
+
+func laterCharter(a, b crdt.Charter) crdt.Charter {
+	if cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(a.Serial, b.Serial)) > 0 {
+		return a
+	}
+	return b
+}
+
+func (t *trust) follow(key crdt.Key, successors map[crdt.Key]crdt.Key, charters map[crdt.Key]crdt.Charter) {
+	var latest crdt.Charter
+	for !t.has(key) {
+		t.keys, latest = append(t.keys, key), laterCharter(latest, charters[key])
+		if next, retired := successors[key]; retired {
+			key = next
+		} else {
+			t.anchors = append(t.anchors, key)
+		}
+	}
+	if patterns, err := anchor.CompilePatterns(latest.Strict); err == nil && len(latest.Strict) > 0 {
+		t.strict = append(t.strict, patterns)
+	}
+}
+
+// anchorsGrant reports whether a record is one that no crowd on a single task
+// may push out, since it also tells of the leases on others.
+func (n *Node) anchorsGrant(record *crdt.Record) bool {
+	return record.Kind == crdt.KindGrant && n.leases.trust.has(record.Author)
+}
+
+func (n *Node) receipted(g *goal, id crdt.Hash) bool {
+	for receipt := range crdt.About[crdt.Receipt](n.records.view, g.Task) {
+		if receipt.Body.Candidate == id && n.leases.trust.has(receipt.Author) {
+			return true
+		}
+	}
+	return false
+}
+
+// admitted reports whether a candidate may lead its goal. Without a receipt, a
+// strict goal's is late evidence; with one, even a fenced attempt's is salvaged.
+func (n *Node) admitted(g *goal, offer candidate) bool {
+	return !g.lease.strict && !offer.Body.Late || n.receipted(g, offer.ID)
+}
+
+// evidence returns a strict goal's best candidate that lacks a receipt. We check
+// it like any other, so that it outlives its author and can be salvaged.
+func (n *Node) evidence(g *goal) (best candidate, found bool) {
+	if !g.lease.strict {
+		return best, false
+	}
+	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+		trial := n.trials.of(offer)
+		switch finding := trial.finding(g); {
+		case offer.Body.Subject != g.Subject || finding.Rejected() || n.receipted(g, offer.ID):
+		case finding == crdt.Proved:
+			return offer, true
+		case !found && !trial.rest.exhausted():
+			best, found = offer, true
+		}
+	}
+	return best, found
+}
+
+// checkOfEvidence returns the check that a goal's late evidence needs next.
+func (n *Node) checkOfEvidence(g *goal) check {
+	late, found := n.evidence(g)
+	if !found || g.leader.Record != nil || n.trials.of(late).finding(g) == crdt.Proved {
+		return check{}
+	}
+	return n.checkOf(g, late, n.trials.of(late))
+}
+
+// leaseOn returns a lease on the goal that, as far as the mesh has heard, occupies a slot.
+func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
+	var leases []crdt.Lease
+	for grant := range crdt.About[crdt.Grant](n.records.view, g.Task) {
+		for _, lease := range grant.Body.Leases {
+			if lease.Subject.Task == g.Task && n.leases.trust.has(grant.Author) {
+				leases = append(leases, lease)
+			}
+		}
+	}
+	for _, lease := range leases {
+		ends := func(other crdt.Lease) bool {
+			return other.Slot == lease.Slot && other.Epoch > lease.Epoch || other.Epoch == lease.Epoch && other.State == crdt.LeaseEnded
+		}
+		if lease.Deadline > n.now && !slices.ContainsFunc(leases, ends) {
+			return lease, true
+		}
+	}
+	return crdt.Lease{}, false
+}
+
+func (n *Node) leased(g *goal) bool {
+	_, found := n.leaseOn(g)
+	return found
+}

@@ -1,0 +1,280 @@
+package simnet
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/anchor"
+)
+
+// anchorFeature runs the real ledger on the machines that "anchor" names.
+func anchorFeature() feature {
+	return feature{
+		verbs:     slices.Concat(anchorVerbs(), policyVerbs(), leaseGoalVerbs()),
+		checks:    leaseChecks(),
+		mix:       mixAnchor,
+		configure: configureAnchors,
+		stepped:   serveLeases,
+		stopped: func(w *world, m *machine) {
+			if d := anchors(w).deskOf(m); d != nil {
+				d.ledger = nil
+			}
+		},
+		calm: mendAnchors,
+	}
+}
+
+func (ws *words) task() crdt.Task { return crdt.Task(fmt.Sprintf("g%d", ws.goal()+1)) }
+
+// withLedger makes an action that needs an anchor, and without one does nothing.
+func withLedger(do func(*anchorage, *desk)) func(*world) {
+	return func(w *world) {
+		if a := anchors(w); len(a.desks) > 0 {
+			do(a, a.desks[0])
+		}
+	}
+}
+
+func anchorVerbs() []verb {
+	return []verb{
+		{"anchor NODES", func(ws *words) func(*world) {
+			return ws.nodes().each(func(m *machine) {
+				a, store := anchors(m.w), newLedgerStore(nil)
+				if len(a.desks) > 0 {
+					store = a.desks[0].store
+				}
+				a.seat(&desk{m: m, private: m.private, agent: m.agent, store: store})
+			})
+		}},
+		{"twin NODE", func(ws *words) func(*world) {
+			index := ws.node()
+			return withLedger(func(a *anchorage, first *desk) {
+				a.seat(&desk{m: first.m.w.machines[index], private: first.private, agent: first.agent, store: newLedgerStore(first.store.entries)})
+			})
+		}},
+		{"ledger backup|restore|truncate|down|up|crash-on-grant", func(ws *words) func(*world) {
+			fault := ws.oneOf("backup", "restore", "truncate", "down", "up", "crash-on-grant")
+			return withLedger(func(a *anchorage, first *desk) { a.upset(first, fault) })
+		}},
+		{"lease acquire|renew|release|salvage NODES GOAL [TTL]", func(ws *words) func(*world) {
+			request := anchor.Request{Op: anchor.Op(ws.oneOf("acquire", "renew", "release", "salvage")), Owner: "person", Profile: crdt.Person}
+			nodes := ws.nodes()
+			if request.Task = ws.task(); ws.more() {
+				request.TTL = ws.duration()
+			}
+			return nodes.each(func(m *machine) {
+				a, numbered := anchors(m.w), request
+				a.calls++
+				numbered.ID = a.calls
+				a.call(m, numbered, 0, func(*anchor.Answer) {})
+			})
+		}},
+		{"resolve GOAL [reset]", func(ws *words) func(*world) {
+			request := anchor.Request{Op: anchor.Resolve, Task: ws.task(), Reset: ws.take("reset")}
+			return func(w *world) { anchors(w).operate(request) }
+		}},
+	}
+}
+
+// seat makes a machine an anchor, and restarts its node if that is running.
+func (a *anchorage) seat(d *desk) {
+	if a.deskOf(d.m) != nil {
+		return
+	}
+	running := d.m.node != nil
+	d.m.crash()
+	if a.desks = append(a.desks, d); running {
+		d.m.start()
+	}
+	a.amend(d.m.w, func(*anchor.Policy) {})
+}
+
+func (a *anchorage) upset(first *desk, fault string) {
+	store := first.store
+	switch fault {
+	case "down", "up":
+		store.down = fault == "down"
+	case "crash-on-grant":
+		first.doomed = true
+	case "backup":
+		if first.ledger != nil && first.loaded > 0 {
+			a.backup = map[string][]byte{}
+			for _, entry := range first.ledger.Backup() {
+				a.backup[entry.Key] = entry.Value
+			}
+		}
+	case "restore":
+		a.replaceStore(store, a.backup, a.backup == nil)
+	case "truncate":
+		if len(store.history) > 0 {
+			a.replaceStore(store, store.history[0], true)
+		}
+	}
+}
+
+// replaceStore stops the anchors of a store, and starts them on older entries.
+func (a *anchorage) replaceStore(old *ledgerStore, entries map[string][]byte, torn bool) {
+	store := newLedgerStore(entries)
+	store.torn = torn
+	a.audit.forget()
+	for _, d := range a.desks {
+		if d.store == old {
+			d.m.afterExit = nil
+			d.m.crash()
+			d.store = store
+			d.m.start()
+		}
+	}
+}
+
+// amend changes the policy, on the anchors and in every node's manifest.
+func (a *anchorage) amend(w *world, change func(*anchor.Policy)) {
+	policy := a.policy
+	policy.Aliases, policy.Competitions = map[crdt.Task]crdt.Task{}, map[crdt.Task]int{}
+	maps.Copy(policy.Aliases, a.policy.Aliases)
+	maps.Copy(policy.Competitions, a.policy.Competitions)
+	change(&policy)
+	rules, err := policy.Compile()
+	if err != nil {
+		w.violate("policy", nil, "%v", err)
+		return
+	}
+	a.policy, a.rules = policy, rules
+	for _, d := range a.desks {
+		if d.ledger != nil {
+			d.ledger.SetRules(rules)
+			d.wake(0)
+		}
+	}
+	for _, m := range w.honest() {
+		m.step(a.leasing(m))
+	}
+}
+
+func policyVerbs() []verb {
+	amends := func(usage string, parse func(*words) func(*anchor.Policy)) verb {
+		return verb{usage, func(ws *words) func(*world) {
+			change := parse(ws)
+			return func(w *world) { anchors(w).amend(w, change) }
+		}}
+	}
+	return []verb{
+		amends("strict GOAL|all", func(ws *words) func(*anchor.Policy) {
+			pattern := "*"
+			if !ws.take("all") {
+				pattern = string(ws.task())
+			}
+			return func(p *anchor.Policy) { p.Strict = append(slices.Clip(p.Strict), pattern) }
+		}),
+		amends("competition GOAL SLOTS", func(ws *words) func(*anchor.Policy) {
+			task, slots := ws.task(), ws.number(2, anchor.MaxSlots)
+			return func(p *anchor.Policy) { p.Competitions[task] = slots }
+		}),
+		amends("alias GOAL GOAL", func(ws *words) func(*anchor.Policy) {
+			alias, task := ws.task(), ws.task()
+			return func(p *anchor.Policy) { p.Aliases[alias] = task }
+		}),
+		amends("hedge DURATION", func(ws *words) func(*anchor.Policy) {
+			after := ws.duration()
+			return func(p *anchor.Policy) { p.Hedged, p.HedgeAfter = []string{"*"}, after }
+		}),
+		{"claimers NODES", func(ws *words) func(*world) {
+			nodes := ws.nodes()
+			return func(w *world) {
+				var keys []crdt.Key
+				for _, m := range nodes.in(w) {
+					keys = append(keys, m.key)
+				}
+				anchors(w).amend(w, func(p *anchor.Policy) { p.Claimers = keys })
+			}
+		}},
+	}
+}
+
+// leaseGoalVerbs fix what a scenario about leases must know of a goal.
+func leaseGoalVerbs() []verb {
+	return []verb{
+		{"effort GOAL DURATION proof|failure", func(ws *words) func(*world) {
+			index, takes, provable := ws.goal(), max(ws.duration(), time.Millisecond), ws.oneOf("proof", "failure") == "proof"
+			return func(w *world) {
+				truth := w.pool.truths[w.pool.goals[index].Subject]
+				truth.takes, truth.provable = min(takes, w.scenario.Profile.Lane.Budget), provable
+			}
+		}},
+		{"lean GOAL GOAL", func(ws *words) func(*world) {
+			index, blocker := ws.goal(), ws.task()
+			return func(w *world) {
+				w.pool.goals[index].Blocker = blocker
+				w.pool.touch(w.pool.goals[index])
+			}
+		}},
+	}
+}
+
+func leaseChecks() []check {
+	count := func(usage string, measure func(*anchorage, crdt.Task) int) check {
+		return check{usage, func(ws *words) func(*world) error {
+			task, within := ws.task(), parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
+			return func(w *world) error { return within(float64(measure(anchors(w), task))) }
+		}}
+	}
+	holders := func(counts func(anchor.Status) bool) func(*anchorage, crdt.Task) int {
+		return func(a *anchorage, task crdt.Task) int {
+			holders := a.operate(anchor.Request{Op: anchor.Inspect, Task: task}).Holders
+			return len(slices.DeleteFunc(holders, func(s anchor.Status) bool { return !counts(s) }))
+		}
+	}
+	return []check{
+		count("leases GOAL <=|>=|= N", holders(func(s anchor.Status) bool { return s.Phase.Writes() })),
+		count("unresolved GOAL <=|>=|= N", holders(func(s anchor.Status) bool { return s.Phase == anchor.Revoked })),
+		count("attempts GOAL <=|>=|= N", func(a *anchorage, task crdt.Task) int { return a.audit.started[task] }),
+		{"refused GOAL REFUSAL", func(ws *words) func(*world) error {
+			task, refusal := ws.task(), anchor.Refusal(ws.next("a refusal, such as held"))
+			return func(w *world) error {
+				if seen := anchors(w).audit.refusals[task]; !slices.Contains(seen, refusal) {
+					return fmt.Errorf("its refusals were %v", seen)
+				}
+				return nil
+			}
+		}},
+		{"logged GOAL EVENT <=|>=|= N", func(ws *words) func(*world) error {
+			task, kind := ws.task(), anchor.EventType(ws.next("an event, such as salvaged"))
+			within := parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
+			return func(w *world) error { return within(float64(anchors(w).logged(task, kind))) }
+		}},
+		{"waiting NODES", func(ws *words) func(*world) error {
+			return ws.nodes().all(func(m *machine) error {
+				if reasons := strings.Join(m.node.Status().Reasons, "; "); !strings.Contains(reasons, "strict goal") {
+					return fmt.Errorf("the reasons are %q", reasons)
+				}
+				return nil
+			})
+		}},
+		{"rivals NODES", func(ws *words) func(*world) error {
+			return ws.nodes().all(func(m *machine) error {
+				if d := anchors(m.w).deskOf(m); d == nil || !d.rival {
+					return errors.New("no anchor has stopped for a rival")
+				}
+				return nil
+			})
+		}},
+	}
+}
+
+func (a *anchorage) logged(task crdt.Task, kind anchor.EventType) (count int) {
+	for request, more := (anchor.Request{Op: anchor.Events}), true; more; {
+		page := a.operate(request)
+		for _, event := range page.Events {
+			if request.After = event.ID; event.Task == task && event.Type == kind {
+				count++
+			}
+		}
+		more = page.More
+	}
+	return count
+}
