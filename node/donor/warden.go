@@ -1,0 +1,156 @@
+package donor
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+const (
+	sampleInterval = time.Second
+	saveInterval   = 10 * time.Second // bounds the traffic that a crash forgets
+	// An editor may empty a file before it fills it, so new caps must read the
+	// same twice, this far apart.
+	settleTime = 100 * time.Millisecond
+)
+
+// Charge is the node that a Warden holds to its caps.
+type Charge struct {
+	Dir        string // its data directory
+	Workers    int    // the most that it would run
+	Supervisor *sandbox.Supervisor
+	// Caps returns the caps as they now are. It is called for every sample.
+	Caps func() (Caps, error)
+	// Traffic returns the bytes exchanged with peers since the node started.
+	Traffic func() uint64
+	// Allow is told every allowance, once the processes are held to it. It sees to
+	// the number of workers and to the network.
+	Allow func(Allowance)
+}
+
+// Warden samples the machine, and suspends and resumes a node's processes.
+type Warden struct {
+	charge   Charge
+	throttle throttle
+
+	mu       sync.Mutex
+	caps     Caps
+	sampler  sampler
+	governor Governor
+	account  account
+
+	today, saved traffic
+	savedAt      time.Time
+	counted      uint64 // of Charge.Traffic, in today or earlier
+
+	workCPU      time.Duration // the processes', at the last sample
+	widthCPU     time.Duration // and when width was last measured,
+	widthRunning time.Duration // with the throttle's clock then
+	width        float64
+}
+
+// NewWarden applies the first allowance before it returns, so that a node that
+// may not run never starts to.
+func NewWarden(charge Charge) (*Warden, error) {
+	caps, capsErr := charge.Caps()
+	today, err := restore[traffic](charge.Dir, trafficFile)
+	if err := errors.Join(capsErr, err); err != nil {
+		return nil, err
+	}
+	w := &Warden{charge: charge, caps: caps, today: today, saved: today}
+	w.throttle.supervisor, w.sampler.dir = charge.Supervisor, charge.Dir
+	w.Refresh()
+	return w, nil
+}
+
+// Run keeps the node within its caps until ctx ends, and then lets go of its processes.
+func (w *Warden) Run(ctx context.Context) error {
+	ticker := time.NewTicker(sampleInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			w.Refresh()
+		case <-ctx.Done():
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.throttle.set(1)
+			w.savedAt = time.Time{}
+			return w.countTraffic(time.Now())
+		}
+	}
+}
+
+// Refresh reads the caps and the sensors now, and applies and returns the allowance.
+func (w *Warden) Refresh() Allowance {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	capsErr := w.reloadCaps()
+	sample := w.measure()
+	trafficErr := w.countTraffic(sample.Time)
+	pause, pauseErr := restore[Pause](w.charge.Dir, pauseFile)
+	sample.Pause, sample.Today = pause, w.today.Bytes
+	// If we cannot tell what the owner wants, it may well be less than before.
+	for _, err := range []error{capsErr, pauseErr, trafficErr} {
+		if err != nil {
+			sample.Problems = append(sample.Problems, err.Error())
+		}
+	}
+	allowance := w.governor.Decide(w.caps, sample, w.charge.Workers)
+	w.throttle.set(allowance.Share)
+	w.charge.Supervisor.SetMemoryLimit(allowance.Memory)
+	w.charge.Allow(allowance)
+	return allowance
+}
+
+// Cost returns what the node has spent so far, but for model tokens.
+func (w *Warden) Cost() Cost {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.measure()
+	return w.account.cost(w.workCPU + ownCPU())
+}
+
+func (w *Warden) reloadCaps() error {
+	caps, err := w.charge.Caps()
+	if err != nil || maps.Equal(caps.given, w.caps.given) {
+		return err
+	}
+	time.Sleep(settleTime)
+	again, err := w.charge.Caps()
+	if err == nil && maps.Equal(again.given, caps.given) {
+		w.caps = caps
+	}
+	return err
+}
+
+func (w *Warden) measure() Sample {
+	cpu, running := w.charge.Supervisor.Usage().CPU, w.throttle.running()
+	sample := w.sampler.sample(w.caps, cpu+ownCPU())
+	w.account.add(sample, cpu > w.workCPU)
+	w.workCPU = cpu
+	if span := running - w.widthRunning; span >= shortestSpan {
+		w.width = (cpu - w.widthCPU).Seconds() / span.Seconds()
+		w.widthCPU, w.widthRunning = cpu, running
+	}
+	sample.Width = w.width
+	return sample
+}
+
+func (w *Warden) countTraffic(now time.Time) error {
+	total := w.charge.Traffic()
+	w.today.add(now, total-w.counted)
+	w.counted = total
+	if w.today.Bytes == w.saved.Bytes || now.Sub(w.savedAt) < saveInterval {
+		return nil
+	}
+	if err := save(w.charge.Dir, trafficFile, w.today); err != nil {
+		return err
+	}
+	w.saved, w.savedAt = w.today, now
+	return nil
+}
