@@ -31,18 +31,20 @@ func (n *Node) anyBatchWaiting() bool {
 // startAttempt starts on the next goal of a batch that has settled, claiming a
 // batch first if a worker lacks one.
 func (n *Node) startAttempt() bool {
-	for {
+	for n.mayAttempt() {
 		for _, b := range n.claims.batches {
 			if g := b.goals[0]; !b.running() && n.due(b.readyAt) && n.admit(g) {
 				g.attempt = n.start(g, &job{Job: Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Budget: n.config.Lane.Budget}})
+				n.queue.pace.started++
 				n.notify(NoticeAttempt, g.Task, "")
 				return true
 			}
 		}
 		if len(n.claims.batches) >= n.fanOut() || !n.claimBatch() {
-			return false
+			break
 		}
 	}
+	return false
 }
 
 // fence ends the standing of the attempt at a goal, if there is one. Whatever

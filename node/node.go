@@ -73,6 +73,7 @@ func New(config Config, saved crdt.Snapshot) *Node {
 		quota:   newQuotaTable(config),
 		roster:  newRoster(),
 		trials:  newTrialTable(),
+		queue:   newQueue(),
 		pruning: newPruning(saved.Absences),
 		limits:  limits{workers: config.Workers},
 		life:    lifecycle{joining: config.Joining},

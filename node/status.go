@@ -28,6 +28,7 @@ type Status struct {
 	// Outbox is nil unless the node submits.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 	Effort
+	Backlog
 }
 
 // Member is a live node of the mesh.
@@ -54,6 +55,7 @@ func (n *Node) Status() Status {
 		Reading: !n.goals.read,
 		Outbox:  n.Outbox(),
 		Effort:  n.jobs.effort,
+		Backlog: n.backlog(),
 	}
 	for _, g := range n.goals.byTask {
 		status.Goals[n.stateOf(g)]++
@@ -70,8 +72,8 @@ func (n *Node) Status() Status {
 			status.Checks++
 		}
 	}
-	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons())
-	if !status.Paused && n.config.Workers > 0 && len(n.jobs.running)+len(n.claims.batches) == 0 {
+	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons(), n.queueReasons())
+	if !status.Paused && !n.throttled() && n.config.Workers > 0 && len(n.jobs.running)+len(n.claims.batches) == 0 {
 		status.Reasons = append(status.Reasons, n.whyIdle())
 	}
 	if status.Reasons == nil {

@@ -2,6 +2,9 @@ package node
 
 import (
 	"iter"
+	"math"
+	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -23,19 +26,10 @@ func (n *Node) verifications(offer candidate) iter.Seq[crdt.Entry[crdt.Verificat
 }
 
 // owesVerification reports whether we are one of the candidate's verifiers and
-// have not yet spoken. They are chosen by rendezvous hash among the nodes that
-// were up when it was made, so a latecomer adds nothing to the durable records.
+// have not yet spoken.
 func (n *Node) owesVerification(offer candidate) bool {
-	if n.config.Mesh == Alone || offer.Author == n.self.key || n.started > offer.Time {
+	if n.config.Mesh == Alone || offer.Author == n.self.key || n.started > offer.Time || !n.assigned(offer) {
 		return false
-	}
-	work, ahead := shard.PointOf(offer.ID[:]), 0
-	for _, peer := range n.roster.members {
-		if peer.working() && peer.key != offer.Author && peer.heartbeat.Body.Since <= offer.Time && peer.score(work) > n.self.score(work) {
-			if ahead++; ahead == verifierCount {
-				return false
-			}
-		}
 	}
 	for result := range n.verifications(offer) {
 		if result.Author == n.self.key {
@@ -45,15 +39,50 @@ func (n *Node) owesVerification(offer candidate) bool {
 	return true
 }
 
-// disputed reports whether a verifier rejects the candidate. That decides
-// nothing, but is a reason to look for ourselves soon.
-func (n *Node) disputed(offer candidate) bool {
-	for result := range n.verifications(offer) {
-		if result.Body.Finding.Rejected() {
-			return true
+// assigned reports whether a seat among the candidate's verifiers is ours. The
+// nodes that were up when it was made (so that a latecomer adds nothing to the
+// durable records) are ranked by rendezvous hash. The first three each hold a
+// seat, and give it up to the node three places on if that one is less busy.
+func (n *Node) assigned(offer candidate) bool {
+	work := shard.PointOf(offer.ID[:])
+	ranked := append(make([]*member, 0, 2*verifierCount+1), &n.self)
+	for _, peer := range n.roster.members {
+		if !peer.working() || peer.key == offer.Author || peer.heartbeat.Body.Since > offer.Time {
+			continue
+		}
+		at, score := len(ranked), peer.score(work)
+		for at > 0 && score > ranked[at-1].score(work) {
+			at--
+		}
+		if ranked = slices.Insert(ranked, at, peer); len(ranked) > 2*verifierCount {
+			if ranked[2*verifierCount] == &n.self {
+				return false
+			}
+			ranked = ranked[:2*verifierCount]
 		}
 	}
-	return false
+	seat := slices.Index(ranked, &n.self) % verifierCount
+	holder := ranked[seat]
+	if other := seat + verifierCount; other < len(ranked) && busyness(ranked[other].heartbeat.Body) < busyness(holder.heartbeat.Body) {
+		holder = ranked[other]
+	}
+	return holder == &n.self
+}
+
+// busyness grades a published load coarsely, so that it seldom changes and
+// nodes agree on it. We go by our own heartbeat too, as our peers must.
+func busyness(heartbeat crdt.Heartbeat) int {
+	const checksAWorker = 16 // that count as no load at all
+	return bits.Len32(heartbeat.Load / (checksAWorker * uint32(max(heartbeat.Workers, 1))))
+}
+
+// announceLoad has a heartbeat sent early if we have become busy, or free.
+func (n *Node) announceLoad() {
+	told := n.self.heartbeat.Body
+	now := crdt.Heartbeat{Workers: told.Workers, Load: uint32(min(n.queue.load(), math.MaxInt32))} //nolint:gosec // bounded here
+	if (busyness(now) == 0) != (busyness(told) == 0) {
+		n.roster.changed = true
+	}
 }
 
 // publishVerification announces a final finding that we owe. A stranger's bad

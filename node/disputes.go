@@ -1,0 +1,65 @@
+package node
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// NoticeDisputed says that one node accepts a candidate and another rejects it.
+// One of them lies or is broken, or Lean is.
+const NoticeDisputed NoticeKind = "disputed"
+
+// disputed reports whether a verifier rejects the candidate. That decides
+// nothing, but is a reason to look for ourselves soon.
+func (n *Node) disputed(offer candidate) bool {
+	for result := range n.verifications(offer) {
+		if result.Body.Finding.Rejected() {
+			return true
+		}
+	}
+	return false
+}
+
+// noticeDisputes tells the user, once for each candidate, when a published
+// finding contradicts ours. Verifiers that contradict each other make us check,
+// and then one of them contradicts us.
+func (n *Node) noticeDisputes(g *goal) {
+	for result := range crdt.About[crdt.Verification](n.records.view, g.Task) {
+		id, theirs := result.Body.Candidate, result.Body.Finding
+		trial := n.trials.byID[id]
+		if trial == nil || result.Author == n.self.key || n.queue.disputes[id] != "" {
+			continue
+		}
+		ours := trial.finding(g)
+		if !contradicts(ours, theirs) {
+			continue
+		}
+		n.queue.disputes[id] = g.Task
+		n.notify(NoticeDisputed, g.Task, fmt.Sprintf("VERIFIERS DISAGREE: this node %s, but %s (%q, %q) %s; only this node's own verdict counts here",
+			describe(ours, trial.verdict.Reason), result.Author.Short(), result.Body.Toolchain, result.Body.Platform, describe(theirs, result.Body.Reason)))
+	}
+	if g.gone {
+		maps.DeleteFunc(n.queue.disputes, func(_ crdt.Hash, task crdt.Task) bool { return task == g.Task })
+	}
+}
+
+func contradicts(ours, theirs crdt.Finding) bool {
+	if ours == crdt.Certified { // we have no finding on the source yet
+		return theirs == crdt.BadCertificate
+	}
+	return ours.Accepted() && theirs.Rejected() || ours.Rejected() && theirs == crdt.Proved
+}
+
+func describe(finding crdt.Finding, reason string) string {
+	if finding.Accepted() {
+		return "accepts the proof"
+	}
+	return fmt.Sprintf("rejects the proof (%.200q)", reason)
+}
+
+func (n *Node) disputedGoals() []crdt.Task {
+	return append([]crdt.Task{}, slices.Compact(slices.Sorted(maps.Values(n.queue.disputes)))...)
+}

@@ -1,0 +1,121 @@
+package node
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/backpressure"
+)
+
+// leastCost stands for a check too quick to time.
+const leastCost = time.Millisecond
+
+// kindOfCheck is what is assumed of each kind before any has been timed, and
+// its risk with the worst of authors. A bad certificate leaves a goal unproved;
+// behind a bad source there is still a proof.
+var kindOfCheck = map[JobKind]struct {
+	cost time.Duration
+	risk float64
+}{
+	Fetch: {leastCost, 1},
+	Judge: {20 * time.Millisecond, 1},
+	Place: {time.Second, 0.5},
+}
+
+// measures is what the node has seen for itself. Nothing that a candidate says
+// of itself goes into its place in the queue.
+type measures struct {
+	costs      map[costKey]time.Duration // running means
+	blockers   map[*goal]crdt.Task
+	dependents map[crdt.Task]int
+}
+
+// costKey names the checks of one kind in one file, or with no file, in all.
+type costKey struct {
+	kind JobKind
+	file string
+}
+
+func newMeasures() measures {
+	return measures{costs: map[costKey]time.Duration{}, blockers: map[*goal]crdt.Task{}, dependents: map[crdt.Task]int{}}
+}
+
+func (m *measures) noteCost(ended *job, spent time.Duration) {
+	const smoothing = 4
+	for _, key := range []costKey{{ended.Kind, ended.goal.File}, {kind: ended.Kind}} {
+		mean := cmp.Or(m.costs[key], spent)
+		m.costs[key] = mean + (spent-mean)/smoothing
+	}
+}
+
+func (m *measures) noteBlocker(g *goal) {
+	if before, ok := m.blockers[g]; ok {
+		delete(m.blockers, g)
+		if m.dependents[before]--; m.dependents[before] == 0 {
+			delete(m.dependents, before)
+		}
+	}
+	if g.Blocker != "" && !g.gone {
+		m.blockers[g] = g.Blocker
+		m.dependents[g.Blocker]++
+	}
+}
+
+// record returns how many of an author's candidates have held and failed here.
+func (n *Node) record(author crdt.Key) (held, rejected int) {
+	if account := n.quota.accounts[author]; account != nil {
+		return account.held, account.rejected
+	}
+	return 0, 0
+}
+
+// suspects reports whether an author has yet to show that its proofs mostly hold.
+func (n *Node) suspects(author crdt.Key) bool {
+	held, rejected := n.record(author)
+	return !n.quota.known(author) || rejected > held
+}
+
+func (n *Node) measure(t *ticket) backpressure.Item {
+	const leastRisk = 0.05 // no record, however good, makes a check pointless
+	g, m := t.goal, &n.queue.measures
+	kind := g.check.kind
+	held, rejected := n.record(g.check.candidate.Author)
+	failureRate := float64(rejected+1) / float64(held+rejected+2)
+	uncertainty, diversity := n.evidence(g)
+	return backpressure.Item{
+		ID:          t.ID,
+		Age:         n.queue.pace.window - t.since,
+		Risk:        kindOfCheck[kind].risk * max(failureRate, leastRisk),
+		Uncertainty: uncertainty,
+		Diversity:   diversity,
+		Impact:      math.Log2(1 + float64(m.dependents[g.Task])),
+		Cost:        cmp.Or(m.costs[costKey{kind, g.File}], m.costs[costKey{kind: kind}], kindOfCheck[kind].cost).Seconds(),
+	}
+}
+
+// evidence weighs the published findings on the candidate that a goal is to
+// check. Its author's and suspects' count for nothing, since keys are free.
+func (n *Node) evidence(g *goal) (uncertainty, diversity float64) {
+	offer := g.check.candidate
+	var verifiers []crdt.Key
+	var runtimes [][2]string
+	for result := range crdt.About[crdt.Verification](n.records.view, g.Task) {
+		if result.Body.Candidate != offer.ID || result.Author == offer.Author || n.suspects(result.Author) {
+			continue
+		}
+		if result.Body.Finding.Rejected() {
+			return 1, 0
+		}
+		if slices.Contains(verifiers, result.Author) || len(verifiers) == verifierCount {
+			continue
+		}
+		verifiers = append(verifiers, result.Author)
+		if runtime := [2]string{result.Body.Toolchain, result.Body.Platform}; !slices.Contains(runtimes, runtime) {
+			runtimes = append(runtimes, runtime)
+		}
+	}
+	return 1 / float64(1+len(verifiers)), float64(len(runtimes)) / verifierCount
+}
