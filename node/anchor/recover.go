@@ -73,8 +73,10 @@ func (l *Ledger) forgot(epoch crdt.Epoch) {
 }
 
 func (l *Ledger) meet(record *crdt.Record, charter crdt.Charter) {
-	twin := charter.Term == l.run.term && record.Incarnation != l.config.Incarnation
-	if !twin && (charter.Term <= l.head.TermFloor || slices.Contains(l.head.Terms, charter.Term)) {
+	// A copied store knows its original's term, so a rival's term may look like our own past.
+	rival := charter.Term == l.run.term && record.Incarnation != l.config.Incarnation ||
+		slices.ContainsFunc(charter.Seen, func(term crdt.Epoch) bool { return slices.Contains(l.run.terms, term) })
+	if !rival && (charter.Term <= l.head.TermFloor || slices.Contains(l.head.Terms, charter.Term)) {
 		return
 	}
 	if i, found := slices.BinarySearch(l.run.seen, charter.Term); !found {
@@ -82,7 +84,7 @@ func (l *Ledger) meet(record *crdt.Record, charter crdt.Charter) {
 		l.run.seen = seen[max(0, len(seen)-crdt.MaxSeenTerms):]
 	}
 	l.forgot(charter.Term)
-	if twin || slices.ContainsFunc(charter.Seen, func(term crdt.Epoch) bool { return slices.Contains(l.run.terms, term) }) {
+	if rival {
 		l.run.rival = fmt.Sprintf("another anchor (key %s) is running on a separate store, so both have stopped: "+
 			"start only one of them again, or put both on one etcd cluster, each with its own key", record.Author.Short())
 	}
