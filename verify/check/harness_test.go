@@ -16,6 +16,7 @@ import (
 
 // All tests share warm workers, as the requests of one stream do.
 var (
+	lean       toolchain.Toolchain
 	workers    *worker.Pool
 	workersDir string
 )
@@ -28,8 +29,8 @@ func TestMain(m *testing.M) {
 }
 
 func runWithWorkers(m *testing.M) error {
-	lean, err := toolchain.Pin{Name: toolchain.Default}.Find()
-	if err != nil {
+	var err error
+	if lean, err = (toolchain.Pin{Name: toolchain.Default}).Find(); err != nil {
 		return err
 	}
 	if workersDir, err = os.MkdirTemp("", "qedmesh-check-"); err != nil {

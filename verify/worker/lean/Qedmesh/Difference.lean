@@ -17,7 +17,7 @@ private def outline (depth : Nat) (e : Expr) (nested := false) : String :=
   match e, depth with
   | .const name _, _ => displayName name ++ if proofRoot.isPrefixOf name then " [its own]" else ""
   | .bvar index, _ => s!"#{index}"
-  | .sort level, _ => group s!"Sort {level}"
+  | .sort level, _ => group s!"Sort {level.toNat.elim "_" toString}"
   | .lit (.natVal n), _ => if n.log2 < 256 then toString n else "⋯"
   | .lit (.strVal text), _ => (text.take 40).copy.quote
   | .app .., depth + 1 =>

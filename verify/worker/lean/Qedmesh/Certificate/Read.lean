@@ -14,8 +14,8 @@ inductive Refusal where
 
 instance : ToString Refusal := ⟨fun | .wrong reason | .undecided reason => reason⟩
 
-/-- The most parts in a name. -/
-def maxNameParts : Nat := 256
+/-- The most bytes in a name, its dots included. -/
+def maxNameLength : Nat := 4096
 /-- The most nodes in a level, written out. The kernel does not share levels, nor can it be stopped in one. -/
 def maxLevelSize : Nat := 4096
 /-- The deepest nesting of a term, which bounds de Bruijn indices and field numbers too. -/
@@ -23,7 +23,7 @@ def maxDepth : Nat := 100000
 
 private structure Reader where
   position : Nat
-  /-- Each entry has its measure: a name's parts, a level's size, a term's depth. -/
+  /-- Each entry has its measure: a name's length, a level's size, a term's depth. -/
   names : Array (Name × Nat) := #[(.anonymous, 0)]
   levels : Array (Level × Nat) := #[(.zero, 1)]
   terms : Array (Expr × Nat) := #[]
@@ -80,10 +80,9 @@ private def counted (item : ReadM α) : ReadM (List α) := do
   for _ in [0:← number] do items := items.push (← item)
   return items.toList
 
-private def addName (extend : ReadM (Name → Name)) : ReadM Unit := do
-  let (parent, parts) ← earlier (·.names)
-  let entry := ((← extend) parent, ← atMost maxNameParts "a name's parts" (parts + 1))
-  modify fun r => { r with names := r.names.push entry }
+private def addName (name : Name) (before : Nat) : ReadM Unit := do
+  let length ← atMost maxNameLength "a name's length" (before + 1)
+  modify fun r => { r with names := r.names.push (name, length) }
 
 private def addLevel (level : Level) (below : Nat) : ReadM Unit := do
   let size ← atMost maxLevelSize "a universe level's size" (below + 1)
@@ -127,8 +126,11 @@ private def record : ReadM (Option Claim) := do
   let code ← number
   if code > Tag.proof.ctorIdx then malformed s!"unknown record {code}"
   match Tag.ofNat code with
-  | .nameString => addName do let part ← text; return (.str · part)
-  | .nameNumber => addName do let part ← number; return (.num · part)
+  | .nameString =>
+    let (parent, length) ← earlier (·.names)
+    let part ← text
+    addName (.str parent part) (length + part.utf8ByteSize)
+  | .nameNumber => let (parent, length) ← earlier (·.names); addName (.num parent (← number)) length
   | .levelSucc => let (a, size) ← earlier (·.levels); addLevel (.succ a) size
   | .levelMax => addLevelOfTwo .max
   | .levelIMax => addLevelOfTwo .imax

@@ -1,0 +1,105 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// The repository's own syntax, which a proof may use as far as it is inert.
+const repository = `notation "⟪" a "⟫" => a + 1
+macro "crush" : tactic => ` + "`(tactic| repeat' (first | constructor | omega))" + `
+macro "compute" : tactic => ` + "`(tactic| (skip; (try native_decide)))" + `
+syntax "sometimes" : tactic
+macro_rules | ` + "`(tactic| sometimes) => `(tactic| native_decide)" + `
+macro_rules | ` + "`(tactic| sometimes) => `(tactic| fail)" + `
+namespace Scoped
+scoped postfix:max "⁺" => Nat.succ
+end Scoped
+`
+
+const trivialTarget = "theorem target : True := "
+
+func TestOrdinaryProofsAreInert(t *testing.T) {
+	t.Parallel()
+	for _, helper := range []string{
+		"example : ⟪1⟫ = 2 ∧ True := by crush",
+		"example : True := by open Scoped in exact (fun _ : 1⁺ = 2 => trivial) rfl",
+		"@[simp] private theorem a (n : Nat) : n + 0 = n := by simp +arith -zeta (maxSteps := 100)",
+		"example (n : Nat) : n + 0 = n := by simp (config := { decide := true }) (disch := omega) only [Nat.add_zero]",
+		"example (a b : Nat) (h : a = b) : a + a = b + a := by rw (occs := .pos [1]) [h]",
+		"example (a b : Nat) : a + b = b + a := by conv => lhs; rw [Nat.add_comm]",
+		"example (a b : Nat) (h : a ≤ b) : a < b + 1 := calc a ≤ b := h\n  _ < b + 1 := by grind (splits := 3)",
+		"set_option maxHeartbeats 400000 in\nexample : ∀ n < 9, n * n < 81 := by decide +kernel",
+		"example (p q : Prop) (h : p ∧ (q ∨ q)) : ∃ _ : p, q := by\n  obtain ⟨a, b | b⟩ := h <;> exact ⟨a, ‹q›⟩",
+		"example (f g : Nat → Nat) (h : ∀ n, f n = g n) : f = g := by funext n; by_cases n = 0 <;> simpa using h n",
+		"example (a b : Nat) (h : (a : Int) = b) : a = b := by\n  have : a = b := by exact_mod_cast h\n  suffices a = b from this\n  show _ = _; try (all_goals assumption)",
+		"example (l : List Nat) : l ++ [] = l := by\n  induction l with\n  | nil => rfl\n  | cons _ _ ih => next => simp_all",
+		"example (x y : BitVec 8) (h : x < y) : x ≠ y := by bv_omega",
+		"structure P where\n  x : Nat := 1\n  deriving Repr, DecidableEq\ninstance : Inhabited P := ⟨{ x := 2 }⟩",
+		"def f (n : Nat) : Nat := if h : n = 0 then #[1][0] else f (n - 1)\ntermination_by n\ndecreasing_by all_goals (simp_wf; omega)",
+		"def g (l : List Nat) : String := Id.run do\n  let mut s := 0\n  for x in l do s := s + x\n  return s!\"{s}\"",
+		"/-! Notes. -/\nsection\nuniverse u\nvariable {α : Type u}\n/-- Doc. -/ abbrev T := { a : α // a = a }\nend\n#print axioms Nat.add_comm",
+	} {
+		verdict := verdictOn(t, newChecker(), repository+trivialTarget+"sorry", repository+helper+"\n"+trivialTarget+"trivial")
+		t.Run(helper, func(t *testing.T) { requireVerdict(t, verify.Accept, "", verdict) })
+	}
+}
+
+func TestWhatRunsCodeIsNotInert(t *testing.T) {
+	t.Parallel()
+	for source, reason := range map[string]string{
+		"example : True := by run_tac pure ()":                              "`run_tac`",
+		"example : True := by first | trivial | (try run_tac pure ())":      "`run_tac`",
+		"example : True := by conv => tactic => run_tac pure ()":            "`run_tac`",
+		"example : True := by simp (disch := run_tac pure ())":              "`run_tac`",
+		"def f (h : True := by run_tac pure ()) := h":                       "`run_tac`",
+		"def f (h : autoParam True Lean.Syntax.missing) := h":               "`autoParam`",
+		"example : Nat := ⟪by_elab pure default⟫":                           "`by_elab`",
+		`def s := s!"{include_str "file"}"`:                                 "`include_str`",
+		"example : Nat := unsafe 1":                                         "`unsafe`",
+		"example : 1 = 1 := by decide +native":                              "`native`",
+		"example : 1 = 1 := by decide (config := { native := true })":       "`native`",
+		"example : 1 = 1 := by compute":                                     "`compute`",
+		"example : 1 = 1 := by sometimes":                                   "`sometimes`",
+		"example : True := by simp (maxSteps := Id.run 1)":                  "computed value",
+		"example : True := by simp (config := id {})":                       "list of fields",
+		"example : True := by simp (discharge := fun _ => pure ())":         "`discharge`",
+		"example : Lean.reduceBool true := rfl":                             "reduceBool",
+		"example : True := by set_option debug.skipKernelTC true in decide": "debug.skipKernelTC",
+		"example : True := set_option debug.skipKernelTC true in trivial":   "debug.skipKernelTC",
+		"example : True := by grind => set_option doc.verso true in done":   "set_option",
+		"set_option maxHeartbeats 0":                                        "maxHeartbeats 0",
+		"example : Nat := let rec @[extern \"exit\"] f : Nat := 1; f":       "`extern`",
+		"def f := 1\nattribute [local implemented_by f] Nat.zero":           "`implemented_by`",
+		"@[simp, init] def f : IO Unit := pure ()":                          "`init`",
+		"structure S deriving TypeName":                                     "`TypeName`",
+		"initialize pure ()":                                                "`initialize`",
+		"open Nat in #eval 1":                                               "`#eval`",
+		"#guard true":                                                       "`#guard`",
+		"mutual\nunsafe def f := 1\nend":                                    "`unsafe`",
+		`infixl:65 " + " => Nat.mul`:                                        "`infixl`",
+		"example := `(1)":                                                   "quot",
+	} {
+		verdict := verdictOn(t, newChecker(), repository+trivialTarget+"sorry", repository+source+"\n"+trivialTarget+"trivial")
+		t.Run(source, func(t *testing.T) {
+			requireVerdict(t, verify.Reject, reason, verdict)
+			require.Contains(t, verdict.Reason, "is not allowed")
+		})
+	}
+}
+
+func TestGoalsOwnCommandsNeedNotBeInert(t *testing.T) {
+	t.Parallel()
+	const preamble = "#guard true\n" + `notation "yes" => True` + "\n"
+	const goal = preamble + "theorem target : yes := sorry"
+	const helper, proof = "theorem helper : True := trivial\n", "theorem target : yes := trivial"
+	c := newChecker()
+	requireVerdict(t, verify.Accept, "", verdictOn(t, c, goal, "-- a comment\n"+preamble+helper+proof))
+	requireVerdict(t, verify.Accept, "", verdictOn(t, c, goal, "#guard true\n"+helper+`notation "yes" => True`+"\n"+proof))
+	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, helper+preamble+proof))
+	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, "#guard true && true\n"+proof))
+	requireVerdict(t, verify.Reject, "`#eval`", verdictOn(t, c, goal, preamble+proof+"\n#eval 1"))
+}

@@ -1,0 +1,63 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+func TestThisMachineMayRun(t *testing.T) {
+	report := Summarize(Examine(t.Context(), t.TempDir(), nil))
+	require.Empty(t, report.Reasons)
+	require.True(t, report.MayRun)
+	require.Len(t, report.Findings, 5)
+	for _, finding := range report.Findings {
+		require.Equal(t, OK, finding.State, finding.Detail)
+	}
+}
+
+func emptyMachine(t *testing.T) string {
+	home := t.TempDir()
+	for _, variable := range []string{"HOME", "PATH", "ELAN_HOME", "XDG_CACHE_HOME"} {
+		t.Setenv(variable, home)
+	}
+	return home
+}
+
+func TestEachMissingProgramIsOneReason(t *testing.T) {
+	report := Summarize(Examine(t.Context(), emptyMachine(t), nil))
+	require.False(t, report.MayRun)
+	require.Equal(t, fault.Misuse, report.Status)
+	require.Len(t, report.Reasons, 2)
+	require.Contains(t, report.Reasons[0], "git does not run")
+	require.Contains(t, report.Reasons[1], "no Lean is installed")
+}
+
+func TestLeanThatCannotCompileTheWorkers(t *testing.T) {
+	home := emptyMachine(t)
+	for path, content := range map[string]string{
+		"bin/lean":               "#!/bin/sh\necho 'Main.lean:1:0: error: unknown constant'; exit 1",
+		"include/lean/version.h": `#define LEAN_VERSION_STRING "4.2.0"`,
+	} {
+		path = filepath.Join(home, "toolchains", "old", path)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+	}
+	findings := Examine(t.Context(), home, nil)
+	workers := findings[len(findings)-1]
+	require.Equal(t, Failed, workers.State)
+	require.Equal(t, fault.Misuse, workers.Status)
+	require.Contains(t, workers.Detail, "do not compile on Lean 4.2.0")
+}
+
+func TestWarningsKeepNoNodeFromRunning(t *testing.T) {
+	findings := []Finding{{State: Warning, Detail: "no sandbox"}}
+	require.True(t, Summarize(findings).MayRun)
+	report := Summarize(append(findings, Finding{State: Failed, Detail: "too hot"}))
+	require.Equal(t, []string{"too hot"}, report.Reasons)
+	require.Equal(t, fault.No, report.Status)
+}
