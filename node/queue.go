@@ -150,7 +150,7 @@ func (q *queue) attempted(spent time.Duration) { q.wasted = max(q.wasted-spent, 
 
 func (q *queue) checked(ended *job, result Checked) {
 	const mostOwed = time.Minute
-	spent := max(result.Spent, leastCost)
+	spent := min(max(result.Spent, leastCost), mostOwed) // a check may have stood suspended for hours
 	if result.Verdict.Outcome != verify.Accept {
 		q.wasted = min(q.wasted+spent, mostOwed)
 		q.wastedChecks = min(q.wastedChecks+spent, mostOwed)

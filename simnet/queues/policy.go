@@ -36,6 +36,9 @@ var Policies = []Policy{
 	{"qedmesh", backpressure.Compare, continuous, paced},
 }
 
+// fixedPolicies is how many of the policies, from the first, leave fan-out alone.
+const fixedPolicies = 4
+
 // windowed starts only what it can finish within the window.
 func windowed() verifier { return backpressure.Fill }
 

@@ -1,0 +1,170 @@
+package result
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// The validators. A candidate that offers a certificate and a source asks for both.
+const (
+	kernelReplay  = "kernel-replay"
+	sourceInPlace = "source-in-place"
+)
+
+var requestedValidators = []string{kernelReplay, sourceInPlace}
+
+// workUnitVersion is constant, because a goal that changes is a new binding.
+const workUnitVersion = 1
+
+// Checkout judges proofs against its own reading of a goal. A pool is one.
+type Checkout interface {
+	Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error)
+	Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error)
+}
+
+// Proof is a candidate to export, and who exports it.
+type Proof struct {
+	Record              *crdt.Record // whose body is a crdt.Candidate
+	Source, Certificate []byte
+	File, Statement     string
+	Peers               []Opinion
+
+	Verifier            crdt.Key
+	Toolchain, Revision string
+}
+
+// Opinion is a peer's published finding.
+type Opinion struct {
+	Author crdt.Key
+	crdt.Verification
+}
+
+// Make checks a proof afresh, and reports on that.
+func Make(ctx context.Context, checkout Checkout, proof Proof) (Result, error) {
+	offer, _ := proof.Record.Body.(crdt.Candidate) // if it is not one, Validate says so
+	independent := proof.Verifier != proof.Record.Author
+	bundle := Bundle{
+		Version: extensionVersion, Manifest: proof.Record.Bytes(), Source: string(proof.Source), Certificate: proof.Certificate,
+		WorkUnit: WorkUnit{
+			ID: offer.Subject.Task, Binding: offer.Subject.Binding, File: proof.File, Statement: proof.Statement,
+			Validators: requestedValidators, RequiresIndependent: independent,
+		},
+	}
+	started := time.Now()
+	replayed, placed, err := bundle.check(ctx, checkout)
+	if err != nil {
+		return Result{}, err
+	}
+	r := Result{
+		SchemaVersion:    schemaVersion,
+		ID:               fmt.Sprintf("qedmesh/%x/%x", proof.Record.ID[:16], proof.Verifier[:8]),
+		ResultManifestID: proof.Record.ID,
+		WorkUnitID:       offer.Subject.Task,
+		WorkUnitVersion:  workUnitVersion,
+		Attempt:          attemptOf(offer),
+		Verifier:         Verifier{ID: proof.Verifier, Type: "system", Adapter: "qedmesh"},
+		// A binding includes the toolchain, so author and verifier ran the same kernel.
+		Independence: Independence{IndependentFromWorker: independent, WorkerIDObserved: proof.Record.Author, SharedRuntime: true},
+		StartedAt:    started.UTC(),
+		FinishedAt:   time.Now().UTC(),
+		Checks: []Check{
+			checkOf(kernelReplay, "formal", "certificate", replayed, "Lean's kernel accepts the certificate, with no axiom but propext, Classical.choice and Quot.sound"),
+			checkOf(sourceInPlace, "reproduction", "source", placed, "the source is inert, and proves the goal in its place"),
+		},
+		Evidence:  bundle.evidence(),
+		Findings:  []Finding{},
+		Metrics:   map[string]float64{"certificate_bytes": float64(len(proof.Certificate)), "source_bytes": float64(len(proof.Source))},
+		Resources: Resources{WallSeconds: time.Since(started).Seconds()},
+		Provenance: Provenance{
+			ResultManifestDigest: digest(proof.Record.ID), WorkUnitDigest: bundle.WorkUnit.digest(), SourceRevision: proof.Revision,
+			Environment: Environment{Platform: runtime.GOOS + "/" + runtime.GOARCH, ToolVersions: map[string]string{"lean": proof.Toolchain}},
+		},
+		Extensions: Extensions{bundle},
+	}
+	r.conclude(both(replayed, placed), proof.Peers)
+	return r, r.Validate()
+}
+
+// Recheck judges a valid result's proof against a checkout. It takes nothing
+// that the result concludes on trust.
+func (r Result) Recheck(ctx context.Context, checkout Checkout) (verify.Verdict, error) {
+	replayed, placed, err := r.Extensions.Qedmesh.check(ctx, checkout)
+	return both(replayed, placed), err
+}
+
+func (b Bundle) check(ctx context.Context, checkout Checkout) (replayed, placed verify.Verdict, err error) {
+	goal := crdt.Subject{Task: b.WorkUnit.ID, Binding: b.WorkUnit.Binding}
+	if replayed, err = checkout.Judge(ctx, goal, b.Certificate); err == nil {
+		placed, err = checkout.Place(ctx, goal, []byte(b.Source))
+	}
+	return replayed, placed, err
+}
+
+// both accepts only what both verdicts do, and rejects what either does.
+func both(first, second verify.Verdict) verify.Verdict {
+	if first.Outcome == verify.Accept || (first.Outcome != verify.Reject && second.Outcome == verify.Reject) {
+		return second
+	}
+	return first
+}
+
+var statuses = map[verify.Outcome]Status{verify.Accept: Passed, verify.Reject: Failed, verify.Undecided: Inconclusive}
+
+func checkOf(id, kind, evidence string, verdict verify.Verdict, ifPassed string) Check {
+	check := Check{ID: id, Type: kind, Required: true, Status: statuses[verdict.Outcome], Summary: verdict.Reason, EvidenceIDs: []string{evidence}}
+	if check.Status == Passed {
+		check.Summary = ifPassed
+	}
+	return check
+}
+
+func (r *Result) conclude(verdict verify.Verdict, peers []Opinion) {
+	r.Status = statuses[verdict.Outcome]
+	switch r.Status {
+	case Passed:
+		r.DecisionSupport = DecisionSupport{AcceptCandidate, 1, "both required checks passed"}
+	case Failed:
+		r.DecisionSupport = DecisionSupport{RejectCandidate, 1, verdict.Reason}
+	default:
+		r.DecisionSupport = DecisionSupport{InsufficientEvidence, 0, verdict.Reason}
+	}
+	for i, peer := range peers {
+		check := Check{ID: fmt.Sprint("peer-", i+1), Type: "reproduction", Status: Passed, EvidenceIDs: []string{}}
+		check.Summary = fmt.Sprintf("node %s, with Lean %q on %q, reports that the proof holds", peer.Author, peer.Toolchain, peer.Platform)
+		if peer.Finding.Rejected() {
+			check.Status = Failed
+			check.Summary = fmt.Sprintf("node %s, with Lean %q on %q, rejects the proof: %q", peer.Author, peer.Toolchain, peer.Platform, peer.Reason)
+		}
+		r.Checks = append(r.Checks, check)
+		if r.Status != Inconclusive && check.Status != r.Status {
+			r.Findings = append(r.Findings, Finding{"high", "correctness", "verifiers disagree: " + check.Summary})
+			r.DecisionSupport = DecisionSupport{Escalate, 0.5, "a peer's published finding contradicts this verifier's"}
+		}
+	}
+}
+
+func (b Bundle) evidence() []Evidence {
+	const within = "#/extensions/qedmesh/"
+	return []Evidence{
+		{"manifest", "attestation", within + "manifest", digest(crdt.Sum(b.Manifest))},
+		{"certificate", "artifact_hash", within + "certificate", digest(crdt.Sum(b.Certificate))},
+		{"source", "artifact_hash", within + "source", digest(crdt.Sum([]byte(b.Source)))},
+	}
+}
+
+func (w WorkUnit) digest() string {
+	encoded, _ := json.Marshal(w) //nolint:errchkjson // its fields cannot fail to encode
+	return digest(crdt.Sum(encoded))
+}
+
+func digest(hash crdt.Hash) string { return "sha256:" + hex.EncodeToString(hash[:]) }
+
+// attemptOf returns the attempt's epoch. The format counts from one.
+func attemptOf(offer crdt.Candidate) crdt.Epoch { return max(offer.Epoch, 1) }
