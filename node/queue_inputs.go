@@ -84,7 +84,7 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 	kind := g.check.kind
 	held, rejected := n.record(g.check.candidate.Author)
 	failureRate := float64(rejected+1) / float64(held+rejected+2)
-	uncertainty, diversity := n.evidence(g)
+	uncertainty, diversity := n.weighFindings(g)
 	return backpressure.Item{
 		ID:          t.ID,
 		Age:         n.queue.pace.window - t.since,
@@ -96,9 +96,9 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 	}
 }
 
-// evidence weighs the published findings on the candidate that a goal is to
+// weighFindings weighs the published findings on the candidate that a goal is to
 // check. Its author's and suspects' count for nothing, since keys are free.
-func (n *Node) evidence(g *goal) (uncertainty, diversity float64) {
+func (n *Node) weighFindings(g *goal) (uncertainty, diversity float64) {
 	offer := g.check.candidate
 	var verifiers []crdt.Key
 	var runtimes [][2]string
