@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
 )
@@ -68,7 +70,7 @@ func (p *Project) fit(ctx context.Context, proofs []pool.Proof, fileOf func(pool
 		next := &filling{Proof: proof, file: fileOf(proof)}
 		switch {
 		case next.file == nil:
-			next.omission = "its hole has been edited or filled since"
+			next.omission = p.whyGone(proof.Goal.Task)
 		case slices.ContainsFunc(byFile[next.file], func(other *filling) bool { return other.Goal == proof.Goal }):
 			continue
 		default:
@@ -89,6 +91,19 @@ func (p *Project) fit(ctx context.Context, proofs []pool.Proof, fileOf func(pool
 		})
 	}
 	return fillings, group.Wait()
+}
+
+// whyGone tells a goal that the user has changed from one that cannot be seen just now.
+func (p *Project) whyGone(task crdt.Task) string {
+	module, _, _ := strings.Cut(string(task), ":")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.tree.bySuffix[sourcePath(module)] {
+		if f := p.files[s.path]; s.mayHold && f != nil && !f.failedAt.IsZero() {
+			return f.Path + " does not compile: " + f.Problem
+		}
+	}
+	return "its hole has been edited or filled since"
 }
 
 // fit writes the proof into each of the goal's holes that accepts it.

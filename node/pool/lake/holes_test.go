@@ -150,7 +150,7 @@ func (c *checkout) testEscapes(t *testing.T) {
 		require.Equal(t, verify.Reject, c.place(t, whole, source).Outcome, "%q", source)
 	}
 	requireRejected(t, c.place(t, pair, "omega, by omega⟩ --"), "not a tactic block")
-	requireRejected(t, c.place(t, several, "exact Nat.le_mul_of_pos_left n (by decide)"), "mismatch")
+	requireRejected(t, c.place(t, several, "exact Nat.le_mul_of_pos_left n (Nat.succ_pos 2)"), "mismatch")
 	require.Equal(t, accepted, c.place(t, several, "skip; omega"))
 	require.Equal(t, accepted, c.place(t, crowded, "all_goals omega"), "it is focused on its own goal")
 	require.Equal(t, accepted, c.place(t, pair, "omega -- trivially"))

@@ -77,7 +77,7 @@ func (p *Pool) view(f *File) node.File {
 
 // refresh reads every file that may hold a hole, and passes each to found as it comes.
 func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, error) {
-	t, err := p.snapshot()
+	t, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -97,8 +97,20 @@ func (p *Project) Toolchain() toolchain.Toolchain { return p.lean }
 // Close ends every worker.
 func (p *Project) Close() error { return p.workers.Close() }
 
-// snapshot brings the tree up to date.
-func (p *Project) snapshot() (*tree, error) {
+// snapshot brings the tree up to date. Only the manifest says which packages
+// belong to it, so Lake first writes one for a project that has none.
+func (p *Project) snapshot(ctx context.Context) (*tree, error) {
+	t, err := p.readSources()
+	if err != nil || exists(filepath.Join(p.root.Lake, manifestName)) {
+		return t, err
+	}
+	if err := p.setups.load(ctx, t); err != nil {
+		return nil, err
+	}
+	return p.readSources()
+}
+
+func (p *Project) readSources() (*tree, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	t, err := readTree(p.root.Lake, p.tree)

@@ -64,7 +64,7 @@ type taint struct {
 // Read returns the goals of one file, given by its slash-separated path from the
 // repository's root. It builds the file's imports, unless it has read it before.
 func (p *Project) Read(ctx context.Context, path string) (*File, error) {
-	t, err := p.snapshot()
+	t, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}

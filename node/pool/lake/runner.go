@@ -83,7 +83,7 @@ const emptyManifest = `{"version": "1.1.0", "packagesDir": ".lake/packages", "pa
 
 // confine lets a command write only under the .lake folders of the repository.
 func (r *runner) confine(command *sandbox.Command) error {
-	if err := createNew(filepath.Join(command.Dir, "lake-manifest.json"), emptyManifest); err != nil {
+	if err := createNew(filepath.Join(command.Dir, manifestName), emptyManifest); err != nil {
 		return err
 	}
 	var writable []string

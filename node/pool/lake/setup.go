@@ -9,6 +9,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -40,7 +41,7 @@ type setupKey struct {
 type setups struct {
 	lake  *runner
 	known *lru.Cache[setupKey, setup]
-	turn  chan struct{} // held while Lake is asked, and guards what follows
+	turn  *semaphore.Weighted // held while Lake is asked, and guards what follows
 
 	checked   crdt.Hash // the configuration that Lake last loaded
 	checkedAt time.Time
@@ -49,7 +50,7 @@ type setups struct {
 
 func newSetups(lake *runner) *setups {
 	known, _ := lru.New[setupKey, setup](setupsKept) // fails only on a size of zero
-	return &setups{lake: lake, known: known, turn: make(chan struct{}, 1)}
+	return &setups{lake: lake, known: known, turn: semaphore.NewWeighted(1)}
 }
 
 func keyOf(t *tree, s *source) setupKey {
@@ -62,17 +63,17 @@ func (ss *setups) of(ctx context.Context, t *tree, s *source, companions []*sour
 	if known, ok := ss.known.Get(keyOf(t, s)); ok {
 		return known, nil
 	}
-	select {
-	case ss.turn <- struct{}{}:
-		defer func() { <-ss.turn }()
-	case <-ctx.Done():
-		return setup{}, ctx.Err()
+	if err := ss.turn.Acquire(ctx, 1); err != nil {
+		return setup{}, err
 	}
+	defer ss.turn.Release(1)
 	if known, ok := ss.known.Get(keyOf(t, s)); ok {
 		return known, nil
 	}
-	if ss.invalid != nil && ss.checked == t.config && time.Since(ss.checkedAt) < retryAfter {
-		return setup{}, ss.invalid
+	if ss.invalid != nil {
+		if err := ss.checkConfig(ctx, t); err != nil {
+			return setup{}, err
+		}
 	}
 	batch := []*source{s}
 	for _, companion := range companions {
@@ -175,10 +176,19 @@ func (ss *setups) remember(t *tree, batch []*source, output string) error {
 	return nil
 }
 
+// load has Lake load the project, and build nothing.
+func (ss *setups) load(ctx context.Context, t *tree) error {
+	if err := ss.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer ss.turn.Release(1)
+	return ss.checkConfig(ctx, t)
+}
+
 // checkConfig tells a project that does not load from a file that does not build.
 func (ss *setups) checkConfig(ctx context.Context, t *tree) error {
-	if ss.checked == t.config && ss.invalid == nil {
-		return nil
+	if ss.checked == t.config && time.Since(ss.checkedAt) < retryAfter {
+		return ss.invalid
 	}
 	said, err := ss.lake.run(ctx, ss.lake.root.Lake, "scripts")
 	if err != nil {

@@ -72,6 +72,8 @@ func readTree(root string, last *tree) (*tree, error) {
 	return t, nil
 }
 
+const manifestName = "lake-manifest.json"
+
 // manifest is the part of lake-manifest.json that says what is required.
 type manifest struct {
 	Packages []struct{ Name, Type, Dir, Rev string }
@@ -81,7 +83,7 @@ type manifest struct {
 // the first and explains the second.
 func readManifest(root string) manifest {
 	var m manifest
-	if data, err := os.ReadFile(filepath.Join(root, "lake-manifest.json")); err == nil {
+	if data, err := os.ReadFile(filepath.Join(root, manifestName)); err == nil {
 		_ = json.Unmarshal(data, &m)
 	}
 	return m
