@@ -45,7 +45,7 @@ type Event struct {
 	Reason    string     `json:"reason"`
 	Refusal   Refusal    `json:"refusal,omitempty"`
 	Metadata  *crdt.Hash `json:"metadata_hash"`
-	Request   RequestID  `json:"-"`
+	Request   RequestID  `cbor:"request" json:"-"`
 }
 
 // leaseID names the attempt at epoch, which no other task or slot shares.

@@ -127,7 +127,8 @@ func (l *Ledger) resolve(t task, call *Call) *Answer {
 	if call.From != l.config.Key && !slices.Contains(l.rules.Admins, call.From) {
 		return refuse(Forbidden, "the key %s may not administer: run this on the anchor, or have it added to roles.admin in qedmesh.toml", call.From)
 	}
-	if slices.ContainsFunc(t.histories, func(h *history) bool { return h.Resolved == call.ID }) {
+	if slices.ContainsFunc(t.histories, func(h *history) bool { return h.Resolved == call.ID }) ||
+		t.latest(func(a *attempt) bool { return a.Phase == Ended && a.Latest == call.ID }) != nil {
 		return &Answer{Reason: "resolved"}
 	}
 	// A lease that is still good is ended only by its epoch, so never by a slip.
@@ -138,7 +139,7 @@ func (l *Ledger) resolve(t task, call *Call) *Answer {
 		return refuse(Fenced, "%s has no such attempt to resolve: a lease that is still good needs its --epoch", call.Task)
 	}
 	for _, a := range chosen {
-		l.end(a, Resolved, withNote("was resolved by "+call.Owner, call.Note))
+		l.end(l.change(a, func(a *attempt) { a.Latest = call.ID }), Resolved, withNote("was resolved by "+call.Owner, call.Note))
 	}
 	for _, h := range t.histories {
 		l.edit(h.Task, func(h *history) {

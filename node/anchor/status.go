@@ -55,7 +55,7 @@ type Status struct {
 	Expires    Instant      `json:"expires_at"`
 	Deadline   Instant      `json:"deadline_at"`
 	// Remaining lets a holder time its lease without comparing clocks.
-	Remaining time.Duration `json:"-"`
+	Remaining time.Duration `cbor:"remaining" json:"-"`
 	Metadata  string        `json:"metadata"`
 	Progress  string        `json:"progress,omitempty"`
 	Hedge     bool          `json:"hedge,omitempty"`

@@ -64,9 +64,6 @@ func Start(t testing.TB, size int, secure bool) *Cluster {
 	return cluster
 }
 
-// Kill ends a member as kill -9 does.
-func (c *Cluster) Kill(member int) error { return c.members[member].Process.Kill() }
-
 func serves(ctx context.Context, client *http.Client, base string) bool {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base+"/v3/kv/range", strings.NewReader(`{"key":"AA=="}`))
 	if err != nil {
@@ -96,4 +93,9 @@ func FreeAddresses(t testing.TB, count int) (addresses []string) {
 		addresses = append(addresses, listener.Addr().String())
 	}
 	return addresses
+}
+
+// Signal sends a member a signal. SIGKILL loses it, and SIGSTOP cuts it off from its peers and its clients.
+func (c *Cluster) Signal(member int, signal os.Signal) error {
+	return c.members[member].Process.Signal(signal)
 }

@@ -61,6 +61,9 @@ func (c *Client) Do(ctx context.Context, anchors []crdt.Key, request anchor.Requ
 		c.mu.Lock()
 		c.peers[key].failed = time.Now()
 		c.mu.Unlock()
+		if ctx.Err() != nil {
+			break
+		}
 	}
 	return answer
 }
