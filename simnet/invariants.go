@@ -73,6 +73,7 @@ func invariantFeature() feature {
 			}
 		}
 		report("sound", checkSound(m, effects))
+		report("sound", checkEarned(m, effects))
 		report("fenced", checkFenced(m, events, effects, changed))
 		report("durable", checkDurable(m, effects))
 		report("epochs", checkEpochs(m, effects))
@@ -100,12 +101,32 @@ func checkSound(m *machine, effects *node.Effects) error {
 			return fmt.Errorf("it rejected a good proof of %s", c.Subject.Task)
 		}
 	}
+	return nil
+}
+
+// checkEarned looks at each goal that the step has news of: none may count as
+// proved, or be announced so, before this machine has checked a proof of it.
+func checkEarned(m *machine, effects *node.Effects) error {
+	unchecked := func(task crdt.Task) bool {
+		goal, open := m.belief.goals[task]
+		return open && !m.disk.passed[goal.Binding].Accepted()
+	}
 	for _, notice := range effects.Notices {
-		if notice.Event != node.NoticeProved && notice.Event != node.NoticeAccepted {
+		if (notice.Event == node.NoticeProved || notice.Event == node.NoticeAccepted) && unchecked(notice.Goal) {
+			return fmt.Errorf("it announced a proof of %s that it has not checked", notice.Goal)
+		}
+	}
+	for _, record := range effects.Write.Records {
+		if !record.Durable() {
 			continue
 		}
-		if goal, open := m.belief.goals[notice.Goal]; open && !m.disk.passed[goal.Binding].Accepted() {
-			return fmt.Errorf("it announced a proof of %s that it has not checked", notice.Goal)
+		for _, task := range record.Tasks() {
+			if !unchecked(task) {
+				continue
+			}
+			if story, _ := m.node.Story(task); story.State == node.Certified || story.State == node.Proved {
+				return fmt.Errorf("it counts %s as %s on the word of a %v", task, story.State, record.Kind)
+			}
 		}
 	}
 	return nil
