@@ -30,11 +30,17 @@ type LeaseEffects struct {
 	// Calls go to [Node.Anchors]. The driver answers each with exactly one Answered.
 	Calls []anchor.Request
 
+	// Rotations are the changes of key that led to those anchors, whenever they are worked out anew.
+	Rotations []Rotation
+
 	// The rest is for this node's own ledger, if it is an anchor.
 	Heard    []*crdt.Record
 	Goals    []anchor.Goal
 	PoolRead bool // valid if Goals is not nil
 }
+
+// Rotation is an anchor's change of key.
+type Rotation struct{ Retired, Successor crdt.Key }
 
 // Answered ends a call on the anchor. If none was reached, it is anchor.Unavailable.
 type Answered struct {

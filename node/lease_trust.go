@@ -68,6 +68,11 @@ func (n *Node) reviewAnchors() {
 		for _, root := range roots {
 			after.follow(root, successors, charters)
 		}
+		for _, key := range after.keys {
+			if successor, retired := successors[key]; retired {
+				n.out.Leases.Rotations = append(n.out.Leases.Rotations, Rotation{key, successor})
+			}
+		}
 	}
 	n.leases.trust = after
 	for _, key := range after.keys {

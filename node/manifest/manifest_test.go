@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/manifest"
 )
@@ -136,4 +137,16 @@ func FuzzParse(f *testing.F) {
 		}
 		require.NotNil(t, read.Rules)
 	})
+}
+
+func TestTheManualsExampleShowsTheDefaults(t *testing.T) {
+	page, err := os.ReadFile("../../docs/manifest.md")
+	require.NoError(t, err)
+	_, example, _ := strings.Cut(string(page), "```toml")
+	example, _, _ = strings.Cut(example, "```")
+	read, err := manifest.Parse([]byte(example))
+	require.NoError(t, err)
+	shown := read.Rules.Policy
+	shown.Strict, shown.Hedged, shown.Admins, shown.Aliases, shown.Competitions = nil, nil, nil, nil, nil
+	require.Equal(t, anchor.DefaultPolicy(), shown)
 }

@@ -136,3 +136,21 @@ func TestBadLocationsAreExplained(t *testing.T) {
 		require.Equal(t, fault.Misuse, fault.StatusOf(err))
 	}
 }
+
+func TestABackupIsPrivateAndItsDamageIsFound(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "é backup")
+	require.NoError(t, os.WriteFile(path, nil, 0o644))
+	written := store.Backup{Version: 1, Files: map[string][]byte{"node.json": []byte("key")}, Entries: numbered(140_000)}
+	require.NoError(t, store.WriteBackup(path, written))
+	read, err := store.ReadBackup(path)
+	require.NoError(t, err)
+	require.Equal(t, written, read)
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o600), info.Mode())
+
+	require.NoError(t, os.Truncate(path, info.Size()-1))
+	_, err = store.ReadBackup(path)
+	require.ErrorContains(t, err, "is damaged")
+	require.Equal(t, fault.Misuse, fault.StatusOf(err))
+}
