@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -33,15 +32,16 @@ type Backup struct {
 // gzipped CBOR, so gzip's checksum covers it.
 func WriteBackup(path string, backup Backup) error {
 	backup.Version = backupVersion
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
+	file, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return fault.Usagef("write the backup: %w", err)
+	}
+	defer func() { _ = file.Cleanup() }()
+	packer := gzip.NewWriter(file)
 	if err := errors.Join(cbor.NewEncoder(packer).Encode(backup), packer.Close()); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(path, packed.Bytes(), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
-		return fault.Usagef("write the backup: %w", err)
-	}
-	return nil
+	return file.CloseAtomicallyReplace()
 }
 
 // ReadBackup reads what WriteBackup wrote.
