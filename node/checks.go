@@ -76,15 +76,15 @@ func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
 	return check{Place, leisurely, offer.Record}
 }
 
-// better picks between the checks of two candidates of one goal. Known authors
-// go first, so that junk with early times cannot keep a real proof waiting.
+// better picks between the checks of two candidates of one goal. Suspects
+// go last, so that junk with early times cannot keep a real proof waiting.
 func (n *Node) better(first, second check) check {
 	switch {
 	case second.candidate == nil:
 		return first
 	case first.candidate == nil || first.class == postponed && second.class != postponed:
 		return second
-	case second.class != postponed && n.quota.known(second.candidate.Author) && !n.quota.known(first.candidate.Author):
+	case second.class != postponed && !n.suspects(second.candidate.Author) && n.suspects(first.candidate.Author):
 		return second
 	}
 	return first

@@ -49,13 +49,13 @@ func (n *Node) nextEpoch() crdt.Epoch {
 }
 
 // ourTurn reports whether there is work to claim now. Idle nodes all see a goal
-// come free at once, so in a large mesh each first waits a random time, and
-// most then hear another's claim before making their own.
+// come free at once, so where they far outnumber the goals each first waits a
+// random time, and most then hear another's claim before making their own.
 func (n *Node) ourTurn() bool {
 	const nodesPerSettle = 16
 	claims, available := &n.claims, n.anyAvailable()
 	if available && !claims.busy {
-		spread := n.config.Lane.Settle * time.Duration(len(n.roster.members)/nodesPerSettle)
+		spread := n.config.Lane.Settle * time.Duration(len(n.roster.members)/n.goals.held[free]/nodesPerSettle)
 		claims.notBefore = n.now.Add(time.Duration(n.random.Int64N(int64(spread) + 1)))
 	}
 	claims.busy = available

@@ -12,6 +12,8 @@ const (
 	// come for joinSilence, or at the latest after joinLimit.
 	joinSilence = 5 * time.Second
 	joinLimit   = time.Minute
+	// In a mesh of more than fewMembers it also waits for the roster to stop growing.
+	fewMembers = 3
 	// How long a node that is leaving waits for its peers to take its proofs.
 	idleLinger = 30 * time.Second
 	stopLinger = 3 * time.Second
@@ -40,11 +42,14 @@ func (n *Node) catchUp() {
 		return
 	}
 	giveUp := min(max(n.started, n.life.progressAt).Add(joinSilence), n.started.Add(joinLimit))
-	if slices.ContainsFunc(n.links.peers, n.agrees) || n.due(giveUp) {
+	// When many start together, those who chose before hearing of the rest would all choose alike.
+	introduced := len(n.roster.members) <= fewMembers || n.due(n.roster.grewAt.Add(2*heartbeatGap))
+	agreed := slices.ContainsFunc(n.links.peers, n.agrees)
+	if introduced && agreed || n.due(giveUp) {
 		n.life.joining = false
-		return
+	} else if !agreed {
+		n.poll()
 	}
-	n.poll()
 }
 
 func (e Limited) apply(n *Node) {

@@ -41,6 +41,7 @@ func (m *member) working() bool { return m.alive() && m.heartbeat.Body.Workers >
 type roster struct {
 	byKey      map[crdt.Key]*member
 	members    []*member // all but ourselves, in the order first heard
+	grewAt     crdt.Time
 	nextExpiry crdt.Time // no later than the first heartbeat's
 
 	addresses          [][]byte
@@ -75,7 +76,7 @@ func (n *Node) hearHeartbeat(heartbeat crdt.Entry[crdt.Heartbeat]) {
 	case peer == nil:
 		peer = &member{}
 		n.roster.byKey[heartbeat.Author] = peer
-		n.roster.members = append(n.roster.members, peer)
+		n.roster.members, n.roster.grewAt = append(n.roster.members, peer), n.now
 	}
 	if peer.heartbeat.Record == nil || peer.heartbeat.Body.Agent != heartbeat.Body.Agent {
 		*peer = newMember(heartbeat.Author, heartbeat.Body.Agent)

@@ -28,7 +28,7 @@ func (v Violation) String() string {
 // belief is what one process has been told and has said. It is kept apart from
 // the node, so that the invariants never rest on the node's own account.
 type belief struct {
-	goals   map[crdt.Task]crdt.Subject // those that are open
+	goals   map[crdt.Task]*node.Goal // those that are open
 	files   map[string][]node.Goal
 	workers int
 	claimed crdt.Epoch // of its last claim
@@ -36,10 +36,18 @@ type belief struct {
 	ticks   int // at that instant
 }
 
+// subject returns an open goal's statement, and zero for any other task.
+func (b *belief) subject(task crdt.Task) crdt.Subject {
+	if g := b.goals[task]; g != nil {
+		return g.Subject
+	}
+	return crdt.Subject{}
+}
+
 // learn follows the events, and reports whether the pool may have changed.
 func (b *belief) learn(m *machine, events []node.Event) (changed bool) {
 	if b.goals == nil {
-		b.goals, b.files, b.workers = map[crdt.Task]crdt.Subject{}, map[string][]node.Goal{}, m.config.Workers
+		b.goals, b.files, b.workers = map[crdt.Task]*node.Goal{}, map[string][]node.Goal{}, m.config.Workers
 	}
 	for _, event := range events {
 		switch e := event.(type) {
@@ -47,8 +55,8 @@ func (b *belief) learn(m *machine, events []node.Event) (changed bool) {
 			for _, g := range b.files[e.Path] {
 				delete(b.goals, g.Task)
 			}
-			for _, g := range e.Goals {
-				b.goals[g.Task] = g.Subject
+			for i, g := range e.Goals {
+				b.goals[g.Task] = &e.Goals[i]
 			}
 			b.files[e.Path], changed = e.Goals, true
 		case node.GoalsMerged:
@@ -134,7 +142,7 @@ func checkEarned(m *machine, effects *node.Effects) error {
 
 // checkFenced stops work on a goal that has merged or changed.
 func checkFenced(m *machine, events []node.Event, effects *node.Effects, poolChanged bool) error {
-	stale := func(j node.Job) bool { return j.Kind == node.Attempt && m.belief.goals[j.Goal.Task] != j.Goal }
+	stale := func(j node.Job) bool { return j.Kind == node.Attempt && m.belief.subject(j.Goal.Task) != j.Goal }
 	if i := slices.IndexFunc(effects.Start, stale); i >= 0 {
 		return fmt.Errorf("it started on %s, which has merged or changed", effects.Start[i].Goal.Task)
 	}

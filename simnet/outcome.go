@@ -31,7 +31,7 @@ func (w *world) unfinished() error {
 		for _, g := range w.pool.goals {
 			_, listed := m.belief.goals[g.Task]
 			switch proof, leads := leaders[g.Task]; {
-			case g.merged && listed, !g.merged && listed && m.belief.goals[g.Task] != g.Subject:
+			case g.merged && listed, !g.merged && listed && m.belief.subject(g.Task) != g.Subject:
 				return fmt.Errorf("%s has not seen upstream's change to %s", m.name, g.Task)
 			case g.merged || !w.pool.truths[g.Subject].provable:
 			case !leads || proof.Verdict.Finding != crdt.Proved:
@@ -46,7 +46,7 @@ func (w *world) unfinished() error {
 func (m *machine) leaders() map[crdt.Task]node.Proof {
 	leaders := map[crdt.Task]node.Proof{}
 	for _, proof := range m.node.Proofs() {
-		goal := m.belief.goals[proof.Subject.Task]
+		goal := m.belief.subject(proof.Subject.Task)
 		if m.w.pool.proves[proof.Certificate] != goal || !m.disk.passed[goal.Binding].Accepted() || proof.Late {
 			m.w.violate("sound", m, "it counts %s as proved, by a proof that its judge has not accepted for that statement", proof.Subject.Task)
 		}

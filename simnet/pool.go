@@ -26,6 +26,7 @@ type pool struct {
 	dice   *rand.Rand
 	goals  []*goal
 	files  [][]*goal
+	reads  map[int]node.FileRead // by file, so that all the nodes share one
 	byTask map[crdt.Task]*goal
 	truths map[crdt.Subject]*truth
 	// proves gives the goal that a good blob proves.
@@ -46,6 +47,7 @@ type change struct {
 func (p *pool) init(w *world) {
 	*p = pool{
 		w: w, dice: rand.New(rand.NewPCG(w.seed, streamGoals)), seen: make([]int, w.scenario.Nodes),
+		reads:  map[int]node.FileRead{},
 		byTask: map[crdt.Task]*goal{}, truths: map[crdt.Subject]*truth{}, proves: map[crdt.Hash]crdt.Subject{},
 	}
 	for range w.scenario.Goals {
@@ -120,6 +122,7 @@ func (p *pool) touch(g *goal) { p.announce(change{goal: g}) }
 
 // announce has each node fetch a change, with any others made by then.
 func (p *pool) announce(c change) {
+	delete(p.reads, c.goal.file)
 	for _, m := range p.w.machines {
 		if p.seen[m.index] == len(p.changes) {
 			period := min(fetchPeriod, 10*p.w.scenario.Profile.Median)
@@ -164,12 +167,16 @@ func (p *pool) checkout(m *machine) []node.Event {
 
 // read returns a file's open goals. A merged one is a hole no longer.
 func (p *pool) read(file int) node.FileRead {
+	if read, known := p.reads[file]; known {
+		return read
+	}
 	read := node.FileRead{Path: p.files[file][0].File}
 	for _, g := range p.files[file] {
 		if !g.merged {
 			read.Goals = append(read.Goals, g.Goal)
 		}
 	}
+	p.reads[file] = read
 	return read
 }
 

@@ -60,7 +60,7 @@ func (q *mergeQueue) submit(w *world, m *machine, task crdt.Task, proof bool) {
 	if len(q.waiting) == 0 {
 		w.after(mergePeriod-w.now%mergePeriod, func() { q.run(w) })
 	}
-	q.waiting = append(q.waiting, pullRequest{m.belief.goals[task], proof, w.now + checksTake})
+	q.waiting = append(q.waiting, pullRequest{m.belief.subject(task), proof, w.now + checksTake})
 	if !proof || !w.baseline() || q.opened[task] {
 		return
 	}
