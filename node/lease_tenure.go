@@ -56,7 +56,7 @@ func (n *Node) admit(g *goal) bool {
 	}
 	lane := n.config.Lane
 	request := anchor.Request{
-		Op: anchor.Acquire, Profile: crdt.Agent, Binding: &g.Binding, Note: lane.Name,
+		Op: anchor.Acquire, Profile: crdt.Agent, Binding: new(g.Binding), Note: lane.Name,
 		TTL: max(time.Minute, 3*lane.ClaimLife), Deadline: max(time.Minute, lane.ClaimLimit, 2*lane.Budget),
 	}
 	if late, found := n.evidence(g); found && n.trials.of(late).finding(g) == crdt.Proved {
