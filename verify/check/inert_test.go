@@ -17,6 +17,8 @@ macro_rules | ` + "`(tactic| sometimes) => `(tactic| native_decide)" + `
 macro_rules | ` + "`(tactic| sometimes) => `(tactic| fail)" + `
 namespace Scoped
 scoped postfix:max "⁺" => Nat.succ
+scoped syntax "quietly" : tactic
+macro_rules | ` + "`(tactic| quietly) => `(tactic| native_decide)" + `
 end Scoped
 `
 
@@ -62,6 +64,8 @@ func TestWhatRunsCodeIsNotInert(t *testing.T) {
 		"example : Nat := unsafe 1":                                         "`unsafe`",
 		"example : 1 = 1 := by decide +native":                              "`native`",
 		"example : 1 = 1 := by decide (config := { native := true })":       "`native`",
+		"example : 1 = 1 := by open Scoped in quietly":                      "`quietly`",
+		"example : True := by open Lean.Order in monotonicity":              "`monotonicity`",
 		"example : 1 = 1 := by compute":                                     "`compute`",
 		"example : 1 = 1 := by sometimes":                                   "`sometimes`",
 		"example : True := by simp (maxSteps := Id.run 1)":                  "computed value",

@@ -55,13 +55,10 @@ func (s *stopwatch) read(now time.Time) time.Duration {
 }
 
 // Watch waits for finished to close or the program to end, and returns nil. If
-// first the context ends, or the program passes a limit counted from now, it
-// returns why, and leaves the program running.
+// first the context ends, or the program passes a limit, it returns why, and
+// leaves the program running. CPU time counts from when it was last measured.
 func (p *Process) Watch(ctx context.Context, limits Limits, finished <-chan struct{}) error {
-	var startCPU time.Duration
-	if limits.CPU > 0 {
-		startCPU = p.Usage().CPU
-	}
+	startCPU := time.Duration(p.measured.Load())
 	watch := stopwatch{last: p.supervisor.now()}
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()

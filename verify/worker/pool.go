@@ -90,8 +90,8 @@ type Worker struct {
 	process  *process
 	key      key
 	affinity string
-	idle     *time.Timer // nil while on loan
-	memory   uint64      // as of its last release
+	idle     *time.Timer   // nil while on loan
+	usage    sandbox.Usage // after its last call
 }
 
 // NewPool compiles the workers if need be. It starts none.
@@ -213,13 +213,13 @@ func (w *Worker) Call(ctx context.Context, op string, body, result any, limits s
 	if limits.Memory == 0 || limits.Memory > w.pool.config.Memory {
 		limits.Memory = w.pool.config.Memory
 	}
-	before := w.process.Usage().CPU
 	err := w.process.call(ctx, op, body, result, limits)
 	after := w.process.Usage()
 	w.pool.mu.Lock()
-	w.memory = after.Memory
-	w.pool.mu.Unlock()
-	return max(0, after.CPU-before), err
+	defer w.pool.mu.Unlock()
+	spent := after.CPU - w.usage.CPU
+	w.usage = after
+	return spent, err
 }
 
 // Release gives the worker back. It must not be used afterwards.
@@ -237,7 +237,7 @@ func (w *Worker) Release() {
 	}
 	var total uint64
 	for _, other := range p.workers {
-		total += other.memory
+		total += other.usage.Memory
 	}
 	count := len(p.workers)
 	p.mu.Unlock()
@@ -249,7 +249,7 @@ func (w *Worker) Release() {
 		if other.idle == nil || (!crowded && other.process.alive()) {
 			return false
 		}
-		total, count = total-other.memory, count-1
+		total, count = total-other.usage.Memory, count-1
 		return true
 	})
 	<-p.slots[w.key.role]

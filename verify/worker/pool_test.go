@@ -130,7 +130,7 @@ func TestLeastRecentlyUsedWorkerMakesRoom(t *testing.T) {
 	var workers []*Worker
 	for _, header := range []string{"import A", "import B", "import A", "import C"} {
 		w := acquire(t, pool, Elaborator, header, "")
-		w.memory = 400 << 20
+		w.usage.Memory = 400 << 20
 		w.Release()
 		workers = append(workers, w)
 	}

@@ -19,9 +19,9 @@ const (
 	maxLine     = 256 << 20
 	maxStderr   = 2 << 10
 	replyPrefix = "qedmesh "
-	// cancelGrace is how long a cancelled request may take to stop. Tactics do,
-	// and the worker stays warm; compiled loops and big numbers do not.
-	cancelGrace = time.Second
+	// A cancelled request has this long to stop. Tactics do, and the worker stays
+	// warm; compiled loops and big numbers do not.
+	graceCPU, graceWall = time.Second, 3 * time.Second
 )
 
 // ErrDied means that a worker ended without answering. Whatever its exit status
@@ -121,7 +121,7 @@ func (p *process) call(ctx context.Context, op string, body, result any, limits 
 
 	stopped := p.Watch(ctx, limits, answered)
 	if stopped != nil {
-		p.interrupt(stopped, limits.Memory, sent, answered)
+		p.interrupt(ctx, stopped, limits.Memory, sent, answered)
 	}
 	<-answered
 	switch {
@@ -142,11 +142,14 @@ func (p *process) call(ctx context.Context, op string, body, result any, limits 
 }
 
 // interrupt asks the running request to stop, and kills the process if it will not.
-func (p *process) interrupt(cause error, memory uint64, sent, answered <-chan struct{}) {
+func (p *process) interrupt(ctx context.Context, cause error, memory uint64, sent, answered <-chan struct{}) {
 	if !errors.Is(cause, sandbox.ErrMemory) {
-		// This wait is by the real clock, so that a suspended node can shut down.
-		grace, cancel := context.WithTimeout(context.Background(), cancelGrace)
-		defer cancel()
+		if ctx.Err() != nil {
+			// This wait is by the real clock, so that a suspended node can shut down.
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), graceCPU)
+			defer cancel()
+		}
 		asked := make(chan struct{})
 		go func() {
 			defer close(asked)
@@ -154,7 +157,7 @@ func (p *process) interrupt(cause error, memory uint64, sent, answered <-chan st
 			_, _ = p.input.WriteString("cancel\n")
 			<-answered
 		}()
-		if p.Watch(grace, sandbox.Limits{Memory: memory}, asked) == nil {
+		if p.Watch(ctx, sandbox.Limits{CPU: graceCPU, Wall: graceWall, Memory: memory}, asked) == nil {
 			return
 		}
 	}

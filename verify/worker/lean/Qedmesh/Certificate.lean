@@ -1,3 +1,4 @@
+import Lean.Declaration
 import Qedmesh.Protocol
 
 /-!

@@ -1,4 +1,5 @@
-import Lean
+import Lean.Environment
+import Lean.Util.PtrSet
 
 /-! Kernel declarations: what they mention, in which order they can be added, and how to rename them. -/
 

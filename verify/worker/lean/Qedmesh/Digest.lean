@@ -1,3 +1,5 @@
+import Lean.Meta.InferType
+import Lean.Meta.Transform
 import Qedmesh.Export
 
 /-! What a goal means, in a form that no unrelated edit changes. -/

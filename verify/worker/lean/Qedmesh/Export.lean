@@ -1,3 +1,4 @@
+import Lean.Meta.Match.MatcherInfo
 import Qedmesh.Certificate.Read
 import Qedmesh.Certificate.Write
 import Qedmesh.Declarations

@@ -1,3 +1,4 @@
+import Lean
 import Qedmesh.Protocol
 
 /-! Elaborates a file one command at a time. Every state is a value, to keep and to resume from. -/
@@ -99,6 +100,6 @@ def Step.hitLimit (step : Step) : IO Bool :=
     if message.data.hasTag (·.getRoot == `runtime) then return true
     let text ← message.data.toString
     return ["(deterministic) timeout", "maximum recursion depth", "(kernel) deterministic timeout", "(kernel) deep recursion",
-      "(kernel) excessive memory", "the kernel refused to"].any (text.contains ·)
+      "(kernel) excessive memory"].any (text.contains ·)
 
 end Qedmesh.Frontend

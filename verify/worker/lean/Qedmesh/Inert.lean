@@ -1,3 +1,4 @@
+import Lean
 import Qedmesh.Inert.Allowed
 
 /-!
@@ -12,8 +13,28 @@ open Lean Elab
 
 namespace Qedmesh.Inert
 
+/-- For each kind, the namespaces that hold a `scoped` parser, macro or elaborator of it. The source may open any. -/
+private abbrev Scopes := Std.HashMap SyntaxNodeKind (List Name)
+
+private def scopesOf (env : Environment) : Scopes :=
+  let add {α β σ : Type} [Inhabited σ] (extension : ScopedEnvExtension α β σ) (kind? : β → Option Name) (scopes : Scopes) :=
+    (extension.ext.getState (asyncMode := .local) env).scopedEntries.map.fold (init := scopes) fun scopes space entries =>
+      entries.foldl (init := scopes) fun scopes entry =>
+        (kind? entry).elim scopes fun kind => scopes.insert kind (space :: scopes.getD kind [])
+  add Parser.parserExtension (fun | .parser _ kind .. => some kind | _ => none) {}
+    |> add macroAttribute.ext (some ·.key)
+    |> add Term.termElabAttribute.ext (some ·.key)
+    |> add Tactic.tacticElabAttribute.ext (some ·.key)
+    |> add Command.commandElabAttribute.ext (some ·.key)
+
+private def openScope (env : Environment) (space : Name) : Environment :=
+  let env := macroAttribute.ext.activateScoped (Parser.parserExtension.activateScoped env space) space
+  let env := Term.termElabAttribute.ext.activateScoped env space
+  Command.commandElabAttribute.ext.activateScoped (Tactic.tacticElabAttribute.ext.activateScoped env space) space
+
 private structure Context where
   env : Environment
+  scopes : Scopes
   /-- The macros whose expansions we are in, which ends the recursive ones. -/
   expanding : List SyntaxNodeKind := []
 
@@ -85,31 +106,23 @@ private def checkPart (stx : Syntax) : CheckM Unit := do
     -- Aesop's clauses can make a rule of any constant that is a tactic.
     if kind.getRoot == `Aesop && !allowedKinds.contains kind then refuseNode stx
 
+private def hasElaborator (env : Environment) (kind : SyntaxNodeKind) : Bool :=
+  !((Term.termElabAttribute.getEntries env kind).isEmpty && (Tactic.tacticElabAttribute.getEntries env kind).isEmpty &&
+    (Command.commandElabAttribute.getEntries env kind).isEmpty)
+
+private def isOfCategory (env : Environment) (kind : SyntaxNodeKind) (category : Name) : Bool :=
+  ((Parser.parserExtension.getState env).categories.find? category).any (·.kinds.contains kind)
+
 /-- Whether nodes of this kind are elaborated for their own sake. -/
 private def isActive (env : Environment) (kind : SyntaxNodeKind) : Bool :=
-  let categories := (Parser.parserExtension.getState env).categories
-  ![identKind, numLitKind, strLitKind, charLitKind, scientificLitKind].contains kind &&
-    [`term, `tactic, `conv, `grind, `doElem, `command].any fun category =>
-      (categories.find? category).any (·.kinds.contains kind)
+  hasElaborator env kind || [`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
 
 private def isAllowed (env : Environment) (kind : SyntaxNodeKind) : Bool :=
   let rec within : Name → Bool
     | module@(.str parent _) => allowedModules.contains module || within parent
     | _ => false
-  let isCommand := ((Parser.parserExtension.getState env).categories.find? `command).any (·.kinds.contains kind)
   allowedKinds.contains kind ||
-    !isCommand && (env.getModuleIdxFor? kind).any fun index => within env.header.modules[index.toNat]!.module
-
-private def hasElaborator (env : Environment) (kind : SyntaxNodeKind) : Bool :=
-  !((Term.termElabAttribute.getEntries env kind).isEmpty && (Tactic.tacticElabAttribute.getEntries env kind).isEmpty &&
-    (Command.commandElabAttribute.getEntries env kind).isEmpty)
-
-/-- Brings in what is scoped to a kind's namespaces, as an `open … in` in the source may have. -/
-private def openScopesOf (env : Environment) : Name → Environment
-  | .str parent _ | .num parent _ =>
-    let env := macroAttribute.ext.activateScoped (openScopesOf env parent) parent
-    Tactic.tacticElabAttribute.ext.activateScoped (Term.termElabAttribute.ext.activateScoped env parent) parent
-  | .anonymous => env
+    !isOfCategory env kind `command && (env.getModuleIdxFor? kind).any fun index => within env.header.modules[index.toNat]!.module
 
 /-- What each macro for a node makes of it. A tactic tries them all in turn. -/
 private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
@@ -129,20 +142,20 @@ private partial def visit (stx : Syntax) : CheckM Unit := do
   let address := unsafe ptrAddrUnsafe stx
   if (← get).contains address then return
   checkPart stx
-  let { env, expanding } ← read
+  let { env, scopes, expanding } ← read
+  let env := (scopes.getD kind []).foldl openScope env
   if !isActive env kind || isAllowed env kind || expanding.contains kind then
     parts.forM visit
   else
-    let env := openScopesOf env kind
     let results := expansions env stx
     if results.isEmpty || hasElaborator env kind then refuseNode stx
     parts.forM visit
-    try withReader (fun _ => { env, expanding := kind :: expanding }) (results.forM visit)
+    try withReader (fun _ => { env, scopes, expanding := kind :: expanding }) (results.forM visit)
     catch _ => refuseNode stx
   modify (·.insert address stx)
 
 /-- Checks a term, tactic or command that was parsed in `env`. The error says what is not allowed. -/
 def check (env : Environment) (stx : Syntax) : Except String Unit :=
-  (visit stx { env }).run' {}
+  (visit stx { env, scopes := scopesOf env }).run' {}
 
 end Qedmesh.Inert

@@ -1,4 +1,4 @@
-import Lean
+import Lean.Environment
 
 /-! The one call into the kernel, whose arguments differ between versions of Lean. -/
 

@@ -1,4 +1,4 @@
-import Lean
+import Lean.Data.Json
 
 /-!
 The line protocol between Go and a worker.

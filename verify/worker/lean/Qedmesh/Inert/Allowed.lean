@@ -1,4 +1,4 @@
-import Lean
+import Lean.Data.NameMap
 
 /-!
 The allow-lists of the inert check. Names are text, for they need not exist in every version or project.
@@ -37,19 +37,21 @@ def allowedKinds : NameHashSet := names [
     refine refine' rename renameI repeat' repeat1' replace revert rewriteSeq right rintro rotateLeft rotateRight rwSeq
     set_option show showTerm simp simpAll simpAllTrace simpTrace simpa simpaUsingBang skip solveByElim specialize split
     subst substEqs substVars symm symmSaturate traceState unfold withAnnotateState withImplicit withReducible
-    withReducibleAndInstances withUnfoldingAll withUnfoldingNone tacticTrivial tacticRfl"),
+    withReducibleAndInstances withUnfoldingAll withUnfoldingNone tacticTrivial tacticRfl seq1 tacticSeq
+    tacticSeq1Indented tacticSeqBracketed"),
   (`Lean.Parser.Tactic.Conv, "
     allGoals anyGoals arg case case' cbv change clear congr conv convConvSeq convTactic delta dsimp enter ext
     extractLets first focus fun letToHave lhs liftLets nestedConv nestedTactic nestedTacticCore normCast paren pattern
-    reduce rewrite rhs simp simpMatch skip unfold whnf withAnnotateState zeta"),
+    reduce rewrite rhs simp simpMatch skip unfold whnf withAnnotateState zeta convSeq convSeq1Indented convSeqBracketed"),
   (`Lean.Parser.Tactic.Grind, "
     ac allGoals anyGoals case cases casesNext done exposeNames finish first focus have haveSilent instantiate lia
     linarith mbtc nestedTacticCore next paren renameI ring skip use"),
   (`Lean.Parser.Command, "
     declaration mutual namespace section end open variable universe include omit set_option in attribute moduleDoc
-    check print printAxioms eoi"),
+    check print printAxioms eoi InternalSyntax.end_local_scope"),
   (`Lean, "calc calcTactic cdot solveTactic modCast withAnnotateTerm Elab.Tactic.Ext.ext Elab.Tactic.Ext.applyExtTheorem"),
   (.anonymous, "
+    char choice num scientific str
     coeNotation coeFunNotation coeSortNotation tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial
     Aesop.Frontend.Parser.aesopTactic")]
 
