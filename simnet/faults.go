@@ -129,6 +129,9 @@ func mendMachines(w *world) {
 	part[churn](w).set(w, 0)
 	seen := map[string]bool{}
 	for _, m := range w.machines {
+		seen[m.agent] = seen[m.agent] || m.rogue
+	}
+	for _, m := range w.machines {
 		m.skew = 0
 		m.rouse()
 		m.setPaused(false)
