@@ -202,7 +202,7 @@ func TestListAndEventsPageThroughEverything(t *testing.T) {
 	listed, logged := 0, uint64(0)
 	for request, more := (anchor.Request{Op: anchor.List}), true; more; {
 		page := r.do("anyone", request)
-		listed, more, request.Task = listed+len(page.Holders), page.More, page.Holders[len(page.Holders)-1].Task
+		listed, more, request = listed+len(page.Holders), page.More, request.NextPage(*page)
 	}
 	for more := true; more; {
 		page := r.do("anyone", anchor.Request{Op: anchor.Events, After: logged})

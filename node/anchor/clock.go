@@ -15,14 +15,13 @@ type Clock struct {
 	Monotonic time.Duration // since any fixed instant of this run
 }
 
-const (
-	// An epoch is milliseconds since termOrigin above counterBits of counter.
-	// That stays exact in JSON until 2165, and behind the clock below a million
-	// grants a second.
-	termOrigin  crdt.Time = 1_767_225_600_000 // 2026
-	counterBits           = 11
-	keptTerms             = 64
+// An epoch is milliseconds since termOrigin, above counterBits of counter. That
+// stays exact in JSON until 2165, and behind the clock below a million grants a second.
+const termOrigin crdt.Time = 1_767_225_600_000 // 2026
 
+const (
+	counterBits = 11
+	keptTerms   = 64
 	// checkpoint is how often the time is stored while a clock runs, so that
 	// leases age across restarts even if the wall clock does not.
 	checkpoint = 5 * time.Second

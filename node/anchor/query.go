@@ -46,3 +46,14 @@ func (l *Ledger) list(call *Call) *Answer {
 	})
 	return answer
 }
+
+// NextPage returns the request for what follows a page that has More.
+func (r Request) NextPage(page Answer) Request {
+	if len(page.Holders) > 0 {
+		r.Task = page.Holders[len(page.Holders)-1].Task
+	}
+	if len(page.Events) > 0 {
+		r.After = page.Events[len(page.Events)-1].ID
+	}
+	return r
+}

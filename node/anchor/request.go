@@ -68,7 +68,7 @@ const MaxNoteBytes = 512
 func (op Op) Writes() bool { return op != Inspect && op != List && op != Events }
 
 // Validate refuses a request that no ledger could grant.
-func (r *Request) Validate() error {
+func (r Request) Validate() error {
 	switch r.Op {
 	case Acquire, Salvage:
 		if r.Profile != crdt.Agent && r.Profile != crdt.Person {
@@ -143,7 +143,7 @@ type Answer struct {
 	// Similar goals have the same statement, and might be declared aliases.
 	Similar []crdt.Task `cbor:"8,keyasint,omitempty" json:"suggested_aliases,omitempty"`
 	// More says that List or Events has another page.
-	More bool `cbor:"9,keyasint,omitempty" json:"-"`
+	More bool `cbor:"9,keyasint,omitempty" json:"more,omitempty"`
 }
 
 func refuse(refusal Refusal, format string, args ...any) *Answer {

@@ -1,6 +1,7 @@
 package anchor
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -56,11 +57,21 @@ type Status struct {
 	Deadline   Instant      `json:"deadline_at"`
 	// Remaining lets a holder time its lease without comparing clocks.
 	Remaining time.Duration `cbor:"remaining" json:"-"`
+	Substrate string        `json:"substrate"`
 	Metadata  string        `json:"metadata"`
 	Progress  string        `json:"progress,omitempty"`
 	Hedge     bool          `json:"hedge,omitempty"`
 	Candidate *crdt.Hash    `json:"candidate,omitempty"`
 	Late      bool          `json:"late,omitempty"` // the candidate has no receipt
+}
+
+// MarshalJSON adds the field that unsorry's lease records have and we derive.
+func (s Status) MarshalJSON() ([]byte, error) {
+	type plain Status
+	return json.Marshal(struct {
+		Lease string `json:"lease_id"`
+		plain
+	}{leaseID(s.Epoch), plain(s)})
 }
 
 func (s Status) String() string {
@@ -102,7 +113,7 @@ func (l *Ledger) status(a *attempt) Status {
 		Task: a.Subject.Task, Name: a.Name, Owner: a.Owner, Profile: a.Profile,
 		Slot: a.Slot, Epoch: a.Epoch, Generation: a.Generation, Phase: a.Phase, Why: a.Why,
 		Acquired: l.instant(a.Acquired), Expires: l.instant(a.Expires), Deadline: l.instant(a.Deadline),
-		Metadata: a.Metadata, Progress: a.Progress, Hedge: a.Hedge,
+		Substrate: l.config.Substrate, Metadata: a.Metadata, Progress: a.Progress, Hedge: a.Hedge,
 		Candidate: a.Candidate, Late: a.Candidate != nil && !a.receipted(),
 	}
 	if a.Phase.Writes() {

@@ -71,7 +71,7 @@ func Read(root string) (*Manifest, error) {
 	if err != nil {
 		return nil, fault.Usage(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)

@@ -50,7 +50,7 @@ func ReadBackup(path string) (Backup, error) {
 	if err != nil {
 		return Backup{}, fault.Usage(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	backup, err := unpack(file)
 	switch {
 	case backup.Version > backupVersion:

@@ -119,7 +119,7 @@ func (g *gateway) post(ctx context.Context, address string, body []byte, respons
 	if err != nil {
 		return err
 	}
-	defer reply.Body.Close()
+	defer func() { _ = reply.Body.Close() }()
 	text, err := io.ReadAll(reply.Body)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func TestStores(t *testing.T) {
 			restore := func() error {
 				empty, err := store.Open(location, dir, t.Name())
 				require.NoError(t, err)
-				defer empty.Close()
+				defer func() { _ = empty.Close() }()
 				return store.Restore(t.Context(), empty, backup)
 			}
 			require.NoError(t, restore())
