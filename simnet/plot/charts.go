@@ -174,11 +174,16 @@ func Timeline(title, xAxis string, until float64, legend []Key, rows []string, s
 	var taken [lines]float64 // how far each line of names is filled
 	for _, m := range moments {
 		x, top := f.x(m.At), f.top
+		width := letterWidth * float64(len(m.Name))
+		start, name := x+4, Label{Point{X: x + 4}, m.Name, "start"}
+		if start+width > full {
+			start, name.X, name.Anchor = x-4-width, x-4, "end"
+		}
 		for line := range min(len(moments), lines) {
-			width := letterWidth * float64(len(m.Name))
-			if start := min(x+4, full-width); start >= taken[line] {
-				top, taken[line] = lineHeight*float64(line), start+width+8
-				f.label(start, top+lineHeight/2, "start", m.Name)
+			if start >= taken[line] {
+				top, taken[line] = f.top-lineHeight*float64(line+1), start+width+8
+				name.Y = top + lineHeight/2
+				f.Labels = append(f.Labels, name)
 				break
 			}
 		}
