@@ -11,6 +11,8 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 func TestFaultsOfOtherCheckers(t *testing.T) {
@@ -123,6 +125,22 @@ func TestStreamAnswersInOrder(t *testing.T) {
 func TestStreamAnswersBeforeItsInputEnds(t *testing.T) {
 	t.Parallel()
 	input, requests := io.Pipe()
-	go fmt.Fprintln(requests, line(t, trivialTarget+"sorry", trivialTarget+"trivial"))
+	go func() { _, _ = fmt.Fprintln(requests, line(t, trivialTarget+"sorry", trivialTarget+"trivial")) }()
 	require.NoError(t, newChecker().Stream(t.Context(), input, "", func(Answer) error { return requests.Close() }))
+}
+
+func TestSharedPreambleIsElaboratedOnce(t *testing.T) {
+	t.Parallel()
+	const failsTheSecondTime = `#eval show IO Unit from do
+  if (← IO.stdGenRef.swap ⟨7, 7⟩).s1 == 7 then throw (.userError "again")
+`
+	// With one worker of each role, every request meets the same two processes.
+	single, err := worker.NewPool(t.Context(), worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Workers: 1})
+	require.NoError(t, err)
+	defer func() { _ = single.Close() }()
+	c := New(single, nil, DefaultTimeout)
+	for n := range 100 {
+		statement := fmt.Sprintf("%stheorem target : %d = %[2]d := ", failsTheSecondTime, n)
+		requireVerdict(t, verify.Accept, "", verdictOn(t, c, statement+"sorry", statement+"rfl"))
+	}
 }

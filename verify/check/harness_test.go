@@ -36,12 +36,12 @@ func runWithWorkers(m *testing.M) error {
 	if workersDir, err = os.MkdirTemp("", "qedmesh-check-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(workersDir)
+	defer func() { _ = os.RemoveAll(workersDir) }()
 	config := worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Project: workersDir}
 	if workers, err = worker.NewPool(context.Background(), config); err != nil {
 		return err
 	}
-	defer workers.Close()
+	defer func() { _ = workers.Close() }()
 	m.Run()
 	return nil
 }

@@ -161,7 +161,7 @@ func TestMemoryIsFlatOverManyRequests(t *testing.T) {
 	supervisor := &sandbox.Supervisor{}
 	judges, err := worker.NewPool(t.Context(), worker.Config{Toolchain: lean, Supervisor: supervisor})
 	require.NoError(t, err)
-	defer judges.Close()
+	defer func() { _ = judges.Close() }()
 	real := realCertificates(t)
 	memoryAfter := func(requests int) uint64 {
 		for range requests / 2 {

@@ -59,14 +59,14 @@ func TestEnvironmentIsNotInherited(t *testing.T) {
 func TestPolicyClosesSockets(t *testing.T) {
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer tcp.Close()
+	defer func() { _ = tcp.Close() }()
 	udp, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer udp.Close()
+	defer func() { _ = udp.Close() }()
 	dir := t.TempDir()
 	unix, err := net.Listen("unix", dir+"/s")
 	require.NoError(t, err)
-	defer unix.Close()
+	defer func() { _ = unix.Close() }()
 
 	for _, address := range []net.Addr{tcp.Addr(), udp.LocalAddr(), unix.Addr()} {
 		c := helper(t, "dial", address.Network(), address.String())

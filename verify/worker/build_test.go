@@ -22,7 +22,7 @@ func findLean(t *testing.T) toolchain.Toolchain {
 func TestWorkersBuildAndStart(t *testing.T) {
 	pool, err := NewPool(t.Context(), Config{Toolchain: findLean(t), Supervisor: &sandbox.Supervisor{}})
 	require.NoError(t, err)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	var failure *LeanError
 	_, err = pool.Acquire(t.Context(), Elaborator, Imports{Header: ParseHeader("import Nope")}, "")
 	require.ErrorAs(t, err, &failure)
