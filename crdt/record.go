@@ -53,6 +53,7 @@ var (
 		DupMapKey:   cbor.DupMapKeyEnforcedAPF,
 		IndefLength: cbor.IndefLengthForbidden,
 		TagsMd:      cbor.TagsForbidden,
+		UTF8:        cbor.UTF8DecodeInvalid, // whatever Sign accepts must be readable
 	}.DecMode())
 )
 

@@ -16,32 +16,48 @@ type Listing struct {
 	File      string    `json:"file"`
 	Line      int       `json:"line"`
 	Statement string    `json:"statement"`
-	Reason    string    `json:"reason,omitempty"` // why it is blocked
+	Reason    string    `json:"reason,omitempty"` // why it is blocked, or waits for a lease
 	By        string    `json:"by,omitempty"`     // the agent whose proof leads
 }
 
+// Order names the agent and the number of shards that order a list of goals.
+// A zero field stands for the node's own.
+type Order struct {
+	Agent  string
+	Shards int
+}
+
 // Goals lists the goals, open ones first, in this agent's order.
-func (n *Node) Goals() []Listing {
+func (n *Node) Goals() []Listing { return n.GoalsIn(Order{}) }
+
+// GoalsIn lists the goals, open ones first, in the given order.
+func (n *Node) GoalsIn(order Order) []Listing {
+	shards := cmp.Or(order.Shards, n.shardCount())
+	viewer := Node{
+		config: Config{Policy: n.config.Policy, Shards: shards},
+		self:   newMember(n.self.key, cmp.Or(order.Agent, n.config.Agent)),
+		goals:  goalTable{byTask: n.goals.byTask},
+	}
 	listings := make([]Listing, 0, len(n.goals.byTask))
 	var rest []Listing
-	for _, g := range n.orderedGoals() {
-		if listing := n.listingOf(g); listing.State == Open {
+	for _, g := range viewer.orderedGoals() {
+		if listing := n.listingOf(g, shards); listing.State == Open {
 			listings = append(listings, listing)
 		} else {
 			rest = append(rest, listing)
 		}
 	}
 	for _, task := range sortedKeys(n.goals.merged) {
-		rest = append(rest, n.mergedListing(task))
+		rest = append(rest, mergedListing(task, shards))
 	}
 	return append(listings, rest...)
 }
 
-func (n *Node) listingOf(g *goal) Listing {
+func (n *Node) listingOf(g *goal, shards int) Listing {
 	listing := Listing{
 		ID:        g.Task,
 		State:     n.stateOf(g),
-		Shard:     shard.Of(string(g.Task), n.shardCount()),
+		Shard:     shard.Of(string(g.Task), shards),
 		File:      g.File,
 		Line:      g.Line,
 		Statement: g.Statement,
@@ -54,8 +70,8 @@ func (n *Node) listingOf(g *goal) Listing {
 	return listing
 }
 
-func (n *Node) mergedListing(task crdt.Task) Listing {
-	return Listing{ID: task, State: Merged, Shard: shard.Of(string(task), n.shardCount())}
+func mergedListing(task crdt.Task, shards int) Listing {
+	return Listing{ID: task, State: Merged, Shard: shard.Of(string(task), shards)}
 }
 
 // Proof is a candidate, with what this node and others have found of it.
@@ -66,25 +82,7 @@ type Proof struct {
 	crdt.Candidate
 	Leads         bool
 	Verdict       crdt.Verdict // our own; Unchecked if it is not for the goal as it now stands
-	Verifications []Signed[crdt.Verification]
-}
-
-// Signed is a record's body, with who said it and when.
-type Signed[B crdt.Body] struct {
-	Author crdt.Key
-	Agent  string // empty if the author is no longer on the roster
-	Time   crdt.Time
-	Body   B
-}
-
-func signed[B crdt.Body](n *Node, entry crdt.Entry[B]) Signed[B] {
-	said := Signed[B]{Author: entry.Author, Time: entry.Time, Body: entry.Body}
-	if peer := n.roster.byKey[entry.Author]; peer != nil {
-		said.Agent = peer.heartbeat.Body.Agent
-	} else if entry.Author == n.self.key {
-		said.Agent = n.config.Agent
-	}
-	return said
+	Verifications []crdt.Entry[crdt.Verification]
 }
 
 // Proofs returns each goal's leading proof, in this agent's order.
@@ -98,6 +96,7 @@ func (n *Node) Proofs() []Proof {
 	return proofs
 }
 
+// proofOf describes a candidate of g, which is nil once the goal has merged.
 func (n *Node) proofOf(g *goal, offer candidate) Proof {
 	proof := Proof{ID: offer.ID, Author: offer.Author, Time: offer.Time, Candidate: offer.Body}
 	if trial := n.trials.of(offer); g == nil || offer.Body.Subject == g.Subject && trial.finding(g) != crdt.Unchecked {
@@ -106,44 +105,25 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 	if g != nil {
 		proof.Late = !n.admitted(g, offer)
 	}
+	proof.Late = proof.Late || g != nil && !n.admitted(g, offer)
 	proof.Leads = g != nil && g.leader.Record == offer.Record
-	for result := range n.verifications(offer) {
-		proof.Verifications = append(proof.Verifications, signed(n, result))
-	}
+	proof.Verifications = slices.Collect(n.verifications(offer))
 	return proof
 }
 
-// Story is all that a node knows of one goal.
-type Story struct {
-	Listing
-	Binding  crdt.Hash
-	Claims   []Signed[crdt.Claim]
-	Failures []Signed[crdt.Failure]
-	Proofs   []Proof // earliest first, at any binding
-}
-
-// Story tells of one goal. It returns false if the node has never heard of it.
-func (n *Node) Story(task crdt.Task) (Story, bool) {
-	g := n.goals.byTask[task]
-	var story Story
-	switch {
-	case g != nil:
-		story.Listing, story.Binding = n.listingOf(g), g.Binding
-	case n.goals.merged[task]:
-		story.Listing = n.mergedListing(task)
-	default:
-		return story, false
+// Outdated lists the open goals that were proved here before an edit changed them.
+func (n *Node) Outdated() []crdt.Task {
+	var tasks []crdt.Task
+	for _, g := range n.orderedGoals() {
+		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+			held := n.trials.of(offer).verdict.Finding == crdt.Proved || offer.Author == n.self.key
+			if g.leader.Record == nil && held {
+				tasks = append(tasks, g.Task)
+				break
+			}
+		}
 	}
-	for claim := range crdt.About[crdt.Claim](n.records.view, task) {
-		story.Claims = append(story.Claims, signed(n, claim))
-	}
-	for failure := range crdt.About[crdt.Failure](n.records.view, task) {
-		story.Failures = append(story.Failures, signed(n, failure))
-	}
-	for offer := range crdt.About[crdt.Candidate](n.records.view, task) {
-		story.Proofs = append(story.Proofs, n.proofOf(g, offer))
-	}
-	return story, true
+	return tasks
 }
 
 // Records returns every record that the node shares with its mesh.

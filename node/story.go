@@ -1,0 +1,116 @@
+package node
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Story is all that a node knows of one goal.
+type Story struct {
+	Listing
+	Binding crdt.Hash    `json:"binding"`
+	Events  []StoryEvent `json:"events"` // earliest first, by their authors' clocks
+	Proofs  []Proof      `json:"-"`      // likewise, at any binding
+}
+
+// StoryEvent is one record about a goal, for people to read.
+type StoryEvent struct {
+	Time   time.Time     `json:"time"`
+	Record crdt.Hash     `json:"record"`
+	Author crdt.Key      `json:"author"`
+	Agent  string        `json:"agent,omitempty"` // empty if the author's name is not known
+	Did    Deed          `json:"did"`
+	Lane   string        `json:"lane,omitempty"`
+	Spent  time.Duration `json:"spent_ns,omitempty"`
+	Detail string        `json:"detail,omitempty"` // may hold a peer's text
+}
+
+// Deed is what a record's author did.
+type Deed string
+
+// The deeds.
+const (
+	DidClaim  Deed = "claimed"
+	DidFail   Deed = "failed"
+	DidProve  Deed = "proved"
+	DidAccept Deed = "verified"
+	DidReject Deed = "rejected"
+	DidSubmit Deed = "submitted"
+)
+
+// Story tells of one goal. It returns false if the node has never heard of it.
+func (n *Node) Story(task crdt.Task) (Story, bool) {
+	g := n.goals.byTask[task]
+	story := Story{Events: []StoryEvent{}}
+	switch {
+	case g != nil:
+		story.Listing, story.Binding = n.listingOf(g, n.shardCount()), g.Binding
+	case n.goals.merged[task]:
+		story.Listing = mergedListing(task, n.shardCount())
+	default:
+		return story, false
+	}
+	for _, record := range n.records.view.Records(task) {
+		if event := n.eventOf(g, record); event.Did != "" {
+			story.Events = append(story.Events, event)
+		}
+	}
+	for offer := range crdt.About[crdt.Candidate](n.records.view, task) {
+		story.Proofs = append(story.Proofs, n.proofOf(g, offer))
+	}
+	return story, true
+}
+
+func (n *Node) eventOf(g *goal, record *crdt.Record) StoryEvent {
+	event := StoryEvent{Time: record.Time.Std(), Record: record.ID, Author: record.Author, Agent: n.nameOf(record.Author)}
+	switch body := record.Body.(type) {
+	case crdt.Claim:
+		event.Did = DidClaim
+	case crdt.Failure:
+		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, body.Lesson
+	case crdt.Candidate:
+		event.Did, event.Agent, event.Lane, event.Spent = DidProve, body.Agent, body.Lane, body.Spent
+		event.Detail = standingOf(g, n.proofOf(g, candidate{Record: record, Body: body}))
+	case crdt.Verification:
+		event.Did, event.Detail = DidAccept, fmt.Sprintf("on Lean %s, %s", body.Toolchain, body.Platform)
+		if body.Finding.Rejected() {
+			event.Did, event.Detail = DidReject, event.Detail+": "+body.Reason
+		}
+	case crdt.Submission:
+		event.Did = DidSubmit
+	}
+	return event
+}
+
+// standingOf says what this node makes of a proof.
+func standingOf(g *goal, proof Proof) string {
+	switch {
+	case proof.Late:
+		return "late evidence, from a fenced attempt"
+	case proof.Verdict.Finding.Rejected():
+		return "rejected here: " + proof.Verdict.Reason
+	case g == nil:
+		return "upstream has merged a proof since"
+	case proof.Subject != g.Subject:
+		return "of another statement"
+	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
+		return "leads; judged here, and works in place"
+	case proof.Leads:
+		return "leads; judged here"
+	case g.leader.Record != nil:
+		return "another proof leads"
+	}
+	return "not accepted here yet"
+}
+
+func (n *Node) nameOf(author crdt.Key) string {
+	if author == n.self.key {
+		return n.config.Agent
+	}
+	if peer := n.roster.byKey[author]; peer != nil {
+		return peer.heartbeat.Body.Agent
+	}
+	return ""
+}
