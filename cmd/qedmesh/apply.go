@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/pool"
+)
+
+func applyCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "apply",
+		Usage: "write the proofs into the working tree",
+		Description: "Builds the result in a scratch copy first, and leaves out any proof that breaks it.\n\n" +
+			"Example:\n  qedmesh apply --diff | less",
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "diff", Usage: "only print the changes", DisableDefaultText: true}},
+		Action: apply,
+	}
+}
+
+type applied struct {
+	Filled  []crdt.Task     `json:"filled"`
+	LeftOut []pool.Omission `json:"left_out"`
+	Files   []string        `json:"files"`
+	Diff    string          `json:"diff,omitempty"`
+}
+
+func apply(c *cli.Context) error {
+	options := commonOptions(c)
+	options.Workers = defaultWorkers()
+	patch, root, err := daemon.Plan(c.Context, options)
+	if err != nil {
+		return err
+	}
+	result := applied{Filled: append([]crdt.Task{}, patch.Filled...), LeftOut: append([]pool.Omission{}, patch.LeftOut...), Files: []string{}}
+	for _, edit := range patch.Edits {
+		result.Files = append(result.Files, edit.Path)
+	}
+	if c.Bool("diff") {
+		result.Diff = patch.Diff()
+	} else if err := patch.Write(root); err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return printJSON(result)
+	}
+	printApplied(c, result)
+	return nil
+}
+
+func printApplied(c *cli.Context, result applied) {
+	for _, omitted := range result.LeftOut {
+		printLine(os.Stderr, "left out %s: %s", omitted.Task, omitted.Reason)
+	}
+	_, live := terminalWidth()
+	switch {
+	case len(result.Filled) == 0:
+		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", again(c, "run --until-idle"))
+	case c.Bool("diff") && live:
+		fmt.Print(plainLines(result.Diff))
+	case c.Bool("diff"): // byte for byte, for `git apply`
+		fmt.Print(result.Diff)
+	default:
+		say("Wrote %s into %s; the result builds. Review it with `git diff`.", count(len(result.Filled), "proof"), count(len(result.Files), "file"))
+	}
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "repo", Usage: "a `DIR` in the project", DefaultText: "here"},
+		&cli.StringFlag{Name: "data", Usage: "the node's data `DIR`", DefaultText: "one for each project, in your data folder"},
+		&cli.StringFlag{Name: "agent-id", Usage: "this node's `ID`, which credits its proofs and picks its shard", DefaultText: "made from the host's name"},
+		&cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true},
+	}
+}
+
+// commonOptions reads the flags that every command takes. Warnings go to stderr.
+func commonOptions(c *cli.Context) daemon.Options {
+	return daemon.Options{
+		Repo:  c.String("repo"),
+		Data:  c.String("data"),
+		Agent: c.String("agent-id"),
+		Report: func(notice node.Notice) {
+			if notice.Event == node.NoticeWarning {
+				printLine(os.Stderr, "%s", describe(notice))
+			}
+		},
+	}
+}
+
+// call asks one route of the project's node, whether or not that is running.
+func call[Request, Reply any](c *cli.Context, route api.Route[Request, Reply], request Request) (reply Reply, err error) {
+	err = daemon.Visit(c.Context, commonOptions(c), func(ctx context.Context, client *api.Client) (err error) {
+		reply, err = route.Call(ctx, client, request)
+		return err
+	})
+	return reply, err
+}
+
+// defaultWorkers is a worker for each core, up to what a laptop's memory bears.
+func defaultWorkers() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+func shardsFlag() cli.Flag {
+	return &cli.StringFlag{Name: "shards", Usage: "split the goals into `K` shards, or \"auto\" to follow the number of nodes", DefaultText: "8"}
+}
+
+func readShards(c *cli.Context) (int, error) {
+	text := c.String("shards")
+	switch count, err := strconv.Atoi(text); {
+	case text == "":
+		return 0, nil
+	case text == "auto":
+		return daemon.AutoShards, nil
+	case err == nil && count > 0:
+		return count, nil
+	}
+	return 0, fault.Usagef("--shards takes a whole number above 0, or auto, and not %q", text)
+}
+
+// flagsFirst moves a command's flags before its arguments, since the cli
+// library stops reading flags at the first argument.
+func flagsFirst(commands []*cli.Command, args []string) []string {
+	var command *cli.Command
+	names := 1
+	for ; names < len(args); names++ {
+		at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(args[names]) })
+		if at < 0 {
+			break
+		}
+		command, commands = commands[at], commands[at].Subcommands
+	}
+	if command == nil {
+		return args
+	}
+	var flags, arguments []string
+	for rest := args[names:]; len(rest) > 0; rest = rest[1:] {
+		switch word := rest[0]; {
+		case word == "--":
+			return slices.Concat(args[:names], flags, []string{"--"}, arguments, rest[1:])
+		case len(word) < 2 || word[0] != '-':
+			arguments = append(arguments, word)
+		case !takesValue(command, strings.TrimLeft(word, "-")):
+			flags = append(flags, word)
+		case len(rest) == 1: // its value is missing, which the library reports if nothing follows
+			return slices.Concat(args[:names], flags, rest)
+		default:
+			flags, rest = append(flags, word, rest[1]), rest[1:]
+		}
+	}
+	return slices.Concat(args[:names], flags, arguments)
+}
+
+func takesValue(command *cli.Command, name string) bool {
+	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
+		documented, ok := flag.(cli.DocGenerationFlag)
+		return ok && documented.TakesValue() && slices.Contains(flag.Names(), name)
+	})
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+func goalsCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "goals",
+		Usage:       "list the goals, open ones first, in the order that this agent tries them",
+		Description: "Example:\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
+		Flags:       []cli.Flag{shardsFlag()},
+		Action:      listGoals,
+	}
+}
+
+func listGoals(c *cli.Context) error {
+	shards, err := readShards(c)
+	if err != nil {
+		return err
+	}
+	goals, err := call(c, daemon.GoalsRoute, node.Order{Agent: c.String("agent-id"), Shards: max(shards, 0)})
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(goals)
+	case len(goals) == 0:
+		printLine(os.Stderr, "The project has no goals.")
+		return nil
+	}
+	return printGoals(goals)
+}
+
+func printGoals(goals []node.Listing) error {
+	const widestID = 48
+	idWidth := 0
+	for _, goal := range goals {
+		idWidth = max(idWidth, min(len([]rune(goal.ID)), widestID))
+	}
+	width, live := terminalWidth()
+	out := bufio.NewWriter(os.Stdout)
+	for _, goal := range goals {
+		about := strings.Join(strings.Fields(goal.Statement), " ")
+		if goal.Reason != "" {
+			about = "(" + goal.Reason + ") " + about
+		}
+		line := fmt.Sprintf("%-9s %-*s  ", goal.State, idWidth, goal.ID)
+		if live { // an id is never cut, since the user may want to copy it
+			about = shorten(about, max(width-len([]rune(line)), 1))
+		}
+		printLine(out, "%s%s", line, about)
+	}
+	return out.Flush()
+}

@@ -1,0 +1,97 @@
+// Command qedmesh proves a Lean 4 repository's open goals, alone or in a mesh of
+// peers. This package holds only flags and output.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/settings"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	err := execute(ctx, os.Args)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if err != nil && !errors.Is(err, errSaid) {
+		fmt.Fprintln(os.Stderr, "qedmesh:", plainLines(err.Error()))
+	}
+	os.Exit(int(fault.StatusOf(err)))
+}
+
+// errSaid, given a status, ends a command whose output has told the whole story.
+var errSaid = errors.New("see above")
+
+// commands lists them in the order of the help.
+func commands() []*cli.Command {
+	return slices.DeleteFunc([]*cli.Command{
+		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(),
+		statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
+		inviteCommand(), joinCommand(), leaveCommand(),
+		anchorCommand(), leaseCommand(),
+		doctorCommand(), serviceCommand(), simCommand(),
+	}, func(c *cli.Command) bool { return c == nil })
+}
+
+func execute(ctx context.Context, args []string) error {
+	app := &cli.App{
+		Name:  "qedmesh",
+		Usage: "prove a Lean 4 repository's open goals, alone or with peers",
+		Description: "Start with `qedmesh demo`, or in a Lake project with `qedmesh run --until-idle`\n" +
+			"and then `qedmesh apply`. `qedmesh COMMAND --help` explains each command.",
+		Commands:                  commands(),
+		Action:                    listCommands,
+		OnUsageError:              badUsage,
+		ExitErrHandler:            func(*cli.Context, error) {}, // main sets the status
+		DisableSliceFlagSeparator: true,                         // a comma may be part of a glob
+	}
+	prepare(app.Commands)
+	return app.RunContext(ctx, flagsFirst(app.Commands, args))
+}
+
+// prepare gives every command the flags, settings and errors that all share.
+func prepare(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = badUsage, true
+		if len(command.Subcommands) > 0 {
+			prepare(command.Subcommands)
+		}
+		if command.Action == nil {
+			command.Action = listCommands
+			continue
+		}
+		command.Flags = append(command.Flags, commonFlags()...)
+		command.Before = func(c *cli.Context) error {
+			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
+				return fault.Usagef("%s takes no argument such as %q; see `%[1]s --help`", command.HelpName, c.Args().First())
+			}
+			return settings.Apply(c)
+		}
+	}
+}
+
+// listCommands is the action of a name that only groups commands.
+func listCommands(c *cli.Context) error {
+	switch {
+	case c.Args().Present():
+		return fault.Usagef("there is no command %q; `%s --help` lists them", c.Args().First(), c.Command.HelpName)
+	case c.Command.Name == c.App.Name:
+		return cli.ShowAppHelp(c)
+	}
+	return cli.ShowSubcommandHelp(c)
+}
+
+func badUsage(c *cli.Context, err error, _ bool) error {
+	return fault.Usagef("%w; see `%s --help`", err, c.Command.HelpName)
+}

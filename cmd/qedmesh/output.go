@@ -1,0 +1,81 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
+)
+
+// plain keeps others' text as text: on one line, with nothing that a terminal
+// would obey or that would reverse what follows.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\r' || r == '\t':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// plainLines is plain for text whose lines are to stay lines.
+func plainLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// printLine prints one line of plain text. A reader that has gone away is no
+// reason to stop proving, so errors are dropped.
+func printLine(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(w, plain(fmt.Sprintf(format, args...)))
+}
+
+// say prints one line on stdout.
+func say(format string, args ...any) { printLine(os.Stdout, format, args...) }
+
+// printJSON prints a value on stdout, as one line.
+func printJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// count writes "1 goal" or "3 goals".
+func count(n int, noun string) string { return english.Plural(n, noun, "") }
+
+// terminalWidth returns the columns of stdout, and false if output is to be
+// plain: piped, on a dumb terminal or under NO_COLOR.
+func terminalWidth() (int, bool) {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	return width, err == nil && width > 0 && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
+}
+
+// shorten cuts text to at most width characters.
+func shorten(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:max(width-1, 0)]) + "…"
+	}
+	return text
+}
+
+// shellWord quotes text so that the user can paste it into a shell.
+func shellWord(text string) string {
+	safe := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-:", r)
+	}
+	if text != "" && strings.TrimFunc(text, safe) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

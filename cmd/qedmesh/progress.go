@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+const eraseLine = "\r\x1b[K"
+
+// progress shows a running node: a line for each notice and, on a terminal, a
+// status line under them.
+type progress struct {
+	json   bool
+	mutex  sync.Mutex
+	footer string // now on the screen
+}
+
+func newProgress(json bool) *progress { return &progress{json: json} }
+
+func (p *progress) notice(notice node.Notice) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	footer := p.footer
+	p.setFooter("")
+	switch _, live := terminalWidth(); {
+	case p.json:
+		_ = printJSON(notice) // as for printLine
+	case notice.Event == node.NoticeWarning:
+		printLine(os.Stderr, "%s", describe(notice))
+	case notice.Event == node.NoticeAttempt, live && notice.Event == node.NoticeFailed: // the status line has these
+	default:
+		say("%s", describe(notice))
+	}
+	p.setFooter(footer)
+}
+
+// watch keeps the status line fresh until stop is called.
+func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) {
+	if _, live := terminalWidth(); !live || p.json {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for pause := time.Duration(0); ; {
+			select {
+			case <-ctx.Done():
+				p.show("")
+				return
+			case <-time.After(pause):
+			}
+			status, err := daemon.StatusRoute.Call(ctx, client, api.None{})
+			if pause = time.Second; err == nil {
+				p.show(statusLine(status))
+			}
+			if status.Reading || len(status.Working) > 0 {
+				pause = 200 * time.Millisecond
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
+func (p *progress) show(footer string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	width, _ := terminalWidth()
+	p.setFooter(shorten(plain(footer), width-1))
+}
+
+func (p *progress) setFooter(footer string) {
+	if footer != p.footer {
+		p.footer = footer
+		fmt.Print(eraseLine, footer)
+	}
+}
+
+func statusLine(status daemon.Status) string {
+	const barWidth = 16
+	total, proved := 0, status.Goals[node.Proved]+status.Goals[node.Submitted]+status.Goals[node.Merged]
+	for _, goals := range status.Goals {
+		total += goals
+	}
+	full, tried := barWidth*proved/max(total, 1), barWidth*(proved+status.Failed)/max(total, 1)
+	bar := strings.Repeat("█", full) + strings.Repeat("▒", tried-full) + strings.Repeat("·", max(barWidth-tried, 0))
+	parts := []string{fmt.Sprintf("%s %d/%d proved", bar, proved, total)}
+	if status.Failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d not found", status.Failed))
+	}
+	if status.Peers > 0 {
+		parts = append(parts, count(status.Peers, "peer"))
+	}
+	switch {
+	case len(status.Reasons) > 0:
+		parts = append(parts, status.Reasons[0])
+	case len(status.Working) > 0:
+		parts = append(parts, "trying "+string(status.Working[0]))
+	case status.Checks > 0:
+		parts = append(parts, "checking "+count(status.Checks, "proof"))
+	}
+	return strings.Join(parts, " · ")
+}
+
+// describe writes a notice as a line for people.
+func describe(notice node.Notice) string {
+	var words []string
+	switch notice.Event {
+	case node.NoticeJoined, node.NoticeLeft:
+		words = append(words, notice.Agent)
+	case node.NoticeAccepted, node.NoticeRejected:
+		words = append(words, string(notice.Goal)+" from "+notice.Agent)
+	default:
+		if notice.Goal != "" {
+			words = append(words, string(notice.Goal))
+		}
+	}
+	if notice.Detail != "" {
+		words = append(words, notice.Detail)
+	}
+	return fmt.Sprintf("%-8s %s", notice.Event, strings.Join(words, ": "))
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+const maxWorkers = 256
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "run",
+		Usage: "prove goals, alone or with a mesh",
+		Description: "Reads the working tree, notices edits, and changes nothing in it. Ctrl-C keeps all results.\n\n" +
+			"Examples:\n" +
+			"  qedmesh run --until-idle\n" +
+			"  qedmesh run --goal 'Algebra.*' --budget 1m\n" +
+			"  qedmesh run --listen /ip4/0.0.0.0/tcp/4710",
+		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags()),
+		Action: func(c *cli.Context) error {
+			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags)
+			if err != nil {
+				return err
+			}
+			return runNode(c, options)
+		},
+	}
+}
+
+// readOptions builds a daemon's options from groups of flags.
+func readOptions(c *cli.Context, groups ...func(*cli.Context, *daemon.Options) error) (daemon.Options, error) {
+	options := commonOptions(c)
+	for _, read := range groups {
+		if err := read(c, &options); err != nil {
+			return options, err
+		}
+	}
+	return options, nil
+}
+
+func proverFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
+		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
+		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once"},
+		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`; may be repeated"},
+		shardsFlag(),
+	}
+}
+
+func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
+	options.UntilIdle, options.Workers, options.Goals = c.Bool("until-idle"), c.Int("workers"), c.StringSlice("goal")
+	if options.Workers < 1 || options.Workers > maxWorkers {
+		return fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, options.Workers)
+	}
+	options.Budget, err = time.ParseDuration(c.String("budget"))
+	if err != nil || options.Budget < time.Millisecond || options.Budget > 24*time.Hour {
+		return fault.Usagef("--budget takes a time with its unit, from 1ms to 24h, such as 10s; not %q", c.String("budget"))
+	}
+	options.Shards, err = readShards(c)
+	return err
+}
+
+// runNode runs a daemon to its end, and shows what it does.
+func runNode(c *cli.Context, options daemon.Options) error {
+	display := newProgress(c.Bool("json"))
+	options.Report = display.notice
+	d, err := daemon.Open(c.Context, options)
+	if err != nil {
+		return err
+	}
+	stopWatching := display.watch(context.WithoutCancel(c.Context), d.Client())
+	summary, err := d.Run(c.Context)
+	stopWatching()
+	if err := errors.Join(err, d.Close()); err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		err = printJSON(summaryEvent{"summary", summary})
+	} else if options.Workers > 0 {
+		printSummary(c, options, summary)
+	}
+	if summary.SetAside > 0 && c.Context.Err() == nil {
+		return fmt.Errorf("attempts at %s kept breaking down, as the warnings above say; `qedmesh doctor` may find why", count(summary.SetAside, "goal"))
+	}
+	return err
+}
+
+type summaryEvent struct {
+	Event string `json:"event"`
+	daemon.Summary
+}
+
+func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary) {
+	switch {
+	case summary.Goals == 0 && c.Context.Err() != nil:
+		say("Stopped.")
+		return
+	case summary.Goals == 0 && len(options.Goals) > 0:
+		say("No goal matches --goal. `%s` lists their ids.", again(c, "goals"))
+		return
+	case summary.Goals == 0:
+		say("There is nothing to prove: the project has no `sorry` that Lean can reach.")
+		return
+	}
+	say("")
+	say("Proved %d of %s.", summary.Proved, count(summary.Goals, "goal"))
+	if summary.Blocked > 0 {
+		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, again(c, "goals"))
+	}
+	if summary.Proved > 0 {
+		say("  %s   shows the proofs", again(c, "apply --diff"))
+		say("  %s          writes them into your files", again(c, "apply"))
+	}
+	switch left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked; {
+	case left > 0 && c.Context.Err() != nil:
+		say("Run it again to go on from here.")
+	case left > 0:
+		say("To try the other %d for longer: %s", left, again(c, "run --until-idle --budget "+(6*options.Budget).String()))
+	}
+}
+
+// again writes a command for the user to type next, about the same node.
+func again(c *cli.Context, command string) string {
+	line := "qedmesh " + command
+	for _, flag := range []string{"repo", "data"} {
+		if c.IsSet(flag) {
+			line += " --" + flag + " " + shellWord(c.String(flag))
+		}
+	}
+	return line
+}

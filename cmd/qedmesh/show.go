@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "show",
+		Usage:       "tell one goal's story: its statement, attempts, proofs and verifiers",
+		ArgsUsage:   "GOAL",
+		Description: "Example:\n  qedmesh show Lists:reverse_append",
+		Action: func(c *cli.Context) error {
+			if c.NArg() != 1 {
+				return fault.Usagef("show takes one goal's id; `qedmesh goals` lists them")
+			}
+			story, err := call(c, daemon.StoryRoute, crdt.Task(c.Args().First()))
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(story)
+			}
+			printStory(story)
+			return nil
+		},
+	}
+}
+
+func printStory(story daemon.Story) {
+	field("goal", string(story.ID))
+	field("state", string(story.State))
+	field("because", story.Reason)
+	if story.File != "" {
+		field("at", fmt.Sprintf("%s:%d", story.File, story.Line))
+	}
+	block("statement", story.Statement)
+	block("proof", story.Source)
+	if len(story.Events) > 0 {
+		say("")
+	}
+	for _, event := range story.Events {
+		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event)) //nolint:gosmopolitan // the reader's own time
+	}
+}
+
+// block is field for text of several lines.
+func block(label, text string) {
+	for line := range strings.Lines(text) {
+		say("%-10s %s", label, strings.TrimRight(line, "\r\n"))
+		label = ""
+	}
+}
+
+func tell(event node.StoryEvent) string {
+	told := cmp.Or(event.Agent, event.Author.Short()) + " " + string(event.Did)
+	if event.Lane != "" {
+		told += fmt.Sprintf(" (%s, %v)", event.Lane, event.Spent.Round(time.Millisecond))
+	}
+	if event.Detail != "" {
+		told += ": " + event.Detail
+	}
+	return told
+}

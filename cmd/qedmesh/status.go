@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "status",
+		Usage:       "say what the node is doing, or why it is idle",
+		Description: "Example:\n  qedmesh status --json | jq .digest",
+		Action: func(c *cli.Context) error {
+			status, err := call(c, daemon.StatusRoute, api.None{})
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(status)
+			}
+			printStatus(status)
+			return nil
+		},
+	}
+}
+
+// field prints a labelled line, unless it has nothing to say.
+func field(label, text string) {
+	if text != "" {
+		say("%-10s %s", label, text)
+	}
+}
+
+func printStatus(status daemon.Status) {
+	field("agent", fmt.Sprintf("%s (key %s)", status.Agent, status.Key.Short()))
+	field("project", status.Project)
+	field("data", status.Data)
+	field("goals", countStates(status))
+	for _, task := range status.Working {
+		field("trying", string(task))
+	}
+	if status.Checks > 0 {
+		field("checking", count(status.Checks, "proof"))
+	}
+	label := "note"
+	if status.Paused {
+		label = "paused"
+	} else if len(status.Working) == 0 && status.Checks == 0 {
+		label = "idle"
+	}
+	for _, reason := range status.Reasons {
+		field(label, reason)
+	}
+	if status.Running {
+		field("peers", fmt.Sprintf("%d connected%s", status.Peers, listMembers(status.Members)))
+	}
+	if spent := status.Attempts; spent > 0 {
+		field("attempts", fmt.Sprintf("%v of CPU, %.1f%% of it duplicated", spent.Round(time.Second/10), 100*status.Duplicated.Seconds()/spent.Seconds()))
+	}
+	field("used", status.Usage.String())
+	field("digest", status.Digest.String())
+}
+
+func countStates(status daemon.Status) string {
+	var parts []string
+	for _, state := range []node.State{node.Open, node.Claimed, node.Blocked, node.Certified, node.Proved, node.Submitted, node.Merged} {
+		if goals := status.Goals[state]; goals > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", goals, state))
+		}
+		if state == node.Open && status.Failed > 0 && len(parts) > 0 {
+			parts[0] += fmt.Sprintf(" (%d tried)", status.Failed)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
+func listMembers(members []node.Member) string {
+	const most = 8
+	if len(members) == 0 {
+		return ""
+	}
+	var names []string
+	for _, member := range members[:min(len(members), most)] {
+		names = append(names, fmt.Sprintf("%s (%s)", member.Agent, member.Key.Short()))
+	}
+	if len(members) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(members)-most))
+	}
+	return "; in the mesh: " + strings.Join(names, ", ")
+}

@@ -1,0 +1,181 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+)
+
+const (
+	// inboxSize is also the most that one step takes in, and so one disk sync.
+	inboxSize = 1024
+	// longestNap bounds a timer, which stands still while the machine sleeps.
+	longestNap = 30 * time.Second
+)
+
+// errStopped is the error for a question that came after the node's last step.
+var errStopped = errors.New("the node has just stopped; try again")
+
+// input is one thing for the loop to do, in its turn.
+type input struct {
+	event node.Event
+	blobs [][]byte         // to store before the event
+	query func(*node.Node) // to run after the step
+}
+
+type loop struct {
+	inbox   chan input
+	stopped chan struct{}
+	// reporting serializes Options.Report.
+	reporting *sync.Mutex
+}
+
+func newLoop() loop {
+	return loop{inbox: make(chan input, inboxSize), stopped: make(chan struct{}), reporting: &sync.Mutex{}}
+}
+
+// post hands the node an event. It waits while the inbox is full, so the loop
+// itself must never call it.
+func (d *Daemon) post(event node.Event) { d.enqueue(input{event: event}) }
+
+func (d *Daemon) enqueue(in input) {
+	select {
+	case d.loop.inbox <- in:
+	case <-d.loop.stopped:
+	}
+}
+
+// ask reads the node, once all that was posted before is on disk.
+func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
+	answers := make(chan T, 1)
+	d.enqueue(input{query: func(n *node.Node) { answers <- read(n) }})
+	select {
+	case answer = <-answers:
+		return answer, nil
+	case <-d.loop.stopped:
+		return answer, errStopped
+	case <-ctx.Done():
+		return answer, ctx.Err()
+	}
+}
+
+// Run drives the node until it is done. When ctx ends, the node releases its
+// claims and hands off its proofs first.
+func (d *Daemon) Run(ctx context.Context) (Summary, error) {
+	if !d.visiting {
+		stop, err := api.Listen(ctx, d.home.dir, d.routes)
+		if err != nil {
+			return Summary{}, err
+		}
+		d.onClose(stop)
+	}
+	// The node's surroundings must outlast ctx, or it could not leave in good order.
+	world, fail := context.WithCancelCause(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	for _, run := range d.runners() {
+		running.Go(func() {
+			if err := run(world); err != nil {
+				fail(err)
+			}
+		})
+	}
+	defer context.AfterFunc(ctx, func() { d.post(node.Stop{}) })()
+
+	err := d.turn(world)
+	close(d.loop.stopped)
+	fail(errStopped)
+	running.Wait()
+	d.jobs.running.Wait()
+	return d.summarize(), err
+}
+
+func (d *Daemon) runners() []func(context.Context) error {
+	runners := []func(context.Context) error{d.scan, d.tidy}
+	for _, part := range d.services() {
+		runners = append(runners, part.run)
+	}
+	return runners
+}
+
+// turn steps the node with each batch of inputs, until it is done.
+func (d *Daemon) turn(ctx context.Context) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var inputs []input
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case in := <-d.loop.inbox:
+			inputs = append(inputs, in)
+		case <-timer.C:
+		}
+		for range len(d.loop.inbox) {
+			inputs = append(inputs, <-d.loop.inbox)
+		}
+		effects, err := d.step(ctx, inputs)
+		if err != nil || effects.Done {
+			return err
+		}
+		nap := longestNap
+		if effects.Wake != 0 {
+			nap = min(nap, time.Until(effects.Wake.Std()))
+		}
+		timer.Reset(nap)
+	}
+}
+
+func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error) {
+	var events []node.Event
+	var blobs [][]byte
+	for _, in := range inputs {
+		if in.event != nil {
+			events = append(events, in.event)
+		}
+		blobs = append(blobs, in.blobs...)
+	}
+	// Blobs are stored here and not by their job, so that no step can drop one
+	// between its storing and the event that names it.
+	if len(blobs) > 0 {
+		if err := d.store.PutBlobs(blobs...); err != nil {
+			return node.Effects{}, err
+		}
+	}
+	effects := d.node.Step(crdt.At(time.Now()), events...)
+	if !effects.Write.Empty() {
+		if err := d.store.Apply(effects.Write); err != nil {
+			return effects, err
+		}
+	}
+	for _, part := range d.services() {
+		part.perform(effects)
+	}
+	d.performJobs(ctx, effects)
+	for _, notice := range effects.Notices {
+		d.report(notice)
+	}
+	for _, in := range inputs {
+		if in.query != nil {
+			in.query(d.node)
+		}
+	}
+	return effects, nil
+}
+
+func (d *Daemon) report(notice node.Notice) {
+	if d.options.Report != nil {
+		d.loop.reporting.Lock()
+		defer d.loop.reporting.Unlock()
+		d.options.Report(notice)
+	}
+}
+
+// warn tells the user of a trouble that does not stop the node.
+func (d *Daemon) warn(text string) {
+	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.agent, Detail: text})
+}

@@ -1,0 +1,118 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// The questions that any daemon answers.
+const (
+	StatusRoute api.Route[api.None, Status]           = "status"
+	GoalsRoute  api.Route[node.Order, []node.Listing] = "goals"
+	StoryRoute  api.Route[crdt.Task, Story]           = "story"
+	proofsRoute api.Route[api.None, heldProofs]       = "proofs"
+)
+
+// Status is the node's status, with what only the daemon knows.
+type Status struct {
+	node.Status
+	Running bool   `json:"running"`
+	Project string `json:"project"`
+	Data    string `json:"data"`
+	Usage
+}
+
+// Story is a goal's story, with the text of its proofs.
+type Story struct {
+	node.Story
+	Source string `json:"source,omitempty"` // of the leading proof
+}
+
+// Summary is how a run ended, over the goals that it was to work on.
+type Summary struct {
+	Goals   int `json:"goals"`
+	Proved  int `json:"proved"` // by anyone, and accepted here
+	Refuted int `json:"refuted"`
+	Blocked int `json:"blocked"`
+	// SetAside counts goals whose attempts kept breaking down, which are undecided.
+	SetAside int       `json:"set_aside"`
+	Digest   crdt.Hash `json:"digest"`
+}
+
+// Client returns a client of this daemon, which answers while it runs.
+func (d *Daemon) Client() *api.Client { return api.Direct(d.routes) }
+
+func (d *Daemon) serveQueries() {
+	StatusRoute.Serve(d.routes, d.status)
+	GoalsRoute.Serve(d.routes, d.goals)
+	StoryRoute.Serve(d.routes, d.story)
+	proofsRoute.Serve(d.routes, d.proofs)
+}
+
+// askFresh is ask, after reading the project as it is now.
+func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
+	if err := d.rescan(ctx); err != nil {
+		return answer, err
+	}
+	return ask(ctx, d, read)
+}
+
+func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
+	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir}
+	if d.visiting {
+		status.Status, err = askFresh(ctx, d, (*node.Node).Status)
+		status.Reasons = []string{"the node is not running; start it with `qedmesh run`"}
+		return status, err
+	}
+	status.Status, err = ask(ctx, d, (*node.Node).Status)
+	status.Usage = d.caps.usage(status.Status)
+	return status, err
+}
+
+func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, error) {
+	return askFresh(ctx, d, func(n *node.Node) []node.Listing { return n.GoalsIn(order) })
+}
+
+func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
+	var known bool
+	told, err := askFresh(ctx, d, func(n *node.Node) (told node.Story) {
+		told, known = n.Story(task)
+		return told
+	})
+	switch {
+	case err != nil:
+		return Story{}, err
+	case !known:
+		return Story{}, fault.Usagef("there is no goal %q; `qedmesh goals` lists them", task)
+	}
+	for _, proof := range told.Proofs {
+		if proof.Leads {
+			source, err := d.store.Blob(proof.Source)
+			return Story{Story: told, Source: string(source)}, err
+		}
+	}
+	return Story{Story: told}, nil
+}
+
+func (d *Daemon) summarize() Summary {
+	status := d.node.Status()
+	summary := Summary{SetAside: status.Broken, Digest: status.Digest}
+	for _, goal := range d.node.Goals() {
+		if !d.scanner.selection(goal.ID) {
+			continue
+		}
+		summary.Goals++
+		switch goal.State {
+		case node.Proved, node.Submitted, node.Merged:
+			summary.Proved++
+		case node.Blocked:
+			summary.Blocked++
+		default:
+		}
+	}
+	return summary
+}

@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+const (
+	// The project is read again this often, or less if reading it is slow, so
+	// that watching for edits takes at most one part in scanDuty of a core.
+	scanInterval = 2 * time.Second
+	scanDuty     = 500
+	slowestScan  = 30 * time.Second
+)
+
+type scanner struct {
+	requests  chan chan struct{} // each is closed after the next scan
+	selection func(crdt.Task) bool
+	read      bool // the last scan went through
+}
+
+func newScanner() scanner { return scanner{requests: make(chan chan struct{})} }
+
+// scan keeps the node's goals in step with the project's files. Only a failure
+// of the first reading is fatal: later the user may be in the middle of an edit.
+func (d *Daemon) scan(ctx context.Context) error {
+	if _, err := d.scanOnce(ctx); err != nil {
+		return err
+	}
+	var lastWarning string
+	for pause := scanInterval; ; {
+		request := make(chan struct{})
+		select {
+		case <-ctx.Done():
+			return nil
+		case request = <-d.scanner.requests:
+		case <-time.After(pause):
+		}
+		started := time.Now()
+		changed, err := d.scanOnce(ctx)
+		close(request)
+		if pause = scanInterval; !changed {
+			pause = min(max(pause, time.Since(started)*scanDuty), slowestScan)
+		}
+		switch {
+		case err == nil:
+			lastWarning = ""
+		case ctx.Err() == nil && err.Error() != lastWarning:
+			lastWarning = err.Error()
+			d.warn(lastWarning)
+		}
+	}
+}
+
+func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
+	var files atomic.Int64
+	err = d.pool.Scan(ctx, func(file node.File) {
+		if files.Add(1) == 1 {
+			d.post(node.PoolRead{Stale: true})
+		}
+		file.Goals = slices.Clone(file.Goals)
+		for i, goal := range file.Goals {
+			file.Goals[i].Unselected = d.visiting || !d.scanner.selection(goal.Task)
+		}
+		d.post(node.FileRead(file))
+	})
+	if err == nil && (files.Load() > 0 || !d.scanner.read) {
+		d.post(node.PoolRead{})
+	}
+	d.scanner.read = err == nil
+	return files.Load() > 0, err
+}
+
+// rescan returns once the node has been told of the project as it is now.
+func (d *Daemon) rescan(ctx context.Context) error {
+	done := make(chan struct{})
+	for requests := d.scanner.requests; ; requests = nil {
+		select {
+		case requests <- done:
+		case <-done:
+			return nil
+		case <-d.loop.stopped:
+			return errStopped
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
