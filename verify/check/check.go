@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -20,23 +19,12 @@ import (
 )
 
 const (
-	// MaxSource is the size, in bytes, of the largest file that is checked.
-	MaxSource = 16 << 20
 	// DefaultTimeout is several times what Lean's own limit allows one declaration.
 	DefaultTimeout = 2 * time.Minute
 
 	memoryLimit = 8 << 30
 	setupsKept  = 64
 )
-
-// File is a Lean file.
-type File struct{ Path, Text string }
-
-// Request asks whether Proof proves Theorem as Goal states it.
-type Request struct {
-	Goal, Proof File
-	Theorem     string
-}
 
 // Resolver builds the imports of a file in a project, and returns its setup.
 type Resolver func(ctx context.Context, path string, header worker.Header) (worker.Setup, error)
@@ -143,23 +131,6 @@ func (c *Checker) certify(ctx context.Context, request Request, left *time.Durat
 		return Certificates{}, decided{verify.Reject, proof.Problem}
 	}
 	return Certificates{Imports: imports, Goal: goal.Certificate, Proof: proof.Certificate}, nil
-}
-
-func (r Request) validate() error {
-	for _, file := range []File{r.Goal, r.Proof} {
-		if len(file.Text) > MaxSource {
-			return fault.Usagef("%s is larger than the limit of %d MB", file.Path, MaxSource>>20)
-		}
-	}
-	switch {
-	case r.Theorem == "":
-		return fault.Usagef("no theorem is named")
-	case !utf8.ValidString(r.Goal.Text):
-		return fault.Usagef("%s is not UTF-8, which Lean requires: save it as that", r.Goal.Path)
-	case !utf8.ValidString(r.Proof.Text):
-		return decided{verify.Reject, r.Proof.Path + " is not UTF-8, which Lean requires"}
-	}
-	return nil
 }
 
 // importsOf resolves a goal's header, once for all requests that have it.

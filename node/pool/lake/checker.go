@@ -1,35 +1,65 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/verify/check"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// Around returns the folder of the project that the first possible one of dirs
-// is in. Unlike Locate, it does not look below them.
-func Around(dirs ...string) (string, bool) {
-	for _, dir := range dirs {
-		if absolute, err := filepath.Abs(dir); err == nil {
-			if project, ok := nearestAbove(absolute, hasLakefile, isRepository); ok {
-				return project, true
-			}
+// OpenChecker returns a checker of whole files, and what ends its workers. It
+// has the modules and options of the project at options.Dir or, if that is
+// empty, of the one around near or around the current folder. Outside any
+// project it has Lean's own.
+func OpenChecker(ctx context.Context, options Options, near string, timeout time.Duration) (*check.Checker, io.Closer, error) {
+	if options.Dir != "" {
+		near = options.Dir
+		if _, err := os.Stat(near); err != nil {
+			return nil, nil, fault.Usagef("cannot open the repository: %w", err)
 		}
+		root, _ := Locate(near) // a folder with only a lean-toolchain will do
+		options.Dir = root.Lake
+	} else {
+		options.Dir = cmp.Or(projectAround(near), projectAround("."))
 	}
-	return "", false
+	if options.Dir != "" {
+		p, err := OpenProject(ctx, options)
+		if err != nil {
+			return nil, nil, err
+		}
+		return check.New(p.workers, p.setupFor, timeout), p, nil
+	}
+	lean, err := toolchain.Find(near)
+	if err != nil {
+		return nil, nil, err
+	}
+	workers, err := worker.NewPool(ctx, worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: options.Building})
+	if err != nil {
+		return nil, nil, err
+	}
+	return check.New(workers, nil, timeout), workers, nil
 }
 
-// Checker judges whole files, inside the project or not, with the project's
-// modules and options. It works until the project is closed.
-func (p *Project) Checker(timeout time.Duration) *check.Checker {
-	return check.New(p.workers, p.setupFor, timeout)
+// projectAround returns the folder of the project that dir is in, or "". Unlike
+// Locate, it does not look below dir.
+func projectAround(dir string) string {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return ""
+	}
+	project, _ := nearestAbove(absolute, hasLakefile, isRepository)
+	return project
 }
 
 // setupFor builds what a header imports. The file need not exist.

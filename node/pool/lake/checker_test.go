@@ -17,11 +17,9 @@ func TestCheckerUsesTheProjectsModulesAndOptions(t *testing.T) {
 		"lakefile.toml": "leanOptions.autoImplicit = false\n" + lakefile,
 		"P/Base.lean":   "def seven := 7\ntheorem unproved : seven = 8 := sorry",
 	})
-	found, ok := Around(t.TempDir(), filepath.Join(c.dir, "P"))
-	require.True(t, ok)
-	require.Equal(t, c.dir, found)
-
-	checker := c.Checker(check.DefaultTimeout)
+	checker, workers, err := OpenChecker(t.Context(), Options{Trusted: true}, filepath.Join(c.dir, "P"), check.DefaultTimeout)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, workers.Close()) }()
 	try := func(head, proof string) (verify.Verdict, error) {
 		path := filepath.Join(t.TempDir(), "Outside.lean")
 		return checker.Check(t.Context(), check.Request{
