@@ -119,6 +119,14 @@ func (l *Ledger) loadHead(entries []Entry) error {
 	return nil
 }
 
+// AsBackup is Backup for the entries of a store that no anchor has open.
+func AsBackup(entries []Entry) ([]Entry, error) {
+	rules, _ := DefaultPolicy().Compile() // the default is valid
+	ledger := New(Config{}, rules)
+	err := ledger.Load(entries)
+	return ledger.Backup(), err
+}
+
 // Backup returns the whole ledger, marked so that whoever loads it knows that
 // later writes are lost. Call it between steps.
 func (l *Ledger) Backup() []Entry {

@@ -125,6 +125,8 @@ type Outcome struct {
 	Heard int
 	// Wake is how soon the ledger needs a step even without calls.
 	Wake time.Duration
+	// Recovering says why it grants nothing for now, and is otherwise empty.
+	Recovering string
 	// Rival says why the anchor has stopped for good, and is otherwise empty.
 	Rival string
 }
@@ -153,6 +155,9 @@ func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 	l.charter()
 	outcome.Write, outcome.Publish = l.entries(), l.announcements()
 	outcome.Wake, outcome.Rival = l.wake(), l.run.rival
+	if refusal := l.checkRecovered(); refusal != nil {
+		outcome.Recovering = refusal.Reason
+	}
 	return outcome
 }
 

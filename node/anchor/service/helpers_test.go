@@ -110,7 +110,8 @@ func (a *anchorProcess) serve() error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	served, err := service.Open(ctx, service.Config{
-		Key: a.key(), Incarnation: crdt.Incarnation(rand.Uint32()), Store: ledger, Rules: rules, Publish: func([]anchor.Announcement) {},
+		Key: a.key(), Incarnation: crdt.Incarnation(rand.Uint32()), Store: ledger, Rules: rules,
+		Publish: func([]anchor.Announcement) {}, Warn: func(string) {},
 	})
 	if err != nil {
 		return err

@@ -29,8 +29,10 @@ type Config struct {
 	Incarnation crdt.Incarnation
 	Store       store.Store
 	Rules       *anchor.Rules
-	// Publish has the anchor's node sign and announce what has been committed. It must not wait.
+	// Publish has the anchor's node sign and announce what has been committed.
 	Publish func([]anchor.Announcement)
+	// Warn tells the operator that the anchor is refusing everybody, and why.
+	Warn func(string)
 }
 
 // Service is a running anchor. It is safe for concurrent use.
@@ -43,10 +45,28 @@ type Service struct {
 	// Run alone uses these.
 	ledger *anchor.Ledger
 	heard  []*crdt.Record
+	warned trouble
 
 	mu      sync.Mutex
 	updates []func()
 	updated chan struct{}
+}
+
+// trouble is why an anchor that runs grants nothing.
+type trouble uint8
+
+const (
+	untroubled trouble = iota
+	unreachable
+	recovering
+)
+
+// warn reports a trouble once, when it begins.
+func (s *Service) warn(now trouble, text string) {
+	if now != s.warned && now != untroubled {
+		s.config.Warn(text)
+	}
+	s.warned = now
 }
 
 // waiter is a call, and where its answer goes.
@@ -197,6 +217,7 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 			waiting.reply <- answerFrame{Tag: waiting.tag, Answer: &anchor.Answer{Refusal: anchor.Unavailable, Reason: err.Error()}}
 		}
 		if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrBehind) {
+			s.warn(unreachable, err.Error())
 			return storeRest, nil
 		}
 		return 0, fmt.Errorf("the anchor cannot keep its ledger: %w", err)
@@ -209,6 +230,11 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 	}
 	if outcome.Rival != "" {
 		return 0, fault.Usagef("%s", outcome.Rival)
+	}
+	if outcome.Recovering != "" {
+		s.warn(recovering, outcome.Recovering)
+	} else {
+		s.warn(untroubled, "")
 	}
 	if s.heard = s.heard[outcome.Heard:]; len(s.heard) > 0 {
 		return 0, nil
