@@ -3,6 +3,7 @@ package simnet
 import (
 	"crypto/ed25519"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -136,7 +137,7 @@ func (m *machine) step(events ...node.Event) {
 	m.disk.apply(effects.Write)
 	for _, notice := range effects.Notices {
 		if w.log != nil {
-			w.tell(m.name, "%s %s %s %s", notice.Event, notice.Goal, notice.Agent, notice.Detail)
+			w.tell(m.name, "%s", m.describe(notice))
 		}
 	}
 	for i := range w.features {
@@ -161,6 +162,17 @@ func (m *machine) step(events ...node.Event) {
 	} else if effects.Wake != m.wake {
 		m.setAlarm(effects.Wake)
 	}
+}
+
+func (m *machine) describe(notice node.Notice) string {
+	text := strings.TrimSpace(string(notice.Event) + " " + string(notice.Goal))
+	if notice.Agent != m.agent {
+		text += " (" + notice.Agent + ")"
+	}
+	if notice.Detail != "" {
+		text += ": " + notice.Detail
+	}
+	return text
 }
 
 func (m *machine) setAlarm(wake crdt.Time) {

@@ -51,12 +51,7 @@ func seconds(count float64) time.Duration {
 // WriteReport writes one HTML page that needs no other file: the results side
 // by side, and a timeline of the one whose policy is the scenario's.
 func WriteReport(out io.Writer, s *Scenario, results []*Result) error {
-	shown := results[0]
-	for _, r := range results {
-		if r.Policy == s.Policy {
-			shown = r
-		}
-	}
+	shown := s.Own(results)
 	page := plot.Page{
 		Title: "qedmesh sim: " + s.Name,
 		Lead:  fmt.Sprintf("%s %d nodes, %d goals, the %s profile, seed %d.", s.Summary(), shown.Nodes, shown.Goals, s.Profile.Name, shown.Seed),

@@ -2,7 +2,6 @@ package simnet
 
 import (
 	"context"
-	"io"
 	"runtime/debug"
 	"time"
 )
@@ -18,7 +17,7 @@ const (
 type Options struct {
 	Seed uint64
 	// Log, if set, gets a line for each fault and for each notice of each node.
-	Log io.Writer
+	Log func(line string)
 }
 
 // Run plays a scenario. A broken invariant ends the run, and is in the result:

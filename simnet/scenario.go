@@ -101,6 +101,9 @@ func (s *Scenario) errorAt(number int, err error) error {
 	return fault.Usagef("%s:%d: %w", s.Name, number, err)
 }
 
+// DefaultName is the built-in scenario that has only the default settings.
+const DefaultName = "calm"
+
 //go:embed scenarios/*.sim
 var builtIn embed.FS
 

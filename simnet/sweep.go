@@ -3,6 +3,8 @@ package simnet
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"runtime"
 	"slices"
 	"sync"
@@ -68,4 +70,38 @@ func (s *Scenario) Under(policy node.Policy) *Scenario {
 		changed.lines = slices.DeleteFunc(slices.Clone(s.lines), func(l line) bool { return l.expect != nil })
 	}
 	return &changed
+}
+
+// Own picks, from what Compare returned, the result under the scenario's own policy.
+func (s *Scenario) Own(results []*Result) *Result {
+	return results[max(0, slices.IndexFunc(results, func(r *Result) bool { return r.Policy == s.Policy }))]
+}
+
+// Summary is a sweep's results taken together.
+type Summary struct {
+	Seeds  int    `json:"seeds"`
+	Trace  string `json:"trace"` // a hash of all the traces
+	Proved int    `json:"proved"`
+	// DuplicateRatio is the mean over the seeds, and WorstRatio is WorstSeed's.
+	DuplicateRatio float64 `json:"duplicate_ratio"`
+	WorstRatio     float64 `json:"worst_duplicate_ratio"`
+	WorstSeed      uint64  `json:"worst_seed"`
+	Speedup        float64 `json:"speedup"` // on one core
+}
+
+// Summarize takes a sweep's results together.
+func Summarize(results []*Result) Summary {
+	summary, traces := Summary{Seeds: len(results)}, sha256.New()
+	var simulated, wall float64
+	for i, r := range results {
+		traces.Write([]byte(r.Trace))
+		summary.Proved += r.Proved
+		summary.DuplicateRatio += r.DuplicateRatio / float64(len(results))
+		if i == 0 || r.DuplicateRatio > summary.WorstRatio {
+			summary.WorstRatio, summary.WorstSeed = r.DuplicateRatio, r.Seed
+		}
+		simulated, wall = simulated+r.Simulated, wall+ratio(r.Simulated, r.Speedup)
+	}
+	summary.Trace, summary.Speedup = hex.EncodeToString(traces.Sum(nil)), ratio(simulated, wall)
+	return summary
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash"
-	"io"
 	"math/rand/v2"
 	"time"
 
@@ -32,7 +31,7 @@ type world struct {
 	dice     *rand.Rand
 	now      time.Duration // since genesis
 	queue    queue
-	log      io.Writer // nil unless the user wants the story
+	log      func(line string) // nil unless the user wants the story
 
 	quota    node.Quota
 	machines []*machine
@@ -99,7 +98,7 @@ func (w *world) violate(invariant string, m *machine, format string, args ...any
 // tell adds a line to the run's story.
 func (w *world) tell(who, format string, args ...any) {
 	if w.log != nil {
-		_, _ = fmt.Fprintf(w.log, "%14v %-5s %s\n", w.now, who, fmt.Sprintf(format, args...))
+		w.log(fmt.Sprintf("%14v %-5s %s", w.now, who, fmt.Sprintf(format, args...)))
 	}
 }
 
