@@ -106,6 +106,10 @@ func configureAnchors(w *world, m *machine, config *node.Config) {
 		config.Signer, config.Agent = crdt.NewSigner(d.private, config.Signer.Incarnation()), d.agent
 		d.ledger = anchor.New(anchor.Config{Key: m.key, Incarnation: config.Signer.Incarnation(), Substrate: "simnet", LostMemory: d.store.torn}, a.rules)
 		d.loaded, d.heard, d.rival = 0, nil, false
+	} else if slices.Contains(config.Leasing.Anchors, m.key) {
+		// "copy" hands on no anchor's key: "twin" does that, and whoever steals one is the anchor.
+		m.renew()
+		config.Signer, config.Agent = crdt.NewSigner(m.private, config.Signer.Incarnation()), m.agent
 	}
 }
 
