@@ -1,18 +1,145 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/follow"
+	"github.com/qedmesh/qedmesh/node/forge"
+	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
 // FollowOptions are the user's choices.
-type FollowOptions struct{}
+type FollowOptions struct {
+	// Enabled makes the node work on upstream's head, and not on the working
+	// tree. Submitting and joining imply it.
+	Enabled  bool
+	Interval time.Duration // between fetches; zero for the default
+}
 
-type followService struct{}
+// followService keeps the node in step with upstream.
+type followService struct {
+	d        *Daemon
+	interval time.Duration
+	fetching bool
+	shared   []string // the user's folders that the checkout's builds read
 
-func (*followService) open(context.Context, *Daemon, *node.Config) error { return nil }
+	// These are set if the node follows upstream, the site unless it only joined.
+	clone    git.Repo // the user's, with the site's credentials
+	site     *forge.Site
+	checkout *follow.Checkout
+	pool     *follow.Pool
 
-func (*followService) run(context.Context) error { return nil }
+	unlockable sync.Once // has been said of the goal locks
+}
+
+func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
+	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
+	follows := d.options.Follow.Enabled || d.project.joined != nil
+	if !follows && (config.Mesh != node.OpenMesh || d.visiting) {
+		return nil
+	}
+	upstream, err := f.findUpstream(ctx)
+	if err != nil {
+		return err
+	}
+	f.fetching = !d.visiting
+	if follows {
+		return f.openCheckout(ctx, upstream, config)
+	}
+	tree, err := d.openPool(ctx, d.project.dir, true)
+	if err == nil {
+		d.pool = follow.Guard(tree, upstream, d.warn)
+	}
+	return err
+}
+
+func (f *followService) findUpstream(ctx context.Context) (upstream follow.Upstream, err error) {
+	project := f.d.project
+	if f.clone, err = git.Open(ctx, project.root); err != nil {
+		return upstream, err
+	}
+	upstream = follow.Upstream{Interval: f.interval, Attempts: project.settings.FetchAttempts, Backoff: project.settings.FetchBackoff}
+	if project.joined != nil {
+		upstream.Clone, upstream.URL, upstream.Branch = f.clone, project.joined.URL, project.joined.Branch
+		return upstream, nil
+	}
+	if f.site, err = forge.Locate(ctx, f.clone, os.Getenv); err != nil {
+		return upstream, err
+	}
+	f.clone = f.site.Authorize(f.clone)
+	upstream.Clone, upstream.URL, upstream.Branch = f.clone, f.site.Upstream, f.site.Branch
+	return upstream, nil
+}
+
+func (f *followService) openCheckout(ctx context.Context, upstream follow.Upstream, config *node.Config) error {
+	d := f.d
+	folder, err := filepath.Rel(d.project.root, d.project.dir)
+	if err != nil {
+		return err
+	}
+	options := follow.Options{
+		Upstream: upstream, Dir: filepath.Join(d.home.dir, "upstream"), Project: folder,
+		Stay: d.visiting && d.project.joined != nil, Supervisor: d.supervisor, Tell: d.warn,
+	}
+	if joined := d.project.joined; joined != nil {
+		options.Install = func(ctx context.Context, dir string) error { return joined.InstallLean(ctx, dir, io.Discard) }
+	}
+	if f.checkout, err = follow.Open(ctx, options); err != nil {
+		return err
+	}
+	f.shared = f.checkout.Shared()
+	if config.Workers > 0 {
+		if _, err := toolchain.Find(f.checkout.ProjectDir()); err != nil {
+			return err
+		}
+	}
+	f.pool, err = f.checkout.Pool(ctx, f.openGoals, func(tasks []crdt.Task) { d.post(node.GoalsMerged{Tasks: tasks}) })
+	if err == nil {
+		d.pool = f.pool
+	}
+	return err
+}
+
+// openGoals is called at the start, and whenever upstream changes its toolchain.
+func (f *followService) openGoals(ctx context.Context) (pool.Pool, error) {
+	if lean, err := toolchain.Find(f.checkout.ProjectDir()); err == nil {
+		f.d.post(node.ToolchainChosen{Version: lean.Version})
+	}
+	return f.d.openPool(ctx, f.checkout.ProjectDir(), false)
+}
+
+// run has the pool scanned whenever a fetch is due, which the scan then makes.
+func (f *followService) run(ctx context.Context) error {
+	for f.fetching && ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(f.interval):
+			_ = f.d.rescan(ctx) // it fails only once the node stops
+		}
+	}
+	return nil
+}
 
 func (*followService) perform(node.Effects) {}
+
+// login returns the user's GitHub handle, which is empty if upstream is elsewhere.
+func (d *Daemon) login(ctx context.Context) (_ string, err error) {
+	site := d.follow.site
+	if site == nil {
+		if site, err = forge.Locate(ctx, git.Repo{Dir: d.project.root}, os.Getenv); err != nil {
+			return "", err
+		}
+	}
+	account, err := site.Account(ctx)
+	return account.Login, err
+}

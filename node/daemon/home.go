@@ -23,6 +23,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/join"
 )
 
 // The data directory's format, and the file that states it.
@@ -55,9 +56,12 @@ func (o Options) DataDir() (string, error) {
 	if o.Data != "" {
 		return filepath.Abs(o.Data)
 	}
-	found, err := locate(cmp.Or(o.Repo, "."))
+	found, err := locate(o.Repo)
 	if err != nil {
 		return "", err
+	}
+	if found.joined != nil {
+		return found.joined.Dir, nil
 	}
 	path := crdt.Sum([]byte(found.dir))
 	return filepath.Join(xdg.DataHome, "qedmesh", filepath.Base(found.dir)+"-"+hex.EncodeToString(path[:4])), nil
@@ -72,7 +76,13 @@ func (d *Daemon) openHome(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.project, err = locate(cmp.Or(d.options.Repo, saved.Project, ".")); err != nil {
+	joined, err := join.Open(d.home.dir)
+	if err != nil {
+		return err
+	} else if joined != nil {
+		saved.Project = joined.LakeDir() // it may never have run, or have been moved
+	}
+	if d.project, err = locate(cmp.Or(d.options.Repo, saved.Project)); err != nil {
 		return err
 	}
 	if err := d.takeStore(ctx); err != nil {
@@ -148,7 +158,11 @@ func (d *Daemon) settleIdentity(saved identity) error {
 		settled = identity{Version: homeVersion, Seed: key.Seed(), Agent: inventAgent(key), Project: d.project.dir}
 	}
 	d.home.key = ed25519.NewKeyFromSeed(settled.Seed)
-	d.home.agent = cmp.Or(d.options.Agent, d.projectAgent(), settled.Agent)
+	projects, err := d.projectAgent()
+	if err != nil {
+		return err
+	}
+	d.home.agent = cmp.Or(d.options.Agent, projects, settled.Agent)
 	if !d.visiting {
 		settled.Agent, settled.Project = d.home.agent, d.project.dir
 	}

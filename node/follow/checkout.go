@@ -32,6 +32,8 @@ type Options struct {
 	Project string
 	// Supervisor runs the download of Mathlib's cache.
 	Supervisor *sandbox.Supervisor
+	// Stay keeps a checkout that exists where it is, for a mere look at its goals.
+	Stay bool
 	// Install, if set, installs the Lean that the project in a folder pins.
 	Install func(ctx context.Context, dir string) error
 	// Tell informs the user of slow work and of outages.
@@ -62,6 +64,9 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 	}
 	if err := statefile.Load(c.path(checkoutFile), &c.state); err != nil {
 		return nil, err
+	}
+	if options.Stay && c.state.Head != "" {
+		return c, nil
 	}
 	head, err := options.Upstream.Fetch(ctx)
 	if err != nil {
