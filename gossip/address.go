@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
 
@@ -91,18 +92,40 @@ func (h *Host) Addresses() []multiaddr.Multiaddr {
 	return addresses
 }
 
-func (h *Host) onlyOnLoopback() bool {
-	listening := slices.DeleteFunc(h.p2p.Network().ListenAddresses(), isRelayed)
-	return len(listening) > 0 && !slices.ContainsFunc(listening, func(address multiaddr.Multiaddr) bool {
-		return !manet.IsIPLoopback(address)
-	})
+// Listening returns Config.Listen with the ports that were chosen.
+func (h *Host) Listening() []multiaddr.Multiaddr {
+	return slices.DeleteFunc(h.p2p.Network().ListenAddresses(), isRelayed)
+}
+
+func (h *Host) onlyOnLoopback() bool { return allOnMachine(h.Listening()) }
+
+func allOnMachine(addresses []multiaddr.Multiaddr) bool {
+	return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(address multiaddr.Multiaddr) bool { return scopeOf(address) != machine })
+}
+
+// DefaultListen is where a member listens unless its user says: on any free
+// port, and on loopback alone if that is where all the seeds are.
+func (m Membership) DefaultListen() []string {
+	if allOnMachine(m.seeds) {
+		return []string{"/ip4/127.0.0.1/tcp/0"}
+	}
+	return []string{"/ip4/0.0.0.0/tcp/0"}
+}
+
+// AddSeed has the host dial a member at these addresses, as it does the mesh's seeds.
+func (h *Host) AddSeed(member crdt.Key, addresses []multiaddr.Multiaddr) {
+	for _, address := range addresses {
+		transport, _ := peer.SplitAddr(address)
+		h.book.hint(member, []multiaddr.Multiaddr{transport}, true)
+	}
+	h.nudge()
 }
 
 // Unreachable says who cannot reach the invite's addresses, and what to do
 // about it. It returns "" if one of them is on the internet.
 func (i Invite) Unreachable() string {
 	if len(i.Addresses) == 0 {
-		return "the invite holds no address: start `qedmesh run --listen /ip4/0.0.0.0/tcp/4001`, and invite again"
+		return "the invite holds no address: start `qedmesh run --listen /ip4/0.0.0.0/tcp/4710`, and invite again"
 	}
 	best := slices.MaxFunc(i.Addresses, func(a, b multiaddr.Multiaddr) int { return cmp.Compare(scopeOf(a), scopeOf(b)) })
 	switch scopeOf(best) {
@@ -111,6 +134,6 @@ func (i Invite) Unreachable() string {
 	case localNetwork:
 		return fmt.Sprintf("%s can be reached only from this network or VPN: for others, one member needs a public address or a forwarded port", best[:2])
 	default:
-		return fmt.Sprintf("%s can be reached only from this machine: for others, listen on /ip4/0.0.0.0/tcp/4001", best[:2])
+		return fmt.Sprintf("%s can be reached only from this machine: for others, listen on /ip4/0.0.0.0/tcp/4710", best[:2])
 	}
 }

@@ -38,6 +38,8 @@ type Config struct {
 	LAN bool
 	// MapPorts asks the router to forward the listening ports.
 	MapPorts bool
+	// Offline starts the host as SetOffline would leave it.
+	Offline bool
 }
 
 // Host is one node's presence in a mesh. It is safe for concurrent use.
@@ -90,6 +92,7 @@ func Start(config Config) (_ *Host, err error) {
 	h.checked, _ = lru.New[crdt.Hash, struct{}](checkedSlots) // fails only for a size below one
 	h.alive, h.kill = context.WithCancel(context.Background())
 	h.running, h.stop = context.WithCancel(h.alive)
+	h.meter.offline.Store(config.Offline)
 	h.closeOnce = sync.OnceValue(h.close)
 
 	if h.book, err = openBook(config.Memory, config.Membership, KeyOf(config.Key)); err != nil {

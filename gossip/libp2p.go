@@ -118,7 +118,7 @@ func (h *Host) listen(config Config) error {
 	for _, text := range config.Listen {
 		address, err := multiaddr.NewMultiaddr(text)
 		if err != nil || len(address) != 2 || !isTCP(address) || !manet.IsThinWaist(address) {
-			return fault.Usagef("cannot listen on %q: give an IP address and a TCP port, as in /ip4/0.0.0.0/tcp/4001", text)
+			return fault.Usagef("cannot listen on %q: give an IP address and a TCP port, as in /ip4/0.0.0.0/tcp/4710", text)
 		}
 		// libp2p would share a port in silence, for the sake of hole punching.
 		probe, err := manet.Listen(address)

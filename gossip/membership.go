@@ -36,7 +36,7 @@ func OpenMesh(id string, seeds []string) (Membership, error) {
 			err = checkSeed(seed)
 		}
 		if err != nil {
-			return Membership{}, fault.Usagef("seed %q is not like /dns4/example.org/tcp/4001/p2p/12D3KooW...: %w", text, err)
+			return Membership{}, fault.Usagef("seed %q is not like /dns4/example.org/tcp/4710/p2p/12D3KooW...: %w", text, err)
 		}
 		membership.seeds = append(membership.seeds, seed)
 	}

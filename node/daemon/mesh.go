@@ -3,22 +3,205 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/multiformats/go-multiaddr"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/manifest"
 )
 
-// MeshOptions are the user's choices.
-type MeshOptions struct{}
+// MeshOptions are the user's choices. With none, a node goes back to the mesh that it was in.
+type MeshOptions struct {
+	Listen []string // multiaddrs; outside any mesh, these found a private one
+	Invite string   // joins a private mesh
+	Open   bool     // joins the repository's open mesh
+	Alone  bool     // stays out of any mesh for this run
 
-type meshService struct{}
+	NoLAN, MapPorts bool
 
-func (*meshService) open(context.Context, *Daemon, *node.Config) error { return nil }
+	// Ask puts a yes-or-no question to the user. It is nil if nobody is there.
+	Ask func(context.Context, string) (bool, error)
+}
 
-func (*meshService) run(context.Context) error { return nil }
+// meshService joins the node to its peers.
+type meshService struct {
+	daemon   *Daemon
+	manifest *manifest.Manifest
+	saved    savedMesh
 
-func (*meshService) perform(node.Effects) {}
+	kind       node.MeshKind
+	id         string
+	invite     gossip.Invite // in a private mesh
+	membership gossip.Membership
+	anchors    []crdt.Key   // in the order in which to try them
+	host       *gossip.Host // nil when alone or visiting
+}
 
-func (*meshService) fetch(context.Context, crdt.Hash, []crdt.Key) ([]byte, error) {
-	return nil, errors.New("no mesh")
+func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+	m.daemon = d
+	if m.manifest, err = manifest.Read(d.project.root); err != nil {
+		return err
+	}
+	if err := m.settle(ctx); err != nil {
+		return err
+	}
+	InviteRoute.Serve(d.routes, m.extendInvite)
+	RevokeRoute.Serve(d.routes, m.revokeInvite)
+	RemoveRoute.Serve(d.routes, m.removeMember)
+
+	config.Mesh = m.kind
+	// The anchors of an open mesh are not in any other.
+	repositoryAnchors := m.manifest.Mesh == "" || m.kind != node.Private
+	if repositoryAnchors {
+		m.anchors = m.manifest.AnchorKeys()
+	}
+	if m.kind == node.Private {
+		config.Trusted = append(config.Trusted, m.invite.Founder())
+		for _, key := range m.invite.Anchors {
+			if !slices.Contains(m.anchors, key) {
+				m.anchors = append(m.anchors, key)
+			}
+		}
+	}
+	config.Trusted = append(config.Trusted, m.anchors...)
+	if d.visiting {
+		return nil
+	}
+	if m.kind != node.Alone {
+		if err := m.listen(); err != nil {
+			return err
+		}
+		d.onClose(m.host.Close)
+		config.Joining = m.kind == node.OpenMesh || len(m.invite.Addresses) > 0 || len(m.host.Members()) > 0
+		for _, anchor := range m.manifest.Anchors {
+			if repositoryAnchors {
+				m.host.AddSeed(anchor.Key, anchor.Addresses)
+			}
+		}
+	}
+	return m.remember()
+}
+
+func (m *meshService) hostConfig() (gossip.Config, error) {
+	d := m.daemon
+	config := gossip.Config{Key: d.home.key, Membership: m.membership, Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
+	if m.kind != node.Private {
+		return config, nil
+	}
+	saved, err := d.store.Load()
+	config.Stored = slices.Concat(saved.Records, saved.Withheld)
+	return config, err
+}
+
+// listen starts the host. Where any port will do, it prefers those of the last
+// run, which invites and peers know.
+func (m *meshService) listen() error {
+	options := m.daemon.options.Mesh
+	config, err := m.hostConfig()
+	if err != nil {
+		return err
+	}
+	config.LAN, config.MapPorts = !options.NoLAN, options.MapPorts
+	if len(options.Listen) > 0 && !slices.Equal(options.Listen, m.saved.Listen) {
+		m.saved.Listen, m.saved.Bound = options.Listen, nil
+	}
+	if config.Listen = texts(m.saved.Bound); len(config.Listen) > 0 {
+		if m.host, err = gossip.Start(config); fault.StatusOf(err) != fault.Misuse {
+			return err
+		}
+	}
+	if config.Listen = m.saved.Listen; len(config.Listen) == 0 {
+		config.Listen = m.membership.DefaultListen()
+	}
+	m.host, err = gossip.Start(config)
+	return err
+}
+
+func texts(addresses []multiaddr.Multiaddr) (lines []string) {
+	for _, address := range addresses {
+		lines = append(lines, address.String())
+	}
+	return lines
+}
+
+func (m *meshService) run(ctx context.Context) error {
+	if m.host == nil {
+		return nil
+	}
+	d := m.daemon
+	for admitted := false; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case event := <-m.host.Events():
+			switch event := event.(type) {
+			case gossip.PeerUp:
+				admitted = true
+				d.post(node.PeerUp(event))
+			case gossip.PeerDown:
+				d.post(node.PeerDown(event))
+			case gossip.Heard:
+				d.post(node.Heard(event))
+			case gossip.Received:
+				d.post(node.Received(event))
+			case gossip.Reachable:
+				d.post(node.Reachable(event))
+			case gossip.Warning:
+				if errors.Is(event.Err, gossip.ErrRefused) && !admitted && d.options.Mesh.Invite != "" {
+					return fault.WithStatus(fault.No, event.Err)
+				}
+				d.warn(event.Err.Error())
+			}
+		}
+	}
+}
+
+func (m *meshService) perform(effects node.Effects) {
+	if m.host == nil {
+		return
+	}
+	m.host.Publish(effects.Publish...)
+	for _, letter := range effects.Send {
+		m.host.Send(letter.To, letter.Message)
+	}
+}
+
+func (m *meshService) fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([]byte, error) {
+	if m.host == nil {
+		return nil, errors.New("the node has no peers")
+	}
+	return m.host.Fetch(ctx, hash, holders)
+}
+
+// MeshStatus is where a node stands in its mesh.
+type MeshStatus struct {
+	ID        string   `json:"id"`
+	Open      bool     `json:"open"`
+	Founder   bool     `json:"founder"` // this node is
+	Addresses []string `json:"addresses,omitempty"`
+	Problem   string   `json:"problem,omitempty"` // why it has no peer
+	gossip.Stats
+}
+
+// status returns nil for a node that is in no mesh.
+func (m *meshService) status() *MeshStatus {
+	if m.kind == node.Alone {
+		return nil
+	}
+	status := &MeshStatus{ID: m.id, Open: m.kind == node.OpenMesh, Founder: m.isFounder()}
+	if m.host != nil {
+		status.Addresses, status.Stats = texts(m.host.Addresses()), m.host.Stats()
+		if problem := m.host.Problem(); problem != nil {
+			status.Problem = problem.Error()
+		}
+	}
+	return status
+}
+
+func (m *meshService) isFounder() bool {
+	return m.kind == node.Private && m.invite.Founder() == gossip.KeyOf(m.daemon.home.key)
 }

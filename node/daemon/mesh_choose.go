@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/manifest"
+	"github.com/qedmesh/qedmesh/node/statefile"
+)
+
+// savedMesh is what a node remembers of its mesh.
+type savedMesh struct {
+	Invite   string `json:"invite,omitempty"`
+	Agreed   string `json:"agreed,omitempty"`   // the open mesh that the user said yes to
+	Declined string `json:"declined,omitempty"` // or no to
+	// Guarded says that the last run was in an open mesh, so that the store's
+	// shared records are fit for one.
+	Guarded bool `json:"guarded,omitempty"`
+
+	Listen    []string              `json:"listen,omitempty"`    // as the user gave them
+	Bound     []multiaddr.Multiaddr `json:"bound,omitempty"`     // with the ports that it got
+	Addresses []multiaddr.Multiaddr `json:"addresses,omitempty"` // for an invite made while it is stopped
+}
+
+func (m *meshService) path() string { return filepath.Join(m.daemon.home.dir, "mesh.json") }
+
+// settle decides which mesh the node is in.
+func (m *meshService) settle(ctx context.Context) (err error) {
+	if err := statefile.Load(m.path(), &m.saved); err != nil {
+		return err
+	}
+	if !m.daemon.visiting {
+		if err := m.choose(ctx); err != nil {
+			return err
+		}
+	}
+	switch saved := m.saved; {
+	case m.daemon.options.Mesh.Alone:
+	case m.daemon.visiting && saved.Guarded: // whatever the repository says now, nothing withheld may be released
+		m.kind, m.id = node.OpenMesh, saved.Agreed
+	case saved.Invite != "":
+		if m.invite, err = gossip.ParseInvite(saved.Invite); err != nil {
+			return fmt.Errorf("%s: %w", m.path(), err)
+		}
+		m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
+	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh && !m.daemon.visiting:
+		m.kind, m.id = node.OpenMesh, saved.Agreed
+		if m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds)); err != nil {
+			return fmt.Errorf("%s: %w", manifest.Name, err)
+		}
+		if !saved.Guarded {
+			return m.daemon.store.WithholdAll()
+		}
+	}
+	return nil
+}
+
+// choose changes what is saved, by the user's flags and answers.
+func (m *meshService) choose(ctx context.Context) error {
+	options, saved, open := m.daemon.options.Mesh, &m.saved, m.manifest.Mesh
+	switch {
+	case options.Alone:
+		return nil
+	case options.Invite != "" && options.Open:
+		return fault.Usagef("a node is in one mesh at a time: give --invite or --open-mesh, and not both")
+	case options.Invite != "":
+		return m.accept(options.Invite)
+	case options.Open && open == "":
+		return fault.Usagef("the repository names no open mesh in %s: use --listen to found a private one", manifest.Name)
+	case options.Open:
+		saved.Invite, saved.Agreed, saved.Bound = "", open, m.boundIf(saved.Invite == "")
+		return nil
+	case saved.Invite != "":
+		return nil
+	case open != "" && open != saved.Agreed && open != saved.Declined:
+		if err := m.askToJoin(ctx); err != nil {
+			return err
+		}
+	}
+	if len(options.Listen) > 0 && (open == "" || open != saved.Agreed) {
+		saved.Invite = gossip.Found(m.daemon.home.key).Encode()
+	}
+	return nil
+}
+
+// boundIf keeps the last run's ports only within one mesh, since the default address depends on the mesh.
+func (m *meshService) boundIf(sameMesh bool) []multiaddr.Multiaddr {
+	if sameMesh {
+		return m.saved.Bound
+	}
+	return nil
+}
+
+func (m *meshService) accept(text string) error {
+	invite, err := gossip.ParseInvite(text)
+	if err != nil {
+		return err
+	}
+	held, err := gossip.ParseInvite(m.saved.Invite)
+	m.saved.Invite, m.saved.Bound = invite.Encode(), m.boundIf(err == nil && held.Mesh() == invite.Mesh())
+	return nil
+}
+
+func (m *meshService) askToJoin(ctx context.Context) error {
+	open, ask := m.manifest.Mesh, m.daemon.options.Mesh.Ask
+	if ask == nil {
+		m.daemon.warn(fmt.Sprintf("the repository names the open mesh %q; --open-mesh joins it", open))
+		return nil
+	}
+	yes, err := ask(ctx, fmt.Sprintf("This repository names the open mesh %q. Anyone in it would see this machine's address, "+
+		"and its work on goals that are already upstream. Join it?", open))
+	if yes {
+		m.saved.Agreed = open
+	} else {
+		m.saved.Declined = open
+	}
+	return err
+}
+
+// remember saves the choice, before the node's first step.
+func (m *meshService) remember() error {
+	m.saved.Guarded = m.kind == node.OpenMesh
+	if m.host != nil {
+		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()
+	}
+	return statefile.Save(m.path(), m.saved)
+}
