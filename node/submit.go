@@ -23,6 +23,9 @@ type StartSubmitting struct {
 	Grace time.Duration
 }
 
+// SubmitNow has a node that submits look at the forge without waiting for its next poll.
+type SubmitNow struct{}
+
 // ForgeAnswered ends the forge call that is out.
 type ForgeAnswered outbox.Result
 
@@ -46,6 +49,8 @@ func (e StartSubmitting) apply(n *Node) {
 		n.markStale(g)
 	}
 }
+
+func (SubmitNow) apply(n *Node) { n.submitting.outbox.Hurry() }
 
 func (e ForgeAnswered) apply(n *Node) {
 	box := n.submitting.outbox

@@ -44,7 +44,7 @@ type followService struct {
 
 func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
 	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
-	follows := d.options.Follow.Enabled || d.project.joined != nil
+	follows := d.options.Follow.Enabled || d.options.Submit.Enabled || d.project.joined != nil
 	if !follows && (config.Mesh != node.OpenMesh || d.visiting) {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 
 // proposedBranches lists what stands for pull requests off GitHub: the branches
 // that nodes have pushed, whose commit messages say what they prove.
-func (d *Driver) proposedBranches(ctx context.Context, checkout git.Repo, head git.ID) ([]outbox.Pull, error) {
-	branches, err := checkout.Branches(ctx, d.site.Fork, d.convention.BranchPrefix)
+func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.ID) ([]outbox.Pull, error) {
+	branches, err := clone.Branches(ctx, d.site.Fork, d.convention.BranchPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func (d *Driver) proposedBranches(ctx context.Context, checkout git.Repo, head g
 		key := branchAt{name, branches[name], head}
 		pull, known := d.branches[key]
 		if !known {
-			if pull, err = d.readBranch(ctx, checkout, key); err != nil {
+			if pull, err = d.readBranch(ctx, clone, key); err != nil {
 				return nil, err
 			}
 		}
@@ -41,21 +41,21 @@ type branchAt struct {
 	commit, head git.ID
 }
 
-func (d *Driver) readBranch(ctx context.Context, checkout git.Repo, at branchAt) (outbox.Pull, error) {
-	commit, err := checkout.Resolve(ctx, string(at.commit))
+func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (outbox.Pull, error) {
+	commit, err := clone.Resolve(ctx, string(at.commit))
 	if err != nil {
-		if commit, err = checkout.Fetch(ctx, d.site.Fork, at.name); err != nil {
+		if commit, err = clone.Fetch(ctx, d.site.Fork, at.name); err != nil {
 			return outbox.Pull{}, err
 		}
 	}
-	message, err := checkout.Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", string(commit))
+	message, err := clone.Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", string(commit))
 	if err != nil {
 		return outbox.Pull{}, err
 	}
 	pull := outbox.Pull{Branch: at.name, OurFork: true, Head: string(commit)}
 	title, body, _ := strings.Cut(message, "\n")
 	d.convention.identify(&pull, title, body)
-	merged, err := checkout.Contains(ctx, at.head, commit)
+	merged, err := clone.Contains(ctx, at.head, commit)
 	if merged {
 		pull.State = outbox.PullMerged
 	}
@@ -63,11 +63,11 @@ func (d *Driver) readBranch(ctx context.Context, checkout git.Repo, at branchAt)
 }
 
 // queuedBranches lists the proofs that another program has queued on the fork.
-func (d *Driver) queuedBranches(ctx context.Context, checkout git.Repo, pulls []outbox.Pull) ([]outbox.Pull, error) {
+func (d *Driver) queuedBranches(ctx context.Context, clone git.Repo, pulls []outbox.Pull) ([]outbox.Pull, error) {
 	if d.convention.QueuePrefix == "" {
 		return nil, nil
 	}
-	branches, err := checkout.Branches(ctx, d.site.Fork, d.convention.QueuePrefix)
+	branches, err := clone.Branches(ctx, d.site.Fork, d.convention.QueuePrefix)
 	var queued []outbox.Pull
 	for _, name := range slices.Sorted(maps.Keys(branches)) {
 		goal, _, _ := strings.Cut(strings.TrimPrefix(name, d.convention.QueuePrefix), "/")

@@ -20,14 +20,14 @@ const pushTimeout = 5 * time.Minute
 
 // Workspace is what the driver needs of the node around it.
 type Workspace struct {
-	// Checkout is the node's own checkout of upstream.
-	Checkout git.Repo
-	// At fetches upstream, moves the checkout to its head, and keeps it there while work runs.
+	// Clone holds upstream's commits and ours. Its working tree is not touched.
+	Clone git.Repo
+	// At fetches upstream, moves the node's checkout to its head, and keeps it there while work runs.
 	At func(ctx context.Context, work func(head git.ID) error) error
 	// Fill is the Fill of the checkout's pool.
 	Fill func(ctx context.Context, proofs []pool.Proof) (pool.Patch, error)
 	// Source returns a stored proof.
-	Source func(ctx context.Context, name crdt.Hash) ([]byte, error)
+	Source func(name crdt.Hash) ([]byte, error)
 }
 
 // Driver makes an outbox's calls, one at a time. It decides nothing.
@@ -40,16 +40,16 @@ type Driver struct {
 }
 
 // NewDriver checks that the user can submit from this clone.
-func NewDriver(ctx context.Context, clone git.Repo, site *Site, convention Convention, workspace Workspace) (*Driver, error) {
+func NewDriver(ctx context.Context, site *Site, convention Convention, workspace Workspace) (*Driver, error) {
 	d := &Driver{site: site, convention: convention, workspace: workspace}
-	d.workspace.Checkout = site.Authorize(workspace.Checkout)
+	d.workspace.Clone = site.Authorize(workspace.Clone)
 	if site.OnGitHub() {
 		if err := site.checkAccess(ctx); err != nil {
 			return nil, err
 		}
 		d.github = &gitHub{site: site, convention: convention, closed: map[int]listed{}}
 	}
-	usual, err := usualAuthor(ctx, clone, site)
+	usual, err := usualAuthor(ctx, workspace.Clone, site)
 	author := &d.convention.Author
 	author.Name, author.Email = cmp.Or(author.Name, usual.Name), cmp.Or(author.Email, usual.Email)
 	return d, err
@@ -138,13 +138,13 @@ func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result
 // look reads upstream's head after its pull requests, so that one which merges
 // in between shows in one or the other.
 func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, err error) {
-	checkout := d.workspace.Checkout
+	clone := d.workspace.Clone
 	if d.github != nil {
 		if view, err = d.github.look(ctx, call); err != nil {
 			return view, err
 		}
 	}
-	queued, err := d.queuedBranches(ctx, checkout, view.Pulls)
+	queued, err := d.queuedBranches(ctx, clone, view.Pulls)
 	if err != nil {
 		return view, err
 	}
@@ -159,7 +159,7 @@ func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, 
 		if d.github != nil {
 			return ctx.Err()
 		}
-		proposed, err := d.proposedBranches(ctx, checkout, head)
+		proposed, err := d.proposedBranches(ctx, clone, head)
 		view.Pulls = append(view.Pulls, proposed...)
 		return cmp.Or(err, ctx.Err())
 	})
@@ -172,7 +172,7 @@ func (d *Driver) drift(ctx context.Context, entry outbox.Entry, head git.ID) out
 	if entry.Pushed && entry.Base == string(head) {
 		return outbox.Clear
 	}
-	touched, err := d.workspace.Checkout.Fits(ctx, git.ID(entry.Commit()), head)
+	touched, err := d.workspace.Clone.Fits(ctx, git.ID(entry.Commit()), head)
 	switch {
 	case err != nil:
 		return outbox.Conflicting
@@ -185,7 +185,7 @@ func (d *Driver) drift(ctx context.Context, entry outbox.Entry, head git.ID) out
 func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbox.Built, err error) {
 	proofs := make([]pool.Proof, len(offered))
 	for i, proof := range offered {
-		source, err := d.workspace.Source(ctx, proof.Source)
+		source, err := d.workspace.Source(proof.Source)
 		if err != nil {
 			return built, fmt.Errorf("read the proof of %s: %w", proof.Goal.Task, err)
 		}
@@ -214,7 +214,7 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if d.github == nil {
 			body = built.Body // there is nowhere else for the marker
 		}
-		commit, err := d.workspace.Checkout.Commit(ctx, head, patch.Edits, d.convention.Author, proposal.Title+"\n\n"+body)
+		commit, err := d.workspace.Clone.Commit(ctx, head, patch.Edits, d.convention.Author, proposal.Title+"\n\n"+body)
 		built.Commit = string(commit)
 		return err
 	})
@@ -227,7 +227,7 @@ var errNotOurs = errors.New("it has somebody else's commits")
 func (d *Driver) move(ctx context.Context, entry outbox.Entry, commit git.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
-	branches, err := d.workspace.Checkout.Branches(ctx, d.site.Fork, entry.Branch)
+	branches, err := d.workspace.Clone.Branches(ctx, d.site.Fork, entry.Branch)
 	current := branches[entry.Branch]
 	switch {
 	case err != nil || current == commit:
@@ -235,5 +235,5 @@ func (d *Driver) move(ctx context.Context, entry outbox.Entry, commit git.ID) er
 	case current != "" && !slices.Contains(entry.Commits, string(current)):
 		return fmt.Errorf("update branch %s: %w", entry.Branch, errNotOurs)
 	}
-	return d.workspace.Checkout.Push(ctx, d.site.Fork, entry.Branch, commit, current)
+	return d.workspace.Clone.Push(ctx, d.site.Fork, entry.Branch, commit, current)
 }

@@ -42,10 +42,10 @@ func contribute(t *testing.T, clone git.Repo, env map[string]string, convention 
 	site, err := forge.Locate(t.Context(), clone, getenv(t, env))
 	require.NoError(t, err)
 	c := &contributor{t: t, clone: clone, now: crdt.At(time.Now())}
-	c.driver, err = forge.NewDriver(t.Context(), clone, site, convention, forge.Workspace{
-		Checkout: clone,
-		Fill:     c.fill,
-		Source:   func(context.Context, crdt.Hash) ([]byte, error) { return []byte("rfl"), nil },
+	c.driver, err = forge.NewDriver(t.Context(), site, convention, forge.Workspace{
+		Clone:  clone,
+		Fill:   c.fill,
+		Source: func(crdt.Hash) ([]byte, error) { return []byte("rfl"), nil },
 		At: func(ctx context.Context, work func(git.ID) error) error {
 			head, err := site.Authorize(clone).Fetch(ctx, site.Upstream, site.Branch)
 			if err != nil {

@@ -49,7 +49,7 @@ func TestWhatTheUserMustFixIsSaidAtTheStart(t *testing.T) {
 			"GH_TOKEN": change["GH_TOKEN"], "GITHUB_API_URL": cmp.Or(change["GITHUB_API_URL"], good["GITHUB_API_URL"]),
 		}))
 		if err == nil {
-			_, err = forge.NewDriver(t.Context(), clone, site, forge.Lake(), forge.Workspace{})
+			_, err = forge.NewDriver(t.Context(), site, forge.Lake(), forge.Workspace{})
 		}
 		require.ErrorContains(t, err, want)
 		require.Equal(t, fault.Misuse, fault.StatusOf(err))

@@ -94,6 +94,7 @@ type Outbox struct {
 	wake    crdt.Time
 	busy    bool
 	changed bool
+	hurried bool
 	unsaved bool
 	reports []Report
 }
@@ -149,6 +150,16 @@ func (o *Outbox) Retract(task crdt.Task) {
 		delete(o.misfits, task)
 		o.changed = true
 	}
+}
+
+// Hurry has the outbox look at the forge now, and try again whatever has failed.
+// A rate limit still holds.
+func (o *Outbox) Hurry() {
+	for about, retry := range o.retries {
+		retry.count, retry.at = 0, 0
+		o.retries[about] = retry
+	}
+	o.hurried, o.changed = true, true
 }
 
 // Reconsider says that the Situation may have changed.

@@ -20,7 +20,7 @@ func (o *Outbox) plan(s Situation) *Call {
 	if !o.reached(o.limited, true) || !o.mayTry(everything) {
 		return nil
 	}
-	if o.view == nil || !o.fresh && o.reached(o.lookedAt.Add(o.config.Poll), false) {
+	if o.view == nil || o.hurried || !o.fresh && o.reached(o.lookedAt.Add(o.config.Poll), false) {
 		return o.look()
 	}
 	o.wakeBy(max(o.lookedAt.Add(o.config.Poll), o.now+1))
@@ -44,6 +44,7 @@ func (o *Outbox) plan(s Situation) *Call {
 }
 
 func (o *Outbox) look() *Call {
+	o.hurried = false
 	entries := slices.DeleteFunc(o.snapshot(), func(e Entry) bool { return e.Phase == Finished })
 	unopened := slices.ContainsFunc(entries, func(e Entry) bool { return e.live() && e.Phase != Opened })
 	return &Call{Kind: Look, Entries: entries, CountRuns: o.config.Caps.Runs >= 0 && (unopened || len(o.offers) > 0)}

@@ -13,6 +13,7 @@ type Status struct {
 	Waiting []Wait       `json:"waiting"`
 	// Failures has the latest error of each call that is to be tried again.
 	Failures   []string `json:"failures,omitempty"`
+	Busy       bool     `json:"busy,omitempty"` // it has more to do now
 	Denied     bool     `json:"denied,omitempty"`
 	Unreviewed int      `json:"unreviewed"`
 	Waste      Waste    `json:"waste"`
@@ -40,7 +41,7 @@ type Wait struct {
 func (o *Outbox) Status() Status {
 	status := Status{
 		Pulls: []PullStatus{}, Waiting: []Wait{},
-		Denied: o.denied, Unreviewed: o.Unreviewed(), Waste: o.lastView.Waste,
+		Busy: o.Busy(), Denied: o.denied, Unreviewed: o.Unreviewed(), Waste: o.lastView.Waste,
 	}
 	for _, e := range o.entries {
 		if e.Phase != Finished {

@@ -1,0 +1,106 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
+)
+
+const handOverRoute api.Route[api.None, handOver] = "submit"
+
+// handOver is a running node's answer to the submit command: how its outbox
+// stands or, if it does not submit, what another node needs in order to.
+type handOver struct {
+	Outbox *outbox.Status
+
+	Project, Agent string
+	Records, Blobs [][]byte
+}
+
+// Submit opens a pull request for every proof that can have one now, looks
+// after those that are open, and returns how the outbox then stands.
+func Submit(ctx context.Context, options Options) (*outbox.Status, error) {
+	data, err := options.DataDir()
+	if err != nil {
+		return nil, err
+	}
+	options.UntilIdle, options.Submit = true, SubmitOptions{Enabled: true, outboxDir: data}
+	var held handOver
+	if client, running := api.Dial(ctx, data); running {
+		if held, err = handOverRoute.Call(ctx, client, api.None{}); err != nil || held.Outbox != nil {
+			return held.Outbox, err
+		}
+		// That node has neither our token nor, perhaps, a checkout of upstream.
+		// One of our own does the work beside it, with the same outbox.
+		options.Data, options.Repo, options.Agent = filepath.Join(data, "submit"), held.Project, held.Agent
+	}
+	records := make([]*crdt.Record, len(held.Records))
+	for i, encoded := range held.Records {
+		if records[i], err = crdt.Decode(encoded); err != nil {
+			return nil, err
+		}
+	}
+	d, err := open(ctx, options, true)
+	if err != nil {
+		return nil, err
+	}
+	d.enqueue(input{event: node.Heard{Records: records}, blobs: held.Blobs})
+	_, err = d.Run(ctx)
+	return d.node.Outbox(), errors.Join(err, ctx.Err(), d.Close())
+}
+
+func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
+	if d.options.Submit.Enabled {
+		status, err := d.awaitOutbox(ctx)
+		return handOver{Outbox: status}, err
+	}
+	held := handOver{Project: d.project.dir, Agent: d.home.agent}
+	records, err := askFresh(ctx, d, (*node.Node).Records)
+	for _, record := range records {
+		if record.Durable() {
+			held.Records = append(held.Records, record.Bytes())
+		}
+		if offer, ok := record.Body.(crdt.Candidate); ok {
+			source, sourceErr := d.store.Blob(offer.Source)
+			certificate, certificateErr := d.store.Blob(offer.Certificate)
+			if sourceErr != nil || certificateErr != nil { // it was never fetched, or was rejected
+				held.Records = held.Records[:len(held.Records)-1]
+				continue
+			}
+			held.Blobs = append(held.Blobs, source, certificate)
+		}
+	}
+	return held, err
+}
+
+// awaitOutbox has the outbox look at the forge, and waits until it has done all that it can.
+func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
+	const interval = 100 * time.Millisecond
+	d.post(node.SubmitNow{})
+	status, err := askFresh(ctx, d, (*node.Node).Outbox)
+	for err == nil && status.Busy {
+		time.Sleep(interval)
+		status, err = ask(ctx, d, (*node.Node).Outbox)
+	}
+	return status, err
+}
+
+// OutboxError returns what an outbox was still failing at, if anything.
+func OutboxError(status *outbox.Status) error {
+	if status == nil || len(status.Failures) == 0 {
+		return nil
+	}
+	err := errors.New(strings.Join(status.Failures, "; ") + "; the proofs are kept, and `qedmesh submit` tries again")
+	if status.Denied {
+		return fault.Usage(err)
+	}
+	return err
+}
