@@ -1,9 +1,89 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/join"
 )
 
-func joinCommand() *cli.Command { return nil }
+func joinCommand() *cli.Command {
+	// The invite is the argument, and neither the mesh nor following is a choice.
+	runFlags := slices.DeleteFunc(slices.Concat(proverFlags(), meshFlags(), followFlags(), capFlags()), func(flag cli.Flag) bool {
+		return slices.Contains([]string{"invite", "open-mesh", "alone", "follow"}, flag.Names()[0])
+	})
+	return &cli.Command{
+		Name:      "join",
+		Usage:     "lend this computer to a mesh: install Lean, download the project, and prove",
+		ArgsUsage: "INVITE",
+		Description: "Shows what it will download and asks first. The project's code runs only in a sandbox.\n" +
+			"`qedmesh leave` removes it all.\n\n" +
+			"Example:\n  qedmesh join qedmesh1-...",
+		Flags:  append([]cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "agree without being asked", DisableDefaultText: true}}, runFlags...),
+		Action: joinMesh,
+	}
+}
 
-func leaveCommand() *cli.Command { return nil }
+func joinMesh(c *cli.Context) error {
+	if !c.Args().Present() {
+		return fault.Usagef("join needs an invite: ask a member for the line that `qedmesh invite` prints")
+	}
+	// A mail may have broken the line into several arguments.
+	invite, err := gossip.ParseInvite(strings.Join(c.Args().Slice(), ""))
+	if err != nil {
+		return err
+	}
+	options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readCapFlags)
+	if err != nil {
+		return err
+	}
+	if options.Repo != "" {
+		return fault.Usagef("join makes a clone of its own, in --data; to use yours, run `qedmesh run --follow --invite INVITE` in it")
+	}
+	project, agreed, err := join.Plan(invite, options.Data)
+	if err != nil {
+		return err
+	}
+	if !agreed {
+		fmt.Fprint(os.Stderr, plainLines(project.Terms(c.Context)))
+		if agreed = c.Bool("yes"); !agreed {
+			agreed, _ = askYesOrNo(c.Context, "Join?") // an interrupt is a no
+		}
+		if !agreed {
+			fmt.Fprintln(os.Stderr)
+			return fault.Refusedf("not joined, and nothing was changed; to agree without being asked, pass --yes")
+		}
+	}
+	if err := project.SetUp(c.Context, os.Stderr); err != nil {
+		return err
+	}
+	options.Repo, options.Data, options.Mesh.Invite = project.LakeDir(), project.Dir, invite.Encode()
+	return runNode(c, options)
+}
+
+func leaveCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "leave",
+		Usage:       "remove all that join set up",
+		Description: "Deletes the joined project, its node's data and service, and the Lean that join installed.\n\nExample:\n  qedmesh leave",
+		Action: func(c *cli.Context) error {
+			removed, err := daemon.Leave(c.Context, commonOptions(c))
+			if c.Bool("json") && err == nil {
+				return printJSON(struct {
+					Removed []string `json:"removed"`
+				}{removed})
+			}
+			for _, path := range removed {
+				printLine(os.Stderr, "Removed %s", path)
+			}
+			return err
+		},
+	}
+}

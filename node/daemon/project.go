@@ -129,7 +129,7 @@ func (d *Daemon) goalLocks() (goallock.Locks, error) {
 	if d.project.unsorry {
 		return goallock.ForUnsorry(d.project.settings.LockDir)
 	}
-	return goallock.ForLake(d.project.settings.LockDir, d.project.root)
+	return goallock.ForLake(d.project.settings.LockDir, cmp.Or(d.mesh.id, d.project.root))
 }
 
 // shards turns the user's choice into node.Config.Shards.
