@@ -69,7 +69,8 @@ type State struct {
 	Names       []string     `json:"names"`   // those already taken
 	Variables   []Variable   `json:"variables"`
 	Definitions []Definition `json:"definitions"`
-	Moduli      []int        `json:"moduli"` // the numerals m of `_ % m` and `m ∣ _`
+	Moduli      []int        `json:"moduli"`  // the numerals m of `_ % m` and `m ∣ _`
+	Library     int          `json:"library"` // how many constants the file imports
 }
 
 // Variable is a local of an inductive type that the goal mentions.
@@ -99,6 +100,8 @@ type Definition struct {
 	Name      string `json:"name"`
 	Direct    bool   `json:"direct"` // the goal itself mentions it
 	Recursive bool   `json:"recursive"`
+	// Abstract marks one whose recursion is stated by lemmas, and not by its body.
+	Abstract bool `json:"abstract"`
 	// Lemmas are the theorems that take one of its calls in the goal a step down.
 	Lemmas []Lemma `json:"lemmas"`
 }

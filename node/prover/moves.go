@@ -3,6 +3,7 @@ package prover
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // move is one thing to try on a goal.
@@ -49,21 +50,32 @@ func using(facts []string, heads ...string) []move {
 	return moves
 }
 
-// quickClosers are the closing tactics worth trying on any goal, cheapest first.
-// Those of Mathlib are unknown to a file that does not import them, and cost nothing there.
+// quickClosers take a millisecond or so, and come cheapest first. Those of Mathlib
+// are unknown to a file that does not import them, and cost nothing there.
 func quickClosers() []move {
-	return plain("rfl", "assumption", "omega", "decide", "simp", "norm_num", "ring", "positivity",
-		"linarith", "simp_all", "grind", "decide +kernel")
+	return plain("rfl", "assumption", "omega", "decide", "simp", "norm_num", "ring", "positivity", "linarith", "simp_all")
 }
 
-// unfoldingClosers are those that are told about the goal's own definitions.
-func unfoldingClosers(state State) []move {
-	return using(definitionNames(state), "simp", "simp_all", "grind")
+// strongClosers take tens of milliseconds. With unfold, they are also told about
+// the goal's own definitions.
+func strongClosers(state State, unfold bool) []move {
+	closers := plain("grind", "decide +kernel")
+	if !unfold {
+		return closers
+	}
+	return slices.Concat(using(allNames(state), "simp", "simp_all"), closers, using(namesToOpen(state), "grind"))
 }
+
+// indexTime is about what library search takes, once, to index a constant.
+const indexTime = 100 * time.Microsecond
 
 // lastResorts are too slow to try on every subgoal.
-func lastResorts() []move {
-	return plain("ac_rfl", "bv_omega", "tauto", "nlinarith", "aesop", librarySearch)
+func lastResorts(state State, budget time.Duration) []move {
+	closers := plain("ac_rfl", "bv_omega", "tauto", "nlinarith", "aesop")
+	if time.Duration(state.Library)*indexTime < budget {
+		closers = append(closers, move{head: librarySearch})
+	}
+	return closers
 }
 
 // librarySearch is never kept: the tactic that it suggests is.
@@ -75,37 +87,59 @@ func suggestion(message string) string {
 	return strings.Join(strings.Fields(strings.TrimPrefix(strings.TrimSpace(tactic), "[apply]")), " ")
 }
 
-func definitionNames(state State) []string {
+func allNames(state State) []string {
+	return namesWhere(state, func(Definition) bool { return true })
+}
+
+// namesToOpen leaves the implementation of an abstract definition closed: it only
+// gives a search more to get lost in.
+func namesToOpen(state State) []string {
+	abstract := slices.ContainsFunc(state.Definitions, func(d Definition) bool { return d.Abstract })
+	return namesWhere(state, func(d Definition) bool { return d.Recursive || !abstract })
+}
+
+func namesWhere(state State, wanted func(Definition) bool) []string {
 	var names []string
 	for _, definition := range state.Definitions {
-		names = append(names, definition.Name)
+		if wanted(definition) {
+			names = append(names, definition.Name)
+		}
 	}
 	return names
 }
 
-// unfoldings rewrite the goal by its own definitions. A definition with recursion
-// lemmas is better rewritten by those than opened, so they come first.
-func unfoldings(state State) []move {
-	byLemmas := move{head: "simp only"}
+// discharging proves the side conditions of the lemmas that it rewrites by.
+const discharging = "simp (disch := omega) only"
+
+// everywhere unfolds an induction hypothesis as far as the target.
+const everywhere = " at *"
+
+// byLemmas rewrites the goal by the recursion lemmas of its definitions, if any apply.
+func byLemmas(state State) []move {
+	rewrite := move{head: "simp only", suffix: everywhere}
 	for _, definition := range state.Definitions {
-		if len(definition.Lemmas) == 0 && definition.Direct && definition.Recursive {
-			byLemmas.facts = append(byLemmas.facts, definition.Name)
-		}
 		for _, lemma := range definition.Lemmas {
-			byLemmas.facts = append(byLemmas.facts, lemma.Name)
+			rewrite.facts = append(rewrite.facts, lemma.Name)
 			if lemma.Conditional {
-				byLemmas.head = "simp (disch := omega) only"
+				rewrite.head = discharging
 			}
 		}
 	}
-	var moves []move
-	if len(byLemmas.facts) > 0 {
-		moves = append(moves, byLemmas)
+	if len(rewrite.facts) == 0 {
+		return nil
 	}
-	if names := definitionNames(state); len(names) > 0 {
-		moves = append(moves, move{head: "simp only", facts: names, suffix: " at *"})
+	rewrite.facts = append(rewrite.facts, namesWhere(state, func(d Definition) bool {
+		return d.Direct && d.Recursive && len(d.Lemmas) == 0
+	})...)
+	return []move{rewrite}
+}
+
+// byDefinitions opens the goal's own definitions.
+func byDefinitions(state State) []move {
+	if names := namesToOpen(state); len(names) > 0 {
+		return []move{{head: "simp only", facts: names, suffix: everywhere}}
 	}
-	return moves
+	return nil
 }
 
 // decompositions take the target apart, and lose nothing by it.

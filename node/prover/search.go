@@ -2,8 +2,10 @@ package prover
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxDecompositions bounds how far a target is taken apart.
@@ -21,14 +23,15 @@ type allowance struct {
 // so that running it again with a larger allowance repeats no work.
 type search struct {
 	hole     Hole
+	budget   time.Duration
 	states   map[string]State
 	outcomes map[string]Outcome
 	shunned  map[string]bool // closers that the file lacks, or that do not suit the place
 	leansOn  string          // an open theorem that would have closed a goal
 }
 
-func newSearch(hole Hole) *search {
-	return &search{hole: hole, states: map[string]State{}, outcomes: map[string]Outcome{}, shunned: map[string]bool{}}
+func newSearch(hole Hole, budget time.Duration) *search {
+	return &search{hole: hole, budget: budget, states: map[string]State{}, outcomes: map[string]Outcome{}, shunned: map[string]bool{}}
 }
 
 // solve returns nil if it finds no proof.
@@ -40,12 +43,22 @@ func (s *search) solve(ctx context.Context, at Path, may allowance) (*proof, err
 	if err != nil {
 		return nil, err
 	}
+	var options []option
 	if may.unfold {
-		if found, err := s.close(ctx, at, unfoldingClosers(state)); found != nil || err != nil {
-			return found, err
-		}
+		// A lemma that applies is a better bet than any closer is without it.
+		options = each(byLemmas(state), allowance{})
 	}
-	for _, option := range options(state, may) {
+	if found, err := s.expandAny(ctx, at, options); found != nil || err != nil {
+		return found, err
+	}
+	if found, err := s.close(ctx, at, strongClosers(state, may.unfold)); found != nil || err != nil {
+		return found, err
+	}
+	return s.expandAny(ctx, at, laterOptions(state, may))
+}
+
+func (s *search) expandAny(ctx context.Context, at Path, options []option) (*proof, error) {
+	for _, option := range options {
 		if found, err := s.expand(ctx, at, option.move, option.then); found != nil || err != nil {
 			return found, err
 		}
@@ -59,15 +72,19 @@ type option struct {
 	then allowance
 }
 
-func options(state State, may allowance) []option {
-	var options []option
-	add := func(moves []move, then allowance) {
-		for _, move := range moves {
-			options = append(options, option{move, then})
-		}
+func each(moves []move, then allowance) []option {
+	options := make([]option, len(moves))
+	for i, move := range moves {
+		options[i] = option{move, then}
 	}
+	return options
+}
+
+func laterOptions(state State, may allowance) []option {
+	var options []option
+	add := func(moves []move, then allowance) { options = append(options, each(moves, then)...) }
 	if may.unfold {
-		add(unfoldings(state), allowance{})
+		add(byDefinitions(state), allowance{})
 	}
 	switch {
 	case may.split:
@@ -161,20 +178,31 @@ candidates:
 	return nil
 }
 
-// trim drops each fact without which the move does just the same.
-func (s *search) trim(ctx context.Context, at Path, move move, want Outcome) (move, error) {
-	for i := len(move.facts) - 1; i >= 0; i-- {
-		shorter := move
-		shorter.facts = slices.Delete(slices.Clone(move.facts), i, i+1)
-		outcomes, err := s.try(ctx, at, shorter)
-		if err != nil {
-			return move, err
+// trim drops each part without which the move does just the same.
+func (s *search) trim(ctx context.Context, at Path, full move, want Outcome) (move, error) {
+	var err error
+	prefer := func(shorter move) {
+		var outcomes []Outcome
+		if err == nil {
+			outcomes, err = s.try(ctx, at, shorter)
 		}
-		if outcomes[0].Status == want.Status && slices.Equal(outcomes[0].Subgoals, want.Subgoals) {
-			move = shorter
+		if err == nil && outcomes[0].Status == want.Status && slices.Equal(outcomes[0].Subgoals, want.Subgoals) {
+			full = shorter
 		}
 	}
-	return move, nil
+	for i := len(full.facts) - 1; i >= 0; i-- {
+		prefer(move{head: full.head, facts: slices.Delete(slices.Clone(full.facts), i, i+1), suffix: full.suffix})
+	}
+	if full.head == discharging {
+		prefer(move{head: "simp only", facts: full.facts, suffix: full.suffix})
+	}
+	if full.suffix == everywhere {
+		prefer(move{head: full.head, facts: full.facts})
+	}
+	if errors.Is(err, ErrBudget) {
+		return full, nil // a proof with a fact too many is still a proof
+	}
+	return full, err
 }
 
 // try returns the moves' outcomes, up to the first that closes the goal.

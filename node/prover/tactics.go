@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // maxObjections is how many proofs may fail in their place before the lane gives up.
@@ -23,19 +24,28 @@ func solving(may allowance) stage {
 	return func(ctx context.Context, s *search) (*proof, error) { return s.solve(ctx, nil, may) }
 }
 
+func lastResort(ctx context.Context, s *search) (*proof, error) {
+	state, err := s.describe(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.close(ctx, nil, lastResorts(state, s.budget))
+}
+
 // stages are in order of cost.
 var stages = []stage{
 	solving(allowance{unfold: true}),
 	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true}),
-	func(ctx context.Context, s *search) (*proof, error) { return s.close(ctx, nil, lastResorts()) },
+	lastResort,
 	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true, secondSplit: true}),
 }
 
 // Tactics is the tactic lane. It tries closing tactics, then the goal's own
 // definitions, then induction and case splits followed by both. The proof that
-// it returns is the last that it gave to hole.Place.
-func Tactics(ctx context.Context, hole Hole) (Finding, error) {
-	finding, err := runStages(ctx, newSearch(hole))
+// it returns is the last that it gave to hole.Place. The hole enforces the budget;
+// the lane only leaves out what could never fit in it.
+func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, error) {
+	finding, err := runStages(ctx, newSearch(hole, budget))
 	if errors.Is(err, ErrBudget) {
 		return Finding{Lesson: err.Error()}, nil
 	}

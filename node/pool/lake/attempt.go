@@ -39,7 +39,7 @@ func (f *File) Attempt(ctx context.Context, task crdt.Task, budget time.Duration
 func (f *File) attempt(ctx context.Context, h hole, budget time.Duration) (pool.Result, error) {
 	s := &session{file: f, hole: h, budget: budget}
 	defer s.release()
-	finding, err := prover.Tactics(ctx, s)
+	finding, err := prover.Tactics(ctx, s, budget)
 	if finding.Source == "" || err != nil {
 		return pool.Result{Lesson: oneLine(finding.Lesson), CPU: s.spent}, err
 	}

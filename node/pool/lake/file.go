@@ -25,13 +25,13 @@ var ErrNoGoal = errors.New("the checkout has no such goal")
 type File struct {
 	node.File
 
-	project  *Project
-	tree     *tree
-	source   *source
-	version  crdt.Hash
-	raw      []byte    // as on disk
-	text     string    // as Lean reads it
-	failedAt time.Time // when Lean could not read it at all
+	project *Project
+	tree    *tree
+	source  *source
+	version crdt.Hash
+	raw     []byte    // as on disk
+	text    string    // as Lean reads it
+	retryAt time.Time // set if Lean could not read it at all
 
 	module string
 	all    []hole
@@ -59,6 +59,8 @@ func (p *Project) newFile(t *tree, s *source) (*File, error) {
 		holes: map[crdt.Task][]hole{}, placed: map[int]placed{},
 	}, nil
 }
+
+func (f *File) unread() bool { return !f.retryAt.IsZero() }
 
 // list turns what Lean found into goals.
 func (f *File) list(found reading) {

@@ -99,7 +99,7 @@ func (p *Project) whyGone(task crdt.Task) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.tree.bySuffix[sourcePath(module)] {
-		if f := p.files[s.path]; s.mayHold && f != nil && !f.failedAt.IsZero() {
+		if f := p.files[s.path]; s.mayHold && f != nil && f.unread() {
 			return f.Path + " does not compile: " + f.Problem
 		}
 	}

@@ -99,12 +99,10 @@ func (p *Project) recall(t *tree, s *source) (*File, error) {
 	p.mu.Lock()
 	known := p.files[s.path]
 	p.mu.Unlock()
-	if known != nil && known.version == version {
-		if known.failedAt.IsZero() || time.Since(known.failedAt) < retryAfter {
-			return known, nil
-		}
+	if known != nil && known.version == version && (!known.unread() || time.Now().Before(known.retryAt)) {
+		return known, nil
 	}
-	if known != nil && !known.failedAt.IsZero() {
+	if known != nil && known.unread() {
 		p.setups.forget(known.tree, known.source)
 	}
 	var cached reading
@@ -124,6 +122,7 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	if err != nil {
 		return nil, err
 	}
+	started := time.Now()
 	setup, err := p.setups.of(ctx, t, s, companions)
 	if err != nil {
 		return nil, err
@@ -135,7 +134,8 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 		err = f.findHoles(ctx, setup.Setup, &found)
 	}
 	if _, refused := errors.AsType[*worker.LeanError](err); refused || isCutShort(err) {
-		f.failedAt = time.Now()
+		// Trying again must never take much of the node's time.
+		f.retryAt = time.Now().Add(max(retryAfter, 20*time.Since(started)))
 		return p.keep(f, reading{Errors: []string{err.Error()}}), nil
 	}
 	if err != nil {

@@ -32,6 +32,7 @@ structure Definition where
   name : String
   direct : Bool
   recursive : Bool
+  abstract : Bool
   lemmas : Array Lemma
   deriving ToJson
 
@@ -42,6 +43,7 @@ structure Description where
   «variables» : Array Variable
   definitions : Array Definition
   moduli : Array Nat
+  library : Nat
   deriving ToJson
 
 private def maxDefinitions := 8
@@ -120,6 +122,11 @@ private def isPattern (e : Expr) : MetaM Bool := do
 private def matchesOnArgument (e : Expr) : MetaM Bool :=
   e.getAppArgs.anyM fun argument => isPattern argument <||> argument.getAppArgs.anyM isPattern
 
+/-- Whether `name` states a recursion for `function`. -/
+private def isStep (function name : Name) : MetaM Bool := do
+  let some (_, lhs, rhs) := ((← getEnv).find? name).bind (·.type.getForallBody.eq?) | return false
+  pure (rhs.find? (·.isConstOf function)).isSome <&&> matchesOnArgument lhs
+
 /-- `name`, if it is a proved recursion lemma that rewrites a part of `target`. -/
 private def lemma? (target : Expr) (present : NameSet) (name : Name) : MetaM (Option Lemma) := withNewMCtxDepth do
   let env ← getEnv
@@ -148,12 +155,14 @@ private def definitions (target : Expr) (mentioned : Array Name) : MetaM (Array 
   (all.take maxDefinitions).mapM fun name => do
     -- The shortest names are those of the basic lemmas.
     let candidates := (equations.getD name #[]).qsort fun a b =>
-      (compareOn (·.toString.length) a b |>.then (a.cmp b)).isLT
+      (compareOn (·.getString!.length) a b |>.then (a.cmp b)).isLT
     let lemmas ← candidates.filterMapM (lemma? target target.getUsedConstantsAsSet)
+    let recursive ← isRecursiveDefinition name
     return {
       name := toString (← unresolveNameGlobalAvoidingLocals name)
       direct := direct.contains name
-      recursive := ← isRecursiveDefinition name
+      recursive
+      abstract := ← pure !recursive <&&> candidates.anyM (isStep name)
       lemmas := lemmas.take maxLemmas }
 
 private def moduli (target : Expr) : MetaM (Array Nat) := do
@@ -180,6 +189,7 @@ def describe (goal : MVarId) : MetaM Description := goal.withContext do
     names := locals.map (toString ·.userName)
     «variables» := ← (inTarget ++ derivations).filterMapM variable?
     definitions := ← definitions target ((#[target] ++ hypotheses).flatMap (·.getUsedConstants)).toList.eraseDups.toArray
-    moduli := ← moduli target }
+    moduli := ← moduli target
+    library := (← getEnv).header.moduleData.foldl (· + ·.constNames.size) 0 }
 
 end Qedmesh.Goals
