@@ -1,9 +1,68 @@
 package main
 
 import (
+	"time"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/donor"
+	"github.com/qedmesh/qedmesh/node/fault"
 )
 
-func pauseCommand() *cli.Command { return nil }
+func pauseCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "pause",
+		Usage: "suspend the node's work at once",
+		Description: "No work is lost. After a minute the node hands its claims back. A pause outlasts a restart.\n\n" +
+			"Example:\n  qedmesh pause --for 2h",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "for", Usage: "resume after this `TIME`, such as 30m or 2h", DefaultText: "until you resume"}},
+		Action: func(c *cli.Context) error {
+			pause := donor.Pause{Paused: true}
+			if c.IsSet("for") {
+				length, err := time.ParseDuration(c.String("for"))
+				if err != nil || length <= 0 {
+					return fault.Usagef("--for takes a time with its unit, such as 30m or 48h; not %q", c.String("for"))
+				}
+				pause.Until = time.Now().Add(length)
+			}
+			return setPause(c, pause)
+		},
+	}
+}
 
-func resumeCommand() *cli.Command { return nil }
+func resumeCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "resume",
+		Usage:       "end a pause",
+		Description: "Caps still apply.\n\nExample:\n  qedmesh resume",
+		Action:      func(c *cli.Context) error { return setPause(c, donor.Pause{}) },
+	}
+}
+
+func setPause(c *cli.Context, pause donor.Pause) error {
+	allowance, running, err := daemon.SetPause(c.Context, commonOptions(c), pause)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(struct {
+			donor.Pause
+			Running bool     `json:"running"`
+			Reasons []string `json:"reasons"`
+		}{pause, running, append([]string{}, allowance.Reasons...)})
+	case !pause.Until.IsZero():
+		say("Paused until %s, or `%s`.", pause.Until.Format(time.DateTime), again(c, "resume"))
+	case pause.Paused:
+		say("Paused until `%s`.", again(c, "resume"))
+	default:
+		say("Resumed.")
+		for _, reason := range allowance.Reasons {
+			say("A cap still holds it: %s.", reason)
+		}
+	}
+	if !running {
+		say("The node is not running; this applies when it starts.")
+	}
+	return nil
+}

@@ -2,25 +2,193 @@ package daemon
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
 
+	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/donor"
 )
 
 // CapOptions are the user's choices.
-type CapOptions struct{}
+type CapOptions struct {
+	// Read returns the caps as they now are. Without it, only a pause holds the node.
+	Read func() (donor.Caps, error)
+}
 
-type capService struct{}
+// The notices about caps.
+const (
+	NoticePaused  node.NoticeKind = "paused"
+	NoticeResumed node.NoticeKind = "resumed"
+)
 
-func (*capService) open(context.Context, *Daemon, *node.Config) error { return nil }
+// allowanceRoute has the node read its caps, its sensors and its pause at once.
+const allowanceRoute api.Route[api.None, donor.Allowance] = "allowance"
 
-func (*capService) run(context.Context) error { return nil }
+// capService holds a running node to its donor's caps. A visiting one is
+// serving a command that the user is waiting for, and has none.
+type capService struct {
+	d       *Daemon
+	warden  *donor.Warden
+	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
+	running atomic.Bool
+	proofs  atomic.Int64
 
-func (*capService) perform(node.Effects) {}
+	// Only allow touches these, and the warden makes one call at a time.
+	told    *node.Limited
+	stopped bool
+}
 
-// Usage is what the node has taken of the machine.
-type Usage struct{}
+func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) error {
+	exportRoute.Serve(d.routes, d.exportables)
+	if s.d = d; d.visiting {
+		return nil
+	}
+	read := d.options.Caps.Read
+	if read == nil {
+		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
+	}
+	caps, err := read()
+	if err != nil {
+		return err
+	}
+	d.supervisor.LowPriority = caps.LowPriority()
+	s.warden, err = donor.NewWarden(donor.Charge{
+		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
+	})
+	if err != nil {
+		return err
+	}
+	allowanceRoute.Serve(d.routes, func(context.Context, api.None) (donor.Allowance, error) { return s.warden.Refresh(), nil })
+
+	// The warden starts now, because opening the pool may compile the workers.
+	watch, dismiss := context.WithCancel(context.WithoutCancel(ctx))
+	dismissed := make(chan error, 1)
+	go func() { dismissed <- s.warden.Run(watch) }()
+	d.onClose(func() error {
+		dismiss()
+		return <-dismissed
+	})
+	return nil
+}
+
+func (s *capService) run(context.Context) error {
+	if s.warden != nil {
+		s.host.Store(s.d.mesh.host)
+		s.running.Store(true)
+		s.warden.Refresh()
+	}
+	return nil
+}
+
+func (s *capService) perform(effects node.Effects) {
+	for _, notice := range effects.Notices {
+		if notice.Event == node.NoticeProved {
+			s.proofs.Add(1)
+		}
+	}
+}
+
+func (s *capService) traffic() uint64 {
+	host := s.host.Load()
+	if host == nil {
+		return 0
+	}
+	stats := host.Stats()
+	return stats.BytesIn + stats.BytesOut
+}
+
+func (s *capService) allow(allowance donor.Allowance) {
+	if host := s.host.Load(); host != nil {
+		host.SetRateLimit(int64(allowance.Rate)) //nolint:gosec // a rate is at most an exabyte
+		host.SetOffline(allowance.Offline)
+	}
+	if s.stopped == allowance.MayRun() {
+		notice := node.Notice{Event: NoticeResumed, Agent: s.d.home.agent, Detail: strings.Join(allowance.Reasons, "; ")}
+		if s.stopped = !s.stopped; s.stopped {
+			notice.Event = NoticePaused
+		}
+		s.d.report(notice)
+	}
+	// Until the node runs nothing empties its inbox, so it gets only the first word.
+	limits := node.Limited{Workers: allowance.Workers, Reasons: slices.Concat(allowance.Reasons, allowance.Notes)}
+	if s.told == nil || s.running.Load() && (limits.Workers != s.told.Workers || !slices.Equal(limits.Reasons, s.told.Reasons)) {
+		s.told = &limits
+		s.d.post(limits)
+	}
+}
+
+// Usage is what the node has taken of the machine since it started.
+type Usage struct {
+	Used     *donor.Cost `json:"used,omitempty"`
+	PerProof *donor.Cost `json:"used_per_proof,omitempty"` // that this node found, and its judge accepted
+}
 
 // String is for `status`; it may be empty.
-func (Usage) String() string { return "" }
+func (u Usage) String() string {
+	switch {
+	case u.Used == nil:
+		return ""
+	case u.PerProof == nil:
+		return u.Used.String()
+	}
+	return fmt.Sprintf("%v; for each proof, %v", u.Used, u.PerProof)
+}
 
-func (*capService) usage(node.Status) Usage { return Usage{} }
+func (s *capService) usage(node.Status) Usage {
+	usage := Usage{Used: new(s.warden.Cost())}
+	if proofs := s.proofs.Load(); proofs > 0 {
+		usage.PerProof = new(usage.Used.Per(int(proofs)))
+	}
+	return usage
+}
+
+// notePause adds a standing pause to the status of a node that is not running.
+func (s *capService) notePause(status *node.Status) error {
+	diagnosis, err := donor.Diagnose(donor.Unlimited(), s.d.home.dir)
+	status.Paused, status.Reasons = !diagnosis.MayRun(), append(status.Reasons, diagnosis.Reasons...)
+	return err
+}
+
+// SetPause pauses the project's node, or with the zero Pause resumes it. If the
+// node is running, it returns what the node is allowed once it has obeyed.
+func SetPause(ctx context.Context, options Options, pause donor.Pause) (allowance donor.Allowance, running bool, err error) {
+	data, err := options.DataDir()
+	if err == nil {
+		err = donor.SetPause(data, pause)
+	}
+	if err != nil {
+		return allowance, false, err
+	}
+	return allowanceOf(ctx, data)
+}
+
+func allowanceOf(ctx context.Context, data string) (allowance donor.Allowance, running bool, err error) {
+	client, running := api.Dial(ctx, data)
+	if running {
+		allowance, err = allowanceRoute.Call(ctx, client, api.None{})
+	}
+	return allowance, running, err
+}
+
+// Diagnose reads the sensors, and says whether a node with these options may work now.
+func Diagnose(ctx context.Context, options Options) (donor.Diagnosis, error) {
+	caps, err := options.Caps.Read()
+	if err != nil {
+		return donor.Diagnosis{}, err
+	}
+	data, _ := options.DataDir() // outside a project there is no node, only the machine
+	diagnosis, err := donor.Diagnose(caps, data)
+	if err != nil || data == "" || !diagnosis.MayRun() {
+		return diagnosis, err
+	}
+	// A running node has its own flags, and may still be cooling down.
+	allowance, _, err := allowanceOf(ctx, data)
+	for _, reason := range allowance.Reasons {
+		diagnosis.Reasons = append(diagnosis.Reasons, "the running node: "+reason)
+	}
+	return diagnosis, err
+}

@@ -44,6 +44,7 @@ const (
 	maxTemp    = "max-temp"
 	onBattery  = "on-battery"
 	minBattery = "min-battery"
+	yield      = "yield"
 	maxLoad    = "max-load"
 	maxDisk    = "max-disk"
 	onMetered  = "on-metered"
@@ -56,7 +57,7 @@ var Options = []Option{
 	limit(minBattery, "20%", "work unplugged only above this `CHARGE`; setting it implies --on-battery", parseShare, func(c *Caps) *float64 { return &c.MinBattery }),
 	limit("cores", "50%", "use at most this `NUMBER` or share of cores", parseCores, func(c *Caps) *int { return &c.Cores }),
 	limit("cpu-share", off, "work only this `SHARE` of the time, such as 25%", parseShare, func(c *Caps) *float64 { return &c.CPUShare }),
-	toggle("yield", true, "run fewer workers while other programs need the cores", func(c *Caps) *bool { return &c.Yield }),
+	toggle(yield, true, "run at the lowest priority, and with fewer workers while other programs need the cores", func(c *Caps) *bool { return &c.Yield }),
 	limit(maxLoad, off, "stop while other programs use more than this `SHARE` of the CPU", parseShare, func(c *Caps) *float64 { return &c.MaxLoad }),
 	limit("max-memory", "50%", "use at most this `SIZE` or share of memory", parseMemory, func(c *Caps) *uint64 { return &c.MaxMemory }),
 	limit(maxDisk, "20GB", "stop when the data directory reaches this `SIZE`", parseSize, func(c *Caps) *uint64 { return &c.MaxDisk }),
@@ -115,6 +116,10 @@ func (c *Caps) Set(name, text string) error {
 	}
 	return Options[i].set(c, text)
 }
+
+// LowPriority reports whether processes run at the lowest priority. Even in a
+// run that someone is waiting for they do, since it costs an idle machine nothing.
+func (c *Caps) LowPriority() bool { return c.Yield || !c.chosen(yield) }
 
 // chosen reports whether the user set a cap, rather than leaving its default.
 func (c *Caps) chosen(name string) bool { return c.given[name] != "" }

@@ -14,7 +14,7 @@ import (
 
 // reasons returns why a node that started now would not run.
 func reasons(t *testing.T, caps Caps) string {
-	allowance, _, err := Inspect(caps, t.TempDir())
+	allowance, err := Diagnose(caps, t.TempDir())
 	require.NoError(t, err)
 	return strings.Join(allowance.Reasons, "\n")
 }

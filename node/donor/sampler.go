@@ -91,24 +91,3 @@ func ownCPU() time.Duration {
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on a bad argument
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
-
-// Inspect returns what a node that started now, with its data in dir, would be allowed.
-func Inspect(caps Caps, dir string) (Allowance, Sample, error) {
-	pause, err := restore[Pause](dir, pauseFile)
-	if err != nil {
-		return Allowance{}, Sample{}, err
-	}
-	today, err := restore[traffic](dir, trafficFile)
-	if err != nil {
-		return Allowance{}, Sample{}, err
-	}
-	s := sampler{dir: dir}
-	sample := s.sample(caps, ownCPU())
-	if caps.MaxLoad > 0 {
-		time.Sleep(shortestSpan)
-		sample = s.sample(caps, ownCPU())
-	}
-	today.add(sample.Time, 0)
-	sample.Pause, sample.Today = pause, today.Bytes
-	return new(Governor).Decide(caps, sample, 1), sample, nil
-}
