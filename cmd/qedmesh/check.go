@@ -1,7 +1,112 @@
 package main
 
 import (
+	"io"
+	"os"
+	"path/filepath"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/check"
 )
 
-func checkCommand() *cli.Command { return nil }
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "judge whether one file proves a theorem as another states it",
+		ArgsUsage: "GOAL PROOF",
+		Description: "Exits with 0 on accept, 1 on reject and 3 on undecided. Examples:\n" +
+			"  qedmesh check Goal.lean Proof.lean --theorem add_swap\n" +
+			"  qedmesh check --stdin --json < proofs.jsonl",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "theorem", Usage: "the theorem's full `NAME`"},
+			&cli.DurationFlag{Name: "timeout", Usage: "the `TIME` for one proof, not counting its imports", Value: check.DefaultTimeout},
+			&cli.BoolFlag{Name: "stdin", Usage: `read lines of {"goal", "proof", "theorem"}, with source in place of files`, DisableDefaultText: true},
+		},
+		Action: func(c *cli.Context) error {
+			switch {
+			case c.Duration("timeout") <= 0:
+				return fault.Usagef("--timeout takes a time above 0, such as 30s")
+			case c.Bool("stdin") && c.NArg() == 0:
+				return checkStream(c)
+			case c.Bool("stdin") || c.NArg() != 2 || c.String("theorem") == "":
+				return fault.Usagef("write `qedmesh check GOAL PROOF --theorem NAME`, or `qedmesh check --stdin`")
+			}
+			return checkFiles(c)
+		},
+	}
+}
+
+var verdictStatus = map[verify.Outcome]fault.Status{
+	verify.Accept: fault.Done, verify.Reject: fault.No, verify.Undecided: fault.Infrastructure,
+}
+
+func checkFiles(c *cli.Context) error {
+	request, err := check.ReadRequest(c.Args().Get(0), c.Args().Get(1), c.String("theorem"))
+	if err != nil {
+		return err
+	}
+	checker, workers, err := openChecker(c, filepath.Dir(request.Goal.Path))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = workers.Close() }()
+	verdict, err := checker.Check(c.Context, request)
+	if err != nil {
+		return err
+	}
+	switch {
+	case c.Bool("json"):
+		err = printJSON(verdict)
+	case verdict.Outcome == verify.Accept:
+		say("%s", verdict.Outcome)
+	default:
+		_, err = io.WriteString(os.Stdout, plainLines(string(verdict.Outcome)+": "+verdict.Reason+"\n"))
+	}
+	return exitWith(verdictStatus[verdict.Outcome], err)
+}
+
+func checkStream(c *cli.Context) error {
+	checker, workers, err := openChecker(c, ".")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = workers.Close() }()
+	worst, faulty := fault.Done, false
+	err = checker.Stream(c.Context, os.Stdin, c.String("theorem"), func(answer check.Answer) error {
+		worst, faulty = max(worst, verdictStatus[answer.Verdict.Outcome]), faulty || answer.Faulty
+		switch {
+		case c.Bool("json"):
+			return printJSON(answer.Verdict)
+		case answer.Verdict.Outcome == verify.Accept:
+			say("%s", answer.Verdict.Outcome)
+		default:
+			say("%s: %s", answer.Verdict.Outcome, answer.Verdict.Reason)
+		}
+		return nil
+	})
+	if faulty {
+		worst = fault.Misuse
+	}
+	return exitWith(worst, err)
+}
+
+func openChecker(c *cli.Context, near string) (*check.Checker, io.Closer, error) {
+	options := lake.Options{Dir: c.String("repo"), Trusted: true, Building: sayBuilding}
+	return lake.OpenChecker(c.Context, options, near, c.Duration("timeout"))
+}
+
+func sayBuilding() {
+	printLine(os.Stderr, "Compiling the Lean workers, once for this toolchain. It takes a minute or less.")
+}
+
+// exitWith ends a command that has printed its result, unless err came first.
+func exitWith(status fault.Status, err error) error {
+	if err != nil || status == fault.Done {
+		return err
+	}
+	return fault.WithStatus(status, errSaid)
+}

@@ -1,7 +1,49 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 
-func doctorCommand() *cli.Command { return nil }
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "doctor",
+		Usage:  "try Lean, git, the sandbox, the network and the sensors, and say whether a node may run",
+		Flags:  capFlags(),
+		Action: runDoctor,
+	}
+}
+
+func runDoctor(c *cli.Context) error {
+	dir := cmp.Or(c.String("repo"), ".")
+	if root, err := lake.Locate(dir); err == nil {
+		dir = root.Lake
+	} else if _, err := os.Stat(dir); err != nil {
+		return fault.Usagef("cannot open --repo: %w", err)
+	}
+	findings := doctor.Examine(c.Context, dir, sayBuilding)
+	if err := c.Context.Err(); err != nil {
+		return err
+	}
+	report := doctor.Summarize(findings)
+	if c.Bool("json") {
+		return exitWith(report.Status, printJSON(report))
+	}
+	for _, finding := range report.Findings {
+		fmt.Printf("%-8s %-8s %s\n", finding.State, finding.Name, strings.ReplaceAll(plainLines(finding.Detail), "\n", "\n    "))
+	}
+	if report.MayRun {
+		say("A node may run.")
+	} else {
+		say("A node may not run now.")
+	}
+	return exitWith(report.Status, nil)
+}

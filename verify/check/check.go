@@ -4,6 +4,7 @@ package check
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +24,7 @@ const (
 	DefaultTimeout = 2 * time.Minute
 
 	memoryLimit = 8 << 30
-	setupsKept  = 64
+	kept        = 64 // headers, and goals
 )
 
 // Resolver builds the imports of a file in a project, and returns its setup.
@@ -37,6 +38,8 @@ type Checker struct {
 	// runAnything switches the inert check off, for tests of the other defences.
 	runAnything bool
 
+	goals *lru.Cache[[sha256.Size]byte, []byte] // certificates, since one goal often has many proofs
+
 	mu     sync.Mutex
 	setups *lru.Cache[string, func() (worker.Imports, error)]
 }
@@ -44,8 +47,9 @@ type Checker struct {
 // New returns a checker that gives each request timeout, not counting its
 // imports. Outside a project, resolve is nil.
 func New(workers *worker.Pool, resolve Resolver, timeout time.Duration) *Checker {
-	setups, _ := lru.New[string, func() (worker.Imports, error)](setupsKept) // fails only on a size of zero
-	return &Checker{workers: workers, resolve: resolve, timeout: timeout, setups: setups}
+	setups, _ := lru.New[string, func() (worker.Imports, error)](kept) // fails only on a size of zero
+	goals, _ := lru.New[[sha256.Size]byte, []byte](kept)
+	return &Checker{workers: workers, resolve: resolve, timeout: timeout, goals: goals, setups: setups}
 }
 
 // elaboration is the body of check-goal and check-proof.
@@ -104,12 +108,9 @@ func (c *Checker) certify(ctx context.Context, request Request, left *time.Durat
 		return Certificates{}, err
 	}
 	body := elaboration{Source: imports.Setup.Source(request.Goal.Path, request.Goal.Text), Theorem: request.Theorem}
-	goal, err := c.elaborate(ctx, worker.Elaborator, imports, body, left)
+	goal, err := c.certifyGoal(ctx, imports, body, left)
 	if err != nil {
 		return Certificates{}, err
-	}
-	if goal.Problem != "" {
-		return Certificates{}, fault.Usagef("the goal is at fault: %s", goal.Problem)
 	}
 
 	proofImports := imports
@@ -119,7 +120,7 @@ func (c *Checker) certify(ctx context.Context, request Request, left *time.Durat
 			return Certificates{}, decided{verify.Reject, fmt.Sprintf("the proof imports %.200s, and the goal does not", wanted.Module)}
 		}
 	}
-	body.GoalText, body.Goal, body.Inert = body.Source.Text, goal.Certificate, !c.runAnything
+	body.GoalText, body.Goal, body.Inert = body.Source.Text, goal, !c.runAnything
 	body.Source = imports.Setup.Source(request.Proof.Path, request.Proof.Text)
 	proof, err := c.elaborate(ctx, worker.Quarantine, proofImports, body, left)
 	if failure, ok := errors.AsType[*worker.LeanError](err); ok {
@@ -130,7 +131,23 @@ func (c *Checker) certify(ctx context.Context, request Request, left *time.Durat
 	if proof.Problem != "" {
 		return Certificates{}, decided{verify.Reject, proof.Problem}
 	}
-	return Certificates{Imports: imports, Goal: goal.Certificate, Proof: proof.Certificate}, nil
+	return Certificates{Imports: imports, Goal: goal, Proof: proof.Certificate}, nil
+}
+
+func (c *Checker) certifyGoal(ctx context.Context, imports worker.Imports, body elaboration, left *time.Duration) ([]byte, error) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", body.Source.Path, body.Theorem, body.Source.Text))
+	if certificate, known := c.goals.Get(key); known {
+		return certificate, nil
+	}
+	goal, err := c.elaborate(ctx, worker.Elaborator, imports, body, left)
+	if err != nil {
+		return nil, err
+	}
+	if goal.Problem != "" {
+		return nil, fault.Usagef("the goal is at fault: %s", goal.Problem)
+	}
+	c.goals.Add(key, goal.Certificate)
+	return goal.Certificate, nil
 }
 
 // importsOf resolves a goal's header, once for all requests that have it.

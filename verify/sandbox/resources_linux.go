@@ -27,9 +27,10 @@ func measure(pid int) Usage {
 	if status, err := process.NewStatus(); err == nil {
 		usage.Memory = status.RssAnon + status.RssShmem + status.VmSwap
 	}
-	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
+	tasks := filepath.Join("/proc", strconv.Itoa(pid), "task")
+	threads, _ := os.ReadDir(tasks)
+	for _, thread := range threads {
+		children, _ := os.ReadFile(filepath.Join(tasks, thread.Name(), "children"))
 		for child := range strings.FieldsSeq(string(children)) {
 			if childPID, err := strconv.Atoi(child); err == nil {
 				usage.add(measure(childPID))

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/verify/doctor"
+)
+
+func TestDoctorOnTheProjectsToolchain(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	require.Contains(t, u.run("doctor", "--json").must().stdout, `{"may_run":true,"reasons":[],`)
+
+	u.write("lean-toolchain", "leanprover/lean4:v4.0.0")
+	said := u.run("doctor", "--json")
+	require.Equal(t, 2, said.status)
+	var report doctor.Report
+	require.NoError(t, json.Unmarshal([]byte(said.stdout), &report))
+	require.False(t, report.MayRun)
+	require.Len(t, report.Reasons, 1)
+	require.Contains(t, report.Reasons[0], "asks for leanprover/lean4:v4.0.0")
+}
