@@ -32,6 +32,8 @@ type meshService struct {
 	daemon   *Daemon
 	manifest *manifest.Manifest
 	saved    savedMesh
+	// startOffline is for the donor's caps to set before open.
+	startOffline bool
 
 	kind       node.MeshKind
 	id         string
@@ -105,7 +107,7 @@ func (m *meshService) listen() error {
 	if err != nil {
 		return err
 	}
-	config.LAN, config.MapPorts = !options.NoLAN, options.MapPorts
+	config.LAN, config.MapPorts, config.Offline = !options.NoLAN, options.MapPorts, m.startOffline
 	if len(options.Listen) > 0 && !slices.Equal(options.Listen, m.saved.Listen) {
 		m.saved.Listen, m.saved.Bound = options.Listen, nil
 	}
