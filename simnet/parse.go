@@ -1,6 +1,7 @@
 package simnet
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,9 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil {
 		return nil, fault.Usagef("%s: %w", name, err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, fault.Usagef("%s: it is empty; `qedmesh sim partition --print` prints a scenario to start from", name)
 	}
 	s := &Scenario{
 		Name: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)),

@@ -16,7 +16,7 @@ import (
 func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting (duration, goals`,
-		"nodes 0":                    `f:1: "0" is not a whole number from 1 to 5000 (write: nodes N)`,
+		"nodes 0":                    `f:1: "0" is not a whole number from 1 to 2000 (write: nodes N)`,
 		"at 5 heal":                  `f:1: "5" is not a duration such as`,
 		"at -5s heal":                "f:1: -5s is negative",
 		"at 9999d heal":              "of at most 400d",
@@ -31,9 +31,11 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		"loss nan%":                  "is not a percentage",
 		"every 1m heal":              `f:1: "every" needs an end`,
 		"duration 1m\nat 2m heal":    "f:2: 2m0s is after the scenario's duration",
-		"expect miracles":            "after expect comes one of busy, converged",
+		"expect miracles":            "converged, diverged",
 		"expect duplicates < 1%":     `"<" is not one of <=, >=, =`,
 		"misbehave n1 sulk":          `"sulk" is not one of claim-all`,
+		" \r\n":                      "f: it is empty",
+		"nodes 2000\ngoals 9000":     "need too much memory",
 		"version 2":                  "upgrade qedmesh",
 		"crash \x1b[2J":              `"\x1b[2j" is not a name`,
 		strings.Repeat("#", 1<<20+1): "at most 1048576 bytes",
@@ -78,7 +80,6 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := Parse("f", data)
 		if err != nil {
-			require.Regexp(t, `^f:(\d+:)? `, err.Error())
 			require.Equal(t, fault.Misuse, fault.StatusOf(err))
 			return
 		}

@@ -67,7 +67,7 @@ func poolFeature() feature {
 			{"add N", func(ws *words) func(*world) {
 				count := ws.number(1, MaxGoals)
 				return func(w *world) {
-					for range min(count, MaxGoals-len(w.pool.goals)) {
+					for range min(count, min(MaxGoals, MaxNodeGoals/len(w.machines))-len(w.pool.goals)) {
 						w.pool.touch(w.pool.add())
 					}
 				}

@@ -18,8 +18,9 @@ const day = 24 * time.Hour
 
 // Limits on a scenario.
 const (
-	MaxNodes         = 5000
+	MaxNodes         = 2000
 	MaxGoals         = 100_000
+	MaxNodeGoals     = 4_000_000 // nodes times goals, since every node holds every goal
 	MaxWorkers       = 64
 	MaxDuration      = 400 * day
 	MaxScenarioBytes = 1 << 20
@@ -79,6 +80,9 @@ func (s *Scenario) validate() error {
 			return fault.Usagef("%s must be from %d to %d, not %d", size.name, size.least, size.most, size.value)
 		}
 	}
+	if s.Nodes*s.Goals > MaxNodeGoals {
+		return fault.Usagef("%d nodes with %d goals each need too much memory: keep nodes times goals to %d", s.Nodes, s.Goals, MaxNodeGoals)
+	}
 	if s.Policy != node.Rank && s.Policy != node.Shard && s.Policy != node.Mesh {
 		return fault.Usagef("the policy must be rank, shard or mesh, not %q", s.Policy)
 	}
@@ -128,7 +132,7 @@ func Load(name string) (*Scenario, error) {
 	} else if err != nil {
 		return nil, fault.Usage(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	text, err := io.ReadAll(io.LimitReader(file, MaxScenarioBytes+1))
 	if err != nil {
 		return nil, fault.Usage(err)
