@@ -42,15 +42,18 @@ type followService struct {
 	unlockable sync.Once // has been said of the goal locks
 }
 
-func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
+func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
 	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
 	follows := d.options.Follow.Enabled || d.options.Submit.Enabled || d.project.joined != nil
-	if !follows && (config.Mesh != node.OpenMesh || d.visiting) {
+	if !follows && config.Mesh != node.OpenMesh {
 		return nil
 	}
-	upstream, err := f.findUpstream(ctx)
-	if err != nil {
-		return err
+	// A command that only looks at the working tree waits for no network.
+	var upstream follow.Upstream
+	if follows || !d.visiting {
+		if upstream, err = f.findUpstream(ctx); err != nil {
+			return err
+		}
 	}
 	f.fetching = !d.visiting
 	if follows {

@@ -23,7 +23,8 @@ type guarded struct {
 }
 
 // Guard marks the goals of the working tree that upstream lacks, and marks them
-// again when upstream moves. While upstream's files are unknown, it lacks them all.
+// again when upstream moves. While upstream's files are unknown, it lacks them
+// all, as the zero Upstream always does.
 func Guard(goals pool.Pool, upstream Upstream, warn func(string)) pool.Pool {
 	return &guarded{Pool: goals, schedule: schedule{Upstream: upstream, warn: warn}, reported: map[string]node.File{}}
 }

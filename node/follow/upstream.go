@@ -63,7 +63,7 @@ type schedule struct {
 
 // poll returns upstream's head, or nothing if it is too soon or the fetch failed.
 func (s *schedule) poll(ctx context.Context, meanwhile string) git.ID {
-	if time.Since(s.last) < s.Interval {
+	if s.URL == "" || time.Since(s.last) < s.Interval {
 		return ""
 	}
 	head, err := s.Fetch(ctx)

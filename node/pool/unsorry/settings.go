@@ -13,21 +13,18 @@ import (
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
-// Canonical is the repository that an unsorry fork submits to, unless told otherwise.
-const Canonical = "agenticsnz/unsorry"
-
 // NoLimit is the value of a governor's cap that is switched off.
 const NoLimit = -1
 
 // Settings are the bash agent's UNSORRY_* variables that have a meaning here,
-// with its defaults. A string is empty when its variable is unset.
+// with its defaults. A string is empty when its variable is unset. UPSTREAM is
+// read where upstream is looked for.
 type Settings struct {
 	AgentID  string // AGENT_ID; see Agent
 	Shards   int    // FORK_SHARDS; zero when unset
 	Recovery bool   // RECOVERY: work on goals under the affinity threshold
 	LockDir  string // GOAL_LOCK_DIR
 
-	Upstream    string // UPSTREAM, as owner/name
 	Solver      string // SOLVER: the GitHub handle that proofs are credited to
 	SolverOK    bool   // SOLVER_OK: Solver may differ from the token's login
 	SolverName  string // SOLVER_NAME, for commits
@@ -37,24 +34,18 @@ type Settings struct {
 	FetchBackoff  time.Duration // FETCH_BACKOFF
 
 	Governor Governor
-
-	Provider, Model string // PROVIDER and MODEL
 }
 
 // Governor is when submissions wait. Each cap may be NoLimit.
 type Governor struct {
-	Enabled          bool          // SUBMISSION_GOVERNOR
-	Frozen           bool          // SUBMISSION_FREEZE
-	MaxOpenProvePRs  int           // MAX_OPEN_PROVE_PRS
-	MaxGateAInFlight int           // MAX_GATE_A_IN_FLIGHT
-	MaxGoalsInFlight int           // MAX_GOALS_IN_FLIGHT
-	Wait             time.Duration // GOVERNOR_WAIT
+	Enabled          bool // SUBMISSION_GOVERNOR
+	Frozen           bool // SUBMISSION_FREEZE
+	MaxOpenProvePRs  int  // MAX_OPEN_PROVE_PRS
+	MaxGateAInFlight int  // MAX_GATE_A_IN_FLIGHT
+	MaxGoalsInFlight int  // MAX_GOALS_IN_FLIGHT
 }
 
-var (
-	handlePattern     = regexp.MustCompile(`^[A-Za-z0-9](?:[A-Za-z0-9-]{0,37}[A-Za-z0-9])?$`)
-	repositoryPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]*/\.?[A-Za-z0-9_-][A-Za-z0-9._-]*$`)
-)
+var handlePattern = regexp.MustCompile(`^[A-Za-z0-9](?:[A-Za-z0-9-]{0,37}[A-Za-z0-9])?$`)
 
 // ReadSettings reads the variables through getenv, which is usually os.Getenv.
 // Its error names every one that is wrong.
@@ -66,7 +57,6 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		Recovery: env.get("RECOVERY") != "0",
 		LockDir:  env.get("GOAL_LOCK_DIR"),
 
-		Upstream:    env.text("UPSTREAM", repositoryPattern.MatchString, "a GitHub repository such as "+Canonical),
 		Solver:      env.text("SOLVER", handlePattern.MatchString, "a GitHub handle"),
 		SolverOK:    truthy(env.get("SOLVER_OK")),
 		SolverName:  env.get("SOLVER_NAME"),
@@ -81,11 +71,7 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 			MaxOpenProvePRs:  env.number("MAX_OPEN_PROVE_PRS", 40, NoLimit),
 			MaxGateAInFlight: env.number("MAX_GATE_A_IN_FLIGHT", 8, NoLimit),
 			MaxGoalsInFlight: env.number("MAX_GOALS_IN_FLIGHT", 25, NoLimit),
-			Wait:             time.Duration(env.number("GOVERNOR_WAIT", 300, 0)) * time.Second,
 		},
-
-		Provider: env.get("PROVIDER"),
-		Model:    env.get("MODEL"),
 	}
 	return settings, errors.Join(env.errs...)
 }

@@ -19,12 +19,12 @@ func TestSettingsHaveTheBashAgentsDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, Settings{
 		Recovery: true, Solver: "Ada-1", FetchAttempts: 3, FetchBackoff: 2 * time.Second,
-		Governor: Governor{Enabled: true, Frozen: true, MaxOpenProvePRs: NoLimit, MaxGateAInFlight: 8, MaxGoalsInFlight: 25, Wait: 5 * time.Minute},
+		Governor: Governor{Enabled: true, Frozen: true, MaxOpenProvePRs: NoLimit, MaxGateAInFlight: 8, MaxGoalsInFlight: 25},
 	}, settings)
 }
 
 func TestEveryWrongSettingIsNamed(t *testing.T) {
-	wrong := map[string]string{"UNSORRY_AGENT_ID": "-x", "UNSORRY_SOLVER": "a;b", "UNSORRY_UPSTREAM": "a/..", "UNSORRY_GOVERNOR_WAIT": "5m"}
+	wrong := map[string]string{"UNSORRY_AGENT_ID": "-x", "UNSORRY_SOLVER": "a;b", "UNSORRY_MAX_GOALS_IN_FLIGHT": "-2", "UNSORRY_FETCH_BACKOFF": "5m"}
 	_, err := settingsOf(wrong)
 	require.Equal(t, fault.Misuse, fault.StatusOf(err))
 	for name := range wrong {

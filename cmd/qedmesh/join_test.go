@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
+	t.Parallel()
+	// Building the project tries to write outside it.
+	escaped := filepath.Join(t.TempDir(), "escaped")
+	upstream := newUser(t, map[string]string{
+		"Work/Base.lean": "#eval discard (IO.FS.writeFile " + strconv.Quote(escaped) + " \"\").toBaseIO\n",
+		"Work/A.lean":    "import Work.Base\ntheorem first : 1 + 1 = 2 := sorry\n",
+	})
+	host := upstream.fork()
+	hosting := host.start("run", "--follow", "--goal", "none", "--workers", "1", "--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0")
+	host.awaitStatus(func(status daemon.Status) bool { return status.Running })
+	invite := strings.TrimSpace(host.run("invite").must().stdout)
+
+	donor := userIn(t, t.TempDir())
+	donor.run("join", invite).fails(1, upstream.dir, "Disk", "Memory", "--yes")
+	require.NoDirExists(t, filepath.Join(donor.home, "data"))
+	joined := donor.start("join", invite, "--yes", "--workers", "1", "--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0", "--follow-interval", "100ms")
+	hosting.await(node.NoticeAccepted, 1)
+	donor.run("leave").fails(1, "still running")
+
+	upstream.write("Work/A.lean", "import Work.Base\ntheorem first : 1 + 1 = 2 := rfl\ntheorem second : 2 + 2 = 4 := sorry\n")
+	upstream.git("commit", "-qam", "Prove one goal and add another")
+	joined.await(node.NoticeMerged, 1)
+	joined.await(node.NoticeProved, 2)
+	joined.interrupt()
+
+	require.Equal(t, 1, donor.status().Goals[node.Proved], "commands find the joined project from anywhere")
+	require.NoFileExists(t, escaped)
+	donor.run("leave").must()
+	left, err := os.ReadDir(filepath.Join(donor.home, "data/qedmesh/joined"))
+	require.NoError(t, err)
+	require.Empty(t, left)
+	donor.run("leave").fails(2, "no project")
+	host.run("leave", "--repo", ".").fails(2, "nothing was removed")
+}
