@@ -1,7 +1,139 @@
 package main
 
 import (
+	"context"
+	"path/filepath"
+	"slices"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
 )
 
-func anchorCommand() *cli.Command { return nil }
+func anchorCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "anchor",
+		Usage: "serve leases on strict goals, so that none is worked on twice",
+		Description: "Runs a node that checks proofs and attempts none. Its policy is qedmesh.toml, which it\n" +
+			"reads again when that changes, and these flags.\n\n" +
+			"Examples:\n" +
+			"  qedmesh anchor --listen /ip4/0.0.0.0/tcp/4100 --strict 'Project.Hard:*'\n" +
+			"  qedmesh anchor --store 'etcd://10.0.0.1:2379,10.0.0.2:2379?ca=ca.pem&cert=c.pem&key=c.key'",
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringSliceFlag{Name: "strict", Usage: "goals whose id matches `GLOB` need a lease; may be repeated"},
+			&cli.StringSliceFlag{Name: "alias", Usage: "`NAME=GOAL` makes two names one task; may be repeated"},
+			&cli.StringSliceFlag{Name: "competition", Usage: "give `GOAL` two slots, or with GOAL=3 three; may be repeated"},
+			&cli.StringSliceFlag{Name: "claimer", Usage: "let only the listed keys, `KEY` among them, take leases; may be repeated"},
+			&cli.StringSliceFlag{Name: "admin", Usage: "let `KEY` resolve attempts; may be repeated"},
+			&cli.IntFlag{Name: "attempts", Usage: "allow `N` attempts in a goal's lifetime", DefaultText: "3"},
+			storeFlag(), trustFlag(),
+		}, meshFlags(), followFlags()),
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return listCommands(c)
+			}
+			options, err := readOptions(c, readMeshFlags, readFollowFlags, readTrustFlag, readAnchorFlags)
+			if err != nil {
+				return err
+			}
+			return runNode(c, options)
+		},
+		Subcommands: []*cli.Command{
+			leaseSubcommand(anchor.Resolve, "end attempts that have stopped without saying so, and free their slots",
+				&cli.Uint64Flag{Name: "epoch", Usage: "end the attempt at epoch `N`, even if its lease is good", DefaultText: "every revoked attempt"},
+				&cli.BoolFlag{Name: "reset", Usage: "also give the goal its lifetime attempts back", DisableDefaultText: true},
+				noteFlag("why")),
+			{Name: "backup", ArgsUsage: "FILE", Usage: "save the ledger and the anchor's private key", Flags: []cli.Flag{storeFlag()}, Action: backUpAnchor},
+			{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag()}, Action: restoreAnchor},
+			{Name: "rotate", Usage: "retire the anchor's key in favour of a new one", Action: rotateAnchor},
+		},
+	}
+}
+
+func storeFlag() cli.Flag {
+	return &cli.StringFlag{Name: "store", Value: "badger", Usage: "keep the ledger in `STORE`: badger, or etcd://HOST:PORT,…"}
+}
+
+func trustFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "anchor", Usage: "trust the anchor with this `KEY` too; may be repeated"}
+}
+
+func readTrustFlag(c *cli.Context, options *daemon.Options) error {
+	options.Anchor.Trust = c.StringSlice("anchor")
+	return nil
+}
+
+func readAnchorFlags(c *cli.Context, options *daemon.Options) error {
+	if c.IsSet("attempts") && c.Int("attempts") == 0 {
+		return fault.Usagef("--attempts takes a number from 1 to %d", anchor.MaxAttempts)
+	}
+	options.Workers = 1 // for checks
+	chosen := &options.Anchor
+	chosen.Serve, chosen.Store, chosen.Attempts = true, c.String("store"), c.Int("attempts")
+	chosen.Strict, chosen.Aliases, chosen.Competitions = c.StringSlice("strict"), c.StringSlice("alias"), c.StringSlice("competition")
+	chosen.Claimers, chosen.Admins = c.StringSlice("claimer"), c.StringSlice("admin")
+	return nil
+}
+
+// backupArguments reads the file and the store that backup and restore take.
+func backupArguments(c *cli.Context) (options daemon.Options, path string, err error) {
+	if c.NArg() != 1 {
+		return options, "", fault.Usagef("%s takes one FILE", c.Command.HelpName)
+	}
+	options = commonOptions(c)
+	options.Anchor.Store = c.String("store")
+	path, err = filepath.Abs(c.Args().First())
+	return options, path, err
+}
+
+type backupReport struct {
+	File string `json:"file"`
+}
+
+func backUpAnchor(c *cli.Context) error {
+	options, path, err := backupArguments(c)
+	if err == nil {
+		err = daemon.Visit(c.Context, options, func(ctx context.Context, client *api.Client) error {
+			_, err := daemon.BackupRoute.Call(ctx, client, path)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(backupReport{path})
+	}
+	say("Saved %s. It holds the anchor's private key, so keep it secret.", path)
+	return nil
+}
+
+func restoreAnchor(c *cli.Context) error {
+	options, path, err := backupArguments(c)
+	if err == nil {
+		err = daemon.Restore(c.Context, options, path)
+	}
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(backupReport{path})
+	}
+	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
+	say("It will relearn leases from the mesh, and grant none until agents' leases have run out.")
+	return nil
+}
+
+func rotateAnchor(c *cli.Context) error {
+	key, err := call(c, daemon.RotateRoute, api.None{})
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(keyReport{key})
+	}
+	say("The anchor's key is now %v.", key)
+	say("A running anchor stops: start it again. Then take a new backup, and if qedmesh.toml")
+	say("names the old key or its address, replace those.")
+	return nil
+}

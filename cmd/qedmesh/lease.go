@@ -1,7 +1,206 @@
 package main
 
 import (
+	"errors"
+	osuser "os/user"
+	"slices"
+	"time"
+
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
 )
 
-func leaseCommand() *cli.Command { return nil }
+func leaseCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "lease",
+		Usage: "take, keep and look at leases on strict goals",
+		Description: "A lease keeps every other person and node off a strict goal. Check in every 48 hours;\n" +
+			"no node need be running meanwhile.\n\n" +
+			"Examples:\n" +
+			"  qedmesh lease acquire Project.Hard:bound\n" +
+			"  qedmesh lease renew Project.Hard:bound --note 'the base case is done'\n" +
+			"  qedmesh lease release Project.Hard:bound",
+		Subcommands: []*cli.Command{
+			leaseSubcommand(anchor.Acquire, "take a lease, or show the one that you have", ttlFlag(), noteFlag("what you plan"),
+				&cli.StringFlag{Name: "deadline", Usage: "end the attempt after `TIME`, however it is renewed", DefaultText: "the profile's"},
+				&cli.StringFlag{Name: "profile", Value: string(crdt.Person), Usage: "whose clocks apply: `person` or agent"}),
+			leaseSubcommand(anchor.Renew, "check in", epochFlag(), ttlFlag(), noteFlag("your progress, or what blocks you"),
+				&cli.UintFlag{Name: "generation", Usage: "renew only if the lease is still at generation `N`", DefaultText: "any"}),
+			leaseSubcommand(anchor.Release, "give a goal up, or confirm that a lost attempt has stopped", epochFlag(), noteFlag("why")),
+			leaseSubcommand(anchor.Salvage, "admit a late result, with its author's credit",
+				&cli.StringFlag{Name: "candidate", Usage: "the result's `ID`", DefaultText: "the latest"}),
+			{Name: "inspect", ArgsUsage: "GOAL", Usage: "show who holds a goal, its past attempts and its refusals", Flags: reachFlags(), Action: askAnchor(anchor.Inspect)},
+			{Name: "list", Usage: "list every occupied slot", Action: listLeases, Flags: append(reachFlags(),
+				&cli.StringFlag{Name: "owner", Usage: "only those of `NAME`"})},
+			{Name: "events", ArgsUsage: "[GOAL]", Usage: "print the audit log", Action: listLeaseEvents, Flags: append(reachFlags(),
+				&cli.Uint64Flag{Name: "after", Usage: "only events after this `ID`"})},
+			{Name: "key", Usage: "print this node's public key, for roles and for qedmesh.toml", Action: printKey},
+		},
+	}
+}
+
+// leaseSubcommand is a command that changes the ledger.
+func leaseSubcommand(op anchor.Op, usage string, flags ...cli.Flag) *cli.Command {
+	return &cli.Command{Name: string(op), ArgsUsage: "GOAL", Usage: usage, Action: askAnchor(op), Flags: append(slices.Concat(flags, reachFlags()),
+		&cli.StringFlag{Name: "owner", Usage: "act as `NAME`, under this node's key", DefaultText: "your login name"},
+		&cli.Uint64Flag{Name: "request", Usage: "the request's `ID`; repeating one replays its answer", DefaultText: "random"},
+	)}
+}
+
+// reachFlags let a person whose node has never run find the anchor.
+func reachFlags() []cli.Flag {
+	return append(slices.DeleteFunc(meshFlags(), func(flag cli.Flag) bool {
+		return !slices.Contains([]string{"invite", "open-mesh", "no-lan"}, flag.Names()[0])
+	}), trustFlag())
+}
+
+func ttlFlag() cli.Flag {
+	return &cli.StringFlag{Name: "ttl", Usage: "expire unless renewed within `TIME`, such as 90s or 12h", DefaultText: "the profile's"}
+}
+
+func epochFlag() cli.Flag {
+	return &cli.Uint64Flag{Name: "epoch", Usage: "only if the lease is the one granted at epoch `N`", DefaultText: "your latest"}
+}
+
+func noteFlag(about string) cli.Flag {
+	return &cli.StringFlag{Name: "note", Usage: "a line of `TEXT` for the log: " + about}
+}
+
+func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err error) {
+	if c.NArg() != 1 {
+		return request, fault.Usagef("%s takes one GOAL; `%s` lists their ids", c.Command.HelpName, again(c, "goals"))
+	}
+	request = anchor.Request{
+		Op: op, ID: anchor.RequestID(c.Uint64("request")), Task: crdt.Task(c.Args().First()), Owner: c.String("owner"),
+		Epoch: crdt.Epoch(c.Uint64("epoch")), Generation: uint32(c.Uint("generation")), //nolint:gosec // a wrong one is refused
+		Profile: crdt.Profile(c.String("profile")), Note: c.String("note"), Reset: c.Bool("reset"), Resume: op == anchor.Acquire,
+	}
+	if c.IsSet("epoch") && request.Epoch == 0 {
+		return request, fault.Refusedf("no lease has epoch 0")
+	}
+	if login, err := osuser.Current(); err == nil && request.Owner == "" {
+		request.Owner = login.Username
+	}
+	if op == anchor.Salvage {
+		request.Profile = crdt.Person
+	}
+	if text := c.String("candidate"); text != "" {
+		if request.Candidate = new(crdt.Hash); request.Candidate.UnmarshalText([]byte(text)) != nil {
+			return request, fault.Usagef("--candidate takes the id of a proof, as `%s` prints it", again(c, "lease inspect"))
+		}
+	}
+	if request.TTL, err = readLeaseTime(c, "ttl"); err == nil {
+		request.Deadline, err = readLeaseTime(c, "deadline")
+	}
+	return request, err
+}
+
+func readLeaseTime(c *cli.Context, flag string) (time.Duration, error) {
+	if c.String(flag) == "" {
+		return 0, nil
+	}
+	span, err := time.ParseDuration(c.String(flag))
+	if err != nil || span < time.Second {
+		return 0, fault.Usagef("--%s takes a time of at least 1s with its unit, such as 90s or 48h; not %q", flag, c.String(flag))
+	}
+	return span, nil
+}
+
+// eachLeasePage makes a request, and shows each page of its answer.
+func eachLeasePage(c *cli.Context, request anchor.Request, show func(anchor.Answer) error) error {
+	options, err := readOptions(c, readMeshFlags, readTrustFlag)
+	if err != nil {
+		return err
+	}
+	return daemon.Lease(c.Context, options, request, show)
+}
+
+func askAnchor(op anchor.Op) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		request, err := readLeaseRequest(c, op)
+		if err != nil {
+			return err
+		}
+		return eachLeasePage(c, request, func(answer anchor.Answer) error {
+			if !c.Bool("json") {
+				if answer.Refusal == "" {
+					printLeaseAnswer(c, request, answer)
+				}
+				return refusalError(answer, errors.New(answer.Reason))
+			}
+			return errors.Join(printJSON(reportOf(op, answer)), refusalError(answer, errSaid))
+		})
+	}
+}
+
+// refusalError gives err the exit status of the answer's refusal, and is nil if there is none.
+func refusalError(answer anchor.Answer, err error) error {
+	switch {
+	case answer.Refusal == "":
+		return nil
+	case answer.Refusal.TryAnother():
+		return fault.WithStatus(fault.Infrastructure, err)
+	}
+	return fault.WithStatus(fault.No, err)
+}
+
+func listLeases(c *cli.Context) error {
+	holders := []anchor.Status{}
+	err := eachLeasePage(c, anchor.Request{Op: anchor.List, Owner: c.String("owner")}, func(page anchor.Answer) error {
+		holders = append(holders, page.Holders...)
+		return refusalError(page, errors.New(page.Reason))
+	})
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(holders)
+	}
+	for _, holder := range holders {
+		say("%s: %v", holder.Task, holder)
+	}
+	if len(holders) == 0 {
+		say("No slot is occupied.")
+	}
+	return nil
+}
+
+func listLeaseEvents(c *cli.Context) error {
+	events := []anchor.Event{}
+	err := eachLeasePage(c, anchor.Request{Op: anchor.Events, After: c.Uint64("after")}, func(page anchor.Answer) error {
+		for _, event := range page.Events {
+			if !c.Args().Present() || string(event.Task) == c.Args().First() {
+				events = append(events, event)
+			}
+		}
+		return refusalError(page, errors.New(page.Reason))
+	})
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(events)
+	}
+	for _, event := range events {
+		say("%6d  %v  %-9s  %s  %s  %s", event.ID, event.At, event.Type, event.Task, event.Name, event.Reason)
+	}
+	return nil
+}
+
+type keyReport struct {
+	Key crdt.Key `json:"key"`
+}
+
+func printKey(c *cli.Context) error {
+	key, err := call(c, daemon.KeyRoute, api.None{})
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(keyReport{key})
+	}
+	say("%v", key)
+	return nil
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/anchor"
+)
+
+// leaseReport is an answer as --json prints it.
+type leaseReport struct {
+	// Granted says that the request was carried out or, for inspect, that a lease is in force.
+	Granted bool       `json:"granted"`
+	Slot    uint8      `json:"slot"`
+	Epoch   crdt.Epoch `json:"epoch"`
+	anchor.Answer
+}
+
+func reportOf(op anchor.Op, answer anchor.Answer) leaseReport {
+	report, lease := leaseReport{Granted: answer.Refusal == "", Answer: answer}, answer.Lease
+	if op == anchor.Inspect {
+		at := slices.IndexFunc(answer.Holders, func(holder anchor.Status) bool { return holder.Phase.Writes() })
+		if report.Granted = at >= 0; report.Granted {
+			lease = &answer.Holders[at]
+		}
+	}
+	if lease != nil {
+		report.Slot, report.Epoch = lease.Slot, lease.Epoch
+	}
+	return report
+}
+
+func printLeaseAnswer(c *cli.Context, request anchor.Request, answer anchor.Answer) {
+	switch lease := answer.Lease; {
+	case answer.Story != nil:
+		printLeaseStory(answer)
+	case lease != nil && lease.Phase.Writes():
+		renew := "lease renew " + shellWord(string(request.Task))
+		if c.IsSet("owner") {
+			renew += " --owner " + shellWord(request.Owner)
+		}
+		say("%s: %v.", lease.Task, lease)
+		say("Before then, run `%s`. The hard deadline is %v.", again(c, renew), lease.Deadline)
+	default:
+		say("%s: %s.", request.Task, answer.Reason)
+	}
+	for _, similar := range answer.Similar {
+		say("%s has the same statement. If it is the same task, list it under [aliases] in qedmesh.toml.", similar)
+	}
+}
+
+func printLeaseStory(answer anchor.Answer) {
+	story := answer.Story
+	say("%s: %s.", story.Task, answer.Reason)
+	say("It has %s, and has used %d of %s.", count(story.Slots, "slot"), story.Spent, count(story.Lifetime, "attempt"))
+	for _, alias := range story.Aliases {
+		say("  alias    %s", alias)
+	}
+	for _, holder := range answer.Holders {
+		for _, note := range []string{holder.Metadata, holder.Progress} {
+			if note != "" {
+				say("  note     %s: %s", holder.Name, note)
+			}
+		}
+	}
+	for _, past := range story.Past {
+		if say("  earlier  %v", past); past.Late {
+			say("           its result, %v, can be salvaged", past.Candidate)
+		}
+	}
+	for _, denial := range answer.Events {
+		say("  refused  %s at %v: %s", denial.Name, denial.At, denial.Reason)
+	}
+}

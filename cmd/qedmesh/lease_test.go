@@ -1,0 +1,145 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/anchor/etcdtest"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+const (
+	hardGoal, twinGoal = "Work.A:hard", "Work.A:hard_twin"
+	leasedGoals        = `theorem easy (a : Nat) : a + 0 = a := sorry
+theorem hard (a b : Nat) : a + b = b + a := sorry
+theorem hard_twin (a b : Nat) : a + b = b + a := sorry
+`
+)
+
+// anchorSite is an anchor's operator, and how they start it.
+type anchorSite struct {
+	*user
+	running *process
+	args    []string
+}
+
+func startAnchor(operator *user, args ...string) *anchorSite {
+	_, port, _ := strings.Cut(etcdtest.FreeAddresses(operator.t, 1)[0], ":")
+	site := &anchorSite{user: operator, args: append([]string{"anchor", "--listen", "/ip4/127.0.0.1/tcp/" + port}, args...)}
+	site.restart()
+	return site
+}
+
+func (s *anchorSite) restart() {
+	s.running = s.start(s.args...)
+	s.running.await(daemon.NoticeServing, 1)
+}
+
+func (s *anchorSite) invitation() string { return strings.TrimSpace(s.run("invite").must().stdout) }
+
+// lease runs a lease command, which must end with this status.
+func (u *user) lease(status int, args ...string) (report leaseReport) {
+	u.t.Helper()
+	ran := u.run(append(append([]string{"lease"}, args...), "--json")...)
+	require.Equal(u.t, status, ran.status, "stdout:\n%s\nstderr:\n%s", ran.stdout, ran.stderr)
+	require.NoError(u.t, json.Unmarshal([]byte(ran.stdout), &report), ran.stderr)
+	return report
+}
+
+func TestPeopleAndNodesShareOneLedger(t *testing.T) {
+	t.Parallel()
+	site := startAnchor(newUser(t, map[string]string{"Work/A.lean": leasedGoals}), "--strict", "*:hard*")
+	member := site.fork()
+
+	taken := site.lease(0, "acquire", hardGoal, "--owner", "ann")
+	require.True(t, taken.Granted)
+	require.EqualValues(t, twinGoal, taken.Similar[0])
+	require.Equal(t, taken.Epoch, site.lease(0, "acquire", hardGoal, "--owner", "ann").Epoch)
+	site.run("lease", "acquire", "Work.A:easy").fails(1, "is not strict")
+	site.run("lease", "acquire", hardGoal, "--ttl", "5").fails(2, "with its unit")
+
+	// The policy changes while the anchor runs.
+	site.write("qedmesh.toml", fmt.Sprintf("[aliases]\n%q = %q\n", twinGoal, hardGoal))
+	require.Eventually(t, func() bool { return site.lease(0, "inspect", twinGoal).Granted }, giveUp, 200*time.Millisecond)
+
+	first := member.start("run", "--until-idle", "--invite", site.invitation())
+	require.Equal(t, 1, first.wait().Proved)
+	require.Contains(t, first.seen(node.NoticeWaiting)[0].Detail, "ann (person")
+
+	// With no node running, the member's commands still reach the anchor, as another key.
+	require.Equal(t, anchor.Fenced, member.lease(1, "release", hardGoal, "--owner", "ann").Refusal)
+	member.run("anchor", "resolve", hardGoal).fails(1, "may not administer")
+	site.lease(0, "release", hardGoal, "--owner", "ann", "--epoch", fmt.Sprint(taken.Epoch))
+
+	site.running.kill()
+	second := member.start("run")
+	second.await(node.NoticeWaiting, 1)
+	require.Contains(t, strings.Join(member.status().Reasons, "\n"), "cannot be reached")
+	require.Empty(t, second.seen(node.NoticeAttempt))
+	site.restart()
+	second.await(node.NoticeProved, 2)
+	require.Equal(t, 3, second.interrupt().Proved)
+
+	var logged []anchor.EventType
+	for _, event := range decode[[]anchor.Event](site.run("lease", "events", twinGoal, "--json")) {
+		if event.Type != anchor.Denied {
+			logged = append(logged, event.Type)
+		}
+	}
+	require.Equal(t, []anchor.EventType{anchor.Renewed, anchor.Submitted}, logged[len(logged)-2:])
+}
+
+func TestAnAnchorIsRotatedBackedUpAndRestored(t *testing.T) {
+	t.Parallel()
+	operator := newUser(t, map[string]string{"Work/A.lean": leasedGoals, "qedmesh.toml": "[leases]\nstrict = [\"*\"]\n[agents]\nliveness = \"1s\"\n"})
+	site, member := startAnchor(operator), operator.fork()
+	member.start("run", "--goal", "none", "--invite", site.invitation()).await(node.NoticeJoined, 1)
+	before := member.lease(0, "acquire", hardGoal)
+
+	rotated := decode[keyReport](site.run("anchor", "rotate", "--json"))
+	site.running.wait()
+	site.restart()
+	require.Equal(t, rotated, decode[keyReport](site.run("lease", "key", "--json")))
+	require.Equal(t, before.Epoch, member.lease(0, "renew", hardGoal).Epoch)
+
+	backup := filepath.Join(t.TempDir(), "anchor backup")
+	site.run("anchor", "backup", backup).must()
+	forgotten := member.lease(0, "acquire", twinGoal)
+	site.run("anchor", "restore", backup).fails(2, "is in use")
+	member.run("anchor", "restore", backup).fails(2, "another key")
+	site.running.interrupt()
+
+	// A new machine has only the backup, and learns the rest from the member.
+	site.user = operator.fork()
+	site.run("anchor", "restore", backup).must()
+	site.restart()
+	require.Eventually(t, func() bool { return member.run("lease", "renew", twinGoal).status == 0 }, giveUp, 200*time.Millisecond)
+	require.Len(t, decode[[]anchor.Status](site.run("lease", "list", "--json")), 2)
+	require.Contains(t, site.running.seen(node.NoticeWarning)[0].Detail, "may have lost")
+	require.Greater(t, site.lease(0, "acquire", "Work.A:easy").Epoch, forgotten.Epoch)
+}
+
+func TestNodesFailOverBetweenAnchorsOnEtcd(t *testing.T) {
+	t.Parallel()
+	location := etcdtest.Start(t, 1, true).Location
+	operator := newUser(t, map[string]string{"Work/A.lean": leasedGoals})
+	other, member := operator.fork(), operator.fork()
+	otherKey := decode[keyReport](other.run("lease", "key", "--json")).Key.String()
+	first := startAnchor(operator, "--store", location, "--strict", "*", "--anchor", otherKey)
+	second := startAnchor(other, "--store", location, "--strict", "*", "--invite", first.invitation())
+	member.start("run", "--goal", "none", "--invite", second.invitation()).await(node.NoticeJoined, 2)
+
+	taken := member.lease(0, "acquire", hardGoal)
+	require.Equal(t, "etcd", taken.Lease.Substrate)
+	require.Equal(t, anchor.Held, first.lease(1, "acquire", hardGoal).Refusal)
+	second.running.kill()
+	require.Equal(t, taken.Epoch, member.lease(0, "renew", hardGoal).Epoch)
+}

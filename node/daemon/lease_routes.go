@@ -1,0 +1,96 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// leaseRoute makes one request of the anchor, under this node's key.
+const leaseRoute api.Route[anchor.Request, anchor.Answer] = "lease"
+
+// notReadyPatience is how long a command waits for an anchor that is still reading its goals.
+const notReadyPatience = 2 * time.Minute
+
+func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.home.key) }
+
+func (s *leaseService) serveRoutes() {
+	leaseRoute.Serve(s.d.routes, s.request)
+	KeyRoute.Serve(s.d.routes, func(context.Context, api.None) (crdt.Key, error) { return s.d.key(), nil })
+	BackupRoute.Serve(s.d.routes, s.backUp)
+	RotateRoute.Serve(s.d.routes, s.rotate)
+}
+
+func (s *leaseService) request(ctx context.Context, request anchor.Request) (anchor.Answer, error) {
+	anchors, err := ask(ctx, s.d, func(n *node.Node) []crdt.Key {
+		if story, known := n.Story(request.Task); known && request.Op == anchor.Acquire && story.State != node.Merged {
+			request.Binding = &story.Binding
+		}
+		return n.Anchors()
+	})
+	if err != nil {
+		return anchor.Answer{}, err
+	}
+	if len(anchors) == 0 {
+		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: join with an anchor's invite, list its key in qedmesh.toml, or run with --anchor KEY")
+	}
+	for giveUp := time.Now().Add(notReadyPatience); ; {
+		answer := s.call(ctx, anchors, request)
+		if answer.Refusal != anchor.NotReady || time.Now().After(giveUp) {
+			return *answer, nil
+		}
+		select {
+		case <-ctx.Done():
+			return *answer, nil
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// Lease makes a request of the anchor through the project's node, and gives each
+// page of the answer to show. If no node is running, one joins the mesh for the
+// while, so that a person who holds a lease need leave nothing running.
+func Lease(ctx context.Context, options Options, request anchor.Request, show func(anchor.Answer) error) error {
+	request.ID = cmp.Or(request.ID, anchor.RequestID(rand.Uint64())) //nolint:gosec // only has to differ
+	if err := request.Validate(); err != nil {
+		return fault.Usage(err)
+	}
+	use := func(ctx context.Context, client *api.Client) error {
+		for {
+			answer, err := leaseRoute.Call(ctx, client, request)
+			if err == nil {
+				err = show(answer)
+			}
+			if err != nil || !answer.More {
+				return err
+			}
+			request = request.NextPage(answer)
+		}
+	}
+	for {
+		data, err := options.DataDir()
+		if err != nil {
+			return err
+		}
+		if client, running := api.Dial(ctx, data); running {
+			return use(ctx, client)
+		}
+		d, err := Open(ctx, options)
+		switch {
+		case errors.Is(err, errRunning): // it started just now
+		case err != nil:
+			return err
+		default:
+			return errors.Join(d.host(ctx, use), d.Close())
+		}
+	}
+}
