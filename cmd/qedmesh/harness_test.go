@@ -29,6 +29,9 @@ const asProgram = "TEST_AS_QEDMESH"
 // giveUp turns a hang into a failure. No test relies on it to pass.
 const giveUp = 5 * time.Minute
 
+// pollEvery is how often a test asks about a change that no event announces.
+const pollEvery = 300 * time.Millisecond
+
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
@@ -199,7 +202,7 @@ func (u *user) awaitStatus(wanted func(daemon.Status) bool) daemon.Status {
 	require.Eventually(u.t, func() bool {
 		status = u.status()
 		return wanted(status)
-	}, giveUp, 200*time.Millisecond)
+	}, giveUp, pollEvery)
 	return status
 }
 

@@ -50,7 +50,7 @@ func printStory(story daemon.Story) {
 		say("")
 	}
 	for _, event := range story.Events {
-		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event)) //nolint:gosmopolitan // the reader's own time
+		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event))
 	}
 }
 

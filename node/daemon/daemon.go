@@ -149,7 +149,7 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		return config, err
 	}
 	config = node.Config{
-		Signer:    crdt.NewSigner(d.home.key, crdt.Incarnation(rand.Uint32())), //nolint:gosec // only has to differ
+		Signer:    crdt.NewSigner(d.home.key, crdt.Incarnation(rand.Uint32())),
 		Agent:     d.home.agent,
 		Platform:  runtime.GOOS + "/" + runtime.GOARCH,
 		Policy:    node.Mesh,
@@ -158,7 +158,7 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		Workers:   d.options.Workers,
 		Quota:     node.DefaultQuota,
 		UntilIdle: d.options.UntilIdle,
-		Seed:      rand.Uint64(), //nolint:gosec // only spreads load
+		Seed:      rand.Uint64(),
 	}
 	if config.Workers > 0 {
 		lean, err := toolchain.Find(d.project.dir)

@@ -1,0 +1,31 @@
+# Needs only Go, git and make. Lean, etcd and the linter are installed on demand,
+# in the user's cache.
+
+.PHONY: build install demo test lint bench lean
+
+build:
+	go build -o bin/qedmesh ./cmd/qedmesh
+
+install:
+	go install ./cmd/qedmesh
+
+lean:
+	@go run ./verify/toolchain/install >/dev/null
+
+demo: build lean
+	bin/qedmesh demo
+
+# Many tests mostly wait for other processes, so more run at once than there are cores.
+test: lean
+	PATH="$$(scripts/tool etcd):$$PATH" go test -vet=off -p 3 -parallel 4 -timeout 14m ./...
+
+lint:
+	go vet ./...
+	cd bench && go vet ./...
+	"$$(scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
+	cd bench && "$$(../scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
+
+bench: lean
+	cd bench && go run ./judge
+	cd bench && PATH="$$(../scripts/tool etcd):$$PATH" go run ./anchor
+	go test -run '^$$' -bench . -benchtime 1x ./gossip

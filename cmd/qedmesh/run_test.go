@@ -1,0 +1,148 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	procs "github.com/shirou/gopsutil/v4/process"
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+const (
+	easyGoals = "theorem swap (a b : Nat) : a + b = b + a := by\r\n  sorry\r\n\r\n" +
+		"theorem café (xs : List Nat) : xs ++ [] = xs := sorry\r\n"
+	hardGoal = "theorem hard (p : Prop) : p := by\n  sorry\n"
+)
+
+func TestFromHolesToABuildThatPasses(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": hardGoal, "Work/Broken.lean": "def oops : Nat := true\n"})
+
+	first := u.start("run", "--until-idle", "--budget", "2s", "--agent-id", "solo")
+	summary := first.wait()
+	require.Equal(t, [2]int{3, 2}, [2]int{summary.Goals, summary.Proved})
+	require.Len(t, first.seen(node.NoticeAttempt), 3)
+	require.Len(t, first.seen(node.NoticeFailed), 1)
+	require.Contains(t, details(first.seen(node.NoticeWarning)), "Work/Broken.lean")
+	require.Empty(t, u.git("status", "--porcelain"), "run leaves the working tree alone")
+
+	again := u.start("run", "--until-idle", "--budget", "2s")
+	require.Equal(t, summary, again.wait())
+	require.Empty(t, again.seen(node.NoticeAttempt), "a restart repeats no finished work")
+
+	goals := decode[[]node.Listing](u.run("goals", "--json"))
+	require.Len(t, goals, 3)
+	require.Equal(t, node.Listing{ID: "Work.Hard:hard", State: node.Open, Shard: goals[0].Shard, File: "Work/Hard.lean", Line: 2, Statement: "∀ (p : Prop), p"}, goals[0])
+	require.Equal(t, "solo", u.status().Agent)
+	require.Contains(t, u.run("show", "Work.Easy:swap").must().stdout, "solo proved")
+
+	require.Contains(t, u.run("apply", "--diff").must().stdout, "-  sorry")
+	require.Empty(t, u.git("status", "--porcelain"), "--diff only prints")
+
+	// The user rewrites one statement, whose proof must then be passed over.
+	u.write("Work/Easy.lean", strings.Replace(easyGoals, "xs ++ [] = xs", "[] ++ xs = xs", 1))
+	applied := u.run("apply").must()
+	require.Contains(t, applied.stderr, "left out Work.Easy:café")
+	text := u.read("Work/Easy.lean")
+	require.Equal(t, 1, strings.Count(text, "sorry"))
+	require.Equal(t, strings.Count(text, "\n"), strings.Count(text, "\r\n"))
+	u.lake("build", "Work.Easy").must()
+}
+
+func details(events []event) string {
+	var all []string
+	for _, e := range events {
+		all = append(all, e.Detail)
+	}
+	return strings.Join(all, "\n")
+}
+
+func TestARunningNode(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	running := u.start("run", "--goal", "*:swap", "--goal", "Work.New:*")
+	running.await(node.NoticeProved, 1)
+
+	u.run("run", "--until-idle").fails(2, "in use", "--data")
+
+	u.write("Work/New.lean", "theorem fresh : 6 * 7 = 42 := sorry\n")
+	running.await(node.NoticeProved, 2)
+	require.Equal(t, crdt.Task("Work.New:fresh"), running.seen(node.NoticeProved)[1].Goal, "it notices an uncommitted file")
+	status := u.status()
+	require.True(t, status.Running)
+	require.Equal(t, [2]int{2, 1}, [2]int{status.Goals[node.Proved], status.Goals[node.Open]})
+
+	workers := childrenOf(t, running)
+	require.NotEmpty(t, workers)
+	require.Equal(t, daemon.Summary{Goals: 2, Proved: 2, Digest: status.Digest}, running.interrupt())
+	for _, pid := range workers {
+		require.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH, "Ctrl-C leaves no process behind")
+	}
+	require.Equal(t, 2, u.status().Goals[node.Proved], "and keeps the results")
+}
+
+func childrenOf(t *testing.T, parent *process) []int {
+	t.Helper()
+	children, err := (&procs.Process{Pid: int32(parent.command.Process.Pid)}).Children()
+	require.NoError(t, err)
+	var pids []int
+	for _, child := range children {
+		pids = append(pids, int(child.Pid))
+	}
+	return pids
+}
+
+func TestBadInputGetsOneClearMessage(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	u.run("prove").fails(2, `no command "prove"`)
+	u.run("run", "--no-such-flag").fails(2, "no-such-flag", "--help")
+	u.run("run", "extra").fails(2, "takes no argument")
+	u.run("run", "--budget", "10").fails(2, "--budget", "unit")
+	u.run("run", "--workers", "0").fails(2, "--workers")
+	u.run("run", "--goal", "[").fails(2, "--goal")
+	u.run("goals", "--shards", "-3").fails(2, "--shards")
+	u.run("run", "--agent-id", "two words").fails(2, "agent id")
+	u.run("run", "--invite", "qedmesh1-mangled").fails(2, "invite")
+	u.run("goals", "--repo", t.TempDir()).fails(2, "lakefile")
+
+	u.write("lean-toolchain", "leanprover/lean4:v4.1.0\n")
+	u.run("run", "--until-idle").fails(2, "4.1.0")
+
+	u.env = append(u.env, "XDG_CACHE_HOME="+t.TempDir(), "ELAN_HOME="+t.TempDir(), "PATH=/usr/bin:/bin")
+	u.run("run", "--until-idle").fails(2, "Lean")
+}
+
+func TestADataDirectoryFromANewerVersionIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"data/node.json": `{"version": 99}`})
+	u.run("status", "--data", "data").fails(2, "newer qedmesh")
+	require.Empty(t, u.git("status", "--porcelain"))
+}
+
+func TestAFullDisk(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	data := t.TempDir()
+	if mounted := u.finish(u.command("mount", "-t", "tmpfs", "-o", "size="+strconv.Itoa(os.Getpagesize()), "tmpfs", data)); mounted.status != 0 {
+		require.Empty(t, os.Getenv("CI"), mounted.stderr)
+		t.Skip("mounting a small disk needs root")
+	}
+	defer func() { require.NoError(t, syscall.Unmount(data, 0)) }()
+	u.run("run", "--until-idle", "--data", data).fails(3, "the disk is full")
+}
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	demo := userIn(t, t.TempDir()).start("demo")
+	summary := demo.wait()
+	require.GreaterOrEqual(t, summary.Goals, 30)
+	require.Equal(t, summary.Goals, summary.Proved)
+}

@@ -1,0 +1,79 @@
+// Package demo runs three nodes on loopback, which prove the sample project between them.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/pool/sample"
+)
+
+// Agents are the nodes' ids. The first founds the mesh.
+var Agents = [...]string{"red", "green", "blue"}
+
+// Result is how the demo ended.
+type Result struct {
+	Summaries [len(Agents)]daemon.Summary
+	// Patch is what the last node would apply. It builds.
+	Patch pool.Patch
+}
+
+// Run writes the sample project into a temporary folder, proves it and removes
+// it. Every node starts from the same options, and so shares their Report.
+// While the nodes run, watch is given a client of the first.
+func Run(ctx context.Context, options daemon.Options, watch func(context.Context, *api.Client) (stop func())) (result Result, err error) {
+	dir, err := os.MkdirTemp("", "qedmesh-demo-")
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	options.Repo = filepath.Join(dir, "sample")
+	if err := sample.Write(options.Repo); err != nil {
+		return result, err
+	}
+	options.Workers, options.UntilIdle = 1, true
+	options.Mesh = daemon.MeshOptions{Listen: []string{"/ip4/127.0.0.1/tcp/0"}, NoLAN: true}
+
+	starting, abandon := context.WithCancel(ctx)
+	defer abandon()
+	nodes, running := errgroup.WithContext(starting)
+	for i, agent := range Agents {
+		options.Agent, options.Data = agent, filepath.Join(dir, agent)
+		var d *daemon.Daemon
+		if d, err = daemon.Open(running, options); err != nil {
+			break
+		}
+		nodes.Go(func() (err error) {
+			if i == 0 {
+				defer watch(running, d.Client())()
+			}
+			result.Summaries[i], err = d.Run(running)
+			return errors.Join(err, d.Close())
+		})
+		if i == 0 {
+			var invitation daemon.Invitation
+			if invitation, err = daemon.InviteRoute.Call(running, d.Client(), api.None{}); err != nil {
+				break
+			}
+			options.Mesh.Invite = invitation.Invite
+		}
+	}
+	if err != nil {
+		abandon()
+	}
+	// A node's own error is the cause of any that came from starting the next.
+	if err := cmp.Or(nodes.Wait(), err, ctx.Err()); err != nil {
+		return result, err
+	}
+	options.Mesh = daemon.MeshOptions{}
+	result.Patch, _, err = daemon.Plan(ctx, options)
+	return result, err
+}
