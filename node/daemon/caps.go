@@ -106,6 +106,9 @@ func (s *capService) allow(allowance donor.Allowance) {
 		host.SetRateLimit(int64(allowance.Rate)) //nolint:gosec // a rate is at most an exabyte
 		host.SetOffline(allowance.Offline)
 	}
+	if s.told == nil {
+		s.d.mesh.startOffline = allowance.Offline // the mesh opens after us
+	}
 	if s.stopped == allowance.MayRun() {
 		notice := node.Notice{Event: NoticeResumed, Agent: s.d.home.agent, Detail: strings.Join(allowance.Reasons, "; ")}
 		if s.stopped = !s.stopped; s.stopped {
