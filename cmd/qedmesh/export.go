@@ -18,8 +18,8 @@ func exportCommand() *cli.Command {
 		Flags: []cli.Flag{&cli.StringFlag{Name: "out", Value: "results", Usage: "the `DIR` to write into"}},
 		Action: func(c *cli.Context) error {
 			type exported struct {
-				Goal           crdt.Task             `json:"goal"`
-				Path           string                `json:"path"`
+				Goal           crdt.Task              `json:"goal"`
+				Path           string                 `json:"path"`
 				Recommendation results.Recommendation `json:"recommendation"`
 			}
 			var all []exported

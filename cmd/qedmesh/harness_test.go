@@ -84,7 +84,8 @@ func userIn(t *testing.T, dir string) *user {
 		"XDG_CONFIG_HOME="+filepath.Join(home, "config"),
 		"XDG_DATA_HOME="+filepath.Join(home, "data"),
 		"UNSORRY_GOAL_LOCK_DIR="+filepath.Join(home, "locks"),
-		"HOST_SYS="+home, // no sensors
+		"HOST_SYS="+home,      // no sensors
+		"QEDMESH_YIELD=false", // or other tests would starve its workers
 		"GIT_CONFIG_GLOBAL=/dev/null",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.invalid",
 		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.invalid",

@@ -36,7 +36,7 @@ var errSaid = errors.New("see above")
 // commands lists them in the order of the help.
 func commands() []*cli.Command {
 	return slices.DeleteFunc([]*cli.Command{
-		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(),
+		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), exportCommand(),
 		statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),

@@ -24,9 +24,9 @@ func runCommand() *cli.Command {
 			"  qedmesh run --until-idle\n" +
 			"  qedmesh run --goal 'Algebra.*' --budget 1m\n" +
 			"  qedmesh run --listen /ip4/0.0.0.0/tcp/4710",
-		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags()),
+		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), []cli.Flag{trustFlag()}),
 		Action: func(c *cli.Context) error {
-			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags)
+			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readTrustFlag)
 			if err != nil {
 				return err
 			}
@@ -85,13 +85,17 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	}
 	if c.Bool("json") {
 		err = printJSON(summaryEvent{"summary", summary})
-	} else if options.Workers > 0 {
+	} else if !options.Anchor.Serve {
 		printSummary(c, options, summary)
+		printOutbox(summary.Outbox)
 	}
-	if summary.SetAside > 0 && c.Context.Err() == nil {
+	if err != nil || c.Context.Err() != nil {
+		return err
+	}
+	if summary.SetAside > 0 {
 		return fmt.Errorf("attempts at %s kept breaking down, as the warnings above say; `qedmesh doctor` may find why", count(summary.SetAside, "goal"))
 	}
-	return err
+	return daemon.OutboxError(summary.Outbox)
 }
 
 type summaryEvent struct {
@@ -116,9 +120,10 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 	if summary.Blocked > 0 {
 		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, again(c, "goals"))
 	}
-	if summary.Proved > 0 {
+	if summary.Proved > 0 && summary.Outbox == nil {
 		say("  %s   shows the proofs", again(c, "apply --diff"))
 		say("  %s          writes them into your files", again(c, "apply"))
+		say("  %s         opens pull requests", again(c, "submit"))
 	}
 	switch left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked; {
 	case left > 0 && c.Context.Err() != nil:

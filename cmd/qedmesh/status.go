@@ -59,9 +59,11 @@ func printStatus(status daemon.Status) {
 	for _, reason := range status.Reasons {
 		field(label, reason)
 	}
+	printMesh(status.Mesh)
 	if status.Running {
 		field("peers", fmt.Sprintf("%d connected%s", status.Peers, listMembers(status.Members)))
 	}
+	printOutbox(status.Outbox)
 	if spent := status.Attempts; spent > 0 {
 		field("attempts", fmt.Sprintf("%v of CPU, %.1f%% of it duplicated", spent.Round(time.Second/10), 100*status.Duplicated.Seconds()/spent.Seconds()))
 	}

@@ -2,11 +2,13 @@ package daemon
 
 import (
 	"context"
+	"errors"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
 // The questions that any daemon answers.
@@ -20,9 +22,10 @@ const (
 // Status is the node's status, with what only the daemon knows.
 type Status struct {
 	node.Status
-	Running bool   `json:"running"`
-	Project string `json:"project"`
-	Data    string `json:"data"`
+	Running bool        `json:"running"`
+	Project string      `json:"project"`
+	Data    string      `json:"data"`
+	Mesh    *MeshStatus `json:"mesh,omitempty"`
 	Usage
 }
 
@@ -41,6 +44,8 @@ type Summary struct {
 	// SetAside counts goals whose attempts kept breaking down, which are undecided.
 	SetAside int       `json:"set_aside"`
 	Digest   crdt.Hash `json:"digest"`
+	// Outbox is set if the node opens pull requests.
+	Outbox *outbox.Status `json:"outbox,omitempty"`
 }
 
 // Client returns a client of this daemon, which answers while it runs.
@@ -62,11 +67,11 @@ func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (a
 }
 
 func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
-	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir}
+	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir, Mesh: d.mesh.status()}
 	if d.visiting {
 		status.Status, err = askFresh(ctx, d, (*node.Node).Status)
 		status.Reasons = []string{"the node is not running; start it with `qedmesh run`"}
-		return status, err
+		return status, errors.Join(err, d.caps.notePause(&status.Status))
 	}
 	status.Status, err = ask(ctx, d, (*node.Node).Status)
 	status.Usage = d.caps.usage(status.Status)
@@ -100,7 +105,7 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
-	summary := Summary{SetAside: status.Broken, Digest: status.Digest}
+	summary := Summary{SetAside: status.Broken, Digest: status.Digest, Outbox: status.Outbox}
 	for _, goal := range d.node.Goals() {
 		if !d.scanner.selection(goal.ID) {
 			continue
