@@ -18,12 +18,12 @@ import (
 const (
 	easyGoals = "theorem swap (a b : Nat) : a + b = b + a := by\r\n  sorry\r\n\r\n" +
 		"theorem café (xs : List Nat) : xs ++ [] = xs := sorry\r\n"
-	hardGoal = "theorem hard (p : Prop) : p := by\n  sorry\n"
+	falseGoal = "theorem hard (p : Prop) : p := by\n  sorry\n"
 )
 
 func TestFromHolesToABuildThatPasses(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": hardGoal, "Work/Broken.lean": "def oops : Nat := true\n"})
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": falseGoal, "Work/Broken.lean": "def oops : Nat := true\n"})
 
 	first := u.start("run", "--until-idle", "--budget", "2s", "--agent-id", "solo")
 	summary := first.wait()
