@@ -29,17 +29,16 @@ import (
 //go:embed proofs.lean
 var corpus string
 
-const requests = 2000
-
 func main() {
 	baseline := flag.Bool("baseline", true, "time the usual way too, which takes minutes")
+	requests := flag.Int("requests", 2000, "how many requests to follow the workers' memory over")
 	flag.Parse()
-	if err := run(context.Background(), *baseline); err != nil {
+	if err := run(context.Background(), *baseline, *requests); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, baseline bool) error {
+func run(ctx context.Context, baseline bool, requests int) error {
 	lean, err := toolchain.Find("")
 	if err = errors.Join(err, sandbox.Available()); err != nil {
 		return err
@@ -96,14 +95,14 @@ func run(ctx context.Context, baseline bool) error {
 			float64(percentile(usual, 50))/float64(percentile(judged, 50)), float64(percentile(usual, 50))/float64(percentile(checked, 50)))
 	}
 
-	fmt.Println("private memory, in MB, of the judge and of check's three workers together:")
 	for i := range requests {
 		verdict, err := checker.Check(ctx, files[i%len(files)])
 		if err = errors.Join(err, refusal(verdict), judge(ctx, judges, certificates[i%len(files)])); err != nil {
 			return err
 		}
-		if done := i + 1; done%(requests/8) == 0 {
-			fmt.Printf("  after %4d requests %4d %4d\n", done, peer.Usage().Memory>>20, authors.Usage().Memory>>20)
+		if done := i + 1; done%250 == 0 {
+			fmt.Printf("private memory after %4d requests: the judge %d MB, check's three workers together %d MB\n",
+				done, peer.Usage().Memory>>20, authors.Usage().Memory>>20)
 		}
 	}
 	return nil

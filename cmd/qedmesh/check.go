@@ -1,12 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify"
@@ -17,10 +19,11 @@ func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
 		Usage:     "judge whether one file proves a theorem as another states it",
-		ArgsUsage: "GOAL PROOF",
+		ArgsUsage: "GOAL PROOF | RESULT.json",
 		Description: "Exits with 0 on accept, 1 on reject and 3 on undecided. Examples:\n" +
 			"  qedmesh check Goal.lean Proof.lean --theorem add_swap\n" +
-			"  qedmesh check --stdin --json < proofs.jsonl",
+			"  qedmesh check --stdin --json < proofs.jsonl\n" +
+			"  qedmesh check result.json   (a file from `qedmesh export`, against this project's goal)",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "theorem", Usage: "the theorem's full `NAME`"},
 			&cli.DurationFlag{Name: "timeout", Usage: "the `TIME` for one proof, not counting its imports", Value: check.DefaultTimeout},
@@ -32,6 +35,12 @@ func checkCommand() *cli.Command {
 				return fault.Usagef("--timeout takes a time above 0, such as 30s")
 			case c.Bool("stdin") && c.NArg() == 0:
 				return checkStream(c)
+			case !c.Bool("stdin") && c.NArg() == 1 && filepath.Ext(c.Args().First()) != ".lean":
+				verdict, err := daemon.Recheck(c.Context, commonOptions(c), c.Args().First())
+				if err != nil {
+					return err
+				}
+				return exitWith(verdictStatus[verdict.Outcome], printVerdict(c, verdict, plainLines))
 			case c.Bool("stdin") || c.NArg() != 2 || c.String("theorem") == "":
 				return fault.Usagef("write `qedmesh check GOAL PROOF --theorem NAME`, or `qedmesh check --stdin`")
 			}
@@ -58,15 +67,20 @@ func checkFiles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case c.Bool("json"):
-		err = printJSON(verdict)
-	case verdict.Outcome == verify.Accept:
-		say("%s", verdict.Outcome)
-	default:
-		_, err = io.WriteString(os.Stdout, plainLines(string(verdict.Outcome)+": "+verdict.Reason+"\n"))
+	return exitWith(verdictStatus[verdict.Outcome], printVerdict(c, verdict, plainLines))
+}
+
+// printVerdict passes the reason, which may quote the proof, through clean.
+func printVerdict(c *cli.Context, verdict verify.Verdict, clean func(string) string) error {
+	if c.Bool("json") {
+		return printJSON(verdict)
 	}
-	return exitWith(verdictStatus[verdict.Outcome], err)
+	text := string(verdict.Outcome)
+	if verdict.Reason != "" {
+		text += ": " + clean(verdict.Reason)
+	}
+	_, err := fmt.Println(text)
+	return err
 }
 
 func checkStream(c *cli.Context) error {
@@ -78,15 +92,7 @@ func checkStream(c *cli.Context) error {
 	worst, faulty := fault.Done, false
 	err = checker.Stream(c.Context, os.Stdin, c.String("theorem"), func(answer check.Answer) error {
 		worst, faulty = max(worst, verdictStatus[answer.Verdict.Outcome]), faulty || answer.Faulty
-		switch {
-		case c.Bool("json"):
-			return printJSON(answer.Verdict)
-		case answer.Verdict.Outcome == verify.Accept:
-			say("%s", answer.Verdict.Outcome)
-		default:
-			say("%s: %s", answer.Verdict.Outcome, answer.Verdict.Reason)
-		}
-		return nil
+		return printVerdict(c, answer.Verdict, plain)
 	})
 	if faulty {
 		worst = fault.Misuse

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/node/donor"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify/doctor"
@@ -29,7 +30,11 @@ func runDoctor(c *cli.Context) error {
 	} else if _, err := os.Stat(dir); err != nil {
 		return fault.Usagef("cannot open --repo: %w", err)
 	}
-	findings := doctor.Examine(c.Context, dir, sayBuilding)
+	diagnosis, err := diagnoseCaps(c)
+	if err != nil {
+		return err
+	}
+	findings := append(doctor.Examine(c.Context, dir, sayBuilding), capFindings(diagnosis)...)
 	if err := c.Context.Err(); err != nil {
 		return err
 	}
@@ -38,7 +43,7 @@ func runDoctor(c *cli.Context) error {
 		return exitWith(report.Status, printJSON(report))
 	}
 	for _, finding := range report.Findings {
-		fmt.Printf("%-8s %-8s %s\n", finding.State, finding.Name, strings.ReplaceAll(plainLines(finding.Detail), "\n", "\n    "))
+		fmt.Printf("%-8s %-12s %s\n", finding.State, finding.Name, strings.ReplaceAll(plainLines(finding.Detail), "\n", "\n    "))
 	}
 	if report.MayRun {
 		say("A node may run.")
@@ -46,4 +51,17 @@ func runDoctor(c *cli.Context) error {
 		say("A node may not run now.")
 	}
 	return exitWith(report.Status, nil)
+}
+
+func capFindings(diagnosis donor.Diagnosis) (findings []doctor.Finding) {
+	for _, reading := range diagnosis.Readings {
+		findings = append(findings, doctor.Finding{Name: reading.Name, State: doctor.OK, Detail: reading.Text})
+	}
+	for _, note := range diagnosis.Notes {
+		findings = append(findings, doctor.Finding{Name: "caps", State: doctor.Warning, Detail: note})
+	}
+	for _, reason := range diagnosis.Reasons {
+		findings = append(findings, doctor.Finding{Name: "caps", State: doctor.Failed, Detail: reason})
+	}
+	return findings
 }

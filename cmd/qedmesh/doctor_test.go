@@ -9,9 +9,15 @@ import (
 	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 
-func TestDoctorOnTheProjectsToolchain(t *testing.T) {
+func TestDoctorOnSensorsAndTheProjectsToolchain(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
+	u.write("sys/class/thermal/thermal_zone0/type", "x86_pkg_temp\n")
+	u.write("sys/class/thermal/thermal_zone0/temp", "60000\n")
+	u.env = append(u.env, "HOST_SYS="+u.dir+"/sys")
+	hot := u.run("doctor", "--max-temp", "50")
+	require.Equal(t, 1, hot.status, hot.stdout+hot.stderr)
+	require.Contains(t, hot.stdout, "A node may not run now.")
 	require.Contains(t, u.run("doctor", "--json").must().stdout, `{"may_run":true,"reasons":[],`)
 
 	u.write("lean-toolchain", "leanprover/lean4:v4.0.0")

@@ -39,6 +39,7 @@ func TestOrdinaryProofsAreInert(t *testing.T) {
 		"example (f g : Nat → Nat) (h : ∀ n, f n = g n) : f = g := by funext n; by_cases n = 0 <;> simpa using h n",
 		"example (a b : Nat) (h : (a : Int) = b) : a = b := by\n  have : a = b := by exact_mod_cast h\n  suffices a = b from this\n  show _ = _; try (all_goals assumption)",
 		"example (l : List Nat) : l ++ [] = l := by\n  induction l with\n  | nil => rfl\n  | cons _ _ ih => next => simp_all",
+		"example : True ∧ nat_lit 1 = 1 := by repeat constructor",
 		"example (x y : BitVec 8) (h : x < y) : x ≠ y := by bv_omega",
 		"structure P where\n  x : Nat := 1\n  deriving Repr, DecidableEq\ninstance : Inhabited P := ⟨{ x := 2 }⟩",
 		"def f (n : Nat) : Nat := if h : n = 0 then #[1][0] else f (n - 1)\ntermination_by n\ndecreasing_by all_goals (simp_wf; omega)",

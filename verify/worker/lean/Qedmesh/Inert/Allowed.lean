@@ -3,7 +3,7 @@ import Lean.Data.NameMap
 /-!
 The allow-lists of the inert check. Names are text, for they need not exist in every version or project.
 
-Left out on purpose are those that run code (`run_tac`, `by_elab`, `#eval`, `#guard`, `guard_expr`, `native_decide`,
+Left out on purpose are those that run code (`run_tac`, `by_elab`, `#eval`, `#guard`, `native_decide`,
 `unsafe`, `idbg`, Mathlib's `eval%`), that touch files, programs or the network (`include_str`, `bv_decide`,
 `polyrith`), that search with other tactics (`try?`, `hint`), and that define or quote syntax.
 -/
@@ -27,33 +27,36 @@ def allowedKinds : NameHashSet := names [
     rightact set_option show sorry sort structInst structInstDefault subst suffices syntheticHole tuple type
     typeAscription typeOf unop waitForExpectedType waitIfContainsMVar waitIfTypeContainsMVar waitIfTypeMVar
     doBreak doContinue doExpr doFor doHave doIf doLet doLetArrow doLetElse doLetRec doMatch doNested doReassign
-    doReassignArrow doReturn doUnless"),
+    doReassignArrow doRepeat doReturn doTry doUnless forInMacro forInMacro' stateRefT"),
   (`Lean.Parser.Tactic, "
     acNf0 acRfl allGoals anyGoals apply apply? applyAssumption applyRfl applyRules as_aux_lemma assumption case case'
     cases cbv change classical clear clearValue congr constructor contradiction cutsat decide decide_cbv delta done
     dsimp dsimpTrace eqRefl exact exact? exposeNames extractLets fail failIfSuccess falseOrByContra first focus funCases
     funInduction generalize grind grind_linarith grind_order grobner induction injection injections intro introMatch
-    intros left letToHave letrec lia liftLets match nestedTactic normCast0 obtain omega open paren pushCast rcases
+    intros left letToHave letrec lia liftLets match normCast0 obtain omega open paren pushCast rcases
     refine refine' rename renameI repeat' repeat1' replace revert rewriteSeq right rintro rotateLeft rotateRight rwSeq
     set_option show showTerm simp simpAll simpAllTrace simpTrace simpa simpaUsingBang skip solveByElim specialize split
     subst substEqs substVars symm symmSaturate traceState unfold withAnnotateState withImplicit withReducible
     withReducibleAndInstances withUnfoldingAll withUnfoldingNone tacticTrivial tacticRfl seq1 tacticSeq
-    tacticSeq1Indented tacticSeqBracketed"),
+    tacticSeq1Indented tacticSeqBracketed tacticRepeat_ grindTrace guardExpr guardHyp guardTarget rewrites? sym traceMessage
+    massumption mcases mclear mconstructor mdup mexact mexfalso mexists mframe mhave mintro mleft mpure mpureIntro mrefine
+    mrenameI mreplace mrevert mright mspecialize mspecializePure mspecNoBind mstart mstop mvcgen"),
   (`Lean.Parser.Tactic.Conv, "
     allGoals anyGoals arg case case' cbv change clear congr conv convConvSeq convTactic delta dsimp enter ext
     extractLets first focus fun letToHave lhs liftLets nestedConv nestedTactic nestedTacticCore normCast paren pattern
     reduce rewrite rhs simp simpMatch skip unfold whnf withAnnotateState zeta convSeq convSeq1Indented convSeqBracketed"),
   (`Lean.Parser.Tactic.Grind, "
     ac allGoals anyGoals case cases casesNext done exposeNames finish first focus have haveSilent instantiate lia
-    linarith mbtc nestedTacticCore next paren renameI ring skip use"),
+    linarith mbtc nestedTacticCore next paren renameI ring skip use fail failIfSuccess symApply symByContra symCbv symDSimp
+    symInternalize symInternalizeAll symIntro symIntros symRw symSimp"),
   (`Lean.Parser.Command, "
     declaration mutual namespace section end open variable universe include omit set_option in attribute moduleDoc
     check print printAxioms eoi InternalSyntax.end_local_scope"),
   (`Lean, "calc calcTactic cdot solveTactic modCast withAnnotateTerm Elab.Tactic.Ext.ext Elab.Tactic.Ext.applyExtTheorem"),
   (.anonymous, "
     char choice num scientific str
-    coeNotation coeFunNotation coeSortNotation tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial
-    Aesop.Frontend.Parser.aesopTactic")]
+    rawNatLit Std.Do.triple coeNotation coeFunNotation coeSortNotation
+    tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial Aesop.Frontend.Parser.aesopTactic")]
 
 /-- Libraries' modules, with those below them, whose tactics only build terms. -/
 def allowedModules : NameHashSet := names [
