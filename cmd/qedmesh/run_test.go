@@ -23,7 +23,7 @@ const (
 
 func TestFromHolesToABuildThatPasses(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": falseGoal, "Work/Broken.lean": "def oops : Nat := true\n"})
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": falseGoal, "Work/Broken.lean": "import Missing\ntheorem lost : True := sorry\n"})
 
 	first := u.start("run", "--until-idle", "--budget", "2s", "--agent-id", "solo")
 	summary := first.wait()
