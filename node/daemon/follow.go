@@ -30,8 +30,8 @@ type FollowOptions struct {
 type followService struct {
 	d        *Daemon
 	interval time.Duration
-	fetching bool
-	shared   []string // the user's folders that the checkout's builds read
+	upstream *follow.Upstream // nil if the node has no need of it
+	shared   []string         // the user's folders that the checkout's builds read
 
 	// These are set if the node follows upstream, the site unless it only joined.
 	clone    git.Repo // the user's, with the site's credentials
@@ -42,56 +42,64 @@ type followService struct {
 	unlockable sync.Once // has been said of the goal locks
 }
 
-func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
 	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
 	follows := d.options.Follow.Enabled || d.options.Submit.Enabled || d.project.joined != nil
 	if !follows && config.Mesh != node.OpenMesh {
 		return nil
 	}
-	// A command that only looks at the working tree waits for no network.
-	var upstream follow.Upstream
-	if follows || !d.visiting {
-		if upstream, err = f.findUpstream(ctx); err != nil {
+	f.upstream = &follow.Upstream{Attempts: d.project.settings.FetchAttempts, Backoff: d.project.settings.FetchBackoff}
+	if !follows {
+		return f.guardTree(ctx)
+	}
+	if err := f.findUpstream(ctx); err != nil {
+		return err
+	}
+	return f.openCheckout(ctx, config)
+}
+
+// guardTree keeps from an open mesh the goals that only the working tree has.
+func (f *followService) guardTree(ctx context.Context) error {
+	d := f.d
+	if !d.visiting { // a mere look waits for no network, and releases nothing
+		if err := f.findUpstream(ctx); err != nil {
 			return err
 		}
-	}
-	f.fetching = !d.visiting
-	if follows {
-		return f.openCheckout(ctx, upstream, config)
+		if _, err := f.upstream.Fetch(ctx); err != nil {
+			d.warn(err.Error() + "; until that works, the mesh hears of no goal")
+		}
 	}
 	tree, err := d.openPool(ctx, d.project.dir, true)
 	if err == nil {
-		d.pool = follow.Guard(tree, upstream, d.warn)
+		d.pool = follow.Guard(tree, f.upstream, d.warn)
 	}
 	return err
 }
 
-func (f *followService) findUpstream(ctx context.Context) (upstream follow.Upstream, err error) {
-	project := f.d.project
-	if f.clone, err = git.Open(ctx, project.root); err != nil {
-		return upstream, err
+func (f *followService) findUpstream(ctx context.Context) (err error) {
+	if f.clone, err = git.Open(ctx, f.d.project.root); err != nil {
+		return err
 	}
-	upstream = follow.Upstream{Interval: f.interval, Attempts: project.settings.FetchAttempts, Backoff: project.settings.FetchBackoff}
-	if project.joined != nil {
-		upstream.Clone, upstream.URL, upstream.Branch = f.clone, project.joined.URL, project.joined.Branch
-		return upstream, nil
+	if joined := f.d.project.joined; joined != nil {
+		f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, joined.URL, joined.Branch
+		return nil
 	}
 	if f.site, err = forge.Locate(ctx, f.clone, os.Getenv); err != nil {
-		return upstream, err
+		return err
 	}
 	f.clone = f.site.Authorize(f.clone)
-	upstream.Clone, upstream.URL, upstream.Branch = f.clone, f.site.Upstream, f.site.Branch
-	return upstream, nil
+	f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, f.site.Upstream, f.site.Branch
+	return nil
 }
 
-func (f *followService) openCheckout(ctx context.Context, upstream follow.Upstream, config *node.Config) error {
+func (f *followService) openCheckout(ctx context.Context, config *node.Config) error {
 	d := f.d
 	folder, err := filepath.Rel(d.project.root, d.project.dir)
 	if err != nil {
 		return err
 	}
 	options := follow.Options{
-		Upstream: upstream, Dir: filepath.Join(d.home.dir, "upstream"), Project: folder,
+		Upstream: f.upstream, Dir: filepath.Join(d.home.dir, "upstream"), Project: folder,
 		Stay: d.visiting && d.project.joined != nil, Supervisor: d.supervisor, Tell: d.warn,
 	}
 	if joined := d.project.joined; joined != nil {
@@ -121,14 +129,10 @@ func (f *followService) openGoals(ctx context.Context) (pool.Pool, error) {
 	return f.d.openPool(ctx, f.checkout.ProjectDir(), false)
 }
 
-// run has the pool scanned whenever a fetch is due, which the scan then makes.
 func (f *followService) run(ctx context.Context) error {
-	for f.fetching && ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(f.interval):
-			_ = f.d.rescan(ctx) // it fails only once the node stops
-		}
+	if f.upstream != nil && !f.d.visiting {
+		rescan := func() { _ = f.d.rescan(ctx) } // it fails only once the node stops
+		f.upstream.Watch(ctx, time.Tick(f.interval), rescan, f.d.warn)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ const (
 
 // Options says what to follow, and where.
 type Options struct {
-	Upstream Upstream
+	Upstream *Upstream
 	// Dir is a folder that only this node uses.
 	Dir string
 	// Project is the Lake project's slash-separated folder in the repository.
@@ -44,6 +44,7 @@ type Options struct {
 type Checkout struct {
 	options Options
 	state   checkoutState
+	taken   *git.ID // the fetch that it last moved to
 }
 
 type checkoutState struct {
@@ -68,14 +69,25 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 	if options.Stay && c.state.Head != "" {
 		return c, nil
 	}
-	head, err := options.Upstream.Fetch(ctx)
-	if err != nil {
-		if head = c.state.Head; head == "" || ctx.Err() != nil {
-			return nil, err
-		}
-		options.Tell(fmt.Sprintf("%v; until that works, the node stays on %.12s", err, head))
+	_, err := options.Upstream.Fetch(ctx)
+	switch {
+	case err == nil:
+		return c, c.update(ctx)
+	case c.state.Head == "" || ctx.Err() != nil:
+		return nil, err
 	}
-	return c, c.moveTo(ctx, head)
+	options.Tell(fmt.Sprintf("%v; until that works, the node stays on %.12s", err, c.state.Head))
+	return c, c.moveTo(ctx, c.state.Head)
+}
+
+// update moves to the head that was fetched last. It tries once for each fetch.
+func (c *Checkout) update(ctx context.Context) error {
+	latest := c.options.Upstream.latest.Load()
+	if latest == c.taken {
+		return nil
+	}
+	c.taken = latest
+	return c.moveTo(ctx, *latest)
 }
 
 // Dir returns the root of the files.

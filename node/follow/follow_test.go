@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -45,7 +46,7 @@ func newWorld(t *testing.T, content files) *world {
 	w := &world{T: t, upstream: gittest.New(t, content)}
 	w.clone = gittest.Clone(t, w.upstream.Dir)
 	w.options = follow.Options{
-		Upstream: follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"},
+		Upstream: &follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"},
 		Dir:      filepath.Join(t.TempDir(), "données du nœud"), Project: ".", Supervisor: &sandbox.Supervisor{},
 		Tell: func(text string) { w.told = append(w.told, text) },
 	}
@@ -53,6 +54,7 @@ func newWorld(t *testing.T, content files) *world {
 }
 
 func (w *world) open() {
+	w.options.Upstream = &follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"}
 	var err error
 	w.checkout, err = follow.Open(w.Context(), w.options)
 	require.NoError(w, err)
@@ -75,8 +77,9 @@ func (w *world) start() {
 	w.pool, w.files = goals, map[string]node.File{}
 }
 
-// scan returns every open goal, and what was announced as merged on the way.
+// scan fetches, and returns every open goal and what was announced as merged on the way.
 func (w *world) scan() (open map[crdt.Task]node.Goal, merged []crdt.Task) {
+	_, _ = w.options.Upstream.Fetch(w.Context()) // some tests take upstream away
 	require.NoError(w, w.pool.Scan(w.Context(), func(file node.File) { w.files[file.Path] = file }))
 	open = map[crdt.Task]node.Goal{}
 	for _, file := range w.files {
@@ -173,8 +176,15 @@ func TestAnOutageIsToldOnceAndTheNodeGoesOn(t *testing.T) {
 	w := newWorld(t, unsorryGoals("a"))
 	w.start()
 	require.NoError(t, os.Rename(w.upstream.Dir, w.upstream.Dir+".away"))
-	w.scan()
-	w.scan()
+	ticks := make(chan time.Time)
+	watching, stop := context.WithCancel(t.Context())
+	go func() {
+		for range 4 {
+			ticks <- time.Time{}
+		}
+		stop()
+	}()
+	w.options.Upstream.Watch(watching, ticks, func() { t.Error("nothing was fetched") }, w.options.Tell)
 	require.Len(t, w.told, 1)
 	require.Error(t, w.pool.At(t.Context(), func(git.ID) error { return nil }))
 
@@ -196,7 +206,7 @@ func TestTenNodesShareOneClone(t *testing.T) {
 	var nodes errgroup.Group
 	for range 10 {
 		options := w.options
-		options.Dir = t.TempDir()
+		options.Dir, options.Upstream = t.TempDir(), &follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"}
 		nodes.Go(func() error {
 			checkout, err := follow.Open(t.Context(), options)
 			if err == nil {

@@ -15,27 +15,27 @@ import (
 // guarded is the goals of the user's working tree, with Unpushed set.
 type guarded struct {
 	pool.Pool
+	upstream *Upstream
+	warn     func(string)
 
 	mu       sync.Mutex
-	schedule schedule
 	head     git.ID
 	reported map[string]node.File
 }
 
 // Guard marks the goals of the working tree that upstream lacks, and marks them
-// again when upstream moves. While upstream's files are unknown, it lacks them
-// all, as the zero Upstream always does.
-func Guard(goals pool.Pool, upstream Upstream, warn func(string)) pool.Pool {
-	return &guarded{Pool: goals, schedule: schedule{Upstream: upstream, warn: warn}, reported: map[string]node.File{}}
+// again when upstream moves. Until upstream has been fetched, it lacks them all.
+func Guard(goals pool.Pool, upstream *Upstream, warn func(string)) pool.Pool {
+	return &guarded{Pool: goals, upstream: upstream, warn: warn, reported: map[string]node.File{}}
 }
 
 func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	head := g.schedule.poll(ctx, "the mesh hears of no goal that was not known to be upstream")
-	moved := head != "" && head != g.head
+	head := g.upstream.latest.Load()
+	moved := head != nil && *head != g.head
 	if moved {
-		g.head = head
+		g.head = *head
 	}
 	public := sync.OnceValue(func() Public { return g.survey(ctx) })
 	pass := func(file node.File) {
@@ -64,9 +64,9 @@ func (g *guarded) survey(ctx context.Context) Public {
 	if g.head == "" {
 		return Public{}
 	}
-	public, err := Survey(ctx, g.schedule.Clone, g.head)
+	public, err := Survey(ctx, g.upstream.Clone, g.head)
 	if err != nil && ctx.Err() == nil {
-		g.schedule.warn(fmt.Sprintf("cannot tell which goals are upstream, so the mesh hears of none that changed: %v", err))
+		g.warn(fmt.Sprintf("cannot tell which goals are upstream, so the mesh hears of none that changed: %v", err))
 	}
 	return public
 }

@@ -3,6 +3,7 @@ package follow
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (c *Checkout) fetchMathlibCache(ctx context.Context) error {
 	}
 	c.options.Tell("downloading Mathlib's cache, which can take some minutes")
 	home, output := c.path("downloads"), filepath.Join(c.ProjectDir(), ".lake")
-	if err := os.MkdirAll(home, 0o750); err != nil {
+	if err := os.MkdirAll(home, 0o750); err != nil { // kept after a failure, for the next try
 		return err
 	}
 	env := append(lean.Env(), "HOME="+home, "TMPDIR="+home)
@@ -54,5 +55,5 @@ func (c *Checkout) fetchMathlibCache(ctx context.Context) error {
 	}
 	state.Cached = true
 	c.state.Packages[mathlib] = state
-	return c.save()
+	return errors.Join(c.save(), os.RemoveAll(home))
 }

@@ -84,7 +84,7 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 			source = users
 		}
 		have := c.state.Packages[p.Name]
-		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: source == users && pin.Name == userPin.Name, Cached: have.Cached}
+		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: source == users && pin.Name == userPin.Name && isBuilt(users, p), Cached: have.Cached}
 		target := filepath.Join(project, m.PackagesDir, p.Name)
 		if _, err := root.Lstat(target); err == nil && have == want {
 			continue
@@ -121,6 +121,11 @@ func (c *Checkout) readManifest(root *os.Root, path string) (manifest, error) {
 		return manifest{}, fmt.Errorf("read upstream's %s: %w", manifestFile, err)
 	}
 	return m, nil
+}
+
+func isBuilt(dir string, p required) bool {
+	_, err := os.Stat(filepath.Join(dir, p.SubDir, lakeDir, "build"))
+	return err == nil
 }
 
 // revisionOf returns the commit that a package of the user's is at, if it has no local changes.
@@ -188,7 +193,7 @@ func linkFiles(from, dir, subfolder string) error {
 		return root.Symlink(filepath.Join(from, path), filepath.Join(subfolder, path))
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // the user has not built it, or is doing so
+		return nil // the user is building it, and Lake will make what is missing
 	}
 	return err
 }

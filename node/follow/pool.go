@@ -2,7 +2,6 @@ package follow
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +24,6 @@ type Pool struct {
 
 	// still is held while the checkout must not move, and guards the rest.
 	still      *semaphore.Weighted
-	schedule   schedule
 	history    *history
 	reporters  map[string]*pinnedPool // of the files that have goals
 	unreported []node.File
@@ -46,7 +44,6 @@ func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (pool.Po
 	}
 	p := &Pool{
 		checkout: c, open: open, merged: merged, history: history, still: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
-		schedule: schedule{Upstream: c.options.Upstream, warn: c.options.Tell, last: time.Now()},
 	}
 	_, err = p.reopen(ctx)
 	return p, err
@@ -71,7 +68,7 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 	return p.goals.Load(), err
 }
 
-// Scan implements pool.Pool. It first fetches upstream, if that is due.
+// Scan implements pool.Pool. It first moves to what was fetched last.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	if err := p.still.Acquire(ctx, 1); err != nil {
 		return err
@@ -81,32 +78,24 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 		report(file)
 	}
 	p.unreported = nil
-	if head := p.schedule.poll(ctx, fmt.Sprintf("the node stays on %.12s", p.checkout.state.Head)); head != "" {
-		if err := p.checkout.moveTo(ctx, head); err != nil {
-			return err
-		}
-	}
 	return p.scan(ctx, report)
 }
 
 // At fetches upstream now, and keeps the checkout at its head while use runs.
 // Goals merged up to that commit have been announced by then.
 func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
+	if _, err := p.checkout.options.Upstream.Fetch(ctx); err != nil {
+		return err
+	}
 	if err := p.still.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer p.still.Release(1)
-	head, err := p.schedule.Fetch(ctx)
-	if err == nil {
-		err = p.checkout.moveTo(ctx, head)
-	}
-	if err == nil {
-		err = p.scan(ctx, func(file node.File) { p.unreported = append(p.unreported, file) })
-	}
-	if err != nil {
+	p.checkout.taken = nil // a Scan may have tried this fetch, and failed
+	if err := p.scan(ctx, func(file node.File) { p.unreported = append(p.unreported, file) }); err != nil {
 		return err
 	}
-	return use(head)
+	return use(p.checkout.state.Head)
 }
 
 // ledger is a layout that records which goals are proved, as unsorry's does.
@@ -115,8 +104,8 @@ type ledger interface {
 }
 
 func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
-	if p.checkout.state.Head == "" {
-		return nil // half moved, until the next fetch
+	if err := p.checkout.update(ctx); err != nil || p.checkout.state.Head == "" {
+		return err // or it is half moved, until the next fetch
 	}
 	goals, err := p.reopen(ctx)
 	if err != nil {

@@ -51,6 +51,7 @@ func TestGoalsAreUnpushedUntilUpstreamIsKnownToHaveThem(t *testing.T) {
 	goals := follow.Guard(unsorry.Open(unsorry.Options{Lake: lake.Options{Dir: w.clone.Dir}}), w.options.Upstream, w.options.Tell)
 	unpushed := map[crdt.Task]bool{}
 	scan := func() map[crdt.Task]bool {
+		_, _ = w.options.Upstream.Fetch(t.Context()) // it fails at first
 		require.NoError(t, goals.Scan(t.Context(), func(file node.File) { unpushed[file.Goals[0].Task] = file.Goals[0].Unpushed }))
 		return unpushed
 	}

@@ -6,6 +6,8 @@ package follow
 import (
 	"context"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -20,22 +22,28 @@ const DefaultInterval = time.Minute
 // fetchTimeout ends a fetch that hangs, and leaves room for a large first one.
 const fetchTimeout = 15 * time.Minute
 
-// Upstream is the branch that decides which goals exist.
+// Upstream is the branch that decides which goals exist. Fetching it is apart
+// from scanning, so that a network that hangs delays no answer to the user.
 type Upstream struct {
 	// Clone is the user's. Commits are fetched into it under a private ref, so
 	// its credentials apply and nodes that share it download them once.
 	Clone       git.Repo
 	URL, Branch string
 
-	Interval time.Duration // between fetches
 	Attempts int           // at each fetch; zero is one
 	Backoff  time.Duration // before the second attempt
+
+	fetching sync.Mutex // so that an older head never replaces a newer one
+	// latest is a new pointer after each fetch, even if the head is the same.
+	latest atomic.Pointer[git.ID]
 }
 
-func (u Upstream) String() string { return fmt.Sprintf("%s of %s", u.Branch, git.Redact(u.URL)) }
+func (u *Upstream) String() string { return fmt.Sprintf("%s of %s", u.Branch, git.Redact(u.URL)) }
 
-// Fetch returns upstream's head.
-func (u Upstream) Fetch(ctx context.Context) (git.ID, error) {
+// Fetch brings in upstream's head, which the next Scan then works from.
+func (u *Upstream) Fetch(ctx context.Context) (git.ID, error) {
+	u.fetching.Lock()
+	defer u.fetching.Unlock()
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.Multiplier, waits.MaxInterval = u.Backoff, 2, 30*time.Second
 	head, err := backoff.Retry(ctx, func() (git.ID, error) {
@@ -50,26 +58,24 @@ func (u Upstream) Fetch(ctx context.Context) (git.ID, error) {
 	if err != nil {
 		return "", fmt.Errorf("fetch %s: %w", u, err)
 	}
+	u.latest.Store(&head)
 	return head, nil
 }
 
-// schedule fetches an upstream when that is due, and warns once of each outage.
-type schedule struct {
-	Upstream
-	warn    func(string)
-	last    time.Time
-	failing bool
-}
-
-// poll returns upstream's head, or nothing if it is too soon or the fetch failed.
-func (s *schedule) poll(ctx context.Context, meanwhile string) git.ID {
-	if s.URL == "" || time.Since(s.last) < s.Interval {
-		return ""
+// Watch fetches at each tick until ctx ends, and then calls fetched. It warns once of each outage.
+func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched func(), warn func(string)) {
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		_, err := u.Fetch(ctx)
+		if err == nil {
+			fetched()
+		} else if !failing && ctx.Err() == nil {
+			warn(fmt.Sprintf("%v; the node goes on with what it has, and keeps trying", err))
+		}
+		failing = err != nil
 	}
-	head, err := s.Fetch(ctx)
-	if err != nil && !s.failing && ctx.Err() == nil {
-		s.warn(fmt.Sprintf("%v; until that works, %s", err, meanwhile))
-	}
-	s.last, s.failing = time.Now(), err != nil
-	return head
 }

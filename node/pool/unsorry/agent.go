@@ -1,6 +1,7 @@
 package unsorry
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,11 +48,8 @@ func (s Settings) Agent(home, hostname string) (id, warning string, err error) {
 
 // asID bends any name into the grammar of ids.
 func asID(name string) string {
-	if IsID(name) {
-		return name
+	if !IsID(name) {
+		name = strings.Trim(outsideID.ReplaceAllString(strings.ToLower(name), "-"), "-")
 	}
-	if id := strings.Trim(outsideID.ReplaceAllString(strings.ToLower(name), "-"), "-"); id != "" {
-		return id[:min(len(id), maxIDBytes)]
-	}
-	return "agent"
+	return cmp.Or(name[:min(len(name), maxAgentBytes)], "agent")
 }

@@ -40,7 +40,7 @@ func parseGoal(id, text string) (goalRecord, error) {
 	phase, status := r.get("phase"), r.get("status")
 	switch {
 	case !IsID(id):
-		err = r.errorAtField("id", "the file's name is not an id: use lower-case letters, digits and hyphens")
+		err = r.errorAtField("id", "the file's name is not an id: use up to %d lower-case letters, digits and hyphens", maxIDBytes)
 	case r.kind != "goal":
 		err = errorAt(text, 0, "the header is that of a %.20s, not of a goal", r.kind)
 	case r.get("id") != id:

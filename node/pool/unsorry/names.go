@@ -19,8 +19,11 @@ const (
 	leanExt   = ".lean"
 )
 
-// maxIDBytes is the longest id whose record a file system can name.
-const maxIDBytes = 255 - len(recordExt)
+// A run record's name holds a goal's id and an agent's, and must fit a file system's 255 bytes.
+const (
+	maxIDBytes    = 140
+	maxAgentBytes = 64
+)
 
 // IsID reports whether text may name a goal or an agent. An id holds no slash
 // or dot and starts with no hyphen, so it is safe in a path and in git's arguments.

@@ -19,10 +19,8 @@ func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 		return PullRequest{}, err
 	}
 	credit := creditFor(proof)
-	// The branch's last part is a file's name in git's own folder.
-	const longestGoal = 120
 	return PullRequest{
-		Branch: fmt.Sprintf("feature/goal-%.*s-prove-%s-%s", longestGoal, goal, credit.agent, randomHex(6)),
+		Branch: fmt.Sprintf("feature/goal-%s-prove-%s-%s", goal, credit.agent, randomHex(6)),
 		Title:  fmt.Sprintf("prove(%s): %s by %s", goal, s.name, credit.agent),
 		Body: fmt.Sprintf("Proves the goal `%s`: the new module `Unsorry.%s` restates and proves `%s`.\n\n"+
 			"Agent `%s` found the proof with `%s/%s`. Before this was opened, qedmesh replayed the proof in the kernel, "+
