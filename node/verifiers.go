@@ -79,7 +79,7 @@ func busyness(heartbeat crdt.Heartbeat) int {
 // announceLoad has a heartbeat sent early if we have become busy, or free.
 func (n *Node) announceLoad() {
 	told := n.self.heartbeat.Body
-	now := crdt.Heartbeat{Workers: told.Workers, Load: uint32(min(n.queue.load(), math.MaxInt32))} //nolint:gosec // bounded here
+	now := crdt.Heartbeat{Workers: told.Workers, Load: uint32(min(n.queue.load(), math.MaxInt32))}
 	if (busyness(now) == 0) != (busyness(told) == 0) {
 		n.roster.changed = true
 	}

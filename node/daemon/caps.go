@@ -103,7 +103,7 @@ func (s *capService) traffic() uint64 {
 
 func (s *capService) allow(allowance donor.Allowance) {
 	if host := s.host.Load(); host != nil {
-		host.SetRateLimit(int64(allowance.Rate)) //nolint:gosec // a rate is at most an exabyte
+		host.SetRateLimit(int64(allowance.Rate))
 		host.SetOffline(allowance.Offline)
 	}
 	if s.told == nil {

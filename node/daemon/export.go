@@ -129,7 +129,7 @@ func Recheck(ctx context.Context, options Options, path string) (verdict verify.
 		return verdict, fault.Usagef("%s is not a result that can be checked: %w", path, err)
 	}
 	if err := exported.Validate(); err != nil {
-		return verify.Verdict{Outcome: verify.Reject, Reason: err.Error()}, nil //nolint:nilerr // that is the verdict
+		return verify.Verdict{Outcome: verify.Reject, Reason: err.Error()}, nil // that is the verdict
 	}
 	scratch, err := os.MkdirTemp("", "qedmesh-check-")
 	if err != nil {

@@ -111,10 +111,11 @@ func (c *Caps) Set(name, text string) error {
 		c.given = map[string]string{}
 	}
 	c.given[name] = text
-	if name == minBattery && !c.chosen(onBattery) {
+	err := Options[i].set(c, text)
+	if name == minBattery && c.MinBattery > 0 && !c.chosen(onBattery) {
 		c.OnBattery = true
 	}
-	return Options[i].set(c, text)
+	return err
 }
 
 // LowPriority reports whether processes run at the lowest priority. Even in a

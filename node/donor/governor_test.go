@@ -34,6 +34,7 @@ func TestAdapterOfAnyName(t *testing.T) {
 	require.Empty(t, reasons(t, Defaults()))
 	tree.Set("power_supply/wall9", "online=0")
 	require.Contains(t, reasons(t, Defaults()), "on battery")
+	require.Contains(t, reasons(t, with(t, Defaults(), "min-battery", "off")), "on battery")
 	require.Empty(t, reasons(t, Unlimited()))
 	require.Empty(t, reasons(t, with(t, Defaults(), "on-battery", "true")))
 	require.Contains(t, reasons(t, with(t, Defaults(), "on-battery", "false", "min-battery", "50%")), "on battery")

@@ -1,7 +1,5 @@
 package donor
 
-import "math"
-
 // The thermostat's tuning. A sensor lags the silicon, so it steers by where the
 // temperature is heading rather than by where it is.
 const (
@@ -40,7 +38,8 @@ func (t *thermostat) step(celsius, limit, seconds float64) {
 	// would wind it up and the next burst of work would overshoot.
 	t.steady = max(min(t.steady+gain*room*seconds/resetTime, 1-gain*room, 1), 0)
 	// After a stop the lagging sensor is still falling, which is no reason to sprint.
-	t.caution = max(t.caution-seconds*max(recovery, math.Pow((limit-celsius)/sprintRoom, 2)), 0)
+	ease := (limit - celsius) / sprintRoom
+	t.caution = max(t.caution-seconds*max(recovery, ease*ease), 0)
 	if t.stopped {
 		t.caution = 1 - 0.6*t.steady
 	}

@@ -37,7 +37,7 @@ type entry struct {
 func load(commands []*cli.Command) (file, error) {
 	path, err := Path()
 	if err != nil {
-		return file{}, nil //nolint:nilerr // a user with no home directory has no config file
+		return file{}, nil // a user with no home directory has no config file
 	}
 	f := file{path: path}
 	text, err := readText(path)
@@ -82,7 +82,11 @@ func misnamed(path string) error {
 		return fault.Usagef("%s links to %s, which does not exist; mend or remove the link", path, target)
 	}
 	stem := strings.TrimSuffix(path, ".toml")
-	for _, other := range []string{path + ".txt", path + ".rtf", stem + ".txt", stem + ".rtf"} {
+	others := []string{path + ".txt", path + ".rtf", stem + ".txt", stem + ".rtf"}
+	if os.Getenv("XDG_CONFIG_HOME") == "" { // where a Mac's user may well have put it
+		others = append(others, expandHome("~/.config/qedmesh/config.toml"))
+	}
+	for _, other := range others {
 		if _, err := os.Stat(other); err == nil {
 			return fault.Usagef("%s is not read; save it as plain text, named %s", other, path)
 		}

@@ -19,6 +19,9 @@ import (
 // Path returns where the config file is, whether or not it exists.
 func Path() (string, error) {
 	dir, err := os.UserConfigDir()
+	if chosen := os.Getenv("XDG_CONFIG_HOME"); filepath.IsAbs(chosen) { // on macOS too, as for the data directory
+		dir, err = chosen, nil
+	}
 	return filepath.Join(dir, "qedmesh", "config.toml"), err
 }
 

@@ -160,7 +160,7 @@ func (b Bundle) evidence() []Evidence {
 }
 
 func (w WorkUnit) digest() string {
-	encoded, _ := json.Marshal(w) //nolint:errchkjson // its fields cannot fail to encode
+	encoded, _ := json.Marshal(w) // its fields cannot fail to encode
 	return digest(crdt.Sum(encoded))
 }
 

@@ -152,7 +152,7 @@ func (u Unit) Uninstall(ctx context.Context) (bool, error) {
 
 func run(ctx context.Context, commands [][]string) error {
 	for _, command := range commands {
-		if output, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput(); err != nil { //nolint:gosec // the words are ours
+		if output, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %s", strings.Join(command, " "), strings.TrimSpace(err.Error()+" "+string(output)))
 		}
 	}
