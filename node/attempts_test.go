@@ -57,24 +57,30 @@ func TestARestartRepeatsNothing(t *testing.T) {
 }
 
 func TestAnOpenMeshHearsOnlyOfGoalsThatAreUpstream(t *testing.T) {
-	r := newRig(t, func(c *node.Config) { c.Mesh = node.OpenMesh })
-	goals := []node.Goal{hole("a"), hole("b")}
-	goals[0].Unpushed, goals[1].Unpushed = true, true
-	r.read(goals)
-	r.finish(node.Found)
-	r.finish(node.NotFound)
-	r.restart()
-	r.read(goals)
-	require.Equal(t, node.Proved, r.state(goals[0]))
-	require.Empty(t, r.Records())
-	for _, record := range r.published {
-		require.Empty(t, record.Tasks())
-	}
+	for name, provedIn := range map[string]node.MeshKind{"proved in it": node.OpenMesh, "proved before joining": node.Alone} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, func(c *node.Config) { c.Mesh = provedIn })
+			goals := []node.Goal{hole("a"), hole("b")}
+			goals[0].Unpushed, goals[1].Unpushed = true, true
+			r.read(goals)
+			r.finish(node.Found)
+			r.finish(node.NotFound)
+			r.config.Mesh = node.OpenMesh
+			r.restart()
+			require.Empty(t, r.Records())
+			r.read(goals)
+			require.Equal(t, node.Proved, r.state(goals[0]))
+			require.Empty(t, r.Records())
+			for _, record := range r.published {
+				require.Empty(t, record.Tasks())
+			}
 
-	goals[0].Unpushed = false
-	r.read(goals)
-	require.Len(t, r.Records(), 1)
-	require.Equal(t, []crdt.Task{"a"}, r.Records()[0].Tasks())
+			goals[0].Unpushed = false
+			r.read(goals)
+			require.Len(t, r.Records(), 1)
+			require.Equal(t, []crdt.Task{"a"}, r.Records()[0].Tasks())
+		})
+	}
 }
 
 func TestUntilIdleWaitsOutClaimsButNotFailures(t *testing.T) {

@@ -44,7 +44,7 @@ func (c *claimTable) waitingOrFree() int {
 // nextEpoch returns an epoch above all that this key has used. The clock keeps
 // that so when the disk has been rolled back.
 func (n *Node) nextEpoch() crdt.Epoch {
-	n.claims.epoch = max(n.claims.epoch+1, crdt.Epoch(n.now)) //nolint:gosec // the time is positive
+	n.claims.epoch = max(n.claims.epoch+1, crdt.Epoch(n.now))
 	return n.claims.epoch
 }
 

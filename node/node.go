@@ -67,7 +67,7 @@ func New(config Config, saved crdt.Snapshot) *Node {
 	n := &Node{
 		config:  config,
 		self:    newMember(key, config.Agent),
-		random:  rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))), //nolint:gosec // a seed must replay
+		random:  rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))),
 		goals:   newGoalTable(),
 		records: newRecordTable(),
 		quota:   newQuotaTable(config),

@@ -26,7 +26,14 @@ func (t *recordTable) get(id crdt.Hash) *crdt.Record {
 
 func (n *Node) restore(saved crdt.Snapshot) {
 	for _, record := range saved.Records {
-		n.keep(n.records.shared, record)
+		// A result from before we joined an open mesh may be of a goal that upstream
+		// lacks, so ours stay back until their goal has been read.
+		result := record.Kind == crdt.KindCandidate || record.Kind == crdt.KindFailure
+		if n.config.Mesh == OpenMesh && result && record.Author == n.self.key {
+			n.keep(n.records.withheld, record)
+		} else {
+			n.keep(n.records.shared, record)
+		}
 	}
 	for _, record := range saved.Withheld {
 		if n.keep(n.records.withheld, record) && n.config.Mesh != OpenMesh {

@@ -160,8 +160,8 @@ func (n *Node) signHeartbeat(leaving bool) *crdt.Record {
 		Agent:     n.config.Agent,
 		Addresses: n.roster.addresses,
 		Since:     n.started,
-		Workers:   uint16(min(n.limits.workers, math.MaxUint16)), //nolint:gosec // bounded here
-		Load:      uint32(min(n.queue.load(), math.MaxInt32)),    //nolint:gosec // bounded here
+		Workers:   uint16(min(n.limits.workers, math.MaxUint16)),
+		Load:      uint32(min(n.queue.load(), math.MaxInt32)),
 		Submits:   n.canSubmit(),
 		Leaving:   leaving,
 	}

@@ -132,7 +132,7 @@ func Load(name string) (*Scenario, error) {
 	} else if err != nil {
 		return nil, fault.Usage(err)
 	}
-	defer func() { _ = file.Close() }() // it was only read
+	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, MaxScenarioBytes+1))
 	if err != nil {
 		return nil, fault.Usage(err)

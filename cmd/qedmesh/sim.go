@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/google/renameio/v2"
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/node"
@@ -26,7 +27,8 @@ func simCommand() *cli.Command {
 		Description: "SCENARIO is a file, a built-in name, or \"random\". With none, nothing goes wrong.\n\nExamples:\n" +
 			"  qedmesh sim partition --log\n" +
 			"  qedmesh sim --nodes 25 --goals 250 --compare --report report.html\n" +
-			"  qedmesh sim random --seeds 1000",
+			"  qedmesh sim random --seeds 1000\n" +
+			"  qedmesh sim queues --report queues.html",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "nodes", Usage: "simulate `N` nodes", DefaultText: "the scenario's, or 8"},
 			&cli.IntFlag{Name: "goals", Usage: "start with `N` goals", DefaultText: "the scenario's, or 100"},
@@ -39,7 +41,8 @@ func simCommand() *cli.Command {
 			toggle("print", "print the scenario, and do not run it"),
 			toggle("list", "list the built-in scenarios"),
 		},
-		Action: simulate,
+		Subcommands: []*cli.Command{queuesCommand()},
+		Action:      simulate,
 	}
 }
 
@@ -138,7 +141,7 @@ func writeSimReport(c *cli.Context, scenario *simnet.Scenario, results []*simnet
 	if err := simnet.WriteReport(&page, scenario, results); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil { //nolint:gosec // a page to share
+	if err := renameio.WriteFile(path, page.Bytes(), 0o644); err != nil {
 		return fault.Usagef("--report: %w", err)
 	}
 	printLine(os.Stderr, "Wrote %s.", path)
