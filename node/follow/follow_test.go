@@ -2,6 +2,7 @@ package follow_test
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -29,7 +30,7 @@ type files = map[string]string
 
 // world is an upstream, a user's clone of it, and a node that follows.
 type world struct {
-	*testing.T
+	testing.TB
 	upstream, clone git.Repo
 	options         follow.Options
 	told            []string
@@ -41,9 +42,9 @@ type world struct {
 	opened   int
 }
 
-func newWorld(t *testing.T, content files) *world {
+func newWorld(t testing.TB, content files) *world {
 	content["lean-toolchain"], content[".gitignore"] = "leanprover/lean4:v4.33.0\n", ".lake/\n"
-	w := &world{T: t, upstream: gittest.New(t, content)}
+	w := &world{TB: t, upstream: gittest.New(t, content)}
 	w.clone = gittest.Clone(t, w.upstream.Dir)
 	w.options = follow.Options{
 		Upstream: &follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"},
@@ -247,4 +248,40 @@ func TestUpstreamsLinksLeadNowhereOutside(t *testing.T) {
 	left, err := fs.Glob(os.DirFS(w.checkout.Dir()), "[a-z]*")
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "inside", "lean-toolchain"}, left)
+}
+
+// BenchmarkFollow follows a repository of 5,000 goals, in 10,000 files.
+func BenchmarkFollow(b *testing.B) {
+	content := files{}
+	for i := range 5000 {
+		maps.Copy(content, unsorryGoals(fmt.Sprint("g", i)))
+	}
+	w := newWorld(b, content)
+	b.Run("first checkout", func(b *testing.B) {
+		for b.Loop() {
+			w.options.Dir = b.TempDir()
+			w.open()
+		}
+	})
+	b.Run("git worktree add", func(b *testing.B) {
+		for b.Loop() {
+			gittest.Run(b, w.clone, "fetch", "--quiet")
+			gittest.Run(b, w.clone, "worktree", "add", "--detach", b.TempDir(), "origin/main")
+		}
+	})
+	w.options.Dir = b.TempDir()
+	w.start()
+	w.scan()
+	merges := 0
+	b.Run("one merge", func(b *testing.B) {
+		for b.Loop() {
+			b.StopTimer()
+			id := fmt.Sprint("g", merges)
+			merges++
+			gittest.Commit(b, w.upstream, files{"goals/" + id + ".aisp": record(id, "proved")})
+			b.StartTimer()
+			_, merged := w.scan()
+			require.Equal(b, []crdt.Task{crdt.Task(id)}, merged)
+		}
+	})
 }

@@ -109,7 +109,7 @@ func (c *Checkout) readManifest(root *os.Root, path string) (manifest, error) {
 	content, err := root.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if content, err = os.ReadFile(filepath.Join(c.userProject(), manifestFile)); err != nil {
-			return manifest{}, nil //nolint:nilerr // a project without packages needs none
+			return manifest{}, nil // a project without packages needs none
 		}
 		err = root.WriteFile(path, content, 0o600)
 	}

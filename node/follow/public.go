@@ -3,7 +3,7 @@ package follow
 import (
 	"bytes"
 	"context"
-	"crypto/sha1" //nolint:gosec // git's names for blobs
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -98,7 +98,7 @@ func blobName(content []byte, like string) string {
 	if len(like) == 2*sha256.Size {
 		return fmt.Sprintf("%x", sha256.Sum256(object))
 	}
-	return fmt.Sprintf("%x", sha1.Sum(object)) //nolint:gosec // see the import
+	return fmt.Sprintf("%x", sha1.Sum(object))
 }
 
 // Holds reports whether the file at path was public, and has not changed since.

@@ -64,13 +64,16 @@ func (u *Upstream) Fetch(ctx context.Context) (git.ID, error) {
 
 // Watch fetches at each tick until ctx ends, and then calls fetched. It warns once of each outage.
 func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched func(), warn func(string)) {
-	for failing := false; ; {
+	for failing, seen := false, u.latest.Load(); ; seen = u.latest.Load() {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
-		_, err := u.Fetch(ctx)
+		var err error
+		if u.latest.Load() == seen { // or a submission has just fetched
+			_, err = u.Fetch(ctx)
+		}
 		if err == nil {
 			fetched()
 		} else if !failing && ctx.Err() == nil {

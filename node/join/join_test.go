@@ -26,7 +26,7 @@ echo '#define LEAN_VERSION_STRING "4.1.0"' > "$4/include/lean/version.h"
 // newDonor gives the test an empty home, and an installer that downloads nothing.
 func newDonor(t *testing.T) (home string) {
 	home, bin := t.TempDir(), t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(bin, "micromamba"), []byte(installer), 0o700)) //nolint:gosec // a program
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "micromamba"), []byte(installer), 0o700))
 	t.Cleanup(xdg.Reload)
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	t.Setenv("HOME", home)

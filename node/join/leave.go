@@ -51,7 +51,7 @@ func sameFolder(a, b string) bool {
 func removeAll(path string) error {
 	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) //nolint:gosec // a folder; RemoveAll reports what is left
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what is left
 		}
 		return nil
 	})
