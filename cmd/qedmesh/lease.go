@@ -77,7 +77,7 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 	}
 	request = anchor.Request{
 		Op: op, ID: anchor.RequestID(c.Uint64("request")), Task: crdt.Task(c.Args().First()), Owner: c.String("owner"),
-		Epoch: crdt.Epoch(c.Uint64("epoch")), Generation: uint32(c.Uint("generation")), //nolint:gosec // a wrong one is refused
+		Epoch: crdt.Epoch(c.Uint64("epoch")), Generation: uint32(c.Uint("generation")),
 		Profile: crdt.Profile(c.String("profile")), Note: c.String("note"), Reset: c.Bool("reset"), Resume: op == anchor.Acquire,
 	}
 	if c.IsSet("epoch") && request.Epoch == 0 {

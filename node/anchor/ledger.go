@@ -1,7 +1,6 @@
 package anchor
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -88,7 +87,6 @@ type step struct {
 	before    map[crdt.Task]*history
 	edited    []crdt.Task
 	writeHead bool
-	leases    []crdt.Lease
 	publish   []Announcement
 }
 
@@ -131,12 +129,6 @@ type Outcome struct {
 	Rival string
 }
 
-// Announcement is a record for the anchor's node to sign and publish.
-type Announcement struct {
-	Body crdt.Body
-	Life time.Duration // zero if durable
-}
-
 // Step takes up to Room calls, and records that trusted anchors signed. Call
 // Commit once its write is durable, or Rollback if it may not be.
 func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
@@ -153,7 +145,7 @@ func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 		outcome.Answers[i] = l.answer(&calls[i])
 	}
 	l.charter()
-	outcome.Write, outcome.Publish = l.entries(), l.announcements()
+	outcome.Write, outcome.Publish = l.entries(), Coalesce(l.step.publish)
 	outcome.Wake, outcome.Rival = l.wake(), l.run.rival
 	if refusal := l.checkRecovered(); refusal != nil {
 		outcome.Recovering = refusal.Reason
@@ -220,31 +212,4 @@ func (l *Ledger) deny(call *Call, answer *Answer) {
 		Type: Denied, Task: call.Task, Owner: call.From, Name: call.Owner, Epoch: call.Epoch,
 		Request: call.ID, Refusal: answer.Refusal, Reason: answer.Reason,
 	})
-}
-
-func (l *Ledger) announce(a *attempt) {
-	l.step.leases = append(l.step.leases, crdt.Lease{
-		Subject: a.Subject, Slot: a.Slot, Epoch: a.Epoch, Owner: a.Owner, Name: a.Name, Profile: a.Profile,
-		State: a.state(), TTL: a.TTL + a.Grace, Deadline: crdt.Time(l.instant(a.Deadline)),
-	})
-}
-
-// announcements packs the step's leases into as few records as will hold them.
-// Each lives until its last deadline, so word of an end outlasts word of the start.
-func (l *Ledger) announcements() []Announcement {
-	const leaseOverhead, recordOverhead, margin = 128, 256, time.Minute
-	all := l.step.publish
-	for leases := l.step.leases; len(leases) > 0; {
-		size, count, last := recordOverhead, 0, l.read.Wall
-		for _, lease := range leases {
-			if size += leaseOverhead + len(lease.Subject.Task) + len(lease.Name); size > crdt.MaxRecordBytes {
-				break
-			}
-			count, last = count+1, max(last, lease.Deadline)
-		}
-		life := min(last.Sub(l.read.Wall)+margin, crdt.MaxLife)
-		all = append(all, Announcement{crdt.Grant{Leases: slices.Clip(leases[:count])}, life})
-		leases = leases[count:]
-	}
-	return all
 }

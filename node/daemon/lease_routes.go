@@ -60,7 +60,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 // page of the answer to show. If no node is running, one joins the mesh for the
 // while, so that a person who holds a lease need leave nothing running.
 func Lease(ctx context.Context, options Options, request anchor.Request, show func(anchor.Answer) error) error {
-	request.ID = cmp.Or(request.ID, anchor.RequestID(rand.Uint64())) //nolint:gosec // only has to differ
+	request.ID = cmp.Or(request.ID, anchor.RequestID(rand.Uint64()))
 	if err := request.Validate(); err != nil {
 		return fault.Usage(err)
 	}

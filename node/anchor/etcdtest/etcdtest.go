@@ -46,7 +46,7 @@ func Start(t testing.TB, size int, secure bool) *Cluster {
 	}
 	for i, address := range cluster.Addresses {
 		name, peer, _ := strings.Cut(peers[i], "=")
-		member := exec.CommandContext(t.Context(), binary(t), append([]string{ //nolint:gosec // the test's own etcd
+		member := exec.CommandContext(t.Context(), binary(t), append([]string{
 			"--name", name, "--data-dir", filepath.Join(dir, name), "--initial-cluster", strings.Join(peers, ","),
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
 			"--listen-client-urls", scheme + address, "--advertise-client-urls", scheme + address,
@@ -99,3 +99,6 @@ func FreeAddresses(t testing.TB, count int) (addresses []string) {
 func (c *Cluster) Signal(member int, signal os.Signal) error {
 	return c.members[member].Process.Signal(signal)
 }
+
+// PID returns a member's process id.
+func (c *Cluster) PID(member int) int { return c.members[member].Process.Pid }

@@ -19,6 +19,8 @@ import (
 const (
 	// storeRest is how long the service leaves a store that did not answer.
 	storeRest = 500 * time.Millisecond
+	// announceEvery is how often a busy anchor speaks to the mesh. A quiet one speaks at once.
+	announceEvery = 50 * time.Millisecond
 	// maxConflicts bounds how often one batch is decided again for other anchors' writes.
 	maxConflicts = 64
 )
@@ -43,9 +45,11 @@ type Service struct {
 	start  time.Time
 
 	// Run alone uses these.
-	ledger *anchor.Ledger
-	heard  []*crdt.Record
-	warned trouble
+	ledger      *anchor.Ledger
+	heard       []*crdt.Record
+	warned      trouble
+	unannounced []anchor.Announcement
+	announced   time.Time
 
 	mu      sync.Mutex
 	updates []func()
@@ -176,6 +180,7 @@ func (s *Service) Do(ctx context.Context, call anchor.Call) *anchor.Answer {
 // Run serves until ctx ends, the store fails for good, or a rival anchor is met.
 func (s *Service) Run(ctx context.Context) error {
 	defer close(s.done)
+	defer s.announce()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var batch []waiter
@@ -197,7 +202,19 @@ func (s *Service) Run(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil {
 			return err
 		}
+		if pause := announceEvery - time.Since(s.announced); pause <= 0 {
+			s.announce()
+		} else if len(s.unannounced) > 0 {
+			wake = min(wake, pause)
+		}
 		timer.Reset(wake)
+	}
+}
+
+func (s *Service) announce() {
+	if len(s.unannounced) > 0 {
+		s.config.Publish(anchor.Coalesce(s.unannounced))
+		s.unannounced, s.announced = nil, time.Now()
 	}
 }
 
@@ -222,9 +239,7 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 		}
 		return 0, fmt.Errorf("the anchor cannot keep its ledger: %w", err)
 	}
-	if len(outcome.Publish) > 0 {
-		s.config.Publish(outcome.Publish)
-	}
+	s.unannounced = append(s.unannounced, outcome.Publish...)
 	for i, waiting := range batch {
 		waiting.reply <- answerFrame{Tag: waiting.tag, Answer: outcome.Answers[i]}
 	}

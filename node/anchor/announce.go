@@ -1,0 +1,54 @@
+package anchor
+
+import (
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// Announcement is a record for the anchor's node to sign and publish.
+type Announcement struct {
+	Body crdt.Body
+	Life time.Duration // zero if durable
+}
+
+// announce tells the mesh of an attempt's state. The word lives until the
+// attempt's deadline, so that of its end outlasts that of its start.
+func (l *Ledger) announce(a *attempt) {
+	const margin = time.Minute
+	lease := crdt.Lease{
+		Subject: a.Subject, Slot: a.Slot, Epoch: a.Epoch, Owner: a.Owner, Name: a.Name, Profile: a.Profile,
+		State: a.state(), TTL: min(a.TTL+a.Grace, MaxDeadline), Deadline: crdt.Time(l.instant(a.Deadline)),
+	}
+	life := min(max(0, a.Deadline.Sub(l.now))+margin, crdt.MaxLife)
+	l.step.publish = append(l.step.publish, Announcement{crdt.Grant{Leases: []crdt.Lease{lease}}, life})
+}
+
+// Coalesce packs grants into as few records as will hold them, after the other
+// announcements. A record costs every member a signature check, whatever its size.
+func Coalesce(announcements []Announcement) (packed []Announcement) {
+	const leaseOverhead, room = 128, crdt.MaxRecordBytes - 256
+	var (
+		grants []Announcement
+		open   crdt.Grant
+		life   time.Duration
+		size   int
+	)
+	for _, announcement := range announcements {
+		grant, isGrant := announcement.Body.(crdt.Grant)
+		if !isGrant {
+			packed = append(packed, announcement)
+		}
+		for _, lease := range grant.Leases {
+			needs := leaseOverhead + len(lease.Subject.Task) + len(lease.Name)
+			if size+needs > room {
+				grants, open, life, size = append(grants, Announcement{open, life}), crdt.Grant{}, 0, 0
+			}
+			open.Leases, life, size = append(open.Leases, lease), max(life, announcement.Life), size+needs
+		}
+	}
+	if size > 0 {
+		grants = append(grants, Announcement{open, life})
+	}
+	return append(packed, grants...)
+}
