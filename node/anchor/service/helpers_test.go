@@ -78,6 +78,7 @@ func startHost(name string, listen, seeds []string) (*gossip.Host, error) {
 // anchorProcess is an anchor in a process of its own.
 type anchorProcess struct {
 	Name, Listen, Store, Dir string
+	Goals                    int
 
 	address string
 	command *exec.Cmd
@@ -87,11 +88,13 @@ func (a *anchorProcess) key() crdt.Key { return gossip.KeyOf(privateKey(a.Name))
 
 func (a *anchorProcess) serve() error {
 	policy := anchor.DefaultPolicy()
-	policy.Strict, policy.Attempts = []string{"*"}, anchor.MaxAttempts
+	policy.Strict, policy.Attempts, policy.PerActor = []string{"*"}, anchor.MaxAttempts, anchor.MaxLeases
 	policy.Aliases, policy.Competitions = map[crdt.Task]crdt.Task{}, map[crdt.Task]int{}
-	goals := make([]anchor.Goal, goalCount)
+	goals := make([]anchor.Goal, a.Goals)
 	for i := range goals {
 		goals[i].Task, goals[i].Statement = goalName(i), crdt.Sum([]byte(goalName(i)))
+	}
+	for i := range goalCount {
 		if policy.Aliases[aliasName(i)] = goalName(i); capOf(i) > 1 {
 			policy.Competitions[goalName(i)] = capOf(i)
 		}
@@ -130,7 +133,7 @@ func (a *anchorProcess) serve() error {
 	return served.Run(ctx)
 }
 
-func (a *anchorProcess) start(t *testing.T) {
+func (a *anchorProcess) start(t testing.TB) {
 	text, err := json.Marshal(a)
 	require.NoError(t, err)
 	command := exec.CommandContext(t.Context(), os.Args[0])
@@ -146,15 +149,15 @@ func (a *anchorProcess) start(t *testing.T) {
 	a.command, a.address = command, strings.TrimSpace(line)
 }
 
-func (a *anchorProcess) kill(t *testing.T) {
+func (a *anchorProcess) kill(t testing.TB) {
 	require.NoError(t, a.command.Process.Kill())
 	require.Error(t, a.command.Wait())
 }
 
-func startAnchors(t *testing.T, count int, location string) (anchors []*anchorProcess) {
+func startAnchors(t testing.TB, count, goals int, location string) (anchors []*anchorProcess) {
 	for i, address := range etcdtest.FreeAddresses(t, count) {
 		_, port, _ := strings.Cut(address, ":")
-		a := &anchorProcess{Name: fmt.Sprint("anchor", i), Listen: "/ip4/127.0.0.1/tcp/" + port, Store: location, Dir: t.TempDir()}
+		a := &anchorProcess{Name: fmt.Sprint("anchor", i), Listen: "/ip4/127.0.0.1/tcp/" + port, Store: location, Dir: t.TempDir(), Goals: goals}
 		a.start(t)
 		anchors = append(anchors, a)
 	}
@@ -183,7 +186,7 @@ func (s lossyStream) Read(buffer []byte) (int, error) {
 }
 
 // newCaller returns the ith caller. Neighbours prefer different anchors, so that their writes conflict.
-func newCaller(t *testing.T, i int, anchors []*anchorProcess) *caller {
+func newCaller(t testing.TB, i int, anchors []*anchorProcess) *caller {
 	c := &caller{}
 	var seeds []string
 	for j := range anchors {

@@ -202,7 +202,7 @@ func (w *workload) check() {
 
 func TestBadgerIsLinearizableUnderKillsAndPartitions(t *testing.T) {
 	t.Parallel()
-	anchors := startAnchors(t, 1, "badger")
+	anchors := startAnchors(t, 1, goalCount, "badger")
 	w := startWorkload(t, anchors)
 	for range 3 {
 		w.loseAnswers()
@@ -216,7 +216,7 @@ func TestBadgerIsLinearizableUnderKillsAndPartitions(t *testing.T) {
 func TestEtcdIsLinearizableUnderKillsPartitionsAndALostMember(t *testing.T) {
 	t.Parallel()
 	cluster := etcdtest.Start(t, 3, false)
-	anchors := startAnchors(t, 2, cluster.Location)
+	anchors := startAnchors(t, 2, goalCount, cluster.Location)
 	w := startWorkload(t, anchors)
 	during := func(signal func(syscall.Signal) error) {
 		require.NoError(t, signal(syscall.SIGSTOP))

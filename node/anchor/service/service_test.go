@@ -20,8 +20,8 @@ import (
 )
 
 func TestAHundredSimultaneousRequestsFillExactlyTheSlots(t *testing.T) {
-	t.Run("badger", func(t *testing.T) { race(t, startAnchors(t, 1, "badger")) })
-	t.Run("etcd", func(t *testing.T) { race(t, startAnchors(t, 2, etcdtest.Start(t, 1, true).Location)) })
+	t.Run("badger", func(t *testing.T) { race(t, startAnchors(t, 1, goalCount, "badger")) })
+	t.Run("etcd", func(t *testing.T) { race(t, startAnchors(t, 2, goalCount, etcdtest.Start(t, 1, true).Location)) })
 }
 
 func race(t *testing.T, anchors []*anchorProcess) {
