@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,10 +37,38 @@ type capService struct {
 	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
 	running atomic.Bool
 	proofs  atomic.Int64
+	spell   atomic.Pointer[spell]
 
 	// Only allow touches these, and the warden makes one call at a time.
 	told    *node.Limited
 	stopped bool
+}
+
+// spell is a stretch of time in which work may run. Its context ends with it.
+type spell struct {
+	context.Context
+	end context.CancelFunc
+}
+
+// errPaused is why a command did not get the Lean work that it asked for.
+var errPaused = errors.New("the node is paused, and `qedmesh status` says why; resume or stop it, and try again")
+
+// unlessPaused does work for a command, which must not hang on suspended processes.
+func (s *capService) unlessPaused(ctx context.Context, work func(context.Context) error) error {
+	spell := s.spell.Load()
+	if spell == nil { // visiting
+		return work(ctx)
+	} else if spell.Err() != nil {
+		return errPaused
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(spell, cancel)()
+	err := work(ctx)
+	if err != nil && spell.Err() != nil {
+		return errPaused
+	}
+	return err
 }
 
 func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) error {
@@ -108,6 +137,13 @@ func (s *capService) allow(allowance donor.Allowance) {
 	}
 	if s.told == nil {
 		s.d.mesh.startOffline = allowance.Offline // the mesh opens after us
+	}
+	if s.told == nil || s.stopped && allowance.MayRun() {
+		ctx, end := context.WithCancel(context.Background())
+		s.spell.Store(&spell{ctx, end})
+	}
+	if !allowance.MayRun() {
+		s.spell.Load().end()
 	}
 	if s.stopped == allowance.MayRun() {
 		notice := node.Notice{Event: NoticeResumed, Agent: s.d.home.agent, Detail: strings.Join(allowance.Reasons, "; ")}
