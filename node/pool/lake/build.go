@@ -159,8 +159,8 @@ func (s *scratch) collect(said outcome, targets []string, messages map[string][]
 		open = ""
 		if m := lakeFailure.FindStringSubmatch(line); m != nil {
 			failing = targetOf(m[1], targets)
-		} else if text, isError := strings.CutPrefix(line, "error: "); isError && failing != "" {
-			if !slices.ContainsFunc(messages[failing], func(m Message) bool { return !m.Warning }) {
+		} else if text, ok := strings.CutPrefix(line, "error: "); ok && failing != "" {
+			if !slices.ContainsFunc(messages[failing], isError) {
 				messages[failing] = append(messages[failing], Message{Text: text}) // a bad import, or a crash
 			}
 			explained = true

@@ -67,7 +67,13 @@ func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
 	f.Problem = problem(found.Errors, f.source.marked)
 	var tasks []crdt.Task
+	last := hole{line: 1}
 	for _, h := range found.Holes {
+		h.line, h.above = last.line+strings.Count(f.text[last.Start:h.Start], "\n"), last.above
+		if h.CommandStop > last.CommandStop {
+			h.above = combine(last.above, crdt.Sum([]byte(f.text[last.CommandStop:h.CommandStop])))
+		}
+		last = h
 		task := taskOf(f.module, h)
 		twins := f.holes[task]
 		if len(twins) == 0 {
@@ -91,16 +97,16 @@ func (f *File) list(found reading) {
 	})
 }
 
-func problem(errors []string, marked bool) string {
+func problem(messages []string, marked bool) string {
 	switch {
 	case marked:
 		return "it starts with a byte order mark, which Lean does not accept: save it as plain UTF-8"
-	case len(errors) == 0:
+	case len(messages) == 0:
 		return ""
-	case len(errors) == 1:
-		return oneLine(errors[0])
+	case len(messages) == 1:
+		return oneLine(messages[0])
 	default:
-		return fmt.Sprintf("%s (and %d more)", oneLine(errors[0]), len(errors)-1)
+		return fmt.Sprintf("%s (and %d more)", oneLine(messages[0]), len(messages)-1)
 	}
 }
 
@@ -110,9 +116,9 @@ func (f *File) goal(task crdt.Task) node.Goal {
 	return node.Goal{
 		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.project.lean.Version, first.Digest))},
 		// A proof may use anything that is imported or stands above it.
-		Context:    combine(f.tree.contexts[f.source.path], crdt.Sum([]byte(f.text[:last.CommandStop]))),
+		Context:    combine(f.tree.contexts[f.source.path], last.above),
 		File:       f.Path,
-		Line:       1 + strings.Count(f.text[:first.Start], "\n"),
+		Line:       first.line,
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
 		Unfillable: first.Unfillable,
 	}

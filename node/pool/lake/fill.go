@@ -26,7 +26,11 @@ type filling struct {
 // Fill implements pool.Pool. It builds the edited modules and those that import
 // them, and leaves out each proof that adds an error to any.
 func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error) {
+	if err := p.scanning.Acquire(ctx, 1); err != nil {
+		return pool.Patch{}, err
+	}
 	t, _, err := p.refresh(ctx, func(*File) {})
+	p.scanning.Release(1)
 	if err != nil {
 		return pool.Patch{}, err
 	}

@@ -46,7 +46,8 @@ func (c *checkout) testKinds(t *testing.T) {
 	}
 	require.Equal(t, []string{
 		"byTactic", "byTerm", "admitted", "inner#", "inner#", "argument#", "crowded#", "crowded#", "several#", "example#",
-		"Outer.hidden", "Outer.universes", "half#", "instSmallOfNatNat#", "log2#", "sumTo#", "sumTo.go#", "withLet#",
+		"Outer.hidden", "Outer.universes", "example#", "Outer.proof_1",
+		"half#", "instSmallOfNatNat#", "log2#", "sumTo#", "sumTo.go#", "withLet#",
 		"withMatch", "calculated#", "calculated#",
 	}, ids)
 	goal := c.goal(t, "Holes.Kinds:byTactic")

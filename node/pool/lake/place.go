@@ -96,7 +96,7 @@ func (f *File) recognize(ctx context.Context, h hole, source []byte, why error) 
 func (f *File) place(ctx context.Context, w *worker.Worker, h hole, source []byte) (result placement, err error) {
 	lines, err := proofLines(source)
 	if err != nil {
-		return placement{verdict: verify.Verdict{Outcome: verify.Reject, Reason: err.Error()}}, nil //nolint:nilerr // the source's fault
+		return placement{verdict: verify.Verdict{Outcome: verify.Reject, Reason: err.Error()}}, nil
 	}
 	request := struct {
 		Hole    int      `json:"hole"`

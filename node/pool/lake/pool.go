@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
@@ -21,10 +22,10 @@ import (
 type Pool struct {
 	*Project
 
-	scanning sync.Mutex
+	scanning *semaphore.Weighted // held while files are read, and guards reported
 	reported map[string]node.File
 
-	mu       sync.Mutex
+	indexing sync.Mutex
 	byModule map[string]*File
 	byTask   map[crdt.Task]*File
 }
@@ -37,13 +38,18 @@ func Open(ctx context.Context, options Options) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pool{Project: project, reported: map[string]node.File{}, byModule: map[string]*File{}, byTask: map[crdt.Task]*File{}}, nil
+	return &Pool{
+		Project: project, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{},
+		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{},
+	}, nil
 }
 
 // Scan implements pool.Pool. It calls report from one goroutine at a time.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
-	p.scanning.Lock()
-	defer p.scanning.Unlock()
+	if err := p.scanning.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.scanning.Release(1)
 	announce := func(file node.File) {
 		last := p.reported[file.Path]
 		if last.Problem != file.Problem || !slices.Equal(last.Goals, file.Goals) {
@@ -70,8 +76,8 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 
 // view is a file as the node sees it, with blockers in other files named.
 func (p *Pool) view(f *File) node.File {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
 	return node.File{Path: f.Path, Problem: f.Problem, Goals: f.blocked(func(module string) *File { return p.byModule[module] })}
 }
 
@@ -112,18 +118,11 @@ func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(p.width)
 	for i, s := range pending {
-		// Batches grow, so that the first goals wait for no imports but their own.
-		var companions []*source
-		for j, other := range pending[i:min(len(pending), i+maxBatch)] {
-			if (i >= p.width && j <= 3*i) || other.headerDigest == s.headerDigest {
-				companions = append(companions, other)
-			}
-		}
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return take(p.elaborate(ctx, t, s, companions))
+			return take(p.elaborate(ctx, t, s, p.companions(pending, i)))
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -133,9 +132,21 @@ func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, 
 	return t, files, nil
 }
 
+// companions are the files to ask Lake about along with pending[i]. Batches grow,
+// so that the first goals wait for no imports but their own.
+func (p *Pool) companions(pending []*source, i int) []*source {
+	var batch []*source
+	for ahead, other := range pending[i:min(len(pending), i+maxBatch)] {
+		if (i >= p.width && ahead <= 3*i) || other.headerDigest == pending[i].headerDigest {
+			batch = append(batch, other)
+		}
+	}
+	return batch
+}
+
 func (p *Pool) index(f *File) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
 	p.byModule[f.module] = f
 	for task := range f.holes {
 		p.byTask[task] = f
@@ -148,17 +159,17 @@ func (p *Pool) dropStale(t *tree) {
 		s := t.sources[f.source.path]
 		return f.tree != t && (s == nil || t.version(s) != f.tree.version(f.source))
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
 	maps.DeleteFunc(p.byModule, func(_ string, f *File) bool { return stale(f) })
 	maps.DeleteFunc(p.byTask, func(_ crdt.Task, f *File) bool { return stale(f) })
 }
 
 // File returns the file that holds a goal, as the last Scan read it.
 func (p *Pool) File(goal crdt.Subject) (*File, error) {
-	p.mu.Lock()
+	p.indexing.Lock()
 	f := p.byTask[goal.Task]
-	p.mu.Unlock()
+	p.indexing.Unlock()
 	if f == nil || !f.has(goal) {
 		return nil, fmt.Errorf("%w: %s", ErrNoGoal, goal.Task)
 	}

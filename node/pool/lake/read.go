@@ -48,6 +48,9 @@ type hole struct {
 	Certificate []byte   `json:"certificate"`
 	Taint       *taint   `json:"taint"`
 	Unfillable  string   `json:"unfillable"`
+
+	line  int
+	above crdt.Hash // of the text up to CommandStop
 }
 
 type holeKind string
@@ -107,7 +110,7 @@ func (p *Project) recall(t *tree, s *source) (*File, error) {
 	}
 	var cached reading
 	if data, err := os.ReadFile(p.cachePath(s)); err != nil || json.Unmarshal(data, &cached) != nil || cached.Version != version {
-		return nil, nil //nolint:nilerr // a cache that cannot be read is an empty one
+		return nil, nil // a cache that cannot be read is an empty one
 	}
 	f, err := p.newFile(t, s)
 	if err != nil {

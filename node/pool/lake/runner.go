@@ -83,6 +83,9 @@ const emptyManifest = `{"version": "1.1.0", "packagesDir": ".lake/packages", "pa
 
 // confine lets a command write only under the .lake folders of the repository.
 func (r *runner) confine(command *sandbox.Command) error {
+	if err := sandbox.Available(); err != nil {
+		return fault.Usagef("fetched commits are built only in a sandbox, and %w: run qedmesh in a clone of your own instead", err)
+	}
 	if err := createNew(filepath.Join(command.Dir, manifestName), emptyManifest); err != nil {
 		return err
 	}

@@ -34,8 +34,9 @@ def isTacticHole (stx : Syntax) : Bool :=
 
 private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
   unless isWritten info.stx do return none
-  let hole (kind : HoleKind) : Hole :=
-    { kind, stx := info.stx, declaration := userName (context.parentDecl?.getD .anonymous) }
+  let parent := context.parentDecl?.getD .anonymous
+  let declaration := if parent.eraseMacroScopes.components.contains `_example then .anonymous else userName parent
+  let hole (kind : HoleKind) : Hole := { kind, stx := info.stx, declaration }
   match info with
   | .ofTacticInfo tactic =>
     let isStop := info.stx.isOfKind ``Parser.Tactic.tacticStop_

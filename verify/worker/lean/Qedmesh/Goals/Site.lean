@@ -15,8 +15,9 @@ def Site.run (site : Site) (action : MetaM α) : IO α :=
 
 /-- The name that a user would write: not private, and without the parts that Lean adds. -/
 partial def userName (name : Name) : Name :=
-  let name := privateToUserName name.eraseMacroScopes
-  if name.isInternalDetail then userName name.getPrefix else name
+  match privateToUserName name.eraseMacroScopes with
+  | name@(.str parent last) => if last.startsWith "_" || last.startsWith "match_" && (last.drop 6).isNat then userName parent else name
+  | name => name
 
 /-- The locals that a goal is closed over. The declaration being defined is among them only if
 the goal mentions it, since assuming a theorem would prove it. -/

@@ -32,6 +32,12 @@ private theorem hidden : xs.reverse.length = xs.length := by sorry
 
 theorem universes {β : Type _} (f : α → β) : (xs.map f).length = xs.length := sorry
 
+example : xs.drop 0 = xs := sorry
+
+set_option maxRecDepth 600 in
+open Nat in
+theorem proof_1 (n : Nat) : n < succ n := by sorry
+
 end
 end Outer
 
