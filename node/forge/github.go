@@ -199,7 +199,7 @@ func (g *gitHub) countRuns(ctx context.Context) (*int, error) {
 		if err = explain("count CI's runs", err); failureOf(err).Limited != 0 {
 			return nil, err
 		} else if err != nil || runs.TotalCount == nil {
-			return nil, nil //nolint:nilerr,nilnil // a missing signal is an answer
+			return nil, nil // a missing signal is an answer
 		}
 		total += runs.GetTotalCount()
 	}

@@ -54,7 +54,7 @@ func (s *server) signIn(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		// It prints nothing if gh is absent or signed out.
-		printed, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname="+s.host).Output() //nolint:gosec // the host is the user's own setting
+		printed, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname="+s.host).Output()
 		token = strings.TrimSpace(string(printed))
 	}
 	// The outbox owns all waiting, so the client keeps no rate-limit state.

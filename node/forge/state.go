@@ -56,7 +56,7 @@ func (f *StateFile) Save(state outbox.State) error {
 }
 
 func syncDir(path string) error {
-	dir, err := os.Open(path) //nolint:gosec // the node's own data directory
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}

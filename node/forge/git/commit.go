@@ -26,7 +26,7 @@ func (r Repo) Commit(ctx context.Context, base ID, edits []pool.Edit, author Per
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // only a temporary index is left behind
+	defer os.RemoveAll(scratch)
 
 	r = r.with("GIT_INDEX_FILE="+filepath.Join(scratch, "index"),
 		"GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email,
@@ -63,7 +63,7 @@ func (r Repo) Fits(ctx context.Context, commit, head ID) (touched bool, err erro
 	if err != nil {
 		return true, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // only temporary copies are left behind
+	defer os.RemoveAll(scratch)
 	for _, path := range shared {
 		var blobs []string
 		for _, revision := range []ID{head, parent, commit} {

@@ -86,7 +86,7 @@ func (r Repo) Fetch(ctx context.Context, remote, branch string) (ID, error) {
 	if _, err := turn.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return "", fmt.Errorf("wait for another fetch: %w", err)
 	}
-	defer turn.Close() //nolint:errcheck // the lock goes with the descriptor
+	defer turn.Close()
 
 	ref := "refs/qedmesh/" + crdt.Sum([]byte(remote+"\x00"+branch)).String()
 	if _, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",

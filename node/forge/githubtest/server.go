@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // httpoxy was mended long ago, and this serves only tests
+	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"

@@ -37,7 +37,7 @@ func (o *Outbox) Answer(now crdt.Time, result Result) {
 	o.succeeded(call)
 	e := o.find(call.Entry.Branch)
 	o.unsaved = true
-	switch call.Kind { //nolint:exhaustive // the others are answered above
+	switch call.Kind {
 	case Push:
 		e.Pushed, e.PushedAt, e.CI = true, now, ""
 		delete(o.inspects, e.Branch)
@@ -67,7 +67,7 @@ func (o *Outbox) looked(call *Call, view View) {
 	if o.retries[everything].count > patientRetries || o.limited > o.lookedAt {
 		o.heldAt = o.now // an outage has ended, perhaps for every node at once
 	}
-	delete(o.retries, everything)
+	o.forgetRetries()
 	o.denied = o.denied && o.anyDenied() // looks may work while every write is refused
 	o.reconcile(view)
 	o.view.countedRuns = call.CountRuns

@@ -116,7 +116,7 @@ type misfit struct {
 func New(config Config, saved State, seed uint64) *Outbox {
 	o := &Outbox{
 		config:   config,
-		jitter:   rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // jitter is no secret, and a simulation must replay it
+		jitter:   rand.New(rand.NewPCG(seed, 0)),
 		limited:  saved.Limited,
 		offers:   map[crdt.Task]*offer{},
 		misfits:  map[crdt.Task]misfit{},

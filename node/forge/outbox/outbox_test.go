@@ -31,6 +31,8 @@ func TestIntentIsStoredAndAnUnknownDispatchIsReconciled(t *testing.T) {
 	forge.Do(f.now, f.name, create)
 	f.answer(timeout)
 	require.Equal(t, outbox.DispatchUnknown, f.Status().Pulls[0].State)
+	f.answer(forge.Do(f.now, f.name, f.until(outbox.Look)))
+	require.Empty(t, f.Status().Failures)
 	f.run(time.Hour)
 	require.Equal(t, 1, forge.Calls[outbox.Create])
 	require.Equal(t, outbox.Opened, f.Status().Pulls[0].State)
@@ -325,6 +327,17 @@ func TestRefusedCredentialsAreKnownUntilTheyWork(t *testing.T) {
 	f.run(time.Hour)
 	require.False(t, f.Denied())
 	require.Len(t, forge.Pulls, 1)
+}
+
+func TestAFailedBuildIsForgottenWithItsProof(t *testing.T) {
+	_, f := start(t)
+	f.prove("g", "A")
+	f.until(outbox.Build)
+	f.Retract("g")
+	f.answer(outbox.Result{Failure: &outbox.Failure{Message: "denied", Denied: true}})
+	f.run(time.Hour)
+	require.False(t, f.Denied())
+	require.Empty(t, f.Status().Failures)
 }
 
 func TestANewerStateIsRefused(t *testing.T) {

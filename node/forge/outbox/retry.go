@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"maps"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -56,6 +57,15 @@ func (o *Outbox) within(window time.Duration) time.Duration {
 func (o *Outbox) succeeded(call *Call) {
 	delete(o.retries, call.topic())
 	o.denied = o.denied && o.anyDenied()
+}
+
+// forgetRetries ends the failures of looks, and of builds that are no longer wanted.
+func (o *Outbox) forgetRetries() {
+	offered := map[string]bool{}
+	for _, offer := range o.offers {
+		offered[offer.File] = true
+	}
+	maps.DeleteFunc(o.retries, func(about topic, _ retry) bool { return about.branch == "" && !offered[about.file] })
 }
 
 func (o *Outbox) anyDenied() bool {

@@ -95,5 +95,6 @@ func (o *Outbox) opened(e *Entry, pull Pull) {
 	}
 	e.Number, e.URL, e.Problem = pull.Number, pull.URL, ""
 	o.setPhase(e, Opened)
+	delete(o.retries, branchTopic(e.Branch)) // the call that seemed to fail did not
 	o.report(Submitted, e, cmp.Or(pull.URL, pull.Name()))
 }
