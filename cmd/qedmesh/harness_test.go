@@ -42,16 +42,17 @@ func TestMain(m *testing.M) {
 // user is somebody with a project, and a home of their own. Only the cache of
 // Lean and its workers is shared with other users.
 type user struct {
-	t    *testing.T
-	dir  string   // where commands run
-	home string   // holds config/ and data/
-	env  []string // later entries win
-	wrap []string // a command to run qedmesh under, such as ip netns exec
+	t     testing.TB
+	dir   string        // where commands run
+	home  string        // holds config/ and data/
+	env   []string      // later entries win
+	wrap  []string      // a command to run qedmesh under, such as ip netns exec
+	limit time.Duration // on each command, if longer than giveUp
 }
 
 // newUser makes a git repository of a Lake project with the given Lean files,
 // which make up the library "Work" unless they bring a lakefile.
-func newUser(t *testing.T, files map[string]string) *user {
+func newUser(t testing.TB, files map[string]string) *user {
 	t.Helper()
 	u := userIn(t, filepath.Join(t.TempDir(), "my projèct"))
 	if files["lakefile.toml"] == "" && files["lakefile.lean"] == "" {
@@ -69,7 +70,7 @@ func newUser(t *testing.T, files map[string]string) *user {
 }
 
 // userIn returns a user who works in dir.
-func userIn(t *testing.T, dir string) *user {
+func userIn(t testing.TB, dir string) *user {
 	t.Helper()
 	require.NoError(t, os.MkdirAll(dir, 0o700))
 	home := t.TempDir()
@@ -115,7 +116,7 @@ func (u *user) read(path string) string {
 }
 
 func (u *user) command(words ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(u.t.Context(), giveUp)
+	ctx, cancel := context.WithTimeout(u.t.Context(), max(u.limit, giveUp))
 	u.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir, command.Env, command.WaitDelay = u.dir, u.env, time.Second
@@ -146,7 +147,7 @@ func (u *user) lake(args ...string) result {
 
 // result is how a command ended.
 type result struct {
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr string
 	status         int
 }
@@ -215,7 +216,7 @@ type event struct {
 
 // process is a qedmesh that prints events, running in the background.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	command *exec.Cmd
 	stderr  bytes.Buffer
 

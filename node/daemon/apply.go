@@ -73,7 +73,10 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
 		source, err := d.store.Blob(leader.Source)
 		verdict := verify.Verdict{Outcome: verify.Accept}
 		if err == nil && leader.Verdict.Finding != crdt.Proved {
-			verdict, err = d.pool.Place(ctx, leader.Subject, source)
+			err = d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
+				verdict, err = d.pool.Place(ctx, leader.Subject, source)
+				return err
+			})
 		}
 		if err != nil {
 			verdict = verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}

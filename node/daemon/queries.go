@@ -60,7 +60,7 @@ func (d *Daemon) serveQueries() {
 
 // askFresh is ask, after reading the project as it is now.
 func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
-	if err := d.rescan(ctx); err != nil {
+	if err := d.caps.unlessPaused(ctx, d.rescan); err != nil && !errors.Is(err, errPaused) {
 		return answer, err
 	}
 	return ask(ctx, d, read)
