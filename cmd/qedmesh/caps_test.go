@@ -39,6 +39,8 @@ func TestCapsHoldANodeAndChangeWhileItRuns(t *testing.T) {
 	u.awaitStatus(func(s daemon.Status) bool { return s.Running && s.Paused })
 	require.Contains(t, reasons(), "temperature is 91 °C and max-temp is 80 °C")
 
+	u.run("goals").must() // with what it knows, since Lean cannot read the project now
+
 	u.run("pause", "--for", "1h").must()
 	require.Contains(t, reasons(), "paused by `qedmesh pause`, until")
 	u.writeAtHome(userConfig, "yield = false\nmax-temp = 'off'\n")
