@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"github.com/qedmesh/qedmesh/node/fault"
 )
 
 // A file with this suffix stands beside a toolchain while it is installed, so
@@ -49,16 +47,10 @@ func (p Pin) Install(ctx context.Context, progress io.Writer) (Toolchain, error)
 		}
 		failures = append(failures, err)
 	}
-	if elan := firstOnPath("elan", filepath.Join(elanHome(), "bin", "elan")); elan != "" {
-		if err = runInstaller(ctx, progress, elan, "toolchain", "install", p.elanName()); err == nil {
-			return p.Find()
-		}
-		failures = append(failures, err)
+	if err = p.installWithElan(ctx, dir, progress); err == nil {
+		return p.Find()
 	}
-	if len(failures) == 0 {
-		return Toolchain{}, fault.Usagef("cannot install %s without micromamba, mamba, conda or elan: "+
-			"install elan (https://lean-lang.org/install) and try again", p.elanName())
-	}
+	failures = append(failures, err)
 	return Toolchain{}, fmt.Errorf("install Lean: %w; %s", errors.Join(failures...), p.advice())
 }
 

@@ -1,11 +1,19 @@
 package toolchain
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -25,6 +33,9 @@ func newMachine(t *testing.T) machine {
 	t.Setenv("PATH", home+"/bin")
 	t.Setenv("ELAN_HOME", "")
 	t.Setenv("XDG_CACHE_HOME", "")
+	releases := httptest.NewServer(http.FileServer(http.Dir(home + "/releases")))
+	t.Cleanup(releases.Close)
+	elanReleases = releases.URL
 	return machine{t, home}
 }
 
@@ -122,8 +133,7 @@ func TestInstall(t *testing.T) {
 	m := newMachine(t)
 	pin := Pin{Name: "leanprover/lean4:v4.32.0"}
 	_, err := pin.Install(t.Context(), io.Discard)
-	require.ErrorContains(t, err, "install elan")
-	require.Equal(t, fault.Misuse, fault.StatusOf(err))
+	require.ErrorContains(t, err, "download elan: 404")
 
 	m.write("bin/mamba", installer("$4", "exit 1"))
 	_, err = pin.Install(t.Context(), io.Discard)
@@ -152,4 +162,23 @@ func TestInstallTurnsToElan(t *testing.T) {
 	log, err := os.ReadFile(m.home + "/log")
 	require.NoError(t, err)
 	require.Equal(t, "toolchain install leanprover/lean4:v4.32.0\n", string(log))
+}
+
+func TestInstallFetchesElanOnABareMachine(t *testing.T) {
+	m := newMachine(t)
+	m.write("elan", installer("$HOME/.elan/toolchains/leanprover--lean4---v4.32.0", ""))
+	script := "#!/bin/sh\nPATH=/usr/bin:/bin\necho \"$@\" >> \"$HOME/log\"\nmkdir -p \"$HOME/.elan/bin\"\ncp \"$HOME/elan\" \"$HOME/.elan/bin\"\n"
+	var release bytes.Buffer
+	zipped := gzip.NewWriter(&release)
+	archive := tar.NewWriter(zipped)
+	require.NoError(t, archive.AddFS(fstest.MapFS{elanInit: {Data: []byte(script)}}))
+	require.NoError(t, errors.Join(archive.Close(), zipped.Close()))
+	m.write("releases/elan-"+elanTargets[runtime.GOOS+"/"+runtime.GOARCH]+".tar.gz", release.String())
+
+	found, err := Pin{Name: "v4.32.0"}.Install(t.Context(), io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, "4.32.0", found.Version)
+	log, err := os.ReadFile(m.home + "/log")
+	require.NoError(t, err)
+	require.Equal(t, "-y --no-modify-path --default-toolchain none\ntoolchain install leanprover/lean4:v4.32.0\n", string(log))
 }
