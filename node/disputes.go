@@ -41,9 +41,13 @@ func (n *Node) noticeDisputes(g *goal) {
 		n.notify(NoticeDisputed, g.Task, fmt.Sprintf("VERIFIERS DISAGREE: this node %s, but %s (%q, %q) %s; only this node's own verdict counts here",
 			describe(ours, trial.verdict.Reason), result.Author.Short(), result.Body.Toolchain, result.Body.Platform, describe(theirs, result.Body.Reason)))
 	}
-	if g.gone {
-		maps.DeleteFunc(n.queue.disputes, func(_ crdt.Hash, task crdt.Task) bool { return task == g.Task })
-	}
+}
+
+// forgetDisputes drops those whose candidate or goal is gone, so that the quota on records bounds them too.
+func (n *Node) forgetDisputes() {
+	maps.DeleteFunc(n.queue.disputes, func(id crdt.Hash, task crdt.Task) bool {
+		return n.trials.byID[id] == nil || n.goals.byTask[task] == nil
+	})
 }
 
 func contradicts(ours, theirs crdt.Finding) bool {

@@ -52,6 +52,7 @@ func (n *Node) pace() {
 	p.unreviewed = unreviewed
 	n.remeasure()
 	n.announceLoad()
+	n.forgetDisputes()
 
 	// Every input is finite and in range by construction, so Next cannot refuse it.
 	p.fanOut, _ = p.pacer.Next(backpressure.Window{Capacity: n.capacity(), Attempts: p.started, Added: p.added, Debt: n.debt()})

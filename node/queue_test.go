@@ -54,7 +54,7 @@ func (b *checkBench) step(events ...Event) {
 		b.notices, events = append(b.notices, effects.Notices...), nil
 		for _, job := range effects.Start {
 			if job.Kind == Fetch {
-				events = append(events, Fetched{job.ID, true})
+				events = append(events, Fetched{Job: job.ID, OK: true})
 			} else {
 				b.job = job
 			}
@@ -64,7 +64,7 @@ func (b *checkBench) step(events ...Event) {
 
 func (b *checkBench) offer(author *crdt.Signer, g Goal) *crdt.Record {
 	record := author.Sign(b.clock, 0, crdt.Candidate{Subject: g.Subject, Source: crdt.Hash(author.Key())})
-	b.step(Heard{[]*crdt.Record{record}})
+	b.step(Heard{Records: []*crdt.Record{record}})
 	return record
 }
 
@@ -89,7 +89,7 @@ func TestChecksGoByMeasuredImpactAndEvidence(t *testing.T) {
 	b.step(Limited{Workers: 1}) // an attempt keeps the worker busy while the line forms
 	vouch := func(by *crdt.Signer, g Goal) {
 		finding := crdt.Verification{Task: g.Task, Candidate: b.offer(author, g).ID, Finding: crdt.Proved}
-		b.step(Heard{[]*crdt.Record{by.Sign(b.clock, 0, finding)}})
+		b.step(Heard{Records: []*crdt.Record{by.Sign(b.clock, 0, finding)}})
 	}
 	vouch(witness, goals[0])
 	vouch(stranger, goals[1])
@@ -205,14 +205,19 @@ func TestDisagreementIsShownOnce(t *testing.T) {
 	b.step(Limited{Workers: 1})
 	b.finish(0, verify.Accept)
 	finding := crdt.Verification{Task: "g0", Candidate: offer.ID, Finding: crdt.BadSource, Reason: "\x1b[2J"}
-	b.step(Heard{[]*crdt.Record{liar.Sign(b.clock, 0, finding)}})
+	b.step(Heard{Records: []*crdt.Record{liar.Sign(b.clock, 0, finding)}})
 	require.Empty(t, b.Status().Disputed, "we have not yet tried the source")
 	b.finish(0, verify.Accept)
-	b.step(Heard{[]*crdt.Record{liar.Sign(b.clock+1, 0, finding)}})
+	b.step(Heard{Records: []*crdt.Record{liar.Sign(b.clock+1, 0, finding)}})
 
 	disputes := slices.DeleteFunc(b.notices, func(notice Notice) bool { return notice.Event != NoticeDisputed })
 	require.Len(t, disputes, 1)
 	require.Contains(t, disputes[0].Detail, `rejects the proof ("\x1b[2J")`)
 	require.Equal(t, []crdt.Task{"g0"}, b.Status().Disputed)
 	require.Equal(t, 1, b.Status().Goals[Proved], "a peer's word changes nothing")
+
+	b.drop(offer)
+	b.clock = b.clock.Add(b.windowLength())
+	b.step(Tick{})
+	require.Empty(t, b.Status().Disputed, "a dispute goes with its record")
 }
