@@ -43,7 +43,8 @@ func mixAnchor(x *mixer) {
 }
 
 // mendAnchors ends the anchors' faults, and has an operator do what only one
-// can: ask people to let go, and allow more attempts at a goal that has used all.
+// can: start an anchor that has stopped, ask people to let go, and allow more
+// attempts at a goal that has used all.
 func mendAnchors(w *world) {
 	a := anchors(w)
 	if len(a.desks) == 0 {
@@ -56,12 +57,6 @@ func mendAnchors(w *world) {
 			a.desks = slices.DeleteFunc(a.desks, func(d *desk) bool { return d == twin })
 			twin.ledger = nil
 			twin.m.replace(false)
-		}
-	}
-	for _, d := range a.desks {
-		if d.rival {
-			d.m.crash()
-			d.m.start()
 		}
 	}
 	a.amend(w, func(p *anchor.Policy) { p.Claimers = nil })
@@ -80,6 +75,12 @@ func mendAnchors(w *world) {
 }
 
 func (a *anchorage) tidy(w *world) {
+	for _, d := range a.desks {
+		if d.rival {
+			d.m.crash()
+			d.m.start()
+		}
+	}
 	for _, holder := range a.operate(anchor.Request{Op: anchor.List}).Holders {
 		if holder.Name == "person" {
 			a.operate(anchor.Request{Op: anchor.Resolve, Task: holder.Task, Epoch: holder.Epoch})

@@ -143,3 +143,19 @@ func TestNodesFailOverBetweenAnchorsOnEtcd(t *testing.T) {
 	second.running.kill()
 	require.Equal(t, taken.Epoch, member.lease(0, "renew", hardGoal).Epoch)
 }
+
+func TestTwoAnchorsWithOneKeyStopWhenTheyMeet(t *testing.T) {
+	t.Parallel()
+	operator := newUser(t, map[string]string{"Work/A.lean": "\n"})
+	original, member, copier := startAnchor(operator), operator.fork(), operator.fork()
+	member.start("run", "--invite", original.invitation()).await(node.NoticeJoined, 1)
+	backup := filepath.Join(t.TempDir(), "backup")
+	original.run("anchor", "backup", backup).must()
+	copier.run("anchor", "restore", backup).must()
+	copied := startAnchor(copier, "--invite", strings.TrimSpace(member.run("invite").must().stdout))
+	for _, stopped := range []*process{original.running, copied.running} {
+		stopped.until(func([]event) bool { return false })
+		require.Equal(t, 2, stopped.command.ProcessState.ExitCode())
+		require.Contains(t, stopped.stderr.String(), "separate store")
+	}
+}

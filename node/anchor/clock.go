@@ -52,7 +52,7 @@ func (l *Ledger) start() {
 	if unswept := len(l.timers) > 0 && l.timers[0].at <= l.head.DownTo; !unswept {
 		l.head.DownFrom = l.head.Now
 	}
-	l.head.DownTo = l.now
+	l.head.DownTo, l.run.began = l.now, l.now
 	if l.head.RecoverUntil != 0 {
 		l.head.RecoverUntil += down
 	}
@@ -150,20 +150,30 @@ func (l *Ledger) sweep() {
 	for len(l.timers) > 0 && l.timers[0].at <= l.now && len(l.step.edited) < l.room {
 		next := heap.Pop(&l.timers).(timer)
 		if h := l.histories[next.task]; h != nil && h.alarm == next.at {
-			h.alarm = 0
-			l.expire(next.task)
+			// A renewal leaves its old timer set. Putting that off keeps expiries in order of time.
+			if h.alarm = 0; l.firstDue(h) <= next.at {
+				l.expire(next.task)
+			}
 			l.schedule(l.histories[next.task])
 		}
 	}
 }
 
+// firstDue returns when the first of h's clocks runs out, or zero if none runs.
+func (l *Ledger) firstDue(h *history) (first crdt.Time) {
+	for i := range h.Attempts {
+		if due := l.due(&h.Attempts[i]); due != 0 && (first == 0 || due < first) {
+			first = due
+		}
+	}
+	return first
+}
+
 // schedule sets h's timer, unless an earlier one will ring anyway.
 func (l *Ledger) schedule(h *history) {
-	for i := range h.Attempts {
-		if due := l.due(&h.Attempts[i]); due != 0 && (h.alarm == 0 || due < h.alarm) {
-			h.alarm = due
-			heap.Push(&l.timers, timer{due, h.Task})
-		}
+	if due := l.firstDue(h); due != 0 && (h.alarm == 0 || due < h.alarm) {
+		h.alarm = due
+		heap.Push(&l.timers, timer{due, h.Task})
 	}
 }
 

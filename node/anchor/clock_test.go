@@ -205,6 +205,14 @@ func TestAnchorsOnSeparateStoresStopWhenTheyMeet(t *testing.T) {
 	}
 }
 
+func TestTheOlderOfTwoAnchorsStopsWithoutAnExchange(t *testing.T) {
+	older, newer := newRig(t, nil), newRig(t, nil)
+	newer.restart(time.Minute)
+	older.wait(time.Minute)
+	require.NotEmpty(t, older.step(newer.published[1:]).Rival)
+	require.NotEmpty(t, newer.step(older.published[1:]).Rival)
+}
+
 func TestANewKeySignsTheOldReceiptsAgain(t *testing.T) {
 	r := newRig(t, nil)
 	r.expect("", "ann", submit(r.start("ann"), "proof"))

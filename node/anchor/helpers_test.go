@@ -82,7 +82,7 @@ func (r *rig) step(heard []*crdt.Record, calls ...anchor.Call) anchor.Outcome {
 	}
 	r.ledger.Commit()
 	for _, announced := range outcome.Publish {
-		r.published = append(r.published, &crdt.Record{Author: r.config.Key, Incarnation: r.config.Incarnation, Body: announced.Body})
+		r.published = append(r.published, &crdt.Record{Author: r.config.Key, Incarnation: r.config.Incarnation, Time: r.clock.Wall, Body: announced.Body})
 	}
 	return outcome
 }

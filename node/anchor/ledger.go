@@ -69,6 +69,7 @@ type head struct {
 type run struct {
 	term      crdt.Epoch   // zero before the first step
 	terms     []crdt.Epoch // all of this run's: a recovery ends with a new one
+	began     crdt.Time
 	charter   crdt.Charter
 	chartered crdt.Time
 	rules     *Rules // as chartered

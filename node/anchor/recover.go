@@ -79,6 +79,10 @@ func (l *Ledger) meet(record *crdt.Record, charter crdt.Charter) {
 	if !rival && (charter.Term <= l.head.TermFloor || slices.Contains(l.head.Terms, charter.Term)) {
 		return
 	}
+	// Two hosts with one key share their peers' attention, so an exchange of charters
+	// may never finish. The older run needs none: the other began while it was running.
+	began := crdt.Time(l.instant(l.run.began))
+	rival = rival || charter.Term > l.run.terms[0] && began < record.Time && record.Time <= l.read.Wall
 	if i, found := slices.BinarySearch(l.run.seen, charter.Term); !found {
 		seen := slices.Insert(slices.Clone(l.run.seen), i, charter.Term)
 		l.run.seen = seen[max(0, len(seen)-crdt.MaxSeenTerms):]
