@@ -68,6 +68,7 @@ type Failure struct {
 	Lane    string        `cbor:"2,keyasint"`
 	Budget  time.Duration `cbor:"3,keyasint"`
 	Lesson  string        `cbor:"4,keyasint,omitempty"` // untrusted text
+	Header  Hash          `cbor:"5,keyasint"`           // of the goal's file: other imports bring other tactics
 }
 
 // Kind implements Body.

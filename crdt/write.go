@@ -35,6 +35,8 @@ type Verdict struct {
 	// First says that no certificate for the goal had held here before, so that
 	// this one was not copied from another.
 	First bool `cbor:"5,keyasint,omitempty"`
+	// EverProved says that its source has worked in some context, and so may again.
+	EverProved bool `cbor:"6,keyasint,omitempty"`
 }
 
 // Absence notes since when a task that has durable records has been missing

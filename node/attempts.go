@@ -112,7 +112,7 @@ func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
 
 func (n *Node) announceFailure(attempt *job, lesson string) {
 	lesson = clip(lesson)
-	failure := crdt.Failure{Subject: attempt.Goal, Lane: n.config.Lane.Name, Budget: attempt.Budget, Lesson: lesson}
+	failure := crdt.Failure{Subject: attempt.Goal, Lane: n.config.Lane.Name, Budget: attempt.Budget, Lesson: lesson, Header: attempt.header}
 	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
 	n.notify(NoticeFailed, attempt.Goal.Task, lesson)
 }

@@ -57,30 +57,50 @@ func TestARestartRepeatsNothing(t *testing.T) {
 }
 
 func TestAnOpenMeshHearsOnlyOfGoalsThatAreUpstream(t *testing.T) {
-	for name, provedIn := range map[string]node.MeshKind{"proved in it": node.OpenMesh, "proved before joining": node.Alone} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, func(c *node.Config) { c.Mesh = provedIn })
-			goals := []node.Goal{hole("a"), hole("b")}
-			goals[0].Unpushed, goals[1].Unpushed = true, true
-			r.read(goals)
-			r.finish(node.Found)
-			r.finish(node.NotFound)
-			r.config.Mesh = node.OpenMesh
-			r.restart()
-			require.Empty(t, r.Records())
-			r.read(goals)
-			require.Equal(t, node.Proved, r.state(goals[0]))
-			require.Empty(t, r.Records())
-			for _, record := range r.published {
-				require.Empty(t, record.Tasks())
-			}
-
-			goals[0].Unpushed = false
-			r.read(goals)
-			require.Len(t, r.Records(), 1)
-			require.Equal(t, []crdt.Task{"a"}, r.Records()[0].Tasks())
-		})
+	r := newRig(t, func(c *node.Config) { c.Mesh = node.OpenMesh })
+	goals := []node.Goal{hole("a"), hole("b")}
+	goals[0].Unpushed, goals[1].Unpushed = true, true
+	r.read(goals)
+	r.finish(node.Found)
+	r.finish(node.NotFound)
+	r.restart()
+	r.read(goals)
+	require.Equal(t, node.Proved, r.state(goals[0]))
+	require.Empty(t, r.Records())
+	for _, record := range r.published {
+		require.Empty(t, record.Tasks())
 	}
+
+	goals[0].Unpushed = false
+	r.read(goals)
+	require.Len(t, r.Records(), 1)
+	require.Equal(t, []crdt.Task{"a"}, r.Records()[0].Tasks())
+}
+
+func TestAProofThatLeanedOnUnpushedWorkStaysWithheld(t *testing.T) {
+	r, g := newRig(t, func(c *node.Config) { c.Mesh = node.OpenMesh }), hole("g")
+	edited := g
+	edited.Unpushed, edited.Context[0] = true, 1
+	r.read([]node.Goal{edited})
+	r.finish(node.Found)
+	r.read([]node.Goal{g}) // git stash
+	r.decide(node.Judge, verify.Reject)
+	require.Len(t, r.Records(), 1)
+	require.Equal(t, crdt.KindClaim, r.Records()[0].Kind)
+}
+
+func TestANewImportRetriesAFailure(t *testing.T) {
+	r, g := newRig(t), hole("g")
+	r.read([]node.Goal{g})
+	g.Header[0]++
+	r.read([]node.Goal{g})
+	r.finish(node.NotFound) // it began before the edit
+	require.Len(t, r.attempting(), 1)
+	r.finish(node.NotFound)
+	require.Empty(t, r.attempting())
+	g.Header[0]++
+	r.read([]node.Goal{g})
+	require.Len(t, r.attempting(), 1)
 }
 
 func TestUntilIdleWaitsOutClaimsButNotFailures(t *testing.T) {

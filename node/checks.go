@@ -160,6 +160,8 @@ func (e Fetched) apply(n *Node) {
 	trial := n.trials.of(fetch.candidate)
 	if trial.fetched = e.OK; !e.OK {
 		trial.rest = trial.rest.after(n.now)
+	} else {
+		n.loans.lend(fetch.candidate, e.Bytes)
 	}
 }
 

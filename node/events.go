@@ -73,8 +73,9 @@ const (
 
 // Fetched ends a Fetch job. If OK, both blobs are on disk.
 type Fetched struct {
-	Job JobID
-	OK  bool
+	Job   JobID
+	OK    bool
+	Bytes int // of the two together
 }
 
 // Checked ends a Judge or a Place job.

@@ -8,6 +8,8 @@ type Goal struct {
 	// Context digests what a check depends on beyond the binding, such as the
 	// file's imports. When it changes, the node checks its proofs again.
 	Context crdt.Hash
+	// Header digests the file's import lines. When it changes, failures no longer stand.
+	Header crdt.Hash
 
 	File      string // slash-separated, from the repository's root
 	Line      int
@@ -48,4 +50,6 @@ type File struct {
 	Goals []Goal // none if the file is gone
 	// Problem says why the file, or a part of it, does not compile.
 	Problem string
+	// Undecided says that Lean hit a limit or crashed, so the file may hold more goals.
+	Undecided bool
 }

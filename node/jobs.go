@@ -14,6 +14,7 @@ type job struct {
 	Job
 	goal      *goal
 	context   crdt.Hash // the goal's, when the job started
+	header    crdt.Hash // likewise
 	candidate candidate // what a check is of
 	cancelled bool
 	fenced    bool // an attempt whose epoch no longer stands
@@ -29,10 +30,11 @@ type jobTable struct {
 // dispatch keeps the workers busy: with checks that others wait for, then
 // attempts, and when there is nothing to prove, with the remaining checks.
 func (n *Node) dispatch() {
-	if n.life.stopping || n.limits.workers == 0 {
+	if n.life.stopping || n.config.Workers == 0 {
 		return
 	}
-	for n.jobs.fetching < maxFetches && n.startCheck(fetches) {
+	// A paused node still fetches, so that a proof outlives its author.
+	for n.jobs.fetching < maxFetches && n.queue.wanted[fetches] > 0 && n.roomToFetch() && n.startCheck(fetches) {
 	}
 	for n.jobs.workers < n.limits.workers && n.startWork() {
 	}
@@ -47,7 +49,8 @@ func (n *Node) startWork() bool {
 
 func (n *Node) start(g *goal, started *job) *job {
 	n.jobs.lastID++
-	started.ID, started.Goal, started.goal, started.context = n.jobs.lastID, g.Subject, g, g.Context
+	started.ID, started.Goal, started.goal = n.jobs.lastID, g.Subject, g
+	started.context, started.header = g.Context, g.Header
 	n.jobs.running = append(n.jobs.running, started)
 	*n.jobs.counter(started)++
 	n.out.Start = append(n.out.Start, started.Job)

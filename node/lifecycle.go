@@ -104,9 +104,14 @@ func (n *Node) finish() {
 		}
 	}
 	behind := func(peer *link) bool { return !n.agrees(peer) || peer.standing.Checking }
-	if (slices.ContainsFunc(n.links.peers, behind) || n.closingLeases()) && !n.due(n.life.partingAt.Add(linger)) {
+	lagging := slices.ContainsFunc(n.links.peers, behind)
+	if (lagging || n.closingLeases()) && !n.due(n.life.partingAt.Add(linger)) {
 		n.poll()
 		return
+	}
+	ours := func(g *goal) bool { return g.leader.Record != nil && g.leader.Author == n.self.key }
+	if lagging && slices.ContainsFunc(n.orderedGoals(), ours) {
+		n.notify(NoticeWarning, "", "a peer may not have all of this node's proofs yet; they are saved here, and the next run hands them over")
 	}
 	n.out.Done = true
 	if n.config.Mesh != Alone {

@@ -32,6 +32,7 @@ type Node struct {
 	claims     claimTable
 	jobs       jobTable
 	trials     trialTable
+	loans      loanTable
 	queue      queue
 	pruning    pruning
 	limits     limits

@@ -26,14 +26,7 @@ func (t *recordTable) get(id crdt.Hash) *crdt.Record {
 
 func (n *Node) restore(saved crdt.Snapshot) {
 	for _, record := range saved.Records {
-		// A result from before we joined an open mesh may be of a goal that upstream
-		// lacks, so ours stay back until their goal has been read.
-		result := record.Kind == crdt.KindCandidate || record.Kind == crdt.KindFailure
-		if n.config.Mesh == OpenMesh && result && record.Author == n.self.key {
-			n.keep(n.records.withheld, record)
-		} else {
-			n.keep(n.records.shared, record)
-		}
+		n.keep(n.records.shared, record)
 	}
 	for _, record := range saved.Withheld {
 		if n.keep(n.records.withheld, record) && n.config.Mesh != OpenMesh {
@@ -41,8 +34,13 @@ func (n *Node) restore(saved crdt.Snapshot) {
 		}
 	}
 	for _, verdict := range saved.Verdicts {
-		if n.trials.byID[verdict.Candidate] != nil {
+		if n.trials.byID[verdict.Candidate] != nil && verdict.Finding != crdt.Unchecked {
 			n.remember(n.records.get(verdict.Candidate), verdict)
+		}
+	}
+	for _, record := range slices.Concat(saved.Records, saved.Withheld) {
+		if body, ok := record.Body.(crdt.Candidate); ok && record.Author != n.self.key && !n.trials.byID[record.ID].verdict.First {
+			n.loans.open = append(n.loans.open, loan{candidate{Record: record, Body: body}, leastLoan})
 		}
 	}
 }
@@ -86,7 +84,8 @@ func (n *Node) shareWithheld(g *goal) {
 		return
 	}
 	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-		if offer.Body.Subject == g.Subject {
+		// One that held only beside an unpushed lemma would give that lemma away.
+		if offer.Body.Subject == g.Subject && n.trials.of(offer).finding(g) == crdt.Proved {
 			n.share(offer.Record)
 		}
 	}

@@ -124,7 +124,8 @@ func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 
 // sameEffort reports whether a failure had all that our own attempt would have.
 func (n *Node) sameEffort(g *goal, failure crdt.Failure) bool {
-	return failure.Subject == g.Subject && failure.Lane == n.config.Lane.Name && failure.Budget >= n.config.Lane.Budget
+	return failure.Subject == g.Subject && failure.Header == g.Header &&
+		failure.Lane == n.config.Lane.Name && failure.Budget >= n.config.Lane.Budget
 }
 
 func (n *Node) holdIfFailedHere(g *goal) (hold, crdt.Time) {

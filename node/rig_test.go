@@ -27,6 +27,7 @@ type rig struct {
 	cancelled         []node.JobID
 	published         []*crdt.Record
 	notices           []node.Notice
+	droppedBlobs      []crdt.Hash
 }
 
 // patientLane has claims that last, so that tests need not renew them.
@@ -83,6 +84,7 @@ func (r *rig) step(events ...node.Event) node.Effects {
 	}
 	r.jobs, r.cancelled = append(r.jobs, r.last.Start...), append(r.cancelled, r.last.Cancel...)
 	r.published, r.notices = append(r.published, r.last.Publish...), append(r.notices, r.last.Notices...)
+	r.droppedBlobs = append(r.droppedBlobs, write.DropBlobs...)
 	return r.last
 }
 

@@ -144,10 +144,15 @@ func (n *Node) reconcile() {
 
 // checking reports whether we may yet fetch a peer's proof or publish a verification.
 func (n *Node) checking() bool {
-	if n.limits.workers == 0 || n.life.stopping {
+	switch {
+	case n.config.Workers == 0 || n.life.stopping:
+		return false
+	case !n.goals.read || n.jobs.fetching+n.queue.wanted[fetches]+n.queue.wanted[postponed] > 0:
+		return true
+	case n.limits.workers == 0:
 		return false
 	}
-	return !n.goals.read || n.queue.load() > 0 || slices.ContainsFunc(n.jobs.running, func(j *job) bool { return j.Kind != Attempt })
+	return n.queue.load() > 0 || slices.ContainsFunc(n.jobs.running, func(j *job) bool { return j.Kind != Attempt })
 }
 
 // poll asks each peer where it stands, and reconciles with those that differ,

@@ -42,10 +42,13 @@ func (n *Node) closeTrial(offer candidate) {
 
 // rule records our own verdict on a candidate, and saves it.
 func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
-	verdict.Candidate, verdict.First = offer.ID, n.trials.of(offer).verdict.First || verdict.Finding.Accepted() && !n.anyHeld(offer.Body.Subject)
+	earlier := n.trials.of(offer).verdict
+	verdict.Candidate = offer.ID
+	verdict.First = earlier.First || verdict.Finding.Accepted() && !n.anyHeld(offer.Body.Subject)
+	verdict.EverProved = earlier.EverProved || verdict.Finding == crdt.Proved
 	n.out.Write.Verdicts = append(n.out.Write.Verdicts, verdict)
 	// Junk is not kept. A proof that has held before may hold again after the user's next edit.
-	if earlier := n.trials.of(offer).verdict.Finding; verdict.Finding.Rejected() && earlier != crdt.Proved && offer.Author != n.self.key {
+	if verdict.Finding.Rejected() && !verdict.EverProved && offer.Author != n.self.key {
 		n.unpin(offer)
 	}
 	n.remember(offer.Record, verdict)

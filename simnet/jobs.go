@@ -182,7 +182,7 @@ func (j *job) fetched() node.Fetched {
 	j.m.disk.store(j.Source, j.Certificate)
 	j.m.traffic.In += 2 * blobBytes
 	j.holder.traffic.Out += 2 * blobBytes
-	return node.Fetched{Job: j.ID, OK: true}
+	return node.Fetched{Job: j.ID, OK: true, Bytes: 2 * blobBytes}
 }
 
 func (j *job) checked(blob crdt.Hash, earns crdt.Finding, took time.Duration) node.Checked {
