@@ -111,19 +111,38 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 	return proof
 }
 
-// Outdated lists the open goals that were proved here before an edit changed them.
-func (n *Node) Outdated() []crdt.Task {
-	var tasks []crdt.Task
+// Choice is the proofs that could fill one goal, the leader first. Each has
+// passed our judge, though perhaps before the user's last edit.
+type Choice struct {
+	Task   crdt.Task
+	Proofs []crdt.Candidate
+	// Lost says what became of the goal's proof, if it had one and has none now.
+	Lost string
+}
+
+// Choices returns a choice for each goal that has, or had, a proof.
+func (n *Node) Choices() []Choice {
+	var choices []Choice
 	for _, g := range n.orderedGoals() {
+		choice := Choice{Task: g.Task}
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-			held := n.trials.of(offer).verdict.Finding == crdt.Proved || offer.Author == n.self.key
-			if g.leader.Record == nil && held {
-				tasks = append(tasks, g.Task)
-				break
+			switch trial := n.trials.of(offer); {
+			case offer.Record == g.leader.Record:
+				choice.Proofs = slices.Insert(choice.Proofs, 0, offer.Body)
+			case !trial.verdict.Finding.Accepted() && offer.Author != n.self.key:
+			case offer.Body.Subject != g.Subject:
+				choice.Lost = "its statement has been edited since it was proved"
+			case trial.finding(g).Rejected():
+				choice.Lost = "its proof no longer works: " + trial.verdict.Reason
+			case !offer.Body.Late && n.admitted(g, offer):
+				choice.Proofs = append(choice.Proofs, offer.Body)
 			}
 		}
+		if len(choice.Proofs) > 0 || choice.Lost != "" {
+			choices = append(choices, choice)
+		}
 	}
-	return tasks
+	return choices
 }
 
 // Records returns every record that the node shares with its mesh.

@@ -25,6 +25,20 @@ func commonFlags() []cli.Flag {
 	}
 }
 
+// inheritFlags gives a subcommand the common flags that stood before its name,
+// as in `invite --data DIR revoke ID`, which its own would otherwise hide.
+func inheritFlags(c *cli.Context) error {
+	parent := c.Lineage()[1]
+	for _, flag := range commonFlags() {
+		if name := flag.Names()[0]; !c.IsSet(name) && slices.Contains(parent.LocalFlagNames(), name) {
+			if err := c.Set(name, parent.String(name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // commonOptions reads the flags that every command takes. Warnings go to stderr.
 func commonOptions(c *cli.Context) daemon.Options {
 	return daemon.Options{

@@ -76,7 +76,7 @@ func prepare(commands []*cli.Command) {
 			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
 				return fault.Usagef("%s takes no argument such as %q; see `%[1]s --help`", command.HelpName, c.Args().First())
 			}
-			return settings.Apply(c)
+			return errors.Join(inheritFlags(c), settings.Apply(c))
 		}
 	}
 }

@@ -79,6 +79,11 @@ func TestARunningNode(t *testing.T) {
 	require.True(t, status.Running)
 	require.Equal(t, [2]int{2, 1}, [2]int{status.Goals[node.Proved], status.Goals[node.Open]})
 
+	// An edit above the holes makes the node doubt its proofs, but apply need not wait for it.
+	u.write("Work/New.lean", "-- A note.\n"+u.read("Work/New.lean"))
+	require.Len(t, decode[applied](u.run("apply", "--diff", "--json")).Filled, 2)
+	u.awaitStatus(func(s daemon.Status) bool { return s.Goals[node.Proved] == 2 })
+
 	workers := childrenOf(t, running)
 	require.NotEmpty(t, workers)
 	require.Equal(t, daemon.Summary{Goals: 2, Proved: 2, Digest: status.Digest}, running.interrupt())
@@ -124,6 +129,7 @@ func TestADataDirectoryFromANewerVersionIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"data/node.json": `{"version": 99}`})
 	u.run("status", "--data", "data").fails(2, "newer qedmesh")
+	u.run("invite", "--data", "data", "remove", "somebody").fails(2, "newer qedmesh")
 	require.Empty(t, u.git("status", "--porcelain"))
 }
 

@@ -4,32 +4,36 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"slices"
 
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
+
+// maxChoices bounds the proofs tried for one goal, since each round builds.
+const maxChoices = 3
 
 // heldProofs is the proofs that a node could write into a working tree.
 type heldProofs struct {
 	Project string
-	Proofs  []pool.Proof
+	Choices [][]pool.Proof // for each goal, best first
 	LeftOut []pool.Omission
 }
 
 // Plan works out the patch that puts the node's proofs into the working tree,
-// whose root it also returns. It builds the patch, and writes nothing there.
+// whose root it also returns. It judges each proof in its place and builds the
+// patch, and writes nothing there.
 func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, err error) {
+	visit := options
+	visit.Workers = 0 // the node need not check what Fill is about to
 	var held heldProofs
-	err = Visit(ctx, options, func(ctx context.Context, client *api.Client) (err error) {
+	err = Visit(ctx, visit, func(ctx context.Context, client *api.Client) (err error) {
 		held, err = proofsRoute.Call(ctx, client, api.None{})
 		return err
 	})
-	if err != nil || len(held.Proofs) == 0 {
+	if err != nil || len(held.Choices) == 0 {
 		return pool.Patch{LeftOut: held.LeftOut}, held.Project, err
 	}
 	// The node may be following upstream in a checkout of its own, so the
@@ -45,60 +49,53 @@ func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, 
 	if err != nil {
 		return patch, "", err
 	}
-	if err = tree.Scan(ctx, func(node.File) {}); err == nil {
-		patch, err = tree.Fill(ctx, held.Proofs)
-	}
+	patch, err = fillBest(ctx, tree, held.Choices)
 	patch.LeftOut = append(held.LeftOut, patch.LeftOut...)
 	return patch, d.project.root, errors.Join(err, tree.Close())
 }
 
-// proofs returns each goal's leading proof, all of them checked in place.
-func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
-	held := heldProofs{Project: d.project.dir}
-	if err := d.awaitJudge(ctx); err != nil {
-		return held, err
+// fillBest fills each goal with the first of its proofs that is not left out.
+func fillBest(ctx context.Context, tree pool.Pool, choices [][]pool.Proof) (pool.Patch, error) {
+	if err := tree.Scan(ctx, func(node.File) {}); err != nil {
+		return pool.Patch{}, err
 	}
-	var outdated []crdt.Task
-	leaders, err := ask(ctx, d, func(n *node.Node) []node.Proof {
-		outdated = n.Outdated()
-		return n.Proofs()
-	})
-	if err != nil {
-		return held, err
-	}
-	for _, task := range outdated {
-		held.LeftOut = append(held.LeftOut, pool.Omission{Task: task, Reason: "it has been edited since it was proved"})
-	}
-	for _, leader := range leaders {
-		source, err := d.store.Blob(leader.Source)
-		verdict := verify.Verdict{Outcome: verify.Accept}
-		if err == nil && leader.Verdict.Finding != crdt.Proved {
-			err = d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
-				verdict, err = d.pool.Place(ctx, leader.Subject, source)
-				return err
-			})
+	for {
+		firsts := make([]pool.Proof, len(choices))
+		for i, proofs := range choices {
+			firsts[i] = proofs[0]
 		}
-		if err != nil {
-			verdict = verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}
+		patch, err := tree.Fill(ctx, firsts)
+		again := false
+		for i, proofs := range choices {
+			omits := func(o pool.Omission) bool { return o.Task == proofs[0].Goal.Task }
+			if len(proofs) > 1 && slices.ContainsFunc(patch.LeftOut, omits) {
+				choices[i], again = proofs[1:], true
+			}
 		}
-		if verdict.Outcome != verify.Accept {
-			held.LeftOut = append(held.LeftOut, pool.Omission{Task: leader.Subject.Task, Reason: verdict.Reason})
-			continue
+		if err != nil || !again {
+			return patch, err
 		}
-		held.Proofs = append(held.Proofs, pool.Proof{Goal: leader.Subject, Source: source, Agent: leader.Agent, Lane: leader.Lane, Spent: leader.Spent})
 	}
-	return held, ctx.Err()
 }
 
-// awaitJudge returns once the node has read the project and, if it is visiting,
-// has checked again whatever the user's edits made it doubt. A running node may
-// never be without checks, so it is taken as it stands.
-func (d *Daemon) awaitJudge(ctx context.Context) error {
-	const interval = 20 * time.Millisecond
-	status, err := askFresh(ctx, d, (*node.Node).Status)
-	for err == nil && d.visiting && status.Checks > 0 {
-		time.Sleep(interval)
-		status, err = ask(ctx, d, (*node.Node).Status)
+func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
+	held := heldProofs{Project: d.project.dir}
+	choices, err := askFresh(ctx, d, (*node.Node).Choices)
+	for _, choice := range choices {
+		var proofs []pool.Proof
+		for _, offer := range choice.Proofs[:min(len(choice.Proofs), maxChoices)] {
+			source, err := d.store.Blob(offer.Source)
+			if err != nil {
+				choice.Lost = "its proof cannot be read: " + err.Error()
+				continue
+			}
+			proofs = append(proofs, pool.Proof{Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent})
+		}
+		if len(proofs) > 0 {
+			held.Choices = append(held.Choices, proofs)
+		} else {
+			held.LeftOut = append(held.LeftOut, pool.Omission{Task: choice.Task, Reason: choice.Lost})
+		}
 	}
-	return err
+	return held, err
 }

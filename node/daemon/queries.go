@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
@@ -64,6 +65,19 @@ func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (a
 		return answer, err
 	}
 	return ask(ctx, d, read)
+}
+
+// awaitJudge returns once the node has read the project and, if it is visiting,
+// has checked again whatever the user's edits made it doubt. A running node may
+// never be without checks, so it is taken as it stands.
+func (d *Daemon) awaitJudge(ctx context.Context) error {
+	const interval = 20 * time.Millisecond
+	status, err := askFresh(ctx, d, (*node.Node).Status)
+	for err == nil && d.visiting && status.Checks > 0 {
+		time.Sleep(interval)
+		status, err = ask(ctx, d, (*node.Node).Status)
+	}
+	return err
 }
 
 func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
