@@ -90,7 +90,7 @@ func (h *Host) fetchFrom(ctx context.Context, holder crdt.Key, hash crdt.Hash) (
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close() //nolint:errcheck // the blob is checked by its hash
+	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { _ = stream.Reset() })()
 	if _, err := stream.Write(hash[:]); err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func (b *book) choose(connected int, skip func(crdt.Key) bool) []crdt.Key {
 		}
 	}
 	fresh := slices.Concat(shuffled(likely), shuffled(others))
-	if probing && rand.N(2) == 0 { //nolint:gosec // no secret
+	if probing && rand.N(2) == 0 {
 		fresh = shuffled(fresh) // a seed that is gone must not take every probe
 	}
 	// Dials under way count against those wanted, but they may all be to the dead.

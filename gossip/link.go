@@ -95,12 +95,12 @@ func (h *Host) connected(swarm network.Network, conn network.Conn) {
 			l.punched.Store(true)
 		}
 		if punched || wasRelayed == nowRelayed && time.Since(old.Stat().Opened) > staleAfter {
-			go old.Close() //nolint:errcheck // it is closed, whatever the error
+			go old.Close()
 		}
 	}
 	// A revocation may have come since the gate let it in.
 	if h.gate.standing(l.key, h.book.ticketOf(l.key)) != 0 {
-		go conn.Close() //nolint:errcheck // as above
+		go conn.Close()
 	}
 	h.nudge()
 }

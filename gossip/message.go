@@ -87,7 +87,7 @@ func (w *messageWriter) finish() {
 // readMessages delivers a peer's messages. It checks each while the node
 // takes in the one before.
 func (h *Host) readMessages(stream network.Stream) {
-	defer stream.Close() //nolint:errcheck // nothing was written
+	defer stream.Close()
 	l := h.linkTo(stream.Conn())
 	if l == nil {
 		return

@@ -10,6 +10,8 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/client"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
 const (
@@ -111,4 +113,16 @@ func (h *Host) relayedAddresses() (addresses []multiaddr.Multiaddr) {
 	}
 	slices.SortFunc(addresses, multiaddr.Multiaddr.Compare)
 	return addresses[:min(len(addresses), wantedRelays)]
+}
+
+// Relayed returns the peers that the host reaches only through a relay.
+func (h *Host) Relayed() (peers []crdt.Key) {
+	isDirect := func(conn network.Conn) bool { return !isRelayed(conn.RemoteMultiaddr()) }
+	for _, l := range h.allLinks() {
+		if !slices.ContainsFunc(h.p2p.Network().ConnsToPeer(l.id), isDirect) {
+			peers = append(peers, l.key)
+		}
+	}
+	slices.SortFunc(peers, crdt.Key.Compare)
+	return peers
 }

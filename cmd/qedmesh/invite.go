@@ -146,5 +146,8 @@ func printMesh(mesh *daemon.MeshStatus) {
 	for _, address := range mesh.Addresses {
 		field("address", address)
 	}
+	if len(mesh.Relayed) > 0 {
+		field("relayed", count(len(mesh.Relayed), "peer")+" reached through another member")
+	}
 	field("no peers", mesh.Problem)
 }

@@ -32,6 +32,9 @@ type meshService struct {
 	daemon   *Daemon
 	manifest *manifest.Manifest
 	saved    savedMesh
+	// former stays on disk until a new invite has proved good, so that a bad
+	// one cannot cost a founder its mesh.
+	former *savedMesh
 	// startOffline is for the donor's caps to set before open.
 	startOffline bool
 
@@ -143,6 +146,9 @@ func (m *meshService) run(ctx context.Context) error {
 			switch event := event.(type) {
 			case gossip.PeerUp:
 				admitted = true
+				if err := m.confirm(); err != nil {
+					return err
+				}
 				d.post(node.PeerUp(event))
 			case gossip.PeerDown:
 				d.post(node.PeerDown(event))
@@ -181,11 +187,12 @@ func (m *meshService) fetch(ctx context.Context, hash crdt.Hash, holders []crdt.
 
 // MeshStatus is where a node stands in its mesh.
 type MeshStatus struct {
-	ID        string   `json:"id"`
-	Open      bool     `json:"open"`
-	Founder   bool     `json:"founder"` // this node is
-	Addresses []string `json:"addresses,omitempty"`
-	Problem   string   `json:"problem,omitempty"` // why it has no peer
+	ID        string     `json:"id"`
+	Open      bool       `json:"open"`
+	Founder   bool       `json:"founder"` // this node is
+	Addresses []string   `json:"addresses,omitempty"`
+	Relayed   []crdt.Key `json:"relayed,omitempty"` // the peers that it reaches only through a relay
+	Problem   string     `json:"problem,omitempty"` // why it has no peer
 	gossip.Stats
 }
 
@@ -196,7 +203,7 @@ func (m *meshService) status() *MeshStatus {
 	}
 	status := &MeshStatus{ID: m.id, Open: m.kind == node.OpenMesh, Founder: m.isFounder()}
 	if m.host != nil {
-		status.Addresses, status.Stats = texts(m.host.Addresses()), m.host.Stats()
+		status.Addresses, status.Relayed, status.Stats = texts(m.host.Addresses()), m.host.Relayed(), m.host.Stats()
 		if problem := m.host.Problem(); problem != nil {
 			status.Problem = problem.Error()
 		}

@@ -102,6 +102,9 @@ func (m *meshService) accept(text string) error {
 	if err != nil {
 		return err
 	}
+	if former := m.saved; former.Agreed != "" || former.Invite != "" && former.Invite != invite.Encode() {
+		m.former = &former
+	}
 	held, err := gossip.ParseInvite(m.saved.Invite)
 	m.saved.Invite, m.saved.Bound = invite.Encode(), m.boundIf(err == nil && held.Mesh() == invite.Mesh())
 	return nil
@@ -129,5 +132,18 @@ func (m *meshService) remember() error {
 	if m.host != nil {
 		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()
 	}
+	if m.former != nil {
+		m.former.Guarded = false
+		return statefile.Save(m.path(), *m.former)
+	}
+	return statefile.Save(m.path(), m.saved)
+}
+
+// confirm gives up the former mesh, now that a peer has admitted the new invite.
+func (m *meshService) confirm() error {
+	if m.former == nil {
+		return nil
+	}
+	m.former = nil
 	return statefile.Save(m.path(), m.saved)
 }

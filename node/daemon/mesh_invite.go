@@ -84,7 +84,7 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 		warnings = append(warnings, "the node is not running: start it with `qedmesh run` before the invite is used")
 	}
 	if m.isFounder() {
-		warning, err := describeRepository(ctx, m.daemon.project, &invite)
+		warning, err := m.describeRepository(ctx, &invite)
 		if err != nil {
 			return Invitation{}, err
 		}
@@ -98,13 +98,18 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 
 // describeRepository tells the invite where to clone from, and returns a
 // warning if a clone would lack some of the goals. It contacts no remote.
-func describeRepository(ctx context.Context, project project, invite *gossip.Invite) (warning string, _ error) {
+func (m *meshService) describeRepository(ctx context.Context, invite *gossip.Invite) (warning string, _ error) {
 	const noRemote = "the project has no git remote, so `qedmesh join` cannot clone it: others need a copy, and `qedmesh run --invite`"
+	project, follow := m.daemon.project, &m.daemon.follow
 	root, err := filepath.Rel(project.root, project.dir)
 	if err != nil {
 		return "", err
 	}
 	invite.Root = filepath.ToSlash(root)
+	if follow.checkout != nil { // the node works on upstream's goals, and the user's fork may lag
+		invite.Repository, invite.Branch = follow.upstream.URL, follow.upstream.Branch
+		return "", nil
+	}
 	clone, err := git.Open(ctx, project.root)
 	if errors.Is(err, git.ErrNotRepository) {
 		return noRemote, nil
@@ -132,7 +137,7 @@ func describeRepository(ctx context.Context, project project, invite *gossip.Inv
 func unpushed(ctx context.Context, clone git.Repo, pushed, root string) (warning string, _ error) {
 	head, err := clone.Resolve(ctx, "refs/remotes/"+pushed)
 	if err != nil {
-		return fmt.Sprintf("%s does not exist yet, so nobody can clone its goals: push the branch first", pushed), nil //nolint:nilerr // that is the warning
+		return fmt.Sprintf("%s does not exist yet, so nobody can clone its goals: push the branch first", pushed), nil
 	}
 	changed, changedErr := clone.Run(ctx, "diff", "--name-only", "-z", string(head), "--", root)
 	added, addedErr := clone.Run(ctx, "ls-files", "--others", "--exclude-standard", "-z", "--", root)
