@@ -44,7 +44,7 @@ func (s *demoScore) shows(notice node.Notice) bool {
 		return false
 	case node.NoticeJoined, node.NoticeLeft:
 		return false
-	case node.NoticeWarning:
+	case node.NoticeWarning, daemon.NoticeNote:
 		repeated := s.warned[notice.Detail]
 		s.warned[notice.Detail] = true
 		return !repeated

@@ -16,10 +16,11 @@ import (
 
 func doctorCommand() *cli.Command {
 	return &cli.Command{
-		Name:   "doctor",
-		Usage:  "try Lean, git, the sandbox, the network and the sensors, and say whether a node may run",
-		Flags:  capFlags(),
-		Action: runDoctor,
+		Name:        "doctor",
+		Usage:       "try Lean, git, the sandbox, the network and the sensors, and say whether a node may run",
+		Description: "Example:\n  qedmesh doctor --max-temp 75",
+		Flags:       capFlags(),
+		Action:      runDoctor,
 	}
 }
 

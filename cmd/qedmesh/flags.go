@@ -39,14 +39,14 @@ func inheritFlags(c *cli.Context) error {
 	return nil
 }
 
-// commonOptions reads the flags that every command takes. Warnings go to stderr.
+// commonOptions reads the flags that every command takes. Warnings and notes go to stderr.
 func commonOptions(c *cli.Context) daemon.Options {
 	return daemon.Options{
 		Repo:  c.String("repo"),
 		Data:  c.String("data"),
 		Agent: c.String("agent-id"),
 		Report: func(notice node.Notice) {
-			if notice.Event == node.NoticeWarning {
+			if isAside(notice) {
 				printLine(os.Stderr, "%s", describe(notice))
 			}
 		},

@@ -33,7 +33,7 @@ func (p *progress) notice(notice node.Notice) {
 	switch _, live := terminalWidth(); {
 	case p.json:
 		_ = printJSON(notice) // as for printLine
-	case notice.Event == node.NoticeWarning:
+	case isAside(notice):
 		printLine(os.Stderr, "%s", describe(notice))
 	case notice.Event == node.NoticeAttempt, live && notice.Event == node.NoticeFailed: // the status line has these
 	default:
@@ -110,6 +110,11 @@ func statusLine(status daemon.Status) string {
 		parts = append(parts, "checking "+count(status.Checks, "proof"))
 	}
 	return strings.Join(parts, " · ")
+}
+
+// isAside reports whether a notice belongs on stderr, apart from a command's results.
+func isAside(notice node.Notice) bool {
+	return notice.Event == node.NoticeWarning || notice.Event == daemon.NoticeNote
 }
 
 // describe writes a notice as a line for people.

@@ -92,6 +92,9 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	if err != nil || c.Context.Err() != nil {
 		return err
 	}
+	if summary.Unread > 0 {
+		return fmt.Errorf("%s could not be read to the end, as the warnings above say, so there may be more goals", count(summary.Unread, "file"))
+	}
 	if summary.SetAside > 0 {
 		return fmt.Errorf("attempts at %s kept breaking down, as the warnings above say; `qedmesh doctor` may find why", count(summary.SetAside, "goal"))
 	}
@@ -107,6 +110,8 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 	switch {
 	case summary.Goals == 0 && c.Context.Err() != nil:
 		say("Stopped.")
+		return
+	case summary.Goals == 0 && summary.Unread > 0:
 		return
 	case summary.Goals == 0 && len(options.Goals) > 0:
 		say("No goal matches --goal. `%s` lists their ids.", again(c, "goals"))

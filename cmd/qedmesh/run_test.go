@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
 const (
@@ -143,6 +145,23 @@ func TestAFullDisk(t *testing.T) {
 	}
 	defer func() { require.NoError(t, syscall.Unmount(data, 0)) }()
 	u.run("run", "--until-idle", "--data", data).fails(3, "the disk is full")
+}
+
+func TestANodeThatStartsPausedSaysSo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	lean, err := toolchain.Find(u.dir)
+	require.NoError(t, err)
+	// With an empty cache the workers must be compiled, which the pause suspends.
+	u.env = append(u.env, "XDG_CACHE_HOME="+t.TempDir(), "PATH="+filepath.Dir(lean.Bin("lean"))+":"+os.Getenv("PATH"))
+	u.run("pause").must()
+	starting := u.start("run")
+	starting.await(daemon.NoticePaused, 1)
+
+	status := u.status()
+	require.True(t, status.Paused)
+	require.Contains(t, strings.Join(status.Reasons, "; "), "starting")
+	u.run("goals").fails(3, "paused")
 }
 
 func TestDemo(t *testing.T) {

@@ -53,6 +53,9 @@ func TestNodesShareTheWorkAndSurviveEachOther(t *testing.T) {
 				u.write(path, text)
 			}
 		}
+		for _, u := range users[:3] {
+			u.run("goals").must() // a running node reads its project again at once
+		}
 	}
 	agree := func(goals int, among ...*user) {
 		require.Eventually(t, func() bool {

@@ -41,14 +41,18 @@ func (r Route[Request, Reply]) Serve(mux *http.ServeMux, answer func(context.Con
 		if err == nil {
 			reply, err = answer(incoming.Context(), request)
 		}
-		// A write fails only if the command has gone, and then nobody is left to tell.
 		if err != nil {
-			w.WriteHeader(http.StatusUnprocessableEntity)
-			_ = json.NewEncoder(w).Encode(failure{err.Error(), fault.StatusOf(err)})
+			Fail(w, err)
 			return
 		}
-		_ = json.NewEncoder(w).Encode(reply)
+		_ = json.NewEncoder(w).Encode(reply) // this fails only if the command has gone
 	})
+}
+
+// Fail answers a call with an error, which keeps its exit status.
+func Fail(w http.ResponseWriter, err error) {
+	w.WriteHeader(http.StatusUnprocessableEntity)
+	_ = json.NewEncoder(w).Encode(failure{err.Error(), fault.StatusOf(err)})
 }
 
 // Call asks the route of the node behind client.

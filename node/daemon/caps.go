@@ -91,7 +91,7 @@ func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) e
 	if err != nil {
 		return err
 	}
-	allowanceRoute.Serve(d.routes, func(context.Context, api.None) (donor.Allowance, error) { return s.warden.Refresh(), nil })
+	allowanceRoute.Serve(d.routes, s.allowance)
 
 	// The warden starts now, because opening the pool may compile the workers.
 	watch, dismiss := context.WithCancel(context.WithoutCancel(ctx))
@@ -102,6 +102,10 @@ func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) e
 		return <-dismissed
 	})
 	return nil
+}
+
+func (s *capService) allowance(context.Context, api.None) (donor.Allowance, error) {
+	return s.warden.Refresh(), nil
 }
 
 func (s *capService) run(context.Context) error {

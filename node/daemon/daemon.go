@@ -67,11 +67,12 @@ type Daemon struct {
 	jobs    jobs
 	scanner scanner
 
-	caps   capService
-	mesh   meshService
-	follow followService
-	submit submitService
-	leases leaseService
+	caps    capService
+	control controlService
+	mesh    meshService
+	follow  followService
+	submit  submitService
+	leases  leaseService
 }
 
 // service is a part of the world that the node acts on.
@@ -89,7 +90,7 @@ type service interface {
 
 // services lists them in the order in which they open.
 func (d *Daemon) services() []service {
-	return []service{&d.caps, &d.mesh, &d.follow, &d.submit, &d.leases}
+	return []service{&d.caps, &d.control, &d.mesh, &d.follow, &d.submit, &d.leases}
 }
 
 // Open takes the data directory and readies a node. Call Run, and then Close.

@@ -109,7 +109,7 @@ func (d *Daemon) takeStore(ctx context.Context) (err error) {
 			return fault.Usagef("the data directory %s is in use: %w on it; see `qedmesh status`, or give this one its own with --data", d.home.dir, errRunning)
 		}
 		if waited == silence {
-			d.warn("waiting for another qedmesh command, which is using " + d.home.dir)
+			d.note("waiting for another qedmesh command, which is using " + d.home.dir)
 		}
 		select {
 		case <-ctx.Done():

@@ -81,17 +81,18 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 
 func (d *Daemon) fetch(ctx context.Context, job node.Job) input {
 	var blobs [][]byte
+	fetched := node.Fetched{Job: job.ID, OK: true}
 	for _, hash := range []crdt.Hash{job.Source, job.Certificate} {
-		if _, err := d.store.Blob(hash); err == nil {
-			continue
-		}
-		blob, err := d.mesh.fetch(ctx, hash, job.Holders)
+		blob, err := d.store.Blob(hash)
 		if err != nil {
-			return input{event: node.Fetched{Job: job.ID}}
+			if blob, err = d.mesh.fetch(ctx, hash, job.Holders); err != nil {
+				return input{event: node.Fetched{Job: job.ID}}
+			}
+			blobs = append(blobs, blob)
 		}
-		blobs = append(blobs, blob)
+		fetched.Bytes += len(blob)
 	}
-	return input{event: node.Fetched{Job: job.ID, OK: true}, blobs: blobs}
+	return input{event: fetched, blobs: blobs}
 }
 
 type checker func(ctx context.Context, goal crdt.Subject, blob []byte) (verify.Verdict, error)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/api"
 )
 
 const (
@@ -67,13 +66,6 @@ func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer
 // Run drives the node until it is done. When ctx ends, the node releases its
 // claims and hands off its proofs first.
 func (d *Daemon) Run(ctx context.Context) (Summary, error) {
-	if !d.visiting {
-		stop, err := api.Listen(ctx, d.home.dir, d.routes)
-		if err != nil {
-			return Summary{}, err
-		}
-		d.onClose(stop)
-	}
 	// The node's surroundings must outlast ctx, or it could not leave in good order.
 	world, fail := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -173,6 +165,13 @@ func (d *Daemon) report(notice node.Notice) {
 		defer d.loop.reporting.Unlock()
 		d.options.Report(notice)
 	}
+}
+
+// NoticeNote is a notice that explains a wait, or gives advice.
+const NoticeNote node.NoticeKind = "note"
+
+func (d *Daemon) note(text string) {
+	d.report(node.Notice{Event: NoticeNote, Agent: d.home.agent, Detail: text})
 }
 
 // warn tells the user of a trouble that does not stop the node.

@@ -92,7 +92,7 @@ func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (pool.P
 }
 
 func (d *Daemon) noteBuilding() {
-	d.warn("compiling the Lean workers, which happens once for each toolchain")
+	d.note("compiling the Lean workers, which happens once for each toolchain")
 }
 
 // projectAgent returns the agent id that the project's own tools use, if any.

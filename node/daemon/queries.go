@@ -43,8 +43,10 @@ type Summary struct {
 	Refuted int `json:"refuted"`
 	Blocked int `json:"blocked"`
 	// SetAside counts goals whose attempts kept breaking down, which are undecided.
-	SetAside int       `json:"set_aside"`
-	Digest   crdt.Hash `json:"digest"`
+	SetAside int `json:"set_aside"`
+	// Unread counts files that Lean hit a limit on, which may hold more goals.
+	Unread int       `json:"unread"`
+	Digest crdt.Hash `json:"digest"`
 	// Outbox is set if the node opens pull requests.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 }
@@ -119,7 +121,7 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
-	summary := Summary{SetAside: status.Broken, Digest: status.Digest, Outbox: status.Outbox}
+	summary := Summary{SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Outbox: status.Outbox}
 	for _, goal := range d.node.Goals() {
 		if !d.scanner.selection(goal.ID) {
 			continue

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -15,16 +14,20 @@ const (
 	// that watching for edits takes at most one part in scanDuty of a core.
 	scanInterval = 2 * time.Second
 	scanDuty     = 500
-	slowestScan  = 30 * time.Second
+	slowestScan  = 10 * time.Second
 )
 
 type scanner struct {
 	requests  chan chan struct{} // each is closed after the next scan
 	selection func(crdt.Task) bool
 	read      bool // the last scan went through
+	// undecided holds the files that Lean could not finish reading.
+	undecided map[string]bool
 }
 
-func newScanner() scanner { return scanner{requests: make(chan chan struct{})} }
+func newScanner() scanner {
+	return scanner{requests: make(chan chan struct{}), undecided: map[string]bool{}}
+}
 
 // scan keeps the node's goals in step with the project's files. Only a failure
 // of the first reading is fatal: later the user may be in the middle of an edit.
@@ -58,10 +61,13 @@ func (d *Daemon) scan(ctx context.Context) error {
 }
 
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
-	var files atomic.Int64
 	err = d.pool.Scan(ctx, func(file node.File) {
-		if files.Add(1) == 1 {
+		if !changed {
+			changed = true
 			d.post(node.PoolRead{Stale: true})
+		}
+		if delete(d.scanner.undecided, file.Path); file.Undecided {
+			d.scanner.undecided[file.Path] = true
 		}
 		file.Goals = slices.Clone(file.Goals)
 		for i, goal := range file.Goals {
@@ -69,11 +75,11 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 		}
 		d.post(node.FileRead(file))
 	})
-	if err == nil && (files.Load() > 0 || !d.scanner.read) {
+	if err == nil && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}
 	d.scanner.read = err == nil
-	return files.Load() > 0, err
+	return changed, err
 }
 
 // rescan returns once the node has been told of the project as it is now.

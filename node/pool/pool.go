@@ -16,7 +16,8 @@ import (
 // or of Lean, and never counts against a goal or a proof.
 type Pool interface {
 	// Scan reports each file whose goals differ from what the last Scan
-	// reported, as soon as it is read. It is cheap when nothing has changed.
+	// reported, as soon as it is read. It is cheap when nothing has changed,
+	// and calls report from one goroutine at a time.
 	Scan(ctx context.Context, report func(node.File)) error
 	// Attempt runs the tactic lane on a goal for at most budget of CPU time.
 	// A proof that it returns has been elaborated in its place and judged.
