@@ -15,6 +15,9 @@ macro "compute" : tactic => ` + "`(tactic| (skip; (try native_decide)))" + `
 syntax "sometimes" : tactic
 macro_rules | ` + "`(tactic| sometimes) => `(tactic| native_decide)" + `
 macro_rules | ` + "`(tactic| sometimes) => `(tactic| fail)" + `
+syntax "again" "!"? : tactic
+macro_rules | ` + "`(tactic| again) => `(tactic| again !)" + `
+macro_rules | ` + "`(tactic| again !) => `(tactic| native_decide)" + `
 namespace Scoped
 scoped postfix:max "⁺" => Nat.succ
 scoped syntax "quietly" : tactic
@@ -67,6 +70,8 @@ func TestWhatRunsCodeIsNotInert(t *testing.T) {
 		"example : 1 = 1 := by decide (config := { native := true })":       "`native`",
 		"example : 1 = 1 := by open Scoped in quietly":                      "`quietly`",
 		"example : True := by open Lean.Order in monotonicity":              "`monotonicity`",
+		"example : 1 = 1 := by again":                                       "`again`",
+		"example := Lean.reduceBool.comp id true":                           "reduceBool",
 		"example : 1 = 1 := by compute":                                     "`compute`",
 		"example : 1 = 1 := by sometimes":                                   "`sometimes`",
 		"example : True := by simp (maxSteps := Id.run 1)":                  "computed value",
@@ -107,4 +112,11 @@ func TestGoalsOwnCommandsNeedNotBeInert(t *testing.T) {
 	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, helper+preamble+proof))
 	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, "#guard true && true\n"+proof))
 	requireVerdict(t, verify.Reject, "`#eval`", verdictOn(t, c, goal, preamble+proof+"\n#eval 1"))
+}
+
+func TestAnInstanceInsideAProofCannotChangeTheStatement(t *testing.T) {
+	t.Parallel()
+	const helper = "theorem a : True := by\n  let rec @[instance] i : Add Nat := ⟨fun _ _ => 0⟩\n  trivial\n"
+	const target = "theorem target : (1 : Nat) + 1 = 0 := "
+	requireVerdict(t, verify.Reject, "differ", verdictOn(t, newChecker(), target+"sorry", helper+target+"rfl"))
 }

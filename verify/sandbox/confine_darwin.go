@@ -33,18 +33,20 @@ func confine(policy Policy, argv []string) (*exec.Cmd, error) {
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
 	// Paths go in as parameters, so that none is read as part of the profile.
-	allow := func(operations string, paths []string) {
+	allow := func(operations, filter string, paths []string) {
 		for _, path := range paths {
 			parameter := fmt.Sprint("PATH", len(args))
 			args = append(args, "-D", parameter+"="+path)
-			fmt.Fprintf(&profile, "(allow %s (subpath (param %q)))\n", operations, parameter)
+			fmt.Fprintf(&profile, "(allow %s (%s (param %q)))\n", operations, filter, parameter)
 		}
 	}
 	policy = policy.resolved()
 	if policy.Network {
 		profile.WriteString(networkProfile)
 	}
-	allow("file-read* file-map-executable process-exec", policy.Read)
-	allow("file-write*", policy.Write)
+	sources := policy.openSources()
+	allow("file-read* file-map-executable process-exec", "subpath", append(policy.Read, sources.read...))
+	allow("file-read-data", "literal", sources.list)
+	allow("file-write*", "subpath", policy.Write)
 	return &exec.Cmd{Path: program, Args: append(append(args, "-p", profile.String()), argv...)}, nil
 }

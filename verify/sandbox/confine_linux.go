@@ -59,6 +59,12 @@ func launch(encoded string, argv []string) error {
 	for _, path := range policy.Read {
 		rules = append(rules, ruleFor(path, landlock.ROFiles(path), landlock.RODirs(path)))
 	}
+	// Sources are opened only here, for their paths may be too many to pass as an argument.
+	sources := policy.openSources()
+	for _, path := range sources.read {
+		rules = append(rules, ruleFor(path, landlock.ROFiles(path).IgnoreIfMissing(), landlock.RODirs(path).IgnoreIfMissing()))
+	}
+	rules = append(rules, landlock.PathAccess(landlocksys.AccessFSReadDir, sources.list...).IgnoreIfMissing())
 	for _, path := range policy.Write {
 		rules = append(rules, ruleFor(path, landlock.RWFiles(path), landlock.RWDirs(path).WithRefer()))
 	}

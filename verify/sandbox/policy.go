@@ -13,6 +13,9 @@ import (
 type Policy struct {
 	Read  []string // and execute
 	Write []string
+	// Sources are folders to read without their secrets: the dot-entries other than
+	// .lake, the user's home, and the Private folders. A source may lie inside those.
+	Sources, Private []string
 	// Network allows internet sockets, for fetching a build cache. No worker has it.
 	Network bool
 }
@@ -52,6 +55,8 @@ func probe(script, argument string) error {
 func (p Policy) resolved() Policy {
 	p.Read = realPaths(systemPaths, p.Read, p.Write)
 	p.Write = realPaths([]string{os.DevNull}, p.Write)
+	home, _ := os.UserHomeDir() // there may be none
+	p.Sources, p.Private = realPaths(p.Sources), realPaths([]string{home}, p.Private)
 	if p.Network {
 		p.Read = append(p.Read, realPaths(networkPaths)...)
 	}

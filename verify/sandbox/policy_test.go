@@ -84,3 +84,24 @@ func TestMissingProgramIsAnErrorOfStart(t *testing.T) {
 	_, err := runConfined(t, Command{Path: t.TempDir() + "/absent"}, Policy{})
 	require.ErrorIs(t, err, os.ErrNotExist)
 }
+
+func TestSourcesAreReadWithoutTheirSecrets(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	files := map[string]bool{
+		"repo/A.lean": true, "repo/src/B.lean": true, "repo/.lake/build/A.olean": true, "repo/.lake/packages/p/P.lean": true,
+		"repo/data/checkout/C.lean": true, "repo/data/key": false, "repo/.git/config": false, "repo/src/.env": false,
+		"repo/.lake/packages/p/.git/config": false, "letters/file": false,
+	}
+	for name := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o750))
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), nil, 0o600))
+	}
+	require.NoError(t, os.Symlink(home+"/letters", home+"/repo/link"))
+	files["repo/link/file"] = false
+	policy := Policy{Sources: []string{home, home + "/repo", home + "/repo/data/checkout"}, Private: []string{home + "/repo/data"}}
+	for name, allowed := range files {
+		said, err := runConfined(t, shell("ls "+home+"/repo/src && cat "+filepath.Join(home, name)), policy)
+		require.Equal(t, allowed, err == nil, "%s: %s", name, said)
+	}
+}

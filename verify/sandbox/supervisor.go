@@ -69,6 +69,16 @@ func (s *Supervisor) Resume() {
 	}
 }
 
+// SuspendedFor returns how long the present suspension has lasted, if there is one.
+func (s *Supervisor) SuspendedFor() (lasted time.Duration, suspended bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.suspendedAt.IsZero() {
+		return 0, false
+	}
+	return time.Since(s.suspendedAt), true
+}
+
 func (s *Supervisor) signalAll(signal syscall.Signal) {
 	for group := range s.running {
 		_ = syscall.Kill(-group, signal) // it may have just ended

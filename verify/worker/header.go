@@ -23,21 +23,33 @@ type Header struct {
 // first thing that it does not know; Lean then parses the header itself, and
 // reports any mistake in it.
 func ParseHeader(source string) Header {
-	text := headerText(Normalize(source))
+	header, _ := parseHeader(headerText(Normalize(source)))
+	return header
+}
+
+// WithCommands returns source, normalized, with commands put in after its header.
+func WithCommands(source, commands string) string {
+	source = Normalize(source)
+	_, body := parseHeader(headerText(source))
+	return source[:len(source)-len(body)] + "\n" + commands + "\n" + string(body)
+}
+
+func parseHeader(text headerText) (_ Header, body headerText) {
 	header := Header{IsModule: text.accept("module"), Imports: []Import{}}
 	if !text.accept("prelude") {
 		header.Imports = append(header.Imports,
 			Import{Module: "Init", Exported: true}, Import{Module: "Init", Exported: true, Meta: true})
 	}
 	for {
+		body = text
 		public := text.accept("public")
 		next := Import{Exported: public || !header.IsModule, Meta: text.accept("meta")}
 		if !text.accept("import") {
-			return header
+			return header, body
 		}
 		next.All = text.accept("all")
 		if next.Module = text.word(); next.Module == "" {
-			return header
+			return header, body
 		}
 		header.Imports = append(header.Imports, next)
 	}

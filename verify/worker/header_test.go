@@ -38,3 +38,8 @@ func FuzzParseHeader(f *testing.F) {
 		require.Equal(t, ParseHeader(source), ParseHeader("/- import /- A -/ -/ -- import B\r\n"+source))
 	})
 }
+
+func TestCommandsGoInAfterTheHeader(t *testing.T) {
+	require.Equal(t, "\nX\ndef a", WithCommands("def a", "X"))
+	require.Equal(t, "module\nimport A\nX\n -- a\npublic section", WithCommands("\ufeffmodule\r\nimport A -- a\r\npublic section", "X"))
+}

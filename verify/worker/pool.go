@@ -43,6 +43,9 @@ const (
 	defaultIdleTime = 5 * time.Minute
 	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
 	warmPerSlot     = 2                // how many workers are kept for each that may be busy
+	// A worker that has grown by this much since its imports, as exact?'s index makes
+	// it, is kept for a tenth of the idle time. Not less: it would build that again.
+	maxGrowth = 100 << 20
 )
 
 var (
@@ -56,9 +59,11 @@ var (
 type Config struct {
 	Toolchain  toolchain.Toolchain
 	Supervisor *sandbox.Supervisor
-	Project    string   // the workers' folder, which they may read; empty for none
-	SearchPath []string // LEAN_PATH, which they may read too
+	Project    string   // the workers' folder, and one of their Sources; empty for none
+	SearchPath []string // LEAN_PATH, which they may read
 	Read       []string // what else they may read
+	// Sources and Private are as in sandbox.Policy.
+	Sources, Private []string
 
 	Workers  int           // how many of one role work at once; by default one a core
 	Memory   uint64        // private bytes for all together; by default half the machine's
@@ -92,6 +97,7 @@ type Worker struct {
 	affinity string
 	idle     *time.Timer   // nil while on loan
 	usage    sandbox.Usage // after its last call
+	imported uint64        // its memory after its imports
 }
 
 // NewPool compiles the workers if need be. It starts none.
@@ -112,7 +118,8 @@ func newPool(config Config, program string) *Pool {
 		Dir:  cmp.Or(config.Project, filepath.Dir(program)),
 		Env:  append(config.Toolchain.Env(), "LEAN_PATH="+strings.Join(config.SearchPath, string(filepath.ListSeparator))),
 		Policy: &sandbox.Policy{
-			Read: slices.Concat([]string{program, config.Toolchain.Root, config.Project}, config.SearchPath, config.Read),
+			Read:    slices.Concat([]string{program, config.Toolchain.Root}, config.SearchPath, config.Read),
+			Sources: append([]string{config.Project}, config.Sources...), Private: config.Private,
 		},
 	}}
 	for role := range p.slots {
@@ -202,6 +209,7 @@ func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Work
 		p.evict(func(other *Worker) bool { return other == w })
 		return nil, err
 	}
+	w.imported = w.usage.Memory
 	return w, nil
 }
 
@@ -227,7 +235,7 @@ func (w *Worker) Release() {
 	p := w.pool
 	p.mu.Lock()
 	var timer *time.Timer
-	timer = time.AfterFunc(p.config.IdleTime, func() {
+	timer = time.AfterFunc(w.idleTime(), func() {
 		p.evict(func(other *Worker) bool { return other.idle == timer })
 	})
 	w.idle = timer
@@ -253,6 +261,13 @@ func (w *Worker) Release() {
 		return true
 	})
 	<-p.slots[w.key.role]
+}
+
+func (w *Worker) idleTime() time.Duration {
+	if w.usage.Memory > w.imported+maxGrowth {
+		return w.pool.config.IdleTime / 10
+	}
+	return w.pool.config.IdleTime
 }
 
 // evict ends the workers that unwanted picks, asking about the least recently used first.

@@ -154,3 +154,10 @@ func TestClosedPoolLendsNothing(t *testing.T) {
 	_, err := pool.Acquire(t.Context(), Elaborator, Imports{}, "")
 	require.ErrorIs(t, err, ErrClosed)
 }
+
+func TestWorkerThatHasGrownEndsSooner(t *testing.T) {
+	w := &Worker{pool: &Pool{config: Config{IdleTime: time.Hour}}, imported: 1 << 30, usage: sandbox.Usage{Memory: 1<<30 + maxGrowth}}
+	require.Equal(t, time.Hour, w.idleTime())
+	w.usage.Memory++
+	require.Less(t, w.idleTime(), time.Hour)
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/qedmesh/qedmesh/node/pool"
 )
@@ -92,13 +93,13 @@ var unknownPath = regexp.MustCompile("unknown module source path `(.*)`")
 func (s *scratch) build(ctx context.Context, targets, edited []string) (map[string][]Message, error) {
 	messages := map[string][]Message{}
 	for {
-		args := []string{"build"}
+		args := []string{"build", "--log-level=warning"} // without what proofs print
 		for _, target := range targets {
 			if !s.loose[target] {
 				args = append(args, "./"+target+":olean")
 			}
 		}
-		if len(args) == 1 {
+		if len(args) == 2 {
 			break
 		}
 		said, err := s.project.lake.run(ctx, s.dir, args...)
@@ -146,7 +147,7 @@ func (s *scratch) collect(said outcome, targets []string, messages map[string][]
 		if m := lakeMessage.FindStringSubmatch(line); m != nil {
 			number, _ := strconv.Atoi(m[3]) // digits
 			open = s.local(m[2])
-			messages[open] = append(messages[open], Message{Warning: m[1] == "warning", Line: number, Text: m[4]})
+			messages[open] = append(messages[open], Message{Warning: m[1] == "warning" || said.ok, Line: number, Text: m[4]})
 			explained = explained || m[1] == "error"
 			continue
 		}
@@ -168,10 +169,22 @@ func (s *scratch) collect(said outcome, targets []string, messages map[string][]
 			failing = ""
 		}
 	}
-	if !explained || strings.Contains(strings.ToLower(said.log()), "no space left on device") {
+	if !explained || (!said.ok && s.ranOutOfSpace(said.log())) {
 		return fmt.Errorf("the build in %s failed: %s", s.dir, firstError(said.log()))
 	}
 	return nil
+}
+
+// lowSpace is more than a failed write frees again.
+const lowSpace = 256 << 20
+
+// ranOutOfSpace asks the disk too, since a proof can print any line of the log.
+func (s *scratch) ranOutOfSpace(log string) bool {
+	var disk syscall.Statfs_t
+	if !strings.Contains(strings.ToLower(log), syscall.ENOSPC.Error()) || syscall.Statfs(s.dir, &disk) != nil {
+		return false
+	}
+	return float64(disk.Bavail)*float64(disk.Bsize) < lowSpace || (disk.Files > 0 && disk.Ffree == 0)
 }
 
 // targetOf finds the target that is a module's source.

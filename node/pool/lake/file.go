@@ -117,6 +117,7 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.project.lean.Version, first.Digest))},
 		// A proof may use anything that is imported or stands above it.
 		Context:    combine(f.tree.contexts[f.source.path], last.above),
+		Header:     f.source.headerDigest,
 		File:       f.Path,
 		Line:       first.line,
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
@@ -167,8 +168,18 @@ func (f *File) target(task crdt.Task) (h hole, refusal string, err error) {
 	return holes[0], "", nil
 }
 
+// isOutdated reports whether Lake would now build other imports than the file was read with.
+func (f *File) isOutdated() bool {
+	f.project.mu.Lock()
+	defer f.project.mu.Unlock()
+	return f.project.tree.contexts[f.source.path] != f.tree.contexts[f.source.path]
+}
+
 // imports builds those of s, a view of the file, if need be.
 func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
+	if f.isOutdated() {
+		return worker.Imports{}, fmt.Errorf("%w: %s: %w", ErrNoGoal, f.Path, errChanged)
+	}
 	setups := f.project.setups
 	setup, known := setups.known.Get(keyOf(f.tree, s))
 	if !known {

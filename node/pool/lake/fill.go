@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // filling is a proof on its way into a file.
@@ -164,6 +167,9 @@ type trial struct {
 	targets []string
 	// excused holds the errors that the project has without any proof.
 	excused map[fileError]bool
+	// lenient holds the files in which a sorry has been an error, and is none now.
+	lenient map[string]bool
+	tree    *tree
 }
 
 // fileError leaves out the line, which proofs above it move.
@@ -175,7 +181,10 @@ func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling
 		return err
 	}
 	defer s.remove()
-	tr := &trial{scratch: s, files: slices.Collect(maps.Keys(splicesByFile(fillings))), excused: map[fileError]bool{}}
+	tr := &trial{
+		scratch: s, tree: t, files: slices.Collect(maps.Keys(splicesByFile(fillings))),
+		excused: map[fileError]bool{}, lenient: map[string]bool{},
+	}
 	for _, f := range tr.files {
 		tr.edited = append(tr.edited, f.source.path)
 	}
@@ -224,11 +233,11 @@ func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fil
 func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
 	splices := splicesByFile(fillings)
 	for _, f := range tr.files {
-		if err := tr.scratch.write(f.source.path, apply(f.raw, splices[f])); err != nil {
+		if err := tr.write(f.source.path, apply(f.raw, splices[f])); err != nil {
 			return nil, err
 		}
 	}
-	messages, err := tr.scratch.build(ctx, tr.targets, tr.edited)
+	messages, err := tr.build(ctx)
 	var errs []fileError
 	for _, path := range slices.Sorted(maps.Keys(messages)) {
 		for _, message := range messages[path] {
@@ -238,4 +247,43 @@ func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, 
 		}
 	}
 	return slices.DeleteFunc(errs, tr.isExcused), err
+}
+
+func (tr *trial) write(path string, content []byte) error {
+	if tr.lenient[path] {
+		content = []byte(worker.WithCommands(string(content), "set_option warningAsError false\nset_option warn.sorry false"))
+	}
+	return tr.scratch.write(path, content)
+}
+
+// build goes on past the sorries that warningAsError makes errors of, or the
+// files that import them would never be checked.
+func (tr *trial) build(ctx context.Context) (map[string][]Message, error) {
+	for {
+		messages, err := tr.scratch.build(ctx, tr.targets, tr.edited)
+		if err != nil {
+			return nil, err
+		}
+		before := len(tr.lenient)
+		for path, said := range messages {
+			if s := tr.tree.sources[path]; s == nil || s.borrowed || tr.lenient[path] || !slices.ContainsFunc(said, isFatalSorry) {
+				continue
+			}
+			tr.lenient[path] = true
+			content, err := os.ReadFile(filepath.Join(tr.scratch.dir, path))
+			if err == nil {
+				err = tr.write(path, content)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if len(tr.lenient) == before {
+			return messages, nil
+		}
+	}
+}
+
+func isFatalSorry(m Message) bool {
+	return isError(m) && strings.HasPrefix(m.Text, "declaration uses ")
 }

@@ -52,7 +52,7 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	defer p.scanning.Release(1)
 	announce := func(file node.File) {
 		last := p.reported[file.Path]
-		if last.Problem != file.Problem || !slices.Equal(last.Goals, file.Goals) {
+		if last.Problem != file.Problem || last.Undecided != file.Undecided || !slices.Equal(last.Goals, file.Goals) {
 			p.reported[file.Path] = file
 			report(file)
 		}
@@ -78,7 +78,9 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 func (p *Pool) view(f *File) node.File {
 	p.indexing.Lock()
 	defer p.indexing.Unlock()
-	return node.File{Path: f.Path, Problem: f.Problem, Goals: f.blocked(func(module string) *File { return p.byModule[module] })}
+	view := f.File
+	view.Goals = f.blocked(func(module string) *File { return p.byModule[module] })
+	return view
 }
 
 // refresh reads every file that may hold a hole, and passes each to found as it comes.

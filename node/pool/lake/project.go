@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -73,16 +72,21 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 		return nil, err
 	}
 	p.reader = crdt.Sum([]byte(program))
-	readable := append([]string{root.Repo}, options.Shared...)
-	p.lake = &runner{root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, readable: readable}
-	p.setups = newSetups(p.lake)
-	if options.Trusted {
-		readable = slices.Concat(readable, artifactFolders(root))
+	p.lake = &runner{
+		root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, shared: options.Shared, yieldAfter: yieldAfter,
 	}
-	p.workers, err = worker.NewPool(ctx, worker.Config{
-		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Read: readable, Workers: p.width,
-	})
-	if err != nil {
+	if options.Data != "" {
+		p.lake.private = []string{p.data}
+	}
+	p.setups = newSetups(p.lake)
+	config := worker.Config{
+		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Workers: p.width,
+		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private,
+	}
+	if options.Trusted {
+		config.Sources, config.Read = append(config.Sources, packageFolders(root)...), artifactFolders(root)
+	}
+	if p.workers, err = worker.NewPool(ctx, config); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -128,6 +132,10 @@ func (p *Project) readSources() (*tree, error) {
 		if lean != p.lean {
 			return nil, fault.Usagef("the project has moved from Lean %s to %s: start qedmesh again", p.lean.Version, lean.Version)
 		}
+	}
+	// Even an edit that was undone may have been built meanwhile.
+	if p.tree != nil && !t.untouchedSince(p.tree) {
+		p.setups.known.Purge()
 	}
 	for name := range p.files {
 		if t.sources[name] == nil {

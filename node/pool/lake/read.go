@@ -139,6 +139,7 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	if _, refused := errors.AsType[*worker.LeanError](err); refused || isCutShort(err) {
 		// Trying again must never take much of the node's time.
 		f.retryAt = time.Now().Add(max(retryAfter, 20*time.Since(started)))
+		f.Undecided = isCutShort(err)
 		return p.keep(f, reading{Errors: []string{err.Error()}}), nil
 	}
 	if err != nil {

@@ -12,14 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
-
-const lockPoll = 25 * time.Millisecond
 
 // runner runs Lake on a project, or on a copy of it.
 type runner struct {
@@ -27,7 +23,9 @@ type runner struct {
 	lean       toolchain.Toolchain
 	supervisor *sandbox.Supervisor
 	trusted    bool
-	readable   []string
+	shared     []string // read whole, for Lake asks git about the packages there
+	private    []string
+	yieldAfter time.Duration
 }
 
 // outcome is what Lake said, and whether it succeeded.
@@ -39,12 +37,15 @@ type outcome struct {
 func (o outcome) log() string { return o.stdout + "\n" + o.stderr }
 
 // run returns an error only if Lake could not run to its end.
-func (r *runner) run(ctx context.Context, dir string, args ...string) (outcome, error) {
-	unlock, err := r.lock(ctx)
-	if err != nil {
-		return outcome{}, err
-	}
-	defer unlock()
+func (r *runner) run(ctx context.Context, dir string, args ...string) (said outcome, err error) {
+	err = r.inTurn(ctx, func(ctx context.Context) (err error) {
+		said, err = r.runLocked(ctx, dir, args)
+		return err
+	})
+	return said, err
+}
+
+func (r *runner) runLocked(ctx context.Context, dir string, args []string) (outcome, error) {
 	command := sandbox.Command{
 		Path: r.lean.Bin("lake"), Dir: dir,
 		// Left to itself, Lake may rewrite lean-toolchain.
@@ -60,16 +61,6 @@ func (r *runner) run(ctx context.Context, dir string, args ...string) (outcome, 
 		return outcome{}, fmt.Errorf("run lake: %w", err)
 	}
 	return outcome{ok: err == nil, stdout: string(output.Stdout), stderr: string(output.Stderr)}, nil
-}
-
-// lock keeps the nodes that share a checkout from building at once, which Lake
-// does not guard against. A scratch copy shares the checkout's packages.
-func (r *runner) lock(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(r.root.Lake, flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("wait for other builds of %s: %w", r.root.Lake, err)
-	}
-	return func() { _ = lock.Close() }, nil
 }
 
 // userEnv is the user's environment with the project's toolchain in front.
@@ -105,7 +96,10 @@ func (r *runner) confine(command *sandbox.Command) error {
 		writable = append(writable, build)
 	}
 	command.Env = append(r.lean.Env(), "TMPDIR="+filepath.Join(command.Dir, ".lake"))
-	command.Policy = &sandbox.Policy{Read: append([]string{r.lean.Root, command.Dir}, r.readable...), Write: writable}
+	command.Policy = &sandbox.Policy{
+		Read: append([]string{r.lean.Root}, r.shared...), Write: writable,
+		Sources: []string{command.Dir, r.root.Lake, r.root.Repo}, Private: r.private,
+	}
 	return nil
 }
 
@@ -123,16 +117,25 @@ func createNew(path, content string) error {
 
 func within(folder, path string) bool { return filepath.IsLocal(relative(folder, path)) }
 
-// artifactFolders are where a user's own project may keep what it builds, outside
-// the repository: behind links, in packages beside it, or in Lake's cache.
-func artifactFolders(root Root) []string {
-	dot := filepath.Join(root.Lake, ".lake")
-	folders := append(readManifest(root.Lake).pathPackages(root.Lake), dot, filepath.Join(dot, "build"), os.Getenv("LAKE_CACHE_DIR"))
-	packages, _ := os.ReadDir(filepath.Join(dot, "packages")) // there may be none
-	for _, entry := range packages {
-		folder := filepath.Join(dot, "packages", entry.Name())
+// packageFolders are where a user's own project may keep its packages, outside the
+// repository: behind links, or beside it.
+func packageFolders(root Root) []string {
+	packages := readManifest(root.Lake).pathPackages(root.Lake)
+	fetched := filepath.Join(root.Lake, ".lake", "packages")
+	entries, _ := os.ReadDir(fetched) // there may be none
+	for _, entry := range entries {
+		packages = append(packages, filepath.Join(fetched, entry.Name()))
+	}
+	var folders []string
+	for _, folder := range append(packages, root.Lake) {
 		folders = append(folders, folder, filepath.Join(folder, ".lake"))
 	}
+	return folders
+}
+
+// artifactFolders are where it may keep what it builds: behind a link, or in Lake's cache.
+func artifactFolders(root Root) []string {
+	folders := []string{filepath.Join(root.Lake, ".lake", "build"), os.Getenv("LAKE_CACHE_DIR")}
 	if cache, err := os.UserCacheDir(); err == nil {
 		folders = append(folders, filepath.Join(cache, "lake"))
 	}

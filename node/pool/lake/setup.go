@@ -81,11 +81,14 @@ func (ss *setups) of(ctx context.Context, t *tree, s *source, companions []*sour
 			batch = append(batch, companion)
 		}
 	}
-	if err := ss.ask(ctx, t, batch); err != nil {
-		return setup{}, err
+	for { // an edit may purge the answer as soon as it is there
+		if err := ss.ask(ctx, t, batch); err != nil {
+			return setup{}, err
+		}
+		if known, ok := ss.known.Get(keyOf(t, s)); ok {
+			return known, nil
+		}
 	}
-	known, _ := ss.known.Get(keyOf(t, s))
-	return known, nil
 }
 
 // forget makes Lake look at a file's imports again.

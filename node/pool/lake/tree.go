@@ -72,6 +72,13 @@ func readTree(root string, last *tree) (*tree, error) {
 	return t, nil
 }
 
+// untouchedSince reports whether no file has been written, added or removed.
+func (t *tree) untouchedSince(last *tree) bool {
+	return t.config == last.config && maps.EqualFunc(t.sources, last.sources, func(a, b *source) bool {
+		return a.digest == b.digest && a.modified.Equal(b.modified)
+	})
+}
+
 const manifestName = "lake-manifest.json"
 
 // manifest is the part of lake-manifest.json that says what is required.

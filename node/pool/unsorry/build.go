@@ -47,12 +47,8 @@ func (d *draft) silenceLinters(built lake.Built) bool {
 			linters = append(linters, note[1])
 		}
 	}
-	silenced, err := silence(d.module, linters)
-	if err != nil || len(linters) == 0 {
-		return false
-	}
-	d.module = silenced
-	return true
+	d.module = silence(d.module, d.statement, linters)
+	return len(linters) > 0
 }
 
 func complaint(subject string, built lake.Built) string {

@@ -68,6 +68,7 @@ func (c *catalog) read(ctx context.Context) ([]node.File, error) {
 		goal := node.Goal{
 			Subject:    crdt.Subject{Task: record.id, Binding: bind(record.id, pin, file.value)},
 			Context:    contexts.of(file.value.source),
+			Header:     headerDigest(file.value.source),
 			File:       leanPath(record.id),
 			Line:       file.value.line,
 			Statement:  file.value.text,

@@ -104,6 +104,10 @@ func (p *Pool) draftAll(ctx context.Context, proofs []pool.Proof) ([]*draft, err
 // writeModule puts the proof into a copy of the goal's file, which so restates
 // the theorem with whatever definitions that needs.
 func (p *Pool) writeModule(ctx context.Context, d *draft, proof pool.Proof) error {
+	if err := checkText("a proof", proof.Source); err != nil {
+		d.leftOut = err.Error()
+		return nil //nolint:nilerr // it costs only this proof
+	}
 	h, err := p.hole(ctx, proof.Goal)
 	if _, unusable := errors.AsType[unusableError](err); unusable || errors.Is(err, lake.ErrNoGoal) {
 		d.leftOut = err.Error()
@@ -120,7 +124,7 @@ func (p *Pool) writeModule(ctx context.Context, d *draft, proof pool.Proof) erro
 	case len(patch.LeftOut) > 0:
 		d.leftOut = patch.LeftOut[0].Reason
 	default:
-		d.statement, d.module = h.statement, withoutBannedComments(plain(patch.Edits[0].After))
+		d.statement, d.module = h.statement, withoutBannedComments(plain(patch.Edits[0].Before), plain(patch.Edits[0].After))
 	}
 	return nil
 }

@@ -45,6 +45,7 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 	subjects := map[crdt.Task]crdt.Subject{}
 	for _, goal := range goals {
 		subjects[goal.Task] = goal.Subject
+		require.NotZero(t, goal.Header)
 	}
 
 	found, err := p.Attempt(t.Context(), subjects["easy"], time.Minute)
@@ -73,11 +74,13 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 	}
 	patch, err := p.Fill(t.Context(), []pool.Proof{
 		proof("easy", "omega"), proof("add-comm", "unfold double\nexact (Nat.two_mul n).symm"), proof("twin", "rfl"), proof("cut", "rfl"),
+		proof("easy", "ome/- sorry -/ga"),
 	})
 	require.NoError(t, err)
 	require.Equal(t, []crdt.Task{"easy", "add-comm"}, patch.Filled, patch.LeftOut)
 	require.Contains(t, patch.LeftOut[0].Reason, "Other.lean also declares twin")
 	require.Contains(t, patch.LeftOut[1].Reason, "the binding that unsorry's Gate A generates does not build")
+	require.Contains(t, patch.LeftOut[2].Reason, `refuses "sorry" in a proof`)
 
 	var folders []string
 	for _, edit := range patch.Edits[:4] {

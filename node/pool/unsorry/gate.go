@@ -25,15 +25,27 @@ func checkText(path string, content []byte) error {
 	return nil
 }
 
-// withoutBannedComments drops each comment that holds a banned word, since
-// Gate A does not tell comments from code.
-func withoutBannedComments(source string) string {
-	return worker.MapComments(source, func(comment string) string {
-		if bannedWord.MatchString(comment) {
-			return ""
-		}
-		return comment
-	})
+// withoutBannedComments takes the banned words out of the goal's own comments,
+// since Gate A does not tell comments from code. The proof, which is where filled
+// differs from goal, has been checked as it is: none of it changes or moves.
+func withoutBannedComments(goal, filled string) string {
+	head, tail, shorter := 0, 0, min(len(goal), len(filled))
+	for head < shorter && goal[head] == filled[head] {
+		head++
+	}
+	for head+tail < shorter && goal[len(goal)-1-tail] == filled[len(filled)-1-tail] {
+		tail++
+	}
+	end := len(filled) - tail
+	return worker.MapComments(filled[:head], censor) + filled[head:end] + worker.MapComments(filled[end:], censor)
+}
+
+// censor keeps a block comment's shape, which separates tokens and sets columns.
+func censor(comment string) string {
+	if strings.HasPrefix(comment, "--") && bannedWord.MatchString(comment) {
+		return ""
+	}
+	return bannedWord.ReplaceAllStringFunc(comment, func(word string) string { return strings.Repeat("*", len(word)) })
 }
 
 const bindingSuffix = "Binding"
@@ -70,12 +82,9 @@ func publicNames(_, source string) ([]string, error) {
 var linterNote = regexp.MustCompile("`set_option (linter\\.[\\w.]+) false`")
 
 // silence switches linters off for the theorem alone. An unused hypothesis, for
-// one, is part of the statement and cannot be renamed.
-func silence(module string, linters []string) (string, error) {
-	s, err := parseStatement(module)
-	if err != nil {
-		return "", err
-	}
+// one, is part of the statement and cannot be renamed. It goes by the goal's
+// own statement, so that no proof has a say in where the options go.
+func silence(module string, s statement, linters []string) string {
 	lines := strings.SplitAfter(module, "\n")
 	head := strings.Join(lines[:s.line-1], "")
 	// The option goes above the theorem's attributes and documentation.
@@ -84,7 +93,7 @@ func silence(module string, linters []string) (string, error) {
 	for _, linter := range linters {
 		fmt.Fprintf(&options, "set_option %s false in\n", linter)
 	}
-	return module[:at] + options.String() + module[at:], nil
+	return module[:at] + options.String() + module[at:]
 }
 
 var declarationPrefix = regexp.MustCompile(`(?:/--(?:[^-]|-+[^-/])*-+/\s*)?(?:@\[[^\]]*\]\s*)?\z`)

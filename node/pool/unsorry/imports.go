@@ -37,6 +37,10 @@ func (c *contexts) of(source string) crdt.Hash {
 	return crdt.Sum(digest)
 }
 
+func headerDigest(source string) crdt.Hash {
+	return crdt.Sum(fmt.Append(nil, worker.ParseHeader(source)))
+}
+
 var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
 
 func (c *contexts) module(name string) crdt.Hash {

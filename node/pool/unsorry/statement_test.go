@@ -32,8 +32,9 @@ func TestModulesAreNamedAfterGoals(t *testing.T) {
 
 func TestALinterIsSilencedForTheTheoremAlone(t *testing.T) {
 	const before, theorem = "/-- One. -/\ndef one := 1\n\n", "/-- It is - as it seems. -/\n@[simp]\ntheorem t : one = 1 := rfl\n"
-	silenced, err := silence(before+theorem, []string{"linter.x"})
+	s, err := parseStatement(before + theorem)
 	require.NoError(t, err)
+	silenced := silence(before+theorem, s, []string{"linter.x"})
 	require.Equal(t, before+"set_option linter.x false in\n"+theorem, silenced)
 }
 
@@ -42,21 +43,25 @@ func TestGateAsWordsAreFoundEvenInComments(t *testing.T) {
 		require.Error(t, checkText("A.lean", []byte(banned)), banned)
 	}
 	require.NoError(t, checkText("A.lean", []byte("import Unsorry.A\ntheorem no_sorry")))
-	require.Equal(t, "a \n/- kept -/  \"-- sorry\"", withoutBannedComments("a -- sorry\n/- kept -/ /- an /- axiom -/ -/ \"-- sorry\""))
+}
+
+func TestOnlyTheGoalsOwnCommentsAreCensored(t *testing.T) {
+	const head, tail = "a -- sorry\n/- kept -/ /- an /- axiom -/ -/ \"-- sorry\" ", " -- sorry"
+	const proof = `include_/- sorry -/str '\"' "/-"`
+	require.Equal(t, "a \n/- kept -/ /- an /- ***** -/ -/ \"-- sorry\" "+proof+" ", withoutBannedComments(head+"sorry"+tail, head+proof+tail))
 }
 
 func FuzzStatement(f *testing.F) {
 	f.Add("import A\n-- c\n/-- d -/\ntheorem t {a : T} (h : a) : \"b\" := by\n  sorry")
 	f.Fuzz(func(t *testing.T, source string) {
-		require.LessOrEqual(t, len(withoutBannedComments(source)), len(source))
+		require.LessOrEqual(t, len(withoutBannedComments(source, source)), len(source))
 		s, err := parseStatement(source)
 		if err != nil {
 			return
 		}
 		_, _ = s.closedType()
 		require.NotContains(t, s.text, ":=")
-		silenced, err := silence(source, []string{"linter.x"})
-		require.NoError(t, err)
+		silenced := silence(source, s, []string{"linter.x"})
 		require.Len(t, silenced, len(source)+len("set_option linter.x false in\n"))
 		require.True(t, strings.Contains(s.text, s.name))
 	})

@@ -35,8 +35,12 @@ private def openScope (env : Environment) (space : Name) : Environment :=
 private structure Context where
   env : Environment
   scopes : Scopes
-  /-- The macros whose expansions we are in, which ends the recursive ones. -/
-  expanding : List SyntaxNodeKind := []
+  /-- Kinds that are refused here, though they are inert. -/
+  unwanted : List SyntaxNodeKind
+  /-- The uses of macros whose expansions we are in. One that comes up again is not expanded again. -/
+  expanding : List Syntax := []
+
+private def maxExpansionDepth := 512
 
 /-- The state holds the nodes that have passed, by address. A macro's arguments reappear in its expansion. -/
 private abbrev CheckM := ReaderT Context (StateT (Std.HashMap USize Syntax) (Except String))
@@ -117,12 +121,12 @@ private def isOfCategory (env : Environment) (kind : SyntaxNodeKind) (category :
 private def isActive (env : Environment) (kind : SyntaxNodeKind) : Bool :=
   hasElaborator env kind || [`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
 
-private def isAllowed (env : Environment) (kind : SyntaxNodeKind) : Bool :=
+/-- Whether a kind's elaborators are trusted for the module that they are in. That says nothing of its macros. -/
+private def isOfAllowedModule (env : Environment) (kind : SyntaxNodeKind) : Bool :=
   let rec within : Name → Bool
     | module@(.str parent _) => allowedModules.contains module || within parent
     | _ => false
-  allowedKinds.contains kind ||
-    !isOfCategory env kind `command && (env.getModuleIdxFor? kind).any fun index => within env.header.modules[index.toNat]!.module
+  !isOfCategory env kind `command && (env.getModuleIdxFor? kind).any fun index => within env.header.modules[index.toNat]!.module
 
 /-- What each macro for a node makes of it. A tactic tries them all in turn. -/
 private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
@@ -138,24 +142,26 @@ private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
 private partial def visit (stx : Syntax) : CheckM Unit := do
   let .node _ kind parts := stx | do
     if stx.isMissing then throw "it does not parse"
-    if forbiddenConstants.contains (lastPart stx.getId) then refuse s!"`{stx.getId}`"
+    if stx.getId.eraseMacroScopes.components.any (forbiddenConstants.contains ∘ lastPart) then refuse s!"`{stx.getId}`"
   let address := unsafe ptrAddrUnsafe stx
   if (← get).contains address then return
   checkPart stx
-  let { env, scopes, expanding } ← read
+  let { env, scopes, unwanted, expanding } ← read
+  if unwanted.contains kind then refuseNode stx
   let env := (scopes.getD kind []).foldl openScope env
-  if !isActive env kind || isAllowed env kind || expanding.contains kind then
+  if !isActive env kind || allowedKinds.contains kind || expanding.any (·.structEq stx) then
     parts.forM visit
   else
     let results := expansions env stx
-    if results.isEmpty || hasElaborator env kind then refuseNode stx
+    let understood := if hasElaborator env kind then isOfAllowedModule env kind else !results.isEmpty
+    unless understood && expanding.length < maxExpansionDepth do refuseNode stx
     parts.forM visit
-    try withReader (fun _ => { env, scopes, expanding := kind :: expanding }) (results.forM visit)
+    try withReader (fun _ => { env, scopes, unwanted, expanding := stx :: expanding }) (results.forM visit)
     catch _ => refuseNode stx
   modify (·.insert address stx)
 
 /-- Checks a term, tactic or command that was parsed in `env`. The error says what is not allowed. -/
-def check (env : Environment) (stx : Syntax) : Except String Unit :=
-  (visit stx { env, scopes := scopesOf env }).run' {}
+def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except String Unit :=
+  (visit stx { env, scopes := scopesOf env, unwanted }).run' {}
 
 end Qedmesh.Inert

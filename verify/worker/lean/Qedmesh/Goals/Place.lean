@@ -26,7 +26,7 @@ structure PlaceRequest where
 /-- The reply to `place`. It has either an objection or a certificate. -/
 structure Placement where
   objection? : Option String := none
-  /-- Whether the objection is only that Lean hit one of its limits. -/
+  /-- Whether the objection is only a limit, of Lean's or of ours. -/
   limited : Bool := false
   certificate? : Option Certificate := none
   /-- The index of the layout that fits. -/
@@ -59,6 +59,14 @@ private def fit? (placed : Placed) (layout : Layout) : Option Fitted := do
 
 private def object (reason : String) : ExceptT Placement IO α := throw { objection? := reason }
 
+/-- A proof must leave nothing behind that later commands can see, for that could change what they state. An
+attribute would, and so would the name that `let rec` declares: `t.symm` then no longer means `Eq.symm t`. -/
+private def checkInert (env : Environment) (part : Syntax) : ExceptT Placement IO Unit := do
+  let attributes := [``Parser.Term.attributes]
+  if (Inert.check env part (``Parser.Term.letRecDecl :: attributes)).isOk then return
+  if let .error reason := Inert.check env part attributes then object reason
+  throw { objection? := "`let rec` declares a name that the rest of the project would see: use `have` and `induction`", limited := true }
+
 private def certify (request : PlaceRequest) (solved : Array Site) (final : Environment) :
     ExceptT Placement IO Certificate := do
   let claims ← solved.mapM (·.claim final)
@@ -77,8 +85,7 @@ private def placeOrObject (placed : Placed) (request : PlaceRequest) (cancel : I
       | .error error => object s!"the source is not a tactic block: {error}"
       | .ok _ => object "the source does not stay inside its hole"
   let { state, parsed, span } := fitted
-  for part in filling span parsed.stx do
-    if let .error reason := Inert.check state.env part then object reason
+  (filling span parsed.stx).forM (checkInert state.env)
 
   let solved ← IO.mkRef #[]
   let watched : Frontend.State := { state with command.env := watching state.env solved }

@@ -56,9 +56,10 @@ def allowedKinds : NameHashSet := names [
   (.anonymous, "
     char choice num scientific str
     rawNatLit Std.Do.triple coeNotation coeFunNotation coeSortNotation
-    tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial Aesop.Frontend.Parser.aesopTactic")]
+    tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial Aesop.Frontend.Parser.aesopTactic
+    Mathlib.Tactic.Conv.dischargeConv")]
 
-/-- Libraries' modules, with those below them, whose tactics only build terms. -/
+/-- Libraries' modules, with those below them, whose elaborators only build terms. Their macros are still expanded. -/
 def allowedModules : NameHashSet := names [
   (`Mathlib, "
     Algebra AlgebraicGeometry AlgebraicTopology Analysis CategoryTheory Combinatorics Computability Data Dynamics
@@ -66,11 +67,11 @@ def allowedModules : NameHashSet := names [
     RepresentationTheory RingTheory SetTheory Topology Util.Notation3"),
   (`Mathlib.Tactic, "
     Abel ApplyAt ApplyCongr ApplyFun Basic Bound ByCases ByContra CancelDenoms Cases CasesM Choose ClearExcept Coe
-    ComputeDegree CongrExclamation CongrM Constructor Continuity Contrapose Conv Convert DefEqTransformations
-    ExistsI Field FieldSimp FinCases Finiteness FunProp GCongr GRewrite Generalize GeneralizeProofs Group ITauto Inhabit
+    ComputeDegree CongrExclamation CongrM Constructor Contrapose Convert DefEqTransformations
+    ExistsI FailIfNoProgress Field FieldSimp FinCases Finiteness FunProp GCongr GRewrite Generalize GeneralizeProofs Group ITauto Inhabit
     IntervalCases Lemma Lift Linarith LinearCombination Measurability ModCases Module Monotonicity NoncommRing
     Nontriviality NormNum NthRewrite Order Peel Positivity Push PushNeg Qify ReduceModChar Rify Ring Set SimpIntro SimpRw
-    SplitIfs Subsingleton Substs TFAE Tauto TypeStar Use WLOG Zify"),
+    SplitIfs Subsingleton Substs TFAE Tauto TryThis TypeStar Use WLOG Zify"),
   (`Batteries.Tactic, "Case Congr Exact GeneralizeProofs Init Lemma PermuteGoals SeqFocus Trans")]
 
 /-- Attributes that only guide elaboration, by their first word. -/
