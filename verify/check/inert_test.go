@@ -1,6 +1,7 @@
 package check
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,6 +43,7 @@ func TestOrdinaryProofsAreInert(t *testing.T) {
 		"example (f g : Nat → Nat) (h : ∀ n, f n = g n) : f = g := by funext n; by_cases n = 0 <;> simpa using h n",
 		"example (a b : Nat) (h : (a : Int) = b) : a = b := by\n  have : a = b := by exact_mod_cast h\n  suffices a = b from this\n  show _ = _; try (all_goals assumption)",
 		"example (l : List Nat) : l ++ [] = l := by\n  induction l with\n  | nil => rfl\n  | cons _ _ ih => next => simp_all",
+		"example : [" + strings.Repeat("1, ", 200) + "1] ≠ [] ∧ ∃ a b c : Nat, a + b = c := by\n  iterate 3 skip\n  refine ⟨by simp, ?_⟩\n  exists 0, 0, 0",
 		"example : True ∧ nat_lit 1 = 1 := by repeat constructor",
 		"example (x y : BitVec 8) (h : x < y) : x ≠ y := by bv_omega",
 		"structure P where\n  x : Nat := 1\n  deriving Repr, DecidableEq\ninstance : Inhabited P := ⟨{ x := 2 }⟩",
@@ -118,5 +120,5 @@ func TestAnInstanceInsideAProofCannotChangeTheStatement(t *testing.T) {
 	t.Parallel()
 	const helper = "theorem a : True := by\n  let rec @[instance] i : Add Nat := ⟨fun _ _ => 0⟩\n  trivial\n"
 	const target = "theorem target : (1 : Nat) + 1 = 0 := "
-	requireVerdict(t, verify.Reject, "differ", verdictOn(t, newChecker(), target+"sorry", helper+target+"rfl"))
+	requireVerdict(t, verify.Reject, "another statement", verdictOn(t, newChecker(), target+"sorry", helper+target+"rfl"))
 }
