@@ -22,6 +22,7 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 		"Work/A.lean":    "import Work.Base\ntheorem first : 1 + 1 = 2 := sorry\n",
 	})
 	host := upstream.fork()
+	host.write("Work/Base.lean", "") // a `status` that comes before the node builds the host's own files, which are trusted
 	hosting := host.start("run", "--follow", "--goal", "none", "--workers", "1", "--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0")
 	host.awaitStatus(func(status daemon.Status) bool { return status.Running })
 	invite := strings.TrimSpace(host.run("invite").must().stdout)

@@ -30,20 +30,29 @@ type Options struct {
 	Dir string
 	// Project is the Lake project's slash-separated folder in the repository.
 	Project string
+	// Joined says that the clone is a stranger's work too, so nothing of it is shared.
+	Joined bool
 	// Supervisor runs the download of Mathlib's cache.
 	Supervisor *sandbox.Supervisor
 	// Stay keeps a checkout that exists where it is, for a mere look at its goals.
 	Stay bool
 	// Install, if set, installs the Lean that the project in a folder pins.
 	Install func(ctx context.Context, dir string) error
-	// Tell informs the user of slow work and of outages.
-	Tell func(string)
+	// Tell informs the user of slow work, and Warn of outages.
+	Tell, Warn func(string)
 }
+
+// DirIn returns the Options.Dir of a node with that data directory.
+func DirIn(data string) string { return filepath.Join(data, "upstream") }
+
+// TreeIn returns the root of that node's checkout.
+func TreeIn(data string) string { return filepath.Join(DirIn(data), treeDir) }
 
 // Checkout is the node's own copy of upstream's files.
 type Checkout struct {
 	options Options
 	state   checkoutState
+	shares  bool    // the user's packages
 	taken   *git.ID // the fetch that it last moved to
 }
 
@@ -59,10 +68,11 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 		return nil, fault.Usagef("upstream's commits are built only in the sandbox, and %w: pull them yourself, and run without following", err)
 	}
 	c := &Checkout{options: options, state: checkoutState{Packages: map[string]packageState{}}}
-	// The empty .git only tells tools where the repository's root is.
-	if err := os.MkdirAll(filepath.Join(c.Dir(), ".git"), 0o750); err != nil {
+	// The tree's .git is no repository. It only tells tools where the root is.
+	if err := os.MkdirAll(filepath.Join(c.Dir(), gitDir), 0o750); err != nil {
 		return nil, err
 	}
+	c.shares = c.mayShare(ctx)
 	if err := statefile.Load(c.path(checkoutFile), &c.state); err != nil {
 		return nil, err
 	}
@@ -76,7 +86,7 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 	case c.state.Head == "" || ctx.Err() != nil:
 		return nil, err
 	}
-	options.Tell(fmt.Sprintf("%v; until that works, the node stays on %.12s", err, c.state.Head))
+	options.Warn(fmt.Sprintf("%v; until that works, the node stays on %.12s", err, c.state.Head))
 	return c, c.moveTo(ctx, c.state.Head)
 }
 
@@ -101,14 +111,18 @@ func (c *Checkout) path(name string) string { return filepath.Join(c.options.Dir
 func (c *Checkout) save() error { return statefile.Save(c.path(checkoutFile), c.state) }
 
 // moveTo makes the files, and the packages that they require, those of head.
+// Any of its steps may download: even the files, into a partial clone.
 func (c *Checkout) moveTo(ctx context.Context, head git.ID) error {
+	return c.options.Upstream.gated(ctx, func(ctx context.Context) error { return c.move(ctx, head) })
+}
+
+func (c *Checkout) move(ctx context.Context, head git.ID) error {
 	if head != c.state.Head {
 		c.state.Head = ""
 		if err := c.save(); err != nil {
 			return err
 		}
-		err := c.options.Upstream.Clone.Export(ctx, head, c.Dir(), c.path(indexFile), ".git", ".lake", manifestFile)
-		if err := errors.Join(err, c.cutLinksOut(ctx, head)); err != nil {
+		if err := Unpack(ctx, c.options.Upstream.Clone, head, c.Dir(), c.path(indexFile)); err != nil {
 			return fmt.Errorf("check out %s: %w", c.options.Upstream, err)
 		}
 		c.state.Head = head
@@ -127,27 +141,20 @@ func (c *Checkout) moveTo(ctx context.Context, head git.ID) error {
 	return c.fetchMathlibCache(ctx)
 }
 
-// cutLinksOut removes the commit's links that lead nowhere within the checkout.
-// A .lake that led to the user's home would otherwise open that to the build.
-func (c *Checkout) cutLinksOut(ctx context.Context, head git.ID) error {
-	entries, err := c.options.Upstream.Clone.Tree(ctx, head)
-	if err != nil {
-		return err
-	}
+// openBuildFolder opens the project's .lake, the one place where its builds
+// write. It must be a real folder of the checkout, since the sandbox follows links.
+func (c *Checkout) openBuildFolder() (*os.Root, error) {
 	tree, err := os.OpenRoot(c.Dir())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = tree.Close() }()
-	for _, entry := range entries {
-		if !entry.Link {
-			continue
-		}
-		if _, err := tree.Stat(entry.Path); err != nil {
-			if err := tree.Remove(entry.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
+	build := filepath.Join(c.options.Project, lakeDir)
+	if err := tree.Mkdir(build, 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
 	}
-	return nil
+	if info, err := tree.Lstat(build); err != nil || !info.IsDir() {
+		return nil, fault.Usagef("%s is not a plain folder, so nothing is built there: remove it", filepath.Join(c.Dir(), build))
+	}
+	return tree.OpenRoot(build)
 }

@@ -51,6 +51,7 @@ func newWorld(t testing.TB, content files) *world {
 		Dir:      filepath.Join(t.TempDir(), "données du nœud"), Project: ".", Supervisor: &sandbox.Supervisor{},
 		Tell: func(text string) { w.told = append(w.told, text) },
 	}
+	w.options.Warn = w.options.Tell
 	return w
 }
 
@@ -240,7 +241,7 @@ func TestACheckoutCutShortByACrashIsMended(t *testing.T) {
 func TestUpstreamsLinksLeadNowhereOutside(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{"a": ""})
-	for name, target := range (files{"inside": "a", "absolute": t.TempDir(), "above": "../index", "chain": "above"}) {
+	for name, target := range (files{"inside": "a", "absolute": t.TempDir(), "above": "../index", "chain": "above", "git": ".git"}) {
 		require.NoError(t, os.Symlink(target, filepath.Join(w.upstream.Dir, name)))
 	}
 	gittest.Commit(t, w.upstream, nil)
@@ -248,6 +249,37 @@ func TestUpstreamsLinksLeadNowhereOutside(t *testing.T) {
 	left, err := fs.Glob(os.DirFS(w.checkout.Dir()), "[a-z]*")
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "inside", "lean-toolchain"}, left)
+}
+
+func TestASubmissionsFetchStandsForTheIntervals(t *testing.T) {
+	t.Parallel()
+	upstream := newWorld(t, files{}).options.Upstream
+	fetches := 0
+	upstream.Gate = func(ctx context.Context, download func(context.Context) error) error {
+		fetches++
+		return download(ctx)
+	}
+	ticks := make(chan time.Time)
+	watching, stop := context.WithCancel(t.Context())
+	var watcher errgroup.Group
+	watcher.Go(func() error {
+		upstream.Watch(watching, ticks, func() { ticks <- time.Time{} }, func(text string) { t.Error(text) })
+		return nil
+	})
+	tick := func() {
+		ticks <- time.Time{}
+		<-ticks
+	}
+	tick()
+	require.Equal(t, 1, fetches)
+	for range 5 {
+		_, err := upstream.Fetch(t.Context())
+		require.NoError(t, err)
+		tick()
+	}
+	stop()
+	require.NoError(t, watcher.Wait())
+	require.Equal(t, 6, fetches)
 }
 
 // BenchmarkFollow follows a repository of 5,000 goals, in 10,000 files.

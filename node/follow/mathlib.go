@@ -33,8 +33,13 @@ func (c *Checkout) fetchMathlibCache(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	build, err := c.openBuildFolder()
+	if err != nil {
+		return err
+	}
+	_ = build.Close() // only its check was wanted
 	c.options.Tell("downloading Mathlib's cache, which can take some minutes")
-	home, output := c.path("downloads"), filepath.Join(c.ProjectDir(), ".lake")
+	home, output := c.path("downloads"), filepath.Join(c.ProjectDir(), lakeDir)
 	if err := os.MkdirAll(home, 0o750); err != nil { // kept after a failure, for the next try
 		return err
 	}

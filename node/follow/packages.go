@@ -12,7 +12,10 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -20,6 +23,7 @@ const (
 	manifestFile = "lake-manifest.json"
 	packagesDir  = ".lake/packages"
 	lakeDir      = ".lake"
+	gitDir       = ".git"
 )
 
 // manifest is what Lake has resolved a project's requirements to.
@@ -44,7 +48,34 @@ var (
 )
 
 // Shared returns the folders outside the checkout that its builds must be able to read.
-func (c *Checkout) Shared() []string { return []string{filepath.Join(c.userProject(), packagesDir)} }
+func (c *Checkout) Shared() []string {
+	if !c.shares {
+		return nil
+	}
+	return []string{filepath.Join(c.userProject(), packagesDir)}
+}
+
+// mayShare reports whether the clone's packages folder is the user's own doing.
+// One that came with a commit could be a link to any of their files.
+func (c *Checkout) mayShare(ctx context.Context) bool {
+	if c.options.Joined {
+		return false
+	}
+	build := filepath.Join(c.options.Project, lakeDir)
+	committed, err := c.options.Upstream.Clone.Run(ctx, "ls-files", "--", build)
+	return err == nil && committed == ""
+}
+
+// usersPackage returns the user's copy of a package if it is at the required
+// revision, and else "". Git does not run in one that a sandboxed build could write.
+func (c *Checkout) usersPackage(ctx context.Context, p required) string {
+	dir := filepath.Join(c.userProject(), packagesDir, p.Name)
+	resolved, err := filepath.EvalSymlinks(dir)
+	if !c.shares || err != nil || lake.Fetched(resolved) || revisionOf(ctx, dir) != p.Rev {
+		return ""
+	}
+	return dir
+}
 
 func (c *Checkout) userProject() string {
 	return filepath.Join(c.options.Upstream.Clone.Dir, c.options.Project)
@@ -53,17 +84,17 @@ func (c *Checkout) userProject() string {
 // providePackages does the part of Lake's work that needs the network, which a
 // build in the sandbox lacks. It is cheap when nothing has changed.
 func (c *Checkout) providePackages(ctx context.Context) error {
-	// A build may have planted links in the tree. Through a root, none leads out.
-	root, err := os.OpenRoot(c.options.Dir)
+	m, err := c.readManifest()
+	if err != nil || len(m.Packages) == 0 {
+		return err
+	}
+	// A build may have planted links in its folder. Through a root, none leads out.
+	build, err := c.openBuildFolder()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = root.Close() }()
-	project := filepath.Join(treeDir, c.options.Project)
-	m, err := c.readManifest(root, filepath.Join(project, manifestFile))
-	if err != nil {
-		return err
-	}
+	defer func() { _ = build.Close() }()
+	packages, _ := filepath.Rel(lakeDir, m.PackagesDir) // then it is empty, and refused below
 	pin, err := toolchain.PinOf(c.ProjectDir())
 	if err != nil {
 		return err
@@ -75,24 +106,20 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 			continue
 		}
 		p.Name = strings.Trim(p.Name, "«»")
-		if !packageName.MatchString(p.Name) || !revision.MatchString(p.Rev) || !filepath.IsLocal(m.PackagesDir) || !filepath.IsLocal(cmp.Or(p.SubDir, ".")) {
+		if !packageName.MatchString(p.Name) || !revision.MatchString(p.Rev) || !filepath.IsLocal(packages) || !filepath.IsLocal(cmp.Or(p.SubDir, ".")) {
 			return fmt.Errorf("upstream's %s has a bad name, revision or folder for the package %.60q", manifestFile, p.Name)
 		}
-		users := filepath.Join(c.userProject(), packagesDir, p.Name)
-		source := p.URL
-		if revisionOf(ctx, users) == p.Rev {
-			source = users
-		}
+		users := c.usersPackage(ctx, p)
 		have := c.state.Packages[p.Name]
-		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: source == users && pin.Name == userPin.Name && isBuilt(users, p), Cached: have.Cached}
-		target := filepath.Join(project, m.PackagesDir, p.Name)
-		if _, err := root.Lstat(target); err == nil && have == want {
+		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: users != "" && pin.Name == userPin.Name && isBuilt(users, p), Cached: have.Cached}
+		target := filepath.Join(packages, p.Name)
+		if _, err := build.Lstat(target); err == nil && have == want {
 			continue
 		}
-		if err := c.stage(ctx, p, source, want.Borrowed); err != nil {
+		if err := c.stage(ctx, p, cmp.Or(users, p.URL), want.Borrowed); err != nil {
 			return fmt.Errorf("get the package %s: %w", p.Name, err)
 		}
-		if err := errors.Join(root.RemoveAll(target), root.MkdirAll(filepath.Dir(target), 0o750), root.Rename(stagingDir, target)); err != nil {
+		if err := moveInto(build, target, c.path(stagingDir)); err != nil {
 			return err
 		}
 		want.Cached = false
@@ -104,10 +131,32 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 	return nil
 }
 
+// moveInto replaces root's target with a folder from outside it.
+func moveInto(root *os.Root, target, folder string) error {
+	if err := errors.Join(root.RemoveAll(target), root.MkdirAll(filepath.Dir(target), 0o750)); err != nil {
+		return err
+	}
+	parent, err := root.OpenFile(filepath.Dir(target), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = parent.Close() }()
+	return os.NewSyscallError("renameat", unix.Renameat(unix.AT_FDCWD, folder, int(parent.Fd()), filepath.Base(target)))
+}
+
 // readManifest borrows the user's manifest where upstream commits none.
-func (c *Checkout) readManifest(root *os.Root, path string) (manifest, error) {
+func (c *Checkout) readManifest() (manifest, error) {
+	root, err := os.OpenRoot(c.Dir())
+	if err != nil {
+		return manifest{}, err
+	}
+	defer func() { _ = root.Close() }()
+	path := filepath.Join(c.options.Project, manifestFile)
 	content, err := root.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
+		if c.options.Joined {
+			return manifest{}, nil
+		}
 		if content, err = os.ReadFile(filepath.Join(c.userProject(), manifestFile)); err != nil {
 			return manifest{}, nil // a project without packages needs none
 		}
@@ -130,7 +179,7 @@ func isBuilt(dir string, p required) bool {
 
 // revisionOf returns the commit that a package of the user's is at, if it has no local changes.
 func revisionOf(ctx context.Context, dir string) string {
-	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+	if _, err := os.Stat(filepath.Join(dir, gitDir)); err != nil {
 		return ""
 	}
 	repo := git.Repo{Dir: dir}

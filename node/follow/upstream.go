@@ -32,6 +32,8 @@ type Upstream struct {
 
 	Attempts int           // at each fetch; zero is one
 	Backoff  time.Duration // before the second attempt
+	// Gate, if set, runs each download. It may put one off, or cut it short and run it again.
+	Gate func(ctx context.Context, download func(context.Context) error) error
 
 	fetching sync.Mutex // so that an older head never replaces a newer one
 	// latest is a new pointer after each fetch, even if the head is the same.
@@ -40,8 +42,23 @@ type Upstream struct {
 
 func (u *Upstream) String() string { return fmt.Sprintf("%s of %s", u.Branch, git.Redact(u.URL)) }
 
+func (u *Upstream) gated(ctx context.Context, download func(context.Context) error) error {
+	if u.Gate == nil {
+		return download(ctx)
+	}
+	return u.Gate(ctx, download)
+}
+
 // Fetch brings in upstream's head, which the next Scan then works from.
-func (u *Upstream) Fetch(ctx context.Context) (git.ID, error) {
+func (u *Upstream) Fetch(ctx context.Context) (head git.ID, err error) {
+	err = u.gated(ctx, func(ctx context.Context) (err error) {
+		head, err = u.fetch(ctx)
+		return err
+	})
+	return head, err
+}
+
+func (u *Upstream) fetch(ctx context.Context) (git.ID, error) {
 	u.fetching.Lock()
 	defer u.fetching.Unlock()
 	waits := backoff.NewExponentialBackOff()
@@ -64,7 +81,7 @@ func (u *Upstream) Fetch(ctx context.Context) (git.ID, error) {
 
 // Watch fetches at each tick until ctx ends, and then calls fetched. It warns once of each outage.
 func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched func(), warn func(string)) {
-	for failing, seen := false, u.latest.Load(); ; seen = u.latest.Load() {
+	for failing, seen := false, u.latest.Load(); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -74,7 +91,7 @@ func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched fu
 		if u.latest.Load() == seen { // or a submission has just fetched
 			_, err = u.Fetch(ctx)
 		}
-		if err == nil {
+		if seen = u.latest.Load(); err == nil {
 			fetched()
 		} else if !failing && ctx.Err() == nil {
 			warn(fmt.Sprintf("%v; the node goes on with what it has, and keeps trying", err))

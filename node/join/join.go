@@ -20,6 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/node/statefile"
@@ -149,7 +150,7 @@ func (p *Project) download(ctx context.Context) error {
 	}
 	defer func() { _ = os.RemoveAll(partial.Dir) }()
 	// Old versions of files are most of a repository, and are never needed.
-	args := []string{"clone", "--quiet", "--single-branch", "--no-tags", "--no-local", "--filter=blob:none", "--origin=origin"}
+	args := []string{"clone", "--quiet", "--no-checkout", "--single-branch", "--no-tags", "--no-local", "--filter=blob:none", "--origin=origin"}
 	if p.Branch != "" {
 		args = append(args, "--branch="+p.Branch)
 	}
@@ -160,7 +161,14 @@ func (p *Project) download(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Through a link, the invite's folder could be one of the user's own projects.
+	head, err := partial.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	if err := follow.Unpack(ctx, partial, head, partial.Dir, filepath.Join(partial.Dir, ".git", "index")); err != nil {
+		return err
+	}
+	// The invite's folder could be outside the clone, in one of the user's own projects.
 	top, _ := filepath.EvalSymlinks(partial.Dir)
 	root, err := lake.Locate(filepath.Join(partial.Dir, p.Root))
 	if err != nil || root.Repo != top || branch == "" {

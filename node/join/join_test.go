@@ -3,18 +3,22 @@ package join_test
 import (
 	"crypto/ed25519"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/adrg/xdg"
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
 	"github.com/qedmesh/qedmesh/node/join"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 )
 
 // installer stands for micromamba, and makes what passes for a toolchain.
@@ -128,4 +132,38 @@ func TestAStrangersToolchainIsNotInstalled(t *testing.T) {
 	newDonor(t)
 	_, err := setUp(t, inviteTo(newProject(t, "someone/lean4:v4.1.0")), "")
 	require.Equal(t, fault.No, fault.StatusOf(err))
+}
+
+func TestNothingInTheCloneLeadsOutOfIt(t *testing.T) {
+	outside := newDonor(t)
+	repo := gittest.New(t, map[string]string{"lean/lakefile.toml": "", "lean-toolchain": "leanprover/lean4:v4.1.0", "lean/.lake/a": ""})
+	for name, target := range map[string]string{
+		"lean/.lake/packages": outside, "lean/lake-manifest.json": outside, "lean/Above.lean": "../../joined.json",
+		"lean/Config.lean": "../.git/config", "lean/lean-toolchain": "../lean-toolchain",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(repo.Dir, name)))
+	}
+	gittest.Run(t, repo, "config", "uploadpack.allowFilter", "true")
+	gittest.Commit(t, repo, nil)
+	project, err := setUp(t, inviteTo(repo), "")
+	require.NoError(t, err)
+	left, err := fs.Glob(os.DirFS(project.LakeDir()), "*")
+	require.NoError(t, err)
+	require.Equal(t, []string{"lakefile.toml", "lean-toolchain"}, left)
+	require.True(t, lake.Fetched(project.LakeDir()))
+	require.False(t, lake.Fetched(repo.Dir))
+}
+
+func TestLeavingKeepsALeanThatAnotherProjectHasMovedTo(t *testing.T) {
+	newDonor(t)
+	const pin = "leanprover/lean4:v4.1.0"
+	leaving, err := setUp(t, inviteTo(newProject(t, pin)), "")
+	require.NoError(t, err)
+	staying, err := setUp(t, inviteTo(newProject(t, pin)), "")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(staying.LakeDir(), "lean-toolchain"), []byte("leanprover/lean4:v4.0.0"), 0o600))
+	require.NoError(t, os.CopyFS(follow.TreeIn(staying.Dir), fstest.MapFS{"lean/lean-toolchain": {Data: []byte(pin)}}))
+	removed, err := leaving.Remove()
+	require.NoError(t, err)
+	require.Equal(t, []string{leaving.Dir}, removed)
 }

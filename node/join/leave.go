@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -36,9 +37,12 @@ func (p *Project) Remove() (removed []string, err error) {
 	return append(removed, p.Dir), os.RemoveAll(p.Dir)
 }
 
+// uses asks both the clone, whose Lean the node starts with, and the checkout that keeps up with upstream.
 func (p *Project) uses(root string) bool {
-	lean, err := toolchain.Find(p.LakeDir())
-	return err == nil && lean.Root == root
+	return slices.ContainsFunc([]string{p.LakeDir(), filepath.Join(follow.TreeIn(p.Dir), p.Root)}, func(dir string) bool {
+		lean, err := toolchain.Find(dir)
+		return err == nil && lean.Root == root
+	})
 }
 
 func sameFolder(a, b string) bool {

@@ -42,6 +42,13 @@ var denial = regexp.MustCompile(`Authentication failed|could not read Username|P
 // Denied reports whether a remote refused our credentials.
 func (e *Error) Denied() bool { return denial.MatchString(e.Message) }
 
+var absence = regexp.MustCompile(`(?i)repository ('.*' )?not found|does not appear to be a git repository|find remote ref|not our ref`)
+
+// Transient reports whether a remote failed in a way that waiting may mend.
+func (e *Error) Transient() bool {
+	return slices.Contains([]string{"ls-remote", "fetch", "clone"}, e.Command) && !e.Denied() && !absence.MatchString(e.Message)
+}
+
 // Run runs git and returns its output without the last newline. A caller puts
 // "--end-of-options" or "--" before any argument that it did not write itself.
 func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
@@ -55,7 +62,7 @@ func (r Repo) with(env ...string) Repo {
 }
 
 func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.hooksPath=" + os.DevNull}, args)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(noHooks, args)...)
 	cmd.Dir = r.Dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), quiet, r.env, r.credentials())
 	cmd.Stdin = bytes.NewReader(input)
@@ -81,6 +88,8 @@ func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, e
 		return nil, fmt.Errorf("git %s: %w", args[0], err)
 	}
 }
+
+var noHooks = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
 
 var quiet = []string{
 	"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",

@@ -1,0 +1,89 @@
+package follow_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node/follow"
+	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
+)
+
+func link(t *testing.T, target, dir, name string) {
+	path := filepath.Join(dir, name)
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
+	require.NoError(t, os.RemoveAll(path))
+	require.NoError(t, os.Symlink(target, path))
+}
+
+func commitLink(t *testing.T, repo git.Repo, target, name string) {
+	link(t, target, repo.Dir, name)
+	gittest.Run(t, repo, "add", "--force", name)
+	gittest.Commit(t, repo, nil)
+}
+
+func TestUpstreamPutsNothingWhereBuildsWrite(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{"a": ""})
+	w.open()
+	built := filepath.Join(w.checkout.Dir(), ".lake/build")
+	require.NoError(t, os.MkdirAll(built, 0o750))
+	commitLink(t, w.upstream, ".lake/build", "repointable")
+	commitLink(t, w.upstream, ".", ".lake")
+	commitLink(t, w.upstream, "..", "sub/.lake/packages")
+	w.open()
+	require.DirExists(t, built)
+	require.NoFileExists(t, filepath.Join(w.checkout.Dir(), "repointable"))
+	require.NoDirExists(t, filepath.Join(w.checkout.Dir(), "sub"))
+}
+
+func TestALinkInPlaceOfTheBuildFolderIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	dep := gittest.New(t, nil)
+	for name, target := range (files{".lake": ".", ".lake/packages": ".."}) {
+		w := newWorld(t, files{})
+		w.open()
+		link(t, target, w.checkout.Dir(), name)
+		gittest.Commit(t, w.upstream, requiring("mathlib", dep.Dir, headOf(t, dep)))
+		_, err := follow.Open(t.Context(), w.options)
+		require.Regexp(t, "not a plain folder|escapes", err)
+		require.NoDirExists(t, filepath.Join(w.checkout.Dir(), "mathlib"))
+		require.NoDirExists(t, filepath.Join(w.options.Dir, "downloads"))
+	}
+}
+
+func TestOnlyTheUsersOwnPackagesFolderIsShared(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, files{})
+	w.open()
+	require.Len(t, w.checkout.Shared(), 1)
+	w.options.Joined = true
+	w.open()
+	require.Empty(t, w.checkout.Shared())
+	w.options.Joined = false
+	commitLink(t, w.clone, t.TempDir(), ".lake/packages")
+	w.open()
+	require.Empty(t, w.checkout.Shared())
+}
+
+func TestGitNeverRunsInAPackageThatABuildCouldWrite(t *testing.T) {
+	t.Parallel()
+	dep := gittest.New(t, files{"a": "1"})
+	w := newWorld(t, requiring("dep", dep.Dir, headOf(t, dep)))
+	w.open()
+	packages, marker := filepath.Join(w.checkout.Dir(), ".lake/packages"), filepath.Join(t.TempDir(), "ran")
+	planted := git.Repo{Dir: filepath.Join(packages, "dep")}
+	for _, setting := range []string{"core.fsmonitor", "filter.f.clean"} {
+		gittest.Run(t, planted, "config", setting, "touch "+marker+"; cat")
+	}
+	gittest.Run(t, planted, "status")
+	for name, content := range (files{".gitattributes": "* filter=f\n", "a": "2"}) {
+		require.NoError(t, os.WriteFile(filepath.Join(planted.Dir, name), []byte(content), 0o600))
+	}
+	link(t, packages, w.clone.Dir, ".lake/packages")
+	w.open()
+	require.NoFileExists(t, marker)
+}
