@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -78,7 +79,7 @@ func (c *catalog) read(ctx context.Context) ([]node.File, error) {
 		}
 		files = append(files, node.File{Path: goal.File, Goals: []node.Goal{goal}})
 	}
-	return slices.Concat(files, c.records.problems(), c.index.problems(), c.statements.problems()), nil
+	return slices.Concat(files, c.recordProblems(indexed), c.index.problems(), c.statements.problems()), nil
 }
 
 func pinnedToolchain(root string) string {
@@ -122,6 +123,19 @@ func (c *catalog) proved() []crdt.Task {
 		}
 	}
 	return slices.Sorted(maps.Keys(proved))
+}
+
+// recordProblems puts each record's problem on its goal's file, so that the goal
+// is known to be missing for the while, and not gone.
+func (c *catalog) recordProblems(indexed map[crdt.Task]bool) []node.File {
+	files := c.records.problems()
+	for i, file := range files {
+		stem := strings.TrimSuffix(path.Base(file.Path), recordExt)
+		if id := crdt.Task(stem); IsID(stem) && !indexed[id] {
+			files[i] = node.File{Path: leanPath(id), Problem: "its record " + file.Path + ": " + file.Problem}
+		}
+	}
+	return files
 }
 
 func (f *folder[T]) problems() []node.File {
