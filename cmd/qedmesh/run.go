@@ -77,6 +77,9 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	if err != nil {
 		return err
 	}
+	if !c.Bool("json") {
+		d.Welcome()
+	}
 	stopWatching := display.watch(context.WithoutCancel(c.Context), d.Client())
 	summary, err := d.Run(c.Context)
 	stopWatching()
