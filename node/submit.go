@@ -214,6 +214,10 @@ func (n *Node) awaitsForge() bool {
 	return n.submitting.outbox != nil && n.submitting.outbox.Busy()
 }
 
+// TrustedAnchors returns the anchors whose records count, retired ones too: what
+// another node must trust in order to submit the proofs that this one would.
+func (n *Node) TrustedAnchors() []crdt.Key { return slices.Clone(n.leases.trust.keys) }
+
 // Outbox describes the node's pull requests. It is nil if the node does not submit.
 func (n *Node) Outbox() *outbox.Status {
 	if n.submitting.outbox == nil {

@@ -48,11 +48,11 @@ func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config
 	if !follows && config.Mesh != node.OpenMesh {
 		return nil
 	}
-	f.upstream = &follow.Upstream{Attempts: d.project.settings.FetchAttempts, Backoff: d.project.settings.FetchBackoff}
+	f.upstream = &follow.Upstream{Attempts: d.project.settings.FetchAttempts, Backoff: d.project.settings.FetchBackoff, Gate: d.caps.whileAllowed}
 	if !follows {
 		return f.guardTree(ctx)
 	}
-	if err := f.findUpstream(ctx); err != nil {
+	if err := d.untilReached(ctx, f.findUpstream); err != nil {
 		return err
 	}
 	return f.openCheckout(ctx, config)
@@ -62,7 +62,7 @@ func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config
 func (f *followService) guardTree(ctx context.Context) error {
 	d := f.d
 	if !d.visiting { // a mere look waits for no network, and releases nothing
-		if err := f.findUpstream(ctx); err != nil {
+		if err := d.untilReached(ctx, f.findUpstream); err != nil {
 			return err
 		}
 		if _, err := f.upstream.Fetch(ctx); err != nil {
@@ -87,6 +87,9 @@ func (f *followService) findUpstream(ctx context.Context) (err error) {
 	if f.site, err = forge.Locate(ctx, f.clone, os.Getenv); err != nil {
 		return err
 	}
+	if f.site.Ignored != "" {
+		f.d.warn(f.site.Ignored)
+	}
 	f.clone = f.site.Authorize(f.clone)
 	f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, f.site.Upstream, f.site.Branch
 	return nil
@@ -99,13 +102,17 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config) e
 		return err
 	}
 	options := follow.Options{
-		Upstream: f.upstream, Dir: filepath.Join(d.home.dir, "upstream"), Project: folder,
-		Stay: d.visiting && d.project.joined != nil, Supervisor: d.supervisor, Tell: d.warn,
+		Upstream: f.upstream, Dir: follow.DirIn(d.home.dir), Project: folder, Joined: d.project.joined != nil,
+		Stay: d.visiting && d.project.joined != nil, Supervisor: d.supervisor, Tell: d.note, Warn: d.warn,
 	}
 	if joined := d.project.joined; joined != nil {
 		options.Install = func(ctx context.Context, dir string) error { return joined.InstallLean(ctx, dir, io.Discard) }
 	}
-	if f.checkout, err = follow.Open(ctx, options); err != nil {
+	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
+		f.checkout, err = follow.Open(ctx, options)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	f.shared = f.checkout.Shared()

@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge"
 	"github.com/qedmesh/qedmesh/node/forge/git"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
 // SubmitOptions are the user's choices about pull requests.
@@ -35,6 +36,9 @@ type submitService struct {
 
 func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) error {
 	handOverRoute.Serve(d.routes, d.handOver)
+	if err := d.recallTrust(); err != nil {
+		return err
+	}
 	options := d.options.Submit
 	if !options.Enabled {
 		return nil
@@ -49,11 +53,10 @@ func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) err
 	d.onClose(state.Close)
 	s.d, s.state, s.ready = d, state, make(chan struct{}, 1)
 
-	s.driver, err = forge.NewDriver(ctx, d.follow.site, d.convention(), forge.Workspace{
-		Clone:  d.follow.clone,
-		At:     d.atUpstream,
-		Fill:   d.follow.pool.Fill,
-		Source: d.store.Blob,
+	workspace := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: d.follow.pool.Fill, Source: d.store.Blob}
+	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
+		s.driver, err = forge.NewDriver(ctx, d.follow.site, d.convention(), workspace)
+		return err
 	})
 	if err != nil {
 		return err
@@ -114,8 +117,25 @@ func (s *submitService) run(ctx context.Context) error {
 			break
 		}
 		if next.Call != nil {
-			s.d.post(node.ForgeAnswered(s.driver.Do(ctx, *next.Call)))
+			s.d.post(node.ForgeAnswered(s.call(ctx, *next.Call)))
 		}
 	}
 	return nil
+}
+
+// call waits until the caps allow work. A look that they cut short starts again,
+// so that no view is half from before a pause; other calls do not bear repeating.
+func (s *submitService) call(ctx context.Context, call outbox.Call) (result outbox.Result) {
+	err := s.d.caps.whileAllowed(ctx, func(allowed context.Context) error {
+		if call.Kind != outbox.Look {
+			result = s.driver.Do(ctx, call)
+			return nil
+		}
+		result = s.driver.Do(allowed, call)
+		return allowed.Err()
+	})
+	if err != nil {
+		return outbox.Result{Failure: &outbox.Failure{Message: err.Error()}}
+	}
+	return result
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
 const handOverRoute api.Route[api.None, handOver] = "submit"
@@ -22,6 +23,7 @@ type handOver struct {
 	Outbox *outbox.Status
 
 	Project, Agent string
+	Anchors        []string // without them, receipts would not count and strict goals would not be known
 	Records, Blobs [][]byte
 }
 
@@ -41,6 +43,7 @@ func Submit(ctx context.Context, options Options) (*outbox.Status, error) {
 		// That node has neither our token nor, perhaps, a checkout of upstream.
 		// One of our own does the work beside it, with the same outbox.
 		options.Data, options.Repo, options.Agent = filepath.Join(data, "submit"), held.Project, held.Agent
+		options.Anchor.Trust = held.Anchors
 	}
 	records := make([]*crdt.Record, len(held.Records))
 	for i, encoded := range held.Records {
@@ -59,10 +62,21 @@ func Submit(ctx context.Context, options Options) (*outbox.Status, error) {
 
 func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 	if d.options.Submit.Enabled {
-		status, err := d.awaitOutbox(ctx)
-		return handOver{Outbox: status}, err
+		var held handOver
+		err := d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
+			held.Outbox, err = d.awaitOutbox(ctx)
+			return err
+		})
+		return held, err
 	}
 	held := handOver{Project: d.project.dir, Agent: d.home.agent}
+	anchors, err := ask(ctx, d, (*node.Node).TrustedAnchors)
+	if err != nil {
+		return held, err
+	}
+	for _, key := range anchors {
+		held.Anchors = append(held.Anchors, key.String())
+	}
 	records, err := askFresh(ctx, d, (*node.Node).Records)
 	for _, record := range records {
 		if record.Durable() {
@@ -79,6 +93,20 @@ func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 		}
 	}
 	return held, err
+}
+
+// recallTrust gives a command such as submit or apply the anchors that the last
+// run was told to trust, so that both count the same proofs.
+func (d *Daemon) recallTrust() error {
+	path, trust := filepath.Join(d.home.dir, "trust.json"), &d.options.Anchor.Trust
+	command := d.visiting || d.options.Workers == 0 && !d.options.Anchor.Serve
+	if command && len(*trust) == 0 {
+		return statefile.Load(path, trust)
+	}
+	if _, err := parseKeys("--anchor", *trust); err != nil || command {
+		return err
+	}
+	return statefile.Save(path, *trust)
 }
 
 // awaitOutbox has the outbox look at the forge, and waits until it has done all that it can.

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/forge/git"
 )
 
 // requestTimeout is well past the ten seconds after which GitHub gives up on a request itself.
@@ -127,6 +128,18 @@ func statusOf(err error) int {
 		return refused.status
 	}
 	return 0
+}
+
+// Outage reports whether waiting may mend err, and the least time to wait.
+func Outage(err error) (wait time.Duration, passing bool) {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return max(time.Until(refused.limited), 0), !refused.limited.IsZero() || refused.status >= http.StatusInternalServerError
+	}
+	if failed, ok := errors.AsType[*git.Error](err); ok {
+		return 0, failed.Transient()
+	}
+	_, unanswered := errors.AsType[*url.Error](err)
+	return 0, unanswered
 }
 
 // explain turns the client's error into one that says what to do about it.

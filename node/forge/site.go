@@ -24,6 +24,8 @@ type Site struct {
 	Upstream string // the URL of the repository whose branch decides
 	Branch   string
 	Fork     string // the URL that we push to, which may be Upstream
+	// Ignored says why a setting of the user's had no effect, if one had none.
+	Ignored string
 
 	server         *server // nil unless upstream is on GitHub
 	upstream, fork repoName
@@ -45,6 +47,26 @@ const upstreamVariable = "UNSORRY_UPSTREAM"
 // Locate finds a clone's upstream: the repository in UNSORRY_UPSTREAM, else the
 // remote called upstream, else the fork's parent on GitHub, else origin itself.
 func Locate(ctx context.Context, clone git.Repo, getenv func(string) string) (*Site, error) {
+	named := strings.TrimSpace(getenv(upstreamVariable))
+	site, err := locate(ctx, clone, getenv, named)
+	if err != nil || named == "" {
+		return site, err
+	}
+	// A variable that is exported for one project reaches every other.
+	if related, err := site.Authorize(clone).SharesHistory(ctx, site.Upstream); err != nil {
+		return nil, fmt.Errorf("compare %s with this clone: %w", upstreamVariable, err)
+	} else if related {
+		return site, nil
+	}
+	ignored := fmt.Sprintf("%s is ignored, since %s shares no history with this clone", upstreamVariable, git.Redact(site.Upstream))
+	if site, err = locate(ctx, clone, getenv, ""); err != nil {
+		return nil, fmt.Errorf("%s; %w", ignored, err)
+	}
+	site.Ignored = ignored
+	return site, nil
+}
+
+func locate(ctx context.Context, clone git.Repo, getenv func(string) string, named string) (*Site, error) {
 	remotes, err := clone.Remotes(ctx)
 	if err != nil {
 		return nil, err
@@ -60,7 +82,6 @@ func Locate(ctx context.Context, clone git.Repo, getenv func(string) string) (*S
 	site := &Site{Fork: anchored(clone, fork), Upstream: anchored(clone, cmp.Or(remotes["upstream"], fork))}
 	site.fork, _ = server.repoAt(site.Fork)
 
-	named := strings.TrimSpace(getenv(upstreamVariable))
 	if name, short := parseRepoName(named); short {
 		site.Upstream = server.urlBeside(site.Fork, name)
 	} else if named != "" {

@@ -2,6 +2,7 @@ package forge_test
 
 import (
 	"cmp"
+	"net/http"
 	"path/filepath"
 	"testing"
 
@@ -33,6 +34,12 @@ func TestUpstreamIsFound(t *testing.T) {
 
 	env["UNSORRY_UPSTREAM"] = "second/project"
 	require.Equal(t, hub.URL+"/second/project.git", upstream())
+
+	env["UNSORRY_UPSTREAM"] = gittest.New(t, map[string]string{"another": "project"}).Dir
+	site, err := forge.Locate(t.Context(), clone, getenv(t, env))
+	require.NoError(t, err)
+	require.Equal(t, elsewhere.Dir, site.Upstream)
+	require.Contains(t, site.Ignored, "shares no history")
 }
 
 func TestWhatTheUserMustFixIsSaidAtTheStart(t *testing.T) {
@@ -56,4 +63,23 @@ func TestWhatTheUserMustFixIsSaidAtTheStart(t *testing.T) {
 	}
 	_, err := forge.Locate(t.Context(), gittest.New(t, project), getenv(t, nil))
 	require.ErrorContains(t, err, "git remote add origin")
+}
+
+func TestOnlyAnOutageIsWorthWaitingFor(t *testing.T) {
+	hub := githubtest.New(t, project)
+	clone, env := hub.Fork("first")
+	for status, want := range map[int]bool{0: true, 429: true, 502: true, 401: false, 404: false} {
+		hub.Intercept(func(_ string, w http.ResponseWriter, _ *http.Request, _ func(http.ResponseWriter)) {
+			if status == 0 {
+				panic(http.ErrAbortHandler)
+			}
+			w.WriteHeader(status)
+		})
+		_, byAPI := forge.Locate(t.Context(), clone, getenv(t, env))
+		_, byGit := clone.DefaultBranch(t.Context(), "origin")
+		for _, err := range []error{byAPI, byGit} {
+			_, passing := forge.Outage(err)
+			require.Equal(t, want, passing, err)
+		}
+	}
 }

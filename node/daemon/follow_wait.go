@@ -1,0 +1,53 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/qedmesh/qedmesh/node/forge"
+)
+
+const (
+	allowancePoll     = 100 * time.Millisecond
+	longestOutageWait = 5 * time.Minute
+)
+
+// whileAllowed does work that uses the network only while the caps allow work.
+// If they stop it, it starts again once they allow it, so it must bear repeating.
+func (s *capService) whileAllowed(ctx context.Context, work func(context.Context) error) error {
+	for {
+		if err := s.unlessPaused(ctx, work); !errors.Is(err, errPaused) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(allowancePoll):
+		}
+	}
+}
+
+// untilReached does a step of starting that needs upstream. A node that is to run
+// until it is stopped waits out an outage; any other has somebody waiting for its end.
+func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) error) error {
+	waits := backoff.NewExponentialBackOff()
+	waits.InitialInterval, waits.Multiplier, waits.MaxInterval = time.Second, 2, longestOutageWait
+	for {
+		err := d.caps.whileAllowed(ctx, step)
+		wait, passing := forge.Outage(err)
+		if !passing || d.visiting || d.options.UntilIdle || ctx.Err() != nil {
+			return err
+		}
+		wait += waits.NextBackOff()
+		d.warn(fmt.Sprintf("%v; trying again in %v", err, wait.Round(time.Second)))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
