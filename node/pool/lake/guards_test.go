@@ -131,3 +131,11 @@ func TestAPausedNodeLetsOthersBuild(t *testing.T) {
 	require.NoError(t, <-done)
 	require.Equal(t, 2, runs)
 }
+
+func TestAFetchedTreeIsNeverTrusted(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFiles(t, dir, map[string]string{"lakefile.toml": lakefile, ".git/HEAD": ""})
+	require.NoError(t, MarkFetched(dir))
+	require.False(t, open(t, Options{Dir: dir, Data: t.TempDir(), Trusted: true}).lake.trusted)
+}

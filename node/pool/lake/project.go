@@ -26,7 +26,7 @@ type Options struct {
 	Data    string // where scans are cached and scratch copies made
 	Workers int    // by default one a core
 	// Trusted lets Lake run with the user's rights, as it would from their shell.
-	// Otherwise it has no network, and writes only under .lake.
+	// Otherwise, and always in a fetched tree, it has no network, and writes only under .lake.
 	Trusted bool
 	// Shared lists folders outside the repository that Lake and the workers may read.
 	Shared []string
@@ -59,6 +59,7 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Trusted = options.Trusted && !Fetched(root.Lake)
 	p := &Project{root: root, width: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), files: map[string]*File{}}
 	if p.data, err = filepath.Abs(options.Data); err != nil {
 		return nil, err
