@@ -62,6 +62,12 @@ func cpuSeconds(b *testing.B, running *sysprocess.Process) float64 {
 	return times.User + times.System
 }
 
+func reportMemory(b *testing.B, running *sysprocess.Process) {
+	memory, err := running.MemoryInfo()
+	require.NoError(b, err)
+	b.ReportMetric(float64(memory.RSS)/1e6, "MB-resident")
+}
+
 // checkSignatures returns what ed25519 alone takes over the set, on one core.
 func checkSignatures(b *testing.B, set *crdt.Set) (cpu float64, wall time.Duration) {
 	self := inspect(b, os.Getpid())
@@ -134,6 +140,7 @@ func catchUp(b *testing.B, set *crdt.Set, roundTrip time.Duration) (cpu float64,
 	source.SetOffline(false)
 	started := tutor(source, set, gossip.KeyOf(key).Compare(newcomer) < 0, newcomer)
 	cpu, wall = cpuSeconds(b, measured)-before, time.Since(started)
+	reportMemory(b, measured)
 
 	// Two equal sets end their exchange in silence.
 	trafficOnceQuiet := func() uint64 {
@@ -227,9 +234,7 @@ func BenchmarkIdleNode(b *testing.B) {
 		time.Sleep(watched)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(100*(cpuSeconds(b, measured)-cpu)/watched.Seconds(), "%core")
-		memory, err := measured.MemoryInfo()
-		require.NoError(b, err)
-		b.ReportMetric(float64(memory.RSS)/1e6, "MB-resident")
+		reportMemory(b, measured)
 		status := u.peek()
 		require.Equal(b, 2, status.Peers)
 		b.ReportMetric(float64(max(status.Mesh.BytesIn-traffic.BytesIn, status.Mesh.BytesOut-traffic.BytesOut))/watched.Seconds(), "B/s")
