@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // path names a setting. An entry of an array of tables is named by its index.
@@ -29,7 +30,7 @@ func errorAt(line int, problem string) error {
 }
 
 // explain rewrites the TOML library's error for the person who wrote the file.
-func explain(err error) error {
+func explain(text string, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &unknown.Errors[0]
 		line, _ := first.Position()
@@ -43,6 +44,11 @@ func explain(err error) error {
 	line, _ := syntax.Position()
 	if want := expected(syntax.Key()); want != "" && strings.HasPrefix(problem, "cannot") {
 		return errorAt(line, fmt.Sprintf("%s has the wrong type: write %s", strings.Join(syntax.Key(), "."), want))
+	}
+	if lines := strings.Split(text, "\n"); line <= len(lines) {
+		if flaw := usertext.Flaw(lines[line-1]); flaw != nil {
+			return errorAt(line, flaw.Error())
+		}
 	}
 	return errorAt(line, problem+`: this is TOML, in which text and goal ids go in "quotes"`)
 }

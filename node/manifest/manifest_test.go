@@ -51,6 +51,7 @@ func TestEverySavedFormReadsAlike(t *testing.T) {
 	require.NoError(t, err)
 	for name, text := range map[string]string{
 		"plain": full, "bom": "\ufeff" + full, "crlf": strings.ReplaceAll(full, "\n", "\r\n"), "utf16": utf16,
+		"cr": strings.ReplaceAll("# a comment\n"+full, "\n", "\r"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
@@ -103,6 +104,8 @@ func TestErrorsGiveTheLineAndTheFix(t *testing.T) {
 		"[donor]\nmax_temp = 120":                   `:1: there is no setting "donor"`,
 		"[leases]\nstrict = \"A:*\"":                ":2: leases.strict has the wrong type: write a list",
 		"[leases]\nattempts = \"3\"":                ":2: leases.attempts has the wrong type: write a whole number",
+		"[leases]\nattempts\u00a0= 3":               ":2: this line has a no-break or other special space (U+00A0)",
+		"[leases]\r\rattempts = 0":                  ":3: attempts is 0",
 		"[leases]\n\nattempts = 0":                  ":3: attempts is 0: choose from 1 to 100",
 		"[leases]\nstrict = [\"A:[\"]":              `:2: "A:[" is not a glob`,
 		"[people]\ngrace = \"2 days\"":              `:2: "2 days" is not a duration`,

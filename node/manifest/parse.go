@@ -1,22 +1,21 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/multiformats/go-multiaddr"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 const formatVersion = 1
@@ -64,22 +63,22 @@ func Parse(data []byte) (*Manifest, error) {
 	if len(data) > MaxBytes {
 		return nil, fault.Usagef("%s is over %d bytes: name goals with globs", Name, MaxBytes)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := usertext.Decode(data)
 	if err != nil {
 		return nil, fault.Usagef("%s: %w: save it as UTF-8", Name, err)
 	}
 	policy := anchor.DefaultPolicy()
 	doc := document{Version: formatVersion}
 	doc.Leases.Attempts, doc.Leases.PerActor, doc.Leases.PerProject = policy.Attempts, policy.PerActor, policy.PerProject
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc)
-	check := checker{text: text}
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc)
+	check := checker{text: []byte(text)}
 	// A newer file is likely to have unknown settings too; its version explains them.
 	if doc.Version != formatVersion {
 		check.fail(path{"version"}, "version %d is not version %d, which this qedmesh reads: upgrade qedmesh", doc.Version, formatVersion)
 		return nil, check.err
 	}
 	if err != nil {
-		return nil, explain(err)
+		return nil, explain(text, err)
 	}
 
 	manifest := &Manifest{Mesh: doc.Mesh.ID, Seeds: check.seeds(&doc), Anchors: check.anchors(&doc)}

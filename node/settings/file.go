@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // maxBytes bounds the config file.
@@ -59,21 +58,20 @@ func load(commands []*cli.Command) (file, error) {
 	return f, nil
 }
 
-// lineEnds covers all that editors show as a new line. Left alone, the rarer
-// ones would let a comment swallow the settings after it.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
-
 func readText(path string) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(f, maxBytes+1))
+	if err != nil {
+		return "", err
+	}
 	if len(data) > maxBytes {
 		return "", fmt.Errorf("%s is over %d KiB; is it the right file?", path, maxBytes>>10)
 	}
-	return lineEnds.Replace(string(data)), err
+	return usertext.Decode(data)
 }
 
 // misnamed reports settings that exist but would not be read.

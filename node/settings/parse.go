@@ -1,14 +1,16 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // parse lists the keys of a TOML document, or returns the line at fault. It
@@ -80,14 +82,9 @@ var assignment = regexp.MustCompile(`^[\s\p{Zs}-]*([A-Za-z][\w.-]*)[\s\p{Zs}]*[=
 
 // advise turns a syntax error into its likely fix.
 func advise(line, message string) error {
-	switch {
-	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
-		return errors.New("this is not UTF-8 text; save the file as UTF-8")
-	case strings.HasPrefix(line, `{\rtf`):
-		return errors.New("this is rich text; save the file as plain text")
-	}
-	if match := assignment.FindStringSubmatch(line); match != nil {
+	flaw := usertext.Flaw(line)
+	if match := assignment.FindStringSubmatch(line); match != nil && (flaw == nil || errors.Is(flaw, usertext.ErrOddSpace)) {
 		return fmt.Errorf("this is not TOML; write %s = %q", match[1], strings.Trim(match[2], `"'“”„‘’«»`))
 	}
-	return fmt.Errorf(`this is not TOML (%s); write key = "value"`, message)
+	return cmp.Or(flaw, fmt.Errorf(`this is not TOML (%s); write key = "value"`, message))
 }
