@@ -70,12 +70,13 @@ type leasing struct {
 
 // goalLease is a goal's standing with the anchor.
 type goalLease struct {
-	strict  bool
-	tenure  *tenure
-	refusal *anchor.Answer // the last, until a lease is granted
-	rest    time.Duration
-	until   crdt.Time
-	told    told
+	strict   bool
+	listed   bool // the node's own ledger has heard of the goal
+	tenure   *tenure
+	refusal  *anchor.Answer // the last, until a lease is granted
+	rest     time.Duration
+	until    crdt.Time
+	standing *standing
 }
 
 // reviewLease starts a goal's review.

@@ -15,11 +15,25 @@ type serving struct {
 	poolRead bool
 }
 
-// told is what the ledger last heard of a goal.
-type told struct {
-	sent          bool
+// standing is what the ledger last heard of a goal that is not simply open.
+type standing struct {
 	blocked, done string
 	rejected      int
+}
+
+// hear notes that the ledger is told facts, and reports whether they are news to it.
+func (l *goalLease) hear(facts anchor.Goal) bool {
+	var before standing
+	if l.standing != nil {
+		before = *l.standing
+	}
+	now := standing{facts.Blocked, facts.Done, len(facts.Rejected)}
+	if now != before {
+		l.standing = new(now)
+	}
+	news := !l.listed || now != before
+	l.listed = true
+	return news
 }
 
 // Announced has an anchor's node sign and publish what its ledger has committed.
@@ -80,10 +94,9 @@ func (n *Node) feedLedger() {
 		case g == nil:
 			goals = append(goals, anchor.Goal{Subject: crdt.Subject{Task: task}, Gone: true})
 		case !n.secret(g):
-			facts := n.factsOf(g)
-			if now := (told{true, facts.Blocked, facts.Done, len(facts.Rejected)}); now != g.lease.told {
+			if facts := n.factsOf(g); g.lease.hear(facts) {
 				facts.Statement = crdt.Sum([]byte(g.Statement))
-				goals, g.lease.told = append(goals, facts), now
+				goals = append(goals, facts)
 			}
 		}
 	}

@@ -23,6 +23,8 @@ const (
 	lastCallRest  = 15 * time.Second
 	// hopefulTries is how many unanswered tries an idle node sits through.
 	hopefulTries = 4
+	// oversleep is how late a node must be for a lease's end to count as having slept.
+	oversleep = 10 * time.Second
 )
 
 // tenure is this node's dealings with the anchor over one attempt. It lasts
@@ -35,6 +37,8 @@ type tenure struct {
 	// By our clock, counted from when we sent the request: so we stop no later
 	// than the anchor expects, however late its answer came.
 	expires, renewAt crdt.Time
+	final            bool // expires is the hard deadline
+	outlasted        bool // the attempt was at work until then
 
 	request  anchor.Request // its Op is empty between renewals
 	inFlight bool
@@ -81,8 +85,10 @@ func (n *Node) endLease(attempt *job, outcome AttemptOutcome, proof *crdt.Record
 	case t == nil:
 	case proof != nil:
 		n.call(t, closing, anchor.Request{Op: anchor.Submit, Candidate: &proof.ID})
-	case attempt.cancelled:
-		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "stopped"})
+	case t.outlasted:
+		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "ran out of time"})
+	case attempt.cancelled: // which says nothing of the goal
+		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "stopped", Unused: true})
 	case outcome == NotFound:
 		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "found no proof"})
 	default:
@@ -131,6 +137,9 @@ func (n *Node) keepHolding(t *tenure) {
 		n.release(g)
 		n.markStale(g)
 		n.wakeAt(n.now)
+	case lapsed && t.final && !g.attempt.cancelled && n.limits.workers > 0 && n.now.Sub(t.expires) < oversleep:
+		t.outlasted = true
+		n.fence(g, "its hard deadline passed")
 	case lapsed:
 		n.fence(g, "its lease could not be renewed in time")
 	case t.request.Op == "" && n.due(t.renewAt):
@@ -185,6 +194,7 @@ func (n *Node) renewed(t *tenure, answer *anchor.Answer, granted bool) {
 		return
 	}
 	left := answer.Lease.Remaining
+	t.final = answer.Lease.Expires == answer.Lease.Deadline
 	t.stage, t.expires, t.renewAt = holding, t.sentAt.Add(left), n.now.Add(max(left/3, time.Second))
 }
 

@@ -35,7 +35,7 @@ func (r *rig) reply(to anchor.Request, answer anchor.Answer) {
 	r.step(node.Answered{ID: to.ID, Answer: &answer})
 }
 
-var minuteLease = anchor.Answer{Lease: &anchor.Status{Epoch: 7, Remaining: time.Minute}}
+var minuteLease = anchor.Answer{Lease: &anchor.Status{Epoch: 7, Remaining: time.Minute, Deadline: 1}}
 
 func (r *rig) takeLease() {
 	r.t.Helper()
@@ -85,7 +85,31 @@ func TestANodeStopsWhenItsLeaseIsLost(t *testing.T) {
 			require.Equal(t, 1, r.told(node.NoticeFenced))
 			require.Empty(t, r.last.Leases.Calls, "the slot is not released while the attempt still runs")
 			r.finish(node.Outage)
-			require.False(t, r.asked(anchor.Release).Unused)
+			require.True(t, r.asked(anchor.Release).Unused, "it is not the goal's failure")
+		})
+	}
+}
+
+// Folding@home #1529.
+func TestOnlyAnAttemptThatRanItsCourseIsCounted(t *testing.T) {
+	for name, test := range map[string]struct {
+		end     func(*rig)
+		counted bool
+	}{
+		"stopped":       {func(r *rig) { r.step(node.Stop{}) }, false},
+		"slept":         {func(r *rig) { r.now = r.now.Add(3 * time.Hour); r.step() }, false},
+		"hard deadline": {func(r *rig) { r.wait(time.Minute) }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := anchored(t)
+			r.read([]node.Goal{strictGoal})
+			r.reply(r.asked(anchor.Acquire), minuteLease)
+			last := *minuteLease.Lease
+			last.Expires = last.Deadline
+			r.reply(r.asked(anchor.Renew), anchor.Answer{Lease: &last})
+			test.end(r)
+			r.finish(node.Outage)
+			require.Equal(t, test.counted, !r.asked(anchor.Release).Unused)
 		})
 	}
 }

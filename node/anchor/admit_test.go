@@ -156,6 +156,23 @@ func TestOnlyAttemptsThatRanUseTheLifetimeBudget(t *testing.T) {
 	require.Equal(t, 1, r.do("anyone", inspect).Story.Spent)
 }
 
+// Folding@home #1529: a laptop sleeps for three hours in mid-attempt, five times.
+func TestSleepingThroughTheDeadlineUsesNoAttempt(t *testing.T) {
+	r := newRig(t, func(*anchor.Policy) {})
+	r.start("bob")
+	r.expect("", "bob", release)
+	for range 5 {
+		stopped := anchor.Request{Op: anchor.Release, Unused: true, Epoch: r.start("ann")}
+		r.wait(3 * time.Hour)
+		r.expect("", "ann", stopped)
+		r.expect("", "ann", stopped)
+	}
+	r.expect("", "ann", asAgent)
+	r.wait(time.Minute) // never acknowledged, so it is given back already
+	r.expect(anchor.Fenced, "ann", anchor.Request{Op: anchor.Release, Unused: true})
+	require.Equal(t, 1, r.do("anyone", inspect).Story.Spent)
+}
+
 func TestALateResultIsKeptAndSalvagedWithItsCredit(t *testing.T) {
 	r := newRig(t, func(p *anchor.Policy) { p.Attempts = 1 })
 	salvage := anchor.Request{Op: anchor.Salvage, Profile: crdt.Person}

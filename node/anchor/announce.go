@@ -1,6 +1,7 @@
 package anchor
 
 import (
+	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -30,10 +31,14 @@ func Coalesce(announcements []Announcement) (packed []Announcement) {
 	const leaseOverhead, room = 128, crdt.MaxRecordBytes - 256
 	var (
 		grants []Announcement
-		open   crdt.Grant
+		open   []crdt.Lease
 		life   time.Duration
 		size   int
 	)
+	seal := func() { // with a copy that has no spare room, since the node keeps it for the lease's life
+		grants = append(grants, Announcement{crdt.Grant{Leases: slices.Clone(open)}, life})
+		open, life, size = open[:0], 0, 0
+	}
 	for _, announcement := range announcements {
 		grant, isGrant := announcement.Body.(crdt.Grant)
 		if !isGrant {
@@ -42,13 +47,13 @@ func Coalesce(announcements []Announcement) (packed []Announcement) {
 		for _, lease := range grant.Leases {
 			needs := leaseOverhead + len(lease.Subject.Task) + len(lease.Name)
 			if size+needs > room {
-				grants, open, life, size = append(grants, Announcement{open, life}), crdt.Grant{}, 0, 0
+				seal()
 			}
-			open.Leases, life, size = append(open.Leases, lease), max(life, announcement.Life), size+needs
+			open, life, size = append(open, lease), max(life, announcement.Life), size+needs
 		}
 	}
 	if size > 0 {
-		grants = append(grants, Announcement{open, life})
+		seal()
 	}
 	return append(packed, grants...)
 }

@@ -39,6 +39,8 @@ type attempt struct {
 
 func (a *attempt) receipted() bool { return a.Signer != nil }
 
+func (a *attempt) acknowledged() bool { return a.Generation > 1 }
+
 func (a *attempt) ownedBy(call *Call) bool { return a.Owner == call.From && a.Name == call.Owner }
 
 func (a *attempt) state() crdt.LeaseState {
@@ -63,8 +65,32 @@ type history struct {
 	Forgotten crdt.Epoch
 	// Resolved is the operator's latest request, which a repeat must not carry out again.
 	Resolved RequestID
+}
 
-	alarm crdt.Time // of its entry in the ledger's timers
+// shelved is a history between the steps that edit it. Encoded, it takes half
+// the memory, and holds nothing that the garbage collector must follow.
+type shelved struct {
+	encoded []byte    // as in the store; nil until the history's first commit
+	alarm   crdt.Time // of its entry in the ledger's timers
+}
+
+// history returns name's as of now, or nil. Only edit may change it.
+func (l *Ledger) history(name crdt.Task) *history {
+	if h := l.step.after[name]; h != nil {
+		return h
+	}
+	return l.histories[name].decode()
+}
+
+func (s shelved) decode() *history {
+	if s.encoded == nil {
+		return nil
+	}
+	h := new(history)
+	if err := decoding.Unmarshal(s.encoded, h); err != nil {
+		panic(err) // we encoded it, or have decoded it before
+	}
+	return h
 }
 
 // keptAttempts bounds the ended attempts that a history keeps, results apart.
@@ -104,8 +130,7 @@ type task struct {
 func (l *Ledger) lookUp(name crdt.Task) task {
 	t := task{names: l.rules.names(name)}
 	for _, name := range t.names {
-		l.expire(name)
-		if h := l.histories[name]; h != nil {
+		if h := l.expire(name); h != nil {
 			t.histories = append(t.histories, h)
 		}
 	}
@@ -146,9 +171,8 @@ func (t task) spent() (spent int) {
 // edit is the one way to change a history. It changes a copy, so that a step can
 // be rolled back, and so a pointer taken before it shows the old state.
 func (l *Ledger) edit(name crdt.Task, change func(*history)) {
-	old := l.histories[name]
-	if _, saved := l.step.before[name]; !saved {
-		l.step.before[name] = old
+	old := l.history(name)
+	if l.step.after[name] == nil {
 		l.step.edited = append(l.step.edited, name)
 	}
 	edited := history{Task: name}
@@ -157,7 +181,8 @@ func (l *Ledger) edit(name crdt.Task, change func(*history)) {
 		edited.Attempts = slices.Clone(old.Attempts)
 	}
 	change(&edited)
-	l.put(name, &edited)
+	l.step.after[name] = &edited
+	l.index(name, old, &edited)
 }
 
 // change edits one attempt, tells the mesh if its state moves, and returns it.
@@ -176,13 +201,9 @@ func (l *Ledger) change(a *attempt, change func(*attempt)) (changed *attempt) {
 	return changed
 }
 
-// put replaces a history, or with nil removes it, and keeps the indexes in step.
-func (l *Ledger) put(name crdt.Task, h *history) {
-	var alarm crdt.Time
-	wasOccupied := false
-	if old := l.histories[name]; old != nil {
-		alarm, wasOccupied = old.alarm, l.count(old, -1)
-	}
+// index keeps the indexes in step with a history that replaces old. Either may be nil.
+func (l *Ledger) index(name crdt.Task, old, h *history) {
+	wasOccupied := old != nil && l.count(old, -1)
 	isOccupied := h != nil && l.count(h, +1)
 	if isOccupied && !wasOccupied {
 		l.occupied.Insert(name)
@@ -193,7 +214,6 @@ func (l *Ledger) put(name crdt.Task, h *history) {
 		delete(l.histories, name)
 		return
 	}
-	l.histories[name], h.alarm = h, alarm
 	l.schedule(h)
 }
 

@@ -1,7 +1,10 @@
 package anchor
 
 import (
+	"encoding/binary"
 	"slices"
+
+	"github.com/tidwall/btree"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -23,13 +26,28 @@ type Goal struct {
 
 // catalog is the pool as the anchor sees it. It is read again at every start.
 type catalog struct {
-	goals       map[crdt.Task]*Goal
-	byStatement map[crdt.Hash][]crdt.Task // sorted
+	goals       map[crdt.Task]listing
+	byStatement *btree.BTreeG[twin]
 	complete    bool
 }
 
+// listing is a Goal in little memory, since nearly all are simply open.
+type listing struct {
+	binding   crdt.Hash
+	statement uint64 // the start of its digest, which is enough for a suggestion
+	unusual   *Goal  // nil if the goal is simply open
+}
+
+type twin struct {
+	statement uint64
+	task      crdt.Task
+}
+
 func newCatalog() catalog {
-	return catalog{goals: map[crdt.Task]*Goal{}, byStatement: map[crdt.Hash][]crdt.Task{}}
+	less := func(a, b twin) bool {
+		return a.statement < b.statement || a.statement == b.statement && a.task < b.task
+	}
+	return catalog{goals: map[crdt.Task]listing{}, byStatement: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
 }
 
 // SetGoals adds, replaces or removes goals. Until the pool is complete, a goal
@@ -38,30 +56,39 @@ func (l *Ledger) SetGoals(goals []Goal, complete bool) {
 	c := &l.catalog
 	c.complete = complete
 	for _, goal := range goals {
-		if old := c.goals[goal.Task]; old != nil {
-			twins := c.byStatement[old.Statement]
-			i, _ := slices.BinarySearch(twins, goal.Task)
-			if c.byStatement[old.Statement] = slices.Delete(twins, i, i+1); len(twins) == 1 {
-				delete(c.byStatement, old.Statement)
-			}
+		if old, found := c.goals[goal.Task]; found {
+			c.byStatement.Delete(twin{old.statement, goal.Task})
 			delete(c.goals, goal.Task)
 		}
-		if !goal.Gone {
-			twins := c.byStatement[goal.Statement]
-			i, _ := slices.BinarySearch(twins, goal.Task)
-			c.goals[goal.Task], c.byStatement[goal.Statement] = &goal, slices.Insert(twins, i, goal.Task)
+		if goal.Gone {
+			continue
 		}
+		listed := listing{binding: goal.Binding, statement: binary.BigEndian.Uint64(goal.Statement[:])}
+		if goal.Blocked != "" || goal.Done != "" || goal.Merged || len(goal.Rejected) > 0 {
+			listed.unusual = new(goal)
+		}
+		c.goals[goal.Task] = listed
+		c.byStatement.Set(twin{listed.statement, goal.Task})
 	}
+}
+
+// get returns a goal, or nil. Its Statement may be left out.
+func (c *catalog) get(name crdt.Task) *Goal {
+	listed, found := c.goals[name]
+	if !found || listed.unusual != nil {
+		return listed.unusual
+	}
+	return &Goal{Subject: crdt.Subject{Task: name, Binding: listed.binding}}
 }
 
 // find returns the goal that a request for name means: its own if it has one,
 // since an alias may be a second hole, and otherwise the first of the task's.
 func (c *catalog) find(name crdt.Task, t task) *Goal {
-	if goal := c.goals[name]; goal != nil {
+	if goal := c.get(name); goal != nil {
 		return goal
 	}
 	for _, other := range t.names {
-		if goal := c.goals[other]; goal != nil {
+		if goal := c.get(other); goal != nil {
 			return goal
 		}
 	}
@@ -71,12 +98,12 @@ func (c *catalog) find(name crdt.Task, t task) *Goal {
 // similar returns a few other tasks that have goal's statement.
 func (c *catalog) similar(goal *Goal, t task) (others []crdt.Task) {
 	const most = 8
-	for _, twin := range c.byStatement[goal.Statement] {
-		if !slices.Contains(t.names, twin) {
-			if others = append(others, twin); len(others) == most {
-				break
-			}
+	statement := c.goals[goal.Task].statement
+	c.byStatement.Ascend(twin{statement: statement}, func(other twin) bool {
+		if other.statement == statement && !slices.Contains(t.names, other.task) {
+			others = append(others, other.task)
 		}
-	}
+		return other.statement == statement && len(others) < most
+	})
 	return others
 }

@@ -1,6 +1,7 @@
 package anchor
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
 	"time"
@@ -91,17 +92,18 @@ func (l *Ledger) due(a *attempt) crdt.Time {
 	}
 }
 
-// expire applies the clocks that have run out under one name of a task.
-func (l *Ledger) expire(name crdt.Task) {
-	h := l.histories[name]
+// expire applies the clocks that have run out under one name of a task, and returns its history.
+func (l *Ledger) expire(name crdt.Task) *history {
+	h := l.history(name)
 	if h == nil {
-		return
+		return nil
 	}
 	for i := range h.Attempts {
 		for a := &h.Attempts[i]; a.Phase != Ended && l.due(a) <= l.now; {
 			a = l.ring(a)
 		}
 	}
+	return cmp.Or(l.step.after[name], h)
 }
 
 // ring moves on an attempt whose next clock has run out.
@@ -149,14 +151,20 @@ func (l *Ledger) excuse(a *attempt) (expires crdt.Time) {
 func (l *Ledger) sweep() {
 	for len(l.timers) > 0 && l.timers[0].at <= l.now && len(l.step.edited) < l.room {
 		next := heap.Pop(&l.timers).(timer)
-		if h := l.histories[next.task]; h != nil && h.alarm == next.at {
-			// A renewal leaves its old timer set. Putting that off keeps expiries in order of time.
-			if h.alarm = 0; l.firstDue(h) <= next.at {
-				l.expire(next.task)
-			}
-			l.schedule(l.histories[next.task])
+		if l.histories[next.task].alarm != next.at {
+			continue
 		}
+		// A renewal leaves its old timer set. Putting that off keeps expiries in order of time.
+		h := l.history(next.task)
+		if l.setAlarm(next.task, 0); l.firstDue(h) <= next.at {
+			h = l.expire(next.task)
+		}
+		l.schedule(h)
 	}
+}
+
+func (l *Ledger) setAlarm(name crdt.Task, at crdt.Time) {
+	l.histories[name] = shelved{l.histories[name].encoded, at}
 }
 
 // firstDue returns when the first of h's clocks runs out, or zero if none runs.
@@ -171,8 +179,8 @@ func (l *Ledger) firstDue(h *history) (first crdt.Time) {
 
 // schedule sets h's timer, unless an earlier one will ring anyway.
 func (l *Ledger) schedule(h *history) {
-	if due := l.firstDue(h); due != 0 && (h.alarm == 0 || due < h.alarm) {
-		h.alarm = due
+	if due, alarm := l.firstDue(h), l.histories[h.Task].alarm; due != 0 && (alarm == 0 || due < alarm) {
+		l.setAlarm(h.Task, due)
 		heap.Push(&l.timers, timer{due, h.Task})
 	}
 }

@@ -32,6 +32,9 @@ const (
 // ErrNewerFormat is the error for a ledger that a later qedmesh wrote.
 var ErrNewerFormat = errors.New("upgrade qedmesh")
 
+// decoding reads whatever encode writes, a goal's id that is not UTF-8 included.
+var decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+
 func encode[T head | *history | []Event](key string, value T) Entry {
 	data, err := cbor.Marshal(value)
 	if err != nil {
@@ -56,8 +59,9 @@ func (l *Ledger) entries() []Entry {
 	l.head.Version, l.head.Now, l.head.Wall = formatVersion, l.now, l.read.Wall
 	entries := append(make([]Entry, 0, len(l.step.edited)+3), encode(HeadKey, l.head))
 	for _, name := range l.step.edited {
-		entries = append(entries, encode(historyKey(name), l.histories[name]))
+		entries = append(entries, encode(historyKey(name), l.step.after[name]))
 	}
+	l.step.encoded = entries[1:]
 	if len(l.log.pending) > 0 {
 		entries = append(entries, encode(eventsKey(l.log.pending), l.log.pending))
 	}
@@ -82,12 +86,13 @@ func (l *Ledger) Load(entries []Entry) error {
 		switch {
 		case strings.HasPrefix(entry.Key, historyPrefix):
 			h := new(history)
-			if err = cbor.Unmarshal(entry.Value, h); err == nil {
-				l.put(h.Task, h)
+			if err = decoding.Unmarshal(entry.Value, h); err == nil {
+				l.index(h.Task, l.history(h.Task), h)
+				l.shelve(h.Task, entry.Value)
 			}
 		case strings.HasPrefix(entry.Key, eventsPrefix):
 			var chunk []Event
-			if err = cbor.Unmarshal(entry.Value, &chunk); len(chunk) > 0 && chunk[0].ID > known {
+			if err = decoding.Unmarshal(entry.Value, &chunk); len(chunk) > 0 && chunk[0].ID > known {
 				chunks = append(chunks, chunk)
 			}
 		}
@@ -108,7 +113,7 @@ func (l *Ledger) loadHead(entries []Entry) error {
 		return errors.New("the ledger has entries but no head: restore it from a backup")
 	}
 	var loaded head
-	err := cbor.Unmarshal(entries[i].Value, &loaded)
+	err := decoding.Unmarshal(entries[i].Value, &loaded)
 	if loaded.Version > formatVersion {
 		return fmt.Errorf("the ledger is in format %d, not %d: %w", loaded.Version, formatVersion, ErrNewerFormat)
 	}
@@ -134,7 +139,7 @@ func (l *Ledger) Backup() []Entry {
 	marked.Version, marked.Restored = formatVersion, true
 	entries := []Entry{encode(HeadKey, marked)}
 	for _, name := range slices.Sorted(maps.Keys(l.histories)) {
-		entries = append(entries, encode(historyKey(name), l.histories[name]))
+		entries = append(entries, Entry{historyKey(name), l.histories[name].encoded})
 	}
 	for _, chunk := range l.log.chunks {
 		entries = append(entries, encode(eventsKey(chunk), chunk))

@@ -39,7 +39,7 @@ func (l *Ledger) useLease(t task, call *Call) *Answer {
 
 // superseded says why the authority or the goal behind a lease is gone, if it is.
 func (l *Ledger) superseded(a *attempt, call *Call) string {
-	switch goal := l.catalog.goals[a.Subject.Task]; {
+	switch goal := l.catalog.get(a.Subject.Task); {
 	case !l.mayClaim(a.Owner):
 		return "its key may no longer claim goals"
 	case goal == nil && l.catalog.complete, goal != nil && goal.Merged:
@@ -81,6 +81,12 @@ func (l *Ledger) release(a *attempt, call *Call) *Answer {
 			l.edit(a.Subject.Task, func(h *history) { h.refund(a) })
 		}
 		a = l.end(l.change(a, func(a *attempt) { a.Released = true }), Released, withNote("released it", call.Note))
+	case !a.Released && call.Unused && a.acknowledged() && a.Submitted == 0:
+		// Its holder slept through the hard deadline. Nodes that were refused may now ask again.
+		l.edit(a.Subject.Task, func(h *history) { h.refund(a) })
+		a = l.change(a, func(a *attempt) { a.Released = true })
+		l.note(a, Released, withNote("released it after its end", call.Note))
+		l.announce(a)
 	case !a.Released:
 		return l.fenced(a)
 	}
@@ -89,7 +95,7 @@ func (l *Ledger) release(a *attempt, call *Call) *Answer {
 
 func (l *Ledger) submit(a *attempt, call *Call) *Answer {
 	if a.Phase.Writes() {
-		if l.catalog.goals[a.Subject.Task] == nil {
+		if l.catalog.get(a.Subject.Task) == nil {
 			return notReady()
 		}
 		return l.accept(a, *call.Candidate, Submitted, "submitted a result")

@@ -30,7 +30,7 @@ type Ledger struct {
 	now  crdt.Time // the ledger's time, which never goes back or jumps within a run
 	read Clock
 
-	histories map[crdt.Task]*history
+	histories map[crdt.Task]shelved
 	occupied  btree.Set[crdt.Task]
 	occupants int
 	perActor  map[crdt.Key]int
@@ -85,8 +85,9 @@ type step struct {
 	run       run
 	now       crdt.Time
 	read      Clock
-	before    map[crdt.Task]*history
-	edited    []crdt.Task
+	after     map[crdt.Task]*history
+	edited    []crdt.Task // after's keys
+	encoded   []Entry     // and its values, in that order
 	writeHead bool
 	publish   []Announcement
 }
@@ -98,7 +99,7 @@ func New(config Config, rules *Rules) *Ledger {
 		rules:     rules,
 		room:      maxRoom,
 		catalog:   newCatalog(),
-		histories: map[crdt.Task]*history{},
+		histories: map[crdt.Task]shelved{},
 		perActor:  map[crdt.Key]int{},
 		log:       eventLog{denials: map[denial]*Event{}},
 	}
@@ -133,7 +134,7 @@ type Outcome struct {
 // Step takes up to Room calls, and records that trusted anchors signed. Call
 // Commit once its write is durable, or Rollback if it may not be.
 func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
-	l.step = step{head: l.head, run: l.run, now: l.now, read: l.read, before: map[crdt.Task]*history{}}
+	l.step = step{head: l.head, run: l.run, now: l.now, read: l.read, after: make(map[crdt.Task]*history, len(calls))}
 	l.advance(clock)
 	outcome := Outcome{Answers: make([]*Answer, len(calls))}
 	for ; outcome.Heard < len(heard) && len(l.step.edited) < l.room; outcome.Heard++ {
@@ -156,14 +157,21 @@ func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 
 // Commit makes the last step final.
 func (l *Ledger) Commit() {
+	for i, name := range l.step.edited {
+		l.shelve(name, l.step.encoded[i].Value)
+	}
 	l.log.commit()
 	l.step, l.room = step{}, min(2*l.room, maxRoom)
+}
+
+func (l *Ledger) shelve(name crdt.Task, encoded []byte) {
+	l.histories[name] = shelved{encoded, l.histories[name].alarm}
 }
 
 // Rollback undoes the last step.
 func (l *Ledger) Rollback() {
 	for _, name := range l.step.edited {
-		l.put(name, l.step.before[name])
+		l.index(name, l.step.after[name], l.histories[name].decode())
 	}
 	l.head, l.run, l.now, l.read = l.step.head, l.step.run, l.step.now, l.step.read
 	l.log.rollback()

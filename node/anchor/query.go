@@ -37,7 +37,7 @@ func (l *Ledger) list(call *Call) *Answer {
 	answer := &Answer{}
 	l.occupied.Ascend(call.Task, func(name crdt.Task) bool {
 		if answer.More = len(answer.Holders) >= pageSize; !answer.More && name != call.Task {
-			holders := task{histories: []*history{l.histories[name]}}.attempts(func(a *attempt) bool {
+			holders := task{histories: []*history{l.history(name)}}.attempts(func(a *attempt) bool {
 				return occupies(a) && (call.Owner == "" || a.Name == call.Owner)
 			})
 			answer.Holders = append(answer.Holders, l.statuses(holders)...)

@@ -3,6 +3,7 @@ package anchor
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -96,7 +97,7 @@ func (l *Ledger) meet(record *crdt.Record, charter crdt.Charter) {
 
 func (l *Ledger) relearn(lease crdt.Lease) {
 	name := lease.Subject.Task
-	h := cmp.Or(l.histories[name], &history{})
+	h := cmp.Or(l.history(name), &history{})
 	a := h.find(lease.Epoch)
 	if a == nil && lease.Epoch <= h.Forgotten || a != nil && a.state() >= lease.State {
 		return
@@ -106,7 +107,7 @@ func (l *Ledger) relearn(lease crdt.Lease) {
 		a = l.adopt(lease)
 	}
 	// A slot is granted only when it is free, so a higher epoch there ends a lower one.
-	for _, other := range l.histories[name].Attempts {
+	for _, other := range l.history(name).Attempts {
 		if other.Slot == a.Slot && other.Epoch < a.Epoch && occupies(&other) {
 			l.end(&other, Relearned, "was succeeded in its slot")
 		}
@@ -136,7 +137,7 @@ func (l *Ledger) adopt(lease crdt.Lease) *attempt {
 }
 
 func (l *Ledger) relearnReceipt(signer crdt.Key, receipt crdt.Receipt) {
-	h := cmp.Or(l.histories[receipt.Task], &history{})
+	h := cmp.Or(l.history(receipt.Task), &history{})
 	a := h.find(receipt.Epoch)
 	if a != nil && a.receipted() {
 		return
@@ -157,12 +158,13 @@ func (l *Ledger) inherit(retired crdt.Key) {
 	}
 	l.run.retired = append(slices.Clone(l.run.retired), retired)
 	l.run.resign = nil
-	for name, h := range l.histories {
-		if slices.ContainsFunc(h.Attempts, l.inherited) {
+	for _, name := range slices.AppendSeq(slices.Clone(l.step.edited), maps.Keys(l.histories)) {
+		if h := l.history(name); h != nil && slices.ContainsFunc(h.Attempts, l.inherited) {
 			l.run.resign = append(l.run.resign, name)
 		}
 	}
 	slices.Sort(l.run.resign)
+	l.run.resign = slices.Compact(l.run.resign)
 }
 
 func (l *Ledger) inherited(a attempt) bool {
@@ -171,7 +173,7 @@ func (l *Ledger) inherited(a attempt) bool {
 
 func (l *Ledger) resign() {
 	for ; len(l.run.resign) > 0 && len(l.step.edited) < l.room; l.run.resign = l.run.resign[1:] {
-		for _, a := range l.histories[l.run.resign[0]].Attempts {
+		for _, a := range l.history(l.run.resign[0]).Attempts {
 			if l.inherited(a) {
 				l.receipt(l.change(&a, func(a *attempt) { a.Signer = &l.config.Key }))
 			}

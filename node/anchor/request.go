@@ -55,7 +55,7 @@ type Request struct {
 	Candidate *crdt.Hash `cbor:"13,keyasint,omitempty"`
 	// Reset has Resolve give the task its lifetime attempts back.
 	Reset bool `cbor:"14,keyasint,omitempty"`
-	// Unused says that a released attempt did no work, so it is not counted.
+	// Unused says that a released attempt never ran or was interrupted, so it is not counted.
 	Unused bool `cbor:"16,keyasint,omitempty"`
 	// After is the last event that the caller has.
 	After uint64 `cbor:"15,keyasint,omitempty"`
