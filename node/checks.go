@@ -30,7 +30,7 @@ func (n *Node) contenders(g *goal) iter.Seq[candidate] {
 // judge accepts, and the check that would tell us most. Candidates later than
 // the leader are left alone until it falls.
 func (n *Node) reviewCandidates(g *goal) {
-	g.leader = candidate{}
+	g.leader = nil
 	var next check
 	for offer := range n.contenders(g) {
 		trial := n.trials.of(offer)
@@ -45,7 +45,7 @@ func (n *Node) reviewCandidates(g *goal) {
 			next = n.better(next, n.checkOf(g, offer, trial))
 		}
 		if finding == crdt.Proved || finding == crdt.Certified && !g.spoiled {
-			g.leader = offer
+			g.leader = new(offer)
 			break
 		}
 	}

@@ -19,8 +19,8 @@ type goal struct {
 
 	// What the last review found.
 	hold     hold
-	leader   candidate // the earliest that we accept; its Record is nil if none
-	check    check     // the check that it needs next
+	leader   *candidate // the earliest that we accept, or nil
+	check    check      // the check that it needs next
 	stale    bool
 	reviewAt crdt.Time
 
@@ -37,6 +37,11 @@ type goal struct {
 }
 
 type candidate = crdt.Entry[crdt.Candidate]
+
+// ledBy reports whether record is the leader of a goal, which may be nil.
+func (g *goal) ledBy(record *crdt.Record) bool {
+	return g != nil && g.leader != nil && g.leader.Record == record
+}
 
 type goalTable struct {
 	byTask map[crdt.Task]*goal

@@ -112,7 +112,7 @@ func (n *Node) factsOf(g *goal) anchor.Goal {
 		facts.Blocked = cmp.Or(facts.Blocked, "it leans on "+string(g.Blocker))
 	}
 	switch {
-	case g.leader.Record != nil:
+	case g.leader != nil:
 		facts.Done = "already proved"
 	case n.proposed(g.Task):
 		facts.Done = "in an open pull request"

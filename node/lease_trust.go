@@ -173,7 +173,7 @@ func (n *Node) evidence(g *goal) (best candidate, found bool) {
 // checkOfEvidence returns the check that a goal's late evidence needs next.
 func (n *Node) checkOfEvidence(g *goal) check {
 	late, found := n.evidence(g)
-	if !found || g.leader.Record != nil || n.trials.of(late).finding(g) == crdt.Proved {
+	if !found || g.leader != nil || n.trials.of(late).finding(g) == crdt.Proved {
 		return check{}
 	}
 	return n.checkOf(g, late, n.trials.of(late))

@@ -109,7 +109,7 @@ func (n *Node) finish() {
 		n.poll()
 		return
 	}
-	ours := func(g *goal) bool { return g.leader.Record != nil && g.leader.Author == n.self.key }
+	ours := func(g *goal) bool { return g.leader != nil && g.leader.Author == n.self.key }
 	if lagging && slices.ContainsFunc(n.orderedGoals(), ours) {
 		n.notify(NoticeWarning, "", "a peer may not have all of this node's proofs yet; they are saved here, and the next run hands them over")
 	}

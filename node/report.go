@@ -62,7 +62,9 @@ func (n *Node) listingOf(g *goal, shards int) Listing {
 		Line:      g.Line,
 		Statement: g.Statement,
 		Reason:    cmp.Or(g.Unfillable, n.leaseReason(g)),
-		By:        g.leader.Body.Agent,
+	}
+	if g.leader != nil {
+		listing.By = g.leader.Body.Agent
 	}
 	if g.Blocker != "" {
 		listing.Reason = "it leans on " + string(g.Blocker)
@@ -89,8 +91,8 @@ type Proof struct {
 func (n *Node) Proofs() []Proof {
 	var proofs []Proof
 	for _, g := range n.orderedGoals() {
-		if g.leader.Record != nil {
-			proofs = append(proofs, n.proofOf(g, g.leader))
+		if g.leader != nil {
+			proofs = append(proofs, n.proofOf(g, *g.leader))
 		}
 	}
 	return proofs
@@ -106,7 +108,7 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 		proof.Late = !n.admitted(g, offer)
 	}
 	proof.Late = proof.Late || g != nil && !n.admitted(g, offer)
-	proof.Leads = g != nil && g.leader.Record == offer.Record
+	proof.Leads = g.ledBy(offer.Record)
 	proof.Verifications = slices.Collect(n.verifications(offer))
 	return proof
 }
@@ -127,7 +129,7 @@ func (n *Node) Choices() []Choice {
 		choice := Choice{Task: g.Task}
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
 			switch trial := n.trials.of(offer); {
-			case offer.Record == g.leader.Record:
+			case g.ledBy(offer.Record):
 				choice.Proofs = slices.Insert(choice.Proofs, 0, offer.Body)
 			case !trial.verdict.Finding.Accepted() && offer.Author != n.self.key:
 			case offer.Body.Subject != g.Subject:

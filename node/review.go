@@ -110,7 +110,7 @@ func (n *Node) holdOn(g *goal) hold {
 
 func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 	switch {
-	case g.leader.Record != nil:
+	case g.leader != nil:
 		return solved, never
 	case g.Blocker != "" || g.Unfillable != "":
 		return blocked, never

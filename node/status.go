@@ -111,7 +111,7 @@ func (n *Node) whyIdle() string {
 
 func (n *Node) stateOf(g *goal) State {
 	switch {
-	case g.leader.Record != nil && n.trials.of(g.leader).finding(g) != crdt.Proved:
+	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved:
 		return Certified
 	case n.submitted(g):
 		return Submitted

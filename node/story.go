@@ -99,7 +99,7 @@ func standingOf(g *goal, proof Proof) string {
 		return "leads; judged here, and works in place"
 	case proof.Leads:
 		return "leads; judged here"
-	case g.leader.Record != nil:
+	case g.leader != nil:
 		return "another proof leads"
 	}
 	return "not accepted here yet"

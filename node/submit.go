@@ -95,7 +95,7 @@ func (n *Node) reviewSubmission(g *goal) {
 	}
 	box.Reconsider()
 	yield, ours := n.turn(g)
-	if !ours || n.trials.of(leader).finding(g) != crdt.Proved {
+	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved {
 		box.Retract(g.Task)
 		return
 	}
@@ -125,14 +125,14 @@ func (n *Node) submission(g *goal) (found crdt.Submission, ok bool) {
 // once our own checks have passed it, though an earlier one may have turned up.
 func (n *Node) followPullRequest(g *goal) {
 	submission, exists := n.submission(g)
-	if !exists || g.leader.Record == nil || g.leader.ID == submission.Candidate {
+	if !exists || g.leader == nil || g.leader.ID == submission.Candidate {
 		return
 	}
 	for offer := range n.contenders(g) {
 		switch trial := n.trials.of(offer); {
 		case offer.ID != submission.Candidate || trial.finding(g).Rejected():
 		case trial.finding(g) == crdt.Proved:
-			g.leader = offer
+			g.leader = new(offer)
 		case g.checking == nil && g.check.candidate == nil:
 			n.want(g, n.checkOf(g, offer, trial))
 		}
@@ -201,7 +201,7 @@ func (n *Node) submitted(g *goal) bool {
 		return n.proposed(g.Task)
 	}
 	submission, exists := n.submission(g)
-	return exists && g.leader.Record != nil && g.leader.ID == submission.Candidate
+	return exists && g.leader != nil && g.leader.ID == submission.Candidate
 }
 
 // canSubmit is what our heartbeat says. It turns false while our token is

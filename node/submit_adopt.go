@@ -25,7 +25,7 @@ func (n *Node) turn(g *goal) (yield time.Duration, ours bool) {
 	s := &n.submitting
 	pull, open := s.outbox.Covering(g.Task)
 	switch {
-	case g.leader.Record == nil:
+	case g.leader == nil:
 		return 0, false
 	case g.leader.Author == n.self.key:
 		return 0, true

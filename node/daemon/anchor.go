@@ -112,6 +112,7 @@ func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anc
 	}
 	d.onClose(kept.Close)
 	ledger := &ownLedger{d: d, informed: make(chan struct{})}
+	d.onClose(limitMemory())
 	ledger.inform = sync.OnceFunc(func() { close(ledger.informed) })
 	ledger.Service, err = anchorservice.Open(ctx, anchorservice.Config{
 		Key: signer.Key(), Incarnation: signer.Incarnation(), Store: kept, Rules: rules,

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,57 +14,76 @@ import (
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
-// catalog is the repository's goals as last read. It needs no Lean.
+var (
+	recordFiles    = folder[goalRecord]{goalsDir, recordExt, parseGoal}
+	indexFiles     = folder[crdt.Task]{indexDir, recordExt, parseIndexEntry}
+	statementFiles = folder[statement]{goalsDir, leanExt, func(_, text string) (statement, error) { return parseStatement(text) }}
+)
+
+// catalog is one reading of the repository's goals. It needs no Lean.
 type catalog struct {
-	root       string
-	recovery   bool
-	records    folder[goalRecord]
-	index      folder[crdt.Task]
-	statements folder[statement]
+	root string
+
+	addresses        map[string]bool // of the index's entries
+	indexed, settled map[crdt.Task]bool
+	eligible         []goalRecord
+
+	problems []node.File
+	// unreadable says that the system refused a file, which may pass with no change to it.
+	unreadable bool
 }
 
-func newCatalog(root string, recovery bool) *catalog {
-	return &catalog{
-		root:     root,
-		recovery: recovery,
-		records:  folder[goalRecord]{root: root, dir: goalsDir, ext: recordExt, parse: parseGoal},
-		index:    folder[crdt.Task]{root: root, dir: indexDir, ext: recordExt, parse: parseIndexEntry},
-		statements: folder[statement]{root: root, dir: goalsDir, ext: leanExt, parse: func(_, text string) (statement, error) {
-			return parseStatement(text)
-		}},
+func readCatalog(ctx context.Context, root string) (*catalog, error) {
+	c := &catalog{root: root, addresses: map[string]bool{}, indexed: map[crdt.Task]bool{}, settled: map[crdt.Task]bool{}}
+	if err := indexFiles.readAll(ctx, root, c.addIndexEntry); err != nil {
+		return nil, err
+	}
+	return c, recordFiles.readAll(ctx, root, c.addRecord)
+}
+
+func (c *catalog) addIndexEntry(file parsed[crdt.Task]) {
+	if c.addresses[file.stem] = true; file.err != nil {
+		c.addProblem(indexFiles.path(file.stem), file.err)
+	} else {
+		c.indexed[file.value] = true
 	}
 }
 
-func (c *catalog) readRecords(ctx context.Context) error {
-	return errors.Join(c.records.readAll(ctx), c.index.readAll(ctx))
+func (c *catalog) addRecord(file parsed[goalRecord]) {
+	switch id := crdt.Task(file.stem); {
+	case file.err != nil && IsID(file.stem) && !c.indexed[id]:
+		// On its goal's file, so that the goal is known to be missing for the while, and not gone.
+		c.addProblem(leanPath(id), fmt.Errorf("its record %s: %w", recordFiles.path(file.stem), file.err))
+	case file.err != nil:
+		c.addProblem(recordFiles.path(file.stem), file.err)
+	case file.value.settled:
+		c.settled[id] = true
+	case file.value.open && !c.indexed[id]:
+		c.eligible = append(c.eligible, file.value)
+	}
 }
 
-// read returns a file for each goal that may be worked on, best first, and then
+func (c *catalog) addProblem(path string, err error) {
+	_, refused := errors.AsType[*fs.PathError](err)
+	c.unreadable = c.unreadable || refused
+	c.problems = append(c.problems, node.File{Path: printable(path), Problem: err.Error()})
+}
+
+// files visits a file for each goal that may be worked on, best first, and then
 // one for each file that cannot be read.
-func (c *catalog) read(ctx context.Context) ([]node.File, error) {
-	if err := c.readRecords(ctx); err != nil {
-		return nil, err
+func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, recovery bool, visit func(node.File)) error {
+	rank(c.eligible, c.indexed)
+	stems := make([]string, len(c.eligible))
+	for i, record := range c.eligible {
+		stems[i] = string(record.id)
 	}
-	indexed := c.indexed()
-	var eligible []goalRecord
-	var stems []string
-	for stem, file := range c.records.files {
-		if file.err == nil && file.value.open && !indexed[file.value.id] {
-			eligible, stems = append(eligible, file.value), append(stems, stem)
-		}
-	}
-	if err := c.statements.read(ctx, stems); err != nil {
-		return nil, err
-	}
-	rank(eligible, indexed)
-
-	pin := pinnedToolchain(c.root)
-	contexts := newContexts(c.root)
-	var files []node.File
-	for position, record := range eligible {
-		file := c.statements.files[string(record.id)]
+	position := -1
+	err := statementFiles.read(ctx, c.root, stems, func(file parsed[statement]) {
+		position++
+		record := c.eligible[position]
 		if file.err != nil {
-			continue
+			c.addProblem(leanPath(record.id), file.err)
+			return
 		}
 		goal := node.Goal{
 			Subject:    crdt.Subject{Task: record.id, Binding: bind(record.id, pin, file.value)},
@@ -75,11 +94,18 @@ func (c *catalog) read(ctx context.Context) ([]node.File, error) {
 			Statement:  file.value.text,
 			Tier:       record.tier(),
 			Rank:       position,
-			Unfillable: c.obstacle(record, file.value),
+			Unfillable: c.obstacle(record, file.value, recovery),
 		}
-		files = append(files, node.File{Path: goal.File, Goals: []node.Goal{goal}})
+		visit(node.File{Path: goal.File, Goals: []node.Goal{goal}})
+	})
+	if err != nil {
+		return err
 	}
-	return slices.Concat(files, c.recordProblems(indexed), c.index.problems(), c.statements.problems()), nil
+	slices.SortFunc(c.problems, func(a, b node.File) int { return strings.Compare(a.Path, b.Path) })
+	for _, file := range c.problems {
+		visit(file)
+	}
+	return nil
 }
 
 func pinnedToolchain(root string) string {
@@ -94,57 +120,19 @@ func bind(goal crdt.Task, pin string, s statement) crdt.Hash {
 }
 
 // obstacle says why an eligible goal is not worked on, if it is not.
-func (c *catalog) obstacle(record goalRecord, s statement) string {
-	if _, taken := c.index.files[s.sha()]; taken {
+func (c *catalog) obstacle(record goalRecord, s statement, recovery bool) string {
+	if c.addresses[s.sha()] {
 		return indexPath(s.sha()) + " already holds this statement"
 	}
-	if record.tier() == recoveryTier && !c.recovery {
+	if record.tier() == recoveryTier && !recovery {
 		return fmt.Sprintf("its affinity is under %d, and UNSORRY_RECOVERY is 0", affinityThreshold)
 	}
 	return ""
 }
 
-func (c *catalog) indexed() map[crdt.Task]bool {
-	indexed := make(map[crdt.Task]bool, len(c.index.files))
-	for _, file := range c.index.files {
-		if file.err == nil {
-			indexed[file.value] = true
-		}
-	}
-	return indexed
-}
-
 // proved returns the goals that have a proof, in the library or in an archive.
 func (c *catalog) proved() []crdt.Task {
-	proved := c.indexed()
-	for _, file := range c.records.files {
-		if file.err == nil && file.value.settled {
-			proved[file.value.id] = true
-		}
-	}
+	proved := maps.Clone(c.indexed)
+	maps.Copy(proved, c.settled)
 	return slices.Sorted(maps.Keys(proved))
-}
-
-// recordProblems puts each record's problem on its goal's file, so that the goal
-// is known to be missing for the while, and not gone.
-func (c *catalog) recordProblems(indexed map[crdt.Task]bool) []node.File {
-	files := c.records.problems()
-	for i, file := range files {
-		stem := strings.TrimSuffix(path.Base(file.Path), recordExt)
-		if id := crdt.Task(stem); IsID(stem) && !indexed[id] {
-			files[i] = node.File{Path: leanPath(id), Problem: "its record " + file.Path + ": " + file.Problem}
-		}
-	}
-	return files
-}
-
-func (f *folder[T]) problems() []node.File {
-	var files []node.File
-	for stem, file := range f.files {
-		if file.err != nil {
-			files = append(files, node.File{Path: printable(f.path(stem)), Problem: file.err.Error()})
-		}
-	}
-	slices.SortFunc(files, func(a, b node.File) int { return strings.Compare(a.Path, b.Path) })
-	return files
 }

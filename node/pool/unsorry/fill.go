@@ -136,14 +136,13 @@ type library struct {
 }
 
 func (p *Pool) readLibrary(ctx context.Context) (library, error) {
-	modules := folder[[]string]{root: p.root, dir: modulesDir, ext: leanExt, parse: publicNames}
+	modules := folder[[]string]{modulesDir, leanExt, publicNames}
 	found := library{declaring: map[string]string{}, stems: map[string]bool{}}
-	err := modules.readAll(ctx)
-	for stem, file := range modules.files {
+	err := modules.readAll(ctx, p.root, func(file parsed[[]string]) {
 		for _, name := range file.value {
-			found.declaring[name] = stem
+			found.declaring[name] = file.stem
 		}
-	}
+	})
 	return found, err
 }
 

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"syscall"
 )
 
 // maxFileBytes bounds a record or a goal's file. Real ones are a few kilobytes.
@@ -18,100 +20,96 @@ const maxFileBytes = 1 << 20
 
 // parsed is a file's content, or why it has none.
 type parsed[T any] struct {
+	stem  string
 	value T
-	err   error       // leaves out the file's name
-	info  fs.FileInfo // of what was read
+	err   error // leaves out the file's name
 }
 
-// folder holds one folder's files of one kind, parsed. It reads again only those that change.
+// folder reads one folder's files of one kind.
 type folder[T any] struct {
-	root, dir, ext string
-	parse          func(stem, text string) (T, error)
-	files          map[string]parsed[T] // by stem
+	dir, ext string
+	parse    func(stem, text string) (T, error)
 }
 
-func (f *folder[T]) path(stem string) string { return f.dir + "/" + stem + f.ext }
+func (f folder[T]) path(stem string) string { return f.dir + "/" + stem + f.ext }
 
-// readAll brings f.files up to date with the folder, which may be missing.
-func (f *folder[T]) readAll(ctx context.Context) error {
-	entries, err := os.ReadDir(filepath.Join(f.root, f.dir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+// readAll visits every file of the kind, in no order. The folder may be missing.
+func (f folder[T]) readAll(ctx context.Context, root string, visit func(parsed[T])) error {
 	var stems []string
-	for _, entry := range entries {
+	err := eachName(root, f.dir, func(_ *os.File, name string) {
 		// Editors and macOS leave hidden files beside the real ones.
-		if stem, ok := strings.CutSuffix(entry.Name(), f.ext); ok && !strings.HasPrefix(stem, ".") {
+		if stem, ok := strings.CutSuffix(name, f.ext); ok && !strings.HasPrefix(stem, ".") {
 			stems = append(stems, stem)
 		}
-	}
-	return f.read(ctx, stems)
-}
-
-// read makes f.files hold just the given files, as they are now.
-func (f *folder[T]) read(ctx context.Context, stems []string) error {
-	results := make([]parsed[T], len(stems))
-	var group errgroup.Group
-	readers := runtime.GOMAXPROCS(0)
-	for first := range readers {
-		group.Go(func() error {
-			for i := first; i < len(stems) && ctx.Err() == nil; i += readers {
-				results[i] = f.readOne(stems[i])
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	f.files = make(map[string]parsed[T], len(stems))
-	for i, stem := range stems {
-		f.files[stem] = results[i]
+	return f.read(ctx, root, stems, visit)
+}
+
+// read visits the given files in order. It reads a batch at a time, on every
+// core, so that a large folder is never all in memory.
+func (f folder[T]) read(ctx context.Context, root string, stems []string, visit func(parsed[T])) error {
+	const batchSize = 1024
+	readers := runtime.GOMAXPROCS(0)
+	for batch := range slices.Chunk(stems, batchSize) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		files := make([]parsed[T], len(batch))
+		var reading sync.WaitGroup
+		for first := range readers {
+			reading.Go(func() {
+				for i := first; i < len(batch); i += readers {
+					files[i] = f.readOne(root, batch[i])
+				}
+			})
+		}
+		reading.Wait()
+		for _, file := range files {
+			visit(file)
+		}
 	}
 	return nil
 }
 
-func (f *folder[T]) readOne(stem string) (file parsed[T]) {
-	path := f.path(stem)
-	if file.info, file.err = statFile(f.root, path); file.err != nil {
-		return file
+func (f folder[T]) readOne(root, stem string) parsed[T] {
+	content, err := readFile(root, f.path(stem))
+	file := parsed[T]{stem: stem, err: err}
+	if err == nil {
+		file.value, file.err = f.parse(stem, plain(content))
 	}
-	if known := f.files[stem]; known.info != nil && unchanged(known.info, file.info) {
-		return known
-	}
-	content, err := os.ReadFile(filepath.Join(f.root, path))
-	if err != nil {
-		return parsed[T]{err: err}
-	}
-	file.value, file.err = f.parse(stem, plain(content))
 	return file
 }
 
-func unchanged(before, now fs.FileInfo) bool {
-	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
-}
+var errNotPlain = errors.New("it is not a plain file")
 
-// statFile refuses a link, which in a fetched commit could lead to any file of the user's.
-func statFile(root, path string) (fs.FileInfo, error) {
-	info, err := os.Lstat(filepath.Join(root, path))
+// readFile refuses a link, which in a fetched commit could lead to any file of the user's.
+// It takes half the system calls of os.ReadFile, and those are most of a scan's time.
+func readFile(root, path string) ([]byte, error) {
+	file, err := os.OpenFile(filepath.Join(root, path), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fs.ErrNotExist
+	case errors.Is(err, syscall.ELOOP):
+		return nil, errNotPlain
+	case err != nil:
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a plain file")
+		return nil, errNotPlain
 	case info.Size() > maxFileBytes:
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", info.Size(), maxFileBytes)
 	}
-	return info, nil
-}
-
-func readFile(root, path string) ([]byte, error) {
-	if _, err := statFile(root, path); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(filepath.Join(root, path))
+	content := make([]byte, info.Size())
+	_, err = io.ReadFull(file, content)
+	return content, err
 }
 
 // printable escapes what in a file's name could drive a terminal.

@@ -26,6 +26,17 @@ func newContexts(root string) *contexts {
 	return &contexts{root: root, project: project, modules: make(map[string]crdt.Hash)}
 }
 
+// current reports whether all that c has digested is still as it was.
+func (c *contexts) current() bool {
+	now := newContexts(c.root)
+	for name, digest := range c.modules {
+		if now.module(name) != digest {
+			return false
+		}
+	}
+	return now.project == c.project
+}
+
 // of digests source with the repository's modules that it imports, however
 // indirectly, and with the revisions of the packages.
 func (c *contexts) of(source string) crdt.Hash {
@@ -45,6 +56,7 @@ var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
 
 func (c *contexts) module(name string) crdt.Hash {
 	if _, known := c.modules[name]; !known {
+		name = strings.Clone(name)    // or it would keep its whole file in memory
 		c.modules[name] = crdt.Hash{} // a package's module, or a cycle
 		for _, sources := range []string{"", "library/"} {
 			if content, err := readFile(c.root, sources+moduleToPath.Replace(name)+leanExt); err == nil {

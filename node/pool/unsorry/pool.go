@@ -4,6 +4,7 @@ package unsorry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -70,9 +71,13 @@ type Pool struct {
 	options Options
 	root    string
 
-	scanning sync.Mutex // guards catalog and reported
-	catalog  *catalog
-	reported map[string]node.File
+	// A pool may be large, so between scans it keeps only what shows a change.
+	scanning   sync.Mutex // guards these five
+	inputs     inputs
+	contexts   *contexts          // nil if the next scan must read everything
+	reported   map[string]summary // by path
+	proved     []crdt.Task
+	provedFrom inputs
 
 	mu       sync.Mutex // guards unusable
 	unusable map[crdt.Task]flaw
@@ -83,6 +88,23 @@ type Pool struct {
 
 var _ pool.Pool = (*Pool)(nil)
 
+// inputs covers all that a scan depends on, apart from the goals' contexts.
+type inputs struct {
+	goals, index, flaws stamp
+	pin                 string
+}
+
+// summary is enough of a file to tell whether it has changed.
+type summary struct{ goals, problem stamp }
+
+func summarize(file node.File) summary {
+	s := summary{problem: stampOf(file.Problem)}
+	for _, goal := range file.Goals {
+		s.goals += stampOf(goal)
+	}
+	return s
+}
+
 // flaw is why Lean cannot work on a goal, for as long as its context stays the same.
 type flaw struct {
 	context crdt.Hash
@@ -92,37 +114,58 @@ type flaw struct {
 // Open returns the pool. It reads nothing yet.
 func Open(options Options) *Pool {
 	root := options.Lake.Dir
-	return &Pool{options: options, root: root, catalog: newCatalog(root, options.Settings.Recovery), unusable: map[crdt.Task]flaw{}}
+	return &Pool{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]flaw{}}
 }
 
 // Scan implements pool.Pool. Each goal is a file of its own, and the best come first.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
-	files, err := p.catalog.read(ctx)
+	now, err := p.readInputs()
+	if err != nil || p.contexts != nil && now == p.inputs && p.contexts.current() {
+		return err
+	}
+	p.inputs, p.contexts = now, nil
+	catalog, err := readCatalog(ctx, p.root)
 	if err != nil {
 		return err
 	}
-	gone := p.reported
-	p.reported = make(map[string]node.File, len(files))
-	for _, file := range files {
+	contexts, found := newContexts(p.root), make(map[string]summary, len(catalog.eligible))
+	err = catalog.files(ctx, now.pin, contexts, p.options.Settings.Recovery, func(file node.File) {
 		file = p.withFlaw(file)
-		last, known := gone[file.Path]
-		delete(gone, file.Path)
-		p.reported[file.Path] = file
-		if last.Problem == file.Problem {
+		before, after := p.reported[file.Path], summarize(file)
+		found[file.Path] = after
+		delete(p.reported, file.Path)
+		if before.problem == after.problem {
 			file.Problem = "" // it is not said again each time that the goal's rank moves
-		} else {
-			known = false
 		}
-		if !known || !slices.Equal(last.Goals, file.Goals) {
+		if before != after {
 			report(file)
 		}
+	})
+	if err != nil {
+		maps.Copy(p.reported, found)
+		return err
 	}
-	for _, path := range slices.Sorted(maps.Keys(gone)) {
+	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
 		report(node.File{Path: path})
 	}
+	if p.reported = found; !catalog.unreadable {
+		p.contexts = contexts
+	}
 	return nil
+}
+
+func (p *Pool) readInputs() (inputs, error) {
+	goals, goalsErr := stampFolder(p.root, goalsDir)
+	index, indexErr := stampFolder(p.root, indexDir)
+	now := inputs{goals: goals, index: index, pin: pinnedToolchain(p.root)}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for task, flaw := range p.unusable {
+		now.flaws += stampOf([...]stamp{stampOf(task), stampOf(flaw)})
+	}
+	return now, errors.Join(goalsErr, indexErr)
 }
 
 func (p *Pool) withFlaw(file node.File) node.File {
@@ -140,10 +183,18 @@ func (p *Pool) withFlaw(file node.File) node.File {
 func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
-	if err := p.catalog.readRecords(ctx); err != nil {
+	now, err := p.readInputs()
+	if err != nil || now == p.provedFrom {
+		return slices.Clone(p.proved), err
+	}
+	catalog, err := readCatalog(ctx, p.root)
+	if err != nil {
 		return nil, err
 	}
-	return p.catalog.proved(), nil
+	if !catalog.unreadable {
+		p.proved, p.provedFrom = catalog.proved(), now
+	}
+	return catalog.proved(), nil
 }
 
 // statement reads a goal's file as it is now. The goal's id may be a stranger's text.

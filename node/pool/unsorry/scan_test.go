@@ -129,6 +129,11 @@ func TestScanReportsOnlyWhatChanged(t *testing.T) {
 	r.write("goals/a.lean", strings.Replace(source, ":= 1", ":= 2", 1))
 	require.NotEqual(t, first[0].Binding, again()[0].Binding, "the statement rests on the definition")
 
+	r.write("lakefile.lean", "import Lake\n")
+	require.Len(t, again(), 2, "the project is in every goal's context")
+	r.write("lean-toolchain", "leanprover/lean4:v4.99.0\n")
+	require.Len(t, again(), 2, "and the toolchain in every binding")
+
 	r.index("b")
 	var files []node.File
 	require.NoError(t, p.Scan(t.Context(), func(file node.File) { files = append(files, file) }))

@@ -45,6 +45,7 @@ func parseStatement(source string) (statement, error) {
 // withoutCommentsOrImports empties those lines, so that the others keep their numbers.
 func withoutCommentsOrImports(source string) string {
 	var code strings.Builder
+	code.Grow(len(source))
 	for line := range strings.Lines(source) {
 		if trimmed := strings.TrimLeftFunc(line, isSpace); strings.HasPrefix(trimmed, "--") || strings.HasPrefix(trimmed, "import") {
 			line = "\n"
@@ -70,7 +71,17 @@ func findKeyword(code string) int {
 func inWord(r rune) bool  { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
 func isSpace(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' }
 
-func oneLine(text string) string { return strings.Join(strings.FieldsFunc(text, isSpace), " ") }
+func oneLine(text string) string {
+	var line strings.Builder
+	line.Grow(len(text))
+	for word := range strings.FieldsFuncSeq(text, isSpace) {
+		if line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		line.WriteString(word)
+	}
+	return line.String()
+}
 
 // sha returns the address under which the library's index holds the statement.
 func (s statement) sha() string {
