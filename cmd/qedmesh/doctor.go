@@ -36,7 +36,7 @@ func runDoctor(c *cli.Context) error {
 		return err
 	}
 	findings := append(doctor.Examine(c.Context, dir, sayBuilding), capFindings(diagnosis)...)
-	if err := c.Context.Err(); err != nil {
+	if err := c.Err(); err != nil {
 		return err
 	}
 	report := doctor.Summarize(findings)

@@ -92,7 +92,7 @@ func runNode(c *cli.Context, options daemon.Options) error {
 		printSummary(c, options, summary)
 		printOutbox(summary.Outbox)
 	}
-	if err != nil || c.Context.Err() != nil {
+	if err != nil || c.Err() != nil {
 		return err
 	}
 	if summary.Unread > 0 {
@@ -111,7 +111,7 @@ type summaryEvent struct {
 
 func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary) {
 	switch {
-	case summary.Goals == 0 && c.Context.Err() != nil:
+	case summary.Goals == 0 && c.Err() != nil:
 		say("Stopped.")
 		return
 	case summary.Goals == 0 && summary.Unread > 0:
@@ -134,7 +134,7 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 		say("  %s         opens pull requests", again(c, "submit"))
 	}
 	switch left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked; {
-	case left > 0 && c.Context.Err() != nil:
+	case left > 0 && c.Err() != nil:
 		say("Run it again to go on from here.")
 	case left > 0:
 		say("To try the other %d for longer: %s", left, again(c, "run --until-idle --budget "+(6*options.Budget).String()))

@@ -67,7 +67,7 @@ func printStatus(status daemon.Status) {
 	if spent := status.Attempts; spent > 0 {
 		field("attempts", fmt.Sprintf("%v of CPU, %.1f%% of it duplicated", spent.Round(time.Second/10), 100*status.Duplicated.Seconds()/spent.Seconds()))
 	}
-	field("used", status.Usage.String())
+	field("used", status.String())
 	field("digest", status.Digest.String())
 }
 
