@@ -80,15 +80,15 @@ func runStages(ctx context.Context, s *search) (Finding, error) {
 }
 
 // place tries a proof in its hole. A hypothesis that it does not need makes Lean
-// warn, so the proof says as much by clearing it, where that works.
+// warn, so the proof mentions it, where that works.
 func place(ctx context.Context, hole Hole, source string) (kept, objection string, err error) {
 	review, err := hole.Place(ctx, source)
 	if review.Objection != "" || len(review.Unused) == 0 || err != nil {
 		return source, review.Objection, err
 	}
-	cleared := "clear " + strings.Join(review.Unused, " ") + "\n" + source
-	if review, err = hole.Place(ctx, cleared); review.Objection == "" || err != nil {
-		return cleared, "", err
+	quiet := "have _ := " + strings.Join(review.Unused, "\nhave _ := ") + "\n" + source
+	if again, err := hole.Place(ctx, quiet); again.Objection == "" && len(again.Unused) < len(review.Unused) || err != nil {
+		return quiet, "", err
 	}
 	review, err = hole.Place(ctx, source)
 	return source, review.Objection, err

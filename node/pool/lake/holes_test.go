@@ -135,7 +135,7 @@ func (c *checkout) testNeighbours(t *testing.T) {
 		c.prove(t, c.goal(t, "Holes.Neighbours:needless")), c.prove(t, c.goal(t, "Holes.Neighbours:twins")))
 	filled := c.read(t, "Holes/Neighbours.lean")
 	require.Contains(t, filled, "one = 1 := by rfl\n", "a term rfl would make it a dsimp lemma")
-	require.Contains(t, filled, "n + 0 = n := by\n  clear h\n  rfl\n", "or Lean warns that h is unused")
+	require.Contains(t, filled, "n + 0 = n := by\n  have _ := h\n  rfl\n", "or Lean warns that h is unused")
 	require.Contains(t, filled, "⟨by omega, by omega⟩")
 	c.scan(t)
 }
