@@ -8,8 +8,8 @@ import (
 )
 
 // anchorMemory is what an anchor has the Go runtime stay within while it can.
-// The program's own pages come on top, and are about 45 MB.
-const anchorMemory = 245_000_000
+// The program's own pages come on top, and are about 40 MB.
+const anchorMemory = 250_000_000
 
 // limitMemory has a large anchor collect garbage sooner than Go would, which is
 // when the heap has doubled. The limit rises with what is live, so an anchor that

@@ -3,6 +3,7 @@ package service
 import (
 	"bufio"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -75,6 +76,9 @@ func writeFrames[F frame](stream io.Writer, frames <-chan F, stop <-chan struct{
 			data, err := cbor.Marshal(next)
 			if err == nil {
 				err = writer.WriteMsg(data)
+			}
+			if len(frames) == 0 {
+				runtime.Gosched() // those about to send share this write, which costs far more than a frame
 			}
 			if err == nil && len(frames) == 0 {
 				err = buffer.Flush()

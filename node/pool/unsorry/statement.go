@@ -18,10 +18,7 @@ type statement struct {
 	text   string // from the keyword to the first :=, on one line
 }
 
-var (
-	keywordPattern = regexp.MustCompile(`theorem|lemma`)
-	namePattern    = regexp.MustCompile(`^(?:theorem|lemma) ([A-Za-z_][A-Za-z0-9_']*)`)
-)
+var namePattern = regexp.MustCompile(`^(?:theorem|lemma) ([A-Za-z_][A-Za-z0-9_']*)`)
 
 // parseStatement reads a goal's file, with Unix line ends. Its error is a *syntaxError.
 func parseStatement(source string) (statement, error) {
@@ -57,11 +54,18 @@ func withoutCommentsOrImports(source string) string {
 
 // findKeyword returns the offset of the first whole word theorem or lemma, or -1.
 func findKeyword(code string) int {
-	for _, match := range keywordPattern.FindAllStringIndex(code, -1) {
-		before, _ := utf8.DecodeLastRuneInString(code[:match[0]])
-		after, _ := utf8.DecodeRuneInString(code[match[1]:])
+	for at := range code {
+		rest, found := strings.CutPrefix(code[at:], "theorem")
+		if !found {
+			rest, found = strings.CutPrefix(code[at:], "lemma")
+		}
+		if !found {
+			continue
+		}
+		before, _ := utf8.DecodeLastRuneInString(code[:at])
+		after, _ := utf8.DecodeRuneInString(rest)
 		if !inWord(before) && !inWord(after) {
-			return match[0]
+			return at
 		}
 	}
 	return -1
