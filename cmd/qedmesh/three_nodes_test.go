@@ -99,8 +99,10 @@ func TestNodesShareTheWorkAndSurviveEachOther(t *testing.T) {
 	}
 
 	nodes[2].kill()
-	late := join(3, "--until-idle")
-	require.Equal(t, daemon.Summary{Goals: allGoals, Proved: allGoals, Digest: founder.status().Digest}, late.wait())
+	late := join(3)
+	late.await(node.NoticeAccepted, allGoals)
+	agree(allGoals, users[0], users[1], users[3])
+	require.Equal(t, allGoals, late.interrupt().Proved)
 	require.Empty(t, late.seen(node.NoticeAttempt))
 	require.Len(t, decode[applied](users[3].run("apply", "--json")).Filled, allGoals)
 }

@@ -84,7 +84,7 @@ func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) e
 	if err != nil {
 		return err
 	}
-	d.supervisor.LowPriority = caps.LowPriority()
+	d.supervisor.LowPriority = caps.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
 	s.warden, err = donor.NewWarden(donor.Charge{
 		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})

@@ -9,13 +9,16 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-const (
-	// The project is read again this often, or less if reading it is slow, so
-	// that watching for edits takes at most one part in scanDuty of a core.
-	scanInterval = 2 * time.Second
-	scanDuty     = 500
-	slowestScan  = 10 * time.Second
-)
+// scanInterval is how often a small project is read again.
+const scanInterval = 2 * time.Second
+
+// pauseAfter returns how long to wait after a scan that found no change. Watching
+// for edits takes a five-hundredth of a core, or where that would notice them
+// too late, as in a very large project, at most a hundredth.
+func pauseAfter(scan time.Duration) time.Duration {
+	const patience = 10 * time.Second
+	return max(scanInterval, min(500*scan, patience), 100*scan)
+}
 
 type scanner struct {
 	requests  chan chan struct{} // each is closed after the next scan
@@ -48,7 +51,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 		changed, err := d.scanOnce(ctx)
 		close(request)
 		if pause = scanInterval; !changed {
-			pause = min(max(pause, time.Since(started)*scanDuty), slowestScan)
+			pause = pauseAfter(time.Since(started))
 		}
 		switch {
 		case err == nil:
