@@ -27,5 +27,5 @@ lint:
 
 bench: lean
 	cd bench && go run ./judge
-	cd bench && PATH="$$(../scripts/tool etcd):$$PATH" go run ./anchor
-	go test -run '^$$' -bench . -benchtime 1x ./gossip
+	PATH="$$(scripts/tool etcd):$$PATH" go test -C bench ./anchor -bench . -benchtime 1x
+	go test -run '^$$' -bench CatchUp -benchtime 1x ./cmd/qedmesh

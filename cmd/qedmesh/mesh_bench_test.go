@@ -131,7 +131,7 @@ func catchUp(b *testing.B, set *crdt.Set, roundTrip time.Duration) (cpu float64,
 	defer source.Close()
 	invite = invite.Extend(key, []multiaddr.Multiaddr{delayed(b, source.Addresses()[0], roundTrip)})
 	u := newUser(b, map[string]string{"Work/Empty.lean": ""})
-	running := u.member("--invite", invite.Encode())
+	running := u.member("--invite", invite.Encode(), "--max-rate", "off") // the default cap would set the pace
 	defer running.kill()
 	newcomer := u.watch(func(status daemon.Status) bool { return !status.Reading }).Key
 	measured := inspect(b, running.command.Process.Pid)
