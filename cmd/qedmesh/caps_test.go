@@ -36,7 +36,7 @@ func TestCapsHoldANodeAndChangeWhileItRuns(t *testing.T) {
 	u.writeAtHome(userConfig, "yield = false\n")
 	running := u.start("run")
 	running.await(daemon.NoticePaused, 1)
-	u.awaitStatus(func(s daemon.Status) bool { return s.Running && s.Paused })
+	u.awaitStatus(func(s daemon.Status) bool { return s.Running && s.Paused && len(s.Goals) > 0 }) // it has started
 	require.Contains(t, reasons(), "temperature is 91 °C and max-temp is 80 °C")
 
 	u.run("goals").must() // with what it knows, since Lean cannot read the project now

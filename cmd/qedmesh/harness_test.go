@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +21,9 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // asProgram makes the test binary act as qedmesh, so that tests run the real main.
@@ -35,6 +38,14 @@ const pollEvery = 300 * time.Millisecond
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
+	}
+	// Otherwise a test that pauses its node could suspend the one compile that all wait for.
+	lean, err := toolchain.Pin{Name: toolchain.Default}.Find()
+	if err == nil {
+		_, err = worker.Build(context.Background(), &sandbox.Supervisor{}, lean, nil)
+	}
+	if err != nil {
+		log.Fatal(err)
 	}
 	os.Exit(m.Run())
 }
