@@ -1,6 +1,6 @@
 module github.com/qedmesh/qedmesh/bench
 
-go 1.26.8
+go 1.26.6
 
 require (
 	github.com/ipfs/go-datastore v0.9.2
