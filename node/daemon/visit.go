@@ -11,6 +11,7 @@ import (
 // opens one for the while, which attempts nothing and talks to no peer; with
 // options.Workers above zero, that node checks the proofs that it holds.
 func Visit(ctx context.Context, options Options, use func(context.Context, *api.Client) error) error {
+	options.UntilIdle = false // it must last as long as use does
 	for {
 		data, err := options.DataDir()
 		if err != nil {
