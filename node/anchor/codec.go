@@ -86,7 +86,7 @@ func (l *Ledger) Load(entries []Entry) error {
 		switch {
 		case strings.HasPrefix(entry.Key, historyPrefix):
 			h := new(history)
-			if err = decoding.Unmarshal(entry.Value, h); err == nil {
+			if err = cmp.Or(decoding.Unmarshal(entry.Value, h), h.validate()); err == nil {
 				l.index(h.Task, l.history(h.Task), h)
 				l.shelve(h.Task, entry.Value)
 			}
@@ -103,6 +103,16 @@ func (l *Ledger) Load(entries []Entry) error {
 	slices.SortFunc(chunks, func(a, b []Event) int { return cmp.Compare(a[0].ID, b[0].ID) })
 	for _, chunk := range chunks {
 		l.log.add(chunk)
+	}
+	return nil
+}
+
+// validate refuses a history in which an attempt cannot be found by its task and epoch.
+func (h *history) validate() error {
+	for i := range h.Attempts {
+		if a := &h.Attempts[i]; a.Subject.Task != h.Task || h.find(a.Epoch) != a {
+			return errors.New("it is damaged: restore the ledger from a backup")
+		}
 	}
 	return nil
 }
