@@ -230,6 +230,9 @@ func (w *Worker) Call(ctx context.Context, op string, body, result any, limits s
 	return spent, err
 }
 
+// Kill ends a worker whose state is in doubt. It must still be released.
+func (w *Worker) Kill() { w.process.Kill() }
+
 // Release gives the worker back. It must not be used afterwards.
 func (w *Worker) Release() {
 	p := w.pool

@@ -111,6 +111,8 @@ func (c *checkout) testRecursion(t *testing.T) {
 	requireRejected(t, c.place(t, step, "exact loop (n + 1)"), "termination")
 
 	recursive := c.goal(t, "Holes.Circular:recursive")
+	stale := c.place(t, recursive, `fail "(kernel) unknown constant 'double.induct'"`)
+	require.Equal(t, verify.Undecided, stale.Outcome, "that is the worker's fault, and the next one goes on")
 	require.Equal(t, accepted, c.place(t, recursive, "have := recursive n\nsimp only [double]\nomega"))
 	c.prove(t, recursive)
 }

@@ -67,6 +67,27 @@ func (f *File) placeForeign(ctx context.Context, h hole, source []byte) (placeme
 	if known, ok := f.accepted(h, source); ok {
 		return known, nil
 	}
+	result, err := f.placeInQuarantine(ctx, h, source)
+	for range f.project.width { // each try ends one stale worker
+		if !result.blamesWorker() || err != nil {
+			break
+		}
+		result, err = f.placeInQuarantine(ctx, h, source)
+	}
+	if result.blamesWorker() {
+		result.verdict.Outcome = verify.Undecided
+	}
+	return result, err
+}
+
+// blamesWorker reports whether the kernel lacked a constant that the elaborator
+// had. That has been seen of a lemma that Lean derives on demand, such as an
+// induction principle, in a process that had placed other proofs before.
+func (p placement) blamesWorker() bool {
+	return strings.Contains(p.Objection, "(kernel) unknown constant")
+}
+
+func (f *File) placeInQuarantine(ctx context.Context, h hole, source []byte) (placement, error) {
 	w, err := f.open(ctx, worker.Quarantine)
 	if errors.Is(err, worker.ErrNoSandbox) {
 		return f.recognize(ctx, h, source, err)
@@ -76,7 +97,11 @@ func (f *File) placeForeign(ctx context.Context, h hole, source []byte) (placeme
 		return placement{verdict: verdict}, err
 	}
 	defer w.Release()
-	return f.place(ctx, w, h, source)
+	result, err := f.place(ctx, w, h, source)
+	if result.blamesWorker() {
+		w.Kill()
+	}
+	return result, err
 }
 
 // recognizeBudget is ample for the tactic lane to find a proof a second time.
