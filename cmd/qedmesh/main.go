@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -35,13 +34,13 @@ var errSaid = errors.New("see above")
 
 // commands lists them in the order of the help.
 func commands() []*cli.Command {
-	return slices.DeleteFunc([]*cli.Command{
+	return []*cli.Command{
 		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), exportCommand(),
 		statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),
 		doctorCommand(), serviceCommand(), simCommand(),
-	}, func(c *cli.Command) bool { return c == nil })
+	}
 }
 
 func execute(ctx context.Context, args []string) error {

@@ -181,7 +181,7 @@ func (u Usage) String() string {
 	return fmt.Sprintf("%v; for each proof, %v", u.Used, u.PerProof)
 }
 
-func (s *capService) usage(node.Status) Usage {
+func (s *capService) usage() Usage {
 	usage := Usage{Used: new(s.warden.Cost())}
 	if proofs := s.proofs.Load(); proofs > 0 {
 		usage.PerProof = new(usage.Used.Per(int(proofs)))

@@ -2,12 +2,10 @@ package daemon
 
 import (
 	"context"
-	"crypto/ed25519"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 )
@@ -87,7 +85,7 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 	return Status{
 		Status: node.Status{
 			Agent:   d.home.agent,
-			Key:     crdt.Key(d.home.key[ed25519.SeedSize:]),
+			Key:     d.key(),
 			Paused:  !allowance.MayRun(),
 			Reasons: slices.Concat(allowance.Reasons, []string{"starting: fetching the project or compiling the Lean workers"}),
 			Goals:   map[node.State]int{},

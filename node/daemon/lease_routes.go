@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -76,21 +75,5 @@ func Lease(ctx context.Context, options Options, request anchor.Request, show fu
 			request = request.NextPage(answer)
 		}
 	}
-	for {
-		data, err := options.DataDir()
-		if err != nil {
-			return err
-		}
-		if client, running := api.Dial(ctx, data); running {
-			return use(ctx, client)
-		}
-		d, err := Open(ctx, options)
-		switch {
-		case errors.Is(err, errRunning): // it started just now
-		case err != nil:
-			return err
-		default:
-			return errors.Join(d.host(ctx, use), d.Close())
-		}
-	}
+	return reach(ctx, options, false, use)
 }

@@ -90,7 +90,7 @@ func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err err
 		return status, errors.Join(err, d.caps.notePause(&status.Status))
 	}
 	status.Status, err = ask(ctx, d, (*node.Node).Status)
-	status.Usage = d.caps.usage(status.Status)
+	status.Usage = d.caps.usage()
 	return status, err
 }
 

@@ -12,6 +12,12 @@ import (
 // options.Workers above zero, that node checks the proofs that it holds.
 func Visit(ctx context.Context, options Options, use func(context.Context, *api.Client) error) error {
 	options.UntilIdle = false // it must last as long as use does
+	return reach(ctx, options, true, use)
+}
+
+// reach calls use with a client of the running node, or else of one that it
+// opens for the while, as a visitor or in full.
+func reach(ctx context.Context, options Options, visiting bool, use func(context.Context, *api.Client) error) error {
 	for {
 		data, err := options.DataDir()
 		if err != nil {
@@ -20,7 +26,7 @@ func Visit(ctx context.Context, options Options, use func(context.Context, *api.
 		if client, running := api.Dial(ctx, data); running {
 			return use(ctx, client)
 		}
-		d, err := open(ctx, options, true)
+		d, err := open(ctx, options, visiting)
 		switch {
 		case errors.Is(err, errRunning): // it started just now
 		case err != nil:
@@ -40,7 +46,7 @@ func (d *Daemon) host(ctx context.Context, use func(context.Context, *api.Client
 		_, err := d.Run(visit)
 		ran <- err
 	}()
-	used := use(ctx, api.Direct(d.routes))
+	used := use(ctx, d.Client())
 	leave()
 	if err := <-ran; err != nil {
 		return err // the cause of whatever use met
