@@ -147,6 +147,11 @@ func (p *Pool) announce(tasks []crdt.Task) {
 	}
 }
 
+// Hole implements pool.Pool.
+func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
+	return p.goals.Load().Hole(ctx, goal)
+}
+
 // Attempt implements pool.Pool.
 func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
 	return p.goals.Load().Attempt(ctx, goal, budget)

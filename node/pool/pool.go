@@ -19,6 +19,8 @@ type Pool interface {
 	// reported, as soon as it is read. It is cheap when nothing has changed,
 	// and calls report from one goroutine at a time.
 	Scan(ctx context.Context, report func(node.File)) error
+	// Hole opens a goal, or a part of one, to be worked on or checked.
+	Hole(ctx context.Context, goal Goal) (Hole, error)
 	// Attempt runs the tactic lane on a goal for at most budget of CPU time.
 	// A proof that it returns has been elaborated in its place and judged.
 	Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (Result, error)
@@ -34,13 +36,6 @@ type Pool interface {
 	Close() error
 }
 
-// Result is what an attempt found. Source is empty if it found no proof.
-type Result struct {
-	Source, Certificate []byte
-	Lesson              string // why the attempt failed, in one line
-	CPU                 time.Duration
-}
-
 // Proof is an accepted source, with its provenance.
 type Proof struct {
 	Goal   crdt.Subject
@@ -48,6 +43,11 @@ type Proof struct {
 	Agent  string // who found it
 	Lane   string // and with what
 	Spent  time.Duration
+	// Leans are the goals that it uses as lemmas. It goes in only along with them.
+	Leans []crdt.Subject
+	// Sketch says that Source splits a goal that has no proof yet. A layout that
+	// keeps no record of splits passes over it.
+	Sketch bool
 }
 
 // Patch is a set of edits that builds.

@@ -73,6 +73,16 @@ func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
 	return p.project, nil
 }
 
+// Hole implements pool.Pool.
+func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
+	h, err := p.hole(ctx, goal.Root())
+	if err != nil {
+		return nil, err
+	}
+	goal.Subject = h.goal
+	return h.file.Hole(ctx, goal)
+}
+
 // Attempt implements pool.Pool.
 func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
 	h, err := p.hole(ctx, goal)
