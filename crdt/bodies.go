@@ -94,6 +94,8 @@ type Candidate struct {
 	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
 	// Late marks the result of a fenced attempt: evidence and credit, which never leads.
 	Late bool `cbor:"8,keyasint,omitempty"`
+	// Uses names the open goals that it takes as lemmas. It counts only where they are proved.
+	Uses []Subject `cbor:"9,keyasint,omitempty"`
 }
 
 // Kind implements Body.
@@ -102,8 +104,14 @@ func (Candidate) Kind() Kind { return KindCandidate }
 func (c Candidate) tasks() []Task { return []Task{c.Subject.Task} }
 
 func (c Candidate) validate() error {
+	for _, lemma := range c.Uses {
+		if err := lemma.Task.validate(); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		c.Subject.Task.validate(),
+		checkLength("list of lemmas", len(c.Uses), MaxUses),
 		checkLength("agent id", len(c.Agent), MaxNameBytes),
 		checkLength("lane", len(c.Lane), MaxNameBytes))
 }

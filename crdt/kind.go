@@ -11,17 +11,19 @@ type Kind uint8
 
 // The kinds that this version reads. Others are stored and passed on.
 const (
-	KindHeartbeat    Kind = 1
-	KindClaim        Kind = 2
-	KindFailure      Kind = 3
-	KindCandidate    Kind = 4
-	KindVerification Kind = 5
-	KindRevocation   Kind = 6
-	KindSubmission   Kind = 7
-	KindGrant        Kind = 8
-	KindReceipt      Kind = 9
-	KindCharter      Kind = 10
-	KindSuccession   Kind = 11
+	KindHeartbeat     Kind = 1
+	KindClaim         Kind = 2
+	KindFailure       Kind = 3
+	KindCandidate     Kind = 4
+	KindVerification  Kind = 5
+	KindRevocation    Kind = 6
+	KindSubmission    Kind = 7
+	KindGrant         Kind = 8
+	KindReceipt       Kind = 9
+	KindCharter       Kind = 10
+	KindSuccession    Kind = 11
+	KindRefutation    Kind = 12
+	KindDecomposition Kind = 13
 )
 
 // Body is the part of a record that its kind defines.
@@ -52,17 +54,19 @@ type kindRule struct {
 }
 
 var kindRules = map[Kind]kindRule{
-	KindHeartbeat:    {"heartbeat", MaxHeartbeatLife, decodeAs[Heartbeat]},
-	KindClaim:        {"claim", MaxClaimLife, decodeAs[Claim]},
-	KindFailure:      {"failure", MaxFailureLife, decodeAs[Failure]},
-	KindCandidate:    {"candidate", 0, decodeAs[Candidate]},
-	KindVerification: {"verification", 0, decodeAs[Verification]},
-	KindRevocation:   {"revocation", 0, decodeAs[Revocation]},
-	KindSubmission:   {"submission", 0, decodeAs[Submission]},
-	KindGrant:        {"grant", MaxLife, decodeAs[Grant]},
-	KindReceipt:      {"receipt", 0, decodeAs[Receipt]},
-	KindCharter:      {"charter", MaxLife, decodeAs[Charter]},
-	KindSuccession:   {"succession", 0, decodeAs[Succession]},
+	KindHeartbeat:     {"heartbeat", MaxHeartbeatLife, decodeAs[Heartbeat]},
+	KindClaim:         {"claim", MaxClaimLife, decodeAs[Claim]},
+	KindFailure:       {"failure", MaxFailureLife, decodeAs[Failure]},
+	KindCandidate:     {"candidate", 0, decodeAs[Candidate]},
+	KindVerification:  {"verification", 0, decodeAs[Verification]},
+	KindRevocation:    {"revocation", 0, decodeAs[Revocation]},
+	KindSubmission:    {"submission", 0, decodeAs[Submission]},
+	KindGrant:         {"grant", MaxLife, decodeAs[Grant]},
+	KindReceipt:       {"receipt", 0, decodeAs[Receipt]},
+	KindCharter:       {"charter", MaxLife, decodeAs[Charter]},
+	KindSuccession:    {"succession", 0, decodeAs[Succession]},
+	KindRefutation:    {"refutation", 0, decodeAs[Refutation]},
+	KindDecomposition: {"decomposition", 0, decodeAs[Decomposition]},
 }
 
 func (k Kind) String() string {

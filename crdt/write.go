@@ -37,6 +37,8 @@ type Verdict struct {
 	First bool `cbor:"5,keyasint,omitempty"`
 	// EverProved says that its source has worked in some context, and so may again.
 	EverProved bool `cbor:"6,keyasint,omitempty"`
+	// Parts are the holes of a decomposition that works in place.
+	Parts []Part `cbor:"7,keyasint,omitempty"`
 }
 
 // Absence notes since when a task that has durable records has been missing

@@ -21,6 +21,10 @@ type Goal struct {
 
 	// Blocker names the open hole that this one's statement or proof leans on.
 	Blocker crdt.Task
+	// Unblockable says that the pool can work on this goal once it is given the Blocker's proof.
+	Unblockable bool
+	// Depth counts the splits that led to this goal. At crdt.MaxDepth it is not split.
+	Depth int
 	// Unfillable says why no proof can go here, as for a hole that stands for data.
 	Unfillable string
 	// Unselected marks a goal that the user leaves out. It is neither attempted
@@ -42,12 +46,19 @@ const (
 	Proved    State = "proved"    // and its source works in place
 	Submitted State = "submitted"
 	Merged    State = "merged"
+	Refuted   State = "refuted" // our judge accepted a proof that it is false
 )
+
+// States lists every state, in the order in which to show them.
+var States = []State{Open, Claimed, Blocked, Certified, Proved, Submitted, Merged, Refuted}
 
 // File is the goals of one source file, as last read.
 type File struct {
 	Path  string
 	Goals []Goal // none if the file is gone
+	// Leans lists, by goal, the other goals that its proof is expected to use. They
+	// never block it, but go first, and are handed to its attempts once proved.
+	Leans map[crdt.Task][]crdt.Task
 	// Problem says why the file, or a part of it, does not compile.
 	Problem string
 	// Undecided says that Lean hit a limit or crashed, so the file may hold more goals.

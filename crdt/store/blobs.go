@@ -53,7 +53,7 @@ func (s *Store) Sweep() error {
 	defer s.writing.Unlock()
 	keep := s.freshBlobs
 	err := s.scanRecords(func(_ byte, record *crdt.Record) {
-		if candidate, ok := record.Body.(crdt.Candidate); ok {
+		if candidate, ok := record.Offer(); ok {
 			keep[blobs.key(candidate.Source)], keep[blobs.key(candidate.Certificate)] = true, true
 		}
 	})
