@@ -34,7 +34,7 @@ func (n *Node) startAttempt() bool {
 	for n.mayAttempt() {
 		for _, b := range n.claims.batches {
 			if g := b.goals[0]; !b.running() && n.due(b.readyAt) && n.admit(g) {
-				g.attempt = n.start(g, &job{Job: Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Budget: n.config.Lane.Budget}})
+				g.attempt = n.start(g, &job{Job: Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: n.config.Lane.Name, Budget: n.config.Lane.Budget}})
 				n.queue.pace.started++
 				n.notify(NoticeAttempt, g.Task, "")
 				return true

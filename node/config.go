@@ -1,10 +1,6 @@
 package node
 
-import (
-	"time"
-
-	"github.com/qedmesh/qedmesh/crdt"
-)
+import "github.com/qedmesh/qedmesh/crdt"
 
 // Config is what stays fixed for the life of a node.
 type Config struct {
@@ -15,7 +11,10 @@ type Config struct {
 
 	Policy Policy
 	Shards int // zero follows the number of live nodes
-	Lane   Lane
+	// Lane is the lane that runs on the node's workers: Lean's own tactics.
+	Lane Lane
+	// Models are the lanes that the user has added. They take no worker.
+	Models []Lane
 	// Workers is how many Lean jobs may run at once. A node with none only
 	// keeps records and passes them on.
 	Workers int
@@ -55,20 +54,6 @@ const (
 	OpenMesh          // named in the repository; hears only of goals that are upstream
 )
 
-// Lane is a way of proving, and the claims that fit it.
-type Lane struct {
-	Name   string
-	Budget time.Duration // for one goal
-	// Batch is the most goals of one file that a worker claims at once.
-	Batch int
-	// Settle is how long a claim is left to meet its rivals before work starts.
-	Settle time.Duration
-	// ClaimLife is how long a claim lasts unless it is renewed.
-	ClaimLife time.Duration
-	// ClaimLimit is the longest that one peer's claim keeps this node off one goal.
-	ClaimLimit time.Duration
-}
-
 // Quota bounds the records that peers can make a node keep, in bytes.
 type Quota struct {
 	Author    int // from one key that has proved something here
@@ -78,16 +63,3 @@ type Quota struct {
 
 // DefaultQuota leaves room for several records on each of 50,000 goals.
 var DefaultQuota = Quota{Author: 32 << 20, Strangers: 64 << 20, Total: 256 << 20}
-
-// TacticLane returns the lane of Lean's own tactics, whose attempts are short.
-func TacticLane(budget time.Duration) Lane {
-	const batch = 32
-	return Lane{
-		Name:       "tactics",
-		Budget:     budget,
-		Batch:      batch,
-		Settle:     250 * time.Millisecond,
-		ClaimLife:  20 * time.Second,
-		ClaimLimit: 5*time.Minute + 2*batch*budget,
-	}
-}

@@ -52,12 +52,23 @@ type Job struct {
 	Goal crdt.Subject
 
 	// For an attempt.
-	Epoch  crdt.Epoch
-	Budget time.Duration
+	Epoch   crdt.Epoch
+	Lane    string // the name of Config.Lane, or of one of Config.Models
+	Budget  time.Duration
+	Lessons []Lesson // for a model: why earlier attempts failed, newest first
 
 	// For the other kinds.
 	Source, Certificate crdt.Hash
 	Holders             []crdt.Key // the peers to ask for blobs, likeliest first
+}
+
+// Lesson is what an earlier attempt at a goal said of its failure.
+type Lesson struct {
+	Lane string
+	Text string
+	// Ours is set if this node wrote it. All others are untrusted text, and so is
+	// our own from a lane that had read them.
+	Ours bool
 }
 
 // Notice tells the user of something that happened.
@@ -65,6 +76,7 @@ type Notice struct {
 	Event  NoticeKind `json:"event"`
 	Goal   crdt.Task  `json:"goal,omitempty"`
 	Agent  string     `json:"agent"` // who did it: for a peer's proof, its author
+	Lane   string     `json:"lane,omitempty"`
 	Detail string     `json:"detail,omitempty"`
 }
 
@@ -73,14 +85,16 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	NoticeAttempt  NoticeKind = "attempt"
-	NoticeProved   NoticeKind = "proved"   // by this node
-	NoticeAccepted NoticeKind = "accepted" // a peer's proof passed this node's judge
-	NoticeRejected NoticeKind = "rejected"
-	NoticeFailed   NoticeKind = "failed"
-	NoticeFenced   NoticeKind = "fenced" // an attempt was stopped, or its result came too late
-	NoticeMerged   NoticeKind = "merged"
-	NoticeJoined   NoticeKind = "joined"
-	NoticeLeft     NoticeKind = "left"
-	NoticeWarning  NoticeKind = "warning"
+	NoticeAttempt   NoticeKind = "attempt"
+	NoticeProved    NoticeKind = "proved"   // by this node
+	NoticeAccepted  NoticeKind = "accepted" // a peer's proof passed this node's judge
+	NoticeRejected  NoticeKind = "rejected"
+	NoticeFailed    NoticeKind = "failed"    // and this node has no other lane to try
+	NoticeEscalated NoticeKind = "escalated" // one lane found no proof, and another will try
+	NoticeRouted    NoticeKind = "routed"    // which of several lanes takes a goal, and which Thompson sampling picks
+	NoticeFenced    NoticeKind = "fenced"    // an attempt was stopped, or its result came too late
+	NoticeMerged    NoticeKind = "merged"
+	NoticeJoined    NoticeKind = "joined"
+	NoticeLeft      NoticeKind = "left"
+	NoticeWarning   NoticeKind = "warning"
 )

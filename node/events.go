@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -57,6 +58,14 @@ type Attempted struct {
 	Source, Certificate crdt.Hash
 	Lesson              string // why it failed, or what broke
 	Spent               time.Duration
+	// Reach is the time that it took to get to the hole, which is not in Spent.
+	Reach time.Duration
+	// Engine, if set, is credited with a proof in place of the lane's name.
+	Engine string
+	// Fault, with an Outage, says that the lane is at fault, which then rests for
+	// at least RetryAfter. Without one it is the goal that rests.
+	Fault      route.Fault
+	RetryAfter time.Duration
 }
 
 // AttemptOutcome is how an attempt ended.
@@ -69,6 +78,7 @@ const (
 	Found                   // a proof, elaborated in place and judged
 	NotFound                // the lane ran its course
 	Locked                  // another process on this machine holds the goal
+	Unsuited                // this lane cannot take this goal, as when it is too long for the model
 )
 
 // Fetched ends a Fetch job. If OK, both blobs are on disk.

@@ -29,6 +29,7 @@ type Node struct {
 	quota      quotaTable
 	roster     roster
 	links      linkTable
+	lanes      laneTable
 	claims     claimTable
 	jobs       jobTable
 	trials     trialTable
@@ -48,6 +49,7 @@ var rules = []func(*Node){
 	(*Node).expireMembers,
 	(*Node).prune,
 	(*Node).reviewAnchors,
+	(*Node).wakeLanes,
 	(*Node).reviewGoals,
 	(*Node).catchUp,
 	(*Node).handBackWhenPaused,
@@ -73,6 +75,7 @@ func New(config Config, saved crdt.Snapshot) *Node {
 		records: newRecordTable(),
 		quota:   newQuotaTable(config),
 		roster:  newRoster(),
+		lanes:   newLaneTable(config),
 		trials:  newTrialTable(),
 		queue:   newQueue(),
 		pruning: newPruning(saved.Absences),

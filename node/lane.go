@@ -1,0 +1,58 @@
+package node
+
+import (
+	"time"
+
+	"github.com/qedmesh/qedmesh/node/prover/route"
+)
+
+// Lane is a way of proving, and the claims that fit it.
+type Lane struct {
+	Name   string
+	Tier   route.Tier
+	Budget time.Duration // for one goal
+	// Passes are smaller budgets, rising. Every goal has each before any has the next.
+	Passes []time.Duration
+	// Concurrency is how many attempts a model lane makes at once.
+	Concurrency int
+	// OwnGoalsOnly keeps the lane off goals whose statement a peer wrote.
+	OwnGoalsOnly bool
+
+	// Batch is the most goals that a worker claims at once.
+	Batch int
+	// Settle is how long a claim is left to meet its rivals before work starts.
+	Settle time.Duration
+	// ClaimLife is how long a claim lasts unless it is renewed.
+	ClaimLife time.Duration
+	// ClaimLimit is the longest that one peer's claim keeps this node off one goal.
+	ClaimLimit time.Duration
+}
+
+// TacticLane returns the lane of Lean's own tactics, whose attempts are short.
+func TacticLane(budget time.Duration) Lane {
+	const batch = 32
+	return Lane{
+		Name:       "tactics",
+		Budget:     budget,
+		Batch:      batch,
+		Settle:     250 * time.Millisecond,
+		ClaimLife:  20 * time.Second,
+		ClaimLimit: 5*time.Minute + 2*batch*budget,
+	}
+}
+
+// ModelLane returns the lane of a model, whose attempts are long and may cost
+// money. Its budget is the time of a whole attempt, by the clock.
+func ModelLane(name string, tier route.Tier, budget time.Duration, concurrency int) Lane {
+	const claimLife = 5 * time.Minute
+	return Lane{
+		Name:        name,
+		Tier:        tier,
+		Budget:      budget,
+		Concurrency: concurrency,
+		Batch:       1,
+		Settle:      2 * time.Second,
+		ClaimLife:   claimLife,
+		ClaimLimit:  claimLife + 2*budget,
+	}
+}
