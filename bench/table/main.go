@@ -1,0 +1,111 @@
+// Command table measures qedmesh beside its alternatives, and prints one table.
+// Outside programs and inputs are given by path; a row that lacks its own is left out.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// bench is what all sections share.
+type bench struct {
+	qedmesh, repl, comparator string // programs
+	pool, holes               string // Lake projects
+
+	lean    toolchain.Toolchain
+	scratch string
+	rows    []row
+}
+
+// section is a group of rows, which -only selects by its name.
+type section struct {
+	name    string
+	measure func(*bench, context.Context) error
+}
+
+var sections = []section{
+	{"judge", (*bench).judging},
+	{"check", (*bench).checking},
+	{"pool", (*bench).provingInFixedTime},
+	{"find", (*bench).finding},
+	{"start", (*bench).starting},
+	{"pair", (*bench).pairing},
+	{"large", (*bench).largePools},
+	{"file", (*bench).longFiles},
+	{"peers", (*bench).manyPeers},
+}
+
+func main() {
+	var b bench
+	pathFlag(&b.qedmesh, "qedmesh", "the `program` to measure")
+	pathFlag(&b.repl, "repl", "the `program` of leanprover-community/repl")
+	pathFlag(&b.comparator, "comparator", "the `program` of leanprover/comparator, with landrun and lean4export on PATH")
+	pathFlag(&b.pool, "pool", "a Lake `project` of goals to prove")
+	pathFlag(&b.holes, "holes", "a built Lake `project` of many files, some with holes")
+	only := flag.String("only", "", "measure just these `sections`, with commas between")
+	flag.Parse()
+	log.SetFlags(0)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
+	stop()
+	printTable(os.Stdout, b.rows)
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func pathFlag(path *string, name, usage string) {
+	flag.Func(name, usage, func(value string) (err error) {
+		if value != "" {
+			*path, err = filepath.Abs(value)
+		}
+		return err
+	})
+}
+
+// run goes on past a section that fails, since the others take long to repeat.
+func (b *bench) run(ctx context.Context, only []string) (err error) {
+	if b.qedmesh == "" {
+		return errors.New("name the program to measure with -qedmesh, or use `make bench`")
+	}
+	for _, name := range only {
+		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
+			return fmt.Errorf("there is no section %q; docs/benchmarks.md lists them", name)
+		}
+	}
+	if b.lean, err = toolchain.Find(""); err != nil {
+		return err
+	}
+	if _, err = worker.Build(ctx, &sandbox.Supervisor{}, b.lean, nil); err != nil {
+		return err
+	}
+	if b.scratch, err = os.MkdirTemp("", "qedmesh-bench-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(b.scratch) }()
+	for _, s := range sections {
+		if ctx.Err() != nil || len(only) > 0 && !slices.Contains(only, s.name) {
+			continue
+		}
+		log.Printf("measuring %s", s.name)
+		if failure := s.measure(b, ctx); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.name, failure))
+		}
+	}
+	return err
+}
+
+func (b *bench) add(rows ...row) { b.rows = append(b.rows, rows...) }

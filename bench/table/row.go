@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// row is one line of the table. One without a target is for information.
+type row struct {
+	work, ours, against, result, target string
+	met                                 bool
+}
+
+// faster compares two times for the same work.
+func faster(work string, ours time.Duration, rival string, theirs time.Duration, target float64) row {
+	return row{work: work, ours: brief(ours), against: rival + ": " + brief(theirs)}.atLeast(theirs.Seconds()/ours.Seconds(), target)
+}
+
+func (r row) atLeast(ratio, target float64) row {
+	r.result, r.met = times(ratio), ratio >= target
+	if target > 0 {
+		r.target = times(target)
+	}
+	return r
+}
+
+func within(work string, ours, limit time.Duration) row {
+	return row{work: work, ours: brief(ours), target: "under " + brief(limit), met: ours < limit}
+}
+
+// growthLimit is the most that ten times the input may cost.
+const growthLimit = 12
+
+// growth compares the cost of an input with that of a tenth of it.
+func growth(work string, usual, tenfold cost) row {
+	inTime, inMemory := tenfold.cpu.Seconds()/usual.cpu.Seconds(), float64(tenfold.memory)/float64(usual.memory)
+	return row{
+		work: work, ours: tenfold.String(), against: "a tenth: " + usual.String(),
+		result: times(inTime) + ", " + times(inMemory), target: "at most " + times(growthLimit), met: max(inTime, inMemory) <= growthLimit,
+	}
+}
+
+func printTable(w io.Writer, rows []row) {
+	fmt.Fprintln(w, "| Work | qedmesh | Against | Ratio | Target |\n|---|---|---|---|---|")
+	for _, r := range rows {
+		if r.target != "" && !r.met {
+			r.target += ": **missed**"
+		}
+		fmt.Fprintf(w, "| %s | %s | %s | %s | %s |\n", r.work, r.ours, r.against, r.result, r.target)
+	}
+}
+
+func times(ratio float64) string { return significant(ratio) + "×" }
+
+func brief(d time.Duration) string {
+	if d < time.Second {
+		return significant(d.Seconds()*1000) + " ms"
+	}
+	return significant(d.Seconds()) + " s"
+}
+
+func significant(value float64) string {
+	if value >= 100 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
+}
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// timed returns how long work takes by the clock.
+func timed(work func() error) (time.Duration, error) {
+	started := time.Now()
+	err := work()
+	return time.Since(started), err
+}
+
+// typical is the median of several timings.
+func typical(work func() error) (time.Duration, error) {
+	timings := make([]time.Duration, 5)
+	for i := range timings {
+		var err error
+		if timings[i], err = timed(work); err != nil {
+			return 0, err
+		}
+	}
+	return median(timings), nil
+}
