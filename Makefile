@@ -25,7 +25,7 @@ lint:
 	"$$(scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
 	cd bench && "$$(../scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
 
-bench: lean
-	cd bench && go run ./judge
-	PATH="$$(scripts/tool etcd):$$PATH" go test -C bench ./anchor -bench . -benchtime 1x
-	go test -run '^$$' -bench CatchUp -benchtime 1x ./cmd/qedmesh
+# Outside programs and inputs are given by path; docs/benchmarks.md says how.
+bench: build lean
+	go run -C bench ./table -qedmesh ../bin/qedmesh -only "$(ONLY)" -repl "$(abspath $(REPL))" \
+		-comparator "$(abspath $(COMPARATOR))" -pool "$(abspath $(POOL))" -holes "$(abspath $(HOLES))"
