@@ -69,6 +69,8 @@ type Failure struct {
 	Budget  time.Duration `cbor:"3,keyasint"`
 	Lesson  string        `cbor:"4,keyasint,omitempty"` // untrusted text
 	Header  Hash          `cbor:"5,keyasint"`           // of the goal's file: other imports bring other tactics
+	// Wants names open goals that would have helped. Once one is proved, the failure no longer stands.
+	Wants []Task `cbor:"6,keyasint,omitempty"`
 }
 
 // Kind implements Body.
@@ -77,8 +79,14 @@ func (Failure) Kind() Kind { return KindFailure }
 func (f Failure) tasks() []Task { return []Task{f.Subject.Task} }
 
 func (f Failure) validate() error {
+	for _, lemma := range f.Wants {
+		if err := lemma.validate(); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		f.Subject.Task.validate(),
+		checkLength("list of lemmas", len(f.Wants), MaxLeans),
 		checkLength("lane", len(f.Lane), MaxNameBytes),
 		checkLength("lesson", len(f.Lesson), MaxLessonBytes))
 }
@@ -94,8 +102,8 @@ type Candidate struct {
 	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
 	// Late marks the result of a fenced attempt: evidence and credit, which never leads.
 	Late bool `cbor:"8,keyasint,omitempty"`
-	// Uses names the open goals that it takes as lemmas. It counts only where they are proved.
-	Uses []Subject `cbor:"9,keyasint,omitempty"`
+	// Leans names the open goals that it takes as lemmas. It counts only where they are proved.
+	Leans []Subject `cbor:"9,keyasint,omitempty"`
 }
 
 // Kind implements Body.
@@ -104,14 +112,14 @@ func (Candidate) Kind() Kind { return KindCandidate }
 func (c Candidate) tasks() []Task { return []Task{c.Subject.Task} }
 
 func (c Candidate) validate() error {
-	for _, lemma := range c.Uses {
+	for _, lemma := range c.Leans {
 		if err := lemma.Task.validate(); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
 		c.Subject.Task.validate(),
-		checkLength("list of lemmas", len(c.Uses), MaxUses),
+		checkLength("list of lemmas", len(c.Leans), MaxLeans),
 		checkLength("agent id", len(c.Agent), MaxNameBytes),
 		checkLength("lane", len(c.Lane), MaxNameBytes))
 }

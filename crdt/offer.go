@@ -1,16 +1,12 @@
 package crdt
 
-import (
-	"errors"
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // Refutation offers a proof that a goal is false: its certificate proves the
-// negation. It refutes nothing until a node's own judge accepts it.
+// negation. It refutes nothing until a node's own judge accepts it, and that
+// judge reads the counterexample out of it.
 type Refutation struct {
-	Offer          Candidate `cbor:"1,keyasint"`
-	Counterexample string    `cbor:"2,keyasint,omitempty"` // untrusted text
+	Offer Candidate `cbor:"1,keyasint"`
 }
 
 // Kind implements Body.
@@ -18,13 +14,11 @@ func (Refutation) Kind() Kind { return KindRefutation }
 
 func (r Refutation) tasks() []Task { return r.Offer.tasks() }
 
-func (r Refutation) validate() error {
-	return errors.Join(r.Offer.validate(), checkLength("counterexample", len(r.Counterexample), MaxLessonBytes))
-}
+func (r Refutation) validate() error { return r.Offer.validate() }
 
-// Decomposition offers a sketch: its source is a proof with holes, and its
-// certificate proves that those imply the goal. The record does not list them,
-// since each node takes them from its own elaboration of the sketch.
+// Decomposition offers a sketch: a proof with holes. The record does not list
+// them, since each node derives them itself and has its judge check that they
+// imply the goal. So the offer's Certificate is just its Source again.
 type Decomposition struct {
 	Offer Candidate `cbor:"1,keyasint"`
 }
@@ -53,30 +47,21 @@ func (r *Record) Offer() (offer Candidate, ok bool) {
 // The limits on decomposition, which are unsorry's.
 const (
 	MaxDepth = 3 // a goal this many splits deep is not split
-	MinParts = 1
 	MaxParts = 8
 )
 
-// MaxUses bounds the lemmas that one offer may lean on.
-const MaxUses = 16
+// MaxLeans bounds the open goals that one record may name as lemmas.
+const MaxLeans = 16
 
 // Part is one hole of a sketch, as this node's own Lean read it.
 type Part struct {
-	Binding   Hash   `cbor:"1,keyasint"`
-	Statement string `cbor:"2,keyasint"`
+	Subject   Subject `cbor:"1,keyasint"`
+	Statement string  `cbor:"2,keyasint"`
 }
 
-const partMark = "-s"
-
-// Part names the goal that is the hole with this index, from 0, in a sketch for t.
-func (t Task) Part(index int) Task { return t + Task(partMark+strconv.Itoa(index+1)) }
-
-// Whole undoes Part. It returns false for a name that Part cannot have made.
+// Whole returns the goal that t would be a part of. A part's id is its
+// parent's, then "/" or "-s", and a suffix.
 func (t Task) Whole() (Task, bool) {
-	end := len(t) - 1
-	if end < 0 || t[end] < '1' || t[end] > '0'+MaxParts {
-		return "", false
-	}
-	whole, ok := strings.CutSuffix(string(t[:end]), partMark)
-	return Task(whole), ok && whole != ""
+	end := max(strings.LastIndex(string(t), "/"), strings.LastIndex(string(t), "-s"))
+	return t[:max(end, 0)], end > 0
 }

@@ -39,6 +39,8 @@ type Verdict struct {
 	EverProved bool `cbor:"6,keyasint,omitempty"`
 	// Parts are the holes of a decomposition that works in place.
 	Parts []Part `cbor:"7,keyasint,omitempty"`
+	// Counterexample is what our judge read from a refutation that it accepted.
+	Counterexample string `cbor:"8,keyasint,omitempty"`
 }
 
 // Absence notes since when a task that has durable records has been missing

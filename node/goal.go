@@ -21,7 +21,7 @@ type Goal struct {
 
 	// Blocker names the open hole that this one's statement or proof leans on.
 	Blocker crdt.Task
-	// Unblockable says that the pool can work on this goal once it is given the Blocker's proof.
+	// Unblockable says that the pool can work on this goal once our judge accepts the Blocker's proof.
 	Unblockable bool
 	// Depth counts the splits that led to this goal. At crdt.MaxDepth it is not split.
 	Depth int
@@ -56,9 +56,9 @@ var States = []State{Open, Claimed, Blocked, Certified, Proved, Submitted, Merge
 type File struct {
 	Path  string
 	Goals []Goal // none if the file is gone
-	// Leans lists, by goal, the other goals that its proof is expected to use. They
-	// never block it, but go first, and are handed to its attempts once proved.
-	Leans map[crdt.Task][]crdt.Task
+	// Needs lists, by goal, the other goals that its proof is expected to use. They
+	// never block it, but go first.
+	Needs map[crdt.Task][]crdt.Task
 	// Problem says why the file, or a part of it, does not compile.
 	Problem string
 	// Undecided says that Lean hit a limit or crashed, so the file may hold more goals.

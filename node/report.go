@@ -118,6 +118,8 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 type Choice struct {
 	Task   crdt.Task
 	Proofs []crdt.Candidate
+	// Sketch is the split that stands, if the goal has one and no proof.
+	Sketch *crdt.Candidate
 	// Lost says what became of the goal's proof, if it had one and has none now.
 	Lost string
 }
