@@ -6,7 +6,7 @@ import (
 )
 
 // KindPass is the kind of a Pass.
-const KindPass Kind = 20
+const KindPass Kind = 14
 
 // Pass says that a lane gave some goals a small budget, and found no proof. It is
 // no failure: it only spares other nodes the same try.
@@ -16,8 +16,9 @@ type Pass struct {
 	Subjects []Subject     `cbor:"3,keyasint"`
 }
 
-// MaxPassSubjects is the most goals that one pass names.
-const MaxPassSubjects = 32
+// MaxPassSubjects is the most goals that one pass names: so many fit in a record,
+// however long their names.
+const MaxPassSubjects = 28
 
 // Kind implements Body.
 func (Pass) Kind() Kind { return KindPass }

@@ -39,10 +39,11 @@ type JobKind uint8
 
 // The kinds of job. All but Fetch take a worker.
 const (
-	Attempt JobKind = iota + 1 // prove the goal; answered by Attempted
-	Fetch                      // store the candidate's two blobs; answered by Fetched
-	Judge                      // replay its certificate; answered by Checked
-	Place                      // elaborate its source in the hole; answered by Checked
+	Attempt  JobKind = iota + 1 // prove the goal; answered by Attempted
+	Fetch                       // store the candidate's two blobs; answered by Fetched
+	Judge                       // replay its certificate; answered by Checked
+	Place                       // elaborate its source in the hole; answered by Checked
+	Assemble                    // put the proofs of a sketch's parts into it; answered by Assembled
 )
 
 // Job is slow work that the driver does for the node.
@@ -50,6 +51,7 @@ type Job struct {
 	ID   JobID
 	Kind JobKind
 	Goal crdt.Subject
+	Basis
 
 	// For an attempt.
 	Epoch   crdt.Epoch

@@ -56,8 +56,9 @@ type Attempted struct {
 	Job                 JobID
 	Outcome             AttemptOutcome
 	Source, Certificate crdt.Hash
-	Lesson              string // why it failed, or what broke
-	Spent               time.Duration
+	Yield
+	Lesson string // why it failed, or what broke
+	Spent  time.Duration
 	// Reach is the time that it took to get to the hole, which is not in Spent.
 	Reach time.Duration
 	// Engine, if set, is credited with a proof in place of the lane's name.
@@ -93,6 +94,7 @@ type Checked struct {
 	Job     JobID
 	Verdict verify.Verdict
 	Spent   time.Duration
+	Parts   []crdt.Part // of a sketch that was placed
 }
 
 // Limited sets how many jobs the donor's caps now allow, and says why not more.

@@ -17,6 +17,8 @@ const (
 	blocked          // another hole, or it cannot be filled
 	unselected       // the user has left it out
 	solved           // we accept a candidate
+	refuted          // we accept a refutation
+	divided          // its parts are being worked on
 	proposed         // a pull request is open for it
 	failedHere       // we have tried, with this lane and budget
 	setAside         // our attempts keep breaking down
@@ -89,7 +91,7 @@ func (n *Node) review(g *goal) {
 
 	switch g.hold {
 	case free:
-	case blocked, unselected, solved, peerClaimed, deferred, unleased:
+	case blocked, unselected, solved, refuted, divided, peerClaimed, deferred, unleased:
 		n.abandon(g)
 	default: // too slight to stop an attempt that is under way
 		if g.attempt == nil {

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 )
@@ -22,6 +23,19 @@ const (
 	// Breach is a program that did what it must not. Its lane stays out for the run.
 	Breach
 )
+
+// Error is a fault, as a lane reports it.
+type Error struct {
+	Fault      Fault
+	RetryAfter time.Duration // zero unless the provider or a cap names a time
+	Err        error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// ErrUnsuited says that a lane works, but cannot take this one goal.
+var ErrUnsuited = errors.New("the lane cannot take this goal")
 
 // remedy is how long a lane rests after a fault, and how long it is waited for.
 type remedy struct {
