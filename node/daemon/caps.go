@@ -37,6 +37,7 @@ type capService struct {
 	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
 	running atomic.Bool
 	proofs  atomic.Int64
+	tokens  atomic.Int64 // that models have read and written
 	spell   atomic.Pointer[spell]
 
 	// Only allow touches these, and the warden makes one call at a time.
@@ -80,16 +81,18 @@ func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) e
 	if read == nil {
 		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
 	}
-	caps, err := read()
-	if err != nil {
-		return err
-	}
-	d.supervisor.LowPriority = caps.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
+	var err error
 	s.warden, err = donor.NewWarden(donor.Charge{
 		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {
 		return err
+	}
+	d.supervisor.LowPriority = s.warden.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
+	for _, setting := range s.warden.Settings() {
+		if setting.Adjusted {
+			d.note(fmt.Sprintf("%s is %s, as set on the dashboard, in place of %s", setting.Name, setting.Value, setting.Configured))
+		}
 	}
 	allowanceRoute.Serve(d.routes, s.allowance)
 
@@ -183,6 +186,7 @@ func (u Usage) String() string {
 
 func (s *capService) usage() Usage {
 	usage := Usage{Used: new(s.warden.Cost())}
+	usage.Used.Tokens = float64(s.tokens.Load())
 	if proofs := s.proofs.Load(); proofs > 0 {
 		usage.PerProof = new(usage.Used.Per(int(proofs)))
 	}

@@ -5,6 +5,7 @@ package donor
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -37,6 +38,7 @@ type Option struct {
 	Default     string // for a node that nobody is waiting for
 	Switch      bool
 	set         func(c *Caps, text string) error
+	show        func(c *Caps) string
 }
 
 // The options that the Governor asks about or names.
@@ -70,23 +72,37 @@ var Options = []Option{
 const off = "off"
 
 func limit[T any](name, byDefault, usage string, parse func(string) (T, error), field func(*Caps) *T) Option {
-	return Option{Name: name, Usage: usage, Default: byDefault, set: func(c *Caps, text string) (err error) {
+	set := func(c *Caps, text string) (err error) {
 		var value T
 		if plain(text) != off {
 			value, err = parse(text)
 		}
 		*field(c) = value
 		return err
-	}}
+	}
+	show := func(c *Caps) string {
+		switch usual, _ := parse(byDefault); {
+		case c.chosen(name):
+			return c.given[name]
+		case reflect.ValueOf(*field(c)).IsZero():
+			return off
+		case reflect.DeepEqual(*field(c), usual):
+			return byDefault
+		}
+		return fmt.Sprint(*field(c)) // cores, raised to suit --workers
+	}
+	return Option{Name: name, Usage: usage, Default: byDefault, set: set, show: show}
 }
 
 func toggle(name string, byDefault bool, usage string, field func(*Caps) *bool) Option {
-	return Option{Name: name, Usage: usage, Default: strconv.FormatBool(byDefault), Switch: true, set: func(c *Caps, text string) (err error) {
+	set := func(c *Caps, text string) (err error) {
 		if *field(c), err = strconv.ParseBool(text); err != nil {
 			return fmt.Errorf("%q is not a switch; write true or false", text)
 		}
 		return nil
-	}}
+	}
+	show := func(c *Caps) string { return strconv.FormatBool(*field(c)) }
+	return Option{Name: name, Usage: usage, Default: strconv.FormatBool(byDefault), Switch: true, set: set, show: show}
 }
 
 // Unlimited returns the caps of a run that someone is waiting for: none, until Set adds some.

@@ -25,10 +25,12 @@ func Diagnose(caps Caps, dir string) (Diagnosis, error) {
 	if dir == "" {
 		caps.MaxDisk = 0
 	} else {
-		var pauseErr, trafficErr error
+		var pauseErr, trafficErr, capsErr error
 		pause, pauseErr = restore[Pause](dir, pauseFile)
 		today, trafficErr = restore[traffic](dir, trafficFile)
-		if err := errors.Join(pauseErr, trafficErr); err != nil {
+		adjusted, readErr := restore[adjustments](dir, adjustmentsFile)
+		caps, capsErr = adjusted.standing(caps).applyTo(caps)
+		if err := errors.Join(pauseErr, trafficErr, readErr, capsErr); err != nil {
 			return Diagnosis{}, err
 		}
 	}

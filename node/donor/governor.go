@@ -103,12 +103,8 @@ func (r *ruling) measured(option string, err error) bool {
 const dayAndTime = "Mon 15:04"
 
 func (r *ruling) schedule() {
-	switch {
-	case !r.Pause.holds(r.Time):
-	case r.Pause.Until.IsZero():
-		r.stop("paused by `qedmesh pause`, until `qedmesh resume`")
-	default:
-		r.stop("paused by `qedmesh pause`, until %s or `qedmesh resume`", r.Pause.Until.In(r.Time.Location()).Format(time.DateTime))
+	if r.Pause.holds(r.Time) {
+		r.stop("%s", r.Pause.reason(r.Time))
 	}
 	if !r.caps.Hours.allow(r.Time) {
 		r.stop("outside the hours that are set, until %s", r.caps.Hours.next(r.Time).Format(dayAndTime))

@@ -26,10 +26,7 @@ const shortestSpan = 200 * time.Millisecond
 
 // sample reads the machine. Own is the node's CPU time so far.
 func (s *sampler) sample(caps Caps, own time.Duration) Sample {
-	sample := Sample{Time: time.Now(), CPUs: runtime.NumCPU(), Memory: ownMemory(), Power: sensor.Of(sensor.ReadPower())}
-	if caps.MaxTemp > 0 {
-		sample.Heat = sensor.Temperature()
-	}
+	sample := Sample{Time: time.Now(), CPUs: runtime.NumCPU(), Memory: ownMemory(), Heat: sensor.Temperature(), Power: sensor.Of(sensor.ReadPower())}
 	if !caps.OnMetered {
 		sample.Metered = s.metered.read(sensor.Metered)
 	}

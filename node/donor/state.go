@@ -14,9 +14,10 @@ import (
 
 // The files in the data directory that outlast a restart, and their version.
 const (
-	pauseFile    = "pause.json"
-	trafficFile  = "traffic.json"
-	stateVersion = 1
+	pauseFile       = "pause.json"
+	trafficFile     = "traffic.json"
+	adjustmentsFile = "caps.json"
+	stateVersion    = 1
 )
 
 // Pause is the owner's request that the node stand still.
@@ -27,6 +28,13 @@ type Pause struct {
 
 func (p Pause) holds(now time.Time) bool {
 	return p.Paused && (p.Until.IsZero() || now.Before(p.Until))
+}
+
+func (p Pause) reason(now time.Time) string {
+	if p.Until.IsZero() {
+		return "paused by `qedmesh pause`, until `qedmesh resume`"
+	}
+	return fmt.Sprintf("paused by `qedmesh pause`, until %s or `qedmesh resume`", p.Until.In(now.Location()).Format(time.DateTime))
 }
 
 // SetPause records a pause, or with the zero Pause lifts one, for the node

@@ -37,11 +37,14 @@ type Warden struct {
 	charge   Charge
 	throttle throttle
 
-	mu       sync.Mutex
-	caps     Caps
-	sampler  sampler
-	governor Governor
-	account  account
+	mu         sync.Mutex
+	configured Caps // by flags, variables and the config file
+	adjusted   adjustments
+	caps       Caps // both together
+	gauges     Gauges
+	sampler    sampler
+	governor   Governor
+	account    account
 
 	today, saved traffic
 	savedAt      time.Time
@@ -58,10 +61,14 @@ type Warden struct {
 func NewWarden(charge Charge) (*Warden, error) {
 	caps, capsErr := charge.Caps()
 	today, err := restore[traffic](charge.Dir, trafficFile)
-	if err := errors.Join(capsErr, err); err != nil {
+	adjusted, adjustedErr := restore[adjustments](charge.Dir, adjustmentsFile)
+	if err := errors.Join(capsErr, err, adjustedErr); err != nil {
 		return nil, err
 	}
-	w := &Warden{charge: charge, caps: caps, today: today, saved: today}
+	w := &Warden{charge: charge, adjusted: adjusted, today: today, saved: today}
+	if err := w.adopt(caps, adjusted); err != nil {
+		return nil, err
+	}
 	w.throttle.supervisor, w.sampler.dir = charge.Supervisor, charge.Dir
 	w.Refresh()
 	return w, nil
@@ -103,8 +110,23 @@ func (w *Warden) Refresh() Allowance {
 	allowance := w.governor.Decide(w.caps, sample, w.charge.Workers)
 	w.throttle.set(allowance.Share)
 	w.charge.Supervisor.SetMemoryLimit(allowance.Memory)
+	w.gauges = gaugesOf(w.caps, sample, allowance)
 	w.charge.Allow(allowance)
 	return allowance
+}
+
+// LowPriority reports whether the caps have processes run at the lowest priority.
+func (w *Warden) LowPriority() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.caps.LowPriority()
+}
+
+// Gauges returns what the last sample found.
+func (w *Warden) Gauges() Gauges {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.gauges
 }
 
 // Cost returns what the node has spent so far, but for model tokens.
@@ -117,13 +139,13 @@ func (w *Warden) Cost() Cost {
 
 func (w *Warden) reloadCaps() error {
 	caps, err := w.charge.Caps()
-	if err != nil || maps.Equal(caps.given, w.caps.given) {
+	if err != nil || maps.Equal(caps.given, w.configured.given) {
 		return err
 	}
 	time.Sleep(settleTime)
 	again, err := w.charge.Caps()
 	if err == nil && maps.Equal(again.given, caps.given) {
-		w.caps = caps
+		return w.adopt(caps, w.adjusted)
 	}
 	return err
 }

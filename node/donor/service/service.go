@@ -114,12 +114,11 @@ func launchd(label, data string, command []string) (Unit, error) {
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>30</integer>
   <key>ProcessType</key><string>Background</string>
-  <key>StandardOutPath</key>%[4]s
   <key>StandardErrorPath</key>%[4]s
 </dict>
 </plist>
 `, element(label), arguments.String(), environment.String(), element(log)),
-		Logs:  "tail -f " + strconv.Quote(log),
+		Logs:  "tail -f " + strconv.Quote(filepath.Join(data, "logs", "node.log")),
 		start: [][]string{{"launchctl", "bootstrap", domain, path}},
 		stop:  [][]string{{"launchctl", "bootout", domain + "/" + label}},
 	}, err
