@@ -1,5 +1,5 @@
-// Package api owns the control socket, through which commands talk to the
-// process that holds a data directory.
+// Package api owns the ways in to the process that holds a data directory: the
+// control socket for commands, and the ports of the dashboard and the metrics.
 package api
 
 import (

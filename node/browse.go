@@ -1,0 +1,159 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
+
+// The browse files answer the dashboard, which asks every second. However large
+// the pool or the mesh, each answer is small.
+
+const (
+	// PageSize is how many goals one page lists.
+	PageSize = 50
+	// longestTable bounds every other list.
+	longestTable = 200
+	// excerptBytes is how much of a statement a list carries.
+	excerptBytes = 400
+	// mostSearchWords bounds the work of one search. Later words are ignored.
+	mostSearchWords = 16
+)
+
+// Glance is the part of the status that people look at first.
+type Glance struct {
+	Goals   map[State]int `json:"goals"`
+	Tried   int           `json:"tried"`
+	Working []crdt.Task   `json:"working"`
+	Checks  int           `json:"checks"`
+	Reading bool          `json:"reading"`
+	// Reasons leave out those of the donor's caps, which the driver knows better.
+	Reasons []string `json:"reasons"`
+	Members int      `json:"members"`
+	Anchor  bool     `json:"anchor"` // this node is one
+}
+
+// Glance describes the node as of its last step.
+func (n *Node) Glance() Glance {
+	status := n.Status()
+	reasons := slices.DeleteFunc(status.Reasons, func(reason string) bool { return slices.Contains(n.limits.reasons, reason) })
+	return Glance{
+		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Reading: status.Reading,
+		Reasons: head(reasons, longestTable), Members: len(status.Members), Anchor: n.config.Leasing.Serving,
+	}
+}
+
+// Debt is the checking that the node owes, in seconds weighted by risk.
+func (n *Node) Debt() float64 { return n.debt() }
+
+// RecordCount is how many records the node holds.
+func (n *Node) RecordCount() int { return n.records.shared.Len() + n.records.withheld.Len() }
+
+// GoalQuery asks for one page of goals.
+type GoalQuery struct {
+	// Search holds words, each of which must be in a goal's id, file or
+	// statement. Case counts only outside ASCII, where Σ and σ are different things.
+	Search string
+	State  State // empty for all
+	Page   int   // from 0; one past the end gives the last
+}
+
+// GoalPage is goals in the order of their files, which keeps a live list still.
+type GoalPage struct {
+	Goals  []Listing     `json:"goals"`
+	Page   int           `json:"page"`
+	Size   int           `json:"size"`
+	Total  int           `json:"total"`  // over all pages
+	States map[State]int `json:"states"` // of all that match the search
+}
+
+// Browse returns a page of goals.
+func (n *Node) Browse(query GoalQuery) GoalPage {
+	page := GoalPage{Goals: []Listing{}, Size: PageSize, States: map[State]int{}}
+	search := newSearch(query.Search)
+	wanted := func(state State) bool {
+		page.States[state]++
+		return query.State == "" || query.State == state
+	}
+	var goals []*goal
+	for _, g := range n.goals.byTask {
+		if search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
+			goals = append(goals, g)
+		}
+	}
+	var merged []crdt.Task
+	for task := range n.goals.merged {
+		if search.matches(string(task)) && wanted(Merged) {
+			merged = append(merged, task)
+		}
+	}
+	slices.SortFunc(goals, bySource)
+	slices.Sort(merged)
+
+	page.Total = len(goals) + len(merged)
+	page.Page = max(min(query.Page, (page.Total-1)/PageSize), 0)
+	for at := page.Page * PageSize; at < page.Total && len(page.Goals) < PageSize; at++ {
+		if at < len(goals) {
+			page.Goals = append(page.Goals, n.excerptOf(goals[at]))
+		} else {
+			page.Goals = append(page.Goals, mergedListing(merged[at-len(goals)], n.shardCount()))
+		}
+	}
+	return page
+}
+
+func bySource(a, b *goal) int {
+	if a.File != b.File {
+		return strings.Compare(a.File, b.File)
+	}
+	if a.Line != b.Line {
+		return a.Line - b.Line
+	}
+	return cmp.Compare(a.Task, b.Task)
+}
+
+func (n *Node) excerptOf(g *goal) Listing {
+	listing := n.listingOf(g, n.shardCount())
+	if len(listing.Statement) > excerptBytes {
+		listing.Statement = strings.ToValidUTF8(listing.Statement[:excerptBytes], "") + "…"
+	}
+	return listing
+}
+
+// search matches many texts without allocating for each.
+type search struct {
+	words  [][]byte
+	folded []byte
+}
+
+func newSearch(text string) *search {
+	return &search{words: head(bytes.Fields(appendFolded(nil, text)), mostSearchWords)}
+}
+
+func (s *search) matches(texts ...string) bool {
+	if len(s.words) == 0 {
+		return true
+	}
+	s.folded = s.folded[:0]
+	for _, text := range texts {
+		s.folded = append(appendFolded(s.folded, text), '\n')
+	}
+	return !slices.ContainsFunc(s.words, func(word []byte) bool { return !bytes.Contains(s.folded, word) })
+}
+
+func appendFolded(to []byte, text string) []byte {
+	to = append(to, text...)
+	added := to[len(to)-len(text):]
+	for i, c := range added {
+		if 'A' <= c && c <= 'Z' {
+			added[i] = c - 'A' + 'a'
+		}
+	}
+	return to
+}
+
+// head returns at most the first count items.
+func head[T any](items []T, count int) []T { return items[:min(len(items), count)] }

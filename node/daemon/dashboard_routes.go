@@ -1,0 +1,92 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/donor"
+)
+
+// routes are all that the dashboard's token allows, which is far less than the control socket does.
+func (s *dashboardService) routes() http.Handler {
+	mux := http.NewServeMux()
+	serve(mux, "overview", s.overview)
+	serve(mux, "history", s.plots.series)
+	serve(mux, "goals", browse(s.d, (*node.Node).Browse))
+	serve(mux, "peers", browse(s.d, func(n *node.Node, _ api.None) node.Roll { return n.Roll() }))
+	serve(mux, "leases", browse(s.d, func(n *node.Node, _ api.None) node.Holdings { return n.Holdings() }))
+	serve(mux, "credit", browse(s.d, func(n *node.Node, _ api.None) node.Credits { return n.Credits() }))
+	serve(mux, "caps", s.caps)
+	serve(mux, "adjust", s.adjust)
+	serve(mux, "pause", s.pause)
+	return mux
+}
+
+// serve adds a route whose other end is the page.
+func serve[Request, Reply any](mux *http.ServeMux, name string, answer func(context.Context, Request) (Reply, error)) {
+	api.Route[Request, Reply](name).Serve(mux, answer)
+}
+
+// browse answers a route from the node alone.
+func browse[Request, Reply any](d *Daemon, read func(*node.Node, Request) Reply) func(context.Context, Request) (Reply, error) {
+	return func(ctx context.Context, request Request) (Reply, error) {
+		return peek(ctx, d, func(n *node.Node) Reply { return read(n, request) })
+	}
+}
+
+// overview is what every view of the dashboard shows or needs.
+type overview struct {
+	node.Glance
+	Agent    string         `json:"agent"`
+	Project  string         `json:"project"`
+	Starting bool           `json:"starting"`
+	Mesh     *MeshStatus    `json:"mesh"`
+	Machine  donor.Gauges   `json:"machine"`
+	Recent   []journalEntry `json:"recent"`
+	Usage
+}
+
+func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overview, err error) {
+	d := s.d
+	view = overview{
+		Agent: d.home.agent, Project: filepath.Base(d.project.root),
+		Machine: d.caps.warden.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
+	}
+	view.Glance, err = peek(ctx, d, (*node.Node).Glance)
+	if view.Starting = errors.Is(err, errStarting); view.Starting {
+		return view, nil
+	}
+	view.Mesh = d.mesh.status()
+	return view, err
+}
+
+func (s *dashboardService) caps(context.Context, api.None) ([]donor.Setting, error) {
+	return s.d.caps.warden.Settings(), nil
+}
+
+// capChange with no value puts a cap back as it was configured.
+type capChange struct{ Name, Value string }
+
+func (s *dashboardService) adjust(_ context.Context, change capChange) (api.None, error) {
+	return api.None{}, s.d.caps.warden.Adjust(change.Name, change.Value)
+}
+
+// pauseChange with no minutes lasts until the next.
+type pauseChange struct {
+	Paused  bool
+	Minutes uint16
+}
+
+func (s *dashboardService) pause(_ context.Context, change pauseChange) (api.None, error) {
+	pause := donor.Pause{Paused: change.Paused}
+	if change.Paused && change.Minutes > 0 {
+		pause.Until = time.Now().Add(time.Duration(change.Minutes) * time.Minute)
+	}
+	defer s.d.caps.warden.Refresh()
+	return api.None{}, donor.SetPause(s.d.home.dir, pause)
+}
