@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -18,6 +17,8 @@ type Goal struct {
 	// Proved reports whether our judge has accepted another goal, which a lane may
 	// then use as a lemma. It may be nil.
 	Proved func(crdt.Subject) bool
+	// MaySplit lets an attempt end in a sketch.
+	MaySplit bool
 }
 
 // Root returns the checkout's goal: the goal itself, or the one that it is a part of.
@@ -69,7 +70,7 @@ type Check struct {
 	// accepted, and is checked too. It is empty if the refutation names none.
 	Counterexample string
 	// Parts are the goals that a sketch leaves. Every node derives the same subjects.
-	Parts []node.Goal
+	Parts []crdt.Part
 }
 
 // Outcome is what kind of thing an attempt found.
@@ -89,7 +90,7 @@ type Result struct {
 	Source, Certificate []byte
 	Leans               []crdt.Subject // the proved goals that Source uses as lemmas
 	Counterexample      string         // as in Check
-	Parts               []node.Goal
+	Parts               []crdt.Part
 	Repaired            bool // the tactic lane closed holes in an offered source
 
 	// The rest tells why there is no proof.
@@ -98,7 +99,8 @@ type Result struct {
 	OutOfBudget bool        // the search was cut short, so a larger budget may do better
 	Wants       []crdt.Task // open goals that would have helped as lemmas
 
-	CPU time.Duration
+	CPU   time.Duration
+	Reach time.Duration // by the clock, what it took to get to the hole, which CPU leaves out
 }
 
 // Brief is a goal as a reader needs it.
