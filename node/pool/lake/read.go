@@ -154,27 +154,6 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	return p.keep(f, found), nil
 }
 
-func (f *File) findHoles(ctx context.Context, setup worker.Setup, found *reading) error {
-	w, err := f.open(ctx, worker.Elaborator)
-	if err != nil {
-		return err
-	}
-	defer w.Release()
-	request := struct {
-		Project []string `json:"project"`
-	}{Project: []string{}}
-	for module := range setup.ImportArts {
-		if len(f.tree.bySuffix[sourcePath(module)]) > 0 {
-			request.Project = append(request.Project, module)
-		}
-	}
-	_, err = w.Call(ctx, "holes", request, found, readLimits)
-	for i, h := range found.Holes {
-		found.Holes[i].Digest = crdt.Sum([]byte(h.Digest)).String() // Lean sends all that is to be digested
-	}
-	return err
-}
-
 // isCutShort reports whether a request hit a limit or lost its worker.
 func isCutShort(err error) bool {
 	return errors.Is(err, sandbox.ErrLimit) || errors.Is(err, worker.ErrDied)

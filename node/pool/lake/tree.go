@@ -168,7 +168,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	if err != nil {
 		return err
 	}
-	s.digest, s.mayHold, s.marked = crdt.Sum(data), mayHoldHole(data), bytes.HasPrefix(data, []byte(byteOrderMark))
+	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(byteOrderMark))
 	s.header = worker.ParseHeader(string(data))
 	for i, imported := range s.header.Imports {
 		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive
@@ -180,19 +180,19 @@ func (t *tree) add(name string, s *source, last *tree) error {
 
 var stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
 
-// mayHoldHole only rules files out. Lean says what is a hole.
-func mayHoldHole(text []byte) bool {
+// lastHoleBound is a byte after which no hole starts, or -1 if there is none at
+// all. It only rules text out: Lean says what is a hole.
+func lastHoleBound(text []byte) int {
+	bound, end := -1, 0
 	for _, word := range []string{"sorry", "admit", "proof_wanted"} {
-		if bytes.Contains(text, []byte(word)) {
-			return true
-		}
+		bound = max(bound, bytes.LastIndex(text, []byte(word)))
 	}
 	for line := range bytes.Lines(text) {
-		if bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
-			return true
+		if end += len(line); bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
+			bound = max(bound, end)
 		}
 	}
-	return false
+	return bound
 }
 
 // link works out the import graph.

@@ -1,5 +1,6 @@
 import Qedmesh.Check
 import Qedmesh.Goals
+import Qedmesh.Goals.Skim
 import Qedmesh.Judge
 
 /-! A worker. Its first request, `import`, makes it an elaborator or a judge for good. -/
@@ -23,7 +24,10 @@ unsafe def startElaborator (request : ImportRequest) : IO Handler := do
     (leakEnv := true) (loadExts := true) (level := if request.header.isModule then .exported else .private)
   let check ← Check.serve base
   let goals ← Goals.serve base
-  return fun op => if op == "check-goal" || op == "check-proof" then check op else goals op
+  return fun
+    | op@"check-goal" | op@"check-proof" => check op
+    | op@"skim" => Goals.serveSkim base op
+    | op => goals op
 
 /-- Sees every proof under the imports, and runs none of their code. -/
 def startJudge (request : ImportRequest) : IO Handler := do

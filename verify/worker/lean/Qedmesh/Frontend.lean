@@ -82,10 +82,6 @@ def State.run (state : State) (parsed : Parsed) (cancel : IO.CancelToken) (info 
     messages := parsed.messages.toArray ++ command.messages.toArray
     trees := command.infoState.trees.toArray }
 
-/-- Parses and elaborates the next command. -/
-def State.step (state : State) (cancel : IO.CancelToken) (info := false) : IO Step :=
-  state.run state.parse cancel info
-
 /-- Whether the file ends here. -/
 def Step.isLast (step : Step) : Bool := Parser.isTerminalCommand step.stx
 

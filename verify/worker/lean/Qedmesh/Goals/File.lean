@@ -23,15 +23,19 @@ structure File where
   holes : Array Placed := #[]
   errors : Array Message := #[]
 
+/-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them. -/
+def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) :
+    IO (Frontend.Step × Array Placed) := do
+  let step ← state.run parsed cancel (info := mayHoldHole parsed.stx)
+  let holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
+  return (step, holes.map ({ hole := ·, step := { step with trees := #[] } }))
+
 def File.elaborate (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO File := do
   let mut state ← Frontend.start base source
   let mut file : File := {}
   repeat
-    let step ← state.step cancel (info := true)
-    let holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
-    file := {
-      holes := file.holes ++ holes.map ({ hole := ·, step := { step with trees := #[] } })
-      errors := file.errors ++ step.messages.filter isError }
+    let (step, holes) ← runAndFind state state.parse cancel
+    file := { holes := file.holes ++ holes, errors := file.errors ++ step.messages.filter isError }
     if step.isLast then break
     state := step.after
   return file

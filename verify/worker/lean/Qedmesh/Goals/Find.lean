@@ -32,6 +32,11 @@ def isWritten (stx : Syntax) : Bool := stx.getHeadInfo matches .original ..
 def isTacticHole (stx : Syntax) : Bool :=
   stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
 
+/-- Whether a command spells out something that could be a hole. -/
+def mayHoldHole (command : Syntax) : Bool :=
+  Option.isSome <| command.find? fun stx =>
+    isWritten stx && (isTacticHole stx || stx.isOfKind ``Parser.Tactic.tacticStop_ || stx.isOfKind ``Parser.Term.sorry)
+
 private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
   unless isWritten info.stx do return none
   let parent := context.parentDecl?.getD .anonymous
