@@ -36,7 +36,7 @@ var errSaid = errors.New("see above")
 func commands() []*cli.Command {
 	return []*cli.Command{
 		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), exportCommand(),
-		statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
+		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),
 		doctorCommand(), serviceCommand(), simCommand(),

@@ -24,9 +24,9 @@ func runCommand() *cli.Command {
 			"  qedmesh run --until-idle\n" +
 			"  qedmesh run --goal 'Algebra.*' --budget 1m\n" +
 			"  qedmesh run --listen /ip4/0.0.0.0/tcp/4710",
-		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), []cli.Flag{trustFlag()}),
+		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), dashboardFlags(), []cli.Flag{trustFlag()}),
 		Action: func(c *cli.Context) error {
-			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readTrustFlag)
+			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readDashboardFlags, readTrustFlag)
 			if err != nil {
 				return err
 			}

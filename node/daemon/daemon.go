@@ -40,6 +40,8 @@ type Options struct {
 	Anchor AnchorOptions
 	Caps   CapOptions
 
+	Dashboard DashboardOptions
+
 	// Report is told what happens, one notice at a time. It may be nil.
 	Report func(node.Notice)
 }
@@ -67,12 +69,13 @@ type Daemon struct {
 	jobs    jobs
 	scanner scanner
 
-	caps    capService
-	control controlService
-	mesh    meshService
-	follow  followService
-	submit  submitService
-	leases  leaseService
+	caps      capService
+	control   controlService
+	dashboard dashboardService
+	mesh      meshService
+	follow    followService
+	submit    submitService
+	leases    leaseService
 }
 
 // service is a part of the world that the node acts on.
@@ -90,7 +93,7 @@ type service interface {
 
 // services lists them in the order in which they open.
 func (d *Daemon) services() []service {
-	return []service{&d.caps, &d.control, &d.mesh, &d.follow, &d.submit, &d.leases}
+	return []service{&d.caps, &d.control, &d.dashboard, &d.mesh, &d.follow, &d.submit, &d.leases}
 }
 
 // Open takes the data directory and readies a node. Call Run, and then Close.
