@@ -67,6 +67,7 @@ var kindRules = map[Kind]kindRule{
 	KindSuccession:    {"succession", 0, decodeAs[Succession]},
 	KindRefutation:    {"refutation", 0, decodeAs[Refutation]},
 	KindDecomposition: {"decomposition", 0, decodeAs[Decomposition]},
+	KindPass:          {"pass", MaxFailureLife, decodeAs[Pass]},
 }
 
 func (k Kind) String() string {

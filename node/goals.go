@@ -34,6 +34,7 @@ type goal struct {
 	checking *job   // set while we check one of its candidates
 	rest     rest
 	lease    goalLease
+	route    goalRoute
 }
 
 type candidate = crdt.Entry[crdt.Candidate]

@@ -83,7 +83,7 @@ func (n *Node) idle() bool {
 	held := &n.goals.held
 	waiting := held[free] + held[resting] + held[offered] + held[peerClaimed]
 	return n.goals.read && !n.life.joining && waiting == 0 && len(n.jobs.running) == 0 && n.queue.empty() &&
-		!n.awaitsLeases() && !n.awaitsForge()
+		!n.awaitsLeases() && !n.awaitsForge() && !n.awaitsLanes()
 }
 
 // finish ends the run once it is over and every peer holds what we hold, so

@@ -25,6 +25,7 @@ type Status struct {
 	Failed  int           `json:"failed"`    // open goals that this node or a peer has tried
 	Broken  int           `json:"set_aside"` // open goals whose attempts keep breaking down
 	Reading bool          `json:"reading"`   // the pool is still being read
+	Lanes   []LaneStatus  `json:"lanes"`
 	// Outbox is nil unless the node submits.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 	Effort
@@ -53,6 +54,7 @@ func (n *Node) Status() Status {
 		Failed:  n.goals.held[failedHere] + n.goals.held[deferred],
 		Broken:  n.goals.held[setAside],
 		Reading: !n.goals.read,
+		Lanes:   n.Lanes(),
 		Outbox:  n.Outbox(),
 		Effort:  n.jobs.effort,
 		Backlog: n.backlog(),
@@ -72,7 +74,7 @@ func (n *Node) Status() Status {
 			status.Checks++
 		}
 	}
-	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons(), n.queueReasons())
+	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons(), n.laneReasons(), n.queueReasons())
 	if !status.Paused && !n.throttled() && n.config.Workers > 0 && len(n.jobs.running)+len(n.claims.batches) == 0 {
 		status.Reasons = append(status.Reasons, n.whyIdle())
 	}
