@@ -1,0 +1,78 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"log"
+	"math/rand/v2"
+	"syscall"
+	"time"
+)
+
+// The faults, by their names in the report.
+const (
+	killFault      = "kill -9"
+	restartFault   = "restart"
+	partitionFault = "partition"
+)
+
+// misbehave causes one fault after another until ctx ends. It leaves the mesh whole.
+func (w *world) misbehave(ctx context.Context, random *rand.Rand) (err error) {
+	between := func(least, most time.Duration) time.Duration {
+		return least + time.Duration(random.Int64N(int64(most-least)))
+	}
+	kinds := []string{killFault, partitionFault, restartFault}
+	for turn := 0; err == nil && pause(ctx, between(30*time.Second, 70*time.Second)); turn++ {
+		kind, victim := kinds[turn%len(kinds)], w.members[steadyNodes+random.IntN(nodes-steadyNodes)]
+		w.faults[kind]++
+		switch kind {
+		case killFault:
+			victim.awaitWork(ctx, []string{"attempt", "proved"}[random.IntN(2)])
+			err = victim.restart(ctx, syscall.SIGKILL, between(0, 40*time.Second))
+		case restartFault:
+			err = victim.restart(ctx, syscall.SIGINT, between(0, 40*time.Second))
+		case partitionFault:
+			err = w.partition(ctx, random.Perm(nodes), 1+random.IntN(nodes/2), between(40*time.Second, 100*time.Second))
+		}
+	}
+	return err
+}
+
+// awaitWork returns at the node's next event of a kind, when a kill costs most, or after two arrivals of goals.
+func (m *member) awaitWork(ctx context.Context, kind string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*arrivalInterval)
+	defer cancel()
+	for heard := ""; heard != kind; {
+		select {
+		case heard = <-m.events:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *member) restart(ctx context.Context, signal syscall.Signal, downtime time.Duration) error {
+	m.stop(signal)
+	log.Printf("%s: %v, and down for %v", m.name, signal, downtime.Round(time.Second))
+	pause(ctx, downtime)
+	return m.start()
+}
+
+// partition parts the first few nodes of an order from the rest, for a time.
+func (w *world) partition(ctx context.Context, order []int, few int, length time.Duration) (err error) {
+	log.Printf("partition %v from %v for %v", order[:few], order[few:], length.Round(time.Second))
+	var rest []string
+	for _, i := range order[few:] {
+		rest = append(rest, w.members[i].host.address)
+	}
+	for _, i := range order[:few] {
+		err = errors.Join(err, w.members[i].host.cutOff(rest))
+	}
+	pause(ctx, length)
+	for _, i := range order[:few] {
+		err = errors.Join(err, w.members[i].host.heal())
+	}
+	return err
+}

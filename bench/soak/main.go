@@ -1,0 +1,184 @@
+//go:build linux
+
+// Command soak runs five real nodes for a long time, with goals arriving, merges,
+// restarts and partitions. It reports whether their use of the machine levels
+// off, whether a process was orphaned, and whether a proof was lost.
+//
+// It needs root, ip and nft. Every node is in a network namespace that has no
+// link to the machine's network.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// The first nodes are never restarted, since a restart would hide a leak.
+const (
+	nodes       = 5
+	steadyNodes = 2
+)
+
+func main() {
+	program := flag.String("qedmesh", "qedmesh", "the `program` to soak")
+	length := flag.Duration("for", 45*time.Minute, "how long goals and faults go on")
+	dir := flag.String("dir", "", "a new `folder` for the nodes' files and samples.csv (default: a temporary one)")
+	seed := flag.Uint64("seed", 1, "picks the faults")
+	flag.Parse()
+	log.SetFlags(log.Ltime)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := soak(ctx, *program, *dir, *length, *seed)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// world is all that the soak has made.
+type world struct {
+	upstream *upstream
+	members  []*member
+	reaper   *reaper
+	proofs   *acknowledged
+	faults   map[string]int
+}
+
+func soak(ctx context.Context, program, dir string, length time.Duration, seed uint64) (err error) {
+	if program, err = exec.LookPath(program); err != nil {
+		return err
+	}
+	if program, err = filepath.Abs(program); err != nil {
+		return err
+	}
+	if dir, err = newFolder(dir); err != nil {
+		return err
+	}
+	log.Println("working in", dir)
+	lan, err := newNetwork(nodes)
+	defer lan.remove()
+	if err != nil {
+		return err
+	}
+	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}}
+	if w.reaper, err = newReaper(); err != nil {
+		return err
+	}
+	defer w.end()
+	if err := w.begin(ctx, program, dir, lan); err != nil {
+		return err
+	}
+
+	var samples []sample
+	busy, cancel := context.WithTimeout(ctx, length)
+	defer cancel()
+	group, busy := errgroup.WithContext(busy)
+	group.Go(func() error { return every(busy, arrivalInterval, w.upstream.advance) })
+	group.Go(func() error { return w.misbehave(busy, rand.New(rand.NewPCG(seed, 0))) })
+	group.Go(func() (err error) {
+		samples, err = w.record(busy, filepath.Join(dir, "samples.csv"))
+		return err
+	})
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+
+	log.Println("letting the nodes settle")
+	result := outcome{length: length, samples: samples, lost: w.audit(ctx)}
+	w.end()
+	return w.report(result)
+}
+
+func newFolder(dir string) (string, error) {
+	if dir == "" {
+		return os.MkdirTemp("", "qedmesh-soak-")
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
+}
+
+// begin makes the repository and the mesh.
+func (w *world) begin(ctx context.Context, program, dir string, lan *network) (err error) {
+	if w.upstream, err = newUpstream(dir); err != nil {
+		return err
+	}
+	var invite string
+	for i, host := range lan.hosts {
+		m, err := newMember(program, filepath.Join(dir, fmt.Sprint("n", i)), host, w.upstream.url, w.proofs)
+		if err != nil {
+			return err
+		}
+		w.members = append(w.members, m)
+		// One steady node and one that is restarted submit. They adopt the others' proofs.
+		if i%steadyNodes == 0 && i < 2*steadyNodes {
+			m.flags = append(m.flags, "--submit", "--adopt-after", "20s")
+		}
+		if i > 0 {
+			m.flags = append(m.flags, "--invite", invite)
+		}
+		if err := m.start(); err != nil {
+			return err
+		}
+		if i == 0 {
+			if invite, err = m.invite(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// end stops the nodes, and then whatever they left behind.
+func (w *world) end() {
+	for _, m := range w.members {
+		m.stop(syscall.SIGINT)
+	}
+	w.reaper.finish(w.members)
+}
+
+// every calls do now and after each interval, until ctx ends.
+func every(ctx context.Context, interval time.Duration, do func() error) error {
+	for ticks := time.Tick(interval); ; {
+		if err := do(); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+	}
+}
+
+// pause reports whether the whole time passed before ctx ended.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
+
+// run runs a command to its end, and returns its output.
+func run(command *exec.Cmd) (string, error) {
+	output, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return string(output), fmt.Errorf("%v: %w: %s", command, err, exit.Stderr)
+	}
+	return string(output), err
+}

@@ -1,0 +1,113 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// network is a switch and its hosts, each a namespace of the soak's own.
+type network struct {
+	made  []string
+	hosts []host
+}
+
+type host struct{ namespace, address string }
+
+// newNetwork returns a network to remove, even with an error.
+func newNetwork(hosts int) (*network, error) {
+	n := &network{}
+	hub, err := n.add("switch")
+	if err != nil {
+		return n, fmt.Errorf("the soak needs root, ip and nft: %w", err)
+	}
+	if err := hub.ip("link add switch type bridge", "link set switch up"); err != nil {
+		return n, err
+	}
+	for i := range hosts {
+		port := fmt.Sprint("n", i)
+		h, err := n.add(port)
+		if err != nil {
+			return n, err
+		}
+		h.address = fmt.Sprint("10.0.0.", i+1)
+		if err := hub.ip("link add "+port+" type veth peer name eth0 netns "+h.namespace, "link set "+port+" master switch up"); err != nil {
+			return n, err
+		}
+		if err := h.ip("link set lo up", "address add "+h.address+"/24 dev eth0", "link set eth0 up"); err != nil {
+			return n, err
+		}
+		n.hosts = append(n.hosts, h)
+	}
+	return n, nil
+}
+
+func (n *network) add(name string) (host, error) {
+	h := host{namespace: fmt.Sprintf("qedmesh-soak-%d-%s", os.Getpid(), name)}
+	_, err := run(exec.Command("ip", "netns", "add", h.namespace))
+	if err == nil {
+		n.made = append(n.made, h.namespace)
+	}
+	return h, err
+}
+
+func (n *network) remove() {
+	for _, namespace := range n.made {
+		if _, err := run(exec.Command("ip", "netns", "delete", namespace)); err != nil {
+			log.Println(err)
+		}
+	}
+}
+
+func (h host) command(words ...string) *exec.Cmd {
+	return exec.Command("ip", append([]string{"netns", "exec", h.namespace}, words...)...)
+}
+
+func (h host) feed(script string, words ...string) error {
+	command := h.command(words...)
+	command.Stdin = strings.NewReader(script + "\n")
+	_, err := run(command)
+	return err
+}
+
+func (h host) ip(lines ...string) error {
+	return h.feed(strings.Join(lines, "\n"), "ip", "-batch", "-")
+}
+
+// cutOff drops, in silence, all that passes between this host and these addresses.
+func (h host) cutOff(addresses []string) error {
+	return h.feed(fmt.Sprintf(`table ip cut {
+		chain in { type filter hook input priority filter; ip saddr { %[1]s } drop; }
+		chain out { type filter hook postrouting priority filter; ip daddr { %[1]s } drop; }
+	}`, strings.Join(addresses, ", ")), "nft", "-f", "-")
+}
+
+func (h host) heal() error { return h.feed("delete table ip cut", "nft", "-f", "-") }
+
+// dial connects from within the host, whose loopback nothing else can reach.
+func (h host) dial(ctx context.Context, protocol, address string) (conn net.Conn, err error) {
+	namespace, err := os.Open("/run/netns/" + h.namespace)
+	if err != nil {
+		return nil, err
+	}
+	defer namespace.Close()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		if err = unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err == nil {
+			conn, err = new(net.Dialer).DialContext(ctx, protocol, address)
+		}
+	}()
+	<-done
+	return conn, err
+}

@@ -1,0 +1,102 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+// allowedRise is the share by which a level may rise from the middle third of the run to the last.
+const allowedRise = 0.1
+
+type outcome struct {
+	length  time.Duration
+	samples []sample
+	lost    []string
+}
+
+// trend is one node's median of a measure in each third of the run.
+type trend [3]float64
+
+func (o outcome) trendOf(node, measure int) (t trend) {
+	var thirds [len(t)][]float64
+	for _, s := range o.samples {
+		if value := s.values[measure]; s.node == node && !math.IsNaN(value) {
+			third := min(int(3*s.at/o.length), 2)
+			thirds[third] = append(thirds[third], value)
+		}
+	}
+	for i, values := range thirds {
+		if t[i] = math.NaN(); len(values) > 0 {
+			slices.Sort(values)
+			t[i] = values[len(values)/2]
+		}
+	}
+	return t
+}
+
+// levels is false too for a measure that could not be had.
+func (t trend) levels(noise float64) bool { return t[2]-t[1] <= max(allowedRise*t[1], noise) }
+
+// report prints the results, and returns an error unless all are good.
+func (w *world) report(o outcome) error {
+	fmt.Printf("\n%v: %d easy goals, %d proofs announced, %d merges; faults %v\n\n",
+		o.length, len(w.upstream.easyGoals()), len(w.proofs.all()), w.upstream.merges, w.faults)
+	rising := w.printTrends(o)
+
+	var crashes []string
+	warnings := 0
+	for _, m := range w.members {
+		crashes, warnings = append(crashes, m.crashes...), warnings+m.warnings
+	}
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
+		return err
+	}
+	fmt.Printf("\nCPU time: %v\nwarnings: %d\n", time.Duration(usage.Utime.Nano()+usage.Stime.Nano()).Round(time.Second), warnings)
+	failures := list("still rising", rising) + list("orphaned processes", slices.Sorted(maps.Values(w.reaper.orphans))) +
+		list("crashes", crashes) + list("proofs lost or missing", o.lost)
+	if failures > 0 {
+		return errors.New("the soak failed")
+	}
+	return nil
+}
+
+func (w *world) printTrends(o outcome) (rising []string) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	defer table.Flush()
+	fmt.Fprint(table, "median in each third")
+	for i, m := range w.members {
+		if fmt.Fprint(table, "\t", m.name); i < steadyNodes {
+			fmt.Fprint(table, " (never restarted)")
+		}
+	}
+	for i, measure := range measures {
+		fmt.Fprint(table, "\n", measure.name)
+		for node, m := range w.members {
+			t := o.trendOf(node, i)
+			fmt.Fprintf(table, "\t%.3g %.3g %.3g", t[0], t[1], t[2])
+			if !t.levels(measure.noise) {
+				rising = append(rising, m.name+": "+measure.name)
+			}
+		}
+	}
+	fmt.Fprintln(table)
+	return rising
+}
+
+func list(title string, items []string) int {
+	fmt.Printf("%s: %d\n", title, len(items))
+	for _, item := range items {
+		fmt.Println("   ", item)
+	}
+	return len(items)
+}

@@ -1,0 +1,146 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io/fs"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+const sampleInterval = 10 * time.Second
+
+// measure is one thing that must level off.
+type measure struct {
+	name string
+	// noise is a rise too small to tell from none, however small the value is.
+	noise float64
+	read  func(seen) float64 // NaN if it cannot be had now
+}
+
+// seen is a running node at one instant.
+type seen struct {
+	*member
+	process procfs.Proc
+	workers []procfs.Proc // all its descendants
+}
+
+var measures = []measure{
+	{"node memory, MB", 3, func(s seen) float64 { return privateMB(s.process) }},
+	{"Lean memory, MB", 30, func(s seen) float64 { return privateMB(s.workers...) }},
+	{"child processes", 1, func(s seen) float64 { return float64(len(s.workers)) }},
+	{"goroutines", 5, seen.goroutines},
+	{"open files", 3, seen.openFiles},
+	{"disk, MB", 0.1, seen.diskMB},
+}
+
+// sample holds a value for each measure.
+type sample struct {
+	at     time.Duration
+	node   int
+	values []float64
+}
+
+// record samples the running nodes until ctx ends, and writes each sample to a file too.
+func (w *world) record(ctx context.Context, path string) (samples []sample, err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	table, header := csv.NewWriter(file), []string{"seconds", "node"}
+	for _, m := range measures {
+		header = append(header, m.name)
+	}
+	started, rows := time.Now(), [][]string{header}
+	err = every(ctx, sampleInterval, func() error {
+		tree := processTree()
+		w.reaper.look(w.members, tree)
+		for i, m := range w.members {
+			process, err := procfs.NewProc(m.pid())
+			if err != nil {
+				continue // it is down
+			}
+			now := seen{m, process, descendants(tree, process.PID)}
+			taken := sample{at: time.Since(started), node: i}
+			row := []string{fmt.Sprintf("%.0f", taken.at.Seconds()), m.name}
+			for _, m := range measures {
+				value := m.read(now)
+				taken.values, row = append(taken.values, value), append(row, fmt.Sprintf("%.2f", value))
+			}
+			samples, rows = append(samples, taken), append(rows, row)
+		}
+		defer func() { rows = nil }()
+		return table.WriteAll(rows)
+	})
+	return samples, err
+}
+
+func descendants(tree map[int][]procfs.ProcStat, pid int) (all []procfs.Proc) {
+	for _, child := range tree[pid] {
+		if process, err := procfs.NewProc(child.PID); err == nil {
+			all = append(append(all, process), descendants(tree, child.PID)...)
+		}
+	}
+	return all
+}
+
+// privateMB leaves out mapped files, such as Lean's library, which all processes share.
+func privateMB(processes ...procfs.Proc) (total float64) {
+	for _, process := range processes {
+		status, _ := process.NewStatus() // one that has ended holds none
+		total += float64(status.RssAnon+status.VmSwap) / 1e6
+	}
+	return total
+}
+
+func (s seen) openFiles() float64 {
+	open, err := s.process.FileDescriptorsLen()
+	if err != nil {
+		return math.NaN()
+	}
+	return float64(open)
+}
+
+// diskMB counts the blocks of all that the node can write: its data, its clone, its home and its temporary files.
+func (s seen) diskMB() (total float64) {
+	_ = filepath.WalkDir(filepath.Join(s.dir, "home"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // it has just been removed
+		}
+		if info, err := entry.Info(); err == nil {
+			total += float64(info.Sys().(*syscall.Stat_t).Blocks) * 512 / 1e6
+		}
+		return nil
+	})
+	return total
+}
+
+func (s seen) goroutines() float64 {
+	client := http.Client{Transport: &http.Transport{DialContext: s.host.dial, DisableKeepAlives: true}, Timeout: sampleInterval}
+	response, err := client.Get("http://" + metricsAddress + "/metrics")
+	if err != nil {
+		return math.NaN()
+	}
+	defer response.Body.Close()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		if text, found := strings.CutPrefix(lines.Text(), "go_goroutines "); found {
+			if value, err := strconv.ParseFloat(text, 64); err == nil {
+				return value
+			}
+		}
+	}
+	return math.NaN()
+}
