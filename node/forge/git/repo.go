@@ -94,3 +94,20 @@ func (r Repo) Contains(ctx context.Context, commit, ancestor ID) (bool, error) {
 func (r Repo) File(ctx context.Context, commit ID, path string) ([]byte, error) {
 	return r.pipe(ctx, nil, "cat-file", "blob", "--end-of-options", string(commit)+":"+path)
 }
+
+// Held returns the commits that the clone has, of many that are named in hexadecimal.
+func (r Repo) Held(ctx context.Context, names []string) (map[string]ID, error) {
+	var asked []byte
+	for _, name := range names {
+		asked = fmt.Appendf(asked, "%s %[1]s\n", name)
+	}
+	// A partial clone would otherwise ask its remote for each one that it lacks.
+	out, err := r.with("GIT_NO_LAZY_FETCH=1").pipe(ctx, asked, "cat-file", "--batch-check=%(objecttype) %(objectname) %(rest)")
+	held := map[string]ID{}
+	for line := range strings.Lines(string(out)) {
+		if fields := strings.Fields(line); len(fields) == 3 && fields[0] == "commit" {
+			held[fields[2]] = ID(fields[1])
+		}
+	}
+	return held, err
+}
