@@ -30,26 +30,30 @@ func anchorCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "admin", Usage: "let `KEY` resolve attempts; may be repeated"},
 			&cli.IntFlag{Name: "attempts", Usage: "allow `N` attempts in a goal's lifetime", DefaultText: "3"},
 			storeFlag(), trustFlag(),
-		}, meshFlags(), followFlags()),
+		}, meshFlags(), followFlags(), dashboardFlags()),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return listCommands(c)
 			}
-			options, err := readOptions(c, readMeshFlags, readFollowFlags, readTrustFlag, readAnchorFlags)
+			options, err := readOptions(c, readMeshFlags, readFollowFlags, readDashboardFlags, readTrustFlag, readAnchorFlags)
 			if err != nil {
 				return err
 			}
 			return runNode(c, options)
 		},
-		Subcommands: []*cli.Command{
+		Subcommands: withExamples("anchor", map[string]string{
+			"resolve": "Project.Hard:bound --note 'its machine is gone'",
+			"backup":  "anchor.backup",
+			"restore": "anchor.backup --data new-anchor",
+		},
 			leaseSubcommand(anchor.Resolve, "end attempts that have stopped without saying so, and free their slots",
 				&cli.Uint64Flag{Name: "epoch", Usage: "end the attempt at epoch `N`, even if its lease is good", DefaultText: "every revoked attempt"},
 				&cli.BoolFlag{Name: "reset", Usage: "also give the goal its lifetime attempts back", DisableDefaultText: true},
 				noteFlag("why")),
-			{Name: "backup", ArgsUsage: "FILE", Usage: "save the ledger and the anchor's private key", Flags: []cli.Flag{storeFlag()}, Action: backUpAnchor},
-			{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag()}, Action: restoreAnchor},
-			{Name: "rotate", Usage: "retire the anchor's key in favour of a new one", Action: rotateAnchor},
-		},
+			&cli.Command{Name: "backup", ArgsUsage: "FILE", Usage: "save the ledger and the anchor's private key", Flags: []cli.Flag{storeFlag()}, Action: backUpAnchor},
+			&cli.Command{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag()}, Action: restoreAnchor},
+			&cli.Command{Name: "rotate", Usage: "retire the anchor's key in favour of a new one", Action: rotateAnchor},
+		),
 	}
 }
 
@@ -89,7 +93,7 @@ func backupArguments(c *cli.Context) (options daemon.Options, path string, err e
 	return options, path, err
 }
 
-type backupReport struct {
+type fileReport struct {
 	File string `json:"file"`
 }
 
@@ -104,7 +108,7 @@ func backUpAnchor(c *cli.Context) error {
 	if err != nil {
 		return err
 	} else if c.Bool("json") {
-		return printJSON(backupReport{path})
+		return printJSON(fileReport{path})
 	}
 	say("Saved %s. It holds the anchor's private key, so keep it secret.", path)
 	return nil
@@ -118,7 +122,7 @@ func restoreAnchor(c *cli.Context) error {
 	if err != nil {
 		return err
 	} else if c.Bool("json") {
-		return printJSON(backupReport{path})
+		return printJSON(fileReport{path})
 	}
 	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
 	say("It will relearn leases from the mesh, and grant none until agents' leases have run out.")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,8 +18,8 @@ func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "demo",
 		Usage:       "watch three nodes on this machine prove a small project",
-		Description: "Works in a temporary folder, and talks only on loopback.\n\nExample:\n  qedmesh demo",
-		Flags:       capFlags(),
+		Description: "Works in a temporary folder, and talks only on loopback.\n\nExamples:\n  qedmesh demo\n  qedmesh demo --stay",
+		Flags:       append(capFlags(), &cli.BoolFlag{Name: "stay", Usage: "serve the first node's dashboard, and keep running until Ctrl-C", DisableDefaultText: true}),
 		Action:      runDemo,
 	}
 }
@@ -68,11 +69,16 @@ func runDemo(c *cli.Context) error {
 	if err := readCapFlags(c, &options); err != nil {
 		return err
 	}
+	if c.Bool("stay") {
+		options.UntilIdle, options.Dashboard.Address = false, "127.0.0.1:0"
+	}
 	if !json {
 		say("Three nodes (%s) join a private mesh on loopback and share the goals of a small Lean project.", strings.Join(demo.Agents[:], ", "))
 	}
 	result, err := demo.Run(c.Context, options, display.watch)
-	if err != nil {
+	if c.Bool("stay") && errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	summary := result.Summaries[0]
@@ -105,5 +111,6 @@ func printDemo(result demo.Result, score *demoScore) {
 		say("  %s", line)
 	}
 	say("")
+	say("`qedmesh demo --stay` shows the same on a dashboard.")
 	say("Now try your own Lake project: `qedmesh run --until-idle`, then `qedmesh apply`.")
 }

@@ -25,6 +25,14 @@ func commonFlags() []cli.Flag {
 	}
 }
 
+// withExamples gives each subcommand an example, with the arguments listed under its name.
+func withExamples(parent string, arguments map[string]string, subcommands ...*cli.Command) []*cli.Command {
+	for _, command := range subcommands {
+		command.Description = strings.TrimSpace("Example:\n  qedmesh " + parent + " " + command.Name + " " + arguments[command.Name])
+	}
+	return subcommands
+}
+
 // inheritFlags gives a subcommand the common flags that stood before its name,
 // as in `invite --data DIR revoke ID`, which its own would otherwise hide.
 func inheritFlags(c *cli.Context) error {

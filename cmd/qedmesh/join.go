@@ -16,7 +16,7 @@ import (
 
 func joinCommand() *cli.Command {
 	// The invite is the argument, and neither the mesh nor following is a choice.
-	runFlags := slices.DeleteFunc(slices.Concat(proverFlags(), meshFlags(), followFlags(), capFlags()), func(flag cli.Flag) bool {
+	runFlags := slices.DeleteFunc(slices.Concat(proverFlags(), meshFlags(), followFlags(), capFlags(), dashboardFlags()), func(flag cli.Flag) bool {
 		return slices.Contains([]string{"invite", "open-mesh", "alone", "follow"}, flag.Names()[0])
 	})
 	return &cli.Command{
@@ -40,7 +40,7 @@ func joinMesh(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readCapFlags)
+	options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readCapFlags, readDashboardFlags)
 	if err != nil {
 		return err
 	}

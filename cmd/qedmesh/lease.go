@@ -25,7 +25,15 @@ func leaseCommand() *cli.Command {
 			"  qedmesh lease acquire Project.Hard:bound\n" +
 			"  qedmesh lease renew Project.Hard:bound --note 'the base case is done'\n" +
 			"  qedmesh lease release Project.Hard:bound",
-		Subcommands: []*cli.Command{
+		Subcommands: withExamples("lease", map[string]string{
+			"acquire": "Project.Hard:bound --note 'by induction on n'",
+			"renew":   "Project.Hard:bound --note 'the base case is done'",
+			"release": "Project.Hard:bound",
+			"salvage": "Project.Hard:bound",
+			"inspect": "Project.Hard:bound",
+			"list":    "--owner ada",
+			"events":  "Project.Hard:bound --json",
+		},
 			leaseSubcommand(anchor.Acquire, "take a lease, or show the one that you have", ttlFlag(), noteFlag("what you plan"),
 				&cli.StringFlag{Name: "deadline", Usage: "end the attempt after `TIME`, however it is renewed", DefaultText: "the profile's"},
 				&cli.StringFlag{Name: "profile", Value: string(crdt.Person), Usage: "whose clocks apply: `person` or agent"}),
@@ -34,13 +42,13 @@ func leaseCommand() *cli.Command {
 			leaseSubcommand(anchor.Release, "give a goal up, or confirm that a lost attempt has stopped", epochFlag(), noteFlag("why")),
 			leaseSubcommand(anchor.Salvage, "admit a late result, with its author's credit",
 				&cli.StringFlag{Name: "candidate", Usage: "the result's `ID`", DefaultText: "the latest"}),
-			{Name: "inspect", ArgsUsage: "GOAL", Usage: "show who holds a goal, its past attempts and its refusals", Flags: reachFlags(), Action: askAnchor(anchor.Inspect)},
-			{Name: "list", Usage: "list every occupied slot", Action: listLeases, Flags: append(reachFlags(),
+			&cli.Command{Name: "inspect", ArgsUsage: "GOAL", Usage: "show who holds a goal, its past attempts and its refusals", Flags: reachFlags(), Action: askAnchor(anchor.Inspect)},
+			&cli.Command{Name: "list", Usage: "list every occupied slot", Action: listLeases, Flags: append(reachFlags(),
 				&cli.StringFlag{Name: "owner", Usage: "only those of `NAME`"})},
-			{Name: "events", ArgsUsage: "[GOAL]", Usage: "print the audit log", Action: listLeaseEvents, Flags: append(reachFlags(),
+			&cli.Command{Name: "events", ArgsUsage: "[GOAL]", Usage: "print the audit log", Action: listLeaseEvents, Flags: append(reachFlags(),
 				&cli.Uint64Flag{Name: "after", Usage: "only events after this `ID`"})},
-			{Name: "key", Usage: "print this node's public key, for roles and for qedmesh.toml", Action: printKey},
-		},
+			&cli.Command{Name: "key", Usage: "print this node's public key, for roles and for qedmesh.toml", Action: printKey},
+		),
 	}
 }
 

@@ -10,21 +10,12 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
+
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
-// plain keeps others' text as text: on one line, with nothing that a terminal
-// would obey or that would reverse what follows.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\r' || r == '\t':
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+// plain makes others' text safe to print.
+func plain(text string) string { return usertext.Plain(text) }
 
 // plainLines is plain for text whose lines are to stay lines.
 func plainLines(text string) string {

@@ -35,7 +35,8 @@ func (p *progress) notice(notice node.Notice) {
 		_ = printJSON(notice) // as for printLine
 	case isAside(notice):
 		printLine(os.Stderr, "%s", describe(notice))
-	case notice.Event == node.NoticeAttempt, live && notice.Event == node.NoticeFailed: // the status line has these
+	case notice.Event == node.NoticeAttempt, notice.Event == node.NoticeRouted:
+	case live && (notice.Event == node.NoticeFailed || notice.Event == node.NoticeEscalated): // the status line counts these
 	default:
 		say("%s", describe(notice))
 	}

@@ -28,7 +28,7 @@ type Result struct {
 
 // Run writes the sample project into a temporary folder, proves it and removes
 // it. Every node starts from the same options, and so shares their Report.
-// While the nodes run, watch is given a client of the first.
+// Only the first serves a dashboard, and watch is given a client of it.
 func Run(ctx context.Context, options daemon.Options, watch func(context.Context, *api.Client) (stop func())) (result Result, err error) {
 	dir, err := os.MkdirTemp("", "qedmesh-demo-")
 	if err != nil {
@@ -39,7 +39,7 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 	if err := sample.Write(options.Repo); err != nil {
 		return result, err
 	}
-	options.Workers, options.UntilIdle = 1, true
+	options.Workers = 1
 	options.Mesh = daemon.MeshOptions{Listen: []string{"/ip4/127.0.0.1/tcp/0"}, NoLAN: true}
 
 	starting, abandon := context.WithCancel(ctx)
@@ -63,7 +63,7 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 			if invitation, err = daemon.InviteRoute.Call(running, d.Client(), api.None{}); err != nil {
 				break
 			}
-			options.Mesh.Invite = invitation.Invite
+			options.Mesh.Invite, options.Dashboard = invitation.Invite, daemon.DashboardOptions{}
 		}
 	}
 	if err != nil {

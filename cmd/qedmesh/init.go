@@ -1,0 +1,35 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/node/manifest"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "init",
+		Usage: "write a commented qedmesh.toml, for an open mesh or strict goals",
+		Description: "The file goes at the repository's root, with every setting commented out. One that exists is kept.\n" +
+			"No other command needs it.\n\n" +
+			"Example:\n  qedmesh init",
+		Action: func(c *cli.Context) error {
+			root, err := lake.Locate(cmp.Or(c.String("repo"), "."))
+			if err != nil {
+				return err
+			}
+			path, err := manifest.Create(root.Repo)
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(fileReport{path})
+			}
+			say("Wrote %s. Uncomment what you need, and commit it.", path)
+			return nil
+		},
+	}
+}
