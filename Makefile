@@ -1,7 +1,7 @@
 # Needs only Go, git and make. Lean, etcd and the linter are installed on demand,
 # in the user's cache.
 
-.PHONY: build install demo test lint bench lean
+.PHONY: snapshot soak vuln build install demo test lint bench lean
 
 build:
 	go build -o bin/qedmesh ./cmd/qedmesh
@@ -29,3 +29,16 @@ lint:
 bench: build lean
 	go run -C bench ./table -qedmesh ../bin/qedmesh -only "$(ONLY)" -repl "$(abspath $(REPL))" \
 		-comparator "$(abspath $(COMPARATOR))" -pool "$(abspath $(POOL))" -holes "$(abspath $(HOLES))"
+
+# Five nodes for 45 minutes, with faults. It needs root, ip and nft.
+soak: build lean
+	go run -C bench ./soak -qedmesh "$(CURDIR)/bin/qedmesh"
+
+# The archives and Debian packages, in dist/.
+snapshot:
+	"$$(scripts/tool goreleaser)/goreleaser" release --snapshot --clean
+
+# It needs Go's vulnerability database. VULNDB=file:///PATH names a copy.
+VULNDB ?= https://vuln.go.dev
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.8.0 -db "$(VULNDB)" ./...

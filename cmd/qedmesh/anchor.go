@@ -30,12 +30,12 @@ func anchorCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "admin", Usage: "let `KEY` resolve attempts; may be repeated"},
 			&cli.IntFlag{Name: "attempts", Usage: "allow `N` attempts in a goal's lifetime", DefaultText: "3"},
 			storeFlag(), trustFlag(),
-		}, meshFlags(), followFlags(), dashboardFlags()),
+		}, meshFlags(), followFlags(), dashboardFlags(), logFlags()),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return listCommands(c)
 			}
-			options, err := readOptions(c, readMeshFlags, readFollowFlags, readDashboardFlags, readTrustFlag, readAnchorFlags)
+			options, err := readOptions(c, readMeshFlags, readFollowFlags, readDashboardFlags, readLogFlags, readTrustFlag, readAnchorFlags)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/daemon"
@@ -16,7 +17,7 @@ import (
 
 func joinCommand() *cli.Command {
 	// The invite is the argument, and neither the mesh nor following is a choice.
-	runFlags := slices.DeleteFunc(slices.Concat(proverFlags(), meshFlags(), followFlags(), capFlags(), dashboardFlags()), func(flag cli.Flag) bool {
+	runFlags := slices.DeleteFunc(slices.Concat(proverFlags(), meshFlags(), followFlags(), capFlags(), dashboardFlags(), logFlags()), func(flag cli.Flag) bool {
 		return slices.Contains([]string{"invite", "open-mesh", "alone", "follow"}, flag.Names()[0])
 	})
 	return &cli.Command{
@@ -26,9 +27,13 @@ func joinCommand() *cli.Command {
 		Description: "Shows what it will download and asks first. The project's code runs only in a sandbox.\n" +
 			"`qedmesh leave` removes it all.\n\n" +
 			"Example:\n  qedmesh join qedmesh1-...",
-		Flags:  append([]cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "agree without being asked", DisableDefaultText: true}}, runFlags...),
+		Flags:  append([]cli.Flag{yesFlag()}, runFlags...),
 		Action: joinMesh,
 	}
+}
+
+func yesFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "agree without being asked", DisableDefaultText: true}
 }
 
 func joinMesh(c *cli.Context) error {
@@ -40,7 +45,7 @@ func joinMesh(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readCapFlags, readDashboardFlags)
+	options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readCapFlags, readDashboardFlags, readLogFlags)
 	if err != nil {
 		return err
 	}
@@ -70,11 +75,13 @@ func joinMesh(c *cli.Context) error {
 
 func leaveCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "leave",
-		Usage:       "remove all that join set up",
-		Description: "Deletes the joined project, its node's data and service, and the Lean that join installed.\n\nExample:\n  qedmesh leave",
+		Name:  "leave",
+		Usage: "remove all that join set up",
+		Description: "Deletes the joined project, its node's data and service, and the Lean that join installed.\n" +
+			"At a terminal it asks first.\n\nExample:\n  qedmesh leave",
+		Flags: []cli.Flag{yesFlag()},
 		Action: func(c *cli.Context) error {
-			removed, err := daemon.Leave(c.Context, commonOptions(c))
+			removed, err := daemon.Leave(c.Context, commonOptions(c), func(joined *join.Project) error { return confirmLeaving(c, joined) })
 			if c.Bool("json") && err == nil {
 				return printJSON(struct {
 					Removed []string `json:"removed"`
@@ -86,4 +93,20 @@ func leaveCommand() *cli.Command {
 			return err
 		},
 	}
+}
+
+// confirmLeaving asks a person. A script, which has no terminal, is taken at its word.
+func confirmLeaving(c *cli.Context, joined *join.Project) error {
+	if c.Bool("yes") || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	printLine(os.Stderr, "Leaving %s deletes, for good:", joined.URL)
+	printLine(os.Stderr, "  %s, with the node's key and any proof that no peer holds", joined.Dir)
+	for _, lean := range joined.Toolchains {
+		printLine(os.Stderr, "  %s, unless another joined project uses it", lean)
+	}
+	if agreed, _ := askYesOrNo(c.Context, "Leave?"); !agreed { // an interrupt is a no
+		return fault.Refusedf("nothing was removed")
+	}
+	return nil
 }

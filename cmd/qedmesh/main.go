@@ -40,6 +40,7 @@ func commands() []*cli.Command {
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),
 		doctorCommand(), serviceCommand(), simCommand(),
+		initCommand(), completionCommand(), versionCommand(),
 	}
 }
 
@@ -49,6 +50,7 @@ func execute(ctx context.Context, args []string) error {
 		Usage: "prove a Lean 4 repository's open goals, alone or with peers",
 		Description: "Start with `qedmesh demo`, or in a Lake project with `qedmesh run --until-idle`\n" +
 			"and then `qedmesh apply`. `qedmesh COMMAND --help` explains each command.",
+		Version:                   version(),
 		Commands:                  commands(),
 		Action:                    listCommands,
 		OnUsageError:              badUsage,

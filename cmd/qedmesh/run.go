@@ -24,9 +24,9 @@ func runCommand() *cli.Command {
 			"  qedmesh run --until-idle\n" +
 			"  qedmesh run --goal 'Algebra.*' --budget 1m\n" +
 			"  qedmesh run --listen /ip4/0.0.0.0/tcp/4710",
-		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), dashboardFlags(), []cli.Flag{trustFlag()}),
+		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), dashboardFlags(), logFlags(), []cli.Flag{sorriesFlag(), trustFlag()}),
 		Action: func(c *cli.Context) error {
-			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readDashboardFlags, readTrustFlag)
+			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readDashboardFlags, readLogFlags, readTrustFlag, readSorriesFlag)
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func proverFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
 		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
-		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once"},
+		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"},
 		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`; may be repeated"},
 		shardsFlag(),
 	}
@@ -83,6 +83,7 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	stopWatching := display.watch(context.WithoutCancel(c.Context), d.Client())
 	summary, err := d.Run(c.Context)
 	stopWatching()
+	d.LogEnd(err)
 	if err := errors.Join(err, d.Close()); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/eventlog"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -41,6 +42,7 @@ type Options struct {
 	Caps   CapOptions
 
 	Dashboard DashboardOptions
+	Log       eventlog.Options
 
 	// Report is told what happens, one notice at a time. It may be nil.
 	Report func(node.Notice)
@@ -58,6 +60,7 @@ type Daemon struct {
 
 	project    project
 	home       home
+	log        *eventlog.Log // nil until the data directory is held
 	store      *store.Store
 	supervisor *sandbox.Supervisor // of every process that the node starts
 	pool       pool.Pool
@@ -111,6 +114,9 @@ func open(ctx context.Context, options Options, visiting bool) (*Daemon, error) 
 		scanner:    newScanner(),
 	}
 	if err := d.assemble(ctx); err != nil {
+		if d.log != nil {
+			d.LogEnd(err)
+		}
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -118,6 +124,9 @@ func open(ctx context.Context, options Options, visiting bool) (*Daemon, error) 
 
 func (d *Daemon) assemble(ctx context.Context) error {
 	if err := d.openHome(ctx); err != nil {
+		return err
+	}
+	if err := d.openLog(); err != nil {
 		return err
 	}
 	config, err := d.configure()

@@ -11,10 +11,13 @@ import (
 )
 
 // Leave removes a joined project, with its node's service and data. It returns
-// the paths that it deleted.
-func Leave(ctx context.Context, options Options) (removed []string, err error) {
+// the paths that it deleted. An error from confirm leaves all as it was.
+func Leave(ctx context.Context, options Options, confirm func(*join.Project) error) (removed []string, err error) {
 	joined, err := options.joined()
 	if err != nil {
+		return nil, err
+	}
+	if err := confirm(joined); err != nil {
 		return nil, err
 	}
 	unit, err := units.New(runtime.GOOS, joined.Dir, []string{"qedmesh"})
