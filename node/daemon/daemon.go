@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -62,7 +63,8 @@ type Daemon struct {
 	home       home
 	log        *eventlog.Log // nil until the data directory is held
 	store      *store.Store
-	supervisor *sandbox.Supervisor // of every process that the node starts
+	stored     func() (crdt.Snapshot, error) // reads the store once, while the daemon opens
+	supervisor *sandbox.Supervisor           // of every process that the node starts
 	pool       pool.Pool
 	node       *node.Node // only the loop touches it
 	routes     *http.ServeMux
@@ -129,6 +131,8 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	if err := d.openLog(); err != nil {
 		return err
 	}
+	d.stored = sync.OnceValues(d.store.Load)
+	defer func() { d.stored = nil }() // the node keeps only what it needs of that
 	config, err := d.configure()
 	if err != nil {
 		return err
@@ -145,7 +149,7 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	}
 	d.onClose(d.pool.Close)
 
-	saved, err := d.store.Load()
+	saved, err := d.stored()
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (m *meshService) hostConfig() (gossip.Config, error) {
 	if m.kind != node.Private {
 		return config, nil
 	}
-	saved, err := d.store.Load()
+	saved, err := d.stored()
 	config.Stored = slices.Concat(saved.Records, saved.Withheld)
 	return config, err
 }
