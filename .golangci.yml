@@ -12,26 +12,76 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    # Each layer may import only the ones below it: docs/architecture.md draws them.
     depguard:
       rules:
-        shard-and-crdt-stand-alone:
+        shard-and-crdt:
           files: ["**/shard/*.go", "**/crdt/*.go", "!$test"]
+          list-mode: lax
           deny:
-            - pkg: github.com/qedmesh/qedmesh
-              desc: shard and crdt import nothing of ours
-        node-is-pure:
-          files: ["**/node/*.go", "!$test"]
+            - { pkg: github.com/qedmesh/qedmesh, desc: "shard and crdt import nothing of ours" }
+        store-and-gossip:
+          files: ["**/crdt/store/**", "**/gossip/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node/fault
           deny:
-            - { pkg: os, desc: the state machine does no I/O }
-            - { pkg: net, desc: the state machine does no I/O }
-            - { pkg: sync, desc: the state machine has no goroutines }
-            - { pkg: context, desc: the state machine never waits }
-            - { pkg: github.com/qedmesh/qedmesh/gossip, desc: the daemon drives the network }
-            - { pkg: github.com/qedmesh/qedmesh/crdt/store, desc: the daemon drives the disk }
-        lower-layers-know-no-daemon:
-          files: ["**/gossip/**", "**/verify/**", "**/crdt/**", "**/simnet/**", "!$test"]
+            - { pkg: github.com/qedmesh/qedmesh, desc: "the disk and the network know only records" }
+        verify:
+          files: ["**/verify/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/verify
+            - github.com/qedmesh/qedmesh/node/fault
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "checking knows nothing of nodes" }
+        rules:
+          files: ["**/node/*.go", "**/node/anchor/*.go", "**/node/forge/outbox/*.go", "**/node/pool/graph/*.go", "**/node/prover/route/*.go", "**/verify/backpressure/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/shard
+            - github.com/qedmesh/qedmesh/verify$
+            - github.com/qedmesh/qedmesh/verify/backpressure
+            - github.com/qedmesh/qedmesh/node/anchor$
+            - github.com/qedmesh/qedmesh/node/forge/outbox
+            - github.com/qedmesh/qedmesh/node/pool/graph
+            - github.com/qedmesh/qedmesh/node/prover/route
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "a state machine imports only what is pure" }
+        pools-and-lanes:
+          files: ["**/node/pool/**", "**/node/prover/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/verify
+            - github.com/qedmesh/qedmesh/node$
+            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/node/pool
+            - github.com/qedmesh/qedmesh/node/prover
+            - github.com/qedmesh/qedmesh/node/statefile
+            - github.com/qedmesh/qedmesh/node/usertext
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "proving knows nothing of peers or pull requests" }
+        rules-are-pure:
+          files: ["**/node/*.go", "**/node/anchor/*.go", "**/node/forge/outbox/*.go", "**/node/pool/graph/*.go", "**/node/prover/route/*.go", "**/verify/backpressure/*.go", "!$test"]
+          deny:
+            - { pkg: os, desc: a state machine does no I/O }
+            - { pkg: net, desc: a state machine does no I/O }
+            - { pkg: sync, desc: a state machine has no goroutines }
+            - { pkg: context, desc: a state machine never waits }
+        drivers:
+          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/node/demo/**", "!**/simnet/**", "!$test"]
           deny:
             - { pkg: github.com/qedmesh/qedmesh/node/daemon, desc: only commands use the daemon }
+            - { pkg: github.com/qedmesh/qedmesh/simnet, desc: only commands use the simulator }
+        simnet:
+          files: ["**/simnet/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/node/daemon, desc: the simulator drives the node itself }
+            - { pkg: github.com/qedmesh/qedmesh/gossip, desc: the simulator has its own network }
 
 issues:
   max-issues-per-linter: 0
