@@ -81,6 +81,7 @@ func (u *Upstream) fetch(ctx context.Context) (git.ID, error) {
 
 // Watch fetches at each tick until ctx ends, and then calls fetched. It warns once of each outage.
 func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched func(), warn func(string)) {
+	var packed git.ID
 	for failing, seen := false, u.latest.Load(); ; {
 		select {
 		case <-ctx.Done():
@@ -92,7 +93,10 @@ func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched fu
 			_, err = u.Fetch(ctx)
 		}
 		if seen = u.latest.Load(); err == nil {
-			fetched()
+			if fetched(); *seen != packed {
+				packed = *seen
+				_ = u.Clone.Pack(ctx) // it only saves room, and an old git or a partial clone may refuse
+			}
 		} else if !failing && ctx.Err() == nil {
 			warn(fmt.Sprintf("%v; the node goes on with what it has, and keeps trying", err))
 		}

@@ -44,7 +44,7 @@ type branchAt struct {
 func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (outbox.Pull, error) {
 	commit, err := clone.Resolve(ctx, string(at.commit))
 	if err != nil {
-		if commit, err = clone.Fetch(ctx, d.site.Fork, at.name); err != nil {
+		if commit, err = clone.FetchOnce(ctx, d.site.Fork, at.name); err != nil {
 			return outbox.Pull{}, err
 		}
 	}

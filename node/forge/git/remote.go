@@ -8,11 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
@@ -110,31 +106,6 @@ func (r Repo) Branches(ctx context.Context, remote, prefix string) (map[string]I
 		}
 	}
 	return branches, nil
-}
-
-// Fetch brings in a remote's branch and returns its head. It moves only a ref
-// under refs/qedmesh: no remote-tracking branch, tag or FETCH_HEAD.
-func (r Repo) Fetch(ctx context.Context, remote, branch string) (ID, error) {
-	if err := r.checkBranch(ctx, branch); err != nil {
-		return "", err
-	}
-	common, err := r.CommonDir(ctx)
-	if err != nil {
-		return "", err
-	}
-	// Two fetches into one ref would fail on its lock, so they take turns.
-	turn := flock.New(filepath.Join(common, "qedmesh-fetch.lock"))
-	if _, err := turn.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return "", fmt.Errorf("wait for another fetch: %w", err)
-	}
-	defer turn.Close()
-
-	ref := "refs/qedmesh/" + crdt.Sum([]byte(remote+"\x00"+branch)).String()
-	if _, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",
-		"--no-recurse-submodules", "--refmap=", "--end-of-options", remote, "+"+heads+branch+":"+ref); err != nil {
-		return "", err
-	}
-	return r.Resolve(ctx, ref)
 }
 
 // Push points a remote's branch at commit, or deletes it if commit is empty,
