@@ -46,6 +46,11 @@ func (o outcome) trendOf(node, measure int) (t trend) {
 // levels is false too for a measure that could not be had.
 func (t trend) levels(noise float64) bool { return t[2]-t[1] <= max(allowedRise*t[1], noise) }
 
+// keepsPace reports whether it grew no faster at the end than before.
+func (t trend) keepsPace(noise float64) bool {
+	return t[2]-t[1] <= (1+allowedRise)*max(t[1]-t[0], 0)+noise
+}
+
 // report prints the results, and returns an error unless all are good.
 func (w *world) report(o outcome) error {
 	fmt.Printf("\n%v: %d easy goals, %d proofs announced, %d merges; faults %v\n\n",
@@ -62,7 +67,7 @@ func (w *world) report(o outcome) error {
 		return err
 	}
 	fmt.Printf("\nCPU time: %v\nwarnings: %d\n", time.Duration(usage.Utime.Nano()+usage.Stime.Nano()).Round(time.Second), warnings)
-	failures := list("still rising", rising) + list("orphaned processes", slices.Sorted(maps.Values(w.reaper.orphans))) +
+	failures := list("still rising, or for history speeding up", rising) + list("orphaned processes", slices.Sorted(maps.Values(w.reaper.orphans))) +
 		list("crashes", crashes) + list("proofs lost or missing", o.lost)
 	if failures > 0 {
 		return errors.New("the soak failed")
@@ -81,12 +86,16 @@ func (w *world) printTrends(o outcome) (rising []string) {
 	}
 	for i, measure := range measures {
 		fmt.Fprint(table, "\n", measure.name)
+		growth := 0.0
 		for node, m := range w.members {
 			t := o.trendOf(node, i)
 			fmt.Fprintf(table, "\t%.3g %.3g %.3g", t[0], t[1], t[2])
-			if !t.levels(measure.noise) {
+			if growth += t[2] - t[0]; !t.levels(measure.noise) && !(measure.history && t.keepsPace(measure.noise)) {
 				rising = append(rising, m.name+": "+measure.name)
 			}
+		}
+		if measure.history { // the medians are two thirds of the run apart
+			fmt.Fprintf(table, "\tgrows by %.1f kB a proof", 1000*growth/nodes/(float64(len(w.proofs.all()))*2/3))
 		}
 	}
 	fmt.Fprintln(table)

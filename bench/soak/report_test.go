@@ -23,3 +23,8 @@ func TestOnlyALastingRiseCountsAsALeak(t *testing.T) {
 	require.False(t, levels(func(minute float64) float64 { return 50 + minute }), "a leak")
 	require.False(t, levels(func(float64) float64 { return math.NaN() }), "no measurement")
 }
+
+func TestHistoryMayGrowButNotSpeedUp(t *testing.T) {
+	require.True(t, trend{1, 3, 5}.keepsPace(0.1))
+	require.False(t, trend{1, 3, 7}.keepsPace(0.1))
+}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,6 +29,8 @@ type measure struct {
 	// noise is a rise too small to tell from none, however small the value is.
 	noise float64
 	read  func(seen) float64 // NaN if it cannot be had now
+	// history marks what must grow while proofs arrive, since none may be lost. It must not speed up.
+	history bool
 }
 
 // seen is a running node at one instant.
@@ -38,13 +41,23 @@ type seen struct {
 }
 
 var measures = []measure{
-	{"node memory, MB", 3, func(s seen) float64 { return privateMB(s.process) }},
-	{"Lean memory, MB", 30, func(s seen) float64 { return privateMB(s.workers...) }},
-	{"child processes", 1, func(s seen) float64 { return float64(len(s.workers)) }},
-	{"goroutines", 5, seen.goroutines},
-	{"open files", 3, seen.openFiles},
-	{"disk, MB", 0.1, seen.diskMB},
+	{"node memory, MB", 3, func(s seen) float64 { return privateMB(s.process) }, false},
+	{"Lean memory, MB", 30, func(s seen) float64 { return privateMB(s.workers...) }, false},
+	{"child processes", 1, func(s seen) float64 { return float64(len(s.workers)) }, false},
+	{"goroutines", 5, seen.goroutines, false},
+	{"open files", 3, seen.openFiles, false},
+	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) }, false},
+	{"disk: proofs and records, MB", 0.1, func(s seen) float64 { return s.diskMB(store) }, true},
+	{"disk: git history, MB", 0.1, func(s seen) float64 { return s.diskMB(commits) }, true},
+	{"disk: log, MB", 0.01, func(s seen) float64 { return s.diskMB(logs) }, true},
 }
+
+// Folders of a node's home, which holds all that it can write, even its temporary files.
+const (
+	store   = "data/store"
+	logs    = "data/logs"
+	commits = "clone/.git/objects"
+)
 
 // sample holds a value for each measure.
 type sample struct {
@@ -114,11 +127,13 @@ func (s seen) openFiles() float64 {
 	return float64(open)
 }
 
-// diskMB counts the blocks of all that the node can write: its data, its clone, its home and its temporary files.
-func (s seen) diskMB() (total float64) {
-	_ = filepath.WalkDir(filepath.Join(s.dir, "home"), func(_ string, entry fs.DirEntry, err error) error {
+// diskMB counts the blocks under one folder of the node's home, but for some.
+func (s seen) diskMB(folder string, except ...string) (total float64) {
+	_ = fs.WalkDir(os.DirFS(filepath.Join(s.dir, "home")), folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil // it has just been removed
+		} else if slices.Contains(except, path) {
+			return fs.SkipDir
 		}
 		if info, err := entry.Info(); err == nil {
 			total += float64(info.Sys().(*syscall.Stat_t).Blocks) * 512 / 1e6

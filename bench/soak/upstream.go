@@ -21,7 +21,7 @@ const (
 	reviewTime = 90 * time.Second
 	// keptFiles keeps the project at one size, so that what grows is the nodes' own.
 	keptFiles = 8
-	easyEach  = 5
+	easyEach  = 6
 )
 
 var gitIdentity = []string{
