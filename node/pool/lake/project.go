@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -138,8 +139,9 @@ func (p *Project) readSources() (*tree, error) {
 	if p.tree != nil && !t.untouchedSince(p.tree) {
 		p.setups.known.Purge()
 	}
-	for name := range p.files {
+	for name, f := range p.files {
 		if t.sources[name] == nil {
+			_ = os.Remove(p.cachePath(f.source)) // a reading that stays costs only space
 			delete(p.files, name)
 		}
 	}
