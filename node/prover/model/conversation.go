@@ -1,0 +1,104 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/prover/model/answer"
+	"github.com/qedmesh/qedmesh/node/prover/route"
+)
+
+// conversation is the state of one attempt.
+type conversation struct {
+	lane     *Lane
+	task     Task
+	question question
+	reply    int // the most tokens in one
+	offered  map[string]pool.Result
+	best     Finding
+}
+
+// turn asks once, and takes the reply to Lean.
+func (c *conversation) turn(ctx context.Context) error {
+	said, err := c.ask(ctx)
+	if err != nil {
+		return err
+	}
+	proofs := answer.Proofs(said.text, answer.Place{Declaration: c.question.Declaration, Above: c.question.Before})
+	c.question.Last = &feedback{CutShort: said.cutShort}
+	if len(proofs) == 0 && c.best.Source == nil && len(c.offered) == 0 {
+		c.best.Lesson = "the model's reply held no proof"
+		if said.cutShort {
+			c.best.Lesson = fmt.Sprintf("the model's reply was cut off at %d tokens, before any proof", c.reply)
+		}
+	}
+	for i, proof := range proofs {
+		if c.lane.secrets.appearIn(proof) {
+			return failure(route.Breach, "its answer held a key, and was thrown away")
+		}
+		result, err := c.offer(ctx, proof, i == 0)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			c.question.Last.Proof, c.question.Last.Errors = proof, cmp.Or(result.Errors, result.Lesson)
+		}
+		if result.Outcome == pool.Proved || rank(result) > rank(c.best.Result) || i == 0 && rank(result) == rank(c.best.Result) {
+			c.best = Finding{result, c.lane.credit(said.model, proof, result)}
+		}
+		if result.Outcome == pool.Proved {
+			break
+		}
+	}
+	return nil
+}
+
+func rank(result pool.Result) int {
+	return slices.Index([]pool.Outcome{pool.NotFound, pool.Sketched}, result.Outcome)
+}
+
+// ask makes one call, and a second, smaller one if the model has no room for the first.
+func (c *conversation) ask(ctx context.Context) (reply, error) {
+	said, err := c.lane.call(ctx, c.question.String(), c.reply)
+	if errors.Is(err, route.ErrUnsuited) && c.question.Room == fullRoom {
+		c.question.Room, c.reply = smallRoom, min(c.reply, smallReply)
+		return c.ask(ctx)
+	}
+	return said, err
+}
+
+// offer has the pool check that a proof is inert, try it, and mend the likeliest of a reply.
+func (c *conversation) offer(ctx context.Context, proof string, mend bool) (pool.Result, error) {
+	if known, ok := c.offered[proof]; ok {
+		return known, nil
+	}
+	var repair time.Duration
+	if mend {
+		repair = c.task.Repair
+	}
+	result, err := c.task.Hole.Offer(ctx, []byte(proof), repair)
+	if result.Outcome == pool.Sketched && !c.task.MaySplit {
+		result = pool.Result{Lesson: result.Lesson, Errors: result.Errors}
+	}
+	c.offered[proof] = result
+	return result, err
+}
+
+// credit names the model that answered, which need not be the one that was asked,
+// and the tactic lane for its share.
+func (l *Lane) credit(answered, proof string, result pool.Result) string {
+	engine := l.spec.Provider + "/" + cmp.Or(label(l.secrets.line(answered)), label(l.spec.Model), "default")
+	switch {
+	case !result.Repaired:
+		return engine
+	case strings.HasPrefix(string(result.Source), strings.Fields(proof)[0]):
+		return engine + "+" + tacticLane
+	}
+	return tacticLane // not even the model's first step is left
+}

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+var gemini = dialect{
+	overhead: 12_000,
+	inherits: regexp.MustCompile(`^(GEMINI|GOOGLE)_`),
+	prepare:  prepareGemini,
+	read:     readGemini,
+}
+
+// denyAll also hides every tool from the model.
+const denyAll = `[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 999
+`
+
+func prepareGemini(spec Spec, prompt string) invocation {
+	const policy = "no-tools.toml"
+	return invocation{
+		stdin: strings.ReplaceAll(prompt, "@", `\@`), // or Lean's @name would be read as a file's
+		files: map[string]string{policy: denyAll},
+		args: append([]string{
+			"--skip-trust", "--approval-mode", "default", "--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", "none",
+			"--output-format", "json", "-p", "Answer as asked above.",
+		}, flag("--model", spec.Model)...),
+	}
+}
+
+type geminiOutput struct {
+	Response *string `json:"response"`
+	Error    *struct {
+		Type    string          `json:"type"`
+		Message string          `json:"message"`
+		Code    json.RawMessage `json:"code"` // a number or a word
+	} `json:"error"`
+	Stats struct {
+		Models map[string]struct {
+			Tokens struct {
+				Total int `json:"total"`
+			} `json:"tokens"`
+			Roles map[string]struct{} `json:"roles"`
+		} `json:"models"`
+	} `json:"stats"`
+}
+
+func readGemini(output sandbox.Output) (*reply, string) {
+	var result geminiOutput
+	for _, stream := range [][]byte{output.Stdout, output.Stderr} { // a fatal error goes to the second
+		if _ = json.Unmarshal(jsonIn(stream), &result); result.Response != nil || result.Error != nil {
+			return result.reply()
+		}
+		if len(strings.TrimSpace(string(stream))) > 0 {
+			break
+		}
+	}
+	return nil, ""
+}
+
+func (o geminiOutput) reply() (*reply, string) {
+	said := &reply{}
+	for _, name := range slices.Sorted(maps.Keys(o.Stats.Models)) {
+		model := o.Stats.Models[name]
+		said.tokens += max(model.Tokens.Total, 0)
+		if _, answered := model.Roles["main"]; answered || len(o.Stats.Models) == 1 { // another may have chosen it
+			said.model = name
+		}
+	}
+	if o.Error != nil {
+		return said, fmt.Sprintf("code %s: %s", o.Error.Code, cmp.Or(o.Error.Message, o.Error.Type))
+	}
+	said.text = strings.ReplaceAll(*o.Response, `\@`, "@")
+	return said, ""
+}
