@@ -53,6 +53,7 @@ func proverFlags() []cli.Flag {
 		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"},
 		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`; may be repeated"},
 		shardsFlag(),
+		modelFlag(),
 	}
 }
 
@@ -65,8 +66,10 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	if err != nil || options.Budget < time.Millisecond || options.Budget > 24*time.Hour {
 		return fault.Usagef("--budget takes a time with its unit, from 1ms to 24h, such as 10s; not %q", c.String("budget"))
 	}
-	options.Shards, err = readShards(c)
-	return err
+	if options.Shards, err = readShards(c); err != nil {
+		return err
+	}
+	return readModelFlag(c, options)
 }
 
 // runNode runs a daemon to its end, and shows what it does.

@@ -17,6 +17,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/eventlog"
 	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/prover/model"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -41,6 +42,7 @@ type Options struct {
 	Submit SubmitOptions
 	Anchor AnchorOptions
 	Caps   CapOptions
+	Models []model.Spec
 
 	Dashboard DashboardOptions
 	Log       eventlog.Options
@@ -75,6 +77,7 @@ type Daemon struct {
 	scanner scanner
 
 	caps      capService
+	models    modelService
 	control   controlService
 	dashboard dashboardService
 	mesh      meshService
@@ -98,7 +101,7 @@ type service interface {
 
 // services lists them in the order in which they open.
 func (d *Daemon) services() []service {
-	return []service{&d.caps, &d.control, &d.dashboard, &d.mesh, &d.follow, &d.submit, &d.leases}
+	return []service{&d.caps, &d.models, &d.control, &d.dashboard, &d.mesh, &d.follow, &d.submit, &d.leases}
 }
 
 // Open takes the data directory and readies a node. Call Run, and then Close.

@@ -13,7 +13,10 @@ func (d *Daemon) Welcome() {
 	if err := statefile.Load(path, &welcomed); err != nil || welcomed || d.options.Anchor.Serve {
 		return
 	}
-	d.note("no model is used: this version has none to set up, and proves with Lean's own tactics only")
+	if len(d.options.Models) == 0 {
+		d.note("no model is used, so this node proves with Lean's own tactics only; to ask one for the goals that they leave, " +
+			"add `--model claude`, `--model ollama:NAME` or another that `qedmesh run --help` lists")
+	}
 	if d.mesh.kind == node.Alone && !d.options.Mesh.Alone {
 		d.note("no mesh is set up, so this node works alone; to found one, add `--listen /ip4/0.0.0.0/tcp/4710` " +
 			"and share what `qedmesh invite` prints; to join one, add `--invite INVITE`")
