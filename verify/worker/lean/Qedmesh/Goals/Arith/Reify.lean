@@ -1,0 +1,147 @@
+import Lean
+
+/-! Reads the arithmetic out of a goal, as trees that `node/prover/arith` computes with. -/
+
+namespace Qedmesh.Goals.Arith
+open Lean Meta
+
+structure Term where
+  op : String
+  /-- The type of a number, or of the variable that a quantifier binds. -/
+  sort : String := ""
+  /-- A numeral's digits, an atom's source, or the name that a quantifier binds. -/
+  text : String := ""
+  /-- The definition that was opened to get here, or the one that an atom applies to a single number. -/
+  definition : String := ""
+  args : Array Term := #[]
+  deriving ToJson, Inhabited
+
+structure Hypothesis where
+  /-- Empty if source cannot name it. -/
+  name : String
+  claim : Term
+  deriving ToJson
+
+structure Goal where
+  hypotheses : Array Hypothesis
+  target : Term
+  names : Array String
+  deriving ToJson
+
+private structure Domain where
+  name : String
+  divides : Bool
+
+private structure Cache where
+  domains : ExprMap (Option Domain) := {}
+  atoms : ExprMap Term := {}
+
+private abbrev ReifyM := StateRefT Cache MetaM
+
+/-- What is nested deeper, or has more parts, is not worth computing with. -/
+private def maxDepth := 200
+private def maxParts := 5000
+
+private def source (e : Expr) : MetaM String :=
+  withOptions (·.setBool `pp.coercions.types true) do return (← ppExpr e).pretty (width := 100000)
+
+private def hasInstance (className : Name) (type : Expr) : MetaM Bool :=
+  try return (← synthInstance? (← mkAppM className #[type])).isSome catch _ => return false
+
+private def domain? (type : Expr) : ReifyM (Option Domain) := do
+  let type ← whnfR type
+  if [``Nat, ``Int, `Rat].any type.isConstOf then return some { name := toString type.constName!, divides := true }
+  if type.isForall || type.isSort then return none
+  if let some known := (← get).domains[type]? then return known
+  let mut domain := none
+  if ← hasInstance `Lean.Grind.CommRing type then
+    domain := some { name := ← source type, divides := ← hasInstance `Lean.Grind.Field type }
+  modify fun cache => { cache with domains := cache.domains.insert type domain }
+  return domain
+
+private def atom (domain : Domain) (e : Expr) : ReifyM Term := do
+  if let some known := (← get).atoms[e]? then return known
+  let term : Term ← match e with
+    | .fvar id =>
+      let name ← id.getUserName
+      if name.hasMacroScopes || ((← getLCtx).findFromUserName? name).any (·.fvarId != id) then
+        pure { op := "atom", sort := domain.name, text := ← source e }
+      else pure { op := "var", sort := domain.name, text := toString name }
+    | .app (.const name _) _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
+    | _ => pure { op := "atom", sort := domain.name, text := ← source e }
+  modify fun cache => { cache with atoms := cache.atoms.insert e term }
+  return term
+
+private partial def number (domain : Domain) (e : Expr) : ReifyM Term := do
+  let e := e.consumeMData.headBeta
+  if let some n := e.nat? <|> e.rawNatLit? then return { op := "num", sort := domain.name, text := toString n }
+  let node (op : String) (args : Array Term) : Term := { op, sort := domain.name, args }
+  let within (op : String) (args : Array Expr) : ReifyM Term := do
+    unless ← args.allM fun arg => return (← domain? (← inferType arg)).any (·.name == domain.name) do return ← atom domain e
+    return node op (← args.mapM (number domain))
+  let natural := number { name := "Nat", divides := true }
+  let integral := domain.name == "Nat" || domain.name == "Int"
+  match e.getAppFnArgs with
+  | (``HAdd.hAdd, #[_, _, _, _, a, b]) => within "add" #[a, b]
+  | (``HSub.hSub, #[_, _, _, _, a, b]) => within "sub" #[a, b]
+  | (``HMul.hMul, #[_, _, _, _, a, b]) => within "mul" #[a, b]
+  | (``HDiv.hDiv, #[_, _, _, _, a, b]) => if domain.divides then within "div" #[a, b] else atom domain e
+  | (``HMod.hMod, #[_, _, _, _, a, b]) => if integral then within "mod" #[a, b] else atom domain e
+  | (``Neg.neg, #[_, _, a]) => within "neg" #[a]
+  | (``Inv.inv, #[_, _, a]) => if domain.divides then within "inv" #[a] else atom domain e
+  | (``HPow.hPow, #[_, .const ``Nat _, _, _, a, n]) => return node "pow" #[← number domain a, ← natural n]
+  | (``Nat.succ, #[n]) => return node "add" #[← natural n, { op := "num", sort := "Nat", text := "1" }]
+  | (``Nat.gcd, #[a, b]) => within "gcd" #[a, b]
+  | (``Nat.cast, #[_, _, n]) => return node "cast" #[← natural n]
+  | (``Int.cast, #[_, _, n]) => return node "cast" #[← number { name := "Int", divides := true } n]
+  | _ => atom domain e
+
+private def unknown : Term := { op := "unknown" }
+
+private partial def claim (e : Expr) (mayOpen := true) : ReifyM Term := do
+  let e := e.cleanupAnnotations.headBeta
+  let relation (op : String) (type a b : Expr) : ReifyM Term := do
+    let some domain ← domain? type | return unknown
+    return { op, args := #[← number domain a, ← number domain b] }
+  let connective (op : String) (parts : Array Expr) : ReifyM Term := return { op, args := ← parts.mapM (claim ·) }
+  let quantifier (op : String) (name : Name) (type body : Expr) : ReifyM Term := do
+    let some domain ← domain? type | return unknown
+    let name := (← getLCtx).getUnusedName name
+    withLocalDeclD name type fun x =>
+      return { op, sort := domain.name, text := toString name, args := #[← claim (body.instantiate1 x)] }
+  if let .forallE name type body _ := e then
+    if !body.hasLooseBVars && (← isProp type) then return ← connective "imp" #[type, body]
+    return ← quantifier "forall" name type body
+  match e.getAppFnArgs with
+  | (``Eq, #[type, a, b]) => relation "eq" type a b
+  | (``Ne, #[type, a, b]) => return { op := "not", args := #[← relation "eq" type a b] }
+  | (``LE.le, #[type, _, a, b]) | (``GE.ge, #[type, _, b, a]) => relation "le" type a b
+  | (``LT.lt, #[type, _, a, b]) | (``GT.gt, #[type, _, b, a]) => relation "lt" type a b
+  | (``Dvd.dvd, #[type, _, a, b]) => relation "dvd" type a b
+  | (``And, parts) => connective "and" parts
+  | (``Or, parts) => connective "or" parts
+  | (``Iff, parts) => connective "iff" parts
+  | (``Not, parts) => connective "not" parts
+  | (``False, _) => return { op := "false" }
+  | (``Exists, #[_, .lam name type body _]) => quantifier "exists" name type body
+  | (name, args) =>
+    -- A predicate on numbers, such as `Even` or `Nat.Coprime`, is read by its meaning.
+    unless mayOpen && (← args.anyM fun arg => return (← domain? (← inferType arg)).isSome) do return unknown
+    let some meaning ← withDefault (unfoldDefinition? e) | return unknown
+    return { ← claim meaning (mayOpen := false) with definition := toString (← unresolveNameGlobal name) }
+
+private def statement (type : Expr) : ReifyM Term := do
+  let type ← instantiateMVars type
+  if type.approxDepth.toNat > maxDepth || (← type.numObjs) > maxParts then return unknown
+  claim type
+
+def reify (goal : MVarId) : MetaM Goal := goal.withContext <| StateRefT'.run' (s := ({} : Cache)) do
+  let context ← getLCtx
+  let locals := context.decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+  let isNamed (decl : LocalDecl) :=
+    !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
+  let hypotheses ← (← locals.filterM (isProp ·.type)).mapM fun decl =>
+    return { name := if isNamed decl then toString decl.userName else "", claim := ← statement decl.type }
+  return { hypotheses, target := ← statement (← goal.getType), names := (locals.filter isNamed).map (toString ·.userName) }
+
+end Qedmesh.Goals.Arith
