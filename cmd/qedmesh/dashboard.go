@@ -61,7 +61,7 @@ func dashboardFlags() []cli.Flag {
 }
 
 func readDashboardFlags(c *cli.Context, options *daemon.Options) (err error) {
-	chosen := &daemon.DashboardOptions{}
+	chosen := &options.Dashboard
 	if chosen.Address, err = readAddress(c, "dashboard"); err != nil {
 		return err
 	}

@@ -40,7 +40,6 @@ const addressesRoute api.Route[api.None, Addresses] = "dashboard"
 // socket they open early, since a start can take minutes.
 type dashboardService struct {
 	d         *Daemon
-	chosen    DashboardOptions
 	addresses Addresses
 	journal   journal
 	plots     plots
@@ -50,7 +49,7 @@ func (s *dashboardService) open(ctx context.Context, d *Daemon, _ *node.Config) 
 	if s.d = d; d.visiting {
 		return nil
 	}
-	if address := s.chosen.Address; address != "" {
+	if address := d.options.Dashboard.Address; address != "" {
 		if err := s.plots.open(d); err != nil {
 			return err
 		}
@@ -64,7 +63,7 @@ func (s *dashboardService) open(ctx context.Context, d *Daemon, _ *node.Config) 
 		s.addresses.URL = dashboard.URL(bound, token)
 		d.report(node.Notice{Event: NoticeDashboard, Agent: d.home.agent, Detail: s.addresses.URL})
 	}
-	if address := s.chosen.Metrics; address != "" {
+	if address := d.options.Dashboard.Metrics; address != "" {
 		bound, stop, err := api.ListenOnPort(ctx, address, s.metrics())
 		if err != nil {
 			return fault.Usagef("--metrics: %w; each node needs an address of its own", err)

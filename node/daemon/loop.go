@@ -160,6 +160,7 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 }
 
 func (d *Daemon) report(notice node.Notice) {
+	d.dashboard.journal.add(notice)
 	if d.options.Report != nil {
 		d.loop.reporting.Lock()
 		defer d.loop.reporting.Unlock()
