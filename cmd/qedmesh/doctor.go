@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -19,7 +20,7 @@ func doctorCommand() *cli.Command {
 		Name:        "doctor",
 		Usage:       "try Lean, git, the sandbox, the network and the sensors, and say whether a node may run",
 		Description: "Example:\n  qedmesh doctor --max-temp 75",
-		Flags:       capFlags(),
+		Flags:       append(capFlags(), modelFlag()),
 		Action:      runDoctor,
 	}
 }
@@ -35,7 +36,11 @@ func runDoctor(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	findings := append(doctor.Examine(c.Context, dir, sayBuilding), capFindings(diagnosis)...)
+	models, err := modelFindings(c)
+	if err != nil {
+		return err
+	}
+	findings := slices.Concat(doctor.Examine(c.Context, dir, sayBuilding), capFindings(diagnosis), models)
 	if err := c.Err(); err != nil {
 		return err
 	}
