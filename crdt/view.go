@@ -50,6 +50,17 @@ func About[B Body](v *View, task Task) iter.Seq[Entry[B]] {
 	}
 }
 
+// Offers yields the task's candidates, refutations and decompositions, earliest first.
+func (v *View) Offers(task Task) iter.Seq[Entry[Candidate]] {
+	return func(yield func(Entry[Candidate]) bool) {
+		for _, record := range v.byTask[task] {
+			if offer, ok := record.Offer(); ok && !yield(Entry[Candidate]{record, offer}) {
+				return
+			}
+		}
+	}
+}
+
 // Records returns every record about the task, earliest first.
 func (v *View) Records(task Task) []*Record { return slices.Clone(v.byTask[task]) }
 

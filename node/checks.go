@@ -19,19 +19,39 @@ type check struct {
 func (n *Node) contenders(g *goal) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-			if offer.Body.Subject == g.Subject && n.admitted(g, offer) && !yield(offer) {
+			if offer.Body.Subject == g.Subject && n.admitted(g, offer) && n.leansHold(g, offer) && !yield(offer) {
 				return
 			}
 		}
 	}
 }
 
-// reviewCandidates finds the goal's leader, the earliest candidate that our own
-// judge accepts, and the check that would tell us most. Candidates later than
-// the leader are left alone until it falls.
+// reviewCandidates settles whether the goal is proved, refuted or split, and which
+// check would tell us most.
 func (n *Node) reviewCandidates(g *goal) {
-	g.leader = nil
-	var next check
+	if g.leader == nil {
+		g.solvedAfter = n.jobs.lastID
+	}
+	g.leader, g.refutation = nil, nil
+	next := n.reviewProofs(g)
+	if g.leader == nil {
+		next = n.better(next, n.reviewRefutations(g))
+	}
+	if g.leader == nil && g.refutation == nil && g.splittable() {
+		next = n.better(next, n.reviewSketches(g))
+	} else {
+		n.divide(g, nil, nil, nil)
+	}
+	n.link(g)
+	if g.checking != nil || g.refutation != nil {
+		next = check{}
+	}
+	n.want(g, next)
+}
+
+// reviewProofs finds the goal's leader, the earliest candidate that our own judge
+// accepts. Candidates later than the leader are left alone until it falls.
+func (n *Node) reviewProofs(g *goal) (next check) {
 	for offer := range n.contenders(g) {
 		trial := n.trials.of(offer)
 		finding := trial.finding(g)
@@ -49,11 +69,7 @@ func (n *Node) reviewCandidates(g *goal) {
 			break
 		}
 	}
-	next = n.better(next, n.checkOfEvidence(g))
-	if g.checking != nil {
-		next = check{}
-	}
-	n.want(g, next)
+	return n.better(next, n.checkOfEvidence(g))
 }
 
 // checkOf returns the check that a candidate needs next.
@@ -68,9 +84,14 @@ func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
 	switch {
 	case !trial.fetched:
 		return check{Fetch, fetches, offer.Record}
+	case offer.Kind == crdt.KindDecomposition && g.split.adoptions > mostAdoptions:
+		return check{Place, leisurely, offer.Record}
+	case offer.Kind == crdt.KindDecomposition: // its parts exist only once it is in its place
+		return check{Place, urgent, offer.Record}
 	case trial.finding(g) == crdt.Unchecked:
 		return check{Judge, urgent, offer.Record}
-	case g.spoiled || n.owesVerification(offer) || n.disputed(offer) || n.aboutToSubmit(g, offer):
+	case g.spoiled || n.owesVerification(offer) || n.disputed(offer) || n.aboutToSubmit(g, offer),
+		g.parent != nil && g.parent.split.assembly.ours:
 		return check{Place, urgent, offer.Record}
 	}
 	return check{Place, leisurely, offer.Record}
@@ -96,12 +117,16 @@ func (n *Node) startCheck(of class) bool {
 	if g == nil {
 		return false
 	}
-	body, _ := g.check.candidate.Body.(crdt.Candidate)
-	offer := candidate{Record: g.check.candidate, Body: body}
-	started := &job{Job: Job{Kind: g.check.kind, Source: body.Source, Certificate: body.Certificate}, candidate: offer}
-	if started.Kind == Fetch {
+	offer, _ := asOffer(g.check.candidate)
+	started := &job{Job: Job{Kind: g.check.kind, Source: offer.Body.Source, Certificate: offer.Body.Certificate}, candidate: offer}
+	switch started.Of = offer.Kind; started.Kind {
+	case Fetch:
 		started.Holders = n.holders(offer)
 		n.pin(offer)
+	case Assemble:
+		n.prepareAssembly(g, started)
+	default:
+		started.Leans = n.openLeans(offer)
 	}
 	g.checking = n.start(g, started)
 	n.want(g, check{})
@@ -176,29 +201,26 @@ func (e Checked) apply(n *Node) {
 		trial := n.trials.of(offer)
 		trial.rest, trial.fetched = trial.rest.after(n.now), false // perhaps a blob is damaged
 		if trial.rest.setbacks == maxSetbacks {
-			n.notifyOf(offer.Body.Agent, NoticeWarning, g.Task, "its proof cannot be decided here: "+e.Verdict.Reason)
+			n.notifyOf(offer.Body.Agent, NoticeWarning, g.Task, "its "+nounFor(offer.Kind)+" cannot be decided here: "+e.Verdict.Reason)
 		}
 		return
 	}
-	verdict := crdt.Verdict{Context: ended.context, Finding: findingOf(ended.Kind, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)}
+	verdict := e.into(crdt.Verdict{Context: ended.context, Finding: findingOf(ended, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)})
 	n.rule(offer, verdict)
 	n.publishVerification(g, offer, verdict, e.Spent)
-	switch {
-	case verdict.Finding.Rejected():
-		n.notifyOf(offer.Body.Agent, NoticeRejected, g.Task, verdict.Reason)
-	case verdict.Finding == crdt.Certified:
-		n.notifyOf(offer.Body.Agent, NoticeAccepted, g.Task, "")
-	}
+	n.noticeVerdict(g, offer, verdict)
 }
 
-func findingOf(kind JobKind, outcome verify.Outcome) crdt.Finding {
+func findingOf(check *job, outcome verify.Outcome) crdt.Finding {
+	// Only a proof has two checks, since only its source goes into the user's files.
+	first, last := check.Kind == Judge || check.Of != crdt.KindCandidate, check.Kind == Place || check.Of != crdt.KindCandidate
 	switch {
-	case kind == Judge && outcome == verify.Accept:
-		return crdt.Certified
-	case kind == Judge:
-		return crdt.BadCertificate
-	case outcome == verify.Accept:
+	case outcome == verify.Accept && last:
 		return crdt.Proved
+	case outcome == verify.Accept:
+		return crdt.Certified
+	case first:
+		return crdt.BadCertificate
 	}
 	return crdt.BadSource
 }

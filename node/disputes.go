@@ -38,8 +38,9 @@ func (n *Node) noticeDisputes(g *goal) {
 			continue
 		}
 		n.queue.disputes[id] = g.Task
+		noun := nounFor(n.records.get(id).Kind)
 		n.notify(NoticeDisputed, g.Task, fmt.Sprintf("VERIFIERS DISAGREE: this node %s, but %s (%q, %q) %s; only this node's own verdict counts here",
-			describe(ours, trial.verdict.Reason), result.Author.Short(), result.Body.Toolchain, result.Body.Platform, describe(theirs, result.Body.Reason)))
+			describe(noun, ours, trial.verdict.Reason), result.Author.Short(), result.Body.Toolchain, result.Body.Platform, describe(noun, theirs, result.Body.Reason)))
 	}
 }
 
@@ -57,11 +58,11 @@ func contradicts(ours, theirs crdt.Finding) bool {
 	return ours.Accepted() && theirs.Rejected() || ours.Rejected() && theirs == crdt.Proved
 }
 
-func describe(finding crdt.Finding, reason string) string {
+func describe(noun string, finding crdt.Finding, reason string) string {
 	if finding.Accepted() {
-		return "accepts the proof"
+		return "accepts the " + noun
 	}
-	return fmt.Sprintf("rejects the proof (%.200q)", reason)
+	return fmt.Sprintf("rejects the %s (%.200q)", noun, reason)
 }
 
 func (n *Node) disputedGoals() []crdt.Task {

@@ -77,7 +77,8 @@ type Lesson struct {
 type Notice struct {
 	Event  NoticeKind `json:"event"`
 	Goal   crdt.Task  `json:"goal,omitempty"`
-	Agent  string     `json:"agent"` // who did it: for a peer's proof, its author
+	Parent crdt.Task  `json:"parent,omitempty"` // set if the goal is a part of another
+	Agent  string     `json:"agent"`            // who did it: for a peer's proof, its author
 	Lane   string     `json:"lane,omitempty"`
 	Detail string     `json:"detail,omitempty"`
 }

@@ -94,7 +94,7 @@ type Checked struct {
 	Job     JobID
 	Verdict verify.Verdict
 	Spent   time.Duration
-	Parts   []crdt.Part // of a sketch that was placed
+	Yield
 }
 
 // Limited sets how many jobs the donor's caps now allow, and says why not more.

@@ -1,12 +1,11 @@
 package node
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool/graph"
 	"github.com/qedmesh/qedmesh/shard"
 )
 
@@ -16,13 +15,23 @@ type goal struct {
 	cksum            uint32
 	point, filePoint shard.Point
 	gone             bool // merged, filled, or replaced by a new binding
+	arrival          int  // counts the goals, in the order in which we learnt of them
+
+	// Its place among other goals.
+	parent      *goal       // whose sketch it is a hole of, or nil for a goal of the pool
+	needs       []crdt.Task // as the pool says
+	tail        time.Duration
+	solvedAfter JobID // the last job that started before it was proved
+	awaitsPool  bool
 
 	// What the last review found.
-	hold     hold
-	leader   *candidate // the earliest that we accept, or nil
-	check    check      // the check that it needs next
-	stale    bool
-	reviewAt crdt.Time
+	hold       hold
+	leader     *candidate // the earliest that we accept, or nil
+	refutation *candidate // likewise
+	split      division
+	check      check // the check that it needs next
+	stale      bool
+	reviewAt   crdt.Time
 
 	// What peers have said of it, and what came of that.
 	patience patience
@@ -37,29 +46,26 @@ type goal struct {
 	route    goalRoute
 }
 
-type candidate = crdt.Entry[crdt.Candidate]
-
-// ledBy reports whether record is the leader of a goal, which may be nil.
-func (g *goal) ledBy(record *crdt.Record) bool {
-	return g != nil && g.leader != nil && g.leader.Record == record
-}
-
 type goalTable struct {
 	byTask map[crdt.Task]*goal
 	byFile map[string][]*goal
 	merged map[crdt.Task]bool
-	read   bool // every file has been read
+	graph  *graph.Graph
+	order  ordering
+	learnt int
 
-	order       []*goal // nil when it must be sorted again
-	orderShards int
+	read     bool    // every file has been read since the last change
+	everRead bool    // or at all
+	awaiting []*goal // that wait for the first reading to end
 
 	held    [holdCount]int // how many goals each hold has
 	stale   []*goal
 	reviews reviewHeap
 }
 
-func newGoalTable() goalTable {
-	return goalTable{byTask: map[crdt.Task]*goal{}, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{}}
+func newGoalTable(config Config) goalTable {
+	byTask := map[crdt.Task]*goal{}
+	return goalTable{byTask: byTask, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{}, graph: newGraph(byTask, config.Lane.Budget)}
 }
 
 func (e FileRead) apply(n *Node) {
@@ -75,7 +81,11 @@ func (e FileRead) apply(n *Node) {
 			n.notify(NoticeWarning, "", e.Path+": a goal's name is too long for a record, so it is passed over; shorten it")
 			continue
 		}
-		g := n.learnGoal(found)
+		g := n.learnGoal(nil, found)
+		if needs := e.Needs[g.Task]; !slices.Equal(needs, g.needs) {
+			g.needs = needs
+			n.markStale(g)
+		}
 		after, kept[g] = append(after, g), true
 	}
 	for _, g := range before {
@@ -89,7 +99,15 @@ func (e FileRead) apply(n *Node) {
 	}
 }
 
-func (e PoolRead) apply(n *Node) { n.goals.read = !e.Stale }
+func (e PoolRead) apply(n *Node) {
+	if n.goals.read = !e.Stale; e.Stale {
+		return
+	}
+	for _, g := range n.goals.awaiting {
+		n.markStale(g)
+	}
+	n.goals.everRead, n.goals.awaiting = true, nil
+}
 
 func (e GoalsMerged) apply(n *Node) {
 	for _, task := range e.Tasks {
@@ -101,69 +119,71 @@ func (e GoalsMerged) apply(n *Node) {
 	}
 }
 
-// learnGoal adds a goal or brings it up to date. A new binding is a new goal.
-func (n *Node) learnGoal(found Goal) *goal {
+// learnGoal adds a goal of the pool, or a part of parent, or brings it up to
+// date. A new binding is a new goal.
+func (n *Node) learnGoal(parent *goal, found Goal) *goal {
 	g := n.goals.byTask[found.Task]
-	if g != nil && g.Binding != found.Binding {
+	switch {
+	case g == nil:
+	case g.parent != parent:
+		n.forgetGoal(g, "upstream now has a goal of that name")
+	case g.Binding != found.Binding:
 		n.forgetGoal(g, "its statement changed")
-		g = nil
+	case g.Goal == found:
+		return g
+	default:
+		n.unlist(g)
 	}
-	if g == nil {
-		g = &goal{cksum: shard.Cksum(string(found.Task)), point: shard.PointOf([]byte(found.Task))}
+	if g == nil || g.gone {
+		n.goals.learnt++
+		g = &goal{cksum: shard.Cksum(string(found.Task)), point: shard.PointOf([]byte(found.Task)), parent: parent, arrival: n.goals.learnt}
 		n.goals.byTask[found.Task] = g
 		n.goals.held[g.hold]++
 		delete(n.goals.merged, found.Task)
 	}
-	if g.Goal != found {
-		g.Goal, g.filePoint = found, shard.PointOf([]byte(found.File))
-		n.goals.order = nil
-		n.markStale(g)
+	g.Goal, g.filePoint = found, shard.PointOf([]byte(found.File))
+	if parent != nil { // parts are for different nodes, though they share a file
+		g.filePoint = g.point
 	}
+	n.list(g)
+	n.markStale(g)
 	return g
 }
 
-// forgetGoal drops a goal, and fences the work on it.
+// forgetGoal drops a goal and its parts, and fences the work on them.
 func (n *Node) forgetGoal(g *goal, why string) {
 	if g.gone {
 		return
 	}
 	g.gone = true
+	for _, part := range g.split.parts {
+		n.forgetGoal(part, why)
+	}
 	n.forgetSubmission(g)
 	n.fence(g, why)
 	n.tellLedger(g.Task)
 	n.cancel(g.checking)
 	n.want(g, check{})
 	n.goals.held[g.hold]--
-	n.goals.order = nil
+	n.unlist(g)
+	n.goals.order.setTail(g, 0)
+	if n.goals.order.aged == g {
+		n.goals.order.aged = nil
+	}
 	delete(n.goals.byTask, g.Task)
+	n.link(g)
+	n.markStale(g.parent)
 }
 
-func (n *Node) shardCount() int {
-	if n.config.Shards > 0 {
-		return n.config.Shards
-	}
-	return shard.CountFor(len(n.roster.members) + 1)
-}
-
-// orderedGoals returns the goals in this agent's order: within each tier, its
-// own shard first, and otherwise by rank.
-func (n *Node) orderedGoals() []*goal {
-	shards := n.shardCount()
-	if n.goals.order != nil && n.goals.orderShards == shards {
-		return n.goals.order
-	}
-	foreign := func(g *goal) int {
-		if n.config.Policy == Rank || n.self.inShardOf(g, shards) {
-			return 0
+// inPool reports whether the task is a goal of ours, or could be a part of one.
+// Unlike the parts that we have, that is the same on every node.
+func (n *Node) inPool(task crdt.Task) bool {
+	for range crdt.MaxDepth {
+		whole, isPart := task.Whole()
+		if !isPart || n.goals.byTask[task] != nil {
+			break
 		}
-		return 1
+		task = whole
 	}
-	n.goals.orderShards = shards
-	n.goals.order = slices.SortedFunc(maps.Values(n.goals.byTask), func(a, b *goal) int {
-		if order := cmp.Or(cmp.Compare(a.Tier, b.Tier), foreign(a)-foreign(b), cmp.Compare(a.Rank, b.Rank)); order != 0 {
-			return order
-		}
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Task, b.Task))
-	})
-	return n.goals.order
+	return n.goals.byTask[task] != nil
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -109,7 +110,10 @@ func (n *Node) finish() {
 		n.poll()
 		return
 	}
-	ours := func(g *goal) bool { return g.leader != nil && g.leader.Author == n.self.key }
+	ours := func(g *goal) bool {
+		found := cmp.Or(g.leader, g.refutation, g.split.sketch)
+		return found != nil && found.Author == n.self.key
+	}
 	if lagging && slices.ContainsFunc(n.orderedGoals(), ours) {
 		n.notify(NoticeWarning, "", "a peer may not have all of this node's proofs yet; they are saved here, and the next run hands them over")
 	}

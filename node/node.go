@@ -51,6 +51,7 @@ var rules = []func(*Node){
 	(*Node).reviewAnchors,
 	(*Node).wakeLanes,
 	(*Node).reviewGoals,
+	(*Node).age,
 	(*Node).catchUp,
 	(*Node).handBackWhenPaused,
 	(*Node).keepLeases,
@@ -71,7 +72,7 @@ func New(config Config, saved crdt.Snapshot) *Node {
 		config:  config,
 		self:    newMember(key, config.Agent),
 		random:  rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))),
-		goals:   newGoalTable(),
+		goals:   newGoalTable(config),
 		records: newRecordTable(),
 		quota:   newQuotaTable(config),
 		roster:  newRoster(),
@@ -123,5 +124,9 @@ func (n *Node) notify(kind NoticeKind, task crdt.Task, detail string) {
 }
 
 func (n *Node) notifyOf(agent string, kind NoticeKind, task crdt.Task, detail string) {
-	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Agent: agent, Detail: detail})
+	notice := Notice{Event: kind, Goal: task, Agent: agent, Detail: detail}
+	if g := n.goals.byTask[task]; g != nil && g.parent != nil {
+		notice.Parent = g.parent.Task
+	}
+	n.out.Notices = append(n.out.Notices, notice)
 }

@@ -39,7 +39,7 @@ func (n *Node) prune() {
 	slices.Sort(tasks)
 	for _, task := range slices.Compact(tasks) {
 		records := n.records.view.Records(task)
-		if n.goals.byTask[task] != nil || !n.goals.merged[task] && !slices.ContainsFunc(records, (*crdt.Record).Durable) {
+		if n.inPool(task) || !n.goals.merged[task] && !slices.ContainsFunc(records, (*crdt.Record).Durable) {
 			n.noteAbsence(task, never)
 			continue
 		}
@@ -81,5 +81,5 @@ func (n *Node) outdated(record *crdt.Record) bool {
 		return false
 	}
 	tasks := record.Tasks()
-	return len(tasks) == 1 && n.goals.byTask[tasks[0]] == nil
+	return len(tasks) == 1 && !n.inPool(tasks[0])
 }

@@ -59,7 +59,6 @@ type ticket struct {
 func (n *Node) want(g *goal, next check) {
 	q := &n.queue
 	n.pace()
-	q.measures.noteBlocker(g)
 	n.noticeDisputes(g)
 
 	before := g.check

@@ -20,17 +20,16 @@ var kindOfCheck = map[JobKind]struct {
 	cost time.Duration
 	risk float64
 }{
-	Fetch: {leastCost, 1},
-	Judge: {20 * time.Millisecond, 1},
-	Place: {time.Second, 0.5},
+	Fetch:    {leastCost, 1},
+	Judge:    {20 * time.Millisecond, 1},
+	Place:    {time.Second, 0.5},
+	Assemble: {time.Second, 1},
 }
 
 // measures is what the node has seen for itself. Nothing that a candidate says
 // of itself goes into its place in the queue.
 type measures struct {
-	costs      map[costKey]time.Duration // running means
-	blockers   map[*goal]crdt.Task
-	dependents map[crdt.Task]int
+	costs map[costKey]time.Duration // running means
 }
 
 // costKey names the checks of one kind in one file, or with no file, in all.
@@ -40,7 +39,7 @@ type costKey struct {
 }
 
 func newMeasures() measures {
-	return measures{costs: map[costKey]time.Duration{}, blockers: map[*goal]crdt.Task{}, dependents: map[crdt.Task]int{}}
+	return measures{costs: map[costKey]time.Duration{}}
 }
 
 func (m *measures) noteCost(ended *job, spent time.Duration) {
@@ -48,19 +47,6 @@ func (m *measures) noteCost(ended *job, spent time.Duration) {
 	for _, key := range []costKey{{ended.Kind, ended.goal.File}, {kind: ended.Kind}} {
 		mean := cmp.Or(m.costs[key], spent)
 		m.costs[key] = mean + (spent-mean)/smoothing
-	}
-}
-
-func (m *measures) noteBlocker(g *goal) {
-	if before, ok := m.blockers[g]; ok {
-		delete(m.blockers, g)
-		if m.dependents[before]--; m.dependents[before] == 0 {
-			delete(m.dependents, before)
-		}
-	}
-	if g.Blocker != "" && !g.gone {
-		m.blockers[g] = g.Blocker
-		m.dependents[g.Blocker]++
 	}
 }
 
@@ -91,7 +77,7 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 		Risk:        kindOfCheck[kind].risk * max(failureRate, leastRisk),
 		Uncertainty: uncertainty,
 		Diversity:   diversity,
-		Impact:      math.Log2(1 + float64(m.dependents[g.Task])),
+		Impact:      math.Log2(1 + float64(n.goals.graph.Dependents(g.Task))),
 		Cost:        cmp.Or(m.costs[costKey{kind, g.File}], m.costs[costKey{kind: kind}], kindOfCheck[kind].cost).Seconds(),
 	}
 }

@@ -121,7 +121,7 @@ func (n *Node) thinCrowd(task crdt.Task, record *crdt.Record) bool {
 	apart := func(author crdt.Key) bool { return n.quota.known(author) || n.links.to(author) != nil }
 	alone, g := apart(record.Author), n.goals.byTask[task]
 	like := slices.DeleteFunc(n.records.view.Records(task), func(other *crdt.Record) bool {
-		return other.Kind != record.Kind || g.ledBy(other) ||
+		return other.Kind != record.Kind || g.restsOn(other) ||
 			other.Author != record.Author && (alone || apart(other.Author))
 	})
 	if len(like) < crowd {

@@ -39,8 +39,8 @@ func (n *Node) restore(saved crdt.Snapshot) {
 		}
 	}
 	for _, record := range slices.Concat(saved.Records, saved.Withheld) {
-		if body, ok := record.Body.(crdt.Candidate); ok && record.Author != n.self.key && !n.trials.byID[record.ID].verdict.First {
-			n.loans.open = append(n.loans.open, loan{candidate{Record: record, Body: body}, leastLoan})
+		if offer, ok := asOffer(record); ok && record.Author != n.self.key && !n.trials.byID[record.ID].verdict.First {
+			n.loans.open = append(n.loans.open, loan{offer, leastLoan})
 		}
 	}
 }
@@ -83,17 +83,24 @@ func (n *Node) shareWithheld(g *goal) {
 	if n.records.withheld.Len() == 0 || n.secret(g) {
 		return
 	}
-	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+	for offer := range n.records.view.Offers(g.Task) {
 		// One that held only beside an unpushed lemma would give that lemma away.
-		if offer.Body.Subject == g.Subject && n.trials.of(offer).finding(g) == crdt.Proved {
+		if offer.Body.Subject == g.Subject && n.trials.of(offer).finding(g) == crdt.Proved && !n.namesSecret(offer.Body.Leans) {
 			n.share(offer.Record)
 		}
 	}
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		if failure.Body.Subject == g.Subject {
+		if failure.Body.Subject == g.Subject && len(failure.Body.Wants) == 0 {
 			n.share(failure.Record)
 		}
 	}
+}
+
+func (n *Node) namesSecret(lemmas []crdt.Subject) bool {
+	return slices.ContainsFunc(lemmas, func(lemma crdt.Subject) bool {
+		g := n.goals.byTask[lemma.Task]
+		return g != nil && n.secret(g)
+	})
 }
 
 func (n *Node) share(record *crdt.Record) {
@@ -133,14 +140,12 @@ func (n *Node) keep(set *crdt.Set, record *crdt.Record) bool {
 		return false
 	}
 	n.quota.charge(record)
-	switch body := record.Body.(type) {
-	case crdt.Candidate:
-		n.openTrial(candidate{Record: record, Body: body})
-	case crdt.Claim:
-		// It may be from before a restore, or from a thief who would use up our epochs.
-		if record.Author == n.self.key && body.Epoch < math.MaxInt64 {
-			n.claims.epoch = max(n.claims.epoch, body.Epoch)
-		}
+	if offer, ok := asOffer(record); ok {
+		n.openTrial(offer)
+	}
+	// Our own claim may be from before a restore, or from a thief who would use up our epochs.
+	if claim, ok := record.Body.(crdt.Claim); ok && record.Author == n.self.key && claim.Epoch < math.MaxInt64 {
+		n.claims.epoch = max(n.claims.epoch, claim.Epoch)
 	}
 	n.noteLeaseRecord(record)
 	n.touch(n.records.view.Add(record))
@@ -157,8 +162,11 @@ func (n *Node) drop(record *crdt.Record) {
 // unfold undoes keep, for a record that has left its set.
 func (n *Node) unfold(record *crdt.Record) {
 	n.quota.refund(record)
-	if body, ok := record.Body.(crdt.Candidate); ok {
-		n.closeTrial(candidate{Record: record, Body: body})
+	if offer, ok := asOffer(record); ok {
+		n.closeTrial(offer)
+		if whole, isPart := offer.Body.Subject.Task.Whole(); isPart { // it may have voided a sketch
+			n.markStale(n.goals.byTask[whole])
+		}
 	}
 	n.touch(n.records.view.Remove(record))
 	n.out.Write.Drop = append(n.out.Write.Drop, record.ID)

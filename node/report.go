@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -17,7 +18,12 @@ type Listing struct {
 	Line      int       `json:"line"`
 	Statement string    `json:"statement"`
 	Reason    string    `json:"reason,omitempty"` // why it is blocked, or waits for a lease
-	By        string    `json:"by,omitempty"`     // the agent whose proof leads
+	By        string    `json:"by,omitempty"`     // the agent whose proof leads, or who refuted it
+	// Parent is set for a part of a goal that is split, and Parts for that goal.
+	Parent crdt.Task   `json:"parent,omitempty"`
+	Parts  []crdt.Task `json:"parts,omitempty"`
+	// Counterexample is what our own judge read from a refutation, if that names one.
+	Counterexample string `json:"counterexample,omitempty"`
 }
 
 // Order names the agent and the number of shards that order a list of goals.
@@ -33,14 +39,13 @@ func (n *Node) Goals() []Listing { return n.GoalsIn(Order{}) }
 // GoalsIn lists the goals, open ones first, in the given order.
 func (n *Node) GoalsIn(order Order) []Listing {
 	shards := cmp.Or(order.Shards, n.shardCount())
-	viewer := Node{
-		config: Config{Policy: n.config.Policy, Shards: shards},
-		self:   newMember(n.self.key, cmp.Or(order.Agent, n.config.Agent)),
-		goals:  goalTable{byTask: n.goals.byTask},
+	goals := n.orderedGoals()
+	if agent := cmp.Or(order.Agent, n.config.Agent); agent != n.config.Agent || shards != n.shardCount() {
+		goals = slices.SortedFunc(slices.Values(goals), n.comparer(new(newMember(n.self.key, agent)), shards))
 	}
 	listings := make([]Listing, 0, len(n.goals.byTask))
 	var rest []Listing
-	for _, g := range viewer.orderedGoals() {
+	for _, g := range goals {
 		if listing := n.listingOf(g, shards); listing.State == Open {
 			listings = append(listings, listing)
 		} else {
@@ -61,15 +66,43 @@ func (n *Node) listingOf(g *goal, shards int) Listing {
 		File:      g.File,
 		Line:      g.Line,
 		Statement: g.Statement,
-		Reason:    cmp.Or(g.Unfillable, n.leaseReason(g)),
+		Reason:    cmp.Or(n.whyBlocked(g), n.leaseReason(g)),
 	}
 	if g.leader != nil {
 		listing.By = g.leader.Body.Agent
 	}
-	if g.Blocker != "" {
-		listing.Reason = "it leans on " + string(g.Blocker)
+	if g.refutation != nil {
+		listing.By, listing.Counterexample = g.refutation.Body.Agent, n.trials.of(*g.refutation).verdict.Counterexample
+	}
+	if g.parent != nil {
+		listing.Parent = g.parent.Task
+	}
+	if g.split.sketch != nil {
+		listing.Parts = g.partTasks()
 	}
 	return listing
+}
+
+func (n *Node) whyBlocked(g *goal) string {
+	switch {
+	case g.hold == divided:
+		return fmt.Sprintf("it is split, and waits for its parts (%d)", len(g.split.parts))
+	case !n.blocked(g):
+		return ""
+	case g.Blocker == "":
+		return g.Unfillable
+	}
+	reason := "it leans on " + string(g.Blocker)
+	if refusal := n.goals.graph.Refusal(g.Task, g.Blocker); refusal != nil {
+		return fmt.Sprintf("%s, but %v", reason, refusal)
+	}
+	switch blocker := n.goals.byTask[g.Blocker]; {
+	case blocker.refutation != nil:
+		reason += ", which is false"
+	case blocker.leader != nil:
+		reason += ", whose proof must be applied first"
+	}
+	return reason
 }
 
 func mergedListing(task crdt.Task, shards int) Listing {
@@ -83,15 +116,16 @@ type Proof struct {
 	Time   crdt.Time
 	crdt.Candidate
 	Leads         bool
+	Leaning       bool         // on a lemma that is still a hole in the checkout
 	Verdict       crdt.Verdict // our own; Unchecked if it is not for the goal as it now stands
 	Verifications []crdt.Entry[crdt.Verification]
 }
 
-// Proofs returns each goal's leading proof, in this agent's order.
+// Proofs returns the leading proof of each goal of the pool, in this agent's order.
 func (n *Node) Proofs() []Proof {
 	var proofs []Proof
 	for _, g := range n.orderedGoals() {
-		if g.leader != nil {
+		if g.leader != nil && g.parent == nil {
 			proofs = append(proofs, n.proofOf(g, *g.leader))
 		}
 	}
@@ -104,11 +138,10 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 	if trial := n.trials.of(offer); g == nil || offer.Body.Subject == g.Subject && trial.finding(g) != crdt.Unchecked {
 		proof.Verdict = trial.verdict
 	}
-	if g != nil {
+	if g != nil && offer.Kind == crdt.KindCandidate {
 		proof.Late = !n.admitted(g, offer)
 	}
-	proof.Late = proof.Late || g != nil && !n.admitted(g, offer)
-	proof.Leads = g.ledBy(offer.Record)
+	proof.Leads, proof.Leaning = g.restsOn(offer.Record), len(n.openLeans(offer)) > 0
 	proof.Verifications = slices.Collect(n.verifications(offer))
 	return proof
 }
@@ -124,10 +157,13 @@ type Choice struct {
 	Lost string
 }
 
-// Choices returns a choice for each goal that has, or had, a proof.
+// Choices returns a choice for each goal of the pool that has a sketch, or has or had a proof.
 func (n *Node) Choices() []Choice {
 	var choices []Choice
 	for _, g := range n.orderedGoals() {
+		if g.parent != nil {
+			continue
+		}
 		choice := Choice{Task: g.Task}
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
 			switch trial := n.trials.of(offer); {
@@ -138,11 +174,16 @@ func (n *Node) Choices() []Choice {
 				choice.Lost = "its statement has been edited since it was proved"
 			case trial.finding(g).Rejected():
 				choice.Lost = "its proof no longer works: " + trial.verdict.Reason
+			case !n.leansHold(g, offer):
+				choice.Lost = "its proof uses a lemma that is no longer proved"
 			case !offer.Body.Late && n.admitted(g, offer):
 				choice.Proofs = append(choice.Proofs, offer.Body)
 			}
 		}
-		if len(choice.Proofs) > 0 || choice.Lost != "" {
+		if len(choice.Proofs) == 0 && g.split.sketch != nil {
+			choice.Sketch = new(g.split.sketch.Body)
+		}
+		if len(choice.Proofs) > 0 || choice.Sketch != nil || choice.Lost != "" {
 			choices = append(choices, choice)
 		}
 	}

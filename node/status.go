@@ -19,6 +19,7 @@ type Status struct {
 	Paused  bool          `json:"paused"`
 	Reasons []string      `json:"reasons"` // why it is paused, slowed or idle
 	Goals   map[State]int `json:"goals"`
+	Parts   map[State]int `json:"parts"` // of goals that are split, which Goals leaves out
 	Digest  crdt.Hash     `json:"digest"`
 	Working []crdt.Task   `json:"working"`
 	Checks  int           `json:"checks"`    // waiting or under way
@@ -47,12 +48,11 @@ func (n *Node) Status() Status {
 		Peers:   len(n.links.peers),
 		Members: []Member{},
 		Paused:  n.limits.workers == 0 && n.config.Workers > 0,
-		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: len(n.goals.merged)},
+		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: len(n.goals.merged), Refuted: 0},
+		Parts:   map[State]int{},
 		Digest:  n.records.shared.Digest(),
 		Working: []crdt.Task{},
 		Checks:  n.queue.load(),
-		Failed:  n.goals.held[failedHere] + n.goals.held[deferred],
-		Broken:  n.goals.held[setAside],
 		Reading: !n.goals.read,
 		Lanes:   n.Lanes(),
 		Outbox:  n.Outbox(),
@@ -60,7 +60,7 @@ func (n *Node) Status() Status {
 		Backlog: n.backlog(),
 	}
 	for _, g := range n.goals.byTask {
-		status.Goals[n.stateOf(g)]++
+		status.count(g, n.stateOf(g))
 	}
 	for _, peer := range n.roster.members {
 		if heartbeat := peer.heartbeat.Body; peer.alive() {
@@ -82,6 +82,21 @@ func (n *Node) Status() Status {
 		status.Reasons = []string{}
 	}
 	return status
+}
+
+func (s *Status) count(g *goal, state State) {
+	if g.parent != nil {
+		s.Parts[state]++
+		return
+	}
+	s.Goals[state]++
+	switch g.hold {
+	case failedHere, deferred:
+		s.Failed++
+	case setAside:
+		s.Broken++
+	default:
+	}
 }
 
 func (n *Node) whyIdle() string {
@@ -107,6 +122,10 @@ func (n *Node) whyIdle() string {
 		return fmt.Sprintf("the goals left to try are strict, and have no lease (%d)", held[unleased])
 	case held[solved] == len(n.goals.byTask):
 		return "every goal is proved"
+	case held[solved]+held[refuted] == len(n.goals.byTask):
+		return "every goal is proved or refuted"
+	case n.queue.wanted[postponed] > 0 && held[divided] > 0:
+		return "waiting for a peer to put a goal together from its parts"
 	}
 	return "every goal is proved, blocked or has been tried; a larger --budget tries again"
 }
@@ -115,11 +134,13 @@ func (n *Node) stateOf(g *goal) State {
 	switch {
 	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved:
 		return Certified
+	case g.refutation != nil:
+		return Refuted
 	case n.submitted(g):
 		return Submitted
 	case g.hold == solved:
 		return Proved
-	case g.hold == blocked:
+	case g.hold == blocked || g.hold == divided && g.attempt == nil:
 		return Blocked
 	case g.hold == peerClaimed || g.batch != nil || n.leased(g):
 		return Claimed

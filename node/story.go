@@ -13,6 +13,11 @@ type Story struct {
 	Binding crdt.Hash    `json:"binding"`
 	Events  []StoryEvent `json:"events"` // earliest first, by their authors' clocks
 	Proofs  []Proof      `json:"-"`      // likewise, at any binding
+	// Needs are its prerequisites, its parts among them.
+	Needs []crdt.Task `json:"needs,omitempty"`
+	// The sources of its refutation, and of the sketch that stands. Each may be zero.
+	Refutation crdt.Hash `json:"-"`
+	Sketch     crdt.Hash `json:"-"`
 }
 
 // StoryEvent is one record about a goal, for people to read.
@@ -35,10 +40,14 @@ const (
 	DidClaim  Deed = "claimed"
 	DidFail   Deed = "failed"
 	DidProve  Deed = "proved"
+	DidRefute Deed = "refuted"
+	DidSplit  Deed = "split"
 	DidAccept Deed = "verified"
 	DidReject Deed = "rejected"
 	DidSubmit Deed = "submitted"
 )
+
+var deeds = map[crdt.Kind]Deed{crdt.KindCandidate: DidProve, crdt.KindRefutation: DidRefute, crdt.KindDecomposition: DidSplit}
 
 // Story tells of one goal. It returns false if the node has never heard of it.
 func (n *Node) Story(task crdt.Task) (Story, bool) {
@@ -47,6 +56,13 @@ func (n *Node) Story(task crdt.Task) (Story, bool) {
 	switch {
 	case g != nil:
 		story.Listing, story.Binding = n.listingOf(g, n.shardCount()), g.Binding
+		story.Needs = n.needs(g)
+		if g.refutation != nil {
+			story.Refutation = g.refutation.Body.Source
+		}
+		if g.split.sketch != nil {
+			story.Sketch = g.split.sketch.Body.Source
+		}
 	case n.goals.merged[task]:
 		story.Listing = mergedListing(task, n.shardCount())
 	default:
@@ -70,9 +86,10 @@ func (n *Node) eventOf(g *goal, record *crdt.Record) StoryEvent {
 		event.Did = DidClaim
 	case crdt.Failure:
 		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, body.Lesson
-	case crdt.Candidate:
-		event.Did, event.Agent, event.Lane, event.Spent = DidProve, body.Agent, body.Lane, body.Spent
-		event.Detail = standingOf(g, n.proofOf(g, candidate{Record: record, Body: body}))
+	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
+		offer, _ := asOffer(record)
+		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent
+		event.Detail = n.standingOf(g, offer)
 	case crdt.Verification:
 		event.Did, event.Detail = DidAccept, fmt.Sprintf("on Lean %s, %s", body.Toolchain, body.Platform)
 		if body.Finding.Rejected() {
@@ -84,8 +101,10 @@ func (n *Node) eventOf(g *goal, record *crdt.Record) StoryEvent {
 	return event
 }
 
-// standingOf says what this node makes of a proof.
-func standingOf(g *goal, proof Proof) string {
+// standingOf says what this node makes of an offer.
+func (n *Node) standingOf(g *goal, offer candidate) string {
+	proof := n.proofOf(g, offer)
+	void := n.falseParts(proof.Verdict.Parts)
 	switch {
 	case proof.Late:
 		return "late evidence, from a fenced attempt"
@@ -95,12 +114,24 @@ func standingOf(g *goal, proof Proof) string {
 		return "upstream has merged a proof since"
 	case proof.Subject != g.Subject:
 		return "of another statement"
+	case len(void) > 0:
+		return fmt.Sprintf("void, since its part %s is false: %s", void[0].Subject.Task, void[0].Statement)
+	case proof.Leads && offer.Kind == crdt.KindDecomposition:
+		return "stands; checked here"
+	case proof.Leads && offer.Kind == crdt.KindRefutation:
+		return "judged here"
+	case offer.Kind == crdt.KindDecomposition && proof.Verdict.Finding.Accepted():
+		return "checked here, but no longer needed"
 	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
 		return "leads; judged here, and works in place"
 	case proof.Leads:
 		return "leads; judged here"
 	case g.leader != nil:
 		return "another proof leads"
+	case offer.Kind == crdt.KindDecomposition && g.split.sketch != nil:
+		return "another sketch stands"
+	case !n.leansHold(g, offer):
+		return "waits for a lemma that is not proved here"
 	}
 	return "not accepted here yet"
 }

@@ -90,12 +90,13 @@ func (n *Node) forgetSubmission(g *goal) {
 func (n *Node) reviewSubmission(g *goal) {
 	n.followPullRequest(g)
 	box, leader := n.submitting.outbox, g.leader
-	if box == nil {
+	if box == nil || g.parent != nil { // a part is submitted only inside its parent's proof
 		return
 	}
 	box.Reconsider()
 	yield, ours := n.turn(g)
-	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved {
+	// Upstream must not get a proof that rests on a `sorry`, so its lemmas merge first.
+	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved || len(n.openLeans(*leader)) > 0 {
 		box.Retract(g.Task)
 		return
 	}

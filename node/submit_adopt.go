@@ -58,7 +58,7 @@ func (m *member) submits() bool { return m.alive() && m.heartbeat.Body.Submits }
 
 // aboutToSubmit reports whether we would submit the candidate once it is placed.
 func (n *Node) aboutToSubmit(g *goal, offer candidate) bool {
-	return n.submitting.outbox != nil && !n.proposed(g.Task) && !n.roster.byKey[offer.Author].submits()
+	return n.submitting.outbox != nil && g.parent == nil && !n.proposed(g.Task) && !n.roster.byKey[offer.Author].submits()
 }
 
 // proposed reports whether the forge shows an open pull request for the goal,

@@ -44,8 +44,11 @@ func (n *Node) closeTrial(offer candidate) {
 func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
 	earlier := n.trials.of(offer).verdict
 	verdict.Candidate = offer.ID
-	verdict.First = earlier.First || verdict.Finding.Accepted() && !n.anyHeld(offer.Body.Subject)
-	verdict.EverProved = earlier.EverProved || verdict.Finding == crdt.Proved
+	// Anyone can make up sketches, and parts to prove, so those earn neither trust nor disk.
+	g := n.goals.byTask[offer.Body.Subject.Task]
+	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.parent == nil)
+	verdict.First = earlier.First || earns && verdict.Finding.Accepted() && !n.anyHeld(offer)
+	verdict.EverProved = earlier.EverProved || earns && verdict.Finding == crdt.Proved
 	n.out.Write.Verdicts = append(n.out.Write.Verdicts, verdict)
 	// Junk is not kept. A proof that has held before may hold again after the user's next edit.
 	if verdict.Finding.Rejected() && !verdict.EverProved && offer.Author != n.self.key {
@@ -54,10 +57,11 @@ func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
 	n.remember(offer.Record, verdict)
 }
 
-// anyHeld reports whether our judge has accepted any certificate for a statement.
-func (n *Node) anyHeld(subject crdt.Subject) bool {
-	for offer := range crdt.About[crdt.Candidate](n.records.view, subject.Task) {
-		if found := n.trials.of(offer).verdict.Finding; offer.Body.Subject == subject && (found.Accepted() || found == crdt.BadSource) {
+// anyHeld reports whether our judge has accepted any certificate like this one.
+func (n *Node) anyHeld(like candidate) bool {
+	for offer := range n.records.view.Offers(like.Body.Subject.Task) {
+		found := n.trials.of(offer).verdict.Finding
+		if offer.Kind == like.Kind && offer.Body.Subject == like.Body.Subject && (found.Accepted() || found == crdt.BadSource) {
 			return true
 		}
 	}

@@ -17,12 +17,15 @@ func goalsCommand() *cli.Command {
 		Name:        "goals",
 		Usage:       "list the goals, open ones first, in the order that this agent tries them",
 		Description: "Example:\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
-		Flags:       []cli.Flag{shardsFlag()},
+		Flags:       []cli.Flag{shardsFlag(), sorryDBFlag()},
 		Action:      listGoals,
 	}
 }
 
 func listGoals(c *cli.Context) error {
+	if c.Bool("sorrydb") {
+		return exportSorries(c)
+	}
 	shards, err := readShards(c)
 	if err != nil {
 		return err
@@ -50,8 +53,8 @@ func printGoals(goals []node.Listing) error {
 	out := bufio.NewWriter(os.Stdout)
 	for _, goal := range goals {
 		about := strings.Join(strings.Fields(goal.Statement), " ")
-		if goal.Reason != "" {
-			about = "(" + goal.Reason + ") " + about
+		if note := noteOn(goal); note != "" {
+			about = "(" + note + ") " + about
 		}
 		line := fmt.Sprintf("%-9s %-*s  ", goal.State, idWidth, goal.ID)
 		if live { // an id is never cut, since the user may want to copy it
@@ -60,4 +63,11 @@ func printGoals(goals []node.Listing) error {
 		printLine(out, "%s%s", line, about)
 	}
 	return out.Flush()
+}
+
+func noteOn(goal node.Listing) string {
+	if goal.Counterexample != "" {
+		return "false at " + strings.Join(strings.Fields(goal.Counterexample), " ")
+	}
+	return goal.Reason
 }

@@ -17,7 +17,7 @@ import (
 func showCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "show",
-		Usage:       "tell one goal's story: its statement, attempts, proofs and verifiers",
+		Usage:       "tell one goal's story: its statement, attempts, proofs or counterexample, and verifiers",
 		ArgsUsage:   "GOAL",
 		Description: "Example:\n  qedmesh show Lists:reverse_append",
 		Action: func(c *cli.Context) error {
@@ -45,13 +45,25 @@ func printStory(story daemon.Story) {
 		field("at", fmt.Sprintf("%s:%d", story.File, story.Line))
 	}
 	block("statement", story.Statement)
+	block("false at", story.Counterexample)
+	field("part of", string(story.Parent))
+	block("needs", lines(story.Needs))
 	block("proof", story.Source)
+	block("disproof", story.Refutation)
+	block("sketch", story.Sketch)
 	if len(story.Events) > 0 {
 		say("")
 	}
 	for _, event := range story.Events {
 		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event))
 	}
+}
+
+func lines(tasks []crdt.Task) (text string) {
+	for _, task := range tasks {
+		text += string(task) + "\n"
+	}
+	return text
 }
 
 // block is field for text of several lines.

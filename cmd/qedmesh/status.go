@@ -43,7 +43,8 @@ func printStatus(status daemon.Status) {
 	field("agent", fmt.Sprintf("%s (key %s)", status.Agent, status.Key.Short()))
 	field("project", status.Project)
 	field("data", status.Data)
-	field("goals", countStates(status))
+	field("goals", cmp.Or(countStates(status.Goals, status.Failed), "none"))
+	field("parts", countStates(status.Parts, 0))
 	for _, task := range status.Working {
 		field("trying", string(task))
 	}
@@ -59,6 +60,9 @@ func printStatus(status daemon.Status) {
 	for _, reason := range status.Reasons {
 		field(label, reason)
 	}
+	if len(status.Lanes) > 1 {
+		printLanes(status.Lanes)
+	}
 	printMesh(status.Mesh)
 	if status.Running {
 		field("peers", fmt.Sprintf("%d connected%s", status.Peers, listMembers(status.Members)))
@@ -71,17 +75,23 @@ func printStatus(status daemon.Status) {
 	field("digest", status.Digest.String())
 }
 
-func countStates(status daemon.Status) string {
+func printLanes(lanes []node.LaneStatus) {
+	for _, lane := range lanes {
+		field("lane", fmt.Sprintf("%s (%v): %s in %s, %d running", lane.Name, lane.Tier, count(lane.Proofs, "proof"), count(lane.Attempts, "attempt"), lane.Running))
+	}
+}
+
+func countStates(counts map[node.State]int, tried int) string {
 	var parts []string
-	for _, state := range []node.State{node.Open, node.Claimed, node.Blocked, node.Certified, node.Proved, node.Submitted, node.Merged} {
-		if goals := status.Goals[state]; goals > 0 {
+	for _, state := range node.States {
+		if goals := counts[state]; goals > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", goals, state))
 		}
-		if state == node.Open && status.Failed > 0 && len(parts) > 0 {
-			parts[0] += fmt.Sprintf(" (%d tried)", status.Failed)
+		if state == node.Open && tried > 0 && len(parts) > 0 {
+			parts[0] += fmt.Sprintf(" (%d tried)", tried)
 		}
 	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
+	return strings.Join(parts, ", ")
 }
 
 func listMembers(members []node.Member) string {

@@ -39,7 +39,8 @@ func (d *Daemon) exportables(ctx context.Context, globs []string) ([]exportable,
 	proofs, err := ask(ctx, d, func(n *node.Node) (proofs []exportable) {
 		key := n.Status().Key
 		for _, leader := range n.Proofs() {
-			if story, _ := n.Story(leader.Subject.Task); selected(story.ID) {
+			// One that leans on another hole's proof cannot be checked by itself.
+			if story, _ := n.Story(leader.Subject.Task); selected(story.ID) && !leader.Leaning {
 				proof := result.Proof{File: story.File, Statement: story.Statement, Verifier: key}
 				for _, said := range leader.Verifications {
 					if said.Author != key {
@@ -165,17 +166,25 @@ type checkout struct {
 var lacksGoal = verify.Verdict{Outcome: verify.Undecided, Reason: "the checkout has no open goal of that name, statement and toolchain"}
 
 func (c checkout) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
-	if _, ok := c.goals[goal]; !ok {
-		return lacksGoal, nil
-	}
-	return c.pool.Judge(ctx, goal, certificate)
+	return c.check(ctx, goal, certificate, pool.Hole.Judge)
 }
 
 func (c checkout) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
+	return c.check(ctx, goal, source, pool.Hole.Place)
+}
+
+type holeCheck func(pool.Hole, context.Context, []byte, []crdt.Subject) (pool.Check, error)
+
+func (c checkout) check(ctx context.Context, goal crdt.Subject, blob []byte, run holeCheck) (verify.Verdict, error) {
 	if _, ok := c.goals[goal]; !ok {
 		return lacksGoal, nil
 	}
-	return c.pool.Place(ctx, goal, source)
+	hole, err := c.pool.Hole(ctx, pool.Goal{Subject: goal})
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	found, err := run(hole, ctx, blob, nil)
+	return found.Verdict, err
 }
 
 func withCheckout(ctx context.Context, options Options, data, dir string, use func(checkout) error) (err error) {

@@ -34,6 +34,9 @@ type Status struct {
 type Story struct {
 	node.Story
 	Source string `json:"source,omitempty"` // of the leading proof
+	// Refutation is the source of the proof that the goal is false, and Sketch that of its split.
+	Refutation string `json:"refutation,omitempty"`
+	Sketch     string `json:"sketch,omitempty"`
 }
 
 // Summary is how a run ended, over the goals that it was to work on.
@@ -110,26 +113,41 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 	case !known:
 		return Story{}, fault.Usagef("there is no goal %q; `qedmesh goals` lists them", task)
 	}
+	return d.withTexts(told)
+}
+
+// withTexts adds to a story the sources that it names.
+func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
+	text := func(hash crdt.Hash) string {
+		if hash == (crdt.Hash{}) || err != nil {
+			return ""
+		}
+		var blob []byte
+		blob, err = d.store.Blob(hash)
+		return string(blob)
+	}
+	story = Story{Story: told, Refutation: text(told.Refutation), Sketch: text(told.Sketch)}
 	for _, proof := range told.Proofs {
 		if proof.Leads {
-			source, err := d.store.Blob(proof.Source)
-			return Story{Story: told, Source: string(source)}, err
+			story.Source = text(proof.Source)
 		}
 	}
-	return Story{Story: told}, nil
+	return story, err
 }
 
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
 	summary := Summary{SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Outbox: status.Outbox}
 	for _, goal := range d.node.Goals() {
-		if !d.scanner.selection(goal.ID) {
+		if goal.Parent != "" || !d.scanner.selection(goal.ID) {
 			continue
 		}
 		summary.Goals++
 		switch goal.State {
 		case node.Proved, node.Submitted, node.Merged:
 			summary.Proved++
+		case node.Refuted:
+			summary.Refuted++
 		case node.Blocked:
 			summary.Blocked++
 		default:

@@ -1,0 +1,143 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// examine does any job but an attempt, and returns its answer.
+func (d *Daemon) examine(ctx context.Context, job node.Job) input {
+	switch job.Kind {
+	case node.Fetch:
+		return d.fetchBlobs(ctx, job)
+	case node.Assemble:
+		return d.reassemble(ctx, job)
+	default:
+		started := time.Now()
+		found, err := d.checkOffer(ctx, job)
+		if err != nil {
+			found = pool.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}}
+		}
+		yield := node.Yield{Counterexample: found.Counterexample, Parts: found.Parts}
+		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Yield: yield}}
+	}
+}
+
+// hole opens a job's goal, which may be a part of one of the pool's.
+func (d *Daemon) hole(ctx context.Context, job node.Job) (pool.Hole, error) {
+	goal := pool.Goal{Subject: job.Goal, MaySplit: job.MaySplit, Proved: func(lemma crdt.Subject) bool {
+		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayLean(job.Goal.Task, lemma) }) // if the job is over, no
+		return may
+	}}
+	for _, step := range job.Ancestry {
+		sketch, err := d.store.Blob(step.Source)
+		if err != nil {
+			return nil, err
+		}
+		goal.Ancestry = append(goal.Ancestry, pool.Split{Parent: step.Goal, Sketch: sketch})
+	}
+	return d.pool.Hole(ctx, goal)
+}
+
+func (d *Daemon) fetchBlobs(ctx context.Context, job node.Job) input {
+	var blobs [][]byte
+	fetched := node.Fetched{Job: job.ID, OK: true}
+	for _, hash := range slices.Compact([]crdt.Hash{job.Source, job.Certificate}) {
+		blob, err := d.store.Blob(hash)
+		if err != nil {
+			if blob, err = d.mesh.fetch(ctx, hash, job.Holders); err != nil {
+				return input{event: node.Fetched{Job: job.ID}}
+			}
+			blobs = append(blobs, blob)
+		}
+		fetched.Bytes += len(blob)
+	}
+	return input{event: fetched, blobs: blobs}
+}
+
+func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (pool.Check, error) {
+	hash := job.Source
+	if job.Kind == node.Judge {
+		hash = job.Certificate
+	}
+	blob, err := d.store.Blob(hash)
+	if err != nil {
+		return pool.Check{}, err
+	}
+	hole, err := d.hole(ctx, job)
+	switch {
+	case err != nil:
+		return pool.Check{}, err
+	case job.Of == crdt.KindRefutation:
+		return hole.JudgeRefutation(ctx, blob)
+	case job.Of == crdt.KindDecomposition:
+		return hole.Split(ctx, blob, job.Leans)
+	case job.Kind == node.Judge:
+		return hole.Judge(ctx, blob, job.Leans)
+	}
+	return hole.Place(ctx, blob, job.Leans)
+}
+
+func (d *Daemon) reassemble(ctx context.Context, job node.Job) input {
+	result, err := d.putTogether(ctx, job)
+	if err != nil {
+		return input{event: node.Assembled{Job: job.ID, Outcome: node.Outage, Lesson: err.Error()}}
+	}
+	answer := withResult(node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU}, result)
+	ended, _ := answer.event.(node.Attempted)
+	answer.event = node.Assembled(ended)
+	return answer
+}
+
+func (d *Daemon) putTogether(ctx context.Context, job node.Job) (pool.Result, error) {
+	sketch, err := d.store.Blob(job.Source)
+	if err != nil {
+		return pool.Result{}, err
+	}
+	parts := make([]pool.Proof, len(job.Parts))
+	for i, part := range job.Parts {
+		parts[i].Goal = part.Goal
+		if parts[i].Source, err = d.store.Blob(part.Source); err != nil {
+			return pool.Result{}, err
+		}
+	}
+	hole, err := d.hole(ctx, job)
+	if err != nil {
+		return pool.Result{}, err
+	}
+	return hole.Assemble(ctx, sketch, parts, job.Leans)
+}
+
+// withResult completes the answer to an attempt that ran its course with what it
+// found, if a record can carry that.
+func withResult(ended node.Attempted, result pool.Result) input {
+	ended.Wants = result.Wants
+	switch {
+	case result.Outcome == pool.NotFound:
+		return input{event: ended}
+	case max(len(result.Source), len(result.Certificate)) > crdt.MaxBlobBytes:
+		ended.Lesson = fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
+		return input{event: ended}
+	case len(result.Leans) > crdt.MaxLeans:
+		ended.Lesson = fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxLeans)
+		return input{event: ended}
+	}
+	ended.Source, ended.Leans = crdt.Sum(result.Source), result.Leans
+	switch result.Outcome {
+	case pool.Sketched:
+		ended.Of, ended.Parts = crdt.KindDecomposition, result.Parts
+		return input{event: ended, blobs: [][]byte{result.Source}}
+	case pool.Refuted:
+		ended.Of, ended.Counterexample = crdt.KindRefutation, result.Counterexample
+	default:
+	}
+	ended.Outcome, ended.Certificate = node.Found, crdt.Sum(result.Certificate)
+	return input{event: ended, blobs: [][]byte{result.Source, result.Certificate}}
+}
