@@ -1,11 +1,13 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 )
 
 const (
@@ -24,27 +26,71 @@ type Effort struct {
 
 func (b *batch) running() bool { return b.goals[0].attempt != nil }
 
-func (n *Node) anyBatchWaiting() bool {
-	return slices.ContainsFunc(n.claims.batches, func(b *batch) bool { return !b.running() })
+func (n *Node) anyBatchWaiting(l *lane) bool {
+	return slices.ContainsFunc(n.claims.batches, func(b *batch) bool { return b.lane == l && !b.running() })
 }
 
 // startAttempt starts on the next goal of a batch that has settled, claiming a
-// batch first if a worker lacks one.
-func (n *Node) startAttempt() bool {
+// batch first if the lane has room for one.
+func (n *Node) startAttempt(l *lane) bool {
 	for n.mayAttempt() {
-		for _, b := range n.claims.batches {
-			if g := b.goals[0]; !b.running() && n.due(b.readyAt) && n.admit(g) {
-				g.attempt = n.start(g, &job{Job: Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: n.config.Lane.Name, Budget: n.config.Lane.Budget}})
-				n.queue.pace.started++
-				n.notify(NoticeAttempt, g.Task, "")
+		held := 0
+		for _, b := range slices.Clone(n.claims.batches) {
+			if b.lane != l {
+				continue
+			}
+			if !b.running() {
+				n.moveOn(b)
+			}
+			if len(b.goals) == 0 {
+				continue
+			}
+			if held++; !b.running() && n.due(b.readyAt) && n.admit(b.goals[0]) {
+				n.attempt(b.goals[0], l)
 				return true
 			}
 		}
-		if len(n.claims.batches) >= n.fanOut() || !n.claimBatch() {
+		if held >= n.room(l) || !n.claimBatch(l) {
 			break
 		}
 	}
 	return false
+}
+
+func (n *Node) attempt(g *goal, l *lane) {
+	prospects := n.prospectsOf(g)
+	attempt := &job{
+		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage)},
+		lane: l, class: prospects.class, pass: l.isPass(g.route.stage),
+	}
+	if l.isModel() {
+		attempt.Lessons = n.lessonsFor(g)
+		n.logChoice(g, prospects, l)
+	}
+	g.attempt = n.start(g, attempt)
+	l.running++
+	n.queue.pace.started++
+	if !attempt.pass {
+		n.notifyFrom(l.Name, NoticeAttempt, g.Task, "")
+	}
+}
+
+// lessonsFor lists what failed attempts have said of a goal. Peers' lessons come
+// after ours, so that no flood of them pushes ours out.
+func (n *Node) lessonsFor(g *goal) []Lesson {
+	const most = 8
+	var ours, theirs []Lesson
+	for _, failure := range slices.Backward(n.failuresAt(g)) {
+		switch lesson := (Lesson{Lane: failure.Body.Lane, Text: failure.Body.Lesson, Ours: failure.Author == n.self.key}); {
+		case lesson.Text == "":
+		case lesson.Ours:
+			ours = append(ours, lesson)
+		case !slices.Contains(theirs, lesson):
+			theirs = append(theirs, lesson)
+		}
+	}
+	all := append(ours, theirs...)
+	return all[:min(len(all), most)]
 }
 
 // fence ends the standing of the attempt at a goal, if there is one. Whatever
@@ -52,7 +98,9 @@ func (n *Node) startAttempt() bool {
 func (n *Node) fence(g *goal, why string) {
 	if g.attempt != nil && !g.attempt.fenced {
 		g.attempt.fenced = true
-		n.notify(NoticeFenced, g.Task, why)
+		if !g.attempt.pass {
+			n.notify(NoticeFenced, g.Task, why)
+		}
 	}
 	n.abandon(g)
 }
@@ -64,30 +112,65 @@ func (e Attempted) apply(n *Node) {
 	}
 	g := attempt.goal
 	g.attempt = nil
-	n.release(g)
-	n.jobs.effort.Attempts += e.Spent
-	if g.hold == solved || g.hold == peerClaimed || n.goals.merged[g.Task] {
-		n.jobs.effort.Duplicated += e.Spent
+	n.account(attempt, e)
+	if attempt.pass && e.Outcome == NotFound && !attempt.cancelled {
+		n.miss(attempt)
+		return
 	}
-	n.queue.attempted(e.Spent)
+	n.release(g)
 
 	var proof *crdt.Record
 	switch {
 	case e.Outcome == Found:
+		n.score(attempt, true)
 		proof = n.announceProof(attempt, e)
-	case attempt.cancelled:
+	case attempt.cancelled && e.Fault != route.Breach:
 	case e.Outcome == NotFound:
 		g.patience = patience{}
+		n.score(attempt, false)
 		n.announceFailure(attempt, e.Lesson)
-	case e.Outcome == Locked:
-		g.rest.until, n.claims.shrunk = n.now.Add(lockedRest), true
 	default:
-		g.rest, n.claims.shrunk = g.rest.after(n.now), true
-		if g.rest.setbacks == maxSetbacks {
-			n.notify(NoticeWarning, g.Task, "set aside, because its attempts keep breaking down: "+e.Lesson)
-		}
+		n.setBack(attempt, e)
 	}
 	n.endLease(attempt, e.Outcome, proof)
+}
+
+// account enters the time that an attempt took.
+func (n *Node) account(attempt *job, ended Attempted) {
+	g := attempt.goal
+	attempt.lane.running--
+	attempt.lane.timeAttempt(attempt, ended)
+	n.jobs.effort.Attempts += ended.Spent
+	if g.hold == solved || g.hold == peerClaimed || n.goals.merged[g.Task] {
+		n.jobs.effort.Duplicated += ended.Spent
+	}
+	n.queue.attempted(ended.Spent)
+	if g.batch != nil {
+		g.batch.reached(g.File, ended.Reach)
+	}
+}
+
+// setBack follows an attempt that did not run its course, which says nothing
+// of the goal and so leaves no record.
+func (n *Node) setBack(attempt *job, ended Attempted) {
+	g := attempt.goal
+	n.claims.shrunk = true
+	switch {
+	case ended.Outcome == Locked:
+		g.rest.until = n.now.Add(lockedRest)
+	case ended.Outcome == Unsuited:
+		g.route.unsuited = append(g.route.unsuited, attempt.lane)
+		n.tellNoProof(attempt, clip(ended.Lesson))
+	case ended.Fault != 0:
+		if ended.Fault != route.Quota { // lest one goal that breaks the lane keep all others from it
+			g.route.faults++
+		}
+		n.restLane(attempt.lane, ended)
+	default:
+		if g.rest = g.rest.after(n.now); g.rest.setbacks == maxSetbacks {
+			n.notify(NoticeWarning, g.Task, "set aside, because its attempts keep breaking down: "+ended.Lesson)
+		}
+	}
 }
 
 func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
@@ -98,26 +181,40 @@ func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
 		Certificate: found.Certificate,
 		Epoch:       attempt.Epoch,
 		Agent:       n.config.Agent,
-		Lane:        n.config.Lane.Name,
+		Lane:        clipTo(cmp.Or(found.Engine, attempt.Lane), crdt.MaxNameBytes),
 		Spent:       found.Spent,
 		Late:        attempt.fenced,
+	}
+	if attempt.pass && !attempt.fenced {
+		n.notifyFrom(attempt.Lane, NoticeAttempt, g.Task, "")
 	}
 	record := n.publishAbout(g, proof, 0)
 	n.rule(candidate{Record: record, Body: proof}, crdt.Verdict{Context: attempt.context, Finding: crdt.Proved})
 	if !attempt.fenced && !g.lease.strict { // a strict goal is proved when its receipt comes
-		n.notify(NoticeProved, g.Task, "")
+		n.notifyFrom(attempt.Lane, NoticeProved, g.Task, "")
 	}
 	return record
 }
 
 func (n *Node) announceFailure(attempt *job, lesson string) {
 	lesson = clip(lesson)
-	failure := crdt.Failure{Subject: attempt.Goal, Lane: n.config.Lane.Name, Budget: attempt.Budget, Lesson: lesson, Header: attempt.header}
+	failure := crdt.Failure{Subject: attempt.Goal, Lane: attempt.Lane, Budget: attempt.Budget, Lesson: lesson, Header: attempt.header}
 	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
-	n.notify(NoticeFailed, attempt.Goal.Task, lesson)
+	n.tellNoProof(attempt, lesson)
+}
+
+// tellNoProof calls a goal failed only when no other lane of ours will try it.
+func (n *Node) tellNoProof(attempt *job, lesson string) {
+	g, kind := attempt.goal, NoticeFailed
+	if next, _ := n.pick(g, n.prospectsOf(g)); next != nil && next != attempt.lane {
+		kind = NoticeEscalated
+	}
+	n.notifyFrom(attempt.Lane, kind, g.Task, lesson)
 }
 
 // clip cuts text to what a record may carry.
-func clip(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), crdt.MaxLessonBytes)], "")
+func clip(text string) string { return clipTo(text, crdt.MaxLessonBytes) }
+
+func clipTo(text string, bytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
 }

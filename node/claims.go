@@ -10,35 +10,24 @@ import (
 
 // batch is the goals that one worker has claimed, in the order it tries them.
 type batch struct {
+	lane    *lane
+	stage   int
 	goals   []*goal
 	takenAt crdt.Time
 	readyAt crdt.Time // when rivals have had time to speak
+
+	opened string        // the file of its last attempt
+	reach  time.Duration // what getting to that file's holes has cost
 }
 
 type claimTable struct {
 	batches []*batch
 	epoch   crdt.Epoch // the highest that this key is known to have used
 
-	busy      bool      // our last look for work found some
-	notBefore crdt.Time // when we may claim, after being idle
-
-	grown   bool      // we hold a goal that our published claim lacks
-	shrunk  bool      // our published claim lists a goal that others should take
-	listed  int       // how many tasks it lists
-	expires crdt.Time // of our published claim
-}
-
-// waitingOrFree counts the goals that we hold and that have no hold on them.
-func (c *claimTable) waitingOrFree() int {
-	count := 0
-	for _, b := range c.batches {
-		for _, g := range b.goals {
-			if g.hold == free {
-				count++
-			}
-		}
-	}
-	return count
+	grown            bool      // we hold a goal that our published claim lacks
+	shrunk           bool      // our published claim lists a goal that others should take
+	listed           int       // how many tasks it lists
+	expires, renewAt crdt.Time // of our published claim
 }
 
 // nextEpoch returns an epoch above all that this key has used. The clock keeps
@@ -51,45 +40,56 @@ func (n *Node) nextEpoch() crdt.Epoch {
 // ourTurn reports whether there is work to claim now. Idle nodes all see a goal
 // come free at once, so where they far outnumber the goals each first waits a
 // random time, and most then hear another's claim before making their own.
-func (n *Node) ourTurn() bool {
+func (n *Node) ourTurn(l *lane) bool {
 	const nodesPerSettle = 16
-	claims, available := &n.claims, n.anyAvailable()
-	if available && !claims.busy {
-		spread := n.config.Lane.Settle * time.Duration(len(n.roster.members)/n.goals.held[free]/nodesPerSettle)
-		claims.notBefore = n.now.Add(time.Duration(n.random.Int64N(int64(spread) + 1)))
+	backlog := l.backlog()
+	if backlog > 0 && !l.busy {
+		spread := l.Settle * time.Duration(len(n.roster.members)/backlog/nodesPerSettle)
+		l.notBefore = n.now.Add(time.Duration(n.random.Int64N(int64(spread) + 1)))
 	}
-	claims.busy = available
-	return available && n.due(claims.notBefore)
+	l.busy = backlog > 0
+	return l.busy && n.due(l.notBefore)
 }
 
-// claimBatch takes more work, and reports whether there was any.
-func (n *Node) claimBatch() bool {
-	if n.life.joining || !n.ourTurn() {
+// claimBatch takes more work for a lane, and reports whether there was any.
+func (n *Node) claimBatch(l *lane) bool {
+	if n.life.joining || !n.ourTurn(l) {
 		return false
 	}
-	claimed := &batch{goals: n.chooseBatch(), takenAt: n.now, readyAt: n.now}
-	if len(claimed.goals) == 0 {
+	goals, ours := n.chooseBatch(l)
+	if len(goals) == 0 {
 		return false
 	}
-	if len(n.links.peers) > 0 && n.config.Policy == Mesh {
-		claimed.readyAt = n.now.Add(n.config.Lane.Settle)
+	claimed := &batch{lane: l, stage: goals[0].route.stage, goals: goals, takenAt: n.now, readyAt: n.now}
+	if len(n.links.peers) > 0 && n.config.Policy == Mesh && !(ours && n.unrivalled(l)) {
+		claimed.readyAt = n.now.Add(l.Settle)
 	}
-	for _, g := range claimed.goals {
+	for _, g := range goals {
 		g.batch = claimed
+		g.recount()
 	}
 	n.claims.batches = append(n.claims.batches, claimed)
 	n.claims.grown = true
 	return true
 }
 
+// unrivalled reports whether goals that fall to us can do without a claim's
+// settling: the lane's attempts are short, the mesh has had time to agree on who
+// is in it, and there is work enough for all.
+func (n *Node) unrivalled(l *lane) bool {
+	const goalsPerWorker = 4
+	acquainted := len(n.roster.members) >= len(n.links.peers) && n.roster.grewAt.Add(2*heartbeatGap) <= n.now
+	return l.Batch > 1 && acquainted && l.backlog() >= goalsPerWorker*(n.limits.workers+n.roster.workers())
+}
+
 // release stops holding a goal. Peers learn that from our next claim, if a
 // candidate or a failure has not told them more.
 func (n *Node) release(g *goal) {
 	held := g.batch
-	if held == nil {
+	g.batch = nil
+	if g.recount(); held == nil {
 		return
 	}
-	g.batch = nil
 	held.goals = slices.DeleteFunc(held.goals, func(other *goal) bool { return other == g })
 	if len(held.goals) == 0 {
 		n.claims.batches = slices.DeleteFunc(n.claims.batches, func(other *batch) bool { return other == held })
@@ -132,21 +132,34 @@ func (n *Node) holdIfClaimed(g *goal) (hold, crdt.Time) {
 // go of something, and before the last claim lapses.
 func (n *Node) publishClaim() {
 	claims := &n.claims
-	if n.config.Mesh == Alone || n.config.Policy != Mesh {
-		return
+	outdated := claims.listed > 0 && (len(claims.batches) == 0 || claims.shrunk || n.due(claims.renewAt))
+	if claims.grown || outdated || len(claims.batches) == 0 {
+		n.publishMisses() // before peers see those goals come free
 	}
-	life := n.config.Lane.ClaimLife
-	outdated := claims.listed > 0 && (len(claims.batches) == 0 || claims.shrunk || n.due(claims.expires.Add(-life/2)))
 	if !claims.grown && !outdated {
 		return
 	}
-	tasks := n.claimedTasks()
+	var tasks []crdt.Task
+	if n.config.Mesh != Alone && n.config.Policy == Mesh {
+		tasks = n.claimedTasks()
+	}
 	if len(tasks) > 0 || claims.listed > 0 {
-		claims.expires = n.now.Add(life)
+		life := n.claimLife()
+		claims.expires, claims.renewAt = n.now.Add(life), n.now.Add(life/2)
 		n.publish(crdt.Claim{Epoch: n.nextEpoch(), Tasks: tasks}, claims.expires)
-		n.wakeAt(claims.expires.Add(-life / 2))
+		n.wakeAt(claims.renewAt)
 	}
 	claims.grown, claims.shrunk, claims.listed = false, false, len(tasks)
+}
+
+// claimLife is the longest of the lanes that hold goals: to lose a model's claim
+// costs more than to wait out one of tactics. A release must outlast what it replaces.
+func (n *Node) claimLife() time.Duration {
+	life := max(n.config.Lane.ClaimLife, max(n.claims.expires, n.now).Sub(n.now))
+	for _, b := range n.claims.batches {
+		life = max(life, b.lane.ClaimLife)
+	}
+	return min(life, crdt.MaxClaimLife)
 }
 
 // claimedTasks lists what we hold, as far as one record may. It takes each

@@ -10,7 +10,7 @@ import (
 // setClock moves the node to the time of a step. When the clock has been set
 // back, what was about to be due must not wait for it to catch up.
 func (n *Node) setClock(now crdt.Time) {
-	setBack := now.Add(time.Second) < n.now
+	setBack, by := now.Add(time.Second) < n.now, n.now-now
 	n.now = now
 	if n.started == never || now < n.started {
 		n.started = now
@@ -25,7 +25,12 @@ func (n *Node) setClock(now crdt.Time) {
 	for _, b := range n.claims.batches {
 		b.readyAt = now
 	}
-	n.claims.grown, n.claims.notBefore = len(n.claims.batches) > 0, now
+	n.claims.grown, n.claims.expires = len(n.claims.batches) > 0, now
+	for _, l := range n.lanes.all {
+		if l.notBefore = now; l.resting() {
+			l.outage.until -= by
+		}
+	}
 	n.self.heartbeat.Record = nil
 	n.life.partingAt, n.limits.pausedAt = min(n.life.partingAt, now), now
 	for _, g := range n.orderedGoals() {

@@ -1,6 +1,9 @@
 package node
 
-import "github.com/qedmesh/qedmesh/crdt"
+import (
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/prover/route"
+)
 
 // Config is what stays fixed for the life of a node.
 type Config struct {
@@ -15,6 +18,8 @@ type Config struct {
 	Lane Lane
 	// Models are the lanes that the user has added. They take no worker.
 	Models []Lane
+	// Routing picks among the lanes that may take a goal. Nil is route.CheapFirst.
+	Routing route.Policy
 	// Workers is how many Lean jobs may run at once. A node with none only
 	// keeps records and passes them on.
 	Workers int

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 )
 
 // maxFetches bounds the blob downloads under way.
@@ -18,13 +19,18 @@ type job struct {
 	candidate candidate // what a check is of
 	cancelled bool
 	fenced    bool // an attempt whose epoch no longer stands
+
+	// For an attempt.
+	lane  *lane
+	class route.Class
+	pass  bool // it has less than the lane's budget
 }
 
 type jobTable struct {
-	running           []*job
-	lastID            JobID
-	workers, fetching int // how many of the running jobs take a worker, and do not
-	effort            Effort
+	running                    []*job
+	lastID                     JobID
+	workers, fetching, calling int // how many of the running jobs take a worker, fetch, and call a model
+	effort                     Effort
 }
 
 // dispatch keeps the workers busy: with checks that others wait for, then
@@ -38,13 +44,18 @@ func (n *Node) dispatch() {
 	}
 	for n.jobs.workers < n.limits.workers && n.startWork() {
 	}
+	for _, l := range n.lanes.models() {
+		for l.running < n.room(l) && n.startAttempt(l) {
+		}
+	}
 }
 
 func (n *Node) startWork() bool {
 	if !n.queue.owesAttempts() && n.startCheck(urgent) {
 		return true
 	}
-	return n.startAttempt() || n.startCheck(urgent) || !n.anyBatchWaiting() && n.startCheck(leisurely)
+	tactics := n.lanes.workers()
+	return n.startAttempt(tactics) || n.startCheck(urgent) || !n.anyBatchWaiting(tactics) && n.startCheck(leisurely)
 }
 
 func (n *Node) start(g *goal, started *job) *job {
@@ -71,8 +82,11 @@ func (n *Node) end(id JobID) *job {
 }
 
 func (t *jobTable) counter(j *job) *int {
-	if j.Kind == Fetch {
+	switch {
+	case j.Kind == Fetch:
 		return &t.fetching
+	case j.lane != nil && j.lane.isModel():
+		return &t.calling
 	}
 	return &t.workers
 }

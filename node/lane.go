@@ -30,10 +30,19 @@ type Lane struct {
 
 // TacticLane returns the lane of Lean's own tactics, whose attempts are short.
 func TacticLane(budget time.Duration) Lane {
-	const batch = 32
+	const (
+		batch = 32
+		// Each pass starts afresh, so those before the last add at most a third to a goal's time.
+		firstPass, growth, leastStep = 150 * time.Millisecond, 8, 4
+	)
+	var passes []time.Duration
+	for pass := firstPass; leastStep*pass <= budget; pass *= growth {
+		passes = append(passes, pass)
+	}
 	return Lane{
 		Name:       "tactics",
 		Budget:     budget,
+		Passes:     passes,
 		Batch:      batch,
 		Settle:     250 * time.Millisecond,
 		ClaimLife:  20 * time.Second,

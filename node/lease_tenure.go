@@ -58,7 +58,7 @@ func (n *Node) admit(g *goal) bool {
 	if t := g.lease.tenure; t != nil || !g.lease.strict {
 		return t == nil || t.stage == holding && t.expires > n.now
 	}
-	lane := n.config.Lane
+	lane := g.batch.lane
 	request := anchor.Request{
 		Op: anchor.Acquire, Profile: crdt.Agent, Binding: new(g.Binding), Note: lane.Name,
 		TTL: max(time.Minute, 3*lane.ClaimLife), Deadline: max(time.Minute, lane.ClaimLimit, 2*lane.Budget),

@@ -179,8 +179,9 @@ func (n *Node) checkOfEvidence(g *goal) check {
 	return n.checkOf(g, late, n.trials.of(late))
 }
 
-// leaseOn returns a lease on the goal that, as far as the mesh has heard, occupies a slot.
-func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
+// leasesOn returns the leases on the goal that, as far as the mesh has heard,
+// occupy a slot, each as it was last announced.
+func (n *Node) leasesOn(g *goal) (live []crdt.Lease) {
 	var leases []crdt.Lease
 	for grant := range crdt.About[crdt.Grant](n.records.view, g.Task) {
 		for _, lease := range grant.Body.Leases {
@@ -193,9 +194,22 @@ func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
 		ends := func(other crdt.Lease) bool {
 			return other.Slot == lease.Slot && other.Epoch > lease.Epoch || other.Epoch == lease.Epoch && other.State == crdt.LeaseEnded
 		}
-		if lease.Deadline > n.now && !slices.ContainsFunc(leases, ends) {
-			return lease, true
+		if lease.Deadline <= n.now || slices.ContainsFunc(leases, ends) {
+			continue
 		}
+		if at := slices.IndexFunc(live, func(other crdt.Lease) bool { return other.Epoch == lease.Epoch }); at >= 0 {
+			live[at] = lease
+		} else {
+			live = append(live, lease)
+		}
+	}
+	return live
+}
+
+// leaseOn returns the first of those.
+func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
+	if live := n.leasesOn(g); len(live) > 0 {
+		return live[0], true
 	}
 	return crdt.Lease{}, false
 }

@@ -33,8 +33,11 @@ const longestDeferral = 24 * time.Hour
 // allowance is the most patience that a goal may have spent for an author's
 // excuse still to count. Known authors go on counting after a flood of
 // strangers has had its time.
-func (n *Node) allowance(why excuse, author crdt.Key) time.Duration {
-	limit := n.config.Lane.ClaimLimit
+func (n *Node) allowance(g *goal, why excuse, author crdt.Key) time.Duration {
+	limit := n.lanes.claimLimit
+	if why != forFailure && g.route.lane != nil {
+		limit = g.route.lane.ClaimLimit
+	}
 	switch {
 	case n.config.Policy != Mesh && author != n.self.key:
 		return 0
@@ -46,12 +49,19 @@ func (n *Node) allowance(why excuse, author crdt.Key) time.Duration {
 	return 2 * limit
 }
 
-// waitFor begins a wait for an excuse that stands until lapses, and returns
-// when the wait ends. It returns never if our patience has run out.
+// patientUntil returns how long we would wait for an excuse that stands until
+// lapses. It returns never if our patience has run out.
+func (n *Node) patientUntil(g *goal, why excuse, author crdt.Key, lapses crdt.Time) crdt.Time {
+	if until := min(lapses, n.now.Add(n.allowance(g, why, author)-g.patience.spent[why])); until > n.now {
+		return until
+	}
+	return never
+}
+
+// waitFor begins that wait, and returns when it ends.
 func (n *Node) waitFor(g *goal, why excuse, author crdt.Key, lapses crdt.Time) crdt.Time {
-	p := &g.patience
-	until := min(lapses, n.now.Add(n.allowance(why, author)-p.spent[why]))
-	if until <= n.now {
+	p, until := &g.patience, n.patientUntil(g, why, author, lapses)
+	if until == never {
 		return never
 	}
 	p.why, p.since, p.until = why, n.now, until

@@ -3,7 +3,6 @@ package node
 import (
 	"container/heap"
 	"math"
-	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -20,28 +19,26 @@ const (
 	refuted          // we accept a refutation
 	divided          // its parts are being worked on
 	proposed         // a pull request is open for it
-	failedHere       // we have tried, with this lane and budget
+	failedHere       // we have tried every lane that is worth trying
 	setAside         // our attempts keep breaking down
 	resting          // our last attempt broke down, or a local process has it
 	offered          // a peer's candidate awaits our judge
 	peerClaimed      // a peer is at work on it
 	deferred         // a peer has failed at it
+	unserved         // the lane that takes it next is resting
 	unleased         // it is strict, and the anchor has not admitted us
 	holdCount
 )
-
-// deferral is how long one peer's failure keeps this node off a goal.
-const deferral = 6 * time.Hour
 
 // holdRules each name a hold that applies to a goal, and until when. They
 // return free if theirs does not. The first that applies counts.
 var holdRules = []func(*Node, *goal) (hold, crdt.Time){
 	(*Node).holdIfSettled,
-	(*Node).holdIfFailedHere,
+	(*Node).holdIfExhausted,
 	(*Node).holdIfResting,
 	(*Node).holdIfClaimed,
 	(*Node).holdIfOffered,
-	(*Node).holdIfDeferred,
+	(*Node).holdIfUnserved,
 	(*Node).holdIfUnleased,
 }
 
@@ -91,13 +88,22 @@ func (n *Node) review(g *goal) {
 
 	switch g.hold {
 	case free:
+		if g.batch != nil && g.batch.lane != g.route.lane {
+			n.abandon(g)
+		}
 	case blocked, unselected, solved, refuted, divided, peerClaimed, deferred, unleased:
 		n.abandon(g)
+	case unserved:
+		if g.attempt == nil { // one that is under way may yet get its answer
+			n.claims.shrunk = n.claims.shrunk || g.batch != nil
+			n.release(g)
+		}
 	default: // too slight to stop an attempt that is under way
 		if g.attempt == nil {
 			n.release(g)
 		}
 	}
+	g.recount()
 }
 
 func (n *Node) holdOn(g *goal) hold {
@@ -124,21 +130,6 @@ func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 	return free, never
 }
 
-// sameEffort reports whether a failure had all that our own attempt would have.
-func (n *Node) sameEffort(g *goal, failure crdt.Failure) bool {
-	return failure.Subject == g.Subject && failure.Header == g.Header &&
-		failure.Lane == n.config.Lane.Name && failure.Budget >= n.config.Lane.Budget
-}
-
-func (n *Node) holdIfFailedHere(g *goal) (hold, crdt.Time) {
-	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		if failure.Author == n.self.key && n.sameEffort(g, failure.Body) {
-			return failedHere, failure.Expires
-		}
-	}
-	return free, never
-}
-
 func (n *Node) holdIfResting(g *goal) (hold, crdt.Time) {
 	switch {
 	case g.rest.until <= n.now:
@@ -157,22 +148,6 @@ func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
 		}
 		if until := n.waitFor(g, forCandidate, offer.Author, math.MaxInt64); until != never {
 			return offered, until
-		}
-	}
-	return free, never
-}
-
-// holdIfDeferred keeps us from repeating a peer's failure. An attempt that had
-// begun before the failure is no repeat, and goes on.
-func (n *Node) holdIfDeferred(g *goal) (hold, crdt.Time) {
-	g.doubted = false
-	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		if !n.sameEffort(g, failure.Body) || g.attempt != nil && g.batch != nil && g.batch.takenAt < failure.Time {
-			continue
-		}
-		g.doubted = n.config.Policy == Mesh
-		if until := n.waitFor(g, forFailure, failure.Author, min(failure.Time.Add(deferral), failure.Expires)); until != never {
-			return deferred, until
 		}
 	}
 	return free, never

@@ -15,6 +15,7 @@ func features() []feature {
 		forgeFeature(),
 		rogueFeature(),
 		anchorFeature(),
+		laneFeature(),
 		outcomeFeature(),
 	}
 }

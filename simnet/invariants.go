@@ -195,9 +195,10 @@ func checkEpochs(m *machine, effects *node.Effects) error {
 
 // checkWorkers holds a node to its donor's cap.
 func checkWorkers(m *machine, effects *node.Effects) error {
+	takesWorker := func(j node.Job) bool { return j.Kind != node.Fetch && !m.w.scenario.isModel(j.Lane) }
 	busy := 0
 	for _, order := range effects.Start {
-		if order.Kind != node.Fetch {
+		if takesWorker(order) {
 			busy++
 		}
 	}
@@ -205,7 +206,7 @@ func checkWorkers(m *machine, effects *node.Effects) error {
 		return nil
 	}
 	for _, j := range m.jobs {
-		if j.Kind != node.Fetch {
+		if takesWorker(j.Job) {
 			busy++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -29,6 +30,7 @@ type job struct {
 	stint     int // counts starts and stops, to tell a stale finish
 	cancelled bool
 	attempt   *attempt // nil for the other kinds
+	fate      fate     // of an attempt
 	holder    *machine // who serves a fetch, if anybody
 }
 
@@ -37,8 +39,9 @@ func (m *machine) launch(order node.Job) {
 	j := &job{Job: order, m: m}
 	switch order.Kind {
 	case node.Attempt:
-		j.left = time.Duration(float64(w.pool.truths[order.Goal].takes) / m.speed).Round(time.Millisecond)
-		j.attempt = &attempt{goal: order.Goal, machine: m.index}
+		j.fate = m.fateOf(order)
+		j.left = j.fate.takes
+		j.attempt = &attempt{goal: order.Goal, lane: order.Lane, budget: order.Budget, machine: m.index}
 		w.attempts = append(w.attempts, j.attempt)
 	case node.Fetch:
 		j.left, j.holder = m.askHolders(order)
@@ -49,6 +52,28 @@ func (m *machine) launch(order node.Job) {
 	}
 	m.jobs = append(m.jobs, j)
 	m.pace()
+}
+
+// fate is what comes of an attempt that is left to run.
+type fate struct {
+	ending Ending
+	takes  time.Duration
+	fault  *route.Error // if it ends as Refused
+}
+
+func (m *machine) fateOf(order node.Job) fate {
+	if m.w.scenario.isModel(order.Lane) {
+		return m.call(order)
+	}
+	truth := m.w.pool.truths[order.Goal]
+	takes := time.Duration(float64(min(truth.takes, order.Budget)) / m.speed).Round(time.Millisecond)
+	switch {
+	case truth.provable && truth.takes <= order.Budget:
+		return fate{ending: Proved, takes: takes}
+	case order.Budget < m.config.Lane.Budget:
+		return fate{ending: Missed, takes: takes}
+	}
+	return fate{ending: Failed, takes: takes}
 }
 
 // askHolders returns how long a fetch takes, and who serves it.
@@ -154,23 +179,36 @@ func (j *job) attempted() node.Attempted {
 	j.suspend()
 	truth := w.pool.truths[j.Goal]
 	answer := node.Attempted{Job: j.ID, Spent: j.attempt.spent(w.now)}
-	switch late := j.cancelled && answer.Spent > truth.takes/2 && w.chance(lateResult); {
+	switch late := j.cancelled && answer.Spent > j.fate.takes/2 && w.chance(lateResult); {
 	case j.cancelled && (m.paused || m.leaving):
 		j.abandon(Interrupted)
 	case j.cancelled && !late:
 		j.abandon(Cancelled)
-	case truth.provable:
+	case j.fate.fault != nil:
+		j.abandon(Refused)
+		answer.Fault, answer.RetryAfter, answer.Lesson = j.fate.fault.Fault, j.fate.fault.RetryAfter, j.fate.fault.Error()
+		if !j.cancelled {
+			m.planWith(j.Lane).notBefore = w.now + answer.RetryAfter
+		}
+	case j.fate.ending == Refused:
+		j.abandon(Refused)
+		answer.Outcome = node.Unsuited
+	case j.fate.ending == Proved:
 		j.abandon(Proved)
+		truth.found = true
 		answer.Outcome = node.Found
 		answer.Source, answer.Certificate = w.pool.write(j.Goal, m.agent, true, true)
 		m.disk.store(answer.Source, answer.Certificate)
 		m.disk.pass(j.Goal, crdt.Proved)
 	default:
-		j.abandon(Failed)
+		j.abandon(j.fate.ending)
 		answer.Outcome, answer.Lesson = node.NotFound, "no proof within the budget"
 	}
-	if answer.Outcome != node.Outage {
+	switch model := w.scenario.isModel(j.Lane); {
+	case j.attempt.ending == Proved || j.attempt.ending == Failed && !model:
 		w.pool.noteTried(truth)
+	case j.attempt.ending == Failed:
+		w.pool.progressed = w.now
 	}
 	return answer
 }

@@ -169,6 +169,9 @@ func (m *machine) describe(notice node.Notice) string {
 	if notice.Agent != m.agent {
 		text += " (" + notice.Agent + ")"
 	}
+	if m.w.scenario.isModel(notice.Lane) {
+		text += " by " + notice.Lane
+	}
 	if notice.Detail != "" {
 		text += ": " + notice.Detail
 	}

@@ -27,13 +27,16 @@ func (w *world) unfinished() error {
 		return fmt.Errorf("nobody has tried %s", g.Task)
 	}
 	for _, m := range provers {
+		if err := m.lanesAtWork(); err != nil {
+			return err
+		}
 		leaders := m.leaders()
 		for _, g := range w.pool.goals {
 			_, listed := m.belief.goals[g.Task]
 			switch proof, leads := leaders[g.Task]; {
 			case g.merged && listed, !g.merged && listed && m.belief.subject(g.Task) != g.Subject:
 				return fmt.Errorf("%s has not seen upstream's change to %s", m.name, g.Task)
-			case g.merged || !w.pool.truths[g.Subject].provable:
+			case g.merged || !w.pool.truths[g.Subject].provable && !w.pool.truths[g.Subject].found:
 			case !leads || proof.Verdict.Finding != crdt.Proved:
 				return fmt.Errorf("%s holds no proof of %s that works in place", m.name, g.Task)
 			}
@@ -146,7 +149,7 @@ func parseBound(ws *words, read func(*words) float64) func(float64) error {
 
 func parseState(ws *words) func(*world) error {
 	nodes, index := ws.nodes(), ws.goal()
-	want := node.State(ws.oneOf("open", "claimed", "blocked", "certified", "proved", "submitted", "merged"))
+	want := node.State(ws.oneOf("open", "claimed", "blocked", "certified", "proved", "submitted", "merged", "refuted"))
 	return nodes.all(func(m *machine) error {
 		if story, _ := m.node.Story(m.w.pool.goals[index].Task); story.State != want {
 			return fmt.Errorf("it is %q", story.State)

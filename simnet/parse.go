@@ -34,6 +34,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	s := &Scenario{
 		Name: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)),
 		Nodes: 8, Goals: 100, Workers: 1, Shards: 8, Policy: node.Mesh, Profile: ModelProfile(),
+		Routing: CheapFirst, Kinship: 0.7,
 	}
 	for i, text := range strings.Split(s.Text, "\n") {
 		text, _, _ = strings.Cut(text, "#")
@@ -92,7 +93,7 @@ type grammar struct {
 var language = sync.OnceValue(func() grammar {
 	g := grammar{map[string]setting{}, map[string]verb{}, map[string]check{}}
 	name := func(usage string) string { return strings.Fields(usage)[0] }
-	for _, s := range settings() {
+	for _, s := range slices.Concat(settings(), laneSettings()) {
 		g.settings[name(s.usage)] = s
 	}
 	for _, f := range features() {

@@ -108,6 +108,9 @@ func (p *pool) add() *goal {
 func (p *pool) bind(g *goal) {
 	g.Binding = crdt.Sum(append(g.Binding[:], g.Task...))
 	p.truths[g.Subject] = p.w.scenario.Profile.draw(p.dice)
+	if len(p.w.scenario.Models) > 0 {
+		g.Statement = p.w.statementOf(g.Subject)
+	}
 }
 
 // merge has upstream's main prove a goal. The first merge wins.
@@ -211,7 +214,7 @@ func (p *pool) untried() *goal {
 // provable counts the goals that can be proved, but for those that a person proved first.
 func (p *pool) provable() (count int) {
 	for _, g := range p.goals {
-		if t := p.truths[g.Subject]; t.provable && (t.tried || !g.merged) {
+		if t := p.truths[g.Subject]; (t.provable || t.found || p.w.modelsProve(g.Subject)) && (t.tried || !g.merged) {
 			count++
 		}
 	}

@@ -48,6 +48,7 @@ type truth struct {
 	provable bool
 	takes    time.Duration
 	tried    bool // an attempt has run its course
+	found    bool // some lane has proved it
 }
 
 func (p *Profile) draw(dice *rand.Rand) *truth {

@@ -3,6 +3,7 @@ package simnet
 import (
 	"cmp"
 	"encoding/hex"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -27,6 +28,8 @@ type Result struct {
 	Figures
 	// Whole is the effort of the whole run.
 	Whole Effort `json:"whole_run"`
+	// Spending is what the models were asked for, in the whole run.
+	Spending Spending `json:"spending,omitzero"`
 
 	// BytesIn and BytesOut are the busiest node's, a second.
 	BytesIn  float64 `json:"bytes_in_per_s"`
@@ -79,13 +82,14 @@ func (w *world) result() *Result {
 		Proofs: w.proofTimes(), Provable: w.pool.provable(), Figures: w.figures(), Whole: measure(attempts, w.now),
 		Stored: w.fullestDisk(), Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
 	}
-	r.Proved = len(r.Proofs)
+	r.Proved, r.Spending = len(r.Proofs), w.spending()
 	r.BytesIn, r.BytesOut = w.busiestLine()
 	for _, rivals := range byGoal(attempts) {
 		best, _ := needed(rivals, w.now)
 		for _, a := range rivals {
+			duplicate := a != best && a.ending != Interrupted && a.ending != Refused && !a.isNews(rivals, w.now)
 			for _, stint := range a.stints {
-				r.Spans = append(r.Spans, Span{a.machine, a.goal.Task, stint.from, stint.to, a.ending, a != best && a.ending != Interrupted})
+				r.Spans = append(r.Spans, Span{a.machine, a.goal.Task, stint.from, stint.to, a.ending, duplicate})
 			}
 		}
 	}
@@ -107,15 +111,14 @@ func (w *world) history() []*attempt {
 
 // proofTimes returns when each goal, as it is stated now, was first proved.
 func (w *world) proofTimes() []time.Duration {
-	var times []time.Duration
-	for _, rivals := range byGoal(w.attempts) {
-		best, finished := needed(rivals, w.now)
-		if finished && best.ending == Proved && w.pool.byTask[best.goal.Task].Subject == best.goal {
-			times = append(times, best.ended)
+	first := map[crdt.Task]time.Duration{}
+	for _, a := range w.attempts {
+		earlier, proved := first[a.goal.Task]
+		if a.ending == Proved && w.pool.byTask[a.goal.Task].Subject == a.goal && (!proved || a.ended < earlier) {
+			first[a.goal.Task] = a.ended
 		}
 	}
-	slices.Sort(times)
-	return times
+	return slices.Sorted(maps.Values(first))
 }
 
 func (w *world) figures() Figures {

@@ -36,6 +36,12 @@ type Scenario struct {
 	Shards       int // zero follows the number of live nodes
 	Policy       node.Policy
 	Profile      Profile
+	// Models are lanes that every node has beside the profile's.
+	Models  []Model
+	Routing Routing
+	// BlindSpot is the share of goals that no model proves. Kinship, from 0 to 1,
+	// is how far the models find the same goals hard.
+	BlindSpot, Kinship float64
 	// Duration is how long the faults last. Zero leaves them until the last
 	// timed line has run and every goal has been tried.
 	Duration time.Duration

@@ -15,6 +15,8 @@ type Ending string
 const (
 	Proved      Ending = "proved"
 	Failed      Ending = "failed"
+	Missed      Ending = "missed"      // a pass found no proof
+	Refused     Ending = "refused"     // its lane was out, or would not take the goal
 	Cancelled   Ending = "cancelled"   // its node stopped it
 	Interrupted Ending = "interrupted" // its machine crashed, left or stayed paused
 )
@@ -29,6 +31,8 @@ func (i interval) within(from, to time.Duration) time.Duration {
 // attempt is the history of one attempt.
 type attempt struct {
 	goal    crdt.Subject
+	lane    string
+	budget  time.Duration
 	machine int
 	stints  []interval // when it was running
 	ending  Ending
@@ -52,7 +56,9 @@ func (a *attempt) endedBy(until time.Duration, endings ...Ending) bool {
 type Effort struct {
 	// Needed is one attempt on each goal: the first to run its course, or else the longest.
 	Needed float64 `json:"needed_s"`
-	// Lost went down with a machine while no other was working on the goal.
+	// Passes is the first try at each small budget, where it found no proof.
+	Passes float64 `json:"passes_s"`
+	// Lost went down with a machine or a lane while no other was working on the goal.
 	Lost float64 `json:"lost_s"`
 	// The rest is duplicated: before the needed attempt ended, after it found a
 	// proof, or after it failed.
@@ -65,7 +71,7 @@ type Effort struct {
 func (e Effort) Duplicated() float64 { return e.Overlap + e.AfterProof + e.AfterFailure }
 
 // Total returns all attempt time.
-func (e Effort) Total() float64 { return e.Needed + e.Lost + e.Duplicated() }
+func (e Effort) Total() float64 { return e.Needed + e.Passes + e.Lost + e.Duplicated() }
 
 // DuplicateRatio returns the duplicated share of attempt time.
 func (e Effort) DuplicateRatio() float64 { return ratio(e.Duplicated(), e.Total()) }
@@ -77,17 +83,41 @@ func ratio(part, whole float64) float64 {
 	return part / whole
 }
 
-// byGoal groups attempts by their goal, in the order in which each was first tried.
+// byGoal groups attempts by their goal and lane, in the order in which each was first tried.
 func byGoal(attempts []*attempt) [][]*attempt {
 	var groups [][]*attempt
-	index := map[crdt.Subject]int{}
+	type key struct {
+		goal crdt.Subject
+		lane string
+	}
+	index := map[key]int{}
 	for _, a := range attempts {
-		if _, seen := index[a.goal]; !seen {
-			index[a.goal], groups = len(groups), append(groups, nil)
+		k := key{a.goal, a.lane}
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
 		}
-		groups[index[a.goal]] = append(groups[index[a.goal]], a)
+		groups[index[k]] = append(groups[index[k]], a)
 	}
 	return groups
+}
+
+// isNews reports whether an attempt is a pass that missed before any other had
+// run its course with as large a budget, or found a proof.
+func (a *attempt) isNews(rivals []*attempt, until time.Duration) bool {
+	if a.ending != Missed {
+		return false
+	}
+	before := true
+	for _, other := range rivals {
+		if other == a {
+			before = false
+		}
+		earlier := other.ended < a.ended || other.ended == a.ended && before
+		if earlier && (other.endedBy(until, Proved) || other.endedBy(until, Missed, Failed) && other.budget >= a.budget) {
+			return false
+		}
+	}
+	return true
 }
 
 // needed returns the one attempt on a goal that does not count as a duplicate.
@@ -99,7 +129,7 @@ func needed(attempts []*attempt, until time.Duration) (best *attempt, finished b
 			if !finished || a.ended < best.ended {
 				best, finished = a, true
 			}
-		case !finished && !a.endedBy(until, Interrupted) && (best == nil || a.spent(until) > best.spent(until)):
+		case !finished && a.ending != Missed && !a.endedBy(until, Interrupted, Refused) && (best == nil || a.spent(until) > best.spent(until)):
 			best = a
 		}
 	}
@@ -128,9 +158,13 @@ func measure(attempts []*attempt, until time.Duration) Effort {
 			if a == best {
 				continue
 			}
+			if a.isNews(rivals, until) {
+				e.Passes += a.spent(until).Seconds()
+				continue
+			}
 			early += a.within(0, settled)
 			*late += a.within(settled, until).Seconds()
-			if a.endedBy(until, Interrupted) {
+			if a.endedBy(until, Interrupted, Refused) {
 				interrupted = append(interrupted, a.stints...)
 			}
 		}

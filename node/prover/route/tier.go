@@ -17,4 +17,4 @@ const ProofValue = 100
 
 // Cost is what one attempt counts for against ProofValue. It is a policy and no
 // price: a T4 attempt is worth making for one chance in twelve.
-func (t Tier) Cost() float64 { return [...]float64{0.01, 1, 2, 4, 8}[min(t, T4)] }
+func (t Tier) Cost() float64 { return [...]float64{0, 1, 2, 4, 8}[min(t, T4)] }
