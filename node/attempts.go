@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +62,7 @@ func (n *Node) attempt(g *goal, l *lane) {
 		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage)},
 		lane: l, class: prospects.class, pass: l.isPass(g.route.stage),
 	}
+	attempt.MaySplit = l.Splits && !attempt.pass && n.maySplit(g)
 	if l.isModel() {
 		attempt.Lessons = n.lessonsFor(g)
 		n.logChoice(g, prospects, l)
@@ -123,12 +123,16 @@ func (e Attempted) apply(n *Node) {
 	switch {
 	case e.Outcome == Found:
 		n.score(attempt, true)
-		proof = n.announceProof(attempt, e)
+		if attempt.pass && !attempt.fenced {
+			n.notifyFrom(attempt.Lane, NoticeAttempt, g.Task, "")
+		}
+		e.Engine = clipTo(e.Engine, crdt.MaxNameBytes) // a provider may have named it
+		proof = n.announceOffer(attempt, e)
 	case attempt.cancelled && e.Fault != route.Breach:
 	case e.Outcome == NotFound:
 		g.patience = patience{}
 		n.score(attempt, false)
-		n.announceFailure(attempt, e.Lesson)
+		n.announceFailure(attempt, e)
 	default:
 		n.setBack(attempt, e)
 	}
@@ -173,34 +177,16 @@ func (n *Node) setBack(attempt *job, ended Attempted) {
 	}
 }
 
-func (n *Node) announceProof(attempt *job, found Attempted) *crdt.Record {
-	g := attempt.goal
-	proof := crdt.Candidate{
-		Subject:     attempt.Goal,
-		Source:      found.Source,
-		Certificate: found.Certificate,
-		Epoch:       attempt.Epoch,
-		Agent:       n.config.Agent,
-		Lane:        clipTo(cmp.Or(found.Engine, attempt.Lane), crdt.MaxNameBytes),
-		Spent:       found.Spent,
-		Late:        attempt.fenced,
+func (n *Node) announceFailure(attempt *job, ended Attempted) {
+	failure := crdt.Failure{
+		Subject: attempt.Goal, Lane: attempt.Lane, Budget: attempt.Budget,
+		Lesson: clip(ended.Lesson), Header: attempt.header, Wants: n.wanted(attempt, ended.Wants),
 	}
-	if attempt.pass && !attempt.fenced {
-		n.notifyFrom(attempt.Lane, NoticeAttempt, g.Task, "")
-	}
-	record := n.publishAbout(g, proof, 0)
-	n.rule(candidate{Record: record, Body: proof}, crdt.Verdict{Context: attempt.context, Finding: crdt.Proved})
-	if !attempt.fenced && !g.lease.strict { // a strict goal is proved when its receipt comes
-		n.notifyFrom(attempt.Lane, NoticeProved, g.Task, "")
-	}
-	return record
-}
-
-func (n *Node) announceFailure(attempt *job, lesson string) {
-	lesson = clip(lesson)
-	failure := crdt.Failure{Subject: attempt.Goal, Lane: attempt.Lane, Budget: attempt.Budget, Lesson: lesson, Header: attempt.header}
 	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
-	n.tellNoProof(attempt, lesson)
+	told := len(n.out.Notices)
+	if n.announceSketch(attempt, ended); len(n.out.Notices) == told { // a goal that is split has not failed
+		n.tellNoProof(attempt, failure.Lesson)
+	}
 }
 
 // tellNoProof calls a goal failed only when no other lane of ours will try it.

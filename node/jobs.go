@@ -62,6 +62,7 @@ func (n *Node) start(g *goal, started *job) *job {
 	n.jobs.lastID++
 	started.ID, started.Goal, started.goal = n.jobs.lastID, g.Subject, g
 	started.context, started.header = g.Context, g.Header
+	started.Ancestry = g.ancestry()
 	n.jobs.running = append(n.jobs.running, started)
 	*n.jobs.counter(started)++
 	n.out.Start = append(n.out.Start, started.Job)

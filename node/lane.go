@@ -15,6 +15,9 @@ type Lane struct {
 	Passes []time.Duration
 	// Concurrency is how many attempts a model lane makes at once.
 	Concurrency int
+	// Splits lets the lane answer with a sketch. Tactics do not: they have searched
+	// the parts already, and to search each again would multiply the budget.
+	Splits bool
 	// OwnGoalsOnly keeps the lane off goals whose statement a peer wrote.
 	OwnGoalsOnly bool
 
@@ -28,6 +31,9 @@ type Lane struct {
 	ClaimLimit time.Duration
 }
 
+// Tactics is the name of the tactic lane.
+const Tactics = "tactics"
+
 // TacticLane returns the lane of Lean's own tactics, whose attempts are short.
 func TacticLane(budget time.Duration) Lane {
 	const (
@@ -40,7 +46,7 @@ func TacticLane(budget time.Duration) Lane {
 		passes = append(passes, pass)
 	}
 	return Lane{
-		Name:       "tactics",
+		Name:       Tactics,
 		Budget:     budget,
 		Passes:     passes,
 		Batch:      batch,
@@ -59,6 +65,7 @@ func ModelLane(name string, tier route.Tier, budget time.Duration, concurrency i
 		Tier:        tier,
 		Budget:      budget,
 		Concurrency: concurrency,
+		Splits:      true,
 		Batch:       1,
 		Settle:      2 * time.Second,
 		ClaimLife:   claimLife,

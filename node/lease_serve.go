@@ -114,6 +114,8 @@ func (n *Node) factsOf(g *goal) anchor.Goal {
 	switch {
 	case g.leader != nil:
 		facts.Done = "already proved"
+	case g.refutation != nil:
+		facts.Done = "refuted"
 	case n.proposed(g.Task):
 		facts.Done = "in an open pull request"
 	}

@@ -85,6 +85,8 @@ func (n *Node) endLease(attempt *job, outcome AttemptOutcome, proof *crdt.Record
 	case t == nil:
 	case proof != nil:
 		n.call(t, closing, anchor.Request{Op: anchor.Submit, Candidate: &proof.ID})
+	case outcome == Found:
+		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "refuted"})
 	case t.outlasted:
 		n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "ran out of time"})
 	case attempt.cancelled: // which says nothing of the goal

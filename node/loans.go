@@ -41,7 +41,7 @@ func (n *Node) roomToFetch() bool {
 		switch {
 		case trial == nil || !trial.pinned || trial.verdict.First:
 			return true
-		case g == nil && trial.verdict.EverProved, g.ledBy(l.offer.Record):
+		case g == nil && trial.verdict.EverProved, g.restsOn(l.offer.Record):
 			return false
 		case g != nil && g.awaits(l.offer):
 			if trial.fetched {

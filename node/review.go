@@ -34,6 +34,7 @@ const (
 // return free if theirs does not. The first that applies counts.
 var holdRules = []func(*Node, *goal) (hold, crdt.Time){
 	(*Node).holdIfSettled,
+	(*Node).holdIfDivided,
 	(*Node).holdIfExhausted,
 	(*Node).holdIfResting,
 	(*Node).holdIfClaimed,
@@ -91,7 +92,7 @@ func (n *Node) review(g *goal) {
 		if g.batch != nil && g.batch.lane != g.route.lane {
 			n.abandon(g)
 		}
-	case blocked, unselected, solved, refuted, divided, peerClaimed, deferred, unleased:
+	case blocked, unselected, solved, refuted, peerClaimed, deferred, unleased:
 		n.abandon(g)
 	case unserved:
 		if g.attempt == nil { // one that is under way may yet get its answer
@@ -104,6 +105,7 @@ func (n *Node) review(g *goal) {
 		}
 	}
 	g.recount()
+	n.markStale(g.parent)
 }
 
 func (n *Node) holdOn(g *goal) hold {
@@ -120,7 +122,9 @@ func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
 	switch {
 	case g.leader != nil:
 		return solved, never
-	case g.Blocker != "" || g.Unfillable != "":
+	case g.refutation != nil:
+		return refuted, never
+	case n.blocked(g):
 		return blocked, never
 	case g.Unselected:
 		return unselected, never
@@ -141,7 +145,7 @@ func (n *Node) holdIfResting(g *goal) (hold, crdt.Time) {
 }
 
 func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
-	for offer := range n.contenders(g) {
+	for offer := range n.undecided(g) {
 		trial := n.trials.of(offer)
 		if trial.finding(g).Rejected() || trial.rest.exhausted() {
 			continue

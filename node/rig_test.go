@@ -31,7 +31,7 @@ type rig struct {
 }
 
 // patientLane has claims that last, so that tests need not renew them.
-var patientLane = node.Lane{Name: "test", Budget: time.Minute, Batch: 1, ClaimLife: 10 * time.Minute, ClaimLimit: time.Hour}
+var patientLane = node.Lane{Name: "test", Budget: time.Minute, Splits: true, Batch: 1, ClaimLife: 10 * time.Minute, ClaimLimit: time.Hour}
 
 func newRig(t *testing.T, adjust ...func(*node.Config)) *rig {
 	r := &rig{

@@ -40,7 +40,7 @@ type prospects struct {
 
 // eligible holds the hard conditions, which no estimate outweighs.
 func (g *goal) eligible(l *lane) bool {
-	return !(l.OwnGoalsOnly && g.Depth > 0) && !slices.Contains(g.route.unsuited, l)
+	return !(l.OwnGoalsOnly && g.parent != nil) && !slices.Contains(g.route.unsuited, l)
 }
 
 // heeds reports whether a record may bear on what we choose.
@@ -52,8 +52,8 @@ func (n *Node) heeds(record *crdt.Record) bool {
 // that had begun before a peer's failure is no repeat of it, and goes on.
 func (n *Node) failuresAt(g *goal) (failures []crdt.Entry[crdt.Failure]) {
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		overtaken := g.attempt != nil && g.batch != nil && g.batch.takenAt < failure.Time && failure.Author != n.self.key
-		if failure.Body.Subject == g.Subject && failure.Body.Header == g.Header && n.heeds(failure.Record) && !overtaken {
+		beganFirst := g.attempt != nil && g.batch != nil && g.batch.takenAt < failure.Time && failure.Author != n.self.key
+		if failure.Body.Subject == g.Subject && failure.Body.Header == g.Header && n.heeds(failure.Record) && !beganFirst && !n.overtaken(g, failure) {
 			failures = append(failures, failure)
 		}
 	}

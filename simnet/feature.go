@@ -40,6 +40,8 @@ type feature struct {
 	// stepped sees each step once its write is on disk, and before its jobs
 	// start. It answers effects with machine.after, and reports with world.violate.
 	stepped func(*world, *machine, []node.Event, *node.Effects)
+	// answer may replace the answer to a job that has just ended.
+	answer func(*world, *job, node.Event) node.Event
 	// stopped runs when a node's process has ended, however it did.
 	stopped func(*world, *machine)
 	// calm ends the feature's faults.

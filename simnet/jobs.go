@@ -47,7 +47,7 @@ func (m *machine) launch(order node.Job) {
 		j.left, j.holder = m.askHolders(order)
 	case node.Judge:
 		j.left = profile.Judge
-	case node.Place:
+	case node.Place, node.Assemble:
 		j.left = profile.Place
 	}
 	m.jobs = append(m.jobs, j)
@@ -170,6 +170,11 @@ func (j *job) finish() {
 		answer = j.checked(j.Certificate, crdt.Certified, m.w.scenario.Profile.Judge)
 	case node.Place:
 		answer = j.checked(j.Source, crdt.Proved, m.w.scenario.Profile.Place)
+	}
+	for _, f := range m.w.features {
+		if f.answer != nil {
+			answer = f.answer(m.w, j, answer)
+		}
 	}
 	m.step(answer)
 }

@@ -28,7 +28,7 @@ func ModelProfile() Profile {
 		Name: "model", Success: 0.54, Median: 109 * time.Second, P90: 1906 * time.Second,
 		Judge: 20 * time.Millisecond, Place: 2 * time.Second, GoalsPerFile: 1,
 		Lane: node.Lane{
-			Name: "model", Budget: budget, Batch: 1,
+			Name: "model", Budget: budget, Splits: true, Batch: 1,
 			Settle: 2 * time.Second, ClaimLife: 5 * time.Minute, ClaimLimit: 2 * budget,
 		},
 	}

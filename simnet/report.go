@@ -36,8 +36,13 @@ func Table(results []*Result) [][]string {
 	row("    overlapping", func(r *Result) string { return percent(ratio(r.Effort.Overlap, r.Effort.Total())) })
 	row("    after a proof", func(r *Result) string { return percent(ratio(r.Effort.AfterProof, r.Effort.Total())) })
 	row("    after a failure", func(r *Result) string { return percent(ratio(r.Effort.AfterFailure, r.Effort.Total())) })
+	row("passes that missed", func(r *Result) string { return percent(ratio(r.Effort.Passes, r.Effort.Total())) })
 	row("lost with a machine", func(r *Result) string { return percent(ratio(r.Effort.Lost, r.Effort.Total())) })
 	row("duplicated, whole run", func(r *Result) string { return percent(r.Whole.DuplicateRatio()) })
+	if results[0].Spending != (Spending{}) {
+		row("calls to models", func(r *Result) string { return fmt.Sprint(r.Spending.Calls) })
+		row("their cost", func(r *Result) string { return plot.Number(r.Spending.Cost) })
+	}
 	row("busiest node, kB/s in", func(r *Result) string { return plot.Number(r.BytesIn / 1000) })
 	row("busiest node, kB/s out", func(r *Result) string { return plot.Number(r.BytesOut / 1000) })
 	row("violations", func(r *Result) string { return fmt.Sprint(len(r.Violations)) })
@@ -118,7 +123,7 @@ func effortChart(results []*Result) plot.Figure {
 	var bars []plot.Bar
 	for _, r := range results {
 		bar, e := plot.Bar{Name: string(r.Policy)}, r.Effort
-		for _, value := range []float64{e.Needed, e.Lost, e.Overlap, e.AfterProof, e.AfterFailure} {
+		for _, value := range []float64{e.Needed + e.Passes, e.Lost, e.Overlap, e.AfterProof, e.AfterFailure} {
 			bar.Values = append(bar.Values, 100*ratio(value, e.Total()))
 		}
 		bars = append(bars, bar)
@@ -152,7 +157,7 @@ func timeline(r *Result) plot.Figure {
 			key = legend[3]
 		case span.Ending == Proved:
 			key = legend[0]
-		case span.Ending == Failed:
+		case span.Ending == Failed || span.Ending == Missed:
 			key = legend[1]
 		}
 		stretches[i] = plot.Stretch{

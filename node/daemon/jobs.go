@@ -3,14 +3,12 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"time"
 
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/goallock"
-	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 )
 
 // jobs is the slow work under way for the node.
@@ -46,16 +44,10 @@ func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
 
 // work does a job, and returns its answer.
 func (d *Daemon) work(ctx context.Context, job node.Job) input {
-	switch job.Kind {
-	case node.Attempt:
+	if job.Kind == node.Attempt {
 		return d.attempt(ctx, job)
-	case node.Fetch:
-		return d.fetch(ctx, job)
-	case node.Judge:
-		return d.check(ctx, job, job.Certificate, d.pool.Judge)
-	default:
-		return d.check(ctx, job, job.Source, d.pool.Place)
 	}
+	return d.examine(ctx, job)
 }
 
 func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
@@ -65,47 +57,29 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	}
 	defer release()
 
-	result, err := d.pool.Attempt(ctx, job.Goal, job.Budget)
-	ended := node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU}
-	switch {
-	case err != nil:
-		ended.Outcome, ended.Lesson = node.Outage, err.Error()
-	case max(len(result.Source), len(result.Certificate)) > crdt.MaxBlobBytes:
-		ended.Lesson = fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
-	case len(result.Source) > 0:
-		ended.Outcome, ended.Source, ended.Certificate = node.Found, crdt.Sum(result.Source), crdt.Sum(result.Certificate)
-		return input{event: ended, blobs: [][]byte{result.Source, result.Certificate}}
+	result, engine, err := d.runLane(ctx, job)
+	ended := node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU, Reach: result.Reach, Engine: engine}
+	if err == nil {
+		return withResult(ended, result)
+	}
+	ended.Outcome, ended.Lesson = node.Outage, err.Error()
+	if fault, ok := errors.AsType[*route.Error](err); ok {
+		ended.Fault, ended.RetryAfter = fault.Fault, fault.RetryAfter
+	} else if errors.Is(err, route.ErrUnsuited) {
+		ended.Outcome = node.Unsuited
 	}
 	return input{event: ended}
 }
 
-func (d *Daemon) fetch(ctx context.Context, job node.Job) input {
-	var blobs [][]byte
-	fetched := node.Fetched{Job: job.ID, OK: true}
-	for _, hash := range []crdt.Hash{job.Source, job.Certificate} {
-		blob, err := d.store.Blob(hash)
-		if err != nil {
-			if blob, err = d.mesh.fetch(ctx, hash, job.Holders); err != nil {
-				return input{event: node.Fetched{Job: job.ID}}
-			}
-			blobs = append(blobs, blob)
-		}
-		fetched.Bytes += len(blob)
+// runLane also returns the engine to credit, if that is not the lane itself.
+func (d *Daemon) runLane(ctx context.Context, job node.Job) (result pool.Result, engine string, err error) {
+	hole, err := d.hole(ctx, job)
+	switch {
+	case err != nil:
+		return result, "", err
+	case job.Lane != node.Tactics:
+		return d.models.attempt(ctx, job, hole)
 	}
-	return input{event: fetched, blobs: blobs}
-}
-
-type checker func(ctx context.Context, goal crdt.Subject, blob []byte) (verify.Verdict, error)
-
-func (d *Daemon) check(ctx context.Context, job node.Job, hash crdt.Hash, run checker) input {
-	started := time.Now()
-	var verdict verify.Verdict
-	blob, err := d.store.Blob(hash)
-	if err == nil {
-		verdict, err = run(ctx, job.Goal, blob)
-	}
-	if err != nil {
-		verdict = verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}
-	}
-	return input{event: node.Checked{Job: job.ID, Verdict: verdict, Spent: time.Since(started)}}
+	result, err = hole.Search(ctx, job.Budget)
+	return result, "", err
 }
