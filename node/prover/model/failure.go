@@ -22,11 +22,11 @@ func faultOf(err error) route.Fault {
 }
 
 // tooLong is how servers and programs say that a prompt does not fit.
-var tooLong = regexp.MustCompile(`(?i)context[ _](length|window|size)|prompt is too long|input token count|too many tokens|max_(completion_)?tokens.{0,40}(too large|less than)`)
+var tooLong = regexp.MustCompile(`(?i)context (length|window|size)|context_length_exceeded|prompt is too long|input token count|too many tokens|max_(completion_)?tokens.{0,40}(too large|less than)`)
 
 // status matches an HTTP status only where a word announces it, for a proof may hold any number.
 func status(codes string) string {
-	return `(?:error|status|code|http)\W{1,4}(?:` + codes + `)\b|`
+	return `(?:error:|status|code|http)\W{1,4}(?:` + codes + `)\b|`
 }
 
 // symptoms are the errors that the programs print. Each is a phrase that no Lean source would hold.

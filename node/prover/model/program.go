@@ -147,7 +147,10 @@ func (p *program) ask(ctx context.Context, prompt string, _ int) (reply, error) 
 	if said == nil {
 		said = &reply{text: string(output.Stdout)}
 	}
-	if complaint == "" && (err != nil || strings.TrimSpace(said.text) == "" && !said.cutShort) {
+	if said.cutShort && complaint == "" {
+		return *said, nil // whatever its exit status
+	}
+	if complaint == "" && (err != nil || strings.TrimSpace(said.text) == "") {
 		complaint = strings.TrimSpace(lastWords(output.Stderr) + " " + lastWords([]byte(said.text)))
 	}
 	if complaint == "" && err == nil {

@@ -1,14 +1,12 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -21,9 +19,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/prover/route"
 )
-
-// maxResponse bounds what is read from a server.
-const maxResponse = 8 << 20
 
 // server is a model behind OpenAI's chat API. It is given no tools.
 type server struct {
@@ -38,11 +33,7 @@ func newServer(spec Spec, host Host) (*server, secrets, error) {
 	key, err := spec.key(host)
 	config := openai.DefaultConfig(key)
 	config.BaseURL = spec.URL.String()
-	config.HTTPClient = wholeReader{&http.Client{
-		// With neither the environment's proxy nor redirects, the key reaches one server.
-		Transport:     &http.Transport{Proxy: http.ProxyURL(spec.Proxy), ForceAttemptHTTP2: true, IdleConnTimeout: 2 * time.Second},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	config.HTTPClient = newWire(spec.Proxy)
 	return &server{spec: spec, client: openai.NewClientWithConfig(config)}, secrets{}.with(key), err
 }
 
@@ -108,10 +99,10 @@ func neverConnected(err error) bool {
 
 // refusalIn returns the status and the words with which a server said no, if it did.
 func refusalIn(err error) (code int, words string) {
-	if refusal, ok := errors.AsType[*openai.APIError](err); ok {
-		return refusal.HTTPStatusCode, refusal.Message
-	} else if refusal, ok := errors.AsType[*openai.RequestError](err); ok {
+	if refusal, ok := errors.AsType[*openai.RequestError](err); ok { // one that is not in OpenAI's form
 		return refusal.HTTPStatusCode, string(refusal.Body)
+	} else if refusal, ok := errors.AsType[*openai.APIError](err); ok {
+		return refusal.HTTPStatusCode, refusal.Message
 	}
 	return 0, ""
 }
@@ -127,7 +118,7 @@ func (s *server) classify(err error, header http.Header) error {
 		return failure(route.Transport, "cannot reach the server: %w", err)
 	case code == 0 && notJSON:
 		return failure(route.Environment, "%s does not answer in JSON; check url=, which usually ends in /v1", s.spec.URL)
-	case untrusted || errors.Is(err, openai.ErrChatCompletionInvalidModel) || errors.Is(err, openai.ErrReasoningEffortUnsupported):
+	case untrusted || errors.Is(err, errRedirected) || errors.Is(err, openai.ErrChatCompletionInvalidModel) || errors.Is(err, openai.ErrReasoningEffortUnsupported):
 		failed.Err = err
 	case code == 0:
 		return failure(route.Unknown, "the call broke off: %w", err)
@@ -139,8 +130,6 @@ func (s *server) classify(err error, header http.Header) error {
 		failed.Fault = route.Unknown // the model may still be at work behind the gateway
 	case code >= http.StatusInternalServerError:
 		failed.Fault = route.Transport
-	case code < http.StatusBadRequest:
-		failed.Err = fmt.Errorf("%s redirects to %s, which is not followed; if you trust that address, write it in url=", s.spec.URL, header.Get("Location"))
 	}
 	return failed
 }
@@ -174,32 +163,4 @@ func (s *server) check(ctx context.Context) (string, error) {
 		names = append(names, model.ID)
 	}
 	return "", fmt.Errorf("%s does not list %s; it lists %s", s.spec.URL, s.spec.Model, cmp.Or(strings.Join(names[:min(len(names), shown)], ", "), "none"))
-}
-
-// wholeReader bounds a response, and gives its real status to an error that a
-// gateway sent under 200.
-type wholeReader struct{ client *http.Client }
-
-func (w wholeReader) Do(request *http.Request) (*http.Response, error) {
-	response, err := w.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponse))
-	if err != nil {
-		return nil, err
-	}
-	var hidden openai.ErrorResponse
-	if response.StatusCode == http.StatusOK {
-		if _ = json.Unmarshal(body, &hidden); hidden.Error != nil { // its words are read again later
-			code, _ := hidden.Error.Code.(int)
-			if response.StatusCode = code; code < http.StatusBadRequest {
-				response.StatusCode = http.StatusBadGateway
-			}
-		}
-	}
-	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body))
-	return &whole, nil
 }

@@ -119,7 +119,7 @@ func Parse(texts []string) ([]Spec, error) {
 func parseSpec(text string) (Spec, error) {
 	shell := shellwords.NewParser()
 	shell.ParseEnv, shell.ParseBacktick = false, false
-	words, err := shell.Parse(text)
+	words, err := shell.Parse(strings.ReplaceAll(text, "\u00a0", " ")) // as pasted from a page
 	if err != nil || len(words) == 0 || shell.Position >= 0 {
 		return Spec{}, errors.New("it has an unclosed quote, or one of ; & | < > ( ) outside quotes; no shell reads it, so put a pipeline in a script")
 	}

@@ -37,9 +37,11 @@ func Proofs(reply string, at Place) []string {
 	return proofs
 }
 
+var noProof = regexp.MustCompile(`^[\s\pZ\x{85}]*(exact )?(sorry|admit|\?proof)?$`)
+
 func (s site) proofs(snippets []string) (found []string) {
 	for _, snippet := range snippets {
-		if proof := s.tactics(snippet); proof != "" && !slices.Contains(found, proof) {
+		if proof := s.tactics(snippet); !noProof.MatchString(proof) && !slices.Contains(found, proof) {
 			if found = append(found, proof); len(found) == MaxProofs {
 				break
 			}
@@ -77,13 +79,11 @@ func splitReasoning(reply string) (reasoning, conclusion string) {
 
 // snippets returns the parts of a text that may be Lean, likeliest first.
 func snippets(text string, nesting int) []string {
-	if arguments, isCall := toolCall(text); isCall {
-		return snippetsOfCall(arguments, nesting)
-	}
+	text, arguments := cutToolCall(text)
 	if found := fenced(text); len(found) > 0 {
-		return found
+		return append(found, snippetsOfCall(arguments, nesting)...)
 	}
-	return unfenced(text)
+	return append(snippetsOfCall(arguments, nesting), unfenced(text)...)
 }
 
 var (
@@ -92,17 +92,19 @@ var (
 	notProofs = regexp.MustCompile(`(?i)^(id|type|name|tool|function|description|old_?str(ing)?|.*path|file_?(name)?)$`)
 )
 
-// toolCall returns the texts in a call that the model wrote as JSON, outside any Lean fence.
-func toolCall(text string) (arguments []string, ok bool) {
+// cutToolCall takes out a call that the model wrote as JSON, and returns the texts in it.
+func cutToolCall(text string) (rest string, arguments []string) {
 	at := toolCallOpens.FindStringSubmatchIndex(text)
-	if at == nil || strings.Contains(text, "\n```lean") || strings.HasPrefix(text, "```lean") {
-		return nil, false
+	if at == nil {
+		return text, nil
 	}
 	var call any
-	if json.NewDecoder(strings.NewReader(text[at[2]:])).Decode(&call) != nil {
-		return nil, false
+	decoder := json.NewDecoder(strings.NewReader(text[at[2]:]))
+	if decoder.Decode(&call) != nil {
+		return text, nil
 	}
-	return textsIn(call, "", nil), true
+	after := strings.TrimPrefix(strings.TrimSpace(text[at[2]+int(decoder.InputOffset()):]), "```")
+	return text[:at[0]] + "\n" + after, textsIn(call, "", nil)
 }
 
 func textsIn(value any, field string, texts []string) []string {
@@ -152,10 +154,12 @@ func fenced(text string) []string {
 		if !strings.HasPrefix(language, "lean") && inlineFence.MatchString(text[opens[2]:]) {
 			language, rest = "", text[opens[2]:]
 		}
-		blocks := []string{rest[:max(0, strings.LastIndexByte(strings.TrimRight(rest, " \n"), '\n'))], rest}
-		if text = ""; fence.MatchString(rest) {
-			closes := fence.FindStringSubmatchIndex(rest)
+		var blocks []string
+		if closes := fence.FindStringSubmatchIndex(rest); closes != nil {
 			blocks, text = []string{rest[:closes[0]]}, rest[closes[2]:]
+		} else {
+			lastLine := strings.LastIndexByte(strings.TrimRight(rest, " \n"), '\n')
+			blocks, text = []string{rest[:max(0, lastLine)], rest}, ""
 		}
 		switch {
 		case strings.HasPrefix(language, "lean"):
