@@ -31,9 +31,11 @@ type Glance struct {
 	Checks  int           `json:"checks"`
 	Reading bool          `json:"reading"`
 	// Reasons leave out those of the donor's caps, which the driver knows better.
-	Reasons []string `json:"reasons"`
-	Members int      `json:"members"`
-	Anchor  bool     `json:"anchor"` // this node is one
+	Reasons []string     `json:"reasons"`
+	Lanes   []LaneStatus `json:"lanes"`
+	Key     crdt.Key     `json:"key"`
+	Members int          `json:"members"`
+	Anchor  bool         `json:"anchor"` // this node is one
 }
 
 // Glance describes the node as of its last step.
@@ -42,7 +44,7 @@ func (n *Node) Glance() Glance {
 	reasons := slices.DeleteFunc(status.Reasons, func(reason string) bool { return slices.Contains(n.limits.reasons, reason) })
 	return Glance{
 		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Reading: status.Reading,
-		Reasons: head(reasons, longestTable), Members: len(status.Members), Anchor: n.config.Leasing.Serving,
+		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: len(status.Members), Anchor: n.config.Leasing.Serving,
 	}
 }
 
@@ -63,16 +65,25 @@ type GoalQuery struct {
 
 // GoalPage is goals in the order of their files, which keeps a live list still.
 type GoalPage struct {
-	Goals  []Listing     `json:"goals"`
-	Page   int           `json:"page"`
-	Size   int           `json:"size"`
-	Total  int           `json:"total"`  // over all pages
+	Goals []Listing `json:"goals"`
+	Paging
 	States map[State]int `json:"states"` // of all that match the search
 }
 
-// Browse returns a page of goals.
+// Paging places a page among others.
+type Paging struct {
+	Page  int `json:"page"`
+	Size  int `json:"size"`
+	Total int `json:"total"` // items, over all pages
+}
+
+func paging(wanted, size, total int) Paging {
+	return Paging{Page: max(min(wanted, (total-1)/size), 0), Size: size, Total: total}
+}
+
+// Browse returns a page of goals. Like the status, it leaves out the parts of those that are split.
 func (n *Node) Browse(query GoalQuery) GoalPage {
-	page := GoalPage{Goals: []Listing{}, Size: PageSize, States: map[State]int{}}
+	page := GoalPage{Goals: []Listing{}, States: map[State]int{}}
 	search := newSearch(query.Search)
 	wanted := func(state State) bool {
 		page.States[state]++
@@ -80,7 +91,7 @@ func (n *Node) Browse(query GoalQuery) GoalPage {
 	}
 	var goals []*goal
 	for _, g := range n.goals.byTask {
-		if search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
+		if g.parent == nil && search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
 			goals = append(goals, g)
 		}
 	}
@@ -93,8 +104,7 @@ func (n *Node) Browse(query GoalQuery) GoalPage {
 	slices.SortFunc(goals, bySource)
 	slices.Sort(merged)
 
-	page.Total = len(goals) + len(merged)
-	page.Page = max(min(query.Page, (page.Total-1)/PageSize), 0)
+	page.Paging = paging(query.Page, PageSize, len(goals)+len(merged))
 	for at := page.Page * PageSize; at < page.Total && len(page.Goals) < PageSize; at++ {
 		if at < len(goals) {
 			page.Goals = append(page.Goals, n.excerptOf(goals[at]))

@@ -34,7 +34,7 @@ func (j *journal) add(notice node.Notice) {
 		j.counts = map[node.NoticeKind]int{}
 	}
 	j.counts[notice.Event]++
-	if notice.Event != node.NoticeAttempt { // its outcome follows
+	if notice.Event != node.NoticeAttempt && notice.Event != node.NoticeRouted { // an outcome follows
 		j.latest = slices.Insert(j.latest[:min(len(j.latest), journalLength-1)], 0, journalEntry{time.Now(), notice})
 	}
 }

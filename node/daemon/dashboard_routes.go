@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/donor"
+	"github.com/qedmesh/qedmesh/node/fault"
 )
 
 // routes are all that the dashboard's token allows, which is far less than the control socket does.
@@ -18,6 +20,8 @@ func (s *dashboardService) routes() http.Handler {
 	serve(mux, "overview", s.overview)
 	serve(mux, "history", s.plots.series)
 	serve(mux, "goals", browse(s.d, (*node.Node).Browse))
+	serve(mux, "goal", s.goal)
+	serve(mux, "graph", browse(s.d, (*node.Node).Graph))
 	serve(mux, "peers", browse(s.d, func(n *node.Node, _ api.None) node.Roll { return n.Roll() }))
 	serve(mux, "leases", browse(s.d, func(n *node.Node, _ api.None) node.Holdings { return n.Holdings() }))
 	serve(mux, "credit", browse(s.d, func(n *node.Node, _ api.None) node.Credits { return n.Credits() }))
@@ -62,6 +66,33 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 		return view, nil
 	}
 	view.Mesh = d.mesh.status()
+	return view, err
+}
+
+// longestStory bounds a goal's events, to which any peer can add.
+const longestStory = 200
+
+// goalView is a story, with the goal's place among the others.
+type goalView struct {
+	Story
+	Omitted int        `json:"omitted"` // events, the earliest
+	Around  node.Group `json:"around"`
+}
+
+// goal differs from `show` in not reading the project again.
+func (s *dashboardService) goal(ctx context.Context, task crdt.Task) (goalView, error) {
+	view, err := peek(ctx, s.d, func(n *node.Node) goalView {
+		told, _ := n.Story(task)
+		return goalView{Story: Story{Story: told}, Around: n.Around(task)}
+	})
+	if err != nil {
+		return goalView{}, err
+	} else if view.ID == "" {
+		return goalView{}, fault.Usagef("the project has no goal %q; its hole may have been filled, or its theorem renamed", task)
+	}
+	view.Omitted = max(len(view.Events)-longestStory, 0)
+	view.Events = view.Events[view.Omitted:]
+	view.Story, err = s.d.withTexts(view.Story.Story)
 	return view, err
 }
 

@@ -69,6 +69,11 @@ func collectStatus(out exposition, status node.Status) {
 	out.gauge("verification_debt_seconds", "Checking that is owed, weighted by risk.", status.Debt)
 	out.counter("attempt_seconds_total", "CPU time spent on attempts.", status.Attempts.Seconds())
 	out.counter("duplicated_seconds_total", "The part of it spent on goals that a peer took or proved meanwhile.", status.Duplicated.Seconds())
+	for _, lane := range status.Lanes {
+		out.counter("lane_attempts_total", "Attempts that ran their course, by lane.", float64(lane.Attempts), "lane", lane.Name)
+		out.counter("lane_proofs_total", "Proofs found, by lane.", float64(lane.Proofs), "lane", lane.Name)
+		out.counter("lane_faults_total", "Attempts that broke down, by lane.", float64(lane.Faults), "lane", lane.Name)
+	}
 	if status.Outbox != nil {
 		out.gauge("pull_requests_unreviewed", "This node's pull requests that await review.", float64(status.Outbox.Unreviewed))
 	}

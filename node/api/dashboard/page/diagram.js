@@ -27,7 +27,7 @@ export function diagram(group, focus) {
         style: `left:${x}px;top:${y}px;width:${WIDTH}px;height:${HEIGHT}px`,
       },
       h("span.goal", goal.id.slice(goal.id.indexOf(":") + 1)),
-      h("small", capital(goal.state), goal.part && " · sub-goal"),
+      h("small", capital(goal.state), goal.part && " · part of a split"),
     );
   });
   const sheet = h("div.sheet", { style: `width:${width}px;height:${height}px` }, svg("svg", { width, height, "aria-hidden": "true" }, arrows), links);

@@ -23,9 +23,9 @@ function roundUp(value) {
  * Draws lines, each {state, of} with a colour's name and a function of a point. Say puts a point
  * in words, as [figure, remark]. The axis runs from floor to at least ceiling.
  */
-export function plot({ title, about, series: { points, step }, lines, say, label, floor = 0, ceiling = 1, limit, missing = "Nothing yet." }) {
+export function plot({ title, about, series: { points, step }, lines, say, label, floor = 0, ceiling = 1, limit }) {
   const frame = (...content) => h("figure.card.plot", h("h2", title), content, h("figcaption", about));
-  if (!points.length) return frame(h("div.missing", missing));
+  if (!points.length) return frame(h("div.missing", "Nothing yet."));
 
   const [first, last] = [points[0], points.at(-1)];
   const top = roundUp(Math.max(ceiling, limit ?? 0, ...points.flatMap((p) => lines.map((line) => line.of(p)))));

@@ -3,8 +3,8 @@
 import { diagram } from "../diagram.js";
 import { h } from "../dom.js";
 import { capital, duration, moment } from "../format.js";
-import { call } from "../node.js";
-import { STATES, badge, card, goalName, lean, omitted, prose, who } from "../parts.js";
+import { call, redraw } from "../node.js";
+import { STATES, badge, card, goalLink, goalName, lean, omitted, prose, who } from "../parts.js";
 
 export const title = "Goal";
 
@@ -16,11 +16,13 @@ const DEEDS = {
   failed: ["open", "found no proof"],
   proved: ["proved", "offered a proof"],
   refuted: ["refuted", "offered a refutation"],
-  decomposed: ["blocked", "split it into sub-goals"],
+  split: ["blocked", "split it into parts"],
   submitted: ["submitted", "opened a pull request"],
   verified: ["proved", "accepted it"],
   rejected: ["refuted", "rejected it"],
 };
+
+const NEXT_STEP = "`qedmesh apply` writes it into your files, and `qedmesh submit` opens a pull request.";
 
 const ACCEPTED_HERE = ["certified", "proved", "submitted", "refuted"];
 
@@ -34,11 +36,13 @@ export function draw(goal, node) {
     h(
       "div.heading",
       h("h1.goal", goalName(goal.id)),
-      h("p", badge(goal.state), " ", goal.reason ? prose(`${capital(goal.reason)}.`) : STATES[goal.state]),
+      h("p", badge(goal.state), " ", goal.reason ? prose(`${capital(goal.reason)}.`) : STATES[goal.state], goal.parent && [" It is a part of ", goalLink(goal.parent), "."]),
     ),
     goal.statement && card("Statement", h("span.corner", `${goal.file}:${goal.line}`), lean(goal.statement)),
     goal.counterexample && card("Counterexample", lean(goal.counterexample)),
-    goal.source && source(goal),
+    goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && h("p.note", prose(NEXT_STEP))),
+    goal.refutation && source("Proof that it is false", goal.refutation),
+    goal.sketch && !goal.source && source("Sketch", goal.sketch, h("p.note", prose("Each `sorry` is a part, which is proved on its own."))),
     goal.around.goals.length > 1 && card("Prerequisites and dependants", diagram(goal.around, goal.id)),
     h(
       "div.columns.even",
@@ -51,18 +55,13 @@ export function draw(goal, node) {
 
 let copied; // the source that is on the clipboard
 
-function source({ state, source }) {
-  const onclick = async (event) => {
-    await navigator.clipboard.writeText(source);
-    copied = source;
-    event.target.textContent = "Copied";
+function source(title, text, note) {
+  const onclick = async () => {
+    await navigator.clipboard.writeText(text);
+    copied = text;
+    redraw();
   };
-  return card(
-    state === "refuted" ? "Refutation" : "Proof",
-    h("button.button.corner", { onclick }, copied === source ? "Copied" : "Copy"),
-    lean(source),
-    state === "proved" && h("p.note", prose("`qedmesh apply` writes it into your files, and `qedmesh submit` opens a pull request.")),
-  );
+  return card(title, h("button.button.corner", { onclick }, copied === text ? "Copied" : "Copy"), lean(text), note);
 }
 
 function deed({ time, record, author, agent, did, lane, spent_ns: spent, detail }, self) {

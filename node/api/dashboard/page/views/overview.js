@@ -94,7 +94,7 @@ function plots({ step, points: samples }, { machine }) {
       label: seconds,
       ceiling: 0.1,
     }),
-    plot({
+    points.some((p) => p.temperature) && plot({
       title: "Temperature",
       about: machine.max_temp ? "The CPU's. Work slows near the dashed line, and stops at it." : "The CPU's. No cap is set on it.",
       series: { step, points: points.filter((p) => p.temperature) },
@@ -104,7 +104,6 @@ function plots({ step, points: samples }, { machine }) {
       floor: 20,
       ceiling: 100,
       limit: machine.max_temp,
-      missing: machine.temperature === null ? "This machine has no thermometer that can be read." : undefined,
     }),
   ];
 }
@@ -117,6 +116,11 @@ const EVENTS = {
   refuted: ["refuted", (goal) => ["Refuted ", goal]],
   failed: ["open", (goal) => ["No proof found for ", goal]],
   fenced: ["open", (goal) => ["Stopped work on ", goal]],
+  escalated: ["open", (goal) => ["Passed ", goal, " on to another prover"]],
+  split: ["blocked", (goal) => ["Split ", goal, " into parts"]],
+  voided: ["open", (goal) => ["Gave up a split of ", goal]],
+  waiting: ["blocked", (goal) => ["Waiting for a lease on ", goal]],
+  disputed: ["refuted", (goal) => ["Verifiers disagree about ", goal]],
   merged: ["merged", (goal) => ["Upstream merged ", goal]],
   joined: ["claimed", (_, agent) => [agent, " joined"]],
   left: ["open", (_, agent) => [agent, " left"]],
@@ -144,6 +148,7 @@ function machine({ machine, used, used_per_proof: each }) {
     Energy: spent("joules", (joules) => `${number(joules / 3600)} Wh`),
     "Model tokens": spent("model_tokens", number),
     "Lean workers": number(machine.workers),
+    Temperature: machine.temperature === null ? "no sensor" : `${number(machine.temperature)} °C`,
     Battery: machine.battery !== null && `${percent(machine.battery)}, ${machine.unplugged ? "unplugged" : "plugged in"}`,
     Disk: machine.disk !== null && bytes(machine.disk),
     "Traffic today": machine.today > 0 && bytes(machine.today),
