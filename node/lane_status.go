@@ -19,7 +19,9 @@ type LaneStatus struct {
 	// Mean is the expected time of an attempt with the full budget.
 	Mean time.Duration `json:"mean_ns"`
 	// Resting says why the lane is out of service, and is empty if it is not.
+	// Fault is then the class of that reason.
 	Resting string `json:"resting,omitempty"`
+	Fault   string `json:"fault,omitempty"`
 }
 
 // Lanes describes the node's lanes, cheapest first.
@@ -29,6 +31,9 @@ func (n *Node) Lanes() []LaneStatus {
 		statuses[i] = LaneStatus{
 			Name: l.Name, Tier: l.Tier, Waiting: l.backlog() + l.unserved, Running: l.running,
 			Attempts: l.attempts, Proofs: l.proofs, Faults: l.faults, Mean: l.mean, Resting: n.whyResting(l),
+		}
+		if l.resting() {
+			statuses[i].Fault = l.outage.fault.String()
 		}
 	}
 	return statuses

@@ -17,6 +17,7 @@ type Result struct {
 	Scenario string      `json:"scenario"`
 	Seed     uint64      `json:"seed"`
 	Policy   node.Policy `json:"policy"`
+	Routing  Routing     `json:"routing"`
 	Nodes    int         `json:"nodes"`
 	Goals    int         `json:"goals"`
 	// Trace is a hash of every step of every node.
@@ -24,6 +25,8 @@ type Result struct {
 
 	Provable int `json:"provable"`
 	Proved   int `json:"proved"`
+	// MeanToProof is when the average proof was found.
+	MeanToProof float64 `json:"mean_to_proof_s"`
 	// Figures run until 90% of the provable goals had a proof.
 	Figures
 	// Whole is the effort of the whole run.
@@ -77,12 +80,15 @@ type Mark struct {
 func (w *world) result() *Result {
 	s, attempts := w.scenario, w.history()
 	r := &Result{
-		Scenario: s.Name, Seed: w.seed, Policy: s.Policy, Nodes: s.Nodes, Goals: len(w.pool.goals),
+		Scenario: s.Name, Seed: w.seed, Policy: s.Policy, Routing: s.Routing, Nodes: s.Nodes, Goals: len(w.pool.goals),
 		Trace:  hex.EncodeToString(w.trace.Sum(nil)),
 		Proofs: w.proofTimes(), Provable: w.pool.provable(), Figures: w.figures(), Whole: measure(attempts, w.now),
 		Stored: w.fullestDisk(), Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
 	}
 	r.Proved, r.Spending = len(r.Proofs), w.spending()
+	for _, at := range r.Proofs {
+		r.MeanToProof += at.Seconds() / float64(r.Proved)
+	}
 	r.BytesIn, r.BytesOut = w.busiestLine()
 	for _, rivals := range byGoal(attempts) {
 		best, _ := needed(rivals, w.now)

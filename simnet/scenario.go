@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,6 +92,9 @@ func (s *Scenario) validate() error {
 	}
 	if s.Policy != node.Rank && s.Policy != node.Shard && s.Policy != node.Mesh {
 		return fault.Usagef("the policy must be rank, shard or mesh, not %q", s.Policy)
+	}
+	if !slices.Contains(Routings, s.Routing) {
+		return fault.Usagef("the routing must be one of %s, not %q", strings.Join(routingNames(), ", "), s.Routing)
 	}
 	for _, l := range s.lines {
 		switch {

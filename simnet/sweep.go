@@ -62,11 +62,25 @@ func Compare(ctx context.Context, s *Scenario, seed uint64) ([]*Result, error) {
 	return results, group.Wait()
 }
 
-// Under returns the scenario with another policy. Its expectations were
-// written for its own policy, so they are left out for any other.
+// Under returns the scenario with another policy.
 func (s *Scenario) Under(policy node.Policy) *Scenario {
+	changed := s.variant(policy != s.Policy)
+	changed.Policy = policy
+	return changed
+}
+
+// Routed returns the scenario with another routing.
+func (s *Scenario) Routed(routing Routing) *Scenario {
+	changed := s.variant(routing != s.Routing)
+	changed.Routing = routing
+	return changed
+}
+
+// variant copies the scenario. Its expectations were written for its own
+// policies, so they are left out of a copy that is to differ.
+func (s *Scenario) variant(differs bool) *Scenario {
 	changed := *s
-	if changed.Policy = policy; policy != s.Policy {
+	if differs {
 		changed.lines = slices.DeleteFunc(slices.Clone(s.lines), func(l line) bool { return l.expect != nil })
 	}
 	return &changed

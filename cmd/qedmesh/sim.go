@@ -33,6 +33,7 @@ func simCommand() *cli.Command {
 			&cli.IntFlag{Name: "nodes", Usage: "simulate `N` nodes", DefaultText: "the scenario's, or 8"},
 			&cli.IntFlag{Name: "goals", Usage: "start with `N` goals", DefaultText: "the scenario's, or 100"},
 			&cli.StringFlag{Name: "policy", Usage: "choose goals by `POLICY`: rank, shard or mesh", DefaultText: "the scenario's, or mesh"},
+			&cli.StringFlag{Name: "routing", Usage: "pick among models by `POLICY`: static, cheap-first, strong-first, greedy or thompson", DefaultText: "the scenario's, or cheap-first"},
 			&cli.Uint64Flag{Name: "seed", Usage: "the `SEED` that decides all chance", Value: 1},
 			&cli.IntFlag{Name: "seeds", Usage: "sweep `N` seeds, from --seed on", DefaultText: "one run"},
 			toggle("compare", "run all three policies on the same goals"),
@@ -41,7 +42,7 @@ func simCommand() *cli.Command {
 			toggle("print", "print the scenario, and do not run it"),
 			toggle("list", "list the built-in scenarios"),
 		},
-		Subcommands: []*cli.Command{queuesCommand()},
+		Subcommands: []*cli.Command{queuesCommand(), simRoutingCommand()},
 		Action:      simulate,
 	}
 }
@@ -98,7 +99,8 @@ func scenarioSource(c *cli.Context) (func(uint64) (*simnet.Scenario, error), err
 		if err != nil {
 			return nil, err
 		}
-		scenario := drawn.Under(cmp.Or(node.Policy(c.String("policy")), drawn.Policy))
+		scenario := drawn.Under(cmp.Or(node.Policy(c.String("policy")), drawn.Policy)).
+			Routed(cmp.Or(simnet.Routing(c.String("routing")), drawn.Routing))
 		if c.IsSet("nodes") {
 			scenario.Nodes = c.Int("nodes")
 		}

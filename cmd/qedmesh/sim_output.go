@@ -27,6 +27,9 @@ func verdictOn(c *cli.Context, results []*simnet.Result) simVerdict {
 	failures := []simFailure{}
 	for _, r := range results {
 		replay := fmt.Sprintf("qedmesh sim %s --seed %d --policy %s", shellWord(r.Scenario), r.Seed, r.Policy)
+		if r.Spending != (simnet.Spending{}) {
+			replay += " --routing " + string(r.Routing)
+		}
 		for _, flag := range []string{"nodes", "goals"} {
 			if c.IsSet(flag) {
 				replay += fmt.Sprintf(" --%s %d", flag, c.Int(flag))
