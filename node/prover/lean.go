@@ -5,8 +5,6 @@ package prover
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 )
 
 // ErrBudget is what a Hole returns once the attempt's CPU time is spent.
@@ -15,30 +13,41 @@ var ErrBudget = errors.New("the budget ran out")
 // Hole is a goal held open in Lean. States are named by their paths, so a search
 // may visit them in any order, and a worker that was killed finds them again.
 type Hole interface {
-	// Describe says what the state at a path offers to work with.
-	Describe(ctx context.Context, at Path) (State, error)
-	// Try runs each tactic on the state at a path, and stops after the first
-	// that closes it.
-	Try(ctx context.Context, at Path, tactics []string) ([]Outcome, error)
+	// Ask puts a question about the state at a path, and decodes the reply into
+	// answer. If Lean cannot tell, answer stays as it was.
+	Ask(ctx context.Context, at Path, question string, answer any) error
+	// Try runs a tactic on the state at a path.
+	Try(ctx context.Context, at Path, trial Trial) (Outcome, error)
 	// Place elaborates a whole proof in the hole.
 	Place(ctx context.Context, source string) (Review, error)
 }
 
+// The questions that index the imports the first time that a process is asked
+// them. At the root that is part of reaching the hole.
+const (
+	AskState = "describe"
+	AskIndex = "index"
+)
+
 // Path leads from a hole to one of the states below it.
 type Path []Step
-
-func (p Path) key() string {
-	var key strings.Builder
-	for _, step := range p {
-		fmt.Fprintf(&key, "%s\x00%d\x00", step.Tactic, step.Subgoal)
-	}
-	return key.String()
-}
 
 // Step is a tactic, and which of the subgoals that it leaves to go on with.
 type Step struct {
 	Tactic  string `json:"tactic"`
 	Subgoal int    `json:"subgoal"`
+}
+
+// Heartbeats is Lean's measure of work, in the unit of maxHeartbeats. Unlike
+// time, it is the same on every machine.
+type Heartbeats int
+
+// Trial is a tactic block to run.
+type Trial struct {
+	Tactic string
+	Limit  Heartbeats
+	// Tidying marks work on a proof that is found, which goes on past the budget.
+	Tidying bool
 }
 
 // Status is how a tactic ended.
@@ -48,68 +57,38 @@ type Status string
 const (
 	Closed   Status = "closed"
 	Advanced Status = "advanced" // it left subgoals
-	Failed   Status = "failed"   // or hit a limit
-	Leans    Status = "leans"    // it used a theorem that is itself open
-	Unknown  Status = "unknown"  // the file's imports do not offer it
+	Failed   Status = "failed"
+	Limited  Status = "limited" // it ran out of heartbeats
+	Runaway  Status = "runaway" // it heeded no limit, and had to be stopped
+	Unknown  Status = "unknown" // the file's imports do not offer it
 )
 
 // Outcome is what one tactic did.
 type Outcome struct {
-	Status Status `json:"status"`
-	// Subgoals holds a fingerprint of each goal left. Equal goals have equal ones.
-	Subgoals []uint32 `json:"subgoals"`
-	// Detail is the open theorem for Leans, and else what the tactic printed.
-	Detail string `json:"detail"`
+	Status     Status     `json:"status"`
+	Heartbeats Heartbeats `json:"heartbeats"`
+	Subgoals   []Subgoal  `json:"subgoals"`
+	// Uses holds the full name of each constant in a closing tactic's proof.
+	Uses      []string   `json:"uses"`
+	Reliances []Reliance `json:"reliances"`
+	Warns     bool       `json:"warns"`
 }
 
-// State describes one goal. Every name is as source would write it there.
-type State struct {
-	Head        string       `json:"head"`    // the target's head constant
-	Binders     []string     `json:"binders"` // what intro would bring in
-	Names       []string     `json:"names"`   // those already taken
-	Variables   []Variable   `json:"variables"`
-	Definitions []Definition `json:"definitions"`
-	Moduli      []int        `json:"moduli"`  // the numerals m of `_ % m` and `m ∣ _`
-	Library     int          `json:"library"` // how many constants the file imports
+// Subgoal is a goal that a tactic left.
+type Subgoal struct {
+	// Fingerprint is equal for goals that differ in nothing, not even a local's name.
+	Fingerprint uint32 `json:"fingerprint"`
+	Size        int    `json:"size"` // in written terms
 }
 
-// Variable is a local of an inductive type that the goal mentions.
-type Variable struct {
-	Name string `json:"name"`
-	Type string `json:"type"` // its head constant
-	// Induction is empty for a type that is not recursive.
-	Induction []Alternative `json:"induction"`
-	Cases     []Alternative `json:"cases"`
-}
-
-// Alternative is one arm of an induction or a case split.
-type Alternative struct {
-	Name   string  `json:"name"`
-	Fields []Field `json:"fields"`
-}
-
-// Field is what an alternative binds.
-type Field struct {
-	Name       string `json:"name"`
-	Smaller    bool   `json:"smaller"`    // it has the variable's own type
-	Hypothesis bool   `json:"hypothesis"` // it is an induction hypothesis
-}
-
-// Definition is one that the goal rests on, from outside Lean's own library.
-type Definition struct {
-	Name      string `json:"name"`
-	Direct    bool   `json:"direct"` // the goal itself mentions it
-	Recursive bool   `json:"recursive"`
-	// Abstract marks one whose recursion is stated by lemmas, and not by its body.
-	Abstract bool `json:"abstract"`
-	// Lemmas are the theorems that take one of its calls in the goal a step down.
-	Lemmas []Lemma `json:"lemmas"`
-}
-
-// Lemma is an equation, which may have side conditions.
-type Lemma struct {
-	Name        string `json:"name"`
-	Conditional bool   `json:"conditional"`
+// Reliance is a declaration with a hole, on which a tactic's proof rests.
+type Reliance struct {
+	Module      string `json:"module"`
+	Declaration string `json:"declaration"`
+	// Used is the lemma that leads to it, as source would write that.
+	Used string `json:"used"`
+	// Proved is set by a Hole that may lean on the declaration, as the mesh has proved it.
+	Proved bool `json:"-"`
 }
 
 // Review is how a proof fared in its place.

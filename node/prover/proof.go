@@ -1,9 +1,6 @@
 package prover
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // maxLine is the widest that joining tactics may make a line.
 const maxLine = 80
@@ -11,13 +8,23 @@ const maxLine = 80
 // proof is a move, with a proof of each subgoal that it leaves.
 type proof struct {
 	move
+	outcome   Outcome
 	subproofs []proof
+}
+
+// proofOf is a proved goal's proof, as the search found it.
+func proofOf(g *goal) proof {
+	p := proof{move: g.proof.move, outcome: g.proof.outcome}
+	for _, subgoal := range g.proof.subgoals {
+		p.subproofs = append(p.subproofs, proofOf(subgoal))
+	}
+	return p
 }
 
 func (p proof) String() string { return strings.Join(p.lines(), "\n") }
 
 func (p proof) lines() []string {
-	lines := append(slices.Clone(p.setup), p.tactic())
+	lines := p.move.lines()
 	ending, shared := p.sharedEnding()
 	switch {
 	case shared && strings.Contains(p.head, " by "): // which would swallow a `<;>`
@@ -48,7 +55,7 @@ func (p proof) sharedEnding() (string, bool) {
 	}
 	ending := p.subproofs[0].tactic()
 	for _, subproof := range p.subproofs {
-		if len(subproof.subproofs) > 0 || subproof.tactic() != ending {
+		if lines := subproof.lines(); len(lines) > 1 || lines[0] != ending || ending == "sorry" {
 			return "", false
 		}
 	}
@@ -69,16 +76,4 @@ func indent(lines []string) []string {
 		indented[i] = "  " + line
 	}
 	return indented
-}
-
-// closers lists the names of the tactics at the proof's leaves.
-func (p proof) closers() []string {
-	if len(p.subproofs) == 0 {
-		return []string{p.head}
-	}
-	var names []string
-	for _, subproof := range p.subproofs {
-		names = append(names, subproof.closers()...)
-	}
-	return names
 }

@@ -2,6 +2,8 @@ package prover
 
 import (
 	"context"
+	"hash/crc32"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,78 +11,163 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// script is a Hole that answers from a table, for what real Lean cannot be made
-// to do here. The lane's tests on real Lean are in node/pool/lake.
-type script struct {
-	state    State
-	outcomes map[string]Outcome // by tactic, at the root
-	objects  string             // to any proof that holds this
-	tried    []string
+// maze is a Hole whose goals are names in a table, for what real Lean cannot be
+// made to do. The lane's tests on real Lean are in node/pool/lake.
+type maze struct {
+	states map[string]State
+	// leads gives, for "goal: tactic", the goals left. The root is "root".
+	leads   map[string][]string
+	special map[string]Outcome    // likewise, in place of a plain outcome
+	needs   map[string]Heartbeats // likewise: below this it runs out
+	objects string                // to any proof that holds this
+	allowed int                   // how many trials the budget lasts, if set
+	tried   []string
 }
 
-func (s *script) Describe(context.Context, Path) (State, error) { return s.state, nil }
-
-func (s *script) Try(_ context.Context, _ Path, tactics []string) ([]Outcome, error) {
-	var outcomes []Outcome
-	for _, tactic := range tactics {
-		s.tried = append(s.tried, tactic)
-		outcome, ok := s.outcomes[tactic]
-		if !ok {
-			outcome.Status = Failed
-		}
-		if outcomes = append(outcomes, outcome); outcome.Status == Closed {
-			break
-		}
+func (m *maze) goalAt(at Path) string {
+	name := "root"
+	for _, step := range at {
+		name = m.leads[name+": "+step.Tactic][step.Subgoal]
 	}
-	return outcomes, nil
+	return name
 }
 
-func (s *script) Place(_ context.Context, source string) (Review, error) {
-	if s.objects != "" && strings.Contains(source, s.objects) {
+func (m *maze) Ask(_ context.Context, at Path, question string, answer any) error {
+	if question == AskState {
+		*answer.(*State) = m.states[m.goalAt(at)]
+	}
+	return nil
+}
+
+func (m *maze) Try(_ context.Context, at Path, trial Trial) (Outcome, error) {
+	if m.allowed > 0 && len(m.tried) >= m.allowed && !trial.Tidying {
+		return Outcome{}, ErrBudget
+	}
+	key := m.goalAt(at) + ": " + trial.Tactic
+	m.tried = append(m.tried, key)
+	if outcome, ok := m.special[key]; ok {
+		return outcome, nil
+	}
+	left, ok := m.leads[key]
+	switch {
+	case trial.Limit < m.needs[key]:
+		return Outcome{Status: Limited, Heartbeats: trial.Limit}, nil
+	case !ok:
+		return Outcome{Status: Failed}, nil
+	case len(left) == 0:
+		return Outcome{Status: Closed, Heartbeats: m.needs[key]}, nil
+	}
+	outcome := Outcome{Status: Advanced}
+	for _, name := range left {
+		outcome.Subgoals = append(outcome.Subgoals, Subgoal{Fingerprint: crc32.ChecksumIEEE([]byte(name)), Size: 1})
+	}
+	return outcome, nil
+}
+
+func (m *maze) Place(_ context.Context, source string) (Review, error) {
+	if m.objects != "" && strings.Contains(source, m.objects) {
 		return Review{Objection: "no"}, nil
 	}
 	return Review{}, nil
 }
 
-func (s *script) prove(t *testing.T, budget time.Duration) string {
+func (m *maze) search(t *testing.T) Finding {
 	t.Helper()
-	finding, err := Tactics(t.Context(), s, budget)
+	finding, err := Tactics(t.Context(), m, 10*time.Second)
 	require.NoError(t, err)
-	return finding.Source
+	return finding
 }
 
-var closed = Outcome{Status: Closed}
+func (m *maze) requireNoRepeats(t *testing.T) {
+	t.Helper()
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(m.tried))), len(m.tried), "work was repeated")
+}
 
-func TestMathlibTacticsAreUsedWhereOffered(t *testing.T) {
-	hole := &script{outcomes: map[string]Outcome{"nlinarith": closed, "aesop": closed}}
-	require.Equal(t, "nlinarith", hole.prove(t, time.Second))
+var conjunction = map[string]State{"root": {Head: "And"}}
+
+func TestCheapMovesComeFirst(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: grind": nil, "root: rfl": nil}}
+	require.Equal(t, "rfl", hole.search(t).Source)
+	require.NotContains(t, hole.tried, "root: grind")
+}
+
+func TestEverySubgoalIsProved(t *testing.T) {
+	hole := &maze{states: conjunction, leads: map[string][]string{
+		"root: constructor": {"a", "b"}, "a: rfl": nil, "b: simp": {"c"}, "c: grind": nil,
+	}}
+	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", hole.search(t).Source)
+}
+
+func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
+	hole := &maze{states: conjunction, leads: map[string][]string{
+		"root: constructor": {"a", "b"}, "root: simp": {"a"}, "a: simp": {"b"}, "b: simp": {"a"},
+	}}
+	finding := hole.search(t)
+	require.Empty(t, finding.Source)
+	require.False(t, finding.OutOfBudget)
+	hole.requireNoRepeats(t)
+}
+
+func TestAMoveThatRanOutIsGivenMore(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 30_000}}
+	require.Equal(t, "grind", hole.search(t).Source)
+}
+
+func TestARunawayIsNotRunAgain(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: simp": {"a"}, "a: grind": nil}, special: map[string]Outcome{"root: rfl": {Status: Runaway}}}
+	require.NotEmpty(t, hole.search(t).Source)
+	require.NotContains(t, hole.tried, "a: rfl")
 }
 
 func TestAnObjectionLeadsToTheNextProof(t *testing.T) {
-	hole := &script{outcomes: map[string]Outcome{"omega": closed, "grind": closed}, objects: "omega"}
-	require.Equal(t, "grind", hole.prove(t, time.Second))
-	require.Equal(t, 1, strings.Count(strings.Join(hole.tried, " "), "rfl"), "work was repeated")
+	hole := &maze{leads: map[string][]string{"root: rfl": nil, "root: grind": nil}, objects: "rfl"}
+	require.Equal(t, "grind", hole.search(t).Source)
+	hole.requireNoRepeats(t)
 }
 
-func TestLibrarySearchNeedsABudgetThatFitsItsIndex(t *testing.T) {
-	hole := &script{state: State{Library: 400_000}, outcomes: map[string]Outcome{
-		"exact?":      {Status: Closed, Detail: "Try this:\n  [apply] exact foo\n    h"},
-		"exact foo h": closed,
-	}}
-	require.Empty(t, hole.prove(t, 10*time.Second))
-	require.Equal(t, "exact foo h", hole.prove(t, time.Minute))
-}
-
-func TestNeedlessFactsAreDropped(t *testing.T) {
-	hole := &script{
-		state:    State{Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}},
-		outcomes: map[string]Outcome{"simp [f, g, h]": closed, "simp [f, g]": closed, "simp [g]": closed},
+func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
+	hole := &maze{
+		states: map[string]State{"root": {Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}}},
+		leads:  map[string][]string{"root: simp [f, g, h]": nil, "root: simp [f, g]": nil, "root: simp [g]": nil},
 	}
-	require.Equal(t, "simp [g]", hole.prove(t, time.Second))
+	require.Equal(t, "simp [g]", hole.search(t).Source)
+
+	hole = &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, leads: map[string][]string{
+		"root: intro x": {"a"}, "a: grind": nil, "root: grind": nil,
+	}}
+	require.Equal(t, "grind", hole.search(t).Source)
+}
+
+func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
+	leaning := func(proved bool) Finding {
+		reliance := Reliance{Module: "M", Declaration: "N.open", Used: "open", Proved: proved}
+		return (&maze{special: map[string]Outcome{"root: simp": {Status: Closed, Reliances: []Reliance{reliance}}}}).search(t)
+	}
+	require.Equal(t, "simp", leaning(true).Source)
+	require.Empty(t, leaning(false).Source)
+	require.Equal(t, []string{"M:N.open"}, leaning(false).Wants)
+}
+
+func TestAFailedSearchSketchesWhatItSettled(t *testing.T) {
+	hole := &maze{states: conjunction, leads: map[string][]string{"root: constructor": {"a", "b"}}}
+	require.Empty(t, hole.search(t).Sketch)
+
+	hole.leads["a: rfl"], hole.tried, hole.allowed = nil, nil, 8
+	finding := hole.search(t)
+	require.True(t, finding.OutOfBudget)
+	require.Equal(t, "constructor\n· rfl\n· sorry", finding.Sketch)
+}
+
+func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {
+	unnamed := []string{"x", "h", "ih", "h_1"}
+	require.Equal(t, "rename_i h _ _\nexact h.symm", move{head: "exact h.symm", unnamed: unnamed}.script())
+	require.Equal(t, "simp", move{head: "simp", unnamed: unnamed}.script())
 }
 
 func TestProofsAreLaidOut(t *testing.T) {
-	step := func(head string, subproofs ...proof) proof { return proof{move{head: head}, subproofs} }
+	step := func(head string, subproofs ...proof) proof {
+		return proof{move: move{head: head}, subproofs: subproofs}
+	}
 	induction := step("induction n", step("rfl"), step("simp only", step("constructor", step("omega"), step("intro h", step("grind")))))
 	induction.arms = []string{"zero", "succ n ih"}
 	induction.subproofs[1].facts = []string{"f"}

@@ -8,242 +8,206 @@ import (
 	"time"
 )
 
-// maxDecompositions bounds how far a target is taken apart.
-const maxDecompositions = 4
+// maxDepth bounds how many moves lead to a goal.
+const maxDepth = 14
 
-// allowance is what a search may still do to a goal, beyond trying to close it.
-type allowance struct {
-	decompositions int
-	unfold         bool
-	split          bool
-	secondSplit    bool
-}
-
-// search is a depth-first search below one hole. It remembers what Lean said,
-// so that running it again with a larger allowance repeats no work.
+// search is a best-first search of the AND/OR graph below one hole.
 type search struct {
-	hole     Hole
-	budget   time.Duration
-	states   map[string]State
-	outcomes map[string]Outcome
-	shunned  map[string]bool // closers that the file lacks, or that do not suit the place
-	leansOn  string          // an open theorem that would have closed a goal
+	hole   Hole
+	budget time.Duration
+	root   *goal
+	goals  []*goal
+	shared map[uint32]*goal // by fingerprint
+	round  int
+
+	records map[string]record // by family
+	shunned map[string]bool   // heads that the file lacks, that ran away, or that do not suit the place
+	// avoided holds the lemmas that rest on a hole, and wanted the declarations of those holes.
+	avoided map[string]bool
+	wanted  []string
+	indexed bool
 }
 
 func newSearch(hole Hole, budget time.Duration) *search {
-	return &search{hole: hole, budget: budget, states: map[string]State{}, outcomes: map[string]Outcome{}, shunned: map[string]bool{}}
+	s := &search{
+		hole: hole, budget: budget, shared: map[uint32]*goal{},
+		records: map[string]record{}, shunned: map[string]bool{}, avoided: map[string]bool{},
+	}
+	s.root = s.newGoal(nil, nil)
+	return s
 }
 
-// solve returns nil if it finds no proof.
-func (s *search) solve(ctx context.Context, at Path, may allowance) (*proof, error) {
-	if found, err := s.close(ctx, at, quickClosers()); found != nil || err != nil {
-		return found, err
+func (s *search) newGoal(origin *branch, path Path) *goal {
+	g := &goal{
+		search: s, origin: origin, path: path, depth: len(path), rate: describeRate,
+		proposed: map[string]bool{}, outcomes: map[string]attempt{}, failures: map[string]int{}, costs: map[string]Heartbeats{},
 	}
-	state, err := s.describe(ctx, at)
-	if err != nil {
-		return nil, err
+	if origin != nil && origin.move.restates && len(origin.outcome.Subgoals) == 1 {
+		g.failures = origin.goal.failures
 	}
-	var options []option
-	if may.unfold {
-		// A lemma that applies is a better bet than any closer is without it.
-		options = each(byLemmas(state), allowance{})
-	}
-	if found, err := s.expandAny(ctx, at, options); found != nil || err != nil {
-		return found, err
-	}
-	if found, err := s.close(ctx, at, strongClosers(state, may.unfold)); found != nil || err != nil {
-		return found, err
-	}
-	return s.expandAny(ctx, at, laterOptions(state, may))
+	s.goals = append(s.goals, g)
+	return g
 }
 
-func (s *search) expandAny(ctx context.Context, at Path, options []option) (*proof, error) {
-	for _, option := range options {
-		if found, err := s.expand(ctx, at, option.move, option.then); found != nil || err != nil {
-			return found, err
+// run searches until the root is proved or nothing is left to try.
+func (s *search) run(ctx context.Context) error {
+	for s.root.proof == nil {
+		g := s.next()
+		if g == nil {
+			return nil
 		}
-	}
-	return nil, nil
-}
-
-// option is a move, with what may be done to its subgoals.
-type option struct {
-	move move
-	then allowance
-}
-
-func each(moves []move, then allowance) []option {
-	options := make([]option, len(moves))
-	for i, move := range moves {
-		options[i] = option{move, then}
-	}
-	return options
-}
-
-func laterOptions(state State, may allowance) []option {
-	var options []option
-	add := func(moves []move, then allowance) { options = append(options, each(moves, then)...) }
-	if may.unfold {
-		add(byDefinitions(state), allowance{})
-	}
-	switch {
-	case may.split:
-		add(splits(state), allowance{unfold: true, secondSplit: may.secondSplit})
-	case may.secondSplit:
-		add(secondSplits(state), allowance{unfold: true})
-	}
-	if may.decompositions > 0 {
-		may.decompositions--
-		add(decompositions(state), may)
-	}
-	return options
-}
-
-// close returns the first of the closers that closes the goal.
-func (s *search) close(ctx context.Context, at Path, closers []move) (*proof, error) {
-	closers = slices.DeleteFunc(closers, func(closer move) bool { return s.shunned[closer.head] })
-	outcomes, err := s.try(ctx, at, closers...)
-	if err != nil {
-		return nil, err
-	}
-	for i, outcome := range outcomes {
-		closer := closers[i]
-		switch outcome.Status {
-		case Closed:
-			if closer.head == librarySearch {
-				return s.close(ctx, at, plain(suggestion(outcome.Detail)))
-			}
-			closer, err = s.trim(ctx, at, closer, outcome)
-			return &proof{move: closer}, err
-		case Leans:
-			s.leansOn = outcome.Detail
-			if without := "-" + outcome.Detail; strings.HasPrefix(closer.head, "simp") && !slices.Contains(closer.facts, without) {
-				closer.facts = append(slices.Clone(closer.facts), without)
-				if found, err := s.close(ctx, at, []move{closer}); found != nil || err != nil {
-					return found, err
-				}
-			}
-		case Unknown:
-			s.shunned[closer.head] = len(closer.facts) == 0
-		case Advanced, Failed:
+		err := s.advance(ctx, g)
+		if errors.Is(err, errHopeless) {
+			g.hopeless = true
+		} else if err != nil {
+			return err
 		}
-	}
-	return nil, nil
-}
-
-// expand makes a move, and solves all that it leaves.
-func (s *search) expand(ctx context.Context, at Path, move move, then allowance) (*proof, error) {
-	outcomes, err := s.try(ctx, at, move)
-	if err != nil || (outcomes[0].Status != Advanced && outcomes[0].Status != Closed) {
-		return nil, err
-	}
-	paths := make([]Path, len(outcomes[0].Subgoals))
-	subproofs := make([]proof, len(paths))
-	for i := range paths {
-		paths[i] = append(slices.Clone(at), Step{move.script(), i})
-		subproof, err := s.solve(ctx, paths[i], then)
-		if subproof == nil || err != nil {
-			return nil, err
-		}
-		subproofs[i] = *subproof
-	}
-	if err := s.shareEnding(ctx, paths, subproofs); err != nil {
-		return nil, err
-	}
-	move, err = s.trim(ctx, at, move, outcomes[0])
-	return &proof{move, subproofs}, err
-}
-
-// shareEnding gives all the subgoals one closer if one of theirs does for all.
-func (s *search) shareEnding(ctx context.Context, paths []Path, subproofs []proof) error {
-	if slices.ContainsFunc(subproofs, func(p proof) bool { return len(p.subproofs) > 0 }) {
-		return nil
-	}
-candidates:
-	for _, candidate := range slices.Backward(subproofs) {
-		for _, path := range paths {
-			outcomes, err := s.try(ctx, path, candidate.move)
-			if err != nil {
-				return err
-			}
-			if outcomes[0].Status != Closed {
-				continue candidates
-			}
-		}
-		for i := range subproofs {
-			subproofs[i] = candidate
-		}
-		break
+		_, g.rate = g.best()
 	}
 	return nil
 }
 
-// trim drops each part without which the move does just the same.
-func (s *search) trim(ctx context.Context, at Path, full move, want Outcome) (move, error) {
-	var err error
-	prefer := func(shorter move) {
-		var outcomes []Outcome
-		if err == nil {
-			outcomes, err = s.try(ctx, at, shorter)
-		}
-		if err == nil && outcomes[0].Status == want.Status && slices.Equal(outcomes[0].Subgoals, want.Subgoals) {
-			full = shorter
-		}
+// advance takes a goal's best option.
+func (s *search) advance(ctx context.Context, g *goal) error {
+	if !g.described {
+		return s.describe(ctx, g)
 	}
-	for i := len(full.facts) - 1; i >= 0; i-- {
-		prefer(move{head: full.head, facts: slices.Delete(slices.Clone(full.facts), i, i+1), suffix: full.suffix})
+	index, _ := g.best()
+	o := g.options[index]
+	g.options = slices.Delete(g.options, index, index+1)
+	if o.generator != nil {
+		return s.consult(ctx, g, *o.generator)
 	}
-	if full.head == discharging {
-		prefer(move{head: "simp only", facts: full.facts, suffix: full.suffix})
-	}
-	if full.suffix == everywhere {
-		prefer(move{head: full.head, facts: full.facts})
-	}
-	if errors.Is(err, ErrBudget) {
-		return full, nil // a proof with a fact too many is still a proof
-	}
-	return full, err
+	return s.make(ctx, g, o)
 }
 
-// try returns the moves' outcomes, up to the first that closes the goal.
-func (s *search) try(ctx context.Context, at Path, moves ...move) ([]Outcome, error) {
-	prefix := at.key()
-	var untried []string
-	for _, move := range moves {
-		outcome, known := s.outcomes[prefix+move.script()]
-		if outcome.Status == Closed {
-			break
-		}
-		if !known {
-			untried = append(untried, move.script())
+func (s *search) describe(ctx context.Context, g *goal) error {
+	g.described = true
+	if err := g.ask(ctx, AskState, &g.State); err != nil {
+		return err
+	}
+	all := generators()
+	if g.origin != nil && g.origin.move.then != nil {
+		all = g.origin.move.then
+	}
+	for _, generator := range all {
+		if generator.cost > 0 {
+			g.options = append(g.options, option{generator: &generator})
+		} else if err := s.consult(ctx, g, generator); err != nil {
+			return err
 		}
 	}
-	if len(untried) > 0 {
-		fresh, err := s.hole.Try(ctx, at, untried)
-		if err != nil {
-			return nil, err
-		}
-		for i, outcome := range fresh {
-			s.outcomes[prefix+untried[i]] = outcome
-		}
-	}
-	var outcomes []Outcome
-	for _, move := range moves {
-		outcome := s.outcomes[prefix+move.script()]
-		if outcomes = append(outcomes, outcome); outcome.Status == Closed {
-			break
-		}
-	}
-	return outcomes, nil
+	return nil
 }
 
-func (s *search) describe(ctx context.Context, at Path) (State, error) {
-	if state, known := s.states[at.key()]; known {
-		return state, nil
+func (s *search) consult(ctx context.Context, g *goal, generator generator) error {
+	moves, err := generator.propose(ctx, g)
+	for _, m := range moves {
+		s.propose(g, m)
 	}
-	state, err := s.hole.Describe(ctx, at)
-	if err == nil {
-		s.states[at.key()] = state
+	return err
+}
+
+func (s *search) propose(g *goal, m move) {
+	m.unnamed = g.Unnamed
+	if g.depth >= maxDepth {
+		m.promise = 0
 	}
-	return state, err
+	if script := m.script(); !g.proposed[script] {
+		g.proposed[script] = true
+		g.options = append(g.options, option{move: m, family: m.family(), limit: s.firstLimit(m)})
+	}
+}
+
+// make runs a move, and adds what it leaves to the graph.
+func (s *search) make(ctx context.Context, g *goal, o option) error {
+	outcome, err := g.run(ctx, Trial{Tactic: o.move.script(), Limit: o.limit})
+	if err != nil {
+		return err
+	}
+	g.learn(o, outcome)
+	switch outcome.Status {
+	case Closed, Advanced:
+		if !s.steerClear(g, o.move, outcome) && (outcome.Status == Closed || o.move.promise > 0) {
+			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
+		}
+	case Limited:
+		if again, ok := s.retry(o); ok {
+			g.options = append(g.options, again)
+		}
+	case Unknown:
+		s.shunned[o.move.head] = len(o.move.facts) == 0 && len(o.move.setup) == 0 && o.move.suffix == ""
+	case Runaway:
+		s.shunned[o.move.head] = true
+	case Failed:
+	}
+	return nil
+}
+
+// steerClear reports whether a move relied on a theorem that is still open, and
+// then proposes it again without that.
+func (s *search) steerClear(g *goal, m move, outcome Outcome) (relied bool) {
+	m.facts = slices.Clone(m.facts)
+	for _, reliance := range outcome.Reliances {
+		if reliance.Proved {
+			continue
+		}
+		relied, s.avoided[reliance.Used] = true, true
+		if id := reliance.Module + ":" + reliance.Declaration; outcome.Status == Closed && !slices.Contains(s.wanted, id) {
+			s.wanted = append(s.wanted, id)
+		}
+		if i := slices.Index(m.facts, reliance.Used); i >= 0 {
+			m.facts = slices.Delete(m.facts, i, i+1)
+		} else if without := "-" + reliance.Used; takesExclusions(m) && !slices.Contains(m.facts, without) {
+			m.facts = append(m.facts, without)
+		}
+	}
+	if relied {
+		s.propose(g, m)
+	}
+	return relied
+}
+
+func takesExclusions(m move) bool {
+	return (strings.HasPrefix(m.head, "simp") || m.engine() == "grind") && !strings.HasSuffix(m.head, " only")
+}
+
+// grow adds a branch, unless it leads in a circle.
+func (s *search) grow(b *branch) {
+	for _, subgoal := range b.outcome.Subgoals {
+		if known := s.shared[subgoal.Fingerprint]; known != nil && b.move.then == nil && b.goal.descendsFrom(known) {
+			return
+		}
+	}
+	for i, subgoal := range b.outcome.Subgoals {
+		g := s.shared[subgoal.Fingerprint]
+		if g == nil || b.move.then != nil {
+			g = s.newGoal(b, append(slices.Clone(b.goal.path), Step{b.move.script(), i}))
+			g.size = subgoal.Size
+			if b.move.then == nil {
+				s.shared[subgoal.Fingerprint] = g
+			}
+		}
+		g.users, b.subgoals = append(g.users, b), append(b.subgoals, g)
+	}
+	b.goal.branches = append(b.goal.branches, b)
+	b.settle()
+}
+
+// retract gives up the closers of the root's proof, so that the search finds another.
+func (s *search) retract() {
+	for _, b := range s.root.used() {
+		if len(b.subgoals) == 0 {
+			s.shunned[b.move.head] = true
+			b.goal.branches = slices.DeleteFunc(b.goal.branches, func(other *branch) bool { return other == b })
+		}
+	}
+	for _, g := range s.goals {
+		g.proof = nil
+	}
+	for _, g := range s.goals {
+		for _, b := range g.branches {
+			b.settle()
+		}
+	}
 }

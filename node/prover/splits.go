@@ -1,74 +1,97 @@
 package prover
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // Past these, a proof by cases is neither quick nor short.
 const (
-	maxVariables = 3
+	maxVariables = 5
 	maxArms      = 12
 )
 
-// splits are the inductions and case splits that a goal offers, likeliest first.
-func splits(state State) []move {
-	variables := state.Variables[:min(len(state.Variables), maxVariables)]
-	var inductions, generalized, others []move
-	for _, variable := range variables {
-		if len(variable.Induction) == 0 {
-			others = append(others, caseSplit(state, variable)...)
-			continue
-		}
-		induction := move{head: "induction " + variable.Name, arms: patterns(state, variable, variable.Induction)}
-		inductions = append(inductions, induction)
-		if rest := otherNames(variables, variable); len(rest) > 0 && hasRecursion(state) {
-			induction.suffix = " generalizing " + strings.Join(rest, " ")
-			generalized = append(generalized, induction)
-		}
-	}
-	for _, definition := range state.Definitions {
-		if definition.Direct && definition.Recursive {
-			others = append(others, move{head: "fun_induction " + definition.Name})
-		}
-	}
-	return slices.Concat(residueSplits(state), inductions, generalized, others)
-}
+// induction is the kind of every induction, structural or functional.
+const induction = "induction"
 
-func hasRecursion(state State) bool {
-	return slices.ContainsFunc(state.Definitions, func(d Definition) bool { return d.Recursive })
-}
-
-func otherNames(variables []Variable, except Variable) []string {
-	var names []string
-	for _, variable := range variables {
-		if variable.Name != except.Name {
-			names = append(names, variable.Name)
-		}
+// splits are the inductions and case splits that a goal offers.
+func splits(_ context.Context, g *goal) ([]move, error) {
+	if g.needsIntro() {
+		return nil, nil
 	}
-	return names
-}
-
-// secondSplits are the case splits worth making inside another split: on what a
-// recursive definition may match a second time, and on values with few cases.
-func secondSplits(state State) []move {
+	variables := slices.Clone(g.Variables)
+	slices.SortStableFunc(variables, func(a, b Variable) int { return cmp.Compare(centrality(b), centrality(a)) })
+	// One induction inside another is seldom what a proof needs.
+	nested := math.Pow(0.12, float64(g.after(induction)))
 	var moves []move
-	for _, variable := range state.Variables[:min(len(state.Variables), maxVariables)] {
-		if len(variable.Induction) == 0 || len(state.Definitions) > 0 {
-			moves = append(moves, caseSplit(state, variable)...)
+	for _, variable := range variables[:min(len(variables), maxVariables)] {
+		if variable.Type == "Nat" && variable.InTarget && hasAbstract(g.State) {
+			variable.Drives++
+		}
+		moves = append(moves, inductions(g.State, variable, nested*centrality(variable))...)
+		moves = append(moves, caseSplit(g.State, variable)...)
+	}
+	for i, definition := range slices.Concat(g.Definitions, g.Stock) {
+		weight := 1.0
+		if i >= len(g.Definitions) {
+			weight = 0.25
+		}
+		if definition.Direct && definition.Recursive {
+			moves = append(moves, step("fun_induction "+definition.Name, 0.6, 0.5*weight*nested).of(induction).losingNothing())
+		}
+		if definition.Direct && i < len(g.Definitions) {
+			moves = append(moves, step("fun_cases "+definition.Name, 0.4, 0.2))
 		}
 	}
-	return moves
+	return moves, nil
+}
+
+// centrality is how likely a variable is to be the one that a proof turns on.
+func centrality(variable Variable) float64 {
+	switch {
+	case variable.Drives > 0:
+		return 1 - 0.2/float64(variable.Drives)
+	case variable.Proof:
+		return 0.6
+	case variable.InTarget:
+		return 0.5
+	default:
+		return 0.25
+	}
+}
+
+func inductions(state State, variable Variable, weight float64) []move {
+	if len(variable.Induction) == 0 || len(variable.Induction) > maxArms {
+		return nil
+	}
+	plain := step("induction "+variable.Name, 0.9, 0.55*weight).of(induction).losingNothing()
+	plain.arms = patterns(state, variable, variable.Induction)
+	if len(variable.Others) == 0 {
+		return []move{plain}
+	}
+	general := plain
+	general.suffix, general.promise = " generalizing "+strings.Join(variable.Others, " "), 0.8*plain.promise
+	return []move{plain, general}
 }
 
 // caseSplit leaves out integers, whose constructors say nothing that omega does not know.
 func caseSplit(state State, variable Variable) []move {
-	if len(variable.Cases) == 0 || len(variable.Cases) > maxArms || variable.Type == "Int" {
+	if len(variable.Cases) == 0 || len(variable.Cases) > maxArms || variable.Type == "Int" || variable.Proof {
 		return nil
 	}
-	return []move{{head: "cases " + variable.Name, arms: patterns(state, variable, variable.Cases)}}
+	promise := 0.6
+	switch {
+	case len(variable.Cases) == 1:
+		promise = 0.45
+	case len(variable.Induction) > 0:
+		promise = 0.35
+	}
+	split := step("cases "+variable.Name, 0.9, promise*centrality(variable)).losingNothing()
+	split.arms = patterns(state, variable, variable.Cases)
+	return []move{split}
 }
 
 // patterns names what each alternative binds. The variable leaves the context,
@@ -97,49 +120,4 @@ func patterns(state State, variable Variable, alternatives []Alternative) []stri
 		patterns[i] = strings.Join(words, " ")
 	}
 	return patterns
-}
-
-// residueSplits split a goal's only number by its remainder under each modulus in the goal.
-func residueSplits(state State) []move {
-	if len(state.Variables) != 1 || !slices.Contains([]string{"Nat", "Int"}, state.Variables[0].Type) {
-		return nil
-	}
-	n := state.Variables[0].Name
-	names := newNamer(state.Names)
-	q, r := names.fresh("q"), names.fresh("r")
-	var moves []move
-	for _, m := range state.Moduli {
-		if m < 2 || m > maxArms {
-			continue
-		}
-		residues := make([]string, m)
-		for i := range residues {
-			residues[i] = r + " = " + strconv.Itoa(i)
-		}
-		moves = append(moves, move{
-			setup: []string{fmt.Sprintf("obtain ⟨%[2]s, %[3]s, rfl, _⟩ : ∃ %[2]s %[3]s, %[1]s = %[4]d * %[2]s + %[3]s ∧ %[3]s %% %[4]d = %[3]s := ⟨%[1]s / %[4]d, %[1]s %% %[4]d, by omega⟩", n, q, r, m)},
-			head:  "obtain rfl" + strings.Repeat(" | rfl", m-1) + " : " + strings.Join(residues, " ∨ ") + " := by omega",
-		})
-	}
-	return moves
-}
-
-// namer hands out names that shadow nothing.
-type namer map[string]bool
-
-func newNamer(taken []string) namer {
-	names := namer{}
-	for _, name := range taken {
-		names[name] = true
-	}
-	return names
-}
-
-func (n namer) fresh(wanted string) string {
-	name := wanted
-	for i := 1; n[name]; i++ {
-		name = strings.Trim(wanted, "«»") + strconv.Itoa(i)
-	}
-	n[name] = true
-	return name
 }

@@ -14,82 +14,72 @@ const maxObjections = 3
 // Finding is a proof that its place accepted or, without one, why there is none.
 type Finding struct {
 	Source string // a tactic block
-	Lesson string
+
+	Lesson      string
+	OutOfBudget bool // more time could find a proof
+	// Wants lists, as module:declaration, the open theorems that would have closed a goal on the way.
+	Wants []string
+	// Sketch is a case analysis of which some cases are proved and the others are
+	// `sorry`. It has not been placed.
+	Sketch string
 }
 
-// stage is one pass of the tactic lane over a goal.
-type stage func(context.Context, *search) (*proof, error)
-
-func solving(may allowance) stage {
-	return func(ctx context.Context, s *search) (*proof, error) { return s.solve(ctx, nil, may) }
-}
-
-func lastResort(ctx context.Context, s *search) (*proof, error) {
-	state, err := s.describe(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	return s.close(ctx, nil, lastResorts(state, s.budget))
-}
-
-// stages are in order of cost.
-var stages = []stage{
-	solving(allowance{unfold: true}),
-	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true}),
-	lastResort,
-	solving(allowance{decompositions: maxDecompositions, unfold: true, split: true, secondSplit: true}),
-}
-
-// Tactics is the tactic lane. It tries closing tactics, then the goal's own
-// definitions, then induction and case splits followed by both. The proof that
-// it returns is the last that it gave to hole.Place. The hole enforces the budget;
-// the lane only leaves out what could never fit in it.
+// Tactics is the tactic lane: a best-first search that does the cheap and likely
+// things first. The proof that it returns is the last that it gave to hole.Place.
+// The hole enforces the budget; the lane only leaves out what could never fit in it.
 func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, error) {
-	finding, err := runStages(ctx, newSearch(hole, budget))
-	if errors.Is(err, ErrBudget) {
-		return Finding{Lesson: err.Error()}, nil
-	}
-	return finding, err
-}
-
-func runStages(ctx context.Context, s *search) (Finding, error) {
-	lesson := "no closing tactic proves it, even after unfolding, induction or a case split"
-	for next, objections := 0, 0; next < len(stages) && objections < maxObjections; {
-		found, err := stages[next](ctx, s)
+	s := newSearch(hole, budget)
+	var objected string
+	for range maxObjections {
+		err := s.run(ctx)
+		if err != nil && !errors.Is(err, ErrBudget) {
+			return Finding{}, err
+		}
+		if s.root.proof == nil {
+			return s.failure(objected, err != nil), nil
+		}
+		found, err := tidy(ctx, s.root)
 		if err != nil {
 			return Finding{}, err
 		}
-		if found == nil {
-			next++
-			continue
-		}
-		source, objection, err := place(ctx, s.hole, found.String())
+		source, objection, err := Settle(ctx, hole.Place, found.String())
 		if objection == "" || err != nil {
 			return Finding{Source: source}, err
 		}
-		objections++
-		lesson = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), objection)
-		for _, closer := range found.closers() {
-			s.shunned[closer] = true
-		}
+		objected = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), objection)
+		s.retract()
 	}
-	if s.leansOn != "" {
-		lesson += fmt.Sprintf("; %s, which is still open, would help", s.leansOn)
-	}
-	return Finding{Lesson: lesson}, nil
+	return s.failure(objected, false), nil
 }
 
-// place tries a proof in its hole. A hypothesis that it does not need makes Lean
+func (s *search) failure(objected string, outOfBudget bool) Finding {
+	finding := Finding{Lesson: objected, OutOfBudget: outOfBudget, Wants: s.wanted, Sketch: sketch(s.root)}
+	switch {
+	case objected != "":
+	case s.root.hopeless:
+		finding.Lesson = "it looks false"
+	case outOfBudget:
+		finding.Lesson = fmt.Sprintf("%v after %d states", ErrBudget, len(s.goals))
+	default:
+		finding.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
+	}
+	if len(s.wanted) > 0 {
+		finding.Lesson += fmt.Sprintf("; %s, which is still open, would help", s.wanted[0])
+	}
+	return finding
+}
+
+// Settle tries a proof in its hole. A hypothesis that it does not need makes Lean
 // warn, so the proof mentions it, where that works.
-func place(ctx context.Context, hole Hole, source string) (kept, objection string, err error) {
-	review, err := hole.Place(ctx, source)
+func Settle(ctx context.Context, place func(context.Context, string) (Review, error), source string) (kept, objection string, err error) {
+	review, err := place(ctx, source)
 	if review.Objection != "" || len(review.Unused) == 0 || err != nil {
 		return source, review.Objection, err
 	}
 	quiet := "have _ := " + strings.Join(review.Unused, "\nhave _ := ") + "\n" + source
-	if again, err := hole.Place(ctx, quiet); again.Objection == "" && len(again.Unused) < len(review.Unused) || err != nil {
+	if again, err := place(ctx, quiet); again.Objection == "" && len(again.Unused) < len(review.Unused) || err != nil {
 		return quiet, "", err
 	}
-	review, err = hole.Place(ctx, source)
+	review, err = place(ctx, source)
 	return source, review.Objection, err
 }

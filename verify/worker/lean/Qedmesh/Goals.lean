@@ -1,6 +1,6 @@
-import Qedmesh.Goals.Describe
 import Qedmesh.Goals.Place
 import Qedmesh.Goals.Report
+import Qedmesh.Goals.Search
 
 /-!
 The requests that find holes, try tactics on them, and place proofs in them.
@@ -29,14 +29,6 @@ structure HolesReply where
   errors : Array String
   deriving ToJson
 
-/-- The body of `describe` and `try`. -/
-structure SearchRequest where
-  hole : Nat
-  path : Array Step
-  tactics : Array String
-  heartbeats : Nat
-  deriving FromJson
-
 /-- How many elaborated files a process keeps. -/
 private def filesKept := 4
 
@@ -61,8 +53,7 @@ private def Session.file (session : Session) : IO File := do
 private def Session.searchAt (session : Session) (hole : Nat) : IO Search := do
   if let some (current, search) ← session.search.get then
     if current == hole then return search
-  let root :: siblings ← (← (← session.file).holeAt hole).searchSites | fail "the hole has no goal"
-  let search : Search := { root, siblings, reached := ← IO.mkRef {} }
+  let search ← Search.start (← (← (← session.file).holeAt hole).searchSites)
   session.search.set (some (hole, search))
   return search
 
@@ -76,11 +67,7 @@ def serve (base : Environment) : IO Handler := do
       let file ← session.file
       let project := Std.HashSet.ofArray request.project
       return { holes := ← file.holes.mapM (·.report project.contains), errors := ← file.errors.mapM describeMessage : HolesReply }
-    | "describe" => respond body fun (request : SearchRequest) => do
-      let site ← (← session.searchAt request.hole).reach request.path { request with cancel }
-      site.run (describe site.goal)
-    | "try" => respond body fun (request : SearchRequest) => do
-      (← session.searchAt request.hole).tryAll request.path request.tactics { request with cancel }
+    | "search" => do (← session.searchAt (← IO.ofExcept (body.getObjValAs? Nat "hole"))).answer body cancel
     | "place" => respond body fun (request : PlaceRequest) => do
       (← (← session.file).holeAt request.hole).place request cancel
     | _ => fail s!"unknown request {op}"

@@ -1,0 +1,161 @@
+package prover
+
+import (
+	"math"
+	"time"
+)
+
+// The agenda orders all that could be done by its expected gain for its CPU
+// time: the worth of its goal, times its chance, over its cost. Costs are
+// learned in heartbeats, so that every machine searches alike.
+const (
+	heartbeat = 70 * time.Microsecond // roughly
+	// followUp is what a new subgoal costs before it can pay anything back.
+	followUp = 10 * ms
+	// describeRate is that of a first look at a goal.
+	describeRate = 0.3 / float64(3*ms)
+	// repeatOdds is what is left of a move's chance once it has failed on an alike goal.
+	repeatOdds = 0.4
+	// minWorth keeps the search from following one doubtful step with another for ever.
+	minWorth = 0.003
+
+	// A move may take this many times its usual cost. If that is not enough, it is
+	// tried again, later, with more.
+	firstLeeway, moreLeeway = 8, 5
+	retryOdds               = 0.3
+	minLimit                = Heartbeats(500)
+	maxLimit                = Heartbeats(100_000) // half of Lean's own, so that a proof also fits in place
+)
+
+// option is a generator to ask or, without one, a move to make.
+type option struct {
+	generator *generator
+	move      move
+	family    string // of the move
+	limit     Heartbeats
+}
+
+// record is how a family of moves has done in this search.
+type record struct{ wins, expected float64 }
+
+// visit is the best way in which one round of next reached a goal.
+type visit struct {
+	round int
+	worth float64
+}
+
+// next returns the goal with the best option of all, or nil if nothing is left.
+func (s *search) next() *goal {
+	s.round++
+	var best *goal
+	bestGain := 0.0
+	var descend func(g *goal, worth float64)
+	descend = func(g *goal, worth float64) {
+		if g == nil || g.hopeless || worth < minWorth || (g.visit.round == s.round && g.visit.worth >= worth) {
+			return
+		}
+		g.visit = visit{s.round, worth}
+		// Experience seldom raises a rate, so only a likely winner's is worked out anew.
+		if worth*g.rate > bestGain {
+			if _, g.rate = g.best(); worth*g.rate > bestGain {
+				best, bestGain = g, worth*g.rate
+			}
+		}
+		for _, b := range g.branches {
+			if subgoal, proved := b.open(); subgoal != nil {
+				descend(subgoal, worth*b.share(subgoal, proved))
+			}
+		}
+	}
+	descend(s.root, 1)
+	return best
+}
+
+// share is how much of a goal's worth goes to the open subgoal of one of its
+// branches. Each case that is proved speaks for the branch, and so does a
+// restatement that is shorter.
+func (b *branch) share(subgoal *goal, proved int) float64 {
+	share := b.move.promise
+	if proved > 0 {
+		share = math.Pow(share, 1-0.6*float64(proved)/float64(len(b.subgoals)))
+	}
+	if b.move.restates && b.goal.size > 0 {
+		share *= min(max(math.Sqrt(float64(b.goal.size)/float64(subgoal.size)), 0.5), 1.25)
+	}
+	return min(share, 0.97)
+}
+
+// best returns the index and the rate of the goal's best option.
+func (g *goal) best() (index int, rate float64) {
+	if !g.described {
+		return 0, describeRate
+	}
+	for i := range g.options {
+		if r := g.rateOf(&g.options[i]); r > rate {
+			index, rate = i, r
+		}
+	}
+	return index, rate
+}
+
+// rateOf is an option's chance for each unit of time.
+func (g *goal) rateOf(o *option) float64 {
+	if o.generator != nil {
+		return o.generator.chance / float64(o.generator.cost)
+	}
+	m := &o.move
+	if g.search.shunned[m.head] {
+		return 0
+	}
+	past := g.search.records[o.family]
+	chance := m.chance * min((1+past.wins)/(1+0.3*past.expected), 1.5)
+	for range min(g.failures[o.family], 3) {
+		chance *= repeatOdds
+	}
+	cost := max(m.cost, ms/2)
+	if m.promise > 0 && !m.finishes {
+		return chance * m.promise / float64(cost+followUp)
+	}
+	return chance / float64(max(cost, (cost+g.knownCost(m.engine()))/2))
+}
+
+// knownCost is what an engine took on the nearest goal that has seen it.
+func (g *goal) knownCost(engine string) time.Duration {
+	if spent, ok := g.costs[engine]; ok || g.origin == nil {
+		return time.Duration(spent) * heartbeat
+	}
+	return g.origin.goal.knownCost(engine)
+}
+
+// learn notes how a move did.
+func (g *goal) learn(o option, outcome Outcome) {
+	past := g.search.records[o.family]
+	past.expected += o.move.chance
+	if outcome.Status == Closed || (outcome.Status == Advanced && o.move.promise > 0 && !o.move.finishes) {
+		past.wins++
+	} else if outcome.Status != Limited {
+		g.failures[o.family]++
+	}
+	g.search.records[o.family] = past
+	if engine := o.move.engine(); o.move.promise == 0 {
+		g.costs[engine] = max(g.costs[engine], outcome.Heartbeats)
+	}
+}
+
+// topLimit is the most that one tactic may take: a third of the budget, or all of a small one.
+func (s *search) topLimit() Heartbeats {
+	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 300*ms))/heartbeat), minLimit), maxLimit)
+}
+
+func (s *search) firstLimit(m move) Heartbeats {
+	return min(max(Heartbeats(firstLeeway*m.cost/heartbeat), minLimit), s.topLimit())
+}
+
+// retry is the option of giving more to a move that ran out, if there is more to give.
+func (s *search) retry(o option) (option, bool) {
+	limit := min(o.limit*moreLeeway, s.topLimit())
+	worthwhile := limit > o.limit*3/2
+	o.move.chance *= retryOdds
+	o.move.cost, o.limit = time.Duration(limit)*heartbeat/2, limit
+	return o, worthwhile
+}

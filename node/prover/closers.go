@@ -1,0 +1,48 @@
+package prover
+
+// closers are the tactics that need to be told nothing. Those of Mathlib and
+// Aesop are unknown to a file that does not import them, and cost nothing there.
+func closers(state State) []move {
+	if state.needsIntro() && !state.Ground {
+		return []move{simplifier("simp", 0.15, 3*ms, 0.3)}
+	}
+	moves := []move{
+		closer("rfl", 0.15, ms),
+		simplifier("simp", 0.3, 3*ms, 0.6),
+		closer("grind", 0.35, 30*ms),
+		closer("aesop", 0.2, 150*ms),
+		closer("tauto", 0.03, 30*ms),
+		closer("norm_num", 0.05, 8*ms),
+	}
+	if len(state.Hypotheses) > 0 {
+		moves = append(moves,
+			closer("assumption", 0.05, ms/2),
+			closer("contradiction", 0.04, ms),
+			simplifier("simp_all", 0.3, 6*ms, 0.55),
+			simplifier("simp", 0.06, 4*ms, 0.25, "*"),
+			closer("solve_by_elim", 0.05, 15*ms))
+	}
+	if state.Ground {
+		moves = append(moves, closer("decide", 0.4, 3*ms), closer("decide +kernel", 0.3, 60*ms))
+	}
+	if state.Arithmetic {
+		moves = append(moves, closer("omega", 0.25, 2*ms), closer("simp +arith", 0.02, 5*ms))
+	}
+	if state.Carrier == "BitVec" {
+		moves = append(moves, closer("bv_omega", 0.2, 30*ms))
+	}
+	switch {
+	case state.Carrier == "":
+	case state.Head == "Eq":
+		moves = append(moves, closer("ac_rfl", 0.01, 5*ms), closer("ring", 0.2, 8*ms), closer("abel", 0.02, 10*ms),
+			closer("linarith", 0.1, 30*ms), simplifier("field_simp", 0.05, 40*ms, 0.4), simplifier("ring_nf", 0.02, 15*ms, 0.25))
+	default:
+		moves = append(moves, closer("positivity", 0.15, 8*ms), closer("linarith", 0.25, 25*ms), closer("nlinarith", 0.25, 200*ms),
+			simplifier("gcongr", 0.1, 20*ms, 0.4), simplifier("field_simp", 0.02, 40*ms, 0.25))
+	}
+	return moves
+}
+
+// needsIntro reports whether the target is a ∀ or an implication as it stands.
+// Whatever works on that works as well after intro.
+func (s State) needsIntro() bool { return s.Head == "" && len(s.Binders) > 0 }

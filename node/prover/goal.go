@@ -1,0 +1,134 @@
+package prover
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// goal is an OR node of the search: any one of its branches proves it.
+type goal struct {
+	State // empty until it is described
+
+	search    *search
+	path      Path
+	origin    *branch // the first to lead here; nil at the root
+	depth     int
+	size      int
+	described bool
+	hopeless  bool
+
+	options  []option        // what is yet to be tried
+	rate     float64         // of the best option, when last worked out
+	proposed map[string]bool // by script
+	outcomes map[string]attempt
+	failures map[string]int        // by family; shared with the goals that only restate it
+	costs    map[string]Heartbeats // by engine: the most that it took here
+
+	branches []*branch
+	users    []*branch // those that need it
+	proof    *branch   // nil while it is open
+	visit    visit
+}
+
+// branch is an AND node: a move that was made, and all that it left.
+type branch struct {
+	move     move
+	outcome  Outcome
+	goal     *goal
+	subgoals []*goal
+}
+
+// attempt is a tactic's outcome under a limit.
+type attempt struct {
+	Outcome
+	limit Heartbeats
+}
+
+// ask puts a question about the goal to Lean.
+func (g *goal) ask(ctx context.Context, question string, answer any) error {
+	return g.search.hole.Ask(ctx, g.path, question, answer)
+}
+
+// try makes each move, up to the first that closes the goal, and keeps none of them.
+func (g *goal) try(ctx context.Context, moves ...move) ([]Outcome, error) {
+	var outcomes []Outcome
+	for _, m := range moves {
+		m.unnamed = g.Unnamed
+		outcome, err := g.run(ctx, Trial{Tactic: m.script(), Limit: g.search.firstLimit(m)})
+		if err != nil {
+			return nil, err
+		}
+		if outcomes = append(outcomes, outcome); outcome.Status == Closed {
+			break
+		}
+	}
+	return outcomes, nil
+}
+
+// run asks Lean nothing that it has answered.
+func (g *goal) run(ctx context.Context, trial Trial) (Outcome, error) {
+	if known, ok := g.outcomes[trial.Tactic]; ok && (known.Status != Limited || known.limit >= trial.Limit) {
+		return known.Outcome, nil
+	}
+	outcome, err := g.search.hole.Try(ctx, g.path, trial)
+	if err == nil {
+		g.outcomes[trial.Tactic] = attempt{outcome, trial.Limit}
+	}
+	return outcome, err
+}
+
+// after counts the moves of a kind on the way from the root.
+func (g *goal) after(kind string) int {
+	count := 0
+	for b := g.origin; b != nil; b = b.goal.origin {
+		if cmp.Or(b.move.kind, b.move.head) == kind {
+			count++
+		}
+	}
+	return count
+}
+
+// descendsFrom reports whether other is g, or lies on its way from the root.
+func (g *goal) descendsFrom(other *goal) bool {
+	return g == other || g.origin != nil && g.origin.goal.descendsFrom(other)
+}
+
+// open returns the subgoal to work on, which is the first without a proof, and
+// how many have one. A branch with a false subgoal has none to work on.
+func (b *branch) open() (next *goal, proved int) {
+	for _, subgoal := range b.subgoals {
+		switch {
+		case subgoal.hopeless:
+			return nil, 0
+		case subgoal.proof != nil:
+			proved++
+		case next == nil:
+			next = subgoal
+		}
+	}
+	return next, proved
+}
+
+// settle passes the news upwards if all of the branch is proved.
+func (b *branch) settle() {
+	if b.goal.proof != nil || slices.ContainsFunc(b.subgoals, func(g *goal) bool { return g.proof == nil }) {
+		return
+	}
+	b.goal.proof = b
+	for _, user := range b.goal.users {
+		user.settle()
+	}
+}
+
+// used lists the branches of the goal's proof, as far as it has one.
+func (g *goal) used() []*branch {
+	if g.proof == nil {
+		return nil
+	}
+	all := []*branch{g.proof}
+	for _, subgoal := range g.proof.subgoals {
+		all = append(all, subgoal.used()...)
+	}
+	return all
+}

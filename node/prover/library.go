@@ -1,0 +1,114 @@
+package prover
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// libraryBudget is the least for which the imports are worth indexing.
+const libraryBudget = time.Second
+
+// premise is a lemma that may help with a goal.
+type premise struct {
+	Name     string  `json:"name"`
+	Score    float64 `json:"score"`    // from 0 to 1
+	Equation bool    `json:"equation"` // or an equivalence
+	Simp     bool    `json:"simp"`     // simp knows it already
+	// Forward and Backward say that its left side, or its right, fits a part of the target.
+	Forward  bool `json:"forward"`
+	Backward bool `json:"backward"`
+	// Application is a term that proves the target with it, but for Leaves holes.
+	Application string `json:"application"`
+	Leaves      int    `json:"leaves"`
+}
+
+// byLibrary uses the lemmas that Lean ranks highest for the goal.
+func byLibrary(ctx context.Context, g *goal) ([]move, error) {
+	s := g.search
+	if s.budget < libraryBudget || g.needsIntro() {
+		return nil, nil
+	}
+	if !s.indexed {
+		if err := s.root.ask(ctx, AskIndex, &s.indexed); err != nil {
+			return nil, err
+		}
+	}
+	var premises []premise
+	if err := g.ask(ctx, "premises", &premises); err != nil {
+		return nil, err
+	}
+	premises = slices.DeleteFunc(premises, func(p premise) bool { return s.avoided[p.Name] })
+	return slices.Concat(applications(premises), libraryRewrites(premises), premiseSets(g.State, premises)), nil
+}
+
+// top returns the best few premises of a sort.
+func top(premises []premise, count int, wanted func(premise) bool) []premise {
+	picked := slices.DeleteFunc(slices.Clone(premises), func(p premise) bool { return !wanted(p) })
+	return picked[:min(len(picked), count)]
+}
+
+// standing is a premise's weight, by its score and its place among those of its sort.
+func standing(p premise, place int) float64 { return (0.4 + 0.6*p.Score) / (1 + 0.3*float64(place)) }
+
+func applications(premises []premise) []move {
+	var moves []move
+	for _, p := range top(premises, 3, func(p premise) bool { return p.Application != "" && p.Leaves == 0 }) {
+		moves = append(moves, closer("exact "+p.Application, 0.9, ms), closer("apply "+p.Name+" <;> assumption", 0.2, 2*ms))
+	}
+	for i, p := range top(premises, 8, func(p premise) bool { return p.Leaves > 0 }) {
+		moves = append(moves, step("refine "+p.Application, 0.9, 0.45*standing(p, i)))
+	}
+	return moves
+}
+
+func libraryRewrites(premises []premise) []move {
+	var moves []move
+	for i, p := range top(premises, 10, func(p premise) bool { return p.Forward }) {
+		weight := standing(p, i)
+		if p.Simp {
+			weight /= 3
+		} else {
+			moves = append(moves, simplifier("simp", 0.12*weight, 4*ms, 0.4*weight, p.Name))
+		}
+		moves = append(moves, rewrite(p.Name, 0.8, 0.35*weight))
+	}
+	for i, p := range top(premises, 5, func(p premise) bool { return p.Backward }) {
+		moves = append(moves, rewrite("← "+p.Name, 0.8, 0.25*standing(p, i)), closer("simp", 0.04*standing(p, i), 5*ms, "← "+p.Name))
+	}
+	return moves
+}
+
+// premiseSets gives simp and grind ever more of the premises.
+func premiseSets(state State, premises []premise) []move {
+	names := func(count int, wanted func(premise) bool) []string {
+		var names []string
+		for _, p := range top(premises, count, wanted) {
+			names = append(names, p.Name)
+		}
+		return names
+	}
+	direct := namesWhere(state.Definitions, func(d Definition) bool { return d.Direct })
+	var moves []move
+	add := func(m move, count int) {
+		if len(m.facts) > 0 {
+			moves = append(moves, m.of(fmt.Sprintf("%s, %d premises", m.head, count)))
+		}
+	}
+	simp := "simp"
+	if len(state.Hypotheses) > 0 {
+		simp = "simp_all"
+	}
+	for i, count := range []int{4, 12} {
+		unknown := names(count, func(p premise) bool { return !p.Simp })
+		weight := 1 / float64(i+1)
+		add(simplifier(simp, 0.15*weight, 8*ms, 0.25*weight, unknown...), count)
+		add(simplifier(simp, 0.12*weight, 10*ms, 0.15*weight, slices.Concat(direct, unknown)...), count+1)
+	}
+	every := func(premise) bool { return true }
+	add(closer(laxGrind, 0.25, 45*ms, names(5, every)...), 5)
+	add(closer(laxGrind, 0.25, 70*ms, slices.Concat(direct, names(12, every))...), 12)
+	add(closer(laxGrind, 0.2, 120*ms, names(30, every)...), 30)
+	return moves
+}

@@ -1,0 +1,104 @@
+package prover
+
+import (
+	"strconv"
+	"strings"
+)
+
+// State describes one goal. Every name is as source would write it there.
+type State struct {
+	Head    string `json:"head"`    // the target's head constant; none for ∀ and →
+	Carrier string `json:"carrier"` // the head of the type that an equation or inequality is in
+	// Binders is what intro would bring in, even if it has to unfold the target.
+	Binders []string `json:"binders"`
+	Names   []string `json:"names"` // those already taken
+	// Unnamed holds the names made up for inaccessible locals. A move that uses
+	// one is given a rename_i.
+	Unnamed     []string     `json:"unnamed"`
+	Variables   []Variable   `json:"variables"`
+	Hypotheses  []Hypothesis `json:"hypotheses"`
+	Definitions []Definition `json:"definitions"` // from outside Lean's own library
+	Stock       []Definition `json:"stock"`       // from inside it
+	// Operations are the class methods whose instances come from outside Lean's library.
+	Operations   []string `json:"operations"`
+	Moduli       []int    `json:"moduli"`       // the numerals m of `_ % m` and `m ∣ _`
+	Constructors int      `json:"constructors"` // of the proposition that the target unfolds to
+	Arithmetic   bool     `json:"arithmetic"`   // the goal compares natural numbers or integers
+	Ground       bool     `json:"ground"`       // the target mentions no local
+	Branches     bool     `json:"branches"`     // the target holds an `if` or a `match`
+	Extensional  bool     `json:"extensional"`  // the target equates things with an ext lemma
+}
+
+// Variable is a local of an inductive type that the goal mentions, or a derivation.
+type Variable struct {
+	Name string `json:"name"`
+	Type string `json:"type"` // its head constant
+	// Induction is empty for a type that is not recursive.
+	Induction []Alternative `json:"induction"`
+	Cases     []Alternative `json:"cases"`
+	Proof     bool          `json:"proof"`
+	InTarget  bool          `json:"inTarget"`
+	Drives    int           `json:"drives"` // how many calls match or recurse on it
+	Others    []string      `json:"others"` // what an induction on it could generalize
+}
+
+// Alternative is one arm of an induction or a case split.
+type Alternative struct {
+	Name   string  `json:"name"`
+	Fields []Field `json:"fields"`
+}
+
+// Field is what an alternative binds.
+type Field struct {
+	Name       string `json:"name"`
+	Smaller    bool   `json:"smaller"`    // it has the variable's own type
+	Hypothesis bool   `json:"hypothesis"` // it is an induction hypothesis
+}
+
+// Hypothesis is a local proof.
+type Hypothesis struct {
+	Name       string `json:"name"`
+	Head       string `json:"head"` // of its conclusion
+	Quantified bool   `json:"quantified"`
+	// Inductive counts its constructors, if it unfolds to a proposition that has them.
+	Inductive   *int `json:"inductive"`
+	Substitutes bool `json:"substitutes"` // it equates a local with a term
+	Branches    bool `json:"branches"`
+}
+
+// Definition is one that the goal rests on.
+type Definition struct {
+	Name      string `json:"name"`
+	Direct    bool   `json:"direct"` // the goal itself mentions it
+	Recursive bool   `json:"recursive"`
+	// Abstract marks one whose recursion is stated by lemmas, and not by its body.
+	Abstract bool `json:"abstract"`
+	// Lemmas are the theorems that take one of its calls in the goal a step down.
+	Lemmas []Lemma `json:"lemmas"`
+}
+
+// Lemma is an equation, which may have side conditions.
+type Lemma struct {
+	Name        string `json:"name"`
+	Conditional bool   `json:"conditional"`
+}
+
+// namer hands out names that shadow nothing.
+type namer map[string]bool
+
+func newNamer(taken []string) namer {
+	names := namer{}
+	for _, name := range taken {
+		names[name] = true
+	}
+	return names
+}
+
+func (n namer) fresh(wanted string) string {
+	name := wanted
+	for i := 1; n[name]; i++ {
+		name = strings.Trim(wanted, "«»") + strconv.Itoa(i)
+	}
+	n[name] = true
+	return name
+}

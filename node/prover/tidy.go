@@ -1,0 +1,112 @@
+package prover
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// tidier shortens a proof that has been found. It asks Lean about each change,
+// and allows none that is much slower than what it replaces.
+type tidier struct {
+	ctx context.Context //nolint:containedctx // it lives for one call of tidy
+	err error
+}
+
+func tidy(ctx context.Context, root *goal) (proof, error) {
+	t := &tidier{ctx: ctx}
+	return t.tidy(root), t.err
+}
+
+func (t *tidier) tidy(g *goal) proof {
+	b := g.proof
+	p := proof{move: b.move, outcome: b.outcome}
+	for _, subgoal := range b.subgoals {
+		p.subproofs = append(p.subproofs, t.tidy(subgoal))
+	}
+	if len(p.subproofs) == 1 {
+		if shorter, ok := t.reuse(g, p.subproofs[0]); ok {
+			return shorter
+		}
+	}
+	t.shareEnding(b.subgoals, p.subproofs)
+	return t.trim(g, p)
+}
+
+// run is one trial of a text that should take about as long as like.
+func (t *tidier) run(g *goal, text string, like Heartbeats) Outcome {
+	if t.err != nil {
+		return Outcome{Status: Failed}
+	}
+	outcome, err := g.run(t.ctx, Trial{Tactic: text, Limit: min(2*like+minLimit/2, maxLimit), Tidying: true})
+	if t.err = err; slices.ContainsFunc(outcome.Reliances, func(r Reliance) bool { return !r.Proved }) {
+		return Outcome{Status: Failed}
+	}
+	return outcome
+}
+
+// reuse tries another goal's closer on g.
+func (t *tidier) reuse(g *goal, p proof) (proof, bool) {
+	if len(p.subproofs) > 0 {
+		return p, false
+	}
+	p.outcome = t.run(g, p.script(), p.outcome.Heartbeats)
+	if p.outcome.Status != Closed {
+		return p, false
+	}
+	return t.trim(g, p), true
+}
+
+// shareEnding gives all the subgoals one closer if the costliest of theirs does for all.
+func (t *tidier) shareEnding(subgoals []*goal, proofs []proof) {
+	if len(proofs) < 2 || slices.ContainsFunc(proofs, func(p proof) bool { return len(p.subproofs) > 0 || len(p.lines()) > 1 }) {
+		return
+	}
+	candidate := slices.MaxFunc(proofs, func(a, b proof) int { return int(a.outcome.Heartbeats - b.outcome.Heartbeats) })
+	shared := slices.Repeat([]proof{candidate}, len(proofs))
+	for i, subgoal := range subgoals {
+		if shared[i].outcome = t.run(subgoal, candidate.script(), candidate.outcome.Heartbeats); shared[i].outcome.Status != Closed || shared[i].outcome.Warns {
+			return
+		}
+	}
+	copy(proofs, shared)
+}
+
+// trim drops each part without which the move does just the same.
+func (t *tidier) trim(g *goal, p proof) proof {
+	prefer := func(change func(*move)) {
+		shorter := p.move
+		shorter.facts = slices.Clone(shorter.facts)
+		if change(&shorter); shorter.script() == p.script() {
+			return
+		}
+		outcome := t.run(g, shorter.script(), p.outcome.Heartbeats)
+		if outcome.Status == p.outcome.Status && slices.Equal(outcome.Subgoals, p.outcome.Subgoals) {
+			p.move, p.outcome = shorter, outcome
+		}
+	}
+	if p.head == "rw" {
+		return p
+	}
+	if len(p.facts) > 2 && p.outcome.Status == Closed {
+		prefer(func(m *move) {
+			m.facts = slices.DeleteFunc(m.facts, func(fact string) bool { return !mayUse(p.outcome, fact) && !slices.Contains(g.Names, fact) })
+		})
+	}
+	for i := len(p.facts) - 1; i >= 0; i-- {
+		prefer(func(m *move) { m.facts = slices.Delete(m.facts, i, i+1) })
+	}
+	for _, frill := range []string{" +lax", " (disch := omega)"} {
+		prefer(func(m *move) { m.head = strings.Replace(m.head, frill, "", 1) })
+	}
+	prefer(func(m *move) { m.suffix = strings.TrimSuffix(m.suffix, " at *") })
+	return p
+}
+
+// mayUse reports whether a fact is a constant in an outcome's proof, or no name of a constant at all.
+func mayUse(outcome Outcome, fact string) bool {
+	name := strings.TrimPrefix(strings.TrimPrefix(fact, "← "), "_root_.")
+	return strings.ContainsAny(name, " -*") || slices.ContainsFunc(outcome.Uses, func(used string) bool {
+		return used == name || strings.HasSuffix(used, "."+name)
+	})
+}

@@ -1,0 +1,105 @@
+package prover
+
+import "slices"
+
+// unfoldings tell the tactics about the goal's definitions.
+func unfoldings(state State) []move {
+	if state.needsIntro() {
+		return nil
+	}
+	direct := namesWhere(state.Definitions, func(d Definition) bool { return d.Direct })
+	stock := namesWhere(state.Stock, func(Definition) bool { return true })
+	all := slices.Concat(allNames(state), state.Operations)
+	opened := 1.0
+	if hasAbstract(state) {
+		opened = 0.1
+	}
+	moves := slices.Concat(
+		byLemmas(state),
+		withDefinitions(state, "direct", direct, opened),
+		withDefinitions(state, "open", namesToOpen(state), 0.7),
+		withDefinitions(state, "all", all, 0.5*opened),
+		withDefinitions(state, "stock", slices.Concat(direct, stock), 0.25*opened),
+	)
+	if names := namesToOpen(state); len(names) > 0 {
+		opening := step("simp only", 0.7, 0.4).at("*").restating()
+		opening.facts = names
+		moves = append(moves, opening)
+	}
+	for i, name := range slices.Concat(direct, stock) {
+		weight := opened
+		if i >= len(direct) {
+			weight *= 0.35
+		}
+		moves = append(moves, step("unfold "+name, 0.8, 0.3*weight), simplifier("simp", 0.08*weight, 4*ms, 0.3*weight, name))
+	}
+	return moves
+}
+
+// withDefinitions gives a set of definitions to each tactic that takes them.
+func withDefinitions(state State, set string, names []string, weight float64) []move {
+	if len(names) == 0 {
+		return nil
+	}
+	// What unfolding shows is new to the other tactics.
+	unfolding := func(m move) move {
+		m.restates = false
+		return m.of(m.head + " " + set)
+	}
+	moves := []move{
+		unfolding(simplifier("simp", 0.3*weight, 4*ms, 0.55*weight, names...)),
+		unfolding(closer(laxGrind, 0.4*weight, 40*ms, names...)),
+	}
+	if len(state.Hypotheses) > 0 {
+		moves = append(moves, unfolding(simplifier("simp_all", 0.3*weight, 8*ms, 0.5*weight, names...)))
+	}
+	return moves
+}
+
+// laxGrind passes over the facts that it has no use for.
+const laxGrind = "grind +lax"
+
+func allNames(state State) []string {
+	return namesWhere(state.Definitions, func(Definition) bool { return true })
+}
+
+// namesToOpen leaves the implementation of an abstract definition closed: it only
+// gives a search more to get lost in.
+func namesToOpen(state State) []string {
+	return namesWhere(state.Definitions, func(d Definition) bool { return d.Recursive || !hasAbstract(state) })
+}
+
+func hasAbstract(state State) bool {
+	return slices.ContainsFunc(state.Definitions, func(d Definition) bool { return d.Abstract })
+}
+
+func namesWhere(definitions []Definition, wanted func(Definition) bool) []string {
+	var names []string
+	for _, definition := range definitions {
+		if wanted(definition) {
+			names = append(names, definition.Name)
+		}
+	}
+	return names
+}
+
+// byLemmas rewrites the goal by the recursion lemmas of its definitions, if any
+// apply, and an induction hypothesis as far as the target.
+func byLemmas(state State) []move {
+	rewrite := step("simp only", 0.95, 0.9).at("*").of("recursion lemmas")
+	for _, definition := range state.Definitions {
+		for _, lemma := range definition.Lemmas {
+			rewrite.facts = append(rewrite.facts, lemma.Name)
+			if lemma.Conditional {
+				rewrite.head = "simp (disch := omega) only"
+			}
+		}
+	}
+	if len(rewrite.facts) == 0 {
+		return nil
+	}
+	rewrite.facts = append(rewrite.facts, namesWhere(state.Definitions, func(d Definition) bool {
+		return d.Direct && d.Recursive && len(d.Lemmas) == 0
+	})...)
+	return []move{rewrite}
+}

@@ -1,0 +1,61 @@
+import Qedmesh.Goals.Symbols
+
+/-! An index of lemmas by the symbols in their statements. -/
+
+namespace Qedmesh.Goals
+open Lean
+
+structure Fact where
+  name : Name
+  /-- Those of the left side, or of the conclusion if it is no equation, come first. -/
+  symbols : Array Name
+  leading : Nat
+  deriving Inhabited
+
+structure Index where
+  facts : Array Fact := #[]
+  /-- The positions of the facts that mention a symbol. -/
+  mentions : Std.HashMap Name (Array Nat) := {}
+
+/-- The two sides of an equation or an equivalence. -/
+def sides? (statement : Expr) : Option (Expr × Expr) := statement.iff? <|> statement.eq?.map (·.2)
+
+def Fact.of (env : Environment) (info : ConstantInfo) : Fact :=
+  let conclusion := info.type.getForallBody.cleanupAnnotations
+  let leading := symbolsIn env ((sides? conclusion).elim conclusion (·.1))
+  { name := info.name, symbols := symbolsIn env info.type leading, leading := leading.size }
+
+/-- Whether a person would cite this constant in a proof. -/
+def isCitable (env : Environment) (info : ConstantInfo) : Bool :=
+  let name := privateToUserName info.name
+  let proves := match info with
+    | .ctorInfo constructor => (env.find? constructor.induct).any (·.type.getForallBody.isProp)
+    | _ => isLemma env info
+  let generated := match name with
+    | .str _ last => ["inj", "injEq", "sizeOf_spec", "eq_def", "eq_unfold", "congr_simp", "brecOn"].contains last
+    | _ => true
+  -- The lemmas behind Lean's decision procedures are of use to those alone.
+  let internal := isStock env info.name && [`Lean, `Std.Tactic, `Std.Sat, `Int.Linear, `Nat.Linear].any (·.isPrefixOf name)
+  proves && !generated && !name.isInternalDetail && !internal && !name.anyS (· == "Internal")
+
+def Index.add (env : Environment) (index : Index) (info : ConstantInfo) : Index :=
+  if !isCitable env info then index else
+  let { facts, mentions } := index
+  let (fact, position) := (Fact.of env info, facts.size)
+  let note (known : Option (Array Nat)) := some ((known.getD #[]).push position)
+  { facts := facts.push fact, mentions := fact.symbols.foldl (·.alter · note) mentions }
+
+/-- A process has one set of imports, so this is worked out once. -/
+initialize importedIndex : IO.Ref (Option Index) ← IO.mkRef none
+
+def Index.imported (env : Environment) : IO Index := do
+  if let some index ← importedIndex.get then return index
+  let index := env.constants.map₁.fold (fun index _ info => index.add env info) ({} : Index)
+  importedIndex.set index
+  return index
+
+/-- The lemmas above a hole in its own file. -/
+def Index.above (env : Environment) : Index :=
+  env.constants.foldStage2 (fun index _ info => index.add env info) {}
+
+end Qedmesh.Goals

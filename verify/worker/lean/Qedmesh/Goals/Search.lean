@@ -1,0 +1,133 @@
+import Qedmesh.Protocol
+import Qedmesh.Goals.Arith
+import Qedmesh.Goals.Describe
+import Qedmesh.Goals.Describe.Terms
+import Qedmesh.Goals.Library
+import Qedmesh.Goals.Try
+
+/-! Keeps the states below one hole, tries tactics on them, and answers questions about them. -/
+
+namespace Qedmesh.Goals
+open Lean Meta Elab
+
+/-- A tactic, and which of the subgoals that it leaves to go on with. -/
+structure Step where
+  tactic : String
+  subgoal : Nat
+  deriving FromJson, BEq, Hashable
+
+inductive Status where
+  | closed | advanced | failed | limited | unknown
+  deriving ToJson, BEq
+
+structure Subgoal where
+  fingerprint : Nat
+  size : Nat
+  deriving ToJson
+
+/-- Go's `prover.Outcome` documents each field. -/
+structure Outcome where
+  status : Status
+  heartbeats : Nat := 0
+  subgoals : Array Subgoal := #[]
+  uses : Array String := #[]
+  reliances : List Reliance := []
+  warns : Bool := false
+  deriving ToJson
+
+/-- A search below one hole. -/
+structure Search where
+  root : Site
+  /-- The hole's other goals, which the very same tactic has to close. -/
+  siblings : List Site
+  reached : IO.Ref (Std.HashMap (Array Step) Site)
+  taints : Taints
+  library : IO.Ref (Option Library)
+
+def Search.start (sites : List Site) : IO Search := do
+  let root :: siblings := sites | fail "the hole has no goal"
+  return { root, siblings, reached := ← IO.mkRef {}, taints := ← IO.mkRef {}, library := ← IO.mkRef none }
+
+/-- One proof serves two goals only if their locals have the same names too. -/
+private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
+  let names := (← getLCtx).foldl (init := 7) fun all decl =>
+    mixHash all (if decl.userName.hasMacroScopes then 0 else hash decl.userName)
+  let env ← getEnv
+  return {
+    fingerprint := (mixHash (← closeGoal goal).hash names).toUInt32.toNat
+    size := (← statementsOf goal).foldl (foldWritten env fun size _ => size + 1) 1 }
+
+private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) : MetaM (Outcome × Array Site) := do
+  let sites ← site.step tactics
+  let env ← getEnv
+  let known := search.root.context.env.contains
+  let constants := constantsThrough env (!known ·) (← instantiateMVars (.mvar site.goal))
+  if constants.contains ``sorryAx then failure
+  let outcome : Outcome := {
+    status := if sites.isEmpty then .closed else .advanced
+    subgoals := ← sites.mapM (subgoalOf ·.goal)
+    uses := if sites.isEmpty then constants.toArray.map fun name => toString (privateToUserName (author env name)) else #[]
+    reliances := ← (constants.toList.filter known).flatMapM search.taints.reliances
+    warns := (← Core.getMessageLog).toList.any (·.severity == .warning) }
+  return (outcome, sites)
+
+private def Search.attempt (search : Search) (site : Site) (text : String) (bounds : Bounds) : IO (Outcome × Array Site) := do
+  let .ok tactics := parseTactics site.context text | return ({ status := .unknown }, #[])
+  match ← site.within bounds (search.evaluate site tactics) with
+  | (.ok (outcome, sites), heartbeats) => return ({ outcome with heartbeats }, sites)
+  | (.error _, heartbeats) => return ({ status := if heartbeats ≥ bounds.heartbeats then .limited else .failed, heartbeats }, #[])
+
+/-- The state at the end of `path`. Steps that this process has not seen are made again. -/
+private partial def Search.reach (search : Search) (path : Array Step) (bounds : Bounds) : IO Site := do
+  let some last := path.back? | return search.root
+  if let some site := (← search.reached.get)[path]? then return site
+  let (_, sites) ← search.attempt (← search.reach path.pop bounds) last.tactic bounds
+  let some site := sites[last.subgoal]? | fail s!"`{last.tactic}` no longer leaves that subgoal"
+  search.reached.modify (·.insert path site)
+  return site
+
+private def Search.try (search : Search) (path : Array Step) (site : Site) (tactic : String) (bounds : Bounds) : IO Outcome := do
+  let (outcome, sites) ← search.attempt site tactic bounds
+  for (site, subgoal) in sites.zipIdx do
+    search.reached.modify (·.insert (path.push { tactic, subgoal }) site)
+  unless outcome.status matches .closed | .advanced do return outcome
+  search.siblings.foldlM (init := outcome) fun outcome sibling => do
+    unless outcome.status == .closed do return { status := .failed }
+    let (other, _) ← search.attempt sibling tactic bounds
+    return if other.status == .closed then { outcome with reliances := outcome.reliances ++ other.reliances } else { status := .failed }
+
+private def Search.loadLibrary (search : Search) : IO Library := do
+  let library ← (← search.library.get).getDM (Library.load search.root.context.env)
+  search.library.set library
+  return library
+
+private structure Request where
+  path : Array Step
+  question : String
+  tactic : String
+  heartbeats : Nat
+  deriving FromJson
+
+def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO Json := do
+  let request : Request ← IO.ofExcept (fromJson? body)
+  let bounds : Bounds := { request with cancel }
+  let site ← search.reach request.path { bounds with heartbeats := maxHeartbeats.defValue }
+  let ask {α : Type} [ToJson α] (question : MVarId → Array String → MetaM α) : IO Json := do
+    let (answer, _) ← site.within bounds do
+      let (goal, unnamed) ← nameLocals site.goal
+      question goal unnamed
+    return toJson (← IO.ofExcept answer)
+  match request.question with
+  | "try" => toJson <$> search.try request.path site request.tactic bounds
+  | "describe" => ask describe
+  | "terms" => ask fun goal _ => termsOf goal
+  | "index" => search.loadLibrary *> pure (toJson true)
+  | "premises" =>
+    let library ← search.loadLibrary
+    ask fun goal _ => do
+      let (premises, grown) ← library.premises goal
+      search.library.set grown
+      return premises
+  | question => Arith.answer question site
+
+end Qedmesh.Goals

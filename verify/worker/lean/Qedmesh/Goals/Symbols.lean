@@ -1,0 +1,56 @@
+import Lean
+
+/-! The parts of a statement that its author wrote, as opposed to those that Lean inferred. -/
+
+namespace Qedmesh.Goals
+open Lean
+
+/-- Whether `name` proves something. A module sees its imports' theorems as axioms. -/
+def isLemma (env : Environment) (info : ConstantInfo) : Bool :=
+  info.isTheorem || info.isAxiom && wasOriginallyTheorem env info.name
+
+/-- Folds over the applications, constants and locals in `e`, outermost first. It passes over instances,
+proofs by a lemma, and implicit arguments other than types. -/
+@[specialize] partial def foldWritten (env : Environment) (visit : σ → Expr → σ) (state : σ) (e : Expr) : σ :=
+  match e with
+  | .forallE _ domain body _ => foldWritten env visit (foldWritten env visit state domain) body
+  | .lam _ _ body _ | .mdata _ body | .proj _ _ body => foldWritten env visit state body
+  | .letE _ _ value body _ => foldWritten env visit (foldWritten env visit state value) body
+  | .const .. | .fvar _ => visit state e
+  | .app .. => e.withApp fun function arguments => Id.run do
+    let some info := function.constName?.bind (env.find? · (skipRealize := true))
+      | return arguments.foldl (foldWritten env visit) (foldWritten env visit (visit state e) function)
+    if isLemma env info then return state
+    let mut (state, type) := (visit state e, info.type)
+    for argument in arguments do
+      if let .forallE _ domain body kind := type then
+        type := body
+        unless kind.isExplicit || domain.cleanupAnnotations.isSort do continue
+      state := foldWritten env visit state argument
+    return state
+  | _ => state
+
+/-- Adds the constants that are written in `e` to `found`. -/
+def symbolsIn (env : Environment) (e : Expr) (found : Array Name := #[]) : Array Name :=
+  foldWritten env (state := found) (e := e) fun found part =>
+    match part.getAppFn with
+    | .const name _ => if found.contains name then found else found.push name
+    | _ => found
+
+/-- The distinct terms written in `statements` that stand under no binder, outermost first. -/
+def termsIn (env : Environment) (statements : Array Expr) : Array Expr :=
+  statements.foldl (init := #[]) <| foldWritten env fun found part =>
+    if found.size ≥ maxTerms || part.hasLooseBVars || found.contains part then found else found.push part
+where
+  maxTerms := 200
+
+/-- The target, and then the hypotheses. -/
+def statementsOf (goal : MVarId) : MetaM (Array Expr) := do
+  (#[← goal.getType] ++ (← (← Meta.getPropHyps).mapM (·.getType))).mapM fun type =>
+    return (← instantiateMVars type).cleanupAnnotations
+
+/-- Lean's own library comes with the `simp` and `grind` lemmas that its definitions need. -/
+def isStock (env : Environment) (name : Name) : Bool :=
+  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.modules[index.toNat]!.module.getRoot
+
+end Qedmesh.Goals
