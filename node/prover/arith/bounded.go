@@ -19,10 +19,11 @@ const (
 func enumeration(g Goal) []Move {
 	claims := append(claimsOf(g.facts()), g.Target)
 	unknowns := find(func(t *Term) bool { return t.Op == Var }, claims...)
-	if len(claims) == 1 || len(unknowns) > maxUnknowns || g.Target.has(Exists, Forall) {
+	if len(claims) == 1 || len(unknowns) > maxUnknowns || g.Target.has(Exists, Forall, Unknown) {
 		return nil
 	}
 	s := g.script()
+	named := slices.DeleteFunc(g.facts(), func(h Hypothesis) bool { return h.Name == "" || h.Claim.has(Exists, Forall, Unknown) })
 	var box []axis
 	for _, x := range unknowns {
 		if !x.Sort.integral() {
@@ -43,20 +44,8 @@ func enumeration(g Goal) []Move {
 	if len(box) == 0 {
 		return nil
 	}
-	at := point{}
-	if cases := volume(box, maxEnumerated); len(box) == len(unknowns) && cases <= maxEnumerated &&
-		at.everywhere(box, func() bool { return at.all(claims[:len(claims)-1]) == no || at.truth(g.Target) != no }) {
-		for _, a := range box {
-			k := &Term{Op: Var, Sort: Nat, Text: s.fresh("k", "j", "i")}
-			low := small(a.leaf.Sort, a.low)
-			witness := apply(Sub, a.leaf, low).String()
-			if a.leaf.Sort == Int {
-				witness = "(" + witness + ").toNat"
-			}
-			s.add("obtain ⟨%v, _, rfl⟩ : ∃ %[1]v : Nat, %[1]v < %d ∧ %v := ⟨%s, by omega⟩",
-				k, a.high-a.low+1, claim(Eq, a.leaf, apply(Add, cast(k, a.leaf.Sort), low)), witness)
-		}
-		return one("enumeration", Closes, append(s.lines, decision(cases))...)
+	if len(box) == len(unknowns) && tryAll(s, box, named, g.Target) {
+		return one("enumeration", Closes, s.lines...)
 	}
 	narrowest := slices.MinFunc(box, func(a, b axis) int { return (a.high - a.low) - (b.high - b.low) })
 	if narrowest.high-narrowest.low >= maxAlternatives {
@@ -68,6 +57,50 @@ func enumeration(g Goal) []Move {
 	}
 	s.add("obtain %s : %s := by omega", alternatives(len(cases)), strings.Join(cases, " ∨ "))
 	return one("enumeration", Splits, s.lines...)
+}
+
+// tryAll has Lean check the target at each point of a box, given the premises that it needs.
+func tryAll(s *script, box []axis, premises []Hypothesis, target *Term) bool {
+	// What Go cannot evaluate, Lean may.
+	holds := func(premises []Hypothesis) bool {
+		at, whole := point{}, implication(premises, target)
+		return at.everywhere(box, func() bool { return at.truth(whole) != no })
+	}
+	if volume(box, maxEnumerated) > maxEnumerated || !holds(premises) {
+		return false
+	}
+	for i := 0; i < len(premises) && !implication(premises, target).has(Atom); {
+		if fewer := slices.Delete(slices.Clone(premises), i, i+1); holds(fewer) {
+			premises = fewer
+		} else {
+			i++
+		}
+	}
+	whole := implication(premises, target)
+	var binders, arguments []string
+	for _, a := range box {
+		x, count := a.leaf, a.high+1
+		// Lean counts through natural numbers only, and from zero.
+		if x.Sort == Int || 2*a.low > a.high {
+			x, count = &Term{Op: Var, Sort: Nat, Text: s.fresh("k", "j", "i")}, a.high-a.low+1
+			r := newRing()
+			value := r.term(r.polynomial(x).plus(scalar(a.low)), a.leaf.Sort)
+			witness := r.truncated(r.polynomial(a.leaf).minus(scalar(a.low)), a.leaf.Sort)
+			if a.leaf.Sort == Int {
+				witness = &Term{Op: Atom, Text: witness.argument() + ".toNat"}
+			}
+			s.add("obtain ⟨%v, rfl⟩ : ∃ %[1]v : Nat, %v := ⟨%v, by omega⟩", x, claim(Eq, a.leaf, value), witness)
+			whole = whole.substitute(a.leaf.Text, value)
+		}
+		binders, arguments = append(binders, fmt.Sprintf("∀ %v : Nat, %[1]v < %d → ", x, count)), append(arguments, x.Text, "(by omega)")
+	}
+	for _, premise := range premises {
+		arguments = append(arguments, premise.Name)
+	}
+	key := s.fresh("key")
+	s.have(key+" : "+strings.Join(binders, "")+whole.String(), decision(whole, volume(box, maxEnumerated), ""))
+	s.add("exact %s %s", key, strings.Join(arguments, " "))
+	return true
 }
 
 // bound finds the tightest bound on x, above for direction 1 and below for -1.
@@ -97,7 +130,7 @@ func (g *Goal) bound(s *script, x *Term, direction int) (int, bool) {
 			loosest = min(loosest, maxAlternatives)
 		}
 		n := tightest + sort.Search(loosest-tightest, func(i int) bool { return holds(tightest + i) })
-		if d > linear {
+		if d > linear || g.ordering(limit(n)).sort != Int {
 			s.have(": "+limit(n).String(), g.inequality(limit(n), d)...)
 		}
 		g.Hypotheses = append(slices.Clone(g.Hypotheses), Hypothesis{Claim: limit(n)})

@@ -94,6 +94,13 @@ func claimsOf(hypotheses []Hypothesis) []*Term {
 	return claims
 }
 
+func implication(premises []Hypothesis, conclusion *Term) *Term {
+	for _, premise := range slices.Backward(premises) {
+		conclusion = claim(Imp, premise.Claim, conclusion)
+	}
+	return conclusion
+}
+
 func (g Goal) assumes(c *Term) bool {
 	return slices.ContainsFunc(g.facts(), func(h Hypothesis) bool { return h.Claim.Op == c.Op && h.Claim.String() == c.String() })
 }

@@ -15,7 +15,9 @@ const (
 	fewResidues = 130
 	// Up to this, the elaborator evaluates them too, within its limit on recursion.
 	plainDecide = 16
-	maxPeriod   = 200
+	// With more, Lean gives up on finding the procedure that decides a claim.
+	fewRelations = 8
+	maxPeriod    = 200
 )
 
 // periodic is a claim read as one about residues only.
@@ -160,10 +162,7 @@ func (p *periodic) box() []axis {
 // byResidues proves the target from the premises by trying every residue, if that
 // works. A premise's name is any term that proves it.
 func byResidues(s *script, premises []Hypothesis, target *Term) bool {
-	whole := target
-	for _, premise := range slices.Backward(premises) {
-		whole = claim(Imp, premise.Claim, whole)
-	}
+	whole := implication(premises, target)
 	p := &periodic{moduli: map[string][]int{}}
 	read, at := p.read(whole), point{}
 	box := p.box()
@@ -190,16 +189,26 @@ func byResidues(s *script, premises []Hypothesis, target *Term) bool {
 	}
 	s.add("simp only [%s]", strings.Join(lemmas, ", "))
 	s.add("clear %s", strings.Join(equations, " "))
-	s.add("%s", decision(cases))
+	s.add("%s", decision(whole, cases, " +revert"))
 	return true
 }
 
-// decision tries every value of a goal's bounded variables.
-func decision(cases int) string {
-	if cases <= plainDecide {
-		return "decide +revert"
+// decision is the tactic that evaluates a claim in so many cases.
+func decision(c *Term, cases int, options string) string {
+	tactic := "decide" + options
+	if cases > plainDecide || c.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() }) {
+		tactic += " +kernel"
 	}
-	return "decide +revert +kernel"
+	relations := 0
+	for part := range c.parts() {
+		if part.is(Eq, Le, Lt, Dvd) {
+			relations++
+		}
+	}
+	if relations > fewRelations {
+		return "set_option synthInstance.maxSize 4096 in " + tactic
+	}
+	return tactic
 }
 
 // state proves the lemmas that Lean's library lacks, and returns all that are needed.

@@ -5,6 +5,11 @@ import "strings"
 // Lean's precedences.
 const (
 	loosest     = 0
+	equating    = 20
+	implying    = 25
+	disjoining  = 30
+	conjoining  = 35
+	negating    = 40
 	relating    = 50
 	adding      = 65
 	multiplying = 70
@@ -29,9 +34,13 @@ var notations = map[Op]notation{
 	Le:  {"≤", relating + 1, relating, relating + 1},
 	Lt:  {"<", relating + 1, relating, relating + 1},
 	Dvd: {"∣", relating + 1, relating, relating + 1},
+	And: {"∧", conjoining + 1, conjoining, conjoining},
+	Or:  {"∨", disjoining + 1, disjoining, disjoining},
+	Imp: {"→", implying + 1, implying, implying},
+	Iff: {"↔", equating + 1, equating, equating + 1},
 }
 
-// String writes a number, or a relation between two, as Lean source.
+// String writes a number, or a claim without quantifiers, as Lean source.
 func (t *Term) String() string { return t.within(loosest) }
 
 // argument writes t so that a function can be applied to it.
@@ -60,6 +69,10 @@ func (t *Term) written() (text string, precedence int) {
 		return "-" + t.Args[0].within(raising), raising - 1
 	case Inv:
 		return t.Args[0].typed(tightest) + "⁻¹", tightest
+	case Not:
+		return "¬" + t.Args[0].within(negating), negating
+	case False:
+		return "False", tightest
 	case GCD:
 		return "Nat.gcd " + t.Args[0].argument() + " " + t.Args[1].argument(), applying
 	}
