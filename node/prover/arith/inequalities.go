@@ -175,7 +175,7 @@ func (o *ordering) invert(d *Term) {
 // lemma names one about ordered rings, in the sort's own namespace where Lean has it there.
 func (o *ordering) lemma(name string) string {
 	switch {
-	case o.sort == Int || o.sort == "Rat" && name != "sq_nonneg":
+	case o.sort == Int || o.sort == Rat && name != "sq_nonneg":
 		return string(o.sort) + "." + name
 	case name == "inv_pos":
 		return "Lean.Grind.Field.IsOrdered.inv_pos_iff"

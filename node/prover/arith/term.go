@@ -11,14 +11,15 @@ import (
 	"strings"
 )
 
-// Sort is a type of numbers, as source names it. Any but these two is a commutative
+// Sort is a type of numbers, as source names it. Any but Nat is a commutative
 // ring, and is a field if the goal divides in it.
 type Sort string
 
-// The sorts in which division rounds.
+// The sorts that Lean itself has.
 const (
 	Nat Sort = "Nat"
 	Int Sort = "Int"
+	Rat Sort = "Rat"
 )
 
 func (s Sort) integral() bool { return s == Nat || s == Int }

@@ -127,16 +127,9 @@ private partial def withBinders (statement : Expr) (binders : Array Binder) (nex
       else pure ((definition? x rest).elim (.free x type) (.defined x))
     withBinders rest (binders.push binder) next
 
-/-- What the statement is applied to. -/
-structure Argument where
-  /-- Empty where Lean infers the argument. -/
-  name : String := ""
-  /-- Empty for a hypothesis, which is still to be proved. -/
-  value : String := ""
-  deriving ToJson
-
 structure Counterexample where
-  arguments : Array Argument
+  /-- What to apply the statement to, implicit arguments too. A hypothesis, which is still to be proved, is empty. -/
+  arguments : Array String
   /-- Whether evaluation settled every hypothesis and the conclusion. -/
   certain : Bool
   deriving ToJson
@@ -144,12 +137,11 @@ structure Counterexample where
 private def written (value : Expr) : MetaM String :=
   return ((← ppExpr value).pretty (width := 100000)).replace "⋯" "(by decide)"
 
-private def arguments (binders : Array Binder) (assignment : Assignment) : MetaM (Array Argument) :=
+private def arguments (binders : Array Binder) (assignment : Assignment) : MetaM (Array String) :=
   binders.mapM fun
-    | .fixed value => return { value := ← if ← isType value then written value else pure "_" }
-    | .hypothesis .. => return {}
-    | .free x _ | .defined x _ =>
-      return { name := toString (← x.fvarId!.getUserName).eraseMacroScopes, value := ← written (assignment.apply x) }
+    | .fixed value => do if ← isType value then written value else pure "_"
+    | .hypothesis .. => pure ""
+    | .free x _ | .defined x _ => written (assignment.apply x)
 
 /-- Tries each way to give the binders from `index` on values whose sizes add up to `size`. -/
 private partial def trial (effort : Effort) (binders : Array Binder) (conclusion : Test)

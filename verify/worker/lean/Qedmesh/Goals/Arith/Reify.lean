@@ -64,7 +64,7 @@ private def atom (domain : Domain) (e : Expr) : ReifyM Term := do
   let term : Term ← match e with
     | .fvar id =>
       let name ← id.getUserName
-      if name.hasMacroScopes || ((← getLCtx).findFromUserName? name).any (·.fvarId != id) then
+      if name.hasMacroScopes || ((← getLCtx).findFromUserName? name).any (·.fvarId != id) || (← id.isLetVar) then
         pure { op := "atom", sort := domain.name, text := ← source e }
       else pure { op := "var", sort := domain.name, text := toString name }
     | .app (.const name _) _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
@@ -140,8 +140,11 @@ def reify (goal : MVarId) : MetaM Goal := goal.withContext <| StateRefT'.run' (s
   let locals := context.decls.toArray.reduceOption.filter (!·.isImplementationDetail)
   let isNamed (decl : LocalDecl) :=
     !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
-  let hypotheses ← (← locals.filterM (isProp ·.type)).mapM fun decl =>
-    return { name := if isNamed decl then toString decl.userName else "", claim := ← statement decl.type }
+  let hypotheses ← locals.filterMapM fun decl => do
+    if ← isProp decl.type then
+      return some { name := if isNamed decl then toString decl.userName else "", claim := ← statement decl.type }
+    -- Data can say something too: `i : Fin n` that `n` is positive, and `e : Empty` anything.
+    return if (← domain? decl.type).isNone then some { name := "", claim := unknown } else none
   return { hypotheses, target := ← statement (← goal.getType), names := (locals.filter isNamed).map (toString ·.userName) }
 
 end Qedmesh.Goals.Arith

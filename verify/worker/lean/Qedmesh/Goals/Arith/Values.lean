@@ -103,7 +103,7 @@ private partial def functions (domain range : Expr) (size : Nat) : ValuesM (Arra
           for there in ← values range thereSize do
             for elsewhere in ← values range (size - pointSize - thereSize - 1) do
               if there != elsewhere && bodies.size < maxValues then bodies := bodies.push (← mkAppM ``ite #[isPoint, there, elsewhere])
-    bodies.mapM (mkLambdaFVars #[x] ·)
+    bodies.mapM fun body => if x.occurs body then mkLambdaFVars #[x] body else pure (.lam `_x domain body .default)
 
 end
 
