@@ -1,36 +1,58 @@
 package prover
 
 import (
-	"fmt"
+	"context"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
-func arithmeticGenerators() []generator { return []generator{fromState(residueSplits)} }
+func arithmeticGenerators() []generator {
+	return []generator{
+		{chance: 0.5, cost: ms, propose: computing(arith.Goal.Computed)},
+		{chance: 0.1, cost: 25 * ms, propose: computing(arith.Goal.Searched)},
+		{propose: byCounterexample},
+	}
+}
 
-// residueSplits split a goal's only number by its remainder under each modulus in the goal.
-func residueSplits(state State) []move {
-	if len(state.Variables) != 1 || !slices.Contains([]string{"Nat", "Int"}, state.Variables[0].Type) {
-		return nil
-	}
-	n := state.Variables[0].Name
-	names := newNamer(state.Names)
-	q, r := names.fresh("q"), names.fresh("r")
-	var moves []move
-	for _, m := range state.Moduli {
-		if m < 2 || m > maxArms {
-			continue
+// computing has Lean read the goal's arithmetic, and makes moves of what a method works out from that.
+func computing(method func(arith.Goal) []arith.Move) func(context.Context, *goal) ([]move, error) {
+	return func(ctx context.Context, g *goal) ([]move, error) {
+		if g.needsIntro() {
+			return nil, nil
 		}
-		residues := make([]string, m)
-		for i := range residues {
-			residues[i] = r + " = " + strconv.Itoa(i)
+		var read arith.Goal
+		if err := g.ask(ctx, "arithmetic", &read); read.Target == nil || err != nil {
+			return nil, err
 		}
-		moves = append(moves, move{
-			chance: 0.9, cost: 10 * ms, promise: 0.5,
-			setup: []string{fmt.Sprintf("obtain ⟨%[2]s, %[3]s, rfl, _⟩ : ∃ %[2]s %[3]s, %[1]s = %[4]d * %[2]s + %[3]s ∧ %[3]s %% %[4]d = %[3]s := ⟨%[1]s / %[4]d, %[1]s %% %[4]d, by omega⟩", n, q, r, m)},
-			head:  "obtain rfl" + strings.Repeat(" | rfl", m-1) + " : " + strings.Join(residues, " ∨ ") + " := by omega",
-		})
+		if read.IsFalse() {
+			return nil, errHopeless
+		}
+		read.Names = slices.Concat(read.Names, g.Names)
+		var moves []move
+		for i, computed := range method(read) {
+			m := weigh(computed)
+			m.chance /= 1 + 0.1*float64(i)
+			moves = append(moves, m)
+		}
+		return moves, nil
 	}
-	return moves
+}
+
+// weigh puts a computed move on the agenda's scale.
+func weigh(computed arith.Move) move {
+	last := len(computed.Lines) - 1
+	m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95, cost: 3 * ms}
+	switch computed.Effect {
+	case arith.Closes:
+		m.cost = 15*ms + time.Duration(last)*2*ms
+	case arith.MayClose:
+		m.chance, m.cost = 0.7, 30*ms
+	case arith.Simplifies:
+		m.promise = 0.9
+	case arith.Splits:
+		m.promise = 0.6
+	}
+	return m
 }

@@ -1,0 +1,109 @@
+package prover
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The two searches for a counterexample. The first takes a few milliseconds, and
+// the second up to a few tenths of a second.
+const (
+	askSmallCounterexample = "small counterexample"
+	askCounterexample      = "counterexample"
+)
+
+const (
+	// thoroughBudget is the least from which the longer search is paid.
+	thoroughBudget = 2 * time.Second
+	// guessShare is the part of a budget that goes to a statement that only looks false.
+	guessShare = 4
+)
+
+// counterexample holds values at which a statement is false.
+type counterexample struct {
+	// Arguments are all that the statement takes. Those that are hypotheses are empty.
+	Arguments []string `json:"arguments"`
+	// Certain is unset if a quantifier inside the statement was only sampled.
+	Certain bool `json:"certain"`
+}
+
+// Refute is given a hole whose goal is the negation of a closed statement. If it finds
+// a counterexample, it proves that goal. Otherwise it returns nothing, and soon.
+func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, error) {
+	question := askSmallCounterexample
+	if budget >= thoroughBudget {
+		question = askCounterexample
+	}
+	var found *counterexample
+	if err := negation.Ask(ctx, nil, question, &found); found == nil || err != nil {
+		if errors.Is(err, ErrBudget) {
+			err = nil
+		}
+		return Finding{}, err
+	}
+	if !found.Certain {
+		negation = &rationed{Hole: negation, left: Heartbeats(budget / guessShare / heartbeat)}
+	}
+	return Tactics(ctx, negation, budget)
+}
+
+// rationed is a hole that has only a part of its budget.
+type rationed struct {
+	Hole
+	left Heartbeats
+}
+
+func (r *rationed) Try(ctx context.Context, at Path, trial Trial) (Outcome, error) {
+	if r.left <= 0 && !trial.Tidying {
+		return Outcome{}, ErrBudget
+	}
+	outcome, err := r.Hole.Try(ctx, at, trial)
+	r.left -= outcome.Heartbeats
+	return outcome, err
+}
+
+// byCounterexample proves that a closed statement is false by applying it to values at which it is.
+func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
+	if g.Head != "Not" {
+		return nil, nil
+	}
+	moves := []move{step("apply not_not_intro", 0.2, 0.9)}
+	if len(g.Names) > 0 {
+		return moves, nil
+	}
+	var found *counterexample
+	for _, question := range []string{askSmallCounterexample, askCounterexample} {
+		if found == nil && (question == askSmallCounterexample || g.search.budget >= thoroughBudget) {
+			if err := g.ask(ctx, question, &found); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if found == nil || len(found.Arguments) == 0 {
+		return moves, nil
+	}
+	if found.Certain {
+		moves = append(moves,
+			found.applied(closer("exact", 0.95, 2*ms), "(by decide)"),
+			found.applied(closer("exact", 0.9, 4*ms), "(by decide +kernel)"))
+	}
+	return append(moves, found.applied(step("refine", 0.95, 0.95), "?_")), nil
+}
+
+// applied completes a move, with the same proof for each hypothesis and for the conclusion's denial.
+func (c counterexample) applied(m move, proof string) move {
+	arguments := slices.Clone(c.Arguments)
+	for i, argument := range arguments {
+		switch {
+		case argument == "":
+			arguments[i] = proof
+		case strings.ContainsAny(argument, " -"):
+			arguments[i] = "(" + argument + ")"
+		}
+	}
+	m.setup, m.head = []string{"intro h"}, m.head+" absurd (@h "+strings.Join(arguments, " ")+") "+proof
+	return m
+}
