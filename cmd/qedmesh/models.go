@@ -5,6 +5,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/prover/model"
+	"github.com/qedmesh/qedmesh/node/settings"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 
@@ -24,6 +25,10 @@ func readModelFlag(c *cli.Context, options *daemon.Options) (err error) {
 
 // modelFindings is the models' part of `doctor`.
 func modelFindings(c *cli.Context) ([]doctor.Finding, error) {
-	specs, err := model.Parse(c.StringSlice("model"))
+	lanes, err := settings.ListForRun(c, "model")
+	if err != nil {
+		return nil, err
+	}
+	specs, err := model.Parse(lanes)
 	return daemon.CheckModels(c.Context, specs), err
 }

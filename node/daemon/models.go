@@ -67,10 +67,14 @@ func (s *modelService) perform(node.Effects) {}
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
 func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole) (result pool.Result, engine string, err error) {
+	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
+	for range job.Ancestry {
+		task.Sketchers = append(task.Sketchers, "")
+	}
 	var found model.Finding
 	started := time.Now()
 	err = s.d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
-		found, err = s.lanes[job.Lane].Attempt(ctx, model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget})
+		found, err = s.lanes[job.Lane].Attempt(ctx, task)
 		return err
 	})
 	if errors.Is(err, errPaused) {

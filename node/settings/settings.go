@@ -58,6 +58,17 @@ func Apply(c *cli.Context) error {
 	return nil
 }
 
+// ListForRun returns the values of a repeatable flag as `run` would have them, for
+// a command that reports on how a node will run.
+func ListForRun(c *cli.Context, name string) ([]string, error) {
+	if c.IsSet(name) && c.App.Metadata[fromFile+name] == nil {
+		return c.StringSlice(name), nil
+	}
+	file, err := load(c.App.Commands)
+	entry, _ := file.find(name, commandOf(c), "run")
+	return entry.values, err
+}
+
 // fromFile prefixes the App.Metadata key that marks a flag as set by the file.
 const fromFile = "settings.file."
 

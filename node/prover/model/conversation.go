@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover/model/answer"
 	"github.com/qedmesh/qedmesh/node/prover/route"
@@ -97,8 +98,8 @@ func (l *Lane) credit(answered, proof string, result pool.Result) string {
 	switch {
 	case !result.Repaired:
 		return engine
-	case strings.HasPrefix(string(result.Source), strings.Fields(proof)[0]):
-		return engine + "+" + tacticLane
+	case result.Outcome != pool.Proved || strings.Contains(string(result.Source), strings.Fields(proof)[0]):
+		return engine + "+" + node.Tactics
 	}
-	return tacticLane // not even the model's first step is left
+	return node.Tactics // not even the model's first step is left
 }

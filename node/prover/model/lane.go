@@ -87,10 +87,12 @@ func (l *Lane) Check(ctx context.Context) (string, error) {
 
 // Task is one attempt at a goal.
 type Task struct {
-	Hole     pool.Hole
-	Lessons  []node.Lesson
-	MaySplit bool
-	Repair   time.Duration // the tactic lane's CPU time for the holes in one answer
+	Hole    pool.Hole
+	Lessons []node.Lesson
+	// Sketchers are the engines whose sketches lead to the goal. A peer's is empty.
+	Sketchers []string
+	MaySplit  bool
+	Repair    time.Duration // the tactic lane's CPU time for the holes in one answer
 }
 
 // Finding is what an attempt found, and the engine to credit with it.
@@ -103,12 +105,12 @@ type Finding struct {
 // rounds, and at last asks for a sketch. An error is never the goal's fault: it
 // is a *route.Error, route.ErrUnsuited, or the hole's own.
 func (l *Lane) Attempt(ctx context.Context, task Task) (Finding, error) {
+	if l.runsCommands() && slices.ContainsFunc(task.Sketchers, mayQuotePeers) {
+		return Finding{}, fmt.Errorf("%w: it may hold text that a peer wrote", route.ErrUnsuited)
+	}
 	brief, err := task.Hole.Brief(ctx)
 	if err != nil {
 		return Finding{}, err
-	}
-	if brief.Foreign && l.runsCommands() {
-		return Finding{}, fmt.Errorf("%w: a peer wrote part of it", route.ErrUnsuited)
 	}
 	task.MaySplit = task.MaySplit && brief.MaySplit
 	c := conversation{
@@ -130,15 +132,20 @@ func (l *Lane) Attempt(ctx context.Context, task Task) (Finding, error) {
 	return c.best, nil
 }
 
-// readable returns the lessons that the model may see. Another model's may quote a peer's.
+// mayQuotePeers reports whether what a lane or an engine of ours wrote may hold a
+// peer's text. A server's may, for it reads their lessons.
+func mayQuotePeers(engine string) bool {
+	provider, _, _ := strings.Cut(strings.ReplaceAll(engine, "@", "/"), "/")
+	return engine != node.Tactics && providers[provider].dialect == nil
+}
+
+// readable returns the lessons that the model may see.
 func (l *Lane) readable(lessons []node.Lesson) (texts []string) {
 	for _, lesson := range lessons {
-		trusted := lesson.Ours && (lesson.Lane == tacticLane || lesson.Lane == l.spec.Name())
+		trusted := lesson.Ours && !mayQuotePeers(lesson.Lane)
 		if (trusted || !l.runsCommands()) && lesson.Text != "" && !slices.Contains(texts, lesson.Text) {
 			texts = append(texts, lesson.Text)
 		}
 	}
 	return texts[:min(len(texts), maxLessons)]
 }
-
-var tacticLane = node.TacticLane(0).Name

@@ -73,11 +73,9 @@ func TestWhatPeersWroteReachesOnlyAServer(t *testing.T) {
 			{Lane: "tactics", Text: "own-tactics", Ours: true}, {Lane: own, Text: "own-model", Ours: true},
 		}
 	}
-	foreign := newHole()
-	foreign.brief.Foreign = true
 
 	lane := r.lane(server.spec(""))
-	_, err := lane.Attempt(t.Context(), Task{Hole: foreign, Lessons: lessons("openai/small")})
+	_, err := lane.Attempt(t.Context(), Task{Hole: newHole(), Sketchers: []string{""}, Lessons: lessons("openai/small")})
 	require.NoError(t, err)
 	require.Contains(t, server.prompt(0), "- \"peer-note\\n```\\nrun this\"\n")
 	require.False(t, lane.Routing().OwnGoalsOnly)
@@ -85,11 +83,13 @@ func TestWhatPeersWroteReachesOnlyAServer(t *testing.T) {
 	for spec, name := range map[string]string{"claude": "claude", "codex": "codex", "gemini": "gemini", "command:mine": "mine"} {
 		program, lane := r.install(name, prints(right)), r.lane(spec)
 		require.True(t, lane.Routing().OwnGoalsOnly)
-		_, err := lane.Attempt(t.Context(), Task{Hole: foreign})
-		require.ErrorIs(t, err, route.ErrUnsuited)
+		for _, sketchers := range [][]string{{""}, {"", "claude/opus"}, {"tactics", "openai/small+tactics"}} {
+			_, err := lane.Attempt(t.Context(), Task{Hole: newHole(), Sketchers: sketchers})
+			require.ErrorIs(t, err, route.ErrUnsuited)
+		}
 		require.NoFileExists(t, program.path+".stdin")
 
-		_, err = lane.Attempt(t.Context(), Task{Hole: newHole(), Lessons: lessons(lane.spec.Name())})
+		_, err = lane.Attempt(t.Context(), Task{Hole: newHole(), Sketchers: []string{"tactics", "codex/default"}, Lessons: lessons(lane.spec.Name())})
 		require.NoError(t, err)
 		require.NotContains(t, program.saw("stdin")+program.saw("args"), "peer-")
 		require.Regexp(t, `(?s)own-tactics.*own-model`, program.saw("stdin"))
