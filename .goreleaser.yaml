@@ -48,4 +48,4 @@ snapshot:
   version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
 
 changelog:
-  disable: true # CHANGELOG.md is written by hand
+  disable: true # CHANGELOG.md is the record

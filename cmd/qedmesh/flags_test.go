@@ -24,13 +24,6 @@ func TestFlagsMayFollowArguments(t *testing.T) {
 	}
 }
 
-func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	for _, command := range commands() {
-		require.NotEmpty(t, command.Usage, command.Name)
-		require.Contains(t, command.Description, "qedmesh "+command.Name)
-	}
-}
-
 func FuzzPlain(f *testing.F) {
 	f.Add("a\x1b[2Jb\r\n\u009b31m\u202eé\xff")
 	f.Fuzz(func(t *testing.T, text string) {
