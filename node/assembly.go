@@ -21,6 +21,12 @@ type assembly struct {
 	rest       rest
 }
 
+// provenance is what an assembled proof says of its making.
+type provenance struct {
+	lane  string
+	spent time.Duration
+}
+
 // Assembled ends an Assemble job. Any proof's blobs are already on disk.
 type Assembled Attempted
 
@@ -86,19 +92,20 @@ func (n *Node) assemblyDelay(g *goal) time.Duration {
 	return time.Duration(bits.Len(ahead)) * assemblyGrace
 }
 
-// prepareAssembly gives an Assemble job its parts, and the provenance of the whole.
+// prepareAssembly gives an Assemble job its parts, and notes their provenance.
 func (n *Node) prepareAssembly(g *goal, started *job) {
 	const longest = 24 * time.Hour // that a peer may say that it spent
-	started.Parts, started.Lane = g.partProofs(), n.config.Lane.Name
+	making := &g.split.making
+	started.Parts, *making = g.partProofs(), provenance{lane: n.config.Lane.Name}
 	pieces := []*candidate{g.split.sketch}
 	for _, part := range g.split.parts {
 		pieces = append(pieces, part.leader)
 	}
 	for _, piece := range pieces {
-		if started.Lane == n.config.Lane.Name { // a proof is a model's if any piece is
-			started.Lane = piece.Body.Lane
+		if making.lane == n.config.Lane.Name { // a proof is a model's if any piece is
+			making.lane = piece.Body.Lane
 		}
-		started.Budget += min(max(piece.Body.Spent, 0), longest)
+		making.spent += min(max(piece.Body.Spent, 0), longest)
 		for _, lean := range n.openLeans(*piece) {
 			if !slices.Contains(started.Leans, lean) {
 				started.Leans = append(started.Leans, lean)
@@ -116,8 +123,7 @@ func (e Assembled) apply(n *Node) {
 	current := g.restsOn(ended.candidate.Record) && slices.Equal(state.proofs, ended.Parts)
 	switch {
 	case e.Outcome == Found:
-		e.Spent += ended.Budget
-		ended.Epoch = n.nextEpoch()
+		e.Engine, e.Spent, ended.Epoch = g.split.making.lane, e.Spent+g.split.making.spent, n.nextEpoch()
 		n.announceOffer(ended, Attempted(e))
 		state.rest = state.rest.after(n.now) // should it not lead, we must not make it over and over
 		state.failed = current && state.rest.exhausted()

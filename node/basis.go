@@ -23,6 +23,7 @@ type Basis struct {
 type Piece struct {
 	Goal   crdt.Subject
 	Source crdt.Hash
+	Engine string // what wrote an ancestor's sketch, if this node did; empty for a peer's
 }
 
 // Yield is what an attempt or a check brought to light, beside any blobs.

@@ -35,7 +35,11 @@ func (n *Node) reviewCandidates(g *goal) {
 	g.leader, g.refutation = nil, nil
 	next := n.reviewProofs(g)
 	if g.leader == nil {
-		next = n.better(next, n.reviewRefutations(g))
+		if doubt := n.reviewRefutations(g); g.refutation != nil {
+			next = doubt // no proof of it is worth a check
+		} else {
+			next = n.better(next, doubt)
+		}
 	}
 	if g.leader == nil && g.refutation == nil && g.splittable() {
 		next = n.better(next, n.reviewSketches(g))
@@ -43,7 +47,7 @@ func (n *Node) reviewCandidates(g *goal) {
 		n.divide(g, nil, nil, nil)
 	}
 	n.link(g)
-	if g.checking != nil || g.refutation != nil {
+	if g.checking != nil {
 		next = check{}
 	}
 	n.want(g, next)

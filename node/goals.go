@@ -35,7 +35,6 @@ type goal struct {
 
 	// What peers have said of it, and what came of that.
 	patience patience
-	doubted  bool // a peer has failed at it, so untried goals go first
 	spoiled  bool // a certificate has held whose source did not
 
 	batch    *batch // set while we claim it

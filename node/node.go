@@ -124,9 +124,5 @@ func (n *Node) notify(kind NoticeKind, task crdt.Task, detail string) {
 }
 
 func (n *Node) notifyOf(agent string, kind NoticeKind, task crdt.Task, detail string) {
-	notice := Notice{Event: kind, Goal: task, Agent: agent, Detail: detail}
-	if g := n.goals.byTask[task]; g != nil && g.parent != nil {
-		notice.Parent = g.parent.Task
-	}
-	n.out.Notices = append(n.out.Notices, notice)
+	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Parent: n.parentOf(task), Agent: agent, Detail: detail})
 }

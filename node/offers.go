@@ -73,13 +73,14 @@ func (g *goal) restsOn(record *crdt.Record) bool {
 	})
 }
 
-// reviewRefutations finds the earliest refutation that our judge accepts, or else the check to make.
+// reviewRefutations finds the earliest refutation that our judge accepts, and returns
+// the check that an earlier one needs.
 func (n *Node) reviewRefutations(g *goal) (next check) {
 	for offer := range n.offersOf(crdt.KindRefutation, g.Subject) {
 		switch trial := n.trials.of(offer); trial.finding(g) {
 		case crdt.Proved:
 			g.refutation = new(offer)
-			return check{}
+			return next
 		case crdt.Unchecked:
 			next = n.better(next, n.checkOf(g, offer, trial))
 		default:
@@ -108,13 +109,13 @@ func (n *Node) announceOffer(attempt *job, e Attempted) *crdt.Record {
 	if e.Of == crdt.KindRefutation {
 		n.vouch(attempt, crdt.Refutation{Offer: offer}, e.Yield)
 		if !attempt.fenced {
-			n.notify(NoticeRefuted, g.Task, clip(e.Counterexample))
+			n.notifyFrom(attempt.Lane, NoticeRefuted, g.Task, clip(e.Counterexample))
 		}
 		return nil
 	}
 	record := n.vouch(attempt, offer, e.Yield)
 	if !attempt.fenced && !g.lease.strict { // a strict goal is proved when its receipt comes
-		n.notify(NoticeProved, g.Task, "")
+		n.notifyFrom(attempt.Lane, NoticeProved, g.Task, "")
 	}
 	return record
 }

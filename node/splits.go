@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,10 +26,11 @@ type division struct {
 	sketch *candidate
 	// parts are its holes. If no sketch stands, they are the false parts of one that did.
 	parts     []*goal
-	source    crdt.Hash // of the sketch that parts come from
+	origin    Piece // the sketch that parts come from
 	adoptions int
 	heldSince crdt.Time // when a split first kept us off the goal
 	assembly  assembly
+	making    provenance // of the assembly under way
 }
 
 // splittable excludes a strict goal, whose parts would escape the anchor's budgets.
@@ -45,22 +47,19 @@ func (n *Node) maySplit(g *goal) bool {
 	return g.splittable() && g.split.sketch == nil && ours < ownSketches
 }
 
-// announceSketch publishes the sketch that a failed attempt has left, if it is news.
-func (n *Node) announceSketch(attempt *job, e Attempted) {
+// announceSketch publishes the sketch that a failed attempt has left, and reports
+// whether it could.
+func (n *Node) announceSketch(attempt *job, e Attempted) bool {
 	g := attempt.goal
 	if e.Of != crdt.KindDecomposition || !attempt.MaySplit || g.gone || attempt.fenced ||
 		n.flawOf(g, e.Parts) != "" || len(n.falseParts(e.Parts)) > 0 {
-		return
-	}
-	for other := range n.offersOf(crdt.KindDecomposition, g.Subject) {
-		if other.Body.Source == e.Source && n.trials.of(other).finding(g) == crdt.Proved {
-			return
-		}
+		return false
 	}
 	offer := n.offerOf(attempt, e)
 	offer.Certificate = offer.Source
 	n.vouch(attempt, crdt.Decomposition{Offer: offer}, e.Yield)
-	n.notify(NoticeSplit, g.Task, intoParts(e.Parts))
+	n.notifyFrom(attempt.Lane, NoticeSplit, g.Task, intoParts(e.Parts))
+	return true
 }
 
 func intoParts(parts []crdt.Part) string {
@@ -142,13 +141,14 @@ func (n *Node) reviewSketches(g *goal) (next check) {
 // ones of a void sketch, or none.
 func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
 	split := &g.split
-	switch {
-	case standing != nil:
-		if split.source = standing.Body.Source; !g.restsOn(standing.Record) {
-			split.adoptions, split.assembly = split.adoptions+1, assembly{}
+	if standing != nil && !g.restsOn(standing.Record) {
+		split.adoptions, split.assembly = split.adoptions+1, assembly{}
+	}
+	if origin := cmp.Or(standing, void); origin != nil {
+		split.origin = Piece{Goal: g.Subject, Source: origin.Body.Source}
+		if origin.Author == n.self.key {
+			split.origin.Engine = origin.Body.Lane
 		}
-	case void != nil:
-		split.source = void.Body.Source
 	}
 	split.sketch = standing
 	for _, old := range split.parts {
@@ -166,12 +166,20 @@ func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
 	}
 }
 
+// parentOf returns the goal that a task is a part of, if any.
+func (n *Node) parentOf(task crdt.Task) crdt.Task {
+	if g := n.goals.byTask[task]; g != nil && g.parent != nil {
+		return g.parent.Task
+	}
+	return ""
+}
+
 // ancestry returns the sketches that lead to the goal, outermost first.
 func (g *goal) ancestry() []Piece {
 	if g.parent == nil {
 		return nil
 	}
-	return append(g.parent.ancestry(), Piece{Goal: g.parent.Subject, Source: g.parent.split.source})
+	return append(g.parent.ancestry(), g.parent.split.origin)
 }
 
 // holdIfDivided keeps us off a goal for as long as every one of its parts is
