@@ -48,8 +48,9 @@ type Summary struct {
 	// SetAside counts goals whose attempts kept breaking down, which are undecided.
 	SetAside int `json:"set_aside"`
 	// Unread counts files that Lean hit a limit on, which may hold more goals.
-	Unread int       `json:"unread"`
-	Digest crdt.Hash `json:"digest"`
+	Unread int               `json:"unread"`
+	Digest crdt.Hash         `json:"digest"`
+	Lanes  []node.LaneStatus `json:"lanes,omitempty"`
 	// Outbox is set if the node opens pull requests.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 }
@@ -137,7 +138,7 @@ func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
 
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
-	summary := Summary{SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Outbox: status.Outbox}
+	summary := Summary{SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox}
 	for _, goal := range d.node.Goals() {
 		if goal.Parent != "" || !d.scanner.selection(goal.ID) {
 			continue
