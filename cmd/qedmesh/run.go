@@ -54,6 +54,7 @@ func proverFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`; may be repeated"},
 		shardsFlag(),
 		modelFlag(),
+		routingFlag(),
 	}
 }
 
@@ -69,7 +70,10 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	if options.Shards, err = readShards(c); err != nil {
 		return err
 	}
-	return readModelFlag(c, options)
+	if err := readModelFlag(c, options); err != nil {
+		return err
+	}
+	return readRoutingFlag(c, options)
 }
 
 // runNode runs a daemon to its end, and shows what it does.
@@ -97,6 +101,9 @@ func runNode(c *cli.Context, options daemon.Options) error {
 		printOutbox(summary.Outbox)
 	}
 	if err != nil || c.Err() != nil {
+		return err
+	}
+	if err := reportLanes(c, summary.Lanes); err != nil {
 		return err
 	}
 	if summary.Unread > 0 {

@@ -18,6 +18,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/eventlog"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover/model"
+	"github.com/qedmesh/qedmesh/node/prover/route"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -42,7 +43,9 @@ type Options struct {
 	Submit SubmitOptions
 	Anchor AnchorOptions
 	Caps   CapOptions
-	Models []model.Spec
+
+	Models  []model.Spec
+	Routing route.Policy // nil for cheap first
 
 	Dashboard DashboardOptions
 	Log       eventlog.Options
@@ -175,6 +178,7 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		Policy:    node.Mesh,
 		Shards:    d.project.shards(d.options.Shards),
 		Lane:      node.TacticLane(d.options.Budget),
+		Routing:   d.options.Routing,
 		Workers:   d.options.Workers,
 		Quota:     node.DefaultQuota,
 		UntilIdle: d.options.UntilIdle,
