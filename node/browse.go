@@ -29,6 +29,7 @@ type Glance struct {
 	Tried   int           `json:"tried"`
 	Working []crdt.Task   `json:"working"`
 	Checks  int           `json:"checks"`
+	Debt    float64       `json:"debt"`
 	Reading bool          `json:"reading"`
 	// Reasons leave out those of the donor's caps, which the driver knows better.
 	Reasons []string     `json:"reasons"`
@@ -43,7 +44,7 @@ func (n *Node) Glance() Glance {
 	status := n.Status()
 	reasons := slices.DeleteFunc(status.Reasons, func(reason string) bool { return slices.Contains(n.limits.reasons, reason) })
 	return Glance{
-		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Reading: status.Reading,
+		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Debt: status.Debt, Reading: status.Reading,
 		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: len(status.Members), Anchor: n.config.Leasing.Serving,
 	}
 }

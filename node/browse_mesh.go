@@ -103,7 +103,7 @@ func (n *Node) Holdings() Holdings {
 		if g.lease.strict {
 			held.Strict++
 		}
-		if lease, found := n.leaseOn(g); found {
+		for _, lease := range n.leasesOn(g) {
 			held.Leases = append(held.Leases, Holding{
 				Who: n.who(lease.Owner, lease.Name), Goal: g.Task,
 				Profile: lease.Profile, Revoked: lease.State == crdt.LeaseRevoked, Until: lease.Deadline.Std(),

@@ -10,7 +10,7 @@ import (
 )
 
 // journalLength is how many notices the dashboard shows.
-const journalLength = 30
+const journalLength = 12
 
 // journal counts the node's notices, and keeps the latest.
 type journal struct {

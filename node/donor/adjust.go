@@ -68,23 +68,25 @@ func (w *Warden) Settings() (settings []Setting) {
 // longestCap is far more than any week of hours takes.
 const longestCap = 500
 
-// Adjust changes a cap, or with no text puts it back, and holds the node to it
+// Adjust changes a cap, or with no text or the configured one puts it back, and holds the node to it
 // before it returns. The change outlasts a restart.
 func (w *Warden) Adjust(name, text string) error {
 	text = strings.TrimSpace(text)
 	if len(text) > longestCap {
 		return fault.Usagef("a cap takes at most %d characters", longestCap)
 	}
-	if text != "" {
-		if err := new(Caps).Set(name, text); err != nil {
-			return fault.Usage(err)
-		}
+	option, err := optionNamed(name)
+	if err == nil && text != "" {
+		err = option.set(new(Caps), text)
+	}
+	if err != nil {
+		return fault.Usage(err)
 	}
 	defer w.Refresh()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	adjusted := maps.Clone(w.adjusted)
-	if delete(adjusted, name); text != "" {
+	if delete(adjusted, name); text != "" && text != option.show(&w.configured) {
 		adjusted[name] = adjustment{Value: text, Over: w.configured.given[name]}
 	}
 	return w.adopt(w.configured, adjusted)

@@ -44,6 +44,10 @@ func TestTheOwnersLatestWordOnACapHolds(t *testing.T) {
 	require.False(t, y.Refresh().MayRun(), "to leave a flag out is to say nothing")
 	require.NoError(t, y.Adjust(maxTemp, ""))
 	require.Empty(t, y.Gauges().Stops)
+
+	require.NoError(t, y.Adjust(onMetered, "false"))
+	require.NoError(t, y.Adjust(onMetered, "true"))
+	require.False(t, y.setting(onMetered).Adjusted, "a switch that is flipped back is as configured")
 }
 
 func TestEveryCapShowsTheValueInForce(t *testing.T) {

@@ -117,17 +117,25 @@ func Defaults() Caps {
 	return c
 }
 
-// Set records a cap that the user chose.
-func (c *Caps) Set(name, text string) error {
+func optionNamed(name string) (Option, error) {
 	i := slices.IndexFunc(Options, func(o Option) bool { return o.Name == name })
 	if i < 0 {
-		return fmt.Errorf("%q is not a cap", name)
+		return Option{}, fmt.Errorf("%q is not a cap", name)
+	}
+	return Options[i], nil
+}
+
+// Set records a cap that the user chose.
+func (c *Caps) Set(name, text string) error {
+	option, err := optionNamed(name)
+	if err != nil {
+		return err
 	}
 	if c.given == nil {
 		c.given = map[string]string{}
 	}
 	c.given[name] = text
-	err := Options[i].set(c, text)
+	err = option.set(c, text)
 	if name == minBattery && c.MinBattery > 0 && !c.chosen(onBattery) {
 		c.OnBattery = true
 	}

@@ -1,10 +1,10 @@
 // Draws goals as boxes, with each prerequisite to the left of what needs it.
 
 import { h, svg } from "./dom.js";
-import { capital } from "./format.js";
-import { href, omitted } from "./parts.js";
+import { capital, count } from "./format.js";
+import { href } from "./parts.js";
 
-const [WIDTH, HEIGHT, COLUMN_GAP, ROW_GAP] = [200, 48, 56, 12];
+const [WIDTH, HEIGHT, COLUMN_GAP, ROW_GAP] = [184, 48, 44, 12];
 
 /** Draws a group of the node's. Each of its goals lists those that it needs, by index. */
 export function diagram(group, focus) {
@@ -26,12 +26,31 @@ export function diagram(group, focus) {
         "aria-current": goal.id === focus && "true",
         style: `left:${x}px;top:${y}px;width:${WIDTH}px;height:${HEIGHT}px`,
       },
-      h("span.goal", goal.id.slice(goal.id.indexOf(":") + 1)),
+      h("span.goal", shortName(goal.id)),
       h("small", capital(goal.state), goal.part && " · part of a split"),
     );
   });
   const sheet = h("div.sheet", { style: `width:${width}px;height:${height}px` }, svg("svg", { width, height, "aria-hidden": "true" }, arrows), links);
-  return [h("div.diagram", sheet), omitted(group.omitted)];
+  queueMicrotask(revealFocus);
+  return [h("div.diagram", sheet), group.omitted > 0 && h("p.note", `And ${count(group.omitted, "more goal")}. Open one to see those nearest to it.`)];
+}
+
+/** Cuts a name in its middle, since goals of one family differ at the end. */
+function shortName(id) {
+  const letters = [...id.slice(id.indexOf(":") + 1)];
+  return (letters.length > 21 ? [...letters.slice(0, 11), "…", ...letters.slice(-9)] : letters).join("");
+}
+
+const revealed = new WeakSet();
+
+/** Scrolls a drawing to the goal that it is about, but only once. */
+function revealFocus() {
+  const box = document.querySelector(".box[aria-current]");
+  const frame = box?.closest(".diagram");
+  if (!frame || revealed.has(frame)) return;
+  revealed.add(frame);
+  const [inner, outer] = [box, frame].map((element) => element.getBoundingClientRect());
+  frame.scrollLeft += inner.left - outer.left + (inner.width - outer.width) / 2;
 }
 
 const middle = (place) => place.y + place.height / 2;
@@ -50,40 +69,41 @@ function pathOf([start, ...rest]) {
 function arrange(goals) {
   const depths = [];
   const depthOf = (at) => {
-    if (depths[at] === undefined) {
-      depths[at] = 0; // which ends a cycle
-      depths[at] = Math.max(0, ...goals[at].needs.map((need) => depthOf(need) + 1));
-    }
+    depths[at] ??= Math.max(0, ...goals[at].needs.map((need) => depthOf(need) + 1)); // the node allows no cycle
     return depths[at];
   };
+  goals.forEach((_, at) => depthOf(at));
+  goals.forEach((goal, at) => {
+    // A goal that needs nothing stands next to the first that needs it.
+    const dependants = depths.filter((_, other) => goals[other].needs.includes(at));
+    if (!goal.needs.length && dependants.length) depths[at] = Math.min(...dependants) - 1;
+  });
   const columns = [];
   const put = (depth, place) => {
     (columns[depth] ??= []).push(Object.assign(place, { x: depth * (WIDTH + COLUMN_GAP), y: 0, left: [], right: [] }));
     return place;
   };
-  const boxes = goals.map((goal, at) => put(depthOf(at), { goal, height: HEIGHT }));
+  const boxes = goals.map((goal, at) => put(depths[at], { goal, height: HEIGHT }));
   const lanes = new Map(); // wires from one goal share theirs
   const wires = goals.flatMap((goal, at) =>
-    goal.needs
-      .filter((need) => depths[need] < depths[at])
-      .map((need) => {
-        const wire = [boxes[need]];
-        for (let depth = depths[need] + 1; depth < depths[at]; depth++) {
-          const key = `${need} ${depth}`;
-          if (!lanes.has(key)) lanes.set(key, put(depth, { height: 0 }));
-          wire.push(lanes.get(key));
-        }
-        wire.push(boxes[at]);
-        wire.slice(1).forEach((place, step) => {
-          place.left.push(wire[step]);
-          wire[step].right.push(place);
-        });
-        return wire;
-      }),
+    goal.needs.map((need) => {
+      const wire = [boxes[need]];
+      for (let depth = depths[need] + 1; depth < depths[at]; depth++) {
+        const key = `${need} ${depth}`;
+        if (!lanes.has(key)) lanes.set(key, put(depth, { height: 0 }));
+        wire.push(lanes.get(key));
+      }
+      wire.push(boxes[at]);
+      wire.slice(1).forEach((place, step) => {
+        place.left.push(wire[step]);
+        wire[step].right.push(place);
+      });
+      return wire;
+    }),
   );
-  for (const column of columns) settle(column ?? [], "left");
-  for (const column of columns.toReversed()) settle(column ?? [], "right");
-  for (const column of columns) settle(column ?? [], "left");
+  for (const side of ["left", "right", "left"]) {
+    for (const column of side === "left" ? columns : columns.toReversed()) settle(column, side);
+  }
   const top = Math.min(...columns.flat().map((place) => place.y));
   for (const place of columns.flat()) place.y -= top;
   return { boxes, wires, columns };

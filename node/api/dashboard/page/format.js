@@ -20,7 +20,7 @@ export function duration(seconds) {
 
 export function bytes(size) {
   const power = Math.min(Math.floor(Math.log10(Math.max(size, 1)) / 3), 4);
-  return `${number(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+  return `${number(size / 1000 ** power)}\u00a0${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
 /** Gives the time of day, and the date unless it is today. */

@@ -16,14 +16,15 @@ function point(event) {
 /** Returns a round number that is at least the value. */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(value));
-  return unit * [1, 2, 3, 4, 5, 6, 8, 10].find((factor) => factor * unit >= value);
+  return unit * [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10].find((factor) => factor * unit >= value);
 }
 
 /**
  * Draws lines, each {state, of} with a colour's name and a function of a point. Say puts a point
- * in words, as [figure, remark]. The axis runs from floor to at least ceiling.
+ * in words, as [figure, remark]. The axis runs from floor to at least ceiling. Now holds present values,
+ * for a quantity whose points are peaks.
  */
-export function plot({ title, about, series: { points, step }, lines, say, label, floor = 0, ceiling = 1, limit }) {
+export function plot({ title, about, series: { points, step }, lines, say, label, floor = 0, ceiling = 1, limit, now }) {
   const frame = (...content) => h("figure.card.plot", h("h2", title), content, h("figcaption", about));
   if (!points.length) return frame(h("div.missing", "Nothing yet."));
 
@@ -33,7 +34,7 @@ export function plot({ title, about, series: { points, step }, lines, say, label
   const y = (value) => 100 - (100 * (Math.max(value, floor) - floor)) / (top - floor);
   const distance = (p) => Math.abs(x(p) - 100 * pointer);
   const read = pointer === null ? last : points.reduce((best, p) => (distance(p) < distance(best) ? p : best));
-  const [figure, remark] = say(read);
+  const [figure, remark] = say(pointer === null ? { ...last, ...now } : read);
   const time = (p) => moment(p.time * 1000, { seconds: step < 60 });
 
   const shapes = lines.flatMap(({ state, of }) =>
@@ -43,7 +44,7 @@ export function plot({ title, about, series: { points, step }, lines, say, label
     }),
   );
   return frame(
-    h("p.figure", h("strong", figure), " ", h("span", pointer === null ? remark : `at ${time(read)}`)),
+    h("p.figure", h("strong", figure), h("span", pointer === null ? remark : `at ${time(read)}`)),
     h(
       "div.canvas",
       { role: "img", "aria-label": `${title} from ${time(first)} to ${time(last)}`, onpointermove: point, onpointerleave: point },

@@ -12,7 +12,7 @@ export const load = () => call("caps");
 // Each cap's label and help, and perhaps its present reading.
 const GROUPS = {
   Processor: {
-    cores: ["Cores", "A number, or a share such as 50%. It cannot add to `--workers`."],
+    cores: ["Cores", "A number, or a share such as 50%. Never more than `--workers`."],
     "cpu-share": ["Share of the time", "Work in short bursts, such as 25% of the time."],
     "max-load": ["Stop when the machine is busy", "When other programs use more of the CPU than this, such as 60%."],
     yield: ["Give way to other programs", "Use fewer cores while they need them."],
@@ -41,7 +41,7 @@ export function draw(settings, { machine }) {
     heading("Caps", prose("What this node may take of your machine. No peer can raise these. Write `off` to lift one.")),
     machine.stops.map((stop, at) => h("p.alert", { "data-key": `stop ${at}` }, "Work has stopped: ", prose(stop), ".")),
     card("Time", pause(machine.pause), row(["hours", HOURS])),
-    h("div.columns.even", { "data-key": "groups" }, Object.entries(GROUPS).map(([group, caps]) => card(group, Object.entries(caps).map(row)))),
+    h("div.columns", { "data-key": "groups" }, Object.entries(GROUPS).map(([group, caps]) => card(group, Object.entries(caps).map(row)))),
     h("p.note", { "data-key": "note" }, "A change takes hold at once, for this project's node only. It lasts through restarts, until you reset it or give that cap a new value by flag, variable or config file."),
   ];
 }

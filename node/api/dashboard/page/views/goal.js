@@ -28,10 +28,11 @@ const ACCEPTED_HERE = ["certified", "proved", "submitted", "refuted"];
 
 export function draw(goal, node) {
   const isVerdict = ({ did }) => did === "verified" || did === "rejected";
+  const acceptedHere = ACCEPTED_HERE.includes(goal.state);
   const attempts = goal.events.filter((event) => !isVerdict(event));
-  const verdicts = goal.events.filter(isVerdict);
+  const verdicts = goal.events.filter((event) => isVerdict(event) && !(acceptedHere && event.did === "verified" && event.author === node.key));
   const line = (event) => deed(event, node.key);
-  const own = ACCEPTED_HERE.includes(goal.state) && h("li", { "data-state": "proved" }, h("div", "This node checked it in Lean's kernel", h("p.detail", "No peer's word counts without that.")));
+  const own = acceptedHere && h("li", { "data-state": "proved" }, h("div", "This node checked it in Lean's kernel", h("p.detail", "No peer's word counts without that.")));
   return [
     h(
       "div.heading",
@@ -43,9 +44,9 @@ export function draw(goal, node) {
     goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && h("p.note", prose(NEXT_STEP))),
     goal.refutation && source("Proof that it is false", goal.refutation),
     goal.sketch && !goal.source && source("Sketch", goal.sketch, h("p.note", prose("Each `sorry` is a part, which is proved on its own."))),
-    goal.around.goals.length > 1 && card("Prerequisites and dependants", diagram(goal.around, goal.id)),
+    goal.around.goals.length > 1 && card("Linked goals", diagram(goal.around, goal.id)),
     h(
-      "div.columns.even",
+      "div.columns",
       { "data-key": "events" },
       card("Attempts", attempts.length ? h("ol.timeline", attempts.map(line)) : h("p.muted", "None has ended yet."), omitted(goal.omitted)),
       card("Verifiers", own || verdicts.length ? h("ol.timeline", own, verdicts.map(line)) : h("p.muted", "There is nothing to check yet.")),

@@ -18,7 +18,7 @@ const LEASE = [
   ...CLAIM,
   ["Kind", ({ profile }) => (profile === "person" ? "A person" : "A node")],
   ["Status", ({ revoked }) => h("span.badge", { "data-state": revoked ? "blocked" : "claimed" }, revoked ? "Revoked" : "Active")],
-  ["Ends by", ({ until }) => moment(until)],
+  ["Ends at the latest", ({ until }) => moment(until)],
 ];
 
 export function draw(held) {

@@ -21,7 +21,7 @@ export function draw(series, node, parameters) {
     h("section.card.hero", now(node), progress(node)),
     h("div.between", h("h2", "Over time"), h("nav.segments", { "aria-label": "Span of the plots" }, spans)),
     h("div.plots", plots(series, node)),
-    h("div.columns", card("Latest", latest(node)), h("div.stack", card("This machine", machine(node)), lanes(node))),
+    h("div.columns.uneven", card("Latest", latest(node)), h("div.stack", card("This machine", machine(node)), lanes(node))),
   ];
 }
 
@@ -50,17 +50,18 @@ function progress({ goals, tried }) {
       { href: href("goals", { state }), title: STATES[state], "data-state": state, "data-key": state },
       h("strong", number(goals[state])),
       ` ${state}`,
-      state === "open" && tried > 0 && ` (${number(tried)} tried)`,
+      state === "open" && tried > 0 && ` (${number(Math.min(tried, goals.open))} tried)`,
     );
   return h(
     "div.progress",
     h("p.total", h("strong", number(provedOf(goals))), h("span", ` of ${count(total, "goal")} proved`)),
     h("div.meter", { "aria-hidden": "true" }, states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
     h("p.legend", states.map(entry)),
+    goals.proved > 0 && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
   );
 }
 
-function plots({ step, points: samples }, { machine }) {
+function plots({ step, points: samples }, { machine, debt }) {
   let [work, duplicated] = [0, 0];
   const points = samples.map((p) => ({ debt: 0, ...p, work: (work += p.work ?? 0), duplicated: (duplicated += p.duplicated ?? 0) }));
   const series = { step, points };
@@ -71,18 +72,18 @@ function plots({ step, points: samples }, { machine }) {
       about: "Goals proved by anyone, and accepted here.",
       series,
       lines: [{ state: "proved", of: (p) => p.proved }],
-      say: (p) => [number(p.proved), `${number(Math.max(p.proved - points[0].proved, 0))} new`],
+      say: (p) => [number(p.proved), p.proved > points[0].proved && `up ${number(p.proved - points[0].proved)}`],
       label: number,
     }),
     plot({
       title: "Duplicated work",
-      about: "Time on goals that a peer took or proved meanwhile, against all time on attempts.",
+      about: "Grey is all time on attempts. Amber went on goals that a peer also took.",
       series,
       lines: [
         { state: "open", of: (p) => p.work },
         { state: "blocked", of: (p) => p.duplicated },
       ],
-      say: (p) => [percent(p.duplicated / (p.work || 1)), `of ${duration(p.work)}`],
+      say: (p) => [percent(p.duplicated / (p.work || 1)), `of ${duration(p.work)} of work`],
       label: seconds,
     }),
     plot({
@@ -93,6 +94,7 @@ function plots({ step, points: samples }, { machine }) {
       say: (p) => [duration(p.debt), `peak ${duration(Math.max(...points.map((other) => other.debt)))}`],
       label: seconds,
       ceiling: 0.1,
+      now: { debt: debt ?? 0 },
     }),
     points.some((p) => p.temperature) && plot({
       title: "Temperature",
@@ -104,6 +106,7 @@ function plots({ step, points: samples }, { machine }) {
       floor: 20,
       ceiling: 100,
       limit: machine.max_temp,
+      now: machine.temperature && { temperature: machine.temperature },
     }),
   ];
 }
@@ -142,7 +145,7 @@ function latest({ recent }) {
 }
 
 function machine({ machine, used, used_per_proof: each }) {
-  const spent = (field, write) => used[field] > 0 && [write(used[field]), each && h("small", `${write(each[field])} a proof`)];
+  const spent = (field, write) => used[field] > 0 && [write(used[field]), each && h("small", `${write(each[field])} for each proof found`)];
   const facts = {
     "CPU time": spent("cpu_seconds", duration),
     Energy: spent("joules", (joules) => `${number(joules / 3600)} Wh`),
@@ -158,7 +161,7 @@ function machine({ machine, used, used_per_proof: each }) {
 
 function lanes({ lanes }) {
   const columns = [
-    ["Prover", (lane) => [lane.name, lane.resting && h("span.tag", { title: lane.resting }, "resting")]],
+    ["Name", (lane) => [lane.name, lane.resting && h("span.tag", { title: lane.resting }, "resting")]],
     ["Attempts", (lane) => number(lane.attempts), "figure"],
     ["Proofs", (lane) => number(lane.proofs), "figure"],
   ];
