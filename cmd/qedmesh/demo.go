@@ -83,7 +83,7 @@ func runDemo(c *cli.Context) error {
 	}
 	summary := result.Summaries[0]
 	for _, other := range result.Summaries {
-		if other != summary {
+		if other.Digest != summary.Digest || other.Goals != summary.Goals || other.Proved != summary.Proved || other.Refuted != summary.Refuted {
 			return errors.New("the nodes ended in disagreement; please run `qedmesh doctor` and report this")
 		}
 	}
