@@ -183,8 +183,7 @@ func (n *Node) announceFailure(attempt *job, ended Attempted) {
 		Lesson: clip(ended.Lesson), Header: attempt.header, Wants: n.wanted(attempt, ended.Wants),
 	}
 	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
-	told := len(n.out.Notices)
-	if n.announceSketch(attempt, ended); len(n.out.Notices) == told { // a goal that is split has not failed
+	if !n.announceSketch(attempt, ended) { // a goal that is split has not failed
 		n.tellNoProof(attempt, failure.Lesson)
 	}
 }

@@ -162,5 +162,5 @@ func (n *Node) awaitsLanes() bool {
 }
 
 func (n *Node) notifyFrom(lane string, kind NoticeKind, task crdt.Task, detail string) {
-	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Agent: n.config.Agent, Lane: lane, Detail: detail})
+	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Agent: n.config.Agent, Parent: n.parentOf(task), Lane: lane, Detail: detail})
 }

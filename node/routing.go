@@ -40,7 +40,9 @@ type prospects struct {
 
 // eligible holds the hard conditions, which no estimate outweighs.
 func (g *goal) eligible(l *lane) bool {
-	return !(l.OwnGoalsOnly && g.parent != nil) && !slices.Contains(g.route.unsuited, l)
+	byPeer := func(sketch Piece) bool { return sketch.Engine == "" }
+	barred := l.OwnGoalsOnly && slices.ContainsFunc(g.ancestry(), byPeer)
+	return !barred && !slices.Contains(g.route.unsuited, l)
 }
 
 // heeds reports whether a record may bear on what we choose.

@@ -55,7 +55,7 @@ func (m *machine) call(order node.Job) fate {
 	if w.now >= a.renews {
 		a.used, a.renews = 0, w.now+a.period
 	}
-	switch down := w.now < a.faultEnds && !w.calm; {
+	switch down := w.now < a.faultEnds; {
 	case !w.scenario.Routing.takes(w, *model, order.Goal):
 		return fate{ending: Refused}
 	case down && a.fault == route.Unknown:
@@ -79,20 +79,27 @@ func (m *machine) lanesAtWork() error {
 	return nil
 }
 
+// upToADay reads how long a lane is out. That runs on after the other faults
+// have stopped, so it must be well short of what counts as starvation.
+func (ws *words) upToADay() time.Duration {
+	span := ws.duration()
+	if span > day {
+		ws.failf("%v is longer than 1d", span)
+	}
+	return span
+}
+
 // laneFeature gives the nodes their models, and the models their faults.
 func laneFeature() feature {
 	faults := map[string]route.Fault{"down": route.Transport, "hangs": route.Unknown, "logged-out": route.Environment}
 	return feature{
 		verbs: []verb{
 			{"outage NODES TIER down|hangs|logged-out DURATION", func(ws *words) func(*world) {
-				nodes, lane, fault, span := ws.nodes(), tierName(ws.tier()), faults[ws.oneOf("down", "hangs", "logged-out")], ws.duration()
+				nodes, lane, fault, span := ws.nodes(), tierName(ws.tier()), faults[ws.oneOf("down", "hangs", "logged-out")], ws.upToADay()
 				return nodes.each(func(m *machine) { m.planWith(lane).fault, m.planWith(lane).faultEnds = fault, m.w.now+span })
 			}},
 			{"ration NODES TIER CALLS PERIOD", func(ws *words) func(*world) {
-				nodes, lane, calls, period := ws.nodes(), tierName(ws.tier()), ws.number(1, 1<<30), ws.duration()
-				if period > day {
-					ws.failf("the period must be at most 1d")
-				}
+				nodes, lane, calls, period := ws.nodes(), tierName(ws.tier()), ws.number(1, 1<<30), ws.upToADay()
 				return nodes.each(func(m *machine) { *m.planWith(lane) = plan{quota: calls, period: period} })
 			}},
 		},

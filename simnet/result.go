@@ -120,7 +120,7 @@ func (w *world) proofTimes() []time.Duration {
 	first := map[crdt.Task]time.Duration{}
 	for _, a := range w.attempts {
 		earlier, proved := first[a.goal.Task]
-		if a.ending == Proved && w.pool.byTask[a.goal.Task].Subject == a.goal && (!proved || a.ended < earlier) {
+		if g := w.pool.byTask[a.goal.Task]; a.ending == Proved && g != nil && g.Subject == a.goal && (!proved || a.ended < earlier) {
 			first[a.goal.Task] = a.ended
 		}
 	}
@@ -134,10 +134,11 @@ func (w *world) figures() Figures {
 		until = proofs[enough-1]
 	}
 	effort := measure(w.history(), until)
+	onWorkers := slices.DeleteFunc(slices.Clone(w.attempts), func(a *attempt) bool { return w.scenario.isModel(a.lane) })
 	return Figures{
 		Until: until.Seconds(), Effort: effort, DuplicateRatio: effort.DuplicateRatio(),
 		ProofsPerHour: ratio(float64(len(proofs)), until.Hours()),
-		Busy:          ratio(effort.Total(), until.Seconds()*float64(w.scenario.Nodes*w.scenario.Workers)),
+		Busy:          ratio(measure(onWorkers, until).Total(), until.Seconds()*float64(w.scenario.Nodes*w.scenario.Workers)),
 	}
 }
 
