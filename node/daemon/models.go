@@ -68,8 +68,8 @@ func (s *modelService) perform(node.Effects) {}
 // only stopped would go on costing.
 func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole) (result pool.Result, engine string, err error) {
 	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
-	for range job.Ancestry {
-		task.Sketchers = append(task.Sketchers, "")
+	for _, sketch := range job.Ancestry {
+		task.Sketchers = append(task.Sketchers, sketch.Engine)
 	}
 	var found model.Finding
 	started := time.Now()

@@ -26,11 +26,24 @@ decision = "deny"
 priority = 999
 `
 
+// geminiSettings allow one request, of a bounded length, and no hook or skill.
+const geminiSettings = `{
+  "general": {"maxAttempts": 1},
+  "model": {"maxSessionTurns": 1},
+  "hooksConfig": {"enabled": false},
+  "skills": {"enabled": false},
+  "modelConfigs": {"customOverrides": [
+    {"match": {"overrideScope": "core"}, "modelConfig": {"generateContentConfig": {"maxOutputTokens": %d}}}
+  ]}
+}
+`
+
 func prepareGemini(spec Spec, prompt string) invocation {
 	const policy = "no-tools.toml"
 	return invocation{
 		stdin: strings.ReplaceAll(prompt, "@", `\@`), // or Lean's @name would be read as a file's
-		files: map[string]string{policy: denyAll},
+		files: map[string]string{policy: denyAll, ".gemini/settings.json": fmt.Sprintf(geminiSettings, spec.Reply)},
+		env:   []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // it reads the folder's settings before --skip-trust
 		args: append([]string{
 			"--skip-trust", "--approval-mode", "default", "--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", "none",
 			"--output-format", "json", "-p", "Answer as asked above.",

@@ -131,8 +131,8 @@ func (p *program) furnish(files map[string]string) (dir string, err error) {
 		dir, err = os.MkdirTemp(p.host.Scratch, "")
 	}
 	for name, text := range files {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+		if path := filepath.Join(dir, name); err == nil {
+			err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 		}
 	}
 	return dir, err

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ type script struct {
 func (r *rig) install(name, body string) script {
 	const record = `#!/bin/sh
 printf '[%s]' "$@" >"$0.args"; /usr/bin/env >"$0.env"; /bin/cat >"$0.stdin"
-{ pwd; /bin/cat ./* 2>/dev/null; } >"$0.folder"
+{ pwd; /bin/cat ./* .gemini/* 2>/dev/null; } >"$0.folder"
 `
 	path := filepath.Join(r.bin, name)
 	require.NoError(r.t, os.WriteFile(path, []byte(record+body+"\n"), 0o700))
@@ -87,8 +88,14 @@ func TestEachProgramRunsWithoutToolsInAScratchFolder(t *testing.T) {
 			folder, content, _ := strings.Cut(program.saw("folder"), "\n")
 			require.Equal(t, "scratch", filepath.Base(filepath.Dir(folder)))
 			require.NoDirExists(t, folder)
-			require.Equal(t, name == "gemini", content == denyAll)
-			require.Equal(t, name == "gemini", strings.Contains(program.saw("stdin"), `\@P`))
+			if name != "gemini" {
+				require.Empty(t, content)
+				return
+			}
+			settings, denied := strings.CutPrefix(content, denyAll)
+			require.True(t, denied && json.Valid([]byte(settings)), content)
+			require.Contains(t, settings, `"maxOutputTokens": 32000`)
+			require.Contains(t, program.saw("stdin"), `\@P`)
 		})
 	}
 }
