@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/pool"
@@ -83,17 +84,23 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
 	choices, err := askFresh(ctx, d, (*node.Node).Choices)
 	for _, choice := range choices {
 		var proofs []pool.Proof
-		for _, offer := range choice.Proofs[:min(len(choice.Proofs), maxChoices)] {
+		offers := choice.Proofs[:min(len(choice.Proofs), maxChoices)]
+		if choice.Sketch != nil && d.project.unsorry { // only unsorry has a place for one
+			offers = []crdt.Candidate{*choice.Sketch}
+		}
+		for _, offer := range offers {
 			source, err := d.store.Blob(offer.Source)
 			if err != nil {
 				choice.Lost = "its proof cannot be read: " + err.Error()
 				continue
 			}
-			proofs = append(proofs, pool.Proof{Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent})
+			proofs = append(proofs, pool.Proof{
+				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Sketch: choice.Sketch != nil,
+			})
 		}
 		if len(proofs) > 0 {
 			held.Choices = append(held.Choices, proofs)
-		} else {
+		} else if choice.Lost != "" {
 			held.LeftOut = append(held.LeftOut, pool.Omission{Task: choice.Task, Reason: choice.Lost})
 		}
 	}

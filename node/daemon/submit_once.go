@@ -82,7 +82,7 @@ func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 		if record.Durable() {
 			held.Records = append(held.Records, record.Bytes())
 		}
-		if offer, ok := record.Body.(crdt.Candidate); ok {
+		if offer, ok := record.Offer(); ok {
 			source, sourceErr := d.store.Blob(offer.Source)
 			certificate, certificateErr := d.store.Blob(offer.Certificate)
 			if sourceErr != nil || certificateErr != nil { // it was never fetched, or was rejected

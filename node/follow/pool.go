@@ -3,7 +3,6 @@ package follow
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -150,21 +148,6 @@ func (p *Pool) announce(tasks []crdt.Task) {
 // Hole implements pool.Pool.
 func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
 	return p.goals.Load().Hole(ctx, goal)
-}
-
-// Attempt implements pool.Pool.
-func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
-	return p.goals.Load().Attempt(ctx, goal, budget)
-}
-
-// Judge implements pool.Pool.
-func (p *Pool) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
-	return p.goals.Load().Judge(ctx, goal, certificate)
-}
-
-// Place implements pool.Pool.
-func (p *Pool) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
-	return p.goals.Load().Place(ctx, goal, source)
 }
 
 // Fill implements pool.Pool. Call it within At, to know which commit the edits are for.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 // Pool is one checkout's goals. Its methods may run at the same time, and
@@ -21,16 +20,9 @@ type Pool interface {
 	Scan(ctx context.Context, report func(node.File)) error
 	// Hole opens a goal, or a part of one, to be worked on or checked.
 	Hole(ctx context.Context, goal Goal) (Hole, error)
-	// Attempt runs the tactic lane on a goal for at most budget of CPU time.
-	// A proof that it returns has been elaborated in its place and judged.
-	Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (Result, error)
-	// Judge replays a certificate against the goal.
-	Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error)
-	// Place checks that source is inert, elaborates it in the goal's hole, and
-	// judges what that yields.
-	Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error)
 	// Fill works out the edits that put proofs into the checkout, and builds
-	// them in a scratch copy. It changes nothing in the checkout.
+	// them in a scratch copy. It changes nothing in the checkout. A proof that uses
+	// an open goal as a lemma goes in only along with that goal's proof.
 	Fill(ctx context.Context, proofs []Proof) (Patch, error)
 	// Close ends every worker.
 	Close() error
@@ -43,8 +35,6 @@ type Proof struct {
 	Agent  string // who found it
 	Lane   string // and with what
 	Spent  time.Duration
-	// Leans are the goals that it uses as lemmas. It goes in only along with them.
-	Leans []crdt.Subject
 	// Sketch says that Source splits a goal that has no proof yet. A layout that
 	// keeps no record of splits passes over it.
 	Sketch bool
@@ -54,6 +44,7 @@ type Proof struct {
 type Patch struct {
 	Edits   []Edit
 	Filled  []crdt.Task
+	Split   []crdt.Task // the goals whose parts it adds as goals of their own
 	LeftOut []Omission
 }
 

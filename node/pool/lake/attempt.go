@@ -7,24 +7,75 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover"
+	"github.com/qedmesh/qedmesh/verify"
 )
 
-// Attempt runs the tactic lane on one of the file's goals, for at most budget of
-// CPU time. Reaching the hole, and checking a proof in it, come on top.
-func (f *File) Attempt(ctx context.Context, task crdt.Task, budget time.Duration) (pool.Result, error) {
-	h, refusal, err := f.target(task)
-	if refusal != "" || err != nil {
-		return pool.Result{Lesson: refusal}, err
-	}
-	return f.attempt(ctx, h, budget)
+// strategy is a way to search a hole.
+type strategy func(context.Context, prover.Hole, time.Duration) (prover.Finding, error)
+
+// attempt is the tactic lane at work on one hole.
+type attempt struct {
+	*Hole
+	budget, spent, reach time.Duration
 }
 
-func (f *File) attempt(ctx context.Context, h hole, budget time.Duration) (pool.Result, error) {
-	s := f.newSession(h, budget)
-	defer s.release()
-	finding, err := prover.Tactics(ctx, s, budget)
-	if finding.Source == "" || err != nil {
-		return pool.Result{Lesson: oneLine(finding.Lesson), CPU: s.spent}, err
+// Search implements pool.Hole. Reaching the hole, and checking what is found, come on top of the budget.
+func (o *Hole) Search(ctx context.Context, budget time.Duration) (pool.Result, error) {
+	if refusal := o.hole.refusal(); refusal != "" {
+		return pool.Result{Lesson: refusal}, nil
 	}
-	return pool.Result{Source: []byte(finding.Source), Certificate: s.certificate, CPU: s.spent}, nil
+	a := &attempt{Hole: o, budget: budget}
+	result, err := a.run(ctx)
+	result.CPU, result.Reach = a.spent, a.reach
+	return result, err
+}
+
+// run looks for a counterexample first, which takes little time if there is none.
+func (a *attempt) run(ctx context.Context) (pool.Result, error) {
+	if result, err := a.disprove(ctx); result.Outcome == pool.Refuted || err != nil {
+		return result, err
+	}
+	finding, placed, err := a.search(ctx, a.Hole, a.place, prover.Tactics)
+	if err != nil {
+		return pool.Result{}, err
+	}
+	if finding.Source != "" {
+		return pool.Result{Outcome: pool.Proved, Source: []byte(finding.Source), Certificate: placed.Certificate, Leans: placed.leans}, nil
+	}
+	var result pool.Result
+	if finding.Sketch != "" && a.maySplit {
+		result, err = a.sketched(ctx, []byte(finding.Sketch))
+	}
+	result.Lesson, result.OutOfBudget, result.Errors = oneLine(finding.Lesson), finding.OutOfBudget, ""
+	for _, wanted := range finding.Wants {
+		if _, usable := a.lemmas.find(crdt.Task(wanted)); usable {
+			result.Wants = append(result.Wants, crdt.Task(wanted))
+		}
+	}
+	return result, err
+}
+
+func (a *attempt) disprove(ctx context.Context) (pool.Result, error) {
+	negation := a.negation()
+	finding, placed, err := a.search(ctx, negation, negation.refute, prover.Refute)
+	if finding.Source == "" || err != nil {
+		return pool.Result{}, err
+	}
+	check, err := a.JudgeRefutation(ctx, placed.Certificate)
+	if check.Outcome != verify.Accept {
+		return pool.Result{}, err
+	}
+	return pool.Result{
+		Outcome: pool.Refuted, Source: []byte(finding.Source), Certificate: placed.Certificate, Counterexample: check.Counterexample,
+	}, err
+}
+
+// search runs a strategy with what is left of the budget.
+func (a *attempt) search(ctx context.Context, o *Hole, place placer, try strategy) (prover.Finding, placement, error) {
+	s := o.file.newSession(o.hole, a.budget-a.spent)
+	defer s.release()
+	s.place, s.proved = place, o.mayUse
+	finding, err := try(ctx, s, a.budget)
+	a.spent, a.reach = a.spent+s.spent, a.reach+s.reach
+	return finding, s.placed, err
 }

@@ -40,8 +40,22 @@ type File struct {
 	// filling one rename the next.
 	holes map[crdt.Task][]hole
 
-	mu     sync.Mutex
-	placed map[int]placed // by hole: the last source that was accepted there
+	// A view of a file has sketches written into its text, or one hole negated.
+	sketches []written
+	negated  *int
+
+	mu       sync.Mutex
+	placed   map[int]placed    // by hole: the last source that was accepted there
+	sketched map[int][]*sketch // and the last that were derived there
+}
+
+// view returns the file without its goals, to have Lean show it otherwise.
+func (f *File) view() *File {
+	return &File{
+		File:    node.File{Path: f.Path},
+		project: f.project, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
+		sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+	}
 }
 
 func (p *Project) newFile(t *tree, s *source) (*File, error) {
@@ -56,7 +70,7 @@ func (p *Project) newFile(t *tree, s *source) (*File, error) {
 		File:    node.File{Path: p.root.repoPath(s.path)},
 		project: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
 		raw: raw, text: worker.Normalize(string(raw)),
-		holes: map[crdt.Task][]hole{}, placed: map[int]placed{},
+		holes: map[crdt.Task][]hole{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}, nil
 }
 
@@ -156,16 +170,12 @@ func (f *File) holder(cause taint) crdt.Task {
 	return ""
 }
 
-// target returns a goal's first hole, or why no proof can go there now.
-func (f *File) target(task crdt.Task) (h hole, refusal string, err error) {
-	holes := f.holes[task]
-	if len(holes) == 0 {
-		return hole{}, "", fmt.Errorf("%w: %s", ErrNoGoal, task)
+// refusal says why no proof can go into the hole now, if none can.
+func (h hole) refusal() string {
+	if h.Certificate != nil {
+		return ""
 	}
-	if holes[0].Certificate == nil {
-		return hole{}, cmp.Or(holes[0].Unfillable, "its statement rests on another hole"), nil
-	}
-	return holes[0], "", nil
+	return cmp.Or(h.Unfillable, "its statement rests on another hole")
 }
 
 // isOutdated reports whether Lake would now build other imports than the file was read with.
@@ -211,13 +221,19 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 	}
 }
 
-// open lends a worker that has elaborated the file.
+// open lends a worker that has elaborated the file. A sketch may be anyone's, so
+// whatever lies below one stays in quarantine.
 func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, error) {
+	if len(f.sketches) > 0 {
+		role = worker.Quarantine
+	}
 	var w *worker.Worker
 	request := struct {
-		Version crdt.Hash     `json:"version"`
-		Source  worker.Source `json:"source"`
-	}{Version: f.version}
+		Version  crdt.Hash     `json:"version"`
+		Source   worker.Source `json:"source"`
+		Sketches []written     `json:"sketches"`
+		Negated  *int          `json:"negated"`
+	}{Version: f.version, Sketches: append([]written{}, f.sketches...), Negated: f.negated}
 	err := f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
 		request.Source = imports.Setup.Source(f.source.path, string(f.raw))
 		w, err = f.project.workers.Acquire(ctx, role, imports, f.Path)

@@ -23,7 +23,8 @@ type filling struct {
 	pool.Proof
 	file     *File // nil if the goal is gone
 	splices  []splice
-	omission string // why it is left out
+	leans    []crdt.Subject // the open goals that it turned out to use
+	omission string         // why it is left out
 }
 
 // Fill implements pool.Pool. It builds the edited modules and those that import
@@ -44,6 +45,7 @@ func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error
 	if err != nil {
 		return pool.Patch{}, err
 	}
+	omitUnfounded(fillings)
 	if fitting := slices.DeleteFunc(slices.Clone(fillings), isOmitted); len(fitting) > 0 {
 		if err := p.omitBreaking(ctx, t, fitting); err != nil {
 			return pool.Patch{}, err
@@ -76,6 +78,8 @@ func (p *Project) fit(ctx context.Context, proofs []pool.Proof, fileOf func(pool
 	for _, proof := range proofs {
 		next := &filling{Proof: proof, file: fileOf(proof)}
 		switch {
+		case proof.Sketch: // a Lake project has no place for one
+			continue
 		case next.file == nil:
 			next.omission = p.whyGone(proof.Goal.Task)
 		case slices.ContainsFunc(byFile[next.file], func(other *filling) bool { return other.Goal == proof.Goal }):
@@ -113,18 +117,21 @@ func (p *Project) whyGone(task crdt.Task) string {
 	return "its hole has been edited or filled since"
 }
 
-// fit writes the proof into each of the goal's holes that accepts it.
-func (f *filling) fit(ctx context.Context) (err error) {
-	if _, f.omission, err = f.file.target(f.Goal.Task); isOmitted(f) || err != nil {
-		return err
-	}
+// fit writes the proof into each of the goal's holes that accepts it, given any
+// lemma. omitUnfounded then sees to it that the lemmas go in too.
+func (f *filling) fit(ctx context.Context) error {
 	for i, h := range f.file.holes[f.Goal.Task] {
-		result, err := f.file.placeForeign(ctx, h, f.Source)
+		if f.omission = h.refusal(); isOmitted(f) {
+			return nil
+		}
+		o := f.file.at(h)
+		o.proved = func(crdt.Subject) bool { return true }
+		result, err := o.placeForeign(ctx, f.Source)
 		switch {
 		case err != nil:
 			return err
 		case result.verdict.Outcome == verify.Accept:
-			f.splices = append(f.splices, result.splice)
+			f.splices, f.leans = append(f.splices, result.splice), append(f.leans, result.leans...)
 		case i == 0:
 			f.omission = "it does not work in its place: " + result.verdict.Reason
 			return nil
@@ -133,7 +140,24 @@ func (f *filling) fit(ctx context.Context) (err error) {
 	return nil
 }
 
+// omitUnfounded leaves out each proof that uses a lemma whose own proof does not go in.
+func omitUnfounded(fillings []*filling) {
+	for changed := true; changed; {
+		changed = false
+		filled := map[crdt.Subject]bool{}
+		for _, f := range fillings {
+			filled[f.Goal] = filled[f.Goal] || !isOmitted(f)
+		}
+		for _, f := range fillings {
+			if at := slices.IndexFunc(f.leans, func(lean crdt.Subject) bool { return !filled[lean] }); at >= 0 && !isOmitted(f) {
+				f.omission, changed = fmt.Sprintf("it uses %s, which is still open here", f.leans[at].Task), true
+			}
+		}
+	}
+}
+
 func patchOf(fillings []*filling) pool.Patch {
+	omitUnfounded(fillings)
 	var patch pool.Patch
 	for _, f := range fillings {
 		if isOmitted(f) {

@@ -102,11 +102,11 @@ elab (priority := high) "rfl" : tactic => do Lean.logInfo (toString (spin (← I
 theorem t (a b : Nat) : a + b = b + a := sorry
 `})
 	c.scan(t)
-	result, err := c.Attempt(t.Context(), c.goal(t, "P.A:t").Subject, 4*time.Second)
+	result, err := c.named(t, "P.A:t").Search(t.Context(), 4*time.Second)
 	require.NoError(t, err)
 	require.Equal(t, "omega", string(result.Source), result.Lesson)
 
-	result, err = c.Attempt(t.Context(), c.goal(t, "P.A:t").Subject, 0)
+	result, err = c.named(t, "P.A:t").Search(t.Context(), 0)
 	require.NoError(t, err)
 	require.Equal(t, "the budget ran out", result.Lesson)
 }

@@ -44,13 +44,12 @@ func TestAnEditThatIsUndoneLeavesNoStaleBuild(t *testing.T) {
 	})
 	c.scan(t)
 	first := c.goal(t, "P.Use:t")
-	outdated, err := c.File(first.Subject)
-	require.NoError(t, err)
+	outdated := c.named(t, "P.Use:t")
 
 	c.edit(t, "P/Base.lean", "1", "2")
 	c.scan(t)
 	require.Equal(t, first.Header, c.goal(t, "P.Use:t").Header)
-	_, err = outdated.Place(t.Context(), first.Task, []byte("rfl"))
+	_, err := outdated.Place(t.Context(), []byte("rfl"), nil)
 	require.ErrorIs(t, err, ErrNoGoal)
 
 	c.edit(t, "P/Base.lean", "2", "1")

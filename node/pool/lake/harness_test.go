@@ -111,7 +111,7 @@ func (c *checkout) goal(t *testing.T, name string) node.Goal {
 
 func (c *checkout) attempt(t *testing.T, goal node.Goal) pool.Result {
 	t.Helper()
-	result, err := c.Attempt(t.Context(), goal.Subject, budget)
+	result, err := c.open(t, pool.Goal{Subject: goal.Subject}).Search(t.Context(), budget)
 	require.NoError(t, err)
 	return result
 }
@@ -125,9 +125,9 @@ func (c *checkout) prove(t *testing.T, goal node.Goal) pool.Proof {
 
 func (c *checkout) place(t *testing.T, goal node.Goal, source string) verify.Verdict {
 	t.Helper()
-	verdict, err := c.Place(t.Context(), goal.Subject, []byte(source))
+	check, err := c.open(t, pool.Goal{Subject: goal.Subject}).Place(t.Context(), []byte(source), nil)
 	require.NoError(t, err)
-	return verdict
+	return check.Verdict
 }
 
 // fill writes the patch too.

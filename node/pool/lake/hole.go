@@ -2,11 +2,12 @@ package lake
 
 import (
 	"context"
-	"errors"
-	"time"
+	"fmt"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // Hole implements pool.Pool.
@@ -18,58 +19,116 @@ func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
 	return f.Hole(ctx, goal)
 }
 
-// Hole opens one of the file's goals.
-func (f *File) Hole(_ context.Context, goal pool.Goal) (pool.Hole, error) {
-	if len(goal.Ancestry) > 0 {
-		return nil, errors.ErrUnsupported
+// Hole opens one of the file's goals, or a part of one.
+func (f *File) Hole(ctx context.Context, goal pool.Goal) (*Hole, error) {
+	return f.HoleOf(ctx, goal.Root().Task, goal)
+}
+
+// HoleOf is Hole for a layout with names of its own: goal.Root() stands for the file's task.
+func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal pool.Goal) (*Hole, error) {
+	holes := f.holes[task]
+	if len(holes) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNoGoal, task)
 	}
-	return &openHole{f, goal.Task}, nil
-}
-
-type openHole struct {
-	file *File
-	task crdt.Task
-}
-
-func (o *openHole) Search(ctx context.Context, budget time.Duration) (pool.Result, error) {
-	result, err := o.file.Attempt(ctx, o.task, budget)
-	if len(result.Source) > 0 {
-		result.Outcome = pool.Proved
+	o := f.at(holes[0])
+	o.subject, o.proved = goal.Root(), goal.Proved
+	for i, split := range goal.Ancestry {
+		wanted := goal.Subject
+		if i+1 < len(goal.Ancestry) {
+			wanted = goal.Ancestry[i+1].Parent
+		}
+		var err error
+		if o, err = o.part(ctx, split.Sketch, wanted); err != nil {
+			return nil, err
+		}
 	}
-	return result, err
+	o.maySplit = goal.MaySplit && o.depth < crdt.MaxDepth
+	return o, nil
 }
 
-func (o *openHole) Brief(context.Context) (pool.Brief, error) {
-	h := o.file.holes[o.task][0]
-	return pool.Brief{Declaration: h.Declaration, State: "⊢ " + h.Statement, Before: o.file.text[:h.Start], After: o.file.text[h.Stop:h.CommandStop]}, nil
+// Hole is one hole of a file or of a sketch. It implements pool.Hole.
+type Hole struct {
+	file    *File
+	hole    hole
+	subject crdt.Subject
+	depth   int // how many sketches it is below a hole of the checkout
+
+	lemmas   shelf
+	proved   func(crdt.Subject) bool // may be nil
+	maySplit bool
 }
 
-func (o *openHole) Offer(ctx context.Context, source []byte, _ time.Duration) (pool.Result, error) {
-	result, err := o.file.placeInQuarantine(ctx, o.file.holes[o.task][0], source)
-	if result.verdict.Reason != "" || err != nil {
-		return pool.Result{Lesson: result.verdict.Reason, Errors: result.verdict.Reason}, err
+func (f *File) at(h hole) *Hole { return &Hole{file: f, hole: h, lemmas: shelf{f, h.Start}} }
+
+func undecided(reason string) pool.Check {
+	return pool.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}
+}
+
+func rejected(reason string) pool.Check {
+	return pool.Check{Verdict: verify.Verdict{Outcome: verify.Reject, Reason: reason}}
+}
+
+// Judge implements pool.Hole.
+func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (pool.Check, error) {
+	if refusal := o.hole.refusal(); refusal != "" {
+		return undecided(refusal), nil
 	}
-	return pool.Result{Outcome: pool.Proved, Source: source, Certificate: result.Certificate}, nil
+	given, err := o.lemmas.givens(ctx, leans)
+	if err != nil {
+		return pool.Check{}, err
+	}
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given})
+	return pool.Check{Verdict: ruling.Verdict}, err
 }
 
-func (o *openHole) Assemble(context.Context, []byte, []pool.Proof, []crdt.Subject) (pool.Result, error) {
-	return pool.Result{}, errors.ErrUnsupported
+// hear puts a case about this goal to the judge.
+func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
+	c.Goal = o.hole.Certificate
+	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
+		ruling, err = o.file.project.workers.Hear(ctx, imports, c)
+		return err
+	})
+	return ruling, err
 }
 
-func (o *openHole) Judge(ctx context.Context, certificate []byte, _ []crdt.Subject) (pool.Check, error) {
-	verdict, err := o.file.Judge(ctx, o.task, certificate)
-	return pool.Check{Verdict: verdict}, err
+// about is Lean's Qedmesh.Goals.About.
+type about struct {
+	State     string   `json:"state"`
+	Binders   []string `json:"binders"`
+	Unsettled bool     `json:"unsettled"`
 }
 
-func (o *openHole) Place(ctx context.Context, source []byte, _ []crdt.Subject) (pool.Check, error) {
-	verdict, err := o.file.Place(ctx, o.task, source)
-	return pool.Check{Verdict: verdict}, err
+// question is the body of the requests that name a hole, and at most one thing more.
+type question struct {
+	Hole int    `json:"hole"`
+	Text string `json:"text"`
 }
 
-func (o *openHole) JudgeRefutation(context.Context, []byte) (pool.Check, error) {
-	return pool.Check{}, errors.ErrUnsupported
+// ask puts one question about the hole to a worker.
+func (o *Hole) ask(ctx context.Context, role worker.Role, op, text string, answer any) error {
+	w, err := o.file.open(ctx, role)
+	if err != nil {
+		return err
+	}
+	defer w.Release()
+	_, err = w.Call(ctx, op, question{o.hole.Start, text}, answer, placeLimits)
+	return err
 }
 
-func (o *openHole) Split(context.Context, []byte, []crdt.Subject) (pool.Check, error) {
-	return pool.Check{}, errors.ErrUnsupported
+// Brief implements pool.Hole.
+func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
+	var said about
+	err := o.ask(ctx, worker.Elaborator, "about", "", &said)
+	return pool.Brief{
+		Declaration: o.hole.Declaration, State: said.State,
+		Before: o.file.text[:o.hole.Start], After: o.file.text[o.hole.Stop:o.hole.CommandStop],
+		Foreign: o.depth > 0, MaySplit: o.maySplit,
+	}, err
+}
+
+// Restate returns the text of a file that states the goal as an open theorem,
+// below all that precedes its command. It is empty if Lean cannot print the goal so.
+func (o *Hole) Restate(ctx context.Context, name string) (text string, err error) {
+	err = o.ask(ctx, worker.Elaborator, "restate", name, &text)
+	return text, err
 }

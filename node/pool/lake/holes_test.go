@@ -163,15 +163,11 @@ func (c *checkout) testEscapes(t *testing.T) {
 func (c *checkout) testJudge(t *testing.T) {
 	own, other := c.goal(t, "Holes.Kinds:byTactic"), c.goal(t, "Holes.Kinds:byTerm")
 	certificate := c.attempt(t, own).Certificate
-	verdict, err := c.Judge(t.Context(), own.Subject, certificate)
-	require.NoError(t, err)
-	require.Equal(t, accepted, verdict)
-	verdict, err = c.Judge(t.Context(), other.Subject, certificate)
-	require.NoError(t, err)
-	require.Equal(t, verify.Reject, verdict.Outcome)
+	require.Equal(t, accepted, must(c.named(t, "Holes.Kinds:byTactic").Judge(t.Context(), certificate, nil))(t).Verdict)
+	require.Equal(t, verify.Reject, must(c.named(t, "Holes.Kinds:byTerm").Judge(t.Context(), certificate, nil))(t).Outcome)
 
 	own.Binding = other.Binding
-	_, err = c.Judge(t.Context(), own.Subject, certificate)
+	_, err := c.Hole(t.Context(), pool.Goal{Subject: own.Subject})
 	require.ErrorIs(t, err, ErrNoGoal)
 }
 

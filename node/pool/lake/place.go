@@ -3,10 +3,12 @@ package lake
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -15,69 +17,71 @@ import (
 // placeLimits bound the elaboration of one declaration with a proof in it.
 var placeLimits = sandbox.Limits{CPU: 2 * time.Minute, Wall: 20 * time.Minute}
 
+// placeRequest is Lean's Qedmesh.Goals.PlaceRequest.
+type placeRequest struct {
+	Hole    int      `json:"hole"`
+	Source  string   `json:"source"`
+	Layouts []splice `json:"layouts"`
+	Goal    []byte   `json:"goal"`
+}
+
 // placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
 type placement struct {
-	Objection   string   `json:"objection"`
-	Limited     bool     `json:"limited"`
-	Certificate []byte   `json:"certificate"`
-	Layout      int      `json:"layout"`
-	Warnings    []string `json:"warnings"`
-	Unused      []string `json:"unused"`
+	Objection   string        `json:"objection"`
+	Limited     bool          `json:"limited"`
+	Certificate []byte        `json:"certificate"`
+	Layout      int           `json:"layout"`
+	Warnings    []string      `json:"warnings"`
+	Unused      []string      `json:"unused"`
+	Lemmas      []openTheorem `json:"lemmas"`
+	Parts       []part        `json:"parts"` // of a sketch
 
-	verdict verify.Verdict
-	splice  splice // how an accepted source is written
+	verdict verify.Verdict // empty until there is one
+	source  string         // without its shared indentation
+	splice  splice         // how it is written
+	leans   []crdt.Subject
 }
 
-// placed is a source that was accepted in a hole, and how it is written there.
-type placed struct {
-	source string
-	splice splice
-}
-
-// Judge replays a certificate against one of the file's goals.
-func (f *File) Judge(ctx context.Context, task crdt.Task, certificate []byte) (verify.Verdict, error) {
-	h, refusal, err := f.target(task)
-	if refusal != "" || err != nil {
-		return verify.Verdict{Outcome: verify.Undecided, Reason: refusal}, err
-	}
-	return f.judge(ctx, h, certificate)
-}
-
-func (f *File) judge(ctx context.Context, h hole, certificate []byte) (verdict verify.Verdict, err error) {
-	err = f.withImports(ctx, f.source.privately(), func(imports worker.Imports) (err error) {
-		verdict, err = f.project.workers.Judge(ctx, imports, h.Certificate, certificate)
-		return err
-	})
-	return verdict, err
-}
-
-// Place checks that source, a tactic block, is inert and stays in the goal's
-// hole, elaborates it there, and judges what that yields.
-func (f *File) Place(ctx context.Context, task crdt.Task, source []byte) (verify.Verdict, error) {
-	h, refusal, err := f.target(task)
-	if refusal != "" || err != nil {
-		return verify.Verdict{Outcome: verify.Undecided, Reason: refusal}, err
-	}
-	result, err := f.placeForeign(ctx, h, source)
-	return result.verdict, err
+// Place implements pool.Hole.
+func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (pool.Check, error) {
+	result, err := o.leaningOn(leans).placeForeign(ctx, source)
+	return pool.Check{Verdict: result.verdict}, err
 }
 
 // placeForeign places source that may be anyone's.
-func (f *File) placeForeign(ctx context.Context, h hole, source []byte) (placement, error) {
-	if known, ok := f.accepted(h, source); ok {
+func (o *Hole) placeForeign(ctx context.Context, source []byte) (placement, error) {
+	if refusal := o.hole.refusal(); refusal != "" {
+		return placement{verdict: undecided(refusal).Verdict}, nil
+	}
+	if known, ok := o.accepted(source); ok {
 		return known, nil
 	}
-	result, err := f.placeInQuarantine(ctx, h, source)
-	for range f.project.width { // each try ends one stale worker
-		if !result.blamesWorker() || err != nil {
-			break
-		}
-		result, err = f.placeInQuarantine(ctx, h, source)
-	}
-	if result.blamesWorker() {
-		result.verdict.Outcome = verify.Undecided
+	result, err := o.inQuarantine(ctx, source, o.place)
+	if errors.Is(err, worker.ErrNoSandbox) {
+		return o.recognize(ctx, source, err)
 	}
 	return result, err
+}
+
+// placer elaborates a source on a worker that has the file open.
+type placer func(context.Context, *worker.Worker, []byte) (placement, error)
+
+func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (result placement, err error) {
+	for range o.file.project.width + 1 { // each try ends one stale worker
+		w, err := o.file.open(ctx, worker.Quarantine)
+		if err != nil {
+			result.verdict, err = worker.VerdictOf(err)
+			return result, err
+		}
+		if result, err = place(ctx, w, source); result.blamesWorker() {
+			w.Kill()
+		}
+		if w.Release(); !result.blamesWorker() || err != nil {
+			return result, err
+		}
+	}
+	result.verdict.Outcome = verify.Undecided
+	return result, nil
 }
 
 // blamesWorker reports whether the kernel lacked a constant that the elaborator
@@ -87,75 +91,79 @@ func (p placement) blamesWorker() bool {
 	return strings.Contains(p.Objection, "(kernel) unknown constant")
 }
 
-func (f *File) placeInQuarantine(ctx context.Context, h hole, source []byte) (placement, error) {
-	w, err := f.open(ctx, worker.Quarantine)
-	if errors.Is(err, worker.ErrNoSandbox) {
-		return f.recognize(ctx, h, source, err)
-	}
-	if err != nil {
-		verdict, err := worker.VerdictOf(err)
-		return placement{verdict: verdict}, err
-	}
-	defer w.Release()
-	result, err := f.place(ctx, w, h, source)
-	if result.blamesWorker() {
-		w.Kill()
-	}
-	return result, err
-}
-
 // recognizeBudget is ample for the tactic lane to find a proof a second time.
 const recognizeBudget = 10 * time.Second
 
 // recognize stands in for Place on a machine without a sandbox: it accepts a
 // source only if our own tactics write the very same.
-func (f *File) recognize(ctx context.Context, h hole, source []byte, why error) (placement, error) {
-	_, err := f.attempt(ctx, h, recognizeBudget)
-	if known, ok := f.accepted(h, source); ok {
+func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placement, error) {
+	_, err := o.Search(ctx, recognizeBudget)
+	if known, ok := o.accepted(source); ok {
 		return known, nil
 	}
-	return placement{verdict: verify.Verdict{Outcome: verify.Undecided, Reason: why.Error()}}, err
+	return placement{verdict: undecided(why.Error()).Verdict}, err
 }
 
-// place runs on a worker that has the file open.
-func (f *File) place(ctx context.Context, w *worker.Worker, h hole, source []byte) (result placement, err error) {
+// elaborate sends a source to Lean. The result has a verdict only if Lean made no certificate.
+func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op string, source []byte) (result placement, err error) {
 	lines, err := proofLines(source)
 	if err != nil {
-		return placement{verdict: verify.Verdict{Outcome: verify.Reject, Reason: err.Error()}}, nil
+		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := struct {
-		Hole    int      `json:"hole"`
-		Source  string   `json:"source"`
-		Layouts []splice `json:"layouts"`
-		Goal    []byte   `json:"goal"`
-	}{h.Start, strings.Join(lines, "\n"), layouts(f.text, h, lines), h.Certificate}
-	_, err = w.Call(ctx, "place", request, &result, placeLimits)
+	request := placeRequest{o.hole.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.hole, lines), o.hole.Certificate}
+	_, err = w.Call(ctx, op, request, &result, placeLimits)
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {
 	case failed:
-		result.verdict, err = verify.Verdict{Outcome: verify.Undecided, Reason: oneLine(failure.Message)}, nil
+		result.verdict, err = undecided(oneLine(failure.Message)).Verdict, nil
 	case err != nil:
 		result.verdict, err = worker.VerdictOf(err)
 	case result.Limited:
-		result.verdict = verify.Verdict{Outcome: verify.Undecided, Reason: oneLine(result.Objection)}
+		result.verdict = undecided(oneLine(result.Objection)).Verdict
 	case result.Objection != "" || result.Layout < 0 || result.Layout >= len(request.Layouts):
-		result.verdict = verify.Verdict{Outcome: verify.Reject, Reason: oneLine(result.Objection)}
+		result.verdict = rejected(oneLine(result.Objection)).Verdict
 	default:
-		result.verdict, err = f.judge(ctx, h, result.Certificate)
-	}
-	if result.verdict.Outcome == verify.Accept {
-		result.splice = request.Layouts[result.Layout]
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.placed[h.Start] = placed{string(source), result.splice}
+		result.source, result.splice = request.Source, request.Layouts[result.Layout]
 	}
 	return result, err
 }
 
+func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
+
+// judge decides what Lean made of a source, given the lemmas of it that are proved, and parts.
+func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Given) (placement, error) {
+	var given []worker.Given
+	given, result.leans = o.lemmas.allowed(result.Lemmas, o.proved)
+	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
+	result.verdict = ruling.Verdict
+	return result, err
+}
+
+// place is the placer of a proof.
+func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	result, err := o.elaborate(ctx, w, "place", source)
+	if result.isDecided() || err != nil {
+		return result, err
+	}
+	if result, err = o.judge(ctx, result); result.verdict.Outcome == verify.Accept {
+		o.file.mu.Lock()
+		defer o.file.mu.Unlock()
+		o.file.placed[o.hole.Start] = placed{string(source), result}
+	}
+	return result, err
+}
+
+// placed is a source that was accepted in a hole.
+type placed struct {
+	source string
+	result placement
+}
+
 // accepted spares placing the source that a hole last accepted once more.
-func (f *File) accepted(h hole, source []byte) (placement, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	last, ok := f.placed[h.Start]
-	return placement{verdict: verify.Verdict{Outcome: verify.Accept}, splice: last.splice}, ok && last.source == string(source)
+func (o *Hole) accepted(source []byte) (placement, bool) {
+	o.file.mu.Lock()
+	last, ok := o.file.placed[o.hole.Start]
+	o.file.mu.Unlock()
+	_, leans := o.lemmas.allowed(last.result.Lemmas, o.proved)
+	return last.result, ok && last.source == string(source) && slices.Equal(leans, last.result.leans)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -15,7 +14,6 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 // Pool is every hole of a Lake project.
@@ -180,31 +178,4 @@ func (p *Pool) File(goal crdt.Subject) (*File, error) {
 
 func (f *File) has(goal crdt.Subject) bool {
 	return slices.ContainsFunc(f.Goals, func(g node.Goal) bool { return g.Subject == goal })
-}
-
-// Attempt implements pool.Pool.
-func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
-	f, err := p.File(goal)
-	if err != nil {
-		return pool.Result{}, err
-	}
-	return f.Attempt(ctx, goal.Task, budget)
-}
-
-// Judge implements pool.Pool.
-func (p *Pool) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
-	f, err := p.File(goal)
-	if err != nil {
-		return verify.Verdict{}, err
-	}
-	return f.Judge(ctx, goal.Task, certificate)
-}
-
-// Place implements pool.Pool.
-func (p *Pool) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
-	f, err := p.File(goal)
-	if err != nil {
-		return verify.Verdict{}, err
-	}
-	return f.Place(ctx, goal.Task, source)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
@@ -57,7 +58,7 @@ theorem tainted : small.val = 1 := sorry
 	low := c.goal(t, "P.Use:low")
 	require.NotEqual(t, before[0].Binding, low.Binding)
 	require.Empty(t, c.attempt(t, low).Source)
-	_, err := c.Attempt(t.Context(), before[0].Subject, budget)
+	_, err := c.Hole(t.Context(), pool.Goal{Subject: before[0].Subject})
 	require.ErrorIs(t, err, ErrNoGoal)
 
 	require.NoError(t, os.RemoveAll(filepath.Join(c.dir, ".lake")))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -32,24 +33,28 @@ type session struct {
 	budget, spent time.Duration
 	reach         time.Duration // by the clock: what it took to get to the hole
 	// proved, if set, says which open declarations a proof may lean on.
-	proved      func(module, declaration string) bool
-	worker      *worker.Worker // nil until needed
-	certificate []byte         // of the proof last placed
+	proved func(module, declaration string) bool
+	worker *worker.Worker // nil until needed
+	place  placer
+	placed placement // the proof last placed
 }
 
 // newSession opens a hole for a search. The session must be released.
 func (f *File) newSession(h hole, budget time.Duration) *session {
-	return &session{file: f, hole: h, budget: budget}
+	return &session{file: f, hole: h, budget: budget, place: f.at(h).place}
 }
 
 // Explore lends one of the file's goals to a strategy of the caller's, under the
 // rules that the tactic lane works by, and returns the CPU time that it took.
 func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration, strategy func(context.Context, prover.Hole) error) (time.Duration, error) {
-	h, refusal, err := f.target(task)
-	if refusal != "" || err != nil {
-		return 0, cmp.Or(err, errors.New(refusal))
+	o, err := f.HoleOf(ctx, task, pool.Goal{})
+	if err != nil {
+		return 0, err
 	}
-	s := f.newSession(h, budget)
+	if refusal := o.hole.refusal(); refusal != "" {
+		return 0, errors.New(refusal)
+	}
+	s := f.newSession(o.hole, budget)
 	defer s.release()
 	err = strategy(ctx, s)
 	return s.spent, err
@@ -104,8 +109,8 @@ func (s *session) Place(ctx context.Context, source string) (prover.Review, erro
 	if err := s.acquire(ctx); err != nil {
 		return prover.Review{}, err
 	}
-	result, err := s.file.place(ctx, s.worker, s.hole, []byte(source))
-	s.certificate = result.Certificate
+	result, err := s.place(ctx, s.worker, []byte(source))
+	s.placed = result
 	switch {
 	case result.verdict.Outcome != verify.Accept:
 		s.release() // it may have been killed

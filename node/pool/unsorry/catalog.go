@@ -26,6 +26,7 @@ type catalog struct {
 
 	addresses        map[string]bool // of the index's entries
 	indexed, settled map[crdt.Task]bool
+	split            map[crdt.Task]bool // the goals that have a first part
 	eligible         []goalRecord
 
 	problems []node.File
@@ -34,7 +35,7 @@ type catalog struct {
 }
 
 func readCatalog(ctx context.Context, root string) (*catalog, error) {
-	c := &catalog{root: root, addresses: map[string]bool{}, indexed: map[crdt.Task]bool{}, settled: map[crdt.Task]bool{}}
+	c := &catalog{root: root, addresses: map[string]bool{}, indexed: map[crdt.Task]bool{}, settled: map[crdt.Task]bool{}, split: map[crdt.Task]bool{}}
 	if err := indexFiles.readAll(ctx, root, c.addIndexEntry); err != nil {
 		return nil, err
 	}
@@ -50,6 +51,9 @@ func (c *catalog) addIndexEntry(file parsed[crdt.Task]) {
 }
 
 func (c *catalog) addRecord(file parsed[goalRecord]) {
+	if parent, isPart := strings.CutSuffix(file.stem, firstPart); isPart {
+		c.split[crdt.Task(parent)] = true
+	}
 	switch id := crdt.Task(file.stem); {
 	case file.err != nil && IsID(file.stem) && !c.indexed[id]:
 		// On its goal's file, so that the goal is known to be missing for the while, and not gone.
@@ -94,9 +98,10 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 			Statement:  file.value.text,
 			Tier:       record.tier(),
 			Rank:       position,
+			Depth:      c.depthOf(record),
 			Unfillable: c.obstacle(record, file.value, recovery),
 		}
-		visit(node.File{Path: goal.File, Goals: []node.Goal{goal}})
+		visit(node.File{Path: goal.File, Goals: []node.Goal{goal}, Needs: c.needs(record)})
 	})
 	if err != nil {
 		return err
@@ -106,6 +111,28 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 		visit(file)
 	}
 	return nil
+}
+
+// depthOf puts a goal at the limit if it has been split before, or its parts could have no ids.
+func (c *catalog) depthOf(record goalRecord) int {
+	if c.split[record.id] || !IsID(string(record.id)+firstPart) {
+		return crdt.MaxDepth
+	}
+	return min(record.depth, crdt.MaxDepth)
+}
+
+// needs lists the goal's deps that have no proof yet.
+func (c *catalog) needs(record goalRecord) map[crdt.Task][]crdt.Task {
+	var open []crdt.Task
+	for _, dep := range record.deps {
+		if task := crdt.Task(dep); IsID(dep) && !c.indexed[task] && !c.settled[task] {
+			open = append(open, task)
+		}
+	}
+	if open == nil {
+		return nil
+	}
+	return map[crdt.Task][]crdt.Task{record.id: open}
 }
 
 func pinnedToolchain(root string) string {

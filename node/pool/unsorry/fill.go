@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -34,6 +35,7 @@ type draft struct {
 
 // Fill implements pool.Pool. Each proof becomes a module, an index entry, a run
 // record and an edit of its goal's record, and has passed what Gate A will check.
+// Each sketch becomes a decomposition.
 func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error) {
 	if len(proofs) == 0 {
 		return pool.Patch{}, nil
@@ -42,7 +44,7 @@ func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error
 	if err != nil {
 		return pool.Patch{}, err
 	}
-	drafts, err := p.draftAll(ctx, proofs)
+	drafts, err := p.draftAll(ctx, slices.DeleteFunc(slices.Clone(proofs), func(proof pool.Proof) bool { return proof.Sketch }))
 	if err != nil {
 		return pool.Patch{}, err
 	}
@@ -67,6 +69,13 @@ func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error
 		}
 		patch.Filled = append(patch.Filled, d.goal)
 		patch.Edits = append(append(patch.Edits, d.moduleEdit()), d.records...)
+	}
+	for _, proof := range proofs {
+		if proof.Sketch && !slices.Contains(patch.Filled, proof.Goal.Task) {
+			if err := p.addSplit(ctx, &patch, proof, solver); err != nil {
+				return pool.Patch{}, err
+			}
+		}
 	}
 	return patch, nil
 }
@@ -173,7 +182,7 @@ func (p *Pool) compose(d *draft, library library) error {
 	}
 	d.binding, d.records = binding, []pool.Edit{index, proved}
 	if c.solver != "" {
-		d.records = append(d.records, runRecord(d.goal, s, c, now))
+		d.records = append(d.records, runRecord(d.goal, "proved", s.sha(), c, now))
 	}
 	library.declaring[s.name], library.stems[strings.ToLower(d.stem)] = d.stem, true
 	return nil

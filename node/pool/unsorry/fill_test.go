@@ -48,19 +48,23 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 		require.NotZero(t, goal.Header)
 	}
 
-	found, err := p.Attempt(t.Context(), subjects["easy"], time.Minute)
+	easy, err := p.Hole(t.Context(), pool.Goal{Subject: subjects["easy"]})
 	require.NoError(t, err)
-	verdict, err := p.Judge(t.Context(), subjects["easy"], found.Certificate)
+	found, err := easy.Search(t.Context(), time.Minute)
+	require.NoError(t, err)
+	verdict, err := easy.Judge(t.Context(), found.Certificate, nil)
 	require.NoError(t, err)
 	require.Equal(t, verify.Accept, verdict.Outcome, verdict.Reason)
-	verdict, err = p.Place(t.Context(), subjects["easy"], []byte("rfl"))
+	verdict, err = easy.Place(t.Context(), []byte("rfl"), nil)
 	require.NoError(t, err)
 	require.Equal(t, verify.Reject, verdict.Outcome)
-	_, err = p.Judge(t.Context(), crdt.Subject{Task: "easy"}, found.Certificate)
+	_, err = p.Hole(t.Context(), pool.Goal{Subject: crdt.Subject{Task: "easy"}})
 	require.ErrorIs(t, err, lake.ErrNoGoal)
 
 	t.Run("a goal that does not elaborate is reported and passed over", func(t *testing.T) {
-		result, err := p.Attempt(t.Context(), subjects["older-lean"], time.Minute)
+		older, err := p.Hole(t.Context(), pool.Goal{Subject: subjects["older-lean"]})
+		require.NoError(t, err)
+		result, err := older.Search(t.Context(), time.Minute)
 		require.NoError(t, err)
 		require.Empty(t, result.Source)
 		changed, problems := scan(t, p)

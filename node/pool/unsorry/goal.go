@@ -28,6 +28,7 @@ type goalRecord struct {
 	open     bool // it waits for a proof
 	settled  bool // it has one, in the library or in an archive
 	affinity int
+	depth    int // how many splits led to it
 	deps     []string
 }
 
@@ -57,6 +58,7 @@ func parseGoal(id, text string) (goalRecord, error) {
 		open:     phase == "prove" && status == "open",
 		settled:  status == "proved" || status == "archived",
 		affinity: affinity(r),
+		depth:    depth(r),
 		deps:     r.list("deps"),
 	}, err
 }
@@ -65,6 +67,12 @@ func parseGoal(id, text string) (goalRecord, error) {
 func affinity(r *record) int {
 	value, _ := strconv.Atoi(r.get("aff"))
 	return value
+}
+
+// depth counts one that is missing or garbled as zero, as unsorry's agent does.
+func depth(r *record) int {
+	value, _ := strconv.Atoi(r.get("depth"))
+	return max(value, 0)
 }
 
 // parseIndexEntry returns the goal that an entry of the library's index proves.

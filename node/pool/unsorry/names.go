@@ -12,12 +12,16 @@ const (
 	indexDir   = "library/index"
 	modulesDir = "library/Unsorry"
 	runsDir    = "proof-runs"
+	splitsDir  = "decompositions"
 )
 
 const (
 	recordExt = ".aisp"
 	leanExt   = ".lean"
 )
+
+// firstPart ends the id of a split goal's first part.
+const firstPart = "-s1"
 
 // A run record's name holds a goal's id and an agent's, and must fit a file system's 255 bytes.
 const (

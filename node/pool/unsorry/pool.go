@@ -101,6 +101,9 @@ func summarize(file node.File) summary {
 	s := summary{problem: stampOf(file.Problem)}
 	for _, goal := range file.Goals {
 		s.goals += stampOf(goal)
+		for _, need := range file.Needs[goal.Task] {
+			s.goals += stampOf(need)
+		}
 	}
 	return s
 }

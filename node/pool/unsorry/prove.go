@@ -9,7 +9,6 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 // hole is a goal as Lean sees it: the one hole of the goal's file.
@@ -76,39 +75,44 @@ func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
 // Hole implements pool.Pool.
 func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
 	h, err := p.hole(ctx, goal.Root())
+	if flaw, ok := errors.AsType[unusableError](err); ok {
+		return unusableHole{flaw}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	goal.Subject = h.goal
-	return h.file.Hole(ctx, goal)
+	return h.file.HoleOf(ctx, h.goal.Task, goal)
 }
 
-// Attempt implements pool.Pool.
-func (p *Pool) Attempt(ctx context.Context, goal crdt.Subject, budget time.Duration) (pool.Result, error) {
-	h, err := p.hole(ctx, goal)
-	if unusable, ok := errors.AsType[unusableError](err); ok {
-		return pool.Result{Lesson: oneLine(unusable.reason)}, nil
-	}
-	if err != nil {
-		return pool.Result{}, err
-	}
-	return h.file.Attempt(ctx, h.goal.Task, budget)
+// unusableHole fails an attempt, which is no fault of the machine's, and decides nothing else.
+type unusableHole struct{ err error }
+
+func (u unusableHole) Search(context.Context, time.Duration) (pool.Result, error) {
+	return pool.Result{Lesson: oneLine(u.err.Error())}, nil
 }
 
-// Judge implements pool.Pool.
-func (p *Pool) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
-	h, err := p.hole(ctx, goal)
-	if err != nil {
-		return verify.Verdict{}, err
-	}
-	return h.file.Judge(ctx, h.goal.Task, certificate)
+func (u unusableHole) Brief(context.Context) (pool.Brief, error) { return pool.Brief{}, u.err }
+
+func (u unusableHole) Offer(context.Context, []byte, time.Duration) (pool.Result, error) {
+	return pool.Result{}, u.err
 }
 
-// Place implements pool.Pool.
-func (p *Pool) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
-	h, err := p.hole(ctx, goal)
-	if err != nil {
-		return verify.Verdict{}, err
-	}
-	return h.file.Place(ctx, h.goal.Task, source)
+func (u unusableHole) Assemble(context.Context, []byte, []pool.Proof, []crdt.Subject) (pool.Result, error) {
+	return pool.Result{}, u.err
+}
+
+func (u unusableHole) Judge(context.Context, []byte, []crdt.Subject) (pool.Check, error) {
+	return pool.Check{}, u.err
+}
+
+func (u unusableHole) Place(context.Context, []byte, []crdt.Subject) (pool.Check, error) {
+	return pool.Check{}, u.err
+}
+
+func (u unusableHole) JudgeRefutation(context.Context, []byte) (pool.Check, error) {
+	return pool.Check{}, u.err
+}
+
+func (u unusableHole) Split(context.Context, []byte, []crdt.Subject) (pool.Check, error) {
+	return pool.Check{}, u.err
 }

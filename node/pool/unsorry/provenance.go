@@ -80,17 +80,17 @@ func indexEntry(goal crdt.Task, s statement, c credit, now time.Time) pool.Edit 
 	return pool.Edit{Path: indexPath(s.sha()), After: newRecord("lemma."+s.sha()[:12], "lemma.index", now, blocks...)}
 }
 
-// runRecord tells of the run that proved a goal.
-func runRecord(goal crdt.Task, s statement, c credit, now time.Time) pool.Edit {
+// runRecord tells of a run, and of the address of what it proved, which may be none.
+func runRecord(goal crdt.Task, outcome, sha string, c credit, now time.Time) pool.Edit {
 	now = now.UTC()
 	run := fmt.Sprintf("%s%06dz-%s", now.Format("20060102t150405"), now.Nanosecond()/1000, randomHex(8))
 	stem := fmt.Sprintf("%s.%s.%s", goal, c.agent, run)
 	return pool.Edit{Path: runsDir + "/" + stem + recordExt, After: newRecord("run."+stem, "proof.run", now,
-		block("Ω:Run", "id", run, "goal", string(goal), "agent", c.agent, "outcome", "proved"),
+		block("Ω:Run", "id", run, "goal", string(goal), "agent", c.agent, "outcome", outcome),
 		block("Π:Provenance", "solver", c.solver, "provider", c.provider, "model", c.model),
 		block("Γ:Goal", "goal", string(goal)),
 		block("Λ:Metrics", "attempts", "1", "solve_s", c.seconds(), "ended", now.Format(time.RFC3339)),
-		block("Σ:Artifact", "sha", s.sha()),
+		block("Σ:Artifact", "sha", sha),
 	)}
 }
 

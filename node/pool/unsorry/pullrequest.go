@@ -11,7 +11,7 @@ import (
 // PullRequest is the wording under which unsorry merges a proof by itself.
 type PullRequest struct{ Branch, Title, Body string }
 
-// PullRequest words the pull request for one proof. Each call names a new branch.
+// PullRequest words the pull request for one proof or sketch. Each call names a new branch.
 func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 	goal := proof.Goal.Task
 	s, err := p.statement(goal)
@@ -19,6 +19,15 @@ func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 		return PullRequest{}, err
 	}
 	credit := creditFor(proof)
+	if proof.Sketch {
+		return PullRequest{
+			Branch: fmt.Sprintf("feature/goal-%s-decompose-%s-%s", goal, credit.agent, randomHex(6)),
+			Title:  fmt.Sprintf("decompose(%s): sub-lemmas of %s by %s", goal, s.name, credit.agent),
+			Body: fmt.Sprintf("Splits the goal `%s` into sub-goals, and marks it blocked.\n\n"+
+				"Agent `%s` found the split with `%s/%s`. Before this was opened, qedmesh had the kernel check that the sub-goals imply `%s`.\n",
+				goal, credit.agent, credit.provider, credit.model, s.name),
+		}, nil
+	}
 	return PullRequest{
 		Branch: fmt.Sprintf("feature/goal-%s-prove-%s-%s", goal, credit.agent, randomHex(6)),
 		Title:  fmt.Sprintf("prove(%s): %s by %s", goal, s.name, credit.agent),

@@ -1,7 +1,7 @@
 import Lean.Meta.Match.MatcherInfo
 import Qedmesh.Certificate.Read
 import Qedmesh.Certificate.Write
-import Qedmesh.Declarations
+import Qedmesh.Claims
 
 /-! Makes certificates from an elaborated file. It refuses nothing: that is the judge's work. -/
 
@@ -31,20 +31,23 @@ namespace Certificate
 private def isLocal (env : Environment) (name : Name) : Bool := (env.getModuleIdxFor? name).isNone
 
 private def under (root : Name) (env : Environment) (name : Name) : Name :=
-  if isLocal env name then root.appendCore name else name
+  if isLocal env name && !givenRoot.isPrefixOf name then root.appendCore name else name
+
+private def goalContents (env : Environment) (claim : Claim) : IO Contents := do
+  let declarations ← declarationsUnder env.toKernelEnv (isLocal env) (claim.statement :: claim.proof?.toList)
+  return Contents.rename { declarations, claim } (under goalRoot env)
 
 /-- The certificate of a closed proposition, with the declarations of this file that it rests on. -/
-def ofGoal (env : Environment) (levelParams : List Name) (type : Expr) : IO Certificate := do
-  let declarations ← declarationsUnder env.toKernelEnv (isLocal env) [type]
-  write (Contents.rename { declarations, claim := .canonical levelParams type } (under goalRoot env))
+def ofGoal (env : Environment) (levelParams : List Name) (type : Expr) (proof? : Option Expr := none) : IO Certificate := do
+  write (← goalContents env (.canonical levelParams type proof?))
 
 /-- The names in `env` that a proof can leave to the goal, which declares the same under them. Theorems and
 matchers are not among them: an unrelated edit renames those, and the kernel sees through a copy. -/
-private def sharedWith (env : Environment) (goal : Contents) : IO NameHashSet := do
+private def sharedWith (env : Environment) (goal : Array Declaration) : IO NameHashSet := do
   let kernel := env.toKernelEnv
   let mut same : NameHashSet := {}
   let mut shared : NameHashSet := {}
-  for theirs in goal.declarations do
+  for theirs in goal do
     let some name := theirs.getNames.head?.map (·.replacePrefix goalRoot .anonymous) | continue
     let some ours := (kernel.find? name).map (declarationOf kernel) | continue
     let names := namesOf kernel ours
@@ -55,10 +58,23 @@ private def sharedWith (env : Environment) (goal : Contents) : IO NameHashSet :=
         shared := names.foldl (·.insert ·) shared
   return shared
 
-/-- The certificate of the closed term `value : type`, less what `goal` already declares. -/
-def ofProof (env : Environment) (goal : Certificate) (levelParams : List Name) (type value : Expr) : IO Certificate := do
-  let shared ← sharedWith env (← IO.ofExcept goal.read)
-  let declarations ← declarationsUnder env.toKernelEnv (fun name => isLocal env name && !shared.contains name) [type, value]
+/-- The other goals that a proof rests on. -/
+structure Givens where
+  /-- The statements of those that the proof itself refers to, by `givenProof`. -/
+  statements : List Expr := []
+  /-- The open theorems of this file that it uses, each with the name under which it is given. -/
+  theorems : List (Name × Name) := []
+
+/-- The certificate of the closed term `value : type`, less what `goal` and the givens already declare. -/
+def ofProof (env : Environment) (goal : Certificate) (levelParams : List Name) (type value : Expr) (givens : Givens := {}) :
+    IO Certificate := do
+  let statements := givens.statements ++ givens.theorems.filterMap fun (name, _) => (env.toKernelEnv.find? name).map (·.type)
+  let others ← statements.toArray.flatMapM fun statement => (·.declarations) <$> goalContents env (.canonical [] statement)
+  let shared ← sharedWith env ((← IO.ofExcept goal.read).declarations ++ others)
+  let assume : Declaration → IO Declaration
+    | .thmDecl v => pure (.thmDecl { v with value := (givens.theorems.lookup v.name).elim v.value (givenProof · v.type) })
+    | other => pure other
+  let declarations ← declarationsUnder env.toKernelEnv (fun name => isLocal env name && !shared.contains name) [type, value] assume
   write <| Contents.rename { declarations, claim := .canonical levelParams type value } fun name =>
     under (if shared.contains name then goalRoot else proofRoot) env name
 

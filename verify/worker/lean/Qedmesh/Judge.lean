@@ -1,6 +1,5 @@
 import Qedmesh.Certificate.Read
-import Qedmesh.Declarations
-import Qedmesh.Difference
+import Qedmesh.Counterexample
 import Qedmesh.Kernel
 
 /-! The judge: it replays a proof's certificate in the kernel, against a goal's. It elaborates nothing. -/
@@ -16,9 +15,13 @@ private structure Replayed where
   certificate : Certificate
   claim : Claim
   env : Kernel.Environment
+  declarations : Array Declaration
+  /-- The imported theorems that are given, so that their own proofs do not count. -/
+  excused : List Name := []
 
 private structure Context where
   imports : Kernel.Environment
+  moduleOf : Name → Option Name
   /-- Imported constants that are known to rest on allowed axioms alone. -/
   audited : IO.Ref NameHashSet
   /-- Proofs of one goal tend to come together. -/
@@ -33,7 +36,7 @@ private def refuseAxiom (subject : String) (name : Name) : JudgeM α :=
     else s!"{subject} rests on {displayName name}, which is unsafe or an axiom other than propext, Classical.choice and Quot.sound"
 
 /-- Refuses forbidden axioms. This comes before the kernel, which would run compiled code for `Lean.reduceBool`. -/
-private def audit (subject : String) (contents : Contents) : JudgeM Unit := do
+private def audit (subject : String) (contents : Contents) (excused : List Name := []) : JudgeM Unit := do
   let { imports, audited, .. } ← read
   for declaration in contents.declarations do
     if let .axiomDecl assumed := declaration then refuseAxiom subject assumed.name
@@ -48,14 +51,16 @@ private def audit (subject : String) (contents : Contents) : JudgeM Unit := do
     let some constant := imports.find? name | continue
     visited := visited.insert name
     if constant matches .axiomInfo _ && !allowedAxioms.contains name then refuseAxiom subject name
-    pending := pending ++ mentioned (constant.type :: termsOf (declarationOf imports constant))
-  audited.modify fun known => visited.fold (·.insert ·) known
+    pending := pending ++ mentioned (constant.type :: if excused.contains name then [] else termsOf (declarationOf imports constant))
+  unless excused.any visited.contains do audited.modify fun known => visited.fold (·.insert ·) known
 
 private def refusalOf (subject : String) : Kernel.Exception → Refusal
   | .deterministicTimeout | .interrupted => .undecided "the kernel ran out of time"
   | .excessiveMemory => .undecided "the kernel ran out of memory"
   | .deepRecursion => .undecided "the kernel reached its limit on recursion"
-  | .unknownConstant _ name => .wrong s!"{subject} uses {displayName name}, which the goal's imports do not declare"
+  | .unknownConstant _ name =>
+    if givenRoot.isPrefixOf name then .wrong s!"{subject} rests on sorry, in {displayName (name.replacePrefix givenRoot .anonymous)}"
+    else .wrong s!"{subject} uses {displayName name}, which the goal's imports do not declare"
   | .alreadyDeclared _ name => .wrong s!"{subject} declares {displayName name} twice"
   | .thmTypeIsNotProp .. => .wrong s!"{subject} states something that is not a proposition"
   | .other message =>
@@ -67,55 +72,109 @@ private def add (subject : String) (env : Kernel.Environment) (declaration : Dec
 
 /-- Audits a certificate and adds its declarations, which must all be under `root`: the kernel gives some names,
 such as `Nat.gcd`, a meaning of its own. -/
-private def replay (subject : String) (root : Name) (env : Kernel.Environment) (contents : Contents) :
+private def replay (subject : String) (root : Name) (env : Kernel.Environment) (contents : Contents) (excused : List Name := []) :
     JudgeM Kernel.Environment := do
-  audit subject contents
+  audit subject contents excused
   contents.declarations.foldlM (init := env) fun env declaration => do
     if let some name := declaration.getNames.find? (!root.isPrefixOf ·) then
       throw (.wrong s!"{subject} declares {displayName name} outside its own namespace")
     add subject env declaration
 
+private def readGoal (certificate : Certificate) : JudgeM Contents :=
+  ofExcept (certificate.read.mapError fun refusal => Refusal.undecided s!"the goal cannot be read: {refusal}")
+
 private def replayGoal (certificate : Certificate) : JudgeM Replayed := do
   let { imports, lastGoal, .. } ← read
   if let some last := (← lastGoal.get).filter (·.certificate == certificate) then return last
-  let contents ← ofExcept (certificate.read.mapError fun refusal => Refusal.undecided s!"the goal cannot be read: {refusal}")
-  let goal := { certificate, claim := contents.claim, env := ← replay "the goal's statement" goalRoot imports contents }
+  let contents ← readGoal certificate
+  let goal := { contents with certificate, env := ← replay "the goal's statement" goalRoot imports contents }
   lastGoal.set (some goal)
   return goal
 
-private def judge (goal proof : Certificate) : JudgeM Unit := do
-  let contents ← ofExcept proof.read
-  let { levelParams, statement, proof? := some value } := contents.claim | throw (.wrong "the certificate holds no proof")
-  let goal ← replayGoal goal
-  let env ← replay "the proof" proofRoot goal.env contents
-  let env ← add "the proof" env (.thmDecl { name := `_claimed, levelParams, type := statement, value })
-  -- The kernel compares the statements, for an honest proof may spell one differently.
-  try
-    discard <| add "the proof" env <| .thmDecl {
-      name := `_judged, levelParams := goal.claim.levelParams, type := goal.claim.statement
-      value := .const `_claimed (goal.claim.levelParams.map .param) }
-  catch
-    | .wrong _ => throw (.wrong s!"the proof is of another statement: {difference goal.claim.statement statement}")
-    | undecided => throw undecided
+/-- Another goal that a proof may rest on: a lemma that this node's judge has accepted, or a part of a sketch. -/
+private structure Given where
+  name : Name
+  /-- Set for a theorem of an imported module. -/
+  module? : Option Name
+  /-- That of a goal. If the lemma is no longer open, it holds the proof too. -/
+  certificate : Certificate
+  deriving FromJson
+
+private def Given.declaration (given : Given) (claim : Claim) : Declaration :=
+  let head : ConstantVal := { name := givenRoot.appendCore given.name, levelParams := claim.levelParams, type := claim.statement }
+  claim.proof?.elim (.axiomDecl { head with isUnsafe := false }) fun value => .thmDecl { head with value }
+
+/-- A given of the goal's own file shares that file's declarations with the goal. -/
+private def assumeLocal (goal : Replayed) (given : Given) : JudgeM Replayed := do
+  let contents ← readGoal given.certificate
+  let declarations := contents.declarations.filter (!goal.declarations.contains ·)
+  let subject := s!"the lemma {given.name}"
+  let env ← replay subject goalRoot goal.env { contents with declarations }
+  return { goal with env := ← add subject env (given.declaration contents.claim), declarations := goal.declarations ++ declarations }
+
+/-- Excuses an imported theorem, once the kernel finds that the given states it. -/
+private def assumeImported (goal : Replayed) (given : Given) (module : Name) : JudgeM Replayed := do
+  let { imports, moduleOf, .. } ← read
+  let subject := s!"the lemma {given.name}"
+  let some (.thmInfo stated) := ([given.name, mkPrivateNameCore module given.name].find? (moduleOf · == module)).bind imports.find?
+    | throw (.wrong s!"{subject} is no theorem of the goal's imports")
+  let { claim, .. } ← readGoal given.certificate
+  let claim := { claim with statement := renameTerm (·.replacePrefix goalRoot .anonymous) claim.statement }
+  audit subject { declarations := #[], claim }
+  let scratch ← add subject imports (given.declaration claim)
+  discard <| add subject scratch (.thmDecl { stated with name := `_stated, all := [`_stated], value := givenProof given.name stated.type })
+  return { goal with excused := stated.name :: goal.excused }
 
 private structure Request where
   goal : Certificate
   proof : Certificate
+  given? : Option (Array Given)
+  /-- Set if the proof is to refute the goal: the names under which to show its variables' values. -/
+  refuting? : Option (Array String)
   deriving FromJson
+
+/-- The values at which the kernel finds the statement false, if `refutation` names any. -/
+private def counterexample (env : Kernel.Environment) (statement refutation : Expr) (names : Array String) : JudgeM String := do
+  if names.isEmpty then return ""
+  let some found := Counterexample.instance? statement refutation | return ""
+  let instance_ := .thmDecl { name := `_instance, levelParams := [], type := found.claim, value := found.refutation }
+  unless (addToKernel env instance_ (← read).cancel).isOk do return ""
+  return (← (Counterexample.describe env names found.values).toBaseIO).toOption.getD ""
+
+/-- Returns the counterexample of a refutation. -/
+private def judge (request : Request) : JudgeM String := do
+  let contents ← ofExcept request.proof.read
+  let { levelParams, statement, proof? := some value } := contents.claim | throw (.wrong "the certificate holds no proof")
+  let goal ← (request.given?.getD #[]).foldlM (init := ← replayGoal request.goal) fun goal given =>
+    given.module?.elim (assumeLocal goal given) (assumeImported goal given)
+  let wanted : Claim := if request.refuting?.isNone then goal.claim else ⟨[], negation goal.claim.statement, none⟩
+  let env ← replay "the proof" proofRoot goal.env contents goal.excused
+  let env ← add "the proof" env (.thmDecl { name := `_claimed, levelParams, type := statement, value })
+  -- The kernel compares the statements, for an honest proof may spell one differently.
+  try
+    discard <| add "the proof" env <| .thmDecl {
+      name := `_judged, levelParams := wanted.levelParams, type := wanted.statement
+      value := .const `_claimed (wanted.levelParams.map .param) }
+  catch
+    | .wrong _ => throw (.wrong s!"the proof is of another statement: {difference wanted.statement statement}")
+    | undecided => throw undecided
+  request.refuting?.elim (pure "") (counterexample env wanted.statement.appArg! value)
 
 private structure Verdict where
   verdict : String
-  reason : String
+  reason : String := ""
+  counterexample : String := ""
   deriving ToJson
 
 /-- Makes the handler of one process. `base` must be imported privately, or theorems look like axioms. -/
 def serve (base : Environment) : IO Handler := do
   let audited ← IO.mkRef {}
   let lastGoal ← IO.mkRef none
-  return fun _ body cancel => respond body fun (request : Request) => do
-    match ← (judge request.goal request.proof { imports := base.toKernelEnv, audited, lastGoal, cancel }).toBaseIO with
-    | .ok () => return Verdict.mk "accept" ""
-    | .error (.wrong reason) => return Verdict.mk "reject" reason
-    | .error (.undecided reason) => return Verdict.mk "undecided" reason
+  let moduleOf (name : Name) := (base.getModuleIdxFor? name).map (base.header.modules[·.toNat]!.module)
+  return fun _ body cancel => respond (β := Verdict) body fun (request : Request) => do
+    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, cancel }).toBaseIO with
+    | .ok counterexample => return { verdict := "accept", counterexample }
+    | .error (.wrong reason) => return { verdict := "reject", reason }
+    | .error (.undecided reason) => return { verdict := "undecided", reason }
 
 end Qedmesh.Judge

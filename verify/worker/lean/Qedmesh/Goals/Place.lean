@@ -1,7 +1,7 @@
-import Qedmesh.Export
 import Qedmesh.Inert
 import Qedmesh.Goals.File
 import Qedmesh.Goals.Fit
+import Qedmesh.Goals.Lemmas
 import Qedmesh.Goals.Try
 
 /-! Elaborates a proof in the place of a hole, and certifies what that yields. -/
@@ -35,16 +35,25 @@ structure Placement where
   warnings : Array String := #[]
   /-- The variables that Lean now reports as unused. -/
   unused : Array String := #[]
+  /-- The open theorems that the certificate takes as given. -/
+  lemmas : Array OpenTheorem := #[]
   deriving ToJson
 
+/-- Ends early with an objection. -/
+abbrev PlaceM := ExceptT Placement IO
+
+def PlaceM.answer (action : PlaceM Placement) : IO Placement := do
+  match ← action.run with
+  | .ok placement | .error placement => return placement
+
 /-- A command with the proof written in. -/
-private structure Fitted where
+structure Fitted where
   state : Frontend.State
   parsed : Frontend.Parsed
   span : Span
 
 /-- Parses the command with the layout in it. It fits if all else parses as it did. -/
-private def fit? (placed : Placed) (layout : Layout) : Option Fitted := do
+def Placed.fit? (placed : Placed) (layout : Layout) : Option Fitted := do
   let { hole, step } := placed
   let old := step.before.input.fileMap.source
   let text := String.Pos.Raw.extract old 0 ⟨layout.start⟩ ++ layout.text ++ String.Pos.Raw.extract old ⟨hole.stop⟩ old.rawEndPos
@@ -57,36 +66,50 @@ private def fit? (placed : Placed) (layout : Layout) : Option Fitted := do
   guard (hole.kind == .tactic || (filling span parsed.stx).size == 1)
   return { state, parsed, span }
 
-private def object (reason : String) : ExceptT Placement IO α := throw { objection? := reason }
+def object (reason : String) : PlaceM α := throw { objection? := reason }
 
 /-- A proof must leave nothing behind that later commands can see, for that could change what they state. An
 attribute would, and so would the name that `let rec` declares: `t.symm` then no longer means `Eq.symm t`. -/
-private def checkInert (env : Environment) (part : Syntax) : ExceptT Placement IO Unit := do
+def checkInert (env : Environment) (part : Syntax) : PlaceM Unit := do
   let attributes := [``Parser.Term.attributes]
   if (Inert.check env part (``Parser.Term.letRecDecl :: attributes)).isOk then return
   if let .error reason := Inert.check env part attributes then object reason
   throw { objection? := "`let rec` declares a name that the rest of the project would see: use `have` and `induction`", limited := true }
 
-private def certify (request : PlaceRequest) (solved : Array Site) (final : Environment) :
-    ExceptT Placement IO Certificate := do
-  let claims ← solved.mapM (·.claim final)
-  -- Each goal's environment extends the one before.
-  let some (_, env) := claims.back? | object "the proof does not close the goal"
-  let claim := Closed.join (claims.map (·.1))
+/-- Certifies a claim that lives in `env`, and may refer to goals with the statements `given`. -/
+def Site.certify (site : Site) (goal : Certificate) (claim : Closed) (env : Environment) (given : List Expr := []) :
+    PlaceM Placement := do
   if claim.proof.hasExprMVar then object "the proof leaves a metavariable"
   let (levels, statement, proof) := normalizeLevels claim.statement claim.proof
-  Certificate.ofProof env request.goal levels statement proof
+  let leanedOn ← liftM (m := IO) (site.run (withEnv env (openTheorems proof)))
+  let givens : Certificate.Givens := {
+    statements := given
+    theorems := (leanedOn.toList.filter (env.getModuleIdxFor? · |>.isNone)).map fun name => (name, userName name) }
+  return {
+    certificate? := some (← Certificate.ofProof env goal levels statement proof givens)
+    lemmas := leanedOn.map (.named env) }
 
-private def placeOrObject (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) :
-    ExceptT Placement IO Placement := do
+/-- The first layout that fits, and its index. Nothing that is not inert gets past this. -/
+def Placed.fit (placed : Placed) (source : String) (layouts : Array Layout) : PlaceM (Fitted × Nat) := do
   let some site := placed.hole.sites[0]? | object "no proof can go here"
-  let some (fitted, layout) := request.layouts.zipIdx.findSome? fun (layout, index) => (fit? placed layout).map (·, index)
-    | match parseTactics site.context request.source with
+  let some (fitted, layout) := layouts.zipIdx.findSome? fun (layout, index) => (placed.fit? layout).map (·, index)
+    | match parseTactics site.context source with
       | .error error => object s!"the source is not a tactic block: {error}"
       | .ok _ => object "the source does not stay inside its hole"
-  let { state, parsed, span } := fitted
-  (filling span parsed.stx).forM (checkInert state.env)
+  (filling fitted.span fitted.parsed.stx).forM (checkInert fitted.state.env)
+  return (fitted, layout)
 
+/-- What a proof made in its place. -/
+structure Solution where
+  step : Frontend.Step
+  site : Site
+  claim : Closed
+  env : Environment
+
+/-- Elaborates the command with the proof in it. -/
+def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) : PlaceM Solution := do
+  let { state, parsed, span } := fitted
+  let some site := placed.hole.sites[0]? | object "no proof can go here"
   let solved ← IO.mkRef #[]
   let watched : Frontend.State := { state with command.env := watching state.env solved }
   let step ← watched.run { parsed with stx := watch span parsed.stx } cancel (info := true)
@@ -94,20 +117,22 @@ private def placeOrObject (placed : Placed) (request : PlaceRequest) (cancel : I
     throw { objection? := ← describeMessage error, limited := ← step.hitLimit }
   if let some name ← liftM (m := IO) (site.run (changedSignature? state.env placed.step.after.env step.after.env)) then
     object s!"the proof changes the signature of {userName name}"
+  let claims ← (← solved.get).mapM (·.claim step.after.env)
+  -- Each goal's environment extends the one before.
+  let some (_, env) := claims.back? | object "the proof does not close the goal"
+  return { step, site, claim := Closed.join (claims.map (·.1)), env }
 
+def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) : IO Placement := PlaceM.answer do
+  let (fitted@{ state, span, .. }, layout) ← placed.fit request.source request.layouts
+  let { step, site, claim, env } ← placed.solve fitted cancel
   let offset (position : Position) := state.input.fileMap.ofPosition position
   let warnings := step.messages.filter (·.severity == .warning)
   let (own, others) := warnings.partition fun warning =>
     span.start ≤ (offset warning.pos).byteIdx && (offset warning.pos).byteIdx < span.stop
-  return {
-    certificate? := some (← certify request (← solved.get) step.after.env)
+  return { ← site.certify request.goal claim env with
     layout
     warnings := ← own.mapM (describeMessage ·)
     unused := (others.filter (·.data.isUnusedVariableWarning)).map fun warning =>
       String.Pos.Raw.extract state.input.fileMap.source (offset warning.pos) (offset (warning.endPos.getD warning.pos)) }
-
-def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) : IO Placement := do
-  match ← (placeOrObject placed request cancel).run with
-  | .ok placement | .error placement => return placement
 
 end Qedmesh.Goals

@@ -1,0 +1,74 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/prover"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// Assemble implements pool.Hole.
+func (o *Hole) Assemble(ctx context.Context, source []byte, parts []pool.Proof, leans []crdt.Subject) (pool.Result, error) {
+	o = o.leaningOn(leans)
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return pool.Result{}, err
+	}
+	if s.file == nil {
+		return pool.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, nil
+	}
+	var proofs [][]byte
+	for _, part := range o.parts(s) {
+		at := slices.IndexFunc(parts, func(proof pool.Proof) bool { return proof.Goal == part.subject })
+		if at < 0 {
+			return pool.Result{Lesson: fmt.Sprintf("%s has no proof", part.subject.Task)}, nil
+		}
+		proofs = append(proofs, parts[at].Source)
+	}
+	return o.settle(ctx, s.withProofs(proofs)...)
+}
+
+// withProofs returns the sketch with each proof in its hole, the neatest way and
+// then the safest. A hole whose proof is nil stays.
+func (s *sketch) withProofs(proofs [][]byte) [][]byte {
+	// A layout adds only spaces and punctuation, so the same words stand in both texts.
+	inFile, inSource := holeWord.FindAllStringIndex(s.splice.Text, -1), holeWord.FindAllStringIndex(s.source, -1)
+	var neat, safe []splice
+	for i, p := range s.Parts {
+		h := p.Hole
+		word := slices.IndexFunc(inFile, func(at []int) bool { return s.splice.Start+at[0] == h.Start })
+		if lines, err := proofLines(proofs[i]); err == nil && word >= 0 {
+			h.Start, h.Stop = inSource[word][0], inSource[word][1]
+			ways := layouts(s.source, h, lines)
+			neat, safe = append(neat, ways[0]), append(safe, ways[len(ways)-1])
+		}
+	}
+	return [][]byte{apply([]byte(s.source), neat), apply([]byte(s.source), safe)}
+}
+
+// settle returns the first of some sources that proves the goal, tidied as the tactic lane's are.
+func (o *Hole) settle(ctx context.Context, sources ...[]byte) (pool.Result, error) {
+	var last placement
+	place := func(ctx context.Context, source string) (review prover.Review, err error) {
+		if last, err = o.placeForeign(ctx, []byte(source)); last.verdict.Outcome != verify.Accept {
+			review.Objection = last.verdict.Reason
+		}
+		review.Unused = last.Unused
+		return review, err
+	}
+	for _, source := range sources {
+		kept, objection, err := prover.Settle(ctx, place, string(source))
+		if err != nil {
+			return pool.Result{}, err
+		}
+		if objection == "" {
+			return pool.Result{Outcome: pool.Proved, Source: []byte(kept), Certificate: last.Certificate, Leans: last.leans}, nil
+		}
+	}
+	return pool.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason)}, nil
+}

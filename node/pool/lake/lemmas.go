@@ -1,0 +1,110 @@
+package lake
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// shelf is the open theorems that a hole's proof could use: those above it in its
+// file, and those that the file imports. So no goal ever leans on itself.
+type shelf struct {
+	file *File // of the checkout
+	hole int
+}
+
+// lemma is a goal that is a theorem's whole proof.
+type lemma struct {
+	subject crdt.Subject
+	given   worker.Given
+}
+
+// openTheorem is Lean's Qedmesh.Goals.OpenTheorem.
+type openTheorem struct {
+	Module      string `json:"module"`
+	Declaration string `json:"declaration"`
+}
+
+func (t openTheorem) task() crdt.Task { return crdt.Task(t.Module + ":" + t.Declaration) }
+
+func (s shelf) find(task crdt.Task) (lemma, bool) {
+	f := s.file
+	if f.holes[task] == nil {
+		f = f.importedWith(task)
+	}
+	if f == nil {
+		return lemma{}, false
+	}
+	h := f.holes[task][0]
+	found := lemma{f.goal(task).Subject, worker.Given{Name: h.Declaration, Certificate: h.Certificate}}
+	if f != s.file {
+		found.given.Module = f.module
+	}
+	return found, h.Whole && h.Declaration != "" && h.Certificate != nil && (f != s.file || h.CommandStop <= s.hole)
+}
+
+// importedWith returns the file that holds a goal, if it was read in the version
+// that f would import. Whether f does import it is for the judge to see.
+func (f *File) importedWith(task crdt.Task) *File {
+	module, _, _ := strings.Cut(string(task), ":")
+	f.project.mu.Lock()
+	defer f.project.mu.Unlock()
+	for _, s := range f.tree.bySuffix[sourcePath(module)] {
+		other := f.project.files[s.path]
+		if other != nil && other.module != f.module && other.holes[task] != nil && other.tree.version(other.source) == f.tree.version(s) {
+			return other
+		}
+	}
+	return nil
+}
+
+// allowed returns those of the theorems that are proved, for the judge and for the node.
+func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (given []worker.Given, leans []crdt.Subject) {
+	for _, theorem := range theorems {
+		found, ok := s.find(theorem.task())
+		if ok && proved != nil && proved(found.subject) && len(leans) < crdt.MaxLeans && !slices.Contains(leans, found.subject) {
+			given, leans = append(given, found.given), append(leans, found.subject)
+		}
+	}
+	return given, leans
+}
+
+// givens returns what the judge needs of leans. It passes over any that the hole cannot use.
+func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given, error) {
+	var given []worker.Given
+	for i, lean := range leans {
+		found, ok := s.find(lean.Task)
+		name, local := strings.CutPrefix(string(lean.Task), s.file.module+":")
+		switch {
+		case slices.ContainsFunc(leans[:i], func(other crdt.Subject) bool { return other.Task == lean.Task }):
+		case ok && found.subject == lean:
+			given = append(given, found.given)
+		case local && s.file.holes[lean.Task] == nil:
+			// It has been filled since, but the certificate still leaves its proof out.
+			var finished []byte
+			if err := s.file.at(hole{Start: s.hole}).ask(ctx, worker.Elaborator, "lemma", name, &finished); err != nil {
+				return nil, err
+			}
+			if finished != nil {
+				given = append(given, worker.Given{Name: name, Certificate: finished})
+			}
+		}
+	}
+	return given, nil
+}
+
+// leaningOn returns the hole with just these goals counted as proved.
+func (o *Hole) leaningOn(leans []crdt.Subject) *Hole {
+	narrowed := *o
+	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(leans, goal) }
+	return &narrowed
+}
+
+// mayUse tells the search whether an open theorem counts as proved.
+func (o *Hole) mayUse(module, declaration string) bool {
+	given, _ := o.lemmas.allowed([]openTheorem{{module, declaration}}, o.proved)
+	return len(given) > 0
+}

@@ -1,0 +1,49 @@
+package lake
+
+import (
+	"context"
+
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// negation returns the hole with the negation of its goal in it. It uses no lemma.
+func (o *Hole) negation() *Hole {
+	f := o.file.view()
+	f.negated = new(o.hole.Start)
+	return &Hole{file: f, hole: o.hole, lemmas: o.lemmas}
+}
+
+// refute is the placer of a negation. Only our own tactics get here.
+func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	result, err := o.elaborate(ctx, w, "refute", source)
+	if result.isDecided() || err != nil {
+		return result, err
+	}
+	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Refuting: []string{}})
+	result.verdict = ruling.Verdict
+	return result, err
+}
+
+// JudgeRefutation implements pool.Hole.
+func (o *Hole) JudgeRefutation(ctx context.Context, certificate []byte) (pool.Check, error) {
+	if refusal := o.hole.refusal(); refusal != "" {
+		return undecided(refusal), nil
+	}
+	// The judge goes first, so that a bad certificate costs no reading of the file.
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
+	if ruling.Outcome != verify.Accept || err != nil {
+		return pool.Check{Verdict: ruling.Verdict}, err
+	}
+	var said about
+	if err := o.ask(ctx, worker.Elaborator, "about", "", &said); err != nil {
+		return pool.Check{}, err
+	}
+	if said.Unsettled {
+		return undecided("Lean has yet to choose a universe in the goal, which may hold at that one"), nil
+	}
+	// Values that take too long to evaluate cost only the counterexample.
+	shown, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
+	return pool.Check{Verdict: ruling.Verdict, Counterexample: oneLine(shown.Counterexample)}, err
+}

@@ -1,0 +1,99 @@
+import Lean.Meta.InferType
+import Lean.Util.ReplaceExpr
+import Qedmesh.Claims
+import Qedmesh.Difference
+
+/-!
+Reads the counterexample out of a refutation: the values to which it applies the statement that it assumes.
+
+The kernel evaluates each value before it is shown, for a numeral's instance could make `3` mean anything.
+-/
+
+open Lean Meta
+
+namespace Qedmesh.Counterexample
+
+private def maxArguments := 64
+private def maxNodes := 200
+private def maxBits := 512
+
+/-- Values for a statement's first variables, and a proof that it fails at them. -/
+structure Instance where
+  values : Array Expr
+  refutation : Expr
+  /-- The type of `refutation`. -/
+  claim : Expr
+
+private def instantiated (statement : Expr) (values : Array Expr) : Option Expr :=
+  values.foldlM (init := statement) fun statement value =>
+    if let .forallE _ _ body _ := nextBinder statement then body.instantiate1 value else none
+
+/-- The most values at which `refutation : ¬ statement` makes every use of the statement. Nothing here is checked. -/
+def instance? (statement refutation : Expr) : Option Instance := do
+  let .lam _ _ body _ := refutation | none
+  let (assumed, special) := (Expr.fvar ⟨`assumed⟩, Expr.fvar ⟨`special⟩)
+  let body := body.instantiate1 assumed
+  let use ← body.find? (·.getAppFn == assumed)
+  let closed := (use.getAppArgs.takeWhile fun value => !value.hasLooseBVars && !value.hasFVar).take maxArguments
+  (List.range closed.size).reverse.findSome? fun last => do
+    let values := closed.take (last + 1)
+    let applied := mkAppN assumed values
+    let body := (body.replace fun e => if e == applied then special else none).abstract #[special]
+    guard !body.hasFVar
+    let type ← instantiated statement values
+    return { values, refutation := .lam `h type body .default, claim := .app (.const ``Not []) type }
+
+/-- The state is how many more nodes may be shown. -/
+private abbrev ShowM := StateRefT Nat MetaM
+
+private def evaluate (e : Expr) : ShowM Expr := do
+  let left + 1 ← get | throwError "too large"
+  set left
+  ofExceptKernelException (Kernel.whnf (← getEnv) {} e)
+
+private def natural (e : Expr) : ShowM Nat := do
+  match ← evaluate e with
+  | .lit (.natVal n) => if n.log2 < maxBits then return n else throwError "too large"
+  | .const ``Nat.zero _ => return 0
+  | _ => throwError "no number"
+
+private partial def elements (list : Expr) : ShowM (List Expr) := do
+  match (← evaluate list).getAppFnArgs with
+  | (``List.cons, #[_, head, tail]) => return head :: (← elements tail)
+  | (``List.nil, _) => return []
+  | _ => throwError "no list"
+
+private partial def written (e : Expr) (nested := false) : ShowM String := do
+  let group (text : String) := if nested then s!"({text})" else text
+  let listed (items : List Expr) : ShowM String := return ", ".intercalate (← items.mapM (written ·))
+  let e ← evaluate e
+  match e, e.getAppFnArgs with
+  | .lit (.natVal _), _ | _, (``Nat.zero, _) => toString <$> natural e
+  | .lit (.strVal text), _ => return (text.take 80).copy.quote ++ if text.length > 80 then " ++ ⋯" else ""
+  | .lam _ _ (.bvar 0) _, _ => return group "fun x => x"
+  | .lam _ _ body _, _ => if body.hasLooseBVars then throwError "no value" else return group s!"fun _ => {← written body}"
+  | _, (``Int.ofNat, #[n]) => toString <$> natural n
+  | _, (``Int.negSucc, #[n]) => return group s!"-{(← natural n) + 1}"
+  | _, (``List.cons, _) | _, (``List.nil, _) => return s!"[{← listed (← elements e)}]"
+  | _, (``Array.mk, #[_, list]) => return s!"#[{← listed (← elements list)}]"
+  | _, (``Prod.mk, #[_, _, a, b]) => return s!"({← listed [a, b]})"
+  | _, (``Fin.mk, #[_, n, _]) | _, (``BitVec.ofFin, #[_, n]) | _, (``Subtype.mk, #[_, _, n, _]) => written n nested
+  | _, (name, arguments) =>
+    let fields ← match (← getEnv).find? name with
+      | some (.ctorInfo constructor) => (arguments.extract constructor.numParams).filterM (not <$> isProof ·)
+      | some (.inductInfo _) => pure arguments
+      | _ => throwError "no value"
+    let head := if [``Bool, ``Option].contains name.getPrefix then name.getString! else displayName name
+    if fields.isEmpty then return head
+    return group (" ".intercalate (head :: (← fields.toList.mapM (written · true))))
+
+/-- Such as `n = 3, xs = []`. A value without a name is left out, and so is one that is no plain data. -/
+def describe (env : Kernel.Environment) (names : Array String) (values : Array Expr) : IO String := do
+  let context : Core.Context := { fileName := "", fileMap := default }
+  let shown ← (names.zip values).filterMapM fun (name, value) => do
+    if name.isEmpty then return none
+    let text ← (((written value).run' maxNodes).run'.toIO context { env := .ofKernelEnv env }).toBaseIO
+    return text.toOption.map (s!"{name} = {·.1}")
+  return ", ".intercalate shown.toList
+
+end Qedmesh.Counterexample
