@@ -16,6 +16,7 @@ func features() []feature {
 		rogueFeature(),
 		anchorFeature(),
 		laneFeature(),
+		splitFeature(),
 		outcomeFeature(),
 	}
 }

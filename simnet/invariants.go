@@ -95,7 +95,7 @@ func invariantFeature() feature {
 func checkSound(m *machine, effects *node.Effects) error {
 	for _, verdict := range effects.Write.Verdicts {
 		record := m.disk.records[verdict.Candidate]
-		if record == nil {
+		if record == nil || record.Kind != crdt.KindCandidate { // splits_audit.go has the others
 			continue
 		}
 		c, _ := record.Body.(crdt.Candidate)
@@ -142,7 +142,7 @@ func checkEarned(m *machine, effects *node.Effects) error {
 
 // checkFenced stops work on a goal that has merged or changed.
 func checkFenced(m *machine, events []node.Event, effects *node.Effects, poolChanged bool) error {
-	stale := func(j node.Job) bool { return j.Kind == node.Attempt && m.belief.subject(j.Goal.Task) != j.Goal }
+	stale := func(j node.Job) bool { return j.Kind == node.Attempt && m.belief.subject(rootOf(j).Task) != rootOf(j) }
 	if i := slices.IndexFunc(effects.Start, stale); i >= 0 {
 		return fmt.Errorf("it started on %s, which has merged or changed", effects.Start[i].Goal.Task)
 	}
@@ -152,7 +152,7 @@ func checkFenced(m *machine, events []node.Event, effects *node.Effects, poolCha
 		}
 	}
 	for _, notice := range effects.Notices {
-		if _, open := m.belief.goals[notice.Goal]; notice.Event == node.NoticeProved && !open && len(events) == 1 {
+		if _, open := m.belief.goals[rootTask(notice.Goal)]; notice.Event == node.NoticeProved && !open && len(events) == 1 {
 			return fmt.Errorf("it took a late result for the proof of %s, which has merged", notice.Goal)
 		}
 	}
@@ -173,7 +173,7 @@ func checkDurable(m *machine, effects *node.Effects) error {
 	}
 	for _, verdict := range effects.Write.Verdicts {
 		if r := m.disk.records[verdict.Candidate]; r != nil && verdict.Finding.Accepted() {
-			if c, _ := r.Body.(crdt.Candidate); !m.disk.holds(c.Source, c.Certificate) {
+			if c, _ := r.Offer(); !m.disk.holds(c.Source, c.Certificate) {
 				return fmt.Errorf("it accepted a proof of %s without storing its blobs", c.Subject.Task)
 			}
 		}
