@@ -84,6 +84,9 @@ func (n *Node) Status() Status {
 	return status
 }
 
+// Size is how many goals the node has, parts included.
+func (n *Node) Size() int { return len(n.goals.byTask) }
+
 func (s *Status) count(g *goal, state State) {
 	if g.parent != nil {
 		s.Parts[state]++

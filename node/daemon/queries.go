@@ -103,11 +103,18 @@ func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, e
 }
 
 func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
-	var known bool
-	told, err := askFresh(ctx, d, func(n *node.Node) (told node.Story) {
+	// Looking at every file of a pool this large takes longer than a person should wait for one goal.
+	const largePool = 5000
+	var known, large bool
+	read := func(n *node.Node) (told node.Story) {
 		told, known = n.Story(task)
+		large = n.Size() > largePool
 		return told
-	})
+	}
+	told, err := ask(ctx, d, read)
+	if err == nil && (d.visiting || !known || !large) {
+		told, err = askFresh(ctx, d, read)
+	}
 	switch {
 	case err != nil:
 		return Story{}, err
