@@ -48,7 +48,7 @@ var (
 	// ordinary matches what any program needs to find its files, its login and the network.
 	ordinary = regexp.MustCompile(`^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|` +
 		`SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(?i:(https?|all|no)_proxy))$`)
-	secretName = regexp.MustCompile(`(?i)KEY|TOKEN($|_)|SECRET|PASSWORD|^(https?|all)_proxy$`)
+	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$|^(https?|all)_proxy$`)
 )
 
 // program is a model behind a program, which runs in an empty folder.
