@@ -20,7 +20,7 @@ func (g *goal) waitsAt(l *lane, stage int) bool {
 // pass only when the peer is far behind with it, or nothing else is left.
 func (n *Node) chooseBatch(l *lane) (chosen []*goal, ours bool) {
 	var fallback *goal
-	for stage, waiting := range l.waiting {
+	for stage, waiting := range l.waiting[:n.openStages(l)] {
 		if waiting == 0 || fallback != nil && stage > len(l.Passes) {
 			continue
 		}

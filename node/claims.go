@@ -10,11 +10,12 @@ import (
 
 // batch is the goals that one worker has claimed, in the order it tries them.
 type batch struct {
-	lane    *lane
-	stage   int
-	goals   []*goal
-	takenAt crdt.Time
-	readyAt crdt.Time // when rivals have had time to speak
+	lane     *lane
+	stage    int
+	arrivals int // the lane's, when it was taken
+	goals    []*goal
+	takenAt  crdt.Time
+	readyAt  crdt.Time // when rivals have had time to speak
 
 	opened string        // the file of its last attempt
 	reach  time.Duration // what getting to that file's holes has cost
@@ -60,7 +61,10 @@ func (n *Node) claimBatch(l *lane) bool {
 	if len(goals) == 0 {
 		return false
 	}
-	claimed := &batch{lane: l, stage: goals[0].route.stage, goals: goals, takenAt: n.now, readyAt: n.now}
+	claimed := &batch{lane: l, stage: goals[0].route.stage, arrivals: l.arrivals, goals: goals, takenAt: n.now, readyAt: n.now}
+	if claimed.stage == 0 {
+		l.passedAt = n.now
+	}
 	if len(n.links.peers) > 0 && n.config.Policy == Mesh && !(ours && n.unrivalled(l)) {
 		claimed.readyAt = n.now.Add(l.Settle)
 	}

@@ -27,7 +27,7 @@ func (n *Node) setClock(now crdt.Time) {
 	}
 	n.claims.grown, n.claims.expires = len(n.claims.batches) > 0, now
 	for _, l := range n.lanes.all {
-		if l.notBefore = now; l.resting() {
+		if l.notBefore, l.passedAt = now, now; l.resting() {
 			l.outage.until -= by
 		}
 	}

@@ -21,6 +21,9 @@ type lane struct {
 	unserved int   // and those that wait for its rest to end
 	running  int   // attempts
 
+	arrivals int       // counts the goals that have come to its first stage
+	passedAt crdt.Time // when it last took some from there
+
 	busy      bool      // its last look for work found some
 	notBefore crdt.Time // when it may claim, after being idle
 

@@ -81,25 +81,38 @@ func (b *batch) firstFile() []*goal {
 	return b.goals[:end]
 }
 
-// moveOn lets go of a file whose goals have had the batch's pass, unless coming
-// back to it would cost too much beside their next budget.
+// moveOn lets go of the goals at the front of a batch that should wait: they have
+// had its pass, or new goals have come that lack their first. It stays with a
+// file if coming back would cost too much beside the work left in it.
 func (n *Node) moveOn(b *batch) {
 	const (
 		workPerReach = 4
 		warmFiles    = 3 // the workers keep so many open in any case
 	)
-	for len(b.goals) > 0 && b.goals[0].route.stage > b.stage {
+	l := b.lane
+	overtaken := l.isPass(0) && b.stage > 0 && b.arrivals != l.arrivals && l.waiting[0] > 0
+	waits := func(g *goal) bool { return g.route.stage > b.stage || overtaken && g.lease.tenure == nil }
+	for len(b.goals) > 0 && waits(b.goals[0]) {
 		first, file := b.goals[0], slices.Clone(b.firstFile())
-		next := b.lane.budgetAt(first.route.stage) * time.Duration(len(file))
-		if b.opened == first.File && workPerReach*b.reach > next && len(n.goals.byFile) > warmFiles {
+		work := l.budgetAt(first.route.stage) * time.Duration(len(file))
+		if b.opened == first.File && workPerReach*b.reach > work && len(n.goals.byFile) > warmFiles {
 			return
 		}
 		for _, g := range file {
-			if g.route.stage > b.stage {
+			if waits(g) {
 				n.release(g)
 			}
 		}
 	}
+}
+
+// openStages is how many of a lane's stages it may take goals from. While the pool
+// is first read more goals are coming, and a long attempt would hold up the reading.
+func (n *Node) openStages(l *lane) int {
+	if l.isPass(0) && !n.goals.everRead && !n.due(max(l.passedAt, n.started).Add(l.Budget)) {
+		return 1
+	}
+	return len(l.waiting)
 }
 
 // reached notes what it cost to get to a hole of a file.

@@ -67,6 +67,26 @@ func TestASlowFileIsFinishedWhileItIsOpen(t *testing.T) {
 	}, attempts)
 }
 
+func TestLargerBudgetsWaitWhileThePoolIsRead(t *testing.T) {
+	r, goals := newRig(t, withPasses), numbered(2, 1)
+	r.step(node.FileRead{Path: goals[0].File, Goals: goals[:1]})
+	require.Equal(t, []string{"g0 1s"}, r.missAll(9, warm))
+	r.wait(50 * time.Second)
+	r.step(node.FileRead{Path: goals[1].File, Goals: goals[1:]})
+	require.Equal(t, []string{"g1 1s"}, r.missAll(9, warm))
+
+	r.wait(time.Minute)
+	require.Len(t, r.missAll(9, warm), 4, "but not for a reading that has stalled")
+}
+
+func TestANewGoalDoesNotWaitForAWholeBatch(t *testing.T) {
+	r, goals := newRig(t, withPasses), numbered(5, 4)
+	r.readFiles(goals[:4])
+	r.missAll(8, warm)
+	r.readFiles(goals[4:])
+	require.Equal(t, []string{"g0 1m0s", "g4 1s", "g4 8s", "g1 1m0s"}, r.missAll(4, warm))
+}
+
 func TestNeitherAPeerNorTheNextRunRepeatsAPass(t *testing.T) {
 	r, goals := newRig(t, withPasses), numbered(4, 1)
 	r.readFiles(goals)

@@ -181,19 +181,25 @@ func (n *Node) holdIfUnserved(g *goal) (hold, crdt.Time) {
 // recount keeps the lanes' tallies of waiting goals in step with one goal.
 func (g *goal) recount() {
 	r := &g.route
+	var tally *int
+	switch {
+	case g.available():
+		tally = &r.lane.waiting[r.stage]
+	case g.hold == unserved && !g.gone:
+		tally = &r.lane.unserved
+	}
+	if tally == r.counted {
+		return
+	}
 	if r.counted != nil {
 		*r.counted--
 	}
-	switch {
-	case g.available():
-		r.counted = &r.lane.waiting[r.stage]
-	case g.hold == unserved && !g.gone:
-		r.counted = &r.lane.unserved
-	default:
-		r.counted = nil
-		return
+	if r.counted = tally; tally != nil {
+		*tally++
+		if tally == &r.lane.waiting[0] {
+			r.lane.arrivals++
+		}
 	}
-	*r.counted++
 }
 
 // reroute has every open goal routed again, after a change in the lanes.
