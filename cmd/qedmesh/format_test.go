@@ -40,5 +40,5 @@ func TestADataDirectoryOfTheFirstFormatOpensWhole(t *testing.T) {
 	u.run("anchor", "backup", path).must()
 	backup, err := ledgerstore.ReadBackup(path)
 	require.NoError(t, err)
-	require.Len(t, backup.Entries, 4, "its head, its events, and the history of two goals")
+	require.Len(t, backup.Entries, 9, "its head, the histories of two goals, and six events")
 }
