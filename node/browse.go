@@ -91,8 +91,8 @@ func (n *Node) Browse(query GoalQuery) GoalPage {
 		return query.State == "" || query.State == state
 	}
 	var goals []*goal
-	for _, g := range n.goals.byTask {
-		if g.parent == nil && search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
+	for g := range n.goalsBySource {
+		if search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
 			goals = append(goals, g)
 		}
 	}
@@ -102,7 +102,6 @@ func (n *Node) Browse(query GoalQuery) GoalPage {
 			merged = append(merged, task)
 		}
 	}
-	slices.SortFunc(goals, bySource)
 	slices.Sort(merged)
 
 	page.Paging = paging(query.Page, PageSize, len(goals)+len(merged))
@@ -114,6 +113,18 @@ func (n *Node) Browse(query GoalQuery) GoalPage {
 		}
 	}
 	return page
+}
+
+// goalsBySource yields the pool's goals file by file. That needs no sorting of
+// goals, and visits them as they lie in memory, which is several times faster.
+func (n *Node) goalsBySource(yield func(*goal) bool) {
+	for _, file := range sortedKeys(n.goals.byFile) {
+		for _, g := range n.goals.byFile[file] {
+			if !g.gone && g.File == file && !yield(g) {
+				return
+			}
+		}
+	}
 }
 
 func bySource(a, b *goal) int {
@@ -159,12 +170,20 @@ func appendFolded(to []byte, text string) []byte {
 	to = append(to, text...)
 	added := to[len(to)-len(text):]
 	for i, c := range added {
-		if 'A' <= c && c <= 'Z' {
-			added[i] = c - 'A' + 'a'
-		}
+		added[i] = lowerCase[c]
 	}
 	return to
 }
+
+// lowerCase is a table because bytes.ToLower is slow on the symbols that fill Lean's statements.
+var lowerCase = func() (table [256]byte) {
+	for c := range table {
+		if table[c] = byte(c); 'A' <= c && c <= 'Z' {
+			table[c] += 'a' - 'A'
+		}
+	}
+	return table
+}()
 
 // head returns at most the first count items.
 func head[T any](items []T, count int) []T { return items[:min(len(items), count)] }

@@ -103,6 +103,9 @@ func (n *Node) Holdings() Holdings {
 		if g.lease.strict {
 			held.Strict++
 		}
+		if n.stateOf(g) == Open {
+			continue
+		}
 		for _, lease := range n.leasesOn(g) {
 			held.Leases = append(held.Leases, Holding{
 				Who: n.who(lease.Owner, lease.Name), Goal: g.Task,

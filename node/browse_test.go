@@ -26,7 +26,7 @@ func TestBrowseSearchesAndCountsByState(t *testing.T) {
 	r := newRig(t, func(c *node.Config) { c.Workers = 0 })
 	sum, sigma, stuck := hole("Sums:Gauss"), hole("Sums:divisors"), hole("Trees:stuck")
 	sum.Statement, sigma.Statement, stuck.Blocker = "Σ i = n", "σ n > n", sum.Task
-	r.read([]node.Goal{stuck, sigma, sum}, node.GoalsMerged{Tasks: []crdt.Task{"Sums:old"}})
+	r.read([]node.Goal{sum, sigma, stuck}, node.GoalsMerged{Tasks: []crdt.Task{"Sums:old"}})
 
 	for search, want := range map[string][]crdt.Task{
 		"":                {sum.Task, sigma.Task, stuck.Task, "Sums:old"},

@@ -47,7 +47,7 @@ func showDashboard(c *cli.Context) error {
 		return err
 	}
 	browser.Stdout, browser.Stderr = nil, nil
-	if browser.OpenFile(doorway) != nil {
+	if browser.OpenURL(doorway) != nil {
 		printLine(os.Stderr, "No browser could be started; open that address in yours.")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"net/url"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
@@ -114,14 +115,14 @@ func FindDashboard(ctx context.Context, options Options) (Addresses, error) {
 }
 
 // WriteDoorway writes a private page that leads to the dashboard, and returns
-// its path. A browser is started on that and not on the address, because other
+// its URL. A browser is started on that and not on the address, because other
 // users can read a program's arguments.
-func WriteDoorway(options Options, url string) (string, error) {
+func WriteDoorway(options Options, address string) (string, error) {
 	data, err := options.DataDir()
 	if err != nil {
 		return "", err
 	}
 	const page = `<!doctype html><meta http-equiv="refresh" content="0;url=%[1]s"><a href="%[1]s">Open the dashboard</a>`
 	path := filepath.Join(data, "dashboard.html")
-	return path, renameio.WriteFile(path, fmt.Appendf(nil, page, html.EscapeString(url)), 0o600)
+	return (&url.URL{Scheme: "file", Path: path}).String(), renameio.WriteFile(path, fmt.Appendf(nil, page, html.EscapeString(address)), 0o600)
 }
