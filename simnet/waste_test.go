@@ -13,6 +13,12 @@ func ran(from, to int, ending Ending) *attempt {
 	return &attempt{stints: []interval{span}, ending: ending, ended: span.to}
 }
 
+func pass(budget time.Duration, from, to int) *attempt {
+	missed := ran(from, to, Missed)
+	missed.budget = budget
+	return missed
+}
+
 func TestWhatCountsAsDuplicated(t *testing.T) {
 	for name, c := range map[string]struct {
 		attempts []*attempt
@@ -25,6 +31,9 @@ func TestWhatCountsAsDuplicated(t *testing.T) {
 		"a crash, then a retry":   {[]*attempt{ran(0, 8, Interrupted), ran(20, 30, Proved)}, Effort{Needed: 10, Lost: 8}},
 		"a crash of two rivals":   {[]*attempt{ran(0, 8, Interrupted), ran(2, 9, Interrupted)}, Effort{Lost: 9, Overlap: 6}},
 		"a crash of a duplicate":  {[]*attempt{ran(0, 10, Proved), ran(2, 5, Interrupted)}, Effort{Needed: 10, Overlap: 3}},
+		"passes, then a proof":    {[]*attempt{pass(1, 0, 1), pass(4, 5, 9), ran(20, 30, Proved)}, Effort{Needed: 10, Passes: 5}},
+		"a repeated pass":         {[]*attempt{pass(4, 0, 4), pass(1, 5, 6), ran(20, 30, Proved)}, Effort{Needed: 10, Passes: 4, Overlap: 1}},
+		"a pass after a proof":    {[]*attempt{ran(0, 10, Proved), pass(1, 20, 21)}, Effort{Needed: 10, AfterProof: 1}},
 		"rivals still at work":    {[]*attempt{ran(90, 200, Proved), ran(95, 150, Proved)}, Effort{Needed: 10, Overlap: 5}},
 	} {
 		require.Equal(t, c.want, measure(c.attempts, 100*time.Second), name)
@@ -36,7 +45,7 @@ func TestEverySecondIsCountedOnce(t *testing.T) {
 		var attempts []*attempt
 		total, until := 0.0, time.Duration(rapid.IntRange(0, 100).Draw(t, "until"))*time.Second
 		for range rapid.IntRange(0, 6).Draw(t, "attempts") {
-			from, ending := rapid.IntRange(0, 60).Draw(t, "from"), rapid.SampledFrom([]Ending{Proved, Failed, Cancelled, Interrupted}).Draw(t, "ending")
+			from, ending := rapid.IntRange(0, 60).Draw(t, "from"), rapid.SampledFrom([]Ending{Proved, Failed, Missed, Refused, Cancelled, Interrupted}).Draw(t, "ending")
 			a := ran(from, from+rapid.IntRange(1, 40).Draw(t, "length"), ending)
 			attempts, total = append(attempts, a), total+a.spent(until).Seconds()
 		}
