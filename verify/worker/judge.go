@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/qedmesh/qedmesh/verify"
@@ -17,11 +16,6 @@ const MaxCertificate = 16 << 20
 // shared universe levels.
 var judgeLimits = sandbox.Limits{CPU: time.Minute, Wall: 10 * time.Minute, Memory: 4 << 30}
 
-type judgeRequest struct {
-	Goal  []byte `json:"goal"`
-	Proof []byte `json:"proof"`
-}
-
 // Judge replays a proof's certificate against a goal's, which must come from an
 // Elaborator of this node. A limit or a crash gives Undecided. An error is the
 // context's, or means that no judge could start.
@@ -31,22 +25,8 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, goal, proof []byte) (
 
 // JudgeWithin is Judge with limits of the caller's.
 func (p *Pool) JudgeWithin(ctx context.Context, imports Imports, goal, proof []byte, limits sandbox.Limits) (verify.Verdict, error) {
-	if size := max(len(goal), len(proof)); size > MaxCertificate {
-		reason := fmt.Sprintf("the certificate has %d bytes, and the limit is %d", size, MaxCertificate)
-		return verify.Verdict{Outcome: verify.Undecided, Reason: reason}, nil
-	}
-	w, err := p.Acquire(ctx, judge, imports, "")
-	if err != nil {
-		return verify.Verdict{}, err
-	}
-	defer w.Release()
-	var verdict verify.Verdict
-	// A nil slice would be JSON's null.
-	request := judgeRequest{Goal: append([]byte{}, goal...), Proof: append([]byte{}, proof...)}
-	if _, err = w.Call(ctx, "judge", request, &verdict, limits); err != nil {
-		return VerdictOf(err)
-	}
-	return verdict, nil
+	ruling, err := p.hear(ctx, imports, Case{Goal: goal, Proof: proof}, limits)
+	return ruling.Verdict, err
 }
 
 // VerdictOf turns the error of a Call that hit a limit or lost its worker into
