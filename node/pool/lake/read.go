@@ -35,19 +35,20 @@ type reading struct {
 
 // hole is Lean's Qedmesh.Goals.Report. Positions are bytes of the normalized text.
 type hole struct {
-	Kind        holeKind `json:"kind"`
-	Start       int      `json:"start"`
-	Stop        int      `json:"stop"`
-	CommandStop int      `json:"commandStop"`
-	Declaration string   `json:"declaration"`
-	Whole       bool     `json:"whole"`   // it is its declaration's whole proof
-	Crowded     bool     `json:"crowded"` // other goals are open beside its own
-	Statement   string   `json:"statement"`
-	Fingerprint uint32   `json:"fingerprint"` // of the statement alone
-	Digest      string   `json:"digest"`      // and of the definitions under it
-	Certificate []byte   `json:"certificate"`
-	Taint       *taint   `json:"taint"`
-	Unfillable  string   `json:"unfillable"`
+	Kind        holeKind      `json:"kind"`
+	Start       int           `json:"start"`
+	Stop        int           `json:"stop"`
+	CommandStop int           `json:"commandStop"`
+	Declaration string        `json:"declaration"`
+	Whole       bool          `json:"whole"`   // it is its declaration's whole proof
+	Crowded     bool          `json:"crowded"` // other goals are open beside its own
+	Statement   string        `json:"statement"`
+	Fingerprint uint32        `json:"fingerprint"` // of the statement alone
+	Digest      string        `json:"digest"`      // and of the definitions under it
+	Certificate []byte        `json:"certificate"`
+	Taint       *taint        `json:"taint"`
+	Needs       []openTheorem `json:"needs"`
+	Unfillable  string        `json:"unfillable"`
 
 	line  int
 	above crdt.Hash // of the text up to CommandStop

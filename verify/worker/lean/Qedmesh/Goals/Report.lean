@@ -1,6 +1,5 @@
 import Qedmesh.Digest
-import Qedmesh.Export
-import Qedmesh.Goals.File
+import Qedmesh.Goals.Lemmas
 
 /-! What Go is told of a hole. -/
 
@@ -29,6 +28,8 @@ structure Report where
   digest : String := ""
   certificate? : Option Certificate := none
   taint? : Option Taint := none
+  /-- Every open declaration under a tainted statement. -/
+  needs : Array OpenTheorem := #[]
   unfillable? : Option String := none
   deriving ToJson
 
@@ -76,7 +77,8 @@ def Placed.report (placed : Placed) (isProject : Name → Bool) : IO Report := d
   let report := { report with
     digest := ← Digest.binding env isProject levels statement
     taint? := ← first.run (taint? placed statement) }
-  if report.taint?.isSome then return report
+  if report.taint?.isSome then
+    return { report with needs := (← first.run (openTheorems statement)).map (.named env) }
   return { report with certificate? := some (← Certificate.ofGoal env levels statement) }
 
 end Qedmesh.Goals
