@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -48,6 +50,7 @@ type overview struct {
 	node.Glance
 	Agent    string         `json:"agent"`
 	Project  string         `json:"project"`
+	Donor    bool           `json:"donor"` // the user has no files of their own to apply proofs to
 	Starting bool           `json:"starting"`
 	Mesh     *MeshStatus    `json:"mesh"`
 	Machine  donor.Gauges   `json:"machine"`
@@ -60,6 +63,9 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 	view = overview{
 		Agent: d.home.agent, Project: filepath.Base(d.project.root),
 		Machine: d.caps.warden.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
+	}
+	if joined := d.project.joined; joined != nil {
+		view.Project, view.Donor = strings.TrimSuffix(path.Base(joined.URL), ".git"), true
 	}
 	view.Glance, err = peek(ctx, d, (*node.Node).Glance)
 	if view.Starting = errors.Is(err, errStarting); view.Starting {

@@ -41,7 +41,7 @@ export function draw(goal, node) {
     ),
     goal.statement && card("Statement", h("span.corner", `${goal.file}:${goal.line}`), lean(goal.statement)),
     goal.counterexample && card("Counterexample", lean(goal.counterexample)),
-    goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && h("p.note", prose(NEXT_STEP))),
+    goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && !node.donor && h("p.note", prose(NEXT_STEP))),
     goal.refutation && source("Proof that it is false", goal.refutation),
     goal.sketch && !goal.source && source("Sketch", goal.sketch, h("p.note", prose("Each `sorry` is a part, which is proved on its own."))),
     goal.around.goals.length > 1 && card("Linked goals", diagram(goal.around, goal.id)),

@@ -40,7 +40,7 @@ function now(node) {
 // A sentence that starts with the name of a cap or a lane keeps its case.
 const sentence = (text) => `${/^[a-z]+[ ,]/.test(text) ? capital(text) : text}.`;
 
-function progress({ goals, tried }) {
+function progress({ goals, tried, donor }) {
   const total = sum(Object.values(goals ?? {}));
   if (!total) return h("div.progress", h("p.total", h("span", "No goals found so far.")), h("p.muted", prose("A goal is a `sorry` in one of the project's proofs.")));
   const states = Object.keys(STATES).filter((state) => goals[state]);
@@ -57,7 +57,7 @@ function progress({ goals, tried }) {
     h("p.total", h("strong", number(provedOf(goals))), h("span", ` of ${count(total, "goal")} proved`)),
     h("div.meter", { "aria-hidden": "true" }, states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
     h("p.legend", states.map(entry)),
-    goals.proved > 0 && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
+    goals.proved > 0 && !donor && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
   );
 }
 
