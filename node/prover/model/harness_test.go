@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	openai "github.com/sashabaranov/go-openai"
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/node/pool"
@@ -93,28 +92,35 @@ func spent(t *testing.T, lane *Lane) ledger.Amount {
 }
 
 // requireFault requires an outage that tells its cause, and no key.
-func requireFault(t *testing.T, err error, fault route.Fault, phrase string) *route.Error {
+func requireFault(t *testing.T, err error, fault route.Fault, phrase string) route.Error {
 	t.Helper()
 	var failed *route.Error
 	require.ErrorAs(t, err, &failed)
 	require.Equal(t, fault.String(), failed.Fault.String(), err)
 	require.ErrorContains(t, err, phrase)
 	require.NotContains(t, err.Error(), testKey)
-	return failed
+	return *failed
+}
+
+type chatRequest struct {
+	Messages            []struct{ Content string }
+	Tools               []json.RawMessage
+	MaxTokens           int `json:"max_tokens"`
+	MaxCompletionTokens int `json:"max_completion_tokens"`
 }
 
 // standIn is a local server that gives its responses in turn, and then repeats the last.
 type standIn struct {
 	*httptest.Server
 	mu       sync.Mutex
-	requests []openai.ChatCompletionRequest
+	requests []chatRequest
 	keys     []string
 }
 
 func serve(t *testing.T, responses ...http.HandlerFunc) *standIn {
 	s := &standIn{}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var request openai.ChatCompletionRequest
+		var request chatRequest
 		body, _ := io.ReadAll(r.Body)
 		_ = json.Unmarshal(body, &request) // a GET has none
 		s.mu.Lock()

@@ -39,14 +39,17 @@ func newServer(spec Spec, host Host) (*server, secrets, error) {
 
 func (s *server) ask(ctx context.Context, prompt string, mostTokens int) (reply, error) {
 	request := openai.ChatCompletionRequest{
-		Model: s.spec.Model, ReasoningEffort: s.spec.Effort, MaxTokens: mostTokens,
+		Model: s.spec.Model, ReasoningEffort: s.spec.Effort,
 		Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: prompt}},
 	}
-	if s.newLimit.Load() {
-		request.MaxTokens, request.MaxCompletionTokens = 0, mostTokens
+	newLimit := s.newLimit.Load()
+	if newLimit {
+		request.MaxCompletionTokens = mostTokens
+	} else {
+		request.MaxTokens = mostTokens //nolint:staticcheck // it is the limit that every local server obeys
 	}
 	response, err := s.client.CreateChatCompletion(ctx, request)
-	if request.MaxTokens > 0 && refusesMaxTokens(err) {
+	if !newLimit && refusesMaxTokens(err) {
 		s.newLimit.Store(true)
 		return s.ask(ctx, prompt, mostTokens)
 	}

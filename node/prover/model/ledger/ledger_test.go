@@ -24,12 +24,12 @@ func reserve(t *testing.T, a *Account, least, most Amount) Reservation {
 	return reserved
 }
 
-func requireExhausted(t *testing.T, a *Account, want Amount) *Exhausted {
+func requireExhausted(t *testing.T, a *Account, want Amount) Exhausted {
 	t.Helper()
 	var exhausted *Exhausted
 	_, err := a.Reserve(t.Context(), want, want)
 	require.ErrorAs(t, err, &exhausted)
-	return exhausted
+	return *exhausted
 }
 
 func TestAReservationThatIsNeverSettledStaysSpent(t *testing.T) {

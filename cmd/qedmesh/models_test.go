@@ -1,0 +1,190 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/settings"
+)
+
+const (
+	modelKey = "hunter2-of-this-test"
+	// No search guesses these factors.
+	factorGoal = "theorem hard : ∃ a b : Nat, 1 < a ∧ 1 < b ∧ a * b = 1000000007 * 998244353 + 1000000007 * 2 * 5 ∧ a % 1000 = 7 := by\n  sorry\n"
+	factors  = "refine ⟨1000000007, 998244363, ?_⟩"
+)
+
+// newModelUser has one goal that tactics leave, and a PATH with no real model on it.
+// A stand-in of each program is there, and notes any call in calls.
+func newModelUser(t *testing.T) (u *user, bin string) {
+	u, bin = newUser(t, map[string]string{"Work/Hard.lean": factorGoal}), t.TempDir()
+	git, err := exec.LookPath("git")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(git, filepath.Join(bin, "git")))
+	for _, name := range []string{"claude", "codex", "gemini"} {
+		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho \"$0 $1\" >>\"${0%/*}/calls\"\n"), 0o700))
+	}
+	u.env = slices.DeleteFunc(u.env, func(entry string) bool {
+		return !slices.ContainsFunc([]string{asProgram, "XDG_", "QEDMESH_", "UNSORRY_", "HOST_SYS", "GIT_", "ELAN_"}, func(ours string) bool { return strings.HasPrefix(entry, ours) })
+	})
+	u.env = append(u.env, "PATH="+bin, "HOME="+u.home, "MODEL_KEY="+modelKey, settings.Variable("budget")+"=300ms")
+	return u, bin
+}
+
+// modelServer is an OpenAI-compatible server on loopback.
+type modelServer struct {
+	*httptest.Server
+	mutex   sync.Mutex
+	prompts []string
+	replies []string // taken in turn; with none left it answers 429
+}
+
+func newModelServer(t *testing.T) *modelServer {
+	s := &modelServer{}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if r.Method == http.MethodGet {
+			fmt.Fprint(w, `{"data": [{"id": "small"}]}`)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		if s.prompts = append(s.prompts, string(body)); len(s.replies) == 0 {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusTooManyRequests)
+			fmt.Fprintf(w, `{"error": {"message": "No quota for %s"}}`, r.Header.Get("Authorization")[len("Bearer "):])
+			return
+		}
+		text, _ := json.Marshal(s.replies[0])
+		s.replies = s.replies[1:]
+		fmt.Fprintf(w, `{"model": "small-v2", "usage": {"total_tokens": 100}, "choices": [{"message": {"content": %s}}]}`, text)
+	}))
+	t.Cleanup(s.Close)
+	return s
+}
+
+// next returns the prompts since it was last called, and sets the replies to come.
+func (s *modelServer) next(replies ...string) (prompts []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	prompts, s.prompts, s.replies = s.prompts, nil, replies
+	return prompts
+}
+
+func TestAModelProvesWhatTacticsLeaveButOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	u, bin := newModelUser(t)
+	server := newModelServer(t)
+	lane := "openai:small key-env=MODEL_KEY url=" + server.URL
+	u.env = append(u.env, "OPENAI_BASE_URL="+server.URL+"/v1", "UNSORRY_PROVIDER=claude", "OLLAMA_HOST="+server.URL)
+	for _, name := range []string{"OPENAI", "ANTHROPIC", "CODEX", "GEMINI"} {
+		u.env = append(u.env, name+"_API_KEY="+modelKey)
+	}
+
+	require.Zero(t, u.start("run", "--until-idle").wait().Proved)
+	require.Empty(t, server.next(), "keys in the environment configure nothing")
+	require.NoFileExists(t, filepath.Join(bin, "calls"))
+
+	records := u.status().Digest
+	outage := u.run("run", "--until-idle", "--model", lane)
+	require.Contains(t, outage.stderr, "No quota for [key]")
+	require.NotContains(t, outage.stdout+outage.stderr, modelKey)
+	require.Equal(t, records, u.status().Digest)
+	require.NotContains(t, u.run("show", "Work.Hard:hard").must().stdout, "openai", "an outage leaves no record")
+
+	written := filepath.Join(u.home, "written")
+	require.Len(t, server.next(
+		fmt.Sprintf("```lean\nrun_tac IO.FS.writeFile %q \"\"\n```", written),
+		"<think>Hm.</think>\nexact no_such_lemma",
+		"Here:\n```lean\n"+strings.Replace(factorGoal, "sorry", factors+"\n  sorry -- routine", 1)+"```",
+	), 1)
+	running := u.start("run", "--model", lane)
+	running.until(func(events []event) bool {
+		return len(ofKind(events, node.NoticeProved))+len(ofKind(events, node.NoticeFailed))+len(ofKind(events, node.NoticeWarning)) > 0
+	})
+	require.Len(t, running.seen(node.NoticeProved), 1, "%v", append(running.seen(node.NoticeFailed), running.seen(node.NoticeWarning)...))
+	require.EqualValues(t, 300, u.status().Used.Tokens)
+	running.interrupt()
+	prompts := server.next()
+	require.Len(t, prompts, 3)
+	require.NoFileExists(t, written)
+	require.Regexp(t, "(?i)unknown identifier.{1,3}no_such_lemma", prompts[2])
+	require.Contains(t, u.run("show", "Work.Hard:hard").must().stdout, "openai/small-v2+tactics")
+
+	u.run("apply").must()
+	require.Contains(t, u.read("Work/Hard.lean"), factors)
+	require.NotContains(t, u.lake("build", "--wfail").must().stdout, "sorry")
+	require.NoError(t, filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			content, _ := os.ReadFile(path)
+			require.False(t, strings.Contains(string(content), modelKey), path)
+		}
+		return err
+	}))
+}
+
+func TestAModelsProgramEndsWithAPauseOrItsNodeAndItsCallsStayCounted(t *testing.T) {
+	t.Parallel()
+	u, bin := newModelUser(t)
+	pipe := filepath.Join(bin, "claude.pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\n/bin/sleep 1000 >\"$0.pipe\" & wait\n"), 0o700))
+	endsWith := func(act func()) {
+		child, err := os.Open(pipe) // opens once the program's child has
+		require.NoError(t, err)
+		defer child.Close()
+		act()
+		_, err = io.ReadAll(child) // and ends once that is gone
+		require.NoError(t, err)
+	}
+
+	running := u.start("run", "--model", "claude calls=2")
+	rescue := func() { // a node that makes no call must fail the test, and not hang it
+		running.until(func([]event) bool { return false })
+		if writer, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			writer.Close()
+		}
+	}
+	go rescue()
+	endsWith(func() { u.run("pause").must() })
+	u.run("resume").must()
+	endsWith(running.kill)
+	require.Empty(t, running.seen(node.NoticeFailed))
+
+	require.Contains(t, u.run("run", "--until-idle", "--model", "claude calls=2").stderr, "no room for another call (2 of 2 calls")
+}
+
+func TestDoctorChecksModelsWithoutSpending(t *testing.T) {
+	t.Parallel()
+	u, bin := newModelUser(t)
+	server := newModelServer(t)
+	config := filepath.Join(u.home, "config", "qedmesh", "config.toml")
+	require.NoError(t, os.MkdirAll(filepath.Dir(config), 0o700))
+	lanes := fmt.Sprintf("[run]\nmodel = [\"openai:small url=%s\", \"codex\", \"command:absent tier=4\"]\n", server.URL)
+	require.NoError(t, os.WriteFile(config, []byte(lanes), 0o600))
+
+	require.Regexp(t, `(?s)ok +model +openai/small \(T2\).*0 of 100 calls.*ok +model +codex.*warning +model +command/absent \(T4\): absent is not on PATH`,
+		u.run("doctor").must().stdout)
+	require.Empty(t, server.next())
+	calls, err := os.ReadFile(filepath.Join(bin, "calls"))
+	require.NoError(t, err)
+	require.Equal(t, filepath.Join(bin, "codex")+" --version\n", string(calls))
+
+	u.run("run", "--model", "openai:large").fails(int(fault.Misuse), "key-env=OPENAI_API_KEY")
+}
