@@ -16,7 +16,8 @@ import (
 
 const listed = "theorem wide (𝕜 : Nat) (h : 0 < 𝕜) : 𝕜 ≠ 0 := sorry\r\n" +
 	"def data : Nat := sorry\r\n" +
-	"theorem pair (n : Nat) : n ≤ n ∧ 0 ≤ n := ⟨sorry, by sorry⟩\r\n"
+	"theorem pair (n : Nat) : n ≤ n ∧ 0 ≤ n := ⟨sorry, by sorry⟩\r\n" +
+	"theorem blocked : data = 0 := sorry\r\n"
 
 func TestSorriesGoOutAndComeBackAsSorryDBHasThem(t *testing.T) {
 	t.Parallel()
@@ -29,11 +30,12 @@ func TestSorriesGoOutAndComeBackAsSorryDBHasThem(t *testing.T) {
 	exported := u.run("goals", "--sorrydb")
 	require.Contains(t, exported.stderr, "Work/New.lean is left out")
 	sorries := decode[sorrydb.List](exported).Sorries
-	require.Len(t, sorries, 3)
+	require.Len(t, sorries, 4)
 	for _, sorry := range sorries {
 		at := sorry.Location
 		require.Equal(t, "sorry", string([]rune(strings.Split(listed, "\n")[at.StartLine-1])[at.StartColumn:at.EndColumn]))
 	}
+	require.Equal(t, "⊢ data = 0", sorries[3].DebugInfo.Goal)
 	first := sorries[0]
 	require.Equal(t, sorrydb.Repo{Remote: "https://example.org/owner/work", Branch: "main", Commit: commit, LeanVersion: "v4.33.0"}, first.Repo)
 	require.Equal(t, sorrydb.DebugInfo{Goal: "𝕜 : Nat\nh : 0 < 𝕜\n⊢ 𝕜 ≠ 0", URL: "https://example.org/owner/work/blob/" + commit + "/Work/A.lean#L1"}, first.DebugInfo)
