@@ -24,6 +24,7 @@ func applyCommand() *cli.Command {
 
 type applied struct {
 	Filled  []crdt.Task     `json:"filled"`
+	Split   []crdt.Task     `json:"split,omitempty"` // written as unsorry's decompositions
 	LeftOut []pool.Omission `json:"left_out"`
 	Files   []string        `json:"files"`
 	Diff    string          `json:"diff,omitempty"`
@@ -36,7 +37,7 @@ func apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	result := applied{Filled: append([]crdt.Task{}, patch.Filled...), LeftOut: append([]pool.Omission{}, patch.LeftOut...), Files: []string{}}
+	result := applied{Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]pool.Omission{}, patch.LeftOut...), Files: []string{}}
 	for _, edit := range patch.Edits {
 		result.Files = append(result.Files, edit.Path)
 	}
@@ -58,13 +59,17 @@ func printApplied(c *cli.Context, result applied) {
 	}
 	_, live := terminalWidth()
 	switch {
-	case len(result.Filled) == 0:
+	case len(result.Files) == 0:
 		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", again(c, "run --until-idle"))
 	case c.Bool("diff") && live:
 		fmt.Print(plainLines(result.Diff))
 	case c.Bool("diff"): // byte for byte, for `git apply`
 		fmt.Print(result.Diff)
 	default:
-		say("Wrote %s into %s; the result builds. Review it with `git diff`.", count(len(result.Filled), "proof"), count(len(result.Files), "file"))
+		written := count(len(result.Filled), "proof")
+		if len(result.Split) > 0 {
+			written += " and " + count(len(result.Split), "split")
+		}
+		say("Wrote %s into %s; the result builds. Review it with `git diff`.", written, count(len(result.Files), "file"))
 	}
 }
