@@ -57,15 +57,14 @@ func (n *Node) startAttempt(l *lane) bool {
 }
 
 func (n *Node) attempt(g *goal, l *lane) {
-	prospects := n.prospectsOf(g)
 	attempt := &job{
 		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage)},
-		lane: l, class: prospects.class, pass: l.isPass(g.route.stage),
+		lane: l, class: classOf(g, l, n.failuresAt(g)), repeat: g.route.repeat, pass: l.isPass(g.route.stage),
 	}
 	attempt.MaySplit = l.Splits && !attempt.pass && n.maySplit(g)
 	if l.isModel() {
 		attempt.Lessons = n.lessonsFor(g)
-		n.logChoice(g, prospects, l)
+		n.logChoice(g, l)
 	}
 	g.attempt = n.start(g, attempt)
 	l.running++

@@ -21,9 +21,10 @@ type job struct {
 	fenced    bool // an attempt whose epoch no longer stands
 
 	// For an attempt.
-	lane  *lane
-	class route.Class
-	pass  bool // it has less than the lane's budget
+	lane   *lane
+	class  route.Class
+	pass   bool // it has less than the lane's budget
+	repeat bool // of a peer's failure
 }
 
 type jobTable struct {

@@ -114,7 +114,9 @@ func (n *Node) score(attempt *job, proved bool) {
 	// Routing again reviews every goal, so a large pool does it less often.
 	const reviewsPerResult = 256
 	l := attempt.lane
-	l.records[attempt.class] = l.records[attempt.class].After(proved)
+	if !attempt.repeat { // the record is of first tries
+		l.records[attempt.class] = l.records[attempt.class].After(proved)
+	}
 	if l.attempts++; proved {
 		l.proofs++
 	}

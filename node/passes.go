@@ -25,7 +25,8 @@ func (l *Lane) budgetAt(stage int) time.Duration {
 	return l.Budget
 }
 
-func (n *Node) stageOf(g *goal, l *lane, repeat bool) int {
+func (n *Node) stageOf(g *goal) int {
+	l, repeat := g.route.lane, g.route.repeat
 	// A strict goal has only so many attempts in its life.
 	if len(l.Passes) > 0 && !repeat && !g.lease.strict {
 		tried := n.largestTry(g, l)

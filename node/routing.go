@@ -21,6 +21,7 @@ type goalRoute struct {
 	// What the last review found.
 	lane    *lane // that takes it next, or nil
 	stage   int   // the lane takes goals of a lower stage first
+	repeat  bool  // a peer has failed with that lane and budget
 	counted *int  // the lane's tally that it is in
 
 	missed   time.Duration // the largest pass that it is known to have had
@@ -30,7 +31,6 @@ type goalRoute struct {
 
 // prospects is what the records say of our lanes' chances at one goal.
 type prospects struct {
-	class route.Class
 	// The lanes that may take it: those that nobody has tried alike, and those
 	// that peers have failed with, whose word we have waited on long enough.
 	fresh, doubted []route.Option
@@ -63,14 +63,8 @@ func (n *Node) failuresAt(g *goal) (failures []crdt.Entry[crdt.Failure]) {
 }
 
 func (n *Node) prospectsOf(g *goal) prospects {
+	var p prospects
 	failures := n.failuresAt(g)
-	var failedLanes []string
-	for _, failure := range failures {
-		if !slices.Contains(failedLanes, failure.Body.Lane) {
-			failedLanes = append(failedLanes, failure.Body.Lane)
-		}
-	}
-	p := prospects{class: route.ClassOf(g.Statement, len(failedLanes))}
 	for _, l := range n.lanes.all {
 		if g.eligible(l) {
 			n.weigh(g, l, failures, &p)
@@ -97,13 +91,23 @@ func (n *Node) weigh(g *goal, l *lane, failures []crdt.Entry[crdt.Failure], p *p
 			credible++
 		}
 	}
-	option := route.Option{Lane: l.index, Tier: l.Tier, Record: l.records[p.class], Pace: l.pace(), Draw: uniform(shard.Score(l.point, g.point))}
+	option := route.Option{Lane: l.index, Tier: l.Tier, Record: l.records[classOf(g, l, failures)], Pace: l.pace(), Draw: uniform(shard.Score(l.point, g.point))}
 	switch {
 	case excuse != nil:
 		p.excuse = excuse
 	case option.Admits(credible) || g.attempt != nil && g.attempt.lane == l:
 		*list = append(*list, option)
 	}
+}
+
+func classOf(g *goal, l *lane, failures []crdt.Entry[crdt.Failure]) route.Class {
+	var others []string
+	for _, failure := range failures {
+		if name := failure.Body.Lane; name != l.Name && !slices.Contains(others, name) {
+			others = append(others, name)
+		}
+	}
+	return route.ClassOf(g.Statement, len(others))
 }
 
 func deferralEnd(failure *crdt.Record) crdt.Time {
@@ -131,7 +135,7 @@ func (n *Node) pick(g *goal, p prospects) (picked *lane, repeat bool) {
 	}
 	for i, options := range [][]route.Option{p.fresh, p.doubted} {
 		if picked == nil && len(options) > 0 {
-			picked, repeat = n.lanes.all[n.lanes.policy(p.class, options).Lane], i > 0
+			picked, repeat = n.lanes.all[n.lanes.policy(options).Lane], i > 0
 			if !picked.resting() {
 				break
 			}
@@ -140,7 +144,7 @@ func (n *Node) pick(g *goal, p prospects) (picked *lane, repeat bool) {
 			return n.lanes.all[o.Lane].resting() || o.Tier > picked.Tier
 		})
 		if len(standIns) > 0 {
-			return n.lanes.all[n.lanes.policy(p.class, standIns).Lane], i > 0
+			return n.lanes.all[n.lanes.policy(standIns).Lane], i > 0
 		}
 	}
 	return picked, repeat
@@ -153,12 +157,12 @@ func (l *lane) among(options []route.Option) bool {
 // holdIfExhausted routes a goal, and holds it if no lane of ours is left for it.
 func (n *Node) holdIfExhausted(g *goal) (hold, crdt.Time) {
 	p := n.prospectsOf(g)
-	l, repeat := n.pick(g, p)
-	if g.route.lane = l; l == nil && p.excuse == nil {
+	g.route.lane, g.route.repeat = n.pick(g, p)
+	switch {
+	case g.route.lane != nil:
+		g.route.stage = n.stageOf(g)
+	case p.excuse == nil:
 		return failedHere, p.retryAt
-	}
-	if l != nil {
-		g.route.stage = n.stageOf(g, l, repeat)
 	}
 	return free, never
 }
@@ -213,7 +217,8 @@ func (n *Node) reroute() {
 }
 
 // logChoice tells, before a model's attempt, what Thompson sampling would pick.
-func (n *Node) logChoice(g *goal, p prospects, taken *lane) {
+func (n *Node) logChoice(g *goal, taken *lane) {
+	p := n.prospectsOf(g)
 	options := p.fresh
 	if !taken.among(options) {
 		options = p.doubted
@@ -222,7 +227,7 @@ func (n *Node) logChoice(g *goal, p prospects, taken *lane) {
 		return
 	}
 	shadow := route.Policy(route.Thompson)
-	picked := shadow(p.class, options).Lane
+	picked := shadow(options).Lane
 	n.notifyFrom(taken.Name, NoticeRouted, g.Task, fmt.Sprintf("thompson picks %s, with propensity %.2f",
-		n.lanes.all[picked].Name, shadow.Propensity(p.class, options, picked, n.random)))
+		n.lanes.all[picked].Name, shadow.Propensity(options, picked, n.random)))
 }

@@ -269,6 +269,22 @@ func TestThompsonTakesOverOnlyWhenAsked(t *testing.T) {
 	require.Equal(t, 80, asked["strong"])
 }
 
+func TestADearLaneRepeatsOneKnownPeersFailureButNotTwo(t *testing.T) {
+	peers, goals := []string{"first", "second"}, numbered(2, 1)
+	r := newRig(t, withModels(node.ModelLane("peak", route.T4, time.Minute, 2)), func(c *node.Config) {
+		c.Trusted = []crdt.Key{signerNamed(peers[0]).Key(), signerNamed(peers[1]).Key()}
+	})
+	r.readFiles(goals, heard(
+		r.laneFailureBy(peers[0], goals[0], "peak", time.Minute, ""),
+		r.laneFailureBy(peers[0], goals[1], "peak", time.Minute, ""),
+		r.laneFailureBy(peers[1], goals[1], "peak", time.Minute, "")))
+	r.answerLane("test", noProof)
+	r.answerLane("test", noProof)
+	require.Empty(t, r.underWay())
+	r.wait(48 * time.Hour)
+	require.Equal(t, []string{"peak g0"}, r.underWay())
+}
+
 func TestALaneThatProvesNothingIsSeldomWorthItsCost(t *testing.T) {
 	r := newRig(t, withModels(node.ModelLane("peak", route.T4, time.Minute, 1)), untilIdle)
 	calls := callsTo(r, 200)

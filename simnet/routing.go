@@ -46,7 +46,7 @@ func (r Routing) policy() route.Policy {
 // bestModel makes a policy that, like the product's, lets tactics go first: they
 // are free, and a baseline that skipped them would be too easy to beat.
 func bestModel(merit func(route.Option) float64) route.Policy {
-	return func(_ route.Class, options []route.Option) route.Option {
+	return func(options []route.Option) route.Option {
 		if options[0].Tier == route.T0 {
 			return options[0]
 		}

@@ -21,11 +21,11 @@ type Option struct {
 }
 
 // Policy picks one of the options, of which there is at least one.
-type Policy func(class Class, options []Option) Option
+type Policy func(options []Option) Option
 
 // CheapFirst picks the lowest tier. Lanes of one tier share the goals in
 // proportion to their speed.
-func CheapFirst(_ Class, options []Option) Option {
+func CheapFirst(options []Option) Option {
 	wait := func(o Option) float64 { return -math.Log(o.Draw) * o.Pace.Seconds() }
 	return slices.MinFunc(options, func(a, b Option) int {
 		return cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(wait(a), wait(b)))
@@ -34,7 +34,7 @@ func CheapFirst(_ Class, options []Option) Option {
 
 // Thompson samples each lane's chance of a proof, and picks the lowest cost per
 // proof. For known chances that is the cheapest order in which to try lanes.
-func Thompson(_ Class, options []Option) Option {
+func Thompson(options []Option) Option {
 	best, least := options[0], math.Inf(1)
 	for _, option := range options {
 		if option.Tier.Cost() == 0 {
@@ -48,14 +48,14 @@ func Thompson(_ Class, options []Option) Option {
 }
 
 // Propensity estimates how often the policy picks that lane from these options.
-func (p Policy) Propensity(class Class, options []Option, lane int, dice *rand.Rand) float64 {
+func (p Policy) Propensity(options []Option, lane int, dice *rand.Rand) float64 {
 	const rounds = 100
 	options, picked := slices.Clone(options), 0
 	for range rounds {
 		for i := range options {
 			options[i].Draw = dice.Float64()
 		}
-		if p(class, options).Lane == lane {
+		if p(options).Lane == lane {
 			picked++
 		}
 	}

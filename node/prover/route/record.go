@@ -5,7 +5,7 @@ import "gonum.org/v1/gonum/stat/distuv"
 // Class is the goals on which a lane is expected to do alike.
 type Class struct {
 	Size   int // of the statement, from 0 to Sizes-1
-	Failed int // how many lanes have failed at the goal, up to a few
+	Failed int // how many other lanes have failed at the goal, up to a few
 }
 
 // Sizes is how many sizes of statement there are.

@@ -101,19 +101,19 @@ func TestStoppedAttemptsDoNotBiasTheMean(t *testing.T) {
 func TestCheapFirstSharesATierBySpeed(t *testing.T) {
 	options := []Option{{Lane: 1, Tier: T1, Pace: time.Second}, {Lane: 2, Tier: T1, Pace: 3 * time.Second}, {Lane: 3, Tier: T2}}
 	dice := rand.New(rand.NewPCG(1, 2))
-	require.InDelta(t, 0.75, Policy(CheapFirst).Propensity(Class{}, options, 1, dice), 0.1)
-	require.Zero(t, Policy(CheapFirst).Propensity(Class{}, options, 3, dice))
+	require.InDelta(t, 0.75, Policy(CheapFirst).Propensity(options, 1, dice), 0.1)
+	require.Zero(t, Policy(CheapFirst).Propensity(options, 3, dice))
 }
 
 func TestThompsonFollowsTheEvidence(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	strong := func(cheap, dear Record) float64 {
-		return Policy(Thompson).Propensity(Class{}, []Option{{Lane: 1, Tier: T1, Record: cheap}, {Lane: 2, Tier: T3, Record: dear}}, 2, dice)
+		return Policy(Thompson).Propensity([]Option{{Lane: 1, Tier: T1, Record: cheap}, {Lane: 2, Tier: T3, Record: dear}}, 2, dice)
 	}
 	require.InDelta(t, 0.125, strong(Record{}, Record{}), 0.08) // one uniform is over four times another
 	require.Equal(t, 1.0, strong(recordOf(1, 99), recordOf(60, 40)))
 	require.Zero(t, strong(recordOf(50, 50), recordOf(90, 10)))
-	require.Zero(t, Thompson(Class{}, []Option{{Record: recordOf(0, 200), Draw: 0.01}, {Lane: 1, Tier: T1, Draw: 0.99}}).Lane)
+	require.Zero(t, Thompson([]Option{{Record: recordOf(0, 200), Draw: 0.01}, {Lane: 1, Tier: T1, Draw: 0.99}}).Lane)
 }
 
 func TestRestsAreBoundedAndHeedTheProvider(t *testing.T) {
