@@ -19,10 +19,9 @@ type Goal struct {
 	// agent's shard moves to the front within a tier, never across tiers.
 	Tier, Rank int
 
-	// Blocker names the open hole that this one's statement or proof leans on.
+	// Blocker names the open hole that this one's statement rests on. Its proof
+	// frees this goal only once it is in the file, since it changes what the goal says.
 	Blocker crdt.Task
-	// Unblockable says that the pool can work on this goal once our judge accepts the Blocker's proof.
-	Unblockable bool
 	// Depth counts the splits that led to this goal. At crdt.MaxDepth it is not split.
 	Depth int
 	// Unfillable says why no proof can go here, as for a hole that stands for data.

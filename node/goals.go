@@ -26,6 +26,8 @@ type goal struct {
 
 	// What the last review found.
 	hold       hold
+	result     State      // certified, refuted or submitted, if it is
+	granted    bool       // some grant names it
 	leader     *candidate // the earliest that we accept, or nil
 	refutation *candidate // likewise
 	split      division

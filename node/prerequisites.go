@@ -88,9 +88,7 @@ func (n *Node) edgesOf(g *goal) (edges []graph.Edge) {
 func (n *Node) needs(g *goal) []crdt.Task { return n.goals.graph.Needs(g.Task) }
 
 // blocked reports whether no proof can go into the hole as things stand.
-func (n *Node) blocked(g *goal) bool {
-	return g.Unfillable != "" || g.Blocker != "" && (!g.Unblockable || !n.goals.graph.Ready(g.Task, g.Blocker))
-}
+func (n *Node) blocked(g *goal) bool { return g.Unfillable != "" || g.Blocker != "" }
 
 // leansHold reports whether we have accepted every lemma that an offer leans on,
 // or the lemma is no longer a hole. Until then the offer is not even checked.

@@ -77,25 +77,25 @@ func TestAFailureLapsesWhenTheLemmaThatItWantedIsProved(t *testing.T) {
 	require.Empty(t, o.attempting(), "it has had the lemma now")
 }
 
-func TestABlockerThatIsProvedFreesOnlyWhatThePoolCanWorkOn(t *testing.T) {
+func TestABlockedGoalSaysWhatBecameOfItsBlocker(t *testing.T) {
 	o := newOracle(t, roomy)
 	blocker, wrong := hole("blocker"), hole("wrong")
 	behind := func(name string, blocker crdt.Task) node.Goal {
 		g := hole(name)
-		g.Blocker, g.Unblockable = blocker, name != "rigid"
+		g.Blocker = blocker
 		return g
 	}
-	freed, rigid, doomed, lost := behind("freed", "blocker"), behind("rigid", "blocker"), behind("doomed", "wrong"), behind("lost", "nowhere")
-	o.read([]node.Goal{blocker, wrong, freed, rigid, doomed, lost, behind("x", "y"), behind("y", "x")})
+	waiting, doomed, lost := behind("waiting", "blocker"), behind("doomed", "wrong"), behind("lost", "nowhere")
+	o.read([]node.Goal{blocker, wrong, waiting, doomed, lost, behind("x", "y"), behind("y", "x")})
 	require.ElementsMatch(t, tasksOf(blocker, wrong), o.attempting())
 
 	o.hear(o.proof("ann", blocker), o.refutation("ann", wrong))
-	require.Equal(t, tasksOf(freed), o.attempting())
+	require.Empty(t, o.attempting())
 	for task, reason := range map[string]string{
-		"rigid":  "it leans on blocker, whose proof must be applied first",
-		"doomed": "it leans on wrong, which is false",
-		"lost":   "it leans on nowhere, but there is no such goal",
-		"y":      "it leans on x, but the goals need each other",
+		"waiting": "it leans on blocker, whose proof must be applied first",
+		"doomed":  "it leans on wrong, which is false",
+		"lost":    "it leans on nowhere, but there is no such goal",
+		"y":       "it leans on x, but the goals need each other",
 	} {
 		require.Equal(t, reason, o.story(hole(task)).Reason)
 	}

@@ -87,8 +87,6 @@ func (n *Node) whyBlocked(g *goal) string {
 	switch {
 	case g.hold == divided:
 		return fmt.Sprintf("it is split, and waits for its parts (%d)", len(g.split.parts))
-	case !n.blocked(g):
-		return ""
 	case g.Blocker == "":
 		return g.Unfillable
 	}

@@ -133,19 +133,31 @@ func (n *Node) whyIdle() string {
 	return "every goal is proved, blocked or has been tried; a larger --budget tries again"
 }
 
-func (n *Node) stateOf(g *goal) State {
+// noteResult looks up, once for each review, what stateOf would for every goal in every answer.
+func (n *Node) noteResult(g *goal) {
+	g.result, g.granted = "", false
 	switch {
 	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved:
-		return Certified
+		g.result = Certified
 	case g.refutation != nil:
-		return Refuted
+		g.result = Refuted
 	case n.submitted(g):
-		return Submitted
+		g.result = Submitted
+	}
+	for range crdt.About[crdt.Grant](n.records.view, g.Task) {
+		g.granted = true
+	}
+}
+
+func (n *Node) stateOf(g *goal) State {
+	switch {
+	case g.result != "":
+		return g.result
 	case g.hold == solved:
 		return Proved
 	case g.hold == blocked || g.hold == divided && g.attempt == nil:
 		return Blocked
-	case g.hold == peerClaimed || g.batch != nil || n.leased(g):
+	case g.hold == peerClaimed || g.batch != nil || g.granted && n.leased(g):
 		return Claimed
 	}
 	return Open

@@ -88,6 +88,7 @@ func (n *Node) forgetSubmission(g *goal) {
 // reviewSubmission runs in each review, once the goal's leader is known. It
 // offers the outbox the leader if that works in place and is ours to submit.
 func (n *Node) reviewSubmission(g *goal) {
+	defer n.noteResult(g)
 	n.followPullRequest(g)
 	box, leader := n.submitting.outbox, g.leader
 	if box == nil || g.parent != nil { // a part is submitted only inside its parent's proof
