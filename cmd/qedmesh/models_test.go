@@ -112,7 +112,7 @@ func TestAModelProvesWhatTacticsLeaveButOnlyWhenAsked(t *testing.T) {
 	require.Len(t, server.next(
 		fmt.Sprintf("```lean\nrun_tac IO.FS.writeFile %q \"\"\n```", written),
 		"<think>Hm.</think>\nexact no_such_lemma",
-		"Here:\n```lean\n"+strings.Replace(factorGoal, "sorry", factors+"\n  sorry -- routine", 1)+"```",
+		"Here:\n```lean\n"+strings.Replace(factorGoal, "sorry", factors+"\n  refine ⟨by norm_num, ?_⟩ -- Mathlib's\n  sorry", 1)+"```",
 	), 1)
 	running := u.start("run", "--model", lane)
 	running.until(func(events []event) bool {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/pool"
@@ -79,16 +78,33 @@ func (c *conversation) offer(ctx context.Context, proof string, mend bool) (pool
 	if known, ok := c.offered[proof]; ok {
 		return known, nil
 	}
-	var repair time.Duration
+	var result pool.Result
+	var err error
 	if mend {
-		repair = c.task.Repair
+		result, err = c.mend(ctx, proof, maxUnknown)
+	} else {
+		result, err = c.task.Hole.Offer(ctx, []byte(proof), 0)
 	}
-	result, err := c.task.Hole.Offer(ctx, []byte(proof), repair)
 	if result.Outcome == pool.Sketched && !c.task.MaySplit {
 		result = pool.Result{Lesson: result.Lesson, Errors: result.Errors}
 	}
 	c.offered[proof] = result
 	return result, err
+}
+
+// maxUnknown is how many tactics that the file lacks one answer may use and still be mended.
+const maxUnknown = 12
+
+// mend lets the tactic lane close a proof's holes, and stand in for unknown tactics.
+func (c *conversation) mend(ctx context.Context, proof string, unknown int) (pool.Result, error) {
+	result, err := c.task.Hole.Offer(ctx, []byte(proof), c.task.Repair)
+	parsable, changed := answer.WithoutUnknown(proof, result.Errors)
+	if !changed || parsable == "sorry" || unknown == 0 || err != nil {
+		return result, err
+	}
+	mended, err := c.mend(ctx, parsable, unknown-1)
+	mended.Errors = result.Errors + "\n\n" + mended.Errors
+	return mended, err
 }
 
 // credit names the model that answered, which need not be the one that was asked,

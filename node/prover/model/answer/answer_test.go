@@ -2,6 +2,7 @@ package answer
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -96,6 +97,21 @@ func TestAWholeTheoremIsCutDownToAnInnerHole(t *testing.T) {
 	require.Equal(t, []string{"intro x\nomega"}, Proofs(step+" by\n    intro x\n    omega\n  exact f h", Place{"goal", step + " "}))
 }
 
+func TestAnUnknownTacticBecomesAHole(t *testing.T) {
+	for _, c := range []struct{ proof, at, want string }{
+		{"intro h\nnlinarith [f a,\n  g b]\nexact h", "2:1", "intro h\nsorry\nexact h"},
+		{"· ring_nf\n  simp", "1:3", "· sorry\n  simp"},
+		{"exact ⟨é, by norm_num [a, b], f (by ring)⟩", "1:14", "exact ⟨é, by sorry, f (by ring)⟩"},
+		{"exact f (by ring) h", "1:13", "exact f (by sorry) h"},
+		{"have h : P := by linarith\nexact h", "1:18", "have h : P := by sorry\nexact h"},
+		{"simp", "2:1", "simp"},
+	} {
+		mended, changed := WithoutUnknown(c.proof, "<proof>:"+c.at+": unknown tactic")
+		require.Equal(t, c.want, mended)
+		require.Equal(t, c.want != c.proof, changed)
+	}
+}
+
 func TestAProofSurvivesEveryWrapping(t *testing.T) {
 	line := rapid.SampledFrom([]string{"simp [f]", "· omega", "  exact ⟨1, rfl⟩", "| succ n ih =>", "have h : a = b := by", "  Nat.le_refl _", "rw [← h]"})
 	rapid.Check(t, func(t *rapid.T) {
@@ -130,6 +146,8 @@ func FuzzProofs(f *testing.F) {
 			require.NotEmpty(t, strings.Fields(proof))
 			require.True(t, utf8.ValidString(proof))
 			require.NotRegexp(t, controls, proof)
+			mended, _ := WithoutUnknown(proof, fmt.Sprintf("<proof>:%d:%d: unknown tactic", len(above)%4, len(reply)%20))
+			require.True(t, utf8.ValidString(mended))
 		}
 	})
 }
