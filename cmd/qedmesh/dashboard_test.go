@@ -99,7 +99,7 @@ func TestDashboardShowsAndSteersALiveMesh(t *testing.T) {
 	page.see(".legend", "1 refuted", "1 blocked")
 	page.see(".timeline li", "Accepted", "theirs", "neighbour")
 	page.see(".plot", "Temperature", "61 °C")
-	page.until(withText(".plot", "Proofs") + `.querySelector("strong").textContent === "2"`)
+	page.until(withText(".plot", "Proofs") + `.querySelector(".top").textContent === "2"`) // its axis has grown
 
 	neighbour.lease(0, "acquire", "Work.A:reserved", "--owner", "<b>ada</b>")
 	heckle(t, invite, "Work.A:theirs")
@@ -119,6 +119,15 @@ func TestDashboardShowsAndSteersALiveMesh(t *testing.T) {
 
 	watched.interrupt()
 	page.see("[role=alert]", "The node has stopped")
+
+	owner.run("pause").must()
+	restarted := join(owner, "watched", "*:ours*")
+	restarted.await(daemon.NoticeDashboard, 1)
+	_, token, _ := strings.Cut(addresses.URL, "#")
+	require.NotContains(t, restarted.seen(daemon.NoticeDashboard)[0].Detail, token)
+	page.do(chromedp.Navigate(restarted.seen(daemon.NoticeDashboard)[0].Detail))
+	page.see(".plot", "Proofs", "up 2")
+	page.see(".timeline li", "on-battery is true, as set on the dashboard")
 }
 
 func browseGoals(page *tab) {

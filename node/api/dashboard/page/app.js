@@ -100,6 +100,7 @@ function content() {
 
 function arrive() {
   takeToken();
+  refusals.clear();
   refresh();
 }
 

@@ -22,7 +22,7 @@ function roundUp(value) {
 /**
  * Draws lines, each {state, of} with a colour's name and a function of a point. Say puts a point
  * in words, as [figure, remark]. The axis runs from floor to at least ceiling. Now holds present values,
- * for a quantity whose points are peaks.
+ * which the last point may lag or exceed.
  */
 export function plot({ title, about, series: { points, step }, lines, say, label, floor = 0, ceiling = 1, limit, now }) {
   const frame = (...content) => h("figure.card.plot", h("h2", title), content, h("figcaption", about));

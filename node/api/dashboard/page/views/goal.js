@@ -71,7 +71,7 @@ function deed({ time, record, author, agent, did, lane, spent_ns: spent, detail 
   return h(
     "li",
     { "data-state": state, "data-key": record },
-    h("div", who({ agent, key: author, self: author === self }), ` ${words}`, effort, detail && h("p.detail.whole", detail)),
+    h("div", who({ agent, key: author, self: author === self }), ` ${words}`, effort, detail && h("p.detail", detail)),
     h("time", moment(time, { seconds: true })),
   );
 }

@@ -23,7 +23,7 @@ const LEASE = [
 
 export function draw(held) {
   const none = held.anchored
-    ? `None is held, and ${count(held.strict, "goal")} cannot be tried without one. \`qedmesh lease acquire\` takes one for you.`
+    ? `None is held. ${held.strict ? `Work on ${count(held.strict, "goal")} needs one. ` : ""}\`qedmesh lease acquire\` takes one for you.`
     : "This node knows of no anchor, so no goal needs one. A maintainer can run `qedmesh anchor`.";
   return [
     heading("Leases and claims", "How nodes and people stay off each other's goals."),

@@ -32,7 +32,7 @@ function now(node) {
     "div.now",
     h("p.eyebrow", node.agent, !node.starting && [" · ", company]),
     h("h1.mood", { "data-mood": mood }, headline),
-    h("ul", (node.working ?? []).slice(0, 8).map((id) => h("li", goalLink(id))), reasons.map((reason) => h("li", prose(sentence(reason))))),
+    h("ul", mood === "busy" && node.working?.slice(0, 8).map((id) => h("li", goalLink(id))), reasons.map((reason) => h("li", prose(sentence(reason))))),
     node.machine.stops.length > 0 && h("a", { href: href("caps") }, "Change the caps"),
   );
 }
@@ -40,7 +40,7 @@ function now(node) {
 // A sentence that starts with the name of a cap or a lane keeps its case.
 const sentence = (text) => `${/^[a-z]+[ ,]/.test(text) ? capital(text) : text}.`;
 
-function progress({ goals, tried, donor }) {
+function progress({ goals, tried, donor, reading }) {
   const total = sum(Object.values(goals ?? {}));
   if (!total) return h("div.progress", h("p.total", h("span", "No goals found so far.")), h("p.muted", prose("A goal is a `sorry` in one of the project's proofs.")));
   const states = Object.keys(STATES).filter((state) => goals[state]);
@@ -54,14 +54,14 @@ function progress({ goals, tried, donor }) {
     );
   return h(
     "div.progress",
-    h("p.total", h("strong", number(provedOf(goals))), h("span", ` of ${count(total, "goal")} proved`)),
+    h("p.total", h("strong", number(provedOf(goals))), h("span", ` of ${count(total, "goal")} proved${reading ? ", and looking for more" : ""}`)),
     h("div.meter", { "aria-hidden": "true" }, states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
     h("p.legend", states.map(entry)),
     goals.proved > 0 && !donor && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
   );
 }
 
-function plots({ step, points: samples }, { machine, debt }) {
+function plots({ step, points: samples }, { machine, debt, goals, reading }) {
   let [work, duplicated] = [0, 0];
   const points = samples.map((p) => ({ debt: 0, ...p, work: (work += p.work ?? 0), duplicated: (duplicated += p.duplicated ?? 0) }));
   const series = { step, points };
@@ -74,6 +74,7 @@ function plots({ step, points: samples }, { machine, debt }) {
       lines: [{ state: "proved", of: (p) => p.proved }],
       say: (p) => [number(p.proved), p.proved > points[0].proved && `up ${number(p.proved - points[0].proved)}`],
       label: number,
+      now: goals && !reading && { proved: provedOf(goals) },
     }),
     plot({
       title: "Duplicated work",
@@ -137,7 +138,7 @@ function latest({ recent }) {
     return h(
       "li",
       { "data-state": state, "data-key": time },
-      h("div", words(goal && goalLink(goal), h("bdi.name", agent)), detail && h("p.detail", { title: detail }, prose(detail))),
+      h("div", words(goal && goalLink(goal), h("bdi.name", agent)), detail && h("p.detail", prose(event === "refuted" ? `false at ${detail}` : detail))),
       h("time", moment(time, { seconds: true })),
     );
   };
