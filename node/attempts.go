@@ -16,7 +16,7 @@ const (
 	lockedRest = 2 * time.Second
 )
 
-// Effort is the time that this run has spent on attempts.
+// Effort is the time that this run's workers have spent on attempts.
 type Effort struct {
 	Attempts time.Duration `json:"attempt_ns"`
 	// Duplicated is the part spent on goals that a peer took or proved meanwhile.
@@ -143,6 +143,9 @@ func (n *Node) account(attempt *job, ended Attempted) {
 	g := attempt.goal
 	attempt.lane.running--
 	attempt.lane.timeAttempt(attempt, ended)
+	if attempt.lane.isModel() {
+		return
+	}
 	n.jobs.effort.Attempts += ended.Spent
 	if g.hold == solved || g.hold == peerClaimed || n.goals.merged[g.Task] {
 		n.jobs.effort.Duplicated += ended.Spent

@@ -47,7 +47,7 @@ func (n *Node) chooseBatch(l *lane) (chosen []*goal, ours bool) {
 func (n *Node) fillBatch(first *goal, ours bool) []*goal {
 	l, stage := first.route.lane, first.route.stage
 	shares := n.limits.workers + n.roster.workers()
-	if !l.isPass(stage) {
+	if stage > 0 || !l.isPass(stage) { // only a first pass is too short to leave others idle
 		shares = 2*shares - 1
 	}
 	size := min(l.Batch, (l.backlog()+shares-1)/shares)

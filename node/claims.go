@@ -81,9 +81,14 @@ func (n *Node) claimBatch(l *lane) bool {
 // settling: the lane's attempts are short, the mesh has had time to agree on who
 // is in it, and there is work enough for all.
 func (n *Node) unrivalled(l *lane) bool {
-	const goalsPerWorker = 4
 	acquainted := len(n.roster.members) >= len(n.links.peers) && n.roster.grewAt.Add(2*heartbeatGap) <= n.now
-	return l.Batch > 1 && acquainted && l.backlog() >= goalsPerWorker*(n.limits.workers+n.roster.workers())
+	return l.Batch > 1 && acquainted && n.plenty(l)
+}
+
+// plenty reports whether no worker of the mesh is about to run out of goals.
+func (n *Node) plenty(l *lane) bool {
+	const goalsPerWorker = 4
+	return l.backlog() >= goalsPerWorker*(n.limits.workers+n.roster.workers())
 }
 
 // release stops holding a goal. Peers learn that from our next claim, if a

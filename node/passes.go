@@ -99,6 +99,8 @@ func (n *Node) moveOn(b *batch) {
 		if b.opened == first.File && workPerReach*b.reach > work && len(n.goals.byFile) > warmFiles {
 			return
 		}
+		// Our next claim would tell peers soon enough, unless they are short of work.
+		n.claims.shrunk = n.claims.shrunk || n.roster.workers() > 0 && !n.plenty(l)
 		for _, g := range file {
 			if waits(g) {
 				n.release(g)

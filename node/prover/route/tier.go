@@ -1,5 +1,7 @@
 package route
 
+import "strconv"
+
 // Tier is a lane's capability, and the order of its cost.
 type Tier uint8
 
@@ -11,6 +13,8 @@ const (
 	T3             // a strong model
 	T4             // the strongest there is
 )
+
+func (t Tier) String() string { return "T" + strconv.Itoa(int(t)) }
 
 // ProofValue is what a proof is worth, on the scale of Tier.Cost.
 const ProofValue = 100
