@@ -33,11 +33,14 @@ type Assembled Attempted
 // reviewAssembly returns the Assemble job, once every part is proved and the
 // nodes that rank before us have had their time.
 func (n *Node) reviewAssembly(g *goal) check {
+	if g.split.sketch == nil {
+		return check{}
+	}
 	sketch, state := g.split.sketch, &g.split.assembly
 	if slices.ContainsFunc(g.split.parts, func(part *goal) bool { return part.stale }) {
 		return check{} // its review will have this one repeated
 	}
-	if sketch == nil || g.Unselected || !n.goals.graph.Ready(g.Task, g.partTasks()...) {
+	if g.Unselected || n.config.Leasing.Serving || !n.goals.graph.Ready(g.Task, g.partTasks()...) {
 		*state = assembly{}
 		return check{}
 	}

@@ -25,9 +25,13 @@ type division struct {
 	// sketch is the one that stands: the earliest that we accept and that has no false part.
 	sketch *candidate
 	// parts are its holes. If no sketch stands, they are the false parts of one that did.
-	parts     []*goal
-	origin    Piece // the sketch that parts come from
-	adoptions int
+	parts      []*goal
+	adoptions  int
+	*splitWork // nil until there are parts, since few goals ever have any
+}
+
+type splitWork struct {
+	origin    Piece     // the sketch that the parts come from
 	heldSince crdt.Time // when a split first kept us off the goal
 	assembly  assembly
 	making    provenance // of the assembly under way
@@ -141,14 +145,17 @@ func (n *Node) reviewSketches(g *goal) (next check) {
 // ones of a void sketch, or none.
 func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
 	split := &g.split
-	if standing != nil && !g.restsOn(standing.Record) {
-		split.adoptions, split.assembly = split.adoptions+1, assembly{}
-	}
 	if origin := cmp.Or(standing, void); origin != nil {
+		if split.splitWork == nil {
+			split.splitWork = &splitWork{}
+		}
 		split.origin = Piece{Goal: g.Subject, Source: origin.Body.Source}
 		if origin.Author == n.self.key {
 			split.origin.Engine = origin.Body.Lane
 		}
+	}
+	if standing != nil && !g.restsOn(standing.Record) {
+		split.adoptions, split.assembly = split.adoptions+1, assembly{}
 	}
 	split.sketch = standing
 	for _, old := range split.parts {
@@ -156,11 +163,16 @@ func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
 			n.forgetGoal(old, "its parent is no longer split that way")
 		}
 	}
+	// Once one part is stuck the others can wait, or a hostile sketch could put hundreds before every real goal.
+	tier := g.Tier
+	if slices.ContainsFunc(split.parts, func(part *goal) bool { return !part.gone && part.stalled() }) {
+		tier++
+	}
 	split.parts = nil
 	for _, part := range parts {
 		split.parts = append(split.parts, n.learnGoal(g, Goal{
 			Subject: part.Subject, Statement: part.Statement, Depth: g.Depth + 1,
-			Context: g.Context, Header: g.Header, File: g.File, Line: g.Line, Tier: g.Tier, Rank: g.Rank,
+			Context: g.Context, Header: g.Header, File: g.File, Line: g.Line, Tier: tier, Rank: g.Rank,
 			Unselected: g.Unselected || split.adoptions > mostAdoptions, Unpushed: g.Unpushed,
 		}))
 	}

@@ -104,6 +104,15 @@ func TestAUselessSplitDoesNotKeepUsFromItsGoal(t *testing.T) {
 		o.end(first, node.NotFound, node.Yield{})
 		require.Contains(t, o.attempting(), g.Task)
 	})
+	t.Run("its other parts go last", func(t *testing.T) {
+		o, g, later := newOracle(t), hole("g"), hole("later")
+		first, second := partOf(g, 1, "p"), partOf(g, 2, "q")
+		o.read([]node.Goal{g, later}, heard(o.sketch("liar", g, first, second)))
+		o.settle()
+		for _, next := range []node.Goal{later, first, g, second} { // the first began before the sketch had come
+			o.end(next, node.NotFound, node.Yield{})
+		}
+	})
 	t.Run("parts that never end", func(t *testing.T) {
 		o, g, _, _ := splitInTwo(t)
 		o.wait(patientLane.ClaimLimit - time.Second)

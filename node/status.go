@@ -121,6 +121,8 @@ func (n *Node) whyIdle() string {
 		return fmt.Sprintf("waiting for peers' proofs to arrive (%d)", held[offered])
 	case held[resting] > 0:
 		return fmt.Sprintf("waiting to retry goals that are locked on this machine or whose attempt broke down (%d)", held[resting])
+	case held[unserved] > 0:
+		return fmt.Sprintf("the goals left to try wait for a lane that rests (%d)", held[unserved])
 	case held[unleased] > 0:
 		return fmt.Sprintf("the goals left to try are strict, and have no lease (%d)", held[unleased])
 	case held[solved] == len(n.goals.byTask):
