@@ -1,0 +1,76 @@
+package arith_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+)
+
+// searchAll runs the tactic lane on each goal of a file in testdata, and returns the results by declaration.
+func searchAll(t *testing.T, module string) map[string]pool.Result {
+	t.Helper()
+	source, err := os.ReadFile(filepath.Join("testdata", module+".lean"))
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, module+".lean"), source, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "lakefile.toml"), []byte("name = \"p\"\n[[lean_lib]]\nname = \""+module+"\"\n"), 0o600))
+	goals, err := lake.Open(t.Context(), lake.Options{Dir: dir, Data: t.TempDir(), Trusted: true, Workers: 1})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, goals.Close()) })
+	var file node.File
+	require.NoError(t, goals.Scan(t.Context(), func(f node.File) { file = f }))
+	require.Len(t, file.Goals, strings.Count(string(source), "sorry"), file.Problem)
+
+	results := map[string]pool.Result{}
+	for _, goal := range file.Goals {
+		hole, err := goals.Hole(t.Context(), pool.Goal{Subject: goal.Subject})
+		require.NoError(t, err)
+		results[strings.TrimPrefix(string(goal.Task), module+":")], err = hole.Search(t.Context(), 5*time.Second)
+		require.NoError(t, err)
+	}
+	return results
+}
+
+func TestEachMethodProvesItsGoalInPlainLean(t *testing.T) {
+	results := searchAll(t, "True")
+	source, err := os.ReadFile("testdata/True.lean")
+	require.NoError(t, err)
+	filled := string(source)
+	for name, result := range results {
+		require.Equal(t, pool.Proved, result.Outcome, "%s: %s", name, result.Lesson)
+		at := strings.Index(filled, "theorem "+name+" ")
+		proof := strings.ReplaceAll("\n"+string(result.Source), "\n", "\n  ")
+		filled = filled[:at] + strings.Replace(filled[at:], " sorry", proof, 1)
+	}
+	lean, err := toolchain.Find("")
+	require.NoError(t, err)
+	plain := exec.CommandContext(t.Context(), lean.Bin("lean"), "--stdin")
+	plain.Stdin = strings.NewReader(filled)
+	said, err := plain.CombinedOutput()
+	require.NoError(t, err, "%s", said)
+	require.Empty(t, string(said), "not even a warning")
+}
+
+func TestFalseStatementsAreRefuted(t *testing.T) {
+	results := searchAll(t, "False")
+	for name, result := range results {
+		require.Equal(t, pool.Refuted, result.Outcome, "%s: %s", name, result.Lesson)
+	}
+	for name, smallest := range map[string]string{
+		"square_residues": "n = 2",
+		"le_square":       "x = 1 / 2",
+		"insert_sorted":   "x = 0, xs = [1, 0]",
+	} {
+		require.Equal(t, smallest, results[name].Counterexample)
+	}
+}
