@@ -3,56 +3,98 @@ package prover
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
+// outshone is what is left of a blind move's chance beside one that is computed.
+const outshone = 0.15
+
 func arithmeticGenerators() []generator {
-	return []generator{
-		{chance: 0.5, cost: ms, propose: computing(arith.Goal.Computed)},
-		{chance: 0.1, cost: 25 * ms, propose: computing(arith.Goal.Searched)},
-		{propose: byCounterexample},
+	return []generator{{propose: byArithmetic}, {propose: byCounterexample}}
+}
+
+// byArithmetic has Lean read the goal's arithmetic, and makes the moves that follow
+// from that. It also knows better than to hope much of the others.
+func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
+	if g.needsIntro() {
+		return nil, nil
+	}
+	var read arith.Goal
+	if err := g.ask(ctx, "arithmetic", &read); read.Target == nil || err != nil {
+		return nil, err
+	}
+	if read.IsFalse() {
+		return nil, errHopeless
+	}
+	read.Names = slices.Concat(read.Names, g.Names)
+	computed := read.Computed()
+	switch {
+	case g.Ground && read.Target.Op != arith.Unknown && len(read.Hypotheses) <= g.after(induction):
+		g.prefer(closer("decide +kernel", 0.5, 6*ms))
+	case read.IsNonlinear() && len(computed) > 0:
+		g.dampen(func(move) bool { return true })
+	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():
+		first := g.after(induction) == 0
+		g.dampen(func(m move) bool { return m.kind != "recursion lemmas" && (m.kind != induction || !first) })
+	}
+	g.preferAll(computed)
+
+	chance := 0.03
+	if read.IsNonlinear() || read.Target.Op == arith.Exists {
+		chance = 0.6
+	}
+	for i, search := range read.Searches() {
+		g.options = append(g.options, option{generator: &generator{
+			chance: chance / float64(1+i+g.depth), cost: 5 * ms,
+			propose: func(context.Context, *goal) ([]move, error) {
+				g.preferAll(search())
+				return nil, nil
+			},
+		}})
+	}
+	return nil, nil
+}
+
+// recursesOnNumbers reports whether the goal is about a sum, or anything else that only lemmas unfold, and numbers.
+func (s State) recursesOnNumbers() bool {
+	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Abstract && d.Direct }) &&
+		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" })
+}
+
+func (g *goal) dampen(wanted func(move) bool) {
+	for i := range g.options {
+		if m := &g.options[i].move; wanted(*m) {
+			m.chance *= outshone
+		}
 	}
 }
 
-// computing has Lean read the goal's arithmetic, and makes moves of what a method works out from that.
-func computing(method func(arith.Goal) []arith.Move) func(context.Context, *goal) ([]move, error) {
-	return func(ctx context.Context, g *goal) ([]move, error) {
-		if g.needsIntro() {
-			return nil, nil
+// preferAll puts computed moves on the agenda. After one that is sure to close the goal, the rest can wait.
+func (g *goal) preferAll(moves []arith.Move) {
+	weight := 1.0
+	for _, computed := range moves {
+		last := len(computed.Lines) - 1
+		m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms}
+		switch computed.Effect {
+		case arith.Closes:
+			m.cost, weight = 8*ms, weight*outshone
+		case arith.MayClose:
+			m.cost, weight = 40*ms, weight*0.8
+		case arith.Simplifies:
+			m.promise, weight = 0.95, weight*0.5
+		case arith.Splits:
+			m.promise, weight = 0.7, weight*0.8
 		}
-		var read arith.Goal
-		if err := g.ask(ctx, "arithmetic", &read); read.Target == nil || err != nil {
-			return nil, err
-		}
-		if read.IsFalse() {
-			return nil, errHopeless
-		}
-		read.Names = slices.Concat(read.Names, g.Names)
-		var moves []move
-		for i, computed := range method(read) {
-			m := weigh(computed)
-			m.chance /= 1 + 0.1*float64(i)
-			moves = append(moves, m)
-		}
-		return moves, nil
+		g.prefer(m)
 	}
 }
 
-// weigh puts a computed move on the agenda's scale.
-func weigh(computed arith.Move) move {
-	last := len(computed.Lines) - 1
-	m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95, cost: 3 * ms}
-	switch computed.Effect {
-	case arith.Closes:
-		m.cost = 15*ms + time.Duration(last)*2*ms
-	case arith.MayClose:
-		m.chance, m.cost = 0.7, 30*ms
-	case arith.Simplifies:
-		m.promise = 0.9
-	case arith.Splits:
-		m.promise = 0.6
-	}
-	return m
+// prefer proposes a move anew if it is already among the options, and gives it at once all the time that a move may take.
+func (g *goal) prefer(m move) {
+	m.unnamed = g.Unnamed
+	script := m.script()
+	g.proposed[script] = true
+	g.options = slices.DeleteFunc(g.options, func(o option) bool { return o.generator == nil && o.move.script() == script })
+	g.options = append(g.options, option{move: m, family: m.family(), limit: g.search.topLimit()})
 }
