@@ -8,7 +8,7 @@ import (
 )
 
 // identity proves an equation of polynomials from those among the hypotheses.
-const identity = "grind"
+const identity = "grobner"
 
 // equations returns the polynomials that the hypotheses say are zero.
 func (g Goal) equations(r *ring, sort Sort) []polynomial {
@@ -17,9 +17,7 @@ func (g Goal) equations(r *ring, sort Sort) []polynomial {
 		if h.Claim.Op != Eq || h.Claim.Args[0].Sort != sort {
 			continue
 		}
-		if p := r.difference(h.Claim); p.isIntegral() {
-			zeros = append(zeros, p)
-		}
+		zeros = append(zeros, r.difference(h.Claim).primitive())
 	}
 	return zeros
 }
@@ -36,6 +34,19 @@ func express(p polynomial, generators, zeros []polynomial) []polynomial {
 		return cofactors[len(zeros):]
 	}
 	return nil
+}
+
+// identities proves an equation that is a combination of those among the hypotheses.
+func identities(g Goal) []Move {
+	if g.Target.Op != Eq || !g.IsNonlinear() {
+		return nil
+	}
+	r := newRing()
+	difference := r.difference(g.Target).primitive()
+	if len(difference) > 0 && newIdeal(g.equations(r, g.Target.Args[0].Sort)...).express(difference) == nil {
+		return nil
+	}
+	return one("identity", Closes, identity)
 }
 
 // quotients proves a ∣ b by dividing. In an induction step, that finds the right

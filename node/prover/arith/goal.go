@@ -40,13 +40,45 @@ type Move struct {
 
 // Computed returns the moves that are worked out directly, the likeliest first.
 func (g Goal) Computed() []Move {
-	return g.moves(quotients, bezout, exactWitnesses, residues, denominators,
-		unpacking, shifts, subtractions, exactDivisions, powers)
+	if g.isSettled() {
+		return g.moves(identities, quotients, bezout, exactWitnesses, residues, unpacking, shifts, subtractions, exactDivisions, denominators, powers)
+	}
+	return g.moves(bezout, residues, unpacking, shifts, powers)
 }
 
-// Searched returns the moves that take a search, of up to some tenths of a second.
-func (g Goal) Searched() []Move {
-	return g.moves(inequalities, obstructions, enumeration, smallWitnesses)
+// Searches returns the methods that take a search, of up to some tenths of a second,
+// and that suit the goal. The likeliest come first.
+func (g Goal) Searches() []func() []Move {
+	var methods []func(Goal) []Move
+	switch {
+	case g.Target.Op == Exists:
+		methods = append(methods, smallWitnesses)
+	case g.Target.Op == Unknown:
+	case g.IsNonlinear() && g.isSettled():
+		methods = append(methods, obstructions, inequalities, enumeration)
+	case len(g.facts()) > 0:
+		methods = append(methods, enumeration)
+	}
+	searches := make([]func() []Move, len(methods))
+	for i, method := range methods {
+		searches[i] = func() []Move { return g.moves(method) }
+	}
+	return searches
+}
+
+// IsNonlinear reports whether the goal is beyond linear arithmetic in one sort.
+func (g Goal) IsNonlinear() bool { return slices.ContainsFunc(g.claims(), isNonlinear) }
+
+// isSettled reports whether algebra could be enough for an equation. It is not while the
+// target has an atom of which nothing is known, such as a sum that is yet to be unfolded.
+func (g Goal) isSettled() bool {
+	if g.Target.Op != Eq {
+		return true
+	}
+	return !slices.ContainsFunc(find(func(t *Term) bool { return t.Op == Atom }, g.Target), func(atom *Term) bool {
+		holds := func(t *Term) bool { return t.contains(func(part *Term) bool { return part.Text == atom.Text }) }
+		return !slices.ContainsFunc(claimsOf(g.Hypotheses), holds) && (!holds(g.Target.Args[0]) || !holds(g.Target.Args[1]))
+	})
 }
 
 // spotChecks is how many points IsFalse tries.

@@ -15,9 +15,6 @@ type ordering struct {
 // inequalities proves a nonlinear inequality, or an equation as two of them.
 func inequalities(g Goal) []Move {
 	t := g.Target
-	if !slices.ContainsFunc(g.claims(), isNonlinear) {
-		return nil
-	}
 	if t.Op != Eq {
 		if proof := g.inequality(t, triples); proof != nil {
 			return one("inequality", Closes, proof...)

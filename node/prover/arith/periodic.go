@@ -247,11 +247,13 @@ func (p *periodic) nameResidue(s *script, leaf *Term, m int) string {
 			facts = append(facts, fmt.Sprintf("%v = %s %% %d", remainder(part), r, part))
 		}
 	}
-	witness := remainder(m).String()
+	witness := remainder(m).String() + ", by omega"
 	if leaf.Sort == Int {
-		witness = remainder(m).argument() + ".toNat"
+		witness = remainder(m).argument() + ".toNat, by omega"
+	} else if len(facts) == 1 {
+		witness = "_, Nat.mod_lt _ (by decide), rfl"
 	}
 	h := s.fresh("h" + r)
-	s.add("obtain ⟨%s, _, %s⟩ : ∃ %[1]s : Nat, %[1]s < %[3]d ∧ %s := ⟨%s, by omega⟩", r, h, m, strings.Join(facts, " ∧ "), witness)
+	s.add("obtain ⟨%s, _, %s⟩ : ∃ %[1]s : Nat, %[1]s < %[3]d ∧ %s := ⟨%s⟩", r, h, m, strings.Join(facts, " ∧ "), witness)
 	return h
 }

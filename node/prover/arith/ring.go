@@ -73,6 +73,9 @@ func (r *ring) expand(t *Term) polynomial {
 		if n, ok := smallConstant(t.Args[1], maxDegree); ok {
 			return boundedPower(r.polynomial(t.Args[0]), n)
 		}
+		if base, exponent := t.Args[0], t.Args[1]; exponent.Op == Add {
+			return boundedProduct(r.polynomial(apply(Pow, base, exponent.Args[0])), r.polynomial(apply(Pow, base, exponent.Args[1])))
+		}
 	default:
 	}
 	return nil
