@@ -31,12 +31,18 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 	computed := read.Computed()
 	switch {
 	case g.Ground && read.Target.Op != arith.Unknown && len(read.Hypotheses) <= g.after(induction):
+		if g.Carrier == string(arith.Rat) { // whose operations only the kernel unfolds
+			g.dampen(func(move) bool { return true })
+		}
 		g.prefer(closer("decide +kernel", 0.5, 6*ms))
-	case read.IsNonlinear() && len(computed) > 0:
+	case len(computed) > 0 && (read.IsNonlinear() || g.recursesOnNumbers()):
 		g.dampen(func(move) bool { return true })
 	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():
-		first := g.after(induction) == 0
-		g.dampen(func(m move) bool { return m.kind != "recursion lemmas" && (m.kind != induction || !first) })
+		next := "recursion lemmas"
+		if g.after(induction) == 0 {
+			next = induction
+		}
+		g.dampen(func(m move) bool { return m.kind != next })
 	}
 	g.preferAll(computed)
 
@@ -78,7 +84,7 @@ func (g *goal) preferAll(moves []arith.Move) {
 		m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms}
 		switch computed.Effect {
 		case arith.Closes:
-			m.cost, weight = 8*ms, weight*outshone
+			m.cost, weight = 8*ms, weight*0.4
 		case arith.MayClose:
 			m.cost, weight = 40*ms, weight*0.8
 		case arith.Simplifies:

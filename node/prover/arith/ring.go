@@ -14,7 +14,8 @@ const (
 )
 
 // ring turns numbers into polynomials and back. It looks through casts, and takes
-// for an atom whatever else is not a polynomial, such as a difference of natural numbers.
+// for an atom whatever else is not a polynomial, such as a difference of natural
+// numbers that may be negative.
 type ring struct {
 	atoms   []*Term
 	indices map[string]monomial
@@ -60,8 +61,8 @@ func (r *ring) expand(t *Term) polynomial {
 	case Add:
 		return r.polynomial(t.Args[0]).plus(r.polynomial(t.Args[1]))
 	case Sub:
-		if t.Sort != Nat {
-			return r.polynomial(t.Args[0]).minus(r.polynomial(t.Args[1]))
+		if difference := r.polynomial(t.Args[0]).minus(r.polynomial(t.Args[1])); t.Sort != Nat || r.isNatural(difference) {
+			return difference
 		}
 	case Mul:
 		return boundedProduct(r.polynomial(t.Args[0]), r.polynomial(t.Args[1]))
