@@ -85,9 +85,9 @@ func (s *subtraction) resolve(t *Term) *Term {
 		}
 		value, proof := s.ring.term(difference, Nat), "by omega"
 		if max(s.ring.polynomial(part.Args[0]).degree(), s.ring.polynomial(part.Args[1]).degree()) > 1 {
-			proof = "from Nat.sub_eq_of_eq_add (by " + identity + ")"
+			proof = "Nat.sub_eq_of_eq_add (by " + identity + ")"
 		}
-		if equation := fmt.Sprintf("show %v %s", claim(Eq, part, value), proof); !slices.Contains(s.equations, equation) {
+		if equation := fmt.Sprintf("(%s : %v)", proof, claim(Eq, part, value)); !slices.Contains(s.equations, equation) {
 			s.equations = append(s.equations, equation)
 		}
 		return value

@@ -16,7 +16,7 @@ const (
 	// Up to this, the elaborator evaluates them too, within its limit on recursion.
 	plainDecide = 16
 	// With more, Lean gives up on finding the procedure that decides a claim.
-	fewRelations = 8
+	fewRelations = 12
 	maxPeriod    = 200
 )
 
