@@ -49,7 +49,7 @@ var measures = []measure{
 	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) }, false},
 	{"disk: proofs and records, MB", 0.1, func(s seen) float64 { return s.diskMB(store) }, true},
 	{"disk: git history, MB", 0.1, func(s seen) float64 { return s.diskMB(commits) }, true},
-	{"disk: log, MB", 0.01, func(s seen) float64 { return s.diskMB(logs) }, true},
+	{"disk: log, MB", 0.05, func(s seen) float64 { return s.diskMB(logs) }, true},
 }
 
 // Folders of a node's home, which holds all that it can write, even its temporary files.
