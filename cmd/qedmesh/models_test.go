@@ -145,23 +145,28 @@ func TestAModelsProgramEndsWithAPauseOrItsNodeAndItsCallsStayCounted(t *testing.
 	pipe := filepath.Join(bin, "claude.pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\n/bin/sleep 1000 >\"$0.pipe\" & wait\n"), 0o700))
-	endsWith := func(act func()) {
-		child, err := os.Open(pipe) // opens once the program's child has
-		require.NoError(t, err)
-		defer child.Close()
-		act()
-		_, err = io.ReadAll(child) // and ends once that is gone
-		require.NoError(t, err)
-	}
-
-	running := u.start("run", "--model", "claude calls=2")
-	rescue := func() { // a node that makes no call must fail the test, and not hang it
+	running, ended := u.start("run", "--model", "claude calls=2"), make(chan struct{})
+	go func() {
 		running.until(func([]event) bool { return false })
-		if writer, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			writer.Close()
+		close(ended)
+	}()
+	endsWith := func(act func()) {
+		opened := make(chan *os.File, 1)
+		go func() {
+			child, _ := os.Open(pipe) // opens once the program's child has
+			opened <- child
+		}()
+		select {
+		case child := <-opened:
+			defer child.Close()
+			act()
+			_, err := io.ReadAll(child) // and ends once that is gone
+			require.NoError(t, err)
+		case <-ended:
+			require.FailNow(t, "the node made no call", running.stderr.String())
 		}
 	}
-	go rescue()
+
 	endsWith(func() { u.run("pause").must() })
 	u.run("resume").must()
 	endsWith(running.kill)
