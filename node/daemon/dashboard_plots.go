@@ -77,17 +77,14 @@ func (p *plots) sample(ctx context.Context) {
 		Duplicated: (status.Duplicated - p.effort.Duplicated).Seconds(),
 	}
 	p.effort = status.Effort
-	for _, goals := range status.Goals {
-		point.Goals += goals
-	}
 	if heat := p.d.caps.warden.Gauges().Temperature; heat != nil {
 		point.Temperature = *heat
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	// A project that is half read has not lost its proofs.
-	if last := p.history.Last(); status.Reading {
-		point.Proved, point.Goals = max(point.Proved, last.Proved), max(point.Goals, last.Goals)
+	if status.Reading {
+		point.Proved = max(point.Proved, p.history.Last().Proved)
 	}
 	point.Debt, p.peakDebt = max(p.peakDebt, status.Debt), 0
 	p.history.Add(point)

@@ -15,7 +15,7 @@ type Gauges struct {
 	Pause Pause `json:"pause"`
 	// Stops are the other reasons why nothing may run.
 	Stops []string `json:"stops"`
-	Notes   []string `json:"notes"`
+	Notes []string `json:"notes"`
 }
 
 func gaugesOf(caps Caps, sample Sample, allowance Allowance) Gauges {

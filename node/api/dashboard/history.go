@@ -9,9 +9,8 @@ import (
 type Point struct {
 	Time int64 `json:"time"` // when the step began, in Unix seconds
 
-	// As they last stood.
+	// As it last stood.
 	Proved int `json:"proved"`
-	Goals  int `json:"goals"`
 	// Seconds of CPU within the step.
 	Work       float64 `json:"work,omitempty"`
 	Duplicated float64 `json:"duplicated,omitempty"`
@@ -21,7 +20,7 @@ type Point struct {
 }
 
 func (p *Point) absorb(later Point) {
-	p.Proved, p.Goals = later.Proved, later.Goals
+	p.Proved = later.Proved
 	p.Work, p.Duplicated = p.Work+later.Work, p.Duplicated+later.Duplicated
 	p.Debt, p.Temperature = max(p.Debt, later.Debt), max(p.Temperature, later.Temperature)
 }
