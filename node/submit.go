@@ -21,6 +21,8 @@ type StartSubmitting struct {
 	Saved  outbox.State
 	// Grace is how long a proof is left to its author before another node adopts it.
 	Grace time.Duration
+	// Splits says that upstream takes splits as well as proofs.
+	Splits bool
 }
 
 // SubmitNow has a node that submits look at the forge without waiting for its next poll.
@@ -39,12 +41,14 @@ const (
 type submitting struct {
 	outbox *outbox.Outbox // nil if the node does not submit
 	grace  time.Duration
+	splits bool
 	able   bool            // as last told to peers
 	broken map[string]bool // files that do not compile
 }
 
 func (e StartSubmitting) apply(n *Node) {
 	n.submitting.outbox, n.submitting.grace = outbox.New(e.Outbox, e.Saved, n.random.Uint64()), e.Grace
+	n.submitting.splits = e.Splits
 	for _, g := range n.orderedGoals() {
 		n.markStale(g)
 	}
@@ -81,6 +85,7 @@ func (n *Node) noteFileRead(file FileRead) {
 func (n *Node) forgetSubmission(g *goal) {
 	if s := &n.submitting; s.outbox != nil {
 		s.outbox.Retract(g.Task)
+		s.outbox.Retract(SplitTask(g.Task))
 		s.outbox.Reconsider()
 	}
 }
@@ -95,6 +100,7 @@ func (n *Node) reviewSubmission(g *goal) {
 		return
 	}
 	box.Reconsider()
+	n.reviewSplitSubmission(g)
 	yield, ours := n.turn(g)
 	// Upstream must not get a proof that rests on a `sorry`, so its lemmas merge first.
 	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved || len(n.openLeans(*leader)) > 0 {
@@ -183,6 +189,9 @@ func (n *Node) publishSubmission(submission crdt.Submission) {
 // goneUpstream reports whether a proof's goal has merged or changed. A goal that
 // is missing from a file that does not compile may yet come back.
 func (n *Node) goneUpstream(proof outbox.Proof) bool {
+	if moot, isSplit := n.splitIsMoot(proof); isSplit {
+		return moot
+	}
 	if g := n.goals.byTask[proof.Goal.Task]; g != nil {
 		return g.Subject != proof.Goal
 	}

@@ -85,7 +85,7 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
 	for _, choice := range choices {
 		var proofs []pool.Proof
 		offers := choice.Proofs[:min(len(choice.Proofs), maxChoices)]
-		if choice.Sketch != nil && d.project.unsorry { // only unsorry has a place for one
+		if choice.Sketch != nil && d.project.unsorry && d.project.settings.Decompose { // only unsorry has a place for one
 			offers = []crdt.Candidate{*choice.Sketch}
 		}
 		for _, offer := range offers {

@@ -54,6 +54,9 @@ func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) err
 	s.d, s.state, s.ready = d, state, make(chan struct{}, 1)
 
 	workspace := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: d.follow.pool.Fill, Source: d.store.Blob}
+	if d.project.unsorry {
+		workspace.Fill = fillingSplits(d.follow.pool)
+	}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
 		s.driver, err = forge.NewDriver(ctx, d.follow.site, d.convention(), workspace)
 		return err
@@ -61,7 +64,10 @@ func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) err
 	if err != nil {
 		return err
 	}
-	d.post(node.StartSubmitting{Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace})
+	d.post(node.StartSubmitting{
+		Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace,
+		Splits: d.project.unsorry && d.project.settings.Decompose,
+	})
 	return nil
 }
 

@@ -1,7 +1,11 @@
 package daemon
 
 import (
+	"context"
+	"slices"
+
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/forge"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
@@ -30,12 +34,15 @@ func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Con
 	return forge.Convention{
 		GroupSize: 1,
 		Describe: func(proofs []pool.Proof) (forge.Proposal, error) {
-			request, err := goals.PullRequest(proofs[0])
+			request, err := goals.PullRequest(asProof(proofs[0]))
 			return forge.Proposal(request), err
 		},
 		GoalsOf: func(title string) []crdt.Task {
 			if goal, proves := unsorry.GoalOfTitle(title); proves {
 				return []crdt.Task{goal}
+			}
+			if goal, splits := unsorry.GoalSplitByTitle(title); splits {
+				return []crdt.Task{node.SplitTask(goal)}
 			}
 			return nil
 		},
@@ -44,5 +51,26 @@ func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Con
 		Workflow:     "gate-a.yml",
 		Caps:         caps,
 		Author:       git.Person{Name: settings.SolverName, Email: settings.SolverEmail},
+	}
+}
+
+// asProof turns the outbox's name for a goal's split into the pool's.
+func asProof(offered pool.Proof) pool.Proof {
+	offered.Goal.Task, offered.Sketch = node.GoalOfSplit(offered.Goal.Task)
+	return offered
+}
+
+// fillingSplits is an unsorry pool's Fill for the outbox, which offers one proof or split at a time.
+func fillingSplits(goals pool.Pool) func(context.Context, []pool.Proof) (pool.Patch, error) {
+	return func(ctx context.Context, offered []pool.Proof) (pool.Patch, error) {
+		proof := asProof(offered[0])
+		patch, err := goals.Fill(ctx, []pool.Proof{proof})
+		if slices.Contains(patch.Split, proof.Goal.Task) {
+			patch.Filled = []crdt.Task{offered[0].Goal.Task}
+		}
+		for i := range patch.LeftOut {
+			patch.LeftOut[i].Task = offered[0].Goal.Task
+		}
+		return patch, err
 	}
 }

@@ -70,5 +70,5 @@ func (o *Hole) settle(ctx context.Context, sources ...[]byte) (pool.Result, erro
 			return pool.Result{Outcome: pool.Proved, Source: []byte(kept), Certificate: last.Certificate, Leans: last.leans}, nil
 		}
 	}
-	return pool.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason)}, nil
+	return pool.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, nil
 }

@@ -157,6 +157,36 @@ func (f *File) blocked(byModule func(string) *File) []node.Goal {
 	return goals
 }
 
+// needs lists, for each blocked goal, the goals in all the declarations that its statement rests on.
+func (f *File) needs(byModule func(string) *File) map[crdt.Task][]crdt.Task {
+	var needs map[crdt.Task][]crdt.Task
+	for task, holes := range f.holes {
+		for _, open := range holes[0].Needs {
+			for _, need := range byModule(open.Module).goalsIn(open.Declaration) {
+				if needs == nil {
+					needs = map[crdt.Task][]crdt.Task{}
+				}
+				if need != task && !slices.Contains(needs[task], need) {
+					needs[task] = append(needs[task], need)
+				}
+			}
+		}
+	}
+	return needs
+}
+
+func (f *File) goalsIn(declaration string) (tasks []crdt.Task) {
+	if f == nil {
+		return nil
+	}
+	for _, h := range f.all {
+		if h.Declaration == declaration {
+			tasks = append(tasks, taskOf(f.module, h))
+		}
+	}
+	return tasks
+}
+
 // holder returns the goal at which a taint starts, if this file has it.
 func (f *File) holder(cause taint) crdt.Task {
 	if f == nil {

@@ -23,7 +23,8 @@ theorem absurdly (n : Nat) (h : n < 0) : n = 7 := by
   have : 2 + 2 = 5 := sorry
   omega
 def unknown : Nat := sorry
-theorem tainted : unknown = 0 := sorry
+def other : Fin 2 := ⟨0, sorry⟩
+theorem tainted : unknown = other := sorry
 theorem unsettled : True := by
   have all : ∀ (α : Sort _) (a b : α), a = b := by sorry
   exact (fun _ => trivial) (all True)
@@ -135,6 +136,7 @@ func (c *checkout) testFalseRefutations(t *testing.T) {
 	requireRejected(t, judge("P.False:holds", nil), "malformed")
 	requireRejected(t, must(c.named(t, "P.False:small").Judge(t.Context(), ofSmall, nil))(t).Verdict, "another statement")
 
+	require.ElementsMatch(t, []crdt.Task{"P.False:unknown", c.goal(t, "P.False:other").Task}, c.seen["P/False.lean"].Needs["P.False:tainted"])
 	require.Equal(t, verify.Undecided, judge("P.False:tainted", ofSmall).Outcome)
 	require.Equal(t, pool.NotFound, must(c.named(t, "P.False:tainted").Search(t.Context(), budget))(t).Outcome)
 	atType := refutation(t, c.named(t, "P.False:unsettled"), "intro h\nexact absurd (h Nat 0 1) (by decide)")
@@ -203,6 +205,8 @@ func (c *checkout) testOffers(t *testing.T) {
 	found = must(whole.Offer(t.Context(), []byte("have big : ∀ n : Nat, 1 < n := sorry\nexact ⟨sorry, sorry⟩"), budget))(t)
 	require.Equal(t, pool.NotFound, found.Outcome)
 	require.Contains(t, found.Errors, "hole 1 is false")
+	found = must(whole.Offer(t.Context(), []byte("apply And.symm\nrfl"), 0))(t)
+	require.Equal(t, pool.NotFound, found.Outcome, "a wrong turn is no split")
 	for source, said := range map[string]string{"exact (": "not a tactic block", "run_tac pure ()": "is not allowed", "omega": "omega could not prove", "": "empty"} {
 		found = must(whole.Offer(t.Context(), []byte(source), budget))(t)
 		require.Equal(t, pool.NotFound, found.Outcome)
@@ -298,6 +302,7 @@ func (c *checkout) testLemmas(t *testing.T) {
 			certificates[name] = found.Certificate
 		}
 	}
+	require.Equal(t, []crdt.Task{base.Task}, must(c.named(t, "P.Far:far").Offer(t.Context(), []byte("exact byHand"), 0))(t).Wants)
 	// Nothing leans on itself, or on what stands below it.
 	near := c.goal(t, "P.Lemmas:near")
 	for _, o := range []*Hole{c.named(t, "P.Lemmas:base"), c.named(t, "P.Lemmas:early")} {

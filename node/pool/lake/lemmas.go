@@ -108,3 +108,13 @@ func (o *Hole) mayUse(module, declaration string) bool {
 	given, _ := o.lemmas.allowed([]openTheorem{{module, declaration}}, o.proved)
 	return len(given) > 0
 }
+
+// wants lists the goals that a source uses as lemmas, though they are not proved yet.
+func (o *Hole) wants(p placement) (tasks []crdt.Task) {
+	for _, theorem := range p.Lemmas {
+		if found, ok := o.lemmas.find(theorem.task()); ok && !slices.Contains(p.leans, found.subject) {
+			tasks = append(tasks, theorem.task())
+		}
+	}
+	return tasks
+}

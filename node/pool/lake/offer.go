@@ -73,7 +73,8 @@ func (o *Hole) repair(ctx context.Context, fixed mended, budget time.Duration) (
 	switch sources := s.withProofs(r.proofs); {
 	case len(r.open) == 0:
 		result, err = o.settle(ctx, sources...)
-	case o.maySplit && !r.refuted:
+	// A step that fails and leaves one hole is more likely a wrong turn than a lemma.
+	case o.maySplit && !r.refuted && (len(fixed.Errors) == 0 || len(r.open) > 1):
 		result, err = o.sketched(ctx, sources...)
 	}
 	if result.Outcome != pool.Proved {

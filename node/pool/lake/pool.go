@@ -50,7 +50,8 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	defer p.scanning.Release(1)
 	announce := func(file node.File) {
 		last := p.reported[file.Path]
-		if last.Problem != file.Problem || last.Undecided != file.Undecided || !slices.Equal(last.Goals, file.Goals) {
+		if last.Problem != file.Problem || last.Undecided != file.Undecided || !slices.Equal(last.Goals, file.Goals) ||
+			!maps.EqualFunc(last.Needs, file.Needs, slices.Equal) {
 			p.reported[file.Path] = file
 			report(file)
 		}
@@ -77,7 +78,8 @@ func (p *Pool) view(f *File) node.File {
 	p.indexing.Lock()
 	defer p.indexing.Unlock()
 	view := f.File
-	view.Goals = f.blocked(func(module string) *File { return p.byModule[module] })
+	byModule := func(module string) *File { return p.byModule[module] }
+	view.Goals, view.Needs = f.blocked(byModule), f.needs(byModule)
 	return view
 }
 

@@ -39,10 +39,15 @@ func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 }
 
 // GoalOfTitle returns the goal that a pull request with this title proves.
-func GoalOfTitle(title string) (crdt.Task, bool) {
-	rest, proves := strings.CutPrefix(title, "prove(")
+func GoalOfTitle(title string) (crdt.Task, bool) { return goalIn(title, "prove") }
+
+// GoalSplitByTitle returns the goal that a pull request with this title splits.
+func GoalSplitByTitle(title string) (crdt.Task, bool) { return goalIn(title, "decompose") }
+
+func goalIn(title, verb string) (crdt.Task, bool) {
+	rest, found := strings.CutPrefix(title, verb+"(")
 	goal, _, closed := strings.Cut(rest, "):")
-	if !proves || !closed || !IsID(goal) {
+	if !found || !closed || !IsID(goal) {
 		return "", false
 	}
 	return crdt.Task(goal), true

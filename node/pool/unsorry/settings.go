@@ -20,10 +20,11 @@ const NoLimit = -1
 // with its defaults. A string is empty when its variable is unset. UPSTREAM is
 // read where upstream is looked for.
 type Settings struct {
-	AgentID  string // AGENT_ID; see Agent
-	Shards   int    // FORK_SHARDS; zero when unset
-	Recovery bool   // RECOVERY: work on goals under the affinity threshold
-	LockDir  string // GOAL_LOCK_DIR
+	AgentID   string // AGENT_ID; see Agent
+	Shards    int    // FORK_SHARDS; zero when unset
+	Recovery  bool   // RECOVERY: work on goals under the affinity threshold
+	Decompose bool   // DECOMPOSE: write splits into the repository
+	LockDir   string // GOAL_LOCK_DIR
 
 	Solver      string // SOLVER: the GitHub handle that proofs are credited to
 	SolverOK    bool   // SOLVER_OK: Solver may differ from the token's login
@@ -52,10 +53,11 @@ var handlePattern = regexp.MustCompile(`^[A-Za-z0-9](?:[A-Za-z0-9-]{0,37}[A-Za-z
 func ReadSettings(getenv func(string) string) (Settings, error) {
 	env := environment{getenv: getenv}
 	settings := Settings{
-		AgentID:  env.text("AGENT_ID", IsID, "an id of lower-case letters, digits and hyphens"),
-		Shards:   shardCount(env.get("FORK_SHARDS")),
-		Recovery: env.get("RECOVERY") != "0",
-		LockDir:  env.get("GOAL_LOCK_DIR"),
+		AgentID:   env.text("AGENT_ID", IsID, "an id of lower-case letters, digits and hyphens"),
+		Shards:    shardCount(env.get("FORK_SHARDS")),
+		Recovery:  env.get("RECOVERY") != "0",
+		Decompose: env.get("DECOMPOSE") != "0",
+		LockDir:   env.get("GOAL_LOCK_DIR"),
 
 		Solver:      env.text("SOLVER", handlePattern.MatchString, "a GitHub handle"),
 		SolverOK:    truthy(env.get("SOLVER_OK")),

@@ -18,7 +18,7 @@ func TestSettingsHaveTheBashAgentsDefaults(t *testing.T) {
 	settings, err := settingsOf(map[string]string{"UNSORRY_MAX_OPEN_PROVE_PRS": "-1", "UNSORRY_SOLVER": "Ada-1\r", "UNSORRY_SUBMISSION_FREEZE": "YES"})
 	require.NoError(t, err)
 	require.Equal(t, Settings{
-		Recovery: true, Solver: "Ada-1", FetchAttempts: 3, FetchBackoff: 2 * time.Second,
+		Recovery: true, Decompose: true, Solver: "Ada-1", FetchAttempts: 3, FetchBackoff: 2 * time.Second,
 		Governor: Governor{Enabled: true, Frozen: true, MaxOpenProvePRs: NoLimit, MaxGateAInFlight: 8, MaxGoalsInFlight: 25},
 	}, settings)
 }
