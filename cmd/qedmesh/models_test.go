@@ -26,14 +26,15 @@ import (
 const (
 	modelKey = "hunter2-of-this-test"
 	// No search guesses these factors.
-	factorGoal = "theorem hard : ∃ a b : Nat, 1 < a ∧ 1 < b ∧ a * b = 1000000007 * 998244353 + 1000000007 * 2 * 5 ∧ a % 1000 = 7 := by\n  sorry\n"
-	factors  = "refine ⟨1000000007, 998244363, ?_⟩"
+	factorGoal = "import Work.Composite\n\ntheorem hard : Composite 998244369987710541 := by\n  sorry\n"
+	composite  = "def Composite (n : Nat) : Prop := ∃ a b, 1 < a ∧ 1 < b ∧ a * b = n\n"
+	factors    = "refine ⟨1000000007, 998244363, ?_⟩"
 )
 
 // newModelUser has one goal that tactics leave, and a PATH with no real model on it.
 // A stand-in of each program is there, and notes any call in calls.
 func newModelUser(t *testing.T) (u *user, bin string) {
-	u, bin = newUser(t, map[string]string{"Work/Hard.lean": factorGoal}), t.TempDir()
+	u, bin = newUser(t, map[string]string{"Work/Hard.lean": factorGoal, "Work/Composite.lean": composite}), t.TempDir()
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(git, filepath.Join(bin, "git")))
@@ -123,6 +124,7 @@ func TestAModelProvesWhatTacticsLeaveButOnlyWhenAsked(t *testing.T) {
 	running.interrupt()
 	prompts := server.next()
 	require.Len(t, prompts, 3)
+	require.Contains(t, prompts[0], "a * b = n", "the model is shown a definition from another file")
 	require.NoFileExists(t, written)
 	require.Regexp(t, "(?i)unknown identifier.{1,3}no_such_lemma", prompts[2])
 	require.Contains(t, u.run("show", "Work.Hard:hard").must().stdout, "openai/small-v2+tactics")

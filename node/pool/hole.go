@@ -109,7 +109,7 @@ type Brief struct {
 	State       string // the hypotheses and the target, as Lean shows them
 	// Before is the file from its first line to the hole, and After the rest of the hole's command.
 	Before, After string
-	// Foreign says that a sketch, which may be a peer's, is part of this text.
-	Foreign  bool
-	MaySplit bool // the goal is not too deep for a sketch of its own
+	// Definitions are those that the goal rests on, from the project's other files.
+	Definitions string
+	MaySplit    bool // the goal is not too deep for a sketch of its own
 }

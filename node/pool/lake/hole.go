@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
@@ -118,11 +119,15 @@ func (o *Hole) ask(ctx context.Context, role worker.Role, op, text string, answe
 // Brief implements pool.Hole.
 func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
 	var said about
+	var glossary []string
 	err := o.ask(ctx, worker.Elaborator, "about", "", &said)
+	if err == nil {
+		_ = o.ask(ctx, worker.Elaborator, "glossary", "", &glossary) // the goal can be read without it
+	}
 	return pool.Brief{
 		Declaration: o.hole.Declaration, State: said.State,
 		Before: o.file.text[:o.hole.Start], After: o.file.text[o.hole.Stop:o.hole.CommandStop],
-		Foreign: o.depth > 0, MaySplit: o.maySplit,
+		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.maySplit,
 	}, err
 }
 

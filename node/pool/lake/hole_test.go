@@ -188,7 +188,7 @@ func (c *checkout) testOffers(t *testing.T) {
 	whole := c.named(t, "P.Split:whole")
 	brief := must(whole.Brief(t.Context()))(t)
 	require.Equal(t, "t : Tree\n⊢ 0 < t.flip.size ∧ t.flip.size = t.size", brief.State)
-	require.True(t, brief.MaySplit && !brief.Foreign)
+	require.True(t, brief.MaySplit)
 
 	flawed := "have positive : ∀ s : Tree, 0 < s.size := nonsense\nconstructor\n· exact positive _\n  rfl\n· induction t with\n  | leaf => skip\n  | node l r hl hr =>\n    exact hl\n    done"
 	found := must(whole.Offer(t.Context(), []byte(flawed), 0))(t)

@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Glossary
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
@@ -98,6 +99,7 @@ def serve (base : Environment) : IO Handler := do
     | "sketch" => respond body fun (request : PlaceRequest) => do (← session.view.get).split request cancel
     | "mend" => respond body fun (question : Question) => do (← holeAt question.hole).mend question.text cancel
     | "about" => respond body fun (question : Question) => do (← holeAt question.hole).about
+    | "glossary" => respond body fun (question : Question) => do (← holeAt question.hole).glossary
     | "lemma" => respond body fun (question : Question) => do (← holeAt question.hole).finishedLemma? question.text.toName
     | "restate" => respond body fun (question : Question) => do (← holeAt question.hole).restate? question.text.toName cancel
     | _ => fail s!"unknown request {op}"
