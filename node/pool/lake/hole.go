@@ -135,5 +135,8 @@ func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
 // below all that precedes its command. It is empty if Lean cannot print the goal so.
 func (o *Hole) Restate(ctx context.Context, name string) (text string, err error) {
 	err = o.ask(ctx, worker.Elaborator, "restate", name, &text)
+	if strings.ContainsFunc(text, func(r rune) bool { return isHidden(r) && !strings.ContainsRune(o.file.text, r) }) {
+		return "", err
+	}
 	return text, err
 }

@@ -68,7 +68,8 @@ func (p *Pool) subGoals(ctx context.Context, sketch pool.Proof) ([]subGoal, erro
 			return nil, err
 		}
 		s, err := parseStatement(text)
-		if err != nil || s.name != name || !IsID(string(part.Subject.Task)) {
+		// Gate A reads a statement up to its first :=, so it could bind no proof to one with a `let`.
+		if err != nil || s.name != name || !strings.HasSuffix(oneLine(text), s.text+" := by sorry") || !IsID(string(part.Subject.Task)) {
 			return nil, unusablef("%s cannot be written as a goal that unsorry's gates read", part.Subject.Task)
 		}
 		subs = append(subs, subGoal{part.Subject.Task, s})

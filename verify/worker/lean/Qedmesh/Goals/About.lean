@@ -1,4 +1,5 @@
 import Qedmesh.Claims
+import Qedmesh.Inert
 import Qedmesh.Goals.File
 
 /-! A hole's goal as text: as a reader sees it, and as a theorem of its own. -/
@@ -55,7 +56,10 @@ def Placed.restate? (placed : Placed) (name : Name) (cancel : IO.CancelToken) : 
       return (← PrettyPrinter.ppSignature name).fmt.pretty (width := 90) (indent := 2)
     let text := s!"{above}theorem {signature} := by\n  sorry\n"
     let state := before.withText text
-    let step ← state.run state.parse cancel
+    let parsed := state.parse
+    -- The names in it may be a peer's, and the user will build it.
+    unless (Inert.check state.env parsed.stx).isOk && parsed.parser.pos == text.rawEndPos do return none
+    let step ← state.run parsed cancel
     let some stated := step.after.env.find? name | return none
     let same := !step.messages.any isError && Kernel.isDefEqGuarded step.after.env {} stated.type type
     return if same then some text else none
