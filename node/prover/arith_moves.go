@@ -54,12 +54,23 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 		g.options = append(g.options, option{generator: &generator{
 			chance: chance / float64(1+i+g.depth), cost: 5 * ms,
 			propose: func(context.Context, *goal) ([]move, error) {
-				g.preferAll(search())
+				if g.search.mayCompute() {
+					g.preferAll(search())
+				}
 				return nil, nil
 			},
 		}})
 	}
 	return nil, nil
+}
+
+// mayCompute rations the searches that run in Go, whose time the hole does not see.
+func (s *search) mayCompute() bool {
+	const family, free, budgetEach = "arithmetic search", 3, 500 * ms
+	past := s.records[family]
+	past.expected++
+	s.records[family] = past
+	return past.expected <= float64(free+s.budget/budgetEach)
 }
 
 // recursesOnNumbers reports whether the goal is about a sum, or anything else that only lemmas unfold, and numbers.

@@ -60,7 +60,9 @@ func TestSquaresHaveRoots(t *testing.T) {
 
 func TestTheLeastConstantIsOverTheIntegers(t *testing.T) {
 	r, x := newRing(), variable("x", Nat)
-	line := func(slope, offset int) polynomial { return r.polynomial(x).scaled(rational(slope)).plus(scalar(offset)) }
+	line := func(slope, offset int) polynomial {
+		return r.polynomial(x).scaled(rational(slope)).plus(scalar(offset))
+	}
 	require.Equal(t, big.NewInt(1), newIdeal(line(4, 1), line(4, 5)).leastConstant())
 	require.Equal(t, big.NewInt(5), newIdeal(line(2, 1), line(3, 4)).leastConstant())
 	require.Nil(t, newIdeal(line(2, 2), line(3, 3)).leastConstant())

@@ -23,6 +23,7 @@ const (
 const (
 	maxColumns = 2500
 	maxRows    = 200
+	fewAtoms   = 5  // with more, there are too many products of three
 	maxFactors = 24 // the premises that go into products
 	maxRoots   = 14 // the monomials that go into squares
 )
@@ -66,6 +67,9 @@ type cone struct {
 
 // contradiction returns the columns of a certificate, with as few factors as will do, or nil.
 func (c *cone) contradiction(limit depth) []column {
+	if len(c.atoms) > fewAtoms {
+		limit = min(limit, products)
+	}
 	for d := linear; d <= limit; d++ {
 		if sum := solve(prune(c.columns(d))); sum != nil {
 			return sum
