@@ -8,7 +8,7 @@ import (
 )
 
 // outshone is what is left of a blind move's chance beside one that is computed.
-const outshone = 0.15
+const outshone = 0.1
 
 func arithmeticGenerators() []generator {
 	return []generator{{propose: byArithmetic}, {propose: byCounterexample}}
@@ -79,10 +79,15 @@ func (s State) recursesOnNumbers() bool {
 		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" })
 }
 
+// dampen lowers the chances of the wanted moves, and of all that are yet to be proposed.
 func (g *goal) dampen(wanted func(move) bool) {
 	for i := range g.options {
-		if m := &g.options[i].move; wanted(*m) {
-			m.chance *= outshone
+		if o := &g.options[i]; o.generator != nil {
+			later := *o.generator
+			later.chance *= outshone
+			o.generator = &later
+		} else if wanted(o.move) {
+			o.move.chance *= outshone
 		}
 	}
 }
@@ -97,7 +102,7 @@ func (g *goal) preferAll(moves []arith.Move) {
 		case arith.Closes:
 			m.cost, weight = 8*ms, weight*0.4
 		case arith.MayClose:
-			m.cost, weight = 40*ms, weight*0.8
+			m.cost, weight = 20*ms, weight*0.7
 		case arith.Simplifies:
 			m.promise, weight = 0.95, weight*0.5
 		case arith.Splits:

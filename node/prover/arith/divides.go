@@ -49,6 +49,14 @@ func identities(g Goal) []Move {
 	return one("identity", Closes, identity)
 }
 
+// algebra leaves a nonlinear equation that no other method knows to Lean's own mix of them.
+func algebra(g Goal) []Move {
+	if g.Target.Op != Eq || !isNonlinear(g.Target) || g.Target.has(Mod, GCD) {
+		return nil
+	}
+	return one("algebra", MayClose, "grind")
+}
+
 // quotients proves a ∣ b by dividing. In an induction step, that finds the right
 // multiple of the hypothesis.
 func quotients(g Goal) []Move {

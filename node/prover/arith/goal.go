@@ -41,7 +41,7 @@ type Move struct {
 // Computed returns the moves that are worked out directly, the likeliest first.
 func (g Goal) Computed() []Move {
 	if g.isSettled() {
-		return g.moves(identities, quotients, bezout, exactWitnesses, residues, unpacking, shifts, subtractions, exactDivisions, denominators, powers)
+		return g.moves(identities, quotients, bezout, exactWitnesses, residues, unpacking, shifts, subtractions, exactDivisions, denominators, powers, algebra)
 	}
 	return g.moves(bezout, residues, unpacking, shifts, powers)
 }
