@@ -86,7 +86,7 @@ func (n *Node) listingOf(g *goal, shards int) Listing {
 func (n *Node) whyBlocked(g *goal) string {
 	switch {
 	case g.hold == divided:
-		return fmt.Sprintf("it is split, and waits for its parts (%d)", len(g.split.parts))
+		return "it is split, and waits for its parts"
 	case g.Blocker == "":
 		return g.Unfillable
 	}

@@ -77,7 +77,11 @@ func block(label, text string) {
 func tell(event node.StoryEvent) string {
 	told := cmp.Or(event.Agent, event.Author.Short()) + " " + string(event.Did)
 	if event.Lane != "" {
-		told += fmt.Sprintf(" (%s, %v)", event.Lane, event.Spent.Round(time.Millisecond))
+		spent := event.Spent.Round(time.Millisecond).String()
+		if event.Did == node.DidFail { // a failure states its budget, which it may not have used up
+			spent = "within " + spent
+		}
+		told += fmt.Sprintf(" (%s, %s)", event.Lane, spent)
 	}
 	if event.Detail != "" {
 		told += ": " + event.Detail

@@ -77,7 +77,7 @@ func printStatus(status daemon.Status) {
 
 func printLanes(lanes []node.LaneStatus) {
 	for _, lane := range lanes {
-		field("lane", fmt.Sprintf("%s (%v): %s in %s, %d running", lane.Name, lane.Tier, count(lane.Proofs, "proof"), count(lane.Attempts, "attempt"), lane.Running))
+		field("lane", fmt.Sprintf("%s (T%d): %s in %s, %d running", lane.Name, lane.Tier, count(lane.Proofs, "proof"), count(lane.Attempts, "attempt"), lane.Running))
 	}
 }
 
