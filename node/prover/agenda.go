@@ -9,11 +9,14 @@ import (
 // time: the worth of its goal, times its chance, over its cost. Costs are
 // learned in heartbeats, so that every machine searches alike.
 const (
-	heartbeat = 70 * time.Microsecond // roughly
-	// followUp is what a new subgoal costs before it can pay anything back.
-	followUp = 10 * ms
+	// heartbeat is its length in the costs of moves, and slowHeartbeat on a slow machine.
+	heartbeat, slowHeartbeat = 70 * time.Microsecond, 180 * time.Microsecond
+	// overhead is what any request costs.
+	overhead = ms
+	// A new subgoal costs followUp before it can pay anything back, and then does so with these odds.
+	followUp, followUpOdds = 8 * ms, 0.3
 	// describeRate is that of a first look at a goal.
-	describeRate = 0.3 / float64(3*ms)
+	describeRate = followUpOdds / float64(followUp)
 	// repeatOdds is what is left of a move's chance once it has failed on an alike goal.
 	repeatOdds = 0.4
 	// minWorth keeps the search from following one doubtful step with another for ever.
@@ -21,9 +24,9 @@ const (
 
 	// A move may take this many times its usual cost. If that is not enough, it is
 	// tried again, later, with more.
-	firstLeeway, moreLeeway = 8, 5
-	retryOdds               = 0.3
-	minLimit                = Heartbeats(500)
+	firstLeeway, moreLeeway = 10, 5
+	retryOdds               = 0.5
+	loopLimit, minLimit     = Heartbeats(350), Heartbeats(500)
 	maxLimit                = Heartbeats(100_000) // half of Lean's own, so that a proof also fits in place
 )
 
@@ -61,10 +64,14 @@ func (s *search) next() *goal {
 				best, bestGain = g, worth*g.rate
 			}
 		}
+		// The branches of a goal mostly stand or fall together, so many are not worth much more than one.
+		total := 0.0
 		for _, b := range g.branches {
-			if subgoal, proved := b.open(); subgoal != nil {
-				descend(subgoal, worth*b.share(subgoal, proved))
-			}
+			total += b.share()
+		}
+		for _, b := range g.branches {
+			subgoal, _ := b.open()
+			descend(subgoal, worth*b.share()/math.Sqrt(max(total, 1)))
 		}
 	}
 	descend(s.root, 1)
@@ -74,7 +81,11 @@ func (s *search) next() *goal {
 // share is how much of a goal's worth goes to the open subgoal of one of its
 // branches. Each case that is proved speaks for the branch, and so does a
 // restatement that is shorter.
-func (b *branch) share(subgoal *goal, proved int) float64 {
+func (b *branch) share() float64 {
+	subgoal, proved := b.open()
+	if subgoal == nil {
+		return 0
+	}
 	share := b.move.promise
 	if proved > 0 {
 		share = math.Pow(share, 1-0.6*float64(proved)/float64(len(b.subgoals)))
@@ -108,13 +119,13 @@ func (g *goal) rateOf(o *option) float64 {
 		return 0
 	}
 	past := g.search.records[o.family]
-	chance := m.chance * min((1+past.wins)/(1+0.3*past.expected), 1.5)
+	chance := m.chance * min((1+past.wins)/(1+0.5*past.expected), 1.2)
 	for range min(g.failures[o.family], 3) {
 		chance *= repeatOdds
 	}
-	cost := max(m.cost, ms/2)
+	cost := m.cost + overhead
 	if m.promise > 0 && !m.finishes {
-		return chance * m.promise / float64(cost+followUp)
+		return chance * m.promise * followUpOdds / float64(cost+followUp)
 	}
 	return chance / float64(max(cost, (cost+g.knownCost(m.engine()))/2))
 }
@@ -144,17 +155,20 @@ func (g *goal) learn(o option, outcome Outcome) {
 
 // topLimit is the most that one tactic may take: a third of the budget, or all of a small one.
 func (s *search) topLimit() Heartbeats {
-	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 300*ms))/heartbeat), minLimit), maxLimit)
+	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 500*ms))/slowHeartbeat), 3*minLimit), maxLimit)
 }
 
 func (s *search) firstLimit(m move) Heartbeats {
+	if m.loops {
+		return loopLimit
+	}
 	return min(max(Heartbeats(firstLeeway*m.cost/heartbeat), minLimit), s.topLimit())
 }
 
 // retry is the option of giving more to a move that ran out, if there is more to give.
 func (s *search) retry(o option) (option, bool) {
 	limit := min(o.limit*moreLeeway, s.topLimit())
-	worthwhile := limit > o.limit*3/2
+	worthwhile := limit > o.limit*3/2 && !o.move.loops
 	o.move.chance *= retryOdds
 	o.move.cost, o.limit = time.Duration(limit)*heartbeat/2, limit
 	return o, worthwhile

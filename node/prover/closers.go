@@ -7,26 +7,26 @@ func closers(state State) []move {
 		return []move{simplifier("simp", 0.15, 3*ms, 0.3)}
 	}
 	moves := []move{
-		closer("rfl", 0.15, ms),
-		simplifier("simp", 0.3, 3*ms, 0.6),
-		closer("grind", 0.35, 30*ms),
-		closer("aesop", 0.2, 150*ms),
+		closer("rfl", 0.12, 2*ms),
+		simplifier("simp", 0.25, 2*ms, 0.5),
+		closer("grind", 0.4, 10*ms),
+		closer("aesop", 0.2, 40*ms),
 		closer("tauto", 0.03, 30*ms),
 		closer("norm_num", 0.05, 8*ms),
 	}
 	if len(state.Hypotheses) > 0 {
 		moves = append(moves,
-			closer("assumption", 0.05, ms/2),
-			closer("contradiction", 0.04, ms),
-			simplifier("simp_all", 0.3, 6*ms, 0.55),
-			simplifier("simp", 0.06, 4*ms, 0.25, "*"),
-			closer("solve_by_elim", 0.05, 15*ms))
+			closer("assumption", 0.015, 2*ms),
+			closer("contradiction", 0.02, 3*ms),
+			simplifier("simp_all", 0.3, 5*ms, 0.45),
+			simplifier("simp", 0.03, 4*ms, 0.15, "*"),
+			closer("solve_by_elim", 0.03, 8*ms))
 	}
 	if state.Ground {
 		moves = append(moves, closer("decide", 0.4, 3*ms), closer("decide +kernel", 0.3, 60*ms))
 	}
 	if state.Arithmetic {
-		moves = append(moves, closer("omega", 0.25, 2*ms), closer("simp +arith", 0.02, 5*ms))
+		moves = append(moves, closer("omega", 0.2, ms), closer("simp +arith", 0.02, 5*ms))
 	}
 	if state.Carrier == "BitVec" {
 		moves = append(moves, closer("bv_omega", 0.2, 30*ms))
@@ -37,7 +37,7 @@ func closers(state State) []move {
 		moves = append(moves, closer("ac_rfl", 0.01, 5*ms), closer("ring", 0.2, 8*ms), closer("abel", 0.02, 10*ms),
 			closer("linarith", 0.1, 30*ms), simplifier("field_simp", 0.05, 40*ms, 0.4), simplifier("ring_nf", 0.02, 15*ms, 0.25))
 	default:
-		moves = append(moves, closer("positivity", 0.15, 8*ms), closer("linarith", 0.25, 25*ms), closer("nlinarith", 0.25, 200*ms),
+		moves = append(moves, closer("positivity", 0.15, 8*ms), closer("linarith", 0.25, 25*ms), closer("nlinarith", 0.25, 80*ms),
 			simplifier("gcongr", 0.1, 20*ms, 0.4), simplifier("field_simp", 0.02, 40*ms, 0.25))
 	}
 	return moves

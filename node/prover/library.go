@@ -1,8 +1,8 @@
 package prover
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -22,6 +22,11 @@ type premise struct {
 	// Application is a term that proves the target with it, but for Leaves holes.
 	Application string `json:"application"`
 	Leaves      int    `json:"leaves"`
+	// Within is a hypothesis of which its left side fits a part.
+	Within string `json:"within"`
+	// Consequence is the lemma applied to hypotheses. Settled says that it leaves nothing to infer.
+	Consequence string `json:"consequence"`
+	Settled     bool   `json:"settled"`
 }
 
 // byLibrary uses the lemmas that Lean ranks highest for the goal.
@@ -40,7 +45,7 @@ func byLibrary(ctx context.Context, g *goal) ([]move, error) {
 		return nil, err
 	}
 	premises = slices.DeleteFunc(premises, func(p premise) bool { return s.avoided[p.Name] })
-	return slices.Concat(applications(premises), libraryRewrites(premises), premiseSets(g.State, premises)), nil
+	return slices.Concat(applications(premises), libraryRewrites(premises), consequences(g.State, premises), premiseSets(g.State, premises)), nil
 }
 
 // top returns the best few premises of a sort.
@@ -50,7 +55,7 @@ func top(premises []premise, count int, wanted func(premise) bool) []premise {
 }
 
 // standing is a premise's weight, by its score and its place among those of its sort.
-func standing(p premise, place int) float64 { return (0.4 + 0.6*p.Score) / (1 + 0.3*float64(place)) }
+func standing(p premise, place int) float64 { return (0.15 + 0.85*p.Score) / (1 + 0.3*float64(place)) }
 
 func applications(premises []premise) []move {
 	var moves []move
@@ -70,14 +75,37 @@ func libraryRewrites(premises []premise) []move {
 		if p.Simp {
 			weight /= 3
 		} else {
-			moves = append(moves, simplifier("simp", 0.12*weight, 4*ms, 0.4*weight, p.Name))
+			moves = append(moves, simplifier("simp", 0.12*weight, 4*ms, 0.4*weight, p.Name).mayLoop())
 		}
 		moves = append(moves, rewrite(p.Name, 0.8, 0.35*weight))
 	}
 	for i, p := range top(premises, 5, func(p premise) bool { return p.Backward }) {
-		moves = append(moves, rewrite("← "+p.Name, 0.8, 0.25*standing(p, i)), closer("simp", 0.04*standing(p, i), 5*ms, "← "+p.Name))
+		moves = append(moves, rewrite("← "+p.Name, 0.8, 0.25*standing(p, i)), closer("simp", 0.04*standing(p, i), 5*ms, "← "+p.Name).mayLoop())
+	}
+	for i, p := range top(premises, 4, func(p premise) bool { return p.Within != "" && !p.Simp }) {
+		moves = append(moves, rewrite(p.Name, 0.8, 0.3*standing(p, i)).at(p.Within))
 	}
 	return moves
+}
+
+// consequences reason forwards from the hypotheses.
+func consequences(state State, premises []premise) []move {
+	var moves []move
+	var all []string
+	name := newNamer(state.Names).fresh("h")
+	for i, p := range top(premises, 8, func(p premise) bool { return p.Consequence != "" }) {
+		all = append(all, p.Consequence)
+		if p.Settled {
+			moves = append(moves, step("have "+name+" := "+p.Consequence, 0.9, 0.3*standing(p, i)))
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	weight := standing(top(premises, 1, func(p premise) bool { return p.Consequence != "" })[0], 0)
+	return append(moves,
+		simplifier("simp", 0.12*weight, 6*ms, 0.3*weight, slices.Concat(directNames(state), all)...).mayLoop().of("simp consequences"),
+		simplifier("simp", 0.08*weight, 6*ms, 0.3*weight, all...).mayLoop().of("simp consequences alone"))
 }
 
 // premiseSets gives simp and grind ever more of the premises.
@@ -89,26 +117,32 @@ func premiseSets(state State, premises []premise) []move {
 		}
 		return names
 	}
-	direct := namesWhere(state.Definitions, func(d Definition) bool { return d.Direct })
+	direct := directNames(state)
 	var moves []move
-	add := func(m move, count int) {
-		if len(m.facts) > 0 {
-			moves = append(moves, m.of(fmt.Sprintf("%s, %d premises", m.head, count)))
+	add := func(m move, set string) {
+		if len(m.facts) > 0 && len(premises) > 0 {
+			m.chance *= standing(premises[0], 0)
+			moves = append(moves, m.of(m.head+" "+set))
 		}
 	}
 	simp := "simp"
 	if len(state.Hypotheses) > 0 {
 		simp = "simp_all"
 	}
-	for i, count := range []int{4, 12} {
-		unknown := names(count, func(p premise) bool { return !p.Simp })
-		weight := 1 / float64(i+1)
-		add(simplifier(simp, 0.15*weight, 8*ms, 0.25*weight, unknown...), count)
-		add(simplifier(simp, 0.12*weight, 10*ms, 0.15*weight, slices.Concat(direct, unknown)...), count+1)
+	fitting := names(3, func(p premise) bool { return !p.Simp && (p.Forward || p.Within != "") })
+	equations := names(6, func(p premise) bool { return !p.Simp && p.Equation })
+	add(simplifier(simp, 0.15, 8*ms, 0.3, fitting...).mayLoop(), "fitting")
+	add(simplifier(simp, 0.12, 10*ms, 0.2, equations...).mayLoop(), "equations")
+	add(simplifier(simp, 0.12, 10*ms, 0.2, slices.Concat(direct, equations)...).mayLoop(), "definitions and equations")
+	for i, p := range top(premises, 5, func(p premise) bool { return p.Application == "" }) {
+		// Both sides may simplify to the same thing.
+		use := closer("simpa", 0.05*standing(p, i), 6*ms, direct...)
+		use.suffix = " using " + cmp.Or(p.Consequence, p.Name) + " .."
+		moves = append(moves, use.mayLoop())
 	}
 	every := func(premise) bool { return true }
-	add(closer(laxGrind, 0.25, 45*ms, names(5, every)...), 5)
-	add(closer(laxGrind, 0.25, 70*ms, slices.Concat(direct, names(12, every))...), 12)
-	add(closer(laxGrind, 0.2, 120*ms, names(30, every)...), 30)
+	add(closer(laxGrind, 0.25, 25*ms, names(5, every)...), "few")
+	add(closer(laxGrind, 0.25, 55*ms, slices.Concat(direct, names(12, every))...), "some")
+	add(closer(laxGrind, 0.2, 120*ms, names(30, every)...), "many")
 	return moves
 }

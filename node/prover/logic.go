@@ -16,12 +16,16 @@ func logic(state State) []move {
 }
 
 func intro(state State, promise float64) move {
+	return step("intro "+freshNames(state, state.Binders), 1, promise).restating().losingNothing()
+}
+
+func freshNames(state State, wanted []string) string {
 	names := newNamer(state.Names)
-	binders := make([]string, len(state.Binders))
-	for i, binder := range state.Binders {
-		binders[i] = names.fresh(binder)
+	fresh := make([]string, len(wanted))
+	for i, name := range wanted {
+		fresh[i] = names.fresh(name)
 	}
-	return step("intro "+strings.Join(binders, " "), 1, promise).restating().losingNothing()
+	return strings.Join(fresh, " ")
 }
 
 func targetRules(state State) []move {
@@ -34,7 +38,7 @@ func targetRules(state State) []move {
 	case state.Head == "Or":
 		moves = append(moves, step("left", 1, 0.2), step("right", 1, 0.2))
 	case state.Head == "Exists":
-		moves = append(moves, closer("exact ⟨_, rfl⟩", 0.05, ms), closer("exact ⟨_, ‹_›⟩", 0.05, ms),
+		moves = append(moves, closer("exact ⟨_, rfl⟩", 0.04, 2*ms), closer("exact ⟨_, ‹_›⟩", 0.03, 2*ms),
 			closer("repeat' first | assumption | constructor", 0.05, 3*ms))
 	case state.Constructors > 0:
 		moves = append(moves, step("constructor", 0.8, 0.7/float64(min(state.Constructors, 2))))
@@ -47,13 +51,16 @@ func targetRules(state State) []move {
 			moves = append(moves, step("apply "+state.Carrier+".le_antisymm", 0.9, 0.03))
 		}
 	}
-	if state.Extensional && state.Carrier == "" {
-		moves = append(moves, step("funext "+newNamer(state.Names).fresh("x"), 0.9, 0.8))
-	} else if state.Extensional {
-		moves = append(moves, step("ext", 0.9, 0.3), step("ext1", 0.9, 0.15))
+	switch {
+	case len(state.Arguments) > 0:
+		moves = append(moves, step("funext "+freshNames(state, state.Arguments), 1, 0.9))
+	case state.Extensional && (state.Carrier == "List" || state.Carrier == "Option"): // which have better ways
+		moves = append(moves, step("ext1", 0.9, 0.15))
+	case state.Extensional:
+		moves = append(moves, step("ext", 0.9, 0.6), step("ext1", 0.9, 0.2))
 	}
 	if state.Branches {
-		moves = append(moves, step("split", 0.9, 0.7).losingNothing())
+		moves = append(moves, step("split", 0.9, 0.85).losingNothing())
 	}
 	return moves
 }
@@ -77,7 +84,11 @@ func hypothesisRules(state State) []move {
 			moves = append(moves, step("cases "+h.Name, 0.7, 0.4))
 		}
 		if h.Branches && !h.Quantified {
-			moves = append(moves, step("split", 0.9, 0.5).at(h.Name).losingNothing())
+			splitting := 0.6
+			if state.Branches {
+				splitting = 0.25
+			}
+			moves = append(moves, step("split", 0.9, splitting).at(h.Name).losingNothing())
 		}
 	}
 	return append(moves, safe[:min(len(safe), 1)]...)
@@ -99,7 +110,7 @@ func rewritings(state State) []move {
 		}
 		if (h.Head == "Eq" || h.Head == "Iff") && !h.Substitutes {
 			moves = append(moves, rewrite(h.Name, 0.4, 0.7*weight), rewrite("← "+h.Name, 0.3, 0.4*weight),
-				simplifier("simp", 0.04*weight, 4*ms, 0.15*weight, "← "+h.Name))
+				simplifier("simp", 0.04*weight, 4*ms, 0.15*weight, "← "+h.Name).mayLoop())
 		}
 		if h.Quantified {
 			moves = append(moves, step("apply "+h.Name, 0.3, 0.7*weight), closer("apply "+h.Name+" <;> assumption", 0.04*weight, 2*ms),

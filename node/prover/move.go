@@ -26,8 +26,8 @@ func generators() []generator {
 	return append([]generator{
 		fromState(closers), fromState(logic), fromState(unfoldings), fromState(rewritings),
 		{propose: splits},
-		{chance: 0.1, cost: 6 * ms, propose: byTerms},
-		{chance: 0.5, cost: 25 * ms, propose: byLibrary},
+		{chance: 0.05, cost: 5 * ms, propose: byTerms},
+		{chance: 0.4, cost: 20 * ms, propose: byLibrary},
 	}, arithmeticGenerators()...)
 }
 
@@ -65,7 +65,9 @@ type move struct {
 	restates bool
 	// lossless marks a case analysis whose parts are all true if the goal is.
 	lossless bool
-	then     []generator // if set, only these propose for its subgoals
+	// loops marks a guess that is more likely to go round in circles than to need more time.
+	loops bool
+	then  []generator // if set, only these propose for its subgoals
 
 	unnamed []string // as in the State that it is made in
 }
@@ -100,6 +102,11 @@ func (m move) losingNothing() move {
 	return m
 }
 
+func (m move) mayLoop() move {
+	m.loops = true
+	return m
+}
+
 func (m move) at(where string) move {
 	m.suffix = " at " + where
 	return m
@@ -119,6 +126,13 @@ func (m move) family() string { return cmp.Or(m.kind, m.tactic()) }
 func (m move) engine() string {
 	word, _, _ := strings.Cut(m.head, " ")
 	return word
+}
+
+// exhausts reports whether the move leaves nothing for other to do.
+func (m move) exhausts(other move) bool {
+	covers := m.head == other.head || (m.head == "simp_all" && other.head == "simp")
+	return covers && m.finishes && m.suffix == other.suffix &&
+		!slices.ContainsFunc(other.facts, func(fact string) bool { return !slices.Contains(m.facts, fact) })
 }
 
 // lines are the move's tactics, without its arms.

@@ -77,3 +77,12 @@ func indent(lines []string) []string {
 	}
 	return indented
 }
+
+// heartbeats is what the whole proof takes.
+func (p proof) heartbeats() Heartbeats {
+	total := p.outcome.Heartbeats
+	for _, subproof := range p.subproofs {
+		total += subproof.heartbeats()
+	}
+	return total
+}

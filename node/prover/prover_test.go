@@ -109,7 +109,7 @@ func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
 }
 
 func TestAMoveThatRanOutIsGivenMore(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 30_000}}
+	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 10_000}}
 	require.Equal(t, "grind", hole.search(t).Source)
 }
 

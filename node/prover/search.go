@@ -109,6 +109,9 @@ func (s *search) consult(ctx context.Context, g *goal, generator generator) erro
 }
 
 func (s *search) propose(g *goal, m move) {
+	if g.origin != nil && g.origin.move.exhausts(m) {
+		return
+	}
 	m.unnamed = g.Unnamed
 	if g.depth >= maxDepth {
 		m.promise = 0

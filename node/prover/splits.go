@@ -17,6 +17,8 @@ const (
 // induction is the kind of every induction, structural or functional.
 const induction = "induction"
 
+const generalizing = " generalizing "
+
 // splits are the inductions and case splits that a goal offers.
 func splits(_ context.Context, g *goal) ([]move, error) {
 	if g.needsIntro() {
@@ -36,17 +38,23 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 	}
 	for i, definition := range slices.Concat(g.Definitions, g.Stock) {
 		weight := 1.0
-		if i >= len(g.Definitions) {
+		if i >= len(g.Definitions) && !definition.Subject {
 			weight = 0.25
 		}
 		if definition.Direct && definition.Recursive {
-			moves = append(moves, step("fun_induction "+definition.Name, 0.6, 0.5*weight*nested).of(induction).losingNothing())
+			moves = append(moves, deriving(step("fun_induction "+definition.Name, 0.8, 0.7*weight*nested)).of(induction).losingNothing())
 		}
-		if definition.Direct && i < len(g.Definitions) {
-			moves = append(moves, step("fun_cases "+definition.Name, 0.4, 0.2))
+		if definition.Direct && weight == 1 {
+			moves = append(moves, deriving(step("fun_cases "+definition.Name, 0.4, 0.3)))
 		}
 	}
 	return moves, nil
+}
+
+// deriving marks a move for which Lean may first have to derive a principle, and cannot be stopped.
+func deriving(m move) move {
+	m.cost = 8 * ms
+	return m
 }
 
 // centrality is how likely a variable is to be the one that a proof turns on.
@@ -56,10 +64,12 @@ func centrality(variable Variable) float64 {
 		return 1 - 0.2/float64(variable.Drives)
 	case variable.Proof:
 		return 0.6
+	case variable.InTarget && variable.Written:
+		return 0.55
 	case variable.InTarget:
-		return 0.5
+		return 0.3
 	default:
-		return 0.25
+		return 0.2
 	}
 }
 
@@ -67,14 +77,22 @@ func inductions(state State, variable Variable, weight float64) []move {
 	if len(variable.Induction) == 0 || len(variable.Induction) > maxArms {
 		return nil
 	}
-	plain := step("induction "+variable.Name, 0.9, 0.55*weight).of(induction).losingNothing()
+	plain := step("induction "+variable.Name, 0.9, 0.75*weight).of(induction).losingNothing()
 	plain.arms = patterns(state, variable, variable.Induction)
-	if len(variable.Others) == 0 {
-		return []move{plain}
+	general := func(names []string, odds float64) move {
+		m := plain
+		if len(names) > 0 {
+			m.suffix = generalizing + strings.Join(names, " ")
+		}
+		m.promise *= odds
+		return m
 	}
-	general := plain
-	general.suffix, general.promise = " generalizing "+strings.Join(variable.Others, " "), 0.8*plain.promise
-	return []move{plain, general}
+	functions := general(slices.Concat(variable.Others, variable.Functions), 0.2)
+	// A general hypothesis is the stronger, but arithmetic seldom finds its instance.
+	if variable.Type == "Nat" {
+		return []move{plain, general(variable.Others, 0.6), functions}
+	}
+	return []move{general(variable.Others, 1), general(nil, 0.4), functions}
 }
 
 // caseSplit leaves out integers, whose constructors say nothing that omega does not know.

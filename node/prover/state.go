@@ -11,7 +11,9 @@ type State struct {
 	Carrier string `json:"carrier"` // the head of the type that an equation or inequality is in
 	// Binders is what intro would bring in, even if it has to unfold the target.
 	Binders []string `json:"binders"`
-	Names   []string `json:"names"` // those already taken
+	// Arguments is what funext would, if the target equates functions.
+	Arguments []string `json:"arguments"`
+	Names     []string `json:"names"` // those already taken
 	// Unnamed holds the names made up for inaccessible locals. A move that uses
 	// one is given a rename_i.
 	Unnamed     []string     `json:"unnamed"`
@@ -38,8 +40,10 @@ type Variable struct {
 	Cases     []Alternative `json:"cases"`
 	Proof     bool          `json:"proof"`
 	InTarget  bool          `json:"inTarget"`
-	Drives    int           `json:"drives"` // how many calls match or recurse on it
-	Others    []string      `json:"others"` // what an induction on it could generalize
+	Written   bool          `json:"written"`   // the goal shows it, and not only in a type
+	Drives    int           `json:"drives"`    // how many calls match or recurse on it
+	Others    []string      `json:"others"`    // what an induction on it could generalize, but for
+	Functions []string      `json:"functions"` // these
 }
 
 // Alternative is one arm of an induction or a case split.
@@ -73,6 +77,8 @@ type Definition struct {
 	Recursive bool   `json:"recursive"`
 	// Abstract marks one whose recursion is stated by lemmas, and not by its body.
 	Abstract bool `json:"abstract"`
+	// Subject marks one of Lean's own after which the goal's declaration is named.
+	Subject bool `json:"subject"`
 	// Lemmas are the theorems that take one of its calls in the goal a step down.
 	Lemmas []Lemma `json:"lemmas"`
 }

@@ -59,7 +59,7 @@ func (s *search) failure(objected string, outOfBudget bool) Finding {
 	case s.root.hopeless:
 		finding.Lesson = "it looks false"
 	case outOfBudget:
-		finding.Lesson = fmt.Sprintf("%v after %d states", ErrBudget, len(s.goals))
+		finding.Lesson = ErrBudget.Error()
 	default:
 		finding.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
 	}

@@ -30,7 +30,17 @@ func (t *tidier) tidy(g *goal) proof {
 		}
 	}
 	t.shareEnding(b.subgoals, p.subproofs)
-	return t.trim(g, p)
+	return t.specialize(g, t.trim(g, p))
+}
+
+// specialize drops an induction's `generalizing` if the proof does not need it.
+func (t *tidier) specialize(g *goal, p proof) proof {
+	plain := p
+	plain.suffix = ""
+	if strings.HasPrefix(p.suffix, generalizing) && t.run(g, plain.String(), p.heartbeats()).Status == Closed {
+		return plain
+	}
+	return p
 }
 
 // run is one trial of a text that should take about as long as like.

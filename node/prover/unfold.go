@@ -7,8 +7,8 @@ func unfoldings(state State) []move {
 	if state.needsIntro() {
 		return nil
 	}
-	direct := namesWhere(state.Definitions, func(d Definition) bool { return d.Direct })
-	stock := namesWhere(state.Stock, func(Definition) bool { return true })
+	direct := directNames(state)
+	stock := namesWhere(state.Stock, func(d Definition) bool { return !d.Subject })
 	all := slices.Concat(allNames(state), state.Operations)
 	opened := 1.0
 	if hasAbstract(state) {
@@ -17,12 +17,12 @@ func unfoldings(state State) []move {
 	moves := slices.Concat(
 		byLemmas(state),
 		withDefinitions(state, "direct", direct, opened),
-		withDefinitions(state, "open", namesToOpen(state), 0.7),
+		withDefinitions(state, "open", namesToOpen(state), 0.5),
 		withDefinitions(state, "all", all, 0.5*opened),
 		withDefinitions(state, "stock", slices.Concat(direct, stock), 0.25*opened),
 	)
 	if names := namesToOpen(state); len(names) > 0 {
-		opening := step("simp only", 0.7, 0.4).at("*").restating()
+		opening := step("simp only", 0.7, 0.3).at("*").restating()
 		opening.facts = names
 		moves = append(moves, opening)
 	}
@@ -31,7 +31,7 @@ func unfoldings(state State) []move {
 		if i >= len(direct) {
 			weight *= 0.35
 		}
-		moves = append(moves, step("unfold "+name, 0.8, 0.3*weight), simplifier("simp", 0.08*weight, 4*ms, 0.3*weight, name))
+		moves = append(moves, step("unfold "+name, 0.8, 0.3*weight), simplifier("simp", 0.05*weight, 4*ms, 0.25*weight, name))
 	}
 	return moves
 }
@@ -47,17 +47,24 @@ func withDefinitions(state State, set string, names []string, weight float64) []
 		return m.of(m.head + " " + set)
 	}
 	moves := []move{
-		unfolding(simplifier("simp", 0.3*weight, 4*ms, 0.55*weight, names...)),
-		unfolding(closer(laxGrind, 0.4*weight, 40*ms, names...)),
+		unfolding(simplifier("simp", 0.25*weight, 4*ms, 0.65*weight, names...)),
+		unfolding(closer(laxGrind, 0.45*weight, 14*ms, names...)),
 	}
 	if len(state.Hypotheses) > 0 {
-		moves = append(moves, unfolding(simplifier("simp_all", 0.3*weight, 8*ms, 0.5*weight, names...)))
+		moves = append(moves, unfolding(simplifier("simp_all", 0.25*weight, 8*ms, 0.4*weight, names...)))
 	}
 	return moves
 }
 
 // laxGrind passes over the facts that it has no use for.
 const laxGrind = "grind +lax"
+
+// directNames are the definitions that the goal is about.
+func directNames(state State) []string {
+	return slices.Concat(
+		namesWhere(state.Definitions, func(d Definition) bool { return d.Direct }),
+		namesWhere(state.Stock, func(d Definition) bool { return d.Subject }))
+}
 
 func allNames(state State) []string {
 	return namesWhere(state.Definitions, func(Definition) bool { return true })

@@ -142,8 +142,9 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	}
 	request.Hole, request.Path = s.hole.Start, append(prover.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, "search", request, reply, limits)
-	if isCutShort(err) {
-		s.release() // it may have been killed
+	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
+	if outcome, tried := reply.(*prover.Outcome); isCutShort(err) && (!tried || outcome.Status == "") {
+		s.release()
 	}
 	return spent, err
 }

@@ -19,6 +19,7 @@ structure Description where
   head : String
   carrier : String
   binders : Array String
+  arguments : Array String
   names : Array String
   unnamed : Array String
   «variables» : Array Variable
@@ -88,8 +89,8 @@ private def hypothesis (decl : LocalDecl) : MetaM Hypothesis := do
     substitutes
     branches := branches (← getEnv) statement }
 
-/-- Describes a goal whose locals `nameLocals` has named. -/
-def describe (goal : MVarId) (unnamed : Array String) : MetaM Description := goal.withContext do
+/-- Describes a goal in the named declaration, whose locals `nameLocals` has named. -/
+def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : MetaM Description := goal.withContext do
   let env ← getEnv
   let statements ← statementsOf goal
   let target := statements[0]!
@@ -99,19 +100,20 @@ def describe (goal : MVarId) (unnamed : Array String) : MetaM Description := goa
   let locals := (← getLCtx).decls.toArray.reduceOption.filter (!·.isImplementationDetail)
   let carrier ← (carrier? target).mapM whnfR
   let extensional ← carrier.elim (pure false) fun type =>
-    pure (target.isAppOf ``Eq) <&&> (pure type.isForall <||> (!·.isEmpty) <$> Ext.getExtTheorems type)
+    pure (target.isAppOf ``Eq) <&&> (!·.isEmpty) <$> Ext.getExtTheorems type
   -- A negation or a predicate may unfold to an implication.
   let opened ← if target.isForall || (carrier.isSome && target.isAppOf ``Eq) then pure target else whnfD target
   return {
     head := headOf target
     carrier := carrier.elim "" headOf
     binders := ← forallTelescope opened fun binders _ => binders.mapM binderName
+    arguments := ← carrier.elim (pure #[]) (forallTelescope · fun binders _ => binders.mapM binderName)
     names := locals.map (toString ·.userName)
     unnamed
     «variables» := ← variablesOf locals statements terms
     hypotheses := ← (← locals.filterM fun decl => isProp decl.type <&&> (·.isNone) <$> isClass? decl.type).mapM hypothesis
     definitions := ← ownDefinitions target symbols (operations.map (·.2))
-    stock := ← stockDefinitions symbols
+    stock := ← stockDefinitions symbols declaration
     operations := (← operations.filterMapM (written? ·.1)).toList.eraseDups.toArray
     moduli := ← moduli target
     constructors := ← if carrier.isSome then pure 0 else (·.getD 0) <$> constructors? target

@@ -117,15 +117,16 @@ def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO
       let (goal, unnamed) ← nameLocals site.goal
       question goal unnamed
     return toJson (← IO.ofExcept answer)
+  let declaration := site.context.parentDecl?.getD .anonymous
   match request.question with
   | "try" => toJson <$> search.try request.path site request.tactic bounds
-  | "describe" => ask describe
+  | "describe" => ask (describe · · declaration)
   | "terms" => ask fun goal _ => termsOf goal
   | "index" => search.loadLibrary *> pure (toJson true)
   | "premises" =>
     let library ← search.loadLibrary
     ask fun goal _ => do
-      let (premises, grown) ← library.premises goal
+      let (premises, grown) ← library.premises goal declaration
       search.library.set grown
       return premises
   | question => Arith.answer question site

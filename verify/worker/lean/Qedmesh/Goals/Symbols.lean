@@ -49,6 +49,11 @@ def statementsOf (goal : MVarId) : MetaM (Array Expr) := do
   (#[← goal.getType] ++ (← (← Meta.getPropHyps).mapM (·.getType))).mapM fun type =>
     return (← instantiateMVars type).cleanupAnnotations
 
+/-- The words in the last part of a name that its author chose. -/
+def wordsOf : Name → List String
+  | name@(.str parent last) => if (Name.mkSimple last).isInternalDetail && !name.isAtomic then wordsOf parent else last.splitOn "_"
+  | _ => []
+
 /-- Lean's own library comes with the `simp` and `grind` lemmas that its definitions need. -/
 def isStock (env : Environment) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.modules[index.toNat]!.module.getRoot

@@ -32,11 +32,9 @@ def Site.within (site : Site) (bounds : Bounds) (action : MetaM α) : IO (Except
     modifyThe Core.State fun state => { state with
       auxDeclNGen := { namePrefix := (site.context.parentDecl?.getD `_example) ++ `_attempt } }
     withTheReader Core.Context bounded <| withCurrHeartbeats <| withFreshMacroScope action
-  -- The kernel counts its heartbeats by the task, and only a new one starts at zero.
-  IO.wait <| ← BaseIO.asTask do
-    let before ← IO.getNumHeartbeats
-    let result ← run.toBaseIO
-    return (result, ((← IO.getNumHeartbeats) - before) / 1000)
+  let before ← IO.getNumHeartbeats
+  let result ← run.toBaseIO
+  return (result, ((← IO.getNumHeartbeats) - before) / 1000)
 
 /-- A later step treats each subgoal alone, which is sound only for independent propositions. -/
 private def standsAlone (goal : MVarId) : MetaM Bool := goal.withContext do

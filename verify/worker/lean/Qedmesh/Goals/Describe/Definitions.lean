@@ -16,6 +16,7 @@ structure Definition where
   direct : Bool
   recursive : Bool
   abstract : Bool := false
+  subject : Bool := false
   lemmas : Array Lemma := #[]
   deriving ToJson
 
@@ -118,12 +119,12 @@ def ownDefinitions (target : Expr) (symbols instances : Array Name) : MetaM (Arr
       abstract := ← pure !recursive <&&> candidates.anyM (isStep name)
       lemmas := lemmas.take maxLemmas }
 
-/-- The definitions from Lean's library among `symbols`. -/
-def stockDefinitions (symbols : Array Name) : MetaM (Array Definition) := do
+/-- The definitions from Lean's library among `symbols`, for a goal in the named declaration. -/
+def stockDefinitions (symbols : Array Name) (declaration : Name) : MetaM (Array Definition) := do
   let env ← getEnv
   let names ← (symbols.filter (isStock env)).filterM isUnfoldable
   (names.take maxDefinitions).filterMapM fun name => do
     let recursive ← isRecursiveDefinition name
-    return (← written? name).map ({ name := ·, direct := true, recursive })
+    return (← written? name).map ({ name := ·, direct := true, recursive, subject := (wordsOf declaration).contains name.getString! })
 
 end Qedmesh.Goals

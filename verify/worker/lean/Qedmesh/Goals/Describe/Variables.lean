@@ -23,8 +23,10 @@ structure Variable where
   cases : Array Alternative
   proof : Bool
   inTarget : Bool
+  written : Bool
   drives : Nat
   others : Array String
+  functions : Array String
   deriving ToJson
 
 def binderName (binder : Expr) : MetaM String := do
@@ -58,13 +60,13 @@ def scrutinized (call : Expr) : MetaM (Array Expr) := do
   if let some position ← getStructuralRecArgPos? function then return arguments[position]?.toArray
   return if ← isRecursiveDefinition function then arguments else #[]
 
-/-- The locals that an induction on `x` could leave general. -/
-private def others (x : LocalDecl) (data : Array LocalDecl) : MetaM (Array String) := do
+/-- The functions, or else the other locals, that an induction on `x` could leave general. -/
+private def others (x : LocalDecl) (data : Array LocalDecl) (functions : Bool) : MetaM (Array String) := do
   let fixed ← mkGeneralizationForbiddenSet #[x.toExpr]
   let general ← getFVarSetToGeneralize #[x.toExpr] fixed
   data.filterMapM fun other => do
     let id := other.fvarId
-    if id == x.fvarId || fixed.contains id || general.contains id || (← whnfR other.type).isForall then return none
+    if id == x.fvarId || fixed.contains id || general.contains id || (← whnfR other.type).isForall != functions then return none
     return some (toString other.userName)
 
 /-- `statements` are the goal's, and `terms` those written in them. -/
@@ -90,7 +92,9 @@ def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : Met
       cases := ← alternatives decl.toExpr type false
       proof
       inTarget := statements[0]!.containsFVar decl.fvarId
+      written := terms.contains decl.toExpr
       drives := driving.count decl.toExpr
-      others := ← if recursive then others decl data else pure #[] }
+      others := ← if recursive then others decl data false else pure #[]
+      functions := ← if recursive then others decl data true else pure #[] }
 
 end Qedmesh.Goals

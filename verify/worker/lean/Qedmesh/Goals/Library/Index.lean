@@ -32,11 +32,11 @@ def isCitable (env : Environment) (info : ConstantInfo) : Bool :=
     | .ctorInfo constructor => (env.find? constructor.induct).any (·.type.getForallBody.isProp)
     | _ => isLemma env info
   let generated := match name with
-    | .str _ last => ["inj", "injEq", "sizeOf_spec", "eq_def", "eq_unfold", "congr_simp", "brecOn"].contains last
+    | .str _ last => ["inj", "injEq", "sizeOf_spec", "eq_def", "eq_unfold", "congr_simp"].contains last
     | _ => true
   -- The lemmas behind Lean's decision procedures are of use to those alone.
   let internal := isStock env info.name && [`Lean, `Std.Tactic, `Std.Sat, `Int.Linear, `Nat.Linear].any (·.isPrefixOf name)
-  proves && !generated && !name.isInternalDetail && !internal && !name.anyS (· == "Internal")
+  proves && !generated && !name.isInternalDetail && !internal && !name.anyS ["Internal", "brecOn", "below"].contains
 
 def Index.add (env : Environment) (index : Index) (info : ConstantInfo) : Index :=
   if !isCitable env info then index else

@@ -1,8 +1,8 @@
 import Qedmesh.Goals.Describe.Definitions
 import Qedmesh.Goals.Library.Index
 
-/-! Ranks lemmas for a goal: by the rare symbols that they share with it, and by their use in the proofs
-of similar theorems above it. -/
+/-! Ranks lemmas for a goal: by the rare symbols that they share with it, by the words that their names
+share with its declaration's, and by their use in the proofs of similar theorems above it. -/
 
 namespace Qedmesh.Goals
 open Lean Meta
@@ -14,8 +14,11 @@ structure Indexes where
 /-- How much each symbol says about a goal, from 0 to 1. -/
 abbrev Profile := Std.HashMap Name Float
 
-private def maxCandidates := 4000
+private def maxVisited := 6000
+private def maxCandidates := 800
 private def maxNeighbours := 6
+/-- About the score of a lemma that shares two rare symbols with the goal, and has no others. -/
+private def convincing : Float := 12
 
 def Profile.of (env : Environment) (statements : Array Expr) : Profile := Id.run do
   let add (weight : Float) (profile : Profile) (symbols : Array Name) := symbols.foldl (·.insertIfNew · weight) profile
@@ -30,14 +33,21 @@ private def Indexes.count (indexes : Indexes) (symbol : Name) : Nat :=
 private def Indexes.rarity (indexes : Indexes) (symbol : Name) : Float :=
   Float.log ((indexes.imported.facts.size + indexes.above.facts.size + 4).toFloat / (indexes.count symbol + 3).toFloat)
 
-/-- The imported facts that share one of the goal's rarest symbols, and all those above. -/
+/-- The imported facts that share the most of the goal's rarest symbols, for their length, and all those above. -/
 private def Indexes.candidates (indexes : Indexes) (profile : Profile) : Array Fact := Id.run do
-  let mut found : Std.HashSet Nat := {}
-  for symbol in profile.keysArray.qsort (fun a b => indexes.count a < indexes.count b) do
+  let mut shared : Std.HashMap Nat Float := {}
+  let mut visited := 0
+  for (symbol, weight) in profile.toArray.qsort (fun a b => indexes.count a.1 < indexes.count b.1) do
     let mentions := indexes.imported.mentions.getD symbol #[]
-    if found.size + mentions.size > maxCandidates && found.size > maxCandidates / 20 then break
-    found := found.insertMany mentions
-  return found.toArray.map (indexes.imported.facts[·]!) ++ indexes.above.facts
+    visited := visited + mentions.size
+    if visited > maxVisited && shared.size > maxCandidates / 4 then break
+    let worth := weight * indexes.rarity symbol
+    shared := mentions.foldl (·.alter · fun known => some (known.getD 0 + worth)) shared
+  let rough := shared.toArray.map fun (position, worth) =>
+    let fact := indexes.imported.facts[position]!
+    (fact, worth / (fact.symbols.size + 3).toFloat)
+  let sorted := rough.toList.mergeSort (·.2 ≥ ·.2)
+  return ((sorted.take maxCandidates).map (·.1)).toArray ++ indexes.above.facts
 
 /-- The weight of the symbols that a fact shares with the goal, and of those that it does not. -/
 private def Indexes.overlap (indexes : Indexes) (profile : Profile) (symbols : Array Name) : Float × Float :=
@@ -53,12 +63,19 @@ private def Indexes.relevance (indexes : Indexes) (profile : Profile) (fact : Fa
   let share := shared / (shared + (if fits then 0.3 else 1) * foreign + 0.01)
   shared * share * share
 
+/-- The share of their words that two names have in common. -/
+private def kinship (words : List String) (name : Name) : Float :=
+  let others := wordsOf name
+  let shared := (words.filter others.contains).length.toFloat
+  shared / (max words.length others.length |>.max 1).toFloat
+
 /-- How much the proofs of the most similar theorems above speak for each lemma, from 0 to 1. -/
-private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Profile) : Std.HashMap Name Float := Id.run do
+private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Profile) (words : List String) :
+    Std.HashMap Name Float := Id.run do
   let whole := (indexes.overlap profile profile.keysArray).1
   let alike := indexes.above.facts.map fun fact =>
     let (shared, foreign) := indexes.overlap profile fact.symbols
-    (fact.name, shared / (whole + foreign + 0.01))
+    (fact.name, 0.75 * shared / (whole + foreign + 0.01) + 0.25 * kinship words fact.name)
   let mut votes := {}
   for (neighbour, likeness) in (alike.qsort (·.2 > ·.2)).take maxNeighbours do
     let some proof := (env.find? neighbour).bind (·.value? (allowOpaque := true)) | continue
@@ -68,19 +85,22 @@ private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Pro
   return votes
 
 /-- The best `count` lemmas for a goal, each with a score from 0 to 1. -/
-def Indexes.rank (indexes : Indexes) (env : Environment) (profile : Profile) (count : Nat) : Array (Name × Float) := Id.run do
-  let votes := indexes.votes env profile
+def Indexes.rank (indexes : Indexes) (env : Environment) (profile : Profile) (declaration : Name) (count : Nat) :
+    Array (Name × Float) := Id.run do
+  let words := wordsOf declaration
+  let votes := indexes.votes env profile words
   let mut scores : Std.HashMap Name Float := {}
   for fact in indexes.candidates profile do
     let nearness := if !env.isImportedConst fact.name then 1.4 else if isStock env fact.name then 1 else 1.2
     scores := scores.insert fact.name (nearness * indexes.relevance profile fact)
   let best := scores.fold (fun best _ score => max best score) 0.01
+  scores := scores.filterMap fun name score => if score < best / 100 then none else some (score * (1 + 1.5 * kinship words name ^ 2))
   for (name, vote) in votes do
     let some fact := ((env.find? name).filter (isCitable env)).map (Fact.of env) | continue
     -- Every proof by `simp` uses the same few lemmas of logic.
     if fact.symbols.any (indexes.rarity · > 4) && fact.symbols.any (fun symbol => indexes.rarity symbol > 2 && profile.contains symbol) then
       scores := scores.insert name (scores.getD name 0 * (1 + vote) + 0.5 * vote * best)
   let ranked := (scores.toArray.filter (·.2 > best / 50)).qsort fun a b => a.2 > b.2 || a.2 == b.2 && a.1.quickLt b.1
-  return (ranked.take count).map fun (name, score) => (name, min 1 (score / best))
+  return (ranked.take count).map fun (name, score) => (name, score / max ranked[0]!.2 convincing)
 
 end Qedmesh.Goals

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// blanked is the theorems' file with a `sorry` for each of their proofs.
+func blanked(theorems []theorem) string {
+	var out strings.Builder
+	text, from := theorems[0].text, 0
+	for _, t := range theorems {
+		out.WriteString(text[from:t.proof] + " := sorry")
+		from = t.end
+	}
+	return out.String() + text[from:]
+}
+
+// shadowed is the theorems' file up to the last of them, with an unproved copy
+// just above each. Every hole thus sees all that its theorem's author saw, really
+// proved, and cannot see the theorem. A copy has no attributes, and a name that
+// library search takes for one of Lean's own and passes over.
+func shadowed(theorems []theorem) string {
+	var out strings.Builder
+	text, from := theorems[0].text, 0
+	for _, t := range theorems {
+		fmt.Fprintf(&out, "%s%s%stheorem %s%s%s := sorry\n\n", text[from:t.start], t.prefix, t.visibility, t.name, t.shadowSuffix(), text[t.signature:t.proof])
+		from = t.start
+	}
+	return out.String()
+}
+
+func (t theorem) shadowSuffix() string { return fmt.Sprintf(".proof_%d_0", t.start) }
+
+// shadowPath is where the shadowed version of a file goes. Nothing imports it, so nothing is built again.
+func shadowPath(path string) string {
+	return library + "/Shadows" + strings.TrimPrefix(path, library)
+}

@@ -1,0 +1,202 @@
+// Command batteries blanks the proofs of random theorems of
+// leanprover-community/batteries, and compares the tactic lane with Lean's own
+// automation on them, at equal CPU time.
+//
+//	go run ./batteries -checkout DIR -work DIR
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/node/prover"
+)
+
+var (
+	checkout = flag.String("checkout", "", "a built checkout of Batteries, which is only read")
+	work     = flag.String("work", "", "where to copy it; a copy that is there is used again")
+	count    = flag.Int("n", 300, "how many theorems")
+	seed     = flag.Uint64("seed", 1, "picks them")
+	dev      = flag.Bool("dev", false, "pick from the development half, and not from the test half")
+	only     = flag.String("only", "", "of those picked, run the ones whose file:name matches this")
+	budget   = flag.Duration("budget", 10*time.Second, "CPU time for each goal and prover")
+	names    = flag.String("provers", "qedmesh,list,try?", "which to run")
+	jobs     = flag.Int("jobs", runtime.NumCPU(), "how many files to work on at once")
+	blank    = flag.Bool("blank", false, "only write the project with its holes to -work")
+)
+
+// result is one prover's attempt at one theorem.
+type result struct {
+	Theorem string  `json:"theorem"`
+	Prover  string  `json:"prover"`
+	Proved  bool    `json:"proved"`
+	Seconds float64 `json:"seconds"`
+	Proof   string  `json:"proof,omitempty"`
+	Remark  string  `json:"remark,omitempty"`
+}
+
+func main() {
+	flag.Parse()
+	if *checkout == "" || *work == "" {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// run prints each result as a line of JSON, and a table of them all to stderr.
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	files, err := prepare()
+	if err != nil || *blank {
+		return err
+	}
+	slices.SortStableFunc(files, func(a, b []theorem) int { return len(b) - len(a) })
+	results := make([][]result, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(*jobs)
+	for i, theorems := range files {
+		group.Go(func() (err error) {
+			if results[i], err = race(ctx, theorems); err != nil {
+				return fmt.Errorf("%s: %w", theorems[0].path, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return report(slices.Concat(results...))
+}
+
+// prepare picks the theorems, and writes their holes into a copy of the checkout.
+func prepare() ([][]theorem, error) {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return nil, err
+	}
+	all, err := theoremsOf(*checkout)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(*work); errors.Is(err, fs.ErrNotExist) {
+		if err := os.CopyFS(*work, os.DirFS(*checkout)); err != nil {
+			return nil, err
+		}
+	}
+	picked := slices.DeleteFunc(sample(all, !*dev, *seed, *count), func(t theorem) bool { return !wanted.MatchString(t.id()) })
+	log.Printf("%d of %d theorems", len(picked), len(all))
+	files := byFile(picked)
+	for _, theorems := range files {
+		path, text := shadowPath(theorems[0].path), shadowed(theorems)
+		if *blank {
+			path, text = theorems[0].path, blanked(theorems)
+		}
+		path = filepath.Join(*work, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// race runs the provers on one file's theorems. Ours goes first, so that the
+// lemmas that Lean derives on demand are never at the others' expense.
+func race(ctx context.Context, theorems []theorem) (results []result, err error) {
+	project, err := lake.OpenProject(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, project.Close()) }()
+	file, err := project.Read(ctx, shadowPath(theorems[0].path))
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range contestants {
+		if !slices.Contains(strings.Split(*names, ","), c.name) {
+			continue
+		}
+		cold := true
+		for _, t := range theorems {
+			i := slices.IndexFunc(file.Goals, func(g node.Goal) bool { return strings.HasSuffix(string(g.Task), t.shadowSuffix()) })
+			if i < 0 || file.Goals[i].Unfillable != "" {
+				log.Printf("%s is left out, as its copy makes no goal: %s", t.id(), file.Problem)
+				continue
+			}
+			r, err := c.attempt(ctx, file, file.Goals[i], cold)
+			if err != nil {
+				return nil, err
+			}
+			r.Theorem, cold = t.id(), r.Remark == stopped
+			if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
+				return nil, err
+			}
+			results = append(results, r)
+		}
+	}
+	return results, nil
+}
+
+const warmUpBudget = 5 * time.Minute
+
+func (c contestant) attempt(ctx context.Context, file *lake.File, goal node.Goal, cold bool) (result, error) {
+	if cold && c.warmUp != "" {
+		if _, err := file.Explore(ctx, goal.Task, warmUpBudget, func(ctx context.Context, hole prover.Hole) error {
+			_, err := hole.Try(ctx, nil, prover.Trial{Tactic: c.warmUp})
+			return err
+		}); err != nil {
+			return result{}, err
+		}
+	}
+	r := result{Prover: c.name}
+	spent, err := file.Explore(ctx, goal.Task, *budget, func(ctx context.Context, hole prover.Hole) (err error) {
+		r.Proof, r.Remark, err = c.prove(ctx, hole, *budget)
+		return err
+	})
+	r.Proved, r.Seconds = r.Proof != "" && spent <= *budget, spent.Seconds()
+	return r, err
+}
+
+func report(results []result) error {
+	table := tabwriter.NewWriter(os.Stderr, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintf(table, "prover\ttheorems\tproved in %v\tunproved\tproved in a tenth of that\tCPU in all\n", *budget)
+	for name := range strings.SplitSeq(*names, ",") {
+		var all, proved, quickly int
+		var seconds float64
+		for _, r := range results {
+			if r.Prover != name {
+				continue
+			}
+			all, seconds = all+1, seconds+r.Seconds
+			if r.Proved {
+				proved++
+			}
+			if r.Proved && r.Seconds <= budget.Seconds()/10 {
+				quickly++
+			}
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%.0f s\n", name, all, proved, all-proved, quickly, seconds)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/qedmesh/qedmesh/node/prover"
+)
+
+// contestant is one way to prove a goal. All run in the same worker, on the same hole.
+type contestant struct {
+	name string
+	// warmUp builds the indexes that it keeps for a whole process, off the clock.
+	warmUp string
+	// prove returns a proof, or else a remark.
+	prove func(ctx context.Context, hole prover.Hole, budget time.Duration) (proof, remark string, err error)
+}
+
+const (
+	warmExact       = "have : ∀ a b : Nat, a * b = b := by first | exact? | sorry"
+	warmSuggestions = "have : ∀ a b : Nat, a * b = b := by first | grind +suggestions (ematch := 0) | sorry"
+	// leanLimit is Lean's own maxHeartbeats.
+	leanLimit = 200_000
+)
+
+var contestants = []contestant{
+	{name: "qedmesh", prove: search},
+	{name: "list", warmUp: warmExact, prove: inTurn("rfl", "trivial", "simp", "simp_all", "omega", "grind", "exact?")},
+	{name: "try?", warmUp: warmExact + "\n" + warmSuggestions, prove: inTurn("try?")},
+}
+
+func search(ctx context.Context, hole prover.Hole, budget time.Duration) (proof, remark string, err error) {
+	finding, err := prover.Tactics(ctx, hole, budget)
+	return finding.Source, finding.Lesson, err
+}
+
+// inTurn tries each tactic once. None but the last may take more than half of the
+// budget. Unlike ours, such a proof counts without being placed and judged.
+func inTurn(tactics ...string) func(context.Context, prover.Hole, time.Duration) (string, string, error) {
+	return func(ctx context.Context, hole prover.Hole, _ time.Duration) (proof, remark string, err error) {
+		for i, tactic := range tactics {
+			trial := prover.Trial{Tactic: tactic, Limit: leanLimit}
+			if i == len(tactics)-1 {
+				trial.Limit = 0
+			}
+			outcome, err := hole.Try(ctx, nil, trial)
+			switch {
+			case errors.Is(err, prover.ErrBudget):
+				return "", remark, nil
+			case err != nil:
+				return "", "", err
+			case outcome.Status == prover.Closed && len(outcome.Reliances) == 0:
+				return tactic, remark, nil
+			case outcome.Status == prover.Closed:
+				remark = tactic + " used " + outcome.Reliances[0].Used + ", which rests on a sorry"
+			case outcome.Status == prover.Runaway:
+				remark = stopped
+			}
+		}
+		return "", remark, nil
+	}
+}
+
+// stopped is the remark after which a worker may have lost its indexes.
+const stopped = "a tactic had to be stopped"

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// library is the folder, and the root module, whose theorems are sampled.
+const library = "Batteries"
+
+// theorem is one declaration in a file's text. The numbers are byte offsets.
+type theorem struct {
+	path, name string
+	text       string // the whole file's
+	start      int    // of its command, with any `open … in`, docstring and attributes
+	prefix     string // the `… in` lines
+	visibility string
+	signature  int // just after its name
+	proof, end int
+}
+
+func (t theorem) id() string { return t.path + ":" + t.name }
+
+var (
+	// theoremHead matches from a command's start to a theorem's name.
+	theoremHead = regexp.MustCompile(`(?m)^((?:(?:open|set_option|variable|include|omit|attribute|unseal) .* in\b.*\n)*)` +
+		`(?:/--(?:[^-]|-[^/])*-+/\s*)?(?:@\[(?:[^\[\]]|\[[^\]]*\])*\](?:\s|--.*)*)?(private |public )?(?:protected )?(?:nonrec )?theorem\s+([^\s:({\[]*[^\s:({\[.])`)
+	// nextCommand matches a line that cannot go on with a proof.
+	nextCommand  = regexp.MustCompile(`(?m)^(?:@\[|/-|#|[a-z_]+\b)`)
+	continuation = regexp.MustCompile(`^(?:termination_by|decreasing_by|where|by)$`)
+	token        = regexp.MustCompile(`--.*|'.'|"[^"]*"|:=|\n *\| |[\pL_][\pL\pN_'.]*|[()\[\]{}⟨⟩⦃⦄]`)
+)
+
+// theoremsOf lists the theorems of a checkout.
+func theoremsOf(checkout string) ([]theorem, error) {
+	var all []theorem
+	files := os.DirFS(checkout)
+	err := fs.WalkDir(files, library, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".lean") {
+			return err
+		}
+		text, err := fs.ReadFile(files, path)
+		all = append(all, theoremsIn(path, string(text))...)
+		return err
+	})
+	return all, err
+}
+
+func theoremsIn(path, text string) []theorem {
+	var found []theorem
+	for _, at := range theoremHead.FindAllStringSubmatchIndex(text, -1) {
+		if strings.Count(text[:at[0]], "/-") > strings.Count(text[:at[0]], "-/") {
+			continue // an example in a comment
+		}
+		t := theorem{path: path, text: text, start: at[0], prefix: text[at[2]:at[3]], name: text[at[6]:at[7]], signature: at[7]}
+		if at[4] >= 0 {
+			t.visibility = text[at[4]:at[5]]
+		}
+		t.end = commandEnd(text, t.signature)
+		if length, ok := signatureLength(text[t.signature:t.end]); ok {
+			t.proof = t.signature + length
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+func commandEnd(text string, from int) int {
+	line := from + strings.IndexByte(text[from:]+"\n", '\n')
+	for line < len(text) {
+		at := nextCommand.FindStringIndex(text[line:])
+		if at == nil {
+			break
+		}
+		if !continuation.MatchString(text[line+at[0] : line+at[1]]) {
+			return len(strings.TrimRight(text[:line+at[0]], " \n"))
+		}
+		line += at[0] + strings.IndexByte(text[line+at[0]:]+"\n", '\n')
+	}
+	return len(strings.TrimRight(text, " \n"))
+}
+
+// signatureLength finds the `:=`, `where` or `|` at which a declaration's proof starts.
+func signatureLength(rest string) (int, bool) {
+	depth, bindings, matches := 0, 0, false
+	for _, at := range token.FindAllStringIndex(rest, -1) {
+		switch word := strings.TrimSpace(rest[at[0]:at[1]]); {
+		case strings.Contains("([{⟨⦃", word):
+			depth++
+		case strings.Contains(")]}⟩⦄", word):
+			depth--
+		case depth > 0:
+		case slices.Contains([]string{"let", "have", "letI", "haveI"}, word):
+			bindings++
+		case word == "match":
+			matches = true
+		case word == ":=" && bindings > 0:
+			bindings--
+		case word == ":=" || word == "where" || (word == "|" && !matches):
+			return len(strings.TrimRight(rest[:at[0]], " \n")), true
+		}
+	}
+	return 0, false
+}
+
+// sample picks count theorems at random from one half of all. The halves do not depend on the seed.
+func sample(all []theorem, test bool, seed uint64, count int) []theorem {
+	half := slices.DeleteFunc(slices.Clone(all), func(t theorem) bool { return sha256.Sum256([]byte(t.id()))[0]%2 == 1 != test })
+	rank := func(t theorem) []byte {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %d", seed, t.id(), t.start))
+		return sum[:]
+	}
+	slices.SortFunc(half, func(a, b theorem) int { return bytes.Compare(rank(a), rank(b)) })
+	return half[:min(count, len(half))]
+}
+
+// byFile groups theorems by their file, all in the order of the source.
+func byFile(theorems []theorem) [][]theorem {
+	sorted := slices.SortedFunc(slices.Values(theorems), func(a, b theorem) int {
+		return strings.Compare(fmt.Sprintf("%s %09d", a.path, a.start), fmt.Sprintf("%s %09d", b.path, b.start))
+	})
+	var files [][]theorem
+	for i, t := range sorted {
+		if i == 0 || sorted[i-1].path != t.path {
+			files = append(files, nil)
+		}
+		files[len(files)-1] = append(files[len(files)-1], t)
+	}
+	return files
+}
