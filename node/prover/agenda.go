@@ -21,6 +21,8 @@ const (
 	repeatOdds = 0.4
 	// minWorth keeps the search from following one doubtful step with another for ever.
 	minWorth = 0.003
+	// minReturn ends a search whose best option would not bring this much even if a whole budget went on its like.
+	minReturn = 0.15
 
 	// A move may take this many times its usual cost. If that is not enough, it is
 	// tried again, later, with more.
@@ -47,11 +49,9 @@ type visit struct {
 	worth float64
 }
 
-// next returns the goal with the best option of all, or nil if nothing is left.
-func (s *search) next() *goal {
+// next returns the goal with the best option of all, and that option's gain, or nil if nothing is left.
+func (s *search) next() (best *goal, bestGain float64) {
 	s.round++
-	var best *goal
-	bestGain := 0.0
 	var descend func(g *goal, worth float64)
 	descend = func(g *goal, worth float64) {
 		if g == nil || g.hopeless || worth < minWorth || (g.visit.round == s.round && g.visit.worth >= worth) {
@@ -75,7 +75,7 @@ func (s *search) next() *goal {
 		}
 	}
 	descend(s.root, 1)
-	return best
+	return best, bestGain
 }
 
 // share is how much of a goal's worth goes to the open subgoal of one of its

@@ -7,7 +7,7 @@ func closers(state State) []move {
 		return []move{simplifier("simp", 0.15, 3*ms, 0.3)}
 	}
 	moves := []move{
-		closer("rfl", 0.12, 2*ms),
+		closer(reflexivity(state), 0.12, 2*ms),
 		simplifier("simp", 0.25, 2*ms, 0.5),
 		closer("grind", 0.4, 10*ms),
 		closer("aesop", 0.2, 40*ms),
@@ -41,6 +41,16 @@ func closers(state State) []move {
 			simplifier("gcongr", 0.1, 20*ms, 0.4), simplifier("field_simp", 0.02, 40*ms, 0.25))
 	}
 	return moves
+}
+
+// boundedRfl heeds its limit on a closed equation, which rfl hands to a kernel that nothing can stop.
+const boundedRfl = "exact rfl"
+
+func reflexivity(state State) string {
+	if state.Ground && state.Head == "Eq" {
+		return boundedRfl
+	}
+	return "rfl"
 }
 
 // needsIntro reports whether the target is a ∀ or an implication as it stands.

@@ -29,22 +29,30 @@ type premise struct {
 	Settled     bool   `json:"settled"`
 }
 
-// byLibrary uses the lemmas that Lean ranks highest for the goal.
-func byLibrary(ctx context.Context, g *goal) ([]move, error) {
+// askLibrary puts a question that needs the imports indexed, if the budget is worth that.
+func (g *goal) askLibrary(ctx context.Context, question string, answer any) error {
 	s := g.search
-	if s.budget < libraryBudget || g.needsIntro() {
-		return nil, nil
+	if s.budget < libraryBudget {
+		return nil
 	}
 	if !s.indexed {
 		if err := s.root.ask(ctx, AskIndex, &s.indexed); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	return g.ask(ctx, question, answer)
+}
+
+// byLibrary uses the lemmas that Lean ranks highest for the goal.
+func byLibrary(ctx context.Context, g *goal) ([]move, error) {
+	if g.needsIntro() {
+		return nil, nil
+	}
 	var premises []premise
-	if err := g.ask(ctx, "premises", &premises); err != nil {
+	if err := g.askLibrary(ctx, "premises", &premises); err != nil {
 		return nil, err
 	}
-	premises = slices.DeleteFunc(premises, func(p premise) bool { return s.avoided[p.Name] })
+	premises = slices.DeleteFunc(premises, func(p premise) bool { return g.search.avoided[p.Name] })
 	return slices.Concat(applications(premises), libraryRewrites(premises), consequences(g.State, premises), premiseSets(g.State, premises)), nil
 }
 
@@ -141,6 +149,11 @@ func premiseSets(state State, premises []premise) []move {
 		moves = append(moves, use.mayLoop())
 	}
 	every := func(premise) bool { return true }
+	if len(direct) > 1 { // what the outermost definition says of the others is often all that there is to see
+		add(simplifier(simp, 0.1, 8*ms, 0.2, slices.Concat(direct[:1], equations)...).mayLoop(), "head and equations")
+		add(closer(laxGrind, 0.15, 25*ms, slices.Concat(direct[:1], names(5, every))...), "head and few")
+	}
+	add(closer("solve_by_elim", 0.1, 12*ms, names(6, func(p premise) bool { return !p.Equation })...).mayLoop(), "chain")
 	add(closer(laxGrind, 0.25, 25*ms, names(5, every)...), "few")
 	add(closer(laxGrind, 0.25, 55*ms, slices.Concat(direct, names(12, every))...), "some")
 	add(closer(laxGrind, 0.2, 120*ms, names(30, every)...), "many")

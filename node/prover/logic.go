@@ -80,6 +80,8 @@ func hypothesisRules(state State) []move {
 			safe = append(safe, step(fmt.Sprintf("obtain ⟨%s, %s⟩ := %s", names.fresh("hl"), names.fresh("hr"), h.Name), 1, 0.6).restating())
 		case h.Head == "Or":
 			moves = append(moves, step(fmt.Sprintf("rcases %s with %[1]s | %[1]s", h.Name), 1, 0.45).losingNothing())
+		case *h.Inductive == 1:
+			moves = append(moves, step("cases "+h.Name, 0.9, 0.65))
 		case *h.Inductive <= maxArms:
 			moves = append(moves, step("cases "+h.Name, 0.7, 0.4))
 		}

@@ -28,6 +28,7 @@ func generators() []generator {
 		{propose: splits},
 		{chance: 0.05, cost: 5 * ms, propose: byTerms},
 		{chance: 0.4, cost: 20 * ms, propose: byLibrary},
+		{chance: 0.2, cost: 15 * ms, propose: byPrecedent},
 	}, arithmeticGenerators()...)
 }
 

@@ -52,9 +52,12 @@ func (s *search) newGoal(origin *branch, path Path) *goal {
 // run searches until the root is proved or nothing is left to try.
 func (s *search) run(ctx context.Context) error {
 	for s.root.proof == nil {
-		g := s.next()
+		g, gain := s.next()
 		if g == nil {
 			return nil
+		}
+		if gain*float64(s.budget) < minReturn {
+			return ErrBudget
 		}
 		err := s.advance(ctx, g)
 		if errors.Is(err, errHopeless) {
@@ -113,6 +116,7 @@ func (s *search) propose(g *goal, m move) {
 		return
 	}
 	m.unnamed = g.Unnamed
+	m.facts = slices.DeleteFunc(slices.Clone(m.facts), func(fact string) bool { return s.avoided[fact] })
 	if g.depth >= maxDepth {
 		m.promise = 0
 	}

@@ -23,7 +23,6 @@ type State struct {
 	Stock       []Definition `json:"stock"`       // from inside it
 	// Operations are the class methods whose instances come from outside Lean's library.
 	Operations   []string `json:"operations"`
-	Moduli       []int    `json:"moduli"`       // the numerals m of `_ % m` and `m ∣ _`
 	Constructors int      `json:"constructors"` // of the proposition that the target unfolds to
 	Arithmetic   bool     `json:"arithmetic"`   // the goal compares natural numbers or integers
 	Ground       bool     `json:"ground"`       // the target mentions no local

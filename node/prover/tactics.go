@@ -9,7 +9,7 @@ import (
 )
 
 // maxObjections is how many proofs may fail in their place before the lane gives up.
-const maxObjections = 3
+const maxObjections = 4
 
 // Finding is a proof that its place accepted or, without one, why there is none.
 type Finding struct {

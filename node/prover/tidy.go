@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// cheap is a closer that can be tried again on the off chance.
+const cheap Heartbeats = 100
+
 // tidier shortens a proof that has been found. It asks Lean about each change,
 // and allows none that is much slower than what it replaces.
 type tidier struct {
@@ -24,7 +27,7 @@ func (t *tidier) tidy(g *goal) proof {
 	for _, subgoal := range b.subgoals {
 		p.subproofs = append(p.subproofs, t.tidy(subgoal))
 	}
-	if len(p.subproofs) == 1 {
+	if len(p.subproofs) == 1 && (p.restates || p.subproofs[0].outcome.Heartbeats < cheap) {
 		if shorter, ok := t.reuse(g, p.subproofs[0]); ok {
 			return shorter
 		}
@@ -103,11 +106,14 @@ func (t *tidier) trim(g *goal, p proof) proof {
 			m.facts = slices.DeleteFunc(m.facts, func(fact string) bool { return !mayUse(p.outcome, fact) && !slices.Contains(g.Names, fact) })
 		})
 	}
-	for i := len(p.facts) - 1; i >= 0; i-- {
+	for i := len(p.facts) - 1; i >= 0 && (len(p.facts) > 1 || !strings.HasSuffix(p.head, " only")); i-- {
 		prefer(func(m *move) { m.facts = slices.Delete(m.facts, i, i+1) })
 	}
 	for _, frill := range []string{" +lax", " (disch := omega)"} {
 		prefer(func(m *move) { m.head = strings.Replace(m.head, frill, "", 1) })
+	}
+	if p.head == boundedRfl {
+		prefer(func(m *move) { m.head = "rfl" })
 	}
 	prefer(func(m *move) { m.suffix = strings.TrimSuffix(m.suffix, " at *") })
 	return p

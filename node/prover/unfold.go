@@ -30,6 +30,8 @@ func unfoldings(state State) []move {
 		weight := opened
 		if i >= len(direct) {
 			weight *= 0.35
+		} else if i == 0 { // the outermost
+			weight *= 1.6
 		}
 		moves = append(moves, step("unfold "+name, 0.8, 0.3*weight), simplifier("simp", 0.05*weight, 4*ms, 0.25*weight, name))
 	}
@@ -43,7 +45,7 @@ func withDefinitions(state State, set string, names []string, weight float64) []
 	}
 	// What unfolding shows is new to the other tactics.
 	unfolding := func(m move) move {
-		m.restates = false
+		m.restates, m.loops = false, m.finishes && set != "direct"
 		return m.of(m.head + " " + set)
 	}
 	moves := []move{

@@ -27,7 +27,6 @@ structure Description where
   definitions : Array Definition
   stock : Array Definition
   operations : Array String
-  moduli : Array Nat
   constructors : Nat
   arithmetic : Bool
   ground : Bool
@@ -49,15 +48,6 @@ def nameLocals (goal : MVarId) : MetaM (MVarId × Array String) := goal.withCont
       given := given.push (toString name)
   if given.isEmpty then return (goal, #[])
   return ((← mkFreshExprMVarAt context (← getLocalInstances) (← goal.getType) .syntheticOpaque).mvarId!, given)
-
-private def moduli (target : Expr) : MetaM (Array Nat) := do
-  let found ← IO.mkRef #[]
-  target.forEach fun e => do
-    let modulus := if e.isAppOfArity ``HMod.hMod 6 then e.appArg!.nat?
-      else if e.isAppOfArity ``Dvd.dvd 4 then e.appFn!.appArg!.nat? else none
-    if let some m := modulus then
-      found.modify fun found => if found.contains m || m ≥ UInt32.size then found else found.push m
-  found.get
 
 private def headOf (e : Expr) : String := (e.getAppFn.constName?.map toString).getD ""
 
@@ -115,7 +105,6 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
     definitions := ← ownDefinitions target symbols (operations.map (·.2))
     stock := ← stockDefinitions symbols declaration
     operations := (← operations.filterMapM (written? ·.1)).toList.eraseDups.toArray
-    moduli := ← moduli target
     constructors := ← if carrier.isSome then pure 0 else (·.getD 0) <$> constructors? target
     arithmetic := statements.any fun statement => Option.isSome <| statement.find? fun part =>
       (carrier? part).any fun type => [``Nat, ``Int, ``Fin].any type.isAppOf

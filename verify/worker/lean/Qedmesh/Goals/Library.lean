@@ -54,7 +54,7 @@ def Library.premises (library : Library) (goal : MVarId) (declaration : Name) : 
   let statements ← statementsOf goal
   let target := statements[0]!
   let ranked := library.indexes.rank env (Profile.of env statements) declaration maxPicked
-  let library ← ranked.foldlM (·.enter ·.1) library
+  let library ← ranked.foldlM (fun library (name, _) => library.enter name <|> pure library) library
   let fitting (terms : Array Expr) : MetaM (Array (Name × Part)) := withReducible (terms.flatMapM library.tree.getMatch)
   let whole ← fitting (#[target] ++ (flipped? target).toArray)
   let inside ← fitting (termsIn env #[target])

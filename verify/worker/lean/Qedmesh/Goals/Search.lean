@@ -3,6 +3,7 @@ import Qedmesh.Goals.Arith
 import Qedmesh.Goals.Describe
 import Qedmesh.Goals.Describe.Terms
 import Qedmesh.Goals.Library
+import Qedmesh.Goals.Library.Precedent
 import Qedmesh.Goals.Try
 
 /-! Keeps the states below one hole, tries tactics on them, and answers questions about them. -/
@@ -123,6 +124,9 @@ def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO
   | "describe" => ask (describe · · declaration)
   | "terms" => ask fun goal _ => termsOf goal
   | "index" => search.loadLibrary *> pure (toJson true)
+  | "precedents" =>
+    let library ← search.loadLibrary
+    ask fun goal _ => library.indexes.precedents site.context.fileMap goal declaration
   | "premises" =>
     let library ← search.loadLibrary
     ask fun goal _ => do

@@ -69,15 +69,19 @@ private def kinship (words : List String) (name : Name) : Float :=
   let shared := (words.filter others.contains).length.toFloat
   shared / (max words.length others.length |>.max 1).toFloat
 
-/-- How much the proofs of the most similar theorems above speak for each lemma, from 0 to 1. -/
-private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Profile) (words : List String) :
-    Std.HashMap Name Float := Id.run do
+/-- The theorems above that are most like the goal, each with how much, from 0 to 1. -/
+def Indexes.neighbours (indexes : Indexes) (profile : Profile) (words : List String) : Array (Fact × Float) :=
   let whole := (indexes.overlap profile profile.keysArray).1
   let alike := indexes.above.facts.map fun fact =>
     let (shared, foreign) := indexes.overlap profile fact.symbols
-    (fact.name, 0.75 * shared / (whole + foreign + 0.01) + 0.25 * kinship words fact.name)
+    (fact, 0.75 * shared / (whole + 0.5 * foreign + 0.01) + 0.25 * kinship words fact.name)
+  (alike.qsort (·.2 > ·.2)).take maxNeighbours
+
+/-- How much the proofs of the goal's neighbours speak for each lemma, from 0 to 1. -/
+private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Profile) (words : List String) :
+    Std.HashMap Name Float := Id.run do
   let mut votes := {}
-  for (neighbour, likeness) in (alike.qsort (·.2 > ·.2)).take maxNeighbours do
+  for ({ name := neighbour, .. }, likeness) in indexes.neighbours profile words do
     let some proof := (env.find? neighbour).bind (·.value? (allowOpaque := true)) | continue
     let isPart (name : Name) := (privateToUserName neighbour).isPrefixOf (privateToUserName name)
     for used in constantsThrough env isPart proof do

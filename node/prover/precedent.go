@@ -1,0 +1,101 @@
+package prover
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// precedent is a theorem above the hole that is like it.
+type precedent struct {
+	Likeness float64 `json:"likeness"` // from 0 to 1
+	Proof    string  `json:"proof"`    // as written, from its `:=` or its first `|`
+	// Theirs and Ours are the words in the two theorems' names, and then in their statements.
+	Theirs []string `json:"theirs"`
+	Ours   []string `json:"ours"`
+}
+
+// byPrecedent proves a theorem as its author proved its siblings: word for word,
+// and with `foldr` for `foldl` where the statements differ so.
+func byPrecedent(ctx context.Context, g *goal) ([]move, error) {
+	var precedents []precedent
+	if g.depth > 0 {
+		return nil, nil
+	}
+	if err := g.askLibrary(ctx, "precedents", &precedents); err != nil {
+		return nil, err
+	}
+	var moves []move
+	for _, p := range precedents {
+		for _, text := range []string{p.adapted(), p.Proof} {
+			if script := asTactics(g.State, text); script != "" {
+				moves = append(moves, closer(script, 0.5*p.Likeness*p.Likeness, 15*ms))
+			}
+		}
+	}
+	return moves, nil
+}
+
+// adapted replaces the words that only the precedent has by those that only we have, in their order.
+func (p precedent) adapted() string {
+	theirs, ours := only(p.Theirs, p.Ours), only(p.Ours, p.Theirs)
+	var pairs []string
+	for i := range min(len(theirs), len(ours)) {
+		if len(theirs[i]) > 1 {
+			pairs = append(pairs, theirs[i], ours[i])
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(p.Proof)
+}
+
+// only returns the words that others lacks, each once.
+func only(words, others []string) []string {
+	var found []string
+	for _, word := range words {
+		if !slices.Contains(others, word) && !slices.Contains(found, word) {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
+var (
+	byBlock = regexp.MustCompile(`^:=\s*by\s`)
+	// bracketed matches innermost brackets, whose commas separate no patterns.
+	bracketed = regexp.MustCompile(`[(\[⟨][^(\[⟨)\]⟩]*[)\]⟩]`)
+)
+
+// asTactics rewrites what follows a signature as a tactic block, or returns nothing.
+func asTactics(state State, proof string) string {
+	if by := byBlock.FindString(proof); by != "" {
+		return unindent(proof[len(by)-1:])
+	}
+	if term, ok := strings.CutPrefix(proof, ":="); ok {
+		return "exact " + strings.ReplaceAll(unindent(term), "\n", "\n      ")
+	}
+	patterns, _, _ := strings.Cut(proof, "=>")
+	for bracketed.MatchString(patterns) {
+		patterns = bracketed.ReplaceAllString(patterns, "_")
+	}
+	first, _, _ := strings.Cut(strings.TrimPrefix(patterns, "|"), "|")
+	// Lean has already introduced the implicit arguments that the patterns start with.
+	count := strings.Count(first, ",") + 1
+	introduced := strings.Fields(freshNames(state, state.Binders[:min(count, len(state.Binders))]))
+	implicit := count - len(introduced)
+	if len(introduced) == 0 || implicit > len(state.Unnamed) {
+		return ""
+	}
+	matched := slices.Concat(state.Unnamed[len(state.Unnamed)-implicit:], introduced)
+	return "intro " + strings.Join(introduced, " ") + "\nexact match " + strings.Join(matched, ", ") + " with\n  " + proof
+}
+
+// unindent moves a block to the margin by the indentation of its first line.
+func unindent(block string) string {
+	block = strings.TrimLeft(block, " ")
+	if !strings.HasPrefix(block, "\n") {
+		return block
+	}
+	margin := block[:len(block)-len(strings.TrimLeft(block[1:], " "))]
+	return strings.TrimSpace(strings.ReplaceAll(block, margin, "\n"))
+}
