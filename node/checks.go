@@ -210,9 +210,9 @@ func (e Checked) apply(n *Node) {
 		return
 	}
 	verdict := e.into(crdt.Verdict{Context: ended.context, Finding: findingOf(ended, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)})
+	n.noticeVerdict(g, offer, verdict)
 	n.rule(offer, verdict)
 	n.publishVerification(g, offer, verdict, e.Spent)
-	n.noticeVerdict(g, offer, verdict)
 }
 
 func findingOf(check *job, outcome verify.Outcome) crdt.Finding {

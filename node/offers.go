@@ -143,7 +143,8 @@ func (y Yield) into(verdict crdt.Verdict) crdt.Verdict {
 	return verdict
 }
 
-// noticeVerdict tells the user what our check made of a peer's offer.
+// noticeVerdict tells the user what our check made of an offer. It comes before
+// the verdict is recorded, so that a goal is called refuted or split only once.
 func (n *Node) noticeVerdict(g *goal, offer candidate, verdict crdt.Verdict) {
 	tell := func(kind NoticeKind, detail string) { n.notifyOf(offer.Body.Agent, kind, g.Task, detail) }
 	switch {
@@ -151,9 +152,9 @@ func (n *Node) noticeVerdict(g *goal, offer candidate, verdict crdt.Verdict) {
 		tell(NoticeRejected, "its "+nounFor(offer.Kind)+": "+verdict.Reason)
 	case verdict.Finding.Rejected():
 		tell(NoticeRejected, verdict.Reason)
-	case offer.Kind == crdt.KindRefutation:
+	case offer.Kind == crdt.KindRefutation && !n.anyHeld(offer):
 		tell(NoticeRefuted, verdict.Counterexample)
-	case offer.Kind == crdt.KindDecomposition:
+	case offer.Kind == crdt.KindDecomposition && !n.trials.of(offer).verdict.Finding.Accepted():
 		tell(NoticeSplit, intoParts(verdict.Parts))
 	case verdict.Finding == crdt.Certified:
 		tell(NoticeAccepted, "")

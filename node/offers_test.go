@@ -37,7 +37,7 @@ func TestARefutedGoalIsNeverTriedUntilItsStatementChanges(t *testing.T) {
 	o.restart()
 	o.read([]node.Goal{g})
 	o.hear(o.lie(o.proof("liar", g)))
-	o.wait(60 * 24 * time.Hour)
+	o.skip(60 * 24 * time.Hour)
 	require.Equal(t, "xs = []", o.story(g).Counterexample)
 	require.Empty(t, o.jobs)
 	require.Empty(t, o.answered, "a proof of a false goal is not worth a check")
@@ -62,6 +62,12 @@ func TestARefutationIsJudgedAgainWhenImportsChange(t *testing.T) {
 	refutation := o.refutation("ann", g)
 	o.read([]node.Goal{g}, heard(refutation))
 	o.settle()
+	g.Context = crdt.Sum([]byte("an edit above"))
+	o.read([]node.Goal{g})
+	o.settle()
+	require.Equal(t, node.Refuted, o.state(g))
+	require.Equal(t, 1, o.told(node.NoticeRefuted), "it is no news the second time")
+
 	o.lie(refutation)
 	g.Context = crdt.Sum([]byte("other imports"))
 	o.read([]node.Goal{g})
@@ -110,13 +116,14 @@ func TestRecordsOfPartsLastAsLongAsTheirGoal(t *testing.T) {
 	o.read([]node.Goal{g})
 	offers := []*crdt.Record{o.sketch("ann", g, first, second), o.proof("bob", first), o.refutation("bob", second)}
 	o.hear(offers...)
-	o.wait(pastRetention)
+	o.skip(pastRetention)
 	o.restart()
 	o.read([]node.Goal{g})
 	require.Subset(t, o.Records(), offers)
 
 	o.read(nil)
-	o.wait(pastRetention)
+	o.skip(time.Hour) // its absence is noted on the hour
+	o.skip(pastRetention)
 	require.Empty(t, o.Records())
 	require.Len(t, o.droppedBlobs, len(offers))
 }

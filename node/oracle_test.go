@@ -122,6 +122,12 @@ func (o *oracle) end(g node.Goal, outcome node.AttemptOutcome, yield node.Yield)
 	return job
 }
 
+// skip lets a long time pass in one step.
+func (o *oracle) skip(span time.Duration) {
+	o.now = o.now.Add(span)
+	o.step(node.Tick{})
+}
+
 func (o *oracle) story(g node.Goal) node.Story {
 	story, _ := o.Story(g.Task)
 	return story

@@ -168,6 +168,7 @@ func TestWorkOnPartsOutlastsAnEditAndARestart(t *testing.T) {
 	o.settle()
 	require.Empty(t, o.cancelled)
 	require.Equal(t, 7, o.story(first).Line)
+	require.Equal(t, 1, o.told(node.NoticeSplit))
 
 	o.restart()
 	o.read([]node.Goal{g})

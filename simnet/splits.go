@@ -118,10 +118,10 @@ func splitFeature() feature {
 	}
 }
 
-// triesAt counts the attempts at a goal and its parts, cheap passes that missed apart.
+// triesAt counts the attempts at a goal and its parts that ran their course.
 func (w *world) triesAt(task crdt.Task) (count int) {
 	for _, a := range w.attempts {
-		if rootTask(a.goal.Task) == task && a.ending != Missed {
+		if rootTask(a.goal.Task) == task && (a.ending == Proved || a.ending == Failed) {
 			count++
 		}
 	}
