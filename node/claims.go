@@ -131,6 +131,7 @@ func (n *Node) holdIfClaimed(g *goal) (hold, crdt.Time) {
 			continue
 		}
 		if until := n.waitFor(g, forClaim, rival.Author, rival.Expires); until != never {
+			g.presumePass()
 			return peerClaimed, until
 		}
 	}

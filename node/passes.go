@@ -58,6 +58,14 @@ func (n *Node) largestTry(g *goal, l *lane) time.Duration {
 	return tried
 }
 
+// presumePass takes a peer's new claim on a goal as word of its next pass. The
+// record of that may be lost on the way, and idle nodes would then all repeat it.
+func (g *goal) presumePass() {
+	if l := g.route.lane; g.hold != peerClaimed && l != nil && l.isPass(g.route.stage) {
+		g.route.missed = l.Passes[g.route.stage]
+	}
+}
+
 // miss ends a pass that found no proof. The goal goes behind the rest of its
 // file in the batch, and moveOn then decides for them all.
 func (n *Node) miss(attempt *job) {

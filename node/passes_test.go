@@ -109,6 +109,16 @@ func TestNeitherAPeerNorTheNextRunRepeatsAPass(t *testing.T) {
 	require.Equal(t, []string{"g3 1s", "g0 8s"}, r.missAll(2, warm))
 }
 
+func TestAPeersClaimStandsInForALostRecordOfItsPass(t *testing.T) {
+	r, g := newRig(t, withPasses), hole("g")
+	r.read([]node.Goal{g}, heard(r.claimBy("peer", g)))
+	r.wait(time.Second)
+	r.step(heard(r.claimBy("peer", g)))
+	r.wait(time.Second)
+	r.step(heard(r.claimBy("peer", hole("other"))))
+	require.Equal(t, 8*time.Second, r.take(node.Attempt).Budget)
+}
+
 func TestALargerBudgetSkipsThePassesThatAFailureCovers(t *testing.T) {
 	r, g := newRig(t, withPasses), hole("g")
 	r.read([]node.Goal{g}, heard(r.laneFailureBy("peer", g, node.Tactics, 10*time.Second, "")))

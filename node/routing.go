@@ -24,7 +24,7 @@ type goalRoute struct {
 	repeat  bool  // a peer has failed with that lane and budget
 	counted *int  // the lane's tally that it is in
 
-	missed   time.Duration // the largest pass that it is known to have had
+	missed   time.Duration // the largest pass that we have given it, or take a peer to have
 	faults   int           // of lanes while they worked on it
 	unsuited []*lane
 }
