@@ -7,6 +7,8 @@ import (
 	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
+const askArithmetic = "arithmetic"
+
 // outshone is what is left of a blind move's chance beside one that is computed.
 const outshone = 0.1
 
@@ -21,7 +23,7 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 		return nil, nil
 	}
 	var read arith.Goal
-	if err := g.ask(ctx, "arithmetic", &read); read.Target == nil || err != nil {
+	if err := g.ask(ctx, askArithmetic, &read); read.Target == nil || err != nil {
 		return nil, err
 	}
 	if read.IsFalse() {

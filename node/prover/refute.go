@@ -6,20 +6,15 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// The two searches for a counterexample. The first takes a few milliseconds, and
-// the second up to a few tenths of a second.
-const (
-	askSmallCounterexample = "small counterexample"
-	askCounterexample      = "counterexample"
+	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
 const (
 	// thoroughBudget is the least from which the longer search is paid.
 	thoroughBudget = 2 * time.Second
 	// guessShare is the part of a budget that goes to a statement that only looks false.
-	guessShare = 4
+	guessShare = 10
 )
 
 // counterexample holds values at which a statement is false.
@@ -33,12 +28,8 @@ type counterexample struct {
 // Refute is given a hole whose goal is the negation of a closed statement. If it finds
 // a counterexample, it proves that goal. Otherwise it returns nothing, and soon.
 func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, error) {
-	question := askSmallCounterexample
-	if budget >= thoroughBudget {
-		question = askCounterexample
-	}
-	var found *counterexample
-	if err := negation.Ask(ctx, nil, question, &found); found == nil || err != nil {
+	found, err := findCounterexample(ctx, negation, nil, budget)
+	if found == nil || err != nil {
 		if errors.Is(err, ErrBudget) {
 			err = nil
 		}
@@ -48,6 +39,23 @@ func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, 
 		negation = &rationed{Hole: negation, left: Heartbeats(budget / guessShare / heartbeat)}
 	}
 	return Tactics(ctx, negation, budget)
+}
+
+// findCounterexample looks for one to what a state denies: for a few milliseconds,
+// and then, if the budget allows, for some tenths of a second.
+func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Duration) (found *counterexample, err error) {
+	if err := hole.Ask(ctx, at, "small counterexample", &found); found != nil || err != nil || budget < thoroughBudget {
+		return found, err
+	}
+	var read arith.Goal
+	if err := hole.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
+		return nil, err
+	}
+	if arguments := read.Counterexample(); len(arguments) > 0 {
+		return &counterexample{Arguments: arguments, Certain: true}, nil
+	}
+	err = hole.Ask(ctx, at, "counterexample", &found)
+	return found, err
 }
 
 // rationed is a hole that has only a part of its budget.
@@ -61,7 +69,7 @@ func (r *rationed) Try(ctx context.Context, at Path, trial Trial) (Outcome, erro
 		return Outcome{}, ErrBudget
 	}
 	outcome, err := r.Hole.Try(ctx, at, trial)
-	r.left -= outcome.Heartbeats
+	r.left -= outcome.Heartbeats + Heartbeats(followUp/heartbeat) // for the questions that come with it
 	return outcome, err
 }
 
@@ -74,16 +82,9 @@ func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
 	if len(g.Names) > 0 {
 		return moves, nil
 	}
-	var found *counterexample
-	for _, question := range []string{askSmallCounterexample, askCounterexample} {
-		if found == nil && (question == askSmallCounterexample || g.search.budget >= thoroughBudget) {
-			if err := g.ask(ctx, question, &found); err != nil {
-				return nil, err
-			}
-		}
-	}
+	found, err := findCounterexample(ctx, g.search.hole, g.path, g.search.budget)
 	if found == nil || len(found.Arguments) == 0 {
-		return moves, nil
+		return moves, err
 	}
 	if found.Certain {
 		moves = append(moves,

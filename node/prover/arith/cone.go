@@ -25,7 +25,6 @@ const (
 	maxRows    = 200
 	fewAtoms   = 5  // with more, there are too many products of three
 	maxFactors = 24 // the premises that go into products
-	maxRoots   = 14 // the monomials that go into squares
 )
 
 // premise is a polynomial that is not negative.
@@ -146,62 +145,6 @@ func (c *cone) multipliers(e *equation, degree int) []monomial {
 		}
 	}
 	return all
-}
-
-// squares lists those that complete a square in what is known, and then those of
-// monomials, and of their sums and differences.
-func (c *cone) squares(degree int) []*premise {
-	var roots []polynomial
-	halves := []monomial{""}
-	for atom := range c.atoms {
-		halves = append(halves, monomial([]byte{byte(atom)}))
-	}
-	for _, p := range c.known() {
-		roots = append(roots, c.completions(p.negated())...)
-		for _, m := range p.monomials() {
-			if half, ok := single(rational(1), m).squareRoot(); ok {
-				if h, _ := half.leading(); !slices.Contains(halves, h) {
-					halves = append(halves, h)
-				}
-			}
-		}
-	}
-	halves = halves[:min(len(halves), maxRoots)]
-	for i, m := range halves {
-		roots = append(roots, single(rational(1), m))
-		for _, n := range halves[:i] {
-			roots = append(roots, polynomial{m: rational(1), n: rational(-1)}, polynomial{m: rational(1), n: rational(1)})
-		}
-	}
-	var squares []*premise
-	for _, root := range roots {
-		if root.degree() > 0 && 2*root.degree() <= degree {
-			squares = append(squares, &premise{value: root.times(root), root: root})
-		}
-	}
-	return squares
-}
-
-// completions takes squares out of p for as long as its leading term is one, and returns their roots.
-func (c *cone) completions(p polynomial) []polynomial {
-	var roots []polynomial
-	for range maxRoots {
-		m, size := p.leading()
-		half, ok := single(rational(1), m).squareRoot()
-		if !ok || m == "" || size.Sign() < 0 || len(p) > maxRows {
-			break
-		}
-		// The root is h + (the rest of p that h divides) / 2.
-		h, _ := half.leading()
-		root := single(rational(1), h)
-		for n, k := range p {
-			if n != m && h.divides(n) {
-				root[n.over(h)] = new(big.Rat).Quo(k, new(big.Rat).Add(size, size))
-			}
-		}
-		roots, p = append(roots, root.primitive()), p.minus(root.times(root).scaled(size))
-	}
-	return roots
 }
 
 // prune drops the columns with a term that no other can cancel.

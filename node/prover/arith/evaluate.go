@@ -3,7 +3,7 @@ package arith
 import "math/big"
 
 // maxBits bounds the size of a power that is worked out.
-const maxBits = 1 << 16
+const maxBits = 1 << 13
 
 // point gives values to variables and atoms, by their source.
 type point map[string]*big.Rat

@@ -81,19 +81,6 @@ func (g Goal) isSettled() bool {
 	})
 }
 
-// spotChecks is how many points IsFalse tries.
-const spotChecks = 40
-
-// IsFalse reports whether the goal fails at some small values of its variables.
-func (g Goal) IsFalse() bool {
-	whole := implication(g.Hypotheses, g.Target)
-	if whole.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() && t.Sort != Rat }) {
-		return false // in another ring, 1 + 1 may be 0
-	}
-	at, box := point{}, around(find(func(t *Term) bool { return t.Op == Var }, whole), spotChecks)
-	return !at.everywhere(box, func() bool { return at.truth(whole) != no })
-}
-
 func (g Goal) moves(methods ...func(Goal) []Move) []Move {
 	var moves []Move
 	for _, method := range methods {

@@ -35,8 +35,14 @@ func searchAll(t *testing.T, module string) map[string]pool.Result {
 	for _, goal := range file.Goals {
 		hole, err := goals.Hole(t.Context(), pool.Goal{Subject: goal.Subject})
 		require.NoError(t, err)
-		results[strings.TrimPrefix(string(goal.Task), module+":")], err = hole.Search(t.Context(), 5*time.Second)
-		require.NoError(t, err)
+		name := strings.TrimPrefix(string(goal.Task), module+":")
+		// As a node does, it tries a small budget first.
+		for _, budget := range []time.Duration{500 * time.Millisecond, 10 * time.Second} {
+			if results[name].Outcome == pool.NotFound {
+				results[name], err = hole.Search(t.Context(), budget)
+				require.NoError(t, err)
+			}
+		}
 	}
 	return results
 }
@@ -68,7 +74,7 @@ func TestFalseStatementsAreRefuted(t *testing.T) {
 	}
 	for name, smallest := range map[string]string{
 		"square_residues": "n = 2",
-		"le_square":       "x = 1 / 2",
+		"mul_le":          "a = 0, b = 1, c = -1",
 		"insert_sorted":   "x = 0, xs = [1, 0]",
 	} {
 		require.Equal(t, smallest, results[name].Counterexample)

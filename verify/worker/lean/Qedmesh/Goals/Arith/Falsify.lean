@@ -12,6 +12,8 @@ open Lean Meta
 private inductive Test where
   /-- `decision` is a `Bool`. -/
   | decide (decision : Expr)
+  /-- An equation in a type without `DecidableEq`. -/
+  | same (left right : Expr)
   | not (test : Test)
   | and (left right : Test)
   /-- `x` is a free variable of `body`. -/
@@ -44,6 +46,7 @@ private partial def prepare (claim : Expr) : MetaM Test := do
     return ← all name type body.instantiate1
   match claim.getAppFnArgs with
   | (``Not, #[p]) => return .not (← prepare p)
+  | (``Eq, #[type, p, q]) => if type.isProp then prepare (mkIff p q) else return .same p q
   | (``And, #[p, q]) => both p q
   | (``Or, #[p, q]) => implies (mkNot p) q
   | (``Iff, #[p, q]) => return .and (← implies p q) (← implies q p)
@@ -72,6 +75,16 @@ private def evaluatesTo (decision : Expr) (value : Bool) : MetaM Bool := do
   let declaration := .thmDecl { name := `_evaluation, levelParams := [], type := equation, value := proof }
   return ((← getEnv).toKernelEnv.addDecl (← getOptions) declaration (← readThe Core.Context).cancelTk?).toBool
 
+/-- Compares two values constructor by constructor. -/
+private partial def areSame (left right : Expr) : MetaM Truth := withTransparency .all do
+  let (left, right) := (← whnf left, ← whnf right)
+  if left == right || (← isProof left) then return .yes
+  if left.isLit && right.isLit then return .no
+  let some (first, fields) ← constructorApp? left | return .unknown
+  let some (second, others) ← constructorApp? right | return .unknown
+  if first.name != second.name then return .no
+  ((fields.zip others).extract first.numParams).foldlM (fun truth (a, b) => min truth <$> areSame a b) .yes
+
 private partial def Test.evaluate (effort : Effort) (assignment : Assignment) (test : Test) : ValuesM Truth := do
   checkSystem "falsify"
   match test with
@@ -79,6 +92,7 @@ private partial def Test.evaluate (effort : Effort) (assignment : Assignment) (t
     let decision := assignment.apply decision
     if ← evaluatesTo decision true then return .yes
     return if ← evaluatesTo decision false then .no else .unknown
+  | .same left right => areSame (assignment.apply left) (assignment.apply right)
   | .not test => return (← test.evaluate effort assignment).not
   | .and left right =>
     let first ← left.evaluate effort assignment
@@ -171,10 +185,14 @@ private partial def trial (effort : Effort) (binders : Array Binder) (conclusion
 /-- Past this, a type has run out of values or the search out of time. -/
 private def maxSize := 2000
 
+/-- At larger values, a witness that exists is too likely to lie out of reach. -/
+private def maxGuessedSize := 3
+
 /-- Looks for a counterexample to `statement`, until the effort is spent. -/
 def falsify (statement : Expr) (effort : Effort) : MetaM (Option Counterexample) := do
   let search : ValuesM (Option Counterexample) := withBinders statement #[] fun binders conclusion => do
     for size in [:if binders.any (· matches .free ..) then maxSize else 1] do
+      let effort := { effort with guesses := effort.guesses && size ≤ maxGuessedSize }
       if let some found ← trial effort binders conclusion 0 size (#[], #[]) .yes then return found
     return none
   let bounded (context : Core.Context) : Core.Context := { context with

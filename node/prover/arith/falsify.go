@@ -1,0 +1,61 @@
+package arith
+
+// spotChecks is how many points are tried on every state.
+const spotChecks = 40
+
+// trials are the sizes of the boxes in which a counterexample is sought, so that a small one is found first.
+var trials = []int{spotChecks, 300, 2000, 15_000}
+
+// falsePoint returns values of the variables at which a claim is false, or nil.
+func falsePoint(c *Term, variables []*Term, points int) point {
+	if c.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() && t.Sort != Rat }) {
+		return nil // in another ring, 1 + 1 may be 0
+	}
+	if at := (point{}); !at.everywhere(around(variables, points), func() bool { return at.truth(c) != no }) {
+		return at
+	}
+	return nil
+}
+
+// IsFalse reports whether the goal fails at some small values of its variables.
+func (g Goal) IsFalse() bool {
+	whole := implication(g.Hypotheses, g.Target)
+	return falsePoint(whole, find(func(t *Term) bool { return t.Op == Var }, whole), spotChecks) != nil
+}
+
+// Counterexample is for a target that denies a statement about numbers. It returns the
+// arguments at which that is false, with an empty one for each hypothesis, or nil.
+// It reaches much further than Lean's evaluation can in the same time.
+func (g Goal) Counterexample() []string {
+	if g.Target.Op != Not {
+		return nil
+	}
+	var binders, variables []*Term
+	var hypotheses []Hypothesis
+	statement := g.Target.Args[0]
+	for ; statement.is(Forall, Imp); statement = statement.Args[len(statement.Args)-1] {
+		if binders = append(binders, statement); statement.Op == Imp {
+			hypotheses = append(hypotheses, Hypothesis{Claim: statement.Args[0]})
+		} else {
+			variables = append(variables, &Term{Op: Var, Sort: statement.Sort, Text: statement.Text})
+		}
+	}
+	whole := implication(hypotheses, statement)
+	if whole.has(Atom, Unknown, Exists, Forall) {
+		return nil
+	}
+	for _, points := range trials {
+		at := falsePoint(whole, variables, points)
+		if at == nil {
+			continue
+		}
+		arguments := make([]string, len(binders))
+		for i, binder := range binders {
+			if binder.Op == Forall {
+				arguments[i] = at[binder.Text].RatString()
+			}
+		}
+		return arguments
+	}
+	return nil
+}
