@@ -1,13 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -23,6 +22,8 @@ type Command struct {
 	Dir   string
 	Env   []string // the whole environment: nothing is inherited
 	Stdin io.Reader
+	// Progress, if set, is shown the standard output of Run as it comes.
+	Progress io.Writer
 	// Policy confines the program, on machines where Available is nil. With no
 	// policy it has the user's rights.
 	Policy *Policy
@@ -53,9 +54,9 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 	}
 	// With pipes of our own, Wait returns when the program does, even if it left
 	// a child that holds them open.
-	var copying sync.WaitGroup
-	outPipe, outErr := pipeTo(stdout, &copying)
-	errPipe, errErr := pipeTo(stderr, &copying)
+	var pipes pipes
+	outPipe, outErr := pipes.to(stdout)
+	errPipe, errErr := pipes.to(stderr)
 	if err = errors.Join(outErr, errErr); err == nil {
 		cmd.Stdout, cmd.Stderr = outPipe, errPipe
 		err = cmd.Start()
@@ -79,7 +80,7 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 		s.kill(p)
 		s.forget(p, p.spent)
 		guard.dismiss()
-		copying.Wait()
+		pipes.finish()
 		close(p.done)
 	}()
 	return p, nil
@@ -100,18 +101,6 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	cmd.Env = append([]string{}, c.Env...) // nil would inherit ours
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd, nil
-}
-
-func pipeTo(destination io.Writer, copying *sync.WaitGroup) (*os.File, error) {
-	read, write, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	copying.Go(func() {
-		_, _ = io.Copy(destination, read)
-		_ = read.Close()
-	})
-	return write, nil
 }
 
 // Done is closed once the program has ended and all its output is written.
@@ -151,7 +140,7 @@ type Output struct{ Stdout, Stderr []byte }
 // the context's, and the output is good in each case.
 func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output, error) {
 	stdout, stderr := Tail{Limit: maxOutput}, Tail{Limit: maxOutput}
-	p, err := s.Start(c, &stdout, &stderr)
+	p, err := s.Start(c, io.MultiWriter(&stdout, cmp.Or(c.Progress, io.Discard)), &stderr)
 	if err != nil {
 		return Output{}, err
 	}
