@@ -37,13 +37,15 @@ const (
 	bytesPerToken = 3
 )
 
-// fullCall is what a call sets aside. No token is shorter than a byte.
+// fullCall is what a call sets aside. No token is shorter than a byte, and each
+// request may read the prompt and the replies before it.
 func (s Spec) fullCall(promptBytes int) ledger.Amount {
-	overhead := chatOverhead
+	overhead, requests := chatOverhead, 1
 	if program := providers[s.Provider].dialect; program != nil {
-		overhead = program.overhead
+		overhead, requests = program.overhead, 1+program.furtherRequests
 	}
-	return ledger.Amount{Calls: 1, Tokens: overhead + promptBytes + s.Reply, Time: s.Timeout}
+	replies := requests * (requests + 1) / 2
+	return ledger.Amount{Calls: 1, Tokens: requests*(overhead+promptBytes) + replies*s.Reply, Time: s.Timeout}
 }
 
 // leastCall is what a call can do with, at the end of a day's caps. Only a server
@@ -73,17 +75,17 @@ func (l *Lane) call(ctx context.Context, prompt string, mostTokens int) (reply, 
 	defer cancel()
 	said, err := l.engine.ask(limited, prompt, mostTokens-(full.Tokens-reserved.Tokens))
 	used := ledger.Amount{Calls: 1, Tokens: said.tokens, Time: time.Since(started)}
-	if err != nil && limited.Err() != nil {
+	if err != nil && limited.Err() != nil && faultOf(err) != route.Breach {
 		err = failure(route.Unknown, "no reply came within %v; if the model needs longer, raise timeout=", reserved.Time.Round(time.Millisecond))
 	}
 	switch {
 	case said.unsent:
 		used = ledger.Amount{}
 	case said.tokens > 0:
+	case said.cutShort || faultOf(err) == route.Unknown || faultOf(err) == route.Breach:
+		used.Tokens = reserved.Tokens
 	case err == nil:
 		used.Tokens = (len(prompt) + len(said.text)) / bytesPerToken
-	case faultOf(err) == route.Unknown:
-		used.Tokens = reserved.Tokens
 	}
 	l.count(said.tokens)
 	_ = reserved.Settle(used) // if it fails, the whole reservation stands, and the next one tells why
@@ -91,7 +93,10 @@ func (l *Lane) call(ctx context.Context, prompt string, mostTokens int) (reply, 
 	if err == nil {
 		err = said.flaw(reserved.Tokens < full.Tokens)
 	}
-	return said, cmp.Or(ctx.Err(), l.secrets.hide(err))
+	if faultOf(err) != route.Breach && ctx.Err() != nil {
+		return said, ctx.Err()
+	}
+	return said, l.secrets.hide(err)
 }
 
 // flaw says why a reply, though it came, was no fair try at the goal.
@@ -106,15 +111,22 @@ func (r reply) flaw(stinted bool) error {
 	case text == "":
 		return failure(route.Transport, "the model replied with nothing")
 	case len(text) <= longestNotice && !strings.Contains(text, "```"):
-		return recognize(text) // a wrapper may pass an error on as if it were the answer
+		// A wrapper may pass an error on as if it were the answer. But so may a model
+		// that a peer's lesson has put up to it, which must not set the lane's rest.
+		return recognize(retryAdvice.ReplaceAllString(text, "try again later"))
 	}
 	return nil
 }
 
 func ledgerFailure(err error) error {
+	const lookAgain = 15 * time.Minute
 	if spent, ok := errors.AsType[*ledger.Exhausted](err); ok {
+		rest := time.Until(spent.Until)
+		if spent.Spent.Calls < spent.Limit.Calls { // another node's call may yet give back what it set aside
+			rest = min(rest, lookAgain)
+		}
 		return &route.Error{
-			Fault: route.Quota, RetryAfter: time.Until(spent.Until),
+			Fault: route.Quota, RetryAfter: rest,
 			Err: fmt.Errorf("%w; raise calls=, tokens= or time= in --model, or wait for 00:00 UTC", spent),
 		}
 	}

@@ -1,8 +1,8 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,32 +14,64 @@ import (
 )
 
 var claude = dialect{
-	overhead: 2000,
-	inherits: regexp.MustCompile(`^(ANTHROPIC|CLAUDE)_`),
-	prepare:  prepareClaude,
-	read:     readClaude,
+	overhead:        2000,
+	furtherRequests: 1, // it may have asked for the rest of a reply by the time that it is stopped
+	inherits:        regexp.MustCompile(`^(ANTHROPIC|CLAUDE)_`),
+	prepare:         prepareClaude,
+	read:            readClaude,
 }
 
 func prepareClaude(spec Spec, prompt string) invocation {
-	return invocation{
+	call := invocation{
 		stdin: prompt,
+		leash: leash{judge: judgeClaude},
 		args: slices.Concat([]string{
-			"-p", "--output-format", "json", "--system-prompt", "You write proofs in Lean 4.",
+			"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--system-prompt", "You write proofs in Lean 4.",
 			// No tool, MCP server, hook or skill, and nothing kept.
 			"--tools", "", "--strict-mcp-config", "--setting-sources", "", "--disable-slash-commands",
 			"--max-turns", "1", "--no-session-persistence",
 		}, flag("--model", spec.Model), flag("--effort", spec.Effort)),
 		env: []string{
 			"CLAUDE_CODE_MAX_OUTPUT_TOKENS=" + strconv.Itoa(spec.Reply),
-			"CLAUDE_CODE_MAX_RETRIES=0",         // the node owns retries
-			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or Lean's @name would be read as a file's
+			"CLAUDE_CODE_EXTRA_BODY=", // which could raise that
+			// One request: the node owns retries.
+			"CLAUDE_CODE_MAX_RETRIES=0",
+			"CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK=1",
+			"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK=1",
+			"CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", // such as an update, which a kill would cut in half
+			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",          // or Lean's @name would be read as a file's
 			"CLAUDE_CODE_DISABLE_CLAUDE_MDS=1",
 			"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 		},
 	}
+	if spec.Effort != "" {
+		call.env = append(call.env, "CLAUDE_CODE_EFFORT_LEVEL="+spec.Effort) // the user's own would beat the flag
+	}
+	return call
 }
 
-type claudeResult struct {
+// judgeClaude stops it at a reply that is cut off. Left alone it asks for the rest
+// up to three times, which can cost ten times the limit.
+func judgeClaude(line []byte) error {
+	if decoded[claudeLine](line).Event.Delta.StopReason == "max_tokens" {
+		return errOverrun
+	}
+	return nil
+}
+
+// claudeLine is an event of the model's stream, or the result.
+type claudeLine struct {
+	Event struct {
+		Message struct {
+			Model string `json:"model"`
+		} `json:"message"`
+		Delta struct {
+			Text       string `json:"text"`
+			StopReason string `json:"stop_reason"`
+		} `json:"delta"`
+	} `json:"event"`
+
 	Type       string   `json:"type"`
 	Subtype    string   `json:"subtype"`
 	IsError    bool     `json:"is_error"`
@@ -57,32 +89,42 @@ type claudeResult struct {
 }
 
 func readClaude(output sandbox.Output) (*reply, string) {
-	// With its verbose setting on, it prints a list of messages that ends with the result.
-	messages := make([]claudeResult, 1)
-	text := jsonIn(output.Stdout)
-	if json.Unmarshal(text, &messages[0]) != nil && json.Unmarshal(text, &messages) != nil || len(messages) == 0 {
-		return nil, ""
+	var streamed strings.Builder
+	var partial *reply
+	for text := range bytes.Lines(output.Stdout) {
+		switch line := decoded[claudeLine](text); line.Type {
+		case "result":
+			return line.reply()
+		case "":
+		default:
+			partial = cmp.Or(partial, &reply{})
+			partial.model = cmp.Or(partial.model, line.Event.Message.Model)
+			streamed.WriteString(line.Event.Delta.Text)
+		}
 	}
-	result := messages[len(messages)-1]
-	if result.Type != "result" {
-		return nil, ""
+	if partial != nil {
+		partial.text = streamed.String()
 	}
-	said := &reply{text: result.Result, cutShort: result.StopReason == "max_tokens"}
+	return partial, ""
+}
+
+func (l claudeLine) reply() (*reply, string) {
+	said := &reply{text: l.Result, cutShort: l.StopReason == "max_tokens"}
 	dearest := -1.0 // a small model does its chores
-	for _, name := range slices.Sorted(maps.Keys(result.ModelUsage)) {
-		usage := result.ModelUsage[name]
+	for _, name := range slices.Sorted(maps.Keys(l.ModelUsage)) {
+		usage := l.ModelUsage[name]
 		said.tokens += max(usage.Input+usage.Output+usage.CacheRead+usage.CacheCreation, 0)
 		if usage.Cost > dearest {
 			said.model, dearest = name, usage.Cost
 		}
 	}
 	switch {
-	case result.IsError && strings.Contains(result.Result, "output token maximum"):
+	case l.IsError && strings.Contains(l.Result, "output token maximum"):
 		said.text, said.cutShort = "", true
-	case result.Status != 0:
-		return said, fmt.Sprintf("status %d: %s", result.Status, result.Result)
-	case result.IsError || result.Subtype != "success":
-		return said, cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype, "an error")
+	case l.Status != 0:
+		return said, fmt.Sprintf("status %d: %s", l.Status, l.Result)
+	case l.IsError || l.Subtype != "success":
+		return said, cmp.Or(l.Result, strings.Join(l.Errors, "; "), l.Subtype, "an error")
 	}
 	return said, ""
 }

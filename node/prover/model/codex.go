@@ -3,12 +3,15 @@ package model
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 
+	"github.com/qedmesh/qedmesh/node/prover/route"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
+
+// codexReply is the most that its models write in one response. No setting lowers it.
+const codexReply = 128_000
 
 var codex = dialect{
 	overhead: 12_000,
@@ -25,8 +28,12 @@ func prepareCodex(spec Spec, prompt string) invocation {
 	// No one flag takes its tools away. It passes over a setting that it does not know.
 	settings := []string{
 		`approval_policy="never"`, `web_search="disabled"`, `shell_environment_policy.inherit="none"`, "project_doc_max_bytes=0",
-		"features.shell_tool=false", "features.unified_exec=false", "features.view_image=false", "features.multi_agent=false",
-		"features.apps=false", "features.plugins=false", "features.browser_use=false", "features.computer_use=false",
+	}
+	for _, feature := range []string{
+		"shell_tool", "shell_snapshot", "unified_exec", "js_repl", "code_mode", "hooks", "apps", "plugins", "tool_suggest",
+		"browser_use", "computer_use", "view_image", "image_generation", "multi_agent", "multi_agent_v2", "goals", "memories",
+	} {
+		settings = append(settings, "features."+feature+"=false")
 	}
 	if spec.Effort != "" {
 		settings = append(settings, `model_reasoning_effort="`+spec.Effort+`"`)
@@ -34,7 +41,18 @@ func prepareCodex(spec Spec, prompt string) invocation {
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
-	return invocation{stdin: prompt, args: slices.Concat(args, flag("--model", spec.Model), []string{"-"})}
+	return invocation{stdin: prompt, args: slices.Concat(args, flag("--model", spec.Model), []string{"-"}), leash: leash{judge: judgeCodex}}
+}
+
+// judgeCodex stops it at its first use of a tool, after which it would ask its model again.
+func judgeCodex(line []byte) error {
+	switch tool := decoded[codexEvent](line).Item.Type; tool {
+	case "command_execution", "mcp_tool_call", "collab_tool_call", "web_search":
+		return failure(route.Breach, "codex used a tool that was switched off (%s), and was stopped; update it, or use another lane", tool)
+	case "file_change", "todo_list": // which cannot be switched off, and change nothing
+		return errOverrun
+	}
+	return nil
 }
 
 type codexEvent struct {
@@ -57,11 +75,7 @@ func readCodex(output sandbox.Output) (*reply, string) {
 	var said reply
 	complaint, heard := "", false
 	for line := range bytes.Lines(output.Stdout) {
-		var event codexEvent
-		if json.Unmarshal(line, &event) != nil {
-			continue
-		}
-		switch event.Type {
+		switch event := decoded[codexEvent](line); event.Type {
 		case "thread.started", "turn.started":
 			complaint = "its turn did not finish"
 		case "item.completed":

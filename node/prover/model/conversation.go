@@ -39,7 +39,7 @@ func (c *conversation) turn(ctx context.Context) error {
 		}
 	}
 	for i, proof := range proofs {
-		if c.lane.secrets.appearIn(proof) {
+		if c.lane.secrets.appearIn(proof) || c.lane.runsCommands() && keyLike.MatchString(proof) {
 			return failure(route.Breach, "its answer held a key, and was thrown away")
 		}
 		result, err := c.offer(ctx, proof, i == 0)
@@ -67,7 +67,9 @@ func rank(result pool.Result) int {
 func (c *conversation) ask(ctx context.Context) (reply, error) {
 	said, err := c.lane.call(ctx, c.question.String(), c.reply)
 	if errors.Is(err, route.ErrUnsuited) && c.question.Room == fullRoom {
-		c.question.Room, c.reply = smallRoom, min(c.reply, smallReply)
+		if c.question.Room = smallRoom; !c.lane.runsCommands() { // a program's limit is fixed, and so is what it must set aside
+			c.reply = min(c.reply, smallReply)
+		}
 		return c.ask(ctx)
 	}
 	return said, err

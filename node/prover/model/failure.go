@@ -21,7 +21,7 @@ func faultOf(err error) route.Fault {
 }
 
 // tooLong is how servers and programs say that a prompt does not fit.
-var tooLong = regexp.MustCompile(`(?i)context (length|window|size)|context_length_exceeded|prompt is too long|input token count|too many tokens|max_(completion_)?tokens.{0,40}(too large|less than)`)
+var tooLong = regexp.MustCompile(`(?i)context (length|window|size)|context_length_exceeded|prompt is too long|input token count|too many tokens|request too large`)
 
 // status matches an HTTP status only where a word announces it, for a proof may hold any number.
 func status(codes string) string {
@@ -44,14 +44,23 @@ var symptoms = []struct {
 
 var retryAdvice = regexp.MustCompile(`(?i)(?:try again|retry|reset|resets) (?:in|after) ((?:[\d.]+(?:ms|[hms]))+)\b`)
 
+// longestAdvice bounds how long another's word makes a lane rest.
+const longestAdvice = 24 * time.Hour
+
+// adviceIn returns the wait that an error's words ask for, or zero.
+func adviceIn(text string) (wait time.Duration) {
+	if advice := retryAdvice.FindStringSubmatch(text); advice != nil {
+		wait, _ = time.ParseDuration(advice[1]) // or there is none
+	}
+	return min(wait, longestAdvice)
+}
+
 // recognize returns the failure that a text tells of, or nil.
 func recognize(text string) error {
 	for _, symptom := range symptoms {
 		if symptom.text.MatchString(text) {
 			failed := failure(symptom.fault, "%s", text)
-			if advice := retryAdvice.FindStringSubmatch(text); advice != nil {
-				failed.RetryAfter, _ = time.ParseDuration(advice[1]) // or there is none
-			}
+			failed.RetryAfter = adviceIn(text)
 			return failed
 		}
 	}

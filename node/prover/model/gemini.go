@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,10 +14,11 @@ import (
 )
 
 var gemini = dialect{
-	overhead: 12_000,
-	inherits: regexp.MustCompile(`^(GEMINI|GOOGLE)_`),
-	prepare:  prepareGemini,
-	read:     readGemini,
+	overhead:        12_000,
+	furtherRequests: 1, // a small model may be asked which is to answer
+	inherits:        regexp.MustCompile(`^(GEMINI|GOOGLE)_`),
+	prepare:         prepareGemini,
+	read:            readGemini,
 }
 
 // denyAll also hides every tool from the model.
@@ -43,7 +45,10 @@ func prepareGemini(spec Spec, prompt string) invocation {
 	return invocation{
 		stdin: strings.ReplaceAll(prompt, "@", `\@`), // or Lean's @name would be read as a file's
 		files: map[string]string{policy: denyAll, ".gemini/settings.json": fmt.Sprintf(geminiSettings, spec.Reply)},
-		env:   []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // it reads the folder's settings before --skip-trust
+		env: []string{
+			"GEMINI_CLI_TRUST_WORKSPACE=true", // it reads the folder's settings before --skip-trust
+			"GEMINI_SANDBOX=false",            // a container would outlive the call, and there is no tool to contain
+		},
 		args: append([]string{
 			"--skip-trust", "--approval-mode", "default", "--policy", policy, "--extensions", "none", "--allowed-mcp-server-names", "none",
 			"--output-format", "json", "-p", "Answer as asked above.",
@@ -91,8 +96,21 @@ func (o geminiOutput) reply() (*reply, string) {
 		}
 	}
 	if o.Error != nil {
+		if said.cutShort = strings.Contains(o.Error.Message, "truncated because it exceeded the token limit"); said.cutShort {
+			return said, ""
+		}
 		return said, fmt.Sprintf("code %s: %s", o.Error.Code, cmp.Or(o.Error.Message, o.Error.Type))
 	}
 	said.text = strings.ReplaceAll(*o.Response, `\@`, "@")
 	return said, ""
+}
+
+var jsonStarts = regexp.MustCompile(`(?m)^(?:\[ERROR\] )?(\{|\[\s*\{)`)
+
+// jsonIn returns the first JSON value that starts a line, for it may print notices around it.
+func jsonIn(output []byte) (value json.RawMessage) {
+	if at := jsonStarts.FindSubmatchIndex(output); at != nil {
+		_ = json.NewDecoder(bytes.NewReader(output[at[2]:])).Decode(&value) // or there is none
+	}
+	return value
 }

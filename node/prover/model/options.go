@@ -42,6 +42,9 @@ func (s *Spec) options() map[string]func(string) error {
 	} else {
 		options["env"] = func(name string) error { s.Env = append(s.Env, name); return checkVariable(name) }
 	}
+	if s.Provider == "codex" {
+		delete(options, "reply") // nothing would hold it to that
+	}
 	switch s.Provider {
 	case plainCommand:
 		options["name"] = func(name string) error { s.Model = name; return nil }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -18,37 +17,11 @@ import (
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
-// dialect is how one program is asked, and how it answers.
-type dialect struct {
-	// overhead is an allowance for the tokens of the program's own instructions.
-	overhead int
-	// inherits matches the variables that are the program's own, its keys among them.
-	inherits *regexp.Regexp
-	// prepare returns all of the call but the program and its folder.
-	prepare func(spec Spec, prompt string) invocation
-	// read returns the reply, or the words in which the program reported a failure.
-	// It returns neither for output that is not in the program's format.
-	read func(output sandbox.Output) (said *reply, complaint string)
-}
-
-type invocation struct {
-	args, env []string
-	stdin     string
-	files     map[string]string // to put in the scratch folder
-}
-
-// plain is a command of the user's: the prompt goes in, and the answer comes out.
-var plain = dialect{
-	inherits: regexp.MustCompile(`^$`),
-	prepare:  func(_ Spec, prompt string) invocation { return invocation{stdin: prompt} },
-	read:     func(sandbox.Output) (*reply, string) { return nil, "" },
-}
-
 var (
 	// ordinary matches what any program needs to find its files, its login and the network.
 	ordinary = regexp.MustCompile(`^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|` +
 		`SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(?i:(https?|all|no)_proxy))$`)
-	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$|^(https?|all)_proxy$`)
+	secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|HEADERS)(_|$)|^(https?|all)_proxy$`)
 )
 
 // program is a model behind a program, which runs in an empty folder.
@@ -105,7 +78,8 @@ func (p *program) arguments() (args []string) {
 	return args
 }
 
-// run returns a *route.Error only if the program never started.
+// run returns a *route.Error only if the program never started or was in breach,
+// and errOverrun, with the output so far, if it had to be stopped.
 func (p *program) run(ctx context.Context, call invocation) (sandbox.Output, error) {
 	path, err := p.find()
 	if err != nil {
@@ -116,10 +90,15 @@ func (p *program) run(ctx context.Context, call invocation) (sandbox.Output, err
 	if err != nil {
 		return sandbox.Output{}, failure(route.Environment, "make a scratch folder: %w", err)
 	}
+	ctx, call.leash.stop = context.WithCancel(ctx)
+	defer call.leash.stop()
 	output, err := p.host.Supervisor.Run(ctx, sandbox.Command{
 		Path: path, Args: append(p.arguments(), call.args...), Dir: dir,
-		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin),
+		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin), Progress: &call.leash,
 	}, sandbox.Limits{})
+	if call.leash.reason != nil {
+		return sandbox.Output{Stdout: output.Stdout[:min(call.leash.read, len(output.Stdout))]}, call.leash.reason
+	}
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran && ctx.Err() == nil && !errors.Is(err, sandbox.ErrLimit) {
 		return output, failure(route.Environment, "%w", err)
 	}
@@ -140,14 +119,15 @@ func (p *program) furnish(files map[string]string) (dir string, err error) {
 
 func (p *program) ask(ctx context.Context, prompt string, _ int) (reply, error) {
 	output, err := p.run(ctx, p.dialect.prepare(p.spec, prompt))
-	if faultOf(err) != 0 {
-		return reply{unsent: true}, err
+	if fault := faultOf(err); fault != 0 {
+		return reply{unsent: fault != route.Breach}, err
 	}
 	said, complaint := p.dialect.read(output)
 	if said == nil {
 		said = &reply{text: string(output.Stdout)}
 	}
-	if said.cutShort && complaint == "" {
+	if said.cutShort || errors.Is(err, errOverrun) {
+		said.cutShort = true
 		return *said, nil // whatever its exit status
 	}
 	if complaint == "" && (err != nil || strings.TrimSpace(said.text) == "") {
@@ -187,22 +167,4 @@ func (p *program) check(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%s --version: %w: %s", path, err, lastWords(output.Stderr))
 	}
 	return fmt.Sprintf("%s is %s; only a call tests its login", path, bytes.TrimSpace(output.Stdout)), nil
-}
-
-// flag returns a flag with its value, or nothing if there is none.
-func flag(name, value string) []string {
-	if value == "" {
-		return nil
-	}
-	return []string{name, value}
-}
-
-var jsonStarts = regexp.MustCompile(`(?m)^(?:\[ERROR\] )?(\{|\[\s*\{)`)
-
-// jsonIn returns the first JSON value that starts a line, for a program may print notices around it.
-func jsonIn(output []byte) (value json.RawMessage) {
-	if at := jsonStarts.FindSubmatchIndex(output); at != nil {
-		_ = json.NewDecoder(bytes.NewReader(output[at[2]:])).Decode(&value) // or there is none
-	}
-	return value
 }

@@ -45,9 +45,10 @@ func prints(text string) string { return "/bin/cat <<'END'\n" + text + "\nEND\n"
 func complains(text string) string { return "exec >&2\n" + prints(text) + "exit 1" }
 
 var answers = map[string]string{
-	"claude": `{"type": "result", "subtype": "success", "is_error": false, "stop_reason": "end_turn", "result": ` + inJSON(right) + `, "modelUsage": {
-		"claude-small": {"inputTokens": 300, "outputTokens": 200, "costUSD": 0.001},
-		"claude-large[1m]": {"inputTokens": 10, "outputTokens": 90, "cacheReadInputTokens": 300, "cacheCreationInputTokens": 100, "costUSD": 0.02}}}`,
+	"claude": `{"type": "system", "subtype": "init"}
+` + claudeStreams("wrong", "end_turn") + `{"type": "result", "subtype": "success", "is_error": false, "stop_reason": "end_turn", "result": ` + inJSON(right) + `, "modelUsage": {` +
+		`"claude-small": {"inputTokens": 300, "outputTokens": 200, "costUSD": 0.001},` +
+		`"claude-large[1m]": {"inputTokens": 10, "outputTokens": 90, "cacheReadInputTokens": 300, "cacheCreationInputTokens": 100, "costUSD": 0.02}}}`,
 	"codex": `{"type": "thread.started", "thread_id": "1"}
 {"type": "error", "message": "Reconnecting... 1/5"}
 {"type": "item.completed", "item": {"id": "item_0", "type": "reasoning", "text": "wrong"}}
@@ -69,7 +70,7 @@ func TestEachProgramRunsWithoutToolsInAScratchFolder(t *testing.T) {
 		"claude": {"claude:opus effort=high", "claude/claude-large-1m", "ANTHROPIC_API_KEY", []string{
 			"[-p]", "[--tools][]", "[--strict-mcp-config]", "[--setting-sources][]", "[--model][opus]", "[--effort][high]"}},
 		"codex": {"codex effort=high", "codex/default", "CODEX_API_KEY", []string{
-			"[exec][--json][--sandbox][read-only]", "[--ignore-user-config]", "[-c][features.shell_tool=false]", `[model_reasoning_effort="high"][-]`}},
+			"[exec][--json][--sandbox][read-only]", "[--ignore-user-config]", "[-c][features.shell_tool=false]", "[features.hooks=false]", `[model_reasoning_effort="high"][-]`}},
 		"gemini": {"gemini", "gemini/gemini-large", "GEMINI_API_KEY", []string{
 			"[--approval-mode][default][--policy][no-tools.toml][--extensions][none][--allowed-mcp-server-names][none]"}},
 	} {
@@ -130,7 +131,7 @@ func TestAProgramsFailuresAreOutages(t *testing.T) {
 	}{
 		{"claude", claudeSays("You've hit your session limit · resets 5:30pm"), route.Quota, "resets 5:30pm"},
 		{"claude", claudeSays("Not logged in · Please run /login") + "exit 1", route.Environment, "/login"},
-		{"claude", prints(`[{"type": "system"}, {"type": "result", "is_error": true, "api_error_status": 529, "result": "Busy"}]`), route.Transport, "Busy"},
+		{"claude", prints(`{"type": "result", "is_error": true, "api_error_status": 529, "result": "Busy"}`), route.Transport, "Busy"},
 		{"claude", prints(`{"type": "result", "subtype": "error_during_execution", "errors": ["it broke"]}`), route.Unknown, "it broke"},
 		{"claude", complains("error: unknown option '--tools'"), route.Environment, "--tools"},
 		{"claude", prints("Invalid API key " + testKey), route.Environment, "Invalid API key [key]"},

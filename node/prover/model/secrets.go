@@ -17,7 +17,7 @@ type secrets []string
 const shortestKey = 6
 
 func (s secrets) with(key string) secrets {
-	if len(key) < shortestKey {
+	if len(key) < shortestKey || strings.Trim(key, "0123456789") == "" { // a number is a setting, and any proof may hold it
 		return s
 	}
 	return append(s, key)

@@ -3,17 +3,11 @@ package model
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	openai "github.com/sashabaranov/go-openai"
 
@@ -27,6 +21,8 @@ type server struct {
 	// newLimit is set once the model has refused max_tokens. Hosted reasoning models
 	// take only its successor, which some local servers ignore.
 	newLimit atomic.Bool
+	// ceiling, unless zero, is what the limit was halved to after the model refused a higher one.
+	ceiling atomic.Int64
 }
 
 func newServer(spec Spec, host Host) (*server, secrets, error) {
@@ -42,6 +38,9 @@ func (s *server) ask(ctx context.Context, prompt string, mostTokens int) (reply,
 		Model: s.spec.Model, ReasoningEffort: s.spec.Effort,
 		Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: prompt}},
 	}
+	if ceiling := int(s.ceiling.Load()); ceiling > 0 {
+		mostTokens = min(mostTokens, ceiling)
+	}
 	newLimit := s.newLimit.Load()
 	if newLimit {
 		request.MaxCompletionTokens = mostTokens
@@ -51,6 +50,10 @@ func (s *server) ask(ctx context.Context, prompt string, mostTokens int) (reply,
 	response, err := s.client.CreateChatCompletion(ctx, request)
 	if !newLimit && refusesMaxTokens(err) {
 		s.newLimit.Store(true)
+		return s.ask(ctx, prompt, mostTokens)
+	}
+	if refusesLimit(err) && mostTokens/2 >= leastReply {
+		s.ceiling.Store(int64(mostTokens / 2))
 		return s.ask(ctx, prompt, mostTokens)
 	}
 	if err != nil {
@@ -87,68 +90,6 @@ func textOf(message openai.ChatCompletionMessage) string {
 		text.WriteString("\n<tool_call>" + string(calls) + "</tool_call>")
 	}
 	return text.String()
-}
-
-func refusesMaxTokens(err error) bool {
-	refusal, ok := errors.AsType[*openai.APIError](err)
-	return errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated) ||
-		ok && refusal.Code == "unsupported_parameter" && strings.Contains(refusal.Message, "max_tokens")
-}
-
-func neverConnected(err error) bool {
-	broken, ok := errors.AsType[*net.OpError](err)
-	return ok && (broken.Op == "dial" || broken.Op == "proxyconnect")
-}
-
-// refusalIn returns the status and the words with which a server said no, if it did.
-func refusalIn(err error) (code int, words string) {
-	if refusal, ok := errors.AsType[*openai.RequestError](err); ok { // one that is not in OpenAI's form
-		return refusal.HTTPStatusCode, string(refusal.Body)
-	} else if refusal, ok := errors.AsType[*openai.APIError](err); ok {
-		return refusal.HTTPStatusCode, refusal.Message
-	}
-	return 0, ""
-}
-
-func (s *server) classify(err error, header http.Header) error {
-	code, words := refusalIn(err)
-	failed := failure(route.Environment, "%s answered %d %s: %s", s.spec.URL.Host, code, http.StatusText(code), words)
-	failed.RetryAfter = retryAfter(header)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notJSON := errors.AsType[*json.SyntaxError](err)
-	switch {
-	case neverConnected(err):
-		return failure(route.Transport, "cannot reach the server: %w", err)
-	case code == 0 && notJSON:
-		return failure(route.Environment, "%s does not answer in JSON; check url=, which usually ends in /v1", s.spec.URL)
-	case untrusted || errors.Is(err, errRedirected) || errors.Is(err, openai.ErrChatCompletionInvalidModel) || errors.Is(err, openai.ErrReasoningEffortUnsupported):
-		failed.Err = err
-	case code == 0:
-		return failure(route.Unknown, "the call broke off: %w", err)
-	case code == http.StatusTooManyRequests || code == http.StatusPaymentRequired:
-		failed.Fault = route.Quota
-	case code == http.StatusRequestEntityTooLarge || tooLong.MatchString(words):
-		return fmt.Errorf("%w: %s", route.ErrUnsuited, words)
-	case code == http.StatusGatewayTimeout || code == http.StatusRequestTimeout || code == originTimedOut:
-		failed.Fault = route.Unknown // the model may still be at work behind the gateway
-	case code >= http.StatusInternalServerError:
-		failed.Fault = route.Transport
-	}
-	return failed
-}
-
-// originTimedOut is Cloudflare's status for a server that is slow to answer.
-const originTimedOut = 524
-
-func retryAfter(header http.Header) time.Duration {
-	const longest = 24 * time.Hour
-	advice := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(advice, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
-	} else if at, err := http.ParseTime(advice); err == nil {
-		return min(max(time.Until(at), 0), longest)
-	}
-	return 0
 }
 
 // check lists the server's models, which is free.

@@ -25,6 +25,7 @@ func TestAServersProofIsFoundInEveryKindOfMessage(t *testing.T) {
 		"bare text": says("exact right"),
 		"parts":     sends(`{"content": [{"type": "thinking"}, {"type": "text", "text": "exact right"}]}`, "stop"),
 		"reasoning": sends(`{"content": null, "reasoning_content": `+inJSON(right+" Or")+`}`, "length"),
+		"Ollama's":  sends(`{"content": "", "reasoning": `+inJSON(right)+`}`, "stop"),
 		"cut short": sends(`{"content": `+inJSON("```lean\nexact right\nsim")+`}`, "length"),
 		"a tool call": sends(`{"content": null, "tool_calls": [{"id": "call_1", "type": "function", "function": {"name": "Write", "arguments": `+
 			inJSON(`{"path": "A.lean", "content": "theorem goal : P n := by\n  exact right"}`)+`}}]}`, "tool_calls"),
@@ -73,6 +74,38 @@ func TestAServersFailuresAreOutages(t *testing.T) {
 func TestAServersAdviceOnRetryingIsPassedOn(t *testing.T) {
 	_, err := attempt(t, newRig(t).lane(serve(t, responds(429, "", "Retry-After", "90")).spec("")))
 	require.Equal(t, 90*time.Second, requireFault(t, err, route.Quota, "429").RetryAfter)
+
+	const advice = "Rate limit reached. Please try again in 9999h."
+	_, err = attempt(t, newRig(t).lane(serve(t, responds(429, advice)).spec("")))
+	require.Equal(t, longestAdvice, requireFault(t, err, route.Quota, "429").RetryAfter)
+	_, err = attempt(t, newRig(t).lane(serve(t, says(advice)).spec("")))
+	require.Zero(t, requireFault(t, err, route.Quota, "Rate limit").RetryAfter, "a model may say whatever a peer's lesson asks")
+}
+
+func TestAModelThatWritesLessThanTheLimitIsAskedForLess(t *testing.T) {
+	tooHigh := responds(400, `{"error": {"message": "Invalid max_tokens value, the valid range of max_tokens is [1, 4096]"}}`)
+	server := serve(t, tooHigh, tooHigh, says("wrong"), says(right))
+	_, err := attempt(t, newRig(t).lane(server.spec("")))
+	require.NoError(t, err)
+	var limits []int
+	for _, request := range server.requests {
+		limits = append(limits, request.MaxTokens)
+	}
+	require.Equal(t, []int{16000, 8000, 4000, 4000}, limits)
+
+	_, err = attempt(t, newRig(t).lane(serve(t, tooHigh).spec("")))
+	requireFault(t, err, route.Environment, "valid range")
+}
+
+func TestARefusalThatNoWaitCuresPassesOverTheGoal(t *testing.T) {
+	for _, response := range []http.HandlerFunc{
+		responds(429, `{"error": {"code": "rate_limit_exceeded", "message": "Request too large for small on tokens per min (TPM): Limit 900, Requested 2000."}}`),
+		responds(400, `{"error": {"code": "content_filter", "message": "Filtered"}}`),
+		responds(400, `{"error": {"code": "invalid_prompt", "message": "Flagged"}}`),
+	} {
+		_, err := attempt(t, newRig(t).lane(serve(t, response).spec("")))
+		require.ErrorIs(t, err, route.ErrUnsuited)
+	}
 }
 
 func TestAServerThatHangsIsLeft(t *testing.T) {
@@ -142,7 +175,7 @@ func TestAKeyFileIsReadAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestAModelThatRefusesMaxTokensIsStillHeldToItsReply(t *testing.T) {
-	server := serve(t, responds(400, `{"error": {"code": "unsupported_parameter", "param": "max_tokens", "message":
+	server := serve(t, responds(400, `{"error": {"code": "invalid_request_body", "param": "max_tokens", "message":
 		"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`), says(right))
 	for _, spec := range []string{server.spec("reply=3k"), "openai:o3 reply=3k url=" + server.URL} {
 		_, err := attempt(t, newRig(t).lane(spec))

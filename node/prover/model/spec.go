@@ -139,6 +139,8 @@ func parseSpec(text string) (Spec, error) {
 		spec.URL, _ = url.Parse(kind.url)
 	case name == plainCommand:
 		spec.Command, spec.Model = []string{model}, filepath.Base(model)
+	case kind.dialect == &codex:
+		spec.Command, spec.Reply = []string{name}, codexReply
 	default:
 		spec.Command, spec.Reply = []string{name}, 32_000
 	}
@@ -159,7 +161,7 @@ func (s Spec) validate() error {
 	case s.Provider != plainCommand && strings.HasPrefix(s.Model, "-"):
 		return errors.New("a model's name cannot start with a dash")
 	case s.leastCall(0).Tokens > s.Daily.Tokens:
-		return fmt.Errorf("tokens= is too low for even one call, which sets aside %d and its prompt; raise it, or lower reply=", s.leastCall(0).Tokens)
+		return fmt.Errorf("tokens= is too low for even one call, which sets aside %d and its prompt; raise it", s.leastCall(0).Tokens)
 	case s.URL == nil:
 		return nil
 	case s.Model == "":

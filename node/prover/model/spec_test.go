@@ -46,6 +46,7 @@ var mistakes = map[string]string{
 	"claude calls=-1":               "whole number",
 	"claude tokens=1,000":           "whole number",
 	"claude tokens=10k":             "too low",
+	"codex reply=1k":                "no option reply",
 	"claude time=2":                 "with its unit",
 	"claude:--yolo":                 "dash",
 	"claude url=http://a":           "no option url",

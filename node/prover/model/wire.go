@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
@@ -30,6 +31,9 @@ func newWire(proxy *url.URL) wire {
 	}}
 }
 
+// reasoning is the name that Ollama and vLLM give a field which our client knows by its older one.
+var reasoning = regexp.MustCompile(`"reasoning"\s*:\s*"`)
+
 // Do bounds the response, and gives its real status to an error that a gateway sent under 200.
 func (w wire) Do(request *http.Request) (*http.Response, error) {
 	response, err := w.client.Do(request)
@@ -51,6 +55,6 @@ func (w wire) Do(request *http.Request) (*http.Response, error) {
 		}
 	}
 	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body))
+	whole.Body = io.NopCloser(bytes.NewReader(reasoning.ReplaceAll(body, []byte(`"reasoning_content":"`))))
 	return &whole, nil
 }
