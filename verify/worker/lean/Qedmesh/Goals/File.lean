@@ -26,7 +26,10 @@ structure File where
 /-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them. -/
 def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) :
     IO (Frontend.Step × Array Placed) := do
-  let step ← state.run parsed cancel (info := mayHoldHole parsed.stx)
+  let info := mayHoldHole parsed.stx
+  let mut step ← state.run parsed cancel info
+  -- A command may need them itself, as a `#guard_msgs` does that expects a linter's warning.
+  if !info && step.messages.any isError then step ← state.run parsed cancel (info := true)
   let holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
   return (step, holes.map ({ hole := ·, step := { step with trees := #[] } }))
 
