@@ -146,18 +146,24 @@ func (p project) shards(chosen int) int {
 // selection returns the test of whether the user's globs name a goal. An id
 // names itself, whatever characters it holds, and in unsorry its sub-goals too.
 func (p project) selection(patterns []string) (func(crdt.Task) bool, error) {
+	ids := map[string]bool{} // a list of sorries brings thousands
 	var globs []*glob.Pattern
 	for _, pattern := range patterns {
+		ids[pattern] = true
+		if p.unsorry && unsorry.IsID(pattern) {
+			pattern += "-*"
+		}
+		if glob.QuoteMeta(pattern) == pattern {
+			continue
+		}
 		compiled, err := glob.Compile(pattern)
 		if err != nil {
 			return nil, fault.Usagef("--goal %q is not a pattern (%v); try one like 'Pool.Part01:*'", pattern, err)
 		}
-		if globs = append(globs, compiled); p.unsorry && unsorry.IsID(pattern) {
-			globs = append(globs, glob.MustCompile(pattern+"-*"))
-		}
+		globs = append(globs, compiled)
 	}
 	return func(task crdt.Task) bool {
 		matches := func(g *glob.Pattern) bool { return g.Match(string(task)) }
-		return len(patterns) == 0 || slices.Contains(patterns, string(task)) || slices.ContainsFunc(globs, matches)
+		return len(ids) == 0 || ids[string(task)] || slices.ContainsFunc(globs, matches)
 	}, nil
 }
