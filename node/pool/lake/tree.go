@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -176,23 +175,6 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	s.headerDigest = crdt.Sum(fmt.Append(nil, s.header))
 	t.sources[s.path] = s
 	return nil
-}
-
-var stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
-
-// lastHoleBound is a byte after which no hole starts, or -1 if there is none at
-// all. It only rules text out: Lean says what is a hole.
-func lastHoleBound(text []byte) int {
-	bound, end := -1, 0
-	for _, word := range []string{"sorry", "admit", "proof_wanted"} {
-		bound = max(bound, bytes.LastIndex(text, []byte(word)))
-	}
-	for line := range bytes.Lines(text) {
-		if end += len(line); bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
-			bound = max(bound, end)
-		}
-	}
-	return bound
 }
 
 // link works out the import graph.
