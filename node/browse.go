@@ -3,6 +3,7 @@ package node
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -84,35 +85,59 @@ func paging(wanted, size, total int) Paging {
 
 // Browse returns a page of goals. Like the status, it leaves out the parts of those that are split.
 func (n *Node) Browse(query GoalQuery) GoalPage {
-	page := GoalPage{Goals: []Listing{}, States: map[State]int{}}
 	search := newSearch(query.Search)
-	wanted := func(state State) bool {
-		page.States[state]++
-		return query.State == "" || query.State == state
+	page := GoalPage{Goals: []Listing{}}
+	matching := n.goalsBySource
+	if len(search.words) == 0 {
+		page.States, _ = n.countStates()
+	} else {
+		matching, page.States = n.find(search)
 	}
-	var goals []*goal
-	for g := range n.goalsBySource {
-		if search.matches(string(g.Task), g.File, g.Statement) && wanted(n.stateOf(g)) {
-			goals = append(goals, g)
+	wanted := func(state State) bool { return query.State == "" || query.State == state }
+	total := 0
+	for state, count := range page.States {
+		if wanted(state) {
+			total += count
 		}
 	}
-	var merged []crdt.Task
-	for task := range n.goals.merged {
-		if search.matches(string(task)) && wanted(Merged) {
-			merged = append(merged, task)
-		}
-	}
-	slices.Sort(merged)
+	page.Paging = paging(query.Page, PageSize, total)
 
-	page.Paging = paging(query.Page, PageSize, len(goals)+len(merged))
-	for at := page.Page * PageSize; at < page.Total && len(page.Goals) < PageSize; at++ {
-		if at < len(goals) {
-			page.Goals = append(page.Goals, n.excerptOf(goals[at]))
-		} else {
-			page.Goals = append(page.Goals, mergedListing(merged[at-len(goals)], n.shardCount()))
+	skip := page.Page * PageSize
+	for g := range matching {
+		if len(page.Goals) == PageSize {
+			break
+		} else if !wanted(n.stateOf(g)) {
+			continue
+		}
+		if skip--; skip < 0 {
+			page.Goals = append(page.Goals, n.excerptOf(g))
+		}
+	}
+	if len(page.Goals) < PageSize && wanted(Merged) {
+		merged := slices.DeleteFunc(sortedKeys(n.goals.merged), func(task crdt.Task) bool { return !search.matches(string(task)) })
+		for _, task := range head(merged[min(max(skip, 0), len(merged)):], PageSize-len(page.Goals)) {
+			page.Goals = append(page.Goals, mergedListing(task, n.shardCount()))
 		}
 	}
 	return page
+}
+
+// find returns the goals that match a search, and counts them and the merged ones by state.
+func (n *Node) find(search *search) (iter.Seq[*goal], map[State]int) {
+	var found []*goal
+	states := map[State]int{}
+	for g := range n.goalsBySource {
+		if search.matches(string(g.Task), g.File, g.Statement) {
+			found = append(found, g)
+			states[n.stateOf(g)]++
+		}
+	}
+	for task := range n.goals.merged {
+		if search.matches(string(task)) {
+			states[Merged]++
+		}
+	}
+	return slices.Values(found), states
 }
 
 // goalsBySource yields the pool's goals file by file. That needs no sorting of

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -34,18 +33,35 @@ type Vertex struct {
 	Needs []int     `json:"needs"`          // indices in the group
 }
 
-// Graph returns a page of groups, in the order of their files.
-func (n *Node) Graph(page int) GraphPage {
-	web := n.web()
-	var groups [][]*goal
-	for _, g := range slices.SortedFunc(maps.Keys(web), bySource) {
-		if !web[g].reached {
-			groups = append(groups, web.reach(g))
+// groupIndex remembers the groups for as long as the graph keeps its shape, which
+// changes far less often than the dashboard asks.
+type groupIndex struct {
+	shape  int
+	firsts []crdt.Task // each group's first goal, in the order of their files
+	linked int         // goals in any group
+}
+
+func (n *Node) groupIndex() groupIndex {
+	index := &n.goals.groups
+	if shape := n.goals.graph.Shape(); index.shape != shape {
+		*index = groupIndex{shape: shape}
+		seen := map[*goal]bool{}
+		for g := range n.goalsBySource { // a part is linked to its whole
+			if !seen[g] && n.isLinked(g) {
+				index.firsts = append(index.firsts, g.Task)
+				index.linked += len(n.reach(g, seen))
+			}
 		}
 	}
-	graph := GraphPage{Groups: []Group{}, Paging: paging(page, groupsOnPage, len(groups)), Alone: len(n.goals.byTask) - len(web)}
-	for _, group := range head(groups[graph.Page*groupsOnPage:], groupsOnPage) {
-		graph.Groups = append(graph.Groups, n.groupOf(group))
+	return *index
+}
+
+// Graph returns a page of groups, in the order of their files.
+func (n *Node) Graph(page int) GraphPage {
+	index := n.groupIndex()
+	graph := GraphPage{Groups: []Group{}, Paging: paging(page, groupsOnPage, len(index.firsts)), Alone: len(n.goals.byTask) - index.linked}
+	for _, first := range head(index.firsts[graph.Page*groupsOnPage:], groupsOnPage) {
+		graph.Groups = append(graph.Groups, n.Around(first))
 	}
 	return graph
 }
@@ -53,55 +69,32 @@ func (n *Node) Graph(page int) GraphPage {
 // Around returns the group of a goal, which is empty if no other is linked to it.
 func (n *Node) Around(task crdt.Task) Group {
 	g := n.goals.byTask[task]
-	if g == nil || len(n.needs(g))+n.goals.graph.Dependents(task) == 0 {
+	if g == nil || !n.isLinked(g) {
 		return n.groupOf(nil)
 	}
-	return n.groupOf(n.web().reach(g))
+	return n.groupOf(n.reach(g, map[*goal]bool{}))
 }
 
-// web links goals in both directions. It leaves out those with no link.
-type web map[*goal]*strands
-
-type strands struct {
-	linked  []*goal
-	reached bool
-}
-
-func (w web) at(g *goal) *strands {
-	found := w[g]
-	if found == nil {
-		found = &strands{}
-		w[g] = found
+func (n *Node) isLinked(g *goal) bool {
+	for range n.goals.graph.Neighbours(g.Task) {
+		return true
 	}
-	return found
+	return false
 }
 
-func (n *Node) web() web {
-	links := web{}
-	for _, g := range n.goals.byTask {
-		for _, task := range n.needs(g) {
-			if need := n.goals.byTask[task]; need != nil {
-				from, to := links.at(g), links.at(need)
-				from.linked, to.linked = append(from.linked, need), append(to.linked, g)
-			}
-		}
-	}
-	return links
-}
-
-// reach returns all that is linked to a goal, nearest first.
-func (w web) reach(start *goal) []*goal {
+// reach returns all that is linked to a goal, nearest first, and adds it to seen.
+func (n *Node) reach(start *goal, seen map[*goal]bool) []*goal {
 	found := []*goal{start}
-	w.at(start).reached = true
+	seen[start] = true
 	for i := 0; i < len(found); i++ {
-		linked := w[found[i]].linked
-		if len(found) < largestGroup { // the rest are only counted
-			slices.SortFunc(linked, bySource)
-		}
-		for _, g := range linked {
-			if next := w[g]; !next.reached {
-				next.reached, found = true, append(found, g)
+		before := len(found)
+		for task := range n.goals.graph.Neighbours(found[i].Task) {
+			if g := n.goals.byTask[task]; g != nil && !seen[g] {
+				seen[g], found = true, append(found, g)
 			}
+		}
+		if before < largestGroup { // the rest are only counted
+			slices.SortFunc(found[before:], bySource)
 		}
 	}
 	return found

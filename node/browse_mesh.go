@@ -99,10 +99,8 @@ type Holding struct {
 // Holdings lists the leases that the mesh has heard of, and the claims that this node heeds.
 func (n *Node) Holdings() Holdings {
 	held := Holdings{Anchored: len(n.leases.trust.keys) > 0, Leases: []Holding{}, Claims: []Holding{}}
-	for _, g := range n.goals.byTask {
-		if g.lease.strict {
-			held.Strict++
-		}
+	held.Strict = n.goals.census.count(func(row censusRow) bool { return row.strict })
+	for g := range n.inHand() {
 		if n.stateOf(g) == Open {
 			continue
 		}

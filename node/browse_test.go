@@ -55,6 +55,10 @@ func TestPagesListEveryGoalOnce(t *testing.T) {
 			goals, want = append(goals, g), append(want, g.Task)
 		}
 		r.read(goals)
+		for i := range rapid.IntRange(0, 2*node.PageSize).Draw(rt, "merged") {
+			want = append(want, crdt.Task(fmt.Sprintf("merged%03d", i)))
+		}
+		r.step(node.GoalsMerged{Tasks: want[len(goals):]})
 		last := r.Browse(node.GoalQuery{Page: math.MaxInt}).Page
 		for page := range last + 1 {
 			got = append(got, idsOf(r.Browse(node.GoalQuery{Page: page}))...)
@@ -88,6 +92,51 @@ func TestGraphGroupsLinkedGoals(t *testing.T) {
 	require.Equal(t, chain, len(end.Goals)+end.Omitted)
 	require.Positive(t, end.Omitted)
 	require.EqualValues(t, "link44", end.Goals[len(end.Goals)-1].ID, "what a drawing leaves out can be reached from its edge")
+
+	r.step(node.GoalsMerged{Tasks: []crdt.Task{"base", "link20"}})
+	graph = r.Graph(0)
+	require.Equal(t, []int{2, 2}, []int{graph.Total, graph.Alone}, "the chain is in two, and top is alone")
+	require.Len(t, graph.Groups[0].Goals, 20)
+}
+
+func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		o := newOracle(t, func(c *node.Config) { c.Workers = 3 })
+		goals := []node.Goal{hole("a"), hole("b"), hole("c"), hole("d"), hole("e"), hole("f")}
+		goals[5].Blocker = "a"
+		o.read(goals)
+		for range 12 {
+			switch g := rapid.SampledFrom(goals).Draw(rt, "goal"); rapid.IntRange(0, 7).Draw(rt, "event") {
+			case 0:
+				o.hear(o.proof("peer", g))
+			case 1:
+				o.hear(o.refutation("peer", g))
+			case 2:
+				o.step(heard(o.claimBy("peer", g)))
+			case 3:
+				o.hear(o.failureBy("peer", g))
+			case 4:
+				o.hear(o.sketch("peer", g, partOf(g, 1, "P"), partOf(g, 2, "Q")))
+			case 5:
+				o.step(node.GoalsMerged{Tasks: []crdt.Task{g.Task}})
+			case 6:
+				o.read(goals[:rapid.IntRange(0, len(goals)).Draw(rt, "kept")])
+			default:
+				o.now = o.now.Add(patientLane.ClaimLife)
+				o.step(node.Tick{})
+			}
+			whole, parts := map[node.State]int{}, map[node.State]int{}
+			for _, listing := range o.Goals() {
+				if listing.Parent == "" {
+					whole[listing.State]++
+				} else {
+					parts[listing.State]++
+				}
+			}
+			require.Equal(rt, whole, o.Browse(node.GoalQuery{}).States)
+			require.Equal(rt, parts, o.Status().Parts)
+		}
+	})
 }
 
 func TestCreditNeedsOurOwnJudge(t *testing.T) {

@@ -34,6 +34,7 @@ type goal struct {
 	check      check // the check that it needs next
 	stale      bool
 	reviewAt   crdt.Time
+	counted    censusRow
 
 	// What peers have said of it, and what came of that.
 	patience patience
@@ -53,6 +54,8 @@ type goalTable struct {
 	merged map[crdt.Task]bool
 	graph  *graph.Graph
 	order  ordering
+	census census
+	groups groupIndex
 	learnt int
 
 	read     bool    // every file has been read since the last change
@@ -66,7 +69,7 @@ type goalTable struct {
 
 func newGoalTable(config Config) goalTable {
 	byTask := map[crdt.Task]*goal{}
-	return goalTable{byTask: byTask, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{}, graph: newGraph(byTask, config.Lane.Budget)}
+	return goalTable{byTask: byTask, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{}, census: newCensus(), graph: newGraph(byTask, config.Lane.Budget)}
 }
 
 func (e FileRead) apply(n *Node) {
@@ -140,6 +143,7 @@ func (n *Node) learnGoal(parent *goal, found Goal) *goal {
 		g = &goal{cksum: shard.Cksum(string(found.Task)), point: shard.PointOf([]byte(found.Task)), parent: parent, arrival: n.goals.learnt}
 		n.goals.byTask[found.Task] = g
 		n.goals.held[g.hold]++
+		n.goals.census.enter(g)
 		delete(n.goals.merged, found.Task)
 	}
 	g.Goal, g.filePoint = found, shard.PointOf([]byte(found.File))
@@ -166,6 +170,7 @@ func (n *Node) forgetGoal(g *goal, why string) {
 	n.cancel(g.checking)
 	n.want(g, check{})
 	n.goals.held[g.hold]--
+	n.goals.census.leave(g)
 	n.unlist(g)
 	n.goals.order.setTail(g, 0)
 	if n.goals.order.aged == g {

@@ -86,6 +86,7 @@ func (n *Node) review(g *goal) {
 	n.goals.held[g.hold]--
 	g.hold = n.holdOn(g)
 	n.goals.held[g.hold]++
+	n.goals.census.update(g)
 
 	switch g.hold {
 	case free:

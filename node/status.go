@@ -42,14 +42,17 @@ type Member struct {
 
 // Status describes the node as of its last step.
 func (n *Node) Status() Status {
+	goals, parts := n.countStates()
 	status := Status{
 		Agent:   n.config.Agent,
 		Key:     n.self.key,
 		Peers:   len(n.links.peers),
 		Members: []Member{},
 		Paused:  n.limits.workers == 0 && n.config.Workers > 0,
-		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: len(n.goals.merged), Refuted: 0},
-		Parts:   map[State]int{},
+		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: 0, Refuted: 0},
+		Parts:   parts,
+		Failed:  n.goals.census.count(func(row censusRow) bool { return !row.part && (row.hold == failedHere || row.hold == deferred) }),
+		Broken:  n.goals.census.count(func(row censusRow) bool { return !row.part && row.hold == setAside }),
 		Digest:  n.records.shared.Digest(),
 		Working: []crdt.Task{},
 		Checks:  n.queue.load(),
@@ -59,9 +62,7 @@ func (n *Node) Status() Status {
 		Effort:  n.jobs.effort,
 		Backlog: n.backlog(),
 	}
-	for _, g := range n.goals.byTask {
-		status.count(g, n.stateOf(g))
-	}
+	maps.Copy(status.Goals, goals)
 	for _, peer := range n.roster.members {
 		if heartbeat := peer.heartbeat.Body; peer.alive() {
 			status.Members = append(status.Members, Member{Agent: heartbeat.Agent, Key: peer.key, Workers: int(heartbeat.Workers)})
@@ -86,21 +87,6 @@ func (n *Node) Status() Status {
 
 // Size is how many goals the node has, parts included.
 func (n *Node) Size() int { return len(n.goals.byTask) }
-
-func (s *Status) count(g *goal, state State) {
-	if g.parent != nil {
-		s.Parts[state]++
-		return
-	}
-	s.Goals[state]++
-	switch g.hold {
-	case failedHere, deferred:
-		s.Failed++
-	case setAside:
-		s.Broken++
-	default:
-	}
-}
 
 func (n *Node) whyIdle() string {
 	held := &n.goals.held
@@ -152,17 +138,14 @@ func (n *Node) noteResult(g *goal) {
 }
 
 func (n *Node) stateOf(g *goal) State {
-	switch {
-	case g.result != "":
-		return g.result
-	case g.hold == solved:
-		return Proved
-	case g.hold == blocked || g.hold == divided && g.attempt == nil:
-		return Blocked
-	case g.hold == peerClaimed || g.batch != nil || g.granted && n.leased(g):
+	state := censusRow{hold: g.hold, result: g.result}.state()
+	if state == Blocked && g.hold == divided && g.attempt != nil {
+		state = Open
+	}
+	if state == Open && (g.batch != nil || g.granted && n.leased(g)) {
 		return Claimed
 	}
-	return Open
+	return state
 }
 
 func sortedKeys[K cmp.Ordered, V any](table map[K]V) []K { return slices.Sorted(maps.Keys(table)) }

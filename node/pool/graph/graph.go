@@ -5,6 +5,7 @@ package graph
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -52,6 +53,7 @@ type Graph struct {
 	vertices map[crdt.Task]*vertex
 	cyclic   []*link // refused, in the order in which they came
 	news     News
+	shape    int
 }
 
 type vertex struct {
@@ -104,6 +106,9 @@ func (g *Graph) Refresh(task crdt.Task) {
 	if v.facts = g.describe(task); v.facts == before {
 		return
 	}
+	if (v.facts.Standing == Missing) != (before.Standing == Missing) {
+		g.shape++
+	}
 	g.rerank(v.out...)
 	if v.facts.Standing == before.Standing && v.facts.Binding == before.Binding {
 		return
@@ -125,6 +130,7 @@ func (g *Graph) Declare(task crdt.Task, edges []Edge) {
 	if slices.EqualFunc(before, edges, func(l *link, edge Edge) bool { return l.Edge == edge }) {
 		return
 	}
+	g.shape++
 	v := g.vertex(task)
 	v.out = make([]*link, len(edges))
 	for i, edge := range edges {
@@ -256,3 +262,27 @@ func (g *Graph) Dependents(task crdt.Task) int {
 	}
 	return 0
 }
+
+// Neighbours yields the goals that an accepted edge joins to this one, either way,
+// in no order and perhaps more than once.
+func (g *Graph) Neighbours(task crdt.Task) iter.Seq[crdt.Task] {
+	return func(yield func(crdt.Task) bool) {
+		v := g.vertices[task]
+		if v == nil {
+			return
+		}
+		for _, l := range v.out {
+			if l.accepted && l.to.facts.Standing != Missing && !yield(l.To) {
+				return
+			}
+		}
+		for l := range v.in {
+			if l.accepted && !yield(l.from.task) {
+				return
+			}
+		}
+	}
+}
+
+// Shape is a number that changes whenever any goal's neighbours may have.
+func (g *Graph) Shape() int { return g.shape }
