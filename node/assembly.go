@@ -55,9 +55,9 @@ func (n *Node) reviewAssembly(g *goal) check {
 		n.reviewAt(g, turn)
 		return check{class: postponed, candidate: sketch.Record}
 	}
-	placed := n.trials.of(*sketch).finding(g) == crdt.Proved
+	placed := n.trials.of(*sketch).finding(g) == crdt.Proved && !n.awaitsLemmas(g, *sketch)
 	for _, part := range g.split.parts {
-		placed = placed && n.trials.of(*part.leader).finding(part) == crdt.Proved
+		placed = placed && n.trials.of(*part.leader).finding(part) == crdt.Proved && !n.awaitsLemmas(g, *part.leader)
 		if !state.ours {
 			n.markStale(part) // its source is now wanted urgently
 		}
@@ -109,7 +109,7 @@ func (n *Node) prepareAssembly(g *goal, started *job) {
 			making.lane = piece.Body.Lane
 		}
 		making.spent += min(max(piece.Body.Spent, 0), longest)
-		for _, lean := range n.openLeans(*piece) {
+		for _, lean := range n.givenLeans(*piece) {
 			if !slices.Contains(started.Leans, lean) {
 				started.Leans = append(started.Leans, lean)
 			}

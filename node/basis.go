@@ -13,7 +13,8 @@ type Basis struct {
 
 	// Of is the kind of record that a Judge or a Place job checks.
 	Of crdt.Kind
-	// Leans are the lemmas that a check or an assembly takes as given. Our judge has accepted each.
+	// Leans are the lemmas that a check or an assembly takes as given. Our judge has
+	// accepted each, but for those with no binding, which must have been filled since.
 	Leans []crdt.Subject
 	// Parts are the proofs that an Assemble job puts into the holes of its sketch, in order.
 	Parts []Piece

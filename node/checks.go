@@ -15,11 +15,24 @@ type check struct {
 	candidate *crdt.Record
 }
 
-// contenders yields the candidates that could lead the goal, earliest first.
+// contenders yields the candidates that could lead the goal, earliest first. Those
+// that lean on fewer lemmas come before all others, or a backdated copy padded
+// with lemmas could hold back a proof's pull request.
 func (n *Node) contenders(g *goal) iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
+		var leaning []candidate
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-			if offer.Body.Subject == g.Subject && n.admitted(g, offer) && n.leansHold(g, offer) && !yield(offer) {
+			switch {
+			case offer.Body.Subject != g.Subject || !n.admitted(g, offer):
+			case len(offer.Body.Leans) > 0:
+				leaning = append(leaning, offer)
+			case !yield(offer):
+				return
+			}
+		}
+		slices.SortStableFunc(leaning, func(a, b candidate) int { return len(a.Body.Leans) - len(b.Body.Leans) })
+		for _, offer := range leaning {
+			if n.leansHold(g, offer) && !yield(offer) {
 				return
 			}
 		}
@@ -88,6 +101,8 @@ func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
 	switch {
 	case !trial.fetched:
 		return check{Fetch, fetches, offer.Record}
+	case n.awaitsLemmas(g, offer):
+		return check{}
 	case offer.Kind == crdt.KindDecomposition && g.split.adoptions > mostAdoptions:
 		return check{Place, leisurely, offer.Record}
 	case offer.Kind == crdt.KindDecomposition: // its parts exist only once it is in its place
@@ -130,7 +145,7 @@ func (n *Node) startCheck(of class) bool {
 	case Assemble:
 		n.prepareAssembly(g, started)
 	default:
-		started.Leans = n.openLeans(offer)
+		started.Leans = n.givenLeans(offer)
 	}
 	g.checking = n.start(g, started)
 	n.want(g, check{})

@@ -60,7 +60,7 @@ type goalTable struct {
 
 	read     bool    // every file has been read since the last change
 	everRead bool    // or at all
-	awaiting []*goal // that wait for the first reading to end
+	awaiting []*goal // that wait for a reading to end
 
 	held    [holdCount]int // how many goals each hold has
 	stale   []*goal
@@ -108,6 +108,7 @@ func (e PoolRead) apply(n *Node) {
 		return
 	}
 	for _, g := range n.goals.awaiting {
+		g.awaitsPool = false
 		n.markStale(g)
 	}
 	n.goals.everRead, n.goals.awaiting = true, nil

@@ -108,14 +108,41 @@ func (n *Node) leansHold(g *goal, offer candidate) bool {
 // poolKnown reports whether a goal that we lack is really not in the pool. If it is
 // too early to tell, g is reviewed again when the first reading ends.
 func (n *Node) poolKnown(g *goal) bool {
-	if !n.goals.everRead && !g.awaitsPool {
-		g.awaitsPool, n.goals.awaiting = true, append(n.goals.awaiting, g)
+	if !n.goals.everRead {
+		n.reviewWhenRead(g)
 	}
 	return n.goals.everRead
 }
 
-// openLeans returns the lemmas of an offer that are still holes. Only those may
-// a check take as given: any other must now stand by itself.
+// awaitsLemmas puts off checking an offer that has lemmas while the pool is being
+// read. Their files may be out of date, and a rejection would stand for good.
+func (n *Node) awaitsLemmas(g *goal, offer candidate) bool {
+	if len(offer.Body.Leans) == 0 || n.goals.read {
+		return false
+	}
+	n.reviewWhenRead(g)
+	return true
+}
+
+func (n *Node) reviewWhenRead(g *goal) {
+	if !g.awaitsPool {
+		g.awaitsPool, n.goals.awaiting = true, append(n.goals.awaiting, g)
+	}
+}
+
+// givenLeans returns an offer's lemmas as a check is to have them. One that we
+// know as no hole loses its binding, so that it must now stand by itself.
+func (n *Node) givenLeans(offer candidate) []crdt.Subject {
+	leans := n.openLeans(offer)
+	for _, lean := range offer.Body.Leans {
+		if n.goals.byTask[lean.Task] == nil {
+			leans = append(leans, crdt.Subject{Task: lean.Task})
+		}
+	}
+	return leans
+}
+
+// openLeans returns the lemmas of an offer that are still holes, and that we have accepted.
 func (n *Node) openLeans(offer candidate) (leans []crdt.Subject) {
 	for _, lean := range offer.Body.Leans {
 		if lemma := n.goals.byTask[lean.Task]; lemma != nil && lemma.Subject == lean && lemma.leader != nil {

@@ -59,9 +59,32 @@ func TestALemmaThatIsNoHoleIsNotTakenAsGiven(t *testing.T) {
 	o.step(node.PoolRead{})
 	o.settle()
 	require.Equal(t, node.Proved, o.state(g))
-	for _, job := range o.answered {
-		require.Empty(t, job.Leans)
+	require.Equal(t, []crdt.Subject{{Task: "elsewhere"}}, o.answered[len(o.answered)-1].Leans)
+}
+
+func TestAProofWithLemmasIsNotCheckedInTheMiddleOfAReading(t *testing.T) {
+	o, lemma, g := newOracle(t, roomy), hole("lemma"), hole("g")
+	o.read([]node.Goal{lemma, g})
+	o.hear(o.proof("ann", lemma), o.proof("ann", g, lemma))
+	for edit := range 2 {
+		checks := len(o.answered)
+		g.Context = crdt.Sum(fmt.Append(nil, edit))
+		o.step(node.PoolRead{Stale: true}, node.FileRead{Path: g.File, Goals: []node.Goal{lemma, g}})
+		o.settle()
+		require.Len(t, o.answered, checks)
+		o.step(node.PoolRead{})
+		o.settle()
+		require.Equal(t, node.Proved, o.state(g))
 	}
+}
+
+func TestACopyPaddedWithLemmasDoesNotLead(t *testing.T) {
+	o, a, b, g := newOracle(t, roomy), hole("a"), hole("b"), hole("g")
+	o.read([]node.Goal{a, b, g})
+	o.hear(o.proof("ann", a), o.proof("ann", b), o.proof("liar", g, a, b), o.proof("bob", g, a))
+	require.Equal(t, "bob", o.story(g).By)
+	o.hear(o.proof("cat", g))
+	require.Equal(t, "cat", o.story(g).By)
 }
 
 func TestAFailureLapsesWhenTheLemmaThatItWantedIsProved(t *testing.T) {

@@ -149,7 +149,7 @@ func (n *Node) proofOf(g *goal, offer candidate) Proof {
 type Choice struct {
 	Task   crdt.Task
 	Proofs []crdt.Candidate
-	// Sketch is the split that stands, if the goal has one and no proof.
+	// Sketch is the split that stands, if the goal has no proof and we would put our name to it.
 	Sketch *crdt.Candidate
 	// Lost says what became of the goal's proof, if it had one and has none now.
 	Lost string
@@ -178,7 +178,7 @@ func (n *Node) Choices() []Choice {
 				choice.Proofs = append(choice.Proofs, offer.Body)
 			}
 		}
-		if len(choice.Proofs) == 0 && g.split.sketch != nil {
+		if len(choice.Proofs) == 0 && n.endorses(g.split.sketch) {
 			choice.Sketch = new(g.split.sketch.Body)
 		}
 		if len(choice.Proofs) > 0 || choice.Sketch != nil || choice.Lost != "" {

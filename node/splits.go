@@ -66,6 +66,17 @@ func (n *Node) announceSketch(attempt *job, e Attempted) bool {
 	return true
 }
 
+// endorses reports whether a sketch, which may be nil, is one to send upstream in the
+// user's name. There it blocks its goal, and anyone can make a sound but hopeless one.
+func (n *Node) endorses(sketch *candidate) bool {
+	return sketch != nil && (sketch.Author == n.self.key || slices.Contains(n.config.Trusted, sketch.Author))
+}
+
+// voided reports whether this sketch of the goal has stood in this run, and none stands now.
+func (g *goal) voided(sketch crdt.Hash) bool {
+	return g.split.sketch == nil && g.split.splitWork != nil && g.split.origin.Source == sketch
+}
+
 func intoParts(parts []crdt.Part) string {
 	names := make([]string, len(parts))
 	for i, part := range parts {

@@ -34,8 +34,7 @@ func TestASplitGoalIsAssembledFromItsParts(t *testing.T) {
 	status := o.Status()
 	require.Equal(t, []int{0, 1}, []int{status.Goals[node.Proved], status.Parts[node.Proved]})
 	require.Empty(t, o.Proofs(), "a part is nothing to apply or export")
-	require.Len(t, o.Choices(), 1)
-	require.NotNil(t, o.Choices()[0].Sketch)
+	require.Empty(t, o.Choices(), "nor is a stranger's sketch")
 
 	o.hear(o.proof("bob", second))
 	job := o.take(node.Assemble)
@@ -44,6 +43,21 @@ func TestASplitGoalIsAssembledFromItsParts(t *testing.T) {
 	require.Equal(t, node.Proved, o.state(g))
 	require.Equal(t, tasksOf(g), o.listed())
 	require.Empty(t, o.jobs)
+}
+
+func TestOnlyOurOwnOrATrustedSketchGoesUpstream(t *testing.T) {
+	o := newOracle(t, roomy, func(c *node.Config) { c.Trusted = []crdt.Key{signerNamed("founder").Key()} })
+	ours, founders, peers, easy := hole("ours"), hole("founders"), hole("peers"), hole("easy")
+	o.read([]node.Goal{ours, founders, peers, easy})
+	o.end(ours, node.NotFound, sketchYield(partOf(ours, 1, "p")))
+	o.hear(o.proof("ann", easy), o.sketch("ann", peers, partOf(peers, 1, "p")), o.sketch("founder", founders, partOf(founders, 1, "p")))
+	var sketched []crdt.Task
+	for _, choice := range o.Choices() {
+		if choice.Sketch != nil {
+			sketched = append(sketched, choice.Task)
+		}
+	}
+	require.ElementsMatch(t, tasksOf(ours, founders), sketched)
 }
 
 func TestAnotherNodeAssemblesWhenTheFirstDoesNot(t *testing.T) {

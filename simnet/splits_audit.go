@@ -57,7 +57,7 @@ func (l *logic) auditVerdict(m *machine, verdict crdt.Verdict) error {
 
 func (l *logic) auditJob(m *machine, order node.Job) error {
 	for _, lean := range order.Leans {
-		if !m.disk.passed[lean.Binding].Accepted() {
+		if lean.Binding != (crdt.Hash{}) && !m.disk.passed[lean.Binding].Accepted() {
 			return fmt.Errorf("it takes %s as given, without having judged a proof of it", lean.Task)
 		}
 	}

@@ -89,7 +89,7 @@ func Export(ctx context.Context, options Options, globs []string, save func(resu
 			if proof.Record, err = crdt.Decode(proof.Signed); err != nil {
 				return err
 			}
-			made, err := result.Make(ctx, tree, proof.Proof)
+			made, err := result.Make(ctx, tree.forProof(proof.Record), proof.Proof)
 			if err == nil {
 				err = save(made)
 			}
@@ -149,7 +149,11 @@ func Recheck(ctx context.Context, options Options, path string) (verdict verify.
 			verdict = verify.Verdict{Outcome: verify.Reject, Reason: "the result misstates its goal, which is " + goal.Statement}
 			return nil
 		}
-		if verdict, err = exported.Recheck(ctx, tree); verdict == lacksGoal {
+		record, err := crdt.Decode(exported.Extensions.Qedmesh.Manifest)
+		if err != nil {
+			return err
+		}
+		if verdict, err = exported.Recheck(ctx, tree.forProof(record)); verdict == lacksGoal {
 			verdict.Reason += fmt.Sprintf("; name one at revision %.80s with --repo", exported.Provenance.SourceRevision)
 		}
 		return err
@@ -161,6 +165,16 @@ func Recheck(ctx context.Context, options Options, path string) (verdict verify.
 type checkout struct {
 	pool  pool.Pool
 	goals map[crdt.Subject]node.Goal
+	leans []crdt.Subject
+}
+
+// forProof names a proof's lemmas without their bindings: each must have been filled since.
+func (c checkout) forProof(record *crdt.Record) checkout {
+	offer, _ := record.Offer()
+	for _, lean := range offer.Leans {
+		c.leans = append(c.leans, crdt.Subject{Task: lean.Task})
+	}
+	return c
 }
 
 var lacksGoal = verify.Verdict{Outcome: verify.Undecided, Reason: "the checkout has no open goal of that name, statement and toolchain"}
@@ -183,7 +197,7 @@ func (c checkout) check(ctx context.Context, goal crdt.Subject, blob []byte, run
 	if err != nil {
 		return verify.Verdict{}, err
 	}
-	found, err := run(hole, ctx, blob, nil)
+	found, err := run(hole, ctx, blob, c.leans)
 	return found.Verdict, err
 }
 
