@@ -32,7 +32,8 @@ func shadowed(theorems []theorem) string {
 
 func (t theorem) shadowSuffix() string { return fmt.Sprintf(".proof_%d_0", t.start) }
 
-// shadowPath is where the shadowed version of a file goes. Nothing imports it, so nothing is built again.
-func shadowPath(path string) string {
-	return library + "/Shadows" + strings.TrimPrefix(path, library)
+// shadowPath is where the theorems' shadowed file goes. Nothing imports it, so nothing is built again.
+func shadowPath(theorems []theorem) string {
+	stem := strings.TrimSuffix(strings.TrimPrefix(theorems[0].path, library), ".lean")
+	return fmt.Sprintf("%s/Shadows%s%d.lean", library, stem, theorems[0].start)
 }

@@ -43,6 +43,9 @@ var (
 	blank    = flag.Bool("blank", false, "only write the project with its holes to -work")
 )
 
+// maxPerJob keeps one long file from being all that is left to run.
+const maxPerJob = 16
+
 // result is one prover's attempt at one theorem.
 type result struct {
 	Theorem string  `json:"theorem"`
@@ -107,9 +110,16 @@ func prepare() ([][]theorem, error) {
 	}
 	picked := slices.DeleteFunc(sample(all, !*dev, *seed, *count), func(t theorem) bool { return !wanted.MatchString(t.id()) })
 	log.Printf("%d of %d theorems", len(picked), len(all))
-	files := byFile(picked)
+	var files [][]theorem
+	for _, theorems := range byFile(picked) {
+		if *blank {
+			files = append(files, theorems)
+		} else {
+			files = slices.AppendSeq(files, slices.Chunk(theorems, maxPerJob))
+		}
+	}
 	for _, theorems := range files {
-		path, text := shadowPath(theorems[0].path), shadowed(theorems)
+		path, text := shadowPath(theorems), shadowed(theorems)
 		if *blank {
 			path, text = theorems[0].path, blanked(theorems)
 		}
@@ -129,7 +139,7 @@ func race(ctx context.Context, theorems []theorem) (results []result, err error)
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, project.Close()) }()
-	file, err := project.Read(ctx, shadowPath(theorems[0].path))
+	file, err := project.Read(ctx, shadowPath(theorems))
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,7 @@
 package prover
 
+import "context"
+
 // closers are the tactics that need to be told nothing. Those of Mathlib and
 // Aesop are unknown to a file that does not import them, and cost nothing there.
 func closers(state State) []move {
@@ -7,7 +9,6 @@ func closers(state State) []move {
 		return []move{simplifier("simp", 0.15, 3*ms, 0.3)}
 	}
 	moves := []move{
-		closer(reflexivity(state), 0.12, 2*ms),
 		simplifier("simp", 0.25, 2*ms, 0.5),
 		closer("grind", 0.4, 10*ms),
 		closer("aesop", 0.2, 40*ms),
@@ -46,11 +47,19 @@ func closers(state State) []move {
 // boundedRfl heeds its limit on a closed equation, which rfl hands to a kernel that nothing can stop.
 const boundedRfl = "exact rfl"
 
-func reflexivity(state State) string {
-	if state.Ground && state.Head == "Eq" {
-		return boundedRfl
+// byReflexivity is the first move on a whole goal, as many hold by definition.
+func byReflexivity(_ context.Context, g *goal) ([]move, error) {
+	if g.needsIntro() {
+		return nil, nil
 	}
-	return "rfl"
+	rfl := closer("rfl", 0.12, 2*ms)
+	if g.Ground && g.Head == "Eq" {
+		rfl.head = boundedRfl
+	}
+	if g.depth == 0 {
+		rfl.chance = 0.35
+	}
+	return []move{rfl}, nil
 }
 
 // needsIntro reports whether the target is a ∀ or an implication as it stands.

@@ -24,10 +24,11 @@ var errHopeless = errors.New("the goal is false")
 // generators are those that every goal gets.
 func generators() []generator {
 	return append([]generator{
+		{propose: byReflexivity},
 		fromState(closers), fromState(logic), fromState(unfoldings), fromState(rewritings),
 		{propose: splits},
 		{chance: 0.05, cost: 5 * ms, propose: byTerms},
-		{chance: 0.4, cost: 20 * ms, propose: byLibrary},
+		{chance: 0.4, cost: 25 * ms, propose: byLibrary},
 		{chance: 0.2, cost: 15 * ms, propose: byPrecedent},
 	}, arithmeticGenerators()...)
 }

@@ -28,7 +28,7 @@ func byPrecedent(ctx context.Context, g *goal) ([]move, error) {
 	}
 	var moves []move
 	for _, p := range precedents {
-		for _, text := range []string{p.adapted(), p.Proof} {
+		for _, text := range []string{p.adapted(), p.mirrored(), p.Proof} {
 			if script := asTactics(g.State, text); script != "" {
 				moves = append(moves, closer(script, 0.5*p.Likeness*p.Likeness, 15*ms))
 			}
@@ -49,6 +49,21 @@ func (p precedent) adapted() string {
 	return strings.NewReplacer(pairs...).Replace(p.Proof)
 }
 
+// mirrored exchanges the first words that differ, as Lower and Upper for toLower and toUpper.
+func (p precedent) mirrored() string {
+	for i := range min(len(p.Theirs), len(p.Ours)) {
+		if theirs, ours := p.Theirs[i], p.Ours[i]; theirs != ours {
+			if stem := camelStem.FindString(theirs); stem == camelStem.FindString(ours) && stem != theirs && stem != ours {
+				theirs, ours = theirs[len(stem):], ours[len(stem):]
+			}
+			if min(len(theirs), len(ours)) > 1 {
+				return strings.NewReplacer(theirs, ours, ours, theirs).Replace(p.Proof)
+			}
+		}
+	}
+	return p.Proof
+}
+
 // only returns the words that others lacks, each once.
 func only(words, others []string) []string {
 	var found []string
@@ -61,7 +76,8 @@ func only(words, others []string) []string {
 }
 
 var (
-	byBlock = regexp.MustCompile(`^:=\s*by\s`)
+	camelStem = regexp.MustCompile(`^[a-z]*`)
+	byBlock   = regexp.MustCompile(`^:=\s*by\s`)
 	// bracketed matches innermost brackets, whose commas separate no patterns.
 	bracketed = regexp.MustCompile(`[(\[⟨][^(\[⟨)\]⟩]*[)\]⟩]`)
 )

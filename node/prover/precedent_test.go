@@ -13,6 +13,9 @@ func TestAPrecedentIsAdaptedByItsWords(t *testing.T) {
 		Theirs: []string{"size", "foldl", "Eq", "foldl"}, Ours: []string{"size", "foldr", "Eq", "foldr"},
 	}
 	require.Equal(t, ":= by simp [foldrAux_eq, size]", p.adapted())
+
+	p = precedent{Proof: ":= isLower_of isUpper", Theirs: []string{"toLower", "toUpper"}, Ours: []string{"toUpper", "toLower"}}
+	require.Equal(t, ":= isUpper_of isLower", p.mirrored())
 }
 
 func TestEveryFormOfProofBecomesTactics(t *testing.T) {
