@@ -104,6 +104,8 @@ type Candidate struct {
 	Late bool `cbor:"8,keyasint,omitempty"`
 	// Leans names the open goals that it takes as lemmas. It counts only where they are proved.
 	Leans []Subject `cbor:"9,keyasint,omitempty"`
+	// Retries counts the answers that a model gave in its attempt before this one.
+	Retries uint8 `cbor:"10,keyasint,omitempty"`
 }
 
 // Kind implements Body.

@@ -62,7 +62,8 @@ type Attempted struct {
 	// Reach is the time that it took to get to the hole, which is not in Spent.
 	Reach time.Duration
 	// Engine, if set, is credited with a proof in place of the lane's name.
-	Engine string
+	Engine  string
+	Retries uint8 // answers of a model before the one that is offered
 	// Fault, with an Outage, says that the lane is at fault, which then rests for
 	// at least RetryAfter. Without one it is the goal that rests.
 	Fault      route.Fault

@@ -100,6 +100,7 @@ func (n *Node) offerOf(attempt *job, e Attempted) crdt.Candidate {
 		Spent:       e.Spent,
 		Late:        attempt.fenced,
 		Leans:       e.Leans,
+		Retries:     e.Retries,
 	}
 }
 

@@ -109,7 +109,7 @@ func (n *Node) reviewSubmission(g *goal) {
 	}
 	box.Offer(n.now, outbox.Proof{
 		Goal: g.Subject, File: g.File, Candidate: leader.ID, Source: leader.Body.Source,
-		Agent: leader.Body.Agent, Lane: leader.Body.Lane, Spent: leader.Body.Spent,
+		Agent: leader.Body.Agent, Lane: leader.Body.Lane, Spent: leader.Body.Spent, Retries: leader.Body.Retries,
 	}, yield)
 }
 

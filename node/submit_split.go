@@ -34,7 +34,7 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 	}
 	s.outbox.Offer(n.now, outbox.Proof{
 		Goal: crdt.Subject{Task: SplitTask(g.Task), Binding: g.Binding}, File: g.File + splitSuffix,
-		Candidate: sketch.ID, Source: sketch.Body.Source, Agent: sketch.Body.Agent, Lane: sketch.Body.Lane, Spent: sketch.Body.Spent,
+		Candidate: sketch.ID, Source: sketch.Body.Source, Agent: sketch.Body.Agent, Lane: sketch.Body.Lane, Spent: sketch.Body.Spent, Retries: sketch.Body.Retries,
 	}, 0)
 }
 

@@ -95,7 +95,7 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
 				continue
 			}
 			proofs = append(proofs, pool.Proof{
-				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Sketch: choice.Sketch != nil,
+				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Retries: offer.Retries, Sketch: choice.Sketch != nil,
 			})
 		}
 		if len(proofs) > 0 {

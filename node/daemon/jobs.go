@@ -7,7 +7,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/goallock"
-	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/prover/model"
 	"github.com/qedmesh/qedmesh/node/prover/route"
 )
 
@@ -57,10 +57,12 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	}
 	defer release()
 
-	result, engine, err := d.runLane(ctx, job)
-	ended := node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU, Reach: result.Reach, Engine: engine}
+	found, err := d.runLane(ctx, job)
+	ended := node.Attempted{
+		Job: job.ID, Outcome: node.NotFound, Lesson: found.Lesson, Spent: found.CPU, Reach: found.Reach, Engine: found.Engine, Retries: found.Retries,
+	}
 	if err == nil {
-		return withResult(ended, result)
+		return withResult(ended, found.Result)
 	}
 	ended.Outcome, ended.Lesson = node.Outage, err.Error()
 	if fault, ok := errors.AsType[*route.Error](err); ok {
@@ -71,15 +73,15 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	return input{event: ended}
 }
 
-// runLane also returns the engine to credit, if that is not the lane itself.
-func (d *Daemon) runLane(ctx context.Context, job node.Job) (result pool.Result, engine string, err error) {
+// runLane names no engine if the credit is the lane's own.
+func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding, err error) {
 	hole, err := d.hole(ctx, job)
 	switch {
 	case err != nil:
-		return result, "", err
+		return found, err
 	case job.Lane != node.Tactics:
 		return d.models.attempt(ctx, job, hole)
 	}
-	result, err = hole.Search(ctx, job.Budget)
-	return result, "", err
+	found.Result, err = hole.Search(ctx, job.Budget)
+	return found, err
 }

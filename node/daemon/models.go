@@ -66,12 +66,11 @@ func (s *modelService) perform(node.Effects) {}
 
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
-func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole) (result pool.Result, engine string, err error) {
+func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole) (found model.Finding, err error) {
 	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
 	for _, sketch := range job.Ancestry {
 		task.Sketchers = append(task.Sketchers, sketch.Engine)
 	}
-	var found model.Finding
 	started := time.Now()
 	err = s.d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
 		found, err = s.lanes[job.Lane].Attempt(ctx, task)
@@ -81,7 +80,7 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole
 		err = &route.Error{Fault: route.Transport, Err: errors.New("a pause ended its call")}
 	}
 	found.CPU = time.Since(started)
-	return found.Result, found.Engine, err
+	return found, err
 }
 
 // CheckModels looks at each lane without spending anything. A lane that is down

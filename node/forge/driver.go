@@ -189,7 +189,7 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if err != nil {
 			return built, fmt.Errorf("read the proof of %s: %w", proof.Goal.Task, err)
 		}
-		proofs[i] = pool.Proof{Goal: proof.Goal, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent}
+		proofs[i] = pool.Proof{Goal: proof.Goal, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent, Retries: proof.Retries}
 	}
 	err = d.workspace.At(ctx, func(head git.ID) error {
 		patch, err := d.workspace.Fill(ctx, proofs)

@@ -30,11 +30,12 @@ type Pool interface {
 
 // Proof is an accepted source, with its provenance.
 type Proof struct {
-	Goal   crdt.Subject
-	Source []byte
-	Agent  string // who found it
-	Lane   string // and with what
-	Spent  time.Duration
+	Goal    crdt.Subject
+	Source  []byte
+	Agent   string // who found it
+	Lane    string // and with what
+	Spent   time.Duration
+	Retries uint8 // answers of its model before this one
 	// Sketch says that Source splits a goal that has no proof yet. A layout that
 	// keeps no record of splits passes over it.
 	Sketch bool

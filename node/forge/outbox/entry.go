@@ -19,6 +19,7 @@ type Proof struct {
 	Agent     string // who found it
 	Lane      string
 	Spent     time.Duration
+	Retries   uint8
 }
 
 // Phase is how far a pull request of ours has come.

@@ -20,6 +20,7 @@ type credit struct {
 	solver                 string // who submits it; empty if nobody is known
 	agent, provider, model string
 	spent                  time.Duration
+	attempts               int
 }
 
 var (
@@ -44,6 +45,7 @@ func creditFor(proof pool.Proof) credit {
 		provider: allowed(asID(provider)),
 		model:    allowed(outsideToken.ReplaceAllString(model, "")),
 		spent:    max(proof.Spent, 0),
+		attempts: 1 + int(proof.Retries),
 	}
 }
 
@@ -75,7 +77,7 @@ func indexEntry(goal crdt.Task, s statement, c credit, now time.Time) pool.Edit 
 	}
 	if c.solver != "" {
 		blocks = append(blocks, block("Π:Provenance",
-			"solver", c.solver, "agent", c.agent, "provider", c.provider, "model", c.model, "attempts", "1", "solve_s", c.seconds()))
+			"solver", c.solver, "agent", c.agent, "provider", c.provider, "model", c.model, "attempts", strconv.Itoa(c.attempts), "solve_s", c.seconds()))
 	}
 	return pool.Edit{Path: indexPath(s.sha()), After: newRecord("lemma."+s.sha()[:12], "lemma.index", now, blocks...)}
 }
@@ -89,7 +91,7 @@ func runRecord(goal crdt.Task, outcome, sha string, c credit, now time.Time) poo
 		block("Ω:Run", "id", run, "goal", string(goal), "agent", c.agent, "outcome", outcome),
 		block("Π:Provenance", "solver", c.solver, "provider", c.provider, "model", c.model),
 		block("Γ:Goal", "goal", string(goal)),
-		block("Λ:Metrics", "attempts", "1", "solve_s", c.seconds(), "ended", now.Format(time.RFC3339)),
+		block("Λ:Metrics", "attempts", strconv.Itoa(c.attempts), "solve_s", c.seconds(), "ended", now.Format(time.RFC3339)),
 		block("Σ:Artifact", "sha", sha),
 	)}
 }

@@ -22,6 +22,7 @@ type conversation struct {
 	reply    int // the most tokens in one
 	offered  map[string]pool.Result
 	best     Finding
+	replies  uint8 // before the present one
 }
 
 // turn asks once, and takes the reply to Lean.
@@ -50,12 +51,13 @@ func (c *conversation) turn(ctx context.Context) error {
 			c.question.Last.Proof, c.question.Last.Errors = proof, cmp.Or(result.Errors, result.Lesson)
 		}
 		if result.Outcome == pool.Proved || rank(result) > rank(c.best.Result) || i == 0 && rank(result) == rank(c.best.Result) {
-			c.best = Finding{result, c.lane.credit(said.model, proof, result)}
+			c.best = Finding{result, c.lane.credit(said.model, proof, result), c.replies}
 		}
 		if result.Outcome == pool.Proved {
 			break
 		}
 	}
+	c.replies++
 	return nil
 }
 

@@ -98,7 +98,8 @@ type Task struct {
 // Finding is what an attempt found, and the engine to credit with it.
 type Finding struct {
 	pool.Result
-	Engine string
+	Engine  string
+	Retries uint8 // the replies that came before
 }
 
 // Attempt asks for a proof, shows the model what Lean says of it for a few

@@ -20,6 +20,7 @@ func TestTheModelSeesLeansErrorsAndTriesAgain(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, pool.Proved, found.Outcome)
 	require.Equal(t, "openai/small-0613", found.Engine)
+	require.EqualValues(t, 2, found.Retries)
 	require.Contains(t, server.prompt(0), "theorem goal : @P n := by\n  ?proof\n```")
 	require.Contains(t, server.prompt(0), "n : Nat\n⊢ P n")
 	require.Contains(t, server.prompt(1), "held no proof")
