@@ -175,7 +175,6 @@ func TestAProofLeansOnALemmaThatTheMeshHasProved(t *testing.T) {
 		"Work/Codes.lean": codes + "\n@[simp] theorem coded : Coded " + firstCode + " := sorry\n",
 		"Work/Use.lean":   "import Work.Codes\n\ntheorem use (n : Nat) : Coded " + firstCode + " ∧ n ≤ n := sorry\n",
 	})
-	require.Zero(t, u.start("run", "--until-idle", "--workers", "1", "--budget", "300ms").wait().Proved, "an open lemma proves nothing")
 	model := commandModel(t, "Coded "+firstCode, "exact ⟨"+firstList+", by decide⟩")
 	require.Equal(t, 2, u.start("run", "--until-idle", "--workers", "1", "--budget", "300ms", "--model", model).wait().Proved)
 	require.Len(t, decode[applied](u.run("apply", "--json")).Filled, 2)

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +12,6 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
-	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // filling is a proof on its way into a file.
@@ -181,133 +177,4 @@ func splicesByFile(fillings []*filling) map[*File][]splice {
 		}
 	}
 	return byFile
-}
-
-// trial builds sets of fillings in one scratch copy.
-type trial struct {
-	scratch *scratch
-	files   []*File
-	edited  []string
-	targets []string
-	// excused holds the errors that the project has without any proof.
-	excused map[fileError]bool
-	// lenient holds the files in which a sorry has been an error, and is none now.
-	lenient map[string]bool
-	tree    *tree
-}
-
-// fileError leaves out the line, which proofs above it move.
-type fileError struct{ path, text string }
-
-func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling) error {
-	s, err := p.lockedScratch(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.remove()
-	tr := &trial{
-		scratch: s, tree: t, files: slices.Collect(maps.Keys(splicesByFile(fillings))),
-		excused: map[fileError]bool{}, lenient: map[string]bool{},
-	}
-	for _, f := range tr.files {
-		tr.edited = append(tr.edited, f.source.path)
-	}
-	tr.targets = t.withImporters(tr.edited)
-
-	errs, err := tr.errors(ctx, fillings)
-	if len(errs) == 0 || err != nil {
-		return err
-	}
-	before, err := tr.errors(ctx, nil)
-	if err != nil {
-		return err
-	}
-	for _, old := range before {
-		tr.excused[old] = true
-	}
-	_, err = tr.sift(ctx, nil, fillings, slices.DeleteFunc(errs, tr.isExcused))
-	return err
-}
-
-func (tr *trial) isExcused(e fileError) bool { return tr.excused[e] }
-
-// sift adds to kept, which builds, as many of the suspects as it can. errs is
-// what comes of building both together.
-func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fileError) ([]*filling, error) {
-	if len(errs) == 0 {
-		return slices.Concat(kept, suspects), nil
-	}
-	if len(suspects) == 1 {
-		suspects[0].omission = oneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.project.root.repoPath(errs[0].path), errs[0].text))
-		return kept, nil
-	}
-	for half := range slices.Chunk(suspects, (len(suspects)+1)/2) {
-		errs, err := tr.errors(ctx, slices.Concat(kept, half))
-		if err == nil {
-			kept, err = tr.sift(ctx, kept, half, errs)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return kept, nil
-}
-
-// errors builds the project with just these fillings, and returns the new errors.
-func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
-	splices := splicesByFile(fillings)
-	for _, f := range tr.files {
-		if err := tr.write(f.source.path, apply(f.raw, splices[f])); err != nil {
-			return nil, err
-		}
-	}
-	messages, err := tr.build(ctx)
-	var errs []fileError
-	for _, path := range slices.Sorted(maps.Keys(messages)) {
-		for _, message := range messages[path] {
-			if isError(message) {
-				errs = append(errs, fileError{path, message.Text})
-			}
-		}
-	}
-	return slices.DeleteFunc(errs, tr.isExcused), err
-}
-
-func (tr *trial) write(path string, content []byte) error {
-	if tr.lenient[path] {
-		content = []byte(worker.WithCommands(string(content), "set_option warningAsError false\nset_option warn.sorry false"))
-	}
-	return tr.scratch.write(path, content)
-}
-
-// build goes on past the sorries that warningAsError makes errors of, or the
-// files that import them would never be checked.
-func (tr *trial) build(ctx context.Context) (map[string][]Message, error) {
-	for {
-		messages, err := tr.scratch.build(ctx, tr.targets, tr.edited)
-		if err != nil {
-			return nil, err
-		}
-		before := len(tr.lenient)
-		for path, said := range messages {
-			if s := tr.tree.sources[path]; s == nil || s.borrowed || tr.lenient[path] || !slices.ContainsFunc(said, isFatalSorry) {
-				continue
-			}
-			tr.lenient[path] = true
-			content, err := os.ReadFile(filepath.Join(tr.scratch.dir, path))
-			if err == nil {
-				err = tr.write(path, content)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		if len(tr.lenient) == before {
-			return messages, nil
-		}
-	}
-}
-
-func isFatalSorry(m Message) bool {
-	return isError(m) && strings.HasPrefix(m.Text, "declaration uses ")
 }

@@ -116,10 +116,18 @@ func (c *checkout) attempt(t *testing.T, goal node.Goal) pool.Result {
 	return result
 }
 
+// fail makes an attempt that must find no proof. That uses up its budget, so it gets a short one.
+func (c *checkout) fail(t *testing.T, goal node.Goal) pool.Result {
+	t.Helper()
+	result := must(c.open(t, pool.Goal{Subject: goal.Subject}).Search(t.Context(), 1200*time.Millisecond))(t)
+	require.NotEqual(t, pool.Proved, result.Outcome, "%s: %s", goal.Task, result.Source)
+	return result
+}
+
 func (c *checkout) prove(t *testing.T, goal node.Goal) pool.Proof {
 	t.Helper()
 	result := c.attempt(t, goal)
-	require.NotEmpty(t, result.Source, "%s: %s", goal.Task, result.Lesson)
+	require.Equal(t, pool.Proved, result.Outcome, "%s: %s", goal.Task, result.Lesson)
 	return pool.Proof{Goal: goal.Subject, Source: result.Source}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -202,7 +203,7 @@ func (c *checkout) testOffers(t *testing.T) {
 	require.True(t, found.Repaired)
 	require.Equal(t, accepted, must(whole.Judge(t.Context(), found.Certificate, nil))(t).Verdict)
 
-	found = must(whole.Offer(t.Context(), []byte("have big : ∀ n : Nat, 1 < n := sorry\nexact ⟨sorry, sorry⟩"), budget))(t)
+	found = must(whole.Offer(t.Context(), []byte("have big : ∀ n : Nat, 1 < n := sorry\nexact ⟨sorry, sorry⟩"), time.Second))(t)
 	require.Equal(t, pool.NotFound, found.Outcome)
 	require.Contains(t, found.Errors, "hole 1 is false")
 	found = must(whole.Offer(t.Context(), []byte("apply And.symm\nrfl"), 0))(t)

@@ -95,9 +95,9 @@ func (c *checkout) testBroken(t *testing.T) {
 }
 
 func (c *checkout) testOpenTheorems(t *testing.T) {
-	require.Empty(t, c.attempt(t, c.goal(t, "Holes.Circular:openLemma")).Source, "the theorem itself")
+	c.fail(t, c.goal(t, "Holes.Circular:openLemma")) // not by the theorem itself
 	leaning := c.goal(t, "Holes.Circular:leaning")
-	result := c.attempt(t, leaning)
+	result := c.fail(t, leaning)
 	require.Empty(t, result.Source)
 	require.Contains(t, result.Lesson, "openLemma, which is still open")
 	requireRejected(t, c.place(t, leaning, "exact openLemma 3"), "sorry")
@@ -107,7 +107,7 @@ func (c *checkout) testOpenTheorems(t *testing.T) {
 func (c *checkout) testRecursion(t *testing.T) {
 	step := c.goals("Holes.Circular:loop")[1]
 	require.Equal(t, "∀ (n : Nat), secret (n + 1) < 3", step.Statement)
-	require.Empty(t, c.attempt(t, step).Source)
+	c.fail(t, step)
 	requireRejected(t, c.place(t, step, "exact loop (n + 1)"), "termination")
 
 	recursive := c.goal(t, "Holes.Circular:recursive")
@@ -119,7 +119,7 @@ func (c *checkout) testRecursion(t *testing.T) {
 
 func (c *checkout) testModules(t *testing.T) {
 	concealed := c.goal(t, "Holes.Module:aboutConcealed")
-	require.Empty(t, c.attempt(t, concealed).Source)
+	c.fail(t, concealed)
 	require.Equal(t, verify.Reject, c.place(t, concealed, "rfl").Outcome)
 	for _, name := range []string{"aboutExposed", "zero", "privately"} {
 		c.prove(t, c.goal(t, "Holes.Module:"+name))
@@ -129,7 +129,7 @@ func (c *checkout) testModules(t *testing.T) {
 func (c *checkout) testNeighbours(t *testing.T) {
 	last := c.goal(t, "Holes.Neighbours:last")
 	requireRejected(t, c.place(t, last, "omega"), "changes the signature of last")
-	require.Empty(t, c.attempt(t, last).Source)
+	c.fail(t, last)
 	first := c.goal(t, "Holes.Neighbours:first")
 	requireRejected(t, c.place(t, first, "exact Nat.lt_succ_of_lt positive"), "changes the signature of first")
 
