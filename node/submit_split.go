@@ -27,7 +27,7 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 	if !s.splits {
 		return
 	}
-	stands := sketch != nil && g.leader == nil && len(sketch.Body.Leans) == 0 && !n.proposed(g.Task)
+	stands := n.endorses(sketch) && g.leader == nil && len(sketch.Body.Leans) == 0 && !n.proposed(g.Task)
 	if !stands || s.grace > 0 && (sketch.Author != n.self.key || !slices.ContainsFunc(g.split.parts, (*goal).stalled)) {
 		s.outbox.Retract(SplitTask(g.Task))
 		return
@@ -38,6 +38,9 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 	}, 0)
 }
 
+// Endorsers returns the authors whose splits this node would submit.
+func (n *Node) Endorsers() []crdt.Key { return append(slices.Clone(n.config.Trusted), n.self.key) }
+
 // splitIsMoot reports whether an offer is a split that should no longer merge:
 // its goal has gone, changed or been settled, or the sketch has a false part.
 func (n *Node) splitIsMoot(offer outbox.Proof) (moot, isSplit bool) {
@@ -46,6 +49,6 @@ func (n *Node) splitIsMoot(offer outbox.Proof) (moot, isSplit bool) {
 	if !isSplit || !n.submitting.splits {
 		return false, false
 	}
-	void := g != nil && g.split.sketch == nil && g.split.origin.Source == offer.Source
+	void := g != nil && g.voided(offer.Source)
 	return g == nil || g.Binding != offer.Goal.Binding || g.leader != nil || g.refutation != nil || void, true
 }

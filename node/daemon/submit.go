@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge"
@@ -19,7 +20,8 @@ type SubmitOptions struct {
 	// Grace is how long a peer's proof is left to its author. Zero adopts it at once.
 	Grace time.Duration
 
-	outboxDir string // if not the data directory
+	outboxDir string     // if not the data directory
+	endorsers []crdt.Key // those of the node that this one submits for
 }
 
 // submitService stores the node's outbox and makes its calls.
@@ -34,7 +36,7 @@ type submitService struct {
 	ready chan struct{}
 }
 
-func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) error {
+func (s *submitService) open(ctx context.Context, d *Daemon, config *node.Config) error {
 	handOverRoute.Serve(d.routes, d.handOver)
 	if err := d.recallTrust(); err != nil {
 		return err
@@ -43,6 +45,7 @@ func (s *submitService) open(ctx context.Context, d *Daemon, _ *node.Config) err
 	if !options.Enabled {
 		return nil
 	}
+	config.Trusted = append(config.Trusted, options.endorsers...)
 	if d.follow.site == nil {
 		return fault.Usagef("this project was joined to lend it time, and its contributors submit your proofs; to submit them yourself, run qedmesh in a clone of your fork")
 	}

@@ -23,7 +23,8 @@ type handOver struct {
 	Outbox *outbox.Status
 
 	Project, Agent string
-	Anchors        []string // without them, receipts would not count and strict goals would not be known
+	Anchors        []string   // without them, receipts would not count and strict goals would not be known
+	Endorsers      []crdt.Key // whose splits may go upstream
 	Records, Blobs [][]byte
 }
 
@@ -43,7 +44,7 @@ func Submit(ctx context.Context, options Options) (*outbox.Status, error) {
 		// That node has neither our token nor, perhaps, a checkout of upstream.
 		// One of our own does the work beside it, with the same outbox.
 		options.Data, options.Repo, options.Agent = filepath.Join(data, "submit"), held.Project, held.Agent
-		options.Anchor.Trust = held.Anchors
+		options.Anchor.Trust, options.Submit.endorsers = held.Anchors, held.Endorsers
 	}
 	records := make([]*crdt.Record, len(held.Records))
 	for i, encoded := range held.Records {
@@ -76,6 +77,9 @@ func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 	}
 	for _, key := range anchors {
 		held.Anchors = append(held.Anchors, key.String())
+	}
+	if held.Endorsers, err = ask(ctx, d, (*node.Node).Endorsers); err != nil {
+		return held, err
 	}
 	records, err := askFresh(ctx, d, (*node.Node).Records)
 	for _, record := range records {

@@ -3,6 +3,7 @@ package lake
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,13 +15,16 @@ import (
 
 // Assemble implements pool.Hole.
 func (o *Hole) Assemble(ctx context.Context, source []byte, parts []pool.Proof, leans []crdt.Subject) (pool.Result, error) {
-	o = o.leaningOn(leans)
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return pool.Result{}, err
+	}
 	s, err := o.derive(ctx, source)
 	if err != nil {
 		return pool.Result{}, err
 	}
 	if s.file == nil {
-		return pool.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, nil
+		return pool.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, indecision(s.verdict)
 	}
 	var proofs [][]byte
 	for _, part := range o.parts(s) {
@@ -30,7 +34,16 @@ func (o *Hole) Assemble(ctx context.Context, source []byte, parts []pool.Proof, 
 		}
 		proofs = append(proofs, parts[at].Source)
 	}
-	return o.settle(ctx, s.withProofs(proofs)...)
+	result, verdict, err := o.settle(ctx, s.withProofs(proofs)...)
+	return result, cmp.Or(err, indecision(verdict))
+}
+
+// indecision makes an error of a limit or a crash, which must not count against a split.
+func indecision(verdict verify.Verdict) error {
+	if verdict.Outcome == verify.Undecided {
+		return errors.New(verdict.Reason)
+	}
+	return nil
 }
 
 // withProofs returns the sketch with each proof in its hole, the neatest way and
@@ -51,8 +64,9 @@ func (s *sketch) withProofs(proofs [][]byte) [][]byte {
 	return [][]byte{apply([]byte(s.source), neat), apply([]byte(s.source), safe)}
 }
 
-// settle returns the first of some sources that proves the goal, tidied as the tactic lane's are.
-func (o *Hole) settle(ctx context.Context, sources ...[]byte) (pool.Result, error) {
+// settle returns the first of some sources that proves the goal, tidied as the tactic lane's
+// are. If none does, the verdict is Undecided if that of any was.
+func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result pool.Result, verdict verify.Verdict, err error) {
 	var last placement
 	place := func(ctx context.Context, source string) (review prover.Review, err error) {
 		if last, err = o.placeForeign(ctx, []byte(source)); last.verdict.Outcome != verify.Accept {
@@ -64,11 +78,14 @@ func (o *Hole) settle(ctx context.Context, sources ...[]byte) (pool.Result, erro
 	for _, source := range sources {
 		kept, objection, err := prover.Settle(ctx, place, string(source))
 		if err != nil {
-			return pool.Result{}, err
+			return pool.Result{}, verdict, err
 		}
 		if objection == "" {
-			return pool.Result{Outcome: pool.Proved, Source: []byte(kept), Certificate: last.Certificate, Leans: last.leans}, nil
+			return pool.Result{Outcome: pool.Proved, Source: []byte(kept), Certificate: last.Certificate, Leans: last.leans}, last.verdict, nil
+		}
+		if verdict.Outcome != verify.Undecided {
+			verdict = last.verdict
 		}
 	}
-	return pool.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, nil
+	return pool.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
 }

@@ -262,6 +262,10 @@ func (c *checkout) testSplits(t *testing.T) {
 	_, err := other.Hole(t.Context(), pool.Goal{Subject: cases[0].Subject, Ancestry: parts[0].Ancestry})
 	require.ErrorIs(t, err, ErrNoGoal)
 
+	limited := []pool.Proof{{Goal: cases[0].Subject, Source: []byte("decide")}, {Goal: cases[1].Subject, Source: []byte("simp (maxSteps := 1) [Tree.size]")}}
+	_, err = c.open(t, parts[0]).Assemble(t.Context(), []byte(byCases), limited, nil)
+	require.ErrorContains(t, err, "maximum number of steps", "a limit says nothing against the split")
+
 	positive := c.assemble(t, parts[0], byCases, "decide", "simp only [Tree.size]\nomega")
 	whole := c.assemble(t, root, twoLemmas, positive, "induction t <;> simp [Tree.flip, Tree.size, *, Nat.add_comm]")
 	require.Equal(t, `have positive : ∀ s : Tree, 0 < s.size := by
@@ -316,6 +320,15 @@ func (c *checkout) testLemmas(t *testing.T) {
 	patch := c.fill(t, by(far, "exact byHand"), by(near, "exact base 3"), by(base, "rfl"))
 	require.Empty(t, patch.Filled)
 	require.Contains(t, patch.LeftOut, pool.Omission{Task: far.Task, Reason: "it uses P.Lemmas:base, which is still open here"})
+
+	// In the middle of a scan, a lemma whose file has yet to be read decides nothing.
+	reading := c.files["P/Lemmas.lean"]
+	delete(c.files, "P/Lemmas.lean")
+	_, err := c.named(t, "P.Far:far").Judge(t.Context(), certificates["P.Far:far"], leans)
+	require.ErrorContains(t, err, "has not been read")
+	_, err = c.named(t, "P.Far:far").Place(t.Context(), []byte("exact base 3"), leans)
+	require.ErrorContains(t, err, "has not been read")
+	c.files["P/Lemmas.lean"] = reading
 
 	// A certificate stays good once its lemma is filled.
 	require.Len(t, must(c.Fill(t.Context(), []pool.Proof{by(far, "exact byHand"), by(base, "simp [parity]")}))(t).Filled, 2)

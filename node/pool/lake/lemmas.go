@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,8 +55,30 @@ func (f *File) importedWith(task crdt.Task) *File {
 	defer f.project.mu.Unlock()
 	for _, s := range f.tree.bySuffix[sourcePath(module)] {
 		other := f.project.files[s.path]
-		if other != nil && other.module != f.module && other.holes[task] != nil && other.tree.version(other.source) == f.tree.version(s) {
+		if f.sees(other, s) && other.module != f.module && other.holes[task] != nil {
 			return other
+		}
+	}
+	return nil
+}
+
+// sees reports whether other is a reading of s as it was when f was read.
+func (f *File) sees(other *File, s *source) bool {
+	return other != nil && !other.unread() && other.tree.version(other.source) == f.tree.version(s)
+}
+
+// canTell fails if a lean may be in a file that has yet to be read. Passing over
+// it would reject a good proof.
+func (s shelf) canTell(leans []crdt.Subject) error {
+	f := s.file
+	f.project.mu.Lock()
+	defer f.project.mu.Unlock()
+	for _, lean := range leans {
+		module, _, _ := strings.Cut(string(lean.Task), ":")
+		for _, other := range f.tree.bySuffix[sourcePath(module)] {
+			if other.mayHold && !other.borrowed && other.path != f.source.path && !f.sees(f.project.files[other.path], other) {
+				return fmt.Errorf("the lemma %.200s is in %s, which has not been read as it is now", lean.Task, other.path)
+			}
 		}
 	}
 	return nil
@@ -74,6 +97,9 @@ func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (
 
 // givens returns what the judge needs of leans. It passes over any that the hole cannot use.
 func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given, error) {
+	if err := s.canTell(leans); err != nil {
+		return nil, err
+	}
 	var given []worker.Given
 	for i, lean := range leans {
 		found, ok := s.find(lean.Task)
@@ -97,10 +123,10 @@ func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given
 }
 
 // leaningOn returns the hole with just these goals counted as proved.
-func (o *Hole) leaningOn(leans []crdt.Subject) *Hole {
+func (o *Hole) leaningOn(leans []crdt.Subject) (*Hole, error) {
 	narrowed := *o
 	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(leans, goal) }
-	return &narrowed
+	return &narrowed, o.lemmas.canTell(leans)
 }
 
 // mayUse tells the search whether an open theorem counts as proved.

@@ -28,7 +28,7 @@ func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (
 	text := strings.Join(lines, "\n")
 	var asItIs pool.Result
 	if !holeWord.MatchString(text) {
-		if asItIs, err = o.settle(ctx, []byte(text)); asItIs.Outcome == pool.Proved || err != nil {
+		if asItIs, _, err = o.settle(ctx, []byte(text)); asItIs.Outcome == pool.Proved || err != nil {
 			return asItIs, err
 		}
 	}
@@ -72,7 +72,7 @@ func (o *Hole) repair(ctx context.Context, fixed mended, budget time.Duration) (
 	var result pool.Result
 	switch sources := s.withProofs(r.proofs); {
 	case len(r.open) == 0:
-		result, err = o.settle(ctx, sources...)
+		result, _, err = o.settle(ctx, sources...)
 	// A step that fails and leaves one hole is more likely a wrong turn than a lemma.
 	case o.maySplit && !r.refuted && (len(fixed.Errors) == 0 || len(r.open) > 1):
 		result, err = o.sketched(ctx, sources...)

@@ -44,7 +44,11 @@ type placement struct {
 
 // Place implements pool.Hole.
 func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (pool.Check, error) {
-	result, err := o.leaningOn(leans).placeForeign(ctx, source)
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return pool.Check{}, err
+	}
+	result, err := o.placeForeign(ctx, source)
 	return pool.Check{Verdict: result.verdict}, err
 }
 

@@ -137,7 +137,11 @@ func (o *Hole) part(ctx context.Context, source []byte, wanted crdt.Subject) (*H
 
 // Split implements pool.Hole.
 func (o *Hole) Split(ctx context.Context, source []byte, leans []crdt.Subject) (pool.Check, error) {
-	result, parts, err := o.leaningOn(leans).split(ctx, source)
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return pool.Check{}, err
+	}
+	result, parts, err := o.split(ctx, source)
 	if errors.Is(err, worker.ErrNoSandbox) {
 		return undecided(err.Error()), nil
 	}
