@@ -65,7 +65,7 @@ func (n *Node) claimBatch(l *lane) bool {
 	if claimed.stage == 0 {
 		l.passedAt = n.now
 	}
-	if len(n.links.peers) > 0 && n.config.Policy == Mesh && !(ours && n.unrivalled(l)) {
+	if contested := !ours || !n.unrivalled(l); contested && len(n.links.peers) > 0 && n.config.Policy == Mesh {
 		claimed.readyAt = n.now.Add(l.Settle)
 	}
 	for _, g := range goals {

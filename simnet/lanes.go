@@ -25,6 +25,7 @@ type plan struct {
 
 	// What the running process has been told: not to call before this time.
 	notBefore time.Duration
+	skew      time.Duration // of its clock at its last step
 }
 
 type planKey struct {
@@ -122,6 +123,10 @@ func laneFeature() feature {
 			}
 		},
 		stepped: func(w *world, m *machine, events []node.Event, effects *node.Effects) {
+			for _, model := range w.scenario.Models { // a node cannot tell a clock that jumps ahead from time passing
+				told := m.planWith(tierName(model.Tier))
+				told.notBefore, told.skew = told.notBefore-max(0, m.skew-told.skew), m.skew
+			}
 			if err := errors.Join(checkBlameless(m, events, effects), checkCalls(m, effects)); err != nil {
 				w.violate("lanes", m, "%v", err)
 			}

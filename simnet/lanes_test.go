@@ -39,6 +39,11 @@ func TestAPeerWhoseModelWorksTakesTheGoals(t *testing.T) {
 	play(t, onlyModels+"model t1 100% 5s\noutage n1 t1 logged-out 1h\nat 10m expect proved n1 >= 58\nexpect calls = 60")
 }
 
+func TestAClockThatJumpsAheadEndsARestEarly(t *testing.T) {
+	t.Parallel()
+	play(t, onlyModels+"model t1 50% 5s\nration all t1 10 5m\nat 2m skew all 1m\nduration 10m")
+}
+
 func TestASharedBlindSpotStopsTheEscalation(t *testing.T) {
 	t.Parallel()
 	r := play(t, "nodes 1\ngoals 300\nprofile tactic 0%\nmerge-queue off\nmodel t1 100% 5s\nmodel t4 100% 5s\nblind-spot 80%")

@@ -45,14 +45,14 @@ func TestSimPrintsARandomScenarioThatRunsTheSame(t *testing.T) {
 func TestSimPrintsTheCommandThatReplaysAViolation(t *testing.T) {
 	t.Parallel()
 	u := userIn(t, t.TempDir())
-	u.write("my test.sim", "profile tactic\nat 1s expect proved n1 >= 99\n")
+	u.write("my test.sim", "profile tactic\nat 30s expect proved n1 >= 99\n")
 	swept := u.run("sim", "my test.sim", "--nodes", "2", "--seed", "5", "--seeds", "2")
 	require.Equal(t, 1, swept.status)
 	require.Contains(t, swept.stdout, "Replay:    qedmesh sim 'my test.sim' --seed 6 --policy mesh --nodes 2 --log\n")
 
 	replayed := u.run("sim", "my test.sim", "--seed", "6", "--policy", "mesh", "--nodes", "2", "--log")
 	require.Contains(t, replayed.stderr, "attempt g")
-	violation := regexp.MustCompile(`Violation: expect, at 1s: my test.sim:2: .*`)
+	violation := regexp.MustCompile(`Violation: expect, at 30s: my test.sim:2: .*`)
 	require.Equal(t, violation.FindAllString(swept.stdout, -1)[1], violation.FindString(replayed.stdout))
 }
 
