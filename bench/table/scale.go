@@ -65,7 +65,7 @@ func (b *bench) largePools(ctx context.Context) error {
 		{time.Second, []string{"goals"}},
 		{queryLimit, []string{"show", last}},
 		{queryLimit, []string{"lease", "acquire", last}},
-	}))
+	}), u.timeDashboard(ctx, last))
 }
 
 // awaitPool returns once the node runs, and has read every file.
