@@ -20,6 +20,7 @@ type submitter struct {
 	forge     *model.Forge
 	now, wake crdt.Time
 	attempts  int
+	parts     []crdt.Part // of any sketch
 }
 
 var (
@@ -58,7 +59,7 @@ func (s *submitter) step(events ...node.Event) {
 			case node.Fetch:
 				events = append(events, node.Fetched{Job: job.ID, OK: true})
 			case node.Judge, node.Place:
-				events = append(events, node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}})
+				events = append(events, node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Yield: node.Yield{Parts: s.parts}})
 			}
 		}
 	}
