@@ -178,7 +178,8 @@ func unpacking(g Goal) []Move {
 		if c.Op == Exists {
 			subject = subject.Args[0]
 		}
-		if subject.Op == Var && subject.Text != c.Text && !(c.Op == Dvd && c.Args[0].mentions(subject.Text)) {
+		circular := subject.Text == c.Text || c.Op == Dvd && c.Args[0].mentions(subject.Text)
+		if subject.Op == Var && !circular {
 			equation = "rfl"
 		}
 		s.add("obtain ⟨%s, %s⟩ := %s", s.fresh("k", "j", "l"), equation, h.Name)
