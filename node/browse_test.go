@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"syscall"
 	"testing"
 	"time"
 
@@ -164,9 +165,11 @@ func TestCreditNeedsOurOwnJudge(t *testing.T) {
 	require.Equal(t, map[string]int{"self": 1, "honest": 1}, proofs(), "a merge takes no credit away")
 }
 
+var largeNodeTime = crdt.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
+
 // largeNode has 50 goals to a file. Half are proved, and a fifth need another.
 func largeNode(goals int) *node.Node {
-	now := crdt.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
+	now := largeNodeTime
 	var saved crdt.Snapshot
 	var events []node.Event
 	var peers []*crdt.Signer
@@ -202,6 +205,7 @@ func BenchmarkDashboard(b *testing.B) {
 		require.Equal(b, goals, n.Browse(node.GoalQuery{}).Total)
 		require.Greater(b, n.Glance().Goals[node.Proved], goals/3)
 		const task = "Project.Algebra.Part7:sum_bound_4"
+		linked := node.FileRead{Path: "A.lean", Goals: []node.Goal{hole("linked")}}
 		for _, view := range []struct {
 			name string
 			read func() any
@@ -211,15 +215,29 @@ func BenchmarkDashboard(b *testing.B) {
 			{"search", func() any { return n.Browse(node.GoalQuery{Search: "monotone ∑ RANGE"}) }},
 			{"goal", func() any { story, _ := n.Story(task); return []any{story, n.Around(task)} }},
 			{"graph", func() any { return n.Graph(50) }},
+			{"regrouped", func() any {
+				linked.Goals[0].Blocker = map[crdt.Task]crdt.Task{"": task}[linked.Goals[0].Blocker] // on and off in turn
+				n.Step(largeNodeTime, linked)
+				return n.Graph(50)
+			}},
 			{"leases", func() any { return n.Holdings() }},
 			{"credit", func() any { return n.Credits() }},
 		} {
 			b.Run(fmt.Sprintf("goals=%d/%s", goals, view.name), func(b *testing.B) {
+				view.read()
+				before := cpuTime(b)
 				for b.Loop() {
 					_, err := json.Marshal([]any{n.Glance(), view.read()})
 					require.NoError(b, err)
 				}
+				b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 			})
 		}
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -49,7 +49,7 @@ func heckle(t *testing.T, invitation string, task crdt.Task) {
 	rant := markup + "\u202e`</code>" + strings.Repeat("W", 300)
 	records := []*crdt.Record{
 		signer.Sign(now, now.Add(giveUp), crdt.Heartbeat{Agent: markup + "\u202e", Since: 1 << 62}),
-		signer.Sign(now, now.Add(giveUp), crdt.Failure{Subject: crdt.Subject{Task: task}, Lane: markup, Lesson: rant}),
+		signer.Sign(now, now.Add(giveUp), crdt.Failure{Subject: crdt.Subject{Task: task}, Lane: markup, Budget: 20 * time.Minute, Lesson: rant}),
 		signer.Sign(now, 0, crdt.Verification{Task: task, Finding: crdt.BadSource, Toolchain: markup, Platform: markup, Reason: rant}),
 	}
 	go func() {
@@ -145,7 +145,7 @@ func browseGoals(page *tab) {
 	page.press(".goals a", "theirs")
 	page.see(".card", "Statement", "</pre><script>")
 	page.see(`[data-key="Proof"] pre`)
-	page.see(".card", "Attempts", "neighbour", "offered a proof", "found no proof", markup+"\ufffd")
+	page.see(".card", "Attempts", "neighbour", "offered a proof", "found no proof", "allowed 20 min", markup+"\ufffd")
 	page.see(".card", "Verifiers", "This node checked it", "rejected it", markup)
 	requireNoMarkup(page)
 

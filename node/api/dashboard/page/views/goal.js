@@ -67,7 +67,7 @@ function source(title, text, note) {
 
 function deed({ time, record, author, agent, did, lane, spent_ns: spent, detail }, self) {
   const [state, words] = DEEDS[did] ?? ["open", did];
-  const effort = lane && h("span.muted", " · ", h("bdi", lane), spent > 0 && `, ${duration(spent / 1e9)}`);
+  const effort = lane && h("span.muted", " · ", h("bdi", lane), spent > 0 && `, ${did === "failed" ? "allowed " : ""}${duration(spent / 1e9)}`);
   return h(
     "li",
     { "data-state": state, "data-key": record },
