@@ -14,6 +14,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // formatVersion is that of scenario files.
@@ -137,7 +138,8 @@ func (s *Scenario) parseLine(number int, ws *words) error {
 		}
 		usage, l.expect = "expect "+c.usage, c.parse(ws)
 	} else if set, known := g.settings[name]; !known {
-		return fmt.Errorf("%q is not a setting (%s), a verb (%s) or expect", name, names(g.settings), names(g.verbs))
+		return fmt.Errorf("%q is not a setting (%s), a verb (%s) or expect%s", name, names(g.settings), names(g.verbs),
+			usertext.Guess(name, slices.Concat(sortedNames(g.settings), sortedNames(g.verbs))))
 	} else if l.timed {
 		return fmt.Errorf("%s is fixed for the whole run: write it with no time", name)
 	} else {
@@ -147,7 +149,9 @@ func (s *Scenario) parseLine(number int, ws *words) error {
 	if ws.more() {
 		ws.failf("%q is one word too many", ws.rest[0])
 	}
-	if ws.err != nil {
+	if ws.err != nil && strings.Contains(usage, "NODES") {
+		return fmt.Errorf("%w (write: %s); NODES is all, or a list such as n1,n4-n6", ws.err, usage)
+	} else if ws.err != nil {
 		return fmt.Errorf("%w (write: %s)", ws.err, usage)
 	}
 	if l.act != nil || l.expect != nil {
@@ -157,6 +161,6 @@ func (s *Scenario) parseLine(number int, ws *words) error {
 	return nil
 }
 
-func names[V any](kinds map[string]V) string {
-	return strings.Join(slices.Sorted(maps.Keys(kinds)), ", ")
-}
+func sortedNames[V any](kinds map[string]V) []string { return slices.Sorted(maps.Keys(kinds)) }
+
+func names[V any](kinds map[string]V) string { return strings.Join(sortedNames(kinds), ", ") }

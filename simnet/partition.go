@@ -36,7 +36,11 @@ func networkFeature() feature {
 			{"partition NODES [| NODES]... [flapping PERIOD]", func(ws *words) func(*world) {
 				sides := []group{ws.nodes()}
 				for ws.take("|") {
-					sides = append(sides, ws.nodes())
+					next := ws.nodes()
+					if slices.ContainsFunc(sides, next.overlaps) {
+						ws.failf("a node is on two sides")
+					}
+					sides = append(sides, next)
 				}
 				// Those that no side names make one more side.
 				side := func(m *machine) int { return slices.IndexFunc(sides, func(g group) bool { return g.has(m) }) }

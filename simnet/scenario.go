@@ -13,6 +13,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 const day = 24 * time.Hour
@@ -48,6 +49,16 @@ type Scenario struct {
 	Duration time.Duration
 
 	lines []line
+}
+
+// Expectations counts the scenario's expect lines.
+func (s *Scenario) Expectations() (count int) {
+	for _, l := range s.lines {
+		if l.expect != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // A line is a verb or an expectation, with its timing.
@@ -99,7 +110,7 @@ func (s *Scenario) validate() error {
 	for _, l := range s.lines {
 		switch {
 		case l.lastNode > s.Nodes:
-			return s.errorAt(l.number, fmt.Errorf("there is no n%d among %d nodes: raise nodes", l.lastNode, s.Nodes))
+			return s.errorAt(l.number, fmt.Errorf("there is no n%d among %d nodes: raise nodes, or --nodes", l.lastNode, s.Nodes))
 		case l.lastGoal > s.Goals:
 			return s.errorAt(l.number, fmt.Errorf("there is no g%d among %d goals: raise goals", l.lastGoal, s.Goals))
 		case s.Duration > 0 && l.at > s.Duration:
@@ -138,7 +149,7 @@ func Load(name string) (*Scenario, error) {
 	}
 	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Usagef("%q is neither a file nor a built-in scenario: `qedmesh sim --list` names those", name)
+		return nil, fault.Usagef("%q is neither a file nor a built-in scenario%s: `qedmesh sim --list` names those", name, usertext.Guess(name, BuiltIn()))
 	} else if err != nil {
 		return nil, fault.Usage(err)
 	}

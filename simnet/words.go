@@ -152,6 +152,13 @@ func (g group) has(m *machine) bool {
 	return len(g) == 0 || slices.ContainsFunc(g, func(span [2]int) bool { return span[0] <= m.index && m.index <= span[1] })
 }
 
+// overlaps reports whether two lists name the same node.
+func (g group) overlaps(other group) bool {
+	return slices.ContainsFunc(g, func(a [2]int) bool {
+		return slices.ContainsFunc(other, func(b [2]int) bool { return a[0] <= b[1] && b[0] <= a[1] })
+	})
+}
+
 func (g group) in(w *world) []*machine {
 	return slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return !g.has(m) })
 }

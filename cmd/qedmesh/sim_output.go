@@ -73,6 +73,9 @@ func printResults(c *cli.Context, scenario *simnet.Scenario, results []*simnet.R
 	say("")
 	say("Simulated %v at %.0f times real time.", time.Duration(shown.Simulated)*time.Second, shown.Speedup)
 	say("Trace %s", shown.Trace)
+	if expected := scenario.Expectations(); expected > 0 && verdict.Violations == 0 {
+		say("%s held.", count(expected, "expectation"))
+	}
 	verdict.print()
 	return nil
 }
