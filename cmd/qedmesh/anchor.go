@@ -18,7 +18,7 @@ func anchorCommand() *cli.Command {
 		Name:  "anchor",
 		Usage: "serve leases on strict goals, so that none is worked on twice",
 		Description: "Runs a node that checks proofs and attempts none. Its policy is qedmesh.toml, which it\n" +
-			"reads again when that changes, and these flags.\n\n" +
+			"reads again when that changes, and these flags, which it remembers.\n\n" +
 			"Examples:\n" +
 			"  qedmesh anchor --listen /ip4/0.0.0.0/tcp/4100 --strict 'Project.Hard:*'\n" +
 			"  qedmesh anchor --store 'etcd://10.0.0.1:2379,10.0.0.2:2379?ca=ca.pem&cert=c.pem&key=c.key'",
@@ -29,6 +29,7 @@ func anchorCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "claimer", Usage: "let only the listed keys, `KEY` among them, take leases; may be repeated"},
 			&cli.StringSliceFlag{Name: "admin", Usage: "let `KEY` resolve attempts; may be repeated"},
 			&cli.IntFlag{Name: "attempts", Usage: "allow `N` attempts in a goal's lifetime", DefaultText: "3"},
+			&cli.BoolFlag{Name: "forget", Usage: "drop the flags above that an earlier run had, and that are not given now", DisableDefaultText: true},
 			storeFlag(), trustFlag(),
 		}, meshFlags(), followFlags(), dashboardFlags(), logFlags()),
 		Action: func(c *cli.Context) error {
@@ -43,8 +44,8 @@ func anchorCommand() *cli.Command {
 		},
 		Subcommands: withExamples("anchor", map[string]string{
 			"resolve": "Project.Hard:bound --note 'its machine is gone'",
-			"backup":  "anchor.backup",
-			"restore": "anchor.backup --data new-anchor",
+			"backup":  "../anchor.backup",
+			"restore": "../anchor.backup --data ../new-anchor",
 		},
 			leaseSubcommand(anchor.Resolve, "end attempts that have stopped without saying so, and free their slots",
 				&cli.Uint64Flag{Name: "epoch", Usage: "end the attempt at epoch `N`, even if its lease is good", DefaultText: "every revoked attempt"},
@@ -78,7 +79,7 @@ func readAnchorFlags(c *cli.Context, options *daemon.Options) error {
 	chosen := &options.Anchor
 	chosen.Serve, chosen.Store, chosen.Attempts = true, c.String("store"), c.Int("attempts")
 	chosen.Strict, chosen.Aliases, chosen.Competitions = c.StringSlice("strict"), c.StringSlice("alias"), c.StringSlice("competition")
-	chosen.Claimers, chosen.Admins = c.StringSlice("claimer"), c.StringSlice("admin")
+	chosen.Claimers, chosen.Admins, chosen.Forget = c.StringSlice("claimer"), c.StringSlice("admin"), c.Bool("forget")
 	return nil
 }
 
@@ -110,7 +111,7 @@ func backUpAnchor(c *cli.Context) error {
 	} else if c.Bool("json") {
 		return printJSON(fileReport{path})
 	}
-	say("Saved %s. It holds the anchor's private key, so keep it secret.", path)
+	say("Saved %s. It holds the anchor's private key, so keep it secret, and out of git.", path)
 	return nil
 }
 
@@ -125,7 +126,8 @@ func restoreAnchor(c *cli.Context) error {
 		return printJSON(fileReport{path})
 	}
 	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
-	say("It will relearn leases from the mesh, and grant none until agents' leases have run out.")
+	say("A ledger that the data directory held is kept there, as ledger.replaced-TIME.")
+	say("The anchor will relearn leases from the mesh, and grant none until agents' leases have run out.")
 	return nil
 }
 

@@ -8,14 +8,18 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/join"
 	"github.com/qedmesh/qedmesh/node/pool"
 )
 
 func applyCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "apply",
-		Usage: "write the proofs into the working tree",
-		Description: "Builds the result in a scratch copy first, and leaves out any proof that breaks it.\n\n" +
+		Name:      "apply",
+		Usage:     "write the proofs into the working tree",
+		ArgsUsage: "[GOAL...]",
+		Description: "Builds the result in a scratch copy first, and leaves out any proof that breaks it.\n" +
+			"A GOAL is an id, a glob or a theorem's name. With none, it writes every proof.\n\n" +
 			"Example:\n  qedmesh apply --diff | less",
 		Flags:  []cli.Flag{&cli.BoolFlag{Name: "diff", Usage: "only print the changes", DisableDefaultText: true}},
 		Action: apply,
@@ -32,7 +36,7 @@ type applied struct {
 
 func apply(c *cli.Context) error {
 	options := commonOptions(c)
-	options.Workers = defaultWorkers()
+	options.Workers, options.Goals = defaultWorkers(), c.Args().Slice()
 	patch, root, err := daemon.Plan(c.Context, options)
 	if err != nil {
 		return err
@@ -43,6 +47,8 @@ func apply(c *cli.Context) error {
 	}
 	if c.Bool("diff") {
 		result.Diff = patch.Diff()
+	} else if joined, _ := join.Owning(root); joined != nil { // Plan has reported any error in its record
+		return fault.Usagef("this project was joined to lend it time, so its files are not yours to edit; `%s` prints the proofs", again(c, "apply --diff"))
 	} else if err := patch.Write(root); err != nil {
 		return err
 	}

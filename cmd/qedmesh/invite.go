@@ -2,12 +2,16 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
+	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
 
+	manet "github.com/multiformats/go-multiaddr/net"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
@@ -18,7 +22,7 @@ import (
 
 func meshFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "listen", Usage: "listen on `MULTIADDR`, such as /ip4/0.0.0.0/tcp/4710; outside a mesh, this founds a private one"},
+		&cli.StringSliceFlag{Name: "listen", Usage: "listen on `ADDRESS`, such as 0.0.0.0:4710 or /ip4/0.0.0.0/tcp/4710; outside a mesh, this founds a private one"},
 		&cli.StringFlag{Name: "invite", Usage: "join the private mesh of this `INVITE`"},
 		&cli.BoolFlag{Name: "open-mesh", Usage: "join the open mesh that the repository's qedmesh.toml names", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "alone", Usage: "talk to no peer in this run", DisableDefaultText: true},
@@ -29,7 +33,7 @@ func meshFlags() []cli.Flag {
 
 func readMeshFlags(c *cli.Context, options *daemon.Options) error {
 	options.Mesh = daemon.MeshOptions{
-		Listen: c.StringSlice("listen"), Invite: c.String("invite"), Open: c.Bool("open-mesh"), Alone: c.Bool("alone"),
+		Listen: listenAddresses(c.StringSlice("listen")), Invite: c.String("invite"), Open: c.Bool("open-mesh"), Alone: c.Bool("alone"),
 		NoLAN: c.Bool("no-lan"), MapPorts: c.Bool("map-ports"),
 	}
 	if c.IsSet("invite") && options.Mesh.Invite == "" {
@@ -39,6 +43,18 @@ func readMeshFlags(c *cli.Context, options *daemon.Options) error {
 		options.Mesh.Ask = askYesOrNo
 	}
 	return nil
+}
+
+// listenAddresses writes each IP:PORT as a multiaddr.
+func listenAddresses(texts []string) []string {
+	for i, text := range texts {
+		if plain, err := netip.ParseAddrPort(text); err == nil {
+			if address, err := manet.FromNetAddr(net.TCPAddrFromAddrPort(plain)); err == nil {
+				texts[i] = address.String()
+			}
+		}
+	}
+	return texts
 }
 
 // askYesOrNo takes anything but a yes for a no.
@@ -95,6 +111,9 @@ func printInvite(c *cli.Context) error {
 	say("%s", invitation.Invite)
 	for _, warning := range invitation.Warnings {
 		printLine(os.Stderr, "warning: %s", warning)
+	}
+	if invitation.Repository != "" {
+		printLine(os.Stderr, "It leads to %s, branch %s.", invitation.Repository, cmp.Or(invitation.Branch, "HEAD"))
 	}
 	printLine(os.Stderr, "Send it privately. Others run `qedmesh join INVITE`, or in their own clone `qedmesh run --invite INVITE`.")
 	if invitation.Revocable {

@@ -37,7 +37,9 @@ func yesFlag() cli.Flag {
 }
 
 func joinMesh(c *cli.Context) error {
-	if !c.Args().Present() {
+	if joined := join.All(); !c.Args().Present() && len(joined) > 0 {
+		return fault.Usagef("you have joined %s, and `qedmesh run` goes on with it; to join another project, give its invite", joined[0].URL)
+	} else if !c.Args().Present() {
 		return fault.Usagef("join needs an invite: ask a member for the line that `qedmesh invite` prints")
 	}
 	// A mail may have broken the line into several arguments.

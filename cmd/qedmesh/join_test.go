@@ -42,6 +42,8 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 
 	require.Equal(t, 1, donor.status().Goals[node.Proved], "commands find the joined project from anywhere")
 	require.NoFileExists(t, escaped)
+	donor.run("join").fails(2, "you have joined", "qedmesh run")
+	donor.run("apply").fails(2, "not yours to edit")
 	donor.run("leave").must()
 	left, err := os.ReadDir(filepath.Join(donor.home, "data/qedmesh/joined"))
 	require.NoError(t, err)

@@ -75,7 +75,7 @@ func prepare(commands []*cli.Command) {
 		command.Flags = append(command.Flags, commonFlags()...)
 		command.Before = func(c *cli.Context) error {
 			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
-				return fault.Usagef("%s takes no argument such as %q; see `%[1]s --help`", command.HelpName, c.Args().First())
+				return strayArgument(c)
 			}
 			return errors.Join(inheritFlags(c), settings.Apply(c))
 		}
@@ -86,13 +86,9 @@ func prepare(commands []*cli.Command) {
 func listCommands(c *cli.Context) error {
 	switch {
 	case c.Args().Present():
-		return fault.Usagef("there is no command %q; `%s --help` lists them", c.Args().First(), c.Command.HelpName)
+		return unknownCommand(c)
 	case c.Command.Name == c.App.Name:
 		return cli.ShowAppHelp(c)
 	}
 	return cli.ShowSubcommandHelp(c)
-}
-
-func badUsage(c *cli.Context, err error, _ bool) error {
-	return fault.Usagef("%w; see `%s --help`", err, c.Command.HelpName)
 }

@@ -22,7 +22,7 @@ func pauseCommand() *cli.Command {
 			if c.IsSet("for") {
 				length, err := time.ParseDuration(c.String("for"))
 				if err != nil || length <= 0 {
-					return fault.Usagef("--for takes a time with its unit, such as 30m or 48h; not %q", c.String("for"))
+					return fault.Usagef("--for takes a time in seconds, minutes or hours, such as 30m or 48h; not %q", c.String("for"))
 				}
 				pause.Until = time.Now().Add(length)
 			}

@@ -21,6 +21,7 @@ type progress struct {
 	json   bool
 	mutex  sync.Mutex
 	footer string // now on the screen
+	idle   int    // looks in a row that found nothing to do; only watch touches it
 }
 
 func newProgress(json bool) *progress { return &progress{json: json} }
@@ -43,9 +44,10 @@ func (p *progress) notice(notice node.Notice) {
 	p.setFooter(footer)
 }
 
-// watch keeps the status line fresh until stop is called.
+// watch keeps the status line fresh, or without one says when the node goes idle, until stop is called.
 func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) {
-	if _, live := terminalWidth(); !live || p.json {
+	_, live := terminalWidth()
+	if p.json {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -59,6 +61,11 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 			case <-time.After(pause):
 			}
 			status, err := daemon.StatusRoute.Call(ctx, client, api.None{})
+			if !live {
+				p.noteIdleness(status)
+				pause = 5 * time.Second
+				continue
+			}
 			if pause = time.Second; err == nil {
 				p.show(statusLine(status))
 			}
@@ -70,6 +77,15 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 	return func() {
 		cancel()
 		watching.Wait()
+	}
+}
+
+// noteIdleness speaks once in each idle spell that lasts, so that a quiet node does not look hung.
+func (p *progress) noteIdleness(status daemon.Status) {
+	if len(status.Reasons) == 0 || status.Paused || status.Reading || len(status.Working)+status.Checks > 0 {
+		p.idle = 0
+	} else if p.idle++; p.idle == 2 {
+		p.notice(node.Notice{Event: daemon.NoticeNote, Detail: "idle: " + status.Reasons[0]})
 	}
 }
 

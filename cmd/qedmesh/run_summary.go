@@ -13,13 +13,16 @@ type summaryEvent struct {
 
 func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary) {
 	switch {
+	case summary.Joined:
+		say("The mesh has proved %d of %s. `%s` goes on from here, and `%s` removes it all.", summary.Proved, count(summary.Goals, "goal"), again(c, "run"), again(c, "leave"))
+		return
 	case summary.Goals == 0 && c.Err() != nil:
 		say("Stopped.")
 		return
 	case summary.Goals == 0 && summary.Unread > 0:
 		return
 	case summary.Goals == 0 && len(options.Goals) > 0:
-		say("No goal matches --goal. `%s` lists their ids.", again(c, "goals"))
+		say("No goal matches --goal, which takes an id, a glob of ids or a theorem's full name. `%s` lists the ids.", again(c, "goals"))
 		return
 	case summary.Goals == 0:
 		say("There is nothing to prove: the project has no `sorry` that Lean can reach.")
@@ -27,13 +30,16 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 	}
 	say("")
 	say("Proved %d of %s.", summary.Proved, count(summary.Goals, "goal"))
+	if summary.Submitted > 0 {
+		say("Already submitted or merged: %d.", summary.Submitted)
+	}
 	if summary.Refuted > 0 {
 		say("Found %d to be false; `%s` gives a counterexample.", summary.Refuted, again(c, "show GOAL"))
 	}
 	if summary.Blocked > 0 {
 		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, again(c, "goals"))
 	}
-	if summary.Proved > 0 && summary.Outbox == nil {
+	if summary.Proved > summary.Submitted && summary.Outbox == nil {
 		say("  %s   shows the proofs", again(c, "apply --diff"))
 		say("  %s          writes them into your files", again(c, "apply"))
 		say("  %s         opens pull requests", again(c, "submit"))

@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/donor/service"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/settings"
 )
 
 func serviceCommand() *cli.Command {
@@ -15,7 +17,7 @@ func serviceCommand() *cli.Command {
 		Name:      "service",
 		Usage:     "print, install or remove a systemd or launchd unit that runs the node",
 		ArgsUsage: "[install|uninstall]",
-		Description: "The unit runs `qedmesh run` for this project at every login, and needs no root.\n" +
+		Description: "The unit runs `qedmesh run`, or for an anchor `qedmesh anchor`, at every login, and needs no root.\n" +
 			"Put the run's other flags in the config file.\n\n" +
 			"Examples:\n  qedmesh service\n  qedmesh service install",
 		Action: func(c *cli.Context) error {
@@ -38,11 +40,12 @@ func serviceCommand() *cli.Command {
 
 // actOnUnit does what the arguments ask, and returns what to print.
 func actOnUnit(c *cli.Context, unit service.Unit) (string, error) {
+	config, _ := settings.Path() // the command has read it already
 	switch action := c.Args().First(); {
 	case c.NArg() == 0:
 		return unit.Text, nil
 	case c.NArg() == 1 && action == "install":
-		return fmt.Sprintf("Installed and started %s\nTo see its output: %s\n", unit.Path, unit.Logs), unit.Install(c.Context)
+		return fmt.Sprintf("Installed and started %s\nIt takes its flags from %s alone.\nTo see its output: %s\n", unit.Path, config, unit.Logs), unit.Install(c.Context)
 	case c.NArg() == 1 && action == "uninstall":
 		existed, err := unit.Uninstall(c.Context)
 		if !existed {
@@ -50,5 +53,5 @@ func actOnUnit(c *cli.Context, unit service.Unit) (string, error) {
 		}
 		return "Stopped and removed " + unit.Path + "\n", err
 	}
-	return "", fault.Usagef("service takes install, uninstall or nothing, and not %q", c.Args().Slice())
+	return "", fault.Usagef("service takes install, uninstall or nothing, and not %q; `qedmesh status` says whether the node runs", strings.Join(c.Args().Slice(), " "))
 }

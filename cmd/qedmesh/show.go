@@ -19,7 +19,7 @@ func showCommand() *cli.Command {
 		Name:        "show",
 		Usage:       "tell one goal's story: its statement, attempts, proofs or counterexample, and verifiers",
 		ArgsUsage:   "GOAL",
-		Description: "Example:\n  qedmesh show Lists:reverse_append",
+		Description: "GOAL is an id, a theorem's name, or FILE:LINE.\n\nExample:\n  qedmesh show Lists:reverse_append",
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 {
 				return fault.Usagef("show takes one goal's id; `qedmesh goals` lists them")
@@ -54,7 +54,12 @@ func printStory(story daemon.Story) {
 	if len(story.Events) > 0 {
 		say("")
 	}
+	names := map[crdt.Key]string{} // only some kinds of record carry their author's
 	for _, event := range story.Events {
+		names[event.Author] = cmp.Or(names[event.Author], event.Agent)
+	}
+	for _, event := range story.Events {
+		event.Agent = cmp.Or(event.Agent, names[event.Author])
 		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event))
 	}
 }

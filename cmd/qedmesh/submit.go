@@ -68,11 +68,19 @@ func printOutbox(status *outbox.Status) {
 	if status == nil {
 		return
 	}
+	pushed := false
 	for _, pull := range status.Pulls {
-		field(string(pull.State), fmt.Sprintf("%s  %s", cmp.Or(pull.URL, "branch "+pull.Branch), pull.Title))
+		label := string(pull.State)
+		if pull.State == outbox.Opened && pull.URL == "" {
+			label, pushed = "pushed", true
+		}
+		field(label, fmt.Sprintf("%s  %s", cmp.Or(pull.URL, "branch "+pull.Branch), pull.Title))
 		if pull.Problem != "" {
 			field("", "it "+pull.Problem)
 		}
+	}
+	if pushed {
+		field("note", "upstream is not on GitHub, so no pull request is open: propose these branches of your fork (origin, or remote.pushDefault) yourself")
 	}
 	var reasons []string
 	waiting := map[string][]string{}

@@ -33,10 +33,9 @@ type AnchorOptions struct {
 	// Serve makes this node an anchor. The rest applies only then.
 	Serve bool
 	Store string
-	// These add to the repository's policy. Aliases are NAME=GOAL, and competitions GOAL or GOAL=SLOTS.
-	Strict, Aliases, Competitions, Claimers, Admins []string
-	// Attempts, if not zero, replaces the repository's.
-	Attempts int
+	PolicyFlags
+	// Forget drops the flags of the last run.
+	Forget bool
 }
 
 func parseKeys(flag string, texts []string) ([]crdt.Key, error) {
@@ -96,9 +95,10 @@ type ownLedger struct {
 	d *Daemon
 	// informed is closed after the node's first step. Until then the ledger has
 	// not seen the saved records, which may show that its store is out of date.
-	informed chan struct{}
-	inform   func()
-	failure  error
+	informed  chan struct{}
+	inform    func()
+	failure   error
+	unmatched unmatched // until the pool has been read
 }
 
 func (d *Daemon) openLedgerStore() (ledgerstore.Store, error) {
@@ -111,7 +111,7 @@ func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anc
 		return nil, err
 	}
 	d.onClose(kept.Close)
-	ledger := &ownLedger{d: d, informed: make(chan struct{})}
+	ledger := &ownLedger{d: d, informed: make(chan struct{}), unmatched: newUnmatched(rules.Policy.Strict)}
 	d.onClose(limitMemory())
 	ledger.inform = sync.OnceFunc(func() { close(ledger.informed) })
 	ledger.Service, err = anchorservice.Open(ctx, anchorservice.Config{
@@ -135,6 +135,12 @@ func (l *ownLedger) feed(effects node.LeaseEffects) {
 	}
 	if effects.Goals != nil {
 		l.SetGoals(effects.Goals, effects.PoolRead)
+		if l.unmatched.strike(effects.Goals); effects.PoolRead {
+			for _, pattern := range slices.Sorted(maps.Keys(l.unmatched)) {
+				l.d.warn("no goal matches the strict pattern " + strconv.Quote(pattern) + "; `qedmesh goals` lists their ids")
+			}
+			l.unmatched = nil
+		}
 	}
 	l.inform()
 }

@@ -40,8 +40,9 @@ var backedUpFiles = []string{anchorFile, "mesh.json", identityFile}
 
 // anchorState is the content of anchorFile.
 type anchorState struct {
-	Served  bool       `json:"served"`
-	Retired []crdt.Key `json:"retired,omitempty"`
+	Served  bool        `json:"served"`
+	Retired []crdt.Key  `json:"retired,omitempty"`
+	Flags   PolicyFlags `json:"flags,omitzero"`
 	// Next is the seed of the key that an unfinished rotation has chosen.
 	Next []byte `json:"next,omitempty"`
 }

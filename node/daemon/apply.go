@@ -9,6 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -25,7 +26,7 @@ type heldProofs struct {
 
 // Plan works out the patch that puts the node's proofs into the working tree,
 // whose root it also returns. It judges each proof in its place and builds the
-// patch, and writes nothing there.
+// patch, and writes nothing there. With options.Goals, it takes only those.
 func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, err error) {
 	visit := options
 	visit.Workers = 0 // the node need not check what Fill is about to
@@ -34,6 +35,9 @@ func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, 
 		held, err = proofsRoute.Call(ctx, client, api.None{})
 		return err
 	})
+	if err == nil && len(options.Goals) > 0 {
+		err = held.keep(options.Goals)
+	}
 	if err != nil || len(held.Choices) == 0 {
 		return pool.Patch{LeftOut: held.LeftOut}, held.Project, err
 	}
@@ -53,6 +57,20 @@ func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, 
 	patch, err = fillBest(ctx, tree, held.Choices)
 	patch.LeftOut = append(held.LeftOut, patch.LeftOut...)
 	return patch, d.project.root, errors.Join(err, tree.Close())
+}
+
+// keep drops the proofs of goals that the patterns do not name.
+func (h *heldProofs) keep(patterns []string) error {
+	selected, err := project{}.selection(patterns)
+	if err != nil {
+		return err
+	}
+	h.Choices = slices.DeleteFunc(h.Choices, func(proofs []pool.Proof) bool { return !selected(proofs[0].Goal.Task) })
+	h.LeftOut = slices.DeleteFunc(h.LeftOut, func(omitted pool.Omission) bool { return !selected(omitted.Task) })
+	if len(h.Choices)+len(h.LeftOut) == 0 {
+		return fault.Refusedf("the node has no proof of %q; `qedmesh goals` lists the ids and their states", patterns)
+	}
+	return nil
 }
 
 // fillBest fills each goal with the first of its proofs that is not left out.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
@@ -43,6 +44,7 @@ type capService struct {
 	// Only allow touches these, and the warden makes one call at a time.
 	told    *node.Limited
 	stopped bool
+	reasons string // of the last allowance
 }
 
 // spell is a stretch of time in which work may run. Its context ends with it.
@@ -158,13 +160,21 @@ func (s *capService) allow(allowance donor.Allowance) {
 			notice.Event = NoticePaused
 		}
 		s.d.report(notice)
+	} else if reasons := strings.Join(allowance.Reasons, "; "); s.stopped && gist(reasons) != gist(s.reasons) {
+		s.d.note("still stopped: " + reasons)
 	}
+	s.reasons = strings.Join(allowance.Reasons, "; ")
 	// Until the node runs nothing empties its inbox, so it gets only the first word.
 	limits := node.Limited{Workers: allowance.Workers, Reasons: slices.Concat(allowance.Reasons, allowance.Notes)}
 	if s.told == nil || s.running.Load() && (limits.Workers != s.told.Workers || !slices.Equal(limits.Reasons, s.told.Reasons)) {
 		s.told = &limits
 		s.d.post(limits)
 	}
+}
+
+// gist drops the readings from a reason, which change all the time.
+func gist(reasons string) string {
+	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
 
 // Usage is what the node has taken of the machine since it started.

@@ -41,6 +41,9 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 	if s.own, err = d.ownKeys(); err != nil {
 		return err
 	}
+	if err := d.recallFlags(); err != nil {
+		return err
+	}
 	s.read = s.stamp()
 	leasing, rules, err := s.readManifest()
 	if err != nil {
@@ -49,10 +52,13 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 	config.Leasing = leasing
 	d.mesh.anchors = s.invited(leasing.Anchors)
 	s.serveRoutes()
-	if leasing.Serving {
-		s.ledger, err = d.openLedger(ctx, config.Signer, rules)
+	if !leasing.Serving {
+		return nil
 	}
-	return err
+	if s.ledger, err = d.openLedger(ctx, config.Signer, rules); err != nil {
+		return err
+	}
+	return d.rememberFlags()
 }
 
 // readManifest joins the repository's lease settings with the invite's and the user's.
@@ -166,7 +172,7 @@ func (s *leaseService) watchManifest(ctx context.Context) {
 			continue
 		}
 		if s.read = seen; err != nil {
-			s.d.warn(err.Error() + "; the earlier lease settings stay in force")
+			s.d.warn(err.Error() + "; the earlier settings stay in force")
 			continue
 		}
 		if s.ledger != nil {

@@ -40,7 +40,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 		return anchor.Answer{}, err
 	}
 	if len(anchors) == 0 {
-		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: join with an anchor's invite, list its key in qedmesh.toml, or run with --anchor KEY")
+		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: add --invite INVITE with an anchor's invite, or --anchor KEY, or list its key in qedmesh.toml")
 	}
 	for giveUp := time.Now().Add(notReadyPatience); ; {
 		answer := s.call(ctx, anchors, request)

@@ -72,7 +72,7 @@ func (m *meshService) choose(ctx context.Context) error {
 	case options.Invite != "":
 		return m.accept(options.Invite)
 	case options.Open && open == "":
-		return fault.Usagef("the repository names no open mesh in %s: use --listen to found a private one", manifest.Name)
+		return fault.Usagef("the repository names no open mesh in %s: set id under [mesh] there (`qedmesh init` writes the file), or use --listen alone to found a private one", manifest.Name)
 	case options.Open:
 		saved.Invite, saved.Agreed, saved.Bound = "", open, m.boundIf(saved.Invite == "")
 		return nil

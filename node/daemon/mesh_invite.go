@@ -32,6 +32,9 @@ type Invitation struct {
 	ID        crdt.Key `json:"id"`
 	Revocable bool     `json:"revocable"` // by this node
 	Warnings  []string `json:"warnings"`
+	// Repository and Branch are what `join` clones.
+	Repository string `json:"repository,omitempty"`
+	Branch     string `json:"branch,omitempty"`
 }
 
 // Revoked says what a revocation did.
@@ -93,7 +96,7 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 	invite.Anchors = m.anchors
 	invite = invite.Extend(m.daemon.home.key, addresses)
 	warnings = slices.DeleteFunc(append(warnings, invite.Unreachable()), func(text string) bool { return text == "" })
-	return Invitation{invite.Encode(), invite.ID(), m.isFounder(), warnings}, nil
+	return Invitation{invite.Encode(), invite.ID(), m.isFounder(), warnings, git.Redact(invite.Repository), invite.Branch}, nil
 }
 
 // describeRepository tells the invite where to clone from, and returns a
@@ -123,14 +126,18 @@ func (m *meshService) describeRepository(ctx context.Context, invite *gossip.Inv
 	if err := errors.Join(branchErr, remoteErr, trackedErr, remotesErr); err != nil {
 		return "", err
 	}
-	remote = cmp.Or(remote, "origin")
+	remote, branch = cmp.Or(remote, "origin"), cmp.Or(strings.TrimPrefix(tracked, "refs/heads/"), branch)
 	if invite.Repository = remotes[remote]; invite.Repository == "" {
 		return noRemote, nil
+	}
+	// Those who join follow it for good, and a fork that adds nothing only lags. An error means a missing ref.
+	if all, _ := clone.Contains(ctx, git.ID("refs/remotes/upstream/"+branch), git.ID("refs/remotes/"+remote+"/"+branch)); all {
+		invite.Repository = cmp.Or(remotes["upstream"], invite.Repository)
 	}
 	if git.IsLocal(invite.Repository) && !filepath.IsAbs(invite.Repository) && !strings.Contains(invite.Repository, "://") {
 		invite.Repository = filepath.Join(clone.Dir, invite.Repository)
 	}
-	invite.Branch = cmp.Or(strings.TrimPrefix(tracked, "refs/heads/"), branch)
+	invite.Branch = branch
 	return unpushed(ctx, clone, remote+"/"+cmp.Or(invite.Branch, "HEAD"), invite.Root)
 }
 

@@ -145,6 +145,7 @@ func (p project) shards(chosen int) int {
 
 // selection returns the test of whether the user's globs name a goal. An id
 // names itself, whatever characters it holds, and in unsorry its sub-goals too.
+// A declaration's name names its goals.
 func (p project) selection(patterns []string) (func(crdt.Task) bool, error) {
 	ids := map[string]bool{} // a list of sorries brings thousands
 	var globs []*glob.Pattern
@@ -164,6 +165,6 @@ func (p project) selection(patterns []string) (func(crdt.Task) bool, error) {
 	}
 	return func(task crdt.Task) bool {
 		matches := func(g *glob.Pattern) bool { return g.Match(string(task)) }
-		return len(ids) == 0 || ids[string(task)] || slices.ContainsFunc(globs, matches)
+		return len(ids) == 0 || ids[string(task)] || ids[declarationOf(task)] || slices.ContainsFunc(globs, matches)
 	}, nil
 }

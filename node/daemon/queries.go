@@ -8,7 +8,6 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
-	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
@@ -41,16 +40,19 @@ type Story struct {
 
 // Summary is how a run ended, over the goals that it was to work on.
 type Summary struct {
-	Goals   int `json:"goals"`
-	Proved  int `json:"proved"` // by anyone, and accepted here
-	Refuted int `json:"refuted"`
-	Blocked int `json:"blocked"`
+	Goals  int `json:"goals"`
+	Proved int `json:"proved"` // by anyone, and accepted here
+	// Submitted counts those of them that have a pull request, or have merged.
+	Submitted int `json:"submitted"`
+	Refuted   int `json:"refuted"`
+	Blocked   int `json:"blocked"`
 	// SetAside counts goals whose attempts kept breaking down, which are undecided.
 	SetAside int `json:"set_aside"`
 	// Unread counts files that Lean hit a limit on, which may hold more goals.
 	Unread int               `json:"unread"`
 	Digest crdt.Hash         `json:"digest"`
 	Lanes  []node.LaneStatus `json:"lanes,omitempty"`
+	Joined bool              `json:"-"` // the node is a donor's, with no clone of the user's own
 	// Outbox is set if the node opens pull requests.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 }
@@ -115,11 +117,17 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 	if err == nil && (d.visiting || !known || !large) {
 		told, err = askFresh(ctx, d, read)
 	}
-	switch {
-	case err != nil:
+	if err == nil && !known {
+		var goals []node.Listing
+		if goals, err = ask(ctx, d, (*node.Node).Goals); err == nil {
+			task, err = goalCalled(string(task), goals)
+		}
+		if err == nil {
+			told, err = ask(ctx, d, read)
+		}
+	}
+	if err != nil {
 		return Story{}, err
-	case !known:
-		return Story{}, fault.Usagef("there is no goal %q; `qedmesh goals` lists them", task)
 	}
 	return d.withTexts(told)
 }
@@ -145,14 +153,17 @@ func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
 
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
-	summary := Summary{SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox}
+	summary := Summary{Joined: d.project.joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox}
 	for _, goal := range d.node.Goals() {
 		if goal.Parent != "" || !d.scanner.selection(goal.ID) {
 			continue
 		}
 		summary.Goals++
 		switch goal.State {
-		case node.Proved, node.Submitted, node.Merged:
+		case node.Submitted, node.Merged:
+			summary.Proved++
+			summary.Submitted++
+		case node.Proved:
 			summary.Proved++
 		case node.Refuted:
 			summary.Refuted++

@@ -19,6 +19,11 @@ func Service(options Options) (units.Unit, error) {
 		return units.Unit{}, err
 	}
 	command := []string{program, "run", "--repo", dir, "--data", data}
+	if saved, err := readAnchorFile(data); err != nil {
+		return units.Unit{}, err
+	} else if saved.Served {
+		command[1] = "anchor"
+	}
 	if options.Agent != "" {
 		command = append(command, "--agent-id", options.Agent)
 	}

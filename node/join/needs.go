@@ -32,9 +32,10 @@ func (p *Project) Terms(ctx context.Context) string {
 		line("Branch", "%q", p.Branch)
 	}
 	line("Kept in", "%s", p.Dir)
-	line("Disk", "about %s, or %s if the project uses Mathlib%s", humanize.Bytes(leanDisk), humanize.Bytes(mathlibDisk), freeDisk(ctx, p.Dir))
+	line("Disk", "up to %s, or %s if the project uses Mathlib%s", humanize.Bytes(leanDisk), humanize.Bytes(mathlibDisk), freeDisk(ctx, p.Dir))
 	line("Memory", "about %s, or %s if the project uses Mathlib%s", humanize.Bytes(leanMemory), humanize.Bytes(mathlibMemory), totalMemory(ctx))
-	terms.WriteString("\nqedmesh will download the repository and the Lean prover, and keep both up to date.\n" +
+	line("Limits", "by default half the cores and memory, at the lowest priority, and never on battery or above 80 °C")
+	terms.WriteString("\nqedmesh will download the repository, and the Lean prover if it is missing, and keep both up to date.\n" +
 		"It runs the repository's code in a sandbox, away from your files, and shares the proofs\n" +
 		"that it finds with the mesh, whose members see your IP address. `qedmesh leave` removes it all.\n")
 	return terms.String()

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
-	"github.com/xrash/smetrics"
+
+	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // keys maps each table to the keys that it may hold: the flags of its command
@@ -42,27 +42,15 @@ func (k keys) check(e entry) error {
 	case slices.Contains(names, e.name):
 		return nil
 	case !ok:
-		if near, ok := nearest(e.table, slices.Sorted(maps.Keys(k))); ok {
+		if near, ok := usertext.Nearest(e.table, slices.Sorted(maps.Keys(k))); ok {
 			return fmt.Errorf("%q is under %q, which is not a command; did you mean [%s]?", e.name, e.table, near)
 		}
 		return fmt.Errorf("%q is under %q, which is not a command; remove that heading", e.name, e.table)
 	case slices.Contains(k[""], e.name):
 		return fmt.Errorf("%q is not a flag of %s; move it above the first [heading]", e.name, e.table)
 	}
-	if near, ok := nearest(e.name, k[""]); ok {
+	if near, ok := usertext.Nearest(e.name, k[""]); ok {
 		return fmt.Errorf("unknown key %q; did you mean %q?", e.name, near)
 	}
 	return fmt.Errorf("unknown key %q; the keys are the flags that `qedmesh COMMAND --help` lists", e.name)
-}
-
-// nearest returns the name that word is most likely a misspelling of.
-func nearest(word string, names []string) (string, bool) {
-	word = strings.Trim(strings.ToLower(strings.ReplaceAll(word, "_", "-")), "-")
-	best, fewest := "", max(3, len(word)*2/3)
-	for _, name := range names {
-		if edits := smetrics.WagnerFischer(word, name, 1, 1, 2); edits < fewest && name != "" {
-			best, fewest = name, edits
-		}
-	}
-	return best, best != ""
 }

@@ -68,7 +68,7 @@ func onlyProjectBelow(dir string) (string, error) {
 			return "", fmt.Errorf("%s holds several Lake projects (%s): choose one with --repo", dir, strings.Join(projects, ", "))
 		}
 	}
-	return "", fmt.Errorf("%s is not in a Lake project: it has no lakefile.toml or lakefile.lean; go to one, or name it with --repo", dir)
+	return "", fmt.Errorf("%s is not in a Lake project: it has no lakefile.toml or lakefile.lean; go to one, name it with --repo, or get one with `qedmesh join INVITE`", dir)
 }
 
 func subfolders(dirs []string) []string {
