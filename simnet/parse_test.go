@@ -15,7 +15,7 @@ import (
 
 func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
-		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting (duration, goals`,
+		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting (blind-spot, duration, goals`,
 		"nodes 0":                    `f:1: "0" is not a whole number from 1 to 2000 (write: nodes N)`,
 		"at 5 heal":                  `f:1: "5" is not a duration such as`,
 		"at -5s heal":                "f:1: -5s is negative",

@@ -91,13 +91,13 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 	return m.remember()
 }
 
-func (m *meshService) hostConfig() (gossip.Config, error) {
+func (m *meshService) hostConfig(stored func() (crdt.Snapshot, error)) (gossip.Config, error) {
 	d := m.daemon
 	config := gossip.Config{Key: d.home.key, Membership: m.membership, Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
 	if m.kind != node.Private {
 		return config, nil
 	}
-	saved, err := d.stored()
+	saved, err := stored()
 	config.Stored = slices.Concat(saved.Records, saved.Withheld)
 	return config, err
 }
@@ -106,7 +106,7 @@ func (m *meshService) hostConfig() (gossip.Config, error) {
 // run, which invites and peers know.
 func (m *meshService) listen() error {
 	options := m.daemon.options.Mesh
-	config, err := m.hostConfig()
+	config, err := m.hostConfig(m.daemon.stored)
 	if err != nil {
 		return err
 	}

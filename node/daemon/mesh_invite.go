@@ -64,7 +64,7 @@ func (m *meshService) withHost(use func(*gossip.Host) error) error {
 	if m.host != nil {
 		return use(m.host)
 	}
-	config, err := m.hostConfig()
+	config, err := m.hostConfig(m.daemon.store.Load)
 	if err != nil {
 		return err
 	}
