@@ -8,11 +8,19 @@ formatters:
 
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, nolintlint, unconvert, usestdlibvars]
+  enable: [copyloopvar, depguard, errorlint, forbidigo, nolintlint, unconvert, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: '^(node|node/anchor|node/forge/outbox|node/pool/graph|node/prover/route|verify/backpressure|crdt|shard)/[^/]+\.go$'
+      - linters: [forbidigo]
+        path: _test\.go$
   settings:
-    # Each layer may import only the ones below it: docs/architecture.md draws them.
+    forbidigo:
+      forbid:
+        - { pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$', msg: a state machine is told the time }
+    # Each layer may import only the ones below it.
     depguard:
       rules:
         shard-and-crdt:

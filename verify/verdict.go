@@ -1,3 +1,4 @@
+// Package verify owns the verdict of a check. Its sub-packages run Lean to reach one.
 package verify
 
 // Outcome is what a check decided.

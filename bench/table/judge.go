@@ -133,7 +133,7 @@ func corpusFiles() []check.Request {
 }
 
 func judge(ctx context.Context, judges *worker.Pool, c check.Certificates) error {
-	verdict, err := judges.Judge(ctx, c.Imports, c.Goal, c.Proof)
+	verdict, err := judges.Judge(ctx, c.Imports, worker.Case{Goal: c.Goal, Proof: c.Proof})
 	if err == nil && verdict.Outcome != verify.Accept {
 		return fmt.Errorf("%s: %s", verdict.Outcome, verdict.Reason)
 	}

@@ -1,5 +1,5 @@
 // Package pool says what the daemon needs of a repository: its goals, and the
-// means to prove, check and fill them. Its sub-packages are the layouts.
+// means to prove, check and fill them. The layouts are lake and unsorry.
 package pool
 
 import (

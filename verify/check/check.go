@@ -90,7 +90,8 @@ func (c *Checker) Check(ctx context.Context, request Request) (verify.Verdict, e
 	if err != nil {
 		return worker.VerdictOf(err)
 	}
-	return c.workers.JudgeWithin(ctx, certificates.Imports, certificates.Goal, certificates.Proof, limits(left))
+	ruling, err := c.workers.Judge(ctx, certificates.Imports, worker.Case{Goal: certificates.Goal, Proof: certificates.Proof, Limits: limits(left)})
+	return ruling.Verdict, err
 }
 
 // Certify elaborates a request's files, and judges nothing.
@@ -190,9 +191,9 @@ func (c *Checker) elaborate(ctx context.Context, role worker.Role, imports worke
 		return outcome{}, err
 	}
 	defer w.Release()
-	op := "check-goal"
+	op := worker.OpCheckGoal
 	if role == worker.Quarantine {
-		op = "check-proof"
+		op = worker.OpCheckProof
 	}
 
 	var result outcome

@@ -80,7 +80,7 @@ func TestJudgeOnForgedCertificates(t *testing.T) {
 		}, verify.Undecided, ""},
 	} {
 		limits := sandbox.Limits{CPU: 2 * time.Second, Memory: 300 << 20}
-		verdict, err := workers.JudgeWithin(t.Context(), initOnly, goalOf("True"), test.forge(newForgery()), limits)
+		verdict, err := workers.Judge(t.Context(), initOnly, worker.Case{Goal: goalOf("True"), Proof: test.forge(newForgery()), Limits: limits})
 		require.NoError(t, err, title)
 		require.Equal(t, test.outcome, verdict.Outcome, "%s: %s", title, verdict.Reason)
 		require.Contains(t, verdict.Reason, test.reason, title)
@@ -106,7 +106,7 @@ private theorem own : Own.mk "é" = .mk "é" := rfl
 
 // requireNoProofOfFalse gives any bytes to the judge, which must answer by itself, and not accept.
 func requireNoProofOfFalse(t *testing.T, asserter require.TestingT, goal, proof []byte) {
-	verdict, err := workers.Judge(t.Context(), initOnly, goal, proof)
+	verdict, err := workers.Judge(t.Context(), initOnly, worker.Case{Goal: goal, Proof: proof})
 	require.NoError(asserter, err)
 	require.NotEqual(asserter, verify.Accept, verdict.Outcome)
 	require.NotContains(asserter, verdict.Reason, worker.ErrDied.Error())
@@ -130,9 +130,9 @@ func FuzzCertificate(f *testing.F) {
 func TestAlteredCertificatesProveNothingFalse(t *testing.T) {
 	t.Parallel()
 	real, goal := realCertificates(t), falseGoal(t)
-	verdict, err := workers.Judge(t.Context(), real.Imports, real.Goal, real.Proof)
+	verdict, err := workers.Judge(t.Context(), real.Imports, worker.Case{Goal: real.Goal, Proof: real.Proof})
 	require.NoError(t, err)
-	requireVerdict(t, verify.Accept, "", verdict)
+	requireVerdict(t, verify.Accept, "", verdict.Verdict)
 	rapid.Check(t, func(r *rapid.T) {
 		altered := bytes.Clone(real.Proof)
 		for range rapid.IntRange(1, 3).Draw(r, "changes") {
@@ -151,9 +151,9 @@ func TestCertificatesOutliveUnrelatedEdits(t *testing.T) {
 	after, err := newChecker().Certify(t.Context(), request(edited, edited))
 	require.NoError(t, err)
 	require.NotEqual(t, before.Goal, after.Goal, "the statement now uses the other's matcher")
-	verdict, err := workers.Judge(t.Context(), initOnly, after.Goal, before.Proof)
+	verdict, err := workers.Judge(t.Context(), initOnly, worker.Case{Goal: after.Goal, Proof: before.Proof})
 	require.NoError(t, err)
-	requireVerdict(t, verify.Accept, "", verdict)
+	requireVerdict(t, verify.Accept, "", verdict.Verdict)
 }
 
 func TestMemoryIsFlatOverManyRequests(t *testing.T) {
@@ -165,10 +165,10 @@ func TestMemoryIsFlatOverManyRequests(t *testing.T) {
 	real := realCertificates(t)
 	memoryAfter := func(requests int) uint64 {
 		for range requests / 2 {
-			verdict, err := judges.Judge(t.Context(), initOnly, real.Goal, real.Proof)
+			verdict, err := judges.Judge(t.Context(), initOnly, worker.Case{Goal: real.Goal, Proof: real.Proof})
 			require.NoError(t, err)
-			requireVerdict(t, verify.Accept, "", verdict)
-			verdict, err = judges.Judge(t.Context(), initOnly, goalOf("False"), real.Proof)
+			requireVerdict(t, verify.Accept, "", verdict.Verdict)
+			verdict, err = judges.Judge(t.Context(), initOnly, worker.Case{Goal: goalOf("False"), Proof: real.Proof})
 			require.NoError(t, err)
 			require.Equal(t, verify.Reject, verdict.Outcome)
 		}

@@ -1,8 +1,10 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/qedmesh/qedmesh/verify"
@@ -16,24 +18,61 @@ const MaxCertificate = 16 << 20
 // shared universe levels.
 var judgeLimits = sandbox.Limits{CPU: time.Minute, Wall: 10 * time.Minute, Memory: 4 << 30}
 
+// Case is what a judge is asked: whether a certificate proves a goal, or refutes it.
+type Case struct {
+	Goal  []byte  `json:"goal"`
+	Proof []byte  `json:"proof"`
+	Given []Given `json:"given,omitempty"`
+	// Refuting, unless it is nil, makes the claim the goal's negation. It names the
+	// goal's variables, for a counterexample; one named "" is not shown.
+	Refuting []string `json:"refuting"`
+	// Limits, if set, replace those of a replay in the mesh.
+	Limits sandbox.Limits `json:"-"`
+}
+
+// Given is another goal that the proof may rest on. The judge takes it on trust.
+type Given struct {
+	Name        string `json:"name"`
+	Module      string `json:"module,omitempty"` // of an imported theorem
+	Certificate []byte `json:"certificate"`
+}
+
+// Ruling is a verdict and, for a refutation, the values at which the kernel found the goal false.
+type Ruling struct {
+	verify.Verdict
+	Counterexample string `json:"counterexample"`
+}
+
 // Judge replays a proof's certificate against a goal's, which must come from an
 // Elaborator of this node. A limit or a crash gives Undecided. An error is the
 // context's, or means that no judge could start.
-func (p *Pool) Judge(ctx context.Context, imports Imports, goal, proof []byte) (verify.Verdict, error) {
-	return p.JudgeWithin(ctx, imports, goal, proof, judgeLimits)
-}
-
-// JudgeWithin is Judge with limits of the caller's.
-func (p *Pool) JudgeWithin(ctx context.Context, imports Imports, goal, proof []byte, limits sandbox.Limits) (verify.Verdict, error) {
-	ruling, err := p.hear(ctx, imports, Case{Goal: goal, Proof: proof}, limits)
-	return ruling.Verdict, err
+func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Ruling, err error) {
+	if size := max(len(c.Goal), len(c.Proof)); size > MaxCertificate {
+		reason := fmt.Sprintf("the certificate has %d bytes, and the limit is %d", size, MaxCertificate)
+		return Ruling{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}, nil
+	}
+	w, err := p.Acquire(ctx, judge, imports, "")
+	if err != nil {
+		return Ruling{}, err
+	}
+	defer w.Release()
+	// A nil slice would be JSON's null.
+	c.Goal, c.Proof = append([]byte{}, c.Goal...), append([]byte{}, c.Proof...)
+	if _, err = w.Call(ctx, opJudge, c, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
+		ruling = Ruling{}
+		ruling.Verdict, err = VerdictOf(err)
+	}
+	return ruling, err
 }
 
 // VerdictOf turns the error of a Call that hit a limit or lost its worker into
 // Undecided. It returns any other error as it is.
 func VerdictOf(err error) (verify.Verdict, error) {
-	if errors.Is(err, sandbox.ErrLimit) || errors.Is(err, ErrDied) {
+	if CutShort(err) {
 		return verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}, nil
 	}
 	return verify.Verdict{}, err
 }
+
+// CutShort reports whether a request hit a limit or lost its worker.
+func CutShort(err error) bool { return errors.Is(err, sandbox.ErrLimit) || errors.Is(err, ErrDied) }

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -60,8 +59,7 @@ type Config struct {
 	Toolchain  toolchain.Toolchain
 	Supervisor *sandbox.Supervisor
 	Project    string   // the workers' folder, and one of their Sources; empty for none
-	SearchPath []string // LEAN_PATH, which they may read
-	Read       []string // what else they may read
+	Read       []string // what they may read beside the toolchain and the Sources
 	// Sources and Private are as in sandbox.Policy.
 	Sources, Private []string
 
@@ -89,17 +87,6 @@ type key struct {
 	revision string
 }
 
-// Worker is a process on loan from a pool, for one goroutine.
-type Worker struct {
-	pool     *Pool
-	process  *process
-	key      key
-	affinity string
-	idle     *time.Timer   // nil while on loan
-	usage    sandbox.Usage // after its last call
-	imported uint64        // its memory after its imports
-}
-
 // NewPool compiles the workers if need be. It starts none.
 func NewPool(ctx context.Context, config Config) (*Pool, error) {
 	program, err := Build(ctx, config.Supervisor, config.Toolchain, config.Building)
@@ -116,9 +103,9 @@ func newPool(config Config, program string) *Pool {
 	p := &Pool{config: config, command: sandbox.Command{
 		Path: program,
 		Dir:  cmp.Or(config.Project, filepath.Dir(program)),
-		Env:  append(config.Toolchain.Env(), "LEAN_PATH="+strings.Join(config.SearchPath, string(filepath.ListSeparator))),
+		Env:  config.Toolchain.Env(),
 		Policy: &sandbox.Policy{
-			Read:    slices.Concat([]string{program, config.Toolchain.Root}, config.SearchPath, config.Read),
+			Read:    slices.Concat([]string{program, config.Toolchain.Root}, config.Read),
 			Sources: append([]string{config.Project}, config.Sources...), Private: config.Private,
 		},
 	}}
@@ -203,7 +190,7 @@ func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Work
 	p.workers = append(p.workers, w)
 	p.mu.Unlock()
 	if err == nil {
-		_, err = w.Call(ctx, "import", request, new(bool), sandbox.Limits{Wall: importTime})
+		_, err = w.Call(ctx, opImport, request, new(bool), sandbox.Limits{Wall: importTime})
 	}
 	if err != nil {
 		p.evict(func(other *Worker) bool { return other == w })
@@ -211,66 +198,6 @@ func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Work
 	}
 	w.imported = w.usage.Memory
 	return w, nil
-}
-
-// Call sends the request op, decodes the answer into result, and returns the CPU
-// time that it took. On a limit or the context's end it cancels the request, and
-// kills the worker if that does not stop it; result then holds any answer that
-// came. The memory limit is at most the pool's.
-func (w *Worker) Call(ctx context.Context, op string, body, result any, limits sandbox.Limits) (time.Duration, error) {
-	if limits.Memory == 0 || limits.Memory > w.pool.config.Memory {
-		limits.Memory = w.pool.config.Memory
-	}
-	err := w.process.call(ctx, op, body, result, limits)
-	after := w.process.Usage()
-	w.pool.mu.Lock()
-	defer w.pool.mu.Unlock()
-	spent := after.CPU - w.usage.CPU
-	w.usage = after
-	return spent, err
-}
-
-// Kill ends a worker whose state is in doubt. It must still be released.
-func (w *Worker) Kill() { w.process.Kill() }
-
-// Release gives the worker back. It must not be used afterwards.
-func (w *Worker) Release() {
-	p := w.pool
-	p.mu.Lock()
-	var timer *time.Timer
-	timer = time.AfterFunc(w.idleTime(), func() {
-		p.evict(func(other *Worker) bool { return other.idle == timer })
-	})
-	w.idle = timer
-	w.process.SetSpare(true)
-	if i := slices.Index(p.workers, w); i >= 0 {
-		p.workers = append(slices.Delete(p.workers, i, i+1), w)
-	}
-	var total uint64
-	for _, other := range p.workers {
-		total += other.usage.Memory
-	}
-	count := len(p.workers)
-	p.mu.Unlock()
-
-	// Nearly every file has imports of its own, so even on a large machine most
-	// workers are never wanted again.
-	p.evict(func(other *Worker) bool {
-		crowded := total > p.config.Memory || count > warmPerSlot*int(roles)*p.config.Workers
-		if other.idle == nil || (!crowded && other.process.alive()) {
-			return false
-		}
-		total, count = total-other.usage.Memory, count-1
-		return true
-	})
-	<-p.slots[w.key.role]
-}
-
-func (w *Worker) idleTime() time.Duration {
-	if w.usage.Memory > w.imported+maxGrowth {
-		return w.pool.config.IdleTime / 10
-	}
-	return w.pool.config.IdleTime
 }
 
 // evict ends the workers that unwanted picks, asking about the least recently used first.

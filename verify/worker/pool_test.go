@@ -45,13 +45,13 @@ func misbehave(script string) string {
 
 func requireUndecidedThenRecovers(t *testing.T, pool *Pool, limits sandbox.Limits, reason string) {
 	t.Helper()
-	verdict, err := pool.JudgeWithin(t.Context(), Imports{}, []byte("bad"), nil, limits)
+	verdict, err := pool.Judge(t.Context(), Imports{}, Case{Goal: []byte("bad"), Limits: limits})
 	require.NoError(t, err)
 	require.Equal(t, verify.Undecided, verdict.Outcome)
 	require.Contains(t, verdict.Reason, reason)
 	require.Empty(t, pool.config.Supervisor.Groups())
 
-	verdict, err = pool.Judge(t.Context(), Imports{}, nil, nil)
+	verdict, err = pool.Judge(t.Context(), Imports{}, Case{})
 	require.NoError(t, err)
 	require.Equal(t, verify.Accept, verdict.Outcome)
 }

@@ -34,9 +34,9 @@ type LeanError struct{ Message string }
 func (e *LeanError) Error() string { return e.Message }
 
 type request struct {
-	ID   int    `json:"id"`
-	Op   string `json:"op"`
-	Body any    `json:"body"`
+	ID   int `json:"id"`
+	Op   Op  `json:"op"`
+	Body any `json:"body"`
 }
 
 type reply struct {
@@ -104,7 +104,7 @@ func (p *process) alive() bool {
 
 // call sends a request and decodes its answer into result. After a limit or the
 // context's end, result holds whatever the worker answered on being cancelled.
-func (p *process) call(ctx context.Context, op string, body, result any, limits sandbox.Limits) error {
+func (p *process) call(ctx context.Context, op Op, body, result any, limits sandbox.Limits) error {
 	p.lastID++
 	line, err := json.Marshal(request{ID: p.lastID, Op: op, Body: body})
 	if err != nil {

@@ -272,7 +272,7 @@ func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, erro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := w.Call(ctx, "open", request, new(bool), readLimits); err != nil {
+	if _, err := w.Call(ctx, worker.OpOpen, request, new(bool), readLimits); err != nil {
 		w.Release()
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (f *File) skim(ctx context.Context, request findRequest) (holes []hole, err
 		}
 		defer w.Release()
 		request.Source = new(imports.Setup.Source(f.source.path, string(f.raw)))
-		_, err = w.Call(ctx, "skim", request, &holes, readLimits)
+		_, err = w.Call(ctx, worker.OpSkim, request, &holes, readLimits)
 		return err
 	})
 	return holes, err
@@ -66,6 +66,6 @@ func (f *File) readInFull(ctx context.Context, request findRequest, found *readi
 		return err
 	}
 	defer w.Release()
-	_, err = w.Call(ctx, "holes", request, found, readLimits)
+	_, err = w.Call(ctx, worker.OpHoles, request, found, readLimits)
 	return err
 }

@@ -86,7 +86,7 @@ func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subje
 func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
 	c.Goal = o.hole.Certificate
 	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
-		ruling, err = o.file.project.workers.Hear(ctx, imports, c)
+		ruling, err = o.file.project.workers.Judge(ctx, imports, c)
 		return err
 	})
 	return ruling, err
@@ -106,7 +106,7 @@ type question struct {
 }
 
 // ask puts one question about the hole to a worker.
-func (o *Hole) ask(ctx context.Context, role worker.Role, op, text string, answer any) error {
+func (o *Hole) ask(ctx context.Context, role worker.Role, op worker.Op, text string, answer any) error {
 	w, err := o.file.open(ctx, role)
 	if err != nil {
 		return err
@@ -120,9 +120,9 @@ func (o *Hole) ask(ctx context.Context, role worker.Role, op, text string, answe
 func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
 	var said about
 	var glossary []string
-	err := o.ask(ctx, worker.Elaborator, "about", "", &said)
+	err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said)
 	if err == nil {
-		_ = o.ask(ctx, worker.Elaborator, "glossary", "", &glossary) // the goal can be read without it
+		_ = o.ask(ctx, worker.Elaborator, worker.OpGlossary, "", &glossary) // the goal can be read without it
 	}
 	return pool.Brief{
 		Declaration: o.hole.Declaration, State: said.State,
@@ -134,7 +134,7 @@ func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
 // Restate returns the text of a file that states the goal as an open theorem,
 // below all that precedes its command. It is empty if Lean cannot print the goal so.
 func (o *Hole) Restate(ctx context.Context, name string) (text string, err error) {
-	err = o.ask(ctx, worker.Elaborator, "restate", name, &text)
+	err = o.ask(ctx, worker.Elaborator, worker.OpRestate, name, &text)
 	if strings.ContainsFunc(text, func(r rune) bool { return isHidden(r) && !strings.ContainsRune(o.file.text, r) }) {
 		return "", err
 	}

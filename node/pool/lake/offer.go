@@ -33,10 +33,10 @@ func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (
 		}
 	}
 	var fixed mended
-	err = o.ask(ctx, worker.Quarantine, "mend", text, &fixed)
+	err = o.ask(ctx, worker.Quarantine, worker.OpMend, text, &fixed)
 	_, failed := errors.AsType[*worker.LeanError](err)
 	switch {
-	case failed || isCutShort(err):
+	case failed || worker.CutShort(err):
 		return failure(err.Error()), nil
 	case err != nil:
 		return pool.Result{}, err

@@ -109,7 +109,7 @@ func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placeme
 }
 
 // elaborate sends a source to Lean. The result has a verdict only if Lean made no certificate.
-func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op string, source []byte) (result placement, err error) {
+func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, source []byte) (result placement, err error) {
 	lines, err := proofLines(source)
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
@@ -145,7 +145,7 @@ func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Give
 
 // place is the placer of a proof.
 func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
-	result, err := o.elaborate(ctx, w, "place", source)
+	result, err := o.elaborate(ctx, w, worker.OpPlace, source)
 	if result.isDecided() || err != nil {
 		return result, err
 	}

@@ -137,10 +137,10 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	} else {
 		err = f.findHoles(ctx, setup.Setup, &found)
 	}
-	if _, refused := errors.AsType[*worker.LeanError](err); refused || isCutShort(err) {
+	if _, refused := errors.AsType[*worker.LeanError](err); refused || worker.CutShort(err) {
 		// Trying again must never take much of the node's time.
 		f.retryAt = time.Now().Add(max(retryAfter, 20*time.Since(started)))
-		f.Undecided = isCutShort(err)
+		f.Undecided = worker.CutShort(err)
 		return p.keep(f, reading{Errors: []string{err.Error()}}), nil
 	}
 	if err != nil {
@@ -153,11 +153,6 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	}
 	p.store(s, found)
 	return p.keep(f, found), nil
-}
-
-// isCutShort reports whether a request hit a limit or lost its worker.
-func isCutShort(err error) bool {
-	return errors.Is(err, sandbox.ErrLimit) || errors.Is(err, worker.ErrDied)
 }
 
 func (p *Project) keep(f *File, found reading) *File {

@@ -17,7 +17,7 @@ func (o *Hole) negation() *Hole {
 
 // refute is the placer of a negation. Only our own tactics get here.
 func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
-	result, err := o.elaborate(ctx, w, "refute", source)
+	result, err := o.elaborate(ctx, w, worker.OpRefute, source)
 	if result.isDecided() || err != nil {
 		return result, err
 	}
@@ -37,7 +37,7 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate []byte) (pool.Ch
 		return pool.Check{Verdict: ruling.Verdict}, err
 	}
 	var said about
-	if err := o.ask(ctx, worker.Elaborator, "about", "", &said); err != nil {
+	if err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said); err != nil {
 		return pool.Check{}, err
 	}
 	if said.Unsettled {

@@ -77,7 +77,7 @@ func (s *session) Ask(ctx context.Context, at prover.Path, question string, answ
 	} else {
 		err = s.spend(ctx, request, answer, s.budget-s.spent)
 	}
-	if _, failed := errors.AsType[*worker.LeanError](err); failed || isCutShort(err) {
+	if _, failed := errors.AsType[*worker.LeanError](err); failed || worker.CutShort(err) {
 		return nil
 	}
 	return err
@@ -94,9 +94,9 @@ func (s *session) Try(ctx context.Context, at prover.Path, trial prover.Trial) (
 	switch {
 	case failed:
 		return prover.Outcome{Status: prover.Failed}, nil
-	case isCutShort(err) && outcome.Status != prover.Closed:
+	case worker.CutShort(err) && outcome.Status != prover.Closed:
 		return prover.Outcome{Status: prover.Runaway}, nil
-	case err != nil && !isCutShort(err):
+	case err != nil && !worker.CutShort(err):
 		return prover.Outcome{}, err
 	}
 	for i, reliance := range outcome.Reliances {
@@ -141,9 +141,9 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 		return 0, err
 	}
 	request.Hole, request.Path = s.hole.Start, append(prover.Path{}, request.Path...)
-	spent, err := s.worker.Call(ctx, "search", request, reply, limits)
+	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
-	if outcome, tried := reply.(*prover.Outcome); isCutShort(err) && (!tried || outcome.Status == "") {
+	if outcome, tried := reply.(*prover.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
 		s.release()
 	}
 	return spent, err

@@ -59,7 +59,7 @@ func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 	}
 	var err error
 	s.placement, err = o.inQuarantine(ctx, source, func(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
-		return o.elaborate(ctx, w, "sketch", source)
+		return o.elaborate(ctx, w, worker.OpSketch, source)
 	})
 	if s.isDecided() || err != nil {
 		return s, err

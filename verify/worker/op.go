@@ -1,0 +1,32 @@
+package worker
+
+// Op names a request. Main.lean and Goals.lean dispatch on it.
+type Op string
+
+// What any worker is asked first, and all that a judge is asked afterwards.
+const (
+	opImport Op = "import"
+	opJudge  Op = "judge"
+)
+
+// Requests about a whole file.
+const (
+	OpCheckGoal  Op = "check-goal"  // certify a theorem's statement
+	OpCheckProof Op = "check-proof" // certify another file's proof of it
+	OpSkim       Op = "skim"        // list the holes, passing over other proofs
+	OpOpen       Op = "open"        // elaborate it, and make it the current file
+	OpHoles      Op = "holes"       // list the current file's holes
+)
+
+// Requests about one hole of the current file.
+const (
+	OpSearch   Op = "search"   // try tactics below it, or describe a state there
+	OpPlace    Op = "place"    // certify a proof in its place
+	OpRefute   Op = "refute"   // certify a proof of its negation
+	OpSketch   Op = "sketch"   // certify a sketch, and list its parts
+	OpMend     Op = "mend"     // turn an answer's failing steps into holes
+	OpAbout    Op = "about"    // describe it as text
+	OpGlossary Op = "glossary" // list the definitions under it
+	OpLemma    Op = "lemma"    // certify a finished theorem above it
+	OpRestate  Op = "restate"  // write it as a theorem of its own
+)

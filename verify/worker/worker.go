@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+// Worker is a process on loan from a pool, for one goroutine.
+type Worker struct {
+	pool     *Pool
+	process  *process
+	key      key
+	affinity string
+	idle     *time.Timer   // nil while on loan
+	usage    sandbox.Usage // after its last call
+	imported uint64        // its memory after its imports
+}
+
+// Call sends the request op, decodes the answer into result, and returns the CPU
+// time that it took. On a limit or the context's end it cancels the request, and
+// kills the worker if that does not stop it; result then holds any answer that
+// came. The memory limit is at most the pool's.
+func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandbox.Limits) (time.Duration, error) {
+	if limits.Memory == 0 || limits.Memory > w.pool.config.Memory {
+		limits.Memory = w.pool.config.Memory
+	}
+	err := w.process.call(ctx, op, body, result, limits)
+	after := w.process.Usage()
+	w.pool.mu.Lock()
+	defer w.pool.mu.Unlock()
+	spent := after.CPU - w.usage.CPU
+	w.usage = after
+	return spent, err
+}
+
+// Kill ends a worker whose state is in doubt. It must still be released.
+func (w *Worker) Kill() { w.process.Kill() }
+
+// Release gives the worker back. It must not be used afterwards.
+func (w *Worker) Release() {
+	p := w.pool
+	p.mu.Lock()
+	var timer *time.Timer
+	timer = time.AfterFunc(w.idleTime(), func() {
+		p.evict(func(other *Worker) bool { return other.idle == timer })
+	})
+	w.idle = timer
+	w.process.SetSpare(true)
+	if i := slices.Index(p.workers, w); i >= 0 {
+		p.workers = append(slices.Delete(p.workers, i, i+1), w)
+	}
+	var total uint64
+	for _, other := range p.workers {
+		total += other.usage.Memory
+	}
+	count := len(p.workers)
+	p.mu.Unlock()
+
+	// Nearly every file has imports of its own, so even on a large machine most
+	// workers are never wanted again.
+	p.evict(func(other *Worker) bool {
+		crowded := total > p.config.Memory || count > warmPerSlot*int(roles)*p.config.Workers
+		if other.idle == nil || (!crowded && other.process.alive()) {
+			return false
+		}
+		total, count = total-other.usage.Memory, count-1
+		return true
+	})
+	<-p.slots[w.key.role]
+}
+
+func (w *Worker) idleTime() time.Duration {
+	if w.usage.Memory > w.imported+maxGrowth {
+		return w.pool.config.IdleTime / 10
+	}
+	return w.pool.config.IdleTime
+}
