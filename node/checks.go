@@ -54,7 +54,8 @@ func (n *Node) reviewCandidates(g *goal) {
 			next = n.better(next, doubt)
 		}
 	}
-	if g.leader == nil && g.refutation == nil && g.splittable() {
+	unsettled := g.leader == nil && g.refutation == nil
+	if g.rechecking = unsettled && n.heldBeforeEdit(g); unsettled && !g.rechecking && g.splittable() {
 		next = n.better(next, n.reviewSketches(g))
 	} else {
 		n.divide(g, nil, nil, nil)
@@ -87,6 +88,24 @@ func (n *Node) reviewProofs(g *goal) (next check) {
 		}
 	}
 	return n.better(next, n.checkOfEvidence(g))
+}
+
+// heldBeforeEdit reports whether a proof of this very statement held here, and has
+// yet to be checked in the file as it is now. With no node running, that lasts.
+func (n *Node) heldBeforeEdit(g *goal) bool {
+	lost := func(lean crdt.Subject) bool {
+		lemma := n.goals.byTask[lean.Task]
+		return lemma != nil && (lemma.Subject != lean || lemma.leader == nil && !lemma.rechecking)
+	}
+	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
+		trial := n.trials.of(offer)
+		held := trial.verdict.Finding == crdt.Proved || trial.verdict.Finding == crdt.Certified && !g.spoiled
+		if held && trial.finding(g) == crdt.Unchecked && !trial.rest.exhausted() &&
+			offer.Body.Subject == g.Subject && n.admitted(g, offer) && !slices.ContainsFunc(offer.Body.Leans, lost) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkOf returns the check that a candidate needs next.

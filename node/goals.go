@@ -30,6 +30,7 @@ type goal struct {
 	granted    bool       // some grant names it
 	leader     *candidate // the earliest that we accept, or nil
 	refutation *candidate // likewise
+	rechecking bool       // it has no leader only because an edit has a proof checked again
 	split      division
 	check      check // the check that it needs next
 	stale      bool

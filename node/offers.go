@@ -74,16 +74,17 @@ func (g *goal) restsOn(record *crdt.Record) bool {
 }
 
 // reviewRefutations finds the earliest refutation that our judge accepts, and returns
-// the check that an earlier one needs.
+// the check that it or an earlier one needs. After an edit that leaves the statement
+// alone, one stands while it is judged again.
 func (n *Node) reviewRefutations(g *goal) (next check) {
 	for offer := range n.offersOf(crdt.KindRefutation, g.Subject) {
-		switch trial := n.trials.of(offer); trial.finding(g) {
-		case crdt.Proved:
-			g.refutation = new(offer)
-			return next
-		case crdt.Unchecked:
+		trial := n.trials.of(offer)
+		if trial.finding(g) == crdt.Unchecked {
 			next = n.better(next, n.checkOf(g, offer, trial))
-		default:
+		}
+		if trial.verdict.Finding == crdt.Proved {
+			g.refutation = new(offer)
+			break
 		}
 	}
 	return next

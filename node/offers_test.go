@@ -75,6 +75,29 @@ func TestARefutationIsJudgedAgainWhenImportsChange(t *testing.T) {
 	require.Equal(t, tasksOf(g), o.attempting())
 }
 
+func TestANodeThatCannotCheckKeepsItsFindingsAfterAnEdit(t *testing.T) {
+	o := newOracle(t, roomy)
+	pool := []node.Goal{hole("wrong"), hole("user"), hole("lemma"), hole("split"), hole("restated")}
+	part := partOf(pool[3], 1, "p")
+	o.read(pool)
+	o.hear(o.refutation("ann", pool[0]), o.proof("ann", pool[1], pool[2]), o.proof("ann", pool[2]), o.sketch("ann", pool[3], part), o.proof("ann", pool[4]))
+
+	o.config.Workers = 0
+	o.restart()
+	for i := range pool {
+		pool[i].Context = crdt.Sum([]byte("an edit above"))
+	}
+	pool[4].Binding = crdt.Sum([]byte("another statement"))
+	o.read(pool)
+	for i, want := range []node.State{node.Refuted, node.Certified, node.Certified, node.Blocked, node.Open} {
+		require.Equal(t, want, o.state(pool[i]), pool[i].Task)
+	}
+	require.Equal(t, "n = 3", o.story(pool[0]).Counterexample)
+	require.Equal(t, node.Open, o.state(part))
+	require.Equal(t, []int{1, 2}, []int{o.Status().Goals[node.Refuted], o.Status().Goals[node.Certified]})
+	require.Empty(t, o.Proofs(), "nothing is submitted or exported before it is checked again")
+}
+
 func TestVerifiersSpeakOnRefutationsAndSketches(t *testing.T) {
 	o, wrong, hard := newOracle(t, roomy), hole("false"), hole("hard")
 	o.read([]node.Goal{wrong, hard})

@@ -31,6 +31,8 @@ func newGraph(byTask map[crdt.Task]*goal, budget time.Duration) *graph.Graph {
 			return graph.Facts{Standing: graph.Met, Binding: g.Binding}
 		case g.refutation != nil:
 			return graph.Facts{Standing: graph.Failed, Binding: g.Binding}
+		case g.rechecking:
+			return graph.Facts{Standing: graph.Pending, Binding: g.Binding}
 		case g.split.sketch != nil:
 			return graph.Facts{Standing: graph.Open, Binding: g.Binding, Cost: kindOfCheck[Assemble].cost}
 		default:

@@ -71,6 +71,9 @@ func (n *Node) listingOf(g *goal, shards int) Listing {
 	if g.leader != nil {
 		listing.By = g.leader.Body.Agent
 	}
+	if g.rechecking {
+		listing.Reason = "its file has changed, so its proof is to be checked again"
+	}
 	if g.refutation != nil {
 		listing.By, listing.Counterexample = g.refutation.Body.Agent, n.trials.of(*g.refutation).verdict.Counterexample
 	}

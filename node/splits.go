@@ -133,7 +133,7 @@ func (n *Node) reviewSketches(g *goal) (next check) {
 			next = n.better(next, n.checkOf(g, offer, trial))
 		}
 		// After an edit, work on the parts goes on while their sketch is checked again.
-		if finding == crdt.Unchecked && !g.restsOn(offer.Record) || n.flawOf(g, trial.verdict.Parts) != "" {
+		if trial.verdict.Finding != crdt.Proved || n.flawOf(g, trial.verdict.Parts) != "" {
 			continue
 		}
 		refuted := n.falseParts(trial.verdict.Parts)

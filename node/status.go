@@ -125,7 +125,7 @@ func (n *Node) whyIdle() string {
 func (n *Node) noteResult(g *goal) {
 	g.result, g.granted = "", false
 	switch {
-	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved:
+	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved, g.rechecking:
 		g.result = Certified
 	case g.refutation != nil:
 		g.result = Refuted

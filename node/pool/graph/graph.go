@@ -19,8 +19,9 @@ type Standing uint8
 const (
 	Missing Standing = iota // there is no such goal
 	Open
-	Met    // proved
-	Failed // refuted
+	Met     // proved
+	Failed  // refuted
+	Pending // its proof awaits another check
 )
 
 // Facts is all that the graph knows of a goal, apart from its edges.
