@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -135,10 +134,13 @@ func (g *gitHub) readEnded(ctx context.Context, pull *github.PullRequest) (liste
 	}
 	client, owner, name := g.api()
 	issue, _, err := client.Issues.Get(ctx, owner, name, ended.Number)
+	if err = explain("ask who closed "+ended.Name(), err); withheld(err) {
+		return ended, nil // it may have been upstream
+	}
 	if issue.GetClosedBy().GetID() == pull.GetUser().GetID() {
 		ended.Sources = nil
 	}
-	return ended, explain("ask who closed "+ended.Name(), err)
+	return ended, err
 }
 
 // accountFor asks by name for an entry's pull request if the lists lacked it.
@@ -208,9 +210,17 @@ func (g *gitHub) countRuns(ctx context.Context) (*int, error) {
 
 func (g *gitHub) create(ctx context.Context, entry outbox.Entry) (outbox.Pull, error) {
 	client, owner, name := g.api()
-	request := github.CreatePullRequest{Title: &entry.Title, Body: &entry.Body, Head: g.head(entry), Base: g.site.Branch}
+	account, err := g.site.Account(ctx)
+	if err != nil {
+		return outbox.Pull{}, err
+	}
+	request := github.CreatePullRequest{
+		Title: &entry.Title, Body: &entry.Body, Head: g.head(entry), Base: g.site.Branch,
+		// GitHub's default is true, which it refuses for a fork that is not the user's own.
+		MaintainerCanModify: new(strings.EqualFold(g.site.fork.owner, account.Login)),
+	}
 	if g.site.fork != g.site.upstream && g.site.fork.owner == owner {
-		request.HeadRepo = &g.site.fork.name // the owner alone does not tell the two apart
+		request.HeadRepo = new(g.site.fork.String()) // the owner alone does not tell the two apart
 	}
 	pull, _, err := client.PullRequests.Create(ctx, owner, name, request)
 	if err != nil {
@@ -232,41 +242,4 @@ func (g *gitHub) close(ctx context.Context, entry outbox.Entry) error {
 	body := "**Withdrawn:** " + entry.Closing + ".\n\n" + withdrawn(entry.Body)
 	_, _, err := client.PullRequests.Edit(ctx, owner, name, entry.Number, &github.PullRequest{State: new("closed"), Body: &body})
 	return explain(fmt.Sprintf("close #%d", entry.Number), err)
-}
-
-// inspect reads both of GitHub's kinds of CI: check runs and commit statuses.
-func (g *gitHub) inspect(ctx context.Context, entry outbox.Entry) (outbox.Inspection, error) {
-	client, owner, name := g.api()
-	page := github.ListOptions{PerPage: pageSize}
-	doing := fmt.Sprintf("read the checks and reviews of #%d", entry.Number)
-	found := outbox.Inspection{CI: outbox.Absent}
-	for run, err := range client.Checks.ListCheckRunsForRefIter(ctx, owner, name, entry.Commit(), &github.ListCheckRunsOptions{ListOptions: page}) {
-		if err != nil {
-			return found, explain(doing, err)
-		}
-		note(&found, run.GetName(), cmp.Or(run.GetConclusion(), "pending"))
-	}
-	combined, _, err := client.Repositories.GetCombinedStatus(ctx, owner, name, entry.Commit(), &page)
-	if err != nil {
-		return found, explain(doing, err)
-	}
-	for _, status := range combined.Statuses {
-		note(&found, status.GetContext(), status.GetState())
-	}
-	reviews, _, err := client.PullRequests.ListReviews(ctx, owner, name, entry.Number, &page)
-	found.Reviewed = len(reviews) > 0
-	return found, explain(doing, err)
-}
-
-// note folds one check into the verdict, which is the worst of them.
-func note(found *outbox.Inspection, check, outcome string) {
-	switch {
-	case found.CI == outbox.Red, outcome == "action_required":
-	case outcome == "pending":
-		found.CI = outbox.Running
-	case outcome != "success" && outcome != "neutral" && outcome != "skipped":
-		found.CI, found.Failed = outbox.Red, check
-	case found.CI == outbox.Absent:
-		found.CI = outbox.Green
-	}
 }

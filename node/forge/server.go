@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -128,6 +129,12 @@ func statusOf(err error) int {
 		return refused.status
 	}
 	return 0
+}
+
+// withheld reports whether GitHub knows our token, and still will not show the one thing that was asked for.
+func withheld(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.limited.IsZero() && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}, refused.status)
 }
 
 // Outage reports whether waiting may mend err, and the least time to wait.

@@ -37,7 +37,11 @@ type Error struct {
 
 func (e *Error) Error() string { return "git " + e.Command + ": " + e.Message }
 
-var denial = regexp.MustCompile(`Authentication failed|could not read Username|Permission denied|returned error: 40[13]`)
+// workflowRefusal is GitHub's answer to a token that may not change workflows,
+// for a push that brings a fork upstream's changes to one.
+const workflowRefusal = "to create or update workflow"
+
+var denial = regexp.MustCompile(`Authentication failed|could not read Username|Permission (to \S+ )?denied|returned error: 40[13]|` + workflowRefusal)
 
 // Denied reports whether a remote refused our credentials.
 func (e *Error) Denied() bool { return denial.MatchString(e.Message) }

@@ -116,6 +116,9 @@ func (r Repo) Push(ctx context.Context, remote, branch string, commit, expected 
 	}
 	_, err := r.Run(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
 		"--force-with-lease="+heads+branch+":"+string(expected), "--end-of-options", remote, string(commit)+":"+heads+branch)
+	if err != nil && strings.Contains(err.Error(), workflowRefusal) {
+		return fmt.Errorf("%w: upstream's workflows differ from the fork's, so run `gh auth refresh -s workflow`, or sync the fork on GitHub", err)
+	}
 	return err
 }
 

@@ -33,7 +33,7 @@ func (s *Server) api() http.Handler {
 		"GET" + repo + "/pulls/{n}/reviews":          s.onPull(listReviews),
 		"GET" + repo + "/issues/{n}":                 s.onPull(s.getIssue),
 		"GET" + repo + "/commits/{c}/check-runs":     s.listCheckRuns,
-		"GET" + repo + "/commits/{c}/status":         getStatus,
+		"GET" + repo + "/commits/{c}/status":         s.getStatus,
 		"GET" + repo + "/actions/workflows/{w}/runs": s.listRuns,
 	} {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -69,7 +69,7 @@ func (s *Server) getRepo(user string, _ http.ResponseWriter, r *http.Request) (i
 		return notFound()
 	}
 	repo := s.repo(owner)
-	repo["permissions"] = object{"pull": true, "push": user == owner}
+	repo["permissions"] = object{"pull": true, "push": s.mayPush(user, owner)}
 	if repo["fork"] = owner != "upstream"; owner != "upstream" {
 		repo["parent"], repo["source"] = s.repo("upstream"), s.repo("upstream")
 	}
@@ -113,15 +113,20 @@ func (s *Server) listPulls(_ string, w http.ResponseWriter, r *http.Request) (in
 }
 
 func (s *Server) createPull(user string, _ http.ResponseWriter, r *http.Request) (int, any) {
-	var request struct{ Title, Body, Head, Base string }
+	request := struct {
+		Title, Body, Head, Base string
+		MaintainerCanModify     bool `json:"maintainer_can_modify"`
+	}{MaintainerCanModify: true}
 	if json.NewDecoder(r.Body).Decode(&request) != nil {
 		return http.StatusBadRequest, object{"message": "Problems parsing JSON"}
 	}
 	owner, branch, _ := strings.Cut(request.Head, ":")
 	head, err := s.bare(owner+"/project").Resolve(s.t.Context(), "refs/heads/"+branch)
 	switch {
-	case err != nil || owner != user:
+	case err != nil || !s.mayPush(user, owner):
 		return invalid(object{"field": "head", "code": "invalid"})
+	case request.MaintainerCanModify && owner != user:
+		return invalid(object{"field": "fork_collab", "code": "custom", "message": "fork_collab Fork collab can't be granted by someone without permission"})
 	case request.Base != "main":
 		return invalid(object{"field": "base", "code": "invalid"})
 	case request.Title == "":
@@ -129,7 +134,7 @@ func (s *Server) createPull(user string, _ http.ResponseWriter, r *http.Request)
 	case slices.ContainsFunc(s.pulls, func(p *Pull) bool { return p.State == Open && p.User == owner && p.Branch == branch }):
 		return invalid(object{"code": "custom", "message": "A pull request already exists for " + request.Head + "."})
 	}
-	return http.StatusCreated, s.pull(s.add(Pull{User: user, Title: request.Title, Body: request.Body, Branch: branch, Head: head}))
+	return http.StatusCreated, s.pull(s.add(Pull{User: owner, Title: request.Title, Body: request.Body, Branch: branch, Head: head}))
 }
 
 func (s *Server) onPull(serve func(user string, p *Pull, r *http.Request) (int, any)) endpoint {
@@ -147,7 +152,7 @@ func (s *Server) editPull(user string, p *Pull, r *http.Request) (int, any) {
 	switch {
 	case json.NewDecoder(r.Body).Decode(&request) != nil:
 		return http.StatusBadRequest, object{"message": "Problems parsing JSON"}
-	case user != p.User:
+	case !s.mayPush(user, p.User):
 		return http.StatusForbidden, object{"message": "Resource not accessible by personal access token"}
 	}
 	p.Title, p.Body, p.updated = cmp.Or(request.Title, p.Title), cmp.Or(request.Body, p.Body), time.Now()
@@ -177,8 +182,18 @@ func (s *Server) listCheckRuns(string, http.ResponseWriter, *http.Request) (int,
 }
 
 // getStatus says "pending" of a commit that has no statuses, as GitHub does.
-func getStatus(string, http.ResponseWriter, *http.Request) (int, any) {
-	return http.StatusOK, object{"state": "pending", "total_count": 0, "statuses": []object{}}
+func (s *Server) getStatus(_ string, w http.ResponseWriter, r *http.Request) (int, any) {
+	statuses := []object{}
+	for i, state := range s.statuses {
+		statuses = append(statuses, object{"context": fmt.Sprint("status ", i+1), "state": state})
+	}
+	combined := "success"
+	if slices.Contains(s.statuses, "failure") || slices.Contains(s.statuses, "error") {
+		combined = "failure"
+	} else if len(statuses) == 0 || slices.Contains(s.statuses, "pending") {
+		combined = "pending"
+	}
+	return http.StatusOK, object{"state": combined, "total_count": len(statuses), "statuses": page(s, w, r, statuses)}
 }
 
 func (s *Server) listRuns(_ string, _ http.ResponseWriter, r *http.Request) (int, any) {

@@ -43,6 +43,8 @@ type Server struct {
 	pulls     []*Pull
 	runs      int
 	checks    string
+	statuses  []string
+	guests    map[string]string // whose fork a user may push to, beside their own
 	intercept Interceptor
 	changed   chan struct{}
 }
@@ -52,7 +54,7 @@ func New(t testing.TB, files map[string]string) *Server {
 	t.Helper()
 	s := &Server{
 		t: t, root: t.TempDir(), work: gittest.New(t, files), users: []string{"upstream"},
-		tokens: map[string]string{}, revoked: map[string]bool{}, checks: "success", changed: make(chan struct{}),
+		tokens: map[string]string{}, revoked: map[string]bool{}, guests: map[string]string{}, checks: "success", changed: make(chan struct{}),
 	}
 	gittest.Run(t, s.work, "clone", "--quiet", "--bare", ".", s.bare(Upstream).Dir)
 	program, err := exec.LookPath("git")
@@ -102,6 +104,14 @@ func (s *Server) SetRuns(runs int) { s.locked(func() { s.runs = runs }) }
 
 // SetChecks sets the conclusion of every commit's one check run. With "" there is none.
 func (s *Server) SetChecks(conclusion string) { s.locked(func() { s.checks = conclusion }) }
+
+// SetStatuses sets the states of every commit's statuses.
+func (s *Server) SetStatuses(states []string) { s.locked(func() { s.statuses = states }) }
+
+// Share lets a user push to another's fork, as a member of an organization may.
+func (s *Server) Share(owner, user string) { s.locked(func() { s.guests[user] = owner }) }
+
+func (s *Server) mayPush(user, owner string) bool { return user == owner || s.guests[user] == owner }
 
 func (s *Server) locked(do func()) {
 	s.mu.Lock()
@@ -155,16 +165,19 @@ func (s *Server) git(backend http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		user, ok := s.caller(r)
 		pushing := strings.Contains(r.URL.String(), "git-receive-pack")
+		owner, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		var allowed bool
+		s.locked(func() { allowed = s.mayPush(user, owner) })
 		switch {
 		case !ok || pushing && user == "":
 			w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 			w.WriteHeader(http.StatusUnauthorized)
-		case pushing && !strings.HasPrefix(r.URL.Path, "/"+user+"/"):
+		case pushing && !allowed:
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			backend.ServeHTTP(w, r)
 			if pushing && r.Method == http.MethodPost {
-				s.locked(func() { s.followBranches(user) })
+				s.locked(func() { s.followBranches(owner) })
 			}
 		}
 	}

@@ -120,7 +120,7 @@ type Built struct {
 // CI is the verdict of upstream's checks on a commit.
 type CI string
 
-// The verdicts. The zero value means not yet asked.
+// The verdicts. The zero value means not yet asked, or not told.
 const (
 	Absent  CI = "absent"
 	Running CI = "running"
