@@ -11,7 +11,7 @@ import (
 
 // Namespace returns a datastore that only this owner writes to. Every write is
 // synced, a batch of up to 1,000 keys of 200 bytes is atomic whatever its
-// values, and Close does nothing.
+// values, a damaged entry is dropped as by Load, and Close does nothing.
 func (s *Store) Namespace(owner string) datastore.Batching {
 	return namespace.Wrap(guarded{s}, datastore.NewKey("owner").ChildString(owner))
 }
@@ -20,7 +20,9 @@ func (s *Store) Namespace(owner string) datastore.Batching {
 type guarded struct{ store *Store }
 
 func (g guarded) Get(_ context.Context, key datastore.Key) ([]byte, error) {
-	return read(g.store, func(ctx context.Context, data datastore.Read) ([]byte, error) { return data.Get(ctx, key) })
+	return despiteDamage(g.store, func() ([]byte, error) {
+		return read(g.store, func(ctx context.Context, data datastore.Read) ([]byte, error) { return data.Get(ctx, key) })
+	})
 }
 
 func (g guarded) Has(_ context.Context, key datastore.Key) (bool, error) {
@@ -33,12 +35,14 @@ func (g guarded) GetSize(_ context.Context, key datastore.Key) (int, error) {
 
 // Query reads all of its results at once, so that none holds up a compaction.
 func (g guarded) Query(_ context.Context, q query.Query) (query.Results, error) {
-	var entries []query.Entry
-	err := g.store.scan(q, func(entry query.Entry) error {
-		entries = append(entries, entry)
-		return nil
+	return despiteDamage(g.store, func() (query.Results, error) {
+		var entries []query.Entry
+		err := g.store.scan(q, func(entry query.Entry) error {
+			entries = append(entries, entry)
+			return nil
+		})
+		return query.ResultsWithEntries(q, entries), err
 	})
-	return query.ResultsWithEntries(q, entries), err
 }
 
 func (g guarded) Put(_ context.Context, key datastore.Key, value []byte) error {

@@ -74,18 +74,7 @@ func (s *Store) Apply(write crdt.Write) error {
 
 // Load returns all but the blobs, with the records in order of time. It drops
 // what the disk has damaged, and Torn then says so.
-func (s *Store) Load() (crdt.Snapshot, error) {
-	snapshot, err := s.load()
-	if !isDamage(err) {
-		return snapshot, err
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err := s.dropDamaged(); err != nil {
-		return crdt.Snapshot{}, err
-	}
-	return s.load()
-}
+func (s *Store) Load() (crdt.Snapshot, error) { return despiteDamage(s, s.load) }
 
 func (s *Store) load() (snapshot crdt.Snapshot, err error) {
 	err = errors.Join(

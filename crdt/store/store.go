@@ -122,6 +122,19 @@ func (s *Store) Torn() (bool, error) {
 // ForgetTorn notes that the user was told, and that epochs were made safe.
 func (s *Store) ForgetTorn() error { return s.commit(change{key: tornKey, remove: true}) }
 
+// despiteDamage calls get, and if that meets a damaged entry, drops all such and calls it again.
+func despiteDamage[T any](s *Store, get func() (T, error)) (none T, _ error) {
+	if result, err := get(); !isDamage(err) {
+		return result, err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.dropDamaged(); err != nil {
+		return none, err
+	}
+	return get()
+}
+
 // dropDamaged removes the entries that fail their checksums. The caller holds writing.
 func (s *Store) dropDamaged() error {
 	changes := []change{{key: tornKey}}

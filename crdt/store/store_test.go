@@ -153,6 +153,26 @@ func TestAFlippedBitCostsOneEntry(t *testing.T) {
 	require.True(t, torn)
 }
 
+func TestAnOwnersDamagedEntryIsDropped(t *testing.T) {
+	store := open(t, t.TempDir())
+	key, value := datastore.NewKey("peer"), bytes.Repeat([]byte("address "), 20)
+	require.NoError(t, store.Namespace("peers").Put(t.Context(), key, value))
+	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{candidate(0, nil)}}))
+	require.NoError(t, store.Close())
+	path := filepath.Join(generationDir(store.dir, 0), "000000.vlog")
+	log, err := os.ReadFile(path)
+	require.NoError(t, err)
+	log[bytes.Index(log, value)]++
+	require.NoError(t, os.WriteFile(path, log, 0o600))
+
+	store = reopen(t, store)
+	_, err = store.Namespace("peers").Get(t.Context(), key)
+	require.ErrorIs(t, err, datastore.ErrNotFound)
+	torn, err := store.Torn()
+	require.NoError(t, err)
+	require.True(t, torn)
+}
+
 func TestBlobs(t *testing.T) {
 	store := open(t, t.TempDir())
 	named, orphan := make([]byte, crdt.MaxBlobBytes), blobOf(1, 10)

@@ -16,10 +16,11 @@ const compactEvery = 256 << 20
 
 // badgerStore has its directory to itself, so it is never behind.
 type badgerStore struct {
-	disk         *disk.Store
-	data         datastore.Batching
-	loaded, torn bool
-	written      int
+	disk    *disk.Store
+	data    datastore.Batching
+	unread  []anchor.Entry // what Load has yet to return
+	torn    bool
+	written int
 }
 
 func openBadger(dir string) (Store, error) {
@@ -27,31 +28,35 @@ func openBadger(dir string) (Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	torn, err := opened.Torn()
-	if err == nil {
-		err = opened.Compact()
-	}
-	if err != nil {
+	s := &badgerStore{disk: opened, data: opened.Namespace("ledger")}
+	if err := s.read(); err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}
-	return &badgerStore{disk: opened, data: opened.Namespace("ledger"), torn: torn}, nil
+	return s, nil
+}
+
+// read takes in the whole ledger at once, since only reading an entry shows that it is damaged.
+func (s *badgerStore) read() (err error) {
+	if err := s.disk.Compact(); err != nil {
+		return err
+	}
+	for entry, err := range datastore.QueryIter(context.Background(), s.data, query.Query{}) {
+		if err != nil {
+			return err
+		}
+		s.unread = append(s.unread, anchor.Entry{Key: entry.Key[len("/"):], Value: entry.Value})
+	}
+	s.torn, err = s.disk.Torn()
+	return err
 }
 
 func (*badgerStore) Name() string       { return "badger" }
 func (s *badgerStore) LostMemory() bool { return s.torn }
 func (s *badgerStore) Close() error     { return s.disk.Close() }
 
-func (s *badgerStore) Load(ctx context.Context) (entries []anchor.Entry, _ error) {
-	if s.loaded {
-		return nil, nil
-	}
-	for entry, err := range datastore.QueryIter(ctx, s.data, query.Query{}) {
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, anchor.Entry{Key: entry.Key[len("/"):], Value: entry.Value})
-	}
-	s.loaded = true
+func (s *badgerStore) Load(context.Context) ([]anchor.Entry, error) {
+	entries := s.unread
+	s.unread = nil
 	return entries, nil
 }
 

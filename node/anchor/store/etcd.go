@@ -45,6 +45,7 @@ type (
 		Modified int64  `json:"mod_revision"`
 	}
 	operation struct {
+		Get    *keyValue   `json:"request_range,omitempty"`
 		Put    *keyValue   `json:"request_put,omitempty"`
 		Delete *keyValue   `json:"request_delete_range,omitempty"`
 		Nested *txnRequest `json:"request_txn,omitempty"`
@@ -101,7 +102,12 @@ func (s *etcdStore) Load(ctx context.Context) (entries []anchor.Entry, _ error) 
 }
 
 func (s *etcdStore) Commit(ctx context.Context, entries []anchor.Entry) error {
-	request := txnRequest{Compare: []comparison{{Key: []byte(s.prefix + anchor.HeadKey), Target: "MOD", Modified: s.head}}}
+	head := []byte(s.prefix + anchor.HeadKey)
+	request := txnRequest{Compare: []comparison{{Key: head, Target: "MOD", Modified: s.head}}}
+	if len(entries) == 0 {
+		// A member answers a bare comparison from its own copy, even when it is cut off. A read makes it ask the quorum.
+		request.Success = []operation{{Get: &keyValue{Key: head}}}
+	}
 	// etcd allows 128 operations on each path through a transaction, so nest them.
 	for group := range slices.Chunk(entries, 64) {
 		nested := &txnRequest{}

@@ -1,11 +1,14 @@
 package store_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -96,6 +99,35 @@ func TestStores(t *testing.T) {
 			require.ErrorIs(t, err, store.ErrUnavailable)
 		}
 	})
+}
+
+func TestAMemberWithoutAQuorumVouchesForNothing(t *testing.T) {
+	cluster := etcdtest.Start(t, 2, false)
+	ledger, _ := open(t, "etcd://"+cluster.Addresses[0], "", "mesh")
+	require.NoError(t, cluster.Signal(1, os.Kill))
+	require.Eventually(t, func() bool { return errors.Is(ledger.Commit(t.Context(), nil), store.ErrUnavailable) }, time.Minute, 20*time.Millisecond)
+}
+
+func TestAFlippedBitIsLostMemory(t *testing.T) {
+	dir, spoilt := t.TempDir(), anchor.Entry{Key: "t1", Value: bytes.Repeat([]byte("lease "), 20)}
+	running, _ := open(t, "", dir, "")
+	require.NoError(t, running.Commit(t.Context(), []anchor.Entry{head("1"), spoilt}))
+	require.NoError(t, running.Commit(t.Context(), []anchor.Entry{head("2")}))
+	require.NoError(t, running.Close())
+	logs, err := filepath.Glob(filepath.Join(dir, "*", "*.vlog"))
+	require.NoError(t, err)
+	log, err := os.ReadFile(logs[0])
+	require.NoError(t, err)
+	log[bytes.Index(log, spoilt.Value)]++
+	require.NoError(t, os.WriteFile(logs[0], log, 0o600))
+
+	reopened, err := store.Open("", dir, "")
+	require.NoError(t, err)
+	defer func() { require.NoError(t, reopened.Close()) }()
+	require.True(t, reopened.LostMemory(), "the anchor asks before it loads")
+	entries, err := reopened.Load(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []anchor.Entry{head("2")}, entries)
 }
 
 func TestATruncatedLogIsLostMemoryUntilTheNextWrite(t *testing.T) {
