@@ -24,6 +24,7 @@ const (
 	KindSuccession    Kind = 11
 	KindRefutation    Kind = 12
 	KindDecomposition Kind = 13
+	KindPass          Kind = 14
 )
 
 // Body is the part of a record that its kind defines.

@@ -103,12 +103,12 @@ func decodeMessage(data []byte, open func([]byte) (*Record, error)) (Message, er
 	if err := checkLength("list of records", len(wire.Records), maxMessageRecords); err != nil {
 		return Message{}, err
 	}
-	records, err := OpenAll(wire.Records, open)
+	records, err := openAll(wire.Records, open)
 	return Message{sync, records, wire.WantRoster, wire.WantStanding, wire.Standing}, err
 }
 
-// OpenAll reads records with open, on every core if there are many.
-func OpenAll(encoded [][]byte, open func([]byte) (*Record, error)) ([]*Record, error) {
+// openAll reads records with open, on every core if there are many.
+func openAll(encoded [][]byte, open func([]byte) (*Record, error)) ([]*Record, error) {
 	const leastShare = 16
 	records := slices.Grow([]*Record(nil), len(encoded))[:len(encoded)]
 	share := max(leastShare, len(encoded)/runtime.GOMAXPROCS(0)+1)

@@ -60,8 +60,8 @@ type Part struct {
 }
 
 // Whole returns the goal that t would be a part of. A part's id is its
-// parent's, then "/" or "-s", and a suffix.
+// parent's, then "-s" and a number.
 func (t Task) Whole() (Task, bool) {
-	end := max(strings.LastIndex(string(t), "/"), strings.LastIndex(string(t), "-s"))
+	end := strings.LastIndex(string(t), "-s")
 	return t[:max(end, 0)], end > 0
 }

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// KindPass is the kind of a Pass.
-const KindPass Kind = 14
-
 // Pass says that a lane gave some goals a small budget, and found no proof. It is
 // no failure: it only spares other nodes the same try.
 type Pass struct {

@@ -36,10 +36,3 @@ type Yield struct {
 	Leans          []crdt.Subject // the proved goals that it uses as lemmas
 	Wants          []crdt.Task    // the open goals that would have helped
 }
-
-// The notices about refutations and decompositions.
-const (
-	NoticeRefuted NoticeKind = "refuted" // by anyone, and accepted here; its detail is the counterexample
-	NoticeSplit   NoticeKind = "split"   // likewise
-	NoticeVoided  NoticeKind = "voided"  // a split no longer stands
-)

@@ -164,9 +164,7 @@ func bySource(a, b *goal) int {
 
 func (n *Node) excerptOf(g *goal) Listing {
 	listing := n.listingOf(g, n.shardCount())
-	if len(listing.Statement) > excerptBytes {
-		listing.Statement = strings.ToValidUTF8(listing.Statement[:excerptBytes], "") + "…"
-	}
+	listing.Statement = excerpt(listing.Statement, excerptBytes)
 	return listing
 }
 

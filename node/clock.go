@@ -34,7 +34,7 @@ func (n *Node) setClock(now crdt.Time) {
 	n.self.heartbeat.Record = nil
 	n.life.partingAt, n.limits.pausedAt = min(n.life.partingAt, now), now
 	for _, g := range n.orderedGoals() {
-		g.rest.until = never
+		g.rest.until, g.lease.until = never, never
 		n.markStale(g)
 	}
 }

@@ -86,11 +86,14 @@ type Notice struct {
 // NoticeKind is what a notice is about.
 type NoticeKind string
 
-// The kinds of notice.
+// The kinds of notice. Those about pull requests are the outbox's kinds of report.
 const (
 	NoticeAttempt   NoticeKind = "attempt"
 	NoticeProved    NoticeKind = "proved"   // by this node
 	NoticeAccepted  NoticeKind = "accepted" // a peer's proof passed this node's judge
+	NoticeRefuted   NoticeKind = "refuted"  // by anyone, and accepted here; its detail is the counterexample
+	NoticeSplit     NoticeKind = "split"    // by anyone, and accepted here
+	NoticeVoided    NoticeKind = "voided"   // a split no longer stands
 	NoticeRejected  NoticeKind = "rejected"
 	NoticeFailed    NoticeKind = "failed"    // and this node has no other lane to try
 	NoticeEscalated NoticeKind = "escalated" // one lane found no proof, and another will try

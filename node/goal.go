@@ -48,6 +48,9 @@ const (
 	Refuted   State = "refuted" // our judge accepted a proof that it is false
 )
 
+// Solved reports whether a goal in this state counts as proved.
+func (s State) Solved() bool { return s == Proved || s == Submitted || s == Merged }
+
 // States lists every state, in the order in which to show them.
 var States = []State{Open, Claimed, Blocked, Certified, Proved, Submitted, Merged, Refuted}
 

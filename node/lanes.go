@@ -165,7 +165,3 @@ func (n *Node) wakeLanes() {
 func (n *Node) awaitsLanes() bool {
 	return slices.ContainsFunc(n.lanes.all, func(l *lane) bool { return l.unserved > 0 && l.outage.awaited })
 }
-
-func (n *Node) notifyFrom(lane string, kind NoticeKind, task crdt.Task, detail string) {
-	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Agent: n.config.Agent, Parent: n.parentOf(task), Lane: lane, Detail: detail})
-}

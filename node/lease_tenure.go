@@ -177,7 +177,7 @@ func (e Answered) apply(n *Node) {
 	case request.Op == anchor.Renew:
 		n.renewed(t, answer, granted)
 	case request.Op == anchor.Acquire && granted:
-		t.epoch, t.goal.lease.refusal = answer.Lease.Epoch, nil
+		t.epoch, t.goal.lease.refusal, t.goal.lease.until = answer.Lease.Epoch, nil, never
 		if t.wanted() {
 			n.call(t, acknowledging, anchor.Request{Op: anchor.Renew})
 		} else {

@@ -126,6 +126,17 @@ func TestAGrantThatArrivesAfterItsExpiryStartsNothing(t *testing.T) {
 	require.True(t, r.asked(anchor.Release).Unused)
 }
 
+func TestAClockSetBackDoesNotReviveARefusal(t *testing.T) {
+	r := anchored(t)
+	r.read([]node.Goal{strictGoal})
+	r.reply(r.asked(anchor.Acquire), anchor.Answer{Refusal: anchor.Held, Reason: "held"})
+	r.wait(2 * time.Second)
+	r.reply(r.asked(anchor.Acquire), minuteLease)
+	r.now = r.now.Add(-time.Hour)
+	r.step(node.Tick{})
+	require.Empty(t, r.Goals()[0].Reason)
+}
+
 func TestWithTheAnchorDownOnlyStrictGoalsWait(t *testing.T) {
 	loose := hole("the rest")
 	r := anchored(t)

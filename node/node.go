@@ -124,5 +124,14 @@ func (n *Node) notify(kind NoticeKind, task crdt.Task, detail string) {
 }
 
 func (n *Node) notifyOf(agent string, kind NoticeKind, task crdt.Task, detail string) {
-	n.out.Notices = append(n.out.Notices, Notice{Event: kind, Goal: task, Parent: n.parentOf(task), Agent: agent, Detail: detail})
+	n.tell(Notice{Event: kind, Goal: task, Agent: agent, Detail: detail})
+}
+
+func (n *Node) notifyFrom(lane string, kind NoticeKind, task crdt.Task, detail string) {
+	n.tell(Notice{Event: kind, Goal: task, Agent: n.config.Agent, Lane: lane, Detail: detail})
+}
+
+func (n *Node) tell(notice Notice) {
+	notice.Parent = n.parentOf(notice.Goal)
+	n.out.Notices = append(n.out.Notices, notice)
 }

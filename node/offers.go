@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -137,9 +136,7 @@ const longestPart = 8 << 10
 func (y Yield) into(verdict crdt.Verdict) crdt.Verdict {
 	verdict.Counterexample = clip(y.Counterexample)
 	for _, part := range y.Parts {
-		if len(part.Statement) > longestPart {
-			part.Statement = strings.ToValidUTF8(part.Statement[:longestPart], "") + "…"
-		}
+		part.Statement = excerpt(part.Statement, longestPart)
 		verdict.Parts = append(verdict.Parts, part)
 	}
 	return verdict

@@ -24,6 +24,9 @@ func (t *recordTable) get(id crdt.Hash) *crdt.Record {
 	return t.withheld.Get(id)
 }
 
+// Record returns a record that the node holds, shared or withheld, or nil.
+func (n *Node) Record(id crdt.Hash) *crdt.Record { return n.records.get(id) }
+
 func (n *Node) restore(saved crdt.Snapshot) {
 	for _, record := range saved.Records {
 		n.keep(n.records.shared, record)

@@ -81,6 +81,7 @@ func (n *Node) review(g *goal) {
 	n.reviewLease(g)
 	n.reviewCandidates(g)
 	n.reviewSubmission(g)
+	n.noteResult(g)
 
 	g.patience.endWait(n.now)
 	n.goals.held[g.hold]--

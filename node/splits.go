@@ -69,7 +69,7 @@ func (n *Node) announceSketch(attempt *job, e Attempted) bool {
 // endorses reports whether a sketch, which may be nil, is one to send upstream in the
 // user's name. There it blocks its goal, and anyone can make a sound but hopeless one.
 func (n *Node) endorses(sketch *candidate) bool {
-	return sketch != nil && (sketch.Author == n.self.key || slices.Contains(n.config.Trusted, sketch.Author))
+	return sketch != nil && slices.Contains(n.Endorsers(), sketch.Author)
 }
 
 // voided reports whether this sketch of the goal has stood in this run, and none stands now.

@@ -46,9 +46,13 @@ func TestASplitGoalIsAssembledFromItsParts(t *testing.T) {
 }
 
 func TestOnlyOurOwnOrATrustedSketchGoesUpstream(t *testing.T) {
-	o := newOracle(t, roomy, func(c *node.Config) { c.Trusted = []crdt.Key{signerNamed("founder").Key()} })
+	o := newOracle(t, roomy, func(c *node.Config) {
+		c.Trusted, c.Leasing.Anchors = []crdt.Key{signerNamed("founder").Key()}, []crdt.Key{signerNamed("anchor").Key()}
+	})
+	anchors := hole("anchors")
 	ours, founders, peers, easy := hole("ours"), hole("founders"), hole("peers"), hole("easy")
-	o.read([]node.Goal{ours, founders, peers, easy})
+	o.read([]node.Goal{ours, founders, anchors, peers, easy})
+	o.hear(o.sketch("anchor", anchors, partOf(anchors, 1, "p")))
 	o.end(ours, node.NotFound, sketchYield(partOf(ours, 1, "p")))
 	o.hear(o.proof("ann", easy), o.sketch("ann", peers, partOf(peers, 1, "p")), o.sketch("founder", founders, partOf(founders, 1, "p")))
 	var sketched []crdt.Task
@@ -57,7 +61,7 @@ func TestOnlyOurOwnOrATrustedSketchGoesUpstream(t *testing.T) {
 			sketched = append(sketched, choice.Task)
 		}
 	}
-	require.ElementsMatch(t, tasksOf(ours, founders), sketched)
+	require.ElementsMatch(t, tasksOf(ours, founders, anchors), sketched)
 }
 
 func TestAnotherNodeAssemblesWhenTheFirstDoesNot(t *testing.T) {

@@ -33,6 +33,16 @@ type Status struct {
 	Backlog
 }
 
+// Proved counts the goals that are solved.
+func (s Status) Proved() (count int) {
+	for state, goals := range s.Goals {
+		if state.Solved() {
+			count += goals
+		}
+	}
+	return count
+}
+
 // Member is a live node of the mesh.
 type Member struct {
 	Agent   string   `json:"agent"`
@@ -49,7 +59,7 @@ func (n *Node) Status() Status {
 		Peers:   len(n.links.peers),
 		Members: []Member{},
 		Paused:  n.limits.workers == 0 && n.config.Workers > 0,
-		Goals:   map[State]int{Open: 0, Claimed: 0, Blocked: 0, Certified: 0, Proved: 0, Submitted: 0, Merged: 0, Refuted: 0},
+		Goals:   map[State]int{},
 		Parts:   parts,
 		Failed:  n.goals.census.count(func(row censusRow) bool { return !row.part && (row.hold == failedHere || row.hold == deferred) }),
 		Broken:  n.goals.census.count(func(row censusRow) bool { return !row.part && row.hold == setAside }),
@@ -62,7 +72,9 @@ func (n *Node) Status() Status {
 		Effort:  n.jobs.effort,
 		Backlog: n.backlog(),
 	}
-	maps.Copy(status.Goals, goals)
+	for _, state := range States {
+		status.Goals[state] = goals[state]
+	}
 	for _, peer := range n.roster.members {
 		if heartbeat := peer.heartbeat.Body; peer.alive() {
 			status.Members = append(status.Members, Member{Agent: heartbeat.Agent, Key: peer.key, Workers: int(heartbeat.Workers)})
@@ -75,7 +87,7 @@ func (n *Node) Status() Status {
 			status.Checks++
 		}
 	}
-	status.Reasons = slices.Concat([]string{}, n.limits.reasons, n.leaseReasons(), n.laneReasons(), n.queueReasons())
+	status.Reasons = slices.Concat(n.limits.reasons, n.leaseReasons(), n.laneReasons(), n.queueReasons())
 	if !status.Paused && !n.throttled() && n.config.Workers > 0 && len(n.jobs.running)+len(n.claims.batches) == 0 {
 		status.Reasons = append(status.Reasons, n.whyIdle())
 	}

@@ -31,13 +31,6 @@ type SubmitNow struct{}
 // ForgeAnswered ends the forge call that is out.
 type ForgeAnswered outbox.Result
 
-// The notices about pull requests.
-const (
-	NoticeSubmitted = NoticeKind(outbox.Submitted)
-	NoticeRebased   = NoticeKind(outbox.Rebased)
-	NoticeWithdrawn = NoticeKind(outbox.Withdrawn)
-)
-
 type submitting struct {
 	outbox *outbox.Outbox // nil if the node does not submit
 	grace  time.Duration
@@ -93,7 +86,6 @@ func (n *Node) forgetSubmission(g *goal) {
 // reviewSubmission runs in each review, once the goal's leader is known. It
 // offers the outbox the leader if that works in place and is ours to submit.
 func (n *Node) reviewSubmission(g *goal) {
-	defer n.noteResult(g)
 	n.followPullRequest(g)
 	box, leader := n.submitting.outbox, g.leader
 	if box == nil || g.parent != nil { // a part is submitted only inside its parent's proof

@@ -39,7 +39,9 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 }
 
 // Endorsers returns the authors whose splits this node would submit.
-func (n *Node) Endorsers() []crdt.Key { return append(slices.Clone(n.config.Trusted), n.self.key) }
+func (n *Node) Endorsers() []crdt.Key {
+	return slices.Concat(n.config.Trusted, n.Anchors(), []crdt.Key{n.self.key})
+}
 
 // splitIsMoot reports whether an offer is a split that should no longer merge:
 // its goal has gone, changed or been settled, or the sketch has a false part.
