@@ -50,22 +50,6 @@ func (g *goal) ask(ctx context.Context, question string, answer any) error {
 	return g.search.hole.Ask(ctx, g.path, question, answer)
 }
 
-// try makes each move, up to the first that closes the goal, and keeps none of them.
-func (g *goal) try(ctx context.Context, moves ...move) ([]Outcome, error) {
-	var outcomes []Outcome
-	for _, m := range moves {
-		m.unnamed = g.Unnamed
-		outcome, err := g.run(ctx, Trial{Tactic: m.script(), Limit: g.search.firstLimit(m)})
-		if err != nil {
-			return nil, err
-		}
-		if outcomes = append(outcomes, outcome); outcome.Status == Closed {
-			break
-		}
-	}
-	return outcomes, nil
-}
-
 // run asks Lean nothing that it has answered.
 func (g *goal) run(ctx context.Context, trial Trial) (Outcome, error) {
 	if known, ok := g.outcomes[trial.Tactic]; ok && (known.Status != Limited || known.limit >= trial.Limit) {

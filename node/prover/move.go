@@ -38,11 +38,6 @@ func fromState(propose func(State) []move) generator {
 	return generator{propose: func(_ context.Context, g *goal) ([]move, error) { return propose(g.State), nil }}
 }
 
-// offer is a generator of just these moves.
-func offer(moves ...move) generator {
-	return fromState(func(State) []move { return moves })
-}
-
 const ms = time.Millisecond
 
 // move is one thing to try on a goal.
@@ -69,7 +64,6 @@ type move struct {
 	lossless bool
 	// loops marks a guess that is more likely to go round in circles than to need more time.
 	loops bool
-	then  []generator // if set, only these propose for its subgoals
 
 	unnamed []string // as in the State that it is made in
 }

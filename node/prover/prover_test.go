@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 // maze is a Hole whose goals are names in a table, for what real Lean cannot be
@@ -106,6 +107,36 @@ func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
 	require.Empty(t, finding.Source)
 	require.False(t, finding.OutOfBudget)
 	hole.requireNoRepeats(t)
+}
+
+// provable reports whether a goal has a proof of at most that many moves in depth.
+func (m *maze) provable(goal string, depth int) bool {
+	return depth > 0 && slices.ContainsFunc([]string{"grind", "simp", "constructor"}, func(tactic string) bool {
+		left, ok := m.leads[goal+": "+tactic]
+		return ok && !slices.ContainsFunc(left, func(subgoal string) bool { return !m.provable(subgoal, depth-1) })
+	})
+}
+
+func TestAnyMazeIsSearchedSoundlyAndItsShortProofsAreFound(t *testing.T) {
+	names := []string{"root", "a", "b", "c", "d"}
+	rapid.Check(t, func(t *rapid.T) {
+		hole := &maze{states: map[string]State{}, leads: map[string][]string{}}
+		for _, name := range names {
+			hole.states[name] = State{Head: "And"}
+			for count, tactic := range []string{"grind", "simp", "constructor"} {
+				if rapid.Bool().Draw(t, tactic) {
+					hole.leads[name+": "+tactic] = rapid.SliceOfN(rapid.SampledFrom(names[1:]), count, count).Draw(t, "left")
+				}
+			}
+		}
+		finding, err := Tactics(t.Context(), hole, 10*time.Second)
+		require.NoError(t, err)
+		if finding.Source == "" {
+			require.False(t, hole.provable("root", 2))
+		} else {
+			require.True(t, hole.provable("root", len(names)))
+		}
+	})
 }
 
 func TestAMoveThatRanOutIsGivenMore(t *testing.T) {

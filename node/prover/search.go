@@ -89,11 +89,7 @@ func (s *search) describe(ctx context.Context, g *goal) error {
 	if err := g.ask(ctx, AskState, &g.State); err != nil {
 		return err
 	}
-	all := generators()
-	if g.origin != nil && g.origin.move.then != nil {
-		all = g.origin.move.then
-	}
-	for _, generator := range all {
+	for _, generator := range generators() {
 		if generator.cost > 0 {
 			g.options = append(g.options, option{generator: &generator})
 		} else if err := s.consult(ctx, g, generator); err != nil {
@@ -182,18 +178,15 @@ func takesExclusions(m move) bool {
 // grow adds a branch, unless it leads in a circle.
 func (s *search) grow(b *branch) {
 	for _, subgoal := range b.outcome.Subgoals {
-		if known := s.shared[subgoal.Fingerprint]; known != nil && b.move.then == nil && b.goal.descendsFrom(known) {
+		if known := s.shared[subgoal.Fingerprint]; known != nil && b.goal.descendsFrom(known) {
 			return
 		}
 	}
 	for i, subgoal := range b.outcome.Subgoals {
 		g := s.shared[subgoal.Fingerprint]
-		if g == nil || b.move.then != nil {
+		if g == nil {
 			g = s.newGoal(b, append(slices.Clone(b.goal.path), Step{b.move.script(), i}))
-			g.size = subgoal.Size
-			if b.move.then == nil {
-				s.shared[subgoal.Fingerprint] = g
-			}
+			g.size, s.shared[subgoal.Fingerprint] = subgoal.Size, g
 		}
 		g.users, b.subgoals = append(g.users, b), append(b.subgoals, g)
 	}
