@@ -16,7 +16,7 @@ func logic(state State) []move {
 }
 
 func intro(state State, promise float64) move {
-	return step("intro "+freshNames(state, state.Binders), 1, promise).restating().losingNothing()
+	return step("intro "+freshNames(state, state.Binders), 1, promise).restating()
 }
 
 func freshNames(state State, wanted []string) string {
@@ -34,7 +34,7 @@ func targetRules(state State) []move {
 	case len(state.Binders) > 0:
 		moves = append(moves, intro(state, 0.6))
 	case state.Head == "And" || state.Head == "Iff":
-		moves = append(moves, step("constructor", 1, 0.7).losingNothing())
+		moves = append(moves, step("constructor", 1, 0.7))
 	case state.Head == "Or":
 		moves = append(moves, step("left", 1, 0.2), step("right", 1, 0.2))
 	case state.Head == "Exists":
@@ -60,7 +60,7 @@ func targetRules(state State) []move {
 		moves = append(moves, step("ext", 0.9, 0.6), step("ext1", 0.9, 0.2))
 	}
 	if state.Branches {
-		moves = append(moves, step("split", 0.9, 0.85).losingNothing())
+		moves = append(moves, step("split", 0.9, 0.85))
 	}
 	return moves
 }
@@ -79,7 +79,7 @@ func hypothesisRules(state State) []move {
 		case h.Head == "And":
 			safe = append(safe, step(fmt.Sprintf("obtain ⟨%s, %s⟩ := %s", names.fresh("hl"), names.fresh("hr"), h.Name), 1, 0.6).restating())
 		case h.Head == "Or":
-			moves = append(moves, step(fmt.Sprintf("rcases %s with %[1]s | %[1]s", h.Name), 1, 0.45).losingNothing())
+			moves = append(moves, step(fmt.Sprintf("rcases %s with %[1]s | %[1]s", h.Name), 1, 0.45))
 		case *h.Inductive == 1:
 			moves = append(moves, step("cases "+h.Name, 0.9, 0.65))
 		case *h.Inductive <= maxArms:
@@ -90,7 +90,7 @@ func hypothesisRules(state State) []move {
 			if state.Branches {
 				splitting = 0.25
 			}
-			moves = append(moves, step("split", 0.9, splitting).at(h.Name).losingNothing())
+			moves = append(moves, step("split", 0.9, splitting).at(h.Name))
 		}
 	}
 	return append(moves, safe[:min(len(safe), 1)]...)

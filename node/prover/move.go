@@ -60,8 +60,6 @@ type move struct {
 	// restates marks one that leaves much the same problem, on which what has
 	// failed is likely to fail again.
 	restates bool
-	// lossless marks a case analysis whose parts are all true if the goal is.
-	lossless bool
 	// loops marks a guess that is more likely to go round in circles than to need more time.
 	loops bool
 
@@ -90,11 +88,6 @@ func (m move) of(kind string) move {
 
 func (m move) restating() move {
 	m.restates = true
-	return m
-}
-
-func (m move) losingNothing() move {
-	m.lossless = true
 	return m
 }
 

@@ -12,15 +12,6 @@ type proof struct {
 	subproofs []proof
 }
 
-// proofOf is a proved goal's proof, as the search found it.
-func proofOf(g *goal) proof {
-	p := proof{move: g.proof.move, outcome: g.proof.outcome}
-	for _, subgoal := range g.proof.subgoals {
-		p.subproofs = append(p.subproofs, proofOf(subgoal))
-	}
-	return p
-}
-
 func (p proof) String() string { return strings.Join(p.lines(), "\n") }
 
 func (p proof) lines() []string {
@@ -55,7 +46,7 @@ func (p proof) sharedEnding() (string, bool) {
 	}
 	ending := p.subproofs[0].tactic()
 	for _, subproof := range p.subproofs {
-		if lines := subproof.lines(); len(lines) > 1 || lines[0] != ending || ending == "sorry" {
+		if lines := subproof.lines(); len(lines) > 1 || lines[0] != ending {
 			return "", false
 		}
 	}

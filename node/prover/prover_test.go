@@ -179,14 +179,18 @@ func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
 	require.Equal(t, []string{"M:N.open"}, leaning(false).Wants)
 }
 
-func TestAFailedSearchSketchesWhatItSettled(t *testing.T) {
-	hole := &maze{states: conjunction, leads: map[string][]string{"root: constructor": {"a", "b"}}}
-	require.Empty(t, hole.search(t).Sketch)
+func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
+	hole := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
+		"root: intro x": {"a"}, "a: simp": nil, "root: grind": nil,
+	}}
+	require.True(t, hole.search(t).OutOfBudget)
 
-	hole.leads["a: rfl"], hole.tried, hole.allowed = nil, nil, 8
-	finding := hole.search(t)
-	require.True(t, finding.OutOfBudget)
-	require.Equal(t, "constructor\n· rfl\n· sorry", finding.Sketch)
+	hole = &maze{
+		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f", Direct: true}, {Name: "g", Direct: true}}}},
+		leads:   map[string][]string{"root: simp [f, g]": nil, "root: simp [g]": nil},
+		allowed: 3,
+	}
+	require.Equal(t, "simp [g]", hole.search(t).Source)
 }
 
 func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {

@@ -42,7 +42,7 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 			weight = 0.25
 		}
 		if definition.Direct && definition.Recursive {
-			moves = append(moves, deriving(step("fun_induction "+definition.Name, 0.8, 0.7*weight*nested)).of(induction).losingNothing())
+			moves = append(moves, deriving(step("fun_induction "+definition.Name, 0.8, 0.7*weight*nested)).of(induction))
 		}
 		if definition.Direct && weight == 1 {
 			moves = append(moves, deriving(step("fun_cases "+definition.Name, 0.4, 0.3)))
@@ -77,7 +77,7 @@ func inductions(state State, variable Variable, weight float64) []move {
 	if len(variable.Induction) == 0 || len(variable.Induction) > maxArms {
 		return nil
 	}
-	plain := step("induction "+variable.Name, 0.9, 0.75*weight).of(induction).losingNothing()
+	plain := step("induction "+variable.Name, 0.9, 0.75*weight).of(induction)
 	plain.arms = patterns(state, variable, variable.Induction)
 	general := func(names []string, odds float64) move {
 		m := plain
@@ -107,7 +107,7 @@ func caseSplit(state State, variable Variable) []move {
 	case len(variable.Induction) > 0:
 		promise = 0.35
 	}
-	split := step("cases "+variable.Name, 0.9, promise*centrality(variable)).losingNothing()
+	split := step("cases "+variable.Name, 0.9, promise*centrality(variable))
 	split.arms = patterns(state, variable, variable.Cases)
 	return []move{split}
 }

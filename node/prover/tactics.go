@@ -19,9 +19,6 @@ type Finding struct {
 	OutOfBudget bool // more time could find a proof
 	// Wants lists, as module:declaration, the open theorems that would have closed a goal on the way.
 	Wants []string
-	// Sketch is a case analysis of which some cases are proved and the others are
-	// `sorry`. It has not been placed.
-	Sketch string
 }
 
 // Tactics is the tactic lane: a best-first search that does the cheap and likely
@@ -53,7 +50,7 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 }
 
 func (s *search) failure(objected string, outOfBudget bool) Finding {
-	finding := Finding{Lesson: objected, OutOfBudget: outOfBudget, Wants: s.wanted, Sketch: sketch(s.root)}
+	finding := Finding{Lesson: objected, OutOfBudget: outOfBudget, Wants: s.wanted}
 	switch {
 	case objected != "":
 	case s.root.hopeless:

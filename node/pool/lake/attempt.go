@@ -42,17 +42,13 @@ func (a *attempt) run(ctx context.Context) (pool.Result, error) {
 	if finding.Source != "" {
 		return pool.Result{Outcome: pool.Proved, Source: []byte(finding.Source), Certificate: placed.Certificate, Leans: placed.leans}, nil
 	}
-	var result pool.Result
-	if finding.Sketch != "" && a.maySplit {
-		result, err = a.sketched(ctx, []byte(finding.Sketch))
-	}
-	result.Lesson, result.OutOfBudget, result.Errors = oneLine(finding.Lesson), finding.OutOfBudget, ""
+	result := pool.Result{Lesson: oneLine(finding.Lesson), OutOfBudget: finding.OutOfBudget}
 	for _, wanted := range finding.Wants {
 		if _, usable := a.lemmas.find(crdt.Task(wanted)); usable {
 			result.Wants = append(result.Wants, crdt.Task(wanted))
 		}
 	}
-	return result, err
+	return result, nil
 }
 
 func (a *attempt) disprove(ctx context.Context) (pool.Result, error) {
