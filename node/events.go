@@ -79,7 +79,7 @@ const (
 	Outage   AttemptOutcome = iota
 	Found                   // a proof, elaborated in place and judged
 	NotFound                // the lane ran its course
-	Locked                  // another process on this machine holds the goal
+	Locked                  // another process on this machine holds the goal, or a pause ended the attempt
 	Unsuited                // this lane cannot take this goal, as when it is too long for the model
 )
 

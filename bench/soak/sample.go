@@ -42,7 +42,7 @@ type seen struct {
 
 var measures = []measure{
 	{"node memory, MB", 3, func(s seen) float64 { return privateMB(s.process) }, false},
-	{"Lean memory, MB", 30, func(s seen) float64 { return privateMB(s.workers...) }, false},
+	{"Lean memory, MB", 3, func(s seen) float64 { return privateMB(s.workers...) }, false},
 	{"child processes", 1, func(s seen) float64 { return float64(len(s.workers)) }, false},
 	{"goroutines", 5, seen.goroutines, false},
 	{"open files", 3, seen.openFiles, false},

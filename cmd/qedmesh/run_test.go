@@ -88,7 +88,10 @@ func TestARunningNode(t *testing.T) {
 
 	workers := childrenOf(t, running)
 	require.NotEmpty(t, workers)
-	require.Equal(t, daemon.Summary{Goals: 2, Proved: 2, Digest: status.Digest}, running.interrupt())
+	summary := running.interrupt()
+	require.Len(t, summary.Lanes, 1)
+	require.Equal(t, 2, summary.Lanes[0].Proofs)
+	require.Equal(t, daemon.Summary{Goals: 2, Proved: 2, Digest: status.Digest, Lanes: summary.Lanes}, summary)
 	for _, pid := range workers {
 		require.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH, "Ctrl-C leaves no process behind")
 	}

@@ -81,6 +81,9 @@ func TestAContributorMovesFromTheBashAgent(t *testing.T) {
 	summary := run.wait()
 	require.Equal(t, [2]int{2, 2}, [2]int{summary.Goals, summary.Proved})
 
+	u.env = append(u.env, "UNSORRY_SOLVER=")
+	require.Contains(t, u.run("apply", "--diff").must().stderr, "UNSORRY_SOLVER", "with no handle it warns")
+	u.env = append(u.env, "UNSORRY_SOLVER=ada")
 	u.run("apply").must()
 	require.Len(t, strings.Fields(u.git("ls-files", "--modified", "--others", "--exclude-standard")), 8)
 	require.Contains(t, u.git("grep", "--untracked", "-h", "Provenance", "library"), "solver≜ada; agent≜"+first.Agent+"; provider≜lean;")

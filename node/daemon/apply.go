@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -11,7 +10,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
 // maxChoices bounds the proofs tried for one goal, since each round builds.
@@ -41,22 +39,20 @@ func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, 
 	if err != nil || len(held.Choices) == 0 {
 		return pool.Patch{LeftOut: held.LeftOut}, held.Project, err
 	}
-	// The node may be following upstream in a checkout of its own, so the
-	// working tree is read apart.
-	d := &Daemon{options: options, supervisor: &sandbox.Supervisor{}}
-	if d.home.dir, err = options.DataDir(); err != nil {
-		return patch, "", err
-	}
-	if d.project, err = locate(cmp.Or(options.Repo, held.Project)); err != nil {
-		return patch, "", err
-	}
-	tree, err := d.openPool(ctx, d.project.dir, true)
+	data, err := options.DataDir()
 	if err != nil {
 		return patch, "", err
 	}
-	patch, err = fillBest(ctx, tree, held.Choices)
+	files, err := options.workingTree(data, cmp.Or(options.Repo, held.Project))
+	if err != nil {
+		return patch, "", err
+	}
+	err = files.with(ctx, func(goals pool.Pool) (err error) {
+		patch, err = fillBest(ctx, goals, held.Choices)
+		return err
+	})
 	patch.LeftOut = append(held.LeftOut, patch.LeftOut...)
-	return patch, d.project.root, errors.Join(err, tree.Close())
+	return patch, files.project.root, err
 }
 
 // keep drops the proofs of goals that the patterns do not name.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 	"unicode"
 
 	"github.com/qedmesh/qedmesh/gossip"
@@ -74,8 +75,23 @@ func (s *capService) unlessPaused(ctx context.Context, work func(context.Context
 	return err
 }
 
+// whileAllowed does work that uses the network only while the caps allow work.
+// If they stop it, it starts again once they allow it, so it must bear repeating.
+func (s *capService) whileAllowed(ctx context.Context, work func(context.Context) error) error {
+	const allowancePoll = 100 * time.Millisecond
+	for {
+		if err := s.unlessPaused(ctx, work); !errors.Is(err, errPaused) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(allowancePoll):
+		}
+	}
+}
+
 func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) error {
-	exportRoute.Serve(d.routes, d.exportables)
 	if s.d = d; d.visiting {
 		return nil
 	}

@@ -1,5 +1,5 @@
 // Package daemon drives the node's state machine with the real world: the disk,
-// Lean, the network and the clock. It makes no decisions of its own.
+// Lean, the network and the clock. It makes no decision about goals.
 package daemon
 
 import (

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/result"
-	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -201,22 +199,21 @@ func (c checkout) check(ctx context.Context, goal crdt.Subject, blob []byte, run
 	return found.Verdict, err
 }
 
-func withCheckout(ctx context.Context, options Options, data, dir string, use func(checkout) error) (err error) {
-	d := &Daemon{options: options, supervisor: &sandbox.Supervisor{}, home: home{dir: data}, loop: newLoop()}
-	if d.project, err = locate(dir); err != nil {
+func withCheckout(ctx context.Context, options Options, data, dir string, use func(checkout) error) error {
+	files, err := options.workingTree(data, dir)
+	if err != nil {
 		return err
 	}
-	tree := checkout{goals: map[crdt.Subject]node.Goal{}}
-	if tree.pool, err = d.openPool(ctx, dir, true); err != nil {
-		return err
-	}
-	err = tree.pool.Scan(ctx, func(file node.File) {
-		for _, goal := range file.Goals {
-			tree.goals[goal.Subject] = goal
+	return files.with(ctx, func(goals pool.Pool) error {
+		read := checkout{pool: goals, goals: map[crdt.Subject]node.Goal{}}
+		err := goals.Scan(ctx, func(file node.File) {
+			for _, goal := range file.Goals {
+				read.goals[goal.Subject] = goal
+			}
+		})
+		if err != nil {
+			return err
 		}
+		return use(read)
 	})
-	if err == nil {
-		err = use(tree)
-	}
-	return errors.Join(err, tree.pool.Close())
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -38,8 +37,6 @@ type followService struct {
 	site     *forge.Site
 	checkout *follow.Checkout
 	pool     *follow.Pool
-
-	unlockable sync.Once // has been said of the goal locks
 }
 
 func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
@@ -145,15 +142,3 @@ func (f *followService) run(ctx context.Context) error {
 }
 
 func (*followService) perform(node.Effects) {}
-
-// login returns the user's GitHub handle, which is empty if upstream is elsewhere.
-func (d *Daemon) login(ctx context.Context) (_ string, err error) {
-	site := d.follow.site
-	if site == nil {
-		if site, err = forge.Locate(ctx, git.Repo{Dir: d.project.root}, os.Getenv); err != nil {
-			return "", err
-		}
-	}
-	account, err := site.Account(ctx)
-	return account.Login, err
-}

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,25 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/forge"
 )
 
-const (
-	allowancePoll     = 100 * time.Millisecond
-	longestOutageWait = 5 * time.Minute
-)
-
-// whileAllowed does work that uses the network only while the caps allow work.
-// If they stop it, it starts again once they allow it, so it must bear repeating.
-func (s *capService) whileAllowed(ctx context.Context, work func(context.Context) error) error {
-	for {
-		if err := s.unlessPaused(ctx, work); !errors.Is(err, errPaused) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(allowancePoll):
-		}
-	}
-}
+const longestOutageWait = 5 * time.Minute
 
 // untilReached does a step of starting that needs upstream. A node that is to run
 // until it is stopped waits out an outage; any other has somebody waiting for its end.

@@ -1,10 +1,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/goallock"
 	"github.com/qedmesh/qedmesh/node/prover/model"
@@ -16,6 +19,8 @@ type jobs struct {
 	running sync.WaitGroup
 	mutex   sync.Mutex
 	cancels map[node.JobID]context.CancelFunc
+
+	unlockable sync.Once // has been said of the goal locks
 }
 
 func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
@@ -64,6 +69,10 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	if err == nil {
 		return withResult(ended, found.Result)
 	}
+	if errors.Is(err, errPaused) { // which is no fault of the lane's or the goal's
+		ended.Outcome = node.Locked
+		return input{event: ended}
+	}
 	ended.Outcome, ended.Lesson = node.Outage, err.Error()
 	if fault, ok := errors.AsType[*route.Error](err); ok {
 		ended.Fault, ended.RetryAfter = fault.Fault, fault.RetryAfter
@@ -84,4 +93,27 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding
 	}
 	found.Result, err = hole.Search(ctx, job.Budget)
 	return found, err
+}
+
+// lockGoal keeps other provers on this machine off a goal. Its only error is
+// goallock.ErrHeld.
+func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
+	locks, err := d.goalLocks()
+	if err == nil {
+		release, err = locks.Take(goal)
+	}
+	if err == nil || errors.Is(err, goallock.ErrHeld) {
+		return release, err
+	}
+	d.jobs.unlockable.Do(func() {
+		d.warn(fmt.Sprintf("goals cannot be locked, so provers on this machine may repeat each other's work: %v; set UNSORRY_GOAL_LOCK_DIR", err))
+	})
+	return func() {}, nil
+}
+
+func (d *Daemon) goalLocks() (goallock.Locks, error) {
+	if d.project.unsorry {
+		return goallock.ForUnsorry(d.project.settings.LockDir)
+	}
+	return goallock.ForLake(d.project.settings.LockDir, cmp.Or(d.mesh.id, d.project.root))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 	anchorservice "github.com/qedmesh/qedmesh/node/anchor/service"
 	"github.com/qedmesh/qedmesh/node/manifest"
+	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
 // manifestInterval is how often the node looks for a change to qedmesh.toml.
@@ -49,7 +50,7 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 	if err != nil {
 		return err
 	}
-	config.Leasing = leasing
+	config.Leasing, config.Trusted = leasing, append(config.Trusted, leasing.Anchors...)
 	d.mesh.anchors = s.invited(leasing.Anchors)
 	s.serveRoutes()
 	if !leasing.Serving {
@@ -77,8 +78,8 @@ func (s *leaseService) readManifest() (node.Leasing, *anchor.Rules, error) {
 		return node.Leasing{}, nil, err
 	}
 	anchors := slices.Concat(s.own, trusted)
-	if read.Mesh == "" || s.d.mesh.kind != node.Private { // the anchors of an open mesh are not in any other
-		anchors = append(anchors, read.AnchorKeys()...)
+	for _, named := range s.d.mesh.anchorsIn(read) {
+		anchors = append(anchors, named.Key)
 	}
 	anchors = append(anchors, s.d.mesh.invite.Anchors...)
 	return node.Leasing{Anchors: anchors, Strict: rules.StrictPatterns(), Serving: options.Serve}, rules, nil
@@ -180,4 +181,18 @@ func (s *leaseService) watchManifest(ctx context.Context) {
 		}
 		s.d.post(leasing)
 	}
+}
+
+// recallTrust gives a command such as submit or apply the anchors that the last
+// run was told to trust, so that both count the same proofs.
+func (d *Daemon) recallTrust() error {
+	path, trust := filepath.Join(d.home.dir, "trust.json"), &d.options.Anchor.Trust
+	command := d.visiting || d.options.Workers == 0 && !d.options.Anchor.Serve
+	if command && len(*trust) == 0 {
+		return statefile.Load(path, trust)
+	}
+	if _, err := parseKeys("--anchor", *trust); err != nil || command {
+		return err
+	}
+	return statefile.Save(path, *trust)
 }

@@ -59,20 +59,9 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 	RemoveRoute.Serve(d.routes, m.removeMember)
 
 	config.Mesh = m.kind
-	// The anchors of an open mesh are not in any other.
-	repositoryAnchors := m.manifest.Mesh == "" || m.kind != node.Private
-	if repositoryAnchors {
-		m.anchors = m.manifest.AnchorKeys()
-	}
 	if m.kind == node.Private {
 		config.Trusted = append(config.Trusted, m.invite.Founder())
-		for _, key := range m.invite.Anchors {
-			if !slices.Contains(m.anchors, key) {
-				m.anchors = append(m.anchors, key)
-			}
-		}
 	}
-	config.Trusted = append(config.Trusted, m.anchors...)
 	if d.visiting {
 		return nil
 	}
@@ -82,13 +71,19 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 		}
 		d.onClose(m.host.Close)
 		config.Joining = m.kind == node.OpenMesh || len(m.invite.Addresses) > 0 || len(m.host.Members()) > 0
-		for _, anchor := range m.manifest.Anchors {
-			if repositoryAnchors {
-				m.host.AddSeed(anchor.Key, anchor.Addresses)
-			}
+		for _, anchor := range m.anchorsIn(m.manifest) {
+			m.host.AddSeed(anchor.Key, anchor.Addresses)
 		}
 	}
 	return m.remember()
+}
+
+// anchorsIn returns a manifest's anchors, unless they are an open mesh's and the node is in another.
+func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
+	if read.Mesh != "" && m.kind == node.Private {
+		return nil
+	}
+	return read.Anchors
 }
 
 func (m *meshService) hostConfig(stored func() (crdt.Snapshot, error)) (gossip.Config, error) {

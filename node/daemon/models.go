@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover/model"
-	"github.com/qedmesh/qedmesh/node/prover/route"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -76,9 +74,6 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole pool.Hole
 		found, err = s.lanes[job.Lane].Attempt(ctx, task)
 		return err
 	})
-	if errors.Is(err, errPaused) {
-		err = &route.Error{Fault: route.Transport, Err: errors.New("a pause ended its call")}
-	}
 	found.CPU = time.Since(started)
 	return found, err
 }

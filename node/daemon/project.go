@@ -2,8 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,9 +11,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/goallock"
 	"github.com/qedmesh/qedmesh/node/join"
-	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/node/pool/unsorry"
 	"github.com/qedmesh/qedmesh/shard"
@@ -76,25 +72,6 @@ func chooseAmong(joined []*join.Project) error {
 	return fault.Usagef("you have joined several projects, so say which:%s", choices.String())
 }
 
-// openPool opens the goals of a checkout of the project. One that is not
-// trusted is built in the sandbox, as a joined one always is.
-func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (pool.Pool, error) {
-	options := lake.Options{
-		Dir: dir, Data: d.home.dir, Workers: d.options.Workers, Trusted: trusted && d.project.joined == nil,
-		Shared: d.follow.shared, Supervisor: d.supervisor, Building: d.noteBuilding,
-	}
-	if !d.project.unsorry {
-		return lake.Open(ctx, options)
-	}
-	settings := d.project.settings
-	settings.Recovery = settings.Recovery || len(d.options.Goals) > 0
-	return unsorry.Open(unsorry.Options{Lake: options, Settings: settings, Login: d.login, Warn: d.warn}), nil
-}
-
-func (d *Daemon) noteBuilding() {
-	d.note("compiling the Lean workers, which happens once for each toolchain")
-}
-
 // projectAgent returns the agent id that the project's own tools use, if any.
 func (d *Daemon) projectAgent() (string, error) {
 	if !d.project.unsorry || d.options.Agent != "" {
@@ -107,29 +84,6 @@ func (d *Daemon) projectAgent() (string, error) {
 		d.warn(warning)
 	}
 	return id, err
-}
-
-// lockGoal keeps other provers on this machine off a goal. Its only error is
-// goallock.ErrHeld.
-func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
-	locks, err := d.goalLocks()
-	if err == nil {
-		release, err = locks.Take(goal)
-	}
-	if err == nil || errors.Is(err, goallock.ErrHeld) {
-		return release, err
-	}
-	d.follow.unlockable.Do(func() {
-		d.warn(fmt.Sprintf("goals cannot be locked, so provers on this machine may repeat each other's work: %v; set UNSORRY_GOAL_LOCK_DIR", err))
-	})
-	return func() {}, nil
-}
-
-func (d *Daemon) goalLocks() (goallock.Locks, error) {
-	if d.project.unsorry {
-		return goallock.ForUnsorry(d.project.settings.LockDir)
-	}
-	return goallock.ForLake(d.project.settings.LockDir, cmp.Or(d.mesh.id, d.project.root))
 }
 
 // shards turns the user's choice into node.Config.Shards.

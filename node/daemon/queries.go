@@ -65,6 +65,7 @@ func (d *Daemon) serveQueries() {
 	GoalsRoute.Serve(d.routes, d.goals)
 	StoryRoute.Serve(d.routes, d.story)
 	proofsRoute.Serve(d.routes, d.proofs)
+	exportRoute.Serve(d.routes, d.exportables)
 }
 
 // askFresh is ask, after reading the project as it is now.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
@@ -23,7 +21,7 @@ import (
 
 // ExportSorries lists the sorries of the project's last commit, as SorryDB does.
 func ExportSorries(ctx context.Context, options Options) (list sorrydb.List, err error) {
-	err = options.withCheckout(ctx, func(_ project, checkout sorrydb.Checkout) (err error) {
+	err = options.withSorries(ctx, func(_ tree, checkout sorrydb.Checkout) (err error) {
 		list, err = checkout.Export(ctx, time.Now())
 		return err
 	})
@@ -36,23 +34,23 @@ func SelectSorries(ctx context.Context, options *Options, file io.Reader) error 
 	if err != nil {
 		return err
 	}
-	return options.withCheckout(ctx, func(p project, checkout sorrydb.Checkout) error {
+	return options.withSorries(ctx, func(files tree, checkout sorrydb.Checkout) error {
 		own, err := checkout.Own(ctx, list)
 		if err != nil {
 			return err
 		}
-		goals, err := p.goalsOf(ctx, checkout, own)
+		goals, err := files.project.goalsOf(ctx, checkout, own)
 		if err != nil {
 			return err
 		}
-		selected, err := p.selection(options.Goals)
+		selected, err := files.project.selection(options.Goals)
 		if err != nil {
 			return err
 		}
 		if goals = slices.DeleteFunc(goals, func(goal crdt.Task) bool { return !selected(goal) }); len(goals) == 0 {
 			return fault.Refusedf("it leaves no goal to attempt in this working tree; `qedmesh goals --sorrydb` lists the sorries that are here")
 		}
-		options.tell(NoticeNote, fmt.Sprintf("goals to attempt: %d, from the list's %d sorries in this repository and %d in others", len(goals), len(own), len(list.Sorries)-len(own)))
+		files.tell(NoticeNote, fmt.Sprintf("goals to attempt: %d, from the list's %d sorries in this repository and %d in others", len(goals), len(own), len(list.Sorries)-len(own)))
 		options.Goals = nil
 		for _, goal := range goals {
 			options.Goals = append(options.Goals, glob.QuoteMeta(string(goal)))
@@ -71,37 +69,24 @@ func (p project) goalsOf(ctx context.Context, checkout sorrydb.Checkout, own []s
 	return goals, nil
 }
 
-// withCheckout opens the working tree by itself. It shares the node's cache of
-// readings, and does not mind whether the node runs.
-func (o Options) withCheckout(ctx context.Context, use func(project, sorrydb.Checkout) error) error {
+// withSorries opens every hole of the working tree, whatever its layout. It shares
+// the node's cache of readings, and does not mind whether the node runs.
+func (o Options) withSorries(ctx context.Context, use func(tree, sorrydb.Checkout) error) error {
 	data, dir, err := o.whereabouts()
 	if err != nil {
 		return err
 	}
-	found, err := locate(dir)
+	files, err := o.workingTree(data, dir)
 	if err != nil {
 		return err
 	}
-	clone, err := git.Open(ctx, found.root)
+	clone, err := git.Open(ctx, files.project.root)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(data, 0o700); err != nil {
-		return err
-	}
-	tree, err := lake.Open(ctx, lake.Options{
-		Dir: found.dir, Data: data, Workers: o.Workers, Trusted: found.joined == nil,
-		Building: func() { o.tell(NoticeNote, "compiling the Lean workers") },
-	})
+	holes, err := lake.Open(ctx, files.lakeOptions())
 	if err != nil {
 		return err
 	}
-	warn := func(text string) { o.tell(node.NoticeWarning, text) }
-	return errors.Join(use(found, sorrydb.Checkout{Clone: clone, Project: tree, Warn: warn}), tree.Close())
-}
-
-func (o Options) tell(kind node.NoticeKind, text string) {
-	if o.Report != nil {
-		o.Report(node.Notice{Event: kind, Detail: text})
-	}
+	return errors.Join(use(files, sorrydb.Checkout{Clone: clone, Project: holes, Warn: files.warn}), holes.Close())
 }

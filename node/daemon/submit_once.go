@@ -12,7 +12,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
-	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
 const handOverRoute api.Route[api.None, handOver] = "submit"
@@ -97,20 +96,6 @@ func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 		}
 	}
 	return held, err
-}
-
-// recallTrust gives a command such as submit or apply the anchors that the last
-// run was told to trust, so that both count the same proofs.
-func (d *Daemon) recallTrust() error {
-	path, trust := filepath.Join(d.home.dir, "trust.json"), &d.options.Anchor.Trust
-	command := d.visiting || d.options.Workers == 0 && !d.options.Anchor.Serve
-	if command && len(*trust) == 0 {
-		return statefile.Load(path, trust)
-	}
-	if _, err := parseKeys("--anchor", *trust); err != nil || command {
-		return err
-	}
-	return statefile.Save(path, *trust)
 }
 
 // awaitOutbox has the outbox look at the forge, and waits until it has done all that it can.

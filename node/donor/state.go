@@ -1,23 +1,19 @@
 package donor
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
-// The files in the data directory that outlast a restart, and their version.
+// The files in the data directory that outlast a restart.
 const (
 	pauseFile       = "pause.json"
 	trafficFile     = "traffic.json"
 	adjustmentsFile = "caps.json"
-	stateVersion    = 1
 )
 
 // Pause is the owner's request that the node stand still.
@@ -54,37 +50,15 @@ func (t *traffic) add(now time.Time, bytes uint64) {
 	t.Bytes += bytes
 }
 
-type versioned[T any] struct {
-	Version int `json:"version"`
-	State   T   `json:"state"`
-}
-
 func save[T any](dir, name string, state T) error {
-	data, err := json.Marshal(versioned[T]{stateVersion, state})
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, name), data, 0o600)
+	return statefile.Save(filepath.Join(dir, name), state)
 }
 
 // restore returns the zero state if none was saved.
 func restore[T any](dir, name string) (state T, err error) {
-	path := filepath.Join(dir, name)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return state, nil
-	} else if err != nil {
-		return state, err
-	}
-	var file versioned[T]
-	err = json.Unmarshal(data, &file)
-	if file.Version > stateVersion {
-		return state, fmt.Errorf("%s was written by a newer qedmesh; upgrade, or delete it", path)
-	} else if err != nil {
-		return state, fmt.Errorf("%s is damaged (%w); delete it", path, err)
-	}
-	return file.State, nil
+	err = statefile.Load(filepath.Join(dir, name), &state)
+	return state, err
 }

@@ -44,15 +44,6 @@ type Anchor struct {
 	Addresses []multiaddr.Multiaddr // optional: its heartbeats also say where it is
 }
 
-// AnchorKeys lists the anchors' keys, in the order in which nodes try them.
-func (m *Manifest) AnchorKeys() []crdt.Key {
-	keys := make([]crdt.Key, len(m.Anchors))
-	for i, entry := range m.Anchors {
-		keys[i] = entry.Key
-	}
-	return keys
-}
-
 // Read reads the manifest of the repository at root. A repository without the
 // file has the defaults: no open mesh, no anchor and no strict goal.
 func Read(root string) (*Manifest, error) {

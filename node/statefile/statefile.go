@@ -38,7 +38,7 @@ func Load[T any](path string, state *T) error {
 		err = json.Unmarshal(file.State, state)
 	}
 	if err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
+		return fmt.Errorf("read %s: %w; if it is damaged, restore it or delete it", path, err)
 	}
 	return nil
 }

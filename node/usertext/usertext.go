@@ -1,4 +1,5 @@
-// Package usertext owns the reading of TOML files as people really save them.
+// Package usertext owns text from people: files as they really save them, words as
+// they mistype them, and others' text made safe to print.
 package usertext
 
 import (
