@@ -20,6 +20,8 @@ theorem three : ∀ n : Nat, 0 < n → n < 3 := sorry
 theorem holds (n : Nat) : n < n + 1 := sorry
 theorem lists {α : Type u} (xs : List α) : xs.length = 0 := sorry
 theorem pair (a : Int) (xs : List Bool) (f : Nat → Nat) : a + xs.length = f 0 := sorry
+inductive Tree | leaf | node (left : Tree) (weight : Rat)
+theorem bare (t : Tree) : t = .leaf := sorry
 theorem absurdly (n : Nat) (h : n < 0) : n = 7 := by
   have : 2 + 2 = 5 := sorry
   omega
@@ -109,6 +111,7 @@ func (c *checkout) testRefutations(t *testing.T) {
 	for _, test := range []struct{ goal, source, shown string }{
 		{"lists", "intro h\nexact absurd (@h Nat [4]) (by decide)", "α = Nat, xs = [4]"},
 		{"pair", "intro h\nhave := h (-2) [true] (fun _ => 9)\nsimp at this", "a = -2, xs = [true], f = fun _ => 9"},
+		{"bare", "intro h\nexact Tree.noConfusion (h (.node .leaf (mkRat (-1) 2)))", "t = Tree.node Tree.leaf (-1 / 2)"},
 		// What is shown is what the kernel computes, whatever the numeral says.
 		{"small", "intro h\nexact absurd (h (@OfNat.ofNat Nat 1 ⟨8⟩) (by decide)) (by decide)", "n = 8"},
 		// A decoy is no counterexample.

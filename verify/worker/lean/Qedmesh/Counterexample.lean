@@ -74,13 +74,17 @@ private partial def written (e : Expr) (nested := false) : ShowM String := do
   | .lam _ _ body _, _ => if body.hasLooseBVars then throwError "no value" else return group s!"fun _ => {← written body}"
   | _, (``Int.ofNat, #[n]) => toString <$> natural n
   | _, (``Int.negSucc, #[n]) => return group s!"-{(← natural n) + 1}"
+  | _, (``Rat.mk', #[num, den, _, _]) =>
+    if (← natural den) == 1 then written num nested else return group s!"{← written num} / {← natural den}"
   | _, (``List.cons, _) | _, (``List.nil, _) => return s!"[{← listed (← elements e)}]"
   | _, (``Array.mk, #[_, list]) => return s!"#[{← listed (← elements list)}]"
   | _, (``Prod.mk, #[_, _, a, b]) => return s!"({← listed [a, b]})"
   | _, (``Fin.mk, #[_, n, _]) | _, (``BitVec.ofFin, #[_, n]) | _, (``Subtype.mk, #[_, _, n, _]) => written n nested
   | _, (name, arguments) =>
-    let fields ← match (← getEnv).find? name with
-      | some (.ctorInfo constructor) => (arguments.extract constructor.numParams).filterM (not <$> isProof ·)
+    -- Only the kernel knows the declarations that came with the goal.
+    let isData (field : Expr) : ShowM Bool := try not <$> isProof field catch _ => pure true
+    let fields ← match (← getEnv).toKernelEnv.find? name with
+      | some (.ctorInfo constructor) => (arguments.extract constructor.numParams).filterM isData
       | some (.inductInfo _) => pure arguments
       | _ => throwError "no value"
     let head := if [``Bool, ``Option].contains name.getPrefix then name.getString! else displayName name
