@@ -23,6 +23,8 @@ const (
 	// retryAfter is how long a failure stands when no file has changed. Its cause
 	// may lie elsewhere, as with a full disk or a lost network.
 	retryAfter = time.Minute
+	// Before this Lean, the setup facet names only direct imports; setup-file has always named them all.
+	wholeSetupsSince = "4.33"
 )
 
 // setup is what Lake says of a file once its imports are built, or why they are not.
@@ -99,7 +101,7 @@ func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 	if len(batch) == 1 {
 		return ss.askOne(ctx, t, batch[0])
 	}
-	if !slices.ContainsFunc(batch, (*source).needsHeader) {
+	if ss.lake.lean.Version >= wholeSetupsSince && !slices.ContainsFunc(batch, (*source).needsHeader) {
 		args := []string{"query", "--json"}
 		for _, s := range batch {
 			args = append(args, "./"+s.path+":setup")

@@ -13,14 +13,16 @@ structure ImportRequest where
   header : ModuleHeader
   importArts : NameMap ImportArtifacts
   dynlibs : Array System.FilePath
-  plugins : Array Plugin
+  /-- As Lake wrote them. Their type depends on the version of Lean. -/
+  plugins : Json
   deriving FromJson
 
 /-- Sees what `lean` would see in the file, and runs the imports' code as `lean` would. -/
 unsafe def startElaborator (request : ImportRequest) : IO Handler := do
   enableInitializersExecution
   request.dynlibs.forM loadDynlib
-  let base ← importModules request.header.imports {} (plugins := request.plugins) (arts := request.importArts)
+  let plugins ← IO.ofExcept (fromJson? request.plugins)
+  let base ← importModules request.header.imports {} (plugins := plugins) (arts := request.importArts)
     (leakEnv := true) (loadExts := true) (level := if request.header.isModule then .exported else .private)
   let check ← Check.serve base
   let goals ← Goals.serve base

@@ -96,6 +96,6 @@ def Step.hitLimit (step : Step) : IO Bool :=
     if message.data.hasTag (·.getRoot == `runtime) then return true
     let text ← message.data.toString
     return ["(deterministic) timeout", "maximum recursion depth", "(kernel) deterministic timeout", "(kernel) deep recursion",
-      "(kernel) excessive memory", "maximum number of"].any (text.contains ·)
+      "(kernel) excessive memory", "(kernel) the kernel refused", "maximum number of"].any (text.contains ·)
 
 end Qedmesh.Frontend

@@ -64,7 +64,7 @@ private def refusalOf (subject : String) : Kernel.Exception → Refusal
   | .alreadyDeclared _ name => .wrong s!"{subject} declares {displayName name} twice"
   | .thmTypeIsNotProp .. => .wrong s!"{subject} states something that is not a proposition"
   | .other message =>
-    (if message.contains "exponent is too big" then Refusal.undecided else Refusal.wrong) s!"the kernel refuses {subject}: {message.take 300}"
+    (if message.contains "exponent is too big" || message.startsWith "the kernel refused" then Refusal.undecided else Refusal.wrong) s!"the kernel refuses {subject}: {message.take 300}"
   | _ => .wrong s!"the kernel finds {subject} ill-typed"
 
 private def add (subject : String) (env : Kernel.Environment) (declaration : Declaration) : JudgeM Kernel.Environment := do

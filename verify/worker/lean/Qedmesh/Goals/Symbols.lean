@@ -7,7 +7,7 @@ open Lean
 
 /-- Whether `name` proves something. A module sees its imports' theorems as axioms. -/
 def isLemma (env : Environment) (info : ConstantInfo) : Bool :=
-  info.isTheorem || info.isAxiom && wasOriginallyTheorem env info.name
+  (info matches .thmInfo _) || info.isAxiom && wasOriginallyTheorem env info.name
 
 /-- Folds over the applications, constants and locals in `e`, outermost first. It passes over instances,
 proofs by a lemma, and implicit arguments other than types. -/

@@ -22,7 +22,7 @@ def allowedKinds : NameHashSet := names [
   (`Lean.Parser.Term, "
     anonymousCtor app arrow binop binop_lazy binrel binrel_no_prop borrowed byTactic cdot clear defaultOrOfNonempty
     depArrow do dotIdent ensureExpectedType ensureTypeOf explicit explicitUniv forall fun have haveI hole inaccessible
-    inferInstanceAs leftact let let_delayed let_fun let_tmp letI letMVar letrec match namedPattern nestedAction
+    inferInstanceAs leftact let let_delayed let_fun let_tmp letI letMVar letrec liftMethod match namedPattern nestedAction
     noErrorIfUnused nofun noImplicitLambda noindex nomatch open paren pipeProj privateDecl proj prop quotedName
     rightact set_option show sorry sort structInst structInstDefault subst suffices syntheticHole tuple type
     typeAscription typeOf unop waitForExpectedType waitIfContainsMVar waitIfTypeContainsMVar waitIfTypeMVar
