@@ -63,11 +63,7 @@ func (d *Daemon) fetchBlobs(ctx context.Context, job node.Job) input {
 }
 
 func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (pool.Check, error) {
-	hash := job.Source
-	if job.Kind == node.Judge {
-		hash = job.Certificate
-	}
-	blob, err := d.store.Blob(hash)
+	source, err := d.store.Blob(job.Source)
 	if err != nil {
 		return pool.Check{}, err
 	}
@@ -75,14 +71,23 @@ func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (pool.Check, erro
 	switch {
 	case err != nil:
 		return pool.Check{}, err
-	case job.Of == crdt.KindRefutation:
-		return hole.JudgeRefutation(ctx, blob)
 	case job.Of == crdt.KindDecomposition:
-		return hole.Split(ctx, blob, job.Leans)
-	case job.Kind == node.Judge:
-		return hole.Judge(ctx, blob, job.Leans)
+		return hole.Split(ctx, source, job.Leans)
+	case job.Kind == node.Place:
+		return hole.Place(ctx, source, job.Leans)
 	}
-	return hole.Place(ctx, blob, job.Leans)
+	certificate, err := d.store.Blob(job.Certificate)
+	if err != nil {
+		return pool.Check{}, err
+	}
+	if job.Of == crdt.KindRefutation {
+		return hole.JudgeRefutation(ctx, certificate, source)
+	}
+	found, err := hole.Judge(ctx, certificate, job.Leans)
+	if found.NeedsSource {
+		return hole.Place(ctx, source, job.Leans)
+	}
+	return found, err
 }
 
 func (d *Daemon) reassemble(ctx context.Context, job node.Job) input {

@@ -56,8 +56,9 @@ type Hole interface {
 	Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (Check, error)
 	// Place checks that source is inert, elaborates it in the hole, and judges what that yields.
 	Place(ctx context.Context, source []byte, leans []crdt.Subject) (Check, error)
-	// JudgeRefutation replays a certificate against the goal's negation.
-	JudgeRefutation(ctx context.Context, certificate []byte) (Check, error)
+	// JudgeRefutation replays a certificate against the goal's negation, and then
+	// does for its source what Place does. No later check would undo a refutation.
+	JudgeRefutation(ctx context.Context, certificate, source []byte) (Check, error)
 	// Split checks that a sketch is inert, derives its parts, and has the judge
 	// check that they imply the goal.
 	Split(ctx context.Context, sketch []byte, leans []crdt.Subject) (Check, error)
@@ -69,6 +70,8 @@ type Check struct {
 	// Counterexample, such as "n = 3", is read by the judge from a refutation that it
 	// accepted, and is checked too. It is empty if the refutation names none.
 	Counterexample string
+	// NeedsSource says that Judge will not replay the certificate, and Place has to decide.
+	NeedsSource bool
 	// Parts are the goals that a sketch leaves. Every node derives the same subjects.
 	Parts []crdt.Part
 }

@@ -26,6 +26,8 @@ type Case struct {
 	// Refuting, unless it is nil, makes the claim the goal's negation. It names the
 	// goal's variables, for a counterexample; one named "" is not shown.
 	Refuting []string `json:"refuting"`
+	// Foreign marks a certificate that no elaborator of this node has made.
+	Foreign bool `json:"foreign"`
 	// Limits, if set, replace those of a replay in the mesh.
 	Limits sandbox.Limits `json:"-"`
 }
@@ -41,6 +43,8 @@ type Given struct {
 type Ruling struct {
 	verify.Verdict
 	Counterexample string `json:"counterexample"`
+	// NeedsSource says that a foreign certificate is undecided for what it declares.
+	NeedsSource bool `json:"needsSource"`
 }
 
 // Judge replays a proof's certificate against a goal's, which must come from an

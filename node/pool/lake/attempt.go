@@ -57,7 +57,7 @@ func (a *attempt) disprove(ctx context.Context) (pool.Result, error) {
 	if finding.Source == "" || err != nil {
 		return pool.Result{}, err
 	}
-	check, err := a.JudgeRefutation(ctx, placed.Certificate)
+	check, err := a.confirmRefutation(ctx, placed.Certificate)
 	if check.Outcome != verify.Accept {
 		return pool.Result{}, err
 	}

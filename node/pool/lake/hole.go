@@ -78,8 +78,8 @@ func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subje
 	if err != nil {
 		return pool.Check{}, err
 	}
-	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given})
-	return pool.Check{Verdict: ruling.Verdict}, err
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given, Foreign: true})
+	return pool.Check{Verdict: ruling.Verdict, NeedsSource: ruling.NeedsSource}, err
 }
 
 // hear puts a case about this goal to the judge.

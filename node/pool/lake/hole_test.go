@@ -22,6 +22,7 @@ theorem lists {α : Type u} (xs : List α) : xs.length = 0 := sorry
 theorem pair (a : Int) (xs : List Bool) (f : Nat → Nat) : a + xs.length = f 0 := sorry
 inductive Tree | leaf | node (left : Tree) (weight : Rat)
 theorem bare (t : Tree) : t = .leaf := sorry
+theorem holdsToo (n : Nat) : n < n + 1 := sorry
 theorem absurdly (n : Nat) (h : n < 0) : n = 7 := by
   have : 2 + 2 = 5 := sorry
   omega
@@ -106,7 +107,19 @@ func (c *checkout) testRefutations(t *testing.T) {
 	found := must(small.Search(t.Context(), budget))(t)
 	require.Equal(t, pool.Refuted, found.Outcome, found.Lesson)
 	require.Equal(t, "n = 3", found.Counterexample)
-	require.Equal(t, pool.Check{Verdict: accepted, Counterexample: "n = 3"}, must(small.JudgeRefutation(t.Context(), found.Certificate))(t))
+	require.Equal(t, pool.Check{Verdict: accepted, Counterexample: "n = 3"}, must(small.JudgeRefutation(t.Context(), found.Certificate, found.Source))(t))
+	for source, reason := range map[string]string{"intro h\nexact absurd (h 1 (by decide)) (by decide)": "decide", "native_decide": "native"} {
+		requireRejected(t, must(small.JudgeRefutation(t.Context(), found.Certificate, []byte(source)))(t).Verdict, reason)
+	}
+
+	// A type in a peer's certificate never reaches the kernel.
+	holds := c.named(t, "P.False:holdsToo")
+	const aside = "have := Tree.leaf\nexact Nat.lt_succ_self n"
+	placed := must(holds.placeForeign(t.Context(), []byte(aside)))(t)
+	require.Equal(t, accepted, placed.verdict)
+	foreign := must(holds.Judge(t.Context(), placed.Certificate, nil))(t)
+	require.Equal(t, verify.Undecided, foreign.Outcome)
+	require.True(t, foreign.NeedsSource)
 
 	for _, test := range []struct{ goal, source, shown string }{
 		{"lists", "intro h\nexact absurd (@h Nat [4]) (by decide)", "α = Nat, xs = [4]"},
@@ -118,7 +131,7 @@ func (c *checkout) testRefutations(t *testing.T) {
 		{"small", "intro h\nhave _ := h 1\nexact absurd (h 5 (by decide)) (by decide)", ""},
 	} {
 		o := c.named(t, "P.False:"+test.goal)
-		check := must(o.JudgeRefutation(t.Context(), refutation(t, o, test.source)))(t)
+		check := must(o.JudgeRefutation(t.Context(), refutation(t, o, test.source), []byte(test.source)))(t)
 		require.Equal(t, pool.Check{Verdict: accepted, Counterexample: test.shown}, check, test.source)
 	}
 	require.Equal(t, pool.Proved, must(c.named(t, "P.False:absurdly").Search(t.Context(), budget))(t).Outcome, "its context is contradictory")
@@ -126,7 +139,7 @@ func (c *checkout) testRefutations(t *testing.T) {
 
 func (c *checkout) testFalseRefutations(t *testing.T) {
 	judge := func(goal string, certificate []byte) verify.Verdict {
-		return must(c.named(t, goal).JudgeRefutation(t.Context(), certificate))(t).Verdict
+		return must(c.named(t, goal).confirmRefutation(t.Context(), certificate))(t).Verdict
 	}
 	holds := c.named(t, "P.False:holds")
 	ofSmall := refutation(t, c.named(t, "P.False:small"), "intro h\nexact absurd (h 3 (by decide)) (by decide)")

@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"errors"
 
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
@@ -15,7 +16,7 @@ func (o *Hole) negation() *Hole {
 	return &Hole{file: f, hole: o.hole, lemmas: o.lemmas}
 }
 
-// refute is the placer of a negation. Only our own tactics get here.
+// refute is the placer of a negation.
 func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	result, err := o.elaborate(ctx, w, worker.OpRefute, source)
 	if result.isDecided() || err != nil {
@@ -27,11 +28,37 @@ func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (pla
 }
 
 // JudgeRefutation implements pool.Hole.
-func (o *Hole) JudgeRefutation(ctx context.Context, certificate []byte) (pool.Check, error) {
+func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) (pool.Check, error) {
 	if refusal := o.hole.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
 	// The judge goes first, so that a bad certificate costs no reading of the file.
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}, Foreign: true})
+	if ruling.Outcome != verify.Accept && !ruling.NeedsSource || err != nil {
+		return pool.Check{Verdict: ruling.Verdict}, err
+	}
+	negation := o.negation()
+	remade, err := negation.inQuarantine(ctx, source, negation.refute)
+	if errors.Is(err, worker.ErrNoSandbox) {
+		return o.refuteAlone(ctx, err)
+	}
+	if remade.verdict.Outcome != verify.Accept || err != nil {
+		return pool.Check{Verdict: remade.verdict}, err
+	}
+	return o.confirmRefutation(ctx, remade.Certificate)
+}
+
+// refuteAlone stands in for a peer's source on a machine without a sandbox.
+func (o *Hole) refuteAlone(ctx context.Context, why error) (pool.Check, error) {
+	found, err := (&attempt{Hole: o, budget: recognizeBudget}).disprove(ctx)
+	if found.Outcome != pool.Refuted {
+		return undecided(why.Error()), err
+	}
+	return pool.Check{Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: found.Counterexample}, err
+}
+
+// confirmRefutation judges a certificate that this node has made, and reads its counterexample.
+func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (pool.Check, error) {
 	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
 	if ruling.Outcome != verify.Accept || err != nil {
 		return pool.Check{Verdict: ruling.Verdict}, err

@@ -109,7 +109,7 @@ func (u unusableHole) Place(context.Context, []byte, []crdt.Subject) (pool.Check
 	return pool.Check{}, u.err
 }
 
-func (u unusableHole) JudgeRefutation(context.Context, []byte) (pool.Check, error) {
+func (u unusableHole) JudgeRefutation(context.Context, []byte, []byte) (pool.Check, error) {
 	return pool.Check{}, u.err
 }
 

@@ -131,7 +131,12 @@ private structure Request where
   given? : Option (Array Given)
   /-- Set if the proof is to refute the goal: the names under which to show its variables' values. -/
   refuting? : Option (Array String)
+  /-- Set if no elaborator of this node made the certificate. -/
+  foreign? : Option Bool
   deriving FromJson
+
+/-- Why a foreign certificate may be left undecided. -/
+private def needsSource := "its certificate declares a type or an opaque constant, so only its source can be checked"
 
 /-- The values at which the kernel finds the statement false, if `refutation` names any. -/
 private def counterexample (env : Kernel.Environment) (statement refutation : Expr) (names : Array String) : JudgeM String := do
@@ -145,6 +150,9 @@ private def counterexample (env : Kernel.Environment) (statement refutation : Ex
 private def judge (request : Request) : JudgeM String := do
   let contents ← ofExcept request.proof.read
   let { levelParams, statement, proof? := some value } := contents.claim | throw (.wrong "the certificate holds no proof")
+  -- Up to Lean 4.33.0, the kernel takes some forged declarations of these kinds, which then prove anything.
+  if request.foreign? == some true && contents.declarations.any (· matches .inductDecl .. | .opaqueDecl _) then
+    throw (.undecided needsSource)
   let goal ← (request.given?.getD #[]).foldlM (init := ← replayGoal request.goal) fun goal given =>
     given.module?.elim (assumeLocal goal given) (assumeImported goal given)
   let wanted : Claim := if request.refuting?.isNone then goal.claim else ⟨[], negation goal.claim.statement, none⟩
@@ -164,6 +172,7 @@ private structure Verdict where
   verdict : String
   reason : String := ""
   counterexample : String := ""
+  needsSource : Bool := false
   deriving ToJson
 
 /-- Makes the handler of one process. `base` must be imported privately, or theorems look like axioms. -/
@@ -175,6 +184,6 @@ def serve (base : Environment) : IO Handler := do
     match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, cancel }).toBaseIO with
     | .ok counterexample => return { verdict := "accept", counterexample }
     | .error (.wrong reason) => return { verdict := "reject", reason }
-    | .error (.undecided reason) => return { verdict := "undecided", reason }
+    | .error (.undecided reason) => return { verdict := "undecided", reason, needsSource := reason == needsSource }
 
 end Qedmesh.Judge

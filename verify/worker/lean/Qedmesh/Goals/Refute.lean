@@ -25,10 +25,11 @@ def Site.runApart (site : Site) (tactics : Syntax) (cancel : IO.CancelToken) (fi
     if let some error := (← Core.getMessageLog).toList.find? isError then throwError error.data
     finish left
 
-/-- Certifies `request.source`, which our own tactics wrote, as the proof of a negated hole. -/
+/-- Certifies `request.source` as the proof of a negated hole. -/
 def Placed.refute (negated : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) : IO Placement := PlaceM.answer do
   let site ← negated.site
   let .ok tactics := parseTactics site.context request.source | object "the source is not a tactic block"
+  checkInert site.context.env tactics
   let solved := site.runApart tactics cancel fun _ => do
     let claim : Closed := { statement := ← site.goal.getType, proof := ← instantiateMVars (.mvar site.goal), fingerprint := 0 }
     return (claim, ← getEnv)
