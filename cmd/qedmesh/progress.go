@@ -105,7 +105,7 @@ func (p *progress) setFooter(footer string) {
 
 func statusLine(status daemon.Status) string {
 	const barWidth = 16
-	total, proved := 0, status.Goals[node.Proved]+status.Goals[node.Submitted]+status.Goals[node.Merged]
+	total, proved := 0, status.Proved()
 	for _, goals := range status.Goals {
 		total += goals
 	}

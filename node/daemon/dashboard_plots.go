@@ -72,7 +72,7 @@ func (p *plots) sample(ctx context.Context) {
 	}
 	point := dashboard.Point{
 		Time:       time.Now().Unix(),
-		Proved:     status.Goals[node.Proved] + status.Goals[node.Submitted] + status.Goals[node.Merged],
+		Proved:     status.Proved(),
 		Work:       (status.Attempts - p.effort.Attempts).Seconds(),
 		Duplicated: (status.Duplicated - p.effort.Duplicated).Seconds(),
 	}
