@@ -182,7 +182,7 @@ func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Work
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{pool: p, process: process, key: k}
+	w := &Worker{pool: p, process: process, key: k, started: time.Now()}
 	p.mu.Lock()
 	if p.closed {
 		err = ErrClosed

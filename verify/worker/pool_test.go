@@ -161,3 +161,11 @@ func TestWorkerThatHasGrownEndsSooner(t *testing.T) {
 	w.usage.Memory++
 	require.Less(t, w.idleTime(), time.Hour)
 }
+
+func TestWorkerInSteadyUseIsReplacedUnlessThatIsDear(t *testing.T) {
+	w := &Worker{started: time.Unix(0, 0), startCPU: time.Second}
+	require.False(t, w.wornOut(w.started.Add(shortestLife)))
+	require.True(t, w.wornOut(w.started.Add(2*shortestLife)))
+	w.startCPU = time.Minute
+	require.False(t, w.wornOut(w.started.Add(2*shortestLife)))
+}

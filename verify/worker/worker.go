@@ -8,6 +8,13 @@ import (
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
+// Lean keeps caches that nothing empties, so a worker in steady use is replaced
+// now and then: seldom enough that starting again costs little of its time.
+const (
+	shortestLife    = 5 * time.Minute
+	lifePerStartCPU = 50
+)
+
 // Worker is a process on loan from a pool, for one goroutine.
 type Worker struct {
 	pool     *Pool
@@ -17,6 +24,8 @@ type Worker struct {
 	idle     *time.Timer   // nil while on loan
 	usage    sandbox.Usage // after its last call
 	imported uint64        // its memory after its imports
+	started  time.Time
+	startCPU time.Duration // its dearest import or opening of a file
 }
 
 // Call sends the request op, decodes the answer into result, and returns the CPU
@@ -33,6 +42,9 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	defer w.pool.mu.Unlock()
 	spent := after.CPU - w.usage.CPU
 	w.usage = after
+	if op == opImport || op == OpOpen {
+		w.startCPU = max(w.startCPU, spent)
+	}
 	return spent, err
 }
 
@@ -42,6 +54,9 @@ func (w *Worker) Kill() { w.process.Kill() }
 // Release gives the worker back. It must not be used afterwards.
 func (w *Worker) Release() {
 	p := w.pool
+	if w.wornOut(time.Now()) {
+		w.Kill()
+	}
 	p.mu.Lock()
 	var timer *time.Timer
 	timer = time.AfterFunc(w.idleTime(), func() {
@@ -70,6 +85,10 @@ func (w *Worker) Release() {
 		return true
 	})
 	<-p.slots[w.key.role]
+}
+
+func (w *Worker) wornOut(now time.Time) bool {
+	return now.Sub(w.started) > max(shortestLife, lifePerStartCPU*w.startCPU)
 }
 
 func (w *Worker) idleTime() time.Duration {
