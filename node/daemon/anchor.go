@@ -111,7 +111,7 @@ func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anc
 		return nil, err
 	}
 	d.onClose(kept.Close)
-	ledger := &ownLedger{d: d, informed: make(chan struct{}), unmatched: newUnmatched(rules.Policy.Strict)}
+	ledger := &ownLedger{d: d, informed: make(chan struct{}), unmatched: newUnmatched(rules.Strict)}
 	d.onClose(limitMemory())
 	ledger.inform = sync.OnceFunc(func() { close(ledger.informed) })
 	ledger.Service, err = anchorservice.Open(ctx, anchorservice.Config{
