@@ -95,15 +95,12 @@ func asTactics(state State, proof string) string {
 		patterns = bracketed.ReplaceAllString(patterns, "_")
 	}
 	first, _, _ := strings.Cut(strings.TrimPrefix(patterns, "|"), "|")
-	// Lean has already introduced the implicit arguments that the patterns start with.
 	count := strings.Count(first, ",") + 1
-	introduced := strings.Fields(freshNames(state, state.Binders[:min(count, len(state.Binders))]))
-	implicit := count - len(introduced)
-	if len(introduced) == 0 || implicit > len(state.Unnamed) {
+	if count > len(state.Binders) {
 		return ""
 	}
-	matched := slices.Concat(state.Unnamed[len(state.Unnamed)-implicit:], introduced)
-	return "intro " + strings.Join(introduced, " ") + "\nexact match " + strings.Join(matched, ", ") + " with\n  " + proof
+	names := freshNames(state, state.Binders[:count])
+	return "intro " + names + "\nexact match " + strings.ReplaceAll(names, " ", ", ") + " with\n  " + proof
 }
 
 // unindent moves a block to the margin by the indentation of its first line.

@@ -19,13 +19,13 @@ func TestAPrecedentIsAdaptedByItsWords(t *testing.T) {
 }
 
 func TestEveryFormOfProofBecomesTactics(t *testing.T) {
-	state := State{Names: []string{"s"}, Unnamed: []string{"s"}, Binders: []string{"h", "n"}}
+	state := State{Binders: []string{"s", "h", "n"}}
 	for proof, want := range map[string]string{
 		":= by simp":                          "simp",
 		":= by\n  cases h\n  · simp\n    rfl": "cases h\n· simp\n  rfl",
 		":=\n  foo\n    bar":                  "exact foo\n        bar",
-		"| ⟨a, b⟩ => a":                       "intro h\nexact match h with\n  | ⟨a, b⟩ => a",
-		"| _, ⟨(a, b)⟩, n => a":               "intro h n\nexact match s, h, n with\n  | _, ⟨(a, b)⟩, n => a",
+		"| ⟨a, b⟩ => a":                       "intro s\nexact match s with\n  | ⟨a, b⟩ => a",
+		"| _, ⟨(a, b)⟩, n => a":               "intro s h n\nexact match s, h, n with\n  | _, ⟨(a, b)⟩, n => a",
 		"| _, _, _, _ => rfl":                 "",
 	} {
 		require.Equal(t, want, asTactics(state, proof), proof)
@@ -33,11 +33,11 @@ func TestEveryFormOfProofBecomesTactics(t *testing.T) {
 }
 
 func FuzzAsTactics(f *testing.F) {
-	f.Add(":= by\n  simp", 1, 1)
-	f.Add("| _, ⟨_, [a, b]⟩ | _, _ => rfl", 2, 0)
-	f.Fuzz(func(t *testing.T, proof string, binders, unnamed int) {
+	f.Add(":= by\n  simp", 1)
+	f.Add("| _, ⟨_, [a, b]⟩ | _, _ => rfl", 2)
+	f.Fuzz(func(t *testing.T, proof string, binders int) {
 		names := strings.Fields("a b c d")
-		script := asTactics(State{Binders: names[:binders&3], Unnamed: names[:unnamed&3]}, proof)
+		script := asTactics(State{Binders: names[:binders&3]}, proof)
 		require.False(t, strings.HasPrefix(script, " "), "a block starts at the margin")
 	})
 }

@@ -37,6 +37,12 @@ def mayHoldHole (command : Syntax) : Bool :=
   Option.isSome <| command.find? fun stx =>
     isWritten stx && (isTacticHole stx || stx.isOfKind ``Parser.Tactic.tacticStop_ || stx.isOfKind ``Parser.Term.sorry)
 
+/-- The implicit arguments that Lean introduces for a term, as in `fun {x} => sorry`, and not for the `by` that replaces it. -/
+private def implicitlyBound (context : LocalContext) : Array FVarId :=
+  let unwritten (decl : LocalDecl) := decl.userName.hasMacroScopes && (decl.binderInfo.isImplicit || decl.binderInfo.isInstImplicit)
+  let last := (context.decls.toList.reduceOption.reverse.takeWhile unwritten).reverse
+  ((last.dropWhile (·.binderInfo.isInstImplicit)).map (·.fvarId)).toArray
+
 private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
   unless isWritten info.stx do return none
   let parent := context.parentDecl?.getD .anonymous
@@ -56,7 +62,7 @@ private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := 
     context.runMetaM term.lctx do
       let type ← term.expectedType?.getDM (inferType term.expr)
       withLocalInstances (← getLCtx).decls.toList.reduceOption do
-        let goal := (← mkFreshExprSyntheticOpaqueMVar type).mvarId!
+        let (_, goal) ← (← mkFreshExprSyntheticOpaqueMVar type).mvarId!.revert (implicitlyBound term.lctx) (preserveOrder := true)
         let context := { context with mctx := ← getMCtx, ngen := ← getNGen }
         return some { hole .term with sites := #[{ context, goal }] }
   | _ => return none

@@ -41,14 +41,15 @@ private def standsAlone (goal : MVarId) : MetaM Bool := goal.withContext do
   return (← isProp (← goal.getType)) && !(← closeGoal goal).hasExprMVar
 
 /-- Runs tactics on the site's goal, and returns the goals that they leave. It throws unless they
-made an honest step: no error, no `sorry`, and no call of the declaration itself. -/
+made an honest step: no error, no `sorry`, no unknown but those goals, and no call of the declaration itself. -/
 def Site.step (site : Site) (tactics : Syntax) : MetaM (Array Site) := do
   let goals ← Term.TermElabM.run' (ctx := { declName? := site.context.parentDecl?, errToSorry := false }) do
     Term.withSynthesize <| Tactic.run site.goal <| Tactic.withoutRecover <| Tactic.evalTactic tactics
   let proof ← instantiateMVars (.mvar site.goal)
   let locals ← getLCtx
   let recurses := proof.hasAnyFVar fun id => (locals.find? id).any (·.isAuxDecl)
-  if (← Core.getMessageLog).hasErrors || proof.hasSorry || recurses || !(← goals.allM standsAlone) then failure
+  let unknowns := (← getMVarsNoDelayed proof).any (!goals.contains ·)
+  if (← Core.getMessageLog).hasErrors || proof.hasSorry || recurses || unknowns || !(← goals.allM standsAlone) then failure
   let context := { site.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
   return goals.toArray.map ({ context, goal := · })
 
