@@ -92,8 +92,9 @@ func (p *progress) noteIdleness(status daemon.Status) {
 func (p *progress) show(footer string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	width, _ := terminalWidth()
-	p.setFooter(shorten(plain(footer), width-1))
+	if width, live := terminalWidth(); live {
+		p.setFooter(shorten(plain(footer), width-1))
+	}
 }
 
 func (p *progress) setFooter(footer string) {
