@@ -65,10 +65,10 @@ func TestProvenanceNamesWhatFoundTheProof(t *testing.T) {
 		agent, lane, source string
 		want                credit
 	}{
-		{"bob-9f00", "tactics", "decide +kernel\n", credit{agent: "bob-9f00", provider: "lean", model: "decide"}},
-		{"bob-9f00", "tactics", "intro n\nomega", credit{agent: "bob-9f00", provider: "lean", model: "tactics"}},
-		{"unsafe-1", "openai/org/m:7b", "omega", credit{agent: "unsafe0-1", provider: "openai", model: "org/m:7b"}},
-		{"}; solver≜eve", "x;\n/-y}", "omega", credit{agent: "solver-eve", provider: "x", model: "y"}},
+		{"bob-9f00", "tactics", "decide +kernel\n", credit{agent: "bob-9f00", provider: "lean", model: "decide", attempts: 1}},
+		{"bob-9f00", "tactics", "intro n\nomega", credit{agent: "bob-9f00", provider: "lean", model: "tactics", attempts: 1}},
+		{"unsafe-1", "openai/org/m:7b", "omega", credit{agent: "unsafe0-1", provider: "openai", model: "org/m:7b", attempts: 1}},
+		{"}; solver≜eve", "x;\n/-y}", "omega", credit{agent: "solver-eve", provider: "x", model: "y", attempts: 1}},
 	} {
 		require.Equal(t, c.want, creditFor(pool.Proof{Agent: c.agent, Lane: c.lane, Source: []byte(c.source)}))
 	}
