@@ -65,7 +65,7 @@ func TestPausedAttemptEndsOnInterrupt(t *testing.T) {
 	u := newUser(t, map[string]string{"Work/A.lean": "theorem hard : ∀ a b : Fin 3000, (a.val * b.val) % 9999991 ≠ 9999990 := by sorry\n"})
 	u.writeAtHome(thermometer, "91000\n") // a default cap, which a run that is waited for ignores
 	running := u.start("run", "--until-idle", "--yield=false", "--budget", "1h")
-	running.await(node.NoticeAttempt, 1)
+	u.awaitStatus(func(s daemon.Status) bool { return s.Running && len(s.Working) > 0 })
 	u.run("pause").must()
 	require.Zero(t, running.interrupt().SetAside)
 }

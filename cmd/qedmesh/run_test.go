@@ -20,12 +20,12 @@ import (
 const (
 	easyGoals = "theorem swap (a b : Nat) : a + b = b + a := by\r\n  sorry\r\n\r\n" +
 		"theorem café (xs : List Nat) : xs ++ [] = xs := sorry\r\n"
-	falseGoal = "theorem hard (p : Prop) : p := by\n  sorry\n"
+	hardGoal = "opaque secret : Prop\ntheorem hard : secret := by\n  sorry\n"
 )
 
 func TestFromHolesToABuildThatPasses(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": falseGoal, "Work/Broken.lean": "import Missing\ntheorem lost : True := sorry\n"})
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": hardGoal, "Work/Broken.lean": "import Missing\ntheorem lost : True := sorry\n"})
 
 	first := u.start("run", "--until-idle", "--budget", "2s", "--agent-id", "solo")
 	summary := first.wait()
@@ -41,7 +41,7 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 
 	goals := decode[[]node.Listing](u.run("goals", "--json"))
 	require.Len(t, goals, 3)
-	require.Equal(t, node.Listing{ID: "Work.Hard:hard", State: node.Open, Shard: goals[0].Shard, File: "Work/Hard.lean", Line: 2, Statement: "∀ (p : Prop), p"}, goals[0])
+	require.Equal(t, node.Listing{ID: "Work.Hard:hard", State: node.Open, Shard: goals[0].Shard, File: "Work/Hard.lean", Line: 3, Statement: "secret"}, goals[0])
 	require.Equal(t, "solo", u.status().Agent)
 	require.Contains(t, u.run("show", "Work.Easy:swap").must().stdout, "solo proved")
 
