@@ -75,9 +75,9 @@ func (s *search) mayCompute() bool {
 	return past.expected <= float64(free+s.budget/budgetEach)
 }
 
-// recursesOnNumbers reports whether the goal is about a sum, or anything else that only lemmas unfold, and numbers.
+// recursesOnNumbers reports whether the goal is about a sum, or any other recursion, and numbers.
 func (s State) recursesOnNumbers() bool {
-	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Abstract && d.Direct }) &&
+	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Direct && (d.Abstract || d.Recursive) }) &&
 		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" })
 }
 

@@ -104,11 +104,14 @@ func byLemmas(state State) []move {
 			}
 		}
 	}
-	if len(rewrite.facts) == 0 {
+	if len(rewrite.facts) == 0 && !state.recursesOnNumbers() {
 		return nil
 	}
 	rewrite.facts = append(rewrite.facts, namesWhere(state.Definitions, func(d Definition) bool {
 		return d.Direct && d.Recursive && len(d.Lemmas) == 0
 	})...)
+	if len(rewrite.facts) == 0 {
+		return nil
+	}
 	return []move{rewrite}
 }
