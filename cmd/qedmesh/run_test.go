@@ -20,12 +20,12 @@ import (
 const (
 	easyGoals = "theorem swap (a b : Nat) : a + b = b + a := by\r\n  sorry\r\n\r\n" +
 		"theorem café (xs : List Nat) : xs ++ [] = xs := sorry\r\n"
-	hardGoal = "opaque secret : Prop\ntheorem hard : secret := by\n  sorry\n"
+	undecidedGoal = "opaque secret : Prop\ntheorem hard : secret := by\n  sorry\n"
 )
 
 func TestFromHolesToABuildThatPasses(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": hardGoal, "Work/Broken.lean": "import Missing\ntheorem lost : True := sorry\n"})
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals, "Work/Hard.lean": undecidedGoal, "Work/Broken.lean": "import Missing\ntheorem lost : True := sorry\n"})
 
 	first := u.start("run", "--until-idle", "--budget", "2s", "--agent-id", "solo")
 	summary := first.wait()
