@@ -35,6 +35,10 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 		}
 		moves = append(moves, inductions(g.State, variable, nested*centrality(variable))...)
 		moves = append(moves, caseSplit(g.State, variable)...)
+		// The last case of a functional induction knows only which patterns did not match.
+		if variable.Type == "Nat" && variable.InTarget && slices.ContainsFunc(g.Hypotheses, excludesPattern) {
+			moves = append(moves, closer("rcases "+variable.Name+" with _ | _ | _ | _ <;> simp_all", 0.2, 15*ms).of("small cases"))
+		}
 	}
 	for i, definition := range slices.Concat(g.Definitions, g.Stock) {
 		weight := 1.0
@@ -50,6 +54,8 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 	}
 	return moves, nil
 }
+
+func excludesPattern(h Hypothesis) bool { return h.Quantified && h.Head == "False" }
 
 // deriving marks a move for which Lean may first have to derive a principle, and cannot be stopped.
 func deriving(m move) move {

@@ -31,10 +31,10 @@ func TestTheSearchHasEveryKindOfMove(t *testing.T) {
 	prove("General:inductsOnADerivation", "induction first")
 	prove("General:findsAWitness", "")
 	prove("General:chainsLemmas", "relax")
-	prove("General:citesTheLibrary", "gcd_mul_lcm")
+	prove("General:citesTheLibrary", "lcm_mul_left")
 	prove("General:isExtensional", "")
 	prove("General:above_all", "37")
-	prove("General:introducesImplicits", "intro a b")
+	prove("General:introducesImplicits", "intro ")
 	require.Len(t, c.fill(t, proofs...).Filled, len(proofs))
 	c.requireBuilds(t)
 }

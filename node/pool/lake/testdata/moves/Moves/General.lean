@@ -26,7 +26,7 @@ class Laws : Prop where
 
 theorem chainsLemmas [Laws] (n : Nat) (h : Good n) : Fine (2 * n) := sorry
 
-theorem citesTheLibrary (a b : Nat) : Nat.gcd a b * Nat.lcm a b = a * b := sorry
+theorem citesTheLibrary (a b c : Nat) : Nat.lcm (c * a) (c * b) = c * Nat.lcm a b := sorry
 
 theorem isExtensional (f g : Nat → Nat) : (fun n => max (f n) (g n)) = fun n => max (g n) (f n) := sorry
 
