@@ -36,7 +36,9 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 	require.Empty(t, u.git("status", "--porcelain"), "run leaves the working tree alone")
 
 	again := u.start("run", "--until-idle", "--budget", "2s")
-	require.Equal(t, summary, again.wait())
+	repeated := again.wait()
+	summary.Lanes, repeated.Lanes = nil, nil // they count one run's attempts
+	require.Equal(t, summary, repeated)
 	require.Empty(t, again.seen(node.NoticeAttempt), "a restart repeats no finished work")
 
 	goals := decode[[]node.Listing](u.run("goals", "--json"))
