@@ -32,6 +32,7 @@ func (b *bench) command(ctx context.Context, dir, program string, args ...string
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(),
 		"PATH="+filepath.Dir(b.lean.Bin("lean"))+string(filepath.ListSeparator)+os.Getenv("PATH"),
+		"LEAN_SYSROOT="+b.lean.Root, // or the REPL starts a process for each request, to find it
 		"XDG_CONFIG_HOME="+b.scratch,
 		"QEDMESH_YIELD=false") // the alternatives run at full priority too
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
