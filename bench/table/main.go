@@ -26,7 +26,6 @@ type bench struct {
 
 	lean    toolchain.Toolchain
 	scratch string
-	rows    []row
 }
 
 // section is a group of rows, which -only selects by its name.
@@ -39,6 +38,7 @@ var sections = []section{
 	{"judge", (*bench).judging},
 	{"check", (*bench).checking},
 	{"pool", (*bench).provingInFixedTime},
+	{"proved", (*bench).provingAtLength},
 	{"find", (*bench).finding},
 	{"start", (*bench).starting},
 	{"pair", (*bench).pairing},
@@ -56,12 +56,11 @@ func main() {
 	pathFlag(&b.holes, "holes", "a built Lake `project` of many files, some with holes")
 	only := flag.String("only", "", "measure just these `sections`, with commas between")
 	flag.Parse()
-	log.SetFlags(0)
+	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
 	stop()
-	printTable(os.Stdout, b.rows)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -96,6 +95,7 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
+	fmt.Println(tableHead)
 	for _, s := range sections {
 		if ctx.Err() != nil || len(only) > 0 && !slices.Contains(only, s.name) {
 			continue
@@ -108,4 +108,9 @@ func (b *bench) run(ctx context.Context, only []string) (err error) {
 	return err
 }
 
-func (b *bench) add(rows ...row) { b.rows = append(b.rows, rows...) }
+// add prints rows as soon as they are measured, so that a run that is cut short keeps them.
+func (b *bench) add(rows ...row) {
+	for _, r := range rows {
+		fmt.Println(r)
+	}
+}

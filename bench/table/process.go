@@ -111,8 +111,8 @@ type listing struct{ ID, File string }
 
 // event is a line of `qedmesh run`.
 type event struct {
-	Event  string
-	Proved int
+	Event, Goal   string
+	Goals, Proved int
 }
 
 // watch runs a node until it ends, or until more returns false.

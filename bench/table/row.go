@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 )
@@ -43,14 +42,13 @@ func growth(work string, usual, tenfold cost) row {
 	}
 }
 
-func printTable(w io.Writer, rows []row) {
-	fmt.Fprintln(w, "| Work | qedmesh | Against | Ratio | Target |\n|---|---|---|---|---|")
-	for _, r := range rows {
-		if r.target != "" && !r.met {
-			r.target += ": **missed**"
-		}
-		fmt.Fprintf(w, "| %s | %s | %s | %s | %s |\n", r.work, r.ours, r.against, r.result, r.target)
+const tableHead = "| Work | qedmesh | Against | Ratio | Target |\n|---|---|---|---|---|"
+
+func (r row) String() string {
+	if r.target != "" && !r.met {
+		r.target += ": **missed**"
 	}
+	return fmt.Sprintf("| %s | %s | %s | %s | %s |", r.work, r.ours, r.against, r.result, r.target)
 }
 
 func times(ratio float64) string { return significant(ratio) + "×" }
