@@ -53,7 +53,7 @@ func (n *Node) reviewAssembly(g *goal) check {
 	state.readySince = min(state.readySince, n.now)
 	if turn := max(state.readySince.Add(n.assemblyDelay(g)), state.rest.until); turn > n.now {
 		n.reviewAt(g, turn)
-		return check{class: postponed, candidate: sketch.Record}
+		return check{urgency: postponed, offer: sketch.Record}
 	}
 	placed := n.trials.of(*sketch).finding(g) == crdt.Proved && !n.awaitsLemmas(g, *sketch)
 	for _, part := range g.split.parts {
@@ -100,7 +100,7 @@ func (n *Node) prepareAssembly(g *goal, started *job) {
 	const longest = 24 * time.Hour // that a peer may say that it spent
 	making := &g.split.making
 	started.Parts, *making = g.partProofs(), provenance{lane: n.config.Lane.Name}
-	pieces := []*candidate{g.split.sketch}
+	pieces := []*signedOffer{g.split.sketch}
 	for _, part := range g.split.parts {
 		pieces = append(pieces, part.leader)
 	}
@@ -123,7 +123,7 @@ func (e Assembled) apply(n *Node) {
 		return
 	}
 	g, state := ended.goal, &ended.goal.split.assembly
-	current := g.restsOn(ended.candidate.Record) && slices.Equal(state.proofs, ended.Parts)
+	current := g.restsOn(ended.offer.Record) && slices.Equal(state.proofs, ended.Parts)
 	switch {
 	case e.Outcome == Found:
 		e.Engine, e.Spent, ended.Epoch = g.split.making.lane, e.Spent+g.split.making.spent, n.nextEpoch()

@@ -58,7 +58,7 @@ func (n *Node) Credits() Credits {
 	return credits
 }
 
-func (n *Node) creditOffer(credit *Credit, offer candidate, verdict crdt.Verdict) {
+func (n *Node) creditOffer(credit *Credit, offer signedOffer, verdict crdt.Verdict) {
 	credit.Agent = cmp.Or(credit.Agent, offer.Body.Agent) // its author may have left
 	g := n.goals.byTask[offer.Body.Subject.Task]
 	switch leads := g.restsOn(offer.Record) || g == nil && verdict.First && !offer.Body.Late; {

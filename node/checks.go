@@ -10,17 +10,17 @@ import (
 
 // check is the next thing to do with one of a goal's candidates.
 type check struct {
-	kind      JobKind // zero if there is nothing
-	class     class
-	candidate *crdt.Record
+	kind    JobKind // zero if there is nothing
+	urgency urgency
+	offer   *crdt.Record
 }
 
 // contenders yields the candidates that could lead the goal, earliest first. Those
 // that lean on fewer lemmas come before all others, or a backdated copy padded
 // with lemmas could hold back a proof's pull request.
-func (n *Node) contenders(g *goal) iter.Seq[candidate] {
-	return func(yield func(candidate) bool) {
-		var leaning []candidate
+func (n *Node) contenders(g *goal) iter.Seq[signedOffer] {
+	return func(yield func(signedOffer) bool) {
+		var leaning []signedOffer
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
 			switch {
 			case offer.Body.Subject != g.Subject || !n.admitted(g, offer):
@@ -30,7 +30,7 @@ func (n *Node) contenders(g *goal) iter.Seq[candidate] {
 				return
 			}
 		}
-		slices.SortStableFunc(leaning, func(a, b candidate) int { return len(a.Body.Leans) - len(b.Body.Leans) })
+		slices.SortStableFunc(leaning, func(a, b signedOffer) int { return len(a.Body.Leans) - len(b.Body.Leans) })
 		for _, offer := range leaning {
 			if n.leansHold(g, offer) && !yield(offer) {
 				return
@@ -109,13 +109,13 @@ func (n *Node) heldBeforeEdit(g *goal) bool {
 }
 
 // checkOf returns the check that a candidate needs next.
-func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
+func (n *Node) checkOf(g *goal, offer signedOffer, trial *trial) check {
 	if trial.rest.until > n.now {
 		n.reviewAt(g, trial.rest.until)
 		if trial.rest.exhausted() {
 			return check{}
 		}
-		return check{class: postponed, candidate: offer.Record}
+		return check{urgency: postponed, offer: offer.Record}
 	}
 	switch {
 	case !trial.fetched:
@@ -139,24 +139,24 @@ func (n *Node) checkOf(g *goal, offer candidate, trial *trial) check {
 // go last, so that junk with early times cannot keep a real proof waiting.
 func (n *Node) better(first, second check) check {
 	switch {
-	case second.candidate == nil:
+	case second.offer == nil:
 		return first
-	case first.candidate == nil || first.class == postponed && second.class != postponed:
+	case first.offer == nil || first.urgency == postponed && second.urgency != postponed:
 		return second
-	case second.class != postponed && !n.suspects(second.candidate.Author) && n.suspects(first.candidate.Author):
+	case second.urgency != postponed && !n.suspects(second.offer.Author) && n.suspects(first.offer.Author):
 		return second
 	}
 	return first
 }
 
-// startCheck starts the first waiting check of a class.
-func (n *Node) startCheck(of class) bool {
+// startCheck starts the first waiting check of an urgency.
+func (n *Node) startCheck(of urgency) bool {
 	g := n.nextCheck(of)
 	if g == nil {
 		return false
 	}
-	offer, _ := asOffer(g.check.candidate)
-	started := &job{Job: Job{Kind: g.check.kind, Source: offer.Body.Source, Certificate: offer.Body.Certificate}, candidate: offer}
+	offer, _ := asOffer(g.check.offer)
+	started := &job{Job: Job{Kind: g.check.kind, Source: offer.Body.Source, Certificate: offer.Body.Certificate}, offer: offer}
 	switch started.Of = offer.Kind; started.Kind {
 	case Fetch:
 		started.Holders = n.holders(offer)
@@ -173,7 +173,7 @@ func (n *Node) startCheck(of class) bool {
 
 // holders lists whom to ask for a candidate's blobs: those who must have them,
 // our own neighbours first, and then a few neighbours who may.
-func (n *Node) holders(offer candidate) []crdt.Key {
+func (n *Node) holders(offer signedOffer) []crdt.Key {
 	const guesses = 3
 	keys := []crdt.Key{offer.Author}
 	for result := range n.verifications(offer) {
@@ -205,7 +205,7 @@ func (n *Node) endCheck(id JobID) *job {
 		return nil
 	}
 	ended.goal.checking = nil
-	if n.trials.byID[ended.candidate.ID] == nil { // its record was dropped meanwhile
+	if n.trials.byID[ended.offer.ID] == nil { // its record was dropped meanwhile
 		n.trials.unused = append(n.trials.unused, ended.Source, ended.Certificate)
 		return nil
 	}
@@ -220,11 +220,11 @@ func (e Fetched) apply(n *Node) {
 	if fetch == nil {
 		return
 	}
-	trial := n.trials.of(fetch.candidate)
+	trial := n.trials.of(fetch.offer)
 	if trial.fetched = e.OK; !e.OK {
 		trial.rest = trial.rest.after(n.now)
 	} else {
-		n.loans.lend(fetch.candidate, e.Bytes)
+		n.loans.lend(fetch.offer, e.Bytes)
 	}
 }
 
@@ -233,7 +233,7 @@ func (e Checked) apply(n *Node) {
 	if ended == nil {
 		return
 	}
-	g, offer := ended.goal, ended.candidate
+	g, offer := ended.goal, ended.offer
 	n.queue.checked(ended, e)
 	if e.Verdict.Outcome != verify.Accept && e.Verdict.Outcome != verify.Reject {
 		trial := n.trials.of(offer)

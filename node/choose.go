@@ -103,7 +103,7 @@ func (n *Node) choose(l *lane, stage int) (chosen *goal, ours bool) {
 		if !g.waitsAt(l, stage) {
 			continue
 		}
-		if chosen != nil && g.Tier != chosen.Tier && !l.isPass(stage) {
+		if chosen != nil && g.Band != chosen.Band && !l.isPass(stage) {
 			break
 		}
 		if n.fallsToUs(g) {

@@ -14,7 +14,7 @@ const NoticeDisputed NoticeKind = "disputed"
 
 // disputed reports whether a verifier rejects the candidate. That decides
 // nothing, but is a reason to look for ourselves soon.
-func (n *Node) disputed(offer candidate) bool {
+func (n *Node) disputed(offer signedOffer) bool {
 	for result := range n.verifications(offer) {
 		if result.Body.Finding.Rejected() {
 			return true

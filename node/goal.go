@@ -15,9 +15,9 @@ type Goal struct {
 	Line      int
 	Statement string
 
-	// Tier and Rank order the pool: lower first, then by file and line. The
-	// agent's shard moves to the front within a tier, never across tiers.
-	Tier, Rank int
+	// Band and Rank order the pool: lower first, then by file and line. The
+	// agent's shard moves to the front within a band, never across bands.
+	Band, Rank int
 
 	// Blocker names the open hole that this one's statement rests on. Its proof
 	// frees this goal only once it is in the file, since it changes what the goal says.

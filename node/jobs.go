@@ -14,9 +14,9 @@ const maxFetches = 16
 type job struct {
 	Job
 	goal      *goal
-	context   crdt.Hash // the goal's, when the job started
-	header    crdt.Hash // likewise
-	candidate candidate // what a check is of
+	context   crdt.Hash   // the goal's, when the job started
+	header    crdt.Hash   // likewise
+	offer     signedOffer // what a check is of
 	cancelled bool
 	fenced    bool // an attempt whose epoch no longer stands
 

@@ -20,8 +20,8 @@ type LaneStatus struct {
 	Mean time.Duration `json:"mean_ns"`
 	// Resting says why the lane is out of service, and is empty if it is not.
 	// Fault is then the class of that reason.
-	Resting string `json:"resting,omitempty"`
-	Fault   string `json:"fault,omitempty"`
+	Resting string      `json:"resting,omitempty"`
+	Fault   route.Fault `json:"fault,omitempty"`
 }
 
 // Lanes describes the node's lanes, cheapest first.
@@ -33,7 +33,7 @@ func (n *Node) Lanes() []LaneStatus {
 			Attempts: l.attempts, Proofs: l.proofs, Faults: l.faults, Mean: l.mean, Resting: n.whyResting(l),
 		}
 		if l.resting() {
-			statuses[i].Fault = l.outage.fault.String()
+			statuses[i].Fault = l.outage.fault
 		}
 	}
 	return statuses

@@ -96,9 +96,9 @@ func (n *Node) holdIfUnleased(g *goal) (hold, crdt.Time) {
 	switch {
 	case n.config.Leasing.Serving:
 		return unleased, never
-	case lease.tenure != nil && lease.tenure.stage == closing:
+	case lease.tenure != nil && lease.tenure.phase == closing:
 		return unleased, never
-	case !lease.strict || lease.tenure != nil && lease.tenure.stage == holding:
+	case !lease.strict || lease.tenure != nil && lease.tenure.phase == holding:
 		return free, never
 	case n.leases.outage != nil:
 		return unleased, never

@@ -8,12 +8,12 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
-// stage is how far this node has come with one lease.
-type stage uint8
+// tenurePhase is how far this node has come with one lease.
+type tenurePhase uint8
 
 const (
-	asking        stage = iota
-	acknowledging       // work starts only afterwards, so an unacknowledged grant costs nothing
+	asking        tenurePhase = iota
+	acknowledging             // work starts only afterwards, so an unacknowledged grant costs nothing
 	holding
 	closing // with a release or a result
 )
@@ -32,7 +32,7 @@ const (
 // also tells when the anchor is back.
 type tenure struct {
 	goal  *goal
-	stage stage
+	phase tenurePhase
 	epoch crdt.Epoch
 	// By our clock, counted from when we sent the request: so we stop no later
 	// than the anchor expects, however late its answer came.
@@ -56,7 +56,7 @@ func (t *tenure) wanted() bool { return !t.goal.gone && t.goal.batch != nil && t
 // lease is lacking, asks for it.
 func (n *Node) admit(g *goal) bool {
 	if t := g.lease.tenure; t != nil || !g.lease.strict {
-		return t == nil || t.stage == holding && t.expires > n.now
+		return t == nil || t.phase == holding && t.expires > n.now
 	}
 	lane := g.batch.lane
 	request := anchor.Request{
@@ -99,11 +99,11 @@ func (n *Node) endLease(attempt *job, outcome AttemptOutcome, proof *crdt.Record
 }
 
 // call makes request the tenure's next, in place of any that is unanswered.
-func (n *Node) call(t *tenure, next stage, request anchor.Request) {
+func (n *Node) call(t *tenure, next tenurePhase, request anchor.Request) {
 	n.leases.calls++
 	request.ID = anchor.RequestID(n.config.Signer.Incarnation())<<32 | anchor.RequestID(n.leases.calls)
 	request.Task, request.Owner, request.Epoch = t.goal.Task, n.config.Agent, t.epoch
-	t.stage, t.request = next, request
+	t.phase, t.request = next, request
 	n.sendCall(t)
 }
 
@@ -120,7 +120,7 @@ func (n *Node) keepLeases() {
 		if back > 0 { // our clock was set back, by at least this much
 			t.expires, t.sentAt, t.renewAt, t.retryAt = t.expires-back, t.sentAt-back, n.now, n.now
 		}
-		if t.stage == holding {
+		if t.phase == holding {
 			n.keepHolding(t)
 		}
 		if t.request.Op != "" && !t.inFlight && n.due(t.retryAt) {
@@ -183,7 +183,7 @@ func (e Answered) apply(n *Node) {
 		} else {
 			n.call(t, closing, anchor.Request{Op: anchor.Release, Note: "never started", Unused: true})
 		}
-	case t.stage == asking && n.closeLeftover(t, answer):
+	case t.phase == asking && n.closeLeftover(t, answer):
 	default:
 		n.endTenure(t, request.Op, answer)
 	}
@@ -192,12 +192,12 @@ func (e Answered) apply(n *Node) {
 func (n *Node) renewed(t *tenure, answer *anchor.Answer, granted bool) {
 	if !granted {
 		n.fence(t.goal, answer.Reason)
-		t.stage, t.expires = holding, n.now // keepHolding or endLease closes it
+		t.phase, t.expires = holding, n.now // keepHolding or endLease closes it
 		return
 	}
 	left := answer.Lease.Remaining
 	t.final = answer.Lease.Expires == answer.Lease.Deadline
-	t.stage, t.expires, t.renewAt = holding, t.sentAt.Add(left), n.now.Add(max(left/3, time.Second))
+	t.phase, t.expires, t.renewAt = holding, t.sentAt.Add(left), n.now.Add(max(left/3, time.Second))
 }
 
 // closeLeftover ends an attempt that an earlier process with our key left in the

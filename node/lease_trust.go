@@ -147,13 +147,13 @@ func (n *Node) receipted(g *goal, id crdt.Hash) bool {
 
 // admitted reports whether a candidate may lead its goal. Without a receipt, a
 // strict goal's is late evidence; with one, even a fenced attempt's is salvaged.
-func (n *Node) admitted(g *goal, offer candidate) bool {
+func (n *Node) admitted(g *goal, offer signedOffer) bool {
 	return !g.lease.strict && !offer.Body.Late || n.receipted(g, offer.ID)
 }
 
 // evidence returns a strict goal's best candidate that lacks a receipt. We check
 // it like any other, so that it outlives its author and can be salvaged.
-func (n *Node) evidence(g *goal) (best candidate, found bool) {
+func (n *Node) evidence(g *goal) (best signedOffer, found bool) {
 	if !g.lease.strict {
 		return best, false
 	}

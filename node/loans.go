@@ -12,7 +12,7 @@ const leastLoan = 64 << 10
 // A loan is disk space that a peer's blobs have taken without earning it. Only
 // a goal's first accepted proof, and its leader, keep theirs for good.
 type loan struct {
-	offer candidate
+	offer signedOffer
 	bytes int
 }
 
@@ -22,7 +22,7 @@ type loanTable struct {
 	bytes int
 }
 
-func (t *loanTable) lend(offer candidate, bytes int) {
+func (t *loanTable) lend(offer signedOffer, bytes int) {
 	bytes = max(bytes, leastLoan)
 	t.open, t.bytes = append(t.open, loan{offer, bytes}), t.bytes+bytes
 }
@@ -56,12 +56,12 @@ func (n *Node) roomToFetch() bool {
 }
 
 // awaits reports whether the goal's present or next check is of this candidate.
-func (g *goal) awaits(offer candidate) bool {
-	return g.check.kind != 0 && g.check.candidate == offer.Record || g.checking != nil && g.checking.candidate.Record == offer.Record
+func (g *goal) awaits(offer signedOffer) bool {
+	return g.check.kind != 0 && g.check.offer == offer.Record || g.checking != nil && g.checking.offer.Record == offer.Record
 }
 
 // callIn drops a candidate's blobs. Without them it may not lead, so it is unchecked again.
-func (n *Node) callIn(offer candidate, trial *trial) {
+func (n *Node) callIn(offer signedOffer, trial *trial) {
 	n.unpin(offer)
 	trial.fetched = false
 	if trial.verdict.Finding.Accepted() {

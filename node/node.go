@@ -2,7 +2,7 @@
 // time and events, and returns effects. It has no I/O, goroutines or clock, and
 // nothing depends on map order, so the daemon and the simulator run the same code.
 //
-// To follow one goal, read goals.go (it is found), review.go (may we work on
+// To follow one goal, read goal_table.go (it is found), review.go (may we work on
 // it?), choose.go and claims.go (we take it), attempts.go (we prove it),
 // records.go and sync.go (peers hear), checks.go (they judge it) and submit.go.
 package node

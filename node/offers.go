@@ -8,13 +8,13 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// candidate is a proof, a refutation or a sketch, as its record's Kind says. All
+// signedOffer is a proof, a refutation or a sketch, as its record's Kind says. All
 // three are fetched, checked, rationed and pruned by the same rules.
-type candidate = crdt.Entry[crdt.Candidate]
+type signedOffer = crdt.Entry[crdt.Candidate]
 
-func asOffer(record *crdt.Record) (candidate, bool) {
+func asOffer(record *crdt.Record) (signedOffer, bool) {
 	body, ok := record.Offer()
-	return candidate{Record: record, Body: body}, ok
+	return signedOffer{Record: record, Body: body}, ok
 }
 
 func nounFor(kind crdt.Kind) string {
@@ -29,8 +29,8 @@ func nounFor(kind crdt.Kind) string {
 
 // offersOf yields the offers of one kind at a binding that a fence has not made
 // late, earliest first.
-func (n *Node) offersOf(kind crdt.Kind, subject crdt.Subject) iter.Seq[candidate] {
-	return func(yield func(candidate) bool) {
+func (n *Node) offersOf(kind crdt.Kind, subject crdt.Subject) iter.Seq[signedOffer] {
+	return func(yield func(signedOffer) bool) {
 		for offer := range n.records.view.Offers(subject.Task) {
 			if offer.Kind == kind && offer.Body.Subject == subject && !offer.Body.Late && !yield(offer) {
 				return
@@ -40,8 +40,8 @@ func (n *Node) offersOf(kind crdt.Kind, subject crdt.Subject) iter.Seq[candidate
 }
 
 // undecided yields the offers that would keep us off the goal, if they held.
-func (n *Node) undecided(g *goal) iter.Seq[candidate] {
-	return func(yield func(candidate) bool) {
+func (n *Node) undecided(g *goal) iter.Seq[signedOffer] {
+	return func(yield func(signedOffer) bool) {
 		for offer := range n.records.view.Offers(g.Task) {
 			var counts bool
 			switch unchecked := n.trials.of(offer).finding(g) == crdt.Unchecked; {
@@ -67,7 +67,7 @@ func (g *goal) ledBy(record *crdt.Record) bool {
 
 // restsOn reports whether the state of a goal, which may be nil, is due to record.
 func (g *goal) restsOn(record *crdt.Record) bool {
-	return g != nil && slices.ContainsFunc([]*candidate{g.leader, g.refutation, g.split.sketch}, func(offer *candidate) bool {
+	return g != nil && slices.ContainsFunc([]*signedOffer{g.leader, g.refutation, g.split.sketch}, func(offer *signedOffer) bool {
 		return offer != nil && offer.Record == record
 	})
 }
@@ -144,7 +144,7 @@ func (y Yield) into(verdict crdt.Verdict) crdt.Verdict {
 
 // noticeVerdict tells the user what our check made of an offer. It comes before
 // the verdict is recorded, so that a goal is called refuted or split only once.
-func (n *Node) noticeVerdict(g *goal, offer candidate, verdict crdt.Verdict) {
+func (n *Node) noticeVerdict(g *goal, offer signedOffer, verdict crdt.Verdict) {
 	tell := func(kind NoticeKind, detail string) { n.notifyOf(offer.Body.Agent, kind, g.Task, detail) }
 	switch {
 	case verdict.Finding.Rejected() && offer.Kind != crdt.KindCandidate:

@@ -25,7 +25,7 @@ type ordering struct {
 	moves  int     // since the order was last read
 
 	critical  int   // how many goals have a tail
-	aged      *goal // goes first in its tier
+	aged      *goal // goes first in its band
 	nextAging crdt.Time
 }
 
@@ -48,7 +48,7 @@ func (n *Node) orderedGoals() []*goal {
 	return order.sorted
 }
 
-// comparer orders goals for an agent. Within each tier its own shard comes first,
+// comparer orders goals for an agent. Within each band its own shard comes first,
 // then the pool's rank, then the critical path. A pool that ranks every goal, as
 // unsorry's does, therefore keeps its order.
 func (n *Node) comparer(agent *member, shards int) func(a, b *goal) int {
@@ -62,7 +62,7 @@ func (n *Node) comparer(agent *member, shards int) func(a, b *goal) int {
 		return 2
 	}
 	return func(a, b *goal) int {
-		if order := cmp.Or(a.Tier-b.Tier, group(a)-group(b), cmp.Compare(a.Rank, b.Rank), cmp.Compare(b.tail, a.tail)); order != 0 {
+		if order := cmp.Or(a.Band-b.Band, group(a)-group(b), cmp.Compare(a.Rank, b.Rank), cmp.Compare(b.tail, a.tail)); order != 0 {
 			return order
 		}
 		if order := cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line); order != 0 {
@@ -132,12 +132,12 @@ func (n *Node) age() {
 // longestPassedOver returns the oldest waiting goal that a more critical one
 // goes before, or nil.
 func (n *Node) longestPassedOver() (oldest *goal) {
-	longest := map[[2]int]time.Duration{} // by tier and rank, since the critical path orders only equals
+	longest := map[[2]int]time.Duration{} // by band and rank, since the critical path orders only equals
 	for _, g := range n.orderedGoals() {
 		if g.hold != free {
 			continue
 		}
-		equals := [2]int{g.Tier, g.Rank}
+		equals := [2]int{g.Band, g.Rank}
 		if g.tail > longest[equals] {
 			longest[equals] = g.tail
 		}

@@ -94,7 +94,7 @@ func (n *Node) blocked(g *goal) bool { return g.Unfillable != "" || g.Blocker !=
 
 // leansHold reports whether we have accepted every lemma that an offer leans on,
 // or the lemma is no longer a hole. Until then the offer is not even checked.
-func (n *Node) leansHold(g *goal, offer candidate) bool {
+func (n *Node) leansHold(g *goal, offer signedOffer) bool {
 	for _, lean := range offer.Body.Leans {
 		switch lemma := n.goals.byTask[lean.Task]; {
 		case lemma == nil && !n.poolKnown(g):
@@ -118,7 +118,7 @@ func (n *Node) poolKnown(g *goal) bool {
 
 // awaitsLemmas puts off checking an offer that has lemmas while the pool is being
 // read. Their files may be out of date, and a rejection would stand for good.
-func (n *Node) awaitsLemmas(g *goal, offer candidate) bool {
+func (n *Node) awaitsLemmas(g *goal, offer signedOffer) bool {
 	if len(offer.Body.Leans) == 0 || n.goals.read {
 		return false
 	}
@@ -134,7 +134,7 @@ func (n *Node) reviewWhenRead(g *goal) {
 
 // givenLeans returns an offer's lemmas as a check is to have them. One that we
 // know as no hole loses its binding, so that it must now stand by itself.
-func (n *Node) givenLeans(offer candidate) []crdt.Subject {
+func (n *Node) givenLeans(offer signedOffer) []crdt.Subject {
 	leans := n.openLeans(offer)
 	for _, lean := range offer.Body.Leans {
 		if n.goals.byTask[lean.Task] == nil {
@@ -145,7 +145,7 @@ func (n *Node) givenLeans(offer candidate) []crdt.Subject {
 }
 
 // openLeans returns the lemmas of an offer that are still holes, and that we have accepted.
-func (n *Node) openLeans(offer candidate) (leans []crdt.Subject) {
+func (n *Node) openLeans(offer signedOffer) (leans []crdt.Subject) {
 	for _, lean := range offer.Body.Leans {
 		if lemma := n.goals.byTask[lean.Task]; lemma != nil && lemma.Subject == lean && lemma.leader != nil {
 			leans = append(leans, lean)

@@ -9,16 +9,16 @@ import (
 	"github.com/qedmesh/qedmesh/verify/backpressure"
 )
 
-// class is how soon a check is wanted.
-type class uint8
+// urgency is how soon a check is wanted.
+type urgency uint8
 
 const (
-	unwanted  class = iota
-	fetches         // takes no worker
-	urgent          // goes before attempts
-	leisurely       // goes when there is nothing to attempt
-	postponed       // rests after a setback, and will be wanted again
-	classCount
+	unwanted  urgency = iota
+	fetches           // takes no worker
+	urgent            // goes before attempts
+	leisurely         // goes when there is nothing to attempt
+	postponed         // rests after a setback, and will be wanted again
+	urgencies
 )
 
 // queue orders the checks that wait, by risk cleared per unit of cost. A goal
@@ -27,10 +27,10 @@ const (
 type queue struct {
 	// Suspects wait in lines of their own. Their risk is high, so in one line a
 	// flood of junk would go before every honest proof.
-	honest, suspect [classCount]line
+	honest, suspect [urgencies]line
 	tickets         map[*goal]*ticket
 	issued          uint64
-	wanted          [classCount]int
+	wanted          [urgencies]int
 	debt            float64 // of the honest, urgent line
 
 	// The time that bad candidates have taken from attempts, and from good
@@ -63,11 +63,11 @@ func (n *Node) want(g *goal, next check) {
 
 	before := g.check
 	g.check = next
-	if before.class != unwanted {
-		q.wanted[before.class]--
+	if before.urgency != unwanted {
+		q.wanted[before.urgency]--
 	}
-	if next.class != unwanted {
-		q.wanted[next.class]++
+	if next.urgency != unwanted {
+		q.wanted[next.urgency]++
 	}
 	waiting := q.tickets[g]
 	if waiting != nil {
@@ -91,10 +91,10 @@ func (n *Node) want(g *goal, next check) {
 // join measures a ticket and puts it in its line.
 func (n *Node) join(t *ticket) {
 	q, wanted := &n.queue, t.goal.check
-	t.Item, t.line = n.measure(t), &q.honest[wanted.class]
-	if n.suspects(wanted.candidate.Author) {
-		t.line = &q.suspect[wanted.class]
-	} else if wanted.class == urgent {
+	t.Item, t.line = n.measure(t), &q.honest[wanted.urgency]
+	if n.suspects(wanted.offer.Author) {
+		t.line = &q.suspect[wanted.urgency]
+	} else if wanted.urgency == urgent {
 		q.debt += t.Debt()
 	}
 	heap.Push(t.line, t)
@@ -113,7 +113,7 @@ func (q *queue) leave(t *ticket) {
 func (n *Node) remeasure() {
 	q := &n.queue
 	var all []*ticket
-	for of := range classCount {
+	for of := range urgencies {
 		all = append(append(all, q.honest[of]...), q.suspect[of]...)
 		q.honest[of], q.suspect[of] = nil, nil
 	}
@@ -123,8 +123,8 @@ func (n *Node) remeasure() {
 	}
 }
 
-// nextCheck returns the goal whose check of that class runs next, or nil.
-func (n *Node) nextCheck(of class) *goal {
+// nextCheck returns the goal whose check of that urgency runs next, or nil.
+func (n *Node) nextCheck(of urgency) *goal {
 	n.pace()
 	honest, suspect := n.queue.honest[of], n.queue.suspect[of]
 	// A fetch that fails wastes no time that could be counted, so suspects' fetches always wait.
@@ -141,7 +141,7 @@ func (n *Node) nextCheck(of class) *goal {
 // load counts the checks that others may be waiting for.
 func (q *queue) load() int { return q.wanted[fetches] + q.wanted[urgent] }
 
-func (q *queue) empty() bool { return q.wanted == [classCount]int{} }
+func (q *queue) empty() bool { return q.wanted == [urgencies]int{} }
 
 func (q *queue) owesAttempts() bool { return q.wasted > 0 }
 

@@ -50,8 +50,8 @@ func (m *measures) noteCost(ended *job, spent time.Duration) {
 	}
 }
 
-// record returns how many of an author's candidates have held and failed here.
-func (n *Node) record(author crdt.Key) (held, rejected int) {
+// trackRecord returns how many of an author's candidates have held and failed here.
+func (n *Node) trackRecord(author crdt.Key) (held, rejected int) {
 	if account := n.quota.accounts[author]; account != nil {
 		return account.held, account.rejected
 	}
@@ -60,7 +60,7 @@ func (n *Node) record(author crdt.Key) (held, rejected int) {
 
 // suspects reports whether an author has yet to show that its proofs mostly hold.
 func (n *Node) suspects(author crdt.Key) bool {
-	held, rejected := n.record(author)
+	held, rejected := n.trackRecord(author)
 	return !n.quota.known(author) || rejected > held
 }
 
@@ -68,7 +68,7 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 	const leastRisk = 0.05 // no record, however good, makes a check pointless
 	g, m := t.goal, &n.queue.measures
 	kind := g.check.kind
-	held, rejected := n.record(g.check.candidate.Author)
+	held, rejected := n.trackRecord(g.check.offer.Author)
 	failureRate := float64(rejected+1) / float64(held+rejected+2)
 	uncertainty, diversity := n.weighFindings(g)
 	return backpressure.Item{
@@ -85,7 +85,7 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 // weighFindings weighs the published findings on the candidate that a goal is to
 // check. Its author's and suspects' count for nothing, since keys are free.
 func (n *Node) weighFindings(g *goal) (uncertainty, diversity float64) {
-	offer := g.check.candidate
+	offer := g.check.offer
 	var verifiers []crdt.Key
 	var runtimes [][2]string
 	for result := range crdt.About[crdt.Verification](n.records.view, g.Task) {

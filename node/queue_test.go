@@ -184,7 +184,7 @@ func TestThreeVerifiersAvoidTheAuthorAndBusyNodes(t *testing.T) {
 	seats := make([]int, nodes)
 	for i := range candidates {
 		body := crdt.Candidate{Subject: goals[0].Subject, Epoch: crdt.Epoch(i)}
-		offer := candidate{Record: signerNamed("n0").Sign(benches[0].clock, 0, body), Body: body}
+		offer := signedOffer{Record: signerNamed("n0").Sign(benches[0].clock, 0, body), Body: body}
 		verifiers := 0
 		for at, b := range benches {
 			if b.hear(heartbeats); b.owesVerification(offer) {

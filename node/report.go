@@ -134,7 +134,7 @@ func (n *Node) Proofs() []Proof {
 }
 
 // proofOf describes a candidate of g, which is nil once the goal has merged.
-func (n *Node) proofOf(g *goal, offer candidate) Proof {
+func (n *Node) proofOf(g *goal, offer signedOffer) Proof {
 	proof := Proof{ID: offer.ID, Author: offer.Author, Time: offer.Time, Candidate: offer.Body}
 	if trial := n.trials.of(offer); g == nil || offer.Body.Subject == g.Subject && trial.finding(g) != crdt.Unchecked {
 		proof.Verdict = trial.verdict

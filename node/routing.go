@@ -10,7 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/shard"
 )
 
-// This file decides which lane takes a goal next. lanes.go keeps each lane's
+// This file decides which lane takes a goal next. lane_table.go keeps each lane's
 // record and rests it, and passes.go steps the workers' lane through its budgets.
 
 // deferral is how long one peer's failure keeps a lane of ours off a goal.

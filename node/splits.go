@@ -23,7 +23,7 @@ const (
 // division is how a goal is split.
 type division struct {
 	// sketch is the one that stands: the earliest that we accept and that has no false part.
-	sketch *candidate
+	sketch *signedOffer
 	// parts are its holes. If no sketch stands, they are the false parts of one that did.
 	parts      []*goal
 	adoptions  int
@@ -68,7 +68,7 @@ func (n *Node) announceSketch(attempt *job, e Attempted) bool {
 
 // endorses reports whether a sketch, which may be nil, is one to send upstream in the
 // user's name. There it blocks its goal, and anyone can make a sound but hopeless one.
-func (n *Node) endorses(sketch *candidate) bool {
+func (n *Node) endorses(sketch *signedOffer) bool {
 	return sketch != nil && slices.Contains(n.Endorsers(), sketch.Author)
 }
 
@@ -121,7 +121,7 @@ func (n *Node) falseParts(parts []crdt.Part) (found []crdt.Part) {
 // needs next. The outcome depends only on the records and our verdicts, never on
 // the order in which they came.
 func (n *Node) reviewSketches(g *goal) (next check) {
-	var standing, void *candidate
+	var standing, void *signedOffer
 	var parts []crdt.Part
 	for offer := range n.offersOf(crdt.KindDecomposition, g.Subject) {
 		trial := n.trials.of(offer)
@@ -154,7 +154,7 @@ func (n *Node) reviewSketches(g *goal) (next check) {
 
 // divide gives the goal its parts: those of the sketch that stands, or the false
 // ones of a void sketch, or none.
-func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
+func (n *Node) divide(g *goal, standing, void *signedOffer, parts []crdt.Part) {
 	split := &g.split
 	if origin := cmp.Or(standing, void); origin != nil {
 		if split.splitWork == nil {
@@ -175,15 +175,15 @@ func (n *Node) divide(g *goal, standing, void *candidate, parts []crdt.Part) {
 		}
 	}
 	// Once one part is stuck the others can wait, or a hostile sketch could put hundreds before every real goal.
-	tier := g.Tier
+	band := g.Band
 	if slices.ContainsFunc(split.parts, func(part *goal) bool { return !part.gone && part.stalled() }) {
-		tier++
+		band++
 	}
 	split.parts = nil
 	for _, part := range parts {
 		split.parts = append(split.parts, n.learnGoal(g, Goal{
 			Subject: part.Subject, Statement: part.Statement, Depth: g.Depth + 1,
-			Context: g.Context, Header: g.Header, File: g.File, Line: g.Line, Tier: tier, Rank: g.Rank,
+			Context: g.Context, Header: g.Header, File: g.File, Line: g.Line, Band: band, Rank: g.Rank,
 			Unselected: g.Unselected || split.adoptions > mostAdoptions, Unpushed: g.Unpushed,
 		}))
 	}

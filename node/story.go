@@ -102,7 +102,7 @@ func (n *Node) eventOf(g *goal, record *crdt.Record) StoryEvent {
 }
 
 // standingOf says what this node makes of an offer.
-func (n *Node) standingOf(g *goal, offer candidate) string {
+func (n *Node) standingOf(g *goal, offer signedOffer) string {
 	proof := n.proofOf(g, offer)
 	void := n.falseParts(proof.Verdict.Parts)
 	switch {

@@ -133,7 +133,7 @@ func (n *Node) followPullRequest(g *goal) {
 		case offer.ID != submission.Candidate || trial.finding(g).Rejected():
 		case trial.finding(g) == crdt.Proved:
 			g.leader = new(offer)
-		case g.checking == nil && g.check.candidate == nil:
+		case g.checking == nil && g.check.offer == nil:
 			n.want(g, n.checkOf(g, offer, trial))
 		}
 	}

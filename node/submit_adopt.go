@@ -57,7 +57,7 @@ func (n *Node) adoptersAhead(g *goal) int {
 func (m *member) submits() bool { return m.alive() && m.heartbeat.Body.Submits }
 
 // aboutToSubmit reports whether we would submit the candidate once it is placed.
-func (n *Node) aboutToSubmit(g *goal, offer candidate) bool {
+func (n *Node) aboutToSubmit(g *goal, offer signedOffer) bool {
 	return n.submitting.outbox != nil && g.parent == nil && !n.proposed(g.Task) && !n.roster.byKey[offer.Author].submits()
 }
 

@@ -28,20 +28,20 @@ func newTrialTable() trialTable {
 	return trialTable{byID: map[crdt.Hash]*trial{}, pins: map[crdt.Hash]int{}}
 }
 
-func (t *trialTable) of(offer candidate) *trial { return t.byID[offer.ID] }
+func (t *trialTable) of(offer signedOffer) *trial { return t.byID[offer.ID] }
 
-func (n *Node) openTrial(offer candidate) {
+func (n *Node) openTrial(offer signedOffer) {
 	n.trials.byID[offer.ID] = &trial{}
 	n.pin(offer)
 }
 
-func (n *Node) closeTrial(offer candidate) {
+func (n *Node) closeTrial(offer signedOffer) {
 	n.unpin(offer)
 	delete(n.trials.byID, offer.ID)
 }
 
 // rule records our own verdict on a candidate, and saves it.
-func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
+func (n *Node) rule(offer signedOffer, verdict crdt.Verdict) {
 	earlier := n.trials.of(offer).verdict
 	verdict.Candidate = offer.ID
 	// Anyone can make up sketches, and parts to prove, so those earn neither trust nor disk.
@@ -58,7 +58,7 @@ func (n *Node) rule(offer candidate, verdict crdt.Verdict) {
 }
 
 // anyHeld reports whether our judge has accepted any certificate like this one.
-func (n *Node) anyHeld(like candidate) bool {
+func (n *Node) anyHeld(like signedOffer) bool {
 	for offer := range n.records.view.Offers(like.Body.Subject.Task) {
 		found := n.trials.of(offer).verdict.Finding
 		if offer.Kind == like.Kind && offer.Body.Subject == like.Body.Subject && (found.Accepted() || found == crdt.BadSource) {
@@ -77,7 +77,7 @@ func (n *Node) remember(offer *crdt.Record, verdict crdt.Verdict) {
 	n.quota.judged(offer.Author, verdict)
 }
 
-func (n *Node) pin(offer candidate) {
+func (n *Node) pin(offer signedOffer) {
 	if trial := n.trials.of(offer); !trial.pinned {
 		trial.pinned = true
 		n.trials.pins[offer.Body.Source]++
@@ -85,7 +85,7 @@ func (n *Node) pin(offer candidate) {
 	}
 }
 
-func (n *Node) unpin(offer candidate) {
+func (n *Node) unpin(offer signedOffer) {
 	trial := n.trials.of(offer)
 	if !trial.pinned {
 		return

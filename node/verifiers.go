@@ -15,7 +15,7 @@ import (
 const verifierCount = 3
 
 // verifications yields the published findings on a candidate.
-func (n *Node) verifications(offer candidate) iter.Seq[crdt.Entry[crdt.Verification]] {
+func (n *Node) verifications(offer signedOffer) iter.Seq[crdt.Entry[crdt.Verification]] {
 	return func(yield func(crdt.Entry[crdt.Verification]) bool) {
 		for result := range crdt.About[crdt.Verification](n.records.view, offer.Body.Subject.Task) {
 			if result.Body.Candidate == offer.ID && !yield(result) {
@@ -27,7 +27,7 @@ func (n *Node) verifications(offer candidate) iter.Seq[crdt.Entry[crdt.Verificat
 
 // owesVerification reports whether we are one of the candidate's verifiers and
 // have not yet spoken.
-func (n *Node) owesVerification(offer candidate) bool {
+func (n *Node) owesVerification(offer signedOffer) bool {
 	if n.config.Mesh == Alone || offer.Author == n.self.key || n.started > offer.Time || !n.assigned(offer) {
 		return false
 	}
@@ -43,7 +43,7 @@ func (n *Node) owesVerification(offer candidate) bool {
 // nodes that were up when it was made (so that a latecomer adds nothing to the
 // durable records) are ranked by rendezvous hash. The first three each hold a
 // seat, and give it up to the node three places on if that one is less busy.
-func (n *Node) assigned(offer candidate) bool {
+func (n *Node) assigned(offer signedOffer) bool {
 	work := shard.PointOf(offer.ID[:])
 	ranked := append(make([]*member, 0, 2*verifierCount+1), &n.self)
 	for _, peer := range n.roster.members {
@@ -87,7 +87,7 @@ func (n *Node) announceLoad() {
 
 // publishVerification announces a final finding that we owe. A stranger's bad
 // certificate gets none: junk must not make honest nodes add to the flood.
-func (n *Node) publishVerification(g *goal, offer candidate, verdict crdt.Verdict, spent time.Duration) {
+func (n *Node) publishVerification(g *goal, offer signedOffer, verdict crdt.Verdict, spent time.Duration) {
 	junk := verdict.Finding == crdt.BadCertificate && !n.quota.known(offer.Author)
 	if verdict.Finding == crdt.Certified || junk || !n.owesVerification(offer) {
 		return

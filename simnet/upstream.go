@@ -84,8 +84,8 @@ func (q *mergeQueue) run(w *world) {
 		case g == nil || g.Subject != request.subject: // it no longer builds
 		case request.proof:
 			w.pool.merge(g)
-		case g.Tier == 0:
-			g.Tier = 1
+		case g.Band == 0:
+			g.Band = 1
 			w.pool.touch(g)
 		}
 	}

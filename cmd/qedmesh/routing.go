@@ -32,7 +32,7 @@ func reportLanes(c *cli.Context, lanes []node.LaneStatus) (err error) {
 			continue
 		}
 		left := fmt.Sprintf("%s left for the next run, because %s", count(lane.Waiting, "goal"), lane.Resting)
-		if lane.Fault != route.Quota.String() && err == nil {
+		if lane.Fault != route.Quota && err == nil {
 			err = errors.New(left)
 		} else if !c.Bool("json") {
 			say("%s", left)

@@ -96,7 +96,7 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 			File:       leanPath(record.id),
 			Line:       file.value.line,
 			Statement:  file.value.text,
-			Tier:       record.tier(),
+			Band:       record.band(),
 			Rank:       position,
 			Depth:      c.depthOf(record),
 			Unfillable: c.obstacle(record, file.value, recovery),
@@ -151,7 +151,7 @@ func (c *catalog) obstacle(record goalRecord, s statement, recovery bool) string
 	if c.addresses[s.sha()] {
 		return indexPath(s.sha()) + " already holds this statement"
 	}
-	if record.tier() == recoveryTier && !recovery {
+	if record.band() == recoveryBand && !recovery {
 		return fmt.Sprintf("its affinity is under %d, and UNSORRY_RECOVERY is 0", affinityThreshold)
 	}
 	return ""

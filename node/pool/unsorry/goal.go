@@ -8,10 +8,10 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// The tiers of the pool. The agent turns to recovery only when nothing else is free.
+// The bands of the pool. The agent turns to recovery only when nothing else is free.
 const (
-	rankedTier = iota
-	recoveryTier
+	rankedBand = iota
+	recoveryBand
 )
 
 // affinityThreshold is the least affinity at which a goal is ranked.
@@ -87,11 +87,11 @@ func parseIndexEntry(_, text string) (crdt.Task, error) {
 	return crdt.Task(r.get("goal")), nil
 }
 
-func (g goalRecord) tier() int {
+func (g goalRecord) band() int {
 	if g.affinity < affinityThreshold {
-		return recoveryTier
+		return recoveryBand
 	}
-	return rankedTier
+	return rankedBand
 }
 
 // rank sorts goals best first, given the goals that the library's index names.
@@ -99,7 +99,7 @@ func rank(goals []goalRecord, indexed map[crdt.Task]bool) {
 	gaps := make(map[crdt.Task]int)
 	for _, goal := range goals {
 		for _, dep := range goal.deps {
-			if goal.tier() == rankedTier && !indexed[crdt.Task(dep)] {
+			if goal.band() == rankedBand && !indexed[crdt.Task(dep)] {
 				gaps[goal.id]++
 			}
 		}

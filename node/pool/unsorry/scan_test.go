@@ -39,7 +39,7 @@ func TestGoalsRankByAffinityThenGapThenID(t *testing.T) {
 	require.Equal(t, []string{"liked", "a", "a-s1", "near", "far", "edge", "low-a", "low-b", "buried"}, ids(goals))
 	for i, goal := range goals {
 		require.Equal(t, i, goal.Rank)
-		require.Equal(t, i > 5, goal.Tier == recoveryTier, goal.Task)
+		require.Equal(t, i > 5, goal.Band == recoveryBand, goal.Task)
 	}
 	proved, err := p.Proved(t.Context())
 	require.NoError(t, err)

@@ -68,7 +68,7 @@ func TestRealGoalsRankAsInTheBashAgent(t *testing.T) {
 		_, list, _ := strings.Cut(section, "\n")
 		want = append(want, strings.Fields(list))
 	}
-	ranked := slices.IndexFunc(goals, func(goal node.Goal) bool { return goal.Tier == recoveryTier })
+	ranked := slices.IndexFunc(goals, func(goal node.Goal) bool { return goal.Band == recoveryBand })
 	orderFor := func(agent string) []string {
 		away := func(id string) int { return min(shard.Of(id, 8)^shard.Of(agent, 8), 1) }
 		return slices.SortedStableFunc(slices.Values(ids(goals[:ranked])), func(a, b string) int { return cmp.Compare(away(a), away(b)) })

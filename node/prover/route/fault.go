@@ -2,6 +2,7 @@ package route
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 )
@@ -57,6 +58,20 @@ var remedies = map[Fault]remedy{
 }
 
 func (f Fault) String() string { return remedies[f].name }
+
+// MarshalText gives the fault's name.
+func (f Fault) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
+
+// UnmarshalText reads a fault's name.
+func (f *Fault) UnmarshalText(name []byte) error {
+	for known, remedy := range remedies {
+		if remedy.name == string(name) {
+			*f = known
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a lane's fault", name)
+}
 
 // Rest returns how long a lane rests after its nth fault in a row, counted from
 // one. The time doubles up to a cap, its upper half is random so that nodes do

@@ -26,11 +26,11 @@ type goal struct {
 
 	// What the last review found.
 	hold       hold
-	result     State      // certified, refuted or submitted, if it is
-	granted    bool       // some grant names it
-	leader     *candidate // the earliest that we accept, or nil
-	refutation *candidate // likewise
-	rechecking bool       // it has no leader only because an edit has a proof checked again
+	result     State        // certified, refuted or submitted, if it is
+	granted    bool         // some grant names it
+	leader     *signedOffer // the earliest that we accept, or nil
+	refutation *signedOffer // likewise
+	rechecking bool         // it has no leader only because an edit has a proof checked again
 	split      division
 	check      check // the check that it needs next
 	stale      bool
