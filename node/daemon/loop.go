@@ -66,6 +66,11 @@ func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer
 // Run drives the node until it is done. When ctx ends, the node releases its
 // claims and hands off its proofs first.
 func (d *Daemon) Run(ctx context.Context) (Summary, error) {
+	err := d.drive(ctx)
+	return d.summarize(), err
+}
+
+func (d *Daemon) drive(ctx context.Context) error {
 	// The node's surroundings must outlast ctx, or it could not leave in good order.
 	world, fail := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -83,7 +88,7 @@ func (d *Daemon) Run(ctx context.Context) (Summary, error) {
 	fail(errStopped)
 	running.Wait()
 	d.jobs.running.Wait()
-	return d.summarize(), err
+	return err
 }
 
 func (d *Daemon) runners() []func(context.Context) error {

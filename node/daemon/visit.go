@@ -42,10 +42,7 @@ func (d *Daemon) host(ctx context.Context, use func(context.Context, *api.Client
 	visit, leave := context.WithCancel(ctx)
 	defer leave()
 	ran := make(chan error, 1)
-	go func() {
-		_, err := d.Run(visit)
-		ran <- err
-	}()
+	go func() { ran <- d.drive(visit) }()
 	used := use(ctx, d.Client())
 	leave()
 	if err := <-ran; err != nil {
