@@ -24,6 +24,8 @@ type Command struct {
 	Stdin io.Reader
 	// Progress, if set, is shown the standard output of Run as it comes.
 	Progress io.Writer
+	// Log, likewise, is shown its standard error.
+	Log io.Writer
 	// Policy confines the program, on machines where Available is nil. With no
 	// policy it has the user's rights.
 	Policy *Policy
@@ -126,11 +128,26 @@ func (p *Process) Usage() Usage {
 		return Usage{CPU: p.spent}
 	default:
 		usage := measure(p.group)
-		// As the processes end they drop out of sight, but their time stays spent.
-		usage.CPU = max(usage.CPU, time.Duration(p.measured.Load()))
-		p.measured.Store(int64(usage.CPU))
+		usage.CPU = p.note(usage.CPU)
 		return usage
 	}
+}
+
+// CPU is far cheaper than Usage, but may miss a descendant that is still running.
+func (p *Process) CPU() time.Duration {
+	select {
+	case <-p.done:
+		return p.spent
+	default:
+		return p.note(measureCPU(p.group))
+	}
+}
+
+// note never lets the time fall: as processes end they drop out of sight, but their time stays spent.
+func (p *Process) note(cpu time.Duration) time.Duration {
+	cpu = max(cpu, time.Duration(p.measured.Load()))
+	p.measured.Store(int64(cpu))
+	return cpu
 }
 
 // Output is the end of what a program wrote.
@@ -140,7 +157,7 @@ type Output struct{ Stdout, Stderr []byte }
 // the context's, and the output is good in each case.
 func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output, error) {
 	stdout, stderr := Tail{Limit: maxOutput}, Tail{Limit: maxOutput}
-	p, err := s.Start(c, io.MultiWriter(&stdout, cmp.Or(c.Progress, io.Discard)), &stderr)
+	p, err := s.Start(c, io.MultiWriter(&stdout, cmp.Or(c.Progress, io.Discard)), io.MultiWriter(&stderr, cmp.Or(c.Log, io.Discard)))
 	if err != nil {
 		return Output{}, err
 	}

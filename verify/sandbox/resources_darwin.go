@@ -39,5 +39,7 @@ func measure(group int) Usage {
 	return usage
 }
 
+func measureCPU(group int) time.Duration { return measure(group).CPU }
+
 // lowerDiskPriority does nothing: macOS sets that by process, not by group.
 func lowerDiskPriority(int) {}

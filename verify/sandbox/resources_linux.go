@@ -20,10 +20,7 @@ func measure(pid int) Usage {
 	if err != nil {
 		return Usage{}
 	}
-	var usage Usage
-	if stat, err := process.Stat(); err == nil {
-		usage.CPU = (time.Duration(stat.UTime+stat.STime) + time.Duration(stat.CUTime+stat.CSTime)) * clockTick
-	}
+	usage := Usage{CPU: cpuOf(process)}
 	if status, err := process.NewStatus(); err == nil {
 		usage.Memory = status.RssAnon + status.RssShmem + status.VmSwap
 	}
@@ -38,6 +35,20 @@ func measure(pid int) Usage {
 		}
 	}
 	return usage
+}
+
+// measureCPU counts a process, and those of its descendants that have ended.
+func measureCPU(pid int) time.Duration {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	return cpuOf(process)
+}
+
+func cpuOf(process procfs.Proc) time.Duration {
+	stat, _ := process.Stat() // it may have just ended
+	return (time.Duration(stat.UTime+stat.STime) + time.Duration(stat.CUTime+stat.CSTime)) * clockTick
 }
 
 // lowerDiskPriority lets a group use the disk only when nobody else does.
