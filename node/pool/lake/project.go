@@ -107,7 +107,7 @@ func (p *Project) Close() error { return p.workers.Close() }
 // belong to it, so Lake first writes one for a project that has none.
 func (p *Project) snapshot(ctx context.Context) (*tree, error) {
 	t, err := p.readSources()
-	if err != nil || exists(filepath.Join(p.root.Lake, manifestName)) {
+	if err != nil || exists(filepath.Join(p.root.Lake, ManifestName)) {
 		return t, err
 	}
 	if err := p.setups.load(ctx, t); err != nil {

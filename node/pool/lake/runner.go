@@ -77,11 +77,11 @@ func (r *runner) confine(command *sandbox.Command) error {
 	if err := sandbox.Available(); err != nil {
 		return fault.Usagef("fetched commits are built only in a sandbox, and %w: run qedmesh in a clone of your own instead", err)
 	}
-	if err := createNew(filepath.Join(command.Dir, manifestName), emptyManifest); err != nil {
+	if err := createNew(filepath.Join(command.Dir, ManifestName), emptyManifest); err != nil {
 		return err
 	}
 	var writable []string
-	for _, folder := range slices.Concat([]string{command.Dir, r.root.Lake}, readManifest(command.Dir).pathPackages(command.Dir)) {
+	for _, folder := range slices.Concat([]string{command.Dir, r.root.Lake}, ReadManifest(command.Dir).pathPackages(command.Dir)) {
 		folder, err := filepath.EvalSymlinks(folder)
 		if err != nil || (!within(r.root.Repo, folder) && !within(command.Dir, folder)) {
 			continue
@@ -120,7 +120,7 @@ func within(folder, path string) bool { return filepath.IsLocal(relative(folder,
 // packageFolders are where a user's own project may keep its packages, outside the
 // repository: behind links, or beside it.
 func packageFolders(root Root) []string {
-	packages := readManifest(root.Lake).pathPackages(root.Lake)
+	packages := ReadManifest(root.Lake).pathPackages(root.Lake)
 	fetched := filepath.Join(root.Lake, ".lake", "packages")
 	entries, _ := os.ReadDir(fetched) // there may be none
 	for _, entry := range entries {

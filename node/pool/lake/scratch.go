@@ -63,7 +63,7 @@ func (s *scratch) remove() { _ = os.RemoveAll(s.top) }
 func (s *scratch) linkSurroundings() error {
 	root := s.project.root
 	from := root.Repo
-	for _, required := range readManifest(root.Lake).Packages {
+	for _, required := range ReadManifest(root.Lake).Packages {
 		for required.Type == "path" && !filepath.IsAbs(required.Dir) && !within(from, filepath.Join(root.Lake, required.Dir)) {
 			from = filepath.Dir(from)
 		}

@@ -2,7 +2,6 @@ package lake
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,44 +77,16 @@ func (t *tree) untouchedSince(last *tree) bool {
 	})
 }
 
-const manifestName = "lake-manifest.json"
-
-// manifest is the part of lake-manifest.json that says what is required.
-type manifest struct {
-	Packages []struct{ Name, Type, Dir, Rev string }
-}
-
-// readManifest takes a missing or broken manifest for an empty one: Lake writes
-// the first and explains the second.
-func readManifest(root string) manifest {
-	var m manifest
-	if data, err := os.ReadFile(filepath.Join(root, manifestName)); err == nil {
-		_ = json.Unmarshal(data, &m)
-	}
-	return m
-}
-
-// pathPackages returns the folders of the packages that are required by path.
-func (m manifest) pathPackages(root string) []string {
-	var folders []string
-	for _, required := range m.Packages {
-		switch {
-		case required.Type != "path":
-		case filepath.IsAbs(required.Dir):
-			folders = append(folders, required.Dir)
-		default:
-			folders = append(folders, filepath.Join(root, required.Dir))
-		}
-	}
-	return folders
-}
-
 // readConfig digests all that configures a build, and returns the folders of the
 // project and of the packages that it requires by path.
 func (t *tree) readConfig(root string) ([]string, error) {
 	var config bytes.Buffer
-	required := readManifest(root)
-	fmt.Fprintln(&config, required.Packages)
+	required := ReadManifest(root)
+	var pins []string // stored verdicts name this digest, so its form must stay
+	for _, p := range required.Packages {
+		pins = append(pins, fmt.Sprintf("{%s %s %s %s}", p.Name, p.Type, p.Dir, p.Rev))
+	}
+	fmt.Fprintln(&config, pins)
 	folders := append([]string{root}, required.pathPackages(root)...)
 	for _, folder := range folders {
 		for _, name := range []string{"lakefile.toml", "lakefile.lean", "lean-toolchain"} {
