@@ -23,6 +23,7 @@ type Worker struct {
 	affinity string
 	idle     *time.Timer   // nil while on loan
 	usage    sandbox.Usage // after its last call
+	spent    time.Duration // on this loan
 	imported uint64        // its memory after its imports
 	started  time.Time
 	startCPU time.Duration // its dearest import or opening of a file
@@ -37,16 +38,22 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 		limits.Memory = w.pool.config.Memory
 	}
 	err := w.process.call(ctx, op, body, result, limits)
-	after := w.process.Usage()
+	after := sandbox.Usage{CPU: w.process.CPU(), Memory: w.usage.Memory}
+	if op != OpSearch { // a search makes many calls that take no longer than measuring them would
+		after = w.process.Usage()
+	}
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
 	spent := after.CPU - w.usage.CPU
-	w.usage = after
+	w.usage, w.spent = after, w.spent+spent
 	if op == opImport || op == OpOpen {
 		w.startCPU = max(w.startCPU, spent)
 	}
 	return spent, err
 }
+
+// Spent is the CPU time of this loan so far, with that of the imports if the worker is new.
+func (w *Worker) Spent() time.Duration { return w.spent }
 
 // Kill ends a worker whose state is in doubt. It must still be released.
 func (w *Worker) Kill() { w.process.Kill() }
@@ -62,7 +69,7 @@ func (w *Worker) Release() {
 	timer = time.AfterFunc(w.idleTime(), func() {
 		p.evict(func(other *Worker) bool { return other.idle == timer })
 	})
-	w.idle = timer
+	w.idle, w.spent = timer, 0
 	w.process.SetSpare(true)
 	if i := slices.Index(p.workers, w); i >= 0 {
 		p.workers = append(slices.Delete(p.workers, i, i+1), w)
