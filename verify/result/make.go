@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime"
 	"time"
@@ -22,6 +23,9 @@ var requestedValidators = []string{kernelReplay, sourceInPlace}
 
 // workUnitVersion is constant, because a goal that changes is a new binding.
 const workUnitVersion = 1
+
+// ErrNeedsSource is how a Checkout declines to replay another's certificate, for what it declares.
+var ErrNeedsSource = errors.New("only the proof's source can be checked")
 
 // Checkout judges proofs against its own reading of a goal. A pool is one.
 type Checkout interface {
@@ -58,7 +62,7 @@ func Make(ctx context.Context, checkout Checkout, proof Proof) (Result, error) {
 		},
 	}
 	started := time.Now()
-	replayed, placed, err := bundle.check(ctx, checkout)
+	found, err := bundle.check(ctx, checkout)
 	if err != nil {
 		return Result{}, err
 	}
@@ -74,45 +78,64 @@ func Make(ctx context.Context, checkout Checkout, proof Proof) (Result, error) {
 		Independence: Independence{IndependentFromWorker: independent, WorkerIDObserved: proof.Record.Author, SharedRuntime: true},
 		StartedAt:    started.UTC(),
 		FinishedAt:   time.Now().UTC(),
-		Checks: []Check{
-			checkOf(kernelReplay, "formal", "certificate", replayed, "Lean's kernel accepts the certificate, with no axiom but propext, Classical.choice and Quot.sound"),
-			checkOf(sourceInPlace, "reproduction", "source", placed, "the source is inert, and proves the goal in its place"),
-		},
-		Evidence:  bundle.evidence(),
-		Findings:  []Finding{},
-		Metrics:   map[string]float64{"certificate_bytes": float64(len(proof.Certificate)), "source_bytes": float64(len(proof.Source))},
-		Resources: Resources{WallSeconds: time.Since(started).Seconds()},
+		Checks:       found.checks(),
+		Evidence:     bundle.evidence(),
+		Findings:     []Finding{},
+		Metrics:      map[string]float64{"certificate_bytes": float64(len(proof.Certificate)), "source_bytes": float64(len(proof.Source))},
+		Resources:    Resources{WallSeconds: time.Since(started).Seconds()},
 		Provenance: Provenance{
 			ResultManifestDigest: digest(proof.Record.ID), WorkUnitDigest: bundle.WorkUnit.digest(), SourceRevision: proof.Revision,
 			Environment: Environment{Platform: runtime.GOOS + "/" + runtime.GOARCH, ToolVersions: map[string]string{"lean": proof.Toolchain}},
 		},
 		Extensions: Extensions{bundle},
 	}
-	r.conclude(both(replayed, placed), proof.Peers)
+	r.conclude(found.verdict(), proof.Peers)
 	return r, r.Validate()
 }
 
 // Recheck judges a valid result's proof against a checkout. It takes nothing
 // that the result concludes on trust.
 func (r Result) Recheck(ctx context.Context, checkout Checkout) (verify.Verdict, error) {
-	replayed, placed, err := r.Extensions.Qedmesh.check(ctx, checkout)
-	return both(replayed, placed), err
+	found, err := r.Extensions.Qedmesh.check(ctx, checkout)
+	return found.verdict(), err
 }
 
-func (b Bundle) check(ctx context.Context, checkout Checkout) (replayed, placed verify.Verdict, err error) {
+// rulings are what a checkout makes of a proof's certificate and of its source.
+type rulings struct {
+	replayed, placed verify.Verdict
+	// remade says that the kernel replayed only the certificate that placing the source yields.
+	remade bool
+}
+
+func (b Bundle) check(ctx context.Context, checkout Checkout) (r rulings, err error) {
 	goal := crdt.Subject{Task: b.WorkUnit.ID, Binding: b.WorkUnit.Binding}
-	if replayed, err = checkout.Judge(ctx, goal, b.Certificate); err == nil {
-		placed, err = checkout.Place(ctx, goal, []byte(b.Source))
+	r.replayed, err = checkout.Judge(ctx, goal, b.Certificate)
+	if r.remade = errors.Is(err, ErrNeedsSource); err == nil || r.remade {
+		r.placed, err = checkout.Place(ctx, goal, []byte(b.Source))
 	}
-	return replayed, placed, err
+	if r.remade {
+		r.replayed = r.placed
+	}
+	return r, err
 }
 
-// both accepts only what both verdicts do, and rejects what either does.
-func both(first, second verify.Verdict) verify.Verdict {
-	if first.Outcome == verify.Accept || (first.Outcome != verify.Reject && second.Outcome == verify.Reject) {
-		return second
+// verdict accepts only what both rulings do, and rejects what either does.
+func (r rulings) verdict() verify.Verdict {
+	if r.replayed.Outcome == verify.Accept || (r.replayed.Outcome != verify.Reject && r.placed.Outcome == verify.Reject) {
+		return r.placed
 	}
-	return first
+	return r.replayed
+}
+
+func (r rulings) checks() []Check {
+	evidence, replayed := "certificate", "the certificate"
+	if r.remade {
+		evidence, replayed = "source", "a certificate that this verifier made from the source"
+	}
+	return []Check{
+		checkOf(kernelReplay, "formal", evidence, r.replayed, "Lean's kernel accepts "+replayed+", with no axiom but propext, Classical.choice and Quot.sound"),
+		checkOf(sourceInPlace, "reproduction", "source", r.placed, "the source is inert, and proves the goal in its place"),
+	}
 }
 
 var statuses = map[verify.Outcome]Status{verify.Accept: Passed, verify.Reject: Failed, verify.Undecided: Inconclusive}

@@ -127,3 +127,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+type declining struct{ verdicts }
+
+func (declining) Judge(context.Context, crdt.Subject, []byte) (verify.Verdict, error) {
+	return verify.Verdict{}, ErrNeedsSource
+}
+
+func TestSourceDecidesWhereTheCertificateIsNotReplayed(t *testing.T) {
+	for outcome, status := range statuses {
+		checkout := declining{verdicts{place: outcome}}
+		r := export(t, checkout)
+		require.Equal(t, status, r.Status)
+		require.Equal(t, []string{"source"}, r.Checks[0].EvidenceIDs)
+		verdict, err := r.Recheck(t.Context(), checkout)
+		require.NoError(t, err)
+		require.Equal(t, outcome, verdict.Outcome)
+	}
+}
