@@ -98,8 +98,7 @@ type Holding struct {
 
 // Holdings lists the leases that the mesh has heard of, and the claims that this node heeds.
 func (n *Node) Holdings() Holdings {
-	held := Holdings{Anchored: len(n.leases.trust.keys) > 0, Leases: []Holding{}, Claims: []Holding{}}
-	held.Strict = n.goals.census.count(func(row censusRow) bool { return row.strict })
+	held := Holdings{Anchored: len(n.leases.trust.keys) > 0, Strict: n.strictGoals(), Leases: []Holding{}, Claims: []Holding{}}
 	for g := range n.inHand() {
 		if n.stateOf(g) == Open {
 			continue

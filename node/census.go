@@ -103,3 +103,7 @@ func (c census) count(match func(censusRow) bool) (total int) {
 	}
 	return total
 }
+
+func (n *Node) strictGoals() int {
+	return n.goals.census.count(func(row censusRow) bool { return row.strict })
+}

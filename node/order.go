@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,57 +41,90 @@ func (n *Node) orderedGoals() []*goal {
 	order := &n.goals.order
 	if shards := n.shardCount(); order.sorted == nil || order.shards != shards {
 		order.shards = shards
-		order.sorted = slices.SortedFunc(maps.Values(n.goals.byTask), n.comparer(&n.self, shards))
+		order.sorted = n.sortedFor(&n.self, shards)
 	}
 	order.moves = 0
 	return order.sorted
 }
 
-// comparer orders goals for an agent. Within each band its own shard comes first,
-// then the pool's rank, then the critical path. A pool that ranks every goal, as
-// unsorry's does, therefore keeps its order.
-func (n *Node) comparer(agent *member, shards int) func(a, b *goal) int {
-	group := func(g *goal) int {
-		switch {
-		case g == n.goals.order.aged:
-			return 0
-		case n.config.Policy == Rank || agent.inShardOf(g, shards):
-			return 1
-		}
-		return 2
+// place is where a goal stands in an agent's order. Within each band the agent's own
+// shard comes first, then the pool's rank, then the critical path. A pool that ranks
+// every goal, as unsorry's does, therefore keeps its order.
+type place struct {
+	band, group, rank int
+	tail              time.Duration
+	file              string
+	line              int
+	goal              *goal
+}
+
+func (n *Node) placeFor(agent *member, shards int, g *goal) place {
+	group := 2
+	if g == n.goals.order.aged {
+		group = 0
+	} else if n.config.Policy == Rank || agent.inShardOf(g, shards) {
+		group = 1
 	}
-	return func(a, b *goal) int {
-		if order := cmp.Or(a.Band-b.Band, group(a)-group(b), cmp.Compare(a.Rank, b.Rank), cmp.Compare(b.tail, a.tail)); order != 0 {
-			return order
-		}
-		if order := cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Task, b.Task)
+	return place{g.Band, group, g.Rank, g.tail, g.File, g.Line, g}
+}
+
+func (p place) compare(other place) int {
+	switch {
+	case p.band != other.band:
+		return cmp.Compare(p.band, other.band)
+	case p.group != other.group:
+		return p.group - other.group
+	case p.rank != other.rank:
+		return cmp.Compare(p.rank, other.rank)
+	case p.tail != other.tail:
+		return cmp.Compare(other.tail, p.tail)
+	case p.file != other.file:
+		return strings.Compare(p.file, other.file)
+	case p.line != other.line:
+		return p.line - other.line
 	}
+	return cmp.Compare(p.goal.Task, other.goal.Task)
+}
+
+// sortedFor sorts places and not goals, which lie too far apart in memory to compare quickly.
+func (n *Node) sortedFor(agent *member, shards int) (goals []*goal) {
+	places := make([]place, 0, len(n.goals.byTask))
+	for _, g := range n.goals.byTask {
+		places = append(places, n.placeFor(agent, shards, g))
+	}
+	slices.SortFunc(places, place.compare)
+	for _, p := range places {
+		goals = append(goals, p.goal)
+	}
+	return goals
 }
 
 // unlist takes a goal out of the order, before a change to what orders it.
 func (n *Node) unlist(g *goal) {
-	if at, ok := n.placeOf(g); ok {
+	if at, ok := n.indexOf(g); ok {
 		n.goals.order.sorted = slices.Delete(n.goals.order.sorted, at, at+1)
 	}
 }
 
 // list puts a goal into the order.
 func (n *Node) list(g *goal) {
-	if at, ok := n.placeOf(g); ok {
+	if at, ok := n.indexOf(g); ok {
 		n.goals.order.sorted = slices.Insert(n.goals.order.sorted, at, g)
 	}
 }
 
-func (n *Node) placeOf(g *goal) (at int, ok bool) {
+func (n *Node) indexOf(g *goal) (at int, ok bool) {
 	order := &n.goals.order
 	if order.moves++; order.moves > mostMoves {
 		order.sorted = nil
 	}
-	at, _ = slices.BinarySearchFunc(order.sorted, g, n.comparer(&n.self, order.shards))
-	return at, order.sorted != nil
+	if order.sorted == nil {
+		return 0, false
+	}
+	at, _ = slices.BinarySearchFunc(order.sorted, n.placeFor(&n.self, order.shards, g), func(other *goal, sought place) int {
+		return n.placeFor(&n.self, order.shards, other).compare(sought)
+	})
+	return at, true
 }
 
 // rerank moves a goal to where its place on the critical path puts it.

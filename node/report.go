@@ -39,9 +39,11 @@ func (n *Node) Goals() []Listing { return n.GoalsIn(Order{}) }
 // GoalsIn lists the goals, open ones first, in the given order.
 func (n *Node) GoalsIn(order Order) []Listing {
 	shards := cmp.Or(order.Shards, n.shardCount())
-	goals := n.orderedGoals()
+	var goals []*goal
 	if agent := cmp.Or(order.Agent, n.config.Agent); agent != n.config.Agent || shards != n.shardCount() {
-		goals = slices.SortedFunc(slices.Values(goals), n.comparer(new(newMember(n.self.key, agent)), shards))
+		goals = n.sortedFor(new(newMember(n.self.key, agent)), shards)
+	} else {
+		goals = n.orderedGoals()
 	}
 	listings := make([]Listing, 0, len(n.goals.byTask))
 	var rest []Listing

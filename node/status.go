@@ -25,6 +25,7 @@ type Status struct {
 	Checks  int           `json:"checks"`    // waiting or under way
 	Failed  int           `json:"failed"`    // open goals that this node or a peer has tried
 	Broken  int           `json:"set_aside"` // open goals whose attempts keep breaking down
+	Strict  int           `json:"strict"`    // goals that need an anchor's lease
 	Reading bool          `json:"reading"`   // the pool is still being read
 	Lanes   []LaneStatus  `json:"lanes"`
 	// Outbox is nil unless the node submits.
@@ -63,6 +64,7 @@ func (n *Node) Status() Status {
 		Parts:   parts,
 		Failed:  n.goals.census.count(func(row censusRow) bool { return !row.part && (row.hold == failedHere || row.hold == deferred) }),
 		Broken:  n.goals.census.count(func(row censusRow) bool { return !row.part && row.hold == setAside }),
+		Strict:  n.strictGoals(),
 		Digest:  n.records.shared.Digest(),
 		Working: []crdt.Task{},
 		Checks:  n.queue.load(),
@@ -96,9 +98,6 @@ func (n *Node) Status() Status {
 	}
 	return status
 }
-
-// Size is how many goals the node has, parts included.
-func (n *Node) Size() int { return len(n.goals.byTask) }
 
 func (n *Node) whyIdle() string {
 	held := &n.goals.held

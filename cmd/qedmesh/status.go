@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/donor"
 )
 
 func statusCommand() *cli.Command {
@@ -43,8 +44,15 @@ func printStatus(status daemon.Status) {
 	field("agent", fmt.Sprintf("%s (key %s)", status.Agent, status.Key.Short()))
 	field("project", status.Project)
 	field("data", status.Data)
+	if up := status.Upstream; up != nil {
+		field("upstream", fmt.Sprintf("%s of %s, at %.12s", up.Branch, up.URL, cmp.Or(up.Head, "(moving)")))
+	}
+	field("recovered", describeRecovery(status.Recovered))
 	field("goals", cmp.Or(countStates(status.Goals, status.Failed), "none"))
 	field("parts", countStates(status.Parts, 0))
+	if status.Strict > 0 {
+		field("strict", count(status.Strict, "goal")+", attempted only under an anchor's lease")
+	}
 	for _, task := range status.Working {
 		field("trying", string(task))
 	}
@@ -71,8 +79,28 @@ func printStatus(status daemon.Status) {
 	if spent := status.Attempts; spent > 0 {
 		field("attempts", fmt.Sprintf("%v of CPU, %.1f%% of it duplicated", spent.Round(time.Second/10), 100*status.Duplicated.Seconds()/spent.Seconds()))
 	}
+	field("caps", listCaps(status.Caps))
 	field("used", status.String())
 	field("digest", status.Digest.String())
+}
+
+func describeRecovery(found *daemon.Recovery) string {
+	if found == nil {
+		return ""
+	}
+	told := fmt.Sprintf("%s in %s, after a run that did not stop cleanly", count(found.Proofs, "proof"), count(found.Records, "record"))
+	if found.Damaged {
+		told += "; a damaged end of the store was cut off"
+	}
+	return told
+}
+
+func listCaps(caps []donor.Setting) string {
+	told := make([]string, len(caps))
+	for i, setting := range caps {
+		told[i] = setting.Name + "=" + setting.Value
+	}
+	return strings.Join(told, " ")
 }
 
 func printLanes(lanes []node.LaneStatus) {

@@ -41,6 +41,13 @@ func Dial(ctx context.Context, data string) (*Client, bool) {
 	return &Client{&http.Transport{DialContext: dial, DisableKeepAlives: true}}, true
 }
 
+// LeftOpen reports whether a node has listened in the data directory and never
+// stopped. To one who holds the directory, that means that the node crashed.
+func LeftOpen(data string) bool {
+	_, err := os.Lstat(filepath.Join(data, socketFolder))
+	return err == nil
+}
+
 // Direct returns a client of routes that this process serves.
 func Direct(routes http.Handler) *Client { return &Client{direct{routes}} }
 

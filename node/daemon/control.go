@@ -19,11 +19,14 @@ type controlService struct {
 	d       *Daemon
 	early   *http.ServeMux // the routes that need no node
 	started chan struct{}
+
+	crashed   bool // the last run never closed the socket
+	recovered *Recovery
 }
 
 func (c *controlService) open(ctx context.Context, d *Daemon, _ *node.Config) error {
 	c.d, c.early, c.started = d, http.NewServeMux(), make(chan struct{})
-	if d.visiting {
+	if c.crashed = api.LeftOpen(d.home.dir); d.visiting {
 		return nil
 	}
 	StatusRoute.Serve(c.early, c.startingStatus)
@@ -91,6 +94,6 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 			Goals:   map[node.State]int{},
 			Reading: true,
 		},
-		Running: true, Project: d.project.dir, Data: d.home.dir,
+		Running: true, Project: d.project.dir, Data: d.home.dir, Caps: d.caps.warden.InForce(),
 	}, err
 }

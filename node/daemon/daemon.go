@@ -161,7 +161,7 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	}
 	d.node = node.New(config, saved)
 	d.serveQueries()
-	return nil
+	return d.noteRecovery(saved)
 }
 
 func (d *Daemon) configure() (config node.Config, err error) {

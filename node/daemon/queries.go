@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -17,16 +18,6 @@ const (
 	StoryRoute  api.Route[crdt.Task, Story]           = "story"
 	proofsRoute api.Route[api.None, heldProofs]       = "proofs"
 )
-
-// Status is the node's status, with what only the daemon knows.
-type Status struct {
-	node.Status
-	Running bool        `json:"running"`
-	Project string      `json:"project"`
-	Data    string      `json:"data"`
-	Mesh    *MeshStatus `json:"mesh,omitempty"`
-	Usage
-}
 
 // Story is a goal's story, with the text of its proofs.
 type Story struct {
@@ -69,33 +60,18 @@ func (d *Daemon) awaitJudge(ctx context.Context) error {
 	return err
 }
 
-func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
-	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir, Mesh: d.mesh.status()}
-	if d.visiting {
-		status.Status, err = askFresh(ctx, d, (*node.Node).Status)
-		status.Reasons = []string{"the node is not running; start it with `qedmesh run`"}
-		return status, errors.Join(err, d.caps.notePause(&status.Status))
-	}
-	status.Status, err = ask(ctx, d, (*node.Node).Status)
-	status.Usage = d.caps.usage()
-	return status, err
-}
-
 func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, error) {
 	return askFresh(ctx, d, func(n *node.Node) []node.Listing { return n.GoalsIn(order) })
 }
 
 func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
-	// Looking at every file of a pool this large takes longer than a person should wait for one goal.
-	const largePool = 5000
-	var known, large bool
+	var known bool
 	read := func(n *node.Node) (told node.Story) {
 		told, known = n.Story(task)
-		large = n.Size() > largePool
 		return told
 	}
 	told, err := ask(ctx, d, read)
-	if err == nil && (d.visiting || !known || !large) {
+	if err == nil && (d.visiting || !known || d.mayHaveChanged(told)) {
 		told, err = askFresh(ctx, d, read)
 	}
 	if err == nil && !known {
@@ -111,6 +87,18 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 		return Story{}, err
 	}
 	return d.withTexts(told)
+}
+
+// spotChecker is a pool that can vouch for a few goals sooner than it can scan.
+type spotChecker interface{ Unchanged(...crdt.Task) bool }
+
+// mayHaveChanged reports whether a scan might change the story of a goal that we know.
+func (d *Daemon) mayHaveChanged(told node.Story) bool {
+	if d.follow.pool != nil { // upstream's checkout moves only in a scan
+		return false
+	}
+	checker, quick := d.pool.(spotChecker)
+	return !quick || told.Parent != "" || !checker.Unchanged(append(slices.Clone(told.Needs), told.ID)...)
 }
 
 // withTexts adds to a story the sources that it names.

@@ -45,6 +45,10 @@ func (d *Daemon) scan(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case request = <-d.scanner.requests:
+			if d.visiting && d.project.unsorry { // its first reading began after the command, and left out nothing
+				close(request)
+				continue
+			}
 		case <-time.After(pause):
 		}
 		started := time.Now()

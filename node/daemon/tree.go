@@ -42,6 +42,7 @@ func (o Options) workingTree(data, dir string) (tree, error) {
 func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (pool.Pool, error) {
 	t := d.options.treeOf(d.project, d.home.dir)
 	t.lake.Dir, t.lake.Trusted, t.lake.Shared, t.lake.Supervisor = dir, trusted && t.lake.Trusted, d.follow.shared, d.supervisor
+	t.lake.ListOnly = d.visiting && d.options.Workers == 0
 	t.site, t.report = d.follow.site, func(notice node.Notice) {
 		notice.Agent = d.home.agent
 		d.report(notice)

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"github.com/qedmesh/qedmesh/node/api"
 )
@@ -11,6 +12,8 @@ import (
 // opens one for the while, which attempts nothing and talks to no peer; with
 // options.Workers above zero, that node checks the proofs that it holds.
 func Visit(ctx context.Context, options Options, use func(context.Context, *api.Client) error) error {
+	// Nearly all that a visit allocates lasts until its end, so collecting sooner frees little.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	options.UntilIdle = false // it must last as long as use does
 	return reach(ctx, options, true, use)
 }

@@ -22,6 +22,8 @@ type Pool struct {
 
 	scanning *semaphore.Weighted // held while files are read, and guards reported
 	reported map[string]node.File
+	scanned  crdt.Hash // the basis of what is reported, if that is complete
+	listOnly bool
 
 	indexing sync.Mutex
 	byModule map[string]*File
@@ -37,7 +39,7 @@ func Open(ctx context.Context, options Options) (*Pool, error) {
 		return nil, err
 	}
 	return &Pool{
-		Project: project, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{},
+		Project: project, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{}, listOnly: options.ListOnly,
 		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{},
 	}, nil
 }
@@ -56,6 +58,9 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 			report(file)
 		}
 	}
+	if t, err := p.snapshot(ctx); err != nil || p.upToDate(t, announce) {
+		return err
+	}
 	t, files, err := p.refresh(ctx, func(f *File) { announce(p.view(f)) })
 	if err != nil {
 		return err
@@ -70,6 +75,7 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 			delete(p.reported, path)
 		}
 	}
+	p.saveListing(t, files)
 	return nil
 }
 

@@ -26,6 +26,8 @@ type Options struct {
 	Dir     string // in the project, or above it in its repository
 	Data    string // where scans are cached and scratch copies made
 	Workers int    // by default one a core
+	// ListOnly promises that nothing but Scan will be called, which may then answer from the saved listing.
+	ListOnly bool
 	// Trusted lets Lake run with the user's rights, as it would from their shell.
 	// Otherwise, and always in a fetched tree, it has no network, and writes only under .lake.
 	Trusted bool

@@ -36,10 +36,12 @@ func (f folder[T]) path(stem string) string { return f.dir + "/" + stem + f.ext 
 // readAll visits every file of the kind, in no order. The folder may be missing.
 func (f folder[T]) readAll(ctx context.Context, root string, visit func(parsed[T])) error {
 	var stems []string
-	err := eachName(root, f.dir, func(_ *os.File, name string) {
-		// Editors and macOS leave hidden files beside the real ones.
-		if stem, ok := strings.CutSuffix(name, f.ext); ok && !strings.HasPrefix(stem, ".") {
-			stems = append(stems, stem)
+	err := eachBatch(root, f.dir, 1, func(_ *os.File, names []string) {
+		for _, name := range names {
+			// Editors and macOS leave hidden files beside the real ones.
+			if stem, ok := strings.CutSuffix(name, f.ext); ok && !strings.HasPrefix(stem, ".") {
+				stems = append(stems, stem)
+			}
 		}
 	})
 	if err != nil {

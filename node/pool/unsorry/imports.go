@@ -1,11 +1,11 @@
 package unsorry
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -17,12 +17,16 @@ type contexts struct {
 }
 
 func newContexts(root string) *contexts {
-	var manifest struct{ Packages []struct{ Name, Rev string } }
-	content, _ := readFile(root, "lake-manifest.json")
-	_ = json.Unmarshal(content, &manifest) // Lake reports a bad manifest, and writes a missing one
+	content, _ := readFile(root, lake.ManifestName)
+	manifest, _ := lake.ParseManifest(content) // Lake reports a bad manifest, and writes a missing one
+	type revision struct{ name, rev string }
+	var packages []revision
+	for _, required := range manifest.Packages {
+		packages = append(packages, revision{required.Name, required.Rev})
+	}
 	toml, _ := readFile(root, "lakefile.toml")
 	lean, _ := readFile(root, "lakefile.lean")
-	project := crdt.Sum(fmt.Appendf(nil, "%q %q %q", manifest.Packages, toml, lean))
+	project := crdt.Sum(fmt.Appendf(nil, "%q %q %q", packages, toml, lean))
 	return &contexts{root: root, project: project, modules: make(map[string]crdt.Hash)}
 }
 

@@ -4,7 +4,6 @@ package unsorry
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
@@ -72,8 +72,10 @@ type Pool struct {
 	root    string
 
 	// A pool may be large, so between scans it keeps only what shows a change.
-	scanning   sync.Mutex // guards these five
+	scanning   sync.Mutex // guards these seven
 	inputs     inputs
+	flaws      stamp
+	lookedAt   time.Time          // when the last scan that went through began
 	contexts   *contexts          // nil if the next scan must read everything
 	reported   map[string]summary // by path
 	proved     []crdt.Task
@@ -87,12 +89,6 @@ type Pool struct {
 }
 
 var _ pool.Pool = (*Pool)(nil)
-
-// inputs covers all that a scan depends on, apart from the goals' contexts.
-type inputs struct {
-	goals, index, flaws stamp
-	pin                 string
-}
 
 // summary is enough of a file to tell whether it has changed.
 type summary struct{ goals, problem stamp }
@@ -124,17 +120,18 @@ func Open(options Options) *Pool {
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
-	now, err := p.readInputs()
-	if err != nil || p.contexts != nil && now == p.inputs && p.contexts.current() {
-		return err
-	}
-	p.inputs, p.contexts = now, nil
-	catalog, err := readCatalog(ctx, p.root)
+	started, flaws := time.Now(), p.stampFlaws()
+	now, settled, err := p.readInputs()
 	if err != nil {
 		return err
 	}
-	contexts, found := newContexts(p.root), make(map[string]summary, len(catalog.eligible))
-	err = catalog.files(ctx, now.pin, contexts, p.options.Settings.Recovery, func(file node.File) {
+	p.lookedAt = started
+	if p.contexts != nil && now == p.inputs && flaws == p.flaws && p.contexts.current() {
+		return nil
+	}
+	p.inputs, p.flaws = now, flaws
+	found := make(map[string]summary, len(p.reported))
+	p.contexts, err = p.read(ctx, now, settled, func(file node.File) {
 		file = p.withFlaw(file)
 		before, after := p.reported[file.Path], summarize(file)
 		found[file.Path] = after
@@ -153,22 +150,31 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
 		report(node.File{Path: path})
 	}
-	if p.reported = found; !catalog.unreadable {
-		p.contexts = contexts
-	}
+	p.reported = found
 	return nil
 }
 
-func (p *Pool) readInputs() (inputs, error) {
-	goals, goalsErr := stampFolder(p.root, goalsDir)
-	index, indexErr := stampFolder(p.root, indexDir)
-	now := inputs{goals: goals, index: index, pin: pinnedToolchain(p.root)}
+// Unchanged reports whether a Scan would say of these goals what the last one did.
+// It looks at their own files only, and so is quick however large the pool is.
+func (p *Pool) Unchanged(goals ...crdt.Task) bool {
+	p.scanning.Lock()
+	defer p.scanning.Unlock()
+	paths := []string{goalsDir, indexDir}
+	for _, goal := range goals {
+		paths = append(paths, leanPath(goal), recordFiles.path(string(goal)))
+	}
+	touched := func(path string) bool { return touchedSince(filepath.Join(p.root, path), p.lookedAt) }
+	return p.contexts != nil && !slices.ContainsFunc(paths, touched) &&
+		pinnedToolchain(p.root) == p.inputs.Pin && p.stampFlaws() == p.flaws && p.contexts.current()
+}
+
+func (p *Pool) stampFlaws() (sum stamp) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for task, flaw := range p.unusable {
-		now.flaws += stampOf([...]stamp{stampOf(task), stampOf(flaw)})
+		sum += stampOf([...]stamp{stampOf(task), stampOf(flaw)})
 	}
-	return now, errors.Join(goalsErr, indexErr)
+	return sum
 }
 
 func (p *Pool) withFlaw(file node.File) node.File {
@@ -176,6 +182,7 @@ func (p *Pool) withFlaw(file node.File) node.File {
 	defer p.mu.Unlock()
 	for i, goal := range file.Goals {
 		if flaw, found := p.unusable[goal.Task]; found && flaw.context == goal.Context {
+			file.Goals = slices.Clone(file.Goals) // the listing is saved without it
 			file.Goals[i].Unfillable, file.Problem = flaw.reason, flaw.reason
 		}
 	}
@@ -186,9 +193,13 @@ func (p *Pool) withFlaw(file node.File) node.File {
 func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
-	now, err := p.readInputs()
+	now, _, err := p.readInputs()
 	if err != nil || now == p.provedFrom {
 		return slices.Clone(p.proved), err
+	}
+	if saved, _, ok := p.recall(now); ok {
+		p.proved, p.provedFrom = saved.Proved, now
+		return slices.Clone(p.proved), nil
 	}
 	catalog, err := readCatalog(ctx, p.root)
 	if err != nil {

@@ -1,44 +1,70 @@
 package unsorry
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// stamp is a short digest that tells one state of a thing from another, within
-// this process. The stamp of a set is the sum of its members'.
+// clockGrain is the coarsest that a file system keeps times. A file written more
+// recently than that may change again without its time changing.
+const clockGrain = 2 * time.Second
+
+// stamp is a short digest that tells one state of a thing from another. The stamp
+// of a set is the sum of its members'.
 type stamp uint64
 
 var stampSeed = maphash.MakeSeed()
 
+// stampOf is good within this process only.
 func stampOf[T comparable](value T) stamp { return stamp(maphash.Comparable(stampSeed, value)) }
 
-// stampFolder covers the state of every file in a folder, which may be missing.
-// It runs all the time, and so reads no file and makes little garbage.
-func stampFolder(root, dir string) (sum stamp, _ error) {
-	type state struct {
-		dir, name string
-		inode     uint64
-		size      int64
-		changed   unix.Timespec // which a write, a rename or a new mode moves
-		modified  unix.Timespec
-	}
-	err := eachName(root, dir, func(folder *os.File, name string) {
-		var stat unix.Stat_t
-		_ = unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) // reading it says what is wrong
-		sum += stampOf(state{dir, name, stat.Ino, stat.Size, stat.Ctim, stat.Mtim})
+// stampFolder covers the state of every file in a folder, which may be missing, and
+// says whether all were written too long ago for a change to pass unseen. It runs
+// all the time, and so reads no file and makes little garbage.
+func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
+	var sum atomic.Uint64
+	var recent atomic.Bool
+	since := time.Now().Add(-clockGrain).UnixNano()
+	err := eachBatch(root, dir, runtime.GOMAXPROCS(0), func(folder *os.File, names []string) {
+		var state []byte
+		for _, name := range names {
+			var stat unix.Stat_t
+			_ = unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) // reading it says what is wrong
+			state = append(state[:0], name...)
+			// A write, a rename or a new mode moves Ctim.
+			for _, field := range [...]int64{int64(stat.Ino), stat.Size, stat.Ctim.Nano(), stat.Mtim.Nano()} {
+				state = binary.BigEndian.AppendUint64(state, uint64(field))
+			}
+			digest := crdt.Sum(state)
+			if sum.Add(binary.BigEndian.Uint64(digest[:])); stat.Mtim.Nano() > since {
+				recent.Store(true)
+			}
+		}
 	})
-	return sum, err
+	return stamp(sum.Load()), !recent.Load(), err
 }
 
-// eachName visits a folder's entries, in no order. A missing folder has none.
-func eachName(root, dir string, visit func(folder *os.File, name string)) error {
+// touchedSince is false of a missing file, whose going shows in its folder.
+func touchedSince(path string, at time.Time) bool {
+	var stat unix.Stat_t
+	return unix.Stat(path, &stat) == nil && stat.Ctim.Nano() > at.Add(-clockGrain).UnixNano()
+}
+
+// eachBatch visits a folder's entries in no order, so many batches at once. A missing folder has none.
+func eachBatch(root, dir string, atOnce int, visit func(folder *os.File, names []string)) error {
 	folder, err := os.Open(filepath.Join(root, dir))
 	if err != nil {
 		if errors.Is(err, fs.ErrNotExist) {
@@ -47,15 +73,18 @@ func eachName(root, dir string, visit func(folder *os.File, name string)) error 
 		return err
 	}
 	defer func() { _ = folder.Close() }()
+	var visits errgroup.Group
+	visits.SetLimit(atOnce)
 	for err == nil {
 		var names []string
 		names, err = folder.Readdirnames(1024)
-		for _, name := range names {
-			visit(folder, name)
-		}
+		visits.Go(func() error {
+			visit(folder, names)
+			return nil
+		})
 	}
 	if errors.Is(err, io.EOF) {
-		return nil
+		err = nil
 	}
-	return err
+	return errors.Join(err, visits.Wait())
 }

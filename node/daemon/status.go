@@ -1,0 +1,75 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/donor"
+	"github.com/qedmesh/qedmesh/node/forge/git"
+)
+
+// Status is the node's status, with what only the daemon knows.
+type Status struct {
+	node.Status
+	Running   bool            `json:"running"`
+	Project   string          `json:"project"`
+	Data      string          `json:"data"`
+	Upstream  *Upstream       `json:"upstream,omitempty"` // if the goals are upstream's, and not the working tree's
+	Caps      []donor.Setting `json:"caps,omitempty"`     // that hold a running node back in any way
+	Recovered *Recovery       `json:"recovered,omitempty"`
+	Mesh      *MeshStatus     `json:"mesh,omitempty"`
+	Usage
+}
+
+// Upstream is the commit whose goals the node has.
+type Upstream struct {
+	URL    string `json:"url"`
+	Branch string `json:"branch"`
+	Head   git.ID `json:"head"` // empty while the checkout moves
+}
+
+// Recovery is what the store held after a run that was killed, or lost power.
+type Recovery struct {
+	Records int  `json:"records"`
+	Proofs  int  `json:"proofs"`  // that our judge had accepted
+	Damaged bool `json:"damaged"` // and something had to be cut from it
+}
+
+// noteRecovery must come before the node runs, which forgets the damage.
+func (d *Daemon) noteRecovery(saved crdt.Snapshot) (err error) {
+	if !d.control.crashed {
+		return nil
+	}
+	accepted := map[crdt.Hash]bool{}
+	for _, verdict := range saved.Verdicts {
+		accepted[verdict.Candidate] = verdict.Finding.Accepted()
+	}
+	found := &Recovery{}
+	for _, record := range slices.Concat(saved.Records, saved.Withheld) {
+		if found.Records++; record.Kind == crdt.KindCandidate && accepted[record.ID] {
+			found.Proofs++
+		}
+	}
+	found.Damaged, err = d.store.Torn()
+	d.control.recovered = found
+	return err
+}
+
+func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
+	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir, Recovered: d.control.recovered, Mesh: d.mesh.status()}
+	if f := &d.follow; f.checkout != nil {
+		status.Upstream = &Upstream{URL: git.Redact(f.upstream.URL), Branch: f.upstream.Branch, Head: f.checkout.Head()}
+	}
+	if d.visiting {
+		status.Status, err = askFresh(ctx, d, (*node.Node).Status)
+		status.Reasons = []string{"the node is not running; start it with `qedmesh run`"}
+		return status, errors.Join(err, d.caps.notePause(&status.Status))
+	}
+	status.Status, err = ask(ctx, d, (*node.Node).Status)
+	status.Caps, status.Usage = d.caps.warden.InForce(), d.caps.usage()
+	return status, err
+}
