@@ -114,6 +114,7 @@ type standIn struct {
 	*httptest.Server
 	mu       sync.Mutex
 	requests []chatRequest
+	bodies   []string
 	keys     []string
 }
 
@@ -126,6 +127,7 @@ func serve(t *testing.T, responses ...http.HandlerFunc) *standIn {
 		s.mu.Lock()
 		respond := responses[min(len(s.requests), len(responses)-1)]
 		s.requests, s.keys = append(s.requests, request), append(s.keys, r.Header.Get("Authorization"))
+		s.bodies = append(s.bodies, string(body))
 		s.mu.Unlock()
 		respond(w, r)
 	}))

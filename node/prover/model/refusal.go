@@ -35,6 +35,14 @@ func refusesLimit(err error) bool {
 	return invalid && namesLimit.MatchString(words) && !tooLong.MatchString(words)
 }
 
+var countsReply = regexp.MustCompile(namesLimit.String() + `|output tokens|(in|for) the (completion|output)`)
+
+// lacksRoomForReply reports whether the prompt and the limit together are more than the model's context.
+func lacksRoomForReply(err error) bool {
+	code, words := refusalIn(err)
+	return code == http.StatusBadRequest && tooLong.MatchString(words) && countsReply.MatchString(words)
+}
+
 // refusesPrompt reports whether a provider's filter has turned this one prompt away.
 func refusesPrompt(err error) bool {
 	refusal, ok := errors.AsType[*openai.APIError](err)

@@ -17,6 +17,7 @@ import (
 // server is a model behind OpenAI's chat API. It is given no tools.
 type server struct {
 	spec   Spec
+	wire   wire
 	client *openai.Client
 	// newLimit is set once the model has refused max_tokens. Hosted reasoning models
 	// take only its successor, which some local servers ignore.
@@ -25,12 +26,14 @@ type server struct {
 	ceiling atomic.Int64
 }
 
-func newServer(spec Spec, host Host) (*server, secrets, error) {
+func newServer(spec Spec, host Host) (engine, secrets, error) {
 	key, err := spec.key(host)
-	config := openai.DefaultConfig(key)
-	config.BaseURL = spec.URL.String()
-	config.HTTPClient = newWire(spec.Proxy)
-	return &server{spec: spec, client: openai.NewClientWithConfig(config)}, secrets{}.with(key), err
+	s, config := &server{spec: spec, wire: newWire(spec.Proxy)}, openai.DefaultConfig(key)
+	config.BaseURL, config.HTTPClient = spec.URL.String(), s.wire
+	if s.client = openai.NewClientWithConfig(config); spec.Provider == "ollama" {
+		return ollama{s, key}, secrets{}.with(key), err
+	}
+	return s, secrets{}.with(key), err
 }
 
 func (s *server) ask(ctx context.Context, prompt string, mostTokens int) (reply, error) {
@@ -55,6 +58,9 @@ func (s *server) ask(ctx context.Context, prompt string, mostTokens int) (reply,
 	if refusesLimit(err) && mostTokens/2 >= leastReply {
 		s.ceiling.Store(int64(mostTokens / 2))
 		return s.ask(ctx, prompt, mostTokens)
+	}
+	if lacksRoomForReply(err) && mostTokens/2 >= leastReply { // a shorter prompt may leave more, so this is not kept
+		return s.ask(ctx, prompt, mostTokens/2)
 	}
 	if err != nil {
 		return reply{unsent: neverConnected(err)}, s.classify(err, response.Header())

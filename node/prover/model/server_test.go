@@ -97,6 +97,16 @@ func TestAModelThatWritesLessThanTheLimitIsAskedForLess(t *testing.T) {
 	requireFault(t, err, route.Environment, "valid range")
 }
 
+func TestASmallContextShortensTheReplyBeforeThePrompt(t *testing.T) {
+	full := responds(400, `{"message": "This model's maximum context length is 8192 tokens. However, you requested 16900 tokens (900 in the messages, 16000 in the completion)."}`)
+	server, h := serve(t, full, full, says(right)), newHole()
+	h.brief.Before = strings.Repeat("-- a line of the file\n", 200) + h.brief.Before
+	_, err := newRig(t).lane(server.spec("")).Attempt(t.Context(), Task{Hole: h})
+	require.NoError(t, err)
+	require.Equal(t, 4000, server.requests[2].MaxTokens)
+	require.Contains(t, server.prompt(2), h.brief.Before)
+}
+
 func TestARefusalThatNoWaitCuresPassesOverTheGoal(t *testing.T) {
 	for _, response := range []http.HandlerFunc{
 		responds(429, `{"error": {"code": "rate_limit_exceeded", "message": "Request too large for small on tokens per min (TPM): Limit 900, Requested 2000."}}`),

@@ -31,7 +31,7 @@ func newWire(proxy *url.URL) wire {
 	}}
 }
 
-// reasoning is the name that Ollama and vLLM give a field which our client knows by its older one.
+// reasoning is the name that vLLM and others give a field which our client knows by its older one.
 var reasoning = regexp.MustCompile(`"reasoning"\s*:\s*"`)
 
 // Do bounds the response, and gives its real status to an error that a gateway sent under 200.
