@@ -28,10 +28,16 @@ func prepareCodex(spec Spec, prompt string) invocation {
 	// No one flag takes its tools away. It passes over a setting that it does not know.
 	settings := []string{
 		`approval_policy="never"`, `web_search="disabled"`, `shell_environment_policy.inherit="none"`, "project_doc_max_bytes=0",
+		"tools.update_plan.enabled=false", "tools.experimental_request_user_input.enabled=false",
+		// It would repeat a broken request five times, and count only the last. Its built-in
+		// provider cannot be changed, and one with no address is the same service and login.
+		`model_provider="qedmesh"`,
+		`model_providers.qedmesh={name="OpenAI",requires_openai_auth=true,request_max_retries=0,stream_max_retries=0}`,
 	}
 	for _, feature := range []string{
 		"shell_tool", "shell_snapshot", "unified_exec", "js_repl", "code_mode", "hooks", "apps", "plugins", "tool_suggest",
 		"browser_use", "computer_use", "view_image", "image_generation", "multi_agent", "multi_agent_v2", "goals", "memories",
+		"unbounded_connection_retries",
 	} {
 		settings = append(settings, "features."+feature+"=false")
 	}
@@ -41,7 +47,20 @@ func prepareCodex(spec Spec, prompt string) invocation {
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
-	return invocation{stdin: prompt, args: slices.Concat(args, flag("--model", spec.Model), []string{"-"}), leash: leash{judge: judgeCodex}}
+	return invocation{
+		stdin: prompt, args: slices.Concat(args, flag("--model", spec.Model), []string{"-"}),
+		env:   []string{"RUST_LOG=error,codex_core::stream_events_utils=info"},
+		leash: leash{judge: judgeCodex}, logLeash: leash{judge: judgeCodexLog},
+	}
+}
+
+// judgeCodexLog stops it when its model asks for a tool. If there is no such tool,
+// only the log tells, and it asks its model again as often as that happens.
+func judgeCodexLog(line []byte) error {
+	if bytes.Contains(line, []byte(" ToolCall: ")) {
+		return errOverrun
+	}
+	return nil
 }
 
 // judgeCodex stops it at its first use of a tool, after which it would ask its model again.
@@ -49,7 +68,7 @@ func judgeCodex(line []byte) error {
 	switch tool := decoded[codexEvent](line).Item.Type; tool {
 	case "command_execution", "mcp_tool_call", "collab_tool_call", "web_search":
 		return failure(route.Breach, "codex used a tool that was switched off (%s), and was stopped; update it, or use another lane", tool)
-	case "file_change", "todo_list": // which cannot be switched off, and change nothing
+	case "file_change", "todo_list": // which not every version can switch off, and which change nothing
 		return errOverrun
 	}
 	return nil

@@ -28,7 +28,8 @@ type invocation struct {
 	args, env []string
 	stdin     string
 	files     map[string]string // to put in the scratch folder
-	leash     leash
+
+	leash, logLeash leash // on its standard output, and on its standard error
 }
 
 // plain is a command of the user's: the prompt goes in, and the answer comes out.

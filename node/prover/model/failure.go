@@ -38,7 +38,7 @@ var symptoms = []struct {
 	{route.Environment, regexp.MustCompile(`(?i)` + status("401|403|404") + `not logged in|/login\b|(sign|log) in again|api key|auth method|` +
 		`authentication[ _](error|failed|required)|failed to authenticate|(token|session|login) (has )?expired|could not be refreshed|invalid_grant|` +
 		`unknown (option|argument)|unexpected argument|command not found|no such file|issue with the selected model|model .{0,80}(not found|not supported|does not exist)`)},
-	{route.Transport, regexp.MustCompile(`(?i)` + status("50[023]|529") + `overloaded_error|is overloaded|at capacity|service unavailable|bad gateway|` +
+	{route.Transport, regexp.MustCompile(`(?i)` + status("50[023]|529") + `overloaded_error|is overloaded|at capacity|high demand|service unavailable|bad gateway|` +
 		`unable to connect|connection (error|refused)|econnrefused|enotfound|eai_again|fetch failed|error sending request`)},
 }
 

@@ -31,6 +31,7 @@ func TestAProgramIsStoppedBeforeItOverspends(t *testing.T) {
 	for spec, body := range map[string]string{
 		"claude":               prints(claudeStreams("Let me see", "max_tokens")+claudeStreams(right, "end_turn")) + goesOn,
 		"codex":                codexUses("todo_list"),
+		"codex:unseen":         "echo ' INFO codex_core::stream_events_utils: ToolCall: shell {}' >&2\n" + goesOn,
 		"command:mine reply=9": "printf 'I have thought for long enough'\n" + prints(right) + goesOn,
 	} {
 		t.Run(spec, func(t *testing.T) {

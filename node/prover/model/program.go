@@ -92,12 +92,13 @@ func (p *program) run(ctx context.Context, call invocation) (sandbox.Output, err
 	}
 	ctx, call.leash.stop = context.WithCancel(ctx)
 	defer call.leash.stop()
+	call.logLeash.stop = call.leash.stop
 	output, err := p.host.Supervisor.Run(ctx, sandbox.Command{
 		Path: path, Args: append(p.arguments(), call.args...), Dir: dir,
-		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin), Progress: &call.leash,
+		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin), Progress: &call.leash, Log: &call.logLeash,
 	}, sandbox.Limits{})
-	if call.leash.reason != nil {
-		return sandbox.Output{Stdout: output.Stdout[:min(call.leash.read, len(output.Stdout))]}, call.leash.reason
+	if reason := cmp.Or(call.leash.reason, call.logLeash.reason); reason != nil {
+		return sandbox.Output{Stdout: output.Stdout[:min(call.leash.read, len(output.Stdout))]}, reason
 	}
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran && ctx.Err() == nil && !errors.Is(err, sandbox.ErrLimit) {
 		return output, failure(route.Environment, "%w", err)

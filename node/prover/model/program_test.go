@@ -70,7 +70,8 @@ func TestEachProgramRunsWithoutToolsInAScratchFolder(t *testing.T) {
 		"claude": {"claude:opus effort=high", "claude/claude-large-1m", "ANTHROPIC_API_KEY", []string{
 			"[-p]", "[--tools][]", "[--strict-mcp-config]", "[--setting-sources][]", "[--model][opus]", "[--effort][high]"}},
 		"codex": {"codex effort=high", "codex/default", "CODEX_API_KEY", []string{
-			"[exec][--json][--sandbox][read-only]", "[--ignore-user-config]", "[-c][features.shell_tool=false]", "[features.hooks=false]", `[model_reasoning_effort="high"][-]`}},
+			"[exec][--json][--sandbox][read-only]", "[--ignore-user-config]", "[-c][features.shell_tool=false]", "[features.hooks=false]",
+			`[model_provider="qedmesh"]`, "request_max_retries=0,stream_max_retries=0}]", `[model_reasoning_effort="high"][-]`}},
 		"gemini": {"gemini", "gemini/gemini-large", "GEMINI_API_KEY", []string{
 			"[--approval-mode][default][--policy][no-tools.toml][--extensions][none][--allowed-mcp-server-names][none]"}},
 	} {
@@ -138,6 +139,7 @@ func TestAProgramsFailuresAreOutages(t *testing.T) {
 		{"codex", codexSays("You've hit your usage limit."), route.Quota, "usage limit"},
 		{"codex", codexSays("exceeded retry limit, last status: 429"), route.Quota, "429"},
 		{"codex", codexSays("Your access token could not be refreshed. Please log out and sign in again."), route.Environment, "sign in"},
+		{"codex", codexSays("We're currently experiencing high demand, which may cause temporary errors."), route.Transport, "high demand"},
 		{"codex", prints(`{"type": "turn.started"}`), route.Unknown, "did not finish"},
 		{"gemini", complains(`{"error": {"type": "Error", "message": "Please set an Auth method", "code": 41}}`), route.Environment, "Auth method"},
 		{"gemini", complains("Error when talking to the API\n    at f (x.js:503:1)\n" + `{"error": {"message": "No", "code": 429}}`), route.Quota, "429"},
