@@ -69,6 +69,7 @@ func Examine(ctx context.Context, dir string, building func()) []Finding {
 	lean, err := toolchain.Find(dir)
 	findings = append(findings, found("lean", fmt.Sprintf("%s in %s", lean.Version, lean.Root), err))
 	if err == nil {
+		findings = append(findings, examineKernel(lean))
 		detail, err := tryWorkers(ctx, worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: building})
 		findings = append(findings, found("workers", detail, err))
 	}
@@ -117,6 +118,16 @@ func examineSandbox() Finding {
 		return Finding{Name: "sandbox", State: Warning, Detail: err.Error() + "; a node will elaborate only its own tactics"}
 	}
 	return found("sandbox", sandbox.Mechanism+" kept a program from a file", nil)
+}
+
+// examineKernel only warns, since the repository chooses its Lean.
+func examineKernel(lean toolchain.Toolchain) Finding {
+	if !lean.KernelFlawed() {
+		return found("kernel", "has the soundness fixes of Lean "+toolchain.KernelMended, nil)
+	}
+	return Finding{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
+		"Lean %s has published bugs by which forged declarations prove anything. A node replays no such declaration from a peer, "+
+			"but `lake build` would; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
 }
 
 // tryWorkers has the workers accept a proof and reject a sorry.

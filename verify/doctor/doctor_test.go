@@ -3,20 +3,34 @@ package doctor
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
 func TestThisMachineMayRun(t *testing.T) {
 	report := Summarize(Examine(t.Context(), t.TempDir(), nil))
 	require.Empty(t, report.Reasons)
 	require.True(t, report.MayRun)
-	require.Len(t, report.Findings, 5)
-	for _, finding := range report.Findings {
+	lean, err := toolchain.Find("")
+	require.NoError(t, err)
+	require.Len(t, report.Findings, 6)
+	require.Equal(t, examineKernel(lean), report.Findings[4])
+	for _, finding := range slices.Delete(report.Findings, 4, 5) {
 		require.Equal(t, OK, finding.State, finding.Detail)
+	}
+}
+
+func TestAKernelWithPublishedBugsIsAWarning(t *testing.T) {
+	for version, want := range map[string]State{
+		"4.9.0": Warning, "4.32.2": Warning, "4.33.0": Warning, "4.34.0-rc1": Warning,
+		"4.33.1": OK, "4.34.0": OK, "4.35.0-nightly-2026-09-01": OK, "5.0.0": OK,
+	} {
+		require.Equal(t, want, examineKernel(toolchain.Toolchain{Version: version}).State, version)
 	}
 }
 

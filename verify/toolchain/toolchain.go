@@ -5,11 +5,13 @@ package toolchain
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/qedmesh/qedmesh/node/fault"
 )
@@ -28,6 +30,26 @@ var (
 type Toolchain struct {
 	Root    string // holds bin, lib and include
 	Version string // as in "4.33.0", "4.34.0-rc1" or "4.35.0-nightly-2026-09-01"
+}
+
+// KernelMended is the first release of Lean whose kernel refuses the forged
+// declarations that were published in 2026.
+const KernelMended = "4.33.1"
+
+// KernelFlawed reports whether the toolchain may lack the fixes of KernelMended,
+// as do the first candidates for the release after it.
+func (t Toolchain) KernelFlawed() bool {
+	return compareVersions(t.Version, KernelMended) < 0 || strings.HasPrefix(t.Version, "4.34.0-")
+}
+
+// compareVersions goes by the three numbers alone.
+func compareVersions(a, b string) int {
+	numbers := func(version string) []int {
+		var major, minor, patch int
+		_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // what is missing is zero
+		return []int{major, minor, patch}
+	}
+	return slices.Compare(numbers(a), numbers(b))
 }
 
 // Bin returns the path of one of the toolchain's programs, such as "lake".
@@ -77,29 +99,30 @@ func (p Pin) Find() (Toolchain, error) {
 		ErrMismatch, p.File, p.Name, all[0].Root, all[0].Version, p.advice())
 }
 
-// installed lists the toolchains on this machine, the one on PATH first.
-func installed() []Toolchain {
-	var roots []string
-	if lean, err := exec.LookPath("lean"); err == nil {
-		if target, err := filepath.EvalSymlinks(lean); err == nil {
-			roots = append(roots, filepath.Dir(filepath.Dir(target)))
-		}
-	}
+// installed lists the toolchains on this machine: the one on PATH, and then the newest first.
+func installed() (all []Toolchain) {
 	parents := []string{filepath.Join(elanHome(), "toolchains")}
 	if ours, err := CacheDir("toolchains"); err == nil {
 		parents = append(parents, ours)
 	}
 	for _, parent := range parents {
-		entries, _ := os.ReadDir(parent)                 // absent means none
-		for _, entry := range slices.Backward(entries) { // newer versions sort later
-			roots = append(roots, filepath.Join(parent, entry.Name()))
+		entries, _ := os.ReadDir(parent) // absent means none
+		for _, entry := range entries {
+			if found, ok := inspect(filepath.Join(parent, entry.Name())); ok {
+				all = append(all, found)
+			}
 		}
 	}
-	var all []Toolchain
-	for _, root := range roots {
-		if found, ok := inspect(root); ok {
-			all = append(all, found)
-		}
+	slices.SortStableFunc(all, func(a, b Toolchain) int { return compareVersions(b.Version, a.Version) })
+	lean, err := exec.LookPath("lean")
+	if err == nil {
+		lean, err = filepath.EvalSymlinks(lean)
+	}
+	if err != nil {
+		return all
+	}
+	if found, ok := inspect(filepath.Dir(filepath.Dir(lean))); ok {
+		all = slices.Insert(all, 0, found)
 	}
 	return all
 }

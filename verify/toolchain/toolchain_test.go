@@ -74,6 +74,15 @@ func TestFindFollowsThePin(t *testing.T) {
 	}
 }
 
+func TestAFloatingPinTakesTheNewest(t *testing.T) {
+	m := newMachine(t)
+	m.lean(".elan/toolchains/leanprover--lean4---v4.9.0", "4.9.0")
+	newest := m.lean(".elan/toolchains/leanprover--lean4---v4.34.0", "4.34.0")
+	found, err := Find(m.write("project/lean-toolchain", "stable"))
+	require.NoError(t, err)
+	require.Equal(t, newest, found)
+}
+
 func TestFindPrefersTheDefaultWithoutAPin(t *testing.T) {
 	m := newMachine(t)
 	other := m.lean(".", "4.10.0")
