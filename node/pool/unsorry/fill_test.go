@@ -34,7 +34,7 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 	r.goalOf("add-comm", "  aff≜-20\n", "-- The sorry is below.\ndef double (n : Nat) := n + n\n\ntheorem double_eq (n : Nat) (unused : 0 < n) : double n = 2 * n := by\n  sorry\n")
 	r.goalOf("easy", "", "theorem easy (a b : Nat) : a + b = b + a := by\n  sorry\n")
 	r.goalOf("twin", "", "theorem twin : 1 = 1 := by\n  sorry\n")
-	r.goalOf("cut", "", "theorem cut : let n := 1; n = 1 := by\n  sorry\n")
+	r.goalOf("cut", "", "variable (n : Nat)\n\ntheorem cut : n = n := by\n  sorry\n")
 	r.goalOf("older-lean", "", "theorem older : Nat.gone = 1 := by\n  sorry\n")
 	// A suite's goal goes to the root library like any other.
 	r.write("targets/suite/skeleton.aisp", "𝔸5.1.skeleton.suite@2026-01-02\n⟦Μ:Manifest⟧{top≜easy;toolchain≜leanprover/lean4:v4.24.0}\n⟦Ε⟧⟨⟩\n")
@@ -101,6 +101,29 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 
 	goals, _ = scan(t, r.open(nil))
 	require.Equal(t, []string{"cut", "older-lean", "twin"}, ids(goals))
+}
+
+func TestNoWorkGoesToAGoalThatGateACannotRead(t *testing.T) {
+	r := newRepo(t)
+	r.goalOf("cut", "", "theorem cut : let n := 1; n = 1 := by\n  sorry\n")
+	p := r.open(nil)
+	goals, _ := scan(t, p)
+	hole, err := p.Hole(t.Context(), pool.Goal{Subject: goals[0].Subject})
+	require.NoError(t, err)
+	_, err = hole.Brief(t.Context())
+	require.ErrorContains(t, err, "no proof of it can merge")
+	require.Nil(t, p.project, "Lean was not started")
+	goals, _ = scan(t, p)
+	require.Contains(t, goals[0].Unfillable, "Gate A")
+
+	for signature, cut := range map[string]bool{
+		": have n := 1; n = 1": true, "(n : Nat := 1) : n = n": true, ": f (n := 1) = 1": true, ": { a := 1 } = s": true,
+		"(outlet have_it : Nat) : outlet = have_it": false, ": (0, 1).1 = 0": false,
+	} {
+		s, err := parseStatement("def a := 1\ntheorem t " + signature + " := by\n  have h := a\n  sorry\n")
+		require.NoError(t, err)
+		require.Equal(t, cut, s.cutByGate(), signature)
+	}
 }
 
 func TestAModuleGetsAnotherNameWhenItsOwnIsOfNoUse(t *testing.T) {

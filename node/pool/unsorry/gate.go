@@ -48,6 +48,22 @@ func censor(comment string) string {
 	return bannedWord.ReplaceAllStringFunc(comment, func(word string) string { return strings.Repeat("*", len(word)) })
 }
 
+var localDefinition = regexp.MustCompile(`(?:^|[\s(\[{⟨,;:])(?:let|have)I? `)
+
+// cutByGate reports whether the first :=, at which Gate A stops reading, is inside the statement.
+func (s statement) cutByGate() bool {
+	open := 0
+	for _, r := range s.text {
+		if strings.ContainsRune("([{⟨⦃", r) {
+			open++
+		} else if strings.ContainsRune(")]}⟩⦄", r) {
+			open--
+		}
+	}
+	code := withoutCommentsOrImports(s.source)
+	return (open > 0 || localDefinition.MatchString(s.text)) && strings.Count(code[findKeyword(code):], ":=") > 1
+}
+
 const bindingSuffix = "Binding"
 
 // bindingModule returns the module with which Gate A checks that the module

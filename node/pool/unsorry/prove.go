@@ -30,6 +30,15 @@ func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 		return hole{}, lake.ErrNoGoal
 	}
 	seenIn := newContexts(p.root).of(s.source)
+	unusable := func(reason string) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.unusable[goal.Task] = flaw{seenIn, reason}
+		return unusableError{reason}
+	}
+	if s.cutByGate() {
+		return hole{}, unusable("its statement holds a :=, where unsorry's Gate A stops reading, so no proof of it can merge")
+	}
 	project, err := p.lean(ctx)
 	if err != nil {
 		return hole{}, err
@@ -39,10 +48,7 @@ func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 		return hole{}, err
 	}
 	if reason := whyUnusable(file); reason != "" {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.unusable[goal.Task] = flaw{seenIn, reason}
-		return hole{}, unusableError{reason}
+		return hole{}, unusable(reason)
 	}
 	return hole{s, file, file.Goals[0].Subject}, nil
 }
