@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -187,9 +188,15 @@ func (s *Store) commit(changes ...change) error {
 }
 
 func (s *Store) commitLocked(changes []change) error {
-	if s.failure == nil && len(changes) > 0 {
-		s.failure = s.explain(writeBatch(s.data, changes))
+	if s.failure != nil || len(changes) == 0 {
+		return s.failure
 	}
+	err := writeBatch(s.data, changes)
+	if err == nil && runtime.GOOS == "darwin" {
+		// There badger's writes stop in the drive's cache. Go's Sync of any file empties that, with F_FULLFSYNC.
+		err = syncDir(s.dir)
+	}
+	s.failure = s.explain(err)
 	return s.failure
 }
 
