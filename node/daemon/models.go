@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/node/prover/model"
+	"github.com/qedmesh/qedmesh/node/settings"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -29,7 +30,7 @@ type modelService struct {
 // user's nodes share one set of caps. Each tenant has a scratch folder of its own.
 func modelHost(tenant string, supervisor *sandbox.Supervisor) model.Host {
 	dir, name := filepath.Join(xdg.DataHome, "qedmesh", "models"), crdt.Sum([]byte(tenant))
-	return model.Host{Env: os.Environ(), Ledger: dir, Scratch: filepath.Join(dir, "scratch-"+hex.EncodeToString(name[:4])), Supervisor: supervisor}
+	return model.Host{Env: settings.Environ(), Ledger: dir, Scratch: filepath.Join(dir, "scratch-"+hex.EncodeToString(name[:4])), Supervisor: supervisor}
 }
 
 func (s *modelService) open(_ context.Context, d *Daemon, config *node.Config) error {

@@ -63,10 +63,14 @@ func (r *runner) runLocked(ctx context.Context, dir string, args []string) (outc
 	return outcome{ok: err == nil, stdout: string(output.Stdout), stderr: string(output.Stderr)}, nil
 }
 
-// userEnv is the user's environment with the project's toolchain in front.
+// userEnv is the user's environment with the project's toolchain in front. A lakefile
+// is the repository's code, and GitHub's token is for our own git alone.
 func (r *runner) userEnv() []string {
 	path := filepath.Dir(r.lean.Bin("lake")) + string(filepath.ListSeparator) + os.Getenv("PATH")
-	return append(os.Environ(), "PATH="+path, "LEAN_SYSROOT="+r.lean.Root)
+	isToken := func(entry string) bool {
+		return strings.HasPrefix(entry, "GH_TOKEN=") || strings.HasPrefix(entry, "GITHUB_TOKEN=")
+	}
+	return append(slices.DeleteFunc(os.Environ(), isToken), "PATH="+path, "LEAN_SYSROOT="+r.lean.Root)
 }
 
 // emptyManifest is what Lake writes for a project that requires nothing.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -35,6 +36,26 @@ func (s Spec) key(host Host) (key string, err error) {
 		return "", fault.Usagef("model %s: %s must hold the key, and nothing else", s.Name(), source)
 	}
 	return key, nil
+}
+
+var (
+	providersOwn = regexp.MustCompile(`^(OPENAI|ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE|OLLAMA)_|_API_KEY$`)
+	// gitsOwn matches what git or its credential helpers may need, though a lane reads it too.
+	gitsOwn = regexp.MustCompile(`^(GIT|GH|GITHUB|GITLAB)_|^AWS_(ACCESS|SECRET|SESSION)_`)
+)
+
+// KeyVariables returns a test of whether a variable holds a model's key: by its
+// name, or because one of these values of --model reads a key from it.
+func KeyVariables(lanes []string) func(name string) bool {
+	var keys, inherited []string
+	for _, lane := range lanes {
+		spec, _ := parseSpec(lane) // a command that uses the lane reports its mistakes
+		keys, inherited = append(keys, spec.KeyEnv), append(inherited, spec.Env...)
+	}
+	return func(name string) bool {
+		likelyKey := secretName.MatchString(name) && (providersOwn.MatchString(name) || slices.Contains(inherited, name))
+		return (likelyKey || slices.Contains(keys, name)) && !ordinary.MatchString(name) && !gitsOwn.MatchString(name)
+	}
 }
 
 func readKey(path string) (string, error) {
