@@ -2,7 +2,6 @@ package node
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -197,19 +196,4 @@ func (n *Node) tellNoProof(attempt *job, lesson string) {
 		kind = NoticeEscalated
 	}
 	n.notifyFrom(attempt.Lane, kind, g.Task, lesson)
-}
-
-// clip cuts text to what a record may carry.
-func clip(text string) string { return clipTo(text, crdt.MaxLessonBytes) }
-
-func clipTo(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
-}
-
-// excerpt is clipTo for people, who are shown that there was more.
-func excerpt(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return clipTo(text, bytes) + "…"
 }

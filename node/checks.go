@@ -1,7 +1,6 @@
 package node
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -13,99 +12,6 @@ type check struct {
 	kind    JobKind // zero if there is nothing
 	urgency urgency
 	offer   *crdt.Record
-}
-
-// contenders yields the candidates that could lead the goal, earliest first. Those
-// that lean on fewer lemmas come before all others, or a backdated copy padded
-// with lemmas could hold back a proof's pull request.
-func (n *Node) contenders(g *goal) iter.Seq[signedOffer] {
-	return func(yield func(signedOffer) bool) {
-		var leaning []signedOffer
-		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-			switch {
-			case offer.Body.Subject != g.Subject || !n.admitted(g, offer):
-			case len(offer.Body.Leans) > 0:
-				leaning = append(leaning, offer)
-			case !yield(offer):
-				return
-			}
-		}
-		slices.SortStableFunc(leaning, func(a, b signedOffer) int { return len(a.Body.Leans) - len(b.Body.Leans) })
-		for _, offer := range leaning {
-			if n.leansHold(g, offer) && !yield(offer) {
-				return
-			}
-		}
-	}
-}
-
-// reviewCandidates settles whether the goal is proved, refuted or split, and which
-// check would tell us most.
-func (n *Node) reviewCandidates(g *goal) {
-	if g.leader == nil {
-		g.solvedAfter = n.jobs.lastID
-	}
-	g.leader, g.refutation = nil, nil
-	next := n.reviewProofs(g)
-	if g.leader == nil {
-		if doubt := n.reviewRefutations(g); g.refutation != nil {
-			next = doubt // no proof of it is worth a check
-		} else {
-			next = n.better(next, doubt)
-		}
-	}
-	unsettled := g.leader == nil && g.refutation == nil
-	if g.rechecking = unsettled && n.heldBeforeEdit(g); unsettled && !g.rechecking && g.splittable() {
-		next = n.better(next, n.reviewSketches(g))
-	} else {
-		n.divide(g, nil, nil, nil)
-	}
-	n.link(g)
-	if g.checking != nil {
-		next = check{}
-	}
-	n.want(g, next)
-}
-
-// reviewProofs finds the goal's leader, the earliest candidate that our own judge
-// accepts. Candidates later than the leader are left alone until it falls.
-func (n *Node) reviewProofs(g *goal) (next check) {
-	for offer := range n.contenders(g) {
-		trial := n.trials.of(offer)
-		finding := trial.finding(g)
-		// Once one source has let us down, a certificate alone no longer settles
-		// the goal, or a stream of useless sources could hold it for good.
-		g.spoiled = g.spoiled || finding == crdt.BadSource || finding == crdt.Certified && trial.rest.exhausted()
-		if finding.Rejected() {
-			continue
-		}
-		if finding != crdt.Proved {
-			next = n.better(next, n.checkOf(g, offer, trial))
-		}
-		if finding == crdt.Proved || finding == crdt.Certified && !g.spoiled {
-			g.leader = new(offer)
-			break
-		}
-	}
-	return n.better(next, n.checkOfEvidence(g))
-}
-
-// heldBeforeEdit reports whether a proof of this very statement held here, and has
-// yet to be checked in the file as it is now. With no node running, that lasts.
-func (n *Node) heldBeforeEdit(g *goal) bool {
-	lost := func(lean crdt.Subject) bool {
-		lemma := n.goals.byTask[lean.Task]
-		return lemma != nil && (lemma.Subject != lean || lemma.leader == nil && !lemma.rechecking)
-	}
-	for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
-		trial := n.trials.of(offer)
-		held := trial.verdict.Finding == crdt.Proved || trial.verdict.Finding == crdt.Certified && !g.spoiled
-		if held && trial.finding(g) == crdt.Unchecked && !trial.rest.exhausted() &&
-			offer.Body.Subject == g.Subject && n.admitted(g, offer) && !slices.ContainsFunc(offer.Body.Leans, lost) {
-			return true
-		}
-	}
-	return false
 }
 
 // checkOf returns the check that a candidate needs next.
@@ -261,4 +167,22 @@ func findingOf(check *job, outcome verify.Outcome) crdt.Finding {
 		return crdt.BadCertificate
 	}
 	return crdt.BadSource
+}
+
+// noticeVerdict tells the user what our check made of an offer. It comes before
+// the verdict is recorded, so that a goal is called refuted or split only once.
+func (n *Node) noticeVerdict(g *goal, offer signedOffer, verdict crdt.Verdict) {
+	tell := func(kind NoticeKind, detail string) { n.notifyOf(offer.Body.Agent, kind, g.Task, detail) }
+	switch {
+	case verdict.Finding.Rejected() && offer.Kind != crdt.KindCandidate:
+		tell(NoticeRejected, "its "+nounFor(offer.Kind)+": "+verdict.Reason)
+	case verdict.Finding.Rejected():
+		tell(NoticeRejected, verdict.Reason)
+	case offer.Kind == crdt.KindRefutation && !n.anyHeld(offer):
+		tell(NoticeRefuted, verdict.Counterexample)
+	case offer.Kind == crdt.KindDecomposition && !n.trials.of(offer).verdict.Finding.Accepted():
+		tell(NoticeSplit, intoParts(verdict.Parts))
+	case verdict.Finding == crdt.Certified:
+		tell(NoticeAccepted, "")
+	}
 }

@@ -8,9 +8,8 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// NoticeDisputed says that one node accepts a candidate and another rejects it.
-// One of them lies or is broken, or Lean is.
-const NoticeDisputed NoticeKind = "disputed"
+// disputes names the goal of each offer that the user has been told of as disputed.
+type disputes map[crdt.Hash]crdt.Task
 
 // disputed reports whether a verifier rejects the candidate. That decides
 // nothing, but is a reason to look for ourselves soon.
@@ -30,14 +29,14 @@ func (n *Node) noticeDisputes(g *goal) {
 	for result := range crdt.About[crdt.Verification](n.records.view, g.Task) {
 		id, theirs := result.Body.Candidate, result.Body.Finding
 		trial := n.trials.byID[id]
-		if trial == nil || result.Author == n.self.key || n.queue.disputes[id] != "" {
+		if trial == nil || result.Author == n.self.key || n.disputes[id] != "" {
 			continue
 		}
 		ours := trial.finding(g)
 		if !contradicts(ours, theirs) {
 			continue
 		}
-		n.queue.disputes[id] = g.Task
+		n.disputes[id] = g.Task
 		noun := nounFor(n.records.get(id).Kind)
 		n.notify(NoticeDisputed, g.Task, fmt.Sprintf("VERIFIERS DISAGREE: this node %s, but %s (%q, %q) %s; only this node's own verdict counts here",
 			describe(noun, ours, trial.verdict.Reason), result.Author.Short(), result.Body.Toolchain, result.Body.Platform, describe(noun, theirs, result.Body.Reason)))
@@ -46,7 +45,7 @@ func (n *Node) noticeDisputes(g *goal) {
 
 // forgetDisputes drops those whose candidate or goal is gone, so that the quota on records bounds them too.
 func (n *Node) forgetDisputes() {
-	maps.DeleteFunc(n.queue.disputes, func(id crdt.Hash, task crdt.Task) bool {
+	maps.DeleteFunc(n.disputes, func(id crdt.Hash, task crdt.Task) bool {
 		return n.trials.byID[id] == nil || n.goals.byTask[task] == nil
 	})
 }
@@ -66,5 +65,5 @@ func describe(noun string, finding crdt.Finding, reason string) string {
 }
 
 func (n *Node) disputedGoals() []crdt.Task {
-	return append([]crdt.Task{}, slices.Compact(slices.Sorted(maps.Values(n.queue.disputes)))...)
+	return append([]crdt.Task{}, slices.Compact(slices.Sorted(maps.Values(n.disputes)))...)
 }

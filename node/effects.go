@@ -72,35 +72,3 @@ type Lesson struct {
 	// our own from a lane that had read them.
 	Ours bool
 }
-
-// Notice tells the user of something that happened.
-type Notice struct {
-	Event  NoticeKind `json:"event"`
-	Goal   crdt.Task  `json:"goal,omitempty"`
-	Parent crdt.Task  `json:"parent,omitempty"` // set if the goal is a part of another
-	Agent  string     `json:"agent"`            // who did it: for a peer's proof, its author
-	Lane   string     `json:"lane,omitempty"`
-	Detail string     `json:"detail,omitempty"`
-}
-
-// NoticeKind is what a notice is about.
-type NoticeKind string
-
-// The kinds of notice. Those about pull requests are the outbox's kinds of report.
-const (
-	NoticeAttempt   NoticeKind = "attempt"
-	NoticeProved    NoticeKind = "proved"   // by this node
-	NoticeAccepted  NoticeKind = "accepted" // a peer's proof passed this node's judge
-	NoticeRefuted   NoticeKind = "refuted"  // by anyone, and accepted here; its detail is the counterexample
-	NoticeSplit     NoticeKind = "split"    // by anyone, and accepted here
-	NoticeVoided    NoticeKind = "voided"   // a split no longer stands
-	NoticeRejected  NoticeKind = "rejected"
-	NoticeFailed    NoticeKind = "failed"    // and this node has no other lane to try
-	NoticeEscalated NoticeKind = "escalated" // one lane found no proof, and another will try
-	NoticeRouted    NoticeKind = "routed"    // which of several lanes takes a goal, and which Thompson sampling picks
-	NoticeFenced    NoticeKind = "fenced"    // an attempt was stopped, or its result came too late
-	NoticeMerged    NoticeKind = "merged"
-	NoticeJoined    NoticeKind = "joined"
-	NoticeLeft      NoticeKind = "left"
-	NoticeWarning   NoticeKind = "warning"
-)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool/graph"
 	"github.com/qedmesh/qedmesh/shard"
@@ -65,12 +67,15 @@ type goalTable struct {
 
 	held    [holdCount]int // how many goals each hold has
 	stale   []*goal
-	reviews reviewHeap
+	reviews *btree.BTreeG[*goal] // those with a reviewAt, soonest first
 }
 
 func newGoalTable(config Config) goalTable {
 	byTask := map[crdt.Task]*goal{}
-	return goalTable{byTask: byTask, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{}, census: newCensus(), graph: newGraph(byTask, config.Lane.Budget)}
+	return goalTable{
+		byTask: byTask, byFile: map[string][]*goal{}, merged: map[crdt.Task]bool{},
+		census: newCensus(), graph: newGraph(byTask, config.Lane.Budget), reviews: newSchedule(),
+	}
 }
 
 func (e FileRead) apply(n *Node) {
@@ -171,6 +176,7 @@ func (n *Node) forgetGoal(g *goal, why string) {
 	n.tellLedger(g.Task)
 	n.cancel(g.checking)
 	n.want(g, check{})
+	n.unschedule(g)
 	n.goals.held[g.hold]--
 	n.goals.census.leave(g)
 	n.unlist(g)

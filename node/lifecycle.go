@@ -18,8 +18,6 @@ const (
 	// How long a node that is leaving waits for its peers to take its proofs.
 	idleLinger = 30 * time.Second
 	stopLinger = 3 * time.Second
-	// handBackAfter is how long a paused node keeps its claims.
-	handBackAfter = time.Minute
 )
 
 type lifecycle struct {
@@ -28,13 +26,6 @@ type lifecycle struct {
 	stopping   bool
 	partingAt  crdt.Time  // when we began to wait for peers, or zero
 	askers     []crdt.Key // peers that have asked where we stand in this step
-}
-
-// limits is what the donor's caps allow.
-type limits struct {
-	workers  int
-	reasons  []string
-	pausedAt crdt.Time
 }
 
 // catchUp keeps a node that has just joined from repeating what the mesh has done.
@@ -50,20 +41,6 @@ func (n *Node) catchUp() {
 		n.life.joining = false
 	} else if !agreed {
 		n.poll()
-	}
-}
-
-func (e Limited) apply(n *Node) {
-	workers := min(e.Workers, n.config.Workers)
-	if (workers == 0) != (n.limits.workers == 0) {
-		n.limits.pausedAt, n.roster.changed = n.now, true
-	}
-	n.limits.workers, n.limits.reasons = workers, e.Reasons
-}
-
-func (n *Node) handBackWhenPaused() {
-	if n.limits.workers == 0 && len(n.claims.batches) > 0 && n.due(n.limits.pausedAt.Add(handBackAfter)) {
-		n.abandonAll()
 	}
 }
 

@@ -35,6 +35,7 @@ type Node struct {
 	trials     trialTable
 	loans      loanTable
 	queue      queue
+	disputes   disputes
 	pruning    pruning
 	limits     limits
 	life       lifecycle
@@ -69,19 +70,20 @@ var rules = []func(*Node){
 func New(config Config, saved crdt.Snapshot) *Node {
 	key := config.Signer.Key()
 	n := &Node{
-		config:  config,
-		self:    newMember(key, config.Agent),
-		random:  rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))),
-		goals:   newGoalTable(config),
-		records: newRecordTable(),
-		quota:   newQuotaTable(config),
-		roster:  newRoster(),
-		lanes:   newLaneTable(config),
-		trials:  newTrialTable(),
-		queue:   newQueue(),
-		pruning: newPruning(saved.Absences),
-		limits:  limits{workers: config.Workers},
-		life:    lifecycle{joining: config.Joining},
+		config:   config,
+		self:     newMember(key, config.Agent),
+		random:   rand.New(rand.NewPCG(config.Seed, uint64(shard.PointOf(key[:])))),
+		goals:    newGoalTable(config),
+		records:  newRecordTable(),
+		quota:    newQuotaTable(config),
+		roster:   newRoster(),
+		lanes:    newLaneTable(config),
+		trials:   newTrialTable(),
+		queue:    newQueue(),
+		disputes: disputes{},
+		pruning:  newPruning(saved.Absences),
+		limits:   limits{workers: config.Workers},
+		life:     lifecycle{joining: config.Joining},
 	}
 	n.restore(saved)
 	return n
@@ -116,22 +118,4 @@ func (n *Node) wakeAt(at crdt.Time) {
 	if n.out.Wake == 0 || at < n.out.Wake {
 		n.out.Wake = at
 	}
-}
-
-// notify tells the user of something that this node did.
-func (n *Node) notify(kind NoticeKind, task crdt.Task, detail string) {
-	n.notifyOf(n.config.Agent, kind, task, detail)
-}
-
-func (n *Node) notifyOf(agent string, kind NoticeKind, task crdt.Task, detail string) {
-	n.tell(Notice{Event: kind, Goal: task, Agent: agent, Detail: detail})
-}
-
-func (n *Node) notifyFrom(lane string, kind NoticeKind, task crdt.Task, detail string) {
-	n.tell(Notice{Event: kind, Goal: task, Agent: n.config.Agent, Lane: lane, Detail: detail})
-}
-
-func (n *Node) tell(notice Notice) {
-	notice.Parent = n.parentOf(notice.Goal)
-	n.out.Notices = append(n.out.Notices, notice)
 }

@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -60,35 +59,6 @@ func (n *Node) undecided(g *goal) iter.Seq[signedOffer] {
 	}
 }
 
-// ledBy reports whether record is the leader of a goal, which may be nil.
-func (g *goal) ledBy(record *crdt.Record) bool {
-	return g != nil && g.leader != nil && g.leader.Record == record
-}
-
-// restsOn reports whether the state of a goal, which may be nil, is due to record.
-func (g *goal) restsOn(record *crdt.Record) bool {
-	return g != nil && slices.ContainsFunc([]*signedOffer{g.leader, g.refutation, g.split.sketch}, func(offer *signedOffer) bool {
-		return offer != nil && offer.Record == record
-	})
-}
-
-// reviewRefutations finds the earliest refutation that our judge accepts, and returns
-// the check that it or an earlier one needs. After an edit that leaves the statement
-// alone, one stands while it is judged again.
-func (n *Node) reviewRefutations(g *goal) (next check) {
-	for offer := range n.offersOf(crdt.KindRefutation, g.Subject) {
-		trial := n.trials.of(offer)
-		if trial.finding(g) == crdt.Unchecked {
-			next = n.better(next, n.checkOf(g, offer, trial))
-		}
-		if trial.verdict.Finding == crdt.Proved {
-			g.refutation = new(offer)
-			break
-		}
-	}
-	return next
-}
-
 func (n *Node) offerOf(attempt *job, e Attempted) crdt.Candidate {
 	return crdt.Candidate{
 		Subject:     attempt.Goal,
@@ -140,22 +110,4 @@ func (y Yield) into(verdict crdt.Verdict) crdt.Verdict {
 		verdict.Parts = append(verdict.Parts, part)
 	}
 	return verdict
-}
-
-// noticeVerdict tells the user what our check made of an offer. It comes before
-// the verdict is recorded, so that a goal is called refuted or split only once.
-func (n *Node) noticeVerdict(g *goal, offer signedOffer, verdict crdt.Verdict) {
-	tell := func(kind NoticeKind, detail string) { n.notifyOf(offer.Body.Agent, kind, g.Task, detail) }
-	switch {
-	case verdict.Finding.Rejected() && offer.Kind != crdt.KindCandidate:
-		tell(NoticeRejected, "its "+nounFor(offer.Kind)+": "+verdict.Reason)
-	case verdict.Finding.Rejected():
-		tell(NoticeRejected, verdict.Reason)
-	case offer.Kind == crdt.KindRefutation && !n.anyHeld(offer):
-		tell(NoticeRefuted, verdict.Counterexample)
-	case offer.Kind == crdt.KindDecomposition && !n.trials.of(offer).verdict.Finding.Accepted():
-		tell(NoticeSplit, intoParts(verdict.Parts))
-	case verdict.Finding == crdt.Certified:
-		tell(NoticeAccepted, "")
-	}
 }

@@ -1,10 +1,10 @@
 package node
 
 import (
-	"container/heap"
 	"time"
 
-	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/tidwall/btree"
+
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/backpressure"
 )
@@ -37,29 +37,37 @@ type queue struct {
 	// candidates. Until each has had as much, it goes first.
 	wasted, wastedChecks time.Duration
 
-	measures measures
-	pace     pace
-	disputes map[crdt.Hash]crdt.Task // by candidate
+	costs checkCosts
+	pace  pace
 }
 
 func newQueue() queue {
-	return queue{tickets: map[*goal]*ticket{}, measures: newMeasures(), disputes: map[crdt.Hash]crdt.Task{}}
+	q := queue{tickets: map[*goal]*ticket{}, costs: checkCosts{}}
+	for of := range urgencies {
+		q.honest[of], q.suspect[of] = newLine(), newLine()
+	}
+	return q
 }
+
+// line holds tickets, with the next check first. A ticket must not change while it is in one.
+type line = *btree.BTreeG[*ticket]
+
+func newLine() line { return btree.NewBTreeGOptions((*ticket).before, btree.Options{NoLocks: true}) }
 
 // ticket is a goal's place in a line.
 type ticket struct {
 	backpressure.Item
 	goal  *goal
 	since int // the window in which it was issued
-	line  *line
-	index int
+	line  line
 }
+
+func (t *ticket) before(other *ticket) bool { return backpressure.Compare(t.Item, other.Item) < 0 }
 
 // want sets the check that a goal is waiting for. It runs in every review.
 func (n *Node) want(g *goal, next check) {
 	q := &n.queue
 	n.pace()
-	n.noticeDisputes(g)
 
 	before := g.check
 	g.check = next
@@ -83,26 +91,26 @@ func (n *Node) want(g *goal, next check) {
 		waiting = &ticket{Item: backpressure.Item{ID: q.issued}, goal: g, since: q.pace.window}
 		q.tickets[g] = waiting
 	}
-	if n.join(waiting); fresh && waiting.line == &q.honest[urgent] {
+	if n.lineUp(waiting); fresh && waiting.line == q.honest[urgent] {
 		q.pace.added += waiting.Cost
 	}
 }
 
-// join measures a ticket and puts it in its line.
-func (n *Node) join(t *ticket) {
+// lineUp measures a ticket and puts it in its line.
+func (n *Node) lineUp(t *ticket) {
 	q, wanted := &n.queue, t.goal.check
-	t.Item, t.line = n.measure(t), &q.honest[wanted.urgency]
+	t.Item, t.line = n.measure(t), q.honest[wanted.urgency]
 	if n.suspects(wanted.offer.Author) {
-		t.line = &q.suspect[wanted.urgency]
+		t.line = q.suspect[wanted.urgency]
 	} else if wanted.urgency == urgent {
 		q.debt += t.Debt()
 	}
-	heap.Push(t.line, t)
+	t.line.Set(t)
 }
 
 func (q *queue) leave(t *ticket) {
-	heap.Remove(t.line, t.index)
-	if t.line == &q.honest[urgent] {
+	t.line.Delete(t)
+	if t.line == q.honest[urgent] {
 		if q.debt -= t.Debt(); q.debt < 0 || t.line.Len() == 0 {
 			q.debt = 0 // rounding
 		}
@@ -114,26 +122,29 @@ func (n *Node) remeasure() {
 	q := &n.queue
 	var all []*ticket
 	for of := range urgencies {
-		all = append(append(all, q.honest[of]...), q.suspect[of]...)
-		q.honest[of], q.suspect[of] = nil, nil
+		for _, waiting := range []line{q.honest[of], q.suspect[of]} {
+			all = append(all, waiting.Items()...)
+			waiting.Clear()
+		}
 	}
 	q.debt = 0
 	for _, t := range all {
-		n.join(t)
+		n.lineUp(t)
 	}
 }
 
 // nextCheck returns the goal whose check of that urgency runs next, or nil.
 func (n *Node) nextCheck(of urgency) *goal {
 	n.pace()
-	honest, suspect := n.queue.honest[of], n.queue.suspect[of]
+	honest, anyHonest := n.queue.honest[of].Min()
+	suspect, anySuspect := n.queue.suspect[of].Min()
 	// A fetch that fails wastes no time that could be counted, so suspects' fetches always wait.
 	suspectsWait := of == fetches || n.queue.wastedChecks > 0
 	switch {
-	case len(suspect) > 0 && (len(honest) == 0 || !suspectsWait && backpressure.Compare(suspect[0].Item, honest[0].Item) < 0):
-		return suspect[0].goal
-	case len(honest) > 0:
-		return honest[0].goal
+	case anySuspect && (!anyHonest || !suspectsWait && suspect.before(honest)):
+		return suspect.goal
+	case anyHonest:
+		return honest.goal
 	}
 	return nil
 }
@@ -156,31 +167,5 @@ func (q *queue) checked(ended *job, result Checked) {
 		return
 	}
 	q.wastedChecks = max(q.wastedChecks-spent, 0)
-	q.measures.noteCost(ended, spent) // only of sound candidates, or junk could set the price of checks
-}
-
-// line implements heap.Interface, with the next check first.
-type line []*ticket
-
-func (l *line) Len() int { return len(*l) }
-
-func (l *line) Less(i, j int) bool { return backpressure.Compare((*l)[i].Item, (*l)[j].Item) < 0 }
-
-func (l *line) Swap(i, j int) {
-	tickets := *l
-	tickets[i], tickets[j] = tickets[j], tickets[i]
-	tickets[i].index, tickets[j].index = i, j
-}
-
-func (l *line) Push(item any) {
-	t, _ := item.(*ticket)
-	t.index = len(*l)
-	*l = append(*l, t)
-}
-
-func (l *line) Pop() any {
-	end := len(*l) - 1
-	t := (*l)[end]
-	(*l)[end], *l = nil, (*l)[:end]
-	return t
+	q.costs.note(ended, spent) // only of sound candidates, or junk could set the price of checks
 }

@@ -26,11 +26,9 @@ var kindOfCheck = map[JobKind]struct {
 	Assemble: {time.Second, 1},
 }
 
-// measures is what the node has seen for itself. Nothing that a candidate says
-// of itself goes into its place in the queue.
-type measures struct {
-	costs map[costKey]time.Duration // running means
-}
+// checkCosts holds the running means that the node has timed for itself. Nothing
+// that an offer says of itself goes into its place in the queue.
+type checkCosts map[costKey]time.Duration
 
 // costKey names the checks of one kind in one file, or with no file, in all.
 type costKey struct {
@@ -38,15 +36,11 @@ type costKey struct {
 	file string
 }
 
-func newMeasures() measures {
-	return measures{costs: map[costKey]time.Duration{}}
-}
-
-func (m *measures) noteCost(ended *job, spent time.Duration) {
+func (c checkCosts) note(ended *job, spent time.Duration) {
 	const smoothing = 4
 	for _, key := range []costKey{{ended.Kind, ended.goal.File}, {kind: ended.Kind}} {
-		mean := cmp.Or(m.costs[key], spent)
-		m.costs[key] = mean + (spent-mean)/smoothing
+		mean := cmp.Or(c[key], spent)
+		c[key] = mean + (spent-mean)/smoothing
 	}
 }
 
@@ -66,7 +60,7 @@ func (n *Node) suspects(author crdt.Key) bool {
 
 func (n *Node) measure(t *ticket) backpressure.Item {
 	const leastRisk = 0.05 // no record, however good, makes a check pointless
-	g, m := t.goal, &n.queue.measures
+	g, costs := t.goal, n.queue.costs
 	kind := g.check.kind
 	held, rejected := n.trackRecord(g.check.offer.Author)
 	failureRate := float64(rejected+1) / float64(held+rejected+2)
@@ -78,7 +72,7 @@ func (n *Node) measure(t *ticket) backpressure.Item {
 		Uncertainty: uncertainty,
 		Diversity:   diversity,
 		Impact:      math.Log2(1 + float64(n.goals.graph.Dependents(g.Task))),
-		Cost:        cmp.Or(m.costs[costKey{kind, g.File}], m.costs[costKey{kind: kind}], kindOfCheck[kind].cost).Seconds(),
+		Cost:        cmp.Or(costs[costKey{kind, g.File}], costs[costKey{kind: kind}], kindOfCheck[kind].cost).Seconds(),
 	}
 }
 

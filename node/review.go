@@ -1,8 +1,10 @@
 package node
 
 import (
-	"container/heap"
+	"cmp"
 	"math"
+
+	"github.com/tidwall/btree"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -57,11 +59,10 @@ func (n *Node) markStale(g *goal) {
 // reviewGoals reviews each goal that an event touched or whose wait is over.
 // All other rules read what the review found, so a step costs only what changed.
 func (n *Node) reviewGoals() {
-	for len(n.goals.reviews) > 0 && n.goals.reviews[0].at <= n.now {
-		if next, _ := heap.Pop(&n.goals.reviews).(review); next.at == next.goal.reviewAt {
-			next.goal.reviewAt = never
-			n.markStale(next.goal)
-		}
+	reviews := n.goals.reviews
+	for g, ok := reviews.Min(); ok && g.reviewAt <= n.now; g, ok = reviews.Min() {
+		n.unschedule(g)
+		n.markStale(g)
 	}
 	for i := 0; i < len(n.goals.stale); i++ { // a review may mark more
 		g := n.goals.stale[i]
@@ -71,15 +72,17 @@ func (n *Node) reviewGoals() {
 		}
 	}
 	n.goals.stale = nil
-	if len(n.goals.reviews) > 0 {
-		n.wakeAt(n.goals.reviews[0].at)
+	if next, ok := reviews.Min(); ok {
+		n.wakeAt(next.reviewAt)
 	}
 }
 
+// review works out what has been found of a goal, and then whether we may attempt it.
 func (n *Node) review(g *goal) {
 	n.shareWithheld(g)
 	n.reviewLease(g)
-	n.reviewCandidates(g)
+	n.reviewOffers(g)
+	n.noticeDisputes(g)
 	n.reviewSubmission(g)
 	n.noteResult(g)
 
@@ -89,6 +92,13 @@ func (n *Node) review(g *goal) {
 	n.goals.held[g.hold]++
 	n.goals.census.update(g)
 
+	n.obeyHold(g)
+	g.recount()
+	n.markStale(g.parent)
+}
+
+// obeyHold gives up whatever claim or attempt the goal's hold rules out.
+func (n *Node) obeyHold(g *goal) {
 	switch g.hold {
 	case free:
 		if g.batch != nil && g.batch.lane != g.route.lane {
@@ -106,8 +116,6 @@ func (n *Node) review(g *goal) {
 			n.release(g)
 		}
 	}
-	g.recount()
-	n.markStale(g.parent)
 }
 
 func (n *Node) holdOn(g *goal) hold {
@@ -162,31 +170,21 @@ func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
 // reviewAt has the goal reviewed again no later than at.
 func (n *Node) reviewAt(g *goal, at crdt.Time) {
 	if at != never && (g.reviewAt == never || at < g.reviewAt) {
+		n.unschedule(g)
 		g.reviewAt = at
-		heap.Push(&n.goals.reviews, review{at, g})
+		n.goals.reviews.Set(g)
 	}
 }
 
-type review struct {
-	at   crdt.Time
-	goal *goal
+func (n *Node) unschedule(g *goal) {
+	if g.reviewAt != never {
+		n.goals.reviews.Delete(g)
+		g.reviewAt = never
+	}
 }
 
-// reviewHeap implements heap.Interface, soonest first.
-type reviewHeap []review
-
-func (h *reviewHeap) Len() int           { return len(*h) }
-func (h *reviewHeap) Less(i, j int) bool { return (*h)[i].at < (*h)[j].at }
-func (h *reviewHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-
-func (h *reviewHeap) Push(item any) {
-	added, _ := item.(review)
-	*h = append(*h, added)
-}
-
-func (h *reviewHeap) Pop() any {
-	end := len(*h) - 1
-	popped := (*h)[end]
-	*h = (*h)[:end]
-	return popped
+// newSchedule orders goals by their next review.
+func newSchedule() *btree.BTreeG[*goal] {
+	sooner := func(a, b *goal) bool { return cmp.Or(cmp.Compare(a.reviewAt, b.reviewAt), a.arrival-b.arrival) < 0 }
+	return btree.NewBTreeGOptions(sooner, btree.Options{NoLocks: true})
 }
