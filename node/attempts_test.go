@@ -184,6 +184,17 @@ func TestAClockSetBackStallsNothing(t *testing.T) {
 	require.Less(t, r.last.Wake.Sub(r.now), time.Minute)
 }
 
+func TestAClockSetBackPutsOffNoCheck(t *testing.T) {
+	r, g := newRig(t), hole("g")
+	r.read([]node.Goal{g}, heard(r.proofBy("peer", g)))
+	r.step(node.Fetched{Job: r.take(node.Fetch).ID})
+	r.now = r.now.Add(-5 * time.Hour)
+	r.step(node.Tick{})
+	r.fetch()
+	r.decide(node.Judge, verify.Accept)
+	require.Equal(t, node.Certified, r.state(g))
+}
+
 func TestAWrongClockIsNamedOnce(t *testing.T) {
 	r, peer := newRig(t), signerNamed("peer")
 	then := r.now.Add(2 * time.Hour)

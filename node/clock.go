@@ -35,8 +35,15 @@ func (n *Node) setClock(now crdt.Time) {
 	n.life.partingAt, n.limits.pausedAt = min(n.life.partingAt, now), now
 	for _, g := range n.orderedGoals() {
 		g.rest.until, g.lease.until = never, never
+		if g.split.splitWork != nil {
+			g.split.assembly.rest.until = never
+		}
 		n.markStale(g)
 	}
+	for _, trial := range n.trials.byID {
+		trial.rest.until = never
+	}
+	n.queue.pace.ends = now
 }
 
 // noticeSkew warns, once, when a connected peer's own heartbeat is so far from

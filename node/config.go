@@ -25,7 +25,8 @@ type Config struct {
 	Workers int
 
 	Mesh MeshKind
-	// Trusted are the founder and the anchors, whose records no flood may evict.
+	// Trusted are keys, such as the founder's, that count as an anchor's does: no
+	// flood may evict their records, and their sketches may go upstream.
 	Trusted []crdt.Key
 	Quota   Quota
 	// Leasing names the anchors and the strict goals, until a Leasing event changes it.

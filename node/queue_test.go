@@ -153,6 +153,16 @@ func TestJunkStallsNeitherAttemptsNorHonestChecks(t *testing.T) {
 	require.LessOrEqual(t, junk, honestChecks+1)
 }
 
+func TestAClockSetBackEndsTheWindow(t *testing.T) {
+	b := newCheckBench(t, "us", numberedGoals(100))
+	b.queue.pace = pace{unreviewed: 10, reviewedAt: b.clock.Add(-72 * time.Hour), ends: b.clock.Add(time.Second)}
+	b.step(Limited{Workers: 1})
+	require.Zero(t, b.job.ID)
+	b.clock = b.clock.Add(-time.Hour)
+	b.step(Tick{})
+	require.Equal(t, Attempt, b.job.Kind)
+}
+
 func TestSilentReviewersLimitAttempts(t *testing.T) {
 	b := newCheckBench(t, "us", numberedGoals(100))
 	b.queue.pace = pace{unreviewed: 10, reviewedAt: b.clock.Add(-72 * time.Hour), ends: b.clock.Add(time.Second), fanOut: 2}

@@ -26,7 +26,7 @@ type quotaTable struct {
 
 func newQuotaTable(config Config) quotaTable {
 	accounts := map[crdt.Key]*account{config.Signer.Key(): {known: true}}
-	for _, key := range config.Trusted {
+	for _, key := range slices.Concat(config.Trusted, config.Leasing.Anchors) {
 		accounts[key] = &account{known: true}
 	}
 	return quotaTable{accounts: accounts}

@@ -55,13 +55,18 @@ func TestOnlyOurOwnOrATrustedSketchGoesUpstream(t *testing.T) {
 	o.hear(o.sketch("anchor", anchors, partOf(anchors, 1, "p")))
 	o.end(ours, node.NotFound, sketchYield(partOf(ours, 1, "p")))
 	o.hear(o.proof("ann", easy), o.sketch("ann", peers, partOf(peers, 1, "p")), o.sketch("founder", founders, partOf(founders, 1, "p")))
-	var sketched []crdt.Task
-	for _, choice := range o.Choices() {
-		if choice.Sketch != nil {
-			sketched = append(sketched, choice.Task)
+	endorsed := func() (tasks []crdt.Task) {
+		for _, choice := range o.Choices() {
+			if choice.Sketch != nil {
+				tasks = append(tasks, choice.Task)
+			}
 		}
+		return tasks
 	}
-	require.ElementsMatch(t, tasksOf(ours, founders, anchors), sketched)
+	require.ElementsMatch(t, tasksOf(ours, founders, anchors), endorsed())
+
+	o.step(node.Leasing{Anchors: []crdt.Key{signerNamed("ann").Key()}})
+	require.ElementsMatch(t, tasksOf(ours, founders, peers), endorsed(), "the manifest names another anchor")
 }
 
 func TestAnotherNodeAssemblesWhenTheFirstDoesNot(t *testing.T) {

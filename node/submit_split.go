@@ -40,7 +40,7 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 
 // Endorsers returns the authors whose splits this node would submit.
 func (n *Node) Endorsers() []crdt.Key {
-	return slices.Concat(n.config.Trusted, n.Anchors(), []crdt.Key{n.self.key})
+	return slices.Concat(n.config.Trusted, n.leases.trust.keys, []crdt.Key{n.self.key})
 }
 
 // splitIsMoot reports whether an offer is a split that should no longer merge:
