@@ -73,6 +73,7 @@ func prepare(commands []*cli.Command) {
 			continue
 		}
 		command.Flags = append(command.Flags, commonFlags()...)
+		command.Action = withoutSecrets(command.Action)
 		command.Before = func(c *cli.Context) error {
 			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
 				return strayArgument(c)
