@@ -33,9 +33,10 @@ linters:
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node$
             - github.com/qedmesh/qedmesh/node/fault
           deny:
-            - { pkg: github.com/qedmesh/qedmesh, desc: "the disk and the network know only records" }
+            - { pkg: github.com/qedmesh/qedmesh, desc: "the disk and the network know only records and events" }
         verify:
           files: ["**/verify/**", "!$test"]
           list-mode: lax

@@ -1,6 +1,7 @@
 package crdt
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -75,8 +76,8 @@ func (m Message) Encode() []byte {
 }
 
 // DecodeMessage reads a peer's message, and refuses it whole if any part is
-// bad. It reads the records in parallel with open, which is Open or a function
-// that remembers what Open has accepted.
+// bad. It leaves out records of a newer format. It reads the records in parallel
+// with open, which is Open or a function that remembers what Open has accepted.
 func DecodeMessage(data []byte, open func([]byte) (*Record, error)) (Message, error) {
 	message, err := decodeMessage(data, open)
 	if err != nil {
@@ -89,8 +90,10 @@ func decodeMessage(data []byte, open func([]byte) (*Record, error)) (Message, er
 	switch {
 	case len(data) == 0 || len(data) > MaxMessageBytes:
 		return Message{}, fmt.Errorf("it cannot be %d bytes long", len(data))
+	case data[0] > messageVersion:
+		return Message{}, fmt.Errorf("format %d is newer than format %d: %w", data[0], messageVersion, ErrNewer)
 	case data[0] != messageVersion:
-		return Message{}, fmt.Errorf("format %d is not format %d: upgrade qedmesh", data[0], messageVersion)
+		return Message{}, fmt.Errorf("there is no format %d", data[0])
 	}
 	var wire wireMessage
 	if err := strict.Unmarshal(data[1:], &wire); err != nil {
@@ -116,7 +119,9 @@ func openAll(encoded [][]byte, open func([]byte) (*Record, error)) ([]*Record, e
 	for start := 0; start < len(encoded); start += share {
 		group.Go(func() (err error) {
 			for i := start; i < min(start+share, len(encoded)) && err == nil; i++ {
-				records[i], err = open(encoded[i])
+				if records[i], err = open(encoded[i]); errors.Is(err, ErrNewer) {
+					err = nil
+				}
 			}
 			return err
 		})
@@ -124,5 +129,5 @@ func openAll(encoded [][]byte, open func([]byte) (*Record, error)) ([]*Record, e
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return records, nil
+	return slices.DeleteFunc(records, func(record *Record) bool { return record == nil }), nil
 }

@@ -85,6 +85,9 @@ func (r *Record) Compare(other *Record) int {
 // ErrForged is the error for a record that its author did not sign.
 var ErrForged = errors.New("the record's signature is not its author's")
 
+// ErrNewer is the error for a record or a message in a later version's format, which is no fault of its sender's.
+var ErrNewer = errors.New("upgrade qedmesh")
+
 // Open reads a record that came from a peer. The record keeps data.
 func Open(data []byte) (*Record, error) {
 	record, err := Decode(data)
@@ -100,10 +103,12 @@ func Open(data []byte) (*Record, error) {
 // Decode is Open without the signature check, for records from our own disk.
 func Decode(data []byte) (*Record, error) {
 	switch {
+	case len(data) > 0 && data[0] > recordVersion:
+		return nil, fmt.Errorf("record format %d is newer than format %d: %w", data[0], recordVersion, ErrNewer)
 	case len(data) <= payloadStart || len(data) > MaxRecordBytes:
 		return nil, fmt.Errorf("a record cannot be %d bytes long", len(data))
 	case data[0] != recordVersion:
-		return nil, fmt.Errorf("record format %d is not format %d: upgrade qedmesh", data[0], recordVersion)
+		return nil, fmt.Errorf("there is no record format %d", data[0])
 	}
 	var fields payload
 	if err := strict.Unmarshal(data[payloadStart:], &fields); err != nil {

@@ -23,7 +23,7 @@ const (
 	helloTimeout     = 10 * time.Second
 )
 
-// ErrRefused is in the Warning for a peer that will not admit this node.
+// ErrRefused is in the warning for a peer that will not admit this node.
 var ErrRefused = errors.New("refused")
 
 // refusal says why a peer is not admitted. Zero admits.

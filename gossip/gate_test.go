@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
@@ -90,7 +91,7 @@ func TestARevokedInviteAdmitsNobodyNew(t *testing.T) {
 	meet(founder, hold(t, newKey(), unused))
 
 	require.NoError(t, early.Close())
-	await(founder, first[PeerDown])
+	await(founder, first[node.PeerDown])
 	meet(founder, start(t, early.config))
 }
 
@@ -104,7 +105,7 @@ func TestARemovedMemberStaysOut(t *testing.T) {
 	meet(other, removed)
 
 	revocations := founder.publish(founder.RemoveMember(removed.key))
-	await(other, func(down PeerDown) bool { return down.Peer == removed.key })
+	await(other, func(down node.PeerDown) bool { return down.Peer == removed.key })
 	eventually(t, func() bool { return len(removed.allLinks()) == 0 })
 	require.Equal(t, []crdt.Key{other.key}, founder.Members())
 	require.NoError(t, removed.Close())

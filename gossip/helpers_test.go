@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
@@ -31,7 +32,7 @@ type member struct {
 	invite Invite // the one that it holds
 
 	logMutex sync.Mutex
-	log      []Event
+	log      []any // events and warnings
 	grown    chan struct{}
 }
 
@@ -62,15 +63,17 @@ func start(t testing.TB, config Config, options ...func(*Config)) *member {
 	}
 	go func() {
 		for {
+			var event any
 			select {
-			case event := <-host.Events():
-				m.logMutex.Lock()
-				m.log = append(m.log, event)
-				m.logMutex.Unlock()
-				signal(m.grown)
+			case event = <-host.Events():
+			case event = <-host.Warnings():
 			case <-host.alive.Done():
 				return
 			}
+			m.logMutex.Lock()
+			m.log = append(m.log, event)
+			m.logMutex.Unlock()
+			signal(m.grown)
 		}
 	}()
 	return m
@@ -103,12 +106,12 @@ func (m *member) admit(options ...func(*Config)) *member {
 }
 
 func meet(a, b *member) {
-	await(a, func(up PeerUp) bool { return up.Peer == b.key })
-	await(b, func(up PeerUp) bool { return up.Peer == a.key })
+	await(a, func(up node.PeerUp) bool { return up.Peer == b.key })
+	await(b, func(up node.PeerUp) bool { return up.Peer == a.key })
 }
 
 // await takes events of one type from the log, oldest first, until done is true of one.
-func await[E Event](m *member, done func(E) bool) E {
+func await[E any](m *member, done func(E) bool) E {
 	m.t.Helper()
 	deadline := time.After(patience)
 	for {
@@ -134,7 +137,7 @@ func await[E Event](m *member, done func(E) bool) E {
 	}
 }
 
-func first[E Event](E) bool { return true }
+func first[E any](E) bool { return true }
 
 // gets waits until the records have come, by gossip or in messages.
 func (m *member) gets(records ...*crdt.Record) {
@@ -143,12 +146,12 @@ func (m *member) gets(records ...*crdt.Record) {
 	for _, record := range records {
 		missing[record.ID] = true
 	}
-	await(m, func(event Event) bool {
+	await(m, func(event node.Event) bool {
 		var got []*crdt.Record
 		switch event := event.(type) {
-		case Heard:
+		case node.Heard:
 			got = event.Records
-		case Received:
+		case node.Received:
 			got = event.Message.Records
 		}
 		for _, record := range got {
@@ -198,8 +201,8 @@ func (m *member) publish(revocations []crdt.Revocation, err error) (records []*c
 
 func (m *member) requireRefused(reason refusal) {
 	m.t.Helper()
-	warning := await(m, first[Warning])
-	require.ErrorIs(m.t, warning.Err, ErrRefused)
-	require.ErrorIs(m.t, warning.Err, reason)
-	require.Equal(m.t, warning.Err, m.Problem())
+	warning := await(m, first[error])
+	require.ErrorIs(m.t, warning, ErrRefused)
+	require.ErrorIs(m.t, warning, reason)
+	require.Equal(m.t, warning, m.Problem())
 }

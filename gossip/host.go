@@ -19,6 +19,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // Config is what a host starts with.
@@ -52,7 +53,8 @@ type Host struct {
 	blob  func(crdt.Hash) ([]byte, error)
 
 	checked   *lru.Cache[crdt.Hash, struct{}] // records whose signatures held
-	events    chan Event
+	events    chan node.Event
+	warnings  chan error
 	heard     chan *crdt.Record
 	published chan *crdt.Record
 	nudges    chan struct{} // wakes the upkeep loop
@@ -68,6 +70,7 @@ type Host struct {
 	workers        sync.WaitGroup
 	services       []func() error // each stops one
 	closeOnce      func() error
+	outdated       sync.Once // has been said
 }
 
 const (
@@ -83,7 +86,8 @@ func Start(config Config) (_ *Host, err error) {
 	h := &Host{
 		meter:     newMeter(),
 		blob:      config.Blob,
-		events:    make(chan Event, 4),
+		events:    make(chan node.Event, 4),
+		warnings:  make(chan error, 4),
 		heard:     make(chan *crdt.Record, queueSlots),
 		published: make(chan *crdt.Record, queueSlots),
 		nudges:    make(chan struct{}, 1),
@@ -147,8 +151,16 @@ func (h *Host) open(data []byte) (*crdt.Record, error) {
 	record, err := crdt.Open(data)
 	if err == nil {
 		h.checked.Add(record.ID, struct{}{})
+	} else if errors.Is(err, crdt.ErrNewer) {
+		h.passOver(err)
 	}
 	return record, err
+}
+
+// passOver counts something in a later version's format, and says so once.
+func (h *Host) passOver(err error) {
+	h.meter.drop(DropNewer, 1)
+	h.outdated.Do(func() { h.warn(fmt.Errorf("a peer sent what this version cannot read: %w", err)) })
 }
 
 // notice takes from passing records what concerns the host: who is where, and

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-msgio"
 	"github.com/multiformats/go-multiaddr"
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
@@ -45,7 +47,7 @@ func TestGossipCrossesAMember(t *testing.T) {
 		a.Publish(a.claims(1)...)
 		return b.checked.Len() > 0
 	})
-	require.Equal(t, a.key, await(b, first[Heard]).Records[0].Author)
+	require.Equal(t, a.key, await(b, first[node.Heard]).Records[0].Author)
 	require.False(t, a.isConnected(b.p2p.ID()))
 }
 
@@ -56,7 +58,7 @@ func TestMessagesComeInOrderAtAnySize(t *testing.T) {
 	sent := slices.Repeat(a.claims(100), 60)
 	a.Send(b.key, crdt.Message{Records: sent, WantStanding: true})
 	var got []*crdt.Record
-	await(b, func(received Received) bool {
+	await(b, func(received node.Received) bool {
 		require.Equal(t, a.key, received.From)
 		got = append(got, received.Message.Records...)
 		return received.Message.WantStanding
@@ -113,12 +115,41 @@ func TestBadRecordsAreNotDelivered(t *testing.T) {
 			honest.awaitTopic(1)
 			good := honest.claims(1)
 			honest.Publish(good...)
-			require.Equal(t, good, await(a, first[Heard]).Records)
+			require.Equal(t, good, await(a, first[node.Heard]).Records)
 			a.logMutex.Lock()
 			defer a.logMutex.Unlock()
-			require.False(t, slices.ContainsFunc(a.log, func(event Event) bool { _, ok := event.(Received); return ok }))
+			require.False(t, slices.ContainsFunc(a.log, func(event any) bool { _, ok := event.(node.Received); return ok }))
 		})
 	}
+}
+
+// unknown is a record of a kind that a later version has.
+type unknown struct{ crdt.Claim }
+
+func (unknown) Kind() crdt.Kind { return 200 }
+
+func TestANewerPeerIsStillHeard(t *testing.T) {
+	t.Parallel()
+	old := found(t)
+	newer := old.admit()
+	newer.awaitTopic(1)
+	future := newer.heartbeat()
+	future.Bytes()[0]++
+	newer.Publish(future)
+	require.ErrorIs(t, await(old, first[error]), crdt.ErrNewer)
+
+	gossiped := []*crdt.Record{newer.signer.Sign(now(), 0, unknown{}), newer.heartbeat()}
+	newer.Publish(gossiped...)
+	old.gets(gossiped...)
+
+	stream, err := newer.NewStream(t.Context(), old.key, messageProtocol)
+	require.NoError(t, err)
+	sent := newer.claims(1)
+	for _, message := range [][]byte{{2}, crdt.Message{Records: []*crdt.Record{future, sent[0]}}.Encode()} {
+		require.NoError(t, msgio.NewVarintWriter(stream).WriteMsg(message))
+	}
+	old.gets(sent...)
+	require.Equal(t, map[Drop]uint64{DropNewer: 3}, old.Stats().Drops)
 }
 
 func TestAFloodIsCutToItsRate(t *testing.T) {
@@ -180,7 +211,7 @@ func TestAnOfflineHostNeitherDialsNorAnswers(t *testing.T) {
 	a := found(t)
 	b := a.admit()
 	b.SetOffline(true)
-	await(a, first[PeerDown])
+	await(a, first[node.PeerDown])
 	sent := b.Stats().BytesOut
 	require.ErrorIs(t, b.dial(t.Context(), a.key), errOffline)
 	a.book.hint(b.key, b.ownAddresses(), false)

@@ -15,7 +15,7 @@ func (h *Host) startLAN(membership Membership) {
 	tag := membership.derive("lan")
 	service := mdns.NewMdnsService(h.p2p, "_qed"+hex.EncodeToString(tag[:5])+"._udp", neighbours{h})
 	if err := service.Start(); err != nil {
-		h.emit(Warning{fmt.Errorf("cannot look for members on the local network: %w", err)})
+		h.warn(fmt.Errorf("cannot look for members on the local network: %w", err))
 		return
 	}
 	h.services = append(h.services, service.Close)

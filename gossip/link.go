@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
@@ -120,7 +121,7 @@ func (h *Host) disconnected(_ network.Network, conn network.Conn) {
 
 // runLink reports the peer's comings and goings in order, and writes its messages.
 func (h *Host) runLink(l *link) {
-	h.emit(PeerUp{l.key})
+	h.emit(node.PeerUp{Peer: l.key})
 	close(l.up)
 	for h.isConnected(l.id) || len(l.changed) > 0 {
 		writing, stopWriting := context.WithCancel(h.alive)
@@ -139,11 +140,11 @@ func (h *Host) runLink(l *link) {
 			return
 		}
 		if h.isConnected(l.id) {
-			h.emit(PeerDown{l.key})
-			h.emit(PeerUp{l.key})
+			h.emit(node.PeerDown{Peer: l.key})
+			h.emit(node.PeerUp{Peer: l.key})
 		}
 	}
-	h.emit(PeerDown{l.key})
+	h.emit(node.PeerDown{Peer: l.key})
 	h.book.part(l.key, !l.shed.Load())
 	h.mutex.Lock()
 	delete(h.links, l.id)

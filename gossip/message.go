@@ -11,6 +11,7 @@ import (
 	"github.com/libp2p/go-msgio"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // A peer's messages come in order on one stream, each after its length.
@@ -99,7 +100,7 @@ func (h *Host) readMessages(stream network.Stream) {
 		var message crdt.Message
 		if message, err = h.readMessage(reader, l); err == nil {
 			h.notice(message.Records, l.scope)
-			h.emit(Received{l.key, message})
+			h.emit(node.Received{From: l.key, Message: message})
 		} else if !errors.Is(err, io.EOF) {
 			_ = stream.Reset()
 		}
@@ -114,6 +115,9 @@ func (h *Host) readMessage(reader msgio.Reader, from *link) (crdt.Message, error
 	defer reader.ReleaseMsg(data)
 	message, err := crdt.DecodeMessage(data, h.open)
 	switch {
+	case errors.Is(err, crdt.ErrNewer):
+		h.passOver(err)
+		err = from.requests.Wait(h.running) // and it counts as a message that says nothing
 	case err != nil:
 		h.meter.drop(DropInvalid, 1)
 		from.requests.ReserveN(time.Now(), requestBurst) // it waits some seconds for each

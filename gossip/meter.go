@@ -20,6 +20,7 @@ type Drop string
 const (
 	DropStranger    Drop = "stranger"     // a connection without a valid invite
 	DropInvalid     Drop = "invalid"      // a forged or malformed record or message
+	DropNewer       Drop = "newer"        // one in a later version's format
 	DropUntimely    Drop = "untimely"     // gossip that has expired, or is from the future
 	DropFlood       Drop = "flood"        // gossip from a peer over its rate
 	DropQueueFull   Drop = "queue_full"   // in either direction

@@ -3,6 +3,7 @@ package gossip
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/protocol"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
@@ -110,7 +112,9 @@ func (h *Host) validate(_ context.Context, from peer.ID, message *pubsub.Message
 		}
 	}
 	record, err := h.open(message.GetData())
-	if err != nil {
+	if errors.Is(err, crdt.ErrNewer) { // it cannot be checked, and so is not passed on
+		return pubsub.ValidationIgnore
+	} else if err != nil {
 		h.meter.drop(DropInvalid, 1)
 		return pubsub.ValidationReject
 	}
@@ -142,7 +146,7 @@ func (h *Host) batches(queue <-chan *crdt.Record, use func([]*crdt.Record)) {
 }
 
 func (h *Host) deliverHeard() {
-	h.batches(h.heard, func(records []*crdt.Record) { h.emit(Heard{records}) })
+	h.batches(h.heard, func(records []*crdt.Record) { h.emit(node.Heard{Records: records}) })
 }
 
 // Publish queues this node's records for the whole mesh. It never waits.

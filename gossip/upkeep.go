@@ -12,6 +12,7 @@ import (
 	"github.com/multiformats/go-multiaddr"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
@@ -42,10 +43,10 @@ func (h *Host) keepUp() {
 		h.dropDeaf(links, time.Now())
 		if addresses := h.ownAddresses(); first || !slices.EqualFunc(addresses, reported, multiaddr.Multiaddr.Equal) {
 			reported = addresses
-			h.emit(Reachable{addressBytes(addresses)})
+			h.emit(node.Reachable{Addresses: addressBytes(addresses)})
 		}
 		if err := h.book.save(); err != nil {
-			h.emit(Warning{fmt.Errorf("cannot remember peers' addresses: %w", err)})
+			h.warn(fmt.Errorf("cannot remember peers' addresses: %w", err))
 		}
 		select {
 		case <-ticker.C:
@@ -89,7 +90,7 @@ func (h *Host) noteDial(err error) {
 	alone := len(h.links) == 0
 	h.mutex.Unlock()
 	if isRefused && !wasRefused && alone {
-		h.emit(Warning{err})
+		h.warn(err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 func TestPeersAreLearnedFromHeartbeatsAndRemembered(t *testing.T) {
@@ -23,7 +24,7 @@ func TestPeersAreLearnedFromHeartbeatsAndRemembered(t *testing.T) {
 
 	require.NoError(t, founder.Close())
 	require.NoError(t, a.Close())
-	await(b, func(down PeerDown) bool { return down.Peer == a.key })
+	await(b, func(down node.PeerDown) bool { return down.Peer == a.key })
 	meet(start(t, a.config), b)
 }
 
@@ -32,7 +33,7 @@ func TestACutConnectionIsDialledAgain(t *testing.T) {
 	a := found(t)
 	b := a.admit(dialOnly)
 	require.NoError(t, a.p2p.Network().ClosePeer(b.p2p.ID()))
-	await(a, first[PeerDown])
+	await(a, first[node.PeerDown])
 	meet(a, b)
 	a.awaitTopic(1)
 	records := a.claims(1)
@@ -54,7 +55,7 @@ func TestMembersThatOnlyDialMeetThroughARelay(t *testing.T) {
 	blob := make([]byte, 1<<20) // more than a relay passes by default
 	relay := found(t)
 	a, b := relay.admit(dialOnly), relay.admit(dialOnly, serving(func() []byte { return blob }))
-	await(b, func(reachable Reachable) bool { return len(reachable.Addresses) > 0 })
+	await(b, func(reachable node.Reachable) bool { return len(reachable.Addresses) > 0 })
 	relay.Send(a.key, crdt.Message{Records: []*crdt.Record{b.heartbeat()}})
 	meet(a, b)
 	a.awaitTopic(2)
@@ -73,7 +74,7 @@ func TestADirectConnectionReplacesARelayedOne(t *testing.T) {
 	t.Parallel()
 	relay := found(t)
 	a, b := relay.admit(dialOnly), relay.admit(dialOnly)
-	await(b, func(reachable Reachable) bool { return len(reachable.Addresses) > 0 })
+	await(b, func(reachable node.Reachable) bool { return len(reachable.Addresses) > 0 })
 	relay.Send(a.key, crdt.Message{Records: []*crdt.Record{b.heartbeat()}})
 	a.awaitTopic(2)
 	b.awaitTopic(2)
@@ -81,14 +82,14 @@ func TestADirectConnectionReplacesARelayedOne(t *testing.T) {
 	require.NoError(t, b.p2p.Network().Listen(multiaddr.StringCast(loopback)))
 	a.book.hint(b.key, b.ownAddresses(), false)
 	require.NoError(t, a.dial(network.WithForceDirectDial(t.Context(), "test"), b.key))
-	await(a, first[PeerDown])
-	await(b, first[PeerDown])
+	await(a, first[node.PeerDown])
+	await(b, first[node.PeerDown])
 	require.NoError(t, relay.Close())
 	eventually(t, func() bool {
 		return slices.Contains(a.topic.ListPeers(), b.p2p.ID()) && slices.Contains(b.topic.ListPeers(), a.p2p.ID())
 	})
 	b.Send(a.key, crdt.Message{WantRoster: true})
-	await(a, func(received Received) bool { return received.Message.WantRoster })
+	await(a, func(received node.Received) bool { return received.Message.WantRoster })
 }
 
 func TestLANDiscoveryStaysOffOnLoopback(t *testing.T) {

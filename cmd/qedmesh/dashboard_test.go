@@ -18,6 +18,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/donor"
 )
@@ -58,7 +59,7 @@ func heckle(t *testing.T, invitation string, task crdt.Task) {
 			case <-t.Context().Done():
 				return
 			case event := <-host.Events():
-				if up, ok := event.(gossip.PeerUp); ok {
+				if up, ok := event.(node.PeerUp); ok {
 					host.Send(up.Peer, crdt.Message{Records: records})
 				}
 			}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
@@ -166,12 +167,12 @@ func tutor(source *gossip.Host, set *crdt.Set, opens bool, newcomer crdt.Key) (c
 		case <-askAgain:
 			source.Send(newcomer, crdt.Message{WantStanding: true})
 		case event := <-source.Events():
-			if _, up := event.(gossip.PeerUp); up {
+			if _, up := event.(node.PeerUp); up {
 				if connected = time.Now(); opens {
 					source.Send(newcomer, set.Offer(crdt.At(connected)))
 				}
 			}
-			received, _ := event.(gossip.Received)
+			received, _ := event.(node.Received)
 			if standing := received.Message.Standing; standing != nil && standing.Digest == set.Digest() {
 				return connected
 			}

@@ -138,27 +138,18 @@ func (m *meshService) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case event := <-m.host.Events():
-			switch event := event.(type) {
-			case gossip.PeerUp:
+			if _, up := event.(node.PeerUp); up {
 				admitted = true
 				if err := m.confirm(); err != nil {
 					return err
 				}
-				d.post(node.PeerUp(event))
-			case gossip.PeerDown:
-				d.post(node.PeerDown(event))
-			case gossip.Heard:
-				d.post(node.Heard(event))
-			case gossip.Received:
-				d.post(node.Received(event))
-			case gossip.Reachable:
-				d.post(node.Reachable(event))
-			case gossip.Warning:
-				if errors.Is(event.Err, gossip.ErrRefused) && !admitted && d.options.Mesh.Invite != "" {
-					return fault.WithStatus(fault.No, event.Err)
-				}
-				d.warn(event.Err.Error())
 			}
+			d.post(event)
+		case warning := <-m.host.Warnings():
+			if errors.Is(warning, gossip.ErrRefused) && !admitted && d.options.Mesh.Invite != "" {
+				return fault.WithStatus(fault.No, warning)
+			}
+			d.warn(warning.Error())
 		}
 	}
 }
