@@ -27,7 +27,7 @@ unsafe def startElaborator (request : ImportRequest) : IO Handler := do
   let check ← Check.serve base
   let goals ← Goals.serve base
   return fun
-    | op@"check-goal" | op@"check-proof" => check op
+    | op@"check-goal" | op@"check-proof" | op@"check-export" | op@"check-accepted" => check op
     | op@"skim" => Goals.serveSkim base op
     | op => goals op
 
