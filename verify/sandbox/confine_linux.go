@@ -73,7 +73,7 @@ func launch(encoded string, argv []string) error {
 	if err := errors.Join(config.RestrictPaths(rules...), config.RestrictScoped()); err != nil {
 		return err
 	}
-	if err := filterSystemCalls(policy.Network); err != nil {
+	if err := filterSystemCalls(policy); err != nil {
 		return fmt.Errorf("install the seccomp filter: %w", err)
 	}
 	return syscall.Exec(argv[0], argv, os.Environ())

@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -15,11 +17,22 @@ var deniedCalls = []uint32{
 	unix.SYS_SOCKET, unix.SYS_IO_URING_SETUP, unix.SYS_TRUNCATE, unix.SYS_SETSID, unix.SYS_SETPGID,
 }
 
+// attributeCalls change a file's mode, owner, times or attributes, which Landlock
+// lets pass for any file of the user's. A program that may write needs them.
+var attributeCalls = append([]uint32{
+	unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
+	unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
+	unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
+}, olderAttributeCalls[runtime.GOARCH]...)
+
+// olderAttributeCalls are chmod, chown, lchown, utime, utimes and futimesat, which arm64 lacks.
+var olderAttributeCalls = map[string][]uint32{"amd64": {90, 92, 94, 132, 235, 261}}
+
 // Lean is released for these two.
 var auditArch = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}
 
 // filterSystemCalls filters the calling thread, and whatever it executes.
-func filterSystemCalls(network bool) error {
+func filterSystemCalls(policy Policy) error {
 	arch, known := auditArch[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("there is none for %s", runtime.GOARCH)
@@ -36,14 +49,18 @@ func filterSystemCalls(network bool) error {
 		{Code: load, K: archOffset}, {Code: ifEqual, K: arch, Jt: 1}, deny,
 		{Code: load, K: numberOffset}, {Code: unix.BPF_JMP | unix.BPF_JGE, K: firstX32Call, Jf: 1}, deny,
 	}
-	if network {
+	if policy.Network {
 		filter = append(filter, []unix.SockFilter{
 			{Code: ifEqual, K: unix.SYS_SOCKET, Jf: 5},
 			{Code: load, K: firstArgumentOffset},
 			{Code: ifEqual, K: unix.AF_INET, Jt: 2}, {Code: ifEqual, K: unix.AF_INET6, Jt: 1}, deny, allow,
 		}...)
 	}
-	for _, call := range deniedCalls {
+	denied := deniedCalls
+	if !slices.ContainsFunc(policy.Write, func(path string) bool { return path != os.DevNull }) {
+		denied = slices.Concat(denied, attributeCalls)
+	}
+	for _, call := range denied {
 		filter = append(filter, unix.SockFilter{Code: ifEqual, K: call, Jf: 1}, deny)
 	}
 	filter = append(filter, allow)
