@@ -36,6 +36,24 @@ func TestAPlacedProofRunsNothingAndLeavesNothingBehind(t *testing.T) {
 	}
 }
 
+func TestOnlyTheListedTacticsOfALibraryAreInert(t *testing.T) {
+	t.Parallel()
+	closer := func(keyword string) string {
+		return "elab \"" + keyword + "\" (term)? : tactic => do Lean.Elab.Tactic.evalTactic (← `(tactic| omega))\n"
+	}
+	c := project(t, map[string]string{
+		"lakefile.toml":         lakefile + "[[lean_lib]]\nname = \"Mathlib\"\n",
+		"Mathlib/Analysis.lean": "import Lean.Elab.Tactic.Basic\n" + closer("linarith") + closer("pi_lower_bound"),
+		"P/A.lean":              "import Mathlib.Analysis\n" + closer("positivity") + "theorem t (n : Nat) : 0 + n = n := sorry\n",
+	})
+	c.scan(t)
+	goal := c.goal(t, "P.A:t")
+	require.Equal(t, accepted, c.place(t, goal, "linarith n"))
+	requireRejected(t, c.place(t, goal, "linarith (by native_decide)"), "`native_decide`")
+	requireRejected(t, c.place(t, goal, "pi_lower_bound n"), "`pi_lower_bound`")
+	requireRejected(t, c.place(t, goal, "positivity"), "`positivity`")
+}
+
 func TestAnEditThatIsUndoneLeavesNoStaleBuild(t *testing.T) {
 	t.Parallel()
 	c := project(t, map[string]string{

@@ -42,8 +42,18 @@ private structure Context where
 
 private def maxExpansionDepth := 512
 
-/-- The state holds the nodes that have passed, by address. A macro's arguments reappear in its expansion. -/
-private abbrev CheckM := ReaderT Context (StateT (Std.HashMap USize Syntax) (Except String))
+/-- What inert source does that is harmless alone. `ProofFile` judges the two together. -/
+structure Findings where
+  /-- Whether it declares anything but theorems: something that could be run. -/
+  defines : Bool := false
+  /-- A setting whose value Lean may compile and run, with whatever its literals mean there. -/
+  evaluated? : Option Name := none
+
+private structure State extends Findings where
+  /-- The nodes that have passed, by address. A macro's arguments reappear in its expansion. -/
+  passed : Std.HashMap USize Syntax := {}
+
+private abbrev CheckM := ReaderT Context (StateT State (Except String))
 
 private partial def firstWord : Syntax → Option String
   | .atom _ word => if word.isEmpty then none else some word.trimAscii.copy
@@ -59,31 +69,33 @@ private def refuseNode (stx : Syntax) : CheckM α :=
 private def lastPart (name : Name) : String :=
   if let .str _ part := name.eraseMacroScopes then part else ""
 
-/-- The kernel and `whnf` run compiled code for the first four. The last runs a constant as a tactic. -/
-private def forbiddenConstants : List String := ["reduceBool", "reduceNat", "ofReduceBool", "ofReduceNat", "autoParam"]
+/-- Whether Lean keeps an argument's default tactic under this name. -/
+def isDefaultTactic (name : Name) : Bool := (lastPart name).startsWith "_auto"
 
-private def isPlainField (env : Environment) (field : Name) : Bool :=
-  field != `native && configurations.toList.any fun config => Option.isSome do
-    guard (isStructure env config)
-    let projection ← getProjFnForField? env (← findField? env config field) field
-    guard (plainTypes.contains (← (← env.find? projection).type.getForallBody.constName?))
+/-- The kernel and `whnf` run compiled code for the first four words. `autoParam` runs a constant as a tactic. -/
+private def isForbidden (name : Name) : Bool :=
+  name.eraseMacroScopes.components.any fun part =>
+    isDefaultTactic part || ["reduceBool", "reduceNat", "ofReduceBool", "ofReduceNat", "autoParam"].contains (lastPart part)
 
 /-- Whether a term is no more than numbers, truth values, and constructors such as `.pos [1]`. -/
 private partial def isLiteral (stx : Syntax) : Bool :=
   match stx with
   | .ident _ _ name _ => [`true, `false].contains name.eraseMacroScopes
   | .node _ kind parts =>
-    kind == ``Parser.Term.dotIdent || [nullKind, numLitKind, ``Parser.Term.app, `«term[_]»].contains kind && parts.all isLiteral
+    if kind == ``Parser.Term.dotIdent then allowedChoices.contains stx[1].getId.eraseMacroScopes
+    else [nullKind, numLitKind, ``Parser.Term.app, `«term[_]»].contains kind && parts.all isLiteral
   | _ => true
 
-/-- Checks `name := value` in a tactic's configuration, which Lean may compile and run. -/
+/-- Checks `name := value` in a tactic's configuration. The value is missing in `+name` and `-name`. -/
 private partial def checkSetting (name : Name) (value : Syntax) : CheckM Unit := do
   let name := name.eraseMacroScopes
+  -- Lean 4.30 compiles every value. Since then only `linarith` does, for its `config`.
+  if name == `config || Lean.version.minor ≤ 30 && !value.isMissing then modify ({ · with evaluated? := name })
   if name == `config then
     let `({ $[$fields:ident := $values],* }) := value | refuse "a configuration that is not a list of fields"
     for field in fields, value in values do checkSetting field.getId value
   else
-    unless isPlainField (← read).env name do refuse s!"the setting `{name}`"
+    unless allowedSettings.contains name do refuse s!"the setting `{name}`"
     unless isLiteral value do refuse s!"a computed value for `{name}`"
 
 private def checkOption (stx : Syntax) : CheckM Unit := do
@@ -102,10 +114,14 @@ private def checkPart (stx : Syntax) : CheckM Unit := do
   | "attrInstance" =>
     let word := (firstWord stx[1]).getD ""
     unless allowedAttributes.contains word.toName do refuse s!"the attribute `{word}`"
+  | "eraseAttr" => unless allowedAttributes.contains stx[1].getId do refuse s!"the attribute `{stx[1].getId}`"
+  | "declaration" =>
+    unless [``Parser.Command.theorem, ``Parser.Command.example].contains stx[1].getKind do modify ({ · with defines := true })
+  | "letRecDecl" | "variable" => modify ({ · with defines := true })
   | "derivingClass" =>
     let derived := stx.getArgs.back?.getD .missing
     unless allowedDerivations.contains derived.getId do refuse s!"deriving `{(firstWord derived).getD ""}`"
-  | "unsafe" | "partial" | "meta" | "axiom" | "versoCommentBody" | "computedFields" | "antiquot" => refuseNode stx
+  | "unsafe" | "partial" | "meta" | "axiom" | "versoCommentBody" | "computedFields" | "token_antiquot" => refuseNode stx
   | _ =>
     -- Aesop's clauses can make a rule of any constant that is a tactic.
     if kind.getRoot == `Aesop && !allowedKinds.contains kind then refuseNode stx
@@ -117,16 +133,10 @@ private def hasElaborator (env : Environment) (kind : SyntaxNodeKind) : Bool :=
 private def isOfCategory (env : Environment) (kind : SyntaxNodeKind) (category : Name) : Bool :=
   ((Parser.parserExtension.getState env).categories.find? category).any (·.kinds.contains kind)
 
-/-- Whether nodes of this kind are elaborated for their own sake. -/
-private def isActive (env : Environment) (kind : SyntaxNodeKind) : Bool :=
-  hasElaborator env kind || [`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
-
-/-- Whether a kind's elaborators are trusted for the module that they are in. That says nothing of its macros. -/
-private def isOfAllowedModule (env : Environment) (kind : SyntaxNodeKind) : Bool :=
-  let rec within : Name → Bool
-    | module@(.str parent _) => allowedModules.contains module || within parent
-    | _ => false
-  !isOfCategory env kind `command && (env.getModuleIdxFor? kind).any fun index => within env.header.modules[index.toNat]!.module
+/-- Whether a node is a library's term or tactic that is allowed by its own first token. -/
+private def hasAllowedKeyword (env : Environment) (stx : Syntax) : Bool :=
+  (stx.getArgs.find? (·.isAtom)).any (allowedKeywords.contains ·.getAtomVal) && !isOfCategory env stx.getKind `command &&
+    (env.getModuleIdxFor? stx.getKind).any fun index => libraries.contains env.header.modules[index.toNat]!.module.getRoot
 
 /-- What each macro for a node makes of it. A tactic tries them all in turn. -/
 private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
@@ -142,26 +152,31 @@ private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
 private partial def visit (stx : Syntax) : CheckM Unit := do
   let .node _ kind parts := stx | do
     if stx.isMissing then throw "it does not parse"
-    if stx.getId.eraseMacroScopes.components.any (forbiddenConstants.contains ∘ lastPart) then refuse s!"`{stx.getId}`"
+    if isForbidden stx.getId then refuse s!"`{stx.getId}`"
   let address := unsafe ptrAddrUnsafe stx
-  if (← get).contains address then return
+  if (← get).passed.contains address then return
   checkPart stx
   let { env, scopes, unwanted, expanding } ← read
   if unwanted.contains kind then refuseNode stx
-  let env := (scopes.getD kind []).foldl openScope env
-  if !isActive env kind || allowedKinds.contains kind || expanding.any (·.structEq stx) then
+  if kind == ``Parser.Command.example then
+    -- What an example defines is gone before `ProofFile.finish` could look at it.
+    withReader ({ · with unwanted := ``Parser.Term.letRecDecl :: unwanted }) (parts.forM visit)
+  else if allowedKinds.contains kind || hasAllowedKeyword env stx || expanding.any (·.structEq stx) then
     parts.forM visit
   else
+    let env := (scopes.getD kind []).foldl openScope env
+    if hasElaborator env kind then refuseNode stx
     let results := expansions env stx
-    let understood := if hasElaborator env kind then isOfAllowedModule env kind else !results.isEmpty
-    unless understood && expanding.length < maxExpansionDepth do refuseNode stx
+    let isPart := ![`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
+    unless if results.isEmpty then isPart else expanding.length < maxExpansionDepth do refuseNode stx
     parts.forM visit
-    try withReader (fun _ => { env, scopes, unwanted, expanding := stx :: expanding }) (results.forM visit)
-    catch _ => refuseNode stx
-  modify (·.insert address stx)
+    unless results.isEmpty do
+      try withReader (fun _ => { env, scopes, unwanted, expanding := stx :: expanding }) (results.forM visit)
+      catch _ => refuseNode stx
+  modify fun state => { state with passed := state.passed.insert address stx }
 
 /-- Checks a term, tactic or command that was parsed in `env`. The error says what is not allowed. -/
-def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except String Unit :=
-  (visit stx { env, scopes := scopesOf env, unwanted }).run' {}
+def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except String Findings :=
+  (·.2.toFindings) <$> (visit stx { env, scopes := scopesOf env, unwanted }).run {}
 
 end Qedmesh.Inert

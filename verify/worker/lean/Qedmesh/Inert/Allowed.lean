@@ -3,27 +3,34 @@ import Lean.Data.NameMap
 /-!
 The allow-lists of the inert check. Names are text, for they need not exist in every version or project.
 
-Left out on purpose are those that run code (`run_tac`, `by_elab`, `#eval`, `#guard`, `native_decide`,
-`unsafe`, `idbg`, Mathlib's `eval%`), that touch files, programs or the network (`include_str`, `bv_decide`,
-`polyrith`), that search with other tactics (`try?`, `hint`), and that define or quote syntax.
+Add an entry only after reading what it elaborates to. Left out on purpose are those that:
+* run code: `run_tac`, `by_elab`, `#eval`, `#guard`, `native_decide`, `unsafe`, `idbg`; Mathlib's `eval%`, `trace`,
+  `from_lrat`, `success_if_fail_with_msg`, `pi_lower_bound` and `pi_upper_bound`; `plausible`;
+* touch files, programs or the network: `include_str`, `bv_decide`, `polyrith`, `#leansearch`;
+* choose other tactics or lemmas to run: `try?`, `hint`, `says`, `infer_param`, `+suggestions`;
+* compile a definition in the middle of a proof, which Lean would run if it stood for an argument's default tactic:
+  `private_decl%`, `inferInstanceAs`, `sym`;
+* define or quote syntax.
 -/
 
 open Lean
 
 namespace Qedmesh.Inert
 
+private def words (text : String) : Std.HashSet String :=
+  (text.split Char.isWhitespace).fold (init := {}) fun all word => if word.isEmpty then all else all.insert word.copy
+
 private def names (groups : List (Name × String)) : NameHashSet :=
   groups.foldl (init := {}) fun all (parent, members) =>
-    (members.split Char.isWhitespace).fold (init := all) fun all member =>
-      if member.isEmpty then all else all.insert ((member.copy.splitOn ".").foldl .str parent)
+    (words members).fold (init := all) fun all member => all.insert ((member.splitOn ".").foldl .str parent)
 
-/-- Lean's own terms, tactics and commands. A macro needs no entry, since what it expands to is checked. -/
+/-- Terms, tactics and commands by their kind. A macro needs no entry, since what it expands to is checked. -/
 def allowedKinds : NameHashSet := names [
   (`Lean.Parser.Term, "
     anonymousCtor app arrow binop binop_lazy binrel binrel_no_prop borrowed byTactic cdot clear defaultOrOfNonempty
     depArrow do dotIdent ensureExpectedType ensureTypeOf explicit explicitUniv forall fun have haveI hole inaccessible
-    inferInstanceAs leftact let let_delayed let_fun let_tmp letI letMVar letrec liftMethod match namedPattern nestedAction
-    noErrorIfUnused nofun noImplicitLambda noindex nomatch open paren pipeProj privateDecl proj prop quotedName
+    leftact let let_delayed let_fun let_tmp letI letMVar letrec liftMethod match namedPattern nestedAction
+    noErrorIfUnused nofun noImplicitLambda noindex nomatch open paren pipeProj proj prop quotedName
     rightact set_option show sorry sort structInst structInstDefault subst suffices syntheticHole tuple type
     typeAscription typeOf unop waitForExpectedType waitIfContainsMVar waitIfTypeContainsMVar waitIfTypeMVar
     doBreak doContinue doExpr doFor doHave doIf doLet doLetArrow doLetElse doLetRec doMatch doNested doReassign
@@ -38,7 +45,7 @@ def allowedKinds : NameHashSet := names [
     set_option show showTerm simp simpAll simpAllTrace simpTrace simpa simpaUsingBang skip solveByElim specialize split
     subst substEqs substVars symm symmSaturate traceState unfold withAnnotateState withImplicit withReducible
     withReducibleAndInstances withUnfoldingAll withUnfoldingNone tacticTrivial tacticRfl seq1 tacticSeq
-    tacticSeq1Indented tacticSeqBracketed tacticRepeat_ grindTrace guardExpr guardHyp guardTarget rewrites? sym traceMessage
+    tacticSeq1Indented tacticSeqBracketed tacticRepeat_ grindTrace guardExpr guardHyp guardTarget rewrites? traceMessage
     massumption mcases mclear mconstructor mdup mexact mexfalso mexists mframe mhave mintro mleft mpure mpureIntro mrefine
     mrenameI mreplace mrevert mright mspecialize mspecializePure mspecNoBind mstart mstop mvcgen"),
   (`Lean.Parser.Tactic.Conv, "
@@ -47,8 +54,7 @@ def allowedKinds : NameHashSet := names [
     reduce rewrite rhs simp simpMatch skip unfold whnf withAnnotateState zeta convSeq convSeq1Indented convSeqBracketed"),
   (`Lean.Parser.Tactic.Grind, "
     ac allGoals anyGoals case cases casesNext done exposeNames finish first focus have haveSilent instantiate lia
-    linarith mbtc nestedTacticCore next paren renameI ring skip use fail failIfSuccess symApply symByContra symCbv symDSimp
-    symInternalize symInternalizeAll symIntro symIntros symRw symSimp"),
+    linarith mbtc nestedTacticCore next paren renameI ring skip use fail failIfSuccess"),
   (`Lean.Parser.Command, "
     declaration mutual namespace section end open variable universe include omit set_option in attribute moduleDoc
     check print printAxioms eoi InternalSyntax.end_local_scope"),
@@ -56,23 +62,29 @@ def allowedKinds : NameHashSet := names [
   (.anonymous, "
     char choice num scientific str
     rawNatLit Std.Do.triple coeNotation coeFunNotation coeSortNotation
-    tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial Aesop.Frontend.Parser.aesopTactic
-    Mathlib.Tactic.Conv.dischargeConv")]
+    tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial"),
+  (`Aesop.Frontend.Parser, "aesopTactic aesopTactic?"),
+  (`Lean.Elab.Term.CoeImpl, "term(↑) term(⇑) term(↥)"),
+  (`Mathlib.Meta, "setBuilder")]
 
-/-- Libraries' modules, with those below them, whose elaborators only build terms. Their macros are still expanded. -/
-def allowedModules : NameHashSet := names [
-  (`Mathlib, "
-    Algebra AlgebraicGeometry AlgebraicTopology Analysis CategoryTheory Combinatorics Computability Data Dynamics
-    FieldTheory Geometry GroupTheory LinearAlgebra Logic MeasureTheory ModelTheory NumberTheory Order Probability
-    RepresentationTheory RingTheory SetTheory Topology Util.Notation3"),
-  (`Mathlib.Tactic, "
-    Abel ApplyAt ApplyCongr ApplyFun Basic Bound ByCases ByContra CancelDenoms Cases CasesM Choose ClearExcept Coe
-    ComputeDegree CongrExclamation CongrM Constructor Contrapose Convert DefEqTransformations
-    ExistsI FailIfNoProgress Field FieldSimp FinCases Finiteness FunProp GCongr GRewrite Generalize GeneralizeProofs Group ITauto Inhabit
-    IntervalCases Lemma Lift Linarith LinearCombination Measurability ModCases Module Monotonicity NoncommRing
-    Nontriviality NormNum NthRewrite Order Peel Positivity Push PushNeg Qify ReduceModChar Rify Ring Set SimpIntro SimpRw
-    SplitIfs Subsingleton Substs TFAE Tauto TryThis TypeStar Use WLOG Zify"),
-  (`Batteries.Tactic, "Case Congr Exact GeneralizeProofs Init Lemma PermuteGoals SeqFocus Trans")]
+/-- The roots of the modules whose syntax `allowedKeywords` speaks of. -/
+def libraries : List Name := [`Mathlib, `Batteries]
+
+/-- Those libraries' terms and tactics by their first token, for most of their kinds have generated names. -/
+def allowedKeywords : Std.HashSet String := words "
+  Sort* Type* ⊆ ⊂ ⊇ ⊃ beta% congr( delta% fbinop% finset% single₀ update₀ zeta%
+  T% MDiff MDiff[ MDiffAt MDiffAt[ CMDiff CMDiff[ CMDiffAt CMDiffAt[
+  abel abel1 abel_nf aesop_cat algebra apply apply_congr apply_fun arith_mult beta_reduce borelize bound by_cases! by_contra!
+  cancel_denoms case case' cases' cases_type cases_type! casesm casesm! cat_disch choose clear clear! clear_ compute_degree
+  congr congr! congrm constructorm continuity contrapose contrapose! convert convert_to discharge eapply econstructor
+  enat_to_nat equals eta_expand eta_reduce eta_struct exacts fail_if_no_progress fapply fconstructor field field_simp
+  filter_upwards fin_cases finiteness fun_prop gcongr generalize' generalize_proofs grewrite group have induction' inhabit
+  interval_cases introv itauto let lift linarith linarith? linear_combination linear_combination' linear_combination2
+  map_tacs match_scalars measurability mfld_set_tac mod_cases module mono nlinarith nontriviality norm_num norm_num1 on_goal
+  order peel pick_goal pnat_to_nat polynomial polynomial_nf positivity pull push push_neg rcongr reduce reduce_mod_char
+  reduce_mod_char! refold_let rel rename' replace rewrite! ring ring1 ring1_nf ring_nf rw! set simp_intro simp_rw slice
+  split_ifs subsingleton substs suffices tauto tauto_set tfae_finish tfae_have trans try_this unfold_projs use use! whnf
+  wlog wlog!"
 
 /-- Attributes that only guide elaboration, by their first word. -/
 def allowedAttributes : NameHashSet := names [(.anonymous, "
@@ -88,15 +100,22 @@ def allowedOptions : NameHashSet := names [
   (`linter, "unusedVariables unusedSimpArgs unusedSectionVars unnecessarySimpa"),
   (`pp, "all coercions coercions.types explicit fullNames funBinderTypes numericTypes piBinderTypes proofs universes")]
 
-/-- The structures whose fields of plain data a tactic's configuration may set. Other fields can hold code. -/
-def configurations : NameHashSet := names [
-  (`Lean.Meta, "Simp.Config DSimp.Config Rewrite.Config ApplyConfig Omega.OmegaConfig ExtractLetsConfig"),
-  (`Lean, "Grind.Config Parser.Tactic.DecideConfig"),
-  (.anonymous, "Mathlib.Tactic.Linarith.LinarithConfig Mathlib.Tactic.RingNF.Config Congr!.Config")]
+/-- The fields that a tactic's configuration may set. Each holds a number, a truth value or one of `allowedChoices`. -/
+def allowedSettings : NameHashSet := names [(.anonymous, "
+  arith autoUnfold beta bitVecOfNat catchRuntime congrConsts contextual decide dsimp eta etaStruct failIfUnchanged ground
+  implicitDefEqProofs index instances iota letToHave locals maxDischargeDepth maxSteps memoize proj singlePass
+  unfoldPartialApp warnExponents zeta zetaDelta zetaHave zetaUnused
+  allowSynthFailures approx newGoals occs offsetCnstrs synthAssignedInstances transparency kernel revert zetaReduce
+  splitDisjunctions splitMinMax splitNatAbs splitNatSub
+  descend implicits lift merge onlyGivenNames preserveBinderNames proofs types underBinder useContext usedOnly
+  abstractProof ac acSteps canonHeartbeats clean detailed ematch exp ext extAll funCC funext gen genLocal inj lax lia
+  liaSteps linarith lookahead markInstances matchEqs mbtc min order qlia reducible ring ringMaxDegree ringSteps splitImp
+  splitIndPred splitIte splitMatch splits trace useSorry verbose
+  exfalso minimize splitHypotheses splitNe ifUnchanged mode red distrib implicationHyp useKAbstract maxTransitionDepth
+  beqEq closePost closePre etaExpand partialApp postTransparency preTransparency preferLHS sameFun typeEqs useCongrSimp")]
 
-/-- The types of those fields. -/
-def plainTypes : NameHashSet := names [
-  (.anonymous, "Bool Nat Mathlib.Tactic.RingNF.RingMode"),
-  (`Lean.Meta, "TransparencyMode EtaStructMode Occurrences ApplyNewGoals")]
+/-- The constructors that a setting's value may name, as in `.pos [1]`. -/
+def allowedChoices : NameHashSet := names [(.anonymous, "
+  all default instances none reducible notClasses neg pos nonDependentFirst nonDependentOnly SOP raw error silent warning")]
 
 end Qedmesh.Inert
