@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -23,50 +22,84 @@ type Credit struct {
 	Checks      int `json:"checks"` // findings that it published on others' proofs
 }
 
+// creditIndex is the credits as they were when last asked for.
+type creditIndex struct {
+	changes watch
+	byKey   map[crdt.Key]*Credit
+	earned  map[crdt.Task][]*int // the counts to which each task has added one
+}
+
 // Credits counts over the records, which go some weeks after their goal has merged.
 func (n *Node) Credits() Credits {
-	byKey := map[crdt.Key]*Credit{}
-	of := func(key crdt.Key) *Credit {
-		if byKey[key] == nil {
-			byKey[key] = &Credit{Who: n.who(key, "")}
-		}
-		return byKey[key]
-	}
-	for _, set := range []*crdt.Set{n.records.shared, n.records.withheld} {
-		for record := range set.All() {
-			switch body := record.Body.(type) {
-			case crdt.Candidate, crdt.Refutation:
-				offer, _ := asOffer(record)
-				// Parts of a split goal earn nothing, since anyone can make them up.
-				if verdict := n.trials.of(offer).verdict; verdict.Finding.Accepted() && (verdict.First || verdict.EverProved) {
-					n.creditOffer(of(record.Author), offer, verdict)
-				}
-			case crdt.Verification:
-				if trial := n.trials.byID[body.Candidate]; trial != nil && trial.verdict.Finding.Accepted() == body.Finding.Accepted() {
-					of(record.Author).Checks++
+	index := &n.trials.credits
+	changed, complete := index.changes.take()
+	if !complete {
+		index.byKey, index.earned = map[crdt.Key]*Credit{}, make(map[crdt.Task][]*int, len(n.trials.byID))
+		for _, set := range []*crdt.Set{n.records.shared, n.records.withheld} {
+			for record := range set.All() {
+				if offer, ok := record.Offer(); ok {
+					changed = append(changed, offer.Subject.Task)
 				}
 			}
 		}
 	}
-	ranked := slices.SortedFunc(maps.Values(byKey), func(a, b *Credit) int {
+	for _, task := range changed {
+		n.creditTask(task)
+	}
+	ranked := []Credit{}
+	for key, credit := range index.byKey {
+		if *credit == (Credit{Who: credit.Who}) {
+			delete(index.byKey, key)
+			continue
+		}
+		named := *credit
+		named.Who = n.who(key, "")
+		named.Agent = cmp.Or(named.Agent, credit.Agent) // it may have left
+		ranked = append(ranked, named)
+	}
+	slices.SortFunc(ranked, func(a, b Credit) int {
 		return cmp.Or(b.Proofs-a.Proofs, b.Refutations-a.Refutations, b.Later-a.Later, b.Checks-a.Checks, a.compare(b.Who))
 	})
-	credits := Credits{Contributors: []Credit{}, Total: len(ranked)}
-	for _, credit := range head(ranked, longestTable) {
-		credits.Contributors = append(credits.Contributors, *credit)
-	}
-	return credits
+	return Credits{Contributors: head(ranked, longestTable), Total: len(ranked)}
 }
 
-func (n *Node) creditOffer(credit *Credit, offer signedOffer, verdict crdt.Verdict) {
-	credit.Agent = cmp.Or(credit.Agent, offer.Body.Agent) // its author may have left
-	g := n.goals.byTask[offer.Body.Subject.Task]
-	switch leads := g.restsOn(offer.Record) || g == nil && verdict.First && !offer.Body.Late; {
-	case leads && offer.Kind == crdt.KindRefutation:
-		credit.Refutations++
-	case leads:
-		credit.Proofs++
-	case g == nil || g.Subject == offer.Body.Subject:
-		credit.Later++
+// creditTask takes back what the task has earned, and counts it again.
+func (n *Node) creditTask(task crdt.Task) {
+	index, g := &n.trials.credits, n.goals.byTask[task]
+	for _, count := range index.earned[task] {
+		*count--
+	}
+	delete(index.earned, task)
+	of := func(key crdt.Key) *Credit {
+		if index.byKey[key] == nil {
+			index.byKey[key] = &Credit{}
+		}
+		return index.byKey[key]
+	}
+	earn := func(count *int) {
+		*count++
+		index.earned[task] = append(index.earned[task], count)
+	}
+	for offer := range n.records.view.Offers(task) {
+		verdict := n.trials.of(offer).verdict
+		for said := range n.verifications(offer) {
+			if said.Body.Finding.Accepted() == verdict.Finding.Accepted() {
+				earn(&of(said.Author).Checks)
+			}
+		}
+		// Sketches and their parts earn nothing, since anyone can make them up.
+		if !verdict.Finding.Accepted() || !verdict.First && !verdict.EverProved {
+			continue
+		}
+		credit := of(offer.Author)
+		credit.Agent = offer.Body.Agent
+		switch leads := g.restsOn(offer.Record) || g == nil && verdict.First && !offer.Body.Late; {
+		case leads && offer.Kind == crdt.KindRefutation:
+			earn(&credit.Refutations)
+		case leads:
+			earn(&credit.Proofs)
+		case g == nil || g.Subject == offer.Body.Subject:
+			earn(&credit.Later)
+		}
 	}
 }

@@ -33,33 +33,62 @@ type Vertex struct {
 	Needs []int     `json:"needs"`          // indices in the group
 }
 
-// groupIndex remembers the groups for as long as the graph keeps its shape, which
-// changes far less often than the dashboard asks.
+// groupIndex is the groups as they were when last asked for.
 type groupIndex struct {
-	shape  int
-	firsts []crdt.Task // each group's first goal, in the order of their files
-	linked int         // goals in any group
+	changes watch              // goals that may have gained or lost a neighbour
+	firsts  []crdt.Task        // each group's least id, in order
+	linked  map[crdt.Task]bool // the goals in any group
 }
 
-func (n *Node) groupIndex() groupIndex {
+// regroup walks again the groups that have changed.
+func (n *Node) regroup() *groupIndex {
 	index := &n.goals.groups
-	if shape := n.goals.graph.Shape(); index.shape != shape {
-		*index = groupIndex{shape: shape}
-		seen := map[*goal]bool{}
+	changed, complete := index.changes.take()
+	if !complete {
+		index.firsts, index.linked = nil, map[crdt.Task]bool{}
 		for g := range n.goalsBySource { // a part is linked to its whole
-			if !seen[g] && n.isLinked(g) {
-				index.firsts = append(index.firsts, g.Task)
-				index.linked += len(n.reach(g, seen))
+			if n.isLinked(g) {
+				changed = append(changed, g.Task)
 			}
 		}
 	}
-	return *index
+	var firsts []crdt.Task
+	seen := make(map[*goal]bool, len(changed))
+	for _, task := range changed {
+		g := n.goals.byTask[task]
+		if g == nil || !n.isLinked(g) {
+			index.remove(task)
+		} else if !seen[g] {
+			first := task
+			for _, member := range n.reach(g, seen) {
+				index.remove(member.Task)
+				index.linked[member.Task], first = true, min(first, member.Task)
+			}
+			firsts = append(firsts, first)
+		}
+	}
+	slices.Sort(firsts) // so that many are added at the end
+	for _, first := range firsts {
+		at, _ := slices.BinarySearch(index.firsts, first)
+		index.firsts = slices.Insert(index.firsts, at, first)
+	}
+	return index
 }
 
-// Graph returns a page of groups, in the order of their files.
+func (index *groupIndex) remove(task crdt.Task) {
+	if !index.linked[task] {
+		return
+	}
+	delete(index.linked, task)
+	if at, found := slices.BinarySearch(index.firsts, task); found {
+		index.firsts = slices.Delete(index.firsts, at, at+1)
+	}
+}
+
+// Graph returns a page of groups, in the order of their ids.
 func (n *Node) Graph(page int) GraphPage {
-	index := n.groupIndex()
-	graph := GraphPage{Groups: []Group{}, Paging: paging(page, groupsOnPage, len(index.firsts)), Alone: len(n.goals.byTask) - index.linked}
+	index := n.regroup()
+	graph := GraphPage{Groups: []Group{}, Paging: paging(page, groupsOnPage, len(index.firsts)), Alone: len(n.goals.byTask) - len(index.linked)}
 	for _, first := range head(index.firsts[graph.Page*groupsOnPage:], groupsOnPage) {
 		graph.Groups = append(graph.Groups, n.Around(first))
 	}

@@ -105,9 +105,10 @@ func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
 		o := newOracle(t, func(c *node.Config) { c.Workers = 3 })
 		goals := []node.Goal{hole("a"), hole("b"), hole("c"), hole("d"), hole("e"), hole("f")}
 		goals[5].Blocker = "a"
+		var proofs []*crdt.Record
 		o.read(goals)
 		for range 12 {
-			switch g := rapid.SampledFrom(goals).Draw(rt, "goal"); rapid.IntRange(0, 7).Draw(rt, "event") {
+			switch g := rapid.SampledFrom(goals).Draw(rt, "goal"); rapid.IntRange(0, 10).Draw(rt, "event") {
 			case 0:
 				o.hear(o.proof("peer", g))
 			case 1:
@@ -122,6 +123,16 @@ func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
 				o.step(node.GoalsMerged{Tasks: []crdt.Task{g.Task}})
 			case 6:
 				o.read(goals[:rapid.IntRange(0, len(goals)).Draw(rt, "kept")])
+			case 7:
+				proofs = append(proofs, o.proof("leaner", g, rapid.SampledFrom(goals).Draw(rt, "lemma")))
+				o.hear(proofs[len(proofs)-1])
+			case 8:
+				for _, proof := range proofs {
+					o.hear(signerNamed("verifier").Sign(o.now, 0, crdt.Verification{Task: proof.Tasks()[0], Candidate: proof.ID, Finding: crdt.Proved}))
+				}
+			case 9:
+				goals[rapid.IntRange(0, len(goals)-1).Draw(rt, "blocked")].Blocker = g.Task
+				o.read(goals)
 			default:
 				o.now = o.now.Add(patientLane.ClaimLife)
 				o.step(node.Tick{})
@@ -136,6 +147,11 @@ func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
 			}
 			require.Equal(rt, whole, o.Browse(node.GoalQuery{}).States)
 			require.Equal(rt, parts, o.Status().Parts)
+
+			graph, credits := o.Graph(0), o.Credits()
+			o.ForgetViews()
+			require.Equal(rt, o.Graph(0), graph)
+			require.Equal(rt, o.Credits(), credits)
 		}
 	})
 }
@@ -221,7 +237,13 @@ func BenchmarkDashboard(b *testing.B) {
 				return n.Graph(50)
 			}},
 			{"leases", func() any { return n.Holdings() }},
-			{"credit", func() any { return n.Credits() }},
+			{"credit", func() any {
+				linked.Goals[0].Line++ // so that there is a change to count
+				n.Step(largeNodeTime, linked)
+				return n.Credits()
+			}},
+			{"first graph", func() any { n.ForgetViews(); return n.Graph(50) }},
+			{"first credit", func() any { n.ForgetViews(); return n.Credits() }},
 		} {
 			b.Run(fmt.Sprintf("goals=%d/%s", goals, view.name), func(b *testing.B) {
 				view.read()

@@ -68,4 +68,4 @@ type Quota struct {
 }
 
 // DefaultQuota leaves room for several records on each of 50,000 goals.
-var DefaultQuota = Quota{Author: 32 << 20, Strangers: 64 << 20, Total: 256 << 20}
+var DefaultQuota = Quota{Author: 64 << 20, Strangers: 64 << 20, Total: 256 << 20}

@@ -85,7 +85,10 @@ func (e FileRead) apply(n *Node) {
 	}
 	before := n.goals.byFile[e.Path]
 	after := make([]*goal, 0, len(e.Goals))
-	kept := make(map[*goal]bool, len(e.Goals))
+	dropped := make(map[*goal]bool, len(before))
+	for _, g := range before {
+		dropped[g] = true
+	}
 	for _, found := range e.Goals {
 		if found.Task == "" || len(found.Task) > crdt.MaxTaskBytes {
 			n.notify(NoticeWarning, "", e.Path+": a goal's name is too long for a record, so it is passed over; shorten it")
@@ -96,10 +99,11 @@ func (e FileRead) apply(n *Node) {
 			g.needs = needs
 			n.markStale(g)
 		}
-		after, kept[g] = append(after, g), true
+		after = append(after, g)
+		delete(dropped, g)
 	}
 	for _, g := range before {
-		if !kept[g] && g.File == e.Path {
+		if dropped[g] && g.File == e.Path {
 			n.forgetGoal(g, "the hole is gone")
 		}
 	}

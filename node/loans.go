@@ -67,5 +67,6 @@ func (n *Node) callIn(offer signedOffer, trial *trial) {
 	if trial.verdict.Finding.Accepted() {
 		trial.verdict = crdt.Verdict{Candidate: offer.ID}
 		n.out.Write.Verdicts = append(n.out.Write.Verdicts, trial.verdict)
+		n.trials.credits.changes.note(offer.Body.Subject.Task)
 	}
 }

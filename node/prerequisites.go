@@ -47,6 +47,8 @@ func (n *Node) link(g *goal) {
 	n.goals.graph.Refresh(g.Task)
 	news := n.goals.graph.TakeNews()
 	n.touch(news.Invalidated)
+	n.goals.groups.changes.note(news.Relinked...)
+	n.trials.credits.changes.note(g.Task)
 	for _, task := range news.Reranked {
 		if reranked := n.goals.byTask[task]; reranked != nil {
 			n.rerank(reranked)

@@ -97,6 +97,12 @@ func (t *quotaTable) trust(author crdt.Key) {
 func (n *Node) makeRoom(record *crdt.Record) bool {
 	quota, limit, size := &n.quota, n.config.Quota, len(record.Bytes())
 	known := quota.known(record.Author)
+	// Failures and passes are only advice, and far outnumber proofs. They must leave room for those.
+	if known && (record.Kind == crdt.KindFailure || record.Kind == crdt.KindPass) {
+		if limit.Author /= 2; quota.total-quota.strangers+size > limit.Total/2 {
+			return false
+		}
+	}
 	if known && quota.accounts[record.Author].bytes+size > limit.Author {
 		return false
 	}

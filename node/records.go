@@ -129,6 +129,7 @@ func (n *Node) unfold(record *crdt.Record) {
 }
 
 func (n *Node) touch(tasks []crdt.Task) {
+	n.trials.credits.changes.note(tasks...)
 	for _, task := range tasks {
 		n.markStale(n.goals.byTask[task])
 	}

@@ -71,6 +71,42 @@ func TestAFloodEvictsACopiedProofButNotTheFirst(t *testing.T) {
 	require.Equal(t, first.ID, r.Proofs()[0].ID)
 }
 
+func TestAFloodSparesTheOnlyProofThatWorks(t *testing.T) {
+	r, g := newRig(t, smallQuota, func(c *node.Config) { c.Workers = 2 }), hole("g")
+	useless := r.proofBy("spoiler", g)
+	r.now++
+	working := r.proofBy("prover", g)
+	for i, proof := range []*crdt.Record{useless, working} {
+		r.read([]node.Goal{g}, heard(proof))
+		r.fetch()
+		r.decide(node.Judge, verify.Accept)
+		r.decide(node.Place, []verify.Outcome{verify.Reject, verify.Accept}[i])
+	}
+	r.restart()
+	r.read([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
+	require.Equal(t, node.Proved, r.state(g))
+}
+
+func TestFailuresLeaveRoomForProofs(t *testing.T) {
+	authors := []string{"a", "b", "c", "d", "e", "f"}
+	r := newRig(t, smallQuota, func(c *node.Config) {
+		for _, author := range authors {
+			c.Trusted = append(c.Trusted, signerNamed(author).Key())
+		}
+	})
+	for _, author := range authors {
+		for i := range 20 {
+			r.step(heard(r.failureBy(author, eachItsOwn(i))))
+		}
+	}
+	require.NotEmpty(t, r.Records())
+	for _, author := range authors {
+		proof := r.proofBy(author, hole("g"))
+		r.step(heard(proof))
+		require.Contains(t, r.Records(), proof)
+	}
+}
+
 func TestRecordsOutlastTheirGoalByWeeks(t *testing.T) {
 	const week = 7 * 24 * time.Hour
 	r, g := newRig(t, func(c *node.Config) { c.Mesh = node.Alone }), hole("g")

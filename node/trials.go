@@ -22,6 +22,8 @@ type trialTable struct {
 	byID   map[crdt.Hash]*trial // one for every candidate that we hold
 	pins   map[crdt.Hash]int    // by blob, since many proofs share a source
 	unused []crdt.Hash          // blobs that may have lost their last pin in this step
+
+	credits creditIndex
 }
 
 func newTrialTable() trialTable {
@@ -47,7 +49,7 @@ func (n *Node) rule(offer signedOffer, verdict crdt.Verdict) {
 	// Anyone can make up sketches, and parts to prove, so those earn neither trust nor disk.
 	g := n.goals.byTask[offer.Body.Subject.Task]
 	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.parent == nil)
-	verdict.First = earlier.First || earns && verdict.Finding.Accepted() && !n.anyHeld(offer)
+	verdict.First = earlier.First || earns && (verdict.Finding.Accepted() && !n.anyHeld(offer) || verdict.Finding == crdt.Proved && n.standsAlone(offer))
 	verdict.EverProved = earlier.EverProved || earns && verdict.Finding == crdt.Proved
 	n.out.Write.Verdicts = append(n.out.Write.Verdicts, verdict)
 	// Junk is not kept. A proof that has held before may hold again after the user's next edit.
@@ -68,6 +70,18 @@ func (n *Node) anyHeld(like signedOffer) bool {
 	return false
 }
 
+// standsAlone reports whether we accept no other offer like this one. Where the first
+// certificate came with a useless source, the proof that works must be as safe from a flood.
+func (n *Node) standsAlone(like signedOffer) bool {
+	for offer := range n.records.view.Offers(like.Body.Subject.Task) {
+		other := n.trials.of(offer).verdict
+		if offer.ID != like.ID && offer.Kind == like.Kind && offer.Body.Subject == like.Body.Subject && (other.Finding.Accepted() || other.EverProved) {
+			return false
+		}
+	}
+	return true
+}
+
 func (n *Node) remember(offer *crdt.Record, verdict crdt.Verdict) {
 	trial := n.trials.byID[offer.ID]
 	trial.verdict, trial.fetched = verdict, verdict.Finding.Accepted()
@@ -75,6 +89,7 @@ func (n *Node) remember(offer *crdt.Record, verdict crdt.Verdict) {
 		trial.rest = rest{}
 	}
 	n.quota.judged(offer.Author, verdict)
+	n.trials.credits.changes.note(offer.Tasks()...)
 }
 
 func (n *Node) pin(offer signedOffer) {

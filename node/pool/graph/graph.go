@@ -54,7 +54,6 @@ type Graph struct {
 	vertices map[crdt.Task]*vertex
 	cyclic   []*link // refused, in the order in which they came
 	news     News
-	shape    int
 }
 
 type vertex struct {
@@ -82,6 +81,8 @@ type News struct {
 	Invalidated []crdt.Task
 	// Reranked goals have a new Tail.
 	Reranked []crdt.Task
+	// Relinked goals may have gained or lost a neighbour.
+	Relinked []crdt.Task
 }
 
 // New returns an empty graph that learns a goal's facts from describe. Paths
@@ -108,7 +109,7 @@ func (g *Graph) Refresh(task crdt.Task) {
 		return
 	}
 	if (v.facts.Standing == Missing) != (before.Standing == Missing) {
-		g.shape++
+		g.news.Relinked = slices.AppendSeq(append(g.news.Relinked, task), g.Neighbours(task))
 	}
 	g.rerank(v.out...)
 	if v.facts.Standing == before.Standing && v.facts.Binding == before.Binding {
@@ -131,7 +132,6 @@ func (g *Graph) Declare(task crdt.Task, edges []Edge) {
 	if slices.EqualFunc(before, edges, func(l *link, edge Edge) bool { return l.Edge == edge }) {
 		return
 	}
-	g.shape++
 	v := g.vertex(task)
 	v.out = make([]*link, len(edges))
 	for i, edge := range edges {
@@ -164,6 +164,7 @@ func (g *Graph) accept(l *link) bool {
 	}
 	l.accepted = true
 	l.to.dependents++
+	g.news.Relinked = append(g.news.Relinked, l.from.task, l.To)
 	g.rerank(l)
 	return true
 }
@@ -184,6 +185,7 @@ func (g *Graph) unlink(l *link) {
 	if l.accepted {
 		l.accepted = false
 		l.to.dependents--
+		g.news.Relinked = append(g.news.Relinked, l.from.task, l.To)
 		g.rerank(l)
 	}
 	g.forgetIfLone(l.to)
@@ -284,6 +286,3 @@ func (g *Graph) Neighbours(task crdt.Task) iter.Seq[crdt.Task] {
 		}
 	}
 }
-
-// Shape is a number that changes whenever any goal's neighbours may have.
-func (g *Graph) Shape() int { return g.shape }
