@@ -64,6 +64,8 @@ func (n *Node) attempt(g *goal, l *lane) {
 	if l.isModel() {
 		attempt.Lessons = n.lessonsFor(g)
 		n.logChoice(g, l)
+	} else {
+		attempt.Precedent = n.precedentFor(g)
 	}
 	g.attempt = n.start(g, attempt)
 	l.running++

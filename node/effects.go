@@ -58,6 +58,8 @@ type Job struct {
 	Lane    string // the name of Config.Lane, or of one of Config.Models
 	Budget  time.Duration
 	Lessons []Lesson // for a model: why earlier attempts failed, newest first
+	// Precedent, unless zero, is a proof of the task as it once stood, for the tactic lane to try first.
+	Precedent Piece
 
 	// For the other kinds.
 	Source, Certificate crdt.Hash

@@ -91,6 +91,9 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding
 	case job.Lane != node.Tactics:
 		return d.models.attempt(ctx, job, hole)
 	}
+	if reused, ok := d.reuse(ctx, job.Precedent, hole); ok {
+		return reused, nil
+	}
 	found.Result, err = hole.Search(ctx, job.Budget)
 	return found, err
 }
