@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -33,6 +34,14 @@ func playHelper(role string, args []string) error {
 		if err == nil {
 			_, err = connection.Write([]byte("hello"))
 		}
+		return err
+	case "pair":
+		kind, _ := strconv.Atoi(args[0])
+		_, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
+		return err
+	case "open":
+		flags, _ := strconv.Atoi(args[1])
+		_, err := syscall.Open(args[0], flags, 0)
 		return err
 	case "leave-group":
 		return syscall.Setpgid(0, 0)

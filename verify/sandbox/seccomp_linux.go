@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -31,30 +32,59 @@ var olderAttributeCalls = map[string][]uint32{"amd64": {90, 92, 94, 132, 235, 26
 // Lean is released for these two.
 var auditArch = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}
 
+const (
+	amd64Open      = 2 // arm64 has only openat
+	socketTypeMask = 0xf
+
+	numberOffset, archOffset, argumentsOffset = 0, 4, 16 // in struct seccomp_data
+	firstX32Call                              = 0x40000000
+
+	load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+	ifEqual = unix.BPF_JMP | unix.BPF_JEQ
+)
+
+var (
+	allow  = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
+	deny   = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)}
+	absent = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
+)
+
+// byArgument settles a call: with matched if some bits of an argument have one of the values, and else with otherwise.
+func byArgument(call, argument, mask uint32, values []uint32, matched, otherwise unix.SockFilter) []unix.SockFilter {
+	steps := []unix.SockFilter{{Code: load, K: argumentsOffset + 8*argument}, {Code: unix.BPF_ALU | unix.BPF_AND, K: mask}}
+	for _, value := range values {
+		steps = append(steps, unix.SockFilter{Code: ifEqual, K: value, Jf: 1}, matched)
+	}
+	return slices.Concat([]unix.SockFilter{{Code: ifEqual, K: call, Jf: uint8(len(steps) + 1)}}, steps, []unix.SockFilter{otherwise})
+}
+
+// truncatesOnlyToWrite denies emptying a file that is not opened for writing. Before
+// Linux 6.2, Landlock takes that for reading.
+func truncatesOnlyToWrite(call, flags uint32) []unix.SockFilter {
+	const bits = unix.O_TRUNC | unix.O_ACCMODE
+	return byArgument(call, flags, bits, []uint32{unix.O_TRUNC | unix.O_RDONLY, bits}, deny, allow)
+}
+
 // filterSystemCalls filters the calling thread, and whatever it executes.
 func filterSystemCalls(policy Policy) error {
 	arch, known := auditArch[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("there is none for %s", runtime.GOARCH)
 	}
-	const (
-		numberOffset, archOffset, firstArgumentOffset = 0, 4, 16 // in struct seccomp_data
-		firstX32Call                                  = 0x40000000
-		load                                          = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
-		ifEqual                                       = unix.BPF_JMP | unix.BPF_JEQ
-	)
-	allow := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
-	deny := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)}
-	filter := []unix.SockFilter{
-		{Code: load, K: archOffset}, {Code: ifEqual, K: arch, Jt: 1}, deny,
-		{Code: load, K: numberOffset}, {Code: unix.BPF_JMP | unix.BPF_JGE, K: firstX32Call, Jf: 1}, deny,
+	filter := slices.Concat(
+		[]unix.SockFilter{
+			{Code: load, K: archOffset}, {Code: ifEqual, K: arch, Jt: 1}, deny,
+			{Code: load, K: numberOffset}, {Code: unix.BPF_JMP | unix.BPF_JGE, K: firstX32Call, Jf: 1}, deny,
+			{Code: ifEqual, K: unix.SYS_OPENAT2, Jf: 1}, absent, // a filter cannot see its flags
+		},
+		truncatesOnlyToWrite(unix.SYS_OPENAT, 2),
+		// One of a pair of datagram sockets could send to any that has a name.
+		byArgument(unix.SYS_SOCKETPAIR, 1, socketTypeMask, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, allow, deny))
+	if arch == unix.AUDIT_ARCH_X86_64 {
+		filter = append(filter, truncatesOnlyToWrite(amd64Open, 1)...)
 	}
 	if policy.Network {
-		filter = append(filter, []unix.SockFilter{
-			{Code: ifEqual, K: unix.SYS_SOCKET, Jf: 5},
-			{Code: load, K: firstArgumentOffset},
-			{Code: ifEqual, K: unix.AF_INET, Jt: 2}, {Code: ifEqual, K: unix.AF_INET6, Jt: 1}, deny, allow,
-		}...)
+		filter = append(filter, byArgument(unix.SYS_SOCKET, 0, math.MaxUint32, []uint32{unix.AF_INET, unix.AF_INET6}, allow, deny)...)
 	}
 	denied := deniedCalls
 	if !slices.ContainsFunc(policy.Write, func(path string) bool { return path != os.DevNull }) {
