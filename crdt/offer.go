@@ -62,6 +62,10 @@ type Part struct {
 // Whole returns the goal that t would be a part of. A part's id is its
 // parent's, then "-s" and a number.
 func (t Task) Whole() (Task, bool) {
-	end := strings.LastIndex(string(t), "-s")
-	return t[:max(end, 0)], end > 0
+	numberless := strings.TrimRight(string(t), "0123456789")
+	whole, marked := strings.CutSuffix(numberless, "-s")
+	if !marked || whole == "" || len(numberless) == len(t) {
+		return "", false
+	}
+	return Task(whole), true
 }

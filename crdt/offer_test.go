@@ -62,6 +62,7 @@ func TestOffersPastTheLimitsAreRefused(t *testing.T) {
 func TestAPartNamesItsWhole(t *testing.T) {
 	for part, want := range map[crdt.Task]crdt.Task{
 		"putnam-1962-a1-s2-s1": "putnam-1962-a1-s2", "A.B:c#5b45e0-s8": "A.B:c#5b45e0", "A:b": "", "-s1": "", "": "",
+		"nat-sum": "", "nat-s": "", "nat-s1-sum": "", "nat-sum2": "",
 	} {
 		whole, isPart := part.Whole()
 		require.Equal(t, want, whole)
