@@ -59,10 +59,6 @@ func (o *Hole) refuteAlone(ctx context.Context, why error) (pool.Check, error) {
 
 // confirmRefutation judges a certificate that this node has made, and reads its counterexample.
 func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (pool.Check, error) {
-	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
-	if ruling.Outcome != verify.Accept || err != nil {
-		return pool.Check{Verdict: ruling.Verdict}, err
-	}
 	var said about
 	if err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said); err != nil {
 		return pool.Check{}, err
@@ -70,7 +66,9 @@ func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (pool.
 	if said.Unsettled {
 		return undecided("Lean has yet to choose a universe in the goal, which may hold at that one"), nil
 	}
-	// Values that take too long to evaluate cost only the counterexample.
-	shown, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
-	return pool.Check{Verdict: ruling.Verdict, Counterexample: oneLine(shown.Counterexample)}, err
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
+	if ruling.Outcome != verify.Accept && err == nil { // values that take too long to evaluate cost only the counterexample
+		ruling, err = o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
+	}
+	return pool.Check{Verdict: ruling.Verdict, Counterexample: oneLine(ruling.Counterexample)}, err
 }
