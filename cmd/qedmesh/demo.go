@@ -81,14 +81,8 @@ func runDemo(c *cli.Context) error {
 	} else if err != nil {
 		return err
 	}
-	summary := result.Summaries[0]
-	for _, other := range result.Summaries {
-		if other.Digest != summary.Digest || other.Goals != summary.Goals || other.Proved != summary.Proved || other.Refuted != summary.Refuted {
-			return errors.New("the nodes ended in disagreement; please run `qedmesh doctor` and report this")
-		}
-	}
 	if json {
-		return printJSON(summaryEvent{"summary", summary})
+		return printJSON(summaryEvent{"summary", result.Summary})
 	}
 	printDemo(result, &score)
 	return nil
@@ -100,7 +94,7 @@ func printDemo(result demo.Result, score *demoScore) {
 	for _, agent := range demo.Agents {
 		shares = append(shares, fmt.Sprintf("%s %d", agent, score.proved[agent]))
 	}
-	summary := result.Summaries[0]
+	summary := result.Summary
 	say("")
 	say("Proved %d of %s: %s.", summary.Proved, count(summary.Goals, "goal"), strings.Join(shares, ", "))
 	say("Each node replayed the others' proofs in Lean's kernel (%s), and all three hold the same records.", count(score.accepted, "check"))

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,17 +32,6 @@ func runCommand() *cli.Command {
 			return runNode(c, options)
 		},
 	}
-}
-
-// readOptions builds a daemon's options from groups of flags.
-func readOptions(c *cli.Context, groups ...func(*cli.Context, *daemon.Options) error) (daemon.Options, error) {
-	options := commonOptions(c)
-	for _, read := range groups {
-		if err := read(c, &options); err != nil {
-			return options, err
-		}
-	}
-	return options, nil
 }
 
 func proverFlags() []cli.Flag {
@@ -90,7 +78,6 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	stopWatching := display.watch(context.WithoutCancel(c.Context), d.Client())
 	summary, err := d.Run(c.Context)
 	stopWatching()
-	d.LogEnd(err)
 	if err := errors.Join(err, d.Close()); err != nil {
 		return err
 	}
@@ -99,18 +86,12 @@ func runNode(c *cli.Context, options daemon.Options) error {
 	} else if !options.Anchor.Serve {
 		printSummary(c, options, summary)
 		printOutbox(summary.Outbox)
+		for _, line := range summary.OverQuota() {
+			say("%s", line)
+		}
 	}
 	if err != nil || c.Err() != nil {
 		return err
 	}
-	if err := reportLanes(c, summary.Lanes); err != nil {
-		return err
-	}
-	if summary.Unread > 0 {
-		return fmt.Errorf("%s could not be read to the end, as the warnings above say, so there may be more goals", count(summary.Unread, "file"))
-	}
-	if summary.SetAside > 0 {
-		return fmt.Errorf("attempts at %s kept breaking down, as the warnings above say; `qedmesh doctor` may find why", count(summary.SetAside, "goal"))
-	}
-	return daemon.OutboxError(summary.Outbox)
+	return summary.Err()
 }

@@ -19,7 +19,7 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 	case summary.Goals == 0 && c.Err() != nil:
 		say("Stopped.")
 		return
-	case summary.Goals == 0 && summary.Unread > 0:
+	case summary.Goals == 0 && summary.Err() != nil:
 		return
 	case summary.Goals == 0 && len(options.Goals) > 0:
 		say("No goal matches --goal, which takes an id, a glob of ids or a theorem's full name. `%s` lists the ids.", again(c, "goals"))

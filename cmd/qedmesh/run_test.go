@@ -120,6 +120,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 	u.run("run", "--budget", "10").fails(2, "--budget", "unit")
 	u.run("run", "--workers", "0").fails(2, "--workers")
 	u.run("run", "--goal", "[").fails(2, "--goal")
+	u.run("run", "--until-idle", "--goal", "swop").fails(2, "no goal matches --goal")
 	u.run("goals", "--shards", "-3").fails(2, "--shards")
 	u.run("run", "--agent-id", "two words").fails(2, "agent id")
 	u.run("run", "--invite", "qedmesh1-mangled").fails(2, "invite")
@@ -130,6 +131,16 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 
 	u.env = append(u.env, "XDG_CACHE_HOME="+t.TempDir(), "ELAN_HOME="+t.TempDir(), "PATH=/usr/bin:/bin")
 	u.run("run", "--until-idle").fails(2, "Lean")
+}
+
+func TestAMovedProjectIsToldWhereItsProofsAre(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	before := u.status()
+	require.NoError(t, os.Rename(u.dir, u.dir+" moved"))
+	u.dir += " moved"
+	require.Contains(t, u.run("lease", "key").must().stderr, "--data "+strconv.Quote(before.Data))
+	require.Equal(t, before.Key.String()+"\n", u.run("lease", "key", "--data", before.Data, "--repo", u.dir).must().stdout)
 }
 
 func TestADataDirectoryFromANewerVersionIsLeftAlone(t *testing.T) {

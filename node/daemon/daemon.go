@@ -1,5 +1,11 @@
 // Package daemon drives the node's state machine with the real world: the disk,
 // Lean, the network and the clock. It makes no decision about goals.
+//
+// daemon.go assembles a Daemon, and loop.go steps its node. scan.go tells the node
+// of goals, and jobs.go and checks.go do its slow work. Every other part of the world
+// is a service, in the files of its name: caps, models, mesh, follow, submit, lease.
+// The remaining files are commands, which reach a node through visit.go, and the
+// user's files through tree.go.
 package daemon
 
 import (
@@ -67,8 +73,9 @@ type Daemon struct {
 	project    project
 	home       home
 	log        *eventlog.Log // nil until the data directory is held
+	reporting  sync.Mutex    // so that notices come one at a time
 	store      *store.Store
-	stored     func() (crdt.Snapshot, error) // reads the store once, while the daemon opens
+	stored     func() (crdt.Snapshot, error) // reads the store
 	supervisor *sandbox.Supervisor           // of every process that the node starts
 	pool       pool.Pool
 	node       *node.Node // only the loop touches it
@@ -123,7 +130,7 @@ func open(ctx context.Context, options Options, visiting bool) (*Daemon, error) 
 	}
 	if err := d.assemble(ctx); err != nil {
 		if d.log != nil {
-			d.LogEnd(err)
+			d.log.Ended(err)
 		}
 		return nil, errors.Join(err, d.Close())
 	}
@@ -137,8 +144,9 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	if err := d.openLog(); err != nil {
 		return err
 	}
+	// The mesh and the node share one reading, which is too large to keep afterwards.
 	d.stored = sync.OnceValues(d.store.Load)
-	defer func() { d.stored = nil }() // the node keeps only what it needs of that
+	defer func() { d.stored = d.store.Load }()
 	config, err := d.configure()
 	if err != nil {
 		return err

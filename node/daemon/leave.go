@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 
+	"github.com/qedmesh/qedmesh/node"
 	units "github.com/qedmesh/qedmesh/node/donor/service"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/join"
@@ -30,13 +31,15 @@ func Leave(ctx context.Context, options Options, confirm func(*join.Project) err
 		removed = append(removed, unit.Path)
 	}
 	// The store tells whether a node runs. A damaged one can go all the same.
-	d := &Daemon{options: options, home: home{dir: joined.Dir}, loop: newLoop()}
-	if err := d.takeStore(ctx); errors.Is(err, errRunning) {
+	taken, err := takeStore(ctx, joined.Dir, func(text string) { options.tell(node.Notice{Event: NoticeNote, Detail: text}) })
+	if err == nil {
+		_ = taken.Close()
+	}
+	if errors.Is(err, errRunning) {
 		return removed, fault.Refusedf("the node of %s is still running: stop it with Ctrl-C, so that it hands on its proofs, and leave again", joined.URL)
 	} else if ctx.Err() != nil {
-		return removed, errors.Join(ctx.Err(), d.Close())
+		return removed, ctx.Err()
 	}
-	_ = d.Close()
 	folders, err := joined.Remove()
 	return append(removed, folders...), err
 }

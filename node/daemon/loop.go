@@ -30,12 +30,10 @@ type input struct {
 type loop struct {
 	inbox   chan input
 	stopped chan struct{}
-	// reporting serializes Options.Report.
-	reporting *sync.Mutex
 }
 
 func newLoop() loop {
-	return loop{inbox: make(chan input, inboxSize), stopped: make(chan struct{}), reporting: &sync.Mutex{}}
+	return loop{inbox: make(chan input, inboxSize), stopped: make(chan struct{})}
 }
 
 // post hands the node an event. It waits while the inbox is full, so the loop
@@ -67,6 +65,7 @@ func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer
 // claims and hands off its proofs first.
 func (d *Daemon) Run(ctx context.Context) (Summary, error) {
 	err := d.drive(ctx)
+	d.log.Ended(err)
 	return d.summarize(), err
 }
 
@@ -92,7 +91,7 @@ func (d *Daemon) drive(ctx context.Context) error {
 }
 
 func (d *Daemon) runners() []func(context.Context) error {
-	runners := []func(context.Context) error{d.scan, d.tidy}
+	runners := []func(context.Context) error{d.scan, d.tidy, d.noteUnmatched}
 	for _, part := range d.services() {
 		runners = append(runners, part.run)
 	}
@@ -162,25 +161,4 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 		}
 	}
 	return effects, nil
-}
-
-func (d *Daemon) report(notice node.Notice) {
-	d.dashboard.journal.add(notice)
-	if d.options.Report != nil {
-		d.loop.reporting.Lock()
-		defer d.loop.reporting.Unlock()
-		d.options.Report(notice)
-	}
-}
-
-// NoticeNote is a notice that explains a wait, or gives advice.
-const NoticeNote node.NoticeKind = "note"
-
-func (d *Daemon) note(text string) {
-	d.report(node.Notice{Event: NoticeNote, Agent: d.home.agent, Detail: text})
-}
-
-// warn tells the user of a trouble that does not stop the node.
-func (d *Daemon) warn(text string) {
-	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.agent, Detail: text})
 }

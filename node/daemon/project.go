@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
-
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/join"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
@@ -72,20 +68,6 @@ func chooseAmong(joined []*join.Project) error {
 	return fault.Usagef("you have joined several projects, so say which:%s", choices.String())
 }
 
-// projectAgent returns the agent id that the project's own tools use, if any.
-func (d *Daemon) projectAgent() (string, error) {
-	if !d.project.unsorry || d.options.Agent != "" {
-		return "", nil
-	}
-	home, _ := os.UserHomeDir() // without one there is no file to find
-	host, _ := os.Hostname()
-	id, warning, err := d.project.settings.Agent(home, host)
-	if warning != "" {
-		d.warn(warning)
-	}
-	return id, err
-}
-
 // shards turns the user's choice into node.Config.Shards.
 func (p project) shards(chosen int) int {
 	switch {
@@ -95,30 +77,4 @@ func (p project) shards(chosen int) int {
 		return cmp.Or(chosen, p.settings.Shards, shard.DefaultCount)
 	}
 	return cmp.Or(chosen, shard.DefaultCount)
-}
-
-// selection returns the test of whether the user's globs name a goal. An id
-// names itself, whatever characters it holds, and in unsorry its sub-goals too.
-// A declaration's name names its goals.
-func (p project) selection(patterns []string) (func(crdt.Task) bool, error) {
-	ids := map[string]bool{} // a list of sorries brings thousands
-	var globs []*glob.Pattern
-	for _, pattern := range patterns {
-		ids[pattern] = true
-		if p.unsorry && unsorry.IsID(pattern) {
-			pattern += "-*"
-		}
-		if glob.QuoteMeta(pattern) == pattern {
-			continue
-		}
-		compiled, err := glob.Compile(pattern)
-		if err != nil {
-			return nil, fault.Usagef("--goal %q is not a pattern (%v); try one like 'Pool.Part01:*'", pattern, err)
-		}
-		globs = append(globs, compiled)
-	}
-	return func(task crdt.Task) bool {
-		matches := func(g *glob.Pattern) bool { return g.Match(string(task)) }
-		return len(ids) == 0 || ids[string(task)] || ids[declarationOf(task)] || slices.ContainsFunc(globs, matches)
-	}, nil
 }

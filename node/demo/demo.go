@@ -21,7 +21,7 @@ var Agents = [...]string{"red", "green", "blue"}
 
 // Result is how the demo ended.
 type Result struct {
-	Summaries [len(Agents)]daemon.Summary
+	Summary daemon.Summary // on which all the nodes agree
 	// Patch is what the last node would apply. It builds.
 	Patch pool.Patch
 }
@@ -44,6 +44,7 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 
 	starting, abandon := context.WithCancel(ctx)
 	defer abandon()
+	var summaries [len(Agents)]daemon.Summary
 	nodes, running := errgroup.WithContext(starting)
 	for i, agent := range Agents {
 		options.Agent, options.Data = agent, filepath.Join(dir, agent)
@@ -55,7 +56,7 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 			if i == 0 {
 				defer watch(running, d.Client())()
 			}
-			result.Summaries[i], err = d.Run(running)
+			summaries[i], err = d.Run(running)
 			return errors.Join(err, d.Close())
 		})
 		if i == 0 {
@@ -73,7 +74,13 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 	if err := cmp.Or(nodes.Wait(), err, ctx.Err()); err != nil {
 		return result, err
 	}
-	options.Mesh = daemon.MeshOptions{}
+	first := summaries[0]
+	for _, other := range summaries {
+		if other.Digest != first.Digest || other.Goals != first.Goals || other.Proved != first.Proved || other.Refuted != first.Refuted {
+			return result, errors.New("the nodes ended in disagreement; please run `qedmesh doctor` and report this")
+		}
+	}
+	result.Summary, options.Mesh = first, daemon.MeshOptions{}
 	result.Patch, _, err = daemon.Plan(ctx, options)
 	return result, err
 }

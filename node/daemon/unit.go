@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"os"
 	"runtime"
 
@@ -28,17 +27,4 @@ func Service(options Options) (units.Unit, error) {
 		command = append(command, "--agent-id", options.Agent)
 	}
 	return units.New(runtime.GOOS, data, command)
-}
-
-// whereabouts returns a node's data directory and project, without taking either.
-func (o Options) whereabouts() (data, dir string, err error) {
-	if data, err = o.DataDir(); err != nil {
-		return "", "", err
-	}
-	saved, err := readIdentity(data)
-	if err != nil {
-		return "", "", err
-	}
-	found, err := locate(cmp.Or(o.Repo, saved.Project, "."))
-	return data, found.dir, err
 }

@@ -1,0 +1,123 @@
+package daemon
+
+import (
+	"cmp"
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// The data directory's format, and the file that states it.
+const (
+	homeVersion  = 1
+	identityFile = "node.json"
+)
+
+// identity is the content of identityFile.
+type identity struct {
+	Version int    `json:"version"`
+	Seed    []byte `json:"seed"` // of the private key
+	Agent   string `json:"agent"`
+	Project string `json:"project"` // so that --data alone is enough
+}
+
+func readIdentity(dir string) (identity, error) {
+	path := filepath.Join(dir, identityFile)
+	var saved identity
+	text, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return saved, nil
+	case err != nil:
+		return saved, fault.Usagef("%w; check --data", err)
+	}
+	err = json.Unmarshal(text, &saved)
+	switch {
+	case saved.Version > homeVersion:
+		return saved, fault.Usagef("%s is in format %d, from a newer qedmesh; upgrade this one", dir, saved.Version)
+	case err != nil || len(saved.Seed) != ed25519.SeedSize:
+		return saved, fmt.Errorf("%s is damaged; restore it, or remove it to go on under a new key", path)
+	}
+	return saved, nil
+}
+
+// settleIdentity makes what is missing of the node's identity, and saves it.
+// A visiting command's --agent-id and --repo are not remembered.
+func (d *Daemon) settleIdentity(saved identity) error {
+	if id := d.options.Agent; id != "" && !agentID.MatchString(id) {
+		return fault.Usagef("%q cannot be an agent id: use up to 64 letters, digits, dots, dashes and underscores", id)
+	}
+	settled := saved
+	if saved.Version == 0 {
+		_, key, err := ed25519.GenerateKey(rand.Reader)
+		if err != nil {
+			return err
+		}
+		settled = identity{Version: homeVersion, Seed: key.Seed(), Agent: inventAgent(key), Project: d.project.dir}
+	}
+	d.home.key = ed25519.NewKeyFromSeed(settled.Seed)
+	projects, err := d.projectAgent()
+	if err != nil {
+		return err
+	}
+	d.home.agent = cmp.Or(d.options.Agent, projects, settled.Agent)
+	if !d.visiting {
+		settled.Agent, settled.Project = d.home.agent, d.project.dir
+	}
+	if saved.Version != 0 && settled.Agent == saved.Agent && settled.Project == saved.Project {
+		return nil
+	}
+	return writeIdentity(d.home.dir, settled)
+}
+
+func writeIdentity(dir string, who identity) error {
+	text, err := json.MarshalIndent(who, "", "  ") //nolint:gosec // the file is where the key is kept
+	if err == nil {
+		err = renameio.WriteFile(filepath.Join(dir, identityFile), append(text, '\n'), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("save the node's identity: %w", err)
+	}
+	return nil
+}
+
+var (
+	agentID    = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// inventAgent names a node after its machine, as in "thinkpad-3f9a".
+func inventAgent(key ed25519.PrivateKey) string {
+	const longest = 24
+	host, _ := os.Hostname() // a machine without a name gets "node"
+	host, _, _ = strings.Cut(strings.ToLower(host), ".")
+	host = notInNames.ReplaceAllString(host, "-")
+	host = strings.Trim(host[:min(len(host), longest)], "-")
+	return cmp.Or(host, "node") + "-" + hex.EncodeToString(key[ed25519.SeedSize:][:2])
+}
+
+// projectAgent returns the agent id that the project's own tools use, if any.
+func (d *Daemon) projectAgent() (string, error) {
+	if !d.project.unsorry || d.options.Agent != "" {
+		return "", nil
+	}
+	home, _ := os.UserHomeDir() // without one there is no file to find
+	host, _ := os.Hostname()
+	id, warning, err := d.project.settings.Agent(home, host)
+	if warning != "" {
+		d.warn(warning)
+	}
+	return id, err
+}
