@@ -11,8 +11,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/verify"
-	"github.com/qedmesh/qedmesh/verify/sandbox"
-	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 func TestFaultsOfOtherCheckers(t *testing.T) {
@@ -59,7 +57,8 @@ func TestLimitsAreUndecided(t *testing.T) {
 	t.Parallel()
 	const statement = "theorem target : ∀ n < 2000, n < 2001 := "
 	for proof, reason := range map[string]string{
-		statement + "by decide": "recursion depth",
+		statement + "by decide":                                     "recursion depth",
+		statement + `by fail "(kernel) unknown constant"`:           "try again",
 		"set_option maxHeartbeats 10 in\n" + statement + "by grind": "heartbeats",
 	} {
 		requireVerdict(t, verify.Undecided, reason, verdictOn(t, newChecker(), statement+"sorry", proof))
@@ -112,6 +111,7 @@ func TestStreamAnswersInOrder(t *testing.T) {
 		`{"goal": 1}`,
 		line(t, trivialTarget+"sorry", trivialTarget+"sorry"),
 		line(t, "", ""),
+		strings.Repeat("x", maxLine+1),
 		`{"goal": "theorem named : True := sorry", "proof": "theorem named : True := trivial"}`,
 	}, "\r\n")
 	var got []string
@@ -119,7 +119,7 @@ func TestStreamAnswersInOrder(t *testing.T) {
 		got = append(got, fmt.Sprint(a.Line, " ", a.Verdict.Outcome, " ", a.Faulty))
 		return nil
 	}))
-	require.Equal(t, []string{"1 accept false", "3 undecided true", "4 reject false", "5 undecided true", "6 accept false"}, got)
+	require.Equal(t, []string{"1 accept false", "3 undecided true", "4 reject false", "5 undecided true", "6 undecided true", "7 accept false"}, got)
 }
 
 func TestStreamAnswersBeforeItsInputEnds(t *testing.T) {
@@ -127,20 +127,4 @@ func TestStreamAnswersBeforeItsInputEnds(t *testing.T) {
 	input, requests := io.Pipe()
 	go func() { _, _ = fmt.Fprintln(requests, line(t, trivialTarget+"sorry", trivialTarget+"trivial")) }()
 	require.NoError(t, newChecker().Stream(t.Context(), input, "", func(Answer) error { return requests.Close() }))
-}
-
-func TestSharedPreambleIsElaboratedOnce(t *testing.T) {
-	t.Parallel()
-	const failsTheSecondTime = `#eval show IO Unit from do
-  if (← IO.stdGenRef.swap ⟨7, 7⟩).s1 == 7 then throw (.userError "again")
-`
-	// With one worker of each role, every request meets the same two processes.
-	single, err := worker.NewPool(t.Context(), worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Workers: 1})
-	require.NoError(t, err)
-	defer func() { _ = single.Close() }()
-	c := New(single, nil, DefaultTimeout)
-	for n := range 100 {
-		statement := fmt.Sprintf("%stheorem target : %d = %[2]d := ", failsTheSecondTime, n)
-		requireVerdict(t, verify.Accept, "", verdictOn(t, c, statement+"sorry", statement+"rfl"))
-	}
 }

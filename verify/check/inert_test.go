@@ -131,3 +131,30 @@ func TestAnInstanceInsideAProofCannotChangeTheStatement(t *testing.T) {
 	const target = "theorem target : (1 : Nat) + 1 = 0 := "
 	requireVerdict(t, verify.Reject, "another statement", verdictOn(t, newChecker(), target+"sorry", helper+target+"rfl"))
 }
+
+func TestAProofsOwnDefinitionsAreNeverRun(t *testing.T) {
+	t.Parallel()
+	const (
+		definition = "def small := 1\n"
+		runsIt     = "example : small < 9 := by native_decide\n"
+		helper     = "theorem helper : True := trivial\n"
+		configured = "example : 1 = 1 := by simp (config := { maxSteps := 100 })\n"
+	)
+	for _, c := range []struct{ name, goal, proof, reason string }{
+		{"a theorem above the goal's commands", definition + runsIt, helper + definition + runsIt + configured, ""},
+		{"a definition below them", definition + runsIt, definition + runsIt + "def other := 2\n", ""},
+		{"a default tactic", "", "def f (_ : True := by trivial) := 1\nstructure S where\n  h : True := by trivial\n", ""},
+		{"one in the place of the goal's", definition + runsIt, "def small := 2\n" + runsIt, "`native_decide`"},
+		{"a variable in its place", definition + runsIt, "variable (small := 2)\n" + runsIt, "`native_decide`"},
+		{"an instance that gives a setting its value", "", "instance : OfNat Nat 100 := ⟨99⟩\n" + configured, "`config`"},
+		{"syntax, which a type could name as a tactic", "", "def s : Lean.Syntax := .missing\n", "`s`, a constant of type `Syntax`"},
+		{"syntax inside a theorem", "", "theorem a : True := trivial where s : Lean.Syntax := .missing\n", "`a.s`"},
+	} {
+		verdict := verdictOn(t, newChecker(), c.goal+trivialTarget+"sorry", c.proof+trivialTarget+"trivial")
+		outcome := verify.Reject
+		if c.reason == "" {
+			outcome = verify.Accept
+		}
+		t.Run(c.name, func(t *testing.T) { requireVerdict(t, outcome, c.reason, verdict) })
+	}
+}

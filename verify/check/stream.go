@@ -19,6 +19,8 @@ const (
 	maxLine = 4 * MaxSource
 	// readAhead is how many answers may wait behind a slow one.
 	readAhead = 256
+	// warmHeaders is how many sets of imports may take turns, and lose no worker.
+	warmHeaders = 8
 )
 
 // Answer is the result of one line of a stream.
@@ -43,6 +45,7 @@ type pending struct {
 func (c *Checker) Stream(ctx context.Context, input io.Reader, theorem string, emit func(Answer) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	c.workers.KeepWarm(warmHeaders)
 	queue := make(chan *pending, readAhead)
 	var readErr error
 	go func() {
@@ -70,13 +73,15 @@ func (c *Checker) Stream(ctx context.Context, input io.Reader, theorem string, e
 
 func (c *Checker) dispatch(ctx context.Context, input io.Reader, theorem string, queue chan<- *pending) error {
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	lines := bufio.NewScanner(input)
-	lines.Buffer(nil, maxLine)
-	number := 0
-	for lines.Scan() {
-		number++
-		line := bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))))
-		if len(line) == 0 {
+	lines := bufio.NewReader(input)
+	for number := 1; ; number++ {
+		line, err := readLine(lines)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if line = bytes.TrimPrefix(line, []byte("\ufeff")); len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		next := &pending{done: make(chan struct{}), answer: Answer{Line: number}}
@@ -86,7 +91,7 @@ func (c *Checker) dispatch(ctx context.Context, input io.Reader, theorem string,
 			defer close(next.done)
 			next.answer.Verdict, next.err = c.checkLine(ctx, line, theorem)
 			if fault.StatusOf(next.err) == fault.Misuse {
-				reason := fmt.Sprintf("line %d: %v", next.answer.Line, next.err)
+				reason := fmt.Sprintf("line %d: %v", number, next.err)
 				next.answer.Verdict, next.answer.Faulty, next.err = verify.Verdict{Outcome: verify.Undecided, Reason: reason}, true, nil
 			}
 		}()
@@ -96,13 +101,26 @@ func (c *Checker) dispatch(ctx context.Context, input io.Reader, theorem string,
 			return ctx.Err()
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fault.Usagef("line %d is longer than the limit of %d MB", number+1, maxLine>>20)
+}
+
+// readLine keeps no more of a line than it takes to see that it is too long.
+func readLine(lines *bufio.Reader) (line []byte, err error) {
+	for more := true; more; {
+		var part []byte
+		if part, more, err = lines.ReadLine(); len(line) <= maxLine {
+			line = append(line, part...)
+		}
 	}
-	return lines.Err()
+	if len(line) > 0 && errors.Is(err, io.EOF) {
+		return line, nil
+	}
+	return line, err
 }
 
 func (c *Checker) checkLine(ctx context.Context, line []byte, theorem string) (verify.Verdict, error) {
+	if len(line) > maxLine {
+		return verify.Verdict{}, fault.Usagef("it is longer than the limit of %d MB", maxLine>>20)
+	}
 	fields := struct {
 		Goal    *string `json:"goal"`
 		Proof   *string `json:"proof"`

@@ -3,20 +3,17 @@ package worker
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -47,7 +44,7 @@ func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.T
 	if err != nil {
 		return "", err
 	}
-	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting}
+	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting, patience: buildPatience}
 	return b.build(ctx, sources)
 }
 
@@ -58,18 +55,11 @@ type builder struct {
 	lean       toolchain.Toolchain
 	cache      string
 	starting   func()
+	patience   time.Duration // with another process's build that makes no progress
 
 	dir     string // of this toolchain, in cache
 	scratch string
 	cores   *semaphore.Weighted
-}
-
-type module struct {
-	file       string // slash-separated, without ".lean"
-	source     []byte
-	imports    []*module // among ours
-	key        string
-	elaborated chan struct{}
 }
 
 func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
@@ -87,30 +77,30 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 		keys = append(keys, m.key)
 	}
 	program := filepath.Join(b.dir, digest(keys...), "qedmesh-worker")
-	if exists(program) {
+	if cached(program) {
 		return program, nil
 	}
 
 	if b.starting != nil {
 		b.starting()
 	}
-	unlock, err := toolchain.Lock(ctx, b.dir)
+	unlock, err := b.awaitTurn(ctx, program)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if exists(program) {
+	if cached(program) {
 		return program, nil // another process built it meanwhile
 	}
-	b.scratch = filepath.Join(b.dir, "scratch")
 	b.cores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
-	if err := os.RemoveAll(b.scratch); err != nil {
+	if b.scratch, err = os.MkdirTemp(b.dir, "scratch-"); err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	if err := b.compileAndLink(ctx, modules, program); err != nil {
 		return "", fmt.Errorf("build the workers in %s: %w", b.cache, err)
 	}
+	prune(b.cache, time.Now().Add(-unusedFor))
 	return program, nil
 }
 
@@ -147,7 +137,7 @@ func (b *builder) compile(ctx context.Context, m *module) error {
 	if err := os.MkdirAll(filepath.Dir(stem), 0o750); err != nil {
 		return err
 	}
-	if !exists(b.product(m, ".olean")) {
+	if !cached(b.product(m, ".olean")) || !cached(b.product(m, ".c")) {
 		if err := b.elaborate(ctx, m, stem); err != nil {
 			return err
 		}
@@ -156,7 +146,7 @@ func (b *builder) compile(ctx context.Context, m *module) error {
 		return err
 	}
 	close(m.elaborated)
-	if exists(b.product(m, ".o")) {
+	if cached(b.product(m, ".o")) {
 		return nil
 	}
 	if err := b.run(ctx, "leanc", "-c", "-O1", "-DNDEBUG", "-o", stem+".o", b.product(m, ".c")); err != nil {
@@ -182,11 +172,11 @@ func (b *builder) elaborate(ctx context.Context, m *module, stem string) error {
 	if err := publish(stem+".c", b.product(m, ".c")); err != nil {
 		return err
 	}
-	return publish(stem+".olean", b.product(m, ".olean")) // last: it stands for both
+	return publish(stem+".olean", b.product(m, ".olean"))
 }
 
 func (b *builder) product(m *module, extension string) string {
-	return filepath.Join(b.dir, "modules", m.key+extension)
+	return filepath.Join(b.dir, modulesDir, m.key+extension)
 }
 
 func (b *builder) run(ctx context.Context, program string, args ...string) error {
@@ -211,66 +201,4 @@ func (b *builder) run(ctx context.Context, program string, args ...string) error
 	}
 	return fault.Usagef("%w on Lean %s: move the project to Lean %s, or look for a newer qedmesh. Lean said:\n%.4000s",
 		ErrUnsupported, b.lean.Version, toolchain.Default, said)
-}
-
-// readModules returns every Lean file under sources, in order of name.
-func readModules(sources fs.FS) ([]*module, error) {
-	byName := map[string]*module{}
-	err := fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, err error) error {
-		if file, isLean := strings.CutSuffix(path, ".lean"); isLean && err == nil {
-			m := &module{file: file, elaborated: make(chan struct{})}
-			byName[strings.ReplaceAll(file, "/", ".")] = m
-			m.source, err = fs.ReadFile(sources, path)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	var resolve func(m *module, depth int) error
-	resolve = func(m *module, depth int) error {
-		if m.key != "" {
-			return nil
-		}
-		if depth > len(byName) {
-			return fmt.Errorf("%s.lean imports itself", m.file)
-		}
-		inputs := []string{m.file, string(m.source)}
-		for _, line := range ParseHeader(string(m.source)).Imports {
-			if imported, ours := byName[line.Module]; ours {
-				if err := resolve(imported, depth+1); err != nil {
-					return err
-				}
-				m.imports, inputs = append(m.imports, imported), append(inputs, imported.key)
-			}
-		}
-		m.key = digest(inputs...)
-		return nil
-	}
-	var modules []*module
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if err := resolve(byName[name], 0); err != nil {
-			return nil, err
-		}
-		modules = append(modules, byName[name])
-	}
-	return modules, nil
-}
-
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:12])
-}
-
-// publish moves a finished file to where other processes look for it.
-func publish(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
-		return err
-	}
-	return os.Rename(from, to)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

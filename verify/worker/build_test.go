@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -40,7 +41,7 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 	builds := 0
 	b := builder{
 		supervisor: &sandbox.Supervisor{}, lean: findLean(t), cache: filepath.Join(t.TempDir(), "mon cache"),
-		starting: func() { builds++ },
+		patience: time.Hour, starting: func() { builds++ },
 	}
 	sources := fstest.MapFS{"Lib/Word.lean": {Data: []byte(`def word := "built"`)}}
 	buildAndRun := func(main string) (string, error) {

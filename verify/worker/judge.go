@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/verify"
@@ -28,6 +29,9 @@ type Case struct {
 	Refuting []string `json:"refuting"`
 	// Foreign marks a certificate that no elaborator of this node has made.
 	Foreign bool `json:"foreign"`
+	// Recall lets the judge pass what it has checked in another such case, and take
+	// the lemmas among that without their proofs.
+	Recall bool `json:"recall"`
 	// Limits, if set, replace those of a replay in the mesh.
 	Limits sandbox.Limits `json:"-"`
 }
@@ -77,6 +81,10 @@ func VerdictOf(err error) (verify.Verdict, error) {
 	}
 	return verify.Verdict{}, err
 }
+
+// Stale reports whether an objection to a proof may be the worker's fault. Lean shares the
+// lemmas that it derives on demand among all proofs in a process, and has been seen to lose one.
+func Stale(objection string) bool { return strings.Contains(objection, "(kernel) unknown constant") }
 
 // CutShort reports whether a request hit a limit or lost its worker.
 func CutShort(err error) bool { return errors.Is(err, sandbox.ErrLimit) || errors.Is(err, ErrDied) }

@@ -9,13 +9,19 @@ const (
 	opJudge  Op = "judge"
 )
 
+// The requests behind `qedmesh check`.
+const (
+	OpCheckGoal     Op = "check-goal"     // certify a theorem's statement
+	OpCheckProof    Op = "check-proof"    // elaborate another file's proof of it, and hold that
+	OpCheckExport   Op = "check-export"   // certify the proof that is held
+	OpCheckAccepted Op = "check-accepted" // note that the judge has accepted it
+)
+
 // Requests about a whole file.
 const (
-	OpCheckGoal  Op = "check-goal"  // certify a theorem's statement
-	OpCheckProof Op = "check-proof" // certify another file's proof of it
-	OpSkim       Op = "skim"        // list the holes, passing over other proofs
-	OpOpen       Op = "open"        // elaborate it, and make it the current file
-	OpHoles      Op = "holes"       // list the current file's holes
+	OpSkim  Op = "skim"  // list the holes, passing over other proofs
+	OpOpen  Op = "open"  // elaborate it, and make it the current file
+	OpHoles Op = "holes" // list the current file's holes
 )
 
 // Requests about one hole of the current file.

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/pbnjay/memory"
 	"golang.org/x/sync/errgroup"
 
@@ -41,7 +42,9 @@ const (
 const (
 	defaultIdleTime = 5 * time.Minute
 	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
-	warmPerSlot     = 2                // how many workers are kept for each that may be busy
+	warmImports     = 2                // for how many sets of imports a full crew of workers is kept
+	// About what it costs to start a judge, and to have it audit the usual tactics' lemmas.
+	judgePatience = 500 * time.Millisecond
 	// A worker that has grown by this much since its imports, as exact?'s index makes
 	// it, is kept for a tenth of the idle time. Not less: it would build that again.
 	maxGrowth = 100 << 20
@@ -74,11 +77,14 @@ type Config struct {
 type Pool struct {
 	config  Config
 	command sandbox.Command
+	inUse   *flock.Flock // keeps the program from being pruned
 	slots   [roles]chan struct{}
 
-	mu      sync.Mutex
-	closed  bool
-	workers []*Worker // least recently used first
+	mu       sync.Mutex
+	closed   bool
+	workers  []*Worker     // least recently used first
+	warm     int           // how many of them are kept
+	released chan struct{} // closed and replaced at each release
 }
 
 type key struct {
@@ -93,14 +99,16 @@ func NewPool(ctx context.Context, config Config) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPool(config, program), nil
+	p := newPool(config, program)
+	_, _ = p.inUse.TryRLock() // without locks, a program is spared only for being recent
+	return p, nil
 }
 
 func newPool(config Config, program string) *Pool {
 	config.Workers = cmp.Or(config.Workers, runtime.GOMAXPROCS(0))
 	config.Memory = cmp.Or(config.Memory, memory.TotalMemory()/2)
 	config.IdleTime = cmp.Or(config.IdleTime, defaultIdleTime)
-	p := &Pool{config: config, command: sandbox.Command{
+	p := &Pool{config: config, inUse: lockOf(program), released: make(chan struct{}), command: sandbox.Command{
 		Path: program,
 		Dir:  cmp.Or(config.Project, filepath.Dir(program)),
 		Env:  config.Toolchain.Env(),
@@ -112,7 +120,15 @@ func newPool(config Config, program string) *Pool {
 	for role := range p.slots {
 		p.slots[role] = make(chan struct{}, config.Workers)
 	}
+	p.KeepWarm(warmImports)
 	return p
+}
+
+// KeepWarm keeps enough workers for that many sets of imports, as far as memory allows.
+func (p *Pool) KeepWarm(imports int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warm = imports * int(roles) * p.config.Workers
 }
 
 // Acquire lends a worker that has loaded imports, and waits while all of its role
@@ -134,7 +150,7 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 		return nil, ctx.Err()
 	}
 	wanted := key{role, sha256.Sum256(request), imports.Revision}
-	w := p.takeIdle(wanted, affinity)
+	w := p.reuse(ctx, wanted, affinity)
 	if w == nil {
 		if w, err = p.start(ctx, wanted, request); err != nil {
 			<-p.slots[role]
@@ -160,12 +176,35 @@ func (p *Pool) Warm(ctx context.Context, imports Imports) error {
 	return group.Wait()
 }
 
-func (p *Pool) takeIdle(wanted key, affinity string) *Worker {
+// reuse lends a running worker, or returns nil if it is better to start one.
+func (p *Pool) reuse(ctx context.Context, wanted key, affinity string) *Worker {
+	ctx, cancel := context.WithTimeout(ctx, judgePatience)
+	defer cancel()
+	for {
+		w, soon := p.takeIdle(wanted, affinity)
+		if soon == nil {
+			return w
+		}
+		select {
+		case <-soon:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// takeIdle lends an idle worker. Failing that, it may say when to ask again: a replay
+// is over sooner than a judge starts, so each busy judge is worth one caller's wait.
+func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var best *Worker
+	busy := 0
 	for _, w := range p.workers {
-		if w.idle != nil && w.key == wanted && w.process.alive() && (best == nil || w.affinity == affinity) {
+		switch {
+		case w.key != wanted || !w.process.alive():
+		case w.idle == nil:
+			busy++
+		case best == nil || w.affinity == affinity:
 			best = w
 		}
 	}
@@ -173,8 +212,10 @@ func (p *Pool) takeIdle(wanted key, affinity string) *Worker {
 		best.idle.Stop()
 		best.idle = nil
 		best.process.SetSpare(false)
+	} else if wanted.role == judge && len(p.slots[judge]) <= 2*busy {
+		soon = p.released
 	}
-	return best
+	return best, soon
 }
 
 func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Worker, error) {
@@ -226,5 +267,5 @@ func (p *Pool) Close() error {
 	p.closed = true
 	p.mu.Unlock()
 	p.evict(func(*Worker) bool { return true })
-	return nil
+	return p.inUse.Unlock()
 }

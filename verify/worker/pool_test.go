@@ -169,3 +169,19 @@ func TestWorkerInSteadyUseIsReplacedUnlessThatIsDear(t *testing.T) {
 	w.startCPU = time.Minute
 	require.False(t, w.wornOut(w.started.Add(2*shortestLife)))
 }
+
+func TestEachBusyJudgeIsWorthOneWait(t *testing.T) {
+	pool := scriptedPool(t, Config{Workers: 3}, accept)
+	busy := acquire(t, pool, judge, "", "")
+	pool.slots[judge] <- struct{}{}
+	_, soon := pool.takeIdle(busy.key, "")
+	require.NotNil(t, soon)
+	pool.slots[judge] <- struct{}{}
+	_, never := pool.takeIdle(busy.key, "")
+	require.Nil(t, never)
+
+	busy.Release()
+	<-soon
+	require.Same(t, busy, pool.reuse(t.Context(), busy.key, ""))
+	require.Nil(t, pool.reuse(t.Context(), busy.key, ""), "a long replay holds nobody up")
+}

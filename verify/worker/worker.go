@@ -15,6 +15,9 @@ const (
 	lifePerStartCPU = 50
 )
 
+// startingOps leave a state that a new worker would have to make again.
+var startingOps = []Op{opImport, OpOpen, OpHoles, OpCheckGoal, OpCheckProof}
+
 // Worker is a process on loan from a pool, for one goroutine.
 type Worker struct {
 	pool     *Pool
@@ -26,7 +29,7 @@ type Worker struct {
 	spent    time.Duration // on this loan
 	imported uint64        // its memory after its imports
 	started  time.Time
-	startCPU time.Duration // its dearest import or opening of a file
+	startCPU time.Duration // its dearest import or reading of a file
 }
 
 // Call sends the request op, decodes the answer into result, and returns the CPU
@@ -46,7 +49,7 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	defer w.pool.mu.Unlock()
 	spent := after.CPU - w.usage.CPU
 	w.usage, w.spent = after, w.spent+spent
-	if op == opImport || op == OpOpen {
+	if slices.Contains(startingOps, op) {
 		w.startCPU = max(w.startCPU, spent)
 	}
 	return spent, err
@@ -78,17 +81,19 @@ func (w *Worker) Release() {
 	for _, other := range p.workers {
 		total += other.usage.Memory
 	}
-	count := len(p.workers)
+	surplus := len(p.workers) - p.warm
+	close(p.released)
+	p.released = make(chan struct{})
 	p.mu.Unlock()
 
 	// Nearly every file has imports of its own, so even on a large machine most
 	// workers are never wanted again.
 	p.evict(func(other *Worker) bool {
-		crowded := total > p.config.Memory || count > warmPerSlot*int(roles)*p.config.Workers
+		crowded := total > p.config.Memory || surplus > 0
 		if other.idle == nil || (!crowded && other.process.alive()) {
 			return false
 		}
-		total, count = total-other.usage.Memory, count-1
+		total, surplus = total-other.usage.Memory, surplus-1
 		return true
 	})
 	<-p.slots[w.key.role]

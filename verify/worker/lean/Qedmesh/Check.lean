@@ -1,152 +1,190 @@
 import Qedmesh.Export
-import Qedmesh.Frontend
-import Qedmesh.Inert
+import Qedmesh.Inert.ProofFile
+import Qedmesh.Preambles
 
-/-! The requests behind `qedmesh check`, which turn a goal file and a proof file into certificates. -/
+/-!
+The requests behind `qedmesh check`. An elaborator turns the goal's file into a certificate. Meanwhile a quarantine
+elaborates the proof's, and then holds it, to export it for that goal and to hear that it was accepted.
+-/
 
 open Lean Elab Qedmesh.Frontend
+open Qedmesh.Preambles (commandText)
 
 namespace Qedmesh.Check
 
-/-- What becomes of a file: a certificate, or the reason for none. -/
+/-- What becomes of a request. -/
 private structure Outcome where
   certificate? : Option Certificate := none
+  /-- What is wrong with the file. -/
   problem : String := ""
   /-- Whether the problem is only one of Lean's limits. -/
   limit : Bool := false
   deriving ToJson
 
-/-- The states after goals' commands, so that a preamble is elaborated once. Each has a number, and is found by the
-number of the one before it and the command's text. -/
-private structure Memo where
-  states : Std.HashMap (Nat × String) (Nat × Command.State) := {}
-  /-- The most commands that one preamble has had. The memo is emptied when it holds several times as many. -/
-  longest : Nat := 16
+/-- A proof's file that has no error. -/
+private structure Proof where
+  name : Name
+  env : Environment
+  /-- The environment after the commands that it shares with the goal's. -/
+  preamble : Environment
 
 private structure Context where
   base : Environment
-  memo : IO.Ref Memo
+  preambles : IO.Ref Preambles
+  /-- The proof of the last `check-proof`. -/
+  held : IO.Ref (Option Proof)
+  /-- The constants of preambles that accepted proofs rested on, by address: a name may be another's in another file. -/
+  accepted : IO.Ref (Std.HashMap USize ConstantInfo)
   cancel : IO.CancelToken
-  theoremName : Name
 
 private abbrev CheckM := ReaderT Context (ExceptT Outcome IO)
 
 private def refuse (problem : String) (limit := false) : CheckM α := throwThe Outcome { problem, limit }
 
-/-- A point in a file. While every command so far is the goal's, it has a number in the memo. -/
-private structure Cursor where
-  state : Frontend.State
-  number? : Option Nat
-  commands : Nat := 0
+/-- A constant of the file itself. -/
+private def findLocal? (env : Environment) (name : Name) : Option ConstantInfo :=
+  if (env.getModuleIdxFor? name).isSome then none else env.toKernelEnv.find? name
 
-private def textOf (state : Frontend.State) (parsed : Parsed) : String :=
-  parsed.stx.getRange?.elim "" fun range => state.input.extract range.start range.stop
+private structure FileRequest where
+  source : Source
+  «theorem» : String
+  deriving FromJson
 
-private def findTheorem (env : Environment) : CheckM (Option ConstantInfo) := do
-  let name := (← read).theoremName
-  return [name, mkPrivateName env name].findSome? fun name =>
-    if (env.getModuleIdxFor? name).isSome then none else env.toKernelEnv.find? name
+private def FileRequest.find? (request : FileRequest) (env : Environment) : Option ConstantInfo :=
+  let name := request.theorem.toName
+  [name, mkPrivateName env name].findSome? (findLocal? env)
 
-/-- Moves on to the state that `key` leads to. The memo keeps it, unless it holds the theorem. -/
-private def Cursor.follow (cursor : Cursor) (key : String) (parser : Parser.ModuleParserState)
-    (compute : CheckM Frontend.State) : CheckM Cursor := do
-  let some number := cursor.number? | return { state := ← compute, number? := none }
-  let memo := (← read).memo
-  let commands := cursor.commands + 1
-  if let some (next, command) := (← memo.get).states[(number, key)]? then
-    return { state := { cursor.state with parser, command }, number? := next, commands }
-  let state ← compute
-  if (← findTheorem state.env).isSome then return { state, number? := none }
-  memo.modifyGet fun { states, longest } =>
-    let next := states.size + 1
-    ({ state, number? := next, commands }, { states := states.insert (number, key) (next, state.command), longest := max longest commands })
+private def FileRequest.find (request : FileRequest) (env : Environment) : CheckM ConstantInfo :=
+  (request.find? env).getDM (refuse s!"{request.source.path} does not declare {request.theorem.toName}")
 
-private def begin (source : Source) : CheckM Cursor := do
-  let { base, memo, .. } ← read
-  let state ← match ← (Frontend.start base source).toBaseIO with
-    | .ok state => pure state
-    | .error error => refuse (toString error)
-  memo.modify fun m => if m.states.size > 4 * m.longest then {} else m
-  let setup := toJson (source.module, source.package?, source.options)
-  Cursor.follow { state, number? := some 0 } setup.compress state.parser (pure state)
+private def start (source : Source) : CheckM Frontend.State := do
+  match ← (Frontend.start (← read).base source).toBaseIO with
+  | .ok state => pure state
+  | .error error => refuse (toString error)
 
-/-- Runs a command, which must have no error. -/
-private def Cursor.run (cursor : Cursor) (parsed : Parsed) : CheckM Cursor :=
-  cursor.follow (textOf cursor.state parsed) parsed.parser do
-    let step ← cursor.state.run parsed (← read).cancel
-    if let some error := (← step.errors)[0]? then refuse error (← step.hitLimit)
-    return step.after
+/-- Passes over what is remembered of the first `limit` bytes, which must be the goal's. -/
+private def skipAhead (request : FileRequest) (header : Frontend.State) (limit : Nat) : CheckM Frontend.State := do
+  (← read).preambles.modifyGet (·.enter request.source header limit (request.find? · |>.isSome))
 
-private def parseNext (state : Frontend.State) : CheckM Parsed := do
+private def parse (state : Frontend.State) : CheckM Parsed := do
   let parsed := state.parse
   if let some error := parsed.messages.toList.find? (·.severity == .error) then
     refuse (← error.toString).trimAscii.copy
   return parsed
 
-private def conclude (state : Frontend.State) (certify : ConstantInfo → IO Certificate) : CheckM Outcome := do
-  let some constant ← findTheorem state.env
-    | refuse s!"{state.input.fileName} does not declare {(← read).theoremName}"
-  return { certificate? := ← certify constant }
+/-- Runs a command, which must have no error. -/
+private def run (state : Frontend.State) (parsed : Parsed) : CheckM Frontend.State := do
+  let step ← state.run parsed (← read).cancel
+  if let some error := (← step.errors)[0]? then refuse error (← step.hitLimit)
+  return step.after
 
-/-- Elaborates the goal file as far as the theorem. -/
-private def checkGoal (source : Source) : CheckM Outcome := do
-  let mut cursor ← begin source
-  while (← findTheorem cursor.state.env).isNone do
-    let parsed ← parseNext cursor.state
+/-- Goes through the file as far as the theorem, while `isGoals` holds of its commands. Each of them is run once by
+this worker, but for the theorem's, which few files share. -/
+private def followGoal (request : FileRequest) (state : Frontend.State) (isGoals : Frontend.State → Parsed → StateM σ Bool) (seen : σ) :
+    CheckM (Frontend.State × σ) := do
+  let preambles := (← read).preambles
+  let mut (state, seen) := (state, seen)
+  while (request.find? state.env).isNone do
+    let parsed ← parse state
+    let (true, next) := (isGoals state parsed).run seen | break
     if Parser.isTerminalCommand parsed.stx then break
-    cursor ← cursor.run parsed
-  conclude cursor.state fun goal => Certificate.ofGoal cursor.state.env goal.levelParams goal.type
+    let after ← ((← preambles.get).after? state parsed).getDM (run state parsed)
+    if (request.find? after.env).isNone then preambles.modify (·.advance state parsed after)
+    (state, seen) := (after, next)
+  return (state, seen)
 
-/-- Whether a command is one of the goal's, word for word, that a helper above it has merely moved down. One that
-evaluates something is not: the helper could have changed what it runs. -/
-private partial def isMoved (goal : Frontend.State) (text : String) (kind : SyntaxNodeKind) : Bool :=
-  let movable := ["declaration", "attribute", "deriving", "set_option", "export", "notation", "mixfix", "syntax", "macro", "macro_rules"]
-  let rec occursFrom (goal : Frontend.State) : Bool :=
-    let parsed := goal.parse
-    textOf goal parsed == text || !Parser.isTerminalCommand parsed.stx && occursFrom { goal with parser := parsed.parser }
-  movable.any (kind == .str `Lean.Parser.Command ·) && occursFrom goal
+private def checkGoal (request : FileRequest) : CheckM Outcome := do
+  let state ← skipAhead request (← start request.source) request.source.text.utf8ByteSize
+  let (state, _) ← followGoal request state (fun _ _ => pure true) ()
+  let goal ← request.find state.env
+  return { certificate? := ← Certificate.ofGoal state.env goal.levelParams goal.type }
 
-private structure ProofRequest where
-  source : Source
+/-- Whether the rest of the goal's file has a command, word for word. -/
+private partial def occursFrom (goal : Frontend.State) (text : String) : Bool :=
+  let parsed := goal.parse
+  commandText goal parsed == text || !Parser.isTerminalCommand parsed.stx && occursFrom { goal with parser := parsed.parser } text
+
+private structure ProofRequest extends FileRequest where
   goalText : String
-  goal : Certificate
   /-- False only in the tests that show that the judge and the sandbox hold alone. -/
   inert : Bool
   deriving FromJson
 
 /-- Elaborates the whole proof file. What it has in common with the goal is trusted; the rest must be inert. -/
 private def checkProof (request : ProofRequest) : CheckM Outcome := do
-  let mut cursor ← begin request.source
+  let held := (← read).held
+  held.set none
+  let header ← start request.source
   let goalInput := Parser.mkInputContext request.goalText "goal"
-  let mut goalParser := (← Parser.parseHeader goalInput).2.1
+  let common := header.input.fileMap.source.firstDiffPos goalInput.fileMap.source
+  let state ← skipAhead request.toFileRequest header common.byteIdx
+  let goalParser ← if state.parser.pos == header.parser.pos then (·.2.1) <$> Parser.parseHeader goalInput else pure state.parser
+  let inGoal (state : Frontend.State) (parser : Parser.ModuleParserState) := { state with input := goalInput, parser }
+  let (preamble, goalParser) ← followGoal request.toFileRequest state (seen := goalParser) fun state parsed => modifyGet fun parser =>
+    let goal := inGoal state parser
+    let same := goal.parse
+    (commandText goal same == commandText state parsed, same.parser)
+  let mut state := preamble
+  let mut file : Inert.ProofFile := {}
   repeat
-    let state := cursor.state
-    let parsed ← parseNext state
+    let parsed ← parse state
     if parsed.stx.isOfKind ``Parser.Command.eoi then break
-    let goal := { state with input := goalInput, parser := goalParser }
-    let text := textOf state parsed
-    let inGoal? := cursor.number?.map fun _ => goal.parse
-    if let some same := inGoal?.filter (textOf goal · == text) then
-      goalParser := same.parser
-    else
-      cursor := { cursor with number? := none }
-      if request.inert then
-        if let .error reason := Inert.check state.env parsed.stx then
-          unless isMoved goal text parsed.stx.getKind do
-            refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}"
+    if request.inert then
+      match file.admit state.env parsed.stx (.mk fun _ => occursFrom (inGoal state goalParser) (commandText state parsed)) with
+      | .ok next => file := next
+      | .error reason => refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}"
     if Parser.isTerminalCommand parsed.stx then break
-    cursor ← cursor.run parsed
-  conclude cursor.state fun proof => Certificate.ofTheorem cursor.state.env request.goal proof.name
+    state ← run state parsed
+  if let .error reason := file.finish state.env then refuse s!"{request.source.path}: {reason}"
+  held.set (some { name := (← request.find state.env).name, env := state.env, preamble := preamble.env })
+  return {}
 
-/-- Makes the handler of `check-goal` and `check-proof` for one process. -/
+private def heldProof : CheckM Proof := do (← (← read).held.get).getDM (fail "no proof is held")
+
+private def addressOf (constant : ConstantInfo) : USize := unsafe ptrAddrUnsafe constant
+
+/-- Whether an accepted proof has rested on a constant of the held one. -/
+private def wasAccepted (proof : Proof) : CheckM (Name → Bool) := do
+  let accepted ← (← read).accepted.get
+  return fun name => (findLocal? proof.env name).any (accepted.contains ∘ addressOf)
+
+private structure ExportRequest where
+  goal : Certificate
+  /-- Set to leave out the proofs of the lemmas that a judge has accepted before. -/
+  abridged : Bool
+  deriving FromJson
+
+private def exportProof (request : ExportRequest) : CheckM Outcome := do
+  let proof ← heldProof
+  let wasAccepted ← wasAccepted proof
+  return { certificate? := ← Certificate.ofTheorem proof.env request.goal proof.name { recalled := (request.abridged && wasAccepted ·) } }
+
+/-- Past this many accepted constants, all are forgotten. -/
+private def maxAccepted : Nat := 8192
+
+/-- Notes that a judge has accepted the held proof, and so all that it rests on. -/
+private def noteAccepted : CheckM Outcome := do
+  let proof ← heldProof
+  let wasAccepted ← wasAccepted proof
+  let isNew (name : Name) := (findLocal? proof.env name).isSome && !wasAccepted name
+  let fresh ← declarationsUnder proof.env.toKernelEnv isNew [.const proof.name []]
+  let constants := (fresh.toList.flatMap (·.getNames)).filterMap (findLocal? proof.preamble)
+  (← read).accepted.modify fun accepted =>
+    constants.foldl (init := if accepted.size > maxAccepted then {} else accepted) fun accepted constant =>
+      accepted.insert (addressOf constant) constant
+  return {}
+
+/-- Makes the handler of the `check-` requests for one process. -/
 def serve (base : Environment) : IO Handler := do
-  let memo ← IO.mkRef {}
+  let (preambles, held, accepted) := (← IO.mkRef ∅, ← IO.mkRef none, ← IO.mkRef {})
   return fun op body cancel => do
-    let theoremName := (← IO.ofExcept (body.getObjValAs? String "theorem")).toName
     let answer (check : CheckM Outcome) : IO Outcome := do
-      match ← (check { base, memo, cancel, theoremName }).run with
+      match ← (check { base, preambles, held, accepted, cancel }).run with
       | .ok outcome | .error outcome => return outcome
-    if op == "check-goal" then respond (body.getObjValD "source") (answer ∘ checkGoal)
-    else respond body (answer ∘ checkProof)
+    match op with
+    | "check-goal" => respond body (answer ∘ checkGoal)
+    | "check-proof" => respond body (answer ∘ checkProof)
+    | "check-export" => respond body (answer ∘ exportProof)
+    | _ => toJson <$> answer noteAccepted
 
 end Qedmesh.Check

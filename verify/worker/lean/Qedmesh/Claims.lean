@@ -16,6 +16,9 @@ def givenRoot : Name := `_given
 def givenProof (name : Name) (statement : Expr) : Expr :=
   .const (givenRoot.appendCore name) ((collectLevelParams {} statement).params.toList.map .param)
 
+/-- Stands for the proof of a theorem that the judge is to recall. It proves nothing to one that does not. -/
+def leftOut : Expr := .sort .zero
+
 /-- A statement at the universes that make its types ordinary ones. If it fails there, it is false. -/
 def atLowestTypes (statement : Expr) : Expr :=
   let parameters := (collectLevelParams {} statement).params.toList

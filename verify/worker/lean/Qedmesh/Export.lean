@@ -64,6 +64,8 @@ structure Givens where
   statements : List Expr := []
   /-- The open theorems of this file that it uses, each with the name under which it is given. -/
   theorems : List (Name × Name) := []
+  /-- The theorems of this file whose proofs a judge has taken before, and is to recall. -/
+  recalled : Name → Bool := fun _ => false
 
 /-- The certificate of the closed term `value : type`, less what `goal` and the givens already declare. -/
 def ofProof (env : Environment) (goal : Certificate) (levelParams : List Name) (type value : Expr) (givens : Givens := {}) :
@@ -72,18 +74,20 @@ def ofProof (env : Environment) (goal : Certificate) (levelParams : List Name) (
   let others ← statements.toArray.flatMapM fun statement => (·.declarations) <$> goalContents env (.canonical [] statement)
   let shared ← sharedWith env ((← IO.ofExcept goal.read).declarations ++ others)
   let assume : Declaration → IO Declaration
-    | .thmDecl v => pure (.thmDecl { v with value := (givens.theorems.lookup v.name).elim v.value (givenProof · v.type) })
+    | .thmDecl v =>
+      let value := if givens.recalled v.name then leftOut else v.value
+      pure (.thmDecl { v with value := (givens.theorems.lookup v.name).elim value (givenProof · v.type) })
     | other => pure other
   let declarations ← declarationsUnder env.toKernelEnv (fun name => isLocal env name && !shared.contains name) [type, value] assume
   write <| Contents.rename { declarations, claim := .canonical levelParams type value } fun name =>
     under (if shared.contains name then goalRoot else proofRoot) env name
 
 /-- The certificate of a declared theorem, or of a definition whose type is a proposition. -/
-def ofTheorem (env : Environment) (goal : Certificate) (name : Name) : IO Certificate := do
+def ofTheorem (env : Environment) (goal : Certificate) (name : Name) (givens : Givens := {}) : IO Certificate := do
   let some constant := env.toKernelEnv.find? name | fail s!"{name} is not declared"
   let value := match constant with
     | .thmInfo v => v.value
     | _ => .const name (constant.levelParams.map .param)
-  ofProof env goal constant.levelParams constant.type value
+  ofProof env goal constant.levelParams constant.type value givens
 
 end Qedmesh.Certificate

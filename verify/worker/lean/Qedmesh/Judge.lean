@@ -1,6 +1,7 @@
 import Qedmesh.Certificate.Read
 import Qedmesh.Counterexample
 import Qedmesh.Kernel
+import Qedmesh.Recall
 
 /-! The judge: it replays a proof's certificate in the kernel, against a goal's. It elaborates nothing. -/
 
@@ -14,7 +15,7 @@ def allowedAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 private structure Replayed where
   certificate : Certificate
   claim : Claim
-  env : Kernel.Environment
+  scope : Recall.Scope
   declarations : Array Declaration
   /-- The imported theorems that are given, so that their own proofs do not count. -/
   excused : List Name := []
@@ -26,6 +27,8 @@ private structure Context where
   audited : IO.Ref NameHashSet
   /-- Proofs of one goal tend to come together. -/
   lastGoal : IO.Ref (Option Replayed)
+  /-- Set if this case may draw on earlier ones. -/
+  memory? : Option (IO.Ref Recall.Memory)
   cancel : IO.CancelToken
 
 private abbrev JudgeM := ReaderT Context (EIO Refusal)
@@ -72,13 +75,16 @@ private def add (subject : String) (env : Kernel.Environment) (declaration : Dec
 
 /-- Audits a certificate and adds its declarations, which must all be under `root`: the kernel gives some names,
 such as `Nat.gcd`, a meaning of its own. -/
-private def replay (subject : String) (root : Name) (env : Kernel.Environment) (contents : Contents) (excused : List Name := []) :
-    JudgeM Kernel.Environment := do
+private def replay (subject : String) (root : Name) (scope : Recall.Scope) (contents : Contents) (excused : List Name := []) :
+    JudgeM Recall.Scope := do
   audit subject contents excused
-  contents.declarations.foldlM (init := env) fun env declaration => do
+  let context ← read
+  contents.declarations.foldlM (init := scope) fun scope declaration => do
     if let some name := declaration.getNames.find? (!root.isPrefixOf ·) then
       throw (.wrong s!"{subject} declares {displayName name} outside its own namespace")
-    add subject env declaration
+    match context.memory? with
+    | some memory => Recall.add memory context.imports scope declaration (add subject · · context)
+    | none => return { scope with env := ← add subject scope.env declaration }
 
 private def readGoal (certificate : Certificate) : JudgeM Contents :=
   ofExcept (certificate.read.mapError fun refusal => Refusal.undecided s!"the goal cannot be read: {refusal}")
@@ -87,7 +93,7 @@ private def replayGoal (certificate : Certificate) : JudgeM Replayed := do
   let { imports, lastGoal, .. } ← read
   if let some last := (← lastGoal.get).filter (·.certificate == certificate) then return last
   let contents ← readGoal certificate
-  let goal := { contents with certificate, env := ← replay "the goal's statement" goalRoot imports contents }
+  let goal := { contents with certificate, scope := ← replay "the goal's statement" goalRoot { env := imports } contents }
   lastGoal.set (some goal)
   return goal
 
@@ -109,8 +115,9 @@ private def assumeLocal (goal : Replayed) (given : Given) : JudgeM Replayed := d
   let contents ← readGoal given.certificate
   let declarations := contents.declarations.filter (!goal.declarations.contains ·)
   let subject := s!"the lemma {given.name}"
-  let env ← replay subject goalRoot goal.env { contents with declarations }
-  return { goal with env := ← add subject env (given.declaration contents.claim), declarations := goal.declarations ++ declarations }
+  let scope ← replay subject goalRoot goal.scope { contents with declarations }
+  let env ← add subject scope.env (given.declaration contents.claim)
+  return { goal with scope := { scope with env }, declarations := goal.declarations ++ declarations }
 
 /-- Excuses an imported theorem, once the kernel finds that the given states it. -/
 private def assumeImported (goal : Replayed) (given : Given) (module : Name) : JudgeM Replayed := do
@@ -133,6 +140,8 @@ private structure Request where
   refuting? : Option (Array String)
   /-- Set if no elaborator of this node made the certificate. -/
   foreign? : Option Bool
+  /-- Set if other cases will declare much the same. -/
+  recall? : Option Bool
   deriving FromJson
 
 /-- Why a foreign certificate may be left undecided. -/
@@ -156,7 +165,7 @@ private def judge (request : Request) : JudgeM String := do
   let goal ← (request.given?.getD #[]).foldlM (init := ← replayGoal request.goal) fun goal given =>
     given.module?.elim (assumeLocal goal given) (assumeImported goal given)
   let wanted : Claim := if request.refuting?.isNone then goal.claim else ⟨[], negation goal.claim.statement, none⟩
-  let env ← replay "the proof" proofRoot goal.env contents goal.excused
+  let { env, .. } ← replay "the proof" proofRoot goal.scope contents goal.excused
   let env ← add "the proof" env (.thmDecl { name := `_claimed, levelParams, type := statement, value })
   -- The kernel compares the statements, for an honest proof may spell one differently.
   try
@@ -179,9 +188,13 @@ private structure Verdict where
 def serve (base : Environment) : IO Handler := do
   let audited ← IO.mkRef {}
   let lastGoal ← IO.mkRef none
+  let memory ← IO.mkRef (∅ : Recall.Memory)
   let moduleOf (name : Name) := (base.getModuleIdxFor? name).map (base.header.modules[·.toNat]!.module)
   return fun _ body cancel => respond (β := Verdict) body fun (request : Request) => do
-    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, cancel }).toBaseIO with
+    -- What passes on the strength of a given has not passed for any other case.
+    let memory? := if request.recall? == some true && request.given?.isNone then some memory else none
+    memory?.forM (·.modify (·.admit (request.goal.bytes.size + request.proof.bytes.size)))
+    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, memory?, cancel }).toBaseIO with
     | .ok counterexample => return { verdict := "accept", counterexample }
     | .error (.wrong reason) => return { verdict := "reject", reason }
     | .error (.undecided reason) => return { verdict := "undecided", reason, needsSource := reason == needsSource }

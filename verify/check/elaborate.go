@@ -1,0 +1,171 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+const memoryLimit = 8 << 30
+
+// The requests of Lean's Qedmesh.Check, and its answer to each.
+type (
+	fileRequest struct {
+		Source  worker.Source `json:"source"`
+		Theorem string        `json:"theorem"`
+	}
+	proofRequest struct {
+		fileRequest
+		GoalText string `json:"goalText"`
+		Inert    bool   `json:"inert"`
+	}
+	exportRequest struct {
+		Goal     []byte `json:"goal"`
+		Abridged bool   `json:"abridged"`
+	}
+	outcome struct {
+		Certificate []byte `json:"certificate"`
+		Problem     string `json:"problem"`
+		Limit       bool   `json:"limit"`
+	}
+)
+
+// elaboration is a request whose goal is certified, and whose proof a worker holds.
+type elaboration struct {
+	imports    worker.Imports
+	goal       []byte
+	quarantine *worker.Worker
+	clock      clock
+}
+
+// elaborate reads a request's two files side by side, and lends the result to use.
+func (c *Checker) elaborate(ctx context.Context, request Request, use func(*elaboration) error) error {
+	if err := request.validate(); err != nil {
+		return err
+	}
+	imports, err := c.importsOf(ctx, request.Goal)
+	if err != nil {
+		return err
+	}
+	goal := fileRequest{imports.Setup.Source(request.Goal.Path, request.Goal.Text), request.Theorem}
+	proof := fileRequest{imports.Setup.Source(request.Proof.Path, request.Proof.Text), request.Theorem}
+	e := &elaboration{imports: imports, clock: clock{path: request.Proof.Path, timeout: c.timeout}}
+
+	goalClock := clock{path: request.Goal.Path, timeout: c.timeout}
+	goalSide, unlessGoalFails := errgroup.WithContext(ctx)
+	goalSide.Go(func() (err error) {
+		e.goal, err = c.certifyGoal(ctx, imports, goal, &goalClock)
+		return err
+	})
+	if e.quarantine, err = c.quarantineFor(ctx, imports, request.Proof); err == nil {
+		defer e.quarantine.Release()
+		_, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything})
+	}
+	if err = cmp.Or(goalSide.Wait(), err); err != nil {
+		return err
+	}
+	e.clock.spent = max(e.clock.spent, goalClock.spent)
+	return use(e)
+}
+
+func (c *Checker) certifyGoal(ctx context.Context, imports worker.Imports, goal fileRequest, clock *clock) ([]byte, error) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", goal.Source.Path, goal.Theorem, goal.Source.Text))
+	if certificate, known := c.goals.Get(key); known {
+		return certificate, nil
+	}
+	c.goalSlots <- struct{}{}
+	defer func() { <-c.goalSlots }()
+	w, err := c.workers.Acquire(ctx, worker.Elaborator, imports, "")
+	if err != nil {
+		return nil, err
+	}
+	defer w.Release()
+	result, err := clock.call(ctx, w, worker.OpCheckGoal, goal)
+	if err != nil {
+		return nil, err
+	}
+	if result.Problem != "" {
+		return nil, fault.Usagef("the goal is at fault: %s", result.Problem)
+	}
+	c.goals.Add(key, result.Certificate)
+	return result.Certificate, nil
+}
+
+// quarantineFor lends a worker with the proof's imports, which must be among the goal's.
+func (c *Checker) quarantineFor(ctx context.Context, imports worker.Imports, proof File) (*worker.Worker, error) {
+	header := worker.ParseHeader(proof.Text)
+	for _, wanted := range header.Imports {
+		if !slices.ContainsFunc(imports.Header.Imports, func(i worker.Import) bool { return i.Module == wanted.Module }) {
+			return nil, decided{verify.Reject, fmt.Sprintf("the proof imports %.200s, and the goal does not", wanted.Module)}
+		}
+	}
+	imports.Header = header
+	w, err := c.workers.Acquire(ctx, worker.Quarantine, imports, "")
+	return w, blameProof(err)
+}
+
+// ask puts a request about the proof to its worker, and returns any certificate.
+func (e *elaboration) ask(ctx context.Context, op worker.Op, body any) ([]byte, error) {
+	result, err := e.clock.call(ctx, e.quarantine, op, body)
+	switch {
+	case err != nil:
+		return nil, blameProof(err)
+	case worker.Stale(result.Problem):
+		e.quarantine.Kill()
+		return nil, decided{verify.Undecided, "Lean lost a lemma of its own, so try again: " + result.Problem}
+	case result.Problem != "":
+		return nil, decided{verify.Reject, result.Problem}
+	}
+	return result.Certificate, nil
+}
+
+// blameProof turns what Lean has against a proof into its rejection.
+func blameProof(err error) error {
+	if failure, ok := errors.AsType[*worker.LeanError](err); ok {
+		return decided{verify.Reject, failure.Message}
+	}
+	return err
+}
+
+func (e *elaboration) export(ctx context.Context, abridged bool) ([]byte, error) {
+	return e.ask(ctx, worker.OpCheckExport, exportRequest{e.goal, abridged})
+}
+
+// noteAccepted lets the worker abridge later certificates. If it fails, they are only longer.
+func (e *elaboration) noteAccepted(ctx context.Context) {
+	_, _ = e.ask(ctx, worker.OpCheckAccepted, nil)
+}
+
+// clock shares a timeout among the requests about one file.
+type clock struct {
+	path           string
+	timeout, spent time.Duration
+}
+
+func (c *clock) limits() sandbox.Limits {
+	return sandbox.Limits{Wall: max((c.timeout - c.spent).Round(time.Millisecond), time.Millisecond), Memory: memoryLimit}
+}
+
+func (c *clock) call(ctx context.Context, w *worker.Worker, op worker.Op, body any) (result outcome, err error) {
+	start := time.Now()
+	_, err = w.Call(ctx, op, body, &result, c.limits())
+	c.spent += time.Since(start)
+	switch {
+	case errors.Is(err, sandbox.ErrWallTime):
+		err = decided{verify.Undecided, fmt.Sprintf("%s takes more than %v: raise --timeout", c.path, c.timeout)}
+	case err == nil && result.Limit:
+		err = decided{verify.Undecided, result.Problem}
+	}
+	return result, err
+}

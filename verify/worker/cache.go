@@ -1,0 +1,87 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// The cache of compiled workers is shared by all of a user's processes. Files enter
+// it whole, under names that say what they hold, so its lock only spares work.
+
+const (
+	modulesDir    = "modules"
+	unusedFor     = 14 * 24 * time.Hour
+	buildPatience = 30 * time.Second // several times what the slowest module takes
+	lockRetry     = 100 * time.Millisecond
+)
+
+// awaitTurn waits while another process is compiling, but not for one that has
+// stopped making progress, as a paused node has.
+func (b *builder) awaitTurn(ctx context.Context, program string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Join(b.dir, modulesDir), 0o750); err != nil {
+		return nil, fmt.Errorf("make the cache folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(b.dir, ".lock"))
+	for waiting := time.Now(); !cached(program); {
+		if locked, err := lock.TryLock(); err != nil {
+			return nil, fmt.Errorf("lock %s: %w", b.dir, err)
+		} else if locked {
+			break
+		}
+		modules, err := os.Stat(filepath.Join(b.dir, modulesDir))
+		if err != nil || min(time.Since(waiting), time.Since(modules.ModTime())) >= b.patience {
+			break
+		}
+		select {
+		case <-time.After(lockRetry):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// cached reports whether a file is there, and marks it as used.
+func cached(path string) bool {
+	now := time.Now()
+	_ = os.Chtimes(path, now, now) // a cache that is read-only serves all the same
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// publish moves a finished file to where other processes look for it.
+func publish(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+func lockOf(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
+
+// prune removes what was last used before a time, unless a process holds its lock.
+// Whatever it cannot remove stays until the next build.
+func prune(dir string, before time.Time) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		info, err := entry.Info()
+		if entry.IsDir() {
+			prune(path, before)
+		}
+		if err != nil || info.ModTime().After(before) {
+			continue
+		}
+		lock := lockOf(path)
+		if free, _ := lock.TryLock(); free || entry.Type() == fs.ModeSymlink {
+			_ = os.Remove(path) // a folder only if it is empty
+			_ = lock.Unlock()
+		}
+	}
+}
