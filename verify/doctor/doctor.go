@@ -127,7 +127,7 @@ func examineKernel(lean toolchain.Toolchain) Finding {
 	}
 	return Finding{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
 		"Lean %s has published bugs by which forged declarations prove anything. A node replays no such declaration from a peer, "+
-			"but `lake build` would; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
+			"but `lake build` and `qedmesh check` do; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
 }
 
 // tryWorkers has the workers accept a proof and reject a sorry.

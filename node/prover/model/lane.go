@@ -125,7 +125,9 @@ func (l *Lane) Attempt(ctx context.Context, task Task) (Finding, error) {
 	}
 	for turn := 0; turn < turns && c.best.Outcome != pool.Proved; turn++ {
 		c.question.WantsSketch = turn == l.spec.Rounds
-		if err := c.turn(ctx); err != nil {
+		if err := c.turn(ctx); c.best.Outcome == pool.Sketched && (faultOf(err) == route.Quota || errors.Is(err, route.ErrUnsuited)) {
+			break // the sketch is paid for, and a quota shows again at the next call
+		} else if err != nil {
 			return Finding{}, err
 		}
 	}

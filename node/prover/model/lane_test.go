@@ -56,6 +56,15 @@ func TestAnAnswerWhoseHolesRemainIsKeptAsASketch(t *testing.T) {
 	}
 }
 
+func TestASketchOutlastsTheEndOfTheDaysCaps(t *testing.T) {
+	lane := newRig(t).lane(serve(t, says("constructor\nsorry")).spec("calls=1"))
+	found, err := lane.Attempt(t.Context(), Task{Hole: newHole(), MaySplit: true})
+	require.NoError(t, err)
+	require.Equal(t, pool.Sketched, found.Outcome)
+	_, err = attempt(t, lane)
+	requireFault(t, err, route.Quota, "no room")
+}
+
 func TestProvenanceNamesWhatFoundTheProof(t *testing.T) {
 	for reply, engine := range map[string]string{"intro h\nmendable": "openai/small-0613+tactics", "mendable": "tactics"} {
 		found, err := attempt(t, newRig(t).lane(serve(t, says(reply)).spec("")))
