@@ -3,9 +3,16 @@ package lake
 import (
 	"bytes"
 	"regexp"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-var stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
+var (
+	stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
+	// quoted matches a character, a string, a name in «», a line from a syntax quotation on, and a field named stop.
+	quoted = regexp.MustCompile(`'\\?"'|"(?s:\\.|[^"\\])*"|«[^»]*»|` + "`" + `\(.*|\bstop :=`)
+)
 
 // lastHoleBound is a byte after which no hole starts, or -1 if there is none at
 // all. It only rules text out: Lean says what is a hole.
@@ -33,4 +40,26 @@ func lastKeyword(text, keyword []byte) int {
 
 func startsWithLetter(text []byte) bool {
 	return len(text) > 0 && ('a' <= text[0] && text[0] <= 'z' || 'A' <= text[0] && text[0] <= 'Z')
+}
+
+// mayHoldUnreported reports whether a file in which Lean's build warned of no sorry
+// may have a hole all the same: under #check, say, or with the warning hushed.
+func mayHoldUnreported(text string, setup worker.Setup) bool {
+	const warning = "warn.sorry"
+	if strings.Contains(text, warning) || strings.Contains(text, "#guard_msgs") || setup.Options[warning] != nil || setup.Options["weak."+warning] != nil {
+		return true
+	}
+	code := worker.MapComments(text, func(string) string { return " " })
+	return lastHoleBound([]byte(quoted.ReplaceAllString(code, " "))) >= 0
+}
+
+// afterLine is the byte after the line of that number, which counts from 1.
+func afterLine(text string, number int) (end int) {
+	for line := range strings.Lines(text) {
+		if number--; number < 0 {
+			break
+		}
+		end += len(line)
+	}
+	return end
 }

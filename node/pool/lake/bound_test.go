@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 func TestOnlyWhatCannotBeAHoleIsRuledOut(t *testing.T) {
@@ -17,5 +19,20 @@ func TestOnlyWhatCannotBeAHoleIsRuledOut(t *testing.T) {
 		"by\n  stop\n  simp":              10,
 	} {
 		require.Equal(t, want, lastHoleBound([]byte(text)), text)
+	}
+}
+
+func TestOnlyAMentionIsTakenForNoHole(t *testing.T) {
+	for text, want := range map[string]bool{
+		"-- sorry\n/- a /- b -/ sorry -/":                  false,
+		`def s := "a \" sorry"`:                            false,
+		"macro \"m\" : term => `(sorry)":                   false,
+		"def «admit» : Range := {\n  stop := 1 }":          false,
+		`#check ('"', (sorry : Nat), '"')`:                 true,
+		`#check ("--", (sorry : Nat))`:                     true,
+		"proof_wanted t : True":                            true,
+		"#guard_msgs in\nexample := s!\"{(sorry : Nat)}\"": true,
+	} {
+		require.Equal(t, want, mayHoldUnreported(text, worker.Setup{}), text)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -80,9 +79,10 @@ func (p *Project) setupFor(ctx context.Context, path string, header worker.Heade
 	if !said.ok {
 		return setup, fault.Usagef("the imports of %s do not build in %s: %s", path, p.root.Lake, firstError(said.log()))
 	}
-	output := strings.TrimSpace(said.stdout)
-	if err := json.Unmarshal([]byte(output[strings.LastIndexByte(output, '\n')+1:]), &setup); err != nil {
+	lines, _ := lastLines(said.stdout, 1) // there is always one
+	if err := json.Unmarshal([]byte(lines[0]), &setup); err != nil {
 		return setup, fmt.Errorf("read lake's setup of %s: %w", path, err)
 	}
-	return setup, nil
+	err = p.lake.addLeanArgs(ctx, absolute, &setup)
+	return setup, err
 }

@@ -33,8 +33,9 @@ type File struct {
 	text    string    // as Lean reads it
 	retryAt time.Time // set if Lean could not read it at all
 
-	module string
-	all    []hole
+	module   string
+	lastHole int // the byte at which it starts
+	all      []hole
 	// holes gives each goal its places. Holes of one declaration, or examples of one
 	// file, that state the same thing are one goal: numbering them would make
 	// filling one rename the next.
@@ -54,7 +55,7 @@ func (f *File) view() *File {
 	return &File{
 		File:    node.File{Path: f.Path},
 		project: f.project, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
-		sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+		lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}
 }
 
@@ -87,7 +88,7 @@ func (f *File) list(found reading) {
 		if h.CommandStop > last.CommandStop {
 			h.above = combine(last.above, crdt.Sum([]byte(f.text[last.CommandStop:h.CommandStop])))
 		}
-		last = h
+		last, f.lastHole = h, h.Start
 		task := taskOf(f.module, h)
 		twins := f.holes[task]
 		if len(twins) == 0 {
@@ -251,28 +252,42 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 	}
 }
 
-// open lends a worker that has elaborated the file. A sketch may be anyone's, so
-// whatever lies below one stays in quarantine.
+// acquire lends a worker that has the file's imports.
+func (f *File) acquire(ctx context.Context, role worker.Role) (w *worker.Worker, setup worker.Setup, err error) {
+	err = f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
+		setup = imports.Setup
+		w, err = f.project.workers.Acquire(ctx, role, imports, f.Path)
+		return err
+	})
+	return w, setup, err
+}
+
+// openRequest is Lean's Qedmesh.Goals.OpenRequest.
+type openRequest struct {
+	Version  crdt.Hash      `json:"version"`
+	Source   *worker.Source `json:"source"`
+	Last     int            `json:"last"`
+	Sketches []written      `json:"sketches"`
+	Negated  *int           `json:"negated"`
+}
+
+// open lends a worker that has elaborated the file as far as its last hole. A
+// sketch may be anyone's, so whatever lies below one stays in quarantine.
 func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, error) {
 	if len(f.sketches) > 0 {
 		role = worker.Quarantine
 	}
-	var w *worker.Worker
-	request := struct {
-		Version  crdt.Hash     `json:"version"`
-		Source   worker.Source `json:"source"`
-		Sketches []written     `json:"sketches"`
-		Negated  *int          `json:"negated"`
-	}{Version: f.version, Sketches: append([]written{}, f.sketches...), Negated: f.negated}
-	err := f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
-		request.Source = imports.Setup.Source(f.source.path, string(f.raw))
-		w, err = f.project.workers.Acquire(ctx, role, imports, f.Path)
-		return err
-	})
+	w, setup, err := f.acquire(ctx, role)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := w.Call(ctx, worker.OpOpen, request, new(bool), readLimits); err != nil {
+	request := openRequest{Version: f.version, Last: f.lastHole, Sketches: append([]written{}, f.sketches...), Negated: f.negated}
+	var known bool
+	if _, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits); err == nil && !known {
+		request.Source = new(setup.Source(f.source.path, string(f.raw)))
+		_, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits)
+	}
+	if err != nil {
 		w.Release()
 		return nil, err
 	}

@@ -31,6 +31,7 @@ type reading struct {
 	Module  string    `json:"module"`
 	Holes   []hole    `json:"holes"`
 	Errors  []string  `json:"errors"`
+	Skimmed bool      `json:"skimmed"` // Lean passed over the proofs that no hole needs
 }
 
 // hole is Lean's Qedmesh.Goals.Report. Positions are bytes of the normalized text.
@@ -131,11 +132,15 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	if err != nil {
 		return nil, err
 	}
+	built, err := p.setups.artifactOf(ctx, t, s, companions)
+	if err != nil {
+		return nil, err
+	}
 	found := reading{Version: f.version, Module: setup.Name}
 	if setup.problem != "" {
 		err = &worker.LeanError{Message: setup.problem}
 	} else {
-		err = f.findHoles(ctx, setup.Setup, &found)
+		err = f.findHoles(ctx, setup.Setup, built, &found)
 	}
 	if _, refused := errors.AsType[*worker.LeanError](err); refused || worker.CutShort(err) {
 		// Trying again must never take much of the node's time.
@@ -146,8 +151,8 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	if err != nil {
 		return nil, err
 	}
-	// Lake built the imports as they are now, which may not be as the tree has them.
-	if !t.stillHolds(p.root.Lake, s) {
+	// Lake spoke of the files as they are now, which may not be as the tree has them.
+	if !t.stillHolds(p.root.Lake, s) || (built != nil && !s.isOnDisk(p.root.Lake)) {
 		p.setups.forget(t, s)
 		return nil, errChanged
 	}

@@ -48,6 +48,9 @@ type setups struct {
 	checked   crdt.Hash // the configuration that Lake last loaded
 	checkedAt time.Time
 	invalid   error // and why it failed to
+
+	artifactsOf *tree
+	artifacts   map[*source]*artifact // nil for a file that has none
 }
 
 func newSetups(lake *runner) *setups {
@@ -76,6 +79,9 @@ func (ss *setups) of(ctx context.Context, t *tree, s *source, companions []*sour
 		if err := ss.checkConfig(ctx, t); err != nil {
 			return setup{}, err
 		}
+	}
+	if ss.lake.hasLeanArgs() {
+		companions = nil // each would take a question of its own
 	}
 	batch := []*source{s}
 	for _, companion := range companions {
@@ -111,7 +117,7 @@ func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 			return err
 		}
 		if said.ok {
-			return ss.remember(t, batch, said.stdout)
+			return ss.remember(ctx, t, batch, said.stdout)
 		}
 	}
 	if err := ss.ask(ctx, t, batch[:len(batch)/2]); err != nil {
@@ -153,7 +159,7 @@ func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
 		return err
 	}
 	if said.ok {
-		return ss.remember(t, []*source{s}, said.stdout)
+		return ss.remember(ctx, t, []*source{s}, said.stdout)
 	}
 	if err := ss.checkConfig(ctx, t); err != nil {
 		return err
@@ -162,19 +168,32 @@ func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
 	return nil
 }
 
-// remember takes the last lines of Lake's output, since a lakefile.lean may print too.
-func (ss *setups) remember(t *tree, batch []*source, output string) error {
+// lastLines takes Lake's answers from the end of its output, since a lakefile.lean may print too.
+func lastLines(output string, count int) ([]string, error) {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
-	if len(lines) < len(batch) {
-		return fmt.Errorf("lake answered for %d of %d files", len(lines), len(batch))
+	if len(lines) < count {
+		return nil, fmt.Errorf("lake answered for %d of %d files", len(lines), count)
 	}
-	for i, line := range lines[len(lines)-len(batch):] {
+	return lines[len(lines)-count:], nil
+}
+
+func (ss *setups) remember(ctx context.Context, t *tree, batch []*source, output string) error {
+	lines, err := lastLines(output, len(batch))
+	if err != nil {
+		return err
+	}
+	for i, line := range lines {
 		var answer setup
 		if err := json.Unmarshal([]byte(line), &answer.Setup); err != nil {
 			return fmt.Errorf("read lake's setup of %s: %w", batch[i].path, err)
 		}
 		if answer.Name == "_unknown" {
 			answer.Name = moduleName(batch[i].path)
+		}
+		if !batch[i].private { // the judge takes no options
+			if err := ss.lake.addLeanArgs(ctx, "./"+batch[i].path, &answer.Setup); err != nil {
+				return err
+			}
 		}
 		ss.known.Add(keyOf(t, batch[i]), answer)
 	}

@@ -220,11 +220,15 @@ func (t *tree) stillHolds(root string, s *source) bool {
 			continue
 		}
 		seen[imported] = true
-		info, err := os.Stat(filepath.Join(root, imported.path))
-		if err != nil || info.Size() != imported.size || !info.ModTime().Equal(imported.modified) {
+		if !imported.isOnDisk(root) {
 			return false
 		}
 		todo = append(todo, t.importsOf(imported)...)
 	}
 	return true
+}
+
+func (s *source) isOnDisk(root string) bool {
+	info, err := os.Stat(filepath.Join(root, s.path))
+	return err == nil && info.Size() == s.size && info.ModTime().Equal(s.modified)
 }

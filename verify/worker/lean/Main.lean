@@ -1,6 +1,5 @@
 import Qedmesh.Check
 import Qedmesh.Goals
-import Qedmesh.Goals.Skim
 import Qedmesh.Judge
 
 /-! A worker. Its first request, `import`, makes it an elaborator or a judge for good. -/
@@ -28,7 +27,6 @@ unsafe def startElaborator (request : ImportRequest) : IO Handler := do
   let goals ← Goals.serve base
   return fun
     | op@"check-goal" | op@"check-proof" | op@"check-export" | op@"check-accepted" => check op
-    | op@"skim" => Goals.serveSkim base op
     | op => goals op
 
 /-- Sees every proof under the imports, and runs none of their code. -/

@@ -2,12 +2,13 @@ import Qedmesh.Goals.Glossary
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
+import Qedmesh.Goals.Skim
 
 /-!
 The requests that find holes, try tactics on them, and place proofs in them.
 
-`open` makes a view of a file the current one, and the others refer to it. A hole is named by the byte at
-which it starts, and a state below it by the steps that lead there.
+`holes` lists a file's. `open` makes a view of a file the current one, and the others refer to it.
+A hole is named by the byte at which it starts, and a state below it by the steps that lead there.
 -/
 
 open Lean
@@ -15,9 +16,12 @@ open Lean
 namespace Qedmesh.Goals
 
 structure OpenRequest where
-  /-- Stands for all of `source`. -/
+  /-- Stands for all of the source. -/
   version : String
-  source : Source
+  /-- Sent only after the process has answered that it lacks this version. -/
+  source? : Option Source
+  /-- Where the file's last hole starts. -/
+  last : Nat
   /-- Each is in a hole of the one before. Only the last one's holes remain. -/
   sketches : Array Written
   /-- A hole that is to hold the negation of its goal. -/
@@ -31,26 +35,38 @@ structure Question where
   deriving FromJson
 
 structure HolesRequest where
+  version : String
+  source : Source
   /-- The imported modules that belong to the repository. -/
   project : Array Name
+  build? : Option Build
   deriving FromJson
 
 structure HolesReply where
   holes : Array Report
-  errors : Array String
+  errors : Array String := #[]
+  skimmed : Bool := false
   deriving ToJson
 
-/-- How many elaborated files a process keeps, and how many commands with sketches in them. -/
-private def filesKept := 4
-@[inherit_doc filesKept] private def sketchesKept := 16
+/-- How much of a cache a value takes, in hundredths. -/
+private abbrev Share := Nat
+
+/-- A process keeps 4 long files or up to 50 short ones, some 150 kB of source. -/
+private def fileShare (source : Source) : Share := (source.text.utf8ByteSize / 1500).max 2 |>.min 25
+private def sketchShare : Share := 6
 
 /-- The most recently used first. -/
-private abbrev Cache (α : Type) := IO.Ref (List (String × α))
+private abbrev Cache (α : Type) := IO.Ref (List (String × Share × α))
 
-private def Cache.obtain (cache : Cache α) (size : Nat) (key : String) (make : IO α) : IO α := do
-  let value ← ((← cache.get).lookup key).getDM make
-  cache.modify fun entries => ((key, value) :: entries.filter (·.1 != key)).take size
+private def Cache.keep (cache : Cache α) (key : String) (share : Share) (value : α) : IO α := do
+  let rec fitting (room : Share) : List (String × Share × α) → List (String × Share × α)
+    | entry@(_, share, _) :: rest => if share ≤ room then entry :: fitting (room - share) rest else []
+    | [] => []
+  cache.modify fun entries => fitting 100 ((key, share, value) :: entries.filter (·.1 != key))
   return value
+
+private def Cache.find? (cache : Cache α) (key : String) : IO (Option α) := do
+  ((← cache.get).lookup key).mapM fun (share, value) => cache.keep key share value
 
 private structure Session where
   files : Cache File
@@ -59,14 +75,31 @@ private structure Session where
   /-- The search below one hole of the current view. -/
   search : IO.Ref (Option (Nat × Search))
 
+private def Session.read (session : Session) (base : Environment) (version : String) (source : Source) (last : Nat)
+    (cancel : IO.CancelToken) : IO File := do
+  session.files.keep version (fileShare source) (← File.elaborate base source last cancel)
+
+/-- Skims a file that has been built. Any other is read to its end, for its errors, and kept for `open`. -/
+private def Session.holes (session : Session) (base : Environment) (request : HolesRequest) (cancel : IO.CancelToken) :
+    IO HolesReply := do
+  let { version, source, project, build? } := request
+  let isProject := (Std.HashSet.ofArray project).contains
+  if let some build := build? then
+    if let some holes ← (skim base source build isProject cancel).run then return { holes, skimmed := true }
+  let file ← session.read base version source source.text.utf8ByteSize cancel
+  return { holes := ← file.holes.mapM (·.report isProject), errors := ← file.errors.mapM describeMessage }
+
+/-- Answers whether it could, which it cannot without a source that it lacks. -/
 private def Session.open (session : Session) (base : Environment) (request : OpenRequest) (cancel : IO.CancelToken) :
     IO Bool := do
   session.search.set none
-  let mut view : View := { file := ← session.files.obtain filesKept request.version (File.elaborate base request.source cancel) }
+  if let some source := request.source? then discard (session.read base request.version source request.last cancel)
+  let some file ← session.files.find? request.version | return false
+  let mut view : View := { file }
   let mut key := request.version
   for sketch in request.sketches do
     key := s!"{key} {sketch.hole} {sketch.layout.start} {sketch.layout.text.quote}"
-    view ← session.sketched.obtain sketchesKept key (view.below sketch cancel)
+    view ← (← session.sketched.find? key).getDM (view.below sketch cancel >>= session.sketched.keep key sketchShare)
   if let some hole := request.negated? then
     view := { file.holes := #[← (← view.file.holeAt hole).negated] }
   session.view.set view
@@ -89,10 +122,7 @@ def serve (base : Environment) : IO Handler := do
   return fun op body cancel =>
     match op with
     | "open" => respond body (session.open base · cancel)
-    | "holes" => respond body fun (request : HolesRequest) => do
-      let file ← session.file
-      let project := Std.HashSet.ofArray request.project
-      return { holes := ← file.holes.mapM (·.report project.contains), errors := ← file.errors.mapM describeMessage : HolesReply }
+    | "holes" => respond body (session.holes base · cancel)
     | "search" => do (← session.searchAt (← IO.ofExcept (body.getObjValAs? Nat "hole"))).answer body cancel
     | "place" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).place request cancel
     | "refute" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).refute request cancel

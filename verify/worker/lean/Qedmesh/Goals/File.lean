@@ -11,9 +11,11 @@ structure Placed where
   hole : Hole
   step : Frontend.Step
 
+private def tellsOfSorry (message : Message) : Bool := message.data.hasTag (· == `hasSorry)
+
 /-- Under `warningAsError`, Lean's remark on a `sorry` is an error. It is none to us. -/
 def isError (message : Message) : Bool :=
-  message.severity == .error && !message.data.hasTag (· == `hasSorry)
+  message.severity == .error && !tellsOfSorry message
 
 /-- A message as `line:column: text`. -/
 def describeMessage (message : Message) : IO String :=
@@ -23,25 +25,39 @@ structure File where
   holes : Array Placed := #[]
   errors : Array Message := #[]
 
+/-- Runs a command without the linters, unless what they say could make an error. -/
+def runUnlinted (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) (info := false) :
+    IO Frontend.Step := do
+  if warningAsError.get state.command.scopes.head!.opts || (parsed.stx.find? (·.isOfKind ``guardMsgsCmd)).isSome then
+    return ← state.run parsed cancel info
+  let linters ← Elab.Command.lintersRef.swap #[]
+  try state.run parsed cancel info finally Elab.Command.lintersRef.modify (linters ++ ·)
+
 /-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them. -/
 def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) :
     IO (Frontend.Step × Array Placed) := do
   let info := mayHoldHole parsed.stx
-  let mut step ← state.run parsed cancel info
+  let mut step ← runUnlinted state parsed cancel info
   -- A command may need them itself, as a `#guard_msgs` does that expects a linter's warning.
-  if !info && step.messages.any isError then step ← state.run parsed cancel (info := true)
-  let holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
+  if !info && step.messages.any (fun message => isError message || tellsOfSorry message) then
+    step ← state.run parsed cancel (info := true)
+  let find := findHoles step.stx state.command.scopes.head!.currNamespace step.trees
+  let mut holes ← find (written := true)
+  if holes.isEmpty && step.messages.any tellsOfSorry then holes ← find (written := false)
   return (step, holes.map ({ hole := ·, step := { step with trees := #[] } }))
 
-def File.elaborate (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO File := do
+/-- Elaborates the commands that start no later than the byte `last`. -/
+def File.elaborate (base : Environment) (source : Source) (last : Nat) (cancel : IO.CancelToken) : IO File := do
   let mut state ← Frontend.start base source
-  let mut file : File := {}
-  repeat
-    let (step, holes) ← runAndFind state state.parse cancel
-    file := { holes := file.holes ++ holes, errors := file.errors ++ step.messages.filter isError }
+  let mut holes := #[]
+  let mut errors := #[]
+  while state.parser.pos.byteIdx ≤ last do
+    let (step, found) ← runAndFind state state.parse cancel
+    holes := holes ++ found
+    errors := errors ++ step.messages.filter isError
     if step.isLast then break
     state := step.after
-  return file
+  return { holes, errors }
 
 def File.holeAt (file : File) (start : Nat) : IO Placed :=
   (file.holes.find? (·.hole.start == start)).getDM (fail s!"there is no hole at byte {start}")

@@ -44,7 +44,6 @@ private def implicitlyBound (context : LocalContext) : Array FVarId :=
   ((last.dropWhile (·.binderInfo.isInstImplicit)).map (·.fvarId)).toArray
 
 private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
-  unless isWritten info.stx do return none
   let parent := context.parentDecl?.getD .anonymous
   let declaration := if parent.eraseMacroScopes.components.contains `_example then .anonymous else userName parent
   let hole (kind : HoleKind) : Hole := { kind, stx := info.stx, declaration }
@@ -73,14 +72,16 @@ private def wanted? (command : Syntax) (scope : Name) : Option Hole := do
   let name := (command.find? (·.isOfKind ``Parser.Command.declId)).elim .anonymous (·[0].getId)
   return { kind := .wanted, stx := keyword, declaration := scope ++ name }
 
-/-- The holes of a command in the order of the source, one for each position. -/
-def findHoles (command : Syntax) (scope : Name) (trees : Array InfoTree) : IO (Array Hole) := do
+/-- The holes of a command in the order of the source, one for each position: those that are `written`, or those
+that a macro expands to. -/
+def findHoles (command : Syntax) (scope : Name) (trees : Array InfoTree) (written : Bool) : IO (Array Hole) := do
   if let some hole := wanted? command scope then return #[hole]
   let mut holes : Array Hole := #[]
   for tree in trees do
     holes ← tree.foldInfoM (init := holes) fun context info holes => do
+      unless isWritten info.stx == written do return holes
       let some hole ← holeOf? context info | return holes
-      -- A `sorry` that a macro brought along is not in this command's text.
+      -- One that a macro brought along may have its place in the macro's own text.
       unless (command.getRange?.any fun range => range.contains ⟨hole.start⟩) do return holes
       let some index := holes.findIdx? (·.start == hole.start) | return holes.push hole
       return holes.modify index fun known =>

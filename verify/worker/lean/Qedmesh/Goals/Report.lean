@@ -40,10 +40,11 @@ private def taint? (placed : Placed) (statement : Expr) : MetaM (Option Taint) :
     return some { module := env.mainModule, start? := position?.map (placed.step.before.input.fileMap.ofPosition · |>.byteIdx) }
   let some tainted ← firstTainted? statement | return none
   let origin ← taintOrigin tainted
-  let module := (env.getModuleIdxFor? origin).elim env.mainModule (env.header.moduleNames[·.toNat]!)
-  return some { module, declaration? := userName origin }
+  let { module, declaration } := OpenTheorem.named env origin
+  return some { module, declaration? := declaration }
 
 private def unfillable? (placed : Placed) (statement : Expr) : MetaM (Option String) := do
+  unless isWritten placed.hole.stx do return "a macro hides its `sorry`: write the `sorry` out"
   if placed.hole.kind == .stop then return "`stop` hides the rest of the proof: replace it with `sorry`"
   if placed.step.messages.any isError then return "its declaration has an error"
   if statement.hasExprMVar then return "its statement holds a metavariable"

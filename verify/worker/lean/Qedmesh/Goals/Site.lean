@@ -41,7 +41,8 @@ def normalizeLevels (statement proof : Expr) : List Name × Expr × Expr :=
   let levels := (collectLevelParams {} statement).params.map Level.param
     ++ (collectLevelMVars {} statement).result.map Level.mvar
   let name (index : Nat) : Name := Name.appendIndexAfter `u index
-  let rename (e : Expr) := e.replaceLevel fun level =>
+  -- Each call of `replaceLevel` sets up a large cache.
+  let rename (e : Expr) := if !e.hasLevelParam && !e.hasLevelMVar then e else e.replaceLevel fun level =>
     if level.isParam || level.isMVar then
       some ((levels.idxOf? level).elim .zero (.param ∘ name))
     else none
