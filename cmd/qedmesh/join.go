@@ -68,7 +68,7 @@ func joinMesh(c *cli.Context) error {
 			return fault.Refusedf("not joined, and nothing was changed; to agree without being asked, pass --yes")
 		}
 	}
-	if err := project.SetUp(c.Context, os.Stderr); err != nil {
+	if err := project.SetUp(c.Context, options.Caps.Read, os.Stderr); err != nil {
 		return err
 	}
 	options.Repo, options.Data, options.Mesh.Invite = project.LakeDir(), project.Dir, invite.Encode()

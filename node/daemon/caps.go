@@ -2,17 +2,14 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 	"unicode"
 
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/donor"
 )
 
@@ -28,70 +25,23 @@ const (
 	NoticeResumed node.NoticeKind = "resumed"
 )
 
-// allowanceRoute has the node read its caps, its sensors and its pause at once.
-const allowanceRoute api.Route[api.None, donor.Allowance] = "allowance"
-
 // capService holds a running node to its donor's caps. A visiting one is
 // serving a command that the user is waiting for, and has none.
 type capService struct {
+	gate
 	d       *Daemon
 	warden  *donor.Warden
 	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
 	running atomic.Bool
 	proofs  atomic.Int64
 	tokens  atomic.Int64 // that models have read and written
-	spell   atomic.Pointer[spell]
 
 	// Only allow touches these, and the warden makes one call at a time.
 	told    *node.Limited
-	stopped bool
 	reasons string // of the last allowance
 }
 
-// spell is a stretch of time in which work may run. Its context ends with it.
-type spell struct {
-	context.Context
-	end context.CancelFunc
-}
-
-// errPaused is why a command did not get the Lean work that it asked for.
-var errPaused = errors.New("the node is paused, and `qedmesh status` says why; resume or stop it, and try again")
-
-// unlessPaused does work for a command, which must not hang on suspended processes.
-func (s *capService) unlessPaused(ctx context.Context, work func(context.Context) error) error {
-	spell := s.spell.Load()
-	if spell == nil { // visiting
-		return work(ctx)
-	} else if spell.Err() != nil {
-		return errPaused
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(spell, cancel)()
-	err := work(ctx)
-	if err != nil && spell.Err() != nil {
-		return errPaused
-	}
-	return err
-}
-
-// whileAllowed does work that uses the network only while the caps allow work.
-// If they stop it, it starts again once they allow it, so it must bear repeating.
-func (s *capService) whileAllowed(ctx context.Context, work func(context.Context) error) error {
-	const allowancePoll = 100 * time.Millisecond
-	for {
-		if err := s.unlessPaused(ctx, work); !errors.Is(err, errPaused) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(allowancePoll):
-		}
-	}
-}
-
-func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) error {
+func (s *capService) open(_ context.Context, d *Daemon, config *node.Config) error {
 	if s.d = d; d.visiting {
 		return nil
 	}
@@ -113,20 +63,8 @@ func (s *capService) open(ctx context.Context, d *Daemon, config *node.Config) e
 		}
 	}
 	allowanceRoute.Serve(d.routes, s.allowance)
-
-	// The warden starts now, because opening the pool may compile the workers.
-	watch, dismiss := context.WithCancel(context.WithoutCancel(ctx))
-	dismissed := make(chan error, 1)
-	go func() { dismissed <- s.warden.Run(watch) }()
-	d.onClose(func() error {
-		dismiss()
-		return <-dismissed
-	})
+	d.onClose(s.warden.Start()) // now, because opening the pool may compile the workers
 	return nil
-}
-
-func (s *capService) allowance(context.Context, api.None) (donor.Allowance, error) {
-	return s.warden.Refresh(), nil
 }
 
 func (s *capService) run(context.Context) error {
@@ -138,23 +76,6 @@ func (s *capService) run(context.Context) error {
 	return nil
 }
 
-func (s *capService) perform(effects node.Effects) {
-	for _, notice := range effects.Notices {
-		if notice.Event == node.NoticeProved {
-			s.proofs.Add(1)
-		}
-	}
-}
-
-func (s *capService) traffic() uint64 {
-	host := s.host.Load()
-	if host == nil {
-		return 0
-	}
-	stats := host.Stats()
-	return stats.BytesIn + stats.BytesOut
-}
-
 func (s *capService) allow(allowance donor.Allowance) {
 	if host := s.host.Load(); host != nil {
 		host.SetRateLimit(int64(allowance.Rate))
@@ -163,23 +84,8 @@ func (s *capService) allow(allowance donor.Allowance) {
 	if s.told == nil {
 		s.d.mesh.startOffline = allowance.Offline // the mesh opens after us
 	}
-	if s.told == nil || s.stopped && allowance.MayRun() {
-		ctx, end := context.WithCancel(context.Background())
-		s.spell.Store(&spell{ctx, end})
-	}
-	if !allowance.MayRun() {
-		s.spell.Load().end()
-	}
-	if s.stopped == allowance.MayRun() {
-		notice := node.Notice{Event: NoticeResumed, Agent: s.d.home.agent, Detail: strings.Join(allowance.Reasons, "; ")}
-		if s.stopped = !s.stopped; s.stopped {
-			notice.Event = NoticePaused
-		}
-		s.d.report(notice)
-	} else if reasons := strings.Join(allowance.Reasons, "; "); s.stopped && gist(reasons) != gist(s.reasons) {
-		s.d.note("still stopped: " + reasons)
-	}
-	s.reasons = strings.Join(allowance.Reasons, "; ")
+	s.set(allowance.MayRun())
+	s.announce(strings.Join(allowance.Reasons, "; "))
 	// Until the node runs nothing empties its inbox, so it gets only the first word.
 	limits := node.Limited{Workers: allowance.Workers, Reasons: slices.Concat(allowance.Reasons, allowance.Notes)}
 	if s.told == nil || s.running.Load() && (limits.Workers != s.told.Workers || !slices.Equal(limits.Reasons, s.told.Reasons)) {
@@ -188,80 +94,21 @@ func (s *capService) allow(allowance donor.Allowance) {
 	}
 }
 
+// announce tells the user when work stops or goes on, or stays stopped for another reason.
+func (s *capService) announce(reasons string) {
+	switch {
+	case gist(reasons) == gist(s.reasons):
+	case reasons == "":
+		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.agent})
+	case s.reasons == "":
+		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.home.agent, Detail: reasons})
+	default:
+		s.d.note("still stopped: " + reasons)
+	}
+	s.reasons = reasons
+}
+
 // gist drops the readings from a reason, which change all the time.
 func gist(reasons string) string {
 	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
-}
-
-// Usage is what the node has taken of the machine since it started.
-type Usage struct {
-	Used     *donor.Cost `json:"used,omitempty"`
-	PerProof *donor.Cost `json:"used_per_proof,omitempty"` // that this node found, and its judge accepted
-}
-
-// String is for `status`; it may be empty.
-func (u Usage) String() string {
-	switch {
-	case u.Used == nil:
-		return ""
-	case u.PerProof == nil:
-		return u.Used.String()
-	}
-	return fmt.Sprintf("%v; for each proof, %v", u.Used, u.PerProof)
-}
-
-func (s *capService) usage() Usage {
-	usage := Usage{Used: new(s.warden.Cost())}
-	usage.Used.Tokens = float64(s.tokens.Load())
-	if proofs := s.proofs.Load(); proofs > 0 {
-		usage.PerProof = new(usage.Used.Per(int(proofs)))
-	}
-	return usage
-}
-
-// notePause adds a standing pause to the status of a node that is not running.
-func (s *capService) notePause(status *node.Status) error {
-	diagnosis, err := donor.Diagnose(donor.Unlimited(), s.d.home.dir)
-	status.Paused, status.Reasons = !diagnosis.MayRun(), append(status.Reasons, diagnosis.Reasons...)
-	return err
-}
-
-// SetPause pauses the project's node, or with the zero Pause resumes it. If the
-// node is running, it returns what the node is allowed once it has obeyed.
-func SetPause(ctx context.Context, options Options, pause donor.Pause) (allowance donor.Allowance, running bool, err error) {
-	data, err := options.DataDir()
-	if err == nil {
-		err = donor.SetPause(data, pause)
-	}
-	if err != nil {
-		return allowance, false, err
-	}
-	return allowanceOf(ctx, data)
-}
-
-func allowanceOf(ctx context.Context, data string) (allowance donor.Allowance, running bool, err error) {
-	client, running := api.Dial(ctx, data)
-	if running {
-		allowance, err = allowanceRoute.Call(ctx, client, api.None{})
-	}
-	return allowance, running, err
-}
-
-// Diagnose reads the sensors, and says whether a node with these options may work now.
-func Diagnose(ctx context.Context, options Options) (donor.Diagnosis, error) {
-	caps, err := options.Caps.Read()
-	if err != nil {
-		return donor.Diagnosis{}, err
-	}
-	data, _ := options.DataDir() // outside a project there is no node, only the machine
-	diagnosis, err := donor.Diagnose(caps, data)
-	if err != nil || data == "" || !diagnosis.MayRun() {
-		return diagnosis, err
-	}
-	// A running node has its own flags, and may still be cooling down.
-	allowance, _, err := allowanceOf(ctx, data)
-	for _, reason := range allowance.Reasons {
-		diagnosis.Reasons = append(diagnosis.Reasons, "the running node: "+reason)
-	}
-	return diagnosis, err
 }

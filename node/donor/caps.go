@@ -64,7 +64,7 @@ var Options = []Option{
 	limit("max-memory", "50%", "use at most this `SIZE` or share of memory", parseMemory, func(c *Caps) *uint64 { return &c.MaxMemory }),
 	limit(maxDisk, "20GB", "stop when the data directory reaches this `SIZE`", parseSize, func(c *Caps) *uint64 { return &c.MaxDisk }),
 	limit("max-rate", "2MB/s", "exchange data with peers at no more than this `RATE`", parseRate, func(c *Caps) *uint64 { return &c.MaxRate }),
-	limit("max-daily", "2GB", "stop for the day after exchanging this `SIZE` with peers", parseSize, func(c *Caps) *uint64 { return &c.MaxDaily }),
+	limit("max-daily", "2GB", "stop for the day after this `SIZE` of traffic with peers and git", parseSize, func(c *Caps) *uint64 { return &c.MaxDaily }),
 	toggle(onMetered, false, "keep working on a metered connection", func(c *Caps) *bool { return &c.OnMetered }),
 	limit("hours", off, "work only at these local `TIMES`, such as \"Mon-Fri 18:00-08:00, Sat-Sun\"", parseHours, func(c *Caps) *Hours { return &c.Hours }),
 }

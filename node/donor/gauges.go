@@ -9,7 +9,7 @@ type Gauges struct {
 	Battery     *float64 `json:"battery"`     // from 0 to 1
 	Unplugged   bool     `json:"unplugged"`
 	Disk        *uint64  `json:"disk"`  // bytes in the data directory
-	Today       uint64   `json:"today"` // bytes exchanged with peers
+	Today       uint64   `json:"today"` // bytes of traffic
 	Workers     int      `json:"workers"`
 	// Pause is the owner's, while it holds.
 	Pause Pause `json:"pause"`

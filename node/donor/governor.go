@@ -23,7 +23,7 @@ type Sample struct {
 	Others  sensor.Reading[float64] // cores that other programs are using
 	Width   float64                 // cores that the node's processes use while they run
 	Memory  uint64                  // that the node itself takes, without its processes
-	Today   uint64                  // bytes exchanged with peers
+	Today   uint64                  // bytes of traffic
 	// Problems are faults in reading the owner's settings or keeping count. Each stops work.
 	Problems []string
 }

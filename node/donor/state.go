@@ -37,7 +37,7 @@ func (p Pause) reason(now time.Time) string {
 // whose data directory is dir. The node need not be running.
 func SetPause(dir string, p Pause) error { return save(dir, pauseFile, p) }
 
-// traffic is what was exchanged with peers on one local day.
+// traffic is what was exchanged with peers, or downloaded, on one local day.
 type traffic struct {
 	Day   string `json:"day"`
 	Bytes uint64 `json:"bytes"`

@@ -1,7 +1,6 @@
 package donor
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"sync"
@@ -25,7 +24,7 @@ type Charge struct {
 	Supervisor *sandbox.Supervisor
 	// Caps returns the caps as they now are. It is called for every sample.
 	Caps func() (Caps, error)
-	// Traffic returns the bytes exchanged with peers since the node started.
+	// Traffic returns the bytes exchanged with peers, or downloaded, since the node started.
 	Traffic func() uint64
 	// Allow is told every allowance, once the processes are held to it. It sees to
 	// the number of workers and to the network.
@@ -74,21 +73,27 @@ func NewWarden(charge Charge) (*Warden, error) {
 	return w, nil
 }
 
-// Run keeps the node within its caps until ctx ends, and then lets go of its processes.
-func (w *Warden) Run(ctx context.Context) error {
-	ticker := time.NewTicker(sampleInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			w.Refresh()
-		case <-ctx.Done():
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.throttle.set(1)
-			w.savedAt = time.Time{}
-			return w.countTraffic(time.Now())
+// Start keeps the node within its caps until stop is called, which lets go of its processes.
+func (w *Warden) Start() (stop func() error) {
+	stopping := make(chan struct{})
+	var watch sync.WaitGroup
+	watch.Go(func() {
+		for ticks := time.Tick(sampleInterval); ; w.Refresh() {
+			select {
+			case <-ticks:
+			case <-stopping:
+				return
+			}
 		}
+	})
+	return func() error {
+		close(stopping)
+		watch.Wait()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.throttle.set(1)
+		w.savedAt = time.Time{}
+		return w.countTraffic(time.Now())
 	}
 }
 

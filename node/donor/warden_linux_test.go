@@ -7,11 +7,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/donor/sensor"
 	"github.com/qedmesh/qedmesh/node/donor/sensor/sensortest"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -22,7 +24,7 @@ import (
 type yard struct {
 	*Warden
 	sensortest.Tree
-	t          *testing.T
+	t          testing.TB
 	dir        string
 	supervisor sandbox.Supervisor
 	settings   atomic.Pointer[[2]string]
@@ -30,7 +32,7 @@ type yard struct {
 	stop       func()
 }
 
-func newYard(t *testing.T, name, text string) *yard {
+func newYard(t testing.TB, name, text string) *yard {
 	y := &yard{Tree: sensortest.New(t), t: t, dir: t.TempDir()}
 	y.SetTemperature("40000")
 	y.choose(name, text)
@@ -51,13 +53,8 @@ func (y *yard) start() {
 		},
 	})
 	require.NoError(y.t, err)
-	ctx, cancel := context.WithCancel(y.t.Context())
-	ended := make(chan error)
-	go func() { ended <- y.Run(ctx) }()
-	y.stop = sync.OnceFunc(func() {
-		cancel()
-		require.NoError(y.t, <-ended)
-	})
+	stop := y.Start()
+	y.stop = sync.OnceFunc(func() { require.NoError(y.t, stop()) })
 	y.t.Cleanup(y.stop)
 }
 
@@ -116,37 +113,55 @@ func TestLeanStopsAtEachCapAndResumes(t *testing.T) {
 	}
 }
 
-// Other load takes CPU time from Lean whatever its share, so the test counts
-// the time for which its busiest thread ran or was ready to.
-func TestQuarterShare(t *testing.T) {
-	y := newYard(t, "cpu-share", "100%")
-	process, pid := y.lean(endless)
+func TestAShareIsKeptInEveryCycle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		throttle := throttle{supervisor: new(sandbox.Supervisor)}
+		defer throttle.set(1)
+		for _, share := range []float64{0.25, 0, 0.8, 1} {
+			throttle.set(0)
+			throttle.set(share)
+			before := throttle.running()
+			time.Sleep(8 * cycle) // of the bubble's clock
+			require.InDelta(t, share, (throttle.running()-before).Seconds()/(8*cycle).Seconds(), 1e-6)
+		}
+	})
+}
+
+func TestLeanRunsInBurstsUnderAShare(t *testing.T) {
+	y := newYard(t, "cpu-share", "25%")
+	_, pid := y.lean(endless)
+	for range 2 {
+		y.await("Lean rests", func() bool { return stopped(pid) })
+		y.await("Lean runs", func() bool { return !stopped(pid) })
+	}
+}
+
+func BenchmarkQuarterShare(b *testing.B) {
+	y := newYard(b, "cpu-share", "100%")
+	process, _ := y.lean(endless)
 	y.await("Lean is in its loop", func() bool { return process.Usage().CPU > time.Second })
 	y.choose("cpu-share", "25%")
 	y.Refresh()
+	before := process.Usage().CPU
+	for b.Loop() {
+		time.Sleep(16 * cycle)
+	}
+	b.ReportMetric(100*(process.Usage().CPU-before).Seconds()/b.Elapsed().Seconds(), "%core")
+}
 
-	wanted := func() map[int]time.Duration {
-		byThread := map[int]time.Duration{}
-		threads, err := procfs.AllThreads(pid)
-		require.NoError(t, err)
-		for _, thread := range threads {
-			if stat, err := thread.Schedstat(); err == nil {
-				byThread[thread.PID] = time.Duration(stat.RunningNanoseconds + stat.WaitingNanoseconds)
-			}
-		}
-		return byThread
+func TestADownloadIsCountedAndCutShortAtTheDailyCap(t *testing.T) {
+	sensortest.New(t)
+	dir, caps := t.TempDir(), Unlimited()
+	require.NoError(t, caps.Set("max-daily", "1MB"))
+	download := func(bytes uint64, work func(context.Context) error) error {
+		return Download(t.Context(), dir, func() (Caps, error) { return caps, nil }, func(ctx context.Context) error {
+			downloads.CounterOf(ctx).Add(bytes)
+			return work(ctx)
+		})
 	}
-	start, cpu, ran, before := time.Now(), process.Usage().CPU, y.throttle.running(), wanted()
-	y.await("sixteen cycles have passed", func() bool { return y.throttle.running()-ran >= 4*cycle })
-	var busiest time.Duration
-	for thread, after := range wanted() {
-		busiest = max(busiest, after-before[thread])
-	}
-	elapsed := time.Since(start).Seconds()
-	used := (process.Usage().CPU - cpu).Seconds() / elapsed
-	t.Logf("at 25%%, Lean used %.1f%% of a core, and ran or was ready for %.1f%% of the time", 100*used, 100*busiest.Seconds()/elapsed)
-	require.LessOrEqual(t, used, 0.30)
-	require.GreaterOrEqual(t, busiest.Seconds()/elapsed, 0.20)
+	require.NoError(t, download(6e5, context.Context.Err))
+	require.ErrorContains(t, download(6e5, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }), "max-daily")
+	require.ErrorContains(t, download(0, context.Context.Err), "max-daily", "and the next does not start")
 }
 
 func TestMemoryCapEndsLeanUndecided(t *testing.T) {

@@ -3,7 +3,6 @@ package follow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,25 +13,17 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
 const (
-	manifestFile = "lake-manifest.json"
-	packagesDir  = ".lake/packages"
-	lakeDir      = ".lake"
-	gitDir       = ".git"
+	packagesDir = ".lake/packages"
+	lakeDir     = ".lake"
+	gitDir      = ".git"
 )
-
-// manifest is what Lake has resolved a project's requirements to.
-type manifest struct {
-	PackagesDir string
-	Packages    []required
-}
-
-type required struct{ Type, Name, URL, Rev, SubDir string }
 
 // packageState is what one of the checkout's packages was made from.
 type packageState struct {
@@ -46,40 +37,6 @@ var (
 	packageName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.'-]*$`)
 	revision    = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 )
-
-// Shared returns the folders outside the checkout that its builds must be able to read.
-func (c *Checkout) Shared() []string {
-	if !c.shares {
-		return nil
-	}
-	return []string{filepath.Join(c.userProject(), packagesDir)}
-}
-
-// mayShare reports whether the clone's packages folder is the user's own doing.
-// One that came with a commit could be a link to any of their files.
-func (c *Checkout) mayShare(ctx context.Context) bool {
-	if c.options.Joined {
-		return false
-	}
-	build := filepath.Join(c.options.Project, lakeDir)
-	committed, err := c.options.Upstream.Clone.Run(ctx, "ls-files", "--", build)
-	return err == nil && committed == ""
-}
-
-// usersPackage returns the user's copy of a package if it is at the required
-// revision, and else "". Git does not run in one that a sandboxed build could write.
-func (c *Checkout) usersPackage(ctx context.Context, p required) string {
-	dir := filepath.Join(c.userProject(), packagesDir, p.Name)
-	resolved, err := filepath.EvalSymlinks(dir)
-	if !c.shares || err != nil || lake.Fetched(resolved) || revisionOf(ctx, dir) != p.Rev {
-		return ""
-	}
-	return dir
-}
-
-func (c *Checkout) userProject() string {
-	return filepath.Join(c.options.Upstream.Clone.Dir, c.options.Project)
-}
 
 // providePackages does the part of Lake's work that needs the network, which a
 // build in the sandbox lacks. It is cheap when nothing has changed.
@@ -107,7 +64,7 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 		}
 		p.Name = strings.Trim(p.Name, "«»")
 		if !packageName.MatchString(p.Name) || !revision.MatchString(p.Rev) || !filepath.IsLocal(packages) || !filepath.IsLocal(cmp.Or(p.SubDir, ".")) {
-			return fmt.Errorf("upstream's %s has a bad name, revision or folder for the package %.60q", manifestFile, p.Name)
+			return fmt.Errorf("upstream's %s has a bad name, revision or folder for the package %.60q", lake.ManifestName, p.Name)
 		}
 		users := c.usersPackage(ctx, p)
 		have := c.state.Packages[p.Name]
@@ -145,59 +102,43 @@ func moveInto(root *os.Root, target, folder string) error {
 }
 
 // readManifest borrows the user's manifest where upstream commits none.
-func (c *Checkout) readManifest() (manifest, error) {
+func (c *Checkout) readManifest() (lake.Manifest, error) {
 	root, err := os.OpenRoot(c.Dir())
 	if err != nil {
-		return manifest{}, err
+		return lake.Manifest{}, err
 	}
 	defer func() { _ = root.Close() }()
-	path := filepath.Join(c.options.Project, manifestFile)
+	path := filepath.Join(c.options.Project, lake.ManifestName)
 	content, err := root.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if c.options.Joined {
-			return manifest{}, nil
+			return lake.Manifest{}, nil
 		}
-		if content, err = os.ReadFile(filepath.Join(c.userProject(), manifestFile)); err != nil {
-			return manifest{}, nil // a project without packages needs none
+		if content, err = os.ReadFile(filepath.Join(c.userProject(), lake.ManifestName)); err != nil {
+			return lake.Manifest{}, nil // a project without packages needs none
 		}
 		err = root.WriteFile(path, content, 0o600)
 	}
-	m := manifest{PackagesDir: packagesDir}
+	var m lake.Manifest
 	if err == nil {
-		err = json.Unmarshal(content, &m)
+		m, err = lake.ParseManifest(content)
 	}
 	if err != nil {
-		return manifest{}, fmt.Errorf("read upstream's %s: %w", manifestFile, err)
+		return lake.Manifest{}, fmt.Errorf("read upstream's %s: %w", lake.ManifestName, err)
 	}
 	return m, nil
 }
 
-func isBuilt(dir string, p required) bool {
-	_, err := os.Stat(filepath.Join(dir, p.SubDir, lakeDir, "build"))
-	return err == nil
-}
-
-// revisionOf returns the commit that a package of the user's is at, if it has no local changes.
-func revisionOf(ctx context.Context, dir string) string {
-	if _, err := os.Stat(filepath.Join(dir, gitDir)); err != nil {
-		return ""
-	}
-	repo := git.Repo{Dir: dir}
-	if _, err := repo.Run(ctx, "diff", "--quiet", "HEAD"); err != nil {
-		return ""
-	}
-	head, _ := repo.Resolve(ctx, "HEAD")
-	return string(head)
-}
-
 // stage makes a fresh copy of a package in the staging folder. Git never runs
 // in one that is in place, where a build could have changed its configuration.
-func (c *Checkout) stage(ctx context.Context, p required, source string, borrow bool) error {
+func (c *Checkout) stage(ctx context.Context, p lake.Package, source string, borrow bool) error {
 	if source == p.URL {
 		if err := git.CheckURL(p.URL, git.IsLocal(c.options.Upstream.URL)); err != nil {
 			return err
 		}
 		c.options.Tell(fmt.Sprintf("downloading the package %s from %s", p.Name, git.Redact(p.URL)))
+	} else {
+		ctx = downloads.CountedIn(ctx, nil) // the user's copy is no download
 	}
 	staged := git.Repo{Dir: c.path(stagingDir)}
 	if err := errors.Join(os.RemoveAll(staged.Dir), os.Mkdir(staged.Dir, 0o750)); err != nil {
@@ -218,31 +159,4 @@ func (c *Checkout) stage(ctx context.Context, p required, source string, borrow 
 		return nil
 	}
 	return linkFiles(filepath.Join(source, p.SubDir, lakeDir), staged.Dir, filepath.Join(p.SubDir, lakeDir))
-}
-
-// linkFiles gives dir's subfolder a link to each file under from. The folders
-// are real, so a build can add what the user has not built and changes nothing of theirs.
-func linkFiles(from, dir, subfolder string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	err = fs.WalkDir(os.DirFS(from), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path == "config" || path == "packages":
-			return fs.SkipDir
-		case strings.HasPrefix(path, "lakefile."): // a compiled configuration, which Lake opens for writing
-			return nil
-		case entry.IsDir():
-			return root.MkdirAll(filepath.Join(subfolder, path), 0o750)
-		}
-		return root.Symlink(filepath.Join(from, path), filepath.Join(subfolder, path))
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // the user is building it, and Lake will make what is missing
-	}
-	return err
 }

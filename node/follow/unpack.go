@@ -27,7 +27,7 @@ func Unpack(ctx context.Context, clone git.Repo, commit git.ID, dir, index strin
 	if err != nil {
 		return err
 	}
-	err = clone.Export(ctx, tree, dir, index, gitDir, lakeDir, manifestFile)
+	err = clone.Export(ctx, tree, dir, index, gitDir, lakeDir, lake.ManifestName)
 	return errors.Join(err, cutLinksOut(dir, entries))
 }
 

@@ -53,7 +53,7 @@ func Locate(ctx context.Context, clone git.Repo, getenv func(string) string) (*S
 		return site, err
 	}
 	// A variable that is exported for one project reaches every other.
-	if related, err := site.Authorize(clone).SharesHistory(ctx, site.Upstream); err != nil {
+	if related, err := site.Authorize(clone).SharesHistory(ctx, site.Upstream, site.Fork); err != nil {
 		return nil, fmt.Errorf("compare %s with this clone: %w", upstreamVariable, err)
 	} else if related {
 		return site, nil

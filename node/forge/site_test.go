@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge"
+	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
 	"github.com/qedmesh/qedmesh/node/forge/githubtest"
 )
@@ -40,6 +41,21 @@ func TestUpstreamIsFound(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, elsewhere.Dir, site.Upstream)
 	require.Contains(t, site.Ignored, "shares no history")
+}
+
+func TestAShallowCloneIsNotLedToAnotherProject(t *testing.T) {
+	upstream, unrelated := gittest.New(t, project), gittest.New(t, map[string]string{"another": "project"})
+	fork := gittest.Clone(t, upstream.Dir)
+	gittest.Commit(t, fork, map[string]string{"ours": ""})
+	gittest.Commit(t, upstream, map[string]string{"theirs": ""})
+	clone := git.Repo{Dir: t.TempDir()}
+	gittest.Run(t, clone, "clone", "--quiet", "--depth=1", "file://"+fork.Dir, ".")
+	for named, want := range map[string]string{upstream.Dir: upstream.Dir, unrelated.Dir: "file://" + fork.Dir} {
+		site, err := forge.Locate(t.Context(), clone, getenv(t, map[string]string{"UNSORRY_UPSTREAM": named}))
+		require.NoError(t, err)
+		require.Equal(t, want, site.Upstream)
+	}
+	require.Equal(t, "1", gittest.Run(t, clone, "rev-list", "--count", "--all"))
 }
 
 func TestWhatTheUserMustFixIsSaidAtTheStart(t *testing.T) {

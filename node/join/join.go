@@ -19,6 +19,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node/donor"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
@@ -127,20 +128,28 @@ func (p *Project) clone() string { return filepath.Join(p.Dir, cloneDir) }
 // LakeDir returns the Lake project's folder in the clone.
 func (p *Project) LakeDir() string { return filepath.Join(p.clone(), p.Root) }
 
-// SetUp clones the repository and installs its Lean, and runs none of its code.
-// It takes up where an interrupted call stopped.
-func (p *Project) SetUp(ctx context.Context, progress io.Writer) error {
-	if _, err := os.Stat(p.clone()); errors.Is(err, fs.ErrNotExist) {
-		_, _ = fmt.Fprintf(progress, "Cloning %s\n", p.URL)
-		if err := p.download(ctx); err != nil {
-			// Nothing is left of a first try, so a better invite can take its place.
-			if entries, _ := os.ReadDir(p.Dir); len(entries) == 1 {
-				err = errors.Join(err, os.RemoveAll(p.Dir))
+// SetUp clones the repository and installs its Lean, within the caps on network
+// and disk, and runs none of its code. It takes up where an interrupted call stopped.
+func (p *Project) SetUp(ctx context.Context, caps func() (donor.Caps, error), progress io.Writer) error {
+	first := !exists(filepath.Join(p.Dir, recordFile))
+	err := donor.Download(ctx, p.Dir, caps, func(ctx context.Context) error {
+		if !exists(p.clone()) {
+			_, _ = fmt.Fprintf(progress, "Cloning %s\n", p.URL)
+			if err := p.download(ctx); err != nil {
+				return err
 			}
-			return err
 		}
+		return p.InstallLean(ctx, p.LakeDir(), progress)
+	})
+	if first && !exists(p.clone()) { // nothing is left of it, so a better invite can take its place
+		err = errors.Join(err, os.RemoveAll(p.Dir))
 	}
-	return p.InstallLean(ctx, p.LakeDir(), progress)
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (p *Project) download(ctx context.Context) error {

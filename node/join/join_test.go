@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node/donor"
+	"github.com/qedmesh/qedmesh/node/donor/sensor/sensortest"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
@@ -51,10 +53,12 @@ func inviteTo(repo git.Repo) gossip.Invite {
 	return invite
 }
 
+func unlimited() (donor.Caps, error) { return donor.Unlimited(), nil }
+
 func setUp(t *testing.T, invite gossip.Invite, dir string) (*join.Project, error) {
 	project, _, err := join.Plan(invite, dir)
 	if err == nil {
-		err = project.SetUp(t.Context(), io.Discard)
+		err = project.SetUp(t.Context(), unlimited, io.Discard)
 	}
 	return project, err
 }
@@ -69,7 +73,7 @@ func TestJoiningAsksOnceAndLeavingRemovesAll(t *testing.T) {
 	require.Regexp(t, `(?s)Repository +`+repo.Dir+`.*Disk .* free.*Memory `, project.Terms(t.Context()))
 	require.NoDirExists(t, project.Dir)
 
-	require.NoError(t, project.SetUp(t.Context(), io.Discard))
+	require.NoError(t, project.SetUp(t.Context(), unlimited, io.Discard))
 	require.FileExists(t, filepath.Join(project.LakeDir(), "lakefile.toml"))
 	again, agreed, err := join.Plan(invite, "")
 	require.NoError(t, err)
@@ -94,6 +98,17 @@ func TestJoiningAsksOnceAndLeavingRemovesAll(t *testing.T) {
 	require.Equal(t, []string{lean, second.Dir}, removed)
 	require.NoDirExists(t, lean)
 	require.Empty(t, join.All())
+}
+
+func TestTheFirstCloneObeysTheCaps(t *testing.T) {
+	newDonor(t)
+	sensortest.New(t)
+	project, _, err := join.Plan(inviteTo(newProject(t, "leanprover/lean4:v4.1.0")), "")
+	require.NoError(t, err)
+	caps := donor.Unlimited()
+	require.NoError(t, caps.Set("on-metered", "false")) // which cannot be measured here
+	require.ErrorContains(t, project.SetUp(t.Context(), func() (donor.Caps, error) { return caps, nil }, io.Discard), "on-metered")
+	require.NoDirExists(t, project.Dir)
 }
 
 func TestABadInviteLeavesNothingBehind(t *testing.T) {

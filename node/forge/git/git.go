@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
@@ -66,6 +67,14 @@ func (r Repo) with(env ...string) Repo {
 }
 
 func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	if counter := downloads.CounterOf(ctx); counter != nil { // in a partial clone, nearly any command may download
+		tap, stop, err := tapPacks(counter)
+		if err != nil {
+			return nil, fmt.Errorf("count git's traffic: %w", err)
+		}
+		defer stop()
+		r = r.with(tap)
+	}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(noHooks, args)...)
 	cmd.Dir = r.Dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), quiet, r.env, r.credentials())

@@ -1,17 +1,21 @@
 package git_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
+	"github.com/qedmesh/qedmesh/node/forge/githubtest"
 	"github.com/qedmesh/qedmesh/node/pool"
 )
 
@@ -127,4 +131,19 @@ func TestDescribesAClone(t *testing.T) {
 	_, err = git.Open(t.Context(), t.TempDir())
 	require.ErrorIs(t, err, git.ErrNotRepository)
 	require.Equal(t, "https://example.org/a", git.Redact("https://me:secret@example.org/a"))
+}
+
+func TestWhatGitDownloadsIsCounted(t *testing.T) {
+	const size = 300_000
+	noise := make([]byte, size)
+	_, _ = rand.Read(noise)
+	hub := githubtest.New(t, map[string]string{"a": ""})
+	clone, _ := hub.Fork("first")
+	hub.Commit(map[string]string{"noise": string(noise)})
+
+	var counter downloads.Counter
+	_, err := clone.Fetch(downloads.CountedIn(t.Context(), &counter), hub.URL+"/"+githubtest.Upstream+".git", "main")
+	require.NoError(t, err)
+	require.Eventually(t, func() bool { return counter.Load() > size }, time.Minute, time.Millisecond)
+	require.InEpsilon(t, size, counter.Load(), 0.02)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -50,47 +49,6 @@ func (r Repo) DefaultBranch(ctx context.Context, remote string) (string, error) 
 		return "", fault.Usagef("%s has no default branch: push one, and point its HEAD at it", Redact(remote))
 	}
 	return branch, nil
-}
-
-// SharesHistory reports whether a remote's main branch and HEAD may have a commit
-// in common. It downloads no files, and leaves nothing in the clone.
-func (r Repo) SharesHistory(ctx context.Context, url string) (bool, error) {
-	shallow, err := r.Run(ctx, "rev-parse", "--is-shallow-repository")
-	head, _ := r.Resolve(ctx, "HEAD")
-	if err != nil || shallow == "true" || head == "" { // then there is no telling
-		return true, err
-	}
-	common, err := r.CommonDir(ctx)
-	if err != nil {
-		return false, err
-	}
-	format, err := r.Run(ctx, "rev-parse", "--show-object-format")
-	if err != nil {
-		return false, err
-	}
-	theirs, err := os.MkdirTemp("", "qedmesh-history-")
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = os.RemoveAll(theirs) }()
-	if _, err := r.Run(ctx, "init", "--quiet", "--bare", "--object-format="+format, "--", theirs); err != nil {
-		return false, err
-	}
-	r = r.with("GIT_DIR="+theirs, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(filepath.Join(common, "objects")))
-	for _, step := range [][]string{
-		// The clone may be the only place that says how to reach the remote.
-		{"config", "include.path", filepath.Join(common, "config")},
-		{"config", "remote.qedmesh.url", url},
-		{"fetch", "--quiet", "--no-tags", "--no-auto-maintenance", "--no-recurse-submodules", "--filter=tree:0", "qedmesh", "HEAD:refs/theirs"},
-	} {
-		if _, err := r.Run(ctx, step...); err != nil {
-			return false, err
-		}
-	}
-	if _, err = r.Run(ctx, "merge-base", string(head), "refs/theirs"); exitedWith(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // Branches asks a remote for its branches whose names start with prefix.
