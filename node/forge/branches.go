@@ -2,9 +2,11 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/forge/git"
@@ -21,7 +23,7 @@ func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.
 	var pulls []outbox.Pull
 	read := map[branchAt]outbox.Pull{}
 	for _, name := range slices.Sorted(maps.Keys(branches)) {
-		key := branchAt{name, branches[name], head}
+		key := branchAt{name, branches[name], head, time.Now().YearDay()}
 		pull, known := d.branches[key]
 		if !known {
 			if pull, err = d.readBranch(ctx, clone, key); err != nil {
@@ -39,6 +41,7 @@ func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.
 type branchAt struct {
 	name         string
 	commit, head git.ID
+	day          int
 }
 
 func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (outbox.Pull, error) {
@@ -48,16 +51,20 @@ func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (o
 			return outbox.Pull{}, err
 		}
 	}
-	message, err := clone.Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", string(commit))
+	message, err := clone.Run(ctx, "log", "-1", "--no-show-signature", "--format=%cI %B", "--end-of-options", string(commit))
 	if err != nil {
 		return outbox.Pull{}, err
 	}
 	pull := outbox.Pull{Branch: at.name, OurFork: true, Head: string(commit)}
+	date, message, _ := strings.Cut(message, " ")
 	title, body, _ := strings.Cut(message, "\n")
 	d.convention.identify(&pull, title, body)
 	merged, err := clone.Contains(ctx, at.head, commit)
 	if merged {
 		pull.State = outbox.PullMerged
+	} else if made, _ := time.Parse(time.RFC3339, date); time.Since(made) > outbox.AbandonedAfter {
+		_, misfit := clone.Fits(ctx, commit, at.head)
+		pull.Abandoned = errors.Is(misfit, git.ErrConflict)
 	}
 	return pull, err
 }

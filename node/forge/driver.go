@@ -93,22 +93,6 @@ func (d *Driver) Do(ctx context.Context, call outbox.Call) outbox.Result {
 	return outbox.Result{Failure: &failure}
 }
 
-func failureOf(err error) (failure outbox.Failure) {
-	if err == nil {
-		return failure
-	}
-	failure.Message = err.Error()
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		failure.Denied = refused.denied()
-		if !refused.limited.IsZero() {
-			failure.Limited = crdt.At(refused.limited)
-		}
-	} else if failed, ok := errors.AsType[*git.Error](err); ok {
-		failure.Denied = failed.Denied()
-	}
-	return failure
-}
-
 func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result, err error) {
 	entry := call.Entry
 	switch {

@@ -233,3 +233,40 @@ func TestAPlainRemoteGetsOneBranchPerFile(t *testing.T) {
 	second.settle()
 	require.Empty(t, branches())
 }
+
+// moved makes a pull request for A:a conflict, and leaves its goal open.
+var moved = map[string]string{"A": "a: sorry -- to do\nb: sorry\n"}
+
+func TestAPullRequestThatIsLeftInConflictIsReplaced(t *testing.T) {
+	hub, gone := onGitHub(t, forge.Lake())
+	gone.prove("A:a", "B:c")
+	gone.settle()
+	hub.Commit(moved)
+	clone, env := hub.Fork("second")
+	second := contribute(t, clone, env, forge.Lake())
+	second.prove("A:a", "B:c")
+	second.settle()
+	require.Len(t, hub.Pulls(""), 2, "its node may yet rebase it")
+
+	hub.Age(outbox.AbandonedAfter + time.Hour)
+	second.settle()
+	second.settle()
+	pulls := hub.Pulls("")
+	require.Len(t, pulls, 3, "the one that still merges is left alone")
+	require.Equal(t, "Prove a in A", pulls[2].Title)
+	require.True(t, hub.Merge(pulls[2]))
+}
+
+func TestABranchThatIsLeftInConflictIsReplaced(t *testing.T) {
+	upstream := gittest.New(t, project)
+	t.Setenv("GIT_COMMITTER_DATE", time.Now().Add(-outbox.AbandonedAfter-time.Hour).Format(time.RFC3339))
+	gone := contribute(t, gittest.Clone(t, upstream.Dir), nil, forge.Lake())
+	gone.prove("A:a", "B:c")
+	gone.settle()
+	gittest.Commit(t, upstream, moved)
+	second := contribute(t, gittest.Clone(t, upstream.Dir), nil, forge.Lake())
+	second.prove("A:a", "B:c")
+	second.settle()
+	require.Len(t, second.Status().Pulls, 1)
+	require.Equal(t, "Prove a in A", second.Status().Pulls[0].Title)
+}

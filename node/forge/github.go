@@ -28,6 +28,7 @@ type gitHub struct {
 	// Closed pull requests seldom change, so each look reads only those updated since the last.
 	closed      map[int]listed
 	closedUntil time.Time
+	merges      map[int]mergeCheck // of the open ones that are old
 }
 
 // listed is a pull request, with what the waste figures need.
@@ -44,15 +45,23 @@ func (g *gitHub) api() (client *github.Client, owner, name string) {
 // however many proofs wait.
 func (g *gitHub) look(ctx context.Context, call outbox.Call) (outbox.View, error) {
 	client, owner, name := g.api()
-	open := map[int]listed{}
+	open, merges := map[int]listed{}, map[int]mergeCheck{}
 	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: pageSize}}
 	for pull, err := range client.PullRequests.ListIter(ctx, owner, name, options) {
 		if err != nil {
 			return outbox.View{}, explain("list open pull requests", err)
 		}
-		open[pull.GetNumber()] = g.read(pull)
-		delete(g.closed, pull.GetNumber())
+		found := g.read(pull)
+		if len(found.Sources) > 0 && time.Since(pull.GetUpdatedAt().Time) > outbox.AbandonedAfter {
+			if merges[found.Number], err = g.checkMerge(ctx, found.Number); err != nil {
+				return outbox.View{}, err
+			}
+			found.Abandoned = merges[found.Number].conflicts
+		}
+		open[found.Number] = found
+		delete(g.closed, found.Number)
 	}
+	g.merges = merges
 	// The closed come second, so one that closes meanwhile is not missed by both lists.
 	if err := g.readClosed(ctx); err != nil {
 		return outbox.View{}, err

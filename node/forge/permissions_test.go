@@ -48,6 +48,7 @@ func TestATokenThatCannotSeeCIStillSubmits(t *testing.T) {
 	require.False(t, c.Denied())
 	require.Zero(t, c.Unreviewed())
 	require.Empty(t, c.Status().Pulls[0].CI)
+	require.Equal(t, 1, strings.Count(fmt.Sprint(c.reports), "the token may not read"))
 }
 
 func TestAPullRequestClosedByNobodyKnownIsDeclined(t *testing.T) {

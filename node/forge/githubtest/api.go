@@ -29,6 +29,7 @@ func (s *Server) api() http.Handler {
 		"GET /repos/{owner}/project":                 s.getRepo,
 		"GET" + repo + "/pulls":                      s.listPulls,
 		"POST" + repo + "/pulls":                     s.createPull,
+		"GET" + repo + "/pulls/{n}":                  s.onPull(s.getPull),
 		"PATCH" + repo + "/pulls/{n}":                s.onPull(s.editPull),
 		"GET" + repo + "/pulls/{n}/reviews":          s.onPull(listReviews),
 		"GET" + repo + "/issues/{n}":                 s.onPull(s.getIssue),
@@ -145,6 +146,18 @@ func (s *Server) onPull(serve func(user string, p *Pull, r *http.Request) (int, 
 		}
 		return serve(user, s.pulls[number-1], r)
 	}
+}
+
+// getPull says whether it merges only when it is asked again, as GitHub works that out meanwhile.
+func (s *Server) getPull(_ string, p *Pull, r *http.Request) (int, any) {
+	pull := s.pull(p)
+	if pull["mergeable"] = nil; p.asked {
+		_, fetchErr := s.work.Fetch(r.Context(), s.bare(p.User+"/project").Dir, p.Branch)
+		_, misfit := s.work.Fits(r.Context(), p.Head, "main")
+		pull["mergeable"] = fetchErr == nil && misfit == nil
+	}
+	p.asked = true
+	return http.StatusOK, pull
 }
 
 func (s *Server) editPull(user string, p *Pull, r *http.Request) (int, any) {

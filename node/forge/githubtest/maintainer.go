@@ -28,7 +28,7 @@ type Pull struct {
 	Head                git.ID
 
 	created, updated time.Time
-	reviewed         bool
+	reviewed, asked  bool
 }
 
 func (p *Pull) apiState() string {
@@ -54,7 +54,9 @@ func (s *Server) followBranches(user string) {
 			continue
 		}
 		if head, err := s.bare(user+"/project").Resolve(s.t.Context(), "refs/heads/"+p.Branch); err == nil {
-			p.Head = head
+			if head != p.Head {
+				p.Head, p.updated = head, time.Now()
+			}
 		} else {
 			p.end(Closed, user)
 		}
@@ -82,6 +84,15 @@ func (s *Server) OpenPull(user, title string) (number int) {
 // End closes a pull request, or marks it merged without touching git.
 func (s *Server) End(number int, state State, by string) {
 	s.locked(func() { s.pulls[number-1].end(state, by) })
+}
+
+// Age moves every pull request's times back.
+func (s *Server) Age(by time.Duration) {
+	s.locked(func() {
+		for _, p := range s.pulls {
+			p.created, p.updated = p.created.Add(-by), p.updated.Add(-by)
+		}
+	})
 }
 
 // Review approves a pull request.

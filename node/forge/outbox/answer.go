@@ -126,6 +126,8 @@ func (o *Outbox) inspected(e *Entry, inspection Inspection) {
 	switch {
 	case e.CI == Red:
 		o.flag(e, fmt.Sprintf("fails the check %q, though it builds here: see %s", inspection.Failed, e.URL))
+	case e.CI == "":
+		o.flag(e, "has checks that the token may not read, so a red one goes unseen: see "+e.URL)
 	case e.CI == Absent && o.now >= e.PushedAt.Add(ciPolls*o.config.Poll):
 		o.flag(e, "has had no CI run: if upstream has CI, a maintainer may have to approve a newcomer's first run")
 	case e.CI == Green && o.view.Drift[e.Branch] != Conflicting:

@@ -3,6 +3,7 @@ package outbox
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -99,7 +100,13 @@ type Pull struct {
 	// that its own author closed has no Sources: upstream has refused nothing.
 	File    string
 	Sources []crdt.Hash
+	// Abandoned says that it conflicts, and that the node that opened it has left it so
+	// for AbandonedAfter. Nobody else can rebase it, so it holds no other back.
+	Abandoned bool
 }
+
+// AbandonedAfter outlasts a node that runs once a week.
+const AbandonedAfter = 8 * 24 * time.Hour
 
 // Name is how a message refers to the pull request.
 func (p Pull) Name() string {

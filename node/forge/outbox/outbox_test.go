@@ -195,6 +195,26 @@ func TestTheLaterOfTwoDuplicatesClosesItself(t *testing.T) {
 	require.Contains(t, second.said(), "#2: it duplicates #1")
 }
 
+func TestAnAbandonedPullRequestIsReplacedAndItsNodeThenClosesIt(t *testing.T) {
+	forge, gone := start(t)
+	gone.prove("g", "A")
+	gone.run(time.Hour)
+	forge.Commit("A")
+	config := roomy
+	config.Caps.Open = 1
+	adopter := newFork(t, forge, "theirs", config)
+	adopter.prove("g", "A")
+	adopter.run(time.Hour)
+	require.Len(t, forge.Pulls, 1)
+
+	forge.Pulls[0].Abandoned = true
+	adopter.run(time.Hour)
+	gone.restart()
+	gone.run(time.Hour)
+	require.Contains(t, gone.said(), "#1: it duplicates #2")
+	require.True(t, forge.Merge(forge.Pulls[1]))
+}
+
 func TestWhatUpstreamClosedIsNotSubmittedAgainByAnyone(t *testing.T) {
 	forge, f := start(t)
 	f.prove("g", "A")

@@ -42,6 +42,9 @@ func newIndex(view View) *index {
 		}
 		switch pull.State {
 		case PullOpen:
+			if pull.Abandoned {
+				continue
+			}
 			x.open = append(x.open, pull)
 			for _, task := range pull.Goals {
 				if _, taken := x.first[task]; !taken {
