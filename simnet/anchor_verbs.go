@@ -1,11 +1,8 @@
 package simnet
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -28,8 +25,6 @@ func anchorFeature() feature {
 		calm: mendAnchors,
 	}
 }
-
-func (ws *words) task() crdt.Task { return crdt.Task(fmt.Sprintf("g%d", ws.goal()+1)) }
 
 // withLedger makes an action that needs an anchor, and without one does nothing.
 func withLedger(do func(*anchorage, *desk)) func(*world) {
@@ -214,67 +209,4 @@ func leaseGoalVerbs() []verb {
 			}
 		}},
 	}
-}
-
-func leaseChecks() []check {
-	count := func(usage string, measure func(*anchorage, crdt.Task) int) check {
-		return check{usage, func(ws *words) func(*world) error {
-			task, within := ws.task(), parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
-			return func(w *world) error { return within(float64(measure(anchors(w), task))) }
-		}}
-	}
-	holders := func(counts func(anchor.Status) bool) func(*anchorage, crdt.Task) int {
-		return func(a *anchorage, task crdt.Task) int {
-			holders := a.operate(anchor.Request{Op: anchor.Inspect, Task: task}).Holders
-			return len(slices.DeleteFunc(holders, func(s anchor.Status) bool { return !counts(s) }))
-		}
-	}
-	return []check{
-		count("leases GOAL <=|>=|= N", holders(func(s anchor.Status) bool { return s.Phase.Writes() })),
-		count("unresolved GOAL <=|>=|= N", holders(func(s anchor.Status) bool { return s.Phase == anchor.Revoked })),
-		count("attempts GOAL <=|>=|= N", func(a *anchorage, task crdt.Task) int { return a.audit.started[task] }),
-		{"refused GOAL REFUSAL", func(ws *words) func(*world) error {
-			task, refusal := ws.task(), anchor.Refusal(ws.next("a refusal, such as held"))
-			return func(w *world) error {
-				if seen := anchors(w).audit.refusals[task]; !slices.Contains(seen, refusal) {
-					return fmt.Errorf("its refusals were %v", seen)
-				}
-				return nil
-			}
-		}},
-		{"logged GOAL EVENT <=|>=|= N", func(ws *words) func(*world) error {
-			task, kind := ws.task(), anchor.EventType(ws.next("an event, such as salvaged"))
-			within := parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
-			return func(w *world) error { return within(float64(anchors(w).logged(task, kind))) }
-		}},
-		{"waiting NODES", func(ws *words) func(*world) error {
-			return ws.nodes().all(func(m *machine) error {
-				if reasons := strings.Join(m.node.Status().Reasons, "; "); !strings.Contains(reasons, "strict goal") {
-					return fmt.Errorf("the reasons are %q", reasons)
-				}
-				return nil
-			})
-		}},
-		{"rivals NODES", func(ws *words) func(*world) error {
-			return ws.nodes().all(func(m *machine) error {
-				if d := anchors(m.w).deskOf(m); d == nil || !d.rival {
-					return errors.New("no anchor has stopped for a rival")
-				}
-				return nil
-			})
-		}},
-	}
-}
-
-func (a *anchorage) logged(task crdt.Task, kind anchor.EventType) (count int) {
-	for request, more := (anchor.Request{Op: anchor.Events}), true; more; {
-		page := a.operate(request)
-		for _, event := range page.Events {
-			if request.After = event.ID; event.Task == task && event.Type == kind {
-				count++
-			}
-		}
-		more = page.More
-	}
-	return count
 }

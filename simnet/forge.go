@@ -1,7 +1,6 @@
 package simnet
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -63,7 +62,7 @@ func forgeFeature() feature {
 			}},
 			{"feign-submission NODES", func(ws *words) func(*world) { return ws.nodes().each(feignSubmission) }},
 		},
-		checks: []check{{"pull-requests open|merged|closed|redundant <=|>=|= N", parsePullCount}},
+		checks: []check{counted("pull-requests open|merged|closed|redundant", parsePullCount)},
 		mix:    mixForge,
 		begin: func(w *world) {
 			if f := part[forge](w); f.Forge != nil {
@@ -187,24 +186,6 @@ func (f *forge) do(m *machine, call outbox.Call) outbox.Result {
 	return f.Do(genesis.Add(w.now), m.name, call)
 }
 
-// checkCreate holds a node to the outbox's promises as it opens a pull request.
-func (f *forge) checkCreate(m *machine, entry outbox.Entry) {
-	a := f.accounts[m]
-	if !slices.ContainsFunc(a.saved[m.disk].Entries, func(saved outbox.Entry) bool {
-		return saved.Branch == entry.Branch && saved.Phase == outbox.DispatchUnknown
-	}) {
-		m.w.violate("outbox", m, "it opens a pull request for %s without having stored the intent", entry.Branch)
-	}
-	for _, proof := range entry.Proofs {
-		if a.taken[proof.Goal.Task] {
-			m.w.violate("outbox", m, "it opens a pull request for %s, which it has seen merged or proposed", proof.Goal.Task)
-		}
-		if m.w.pool.proves[proof.Source] != proof.Goal {
-			m.w.violate("sound", m, "it submits a false proof of %s", proof.Goal.Task)
-		}
-	}
-}
-
 // sync takes in what people have changed upstream.
 func (f *forge) sync(w *world) {
 	for _, c := range w.pool.changes[f.synced:] {
@@ -241,48 +222,4 @@ func (f *forge) tended(w *world, pull *model.Pull) bool {
 	return slices.ContainsFunc(w.honest(), func(m *machine) bool {
 		return m.name == pull.Fork && slices.ContainsFunc(f.accounts[m].saved[m.disk].Entries, func(e outbox.Entry) bool { return e.Branch == pull.Branch })
 	})
-}
-
-// unmerged says what is left for the submitters to do.
-func (f *forge) unmerged(w *world) error {
-	if !slices.ContainsFunc(w.provers(), func(m *machine) bool { return m.node.Outbox() != nil }) {
-		return nil
-	}
-	for _, g := range w.pool.goals {
-		if !g.merged && w.pool.truths[g.Subject].provable {
-			return fmt.Errorf("%s has not merged", g.Task)
-		}
-	}
-	if open := f.In(outbox.PullOpen); len(open) > 0 {
-		return fmt.Errorf("%s is still open", open[0].Name())
-	}
-	return nil
-}
-
-func parsePullCount(ws *words) func(*world) error {
-	states := map[string]outbox.PullState{"open": outbox.PullOpen, "merged": outbox.PullMerged, "closed": outbox.PullClosed}
-	which := ws.oneOf("open", "merged", "closed", "redundant")
-	within := parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
-	return func(w *world) error {
-		switch f := part[forge](w); {
-		case f.Forge == nil:
-			return within(0)
-		case which == "redundant":
-			return within(float64(f.redundant(w)))
-		default:
-			return within(float64(len(f.In(states[which]))))
-		}
-	}
-}
-
-// redundant counts the open pull requests with a goal that has merged or is in an earlier one.
-func (f *forge) redundant(w *world) (count int) {
-	var earlier []crdt.Task
-	for _, pull := range f.In(outbox.PullOpen) {
-		if slices.ContainsFunc(pull.Goals, func(task crdt.Task) bool { return w.pool.byTask[task].merged || slices.Contains(earlier, task) }) {
-			count++
-		}
-		earlier = append(earlier, pull.Goals...)
-	}
-	return count
 }

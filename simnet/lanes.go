@@ -104,7 +104,10 @@ func laneFeature() feature {
 				return nodes.each(func(m *machine) { *m.planWith(lane) = plan{quota: calls, period: period} })
 			}},
 		},
-		checks: laneChecks(),
+		checks: []check{
+			counted("calls", func(*words) func(*world) int { return func(w *world) int { return w.spending().Calls } }),
+			counted("refusals", func(*words) func(*world) int { return func(w *world) int { return w.spending().Refused } }),
+		},
 		mix: func(x *mixer) {
 			if x.span > 5*time.Minute || x.dice.Float64() > x.often {
 				return
@@ -177,17 +180,4 @@ func checkCalls(m *machine, effects *node.Effects) error {
 		}
 	}
 	return nil
-}
-
-func laneChecks() []check {
-	spent := func(usage string, measure func(Spending) int) check {
-		return check{usage, func(ws *words) func(*world) error {
-			within := parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
-			return func(w *world) error { return within(float64(measure(w.spending()))) }
-		}}
-	}
-	return []check{
-		spent("calls <=|>=|= N", func(s Spending) int { return s.Calls }),
-		spent("refusals <=|>=|= N", func(s Spending) int { return s.Refused }),
-	}
 }

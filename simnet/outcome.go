@@ -98,7 +98,6 @@ func (w *world) disagreement() error {
 
 // outcomeFeature is what a scenario can expect.
 func outcomeFeature() feature {
-	whole := func(ws *words) float64 { return float64(ws.number(0, 1<<30)) }
 	percent := func(ws *words) float64 { return 100 * ws.share() }
 	figure := func(usage string, limit func(*words) float64, measure func(*world) float64) check {
 		return check{usage, func(ws *words) func(*world) error {
@@ -108,7 +107,7 @@ func outcomeFeature() feature {
 	}
 	perNode := func(usage string, measure func(*machine) int) check {
 		return check{usage, func(ws *words) func(*world) error {
-			nodes, within := ws.nodes(), parseBound(ws, whole)
+			nodes, within := ws.nodes(), parseBound(ws, (*words).whole)
 			return nodes.all(func(m *machine) error { return within(float64(measure(m))) })
 		}}
 	}
@@ -125,7 +124,7 @@ func outcomeFeature() feature {
 		{"state NODES GOAL STATE", parseState},
 		figure("duplicates <=|>=|= PERCENT%", percent, func(w *world) float64 { return 100 * w.figures().DuplicateRatio }),
 		figure("busy <=|>=|= PERCENT%", percent, func(w *world) float64 { return 100 * w.figures().Busy }),
-		figure("traffic <=|>=|= BYTES", whole, func(w *world) float64 {
+		figure("traffic <=|>=|= BYTES", (*words).whole, func(w *world) float64 {
 			in, out := w.busiestLine()
 			return max(in, out)
 		}),
@@ -135,6 +134,16 @@ func outcomeFeature() feature {
 		perNode("memory NODES <=|>=|= KILOBYTES", func(m *machine) int { return footprint(reflect.ValueOf(m.node)) / 1000 }),
 	}}
 }
+
+// counted makes a check of a count against a whole number. Of reads the words before the comparison.
+func counted(usage string, of func(*words) func(*world) int) check {
+	return check{usage + " <=|>=|= N", func(ws *words) func(*world) error {
+		count, within := of(ws), parseBound(ws, (*words).whole)
+		return func(w *world) error { return within(float64(count(w))) }
+	}}
+}
+
+func (ws *words) whole() float64 { return float64(ws.number(0, 1<<30)) }
 
 // parseBound reads a comparison and a limit.
 func parseBound(ws *words, read func(*words) float64) func(float64) error {

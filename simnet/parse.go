@@ -1,16 +1,12 @@
 package simnet
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -25,15 +21,15 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	if len(data) > MaxScenarioBytes {
 		return nil, fault.Usagef("%s: a scenario is at most %d bytes long", name, MaxScenarioBytes)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	decoded, err := usertext.Decode(data)
 	if err != nil {
 		return nil, fault.Usagef("%s: %w", name, err)
 	}
-	if len(bytes.TrimSpace(data)) == 0 {
+	if strings.TrimSpace(decoded) == "" {
 		return nil, fault.Usagef("%s: it is empty; `qedmesh sim partition --print` prints a scenario to start from", name)
 	}
 	s := &Scenario{
-		Name: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)),
+		Name: name, Text: decoded,
 		Nodes: 8, Goals: 100, Workers: 1, Shards: 8, Policy: node.Mesh, Profile: ModelProfile(),
 		Routing: CheapFirst, Kinship: 0.7,
 	}

@@ -100,10 +100,10 @@ func splitFeature() feature {
 			}},
 			lieVerb(),
 		},
-		checks: []check{{"tries GOAL <=|>=|= N", func(ws *words) func(*world) error {
-			index, within := ws.goal(), parseBound(ws, func(ws *words) float64 { return float64(ws.number(0, 1<<30)) })
-			return func(w *world) error { return within(float64(w.triesAt(w.pool.goals[index].Task))) }
-		}}},
+		checks: []check{counted("tries GOAL", func(ws *words) func(*world) int {
+			task := ws.task()
+			return func(w *world) int { return w.triesAt(task) }
+		})},
 		mix: mixSplits,
 		configure: func(w *world, _ *machine, config *node.Config) {
 			config.Lane.Splits = config.Lane.Splits || len(logicOf(w).plans) > 0

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
 // words reads the arguments of one line. After its first error every method
@@ -106,6 +108,9 @@ func (ws *words) node() int { return ws.index(ws.next("a node"), "n", MaxNodes, 
 
 // goal reads one goal's name, and returns its index.
 func (ws *words) goal() int { return ws.index(ws.next("a goal"), "g", MaxGoals, &ws.lastGoal) }
+
+// task reads one goal's name, and returns its id.
+func (ws *words) task() crdt.Task { return crdt.Task(fmt.Sprintf("g%d", ws.goal()+1)) }
 
 func (ws *words) index(word, prefix string, most int, last *int) int {
 	digits, named := strings.CutPrefix(word, prefix)

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -26,12 +28,13 @@ const (
 
 // world is one run.
 type world struct {
-	scenario *Scenario
-	seed     uint64
-	dice     *rand.Rand
-	now      time.Duration // since genesis
-	queue    queue
-	log      func(line string) // nil unless the user wants the story
+	scenario  *Scenario
+	seed      uint64
+	dice      *rand.Rand
+	now       time.Duration // since genesis
+	queue     *btree.BTreeG[appointment]
+	appointed uint64
+	log       func(line string) // nil unless the user wants the story
 
 	quota    node.Quota
 	machines []*machine
@@ -52,6 +55,7 @@ type world struct {
 func newWorld(s *Scenario, seed uint64) *world {
 	w := &world{
 		scenario: s, seed: seed, dice: rand.New(rand.NewPCG(seed, streamWorld)),
+		queue:    btree.NewBTreeGOptions(appointment.before, btree.Options{NoLocks: true}),
 		features: features(), trace: sha256.New(), quota: node.DefaultQuota,
 	}
 	w.pool.init(w)
@@ -63,8 +67,23 @@ func newWorld(s *Scenario, seed uint64) *world {
 	return w
 }
 
+// An appointment is something that happens at a time. Those of one instant
+// happen in the order in which they were made.
+type appointment struct {
+	at     time.Duration
+	serial uint64
+	do     func()
+}
+
+func (a appointment) before(b appointment) bool {
+	return a.at < b.at || a.at == b.at && a.serial < b.serial
+}
+
 // after schedules do.
-func (w *world) after(delay time.Duration, do func()) { w.queue.push(w.now+delay, do) }
+func (w *world) after(delay time.Duration, do func()) {
+	w.appointed++
+	w.queue.Set(appointment{w.now + delay, w.appointed, do})
+}
 
 // between draws a duration, in whole milliseconds as a node's clock has them.
 func (w *world) between(least, most time.Duration) time.Duration {
@@ -76,8 +95,8 @@ func (w *world) chance(p float64) bool { return p > 0 && w.dice.Float64() < p }
 // advance plays the next span of time. It stops early at a violation.
 func (w *world) advance(span time.Duration) {
 	end := w.now + span
-	for len(w.violations) == 0 && len(w.queue.heap) > 0 && w.queue.heap[0].at <= end {
-		next := w.queue.pop()
+	for next, more := w.queue.Min(); more && next.at <= end && len(w.violations) == 0; next, more = w.queue.Min() {
+		w.queue.PopMin()
 		w.now = next.at
 		next.do()
 	}
