@@ -28,6 +28,8 @@ type Invite struct {
 	Branch     string
 	Root       string // of the Lake project, slash-separated, within the repository
 	Anchors    []crdt.Key
+	// Strict names the goals that needed a lease when the invite was made.
+	Strict []string
 	// Addresses are where members were listening. Each ends in a peer id.
 	Addresses []multiaddr.Multiaddr
 
@@ -40,6 +42,7 @@ const (
 	invitePrefix       = inviteName + "1-"
 	maxInviteBytes     = 16 << 10
 	maxInviteAddresses = 12
+	maxInviteStrict    = 1 << 10 // bytes of patterns
 )
 
 // An invite is written in letters and digits that no chat or shell treats specially.
@@ -53,6 +56,7 @@ type wireInvite struct {
 	Branch     []byte     `cbor:"5,keyasint,omitempty"`
 	Root       []byte     `cbor:"6,keyasint,omitempty"`
 	Anchors    []crdt.Key `cbor:"7,keyasint,omitempty"`
+	Strict     []string   `cbor:"8,keyasint,omitempty"`
 }
 
 // Found starts a private mesh, and returns the founder's own invite. Keep that
@@ -70,6 +74,9 @@ func (i Invite) Extend(inviter ed25519.PrivateKey, addresses []multiaddr.Multiad
 		i.pass = issuePass(inviter, i.mesh, now())
 	}
 	i.Addresses = firstDistinct(slices.Concat(addresses, i.Addresses), maxInviteAddresses)
+	if crdt.PatternBytes(i.Strict) > maxInviteStrict {
+		i.Strict = []string{"*"} // so its holder waits to hear the list from the mesh
+	}
 	// A clone's URL may hold its owner's token.
 	if remote, err := url.Parse(i.Repository); err == nil && strings.HasPrefix(remote.Scheme, "http") && remote.User != nil {
 		remote.User = nil
@@ -93,7 +100,7 @@ func (i Invite) Membership() Membership { return Membership{i.mesh, i.Addresses,
 // Encode returns the invite as one line.
 func (i Invite) Encode() string {
 	data, _ := cbor.Marshal(wireInvite{ // plain data always encodes
-		i.mesh, i.pass, addressBytes(i.Addresses), []byte(i.Repository), []byte(i.Branch), []byte(i.Root), i.Anchors,
+		i.mesh, i.pass, addressBytes(i.Addresses), []byte(i.Repository), []byte(i.Branch), []byte(i.Root), i.Anchors, i.Strict,
 	})
 	return invitePrefix + inviteDigits.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 }
@@ -137,7 +144,7 @@ func decodeInvite(data []byte) (Invite, error) {
 	}
 	invite := Invite{
 		Repository: string(wire.Repository), Branch: string(wire.Branch), Root: string(wire.Root),
-		Anchors: wire.Anchors, mesh: wire.Mesh, pass: wire.Pass,
+		Anchors: wire.Anchors, Strict: wire.Strict, mesh: wire.Mesh, pass: wire.Pass,
 	}
 	if wire.Pass == nil || !invite.Membership().vouched(wire.Pass.ticket(), wire.Pass.Voucher[:]) {
 		return Invite{}, errors.New("its founder did not sign it")

@@ -16,7 +16,7 @@ func sampleInvite(addresses ...string) Invite {
 	key := newKey()
 	invite := Found(key)
 	invite.Repository, invite.Branch, invite.Root = "https://example.org/lemmes.git", "théorie", "sub folder"
-	invite.Anchors = []crdt.Key{KeyOf(key)}
+	invite.Anchors, invite.Strict = []crdt.Key{KeyOf(key)}, []string{"Théorie:*"}
 	for _, address := range addresses {
 		invite.Addresses = append(invite.Addresses, multiaddr.StringCast(address+"/p2p/"+peerOf(KeyOf(key)).String()))
 	}
@@ -35,6 +35,13 @@ func TestAnInviteSurvivesChatAndMail(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, invite, got)
 	}
+}
+
+func TestAnInviteWithNoRoomForTheStrictGoalsCallsAllStrict(t *testing.T) {
+	invite := sampleInvite()
+	require.Equal(t, invite.Strict, invite.Extend(newKey(), nil).Strict)
+	invite.Strict = strings.Fields(strings.Repeat("Project.Hard:bound ", 1000))
+	require.Equal(t, []string{"*"}, invite.Extend(newKey(), nil).Strict)
 }
 
 func TestAMangledInviteIsAUsageError(t *testing.T) {

@@ -21,6 +21,8 @@ type Leasing struct {
 	Anchors []crdt.Key
 	// Strict are the repository's strict goals. An anchor's charter may add more.
 	Strict anchor.Patterns
+	// Presumed are strict too, by an invite's word, until the node has a charter.
+	Presumed anchor.Patterns
 	// Serving says that this node is an anchor: it checks proofs, and attempts none.
 	Serving bool
 }

@@ -185,3 +185,25 @@ func TestAnOpenMeshsAnchorHearsOfNoUnpushedGoal(t *testing.T) {
 	require.Empty(t, r.last.Leases.Calls)
 	require.Len(t, r.attempting(), 1)
 }
+
+func TestAnInvitesStrictGoalsWaitUntilACharterSaysOtherwise(t *testing.T) {
+	presumed, err := anchor.CompilePatterns([]string{"g"})
+	require.NoError(t, err)
+	r := newRig(t, func(config *node.Config) {
+		config.Leasing = node.Leasing{Anchors: []crdt.Key{signerNamed("anchor").Key()}, Presumed: presumed}
+	})
+	r.read([]node.Goal{hole("g")})
+	r.reply(r.asked(anchor.Acquire), anchor.Answer{Refusal: anchor.Unavailable})
+	require.Empty(t, r.attempting())
+	require.Equal(t, []string{"g"}, r.StrictPatterns())
+
+	r.step(heard(signerNamed("anchor").Sign(r.now, r.now.Add(time.Hour), crdt.Charter{Term: 1})))
+	require.Empty(t, r.StrictPatterns())
+}
+
+func TestANodeNamesTheLeaseThatItHasHeardOf(t *testing.T) {
+	r := anchored(t)
+	held := crdt.Lease{Subject: strictGoal.Subject, Slot: 1, Epoch: 5, Profile: crdt.Person, State: crdt.LeaseActive, Deadline: r.now.Add(time.Hour)}
+	r.read([]node.Goal{strictGoal}, heard(signerNamed("anchor").Sign(r.now, held.Deadline, crdt.Grant{Leases: []crdt.Lease{held}})))
+	require.Equal(t, held.Epoch, r.asked(anchor.Acquire).Known)
+}

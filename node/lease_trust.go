@@ -14,12 +14,23 @@ type trust struct {
 	keys    []crdt.Key // whose records count, retired keys too
 	anchors []crdt.Key // whom to ask
 	strict  []anchor.Patterns
+	// chartered says that some anchor has named the strict goals itself.
+	chartered bool
 }
 
 func (t *trust) has(key crdt.Key) bool { return slices.Contains(t.keys, key) }
 
 // Anchors returns the keys of the anchors to ask, in order, after any rotations.
 func (n *Node) Anchors() []crdt.Key { return n.leases.trust.anchors }
+
+// StrictPatterns names the goals that need a lease, as far as the node knows.
+func (n *Node) StrictPatterns() (sources []string) {
+	for _, patterns := range n.leases.trust.strict {
+		sources = append(sources, patterns.Sources()...)
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
 
 func (e Leasing) apply(n *Node) { n.config.Leasing, n.leases.trust.current = e, false }
 
@@ -60,9 +71,7 @@ func (n *Node) reviewAnchors() {
 	if config.Serving {
 		roots = slices.Concat([]crdt.Key{n.self.key}, roots)
 	}
-	if len(config.Strict.Sources()) > 0 {
-		after.strict = append(after.strict, config.Strict)
-	}
+	after.restrict(config.Strict)
 	if len(roots) > 0 {
 		successors, charters := n.anchorRecords()
 		for _, root := range roots {
@@ -73,6 +82,9 @@ func (n *Node) reviewAnchors() {
 				n.out.Leases.Rotations = append(n.out.Leases.Rotations, Rotation{key, successor})
 			}
 		}
+	}
+	if !after.chartered {
+		after.restrict(config.Presumed)
 	}
 	n.leases.trust = after
 	for _, key := range after.keys {
@@ -125,7 +137,14 @@ func (t *trust) follow(key crdt.Key, successors map[crdt.Key]crdt.Key, charters 
 			t.anchors = append(t.anchors, key)
 		}
 	}
-	if patterns, err := anchor.CompilePatterns(latest.Strict); err == nil && len(latest.Strict) > 0 {
+	if patterns, err := anchor.CompilePatterns(latest.Strict); err == nil && latest.Term != 0 {
+		t.chartered = true
+		t.restrict(patterns)
+	}
+}
+
+func (t *trust) restrict(patterns anchor.Patterns) {
+	if len(patterns.Sources()) > 0 {
 		t.strict = append(t.strict, patterns)
 	}
 }
@@ -179,13 +198,13 @@ func (n *Node) checkOfEvidence(g *goal) check {
 	return n.checkOf(g, late, n.trials.of(late))
 }
 
-// leasesOn returns the leases on the goal that, as far as the mesh has heard,
+// liveLeases returns the leases on a task that, as far as the mesh has heard,
 // occupy a slot, each as it was last announced.
-func (n *Node) leasesOn(g *goal) (live []crdt.Lease) {
+func (n *Node) liveLeases(task crdt.Task) (live []crdt.Lease) {
 	var leases []crdt.Lease
-	for grant := range crdt.About[crdt.Grant](n.records.view, g.Task) {
+	for grant := range crdt.About[crdt.Grant](n.records.view, task) {
 		for _, lease := range grant.Body.Leases {
-			if lease.Subject.Task == g.Task && n.leases.trust.has(grant.Author) {
+			if lease.Subject.Task == task && n.leases.trust.has(grant.Author) {
 				leases = append(leases, lease)
 			}
 		}
@@ -206,7 +225,17 @@ func (n *Node) leasesOn(g *goal) (live []crdt.Lease) {
 	return live
 }
 
-// leaseOn returns the first of those.
+// KnownLease returns the highest epoch among those, or zero.
+func (n *Node) KnownLease(task crdt.Task) (epoch crdt.Epoch) {
+	for _, lease := range n.liveLeases(task) {
+		epoch = max(epoch, lease.Epoch)
+	}
+	return epoch
+}
+
+func (n *Node) leasesOn(g *goal) []crdt.Lease { return n.liveLeases(g.Task) }
+
+// leaseOn returns the first of the goal's.
 func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
 	if live := n.leasesOn(g); len(live) > 0 {
 		return live[0], true

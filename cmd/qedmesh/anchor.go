@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/daemon"
@@ -29,7 +33,7 @@ func anchorCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "claimer", Usage: "let only the listed keys, `KEY` among them, take leases; may be repeated"},
 			&cli.StringSliceFlag{Name: "admin", Usage: "let `KEY` resolve attempts; may be repeated"},
 			&cli.IntFlag{Name: "attempts", Usage: "allow `N` attempts in a goal's lifetime", DefaultText: "3"},
-			&cli.BoolFlag{Name: "forget", Usage: "drop the flags above that an earlier run had, and that are not given now", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "forget", Usage: "drop the flags above, --anchor and --follow, if an earlier run had them and they are not given now", DisableDefaultText: true},
 			storeFlag(), trustFlag(),
 		}, meshFlags(), followFlags(), dashboardFlags(), logFlags()),
 		Action: func(c *cli.Context) error {
@@ -52,26 +56,37 @@ func anchorCommand() *cli.Command {
 				&cli.BoolFlag{Name: "reset", Usage: "also give the goal its lifetime attempts back", DisableDefaultText: true},
 				noteFlag("why")),
 			&cli.Command{Name: "backup", ArgsUsage: "FILE", Usage: "save the ledger and the anchor's private key", Flags: []cli.Flag{storeFlag()}, Action: backUpAnchor},
-			&cli.Command{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag()}, Action: restoreAnchor},
+			&cli.Command{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag(), yesFlag()}, Action: restoreAnchor},
 			&cli.Command{Name: "rotate", Usage: "retire the anchor's key in favour of a new one", Action: rotateAnchor},
 		),
 	}
 }
 
 func storeFlag() cli.Flag {
-	return &cli.StringFlag{Name: "store", Value: "badger", Usage: "keep the ledger in `STORE`: badger, or etcd://HOST:PORT,…"}
+	return &cli.StringFlag{Name: "store", DefaultText: "the last run's, or badger", Usage: "keep the ledger in `STORE`: badger, or etcd://HOST:PORT,…"}
 }
 
 func trustFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "anchor", Usage: "trust the anchor with this `KEY` too; may be repeated"}
 }
 
-func readTrustFlag(c *cli.Context, options *daemon.Options) error {
-	options.Anchor.Trust = c.StringSlice("anchor")
-	return nil
+func readKeys(c *cli.Context, flag string) (keys []crdt.Key, _ error) {
+	for _, text := range c.StringSlice(flag) {
+		var key crdt.Key
+		if err := key.UnmarshalText([]byte(text)); err != nil {
+			return nil, fault.Usagef("--%s: %w; `qedmesh lease key` prints a node's", flag, err)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
 }
 
-func readAnchorFlags(c *cli.Context, options *daemon.Options) error {
+func readTrustFlag(c *cli.Context, options *daemon.Options) (err error) {
+	options.Anchor.Trust, err = readKeys(c, "anchor")
+	return err
+}
+
+func readAnchorFlags(c *cli.Context, options *daemon.Options) (err error) {
 	if c.IsSet("attempts") && c.Int("attempts") == 0 {
 		return fault.Usagef("--attempts takes a number from 1 to %d", anchor.MaxAttempts)
 	}
@@ -79,8 +94,13 @@ func readAnchorFlags(c *cli.Context, options *daemon.Options) error {
 	chosen := &options.Anchor
 	chosen.Serve, chosen.Store, chosen.Attempts = true, c.String("store"), c.Int("attempts")
 	chosen.Strict, chosen.Aliases, chosen.Competitions = c.StringSlice("strict"), c.StringSlice("alias"), c.StringSlice("competition")
-	chosen.Claimers, chosen.Admins, chosen.Forget = c.StringSlice("claimer"), c.StringSlice("admin"), c.Bool("forget")
-	return nil
+	if chosen.Forget = c.Bool("forget"); c.IsSet("follow") {
+		chosen.Follow = new(c.Bool("follow"))
+	}
+	if chosen.Claimers, err = readKeys(c, "claimer"); err == nil {
+		chosen.Admins, err = readKeys(c, "admin")
+	}
+	return err
 }
 
 // backupArguments reads the file and the store that backup and restore take.
@@ -118,7 +138,7 @@ func backUpAnchor(c *cli.Context) error {
 func restoreAnchor(c *cli.Context) error {
 	options, path, err := backupArguments(c)
 	if err == nil {
-		err = daemon.Restore(c.Context, options, path)
+		err = daemon.Restore(c.Context, options, path, func(replaces bool) error { return confirmRestore(c, replaces) })
 	}
 	if err != nil {
 		return err
@@ -126,8 +146,23 @@ func restoreAnchor(c *cli.Context) error {
 		return printJSON(fileReport{path})
 	}
 	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
-	say("A ledger that the data directory held is kept there, as ledger.replaced-TIME.")
 	say("The anchor will relearn leases from the mesh, and grant none until agents' leases have run out.")
+	return nil
+}
+
+// confirmRestore asks a person. A script, which has no terminal, needs --yes only to replace a ledger.
+func confirmRestore(c *cli.Context, replaces bool) error {
+	if c.Bool("yes") || !replaces && !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil
+	}
+	if replaces {
+		printLine(os.Stderr, "This anchor has a ledger, which may be newer than the backup. It would be set aside, as ledger.replaced-TIME.")
+	}
+	printLine(os.Stderr, "The old anchor must have stopped for good. What it granted after the backup is relearned only from members.")
+	if agreed, _ := askYesOrNo(c.Context, "Restore?"); !agreed { // an interrupt is a no
+		fmt.Fprintln(os.Stderr)
+		return fault.Refusedf("nothing was restored; to agree without being asked, pass --yes")
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -38,6 +39,10 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	upstream.git("commit", "-qam", "Prove one goal and add another")
 	joined.await(node.NoticeMerged, 1)
 	joined.await(node.NoticeProved, 2)
+	upstream.write("qedmesh.toml", "[[anchors]]\nkey = \""+strings.Repeat("ab", 32)+"\"\n")
+	upstream.git("add", "qedmesh.toml")
+	upstream.git("commit", "-qm", "Name an anchor")
+	require.Eventually(t, func() bool { return strings.Contains(donor.run("lease", "list").stderr, "the anchor abababab") }, giveUp, 500*time.Millisecond)
 	joined.interrupt()
 
 	require.Equal(t, 1, donor.status().Goals[node.Proved], "commands find the joined project from anywhere")

@@ -10,10 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/anchor/etcdtest"
 	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
 const (
@@ -116,6 +118,7 @@ func TestAnAnchorIsRotatedBackedUpAndRestored(t *testing.T) {
 	site.run("anchor", "restore", backup).fails(2, "is in use")
 	member.run("anchor", "restore", backup).fails(2, "another key")
 	site.running.interrupt()
+	site.run("anchor", "restore", backup).fails(1, "may be newer than the backup", "--yes")
 
 	// A new machine has only the backup, and learns the rest from the member.
 	site.user = operator.fork()
@@ -142,6 +145,33 @@ func TestNodesFailOverBetweenAnchorsOnEtcd(t *testing.T) {
 	require.Equal(t, anchor.Held, first.lease(1, "acquire", hardGoal).Refusal)
 	second.running.kill()
 	require.Equal(t, taken.Epoch, member.lease(0, "renew", hardGoal).Epoch)
+
+	second.args = []string{"anchor"}
+	second.restart()
+	require.Equal(t, "etcd", second.lease(1, "acquire", hardGoal).Holders[0].Substrate, "it remembers its store")
+}
+
+func TestALeaseOutlivesALostLedgerThoughNoMemberRuns(t *testing.T) {
+	t.Parallel()
+	operator := newUser(t, map[string]string{"Work/A.lean": leasedGoals, "qedmesh.toml": "[agents]\nliveness = \"1s\"\n"})
+	site, person, newcomer := startAnchor(operator, "--strict", "*"), operator.fork(), operator.fork()
+	invite, backup := site.invitation(), filepath.Join(t.TempDir(), "backup")
+	site.run("anchor", "backup", backup).must()
+	taken := person.lease(0, "acquire", hardGoal, "--invite", invite)
+	site.running.kill()
+
+	// A node that has reached nobody knows from its invite what is strict, and starts no ledger of its own.
+	newcomer.run("anchor", "--invite", invite).fails(2, "two ledgers")
+	waiting := newcomer.start("run", "--invite", invite)
+	waiting.await(node.NoticeWaiting, 1)
+	require.Empty(t, waiting.seen(node.NoticeAttempt))
+	waiting.kill()
+
+	site.user = operator.fork()
+	site.run("anchor", "restore", backup).must()
+	site.restart()
+	require.Eventually(t, func() bool { return site.run("lease", "acquire", twinGoal).status == 0 }, giveUp, 200*time.Millisecond)
+	require.Equal(t, taken.Epoch, person.lease(0, "renew", hardGoal).Epoch)
 }
 
 func TestTwoAnchorsWithOneKeyStopWhenTheyMeet(t *testing.T) {
@@ -158,4 +188,14 @@ func TestTwoAnchorsWithOneKeyStopWhenTheyMeet(t *testing.T) {
 		require.Equal(t, 2, stopped.command.ProcessState.ExitCode())
 		require.Contains(t, stopped.stderr.String(), "separate store")
 	}
+}
+
+func TestSubmitBesideARunningNodeLeavesOutAStrictProofWithNoReceipt(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/A.lean": leasedGoals}).fork()
+	u.run("run", "--until-idle").must()
+	startAnchor(u, "--strict", "*:hard*")
+	pulls := decode[outbox.Status](u.run("submit", "--json")).Pulls
+	require.Len(t, pulls, 1)
+	require.Equal(t, []crdt.Task{"Work.A:easy"}, pulls[0].Goals)
 }

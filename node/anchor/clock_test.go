@@ -185,6 +185,38 @@ func TestLostMemoryRelearnsPeopleAndWaitsOutAgents(t *testing.T) {
 	}
 }
 
+func TestALeaseThatOnlyItsCallerRemembersIsNotGrantedAgain(t *testing.T) {
+	r := newRig(t, nil)
+	old := maps.Clone(r.store)
+	epoch := r.expect("", "pat", asPerson).Lease.Epoch
+	mesh := slices.Clone(r.published)
+	r.store, r.config.LostMemory = old, true
+	r.restart(time.Second)
+	r.wait(time.Hour)
+
+	take, checkIn := asPerson, renew
+	take.Known, checkIn.Known = epoch, epoch
+	r.expect(anchor.NotReady, "bob", take)
+	r.expect(anchor.NotReady, "pat", checkIn)
+	r.step(mesh)
+	r.expect(anchor.Held, "bob", take)
+	require.Equal(t, epoch, r.expect("", "pat", checkIn).Lease.Epoch)
+}
+
+func TestNoEpochRepeatsAfterARestoreWithNoMeshAndAClockThatIsBehind(t *testing.T) {
+	r := newRig(t, nil)
+	old := maps.Clone(r.store)
+	var last crdt.Epoch
+	for range 3000 { // more than a millisecond's worth
+		last = r.expect("", "ann", asAgent).Lease.Epoch
+		r.expect("", "ann", release)
+	}
+	r.store, r.config.LostMemory = old, true
+	r.restart(-day)
+	r.wait(5 * time.Minute)
+	require.Greater(t, r.start("bob"), last)
+}
+
 func TestAnchorsOnSeparateStoresStopWhenTheyMeet(t *testing.T) {
 	for _, copied := range []bool{false, true} {
 		a, b := newRig(t, nil), newRig(t, nil)

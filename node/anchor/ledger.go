@@ -34,7 +34,7 @@ type Ledger struct {
 	occupied  btree.Set[crdt.Task]
 	occupants int
 	perActor  map[crdt.Key]int
-	timers    timers
+	timers    *btree.BTreeG[timer]
 	log       eventLog
 
 	step step
@@ -101,6 +101,7 @@ func New(config Config, rules *Rules) *Ledger {
 		catalog:   newCatalog(),
 		histories: map[crdt.Task]shelved{},
 		perActor:  map[crdt.Key]int{},
+		timers:    btree.NewBTreeGOptions(timer.before, btree.Options{NoLocks: true}),
 		log:       eventLog{denials: map[denial]*Event{}},
 	}
 }
@@ -193,6 +194,9 @@ func (l *Ledger) answer(call *Call) *Answer {
 	t := l.lookUp(call.Task)
 	if earlier := l.log.denials[denial{call.From, call.ID}]; earlier != nil && call.Op.Writes() {
 		return &Answer{Refusal: earlier.Refusal, Reason: earlier.Reason, Holders: l.statuses(t.attempts(occupies))}
+	}
+	if refusal := l.checkKnown(t, call); refusal != nil {
+		return refusal
 	}
 	var answer *Answer
 	switch call.Op {

@@ -17,11 +17,8 @@ type Patterns struct {
 	globs   []*glob.Pattern
 }
 
-// CompilePatterns reads ids and globs, no more of them than fit in a charter.
+// CompilePatterns reads ids and globs.
 func CompilePatterns(sources []string) (Patterns, error) {
-	if size := crdt.PatternBytes(sources); size > crdt.MaxPatternBytes {
-		return Patterns{}, fmt.Errorf("the goals take %d bytes to name, and the limit is %d: use globs such as \"Module:*\"", size, crdt.MaxPatternBytes)
-	}
 	patterns := Patterns{sources: sources, exact: map[crdt.Task]bool{}}
 	for _, source := range sources {
 		patterns.exact[crdt.Task(source)] = true

@@ -160,6 +160,9 @@ func (r *Rules) widenStrict() (Patterns, error) {
 			}
 		}
 	}
+	if size := crdt.PatternBytes(sources); size > crdt.MaxPatternBytes { // they must fit in a charter
+		return Patterns{}, fmt.Errorf("the goals take %d bytes to name, and the limit is %d: use globs such as \"Module:*\"", size, crdt.MaxPatternBytes)
+	}
 	return CompilePatterns(sources)
 }
 

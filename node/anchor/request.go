@@ -59,6 +59,8 @@ type Request struct {
 	Unused bool `cbor:"16,keyasint,omitempty"`
 	// After is the last event that the caller has.
 	After uint64 `cbor:"15,keyasint,omitempty"`
+	// Known is the latest lease on the task that the caller's node has heard of.
+	Known crdt.Epoch `cbor:"17,keyasint,omitempty"`
 }
 
 // MaxNoteBytes bounds a request's note.

@@ -3,10 +3,10 @@ package daemon
 import (
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -25,70 +25,6 @@ const ledgerFolder = "ledger"
 // NoticeServing says that an anchor has loaded its ledger.
 const NoticeServing node.NoticeKind = "serving"
 
-// AnchorOptions are the user's choices about anchors.
-type AnchorOptions struct {
-	// Trust holds the keys of anchors that neither an invite nor the repository names.
-	Trust []string
-
-	// Serve makes this node an anchor. The rest applies only then.
-	Serve bool
-	Store string
-	PolicyFlags
-	// Forget drops the flags of the last run.
-	Forget bool
-}
-
-func parseKeys(flag string, texts []string) ([]crdt.Key, error) {
-	keys := make([]crdt.Key, len(texts))
-	for i, text := range texts {
-		if err := keys[i].UnmarshalText([]byte(text)); err != nil {
-			return nil, fault.Usagef("%s: %w; `qedmesh lease key` prints a node's", flag, err)
-		}
-	}
-	return keys, nil
-}
-
-// amend adds the options to a policy.
-func (o AnchorOptions) amend(policy anchor.Policy) (*anchor.Rules, error) {
-	claimers, err := parseKeys("--claimer", o.Claimers)
-	if err != nil {
-		return nil, err
-	}
-	admins, err := parseKeys("--admin", o.Admins)
-	if err != nil {
-		return nil, err
-	}
-	policy.Strict = append(policy.Strict, o.Strict...)
-	policy.Claimers, policy.Admins = append(policy.Claimers, claimers...), append(policy.Admins, admins...)
-	if o.Attempts != 0 {
-		policy.Attempts = o.Attempts
-	}
-	aliases, competitions := map[crdt.Task]crdt.Task{}, map[crdt.Task]int{}
-	maps.Copy(aliases, policy.Aliases)
-	maps.Copy(competitions, policy.Competitions)
-	for _, text := range o.Aliases {
-		name, goal, found := strings.Cut(text, "=")
-		if !found {
-			return nil, fault.Usagef("--alias takes NAME=GOAL, and not %q", text)
-		}
-		aliases[crdt.Task(name)] = crdt.Task(goal)
-	}
-	for _, text := range o.Competitions {
-		goal, digits, found := strings.Cut(text, "=")
-		if competitions[crdt.Task(goal)] = 2; found {
-			if competitions[crdt.Task(goal)], err = strconv.Atoi(digits); err != nil {
-				return nil, fault.Usagef("--competition takes GOAL or GOAL=3, and not %q", text)
-			}
-		}
-	}
-	policy.Aliases, policy.Competitions = aliases, competitions
-	rules, err := policy.Compile()
-	if err != nil {
-		return nil, fault.Usagef("the anchor's flags: %w", err)
-	}
-	return rules, nil
-}
-
 // ownLedger is the ledger of a node that is an anchor.
 type ownLedger struct {
 	*anchorservice.Service
@@ -103,6 +39,29 @@ type ownLedger struct {
 
 func (d *Daemon) openLedgerStore() (ledgerstore.Store, error) {
 	return ledgerstore.Open(d.options.Anchor.Store, filepath.Join(d.home.dir, ledgerFolder), d.mesh.id)
+}
+
+// hasLedger reports whether the data directory holds a ledger.
+func hasLedger(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ledgerFolder))
+	return err == nil
+}
+
+// checkOneLedger keeps an anchor that was given no store from starting a ledger
+// where there seems to be one elsewhere, since each could grant the same goal.
+func (d *Daemon) checkOneLedger(anchors []crdt.Key) error {
+	saved, err := readAnchorFile(d.home.dir)
+	other := slices.IndexFunc(anchors, func(key crdt.Key) bool { return key != d.key() })
+	switch {
+	case err != nil || d.options.Anchor.Store != "" || hasLedger(d.home.dir):
+		return err
+	case saved.Served:
+		return fault.Usagef("this anchor's ledger is not in %s: give the --store that it ran with, or --store badger to start an empty one", d.home.dir)
+	case other >= 0:
+		return fault.Usagef("this mesh has the anchor %s too, and two ledgers could each grant one goal: "+
+			"give both the same --store etcd://…, or if that one is gone for good, give --store badger", anchors[other].Short())
+	}
+	return nil
 }
 
 func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anchor.Rules) (*ownLedger, error) {
@@ -162,15 +121,19 @@ func (l *ownLedger) serve(ctx context.Context) {
 	}
 }
 
-// ownKeys returns the keys that this data directory has served under, oldest first.
-func (d *Daemon) ownKeys() ([]crdt.Key, error) {
-	saved, err := readAnchorFile(d.home.dir)
-	if err == nil && !saved.Served && d.options.Anchor.Serve {
-		saved.Served = true
-		err = writeAnchorFile(d.home.dir, saved)
+// unmatched holds the strict patterns that have named no goal so far.
+type unmatched map[string]anchor.Patterns
+
+func newUnmatched(patterns []string) unmatched {
+	all := unmatched{}
+	for _, pattern := range patterns {
+		all[pattern], _ = anchor.CompilePatterns([]string{pattern}) // the policy has compiled
 	}
-	if err != nil || !saved.Served {
-		return nil, err
-	}
-	return append(slices.Clip(saved.Retired), d.key()), nil
+	return all
+}
+
+func (u unmatched) strike(goals []anchor.Goal) {
+	maps.DeleteFunc(u, func(_ string, pattern anchor.Patterns) bool {
+		return slices.ContainsFunc(goals, func(goal anchor.Goal) bool { return pattern.Match(goal.Task) })
+	})
 }

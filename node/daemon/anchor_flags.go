@@ -3,90 +3,147 @@ package daemon
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/anchor"
+	ledgerstore "github.com/qedmesh/qedmesh/node/anchor/store"
+	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
-// PolicyFlags add to the repository's policy. An anchor remembers them, since a
-// plain restart must neither free its strict goals nor open its roles.
-type PolicyFlags struct {
-	Strict       []string `json:"strict,omitempty"`
-	Aliases      []string `json:"aliases,omitempty"`      // NAME=GOAL
-	Competitions []string `json:"competitions,omitempty"` // GOAL or GOAL=SLOTS
-	Claimers     []string `json:"claimers,omitempty"`
-	Admins       []string `json:"admins,omitempty"`
-	Attempts     int      `json:"attempts,omitempty"` // if not zero, it replaces the repository's
+// AnchorOptions are the user's choices about anchors.
+type AnchorOptions struct {
+	// Trust holds the keys of anchors that neither an invite nor the repository names.
+	Trust []crdt.Key
+	// Store is where the ledger is. If it is empty, it is where it last was.
+	Store string
+
+	// Serve makes this node an anchor. The rest applies only then.
+	Serve bool
+	AnchorFlags
+	// Forget drops the flags of the last run.
+	Forget bool
+
+	presumed []string // the strict goals of the node that this one submits for
+}
+
+// AnchorFlags are those that an anchor remembers, since a plain restart must not
+// free its strict goals, open its roles, or go back to the goals of an old checkout.
+type AnchorFlags struct {
+	Strict       []string   `json:"strict,omitempty"`
+	Aliases      []string   `json:"aliases,omitempty"`      // NAME=GOAL
+	Competitions []string   `json:"competitions,omitempty"` // GOAL or GOAL=SLOTS
+	Claimers     []crdt.Key `json:"claimers,omitempty"`
+	Admins       []crdt.Key `json:"admins,omitempty"`
+	Attempts     int        `json:"attempts,omitempty"` // if not zero, it replaces the repository's
+	Follow       *bool      `json:"follow,omitempty"`   // nil if it was not given
+}
+
+// amend adds the flags to a policy.
+func (o AnchorFlags) amend(policy anchor.Policy) (*anchor.Rules, error) {
+	policy.Strict = append(policy.Strict, o.Strict...)
+	policy.Claimers, policy.Admins = append(policy.Claimers, o.Claimers...), append(policy.Admins, o.Admins...)
+	if o.Attempts != 0 {
+		policy.Attempts = o.Attempts
+	}
+	aliases, competitions := map[crdt.Task]crdt.Task{}, map[crdt.Task]int{}
+	maps.Copy(aliases, policy.Aliases)
+	maps.Copy(competitions, policy.Competitions)
+	for _, text := range o.Aliases {
+		name, goal, found := strings.Cut(text, "=")
+		if !found {
+			return nil, fault.Usagef("--alias takes NAME=GOAL, and not %q", text)
+		}
+		aliases[crdt.Task(name)] = crdt.Task(goal)
+	}
+	for _, text := range o.Competitions {
+		goal, digits, found := strings.Cut(text, "=")
+		if competitions[crdt.Task(goal)] = 2; found {
+			slots, err := strconv.Atoi(digits)
+			if err != nil {
+				return nil, fault.Usagef("--competition takes GOAL or GOAL=3, and not %q", text)
+			}
+			competitions[crdt.Task(goal)] = slots
+		}
+	}
+	policy.Aliases, policy.Competitions = aliases, competitions
+	rules, err := policy.Compile()
+	if err != nil {
+		return nil, fault.Usagef("the anchor's flags: %w", err)
+	}
+	return rules, nil
 }
 
 // fillFrom takes each flag that was not given from an earlier run, and lists those that it took.
-func (f *PolicyFlags) fillFrom(earlier PolicyFlags) (taken []string) {
-	fill := func(flag string, given *[]string, before []string) {
-		if len(*given) == 0 {
-			*given = before
-			for _, value := range before {
-				taken = append(taken, fmt.Sprintf("--%s %q", flag, value))
-			}
-		}
+func (o *AnchorFlags) fillFrom(earlier AnchorFlags) []string {
+	taken := slices.Concat(
+		fill("strict", &o.Strict, earlier.Strict), fill("alias", &o.Aliases, earlier.Aliases),
+		fill("competition", &o.Competitions, earlier.Competitions),
+		fill("claimer", &o.Claimers, earlier.Claimers), fill("admin", &o.Admins, earlier.Admins))
+	if o.Attempts == 0 && earlier.Attempts != 0 {
+		o.Attempts, taken = earlier.Attempts, append(taken, fmt.Sprint("--attempts ", earlier.Attempts))
 	}
-	fill("strict", &f.Strict, earlier.Strict)
-	fill("alias", &f.Aliases, earlier.Aliases)
-	fill("competition", &f.Competitions, earlier.Competitions)
-	fill("claimer", &f.Claimers, earlier.Claimers)
-	fill("admin", &f.Admins, earlier.Admins)
-	if f.Attempts == 0 && earlier.Attempts != 0 {
-		taken = append(taken, fmt.Sprint("--attempts ", earlier.Attempts))
+	if o.Follow == nil && earlier.Follow != nil && *earlier.Follow {
+		o.Follow, taken = earlier.Follow, append(taken, "--follow")
 	}
-	f.Attempts = cmp.Or(f.Attempts, earlier.Attempts)
 	return taken
 }
 
-// recallFlags gives an anchor the flags of its last run.
-func (d *Daemon) recallFlags() error {
-	saved, err := readAnchorFile(d.home.dir)
-	switch chosen := &d.options.Anchor; {
-	case err != nil || d.visiting || chosen.Forget:
-	case chosen.Serve:
-		if taken := chosen.fillFrom(saved.Flags); len(taken) > 0 {
-			d.note("as in its last run, the anchor has " + strings.Join(taken, " ") + "; --forget drops what is not given again")
+func fill[T string | crdt.Key](flag string, given *[]T, earlier []T) (taken []string) {
+	if len(*given) == 0 {
+		*given = earlier
+		for _, value := range earlier {
+			taken = append(taken, fmt.Sprintf("--%s %q", flag, value))
 		}
-	case saved.Served && d.options.Workers > 0:
-		d.note("this data directory is an anchor's, and `run` serves no leases; `qedmesh anchor` does")
 	}
-	return err
+	return taken
 }
 
-// rememberFlags saves an anchor's flags, once they have proved valid.
-func (d *Daemon) rememberFlags() error {
+// recallAnchor completes the options with those of the last run.
+func (d *Daemon) recallAnchor() error {
 	saved, err := readAnchorFile(d.home.dir)
 	if err != nil {
 		return err
 	}
-	saved.Flags = d.options.Anchor.PolicyFlags
-	return writeAnchorFile(d.home.dir, saved)
+	chosen := &d.options.Anchor
+	chosen.Store = cmp.Or(ledgerstore.Absolute(chosen.Store), saved.Store)
+	switch {
+	case d.visiting || chosen.Forget:
+	case chosen.Serve:
+		if taken := chosen.fillFrom(saved.Flags); len(taken) > 0 {
+			d.note("as in its last run, the anchor has " + strings.Join(taken, " ") + "; --forget drops what is not given again")
+		}
+		if chosen.Follow != nil {
+			d.options.Follow.Enabled = *chosen.Follow
+		}
+	case saved.Served && d.options.Workers > 0:
+		d.note("this data directory is an anchor's, and `run` serves no leases; `qedmesh anchor` does")
+	}
+	return d.recallTrust()
 }
 
-// unmatched holds the strict patterns that have named no goal so far.
-type unmatched map[string]func(crdt.Task) bool
-
-func newUnmatched(patterns []string) unmatched {
-	all := unmatched{}
-	for _, pattern := range patterns {
-		if matches, err := (project{}).selection([]string{pattern}); err == nil {
-			all[pattern] = matches
-		}
+// recallTrust gives an anchor, or a command such as submit or apply, the anchors
+// that the last run was told to trust, so that both count the same proofs.
+func (d *Daemon) recallTrust() error {
+	path, chosen := filepath.Join(d.home.dir, trustFile), &d.options.Anchor
+	command := d.visiting || d.options.Workers == 0 && !chosen.Serve
+	switch {
+	case len(chosen.Trust) == 0 && (command || chosen.Serve && !chosen.Forget):
+		return statefile.Load(path, &chosen.Trust)
+	case command:
+		return nil
 	}
-	return all
+	return statefile.Save(path, chosen.Trust)
 }
 
-func (u unmatched) strike(goals []anchor.Goal) {
-	for pattern, matches := range u {
-		for _, goal := range goals {
-			if matches(goal.Task) {
-				delete(u, pattern)
-				break
-			}
-		}
-	}
+// rememberAnchor saves an anchor's flags, once they have proved valid.
+func (d *Daemon) rememberAnchor() error {
+	return updateAnchorFile(d.home.dir, func(saved *anchorState) {
+		saved.Served, saved.Store, saved.Flags = true, d.options.Anchor.Store, d.options.Anchor.AnchorFlags
+	})
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"crypto/ed25519"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,27 +10,54 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
+// startAnchorIn returns the options with which an anchor would run in dir.
+func startAnchorIn(t *testing.T, dir string, chosen AnchorOptions) Options {
+	chosen.Serve = true
+	d := &Daemon{home: home{dir: dir}, options: Options{Anchor: chosen}}
+	require.NoError(t, d.recallAnchor())
+	require.NoError(t, d.rememberAnchor())
+	return d.options
+}
+
 func TestAnAnchorKeepsEachFlagUntilItIsGivenAgainOrForgotten(t *testing.T) {
 	dir := t.TempDir()
-	start := func(chosen AnchorOptions) PolicyFlags {
-		chosen.Serve = true
-		d := &Daemon{home: home{dir: dir}, options: Options{Anchor: chosen}}
-		require.NoError(t, d.recallFlags())
-		require.NoError(t, d.rememberFlags())
-		return d.options.Anchor.PolicyFlags
-	}
-	first := PolicyFlags{Strict: []string{"A:*"}, Claimers: []string{"key"}, Attempts: 5}
-	start(AnchorOptions{PolicyFlags: first})
+	start := func(chosen AnchorOptions) AnchorFlags { return startAnchorIn(t, dir, chosen).Anchor.AnchorFlags }
+	first := AnchorFlags{Strict: []string{"A:*"}, Claimers: []crdt.Key{{1}}, Attempts: 5}
+	start(AnchorOptions{AnchorFlags: first})
 	require.Equal(t, first, start(AnchorOptions{}))
 	first.Strict = []string{"B:*"}
-	require.Equal(t, first, start(AnchorOptions{PolicyFlags: PolicyFlags{Strict: first.Strict}}))
+	require.Equal(t, first, start(AnchorOptions{AnchorFlags: AnchorFlags{Strict: first.Strict}}))
 	require.Zero(t, start(AnchorOptions{Forget: true}))
 	require.Zero(t, start(AnchorOptions{}))
 }
 
+func TestAnAnchorRestartsOnTheSameLedgerAndGoals(t *testing.T) {
+	dir, other := t.TempDir(), []crdt.Key{{1}}
+	t.Chdir(dir)
+	startAnchorIn(t, dir, AnchorOptions{Store: "etcd://host:2379?ca=my ca.pem", Trust: other, AnchorFlags: AnchorFlags{Follow: new(true)}})
+	again := startAnchorIn(t, dir, AnchorOptions{})
+	require.Equal(t, "etcd://host:2379?ca="+dir+"/my+ca.pem", again.Anchor.Store)
+	require.Equal(t, other, again.Anchor.Trust)
+	require.True(t, again.Follow.Enabled)
+
+	require.False(t, startAnchorIn(t, dir, AnchorOptions{AnchorFlags: AnchorFlags{Follow: new(false)}}).Follow.Enabled)
+	require.False(t, startAnchorIn(t, dir, AnchorOptions{}).Follow.Enabled)
+	require.Equal(t, again.Anchor.Store, startAnchorIn(t, dir, AnchorOptions{Forget: true}).Anchor.Store)
+}
+
+func TestNoSecondLedgerIsStartedUnasked(t *testing.T) {
+	d := &Daemon{home: home{dir: t.TempDir(), key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}}
+	require.NoError(t, d.checkOneLedger([]crdt.Key{d.key()}))
+	require.ErrorContains(t, d.checkOneLedger([]crdt.Key{d.key(), {1}}), "two ledgers")
+	require.NoError(t, d.rememberAnchor()) // as one on etcd did before stores were remembered
+	require.ErrorContains(t, d.checkOneLedger(nil), "give the --store")
+	d.options.Anchor.Store = "badger"
+	require.NoError(t, d.checkOneLedger([]crdt.Key{{1}}))
+}
+
 func TestAStrictPatternThatNamesNoGoalIsFound(t *testing.T) {
-	left := newUnmatched([]string{"A.Hard:*", "A.hard:*"})
-	left.strike([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound"}}})
-	require.Len(t, left, 1)
-	require.Contains(t, left, "A.hard:*")
+	left := newUnmatched([]string{"A.Hard:*", "A.hard:*", "A.Hard:bound"})
+	left.strike([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound#5a1c"}}})
+	require.Len(t, left, 2)
+	require.NotContains(t, left, "A.Hard:*")
 }

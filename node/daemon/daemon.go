@@ -144,6 +144,9 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	if err := d.openLog(); err != nil {
 		return err
 	}
+	if err := d.recallAnchor(); err != nil {
+		return err
+	}
 	// The mesh and the node share one reading, which is too large to keep afterwards.
 	d.stored = sync.OnceValues(d.store.Load)
 	defer func() { d.stored = d.store.Load }()

@@ -25,10 +25,18 @@ func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) er
 		}
 		wait += waits.NextBackOff()
 		d.warn(fmt.Sprintf("%v; trying again in %v", err, wait.Round(time.Second)))
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, wait) {
 			return ctx.Err()
-		case <-time.After(wait):
 		}
+	}
+}
+
+// sleep reports whether span passed before ctx ended.
+func sleep(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(span):
+		return true
 	}
 }

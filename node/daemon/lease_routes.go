@@ -17,8 +17,21 @@ import (
 // leaseRoute makes one request of the anchor, under this node's key.
 const leaseRoute api.Route[anchor.Request, anchor.Answer] = "lease"
 
-// notReadyPatience is how long a command waits for an anchor that is still reading its goals.
-const notReadyPatience = 2 * time.Minute
+// The calls that look after an anchor, whether or not it is running.
+const (
+	KeyRoute    api.Route[api.None, crdt.Key] = "key"
+	BackupRoute api.Route[string, api.None]   = "backup" // to an absolute path
+	RotateRoute api.Route[api.None, crdt.Key] = "rotate"
+)
+
+const (
+	// notReadyPatience is how long a command waits for an anchor that is still reading its goals.
+	notReadyPatience = 2 * time.Minute
+	// announcements is how often it has a grant announced, while its node has yet to hear of it.
+	announcements = 8
+	// askAgainAfter is the wait between two tries of either kind.
+	askAgainAfter = 200 * time.Millisecond
+)
 
 func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.home.key) }
 
@@ -34,6 +47,9 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 		if story, known := n.Story(request.Task); known && request.Op == anchor.Acquire && story.State != node.Merged {
 			request.Binding = &story.Binding
 		}
+		if request.Op.Writes() {
+			request.Known = n.KnownLease(request.Task)
+		}
 		return n.Anchors()
 	})
 	if err != nil {
@@ -42,15 +58,30 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 	if len(anchors) == 0 {
 		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: add --invite INVITE with an anchor's invite, or --anchor KEY, or list its key in qedmesh.toml")
 	}
-	for giveUp := time.Now().Add(notReadyPatience); ; {
-		answer := s.call(ctx, anchors, request)
-		if answer.Refusal != anchor.NotReady || time.Now().After(giveUp) {
-			return *answer, nil
+	answer := s.call(ctx, anchors, request)
+	for giveUp := time.Now().Add(notReadyPatience); answer.Refusal == anchor.NotReady && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter); {
+		answer = s.call(ctx, anchors, request)
+	}
+	// The holder's node keeps the anchor's word, from which one that loses its ledger relearns the lease.
+	if request.Op == anchor.Acquire && answer.Refusal == "" && answer.Lease != nil {
+		for try := 1; try < announcements && !s.hearsOf(ctx, answer.Lease); try++ {
+			if s.call(ctx, anchors, request).Refusal != "" { // a repeat only announces again
+				break
+			}
 		}
-		select {
-		case <-ctx.Done():
-			return *answer, nil
-		case <-time.After(100 * time.Millisecond):
+	}
+	return *answer, nil
+}
+
+// hearsOf reports whether the node has stored a lease's grant, or soon does.
+func (s *leaseService) hearsOf(ctx context.Context, lease *anchor.Status) bool {
+	const poll = 5 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, askAgainAfter)
+	defer cancel()
+	for {
+		heard, _ := ask(ctx, s.d, func(n *node.Node) bool { return n.KnownLease(lease.Task) >= lease.Epoch }) // an error is a no
+		if heard || !sleep(ctx, poll) {
+			return heard
 		}
 	}
 }

@@ -93,7 +93,12 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 		}
 		warnings = append(warnings, warning)
 	}
-	invite.Anchors = m.anchors
+	if invite.Anchors = m.anchors; len(invite.Anchors) > 0 {
+		var err error
+		if invite.Strict, err = ask(ctx, m.daemon, (*node.Node).StrictPatterns); err != nil {
+			return Invitation{}, err
+		}
+	}
 	invite = invite.Extend(m.daemon.home.key, addresses)
 	warnings = slices.DeleteFunc(append(warnings, invite.Unreachable()), func(text string) bool { return text == "" })
 	return Invitation{invite.Encode(), invite.ID(), m.isFounder(), warnings, git.Redact(invite.Repository), invite.Branch}, nil

@@ -38,9 +38,6 @@ type submitService struct {
 
 func (s *submitService) open(ctx context.Context, d *Daemon, config *node.Config) error {
 	handOverRoute.Serve(d.routes, d.handOver)
-	if err := d.recallTrust(); err != nil {
-		return err
-	}
 	options := d.options.Submit
 	if !options.Enabled {
 		return nil

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -22,7 +23,8 @@ type handOver struct {
 	Outbox *outbox.Status
 
 	Project, Agent string
-	Anchors        []string   // without them, receipts would not count and strict goals would not be known
+	Anchors        []crdt.Key // whose receipts count
+	Strict         []string   // the goals whose proofs need one
 	Endorsers      []crdt.Key // whose splits may go upstream
 	Records, Blobs [][]byte
 }
@@ -43,7 +45,7 @@ func Submit(ctx context.Context, options Options) (*outbox.Status, error) {
 		// That node has neither our token nor, perhaps, a checkout of upstream.
 		// One of our own does the work beside it, with the same outbox.
 		options.Data, options.Repo, options.Agent = filepath.Join(data, "submit"), held.Project, held.Agent
-		options.Anchor.Trust, options.Submit.endorsers = held.Anchors, held.Endorsers
+		options.Anchor.Trust, options.Anchor.presumed, options.Submit.endorsers = held.Anchors, held.Strict, held.Endorsers
 	}
 	records := make([]*crdt.Record, len(held.Records))
 	for i, encoded := range held.Records {
@@ -70,32 +72,28 @@ func (d *Daemon) handOver(ctx context.Context, _ api.None) (handOver, error) {
 		return held, err
 	}
 	held := handOver{Project: d.project.dir, Agent: d.home.agent}
-	anchors, err := ask(ctx, d, (*node.Node).TrustedAnchors)
+	records, err := askFresh(ctx, d, func(n *node.Node) []*crdt.Record {
+		held.Anchors, held.Strict, held.Endorsers = n.TrustedAnchors(), n.StrictPatterns(), n.Endorsers()
+		return n.Records()
+	})
 	if err != nil {
-		return held, err
+		return handOver{}, err
 	}
-	for _, key := range anchors {
-		held.Anchors = append(held.Anchors, key.String())
-	}
-	if held.Endorsers, err = ask(ctx, d, (*node.Node).Endorsers); err != nil {
-		return held, err
-	}
-	records, err := askFresh(ctx, d, (*node.Node).Records)
 	for _, record := range records {
-		if record.Durable() {
-			held.Records = append(held.Records, record.Bytes())
+		if !record.Durable() {
+			continue
 		}
 		if offer, ok := record.Offer(); ok {
 			source, sourceErr := d.store.Blob(offer.Source)
 			certificate, certificateErr := d.store.Blob(offer.Certificate)
 			if sourceErr != nil || certificateErr != nil { // it was never fetched, or was rejected
-				held.Records = held.Records[:len(held.Records)-1]
 				continue
 			}
 			held.Blobs = append(held.Blobs, source, certificate)
 		}
+		held.Records = append(held.Records, record.Bytes())
 	}
-	return held, err
+	return held, nil
 }
 
 // awaitOutbox has the outbox look at the forge, and waits until it has done all that it can.
@@ -103,11 +101,10 @@ func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
 	const interval = 100 * time.Millisecond
 	d.post(node.SubmitNow{})
 	status, err := askFresh(ctx, d, (*node.Node).Outbox)
-	for err == nil && status.Busy {
-		time.Sleep(interval)
+	for err == nil && status.Busy && sleep(ctx, interval) {
 		status, err = ask(ctx, d, (*node.Node).Outbox)
 	}
-	return status, err
+	return status, cmp.Or(err, ctx.Err())
 }
 
 // OutboxError returns what an outbox was still failing at, if anything.

@@ -5,6 +5,8 @@ package store
 import (
 	"context"
 	"errors"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,10 +51,26 @@ func Open(location, dir, mesh string) (Store, error) {
 // Local reports whether location names the store in the data directory.
 func Local(location string) bool { return location == "" || location == "badger" }
 
+// Absolute returns location with the paths of its files made to work from any folder.
+func Absolute(location string) string {
+	members, query, _ := strings.Cut(location, "?")
+	files, err := url.ParseQuery(query)
+	if err != nil || len(files) == 0 {
+		return location // Open says what is wrong with it
+	}
+	for name := range files {
+		if path, err := filepath.Abs(files.Get(name)); err == nil {
+			files.Set(name, path)
+		}
+	}
+	return members + "?" + strings.ReplaceAll(files.Encode(), "%2F", "/")
+}
+
+func isHead(entry anchor.Entry) bool { return entry.Key == anchor.HeadKey }
+
 // Restore writes a backup's entries to a store that holds no ledger. The head
 // goes last, so a restore that is cut short can be run again.
 func Restore(ctx context.Context, to Store, entries []anchor.Entry) error {
-	isHead := func(entry anchor.Entry) bool { return entry.Key == anchor.HeadKey }
 	existing, err := to.Load(ctx)
 	if err != nil {
 		return err
@@ -75,5 +93,8 @@ func Restore(ctx context.Context, to Store, entries []anchor.Entry) error {
 			batch, size = nil, 0
 		}
 	}
-	return to.Commit(ctx, append(batch, head...))
+	if err := to.Commit(ctx, batch); err != nil {
+		return err
+	}
+	return to.Commit(ctx, head)
 }

@@ -2,8 +2,10 @@ package store_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,6 +101,35 @@ func TestStores(t *testing.T) {
 			require.ErrorIs(t, err, store.ErrUnavailable)
 		}
 	})
+}
+
+func TestAnAnchorCatchesUpWithoutReadingTheWholeLedger(t *testing.T) {
+	cluster := etcdtest.Start(t, 1, false)
+	ahead, _ := open(t, cluster.Location, "", "mesh")
+	require.NoError(t, ahead.Commit(t.Context(), []anchor.Entry{head("1")}))
+	behind, _ := open(t, cluster.Location, "", "mesh")
+	lagging, _ := open(t, cluster.Location, "", "mesh")
+
+	// Only a reading of every key finds one that was written without the head.
+	stray := anchor.Entry{Key: "unjournalled", Value: []byte("x")}
+	require.NoError(t, ahead.Commit(t.Context(), []anchor.Entry{stray}))
+	for _, entry := range numbered(70) { // more than a page
+		require.NoError(t, ahead.Commit(t.Context(), []anchor.Entry{head(entry.Key), entry}))
+	}
+	require.NoError(t, ahead.Commit(t.Context(), []anchor.Entry{head("last"), {Key: "t00069"}}))
+	want := append([]anchor.Entry{head("last")}, numbered(69)...)
+	news, err := behind.Load(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, want, news)
+
+	second := base64.StdEncoding.EncodeToString([]byte("/qedmesh/mesh//0000000000000002"))
+	reply, err := http.Post("http://"+cluster.Addresses[0]+"/v3/kv/deleterange", "application/json", strings.NewReader(`{"key":"`+second+`"}`))
+	require.NoError(t, err)
+	require.NoError(t, reply.Body.Close())
+	news, err = lagging.Load(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, append(want, stray), news, "with a gap in the journal, it reads all")
+	require.NoError(t, lagging.Commit(t.Context(), nil))
 }
 
 func TestAMemberWithoutAQuorumVouchesForNothing(t *testing.T) {

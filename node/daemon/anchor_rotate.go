@@ -1,0 +1,60 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/api"
+	"github.com/qedmesh/qedmesh/node/fault"
+)
+
+// rotate saves a new key before the old one names it, and takes it only after:
+// so if it is cut short, running it again finishes the same rotation.
+func (s *leaseService) rotate(ctx context.Context, _ api.None) (successor crdt.Key, err error) {
+	d := s.d
+	if err := s.requireAnchor(); err != nil {
+		return successor, err
+	}
+	if s.rotated.Swap(true) {
+		return successor, fault.Usagef("the key has just been rotated: let the anchor stop first")
+	}
+	who, err := readIdentity(d.home.dir)
+	if err == nil {
+		err = updateAnchorFile(d.home.dir, func(saved *anchorState) { who.Seed = saved.retire(d.home.key) })
+	}
+	if err != nil {
+		s.rotated.Store(false)
+		return successor, err
+	}
+	successor = gossip.KeyOf(ed25519.NewKeyFromSeed(who.Seed))
+	d.post(node.Announce{Body: crdt.Succession{Successor: successor}})
+	if _, err := ask(context.WithoutCancel(ctx), d, (*node.Node).Anchors); err != nil { // by when the record is on disk
+		return successor, err
+	}
+	if !d.visiting {
+		time.AfterFunc(time.Second, func() { d.post(node.Stop{}) }) // once the command has its answer
+	}
+	if err := writeIdentity(d.home.dir, who); err != nil {
+		return successor, err
+	}
+	return successor, updateAnchorFile(d.home.dir, func(saved *anchorState) { saved.Next = nil })
+}
+
+// retire returns the seed of key's successor, which it chooses unless an unfinished rotation has.
+func (s *anchorState) retire(key ed25519.PrivateKey) []byte {
+	if len(s.Next) != ed25519.SeedSize || bytes.Equal(s.Next, key.Seed()) {
+		s.Next = make([]byte, ed25519.SeedSize)
+		_, _ = rand.Read(s.Next) // documented never to fail
+	}
+	if !slices.Contains(s.Retired, gossip.KeyOf(key)) {
+		s.Retired = append(s.Retired, gossip.KeyOf(key))
+	}
+	return s.Next
+}
