@@ -20,7 +20,7 @@ linters:
     forbidigo:
       forbid:
         - { pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$', msg: a state machine is told the time }
-    # Each layer may import only the ones below it.
+    # Each layer may import only the ones below it. docs/architecture.md has the table.
     depguard:
       rules:
         shard-and-crdt:
@@ -28,6 +28,13 @@ linters:
           list-mode: lax
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "shard and crdt import nothing of ours" }
+        helpers:
+          files: ["**/node/fault/**", "**/node/usertext/**", "**/node/statefile/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/node/fault
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "what all may import knows nothing of them" }
         store-and-gossip:
           files: ["**/crdt/store/**", "**/gossip/**", "!$test"]
           list-mode: lax
@@ -74,6 +81,28 @@ linters:
             - github.com/qedmesh/qedmesh/node/usertext
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "proving knows nothing of peers or pull requests" }
+        forge:
+          files: ["**/node/forge/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/node/forge
+            - github.com/qedmesh/qedmesh/node/pool$
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "pull requests know only proofs and patches" }
+        caps-and-api:
+          files: ["**/node/donor/**", "**/node/api/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node/api
+            - github.com/qedmesh/qedmesh/node/donor
+            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/node/statefile
+            - github.com/qedmesh/qedmesh/verify/sandbox
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "caps and sockets know nothing of goals or peers" }
         rules-are-pure:
           files: ["**/node/*.go", "**/node/anchor/*.go", "**/node/forge/outbox/*.go", "**/node/pool/graph/*.go", "**/node/prover/route/*.go", "**/verify/backpressure/*.go", "!$test"]
           deny:
@@ -88,9 +117,21 @@ linters:
             - { pkg: github.com/qedmesh/qedmesh/simnet, desc: only commands use the simulator }
         simnet:
           files: ["**/simnet/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node$
+            - github.com/qedmesh/qedmesh/node/anchor$
+            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/node/forge/model
+            - github.com/qedmesh/qedmesh/node/forge/outbox
+            - github.com/qedmesh/qedmesh/node/prover/route
+            - github.com/qedmesh/qedmesh/node/usertext
+            - github.com/qedmesh/qedmesh/simnet
+            - github.com/qedmesh/qedmesh/verify$
+            - github.com/qedmesh/qedmesh/verify/backpressure
           deny:
-            - { pkg: github.com/qedmesh/qedmesh/node/daemon, desc: the simulator drives the node itself }
-            - { pkg: github.com/qedmesh/qedmesh/gossip, desc: the simulator has its own network }
+            - { pkg: github.com/qedmesh/qedmesh, desc: "the simulator has its own disk, network, forge and Lean" }
 
 issues:
   max-issues-per-linter: 0

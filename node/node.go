@@ -1,10 +1,3 @@
-// Package node owns a node's decisions, as a pure state machine: Step takes the
-// time and events, and returns effects. It has no I/O, goroutines or clock, and
-// nothing depends on map order, so the daemon and the simulator run the same code.
-//
-// To follow one goal, read goal_table.go (it is found), review.go (may we work on
-// it?), choose.go and claims.go (we take it), attempts.go (we prove it),
-// records.go and sync.go (peers hear), checks.go (they judge it) and submit.go.
 package node
 
 import (
@@ -46,22 +39,27 @@ type Node struct {
 // rules run in this order after every step's events. Each does what is due,
 // and asks to be woken when it next has something to do.
 var rules = []func(*Node){
+	// Catch up with the time.
 	(*Node).expireRecords,
 	(*Node).expireMembers,
 	(*Node).prune,
 	(*Node).reviewAnchors,
 	(*Node).wakeLanes,
+	// Work out where each goal stands.
 	(*Node).reviewGoals,
 	(*Node).age,
+	// Work.
 	(*Node).catchUp,
 	(*Node).handBackWhenPaused,
 	(*Node).keepLeases,
 	(*Node).dispatch,
+	// Tell peers and upstream.
 	(*Node).publishClaim,
 	(*Node).submitProofs,
 	(*Node).beat,
 	(*Node).reconcile,
 	(*Node).finish,
+	// Tidy what is to be written.
 	(*Node).dropUnusedBlobs,
 	(*Node).settleWrite,
 }

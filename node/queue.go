@@ -105,7 +105,7 @@ func (n *Node) lineUp(t *ticket) {
 	} else if wanted.urgency == urgent {
 		q.debt += t.Debt()
 	}
-	t.line.Set(t)
+	t.line.Load(t) // which is quick for one that goes last, as most do
 }
 
 func (q *queue) leave(t *ticket) {
