@@ -86,13 +86,13 @@ func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
 	return read.Anchors
 }
 
-func (m *meshService) hostConfig(stored func() (crdt.Snapshot, error)) (gossip.Config, error) {
+func (m *meshService) hostConfig() (gossip.Config, error) {
 	d := m.daemon
 	config := gossip.Config{Key: d.home.key, Membership: m.membership, Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
 	if m.kind != node.Private {
 		return config, nil
 	}
-	saved, err := stored()
+	saved, err := d.stored()
 	config.Stored = slices.Concat(saved.Records, saved.Withheld)
 	return config, err
 }
@@ -101,7 +101,7 @@ func (m *meshService) hostConfig(stored func() (crdt.Snapshot, error)) (gossip.C
 // run, which invites and peers know.
 func (m *meshService) listen() error {
 	options := m.daemon.options.Mesh
-	config, err := m.hostConfig(m.daemon.stored)
+	config, err := m.hostConfig()
 	if err != nil {
 		return err
 	}
