@@ -19,9 +19,8 @@ const (
 
 // Requests about a whole file.
 const (
-	OpSkim  Op = "skim"  // list the holes, passing over other proofs
 	OpOpen  Op = "open"  // elaborate it, and make it the current file
-	OpHoles Op = "holes" // list the current file's holes
+	OpHoles Op = "holes" // list its holes
 )
 
 // Requests about one hole of the current file.

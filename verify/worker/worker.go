@@ -15,21 +15,25 @@ const (
 	lifePerStartCPU = 50
 )
 
+// weighEvery is the CPU time between readings of a worker's memory, which take as long as a short call.
+const weighEvery = 100 * time.Millisecond
+
 // startingOps leave a state that a new worker would have to make again.
 var startingOps = []Op{opImport, OpOpen, OpHoles, OpCheckGoal, OpCheckProof}
 
 // Worker is a process on loan from a pool, for one goroutine.
 type Worker struct {
-	pool     *Pool
-	process  *process
-	key      key
-	affinity string
-	idle     *time.Timer   // nil while on loan
-	usage    sandbox.Usage // after its last call
-	spent    time.Duration // on this loan
-	imported uint64        // its memory after its imports
-	started  time.Time
-	startCPU time.Duration // its dearest import or reading of a file
+	pool      *Pool
+	process   *process
+	key       key
+	affinity  string
+	idle      *time.Timer   // nil while on loan
+	usage     sandbox.Usage // after its last call
+	weighedAt time.Duration // its CPU time when its memory was last read
+	spent     time.Duration // on this loan
+	imported  uint64        // its memory after its imports
+	started   time.Time
+	startCPU  time.Duration // its dearest import or reading of a file
 }
 
 // Call sends the request op, decodes the answer into result, and returns the CPU
@@ -42,8 +46,8 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	}
 	err := w.process.call(ctx, op, body, result, limits)
 	after := sandbox.Usage{CPU: w.process.CPU(), Memory: w.usage.Memory}
-	if op != OpSearch { // a search makes many calls that take no longer than measuring them would
-		after = w.process.Usage()
+	if op == opImport || after.CPU-w.weighedAt >= weighEvery {
+		after, w.weighedAt = w.process.Usage(), after.CPU
 	}
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
