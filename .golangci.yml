@@ -86,6 +86,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node/donor/downloads
             - github.com/qedmesh/qedmesh/node/fault
             - github.com/qedmesh/qedmesh/node/forge
             - github.com/qedmesh/qedmesh/node/pool$
