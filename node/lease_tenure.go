@@ -109,7 +109,9 @@ func (n *Node) call(t *tenure, next tenurePhase, request anchor.Request) {
 
 func (n *Node) sendCall(t *tenure) {
 	t.inFlight, t.sentAt = true, n.now
-	t.request.Known = n.KnownLease(t.request.Task)
+	if t.phase == asking {
+		t.request.Known = n.KnownLease(t.request.Task)
+	}
 	n.out.Leases.Calls = append(n.out.Leases.Calls, t.request)
 }
 

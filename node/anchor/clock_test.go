@@ -195,9 +195,9 @@ func TestALeaseThatOnlyItsCallerRemembersIsNotGrantedAgain(t *testing.T) {
 	r.wait(time.Hour)
 
 	take, checkIn := asPerson, renew
-	take.Known, checkIn.Known = epoch, epoch
-	r.expect(anchor.NotReady, "bob", take)
-	r.expect(anchor.NotReady, "pat", checkIn)
+	take.Known, checkIn.Known, checkIn.ID = epoch, epoch, 1000
+	r.expect(anchor.Relearning, "bob", take)
+	r.expect(anchor.Relearning, "pat", checkIn)
 	r.step(mesh)
 	r.expect(anchor.Held, "bob", take)
 	require.Equal(t, epoch, r.expect("", "pat", checkIn).Lease.Epoch)

@@ -196,7 +196,7 @@ func (l *Ledger) answer(call *Call) *Answer {
 		return &Answer{Refusal: earlier.Refusal, Reason: earlier.Reason, Holders: l.statuses(t.attempts(occupies))}
 	}
 	if refusal := l.checkKnown(t, call); refusal != nil {
-		return refusal
+		return refusal // which is not recorded, so that the same request can succeed
 	}
 	var answer *Answer
 	switch call.Op {

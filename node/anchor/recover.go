@@ -47,7 +47,7 @@ func (l *Ledger) checkKnown(t task, call *Call) *Answer {
 	if call.Known == 0 || slices.ContainsFunc(t.histories, remembers) {
 		return nil
 	}
-	return refuse(NotReady, "the anchor has yet to relearn the lease on %s at epoch %d: try again shortly", call.Task, call.Known)
+	return refuse(Relearning, "the anchor has yet to relearn the lease on %s at epoch %d: try again shortly", call.Task, call.Known)
 }
 
 // learn compares a trusted anchor's record with the ledger. Records follow their

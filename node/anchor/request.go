@@ -122,6 +122,7 @@ const (
 	Fenced      Refusal = "fenced" // the epoch is not, or no longer, the caller's to use
 	NotReady    Refusal = "not-ready"
 	Recovering  Refusal = "recovering"
+	Relearning  Refusal = "relearning" // the caller knows of a lease that the ledger has yet to hear of
 	Stopped     Refusal = "stopped"
 	Unavailable Refusal = "unavailable" // the store did not answer, so the request may yet take effect
 )

@@ -25,7 +25,7 @@ const (
 )
 
 const (
-	// notReadyPatience is how long a command waits for an anchor that is still reading its goals.
+	// notReadyPatience is how long a command waits for an anchor that is still reading its goals, or relearning a lease.
 	notReadyPatience = 2 * time.Minute
 	// announcements is how often it has a grant announced, while its node has yet to hear of it.
 	announcements = 8
@@ -59,7 +59,8 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: add --invite INVITE with an anchor's invite, or --anchor KEY, or list its key in qedmesh.toml")
 	}
 	answer := s.call(ctx, anchors, request)
-	for giveUp := time.Now().Add(notReadyPatience); answer.Refusal == anchor.NotReady && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter); {
+	giveUp := time.Now().Add(notReadyPatience)
+	for (answer.Refusal == anchor.NotReady || answer.Refusal == anchor.Relearning) && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter) {
 		answer = s.call(ctx, anchors, request)
 	}
 	// The holder's node keeps the anchor's word, from which one that loses its ledger relearns the lease.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
@@ -34,6 +35,7 @@ type world struct {
 	upstream, clone git.Repo
 	options         follow.Options
 	told            []string
+	downloaded      downloads.Counter
 
 	checkout *follow.Checkout
 	pool     *follow.Pool
@@ -58,7 +60,7 @@ func newWorld(t testing.TB, content files) *world {
 func (w *world) open() {
 	w.options.Upstream = &follow.Upstream{Clone: w.clone, URL: w.upstream.Dir, Branch: "main"}
 	var err error
-	w.checkout, err = follow.Open(w.Context(), w.options)
+	w.checkout, err = follow.Open(downloads.CountedIn(w.Context(), &w.downloaded), w.options)
 	require.NoError(w, err)
 }
 

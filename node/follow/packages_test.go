@@ -82,8 +82,11 @@ func TestAManifestIsAStrangersText(t *testing.T) {
 
 func TestMathlibsCacheIsDownloadedOnceWithoutTheUsersFiles(t *testing.T) {
 	t.Parallel()
-	var downloads atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { downloads.Add(1) }))
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = w.Write(make([]byte, 1e6))
+	}))
 	defer server.Close()
 	secret := filepath.Join(t.TempDir(), "secret")
 	require.NoError(t, os.WriteFile(secret, nil, 0o600))
@@ -91,11 +94,12 @@ func TestMathlibsCacheIsDownloadedOnceWithoutTheUsersFiles(t *testing.T) {
 		"lakefile.toml": "name = \"mathlib\"\n[[lean_exe]]\nname = \"cache\"\nroot = \"Cache\"\n",
 		"Cache.lean": fmt.Sprintf(`def main (args : List String) : IO UInt32 := do
   if args != ["get"] || (← (IO.FS.readFile %q).toBaseIO).toBool then return 1
-  discard <| IO.Process.run { cmd := "curl", args := #["-sS", %q] }
+  discard <| IO.Process.run { cmd := "curl", args := #["-sS", "-o", (← IO.getEnv "HOME").get! ++ "/file.ltar", %q] }
   return 0`, secret, server.URL),
 	})
 	w := newWorld(t, requiring("mathlib", mathlib.Dir, headOf(t, mathlib)))
 	w.open()
 	w.open()
-	require.EqualValues(t, 1, downloads.Load())
+	require.EqualValues(t, 1, requests.Load())
+	require.InEpsilon(t, 1e6, w.downloaded.Load(), 0.1, "it counts against max-daily")
 }
