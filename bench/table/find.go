@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -33,7 +35,18 @@ func (b *bench) finding(ctx context.Context) error {
 			queue <- file
 		}
 		close(queue)
-		reader := func() error { return b.readInREPL(ctx, queue) }
+		leanPath, _, err := finish(b.command(ctx, b.holes, b.lean.Bin("lake"), "env", "printenv", "LEAN_PATH"))
+		if err != nil {
+			return err
+		}
+		reader := func() error {
+			for file := range queue {
+				if err := b.readInREPL(ctx, strings.TrimSpace(string(leanPath)), file); err != nil {
+					return fmt.Errorf("%s: %w", file, err)
+				}
+			}
+			return nil
+		}
 		theirs, err := timed(func() error { return together(reader, reader) })
 		if err != nil {
 			return err
@@ -44,18 +57,19 @@ func (b *bench) finding(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) readInREPL(ctx context.Context, files <-chan string) error {
-	r, err := b.startREPL(ctx, b.holes)
+// readInREPL gives a file a REPL of its own. One that imports a second time cannot map
+// the imports again: it copies them, which takes longer, and keeps nearly a gigabyte for each file.
+func (b *bench) readInREPL(ctx context.Context, leanPath, file string) error {
+	cmd := b.command(ctx, b.holes, b.repl)
+	cmd.Env = append(cmd.Env, "LEAN_PATH="+leanPath)
+	r, err := runREPL(cmd)
 	if err != nil {
 		return err
 	}
 	defer r.close()
-	for file := range files {
-		if reply, err := r.send(replRequest{Path: file}); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		} else if reply.Env == nil {
-			return fmt.Errorf("%s: %s", file, reply.Message)
-		}
+	reply, err := r.send(replRequest{Path: file})
+	if err == nil && reply.Env == nil {
+		err = errors.New(reply.Message)
 	}
-	return nil
+	return err
 }

@@ -39,6 +39,10 @@ func (b *bench) startREPL(ctx context.Context, project string) (*repl, error) {
 	if project != "" {
 		cmd = b.command(ctx, project, b.lean.Bin("lake"), "env", b.repl)
 	}
+	return runREPL(cmd)
+}
+
+func runREPL(cmd *exec.Cmd) (*repl, error) {
 	input, inErr := cmd.StdinPipe()
 	output, outErr := cmd.StdoutPipe()
 	return &repl{cmd, input, json.NewDecoder(output)}, errors.Join(inErr, outErr, cmd.Start())
