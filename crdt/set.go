@@ -72,13 +72,13 @@ func (s *Set) unindex(record *Record) {
 }
 
 // Len returns the number of records.
-func (s *Set) Len() int { return len(s.durable.records) + len(s.expiring.records) }
+func (s *Set) Len() int { return s.durable.len() + s.expiring.len() }
 
 // All yields the durable records by time and then the others by expiry, with
 // ties in order of id. The set must not change meanwhile.
 func (s *Set) All() iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
-		for _, records := range [][]*Record{s.durable.records, s.expiring.records} {
+		for _, records := range [][]*Record{s.durable.records(), s.expiring.records()} {
 			for _, record := range records {
 				if !yield(record) {
 					return
@@ -89,11 +89,11 @@ func (s *Set) All() iter.Seq[*Record] {
 }
 
 // Digest returns the SHA-256 of the durable records' ids, in order.
-func (s *Set) Digest() Hash { return s.durable.digest(s.durable.records) }
+func (s *Set) Digest() Hash { return s.durable.digest(s.durable.records()) }
 
 // Expire removes the records that have lapsed by now, and returns them.
 func (s *Set) Expire(now Time) []*Record {
-	records := s.expiring.records
+	records := s.expiring.records()
 	count := 0
 	for count < len(records) && records[count].Expired(now) {
 		s.unindex(records[count])
@@ -104,6 +104,6 @@ func (s *Set) Expire(now Time) []*Record {
 	}
 	lapsed := slices.Clone(records[:count])
 	clear(records[:count])
-	s.expiring = run{records: records[count:]}
+	s.expiring = run{sorted: records[count:]}
 	return lapsed
 }

@@ -44,35 +44,84 @@ func between(before, after *Record) bound {
 	return bound{Time: place.Time, Prefix: after.ID[:shared+1]}
 }
 
-// run is records in the order of their places. New ones mostly come last, so a
-// plain slice is both the smallest and the fastest way to hold them.
-type run struct {
-	records []*Record
-	whole   Hash // the digest of them all, or zero if it is yet to be computed
-}
+func byPlace(a, b *Record) int { return a.place().compare(b.place()) }
 
-func (r *run) index(at bound) int {
-	index, _ := slices.BinarySearchFunc(r.records, at, func(record *Record, at bound) int {
+// indexOf returns how many of the sorted records lie before a bound.
+func indexOf(sorted []*Record, at bound) int {
+	index, _ := slices.BinarySearchFunc(sorted, at, func(record *Record, at bound) int {
 		return record.place().compare(at)
 	})
 	return index
 }
 
+// run is records in the order of their places. New ones mostly come last, so a
+// plain slice is both the smallest and the fastest way to hold them. Changes wait
+// for the next reading, so that many together move the slice only once.
+type run struct {
+	sorted         []*Record
+	added, removed []*Record // at most one has any
+	whole          Hash      // the digest of them all, or zero if it is yet to be computed
+}
+
 func (r *run) insert(record *Record) {
-	*r = run{records: slices.Insert(r.records, r.index(record.place()), record)}
+	r.closeGaps()
+	r.added, r.whole = append(r.added, record), Hash{}
 }
 
 func (r *run) remove(record *Record) {
-	index := r.index(record.place())
-	*r = run{records: slices.Delete(r.records, index, index+1)}
+	r.merge()
+	r.removed, r.whole = append(r.removed, record), Hash{}
 }
 
-func (r *run) within(from, to bound) []*Record { return r.records[r.index(from):r.index(to)] }
+func (r *run) len() int { return len(r.sorted) + len(r.added) - len(r.removed) }
+
+func (r *run) records() []*Record {
+	r.merge()
+	r.closeGaps()
+	return r.sorted
+}
+
+// merge works from the end, moving each old record past the new ones that go before it.
+func (r *run) merge() {
+	if len(r.added) == 0 {
+		return
+	}
+	slices.SortFunc(r.added, byPlace)
+	end := len(r.sorted)
+	r.sorted = append(r.sorted, r.added...)
+	for before, record := range slices.Backward(r.added) {
+		at := indexOf(r.sorted[:end], record.place())
+		copy(r.sorted[at+before+1:], r.sorted[at:end])
+		r.sorted[at+before], end = record, at
+	}
+	r.added = nil
+}
+
+func (r *run) closeGaps() {
+	if len(r.removed) == 0 {
+		return
+	}
+	slices.SortFunc(r.removed, byPlace)
+	first := indexOf(r.sorted, r.removed[0].place())
+	kept, rest := r.sorted[:first], r.sorted[first:]
+	for _, record := range r.removed {
+		at := indexOf(rest, record.place())
+		kept, rest = append(kept, rest[:at]...), rest[at+1:]
+	}
+	kept = append(kept, rest...)
+	clear(r.sorted[len(kept):])
+	r.sorted, r.removed = kept, nil
+}
+
+func (r *run) within(from, to bound) []*Record {
+	records := r.records()
+	return records[indexOf(records, from):indexOf(records, to)]
+}
 
 // digest hashes the ids of a part of the run. A sum or XOR of ids would be
 // cheaper to keep, but chosen records cancel in those.
 func (r *run) digest(part []*Record) Hash {
-	isWhole := len(part) == len(r.records)
+	isWhole := len(part) == r.len()
 	if isWhole && r.whole != (Hash{}) {
 		return r.whole
 	}

@@ -1,6 +1,7 @@
 package crdt
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/binary"
 	"slices"
@@ -127,4 +128,28 @@ func TestDigestCoversDurableRecordsOnly(t *testing.T) {
 	durable := signer.Sign(setEpoch, 0, Candidate{Subject: Subject{Task: "A:b"}})
 	set.Add(durable)
 	require.Equal(t, Sum(durable.ID[:]), set.Digest())
+}
+
+func TestASetStaysInOrderThroughAnyChanges(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		set, held := NewSet(), map[*Record]bool{}
+		for range 6 {
+			adding := rapid.Bool().Draw(t, "adding")
+			for _, record := range someRecords().Draw(t, "records") {
+				if held[record] = adding; adding {
+					set.Add(record)
+				} else {
+					set.Remove(record.ID)
+				}
+			}
+			if rapid.Bool().Draw(t, "read") {
+				set.Digest()
+			}
+		}
+		want := slices.DeleteFunc(slices.Clone(universe), func(record *Record) bool { return !held[record] })
+		slices.SortFunc(want, func(a, b *Record) int { return cmp.Or(cmp.Compare(a.Expires, b.Expires), byPlace(a, b)) })
+		require.Equal(t, len(want), set.Len())
+		require.True(t, slices.Equal(want, slices.Collect(set.All())))
+		require.Equal(t, setOf(want).Digest(), set.Digest())
+	})
 }

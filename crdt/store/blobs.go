@@ -57,7 +57,9 @@ func (s *Store) Sweep() error {
 			keep[blobs.key(candidate.Source)], keep[blobs.key(candidate.Certificate)] = true, true
 		}
 	})
-	if err != nil {
+	if isDamage(err) { // the next call will succeed
+		return s.dropDamaged()
+	} else if err != nil {
 		return err
 	}
 	var orphans []change

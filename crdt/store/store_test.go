@@ -147,6 +147,7 @@ func TestAFlippedBitCostsOneEntry(t *testing.T) {
 	store = reopen(t, store)
 	_, err = store.Blob(crdt.Sum(blob))
 	require.ErrorIs(t, err, ErrNoBlob)
+	require.NoError(t, store.Sweep(), "the first to meet the damage need not be Load")
 	require.Equal(t, []*crdt.Record{sound}, load(t, store).Records)
 	torn, err := store.Torn()
 	require.NoError(t, err)
