@@ -37,6 +37,7 @@ func (n *Node) prune() {
 	n.wakeAt(n.pruning.next)
 	tasks := slices.Concat(n.records.view.Tasks(), sortedKeys(n.pruning.absentSince), sortedKeys(n.goals.merged))
 	slices.Sort(tasks)
+	var dropped []*crdt.Record
 	for _, task := range slices.Compact(tasks) {
 		records := n.records.view.Records(task)
 		if n.inPool(task) || !n.goals.merged[task] && !slices.ContainsFunc(records, (*crdt.Record).Durable) {
@@ -52,11 +53,15 @@ func (n *Node) prune() {
 			switch {
 			case !n.outdated(record):
 			case forgotten:
-				n.drop(record)
+				dropped = append(dropped, record)
 			case n.records.shared.Remove(record.ID) != nil:
 				n.records.withheld.Add(record) // its goal may only be on another branch
 			}
 		}
+	}
+	n.quota.strike(dropped)
+	for _, record := range dropped {
+		n.drop(record)
 	}
 }
 

@@ -57,12 +57,22 @@ func (t *quotaTable) refund(record *crdt.Record) {
 	t.total -= size
 	if !account.known {
 		t.strangers -= size
-		at, _ := slices.BinarySearchFunc(t.evictable, record, (*crdt.Record).Compare)
-		t.evictable = slices.Delete(t.evictable, at, at+1)
+		if at, found := slices.BinarySearchFunc(t.evictable, record, (*crdt.Record).Compare); found {
+			t.evictable = slices.Delete(t.evictable, at, at+1)
+		}
 		if account.bytes == 0 {
 			delete(t.accounts, record.Author)
 		}
 	}
+}
+
+// strike takes records that are about to be refunded off the evictable, in one pass and not one each.
+func (t *quotaTable) strike(records []*crdt.Record) {
+	struck := make(map[*crdt.Record]bool, len(records))
+	for _, record := range records {
+		struck[record] = true
+	}
+	t.evictable = slices.DeleteFunc(t.evictable, func(record *crdt.Record) bool { return struck[record] })
 }
 
 // judged credits or debits an author with our verdict on its candidate.

@@ -29,7 +29,11 @@ func (n *Node) Record(id crdt.Hash) *crdt.Record { return n.records.get(id) }
 
 func (n *Node) restore(saved crdt.Snapshot) {
 	for _, record := range saved.Records {
-		n.keep(n.records.shared, record)
+		if n.passing(record) { // an earlier version saved it
+			n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
+		} else {
+			n.keep(n.records.shared, record)
+		}
 	}
 	for _, record := range saved.Withheld {
 		if n.keep(n.records.withheld, record) && n.config.Mesh != OpenMesh {
@@ -83,8 +87,9 @@ func (n *Node) hear(records []*crdt.Record) (news int) {
 			n.share(n.records.get(record.ID)) // the mesh has it already
 		case n.makeRoom(record):
 			n.keep(n.records.shared, record)
-			n.out.Write.Records = append(n.out.Write.Records, record)
-			news++
+			if news++; !n.passing(record) {
+				n.out.Write.Records = append(n.out.Write.Records, record)
+			}
 		}
 	}
 	return news
@@ -125,7 +130,15 @@ func (n *Node) unfold(record *crdt.Record) {
 		}
 	}
 	n.touch(n.records.view.Remove(record))
-	n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
+	if !n.passing(record) {
+		n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
+	}
+}
+
+// passing reports whether a record is kept in memory only. A peer's claim is not worth
+// two writes: it is advice that soon lapses, and a node that restarts is sent it again.
+func (n *Node) passing(record *crdt.Record) bool {
+	return record.Kind == crdt.KindClaim && record.Author != n.self.key
 }
 
 func (n *Node) touch(tasks []crdt.Task) {

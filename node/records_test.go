@@ -107,6 +107,21 @@ func TestFailuresLeaveRoomForProofs(t *testing.T) {
 	}
 }
 
+func TestAPeersClaimNeverReachesTheDisk(t *testing.T) {
+	r, g := newRig(t, func(c *node.Config) { c.Workers = 0 }), hole("g")
+	r.read([]node.Goal{g})
+	claim := r.claimBy("peer", g)
+	require.True(t, r.step(heard(claim)).Write.Empty())
+	require.Equal(t, node.Claimed, r.state(g))
+	r.now = claim.Expires
+	require.True(t, r.step(node.Tick{}).Write.Empty())
+
+	r.records[claim.ID] = claim // as earlier versions left it
+	r.restart()
+	r.read([]node.Goal{g})
+	require.Empty(t, r.records)
+}
+
 func TestRecordsOutlastTheirGoalByWeeks(t *testing.T) {
 	const week = 7 * 24 * time.Hour
 	r, g := newRig(t, func(c *node.Config) { c.Mesh = node.Alone }), hole("g")
