@@ -47,7 +47,8 @@ var measures = []measure{
 	{"goroutines", 5, seen.goroutines, false},
 	{"open files", 3, seen.openFiles, false},
 	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) }, false},
-	{"disk: proofs and records, MB", 0.1, func(s seen) float64 { return s.diskMB(store) }, true},
+	{"disk: proofs and records, MB", 0.1, func(s seen) float64 { return s.diskMB(store) - s.indexMB() }, true},
+	{"disk: their index past its share, MB", 0.01, func(s seen) float64 { return max(0, s.indexMB()-indexShare*s.diskMB(store)) }, false},
 	{"disk: git history, MB", 0.1, func(s seen) float64 { return s.diskMB(commits) }, true},
 	{"disk: log, MB", 0.05, func(s seen) float64 { return s.diskMB(logs) }, true},
 }
@@ -140,6 +141,18 @@ func (s seen) diskMB(folder string, except ...string) (total float64) {
 		}
 		return nil
 	})
+	return total
+}
+
+// indexShare is the most of the store that its index should take. The engine builds the
+// index in memory and writes it when it stops, so that grows in steps, and has no pace.
+const indexShare = 0.2
+
+func (s seen) indexMB() (total float64) {
+	tables, _ := fs.Glob(os.DirFS(filepath.Join(s.dir, "home")), store+"/*/*.sst")
+	for _, table := range tables {
+		total += s.diskMB(table)
+	}
 	return total
 }
 
