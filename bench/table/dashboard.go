@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// timeDashboard reports the slowest of the views that depend on the number of goals.
-func (u user) timeDashboard(ctx context.Context, goal string) error {
+// timeDashboard reports the slowest view. It asks for each once, since the node keeps some for the next time.
+func (u user) timeDashboard(ctx context.Context, what, goal string) error {
 	addresses, _, err := ask[struct{ URL string }](ctx, u, "dashboard")
 	if err != nil {
 		return err
@@ -18,11 +18,12 @@ func (u user) timeDashboard(ctx context.Context, goal string) error {
 	origin, token, _ := strings.Cut(addresses.URL, "/#token=")
 	views := map[string]string{
 		"overview": "{}", "goals": `{"search": "nat"}`, "goal": fmt.Sprintf("%q", goal), "graph": "0", "leases": "{}", "credit": "{}",
+		"peers": "{}", "caps": "{}", "history": `"hour"`,
 	}
 	var slowest string
 	var longest time.Duration
 	for view, query := range views {
-		took, err := typical(func() error { return post(ctx, origin+"/v1/"+view, token, query) })
+		took, err := timed(func() error { return post(ctx, origin+"/v1/"+view, token, query) })
 		if err != nil {
 			return err
 		}
@@ -30,7 +31,7 @@ func (u user) timeDashboard(ctx context.Context, goal string) error {
 			slowest, longest = view, took
 		}
 	}
-	u.add(within(fmt.Sprintf("The slowest dashboard view (%s) at %d goals", slowest, largePool), longest, queryLimit))
+	u.add(within(fmt.Sprintf("The slowest dashboard view (%s) at %s", slowest, what), longest, queryLimit))
 	return nil
 }
 

@@ -44,6 +44,7 @@ var sections = []section{
 	{"pair", (*bench).pairing},
 	{"large", (*bench).largePools},
 	{"file", (*bench).longFiles},
+	{"records", (*bench).manyRecords},
 	{"peers", (*bench).manyPeers},
 }
 

@@ -29,8 +29,8 @@ func writeFiles(dir string, files map[string]string) (err error) {
 	return err
 }
 
-// generated returns a user of a new project with so many files of so many true goals.
-func (b *bench) generated(files, goalsEach int) (user, error) {
+// lakeProject writes a project with so many files of so many true goals.
+func (b *bench) lakeProject(files, goalsEach int) (string, error) {
 	random := rand.New(rand.NewPCG(uint64(files), uint64(goalsEach)))
 	sources := map[string]string{}
 	for file := range files {
@@ -40,11 +40,36 @@ func (b *bench) generated(files, goalsEach int) (user, error) {
 		}
 		sources[fmt.Sprintf("Work/Part%d.lean", file)] = text.String()
 	}
-	project, err := b.newProject(sources)
-	if err != nil {
-		return user{}, err
+	return b.newProject(sources)
+}
+
+const unsorryRecord = `𝔸5.1.goal.%[1]s@2026-06-24
+γ≔unsorry.goal
+⟦Ω:Goal⟧{
+  id≜%[1]s
+  phase≜prove
+  status≜%[2]s
+  difficulty≜2
+}
+⟦Λ:Artifact⟧{
+  lean≜goals/%[1]s.lean
+  sha≜∅
+  aff≜%[3]d
+}
+⟦Ε⟧⟨δ≜0.60;τ≜◊⁺⟩
+`
+
+// unsorryProject writes an unsorry repository with so many open goals, and one that is not.
+func (b *bench) unsorryProject(goals int) (string, error) {
+	project, err := b.newProject(map[string]string{"goals/old.aisp": fmt.Sprintf(unsorryRecord, "old", "archived", 0)})
+	for goal := 0; goal < goals && err == nil; goal++ {
+		id := fmt.Sprint("bound-of-a-sum-", goal)
+		err = writeFiles(project, map[string]string{
+			"goals/" + id + ".aisp": fmt.Sprintf(unsorryRecord, id, "open", goal*7%11),
+			"goals/" + id + ".lean": fmt.Sprintf("theorem bound_%d (a b : Nat) (h : a ≤ b) : a ≤ b + %[1]d := by\n  sorry\n", goal),
+		})
 	}
-	return b.newUser(project)
+	return project, err
 }
 
 // poolUser returns a new user of the pool, whose imports are built.

@@ -13,99 +13,103 @@ const (
 	queryLimit   = 200 * time.Millisecond
 )
 
-// read returns a generated project's user and goals, and what finding them cost.
-func (b *bench) read(ctx context.Context, files, goalsEach int) (user, []listing, cost, error) {
-	u, err := b.generated(files, goalsEach)
+// found is a generated project whose goals have been read.
+type found struct {
+	user
+	goals []listing
+	cost
+}
+
+func (b *bench) read(ctx context.Context, generate func(goals int) (string, error), goals int) (f found, err error) {
+	project, err := generate(goals)
 	if err != nil {
-		return u, nil, cost{}, err
+		return f, err
 	}
-	goals, spent, err := ask[[]listing](ctx, u, "goals")
-	if err == nil && len(goals) != files*goalsEach {
-		err = fmt.Errorf("it found %d goals of %d", len(goals), files*goalsEach)
+	if f.user, err = b.newUser(project); err != nil {
+		return f, err
 	}
-	return u, goals, spent, err
+	if err := shedMemory(); err != nil {
+		return f, err
+	}
+	if f.goals, f.cost, err = ask[[]listing](ctx, f.user, "goals"); err == nil && len(f.goals) != goals {
+		err = fmt.Errorf("it found %d goals of %d", len(f.goals), goals)
+	}
+	return f, err
+}
+
+// readTenfold compares the first reading of a project with that of a tenth of it.
+func (b *bench) readTenfold(ctx context.Context, what string, generate func(goals int) (string, error), goals int) (found, error) {
+	usual, err := b.read(ctx, generate, goals/10)
+	if err != nil {
+		return usual, err
+	}
+	tenfold, err := b.read(ctx, generate, goals)
+	if err == nil {
+		b.add(growth(fmt.Sprintf("Finding %d %s", goals, what), usual.cost, tenfold.cost))
+	}
+	return tenfold, err
 }
 
 func (b *bench) longFiles(ctx context.Context) error {
-	const usual = 500
-	_, _, short, err := b.read(ctx, 1, usual)
-	if err != nil {
-		return err
-	}
-	_, _, long, err := b.read(ctx, 1, 10*usual)
-	b.add(growth(fmt.Sprintf("Finding %d goals in one file", 10*usual), short, long))
+	_, err := b.readTenfold(ctx, "goals in one file", func(goals int) (string, error) { return b.lakeProject(1, goals) }, 5000)
 	return err
 }
 
 func (b *bench) largePools(ctx context.Context) error {
-	_, _, usual, err := b.read(ctx, largePool/10/goalsPerFile, goalsPerFile)
-	if err != nil {
-		return err
-	}
-	u, goals, tenfold, err := b.read(ctx, largePool/goalsPerFile, goalsPerFile)
-	if err != nil {
-		return err
-	}
-	b.add(growth(fmt.Sprintf("Finding %d goals", largePool), usual, tenfold))
-	last := goals[len(goals)-1].ID
-	if err := u.timeQueries(ctx, "no node running", []query{{time.Second, []string{"goals"}}}); err != nil {
-		return err
-	}
+	manyFiles := func(goals int) (string, error) { return b.lakeProject(goals/goalsPerFile, goalsPerFile) }
+	return errors.Join(b.queryLargePool(ctx, "goals", manyFiles), b.queryLargePool(ctx, "unsorry goals", b.unsorryProject))
+}
 
+func (b *bench) queryLargePool(ctx context.Context, what string, generate func(goals int) (string, error)) error {
+	f, err := b.readTenfold(ctx, what, generate, largePool)
+	if err != nil {
+		return err
+	}
+	what = fmt.Sprintf("%d %s", largePool, what)
+	if err := f.timeQueries(ctx, what+", no node running", "status", "show", "goals"); err != nil {
+		return err
+	}
+	if _, err := f.remember(largePool, func(i int) string { return f.goals[i].ID }); err != nil {
+		return err
+	}
+	what += " and as many records"
+	if err := f.timeQueries(ctx, what+", no node running", "status", "goals"); err != nil {
+		return err
+	}
 	// An anchor proves nothing, so the queries have the machine to themselves.
-	running, stop := context.WithCancel(ctx)
-	anchor := u.invoke(running, "anchor", "--listen", "/ip4/127.0.0.1/tcp/0", "--strict", "*")
-	if err := anchor.Start(); err != nil {
-		stop()
+	anchor, err := f.start(ctx, "anchor", "--listen", loopback, "--strict", "*")
+	if err != nil {
 		return err
 	}
-	defer func() { stop(); _ = anchor.Wait() }()
-	return errors.Join(u.awaitPool(ctx), u.timeQueries(ctx, "its node running", []query{
-		{queryLimit, []string{"status"}},
-		{time.Second, []string{"goals"}},
-		{queryLimit, []string{"show", last}},
-		{queryLimit, []string{"lease", "acquire", last}},
-	}), u.timeDashboard(ctx, last))
-}
-
-// awaitPool returns once the node runs, and has read every file.
-func (u user) awaitPool(ctx context.Context) error {
-	for range time.Tick(500 * time.Millisecond) {
-		status, _, err := ask[struct{ Running, Reading bool }](ctx, u, "status")
-		if err != nil || status.Running && !status.Reading {
-			return err
-		}
+	defer anchor.stop()
+	if err := anchor.await(ctx, func(status) bool { return true }); err != nil {
+		return err
 	}
-	return nil
+	return errors.Join(f.timeQueries(ctx, what+", its node running", "status", "show", "goals", "lease"), f.timeDashboard(ctx, what, f.goals[0].ID))
 }
 
-type query struct {
-	limit time.Duration
-	args  []string
-}
-
-func (u user) timeQueries(ctx context.Context, when string, queries []query) error {
-	for _, q := range queries {
-		took, err := typical(func() error { return u.do(ctx, q.args...) })
+// timeQueries gives each command that takes a goal another one each time.
+func (f found) timeQueries(ctx context.Context, when string, commands ...string) error {
+	for _, command := range commands {
+		asked := 0
+		took, err := typical(func() error {
+			asked++
+			switch goal := f.goals[len(f.goals)-asked].ID; command {
+			case "show":
+				return f.do(ctx, "show", goal)
+			case "lease":
+				return f.do(ctx, "lease", "acquire", goal, "--owner", fmt.Sprint("owner", asked))
+			}
+			return f.do(ctx, command)
+		})
 		if err != nil {
 			return err
 		}
-		u.add(within(fmt.Sprintf("`%s` at %d goals, %s", q.args[0], largePool, when), took, q.limit))
-	}
-	return nil
-}
-
-// manyPeers takes what one node pays from a simulation of them all.
-func (b *bench) manyPeers(ctx context.Context) error {
-	const usual, goals = 25, 500
-	var each [2]cost
-	for i, nodes := range []int{usual, 10 * usual} {
-		_, all, err := finish(b.command(ctx, b.scratch, b.qedmesh, "sim", "--nodes", fmt.Sprint(nodes), "--goals", fmt.Sprint(goals)))
-		if err != nil {
-			return err
+		limit := queryLimit
+		if command == "goals" {
+			limit = time.Second
 		}
-		each[i] = cost{cpu: all.cpu / time.Duration(nodes), memory: all.memory / int64(nodes)}
+		f.add(within(fmt.Sprintf("`%s` at %s", command, when), took, limit))
 	}
-	b.add(growth(fmt.Sprintf("A simulated node among %d, over %d goals", 10*usual, goals), each[0], each[1]))
 	return nil
 }
