@@ -39,10 +39,12 @@ func TacticLane(budget time.Duration) Lane {
 	const (
 		batch = 32
 		// Each pass starts afresh, so those before the last add at most a third to a goal's time.
-		firstPass, growth, leastStep = 150 * time.Millisecond, 8, 4
+		// The first has room for the likeliest few moves, and the second for the library.
+		firstPass, secondPass = 75 * time.Millisecond, 1200 * time.Millisecond
+		growth, leastStep     = 8, 4
 	)
 	var passes []time.Duration
-	for pass := firstPass; leastStep*pass <= budget; pass *= growth {
+	for pass := firstPass; leastStep*pass <= budget; pass = max(secondPass, pass*growth) {
 		passes = append(passes, pass)
 	}
 	return Lane{

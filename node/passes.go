@@ -96,7 +96,8 @@ func (b *batch) firstFile() []*goal {
 func (n *Node) moveOn(b *batch) {
 	const (
 		workPerReach = 4
-		warmFiles    = 3 // the workers keep so many open in any case
+		slightReach  = 2 * time.Second // never worth a delay of others' passes
+		warmFiles    = 3               // the workers keep so many open in any case
 	)
 	l := b.lane
 	overtaken := l.isPass(0) && b.stage > 0 && b.arrivals != l.arrivals && l.waiting[0] > 0
@@ -104,7 +105,7 @@ func (n *Node) moveOn(b *batch) {
 	for len(b.goals) > 0 && waits(b.goals[0]) {
 		first, file := b.goals[0], slices.Clone(b.firstFile())
 		work := l.budgetAt(first.route.stage) * time.Duration(len(file))
-		if b.opened == first.File && workPerReach*b.reach > work && len(n.goals.byFile) > warmFiles {
+		if b.opened == first.File && b.reach > max(work/workPerReach, slightReach) && len(n.goals.byFile) > warmFiles {
 			return
 		}
 		// Our next claim would tell peers soon enough, unless they are short of work.

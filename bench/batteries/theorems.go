@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"bytes"
 	"crypto/sha256"
 	"fmt"
@@ -123,7 +124,7 @@ func sample(all []theorem, test bool, seed uint64, count int) []theorem {
 // byFile groups theorems by their file, all in the order of the source.
 func byFile(theorems []theorem) [][]theorem {
 	sorted := slices.SortedFunc(slices.Values(theorems), func(a, b theorem) int {
-		return strings.Compare(fmt.Sprintf("%s %09d", a.path, a.start), fmt.Sprintf("%s %09d", b.path, b.start))
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.start, b.start))
 	})
 	var files [][]theorem
 	for i, t := range sorted {

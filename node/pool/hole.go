@@ -97,13 +97,12 @@ type Result struct {
 	Repaired            bool // the tactic lane closed holes in an offered source
 
 	// The rest tells why there is no proof.
-	Lesson      string      // in one line
-	Errors      string      // all that Lean said of an offered source, with the goals left open
-	OutOfBudget bool        // the search was cut short, so a larger budget may do better
-	Wants       []crdt.Task // open goals that would have helped as lemmas
+	Lesson string      // in one line
+	Errors string      // all that Lean said of an offered source, with the goals left open
+	Wants  []crdt.Task // open goals that would have helped as lemmas
 
 	CPU   time.Duration
-	Reach time.Duration // by the clock, what it took to get to the hole, which CPU leaves out
+	Reach time.Duration // the CPU time that it took to get to the hole, which CPU leaves out
 }
 
 // Brief is a goal as a reader needs it.

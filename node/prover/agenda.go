@@ -23,12 +23,15 @@ const (
 	minWorth = 0.003
 	// minReturn ends a search whose best option would not bring this much even if a whole budget went on its like.
 	minReturn = 0.15
+	// A move that is known to take this many budgets is left to a larger one.
+	maxOverdraft = 2
 
 	// A move may take this many times its usual cost. If that is not enough, it is
 	// tried again, later, with more.
 	firstLeeway, moreLeeway = 10, 5
 	retryOdds               = 0.5
 	loopLimit, minLimit     = Heartbeats(350), Heartbeats(500)
+	computedLimit           = Heartbeats(1000)    // the least for a move that is no guess
 	maxLimit                = Heartbeats(100_000) // half of Lean's own, so that a proof also fits in place
 )
 
@@ -115,7 +118,7 @@ func (g *goal) rateOf(o *option) float64 {
 		return o.generator.chance / float64(o.generator.cost)
 	}
 	m := &o.move
-	if g.search.shunned[m.head] {
+	if g.search.shunned[m.head] || m.sure && m.cost > maxOverdraft*g.search.budget {
 		return 0
 	}
 	past := g.search.records[o.family]
@@ -155,7 +158,7 @@ func (g *goal) learn(o option, outcome Outcome) {
 
 // topLimit is the most that one tactic may take: a third of the budget, or all of a small one.
 func (s *search) topLimit() Heartbeats {
-	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 500*ms))/slowHeartbeat), 3*minLimit), maxLimit)
+	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 500*ms))/slowHeartbeat), loopLimit), maxLimit)
 }
 
 func (s *search) firstLimit(m move) Heartbeats {

@@ -3,14 +3,16 @@ package prover
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
-const askArithmetic = "arithmetic"
-
 // outshone is what is left of a blind move's chance beside one that is computed.
 const outshone = 0.1
+
+// caseCost is what the kernel takes to evaluate a claim at one point.
+const caseCost = ms / 3
 
 func arithmeticGenerators() []generator {
 	return []generator{{propose: byArithmetic}, {propose: byCounterexample}}
@@ -37,27 +39,27 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 			g.dampen(func(move) bool { return true })
 		}
 		g.prefer(closer("decide +kernel", 0.5, 6*ms))
-	case len(computed) > 0 && (read.IsNonlinear() || g.recursesOnNumbers()):
+	case len(computed) > 0 && (computed[0].Effect == arith.Closes || read.IsNonlinear() || g.recursesOnNumbers()):
 		g.dampen(func(move) bool { return true })
 	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():
-		next := "recursion lemmas"
-		if g.after(induction) == 0 {
-			next = induction
-		}
-		g.dampen(func(m move) bool { return m.kind != next })
+		// A sum's lemmas take off a term, and leave as much to prove. A function's may settle the goal.
+		first := g.after(induction) == 0
+		g.dampen(func(m move) bool {
+			return (m.kind != induction || !first) && (m.kind != recursionLemmas || first && hasAbstract(g.State))
+		})
 	}
-	g.preferAll(computed)
+	g.preferAll(read, computed)
 
-	chance := 0.03
+	chance := 0.012
 	if read.IsNonlinear() || read.Target.Op == arith.Exists {
 		chance = 0.6
 	}
 	for i, search := range read.Searches() {
 		g.options = append(g.options, option{generator: &generator{
-			chance: chance / float64(1+i+g.depth), cost: 5 * ms,
+			chance: chance / float64(1+i+len(g.path)), cost: 2 * ms,
 			propose: func(context.Context, *goal) ([]move, error) {
 				if g.search.mayCompute() {
-					g.preferAll(search())
+					g.preferAll(read, search())
 				}
 				return nil, nil
 			},
@@ -68,11 +70,9 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 
 // mayCompute rations the searches that run in Go, whose time the hole does not see.
 func (s *search) mayCompute() bool {
-	const family, free, budgetEach = "arithmetic search", 3, 500 * ms
-	past := s.records[family]
-	past.expected++
-	s.records[family] = past
-	return past.expected <= float64(free+s.budget/budgetEach)
+	const free, budgetEach = 3, 500 * ms
+	s.computations++
+	return s.computations <= free+int(s.budget/budgetEach)
 }
 
 // recursesOnNumbers reports whether the goal is about a sum, or any other recursion, and numbers.
@@ -95,14 +95,14 @@ func (g *goal) dampen(wanted func(move) bool) {
 }
 
 // preferAll puts computed moves on the agenda. After one that is sure to close the goal, the rest can wait.
-func (g *goal) preferAll(moves []arith.Move) {
+func (g *goal) preferAll(read arith.Goal, moves []arith.Move) {
 	weight := 1.0
 	for _, computed := range moves {
 		last := len(computed.Lines) - 1
 		m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms}
 		switch computed.Effect {
 		case arith.Closes:
-			m.cost, weight = 8*ms, weight*0.4
+			m.sure, m.cost, weight = !read.Truncates(), 8*ms+time.Duration(computed.Cases)*caseCost, weight*0.4
 		case arith.MayClose:
 			m.cost, weight = 20*ms, weight*0.7
 		case arith.Simplifies:
@@ -120,5 +120,5 @@ func (g *goal) prefer(m move) {
 	script := m.script()
 	g.proposed[script] = true
 	g.options = slices.DeleteFunc(g.options, func(o option) bool { return o.generator == nil && o.move.script() == script })
-	g.options = append(g.options, option{move: m, family: m.family(), limit: g.search.topLimit()})
+	g.options = append(g.options, option{move: m, family: m.family(), limit: max(g.search.topLimit(), computedLimit)})
 }

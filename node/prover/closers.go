@@ -56,7 +56,7 @@ func byReflexivity(_ context.Context, g *goal) ([]move, error) {
 	if g.Ground && g.Head == "Eq" {
 		rfl.head = boundedRfl
 	}
-	if g.depth == 0 {
+	if len(g.path) == 0 {
 		rfl.chance = 0.35
 	}
 	return []move{rfl}, nil

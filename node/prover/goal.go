@@ -13,7 +13,6 @@ type goal struct {
 	search    *search
 	path      Path
 	origin    *branch // the first to lead here; nil at the root
-	depth     int
 	size      int
 	described bool
 	hopeless  bool
@@ -35,6 +34,7 @@ type goal struct {
 type branch struct {
 	move     move
 	outcome  Outcome
+	presumed *option // set if Lean has not seen the move
 	goal     *goal
 	subgoals []*goal
 }
@@ -46,7 +46,7 @@ type attempt struct {
 }
 
 // ask puts a question about the goal to Lean.
-func (g *goal) ask(ctx context.Context, question string, answer any) error {
+func (g *goal) ask(ctx context.Context, question Question, answer any) error {
 	return g.search.hole.Ask(ctx, g.path, question, answer)
 }
 

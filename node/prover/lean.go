@@ -15,19 +15,33 @@ var ErrBudget = errors.New("the budget ran out")
 type Hole interface {
 	// Ask puts a question about the state at a path, and decodes the reply into
 	// answer. If Lean cannot tell, answer stays as it was.
-	Ask(ctx context.Context, at Path, question string, answer any) error
+	Ask(ctx context.Context, at Path, question Question, answer any) error
 	// Try runs a tactic on the state at a path.
 	Try(ctx context.Context, at Path, trial Trial) (Outcome, error)
 	// Place elaborates a whole proof in the hole.
 	Place(ctx context.Context, source string) (Review, error)
+	// Venture is Place for a proof with steps that were never tried. It has the time
+	// of one trial, and pays for that from the budget if it fails.
+	Venture(ctx context.Context, source string) (Review, error)
 }
 
-// The questions that index the imports the first time that a process is asked
-// them. At the root that is part of reaching the hole.
+// Question is one that Lean's Search.answer knows.
+type Question string
+
 const (
-	AskState = "describe"
-	AskIndex = "index"
+	askState               Question = "describe"
+	askTerms               Question = "terms"
+	askArithmetic          Question = "arithmetic"
+	askIndex               Question = "index"
+	askPremises            Question = "premises"
+	askPrecedents          Question = "precedents"
+	askSmallCounterexample Question = "small counterexample"
+	askCounterexample      Question = "counterexample"
 )
+
+// Indexes reports whether a process indexes its imports the first time that it is
+// asked the question. At the root that is part of reaching the hole.
+func (q Question) Indexes() bool { return q == askState || q == askIndex }
 
 // Path leads from a hole to one of the states below it.
 type Path []Step

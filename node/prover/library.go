@@ -30,13 +30,13 @@ type premise struct {
 }
 
 // askLibrary puts a question that needs the imports indexed, if the budget is worth that.
-func (g *goal) askLibrary(ctx context.Context, question string, answer any) error {
+func (g *goal) askLibrary(ctx context.Context, question Question, answer any) error {
 	s := g.search
 	if s.budget < libraryBudget {
 		return nil
 	}
 	if !s.indexed {
-		if err := s.root.ask(ctx, AskIndex, &s.indexed); err != nil {
+		if err := s.root.ask(ctx, askIndex, &s.indexed); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func byLibrary(ctx context.Context, g *goal) ([]move, error) {
 		return nil, nil
 	}
 	var premises []premise
-	if err := g.askLibrary(ctx, "premises", &premises); err != nil {
+	if err := g.askLibrary(ctx, askPremises, &premises); err != nil {
 		return nil, err
 	}
 	premises = slices.DeleteFunc(premises, func(p premise) bool { return g.search.avoided[p.Name] })

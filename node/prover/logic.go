@@ -144,7 +144,7 @@ func byTerms(ctx context.Context, g *goal) ([]move, error) {
 		return nil, nil
 	}
 	var found terms
-	if err := g.ask(ctx, "terms", &found); err != nil {
+	if err := g.ask(ctx, askTerms, &found); err != nil {
 		return nil, err
 	}
 	h := newNamer(g.Names).fresh("h")

@@ -62,6 +62,8 @@ type move struct {
 	restates bool
 	// loops marks a guess that is more likely to go round in circles than to need more time.
 	loops bool
+	// sure marks one that was computed to close its goal.
+	sure bool
 
 	unnamed []string // as in the State that it is made in
 }

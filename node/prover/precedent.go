@@ -20,10 +20,10 @@ type precedent struct {
 // and with `foldr` for `foldl` where the statements differ so.
 func byPrecedent(ctx context.Context, g *goal) ([]move, error) {
 	var precedents []precedent
-	if g.depth > 0 {
+	if len(g.path) > 0 {
 		return nil, nil
 	}
-	if err := g.askLibrary(ctx, "precedents", &precedents); err != nil {
+	if err := g.askLibrary(ctx, askPrecedents, &precedents); err != nil {
 		return nil, err
 	}
 	var moves []move

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/qedmesh/qedmesh/node/prover/arith"
 )
 
 // maze is a Hole whose goals are names in a table, for what real Lean cannot be
@@ -23,6 +25,7 @@ type maze struct {
 	objects string                // to any proof that holds this
 	allowed int                   // how many trials the budget lasts, if set
 	tried   []string
+	numbers map[string]arith.Goal
 }
 
 func (m *maze) goalAt(at Path) string {
@@ -33,9 +36,12 @@ func (m *maze) goalAt(at Path) string {
 	return name
 }
 
-func (m *maze) Ask(_ context.Context, at Path, question string, answer any) error {
-	if question == AskState {
+func (m *maze) Ask(_ context.Context, at Path, question Question, answer any) error {
+	if question == askState {
 		*answer.(*State) = m.states[m.goalAt(at)]
+	}
+	if question == askArithmetic {
+		*answer.(*arith.Goal) = m.numbers[m.goalAt(at)]
 	}
 	return nil
 }
@@ -72,6 +78,10 @@ func (m *maze) Place(_ context.Context, source string) (Review, error) {
 	return Review{}, nil
 }
 
+func (m *maze) Venture(ctx context.Context, source string) (Review, error) {
+	return m.Place(ctx, source)
+}
+
 func (m *maze) search(t *testing.T) Finding {
 	t.Helper()
 	finding, err := Tactics(t.Context(), m, 10*time.Second)
@@ -105,7 +115,7 @@ func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
 	}}
 	finding := hole.search(t)
 	require.Empty(t, finding.Source)
-	require.False(t, finding.OutOfBudget)
+	require.NotEqual(t, ErrBudget.Error(), finding.Lesson)
 	hole.requireNoRepeats(t)
 }
 
@@ -156,6 +166,21 @@ func TestAnObjectionLeadsToTheNextProof(t *testing.T) {
 	hole.requireNoRepeats(t)
 }
 
+func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
+	x := &arith.Term{Op: arith.Var, Sort: arith.Int, Text: "x"}
+	square := &arith.Term{Op: arith.Mul, Sort: arith.Int, Args: []*arith.Term{x, x}}
+	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
+
+	hole := &maze{numbers: identity}
+	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Empty(t, hole.tried)
+
+	hole = &maze{numbers: identity, objects: "grobner", leads: map[string][]string{"root: simp": nil}}
+	require.Equal(t, "simp", hole.search(t).Source)
+	require.Contains(t, hole.tried, "root: grobner")
+	hole.requireNoRepeats(t)
+}
+
 func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
 	hole := &maze{
 		states: map[string]State{"root": {Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}}},
@@ -183,7 +208,7 @@ func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
 	hole := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
 		"root: intro x": {"a"}, "a: simp": nil, "root: grind": nil,
 	}}
-	require.True(t, hole.search(t).OutOfBudget)
+	require.Equal(t, ErrBudget.Error(), hole.search(t).Lesson)
 
 	hole = &maze{
 		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f", Direct: true}, {Name: "g", Direct: true}}}},

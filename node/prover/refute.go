@@ -44,7 +44,7 @@ func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, 
 // findCounterexample looks for one to what a state denies: for a few milliseconds,
 // and then, if the budget allows, for some tenths of a second.
 func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Duration) (found *counterexample, err error) {
-	if err := hole.Ask(ctx, at, "small counterexample", &found); found != nil || err != nil || budget < thoroughBudget {
+	if err := hole.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil || budget < thoroughBudget {
 		return found, err
 	}
 	var read arith.Goal
@@ -54,7 +54,7 @@ func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Dur
 	if arguments := read.Counterexample(); len(arguments) > 0 {
 		return &counterexample{Arguments: arguments, Certain: true}, nil
 	}
-	err = hole.Ask(ctx, at, "counterexample", &found)
+	err = hole.Ask(ctx, at, askCounterexample, &found)
 	return found, err
 }
 

@@ -23,9 +23,12 @@ type search struct {
 	records map[string]record // by family
 	shunned map[string]bool   // heads that the file lacks, that ran away, or that do not suit the place
 	// avoided holds the lemmas that rest on a hole, and wanted the declarations of those holes.
-	avoided map[string]bool
-	wanted  []string
-	indexed bool
+	avoided      map[string]bool
+	wanted       []string
+	indexed      bool
+	computations int // searches that have run in Go
+	// wary is set once a proof with presumed moves has failed.
+	wary bool
 }
 
 func newSearch(hole Hole, budget time.Duration) *search {
@@ -39,7 +42,7 @@ func newSearch(hole Hole, budget time.Duration) *search {
 
 func (s *search) newGoal(origin *branch, path Path) *goal {
 	g := &goal{
-		search: s, origin: origin, path: path, depth: len(path), rate: describeRate,
+		search: s, origin: origin, path: path, rate: describeRate,
 		proposed: map[string]bool{}, outcomes: map[string]attempt{}, failures: map[string]int{}, costs: map[string]Heartbeats{},
 	}
 	if origin != nil && origin.move.restates && len(origin.outcome.Subgoals) == 1 {
@@ -81,12 +84,16 @@ func (s *search) advance(ctx context.Context, g *goal) error {
 	if o.generator != nil {
 		return s.consult(ctx, g, *o.generator)
 	}
+	if o.move.sure && !s.wary {
+		s.presume(g, o)
+		return nil
+	}
 	return s.make(ctx, g, o)
 }
 
 func (s *search) describe(ctx context.Context, g *goal) error {
 	g.described = true
-	if err := g.ask(ctx, AskState, &g.State); err != nil {
+	if err := g.ask(ctx, askState, &g.State); err != nil {
 		return err
 	}
 	for _, generator := range generators() {
@@ -113,7 +120,7 @@ func (s *search) propose(g *goal, m move) {
 	}
 	m.unnamed = g.Unnamed
 	m.facts = slices.DeleteFunc(slices.Clone(m.facts), func(fact string) bool { return s.avoided[fact] })
-	if g.depth >= maxDepth {
+	if len(g.path) >= maxDepth {
 		m.promise = 0
 	}
 	if script := m.script(); !g.proposed[script] {
@@ -194,6 +201,32 @@ func (s *search) grow(b *branch) {
 	b.settle()
 }
 
+// presume takes a sure move as made. It has to run in the proof's place anyway, and
+// hardly ever fails there.
+func (s *search) presume(g *goal, o option) {
+	outcome := Outcome{Status: Closed, Heartbeats: minLimit}
+	g.outcomes[o.move.script()] = attempt{outcome, o.limit}
+	s.grow(&branch{move: o.move, outcome: outcome, presumed: &o, goal: g})
+}
+
+func (b *branch) isPresumed() bool { return b.presumed != nil }
+
+// doubt puts all that was presumed back on the agenda.
+func (s *search) doubt() {
+	s.wary = true
+	for _, g := range s.goals {
+		for _, b := range g.branches {
+			if b.isPresumed() {
+				delete(g.outcomes, b.move.script())
+				g.options = append(g.options, *b.presumed)
+			}
+		}
+		g.branches = slices.DeleteFunc(g.branches, (*branch).isPresumed)
+		_, g.rate = g.best()
+	}
+	s.settleAnew()
+}
+
 // retract gives up the closers of the root's proof, so that the search finds another.
 func (s *search) retract() {
 	for _, b := range s.root.used() {
@@ -202,6 +235,10 @@ func (s *search) retract() {
 			b.goal.branches = slices.DeleteFunc(b.goal.branches, func(other *branch) bool { return other == b })
 		}
 	}
+	s.settleAnew()
+}
+
+func (s *search) settleAnew() {
 	for _, g := range s.goals {
 		g.proof = nil
 	}

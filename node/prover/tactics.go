@@ -4,25 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
 
 // maxObjections is how many proofs may fail in their place before the lane gives up.
-const maxObjections = 4
+const maxObjections = 5
 
 // Finding is a proof that its place accepted or, without one, why there is none.
 type Finding struct {
 	Source string // a tactic block
 
-	Lesson      string
-	OutOfBudget bool // more time could find a proof
+	Lesson string
 	// Wants lists, as module:declaration, the open theorems that would have closed a goal on the way.
 	Wants []string
 }
 
 // Tactics is the tactic lane: a best-first search that does the cheap and likely
-// things first. The proof that it returns is the last that it gave to hole.Place.
+// things first. The proof that it returns is the last that it had the hole place.
 // The hole enforces the budget; the lane only leaves out what could never fit in it.
 func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, error) {
 	s := newSearch(hole, budget)
@@ -39,9 +39,17 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 		if err != nil {
 			return Finding{}, err
 		}
-		source, objection, err := Settle(ctx, hole.Place, found.String())
+		place, presumed := hole.Place, slices.ContainsFunc(s.root.used(), (*branch).isPresumed)
+		if presumed {
+			place = hole.Venture
+		}
+		source, objection, err := Settle(ctx, place, found.String())
 		if objection == "" || err != nil {
 			return Finding{Source: source}, err
+		}
+		if presumed {
+			s.doubt()
+			continue
 		}
 		objected = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), objection)
 		s.retract()
@@ -50,7 +58,7 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 }
 
 func (s *search) failure(objected string, outOfBudget bool) Finding {
-	finding := Finding{Lesson: objected, OutOfBudget: outOfBudget, Wants: s.wanted}
+	finding := Finding{Lesson: objected, Wants: s.wanted}
 	switch {
 	case objected != "":
 	case s.root.hopeless:

@@ -92,10 +92,13 @@ func namesWhere(definitions []Definition, wanted func(Definition) bool) []string
 	return names
 }
 
+// recursionLemmas is the kind of the move of byLemmas.
+const recursionLemmas = "recursion lemmas"
+
 // byLemmas rewrites the goal by the recursion lemmas of its definitions, if any
 // apply, and an induction hypothesis as far as the target.
 func byLemmas(state State) []move {
-	rewrite := step("simp only", 0.95, 0.9).at("*").of("recursion lemmas")
+	rewrite := step("simp only", 0.95, 0.9).at("*").of(recursionLemmas)
 	for _, definition := range state.Definitions {
 		for _, lemma := range definition.Lemmas {
 			rewrite.facts = append(rewrite.facts, lemma.Name)

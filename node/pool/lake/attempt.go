@@ -16,7 +16,7 @@ type strategy func(context.Context, prover.Hole, time.Duration) (prover.Finding,
 // attempt is the tactic lane at work on one hole.
 type attempt struct {
 	*Hole
-	budget, spent, reach time.Duration
+	budget, extra, spent, reach time.Duration
 }
 
 // Search implements pool.Hole. Reaching the hole, and checking what is found, come on top of the budget.
@@ -30,19 +30,38 @@ func (o *Hole) Search(ctx context.Context, budget time.Duration) (pool.Result, e
 	return result, err
 }
 
-// run looks for a counterexample first, which takes little time if there is none.
+// briefBudget is too little to pay for a counterexample that most goals do not have.
+const briefBudget = 200 * time.Millisecond
+
+// run looks for a counterexample first, which may save the whole budget. With a brief
+// one it does so last, and on top.
 func (a *attempt) run(ctx context.Context) (pool.Result, error) {
-	if result, err := a.disprove(ctx); result.Outcome == pool.Refuted || err != nil {
+	if a.budget >= briefBudget {
+		if result, err := a.disprove(ctx); result.Outcome == pool.Refuted || err != nil {
+			return result, err
+		}
+		return a.prove(ctx)
+	}
+	result, err := a.prove(ctx)
+	if result.Outcome == pool.Proved || err != nil {
 		return result, err
 	}
-	finding, placed, err := a.search(ctx, a.Hole, a.place, prover.Tactics)
+	a.extra = a.spent
+	if refutation, err := a.disprove(ctx); refutation.Outcome == pool.Refuted || err != nil {
+		return refutation, err
+	}
+	return result, nil
+}
+
+func (a *attempt) prove(ctx context.Context) (pool.Result, error) {
+	finding, placed, err := a.search(ctx, a.Hole, (*Hole).place, prover.Tactics)
 	if err != nil {
 		return pool.Result{}, err
 	}
 	if finding.Source != "" {
 		return pool.Result{Outcome: pool.Proved, Source: []byte(finding.Source), Certificate: placed.Certificate, Leans: placed.leans}, nil
 	}
-	result := pool.Result{Lesson: oneLine(finding.Lesson), OutOfBudget: finding.OutOfBudget}
+	result := pool.Result{Lesson: oneLine(finding.Lesson)}
 	for _, wanted := range finding.Wants {
 		if _, usable := a.lemmas.find(crdt.Task(wanted)); usable {
 			result.Wants = append(result.Wants, crdt.Task(wanted))
@@ -52,8 +71,7 @@ func (a *attempt) run(ctx context.Context) (pool.Result, error) {
 }
 
 func (a *attempt) disprove(ctx context.Context) (pool.Result, error) {
-	negation := a.negation()
-	finding, placed, err := a.search(ctx, negation, negation.refute, prover.Refute)
+	finding, placed, err := a.search(ctx, a.negation(), (*Hole).refute, prover.Refute)
 	if finding.Source == "" || err != nil {
 		return pool.Result{}, err
 	}
@@ -67,10 +85,9 @@ func (a *attempt) disprove(ctx context.Context) (pool.Result, error) {
 }
 
 // search runs a strategy with what is left of the budget.
-func (a *attempt) search(ctx context.Context, o *Hole, place placer, try strategy) (prover.Finding, placement, error) {
-	s := o.file.newSession(o.hole, a.budget-a.spent)
+func (a *attempt) search(ctx context.Context, o *Hole, place holePlacer, try strategy) (prover.Finding, placement, error) {
+	s := &session{in: o, budget: a.budget + a.extra - a.spent, place: place}
 	defer s.release()
-	s.place, s.proved = place, o.mayUse
 	finding, err := try(ctx, s, a.budget)
 	a.spent, a.reach = a.spent+s.spent, a.reach+s.reach
 	return finding, s.placed, err

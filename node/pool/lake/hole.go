@@ -8,6 +8,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
 	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -57,6 +58,7 @@ type Hole struct {
 	lemmas   shelf
 	proved   func(crdt.Subject) bool // may be nil
 	maySplit bool
+	patience sandbox.Limits // if set, in the place of placeLimits
 }
 
 func (f *File) at(h hole) *Hole { return &Hole{file: f, hole: h, lemmas: shelf{f, h.Start}} }
@@ -79,6 +81,9 @@ func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subje
 		return pool.Check{}, err
 	}
 	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given, Foreign: true})
+	if ruling.Outcome == verify.Accept && len(given) == 0 {
+		o.remember(func(last *placed) { last.judged = crdt.Sum(certificate) })
+	}
 	return pool.Check{Verdict: ruling.Verdict, NeedsSource: ruling.NeedsSource}, err
 }
 

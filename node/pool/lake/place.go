@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -115,7 +116,7 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
 	request := placeRequest{o.hole.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.hole, lines), o.hole.Certificate}
-	_, err = w.Call(ctx, op, request, &result, placeLimits)
+	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.patience, placeLimits))
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {
 	case failed:
@@ -149,25 +150,42 @@ func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (plac
 	if result.isDecided() || err != nil {
 		return result, err
 	}
-	if result, err = o.judge(ctx, result); result.verdict.Outcome == verify.Accept {
-		o.file.mu.Lock()
-		defer o.file.mu.Unlock()
-		o.file.placed[o.hole.Start] = placed{string(source), result}
+	// An honest peer's source yields the very certificate that came with it.
+	if len(result.Lemmas) == 0 && o.recall().judged == crdt.Sum(result.Certificate) {
+		result.verdict.Outcome = verify.Accept
+	} else {
+		result, err = o.judge(ctx, result)
+	}
+	if result.verdict.Outcome == verify.Accept {
+		o.remember(func(last *placed) { last.source, last.result = string(source), result })
 	}
 	return result, err
 }
 
-// placed is a source that was accepted in a hole.
+// placed is what was last accepted in a hole.
 type placed struct {
 	source string
-	result placement
+	result placement // of source
+	judged crdt.Hash // a certificate that needs no lemma
+}
+
+func (o *Hole) remember(change func(*placed)) {
+	o.file.mu.Lock()
+	defer o.file.mu.Unlock()
+	last := o.file.placed[o.hole.Start]
+	change(&last)
+	o.file.placed[o.hole.Start] = last
+}
+
+func (o *Hole) recall() placed {
+	o.file.mu.Lock()
+	defer o.file.mu.Unlock()
+	return o.file.placed[o.hole.Start]
 }
 
 // accepted spares placing the source that a hole last accepted once more.
 func (o *Hole) accepted(source []byte) (placement, bool) {
-	o.file.mu.Lock()
-	last, ok := o.file.placed[o.hole.Start]
-	o.file.mu.Unlock()
+	last := o.recall()
 	_, leans := o.lemmas.allowed(last.result.Lemmas, o.proved)
-	return last.result, ok && last.source == string(source) && slices.Equal(leans, last.result.leans)
+	return last.result, last.result.isDecided() && last.source == string(source) && slices.Equal(leans, last.result.leans)
 }

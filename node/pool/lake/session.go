@@ -26,23 +26,18 @@ const (
 	questionLimit prover.Heartbeats = 20_000
 )
 
-// session is the prover.Hole of one attempt. It outlives the workers that it loses.
+// session is the prover.Hole of one attempt. It outlives the workers that it loses, and must be released.
 type session struct {
-	file          *File
-	hole          hole
+	in            *Hole
 	budget, spent time.Duration
-	reach         time.Duration // by the clock: what it took to get to the hole
-	// proved, if set, says which open declarations a proof may lean on.
-	proved func(module, declaration string) bool
-	worker *worker.Worker // nil until needed
-	place  placer
-	placed placement // the proof last placed
+	reach         time.Duration  // the CPU time that it took to get to the hole
+	worker        *worker.Worker // nil until needed
+	place         holePlacer
+	placed        placement // the proof last placed
 }
 
-// newSession opens a hole for a search. The session must be released.
-func (f *File) newSession(h hole, budget time.Duration) *session {
-	return &session{file: f, hole: h, budget: budget, place: f.at(h).place}
-}
+// holePlacer is a placer that has yet to be told its hole.
+type holePlacer func(*Hole, context.Context, *worker.Worker, []byte) (placement, error)
 
 // Explore lends one of the file's goals to a strategy of the caller's, under the
 // rules that the tactic lane works by, and returns the CPU time that it took.
@@ -54,7 +49,7 @@ func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration
 	if refusal := o.hole.refusal(); refusal != "" {
 		return 0, errors.New(refusal)
 	}
-	s := f.newSession(o.hole, budget)
+	s := &session{in: o, budget: budget, place: (*Hole).place}
 	defer s.release()
 	err = strategy(ctx, s)
 	return s.spent, err
@@ -63,15 +58,15 @@ func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration
 type searchRequest struct {
 	Hole       int               `json:"hole"`
 	Path       prover.Path       `json:"path"`
-	Question   string            `json:"question"`
+	Question   prover.Question   `json:"question"`
 	Tactic     string            `json:"tactic"`
 	Heartbeats prover.Heartbeats `json:"heartbeats"`
 }
 
-func (s *session) Ask(ctx context.Context, at prover.Path, question string, answer any) error {
+func (s *session) Ask(ctx context.Context, at prover.Path, question prover.Question, answer any) error {
 	request := searchRequest{Path: at, Question: question, Heartbeats: questionLimit}
 	var err error
-	if len(at) == 0 && (question == prover.AskState || question == prover.AskIndex) {
+	if len(at) == 0 && question.Indexes() {
 		request.Heartbeats = 0 // no limit
 		_, err = s.call(ctx, request, answer, placeLimits)
 	} else {
@@ -100,26 +95,52 @@ func (s *session) Try(ctx context.Context, at prover.Path, trial prover.Trial) (
 		return prover.Outcome{}, err
 	}
 	for i, reliance := range outcome.Reliances {
-		outcome.Reliances[i].Proved = s.proved != nil && s.proved(reliance.Module, reliance.Declaration)
+		outcome.Reliances[i].Proved = s.in.mayUse(reliance.Module, reliance.Declaration)
 	}
 	return outcome, nil
 }
 
 func (s *session) Place(ctx context.Context, source string) (prover.Review, error) {
+	review, _, err := s.review(ctx, s.in, source)
+	return review, err
+}
+
+func (s *session) Venture(ctx context.Context, source string) (prover.Review, error) {
+	hasty := *s.in
+	hasty.patience = s.patience(s.budget)
+	review, spent, err := s.review(ctx, &hasty, source)
+	if review.Objection != "" {
+		s.spent += spent
+	}
+	return review, err
+}
+
+func (s *session) review(ctx context.Context, o *Hole, source string) (review prover.Review, spent time.Duration, err error) {
 	if err := s.acquire(ctx); err != nil {
-		return prover.Review{}, err
+		return review, 0, err
 	}
-	result, err := s.place(ctx, s.worker, []byte(source))
-	s.placed = result
+	before := s.worker.Spent()
+	s.placed, err = s.place(o, ctx, s.worker, []byte(source))
+	spent = s.worker.Spent() - before
 	switch {
-	case result.verdict.Outcome != verify.Accept:
+	case s.placed.verdict.Outcome != verify.Accept:
 		s.release() // it may have been killed
-		return prover.Review{Objection: result.verdict.Reason}, err
-	case len(result.Warnings) > 0:
-		return prover.Review{Objection: "it raises a warning: " + result.Warnings[0]}, nil
+		review.Objection = s.placed.verdict.Reason
+	case len(s.placed.Warnings) > 0:
+		review.Objection = "it raises a warning: " + s.placed.Warnings[0]
 	default:
-		return prover.Review{Unused: result.Unused}, nil
+		review.Unused = s.placed.Unused
 	}
+	return review, spent, err
+}
+
+// patience bounds one request that heartbeats should end first.
+func (s *session) patience(left time.Duration) sandbox.Limits {
+	return cpuLimits(max(min(left, s.budget/requestsPerBudget), minPatience))
+}
+
+func cpuLimits(cpu time.Duration) sandbox.Limits {
+	return sandbox.Limits{CPU: cpu, Wall: wallPerCPU * cpu}
 }
 
 // spend makes a request out of what is left of the budget.
@@ -127,11 +148,11 @@ func (s *session) spend(ctx context.Context, request searchRequest, reply any, l
 	if left <= 0 {
 		return prover.ErrBudget
 	}
-	cpu := left
+	limits := cpuLimits(left)
 	if request.Heartbeats > 0 {
-		cpu = max(min(left, s.budget/requestsPerBudget), minPatience)
+		limits = s.patience(left)
 	}
-	spent, err := s.call(ctx, request, reply, sandbox.Limits{CPU: cpu, Wall: wallPerCPU * cpu})
+	spent, err := s.call(ctx, request, reply, limits)
 	s.spent += spent
 	return err
 }
@@ -140,7 +161,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	if err := s.acquire(ctx); err != nil {
 		return 0, err
 	}
-	request.Hole, request.Path = s.hole.Start, append(prover.Path{}, request.Path...)
+	request.Hole, request.Path = s.in.hole.Start, append(prover.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
 	if outcome, tried := reply.(*prover.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
@@ -154,13 +175,11 @@ func (s *session) acquire(ctx context.Context) error {
 	if s.worker != nil {
 		return nil
 	}
-	started := time.Now()
-	w, err := s.file.open(ctx, worker.Elaborator)
-	s.reach += time.Since(started)
+	w, err := s.in.file.open(ctx, worker.Elaborator)
 	if err != nil {
-		return cmp.Or(ctx.Err(), errors.New("reach the hole in "+s.file.Path+": "+err.Error()))
+		return cmp.Or(ctx.Err(), errors.New("reach the hole in "+s.in.file.Path+": "+err.Error()))
 	}
-	s.worker = w
+	s.worker, s.reach = w, s.reach+w.Spent()
 	return nil
 }
 

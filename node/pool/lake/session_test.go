@@ -34,7 +34,7 @@ func TestTheSearchHasEveryKindOfMove(t *testing.T) {
 	prove("General:citesTheLibrary", "lcm_mul_left")
 	prove("General:isExtensional", "")
 	prove("General:above_all", "37")
-	prove("General:introducesImplicits", "intro ")
+	prove("General:introducesImplicits", "intro a b ")
 	require.Len(t, c.fill(t, proofs...).Filled, len(proofs))
 	c.requireBuilds(t)
 }

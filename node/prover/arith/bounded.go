@@ -45,7 +45,7 @@ func enumeration(g Goal) []Move {
 		return nil
 	}
 	if len(box) == len(unknowns) && tryAll(s, box, named, g.Target) {
-		return one("enumeration", Closes, s.lines...)
+		return s.closer("enumeration")
 	}
 	narrowest := slices.MinFunc(box, func(a, b axis) int { return (a.high - a.low) - (b.high - b.low) })
 	if narrowest.high-narrowest.low >= maxAlternatives {
@@ -98,7 +98,7 @@ func tryAll(s *script, box []axis, premises []Hypothesis, target *Term) bool {
 		arguments = append(arguments, premise.Name)
 	}
 	key := s.fresh("key")
-	s.have(key+" : "+strings.Join(binders, "")+whole.String(), decision(whole, volume(box, maxEnumerated), ""))
+	s.have(key+" : "+strings.Join(binders, "")+whole.String(), s.decision(whole, volume(box, maxEnumerated), ""))
 	s.add("exact %s %s", key, strings.Join(arguments, " "))
 	return true
 }

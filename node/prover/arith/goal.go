@@ -36,6 +36,7 @@ type Move struct {
 	Kind   string // the method that it comes from
 	Effect Effect
 	Lines  []string
+	Cases  int // at how many points it has Lean evaluate a claim
 }
 
 // Computed returns the moves that are worked out directly, the likeliest first.
@@ -69,6 +70,12 @@ func (g Goal) Searches() []func() []Move {
 // IsNonlinear reports whether the goal is beyond linear arithmetic in one sort.
 func (g Goal) IsNonlinear() bool { return slices.ContainsFunc(g.claims(), isNonlinear) }
 
+// Truncates reports whether the goal subtracts natural numbers. Lean's algebra does
+// not always see, as ours does, that such a difference is not negative.
+func (g Goal) Truncates() bool {
+	return len(find(func(t *Term) bool { return isTruncated(t) && t.has(Var, Atom) }, g.claims()...)) > 0
+}
+
 // isSettled reports whether algebra could be enough for an equation. It is not while the
 // target has an atom of which nothing is known, such as a sum that is yet to be unfolded.
 func (g Goal) isSettled() bool {
@@ -90,7 +97,9 @@ func (g Goal) moves(methods ...func(Goal) []Move) []Move {
 	return slices.DeleteFunc(moves, func(m Move) bool { return strings.Contains(strings.Join(m.Lines, ""), "✝") })
 }
 
-func one(kind string, effect Effect, lines ...string) []Move { return []Move{{kind, effect, lines}} }
+func one(kind string, effect Effect, lines ...string) []Move {
+	return []Move{{Kind: kind, Effect: effect, Lines: lines}}
+}
 
 // facts are the hypotheses that are about numbers, with conjunctions taken apart.
 // Their names are terms, such as h.1.
@@ -141,6 +150,12 @@ func (g Goal) assumes(c *Term) bool {
 type script struct {
 	lines []string
 	taken []string
+	cases int
+}
+
+// closer is the move of a script that proves its goal.
+func (s *script) closer(kind string) []Move {
+	return []Move{{Kind: kind, Effect: Closes, Lines: s.lines, Cases: s.cases}}
 }
 
 func (g Goal) script() *script { return &script{taken: slices.Clone(g.Names)} }

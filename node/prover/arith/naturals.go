@@ -26,7 +26,11 @@ func shifts(g Goal) []Move {
 		if least.Op != Num {
 			name = m.Text
 		}
-		s.add("obtain ⟨%s, rfl⟩ : ∃ %v, %v := ⟨%v, by omega⟩", name, m, claim(Eq, n, apply(Add, m, least)), apply(Sub, n, least))
+		proof := fmt.Sprintf("⟨%v, by omega⟩", apply(Sub, n, least))
+		if h.Name != "" && h.Claim.is(Le, Lt) {
+			proof = "Nat.exists_eq_add_of_le' " + h.Name
+		}
+		s.add("obtain ⟨%s, rfl⟩ : ∃ %v, %v := %s", name, m, claim(Eq, n, apply(Add, m, least)), proof)
 		if h.Name != "" && !strings.Contains(h.Name, ".") {
 			s.add("clear %s", h.Name)
 		}
@@ -83,9 +87,9 @@ func (s *subtraction) resolve(t *Term) *Term {
 			s.left = append(s.left, part)
 			return part
 		}
-		value, proof := s.ring.term(difference, Nat), "by omega"
-		if max(s.ring.polynomial(part.Args[0]).degree(), s.ring.polynomial(part.Args[1]).degree()) > 1 {
-			proof = "Nat.sub_eq_of_eq_add (by " + identity + ")"
+		value, proof := s.ring.term(difference, Nat), "Nat.sub_eq_of_eq_add (by "+identity+")"
+		if part.Args[0].String() == apply(Add, value, part.Args[1]).String() {
+			proof = "Nat.add_sub_cancel .."
 		}
 		if equation := fmt.Sprintf("(%s : %v)", proof, claim(Eq, part, value)); !slices.Contains(s.equations, equation) {
 			s.equations = append(s.equations, equation)

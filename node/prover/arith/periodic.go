@@ -12,7 +12,7 @@ const (
 	// The kernel takes about a third of a millisecond for each combination of residues.
 	maxResidues = 6000
 	// Past this, a modulus is better split into coprime factors.
-	fewResidues = 130
+	fewResidues = 60
 	// Up to this, the elaborator evaluates them too, within its limit on recursion.
 	plainDecide = 16
 	// With more, Lean gives up on finding the procedure that decides a claim.
@@ -189,12 +189,13 @@ func byResidues(s *script, premises []Hypothesis, target *Term) bool {
 	}
 	s.add("simp only [%s]", strings.Join(lemmas, ", "))
 	s.add("clear %s", strings.Join(equations, " "))
-	s.add("%s", decision(whole, cases, " +revert"))
+	s.add("%s", s.decision(whole, cases, " +revert"))
 	return true
 }
 
 // decision is the tactic that evaluates a claim in so many cases.
-func decision(c *Term, cases int, options string) string {
+func (s *script) decision(c *Term, cases int, options string) string {
+	s.cases += cases
 	tactic := "decide" + options
 	if cases > plainDecide || c.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() }) {
 		tactic += " +kernel"
@@ -217,7 +218,7 @@ func (p *periodic) state(s *script) []string {
 	if i := slices.Index(lemmas, "Int.pow_emod"); i >= 0 {
 		lemmas[i] = s.fresh("pow_emod")
 		s.add("have %s (a m : Int) (k : Nat) : a ^ k %% m = (a %% m) ^ k %% m := by", lemmas[i])
-		s.add("  induction k <;> simp [Int.pow_succ, Int.mul_emod, *]")
+		s.add("  induction k <;> simp only [Int.pow_zero, Int.pow_succ, Int.mul_emod, Int.emod_emod, *]")
 	}
 	laws := map[string]string{}
 	for _, period := range p.periods {
@@ -247,13 +248,18 @@ func (p *periodic) nameResidue(s *script, leaf *Term, m int) string {
 			facts = append(facts, fmt.Sprintf("%v = %s %% %d", remainder(part), r, part))
 		}
 	}
-	witness := remainder(m).String() + ", by omega"
-	if leaf.Sort == Int {
-		witness = remainder(m).argument() + ".toNat, by omega"
-	} else if len(facts) == 1 {
+	h, witness := s.fresh("h"+r), remainder(m).String()+", by omega"
+	// omega would take longer than all the rest of the proof.
+	switch sole := slices.Equal(p.moduli[leaf.String()], []int{m}); {
+	case sole && leaf.Sort == Int:
+		s.add("obtain ⟨%s, %s⟩ : ∃ %[1]s : Nat, %[3]s := Int.eq_ofNat_of_zero_le (Int.emod_nonneg _ (by decide))", r, h, facts[0])
+		s.add("have : %s < %d := Int.ofNat_lt.mp (%s ▸ Int.emod_lt_of_pos _ (by decide))", r, m, h)
+		return h
+	case sole:
 		witness = "_, Nat.mod_lt _ (by decide), rfl"
+	case leaf.Sort == Int:
+		witness = remainder(m).argument() + ".toNat, by omega"
 	}
-	h := s.fresh("h" + r)
 	s.add("obtain ⟨%s, _, %s⟩ : ∃ %[1]s : Nat, %[1]s < %[3]d ∧ %s := ⟨%s⟩", r, h, m, strings.Join(facts, " ∧ "), witness)
 	return h
 }

@@ -57,6 +57,9 @@ func (t *Term) within(context int) string {
 func (t *Term) written() (text string, precedence int) {
 	switch t.Op {
 	case Num, Var:
+		if t.spelled {
+			return "(" + t.Text + " : " + string(t.Sort) + ")", tightest
+		}
 		return t.Text, tightest
 	case Atom:
 		return t.Text, atomPrecedence(t.Text)

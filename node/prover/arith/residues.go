@@ -28,7 +28,7 @@ func residues(g Goal) []Move {
 		target = claim(Eq, apply(Mod, number.Args[0], m), apply(Mod, number.Args[1], m))
 	}
 	if byResidues(s, nil, target) || len(g.periodicFacts()) > 0 && byResidues(s, g.periodicFacts(), target) {
-		return one("residues", Closes, s.lines...)
+		return s.closer("residues")
 	}
 	return nil
 }
@@ -133,7 +133,7 @@ func obstructions(g Goal) []Move {
 			})
 		}
 		if byResidues(start, premises, target) {
-			return one("residues", Closes, start.lines...)
+			return start.closer("residues")
 		}
 	}
 	return nil

@@ -124,7 +124,23 @@ func (r *ring) term(p polynomial, sort Sort) *Term {
 	if sum == nil {
 		return small(sort, 0)
 	}
-	return sum
+	return spellExponents(sum)
+}
+
+// spellExponents gives their sort to the exponents of a long polynomial. Lean's time to
+// settle bare ones grows with the square of their number.
+func spellExponents(t *Term) *Term {
+	const mostBare = 3
+	isPower := func(part *Term) bool { return part.Op == Pow && part.Args[1].Op == Num }
+	if len(find(isPower, t)) <= mostBare {
+		return t
+	}
+	return t.rewrite(func(part *Term) *Term {
+		if !isPower(part) {
+			return part
+		}
+		return apply(Pow, part.Args[0], &Term{Op: Num, Sort: Nat, Text: part.Args[1].Text, spelled: true})
+	})
 }
 
 func (r *ring) product(c *big.Rat, m monomial, sort Sort) *Term {

@@ -72,7 +72,8 @@ type Term struct {
 	Definition string  `json:"definition"`
 	Args       []*Term `json:"args"`
 
-	value *big.Rat // of a Num, once parsed
+	value   *big.Rat // of a Num, once parsed
+	spelled bool     // a Num that is written with its sort
 }
 
 func numeral(sort Sort, n *big.Int) *Term {
@@ -160,8 +161,9 @@ func distinct(terms []*Term) []*Term {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(terms, func(t *Term) bool {
 		key := string(t.Sort) + t.String()
-		defer func() { seen[key] = true }()
-		return seen[key]
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
 	})
 }
 

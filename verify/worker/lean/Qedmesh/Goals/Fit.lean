@@ -102,6 +102,7 @@ def changedSignature? (before unfilled filled : Environment) : MetaM (Option Nam
     else declared.push info
   declared.findSomeM? fun old => do
     let some new := filled.toKernelEnv.find? old.name | return some old.name
+    if old.levelParams == new.levelParams && old.type == new.type then return none
     return if (← signature unfilled old) == (← signature filled new) then none else some old.name
 
 end Qedmesh.Goals

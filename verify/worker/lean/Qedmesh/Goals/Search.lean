@@ -74,9 +74,13 @@ private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) :
 
 private def Search.attempt (search : Search) (site : Site) (text : String) (bounds : Bounds) : IO (Outcome × Array Site) := do
   let .ok tactics := parseTactics site.context text | return ({ status := .unknown }, #[])
-  match ← site.within bounds (search.evaluate site tactics) with
-  | (.ok (outcome, sites), heartbeats) => return ({ outcome with heartbeats }, sites)
-  | (.error _, heartbeats) => return ({ status := if heartbeats ≥ bounds.heartbeats then .limited else .failed, heartbeats }, #[])
+  -- `grind` and `omega` have the kernel check their proofs, which doubles their time. A proof that is kept is checked
+  -- in its place, so here the kernel runs only for a tactic that asks it for the answer, as `decide +kernel` does.
+  let evaluate := withOptions (debug.skipKernelTC.set · (!text.contains "kernel")) (search.evaluate site tactics)
+  -- An error that got out would be printed, which often takes longer than the tactic did.
+  match ← site.within bounds (tryCatchRuntimeEx (some <$> evaluate) fun _ => pure none) with
+  | (.ok (some (outcome, sites)), heartbeats) => return ({ outcome with heartbeats }, sites)
+  | (_, heartbeats) => return ({ status := if heartbeats ≥ bounds.heartbeats then .limited else .failed, heartbeats }, #[])
 
 /-- The state at the end of `path`. Steps that this process has not seen are made again. -/
 private partial def Search.reach (search : Search) (path : Array Step) (bounds : Bounds) : IO Site := do

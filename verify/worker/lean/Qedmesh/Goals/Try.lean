@@ -26,6 +26,8 @@ def Site.within (site : Site) (bounds : Bounds) (action : MetaM α) : IO (Except
   let bounded (context : Core.Context) : Core.Context := { context with
     maxHeartbeats := bounds.heartbeats * 1000
     options := maxHeartbeats.set context.options bounds.heartbeats
+    -- Macro scopes start afresh, and would otherwise name the unknowns that earlier steps have left.
+    quotContext := .mkSimple s!"_state{site.context.ngen.idx}"
     cancelTk? := some bounds.cancel }
   let run : IO α := site.run do
     -- The lemmas that a tactic declares must not clash with those of the declaration.

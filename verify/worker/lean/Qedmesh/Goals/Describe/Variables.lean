@@ -30,7 +30,9 @@ structure Variable where
   deriving ToJson
 
 def binderName (binder : Expr) : MetaM String := do
-  let name ← binder.fvarId!.getUserName
+  let decl ← binder.fvarId!.getDecl
+  -- Lean hides the names of the implicit binders that it opens by itself.
+  let name := if decl.binderInfo.isExplicit then decl.userName else decl.userName.eraseMacroScopes
   if name.hasMacroScopes || name.isInternal then return if ← isProof binder then "h" else "x"
   return toString name
 

@@ -27,16 +27,17 @@ def Fact.of (env : Environment) (info : ConstantInfo) : Fact :=
 
 /-- Whether a person would cite this constant in a proof. -/
 def isCitable (env : Environment) (info : ConstantInfo) : Bool :=
-  let name := privateToUserName info.name
   let proves := match info with
     | .ctorInfo constructor => (env.find? constructor.induct).any (·.type.getForallBody.isProp)
     | _ => isLemma env info
+  if !proves then false else
+  let name := privateToUserName info.name
   let generated := match name with
     | .str _ last => ["inj", "injEq", "sizeOf_spec", "eq_def", "eq_unfold", "congr_simp"].contains last
     | _ => true
   -- The lemmas behind Lean's decision procedures are of use to those alone.
-  let internal := isStock env info.name && [`Lean, `Std.Tactic, `Std.Sat, `Int.Linear, `Nat.Linear].any (·.isPrefixOf name)
-  proves && !generated && !name.isInternalDetail && !internal && !name.anyS ["Internal", "brecOn", "below"].contains
+  let internal := [`Lean, `Std.Tactic, `Std.Sat, `Int.Linear, `Nat.Linear].any (·.isPrefixOf name) && isStock env info.name
+  !generated && !name.isInternalDetail && !internal && !name.anyS ["Internal", "brecOn", "below"].contains
 
 def Index.add (env : Environment) (index : Index) (info : ConstantInfo) : Index :=
   if !isCitable env info then index else
