@@ -28,9 +28,12 @@ func (b *bench) pairing(ctx context.Context) error {
 		return err
 	}
 	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired) })
+	if err != nil {
+		return err
+	}
 	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s a goal (%d proved)", pairBudget, paired), two,
 		fmt.Sprintf("one on one (%d proved)", alone), one, 1.8))
-	return err
+	return nil
 }
 
 func runPair(ctx context.Context, founder, guest user, proved *int) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -86,22 +87,25 @@ func (b *bench) starting(ctx context.Context) error {
 		return err
 	}
 	var waits []time.Duration
-	for range 3 {
+	const runs = 3
+	for range runs {
 		u, err := b.newUser(b.pool)
 		if err != nil {
 			return err
 		}
 		started := time.Now()
 		err = watch(u.invoke(ctx, "run", "--until-idle"), func(e event) bool {
-			last := e.Event == "proved" || e.Event == "summary"
-			if last {
+			if e.Event == "proved" {
 				waits = append(waits, time.Since(started))
 			}
-			return !last
+			return e.Event != "proved"
 		})
 		if err != nil {
 			return err
 		}
+	}
+	if len(waits) < runs {
+		return errors.New("the node proved no goal of the pool")
 	}
 	b.add(within("From `run` to the first proof", median(waits), 2*time.Second))
 	return nil

@@ -42,11 +42,7 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 	case len(computed) > 0 && (computed[0].Effect == arith.Closes || read.IsNonlinear() || g.recursesOnNumbers()):
 		g.dampen(func(move) bool { return true })
 	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():
-		// A sum's lemmas take off a term, and leave as much to prove. A function's may settle the goal.
-		first := g.after(induction) == 0
-		g.dampen(func(m move) bool {
-			return (m.kind != induction || !first) && (m.kind != recursionLemmas || first && hasAbstract(g.State))
-		})
+		g.dampen(func(m move) bool { return !g.followsRecursion(m) })
 	}
 	g.preferAll(read, computed)
 
@@ -79,6 +75,20 @@ func (s *search) mayCompute() bool {
 func (s State) recursesOnNumbers() bool {
 	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Direct && (d.Abstract || d.Recursive) }) &&
 		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" })
+}
+
+// followsRecursion reports whether a move is the usual next step in a proof about a recursion on numbers.
+func (g *goal) followsRecursion(m move) bool {
+	inducted := g.after(induction) > 0
+	unfolded := g.origin != nil && g.origin.move.kind == recursionLemmas
+	switch m.kind {
+	case induction:
+		return !inducted
+	case recursionLemmas: // a sum's only take off a term, and leave as much to prove
+		return !unfolded && (inducted || !hasAbstract(g.State))
+	default:
+		return unfolded && m.head == "omega"
+	}
 }
 
 // dampen lowers the chances of the wanted moves, and of all that are yet to be proposed.

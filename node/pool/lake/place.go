@@ -78,22 +78,15 @@ func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (r
 			result.verdict, err = worker.VerdictOf(err)
 			return result, err
 		}
-		if result, err = place(ctx, w, source); result.blamesWorker() {
+		if result, err = place(ctx, w, source); worker.Stale(result.Objection) {
 			w.Kill()
 		}
-		if w.Release(); !result.blamesWorker() || err != nil {
+		if w.Release(); !worker.Stale(result.Objection) || err != nil {
 			return result, err
 		}
 	}
 	result.verdict.Outcome = verify.Undecided
 	return result, nil
-}
-
-// blamesWorker reports whether the kernel lacked a constant that the elaborator
-// had. That has been seen of a lemma that Lean derives on demand, such as an
-// induction principle, in a process that had placed other proofs before.
-func (p placement) blamesWorker() bool {
-	return strings.Contains(p.Objection, "(kernel) unknown constant")
 }
 
 // recognizeBudget is ample for the tactic lane to find a proof a second time.

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -37,4 +38,24 @@ func TestTheSearchHasEveryKindOfMove(t *testing.T) {
 	prove("General:introducesImplicits", "intro a b ")
 	require.Len(t, c.fill(t, proofs...).Filled, len(proofs))
 	c.requireBuilds(t)
+}
+
+// The equations that Lean derives for a match are private to the module that asks.
+func TestLemmasDerivedForOneFileStayOutOfTheNext(t *testing.T) {
+	t.Parallel()
+	const recursion = "def %s : Nat → Nat → Nat\n  | _, 0 => 1\n  | 0, _ + 1 => 0\n  | n + 1, k + 1 => %[1]s n k + 2\n"
+	c := project(t, map[string]string{
+		"P/Base.lean":  fmt.Sprintf(recursion, "f") + fmt.Sprintf(recursion, "g"),
+		"P/First.lean": "import P.Base\ntheorem t (n : Nat) : f n 0 = 1 := sorry\n",
+		"P/B.lean":     "import P.Base\ntheorem t (n : Nat) : f n 0 = g n 0 := sorry\n",
+	})
+	c.scan(t)
+	certify := func(goal, source string) string {
+		result, err := c.named(t, goal).Offer(t.Context(), []byte(source), 0)
+		require.NoError(t, err)
+		require.Equal(t, pool.Proved, result.Outcome, result.Errors)
+		return string(result.Certificate)
+	}
+	require.Contains(t, certify("P.First:t", "simp [f]"), "First")
+	require.NotContains(t, certify("P.B:t", "simp [f, g]"), "First")
 }

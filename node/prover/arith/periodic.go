@@ -12,7 +12,7 @@ const (
 	// The kernel takes about a third of a millisecond for each combination of residues.
 	maxResidues = 6000
 	// Past this, a modulus is better split into coprime factors.
-	fewResidues = 60
+	fewResidues = 130
 	// Up to this, the elaborator evaluates them too, within its limit on recursion.
 	plainDecide = 16
 	// With more, Lean gives up on finding the procedure that decides a claim.

@@ -26,6 +26,8 @@ theorem square_root (n : Nat) : ∃ k, n * (n + 2) * (n + 4) * (n + 6) + 16 = k 
 theorem euclid : ∃ x y : Int, 1001 * x + 1728 * y = 1 := by sorry
 theorem small_witness : ∃ a b : Nat, 0 < a ∧ a < b ∧ a ^ 2 + b ^ 2 = 169 := by sorry
 theorem truncated (n : Nat) : 2 * pentagonalSum n = n ^ 2 * (n + 1) := by sorry
+theorem two_shifts (m n : Nat) (hm : 0 < m) (hn : 0 < n) : 2 ^ (m - 1) * 2 ^ (n - 1) * 4 = 2 ^ m * 2 ^ n := by sorry
+theorem long_quotient (a : Int) : a - 2 ∣ a ^ 7 - 128 := by sorry
 theorem fractions (n : Nat) : telescope n = n / (3 * n + 1) := by sorry
 theorem cauchy (a b c d : Int) : (a * c + b * d) ^ 2 ≤ (a ^ 2 + b ^ 2) * (c ^ 2 + d ^ 2) := by sorry
 theorem inverse (x : Rat) (h : 0 < x) : 4 ≤ x + 4 / x := by sorry

@@ -1,5 +1,6 @@
 import Lean
 import Qedmesh.Protocol
+import Qedmesh.Realizations
 
 /-! Elaborates a file one command at a time. Every state is a value, to keep and to resume from. -/
 
@@ -66,6 +67,7 @@ def State.parse (state : State) : Parsed :=
 
 /-- Elaborates a parsed command, with info trees if `info` is set. It throws if cancelled. -/
 def State.run (state : State) (parsed : Parsed) (cancel : IO.CancelToken) (info := false) : IO Step := do
+  enterModule state.env
   let context : Command.Context := {
     fileName := state.input.fileName, fileMap := state.input.fileMap, cmdPos := state.parser.pos
     snap? := none, cancelTk? := some cancel }

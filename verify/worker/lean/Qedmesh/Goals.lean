@@ -95,6 +95,7 @@ private def Session.open (session : Session) (base : Environment) (request : Ope
   session.search.set none
   if let some source := request.source? then discard (session.read base request.version source request.last cancel)
   let some file ← session.files.find? request.version | return false
+  file.holes[0]?.forM (enterModule ·.step.before.env)
   let mut view : View := { file }
   let mut key := request.version
   for sketch in request.sketches do
