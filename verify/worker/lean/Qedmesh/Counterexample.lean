@@ -13,9 +13,9 @@ open Lean Meta
 
 namespace Qedmesh.Counterexample
 
-private def maxArguments := 64
-private def maxNodes := 200
-private def maxBits := 512
+private def maxArguments : Nat := 64
+private def maxNodes : Nat := 200
+private def maxBits : Nat := 512
 
 /-- Values for a statement's first variables, and a proof that it fails at them. -/
 structure Instance where

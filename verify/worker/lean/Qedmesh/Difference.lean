@@ -12,6 +12,8 @@ def displayName (name : Name) : String :=
   let written := (name.replacePrefix goalRoot .anonymous).replacePrefix proofRoot .anonymous
   ((privateToUserName? written).getD written).toString.take 200 |>.copy
 
+private def numeral (n : Nat) : String := if n.log2 < 256 then toString n else "⋯"
+
 /-- The top `depth` levels of a term. -/
 private def outline (depth : Nat) (e : Expr) (nested := false) : String :=
   let group (text : String) := if nested then s!"({text})" else text
@@ -19,11 +21,11 @@ private def outline (depth : Nat) (e : Expr) (nested := false) : String :=
   | .const name _, _ => displayName name ++ if proofRoot.isPrefixOf name then " [its own]" else ""
   | .bvar index, _ => s!"#{index}"
   | .sort level, _ => group s!"Sort {level.toNat.elim "_" toString}"
-  | .lit (.natVal n), _ => if n.log2 < 256 then toString n else "⋯"
+  | .lit (.natVal n), _ => numeral n
   | .lit (.strVal text), _ => (text.take 40).copy.quote
   | .app .., depth + 1 =>
     match e.nat?, e.getAppFn :: e.getAppArgs.toList with
-    | some n, _ => if n.log2 < 256 then toString n else "⋯"
+    | some n, _ => numeral n
     | none, parts => group (" ".intercalate ((parts.take 8).map (outline depth · true)) ++ if parts.length > 8 then " ⋯" else "")
   | .lam _ _ body _, depth + 1 => group s!"fun _ => {outline depth body}"
   | .forallE _ type body _, depth + 1 => group s!"{outline depth type true} → {outline depth body}"

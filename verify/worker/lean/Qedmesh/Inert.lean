@@ -40,7 +40,7 @@ private structure Context where
   /-- The uses of macros whose expansions we are in. One that comes up again is not expanded again. -/
   expanding : List Syntax := []
 
-private def maxExpansionDepth := 512
+private def maxExpansionDepth : Nat := 512
 
 /-- What inert source does that is harmless alone. `ProofFile` judges the two together. -/
 structure Findings where

@@ -5,7 +5,7 @@ import Qedmesh.Goals.About
 namespace Qedmesh.Goals
 open Lean Meta
 
-private def maxEntries := 12
+private def maxEntries : Nat := 12
 
 /-- Whether a constant comes from another file, and from no library that every reader knows. -/
 private def isUnfamiliar (env : Environment) (name : Name) : Bool :=

@@ -31,10 +31,10 @@ structure Premise where
   settled : Bool
   deriving ToJson
 
-private def maxPicked := 200
-private def maxUnmatched := 30
-private def maxUnfolded := 12
-private def maxPremises := 50
+private def maxPicked : Nat := 200
+private def maxUnmatched : Nat := 30
+private def maxUnfolded : Nat := 12
+private def maxPremises : Nat := 50
 
 def Library.load (env : Environment) : IO Library :=
   return { indexes := { imported := ← Index.imported env, above := Index.above env } }

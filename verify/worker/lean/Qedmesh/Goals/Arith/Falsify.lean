@@ -183,10 +183,10 @@ private partial def trial (effort : Effort) (binders : Array Binder) (conclusion
     return none
 
 /-- Past this, a type has run out of values or the search out of time. -/
-private def maxSize := 2000
+private def maxSize : Nat := 2000
 
 /-- At larger values, a witness that exists is too likely to lie out of reach. -/
-private def maxGuessedSize := 3
+private def maxGuessedSize : Nat := 3
 
 /-- Looks for a counterexample to `statement`, until the effort is spent. -/
 def falsify (statement : Expr) (effort : Effort) : MetaM (Option Counterexample) := do

@@ -39,8 +39,8 @@ private structure Cache where
 private abbrev ReifyM := StateRefT Cache MetaM
 
 /-- What is nested deeper, or has more parts, is not worth computing with. -/
-private def maxDepth := 200
-private def maxParts := 5000
+private def maxDepth : Nat := 200
+private def maxParts : Nat := 5000
 
 private def source (e : Expr) : MetaM String :=
   withOptions (·.setBool `pp.coercions.types true) do return (← ppExpr e).pretty (width := 100000)
@@ -59,14 +59,17 @@ private def domain? (type : Expr) : ReifyM (Option Domain) := do
   modify fun cache => { cache with domains := cache.domains.insert type domain }
   return domain
 
+/-- Whether source can refer to a local by its name. -/
+private def isNamed (context : LocalContext) (decl : LocalDecl) : Bool :=
+  !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
+
 private def atom (domain : Domain) (e : Expr) : ReifyM Term := do
   if let some known := (← get).atoms[e]? then return known
   let term : Term ← match e with
     | .fvar id =>
-      let name ← id.getUserName
-      if name.hasMacroScopes || ((← getLCtx).findFromUserName? name).any (·.fvarId != id) || (← id.isLetVar) then
-        pure { op := "atom", sort := domain.name, text := ← source e }
-      else pure { op := "var", sort := domain.name, text := toString name }
+      let decl ← id.getDecl
+      if isNamed (← getLCtx) decl && !decl.isLet then pure { op := "var", sort := domain.name, text := toString decl.userName }
+      else pure { op := "atom", sort := domain.name, text := ← source e }
     | .app (.const name _) _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
     | _ => pure { op := "atom", sort := domain.name, text := ← source e }
   modify fun cache => { cache with atoms := cache.atoms.insert e term }
@@ -138,13 +141,11 @@ private def statement (type : Expr) : ReifyM Term := do
 def reify (goal : MVarId) : MetaM Goal := goal.withContext <| StateRefT'.run' (s := ({} : Cache)) do
   let context ← getLCtx
   let locals := context.decls.toArray.reduceOption.filter (!·.isImplementationDetail)
-  let isNamed (decl : LocalDecl) :=
-    !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
   let hypotheses ← locals.filterMapM fun decl => do
     if ← isProp decl.type then
-      return some { name := if isNamed decl then toString decl.userName else "", claim := ← statement decl.type }
+      return some { name := if isNamed context decl then toString decl.userName else "", claim := ← statement decl.type }
     -- Data can say something too: `i : Fin n` that `n` is positive, and `e : Empty` anything.
     return if (← domain? decl.type).isNone then some { name := "", claim := unknown } else none
-  return { hypotheses, target := ← statement (← goal.getType), names := (locals.filter isNamed).map (toString ·.userName) }
+  return { hypotheses, target := ← statement (← goal.getType), names := (locals.filter (isNamed context)).map (toString ·.userName) }
 
 end Qedmesh.Goals.Arith

@@ -9,7 +9,7 @@ open Lean Meta
 abbrev ValuesM := StateRefT (Std.HashMap (Expr × Nat) (Array Expr)) MetaM
 
 /-- More values of one size than any search gets through. -/
-private def maxValues := 200
+private def maxValues : Nat := 200
 
 /-- 0, 1, -1, 2, -2 and so on. -/
 private def integer (type : Expr) (size : Nat) : MetaM Expr := do
@@ -32,7 +32,7 @@ private def words (type : Expr) (bits size : Nat) : MetaM (Array Expr) :=
 
 private def wordSizes : List (Name × Nat) := [(``UInt8, 8), (``UInt16, 16), (``UInt32, 32), (``UInt64, 64)]
 
-private def strings := #["", "a", "b", "ab", "ba", " ", "A", "0", "é", "aa"]
+private def strings : Array String := #["", "a", "b", "ab", "ba", " ", "A", "0", "é", "aa"]
 
 /-- A proof of `claim`, if evaluation shows that it holds. -/
 private def decided? (claim : Expr) : MetaM (Option Expr) := do

@@ -20,8 +20,8 @@ structure Definition where
   lemmas : Array Lemma := #[]
   deriving ToJson
 
-private def maxDefinitions := 10
-private def maxLemmas := 6
+private def maxDefinitions : Nat := 10
+private def maxLemmas : Nat := 6
 
 /-- Whether `simp [name]` would unfold something that a person defined. -/
 def isUnfoldable (name : Name) : MetaM Bool := do

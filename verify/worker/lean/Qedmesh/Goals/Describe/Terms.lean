@@ -13,8 +13,8 @@ structure Terms where
   calls : Array String
   deriving ToJson
 
-private def maxEach := 5
-private def maxLength := 80
+private def maxEach : Nat := 5
+private def maxLength : Nat := 80
 
 /-- The first few terms that can be written down in a line. -/
 private def write (terms : Array Expr) : MetaM (Array String) := do

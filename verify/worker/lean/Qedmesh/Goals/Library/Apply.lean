@@ -11,7 +11,7 @@ private structure Opened where
   conclusion : Expr
 
 /-- Unfolding can take any time, and seldom pays after this many heartbeats. -/
-private def unifyLimit := 60
+private def unifyLimit : Nat := 60
 
 /-- Runs `action` on the opened lemma, briefly, and keeps none of what it assigns. -/
 private def withOpened (name : Name) (action : Opened → OptionT MetaM α) : MetaM (Option α) :=

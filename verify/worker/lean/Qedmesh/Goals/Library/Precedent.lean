@@ -13,7 +13,7 @@ structure Precedent where
   ours : Array String
   deriving ToJson
 
-private def maxProofBytes := 1200
+private def maxProofBytes : Nat := 1200
 
 /-- What follows a declaration's signature in `source`. -/
 private def proofText? (source : FileMap) (name : Name) : OptionT MetaM String := do

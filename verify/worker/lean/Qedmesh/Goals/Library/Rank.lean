@@ -14,9 +14,9 @@ structure Indexes where
 /-- How much each symbol says about a goal, from 0 to 1. -/
 abbrev Profile := Std.HashMap Name Float
 
-private def maxVisited := 6000
-private def maxCandidates := 800
-private def maxNeighbours := 6
+private def maxVisited : Nat := 6000
+private def maxCandidates : Nat := 800
+private def maxNeighbours : Nat := 6
 /-- About the score of a lemma that shares two rare symbols with the goal, and has no others. -/
 private def convincing : Float := 12
 
