@@ -106,7 +106,7 @@ type Certificates struct {
 	Goal, Proof []byte
 }
 
-// Certify elaborates a request's files, and judges nothing.
+// Certify elaborates a request's files and judges nothing, for those who test or time the judge alone.
 func (c *Checker) Certify(ctx context.Context, request Request) (certificates Certificates, err error) {
 	err = c.elaborate(ctx, request, func(e *elaboration) error {
 		proof, err := e.export(ctx, false)

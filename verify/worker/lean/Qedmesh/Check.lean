@@ -185,6 +185,7 @@ def serve (base : Environment) : IO Handler := do
     | "check-goal" => respond body (answer ∘ checkGoal)
     | "check-proof" => respond body (answer ∘ checkProof)
     | "check-export" => respond body (answer ∘ exportProof)
-    | _ => toJson <$> answer noteAccepted
+    | "check-accepted" => toJson <$> answer noteAccepted
+    | _ => fail s!"unknown request {op}"
 
 end Qedmesh.Check

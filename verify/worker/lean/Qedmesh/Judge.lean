@@ -145,7 +145,7 @@ private structure Request where
   deriving FromJson
 
 /-- Why a foreign certificate may be left undecided. -/
-private def needsSource := "its certificate declares a type or an opaque constant, so only its source can be checked"
+private def needsSource : String := "its certificate declares a type or an opaque constant, so only its source can be checked"
 
 /-- The values at which the kernel finds the statement false, if `refutation` names any. -/
 private def counterexample (env : Kernel.Environment) (statement refutation : Expr) (names : Array String) : JudgeM String := do

@@ -33,7 +33,8 @@ private def Trail.within (trail : Trail) (text : String) (limit : Nat) : Array P
 /-- What a worker remembers. -/
 structure Preambles where
   /-- Each state has a number, and is found by the number of the one before it and the command. -/
-  private states : Std.HashMap (Nat × String) (Nat × Command.State) := {}
+  private states : PersistentHashMap (Nat × String) (Nat × Command.State) := {}
+  private count : Nat := 0
   /-- The latest first. That one is of the file that is being read. -/
   private trails : List Trail := []
 
@@ -48,9 +49,9 @@ private def fewCommands : Nat := 4
 instance : EmptyCollection Preambles := ⟨{ states := {} }⟩
 
 private def intern (preambles : Preambles) (key : Nat × String) (state : Frontend.State) : Point × Preambles :=
-  let { states, trails } := preambles
-  let (number, command) := states.getD key (states.size + 1, state.command)
-  ({ number, command, parser := state.parser }, { states := states.insert key (number, command), trails })
+  let (number, command) := preambles.states.findD key (preambles.count + 1, state.command)
+  ({ number, command, parser := state.parser },
+    { preambles with states := preambles.states.insert key (number, command), count := max preambles.count number })
 
 /-- Starts on a file, given the state after its header, and passes over the commands that a recent file began with.
 It stays within the first `limit` bytes, and stops before it has `arrived`. -/
@@ -58,7 +59,7 @@ def enter (preambles : Preambles) (source : Source) (start : Frontend.State) (li
     Frontend.State × Preambles :=
   let trails := (preambles.trails.filter (·.parsed > fewCommands)).take maxTrails
   let longest := trails.foldl (max · ·.points.size) 0
-  let preambles : Preambles := if preambles.states.size > max maxStates (4 * longest) then ∅ else { preambles with trails }
+  let preambles : Preambles := if preambles.count > max maxStates (4 * longest) then ∅ else { preambles with trails }
   let (root, preambles) := preambles.intern (0, (toJson (source.module, source.package?, source.options)).compress) start
   let text := start.input.fileMap.source
   let points := preambles.trails.foldl (init := #[root]) fun best trail =>
@@ -80,7 +81,7 @@ private def keyOf (preambles : Preambles) (state : Frontend.State) (parsed : Fro
 
 /-- The state after the file's next command, if it is remembered. -/
 def after? (preambles : Preambles) (state : Frontend.State) (parsed : Frontend.Parsed) : Option Frontend.State := do
-  let (_, command) ← preambles.states[← preambles.keyOf state parsed]?
+  let (_, command) ← preambles.states.find? (← preambles.keyOf state parsed)
   return { state with parser := parsed.parser, command }
 
 /-- Moves past the file's next command. It and all before it must be a goal's. -/
@@ -88,7 +89,8 @@ def advance (preambles : Preambles) (state : Frontend.State) (parsed : Frontend.
   match preambles.keyOf state parsed with
   | none => preambles
   | some key =>
-    let (point, { states, trails }) := preambles.intern key after
-    { states, trails := trails.modifyHead fun trail => { trail with points := trail.points.push point, parsed := trail.parsed + 1 } }
+    let (point, preambles) := preambles.intern key after
+    let extend (trail : Trail) : Trail := { trail with points := trail.points.push point, parsed := trail.parsed + 1 }
+    { preambles with trails := preambles.trails.modifyHead extend }
 
 end Qedmesh.Preambles

@@ -18,10 +18,10 @@ private structure Key where
 private instance : Hashable Key := ⟨fun key => hash (key.declaration.getNames, termsOf key.declaration, key.uses)⟩
 
 /-- The declarations that passed lately, each with its number. Theorems that state the same have one number, for no
-statement can tell their proofs apart. -/
+statement can tell their proofs apart. The maps are persistent because Lean copies a plain one that threads share. -/
 structure Memory where
-  private young : Std.HashMap Key Nat := {}
-  private old : Std.HashMap Key Nat := {}
+  private young : PersistentHashMap Key Nat := {}
+  private old : PersistentHashMap Key Nat := {}
   /-- The size of the certificates that `young` is from. -/
   private bytes : Nat := 0
   private nextNumber : Nat := 0
@@ -36,7 +36,7 @@ def Memory.admit (memory : Memory) (size : Nat) : Memory :=
   if memory.bytes < generationBytes then { memory with bytes := memory.bytes + size }
   else { memory with young := {}, old := memory.young, bytes := size }
 
-private def Memory.find? (memory : Memory) (key : Key) : Option Nat := memory.young[key]? <|> memory.old[key]?
+private def Memory.find? (memory : Memory) (key : Key) : Option Nat := memory.young.find? key <|> memory.old.find? key
 
 /-- The kernel's environment in one case, and the numbers of the names that its certificates have added. -/
 structure Scope where
