@@ -30,12 +30,14 @@ type historyState struct {
 	// Open holds each file's goals, and whether the file spelt out their declarations' names.
 	Open   map[string]map[crdt.Task]bool `json:"open"`
 	Merged map[crdt.Task]bool            `json:"merged"`
+	// Nameless counts those files' examples and instances, whose deletion no name shows.
+	Nameless map[string]int `json:"nameless"`
 }
 
 func loadHistory(path, tree string) (*history, error) {
 	h := &history{
 		path: path, tree: tree, read: map[string]bool{},
-		state: historyState{Open: map[string]map[crdt.Task]bool{}, Merged: map[crdt.Task]bool{}},
+		state: historyState{Open: map[string]map[crdt.Task]bool{}, Merged: map[crdt.Task]bool{}, Nameless: map[string]int{}},
 	}
 	return h, statefile.Load(path, &h.state)
 }
@@ -66,7 +68,7 @@ func (h *history) recorded(proved []crdt.Task) (news []crdt.Task) {
 // observe takes a file's goals as they are now, and returns those that were just proved.
 func (h *history) observe(file node.File) (proved []crdt.Task) {
 	h.read[file.Path], h.changed = true, true
-	names, exists := h.declaredNames(file.Path)
+	names, nameless, exists := h.declarations(file.Path)
 	before, now := h.state.Open[file.Path], map[crdt.Task]bool{}
 	reworked := map[string]bool{} // declarations with a hole that they did not have
 	for _, goal := range file.Goals {
@@ -76,17 +78,19 @@ func (h *history) observe(file node.File) (proved []crdt.Task) {
 			reworked[declaration(goal.Task)] = true
 		}
 	}
+	fewer := nameless < h.state.Nameless[file.Path]
 	for task, named := range before {
 		switch _, open := now[task]; {
-		case open, !exists, reworked[declaration(task)], named && !names[shortName(task)]:
+		case open, !exists, reworked[declaration(task)], named && !names[shortName(task)], !named && fewer:
 		case file.Problem != "":
 			now[task] = named // there is no telling until the file compiles again
 		default:
 			h.state.Merged[task], proved = true, append(proved, task)
 		}
 	}
-	if h.state.Open[file.Path] = now; len(now) == 0 {
+	if h.state.Open[file.Path], h.state.Nameless[file.Path] = now, nameless; len(now) == 0 {
 		delete(h.state.Open, file.Path)
+		delete(h.state.Nameless, file.Path)
 	}
 	slices.Sort(proved)
 	return proved
@@ -107,17 +111,21 @@ func (h *history) catchUp() []crdt.Task {
 	return slices.Sorted(maps.Keys(h.state.Merged))
 }
 
-var declarationPattern = regexp.MustCompile(`\b(?:theorem|lemma|def|abbrev|instance)\s+([^\s:({\[⦃]+)`)
+var (
+	namelessPattern    = regexp.MustCompile(`\b(?:example|instance)\b`)
+	declarationPattern = regexp.MustCompile(`\b(?:theorem|lemma|def|abbrev|instance)\s+([^\s:({\[⦃]+)`)
+)
 
-// declaredNames returns the last part of each name that a file declares with a body.
-func (h *history) declaredNames(path string) (names map[string]bool, exists bool) {
+// declarations returns the last part of each name that a file declares with a
+// body, and counts the declarations that need no name.
+func (h *history) declarations(path string) (names map[string]bool, nameless int, exists bool) {
 	content, err := os.ReadFile(filepath.Join(h.tree, path))
 	code := worker.MapComments(string(content), func(string) string { return " " })
 	names = map[string]bool{}
 	for _, match := range declarationPattern.FindAllStringSubmatch(code, -1) {
 		names[lastPart(match[1])] = true
 	}
-	return names, err == nil
+	return names, len(namelessPattern.FindAllStringIndex(code, -1)), err == nil
 }
 
 // declaration cuts from a goal's id what tells a declaration's holes apart.

@@ -21,6 +21,7 @@ func TestAGoalThatStopsBeingAHoleIsNotAlwaysMerged(t *testing.T) {
 		"one hole filled":     {text: start, left: holes[1:], merged: holes[:1]},
 		"all filled":          {text: start, merged: holes},
 		"a hole restated":     {text: start, left: []crdt.Task{"A:N.t#2", "A:N.t#3", "A:instC"}},
+		"an instance deleted": {text: "theorem N.t.{u} : P := sorry\n", left: holes[:2]},
 		"renamed":             {text: "theorem t' : P := p", left: holes[2:]},
 		"commented out":       {text: "/- theorem t : P := p -/", left: holes[2:]},
 		"made an axiom":       {text: "axiom t : P", left: holes[2:]},
