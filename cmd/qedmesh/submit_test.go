@@ -35,11 +35,13 @@ func TestThreeForksMergeEveryGoalOnceWhateverBreaks(t *testing.T) {
 		"Work/B.lean":   commutes("b", "sorry"),
 		"Work/C.lean":   commutes("c", "sorry"),
 	}, "first", "second", "third")
-	var peeked atomic.Bool
+	var peeked, planned atomic.Bool
 	c.Intercept(func(user string, w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
 		switch call := callOf(r); {
 		case user == "":
 			serve(w)
+		case call == "pulls" && !planned.Load(): // or a slow machine would put one file's proofs in two pull requests
+			githubtest.RateLimit(w, time.Now().Add(time.Second))
 		case c.deal("rate limit " + call):
 			githubtest.RateLimit(w, time.Now().Add(time.Second))
 		case c.deal("secondary limit " + call):
@@ -70,15 +72,17 @@ func TestThreeForksMergeEveryGoalOnceWhateverBreaks(t *testing.T) {
 
 	mesh := []string{"--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0"}
 	c.start("first", slices.Concat(mesh, []string{"--goal", "Work.A:*"})...)
-	c.running["first"].await(node.NoticeAttempt, 1)
+	c.running["first"].await(node.NoticeProved, 2)
 	joining := slices.Concat(mesh, []string{"--invite", strings.TrimSpace(c.users["first"].run("invite").must().stdout)})
 	for _, call := range outsideCalls {
 		c.plan("kill before "+call, "kill after "+call)
 	}
 	c.plan("lose the answer to create", "rate limit pulls", "secondary limit create", "secondary limit close")
+	planned.Store(true)
 	c.start("second", slices.Concat(joining, []string{"--goal", "Work.B:*"})...)
 	c.start("third", slices.Concat(joining, []string{"--goal", "Work.[CD]:*"})...)
 	c.until("every goal has a pull request", open(3))
+	require.True(t, slices.ContainsFunc(c.Pulls(""), func(pull githubtest.Pull) bool { return pull.Title == "Prove 2 goals in Work.A" }))
 
 	c.Commit(map[string]string{
 		"Work/A.lean": commutes("a1", "exact Nat.add_comm a b") + commutes("a2", "sorry"),
