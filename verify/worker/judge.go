@@ -66,7 +66,11 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 	defer w.Release()
 	// A nil slice would be JSON's null.
 	c.Goal, c.Proof = append([]byte{}, c.Goal...), append([]byte{}, c.Proof...)
-	if _, err = w.Call(ctx, opJudge, c, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
+	request := struct {
+		Case
+		Flawed bool `json:"flawed"`
+	}{c, p.config.Toolchain.KernelFlawed()}
+	if _, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)
 	}

@@ -2,6 +2,7 @@ import Qedmesh.Certificate.Read
 import Qedmesh.Counterexample
 import Qedmesh.Kernel
 import Qedmesh.Recall
+import Qedmesh.Shape
 
 /-! The judge: it replays a proof's certificate in the kernel, against a goal's. It elaborates nothing. -/
 
@@ -29,6 +30,8 @@ private structure Context where
   lastGoal : IO.Ref (Option Replayed)
   /-- Set if this case may draw on earlier ones. -/
   memory? : Option (IO.Ref Recall.Memory)
+  /-- Whether this kernel lacks the fixes of Lean 4.33.1. -/
+  flawed : Bool
   cancel : IO.CancelToken
 
 private abbrev JudgeM := ReaderT Context (EIO Refusal)
@@ -73,6 +76,15 @@ private def refusalOf (subject : String) : Kernel.Exception → Refusal
 private def add (subject : String) (env : Kernel.Environment) (declaration : Declaration) : JudgeM Kernel.Environment := do
   ofExcept ((addToKernel env declaration (← read).cancel).mapError (refusalOf subject))
 
+/-- A flawed kernel is trusted with the goal's types, but only with the plain ones of a proof. -/
+private def addOwn (subject : String) (root : Name) (env : Kernel.Environment) (declaration : Declaration) :
+    JudgeM Kernel.Environment := do
+  let env ← add subject env declaration
+  if root == proofRoot && (← read).flawed then
+    if let some type := Shape.computed? env declaration then
+      throw (.undecided s!"the sort or a field of {displayName type} is computed by a recursor, which only Lean 4.33.1 or later checks soundly")
+  return env
+
 /-- Audits a certificate and adds its declarations, which must all be under `root`: the kernel gives some names,
 such as `Nat.gcd`, a meaning of its own. -/
 private def replay (subject : String) (root : Name) (scope : Recall.Scope) (contents : Contents) (excused : List Name := []) :
@@ -83,8 +95,8 @@ private def replay (subject : String) (root : Name) (scope : Recall.Scope) (cont
     if let some name := declaration.getNames.find? (!root.isPrefixOf ·) then
       throw (.wrong s!"{subject} declares {displayName name} outside its own namespace")
     match context.memory? with
-    | some memory => Recall.add memory context.imports scope declaration (add subject · · context)
-    | none => return { scope with env := ← add subject scope.env declaration }
+    | some memory => Recall.add memory context.imports scope declaration (addOwn subject root · · context)
+    | none => return { scope with env := ← addOwn subject root scope.env declaration }
 
 private def readGoal (certificate : Certificate) : JudgeM Contents :=
   ofExcept (certificate.read.mapError fun refusal => Refusal.undecided s!"the goal cannot be read: {refusal}")
@@ -142,6 +154,7 @@ private structure Request where
   foreign? : Option Bool
   /-- Set if other cases will declare much the same. -/
   recall? : Option Bool
+  flawed : Bool
   deriving FromJson
 
 /-- Why a foreign certificate may be left undecided. -/
@@ -194,7 +207,7 @@ def serve (base : Environment) : IO Handler := do
     -- What passes on the strength of a given has not passed for any other case.
     let memory? := if request.recall? == some true && request.given?.isNone then some memory else none
     memory?.forM (·.modify (·.admit (request.goal.bytes.size + request.proof.bytes.size)))
-    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, memory?, cancel }).toBaseIO with
+    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, memory?, flawed := request.flawed, cancel }).toBaseIO with
     | .ok counterexample => return { verdict := "accept", counterexample }
     | .error (.wrong reason) => return { verdict := "reject", reason }
     | .error (.undecided reason) => return { verdict := "undecided", reason, needsSource := reason == needsSource }
