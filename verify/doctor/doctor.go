@@ -126,8 +126,8 @@ func examineKernel(lean toolchain.Toolchain) Finding {
 		return found("kernel", "has the soundness fixes of Lean "+toolchain.KernelMended, nil)
 	}
 	return Finding{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
-		"Lean %s has published bugs by which forged declarations prove anything. A node replays no such declaration from a peer, "+
-			"but `lake build` and `qedmesh check` do; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
+		"Lean %s has published bugs by which forged declarations prove anything. qedmesh replays no such declaration, "+
+			"but `lake build` does; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
 }
 
 // tryWorkers has the workers accept a proof and reject a sorry.
