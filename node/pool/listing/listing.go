@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
@@ -49,17 +51,12 @@ func Save[Basis any](dir string, basis Basis, files []node.File) {
 
 // Load returns the saved files, to be visited once, if their basis still holds.
 func Load[Basis any](dir string, holds func(Basis) bool) (_ iter.Seq[node.File], ok bool) {
-	content, _ := os.ReadFile(filepath.Join(dir, fileName))
-	end := len(content) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(content[:end]) != binary.BigEndian.Uint32(content[end:]) {
-		return nil, false
-	}
-	c := codec{reading: true, unread: string(content[:end])}
+	c := codec{reading: true, unread: readChecked(filepath.Join(dir, fileName))}
 	var writer, encoded string
 	var basis Basis
 	text(&c, &writer)
 	text(&c, &encoded)
-	if writer != program() || cbor.Unmarshal([]byte(encoded), &basis) != nil || !holds(basis) {
+	if writer == "" || writer != program() || cbor.Unmarshal([]byte(encoded), &basis) != nil || !holds(basis) {
 		return nil, false
 	}
 	return func(yield func(node.File) bool) {
@@ -70,4 +67,27 @@ func Load[Basis any](dir string, holds func(Basis) bool) (_ iter.Seq[node.File],
 			}
 		}
 	}, true
+}
+
+// readChecked returns a file without its checksum, or nothing if that is wrong. It reads
+// straight into a string, since a second copy would take as long again.
+func readChecked(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || info.Size() < crc32.Size {
+		return ""
+	}
+	var content strings.Builder
+	var want uint32
+	content.Grow(int(info.Size()))
+	sum := crc32.NewIEEE()
+	_, err = io.CopyN(io.MultiWriter(&content, sum), file, info.Size()-crc32.Size)
+	if err != nil || binary.Read(file, binary.BigEndian, &want) != nil || want != sum.Sum32() {
+		return ""
+	}
+	return content.String()
 }
