@@ -31,6 +31,9 @@ func lastHoleBound(text []byte) int {
 
 // lastKeyword passes over the start of a longer name, such as sorryAx, and over a quoted name.
 func lastKeyword(text, keyword []byte) int {
+	if !bytes.Contains(text, keyword) { // searching forward is many times faster
+		return -1
+	}
 	at := bytes.LastIndex(text, keyword)
 	for at >= 0 && (bytes.HasSuffix(text[:at], []byte("`")) || startsWithLetter(text[at+len(keyword):])) {
 		at = bytes.LastIndex(text[:at], keyword)

@@ -74,6 +74,15 @@ theorem open_one : 3 < 4 := sorry
 theorem rests : 3 < 5 := Nat.lt_succ_of_lt open_one
 theorem three_val : (⟨3, rests⟩ : Fin 5).val = 3 := sorry
 `,
+		// Lean reuses what an earlier proof made on the side.
+		"P/Reusing.lean": `theorem first (a b : Nat) (h : a < b) : a < b + 7 := by omega
+def up (a b : Nat) (h : a < b) : Fin (b + 7) := ⟨a, by omega⟩
+structure Over (a b : Nat) (h : a < b) where low : up a b h = up a b h
+theorem matching (n : Nat) : True := (fun _ : Nat => trivial) (match n with | 0 => 1 | k + 1 => k)
+theorem over (a b : Nat) (h : a < b) (o : Over a b h) : (match a with | 0 => 1 | k + 1 => k) ≥ 0 ∧ Over a b h := by
+  refine ⟨Nat.zero_le _, ?_⟩
+  sorry
+`,
 		// The build keeps no example, so it cannot tell what one needs.
 		"P/Example.lean":    "theorem small : 2 < 5 := by decide\nexample : (⟨2, small⟩ : Fin 5).val = 2 := sorry\n",
 		"P/Unreported.lean": "#check (sorry : 1 = 1)\n",
@@ -85,7 +94,9 @@ theorem three_val : (⟨3, rests⟩ : Fin 5).val = 3 := sorry
 
 	built := full.afresh(t)
 	require.Equal(t, full.seen, built.seen)
-	for path, skimmed := range map[string]bool{"P/Plain.lean": true, "P/Leaning.lean": true, "P/Unreported.lean": true, "P/Example.lean": false} {
+	for path, skimmed := range map[string]bool{
+		"P/Plain.lean": true, "P/Leaning.lean": true, "P/Reusing.lean": true, "P/Unreported.lean": true, "P/Example.lean": false,
+	} {
 		require.False(t, full.reading(t, path).Skimmed, path)
 		require.Equal(t, skimmed, built.reading(t, path).Skimmed, path)
 		require.NotEmpty(t, built.reading(t, path).Holes, path)
@@ -93,6 +104,7 @@ theorem three_val : (⟨3, rests⟩ : Fin 5).val = 3 := sorry
 	}
 	require.Nil(t, built.reading(t, "P/Mentions.lean").Holes, "Lean was asked")
 	built.prove(t, built.goal(t, "P.Leaning:two_val"))
+	require.Equal(t, accepted, built.place(t, built.goal(t, "P.Reusing:over"), "exact o"))
 }
 
 func TestAnOutdatedBuildIsNotUsed(t *testing.T) {

@@ -28,24 +28,26 @@ private def Build.constants (build : Build) (isModule : Bool) : IO Constants := 
 private def holdsSorry (constant : ConstantInfo) : Bool :=
   constant.type.hasSorry || (constant.value? (allowOpaque := true)).any (·.hasSorry)
 
-/-- Adds the file's constants that `name` rests on. -/
-private partial def collectUnder (built : Constants) (found : NameSet) (name : Name) : NameSet :=
-  match built[name]? with
-  | some constant =>
-    if found.contains name then found else constant.getUsedConstantsAsSet.toList.foldl (collectUnder built) (found.insert name)
-  | none => found
+private partial def reach (next : Name → List Name) (found : NameSet) (name : Name) : NameSet :=
+  if found.contains name then found else (next name).foldl (reach next) (found.insert name)
 
 /-- The theorems to pass over, by the names that the source gives them. A hole's statement may mention what its
 declaration's type does, and the definitions in its value, but seldom the lemmas that the rest of a proof uses. -/
 private def dispensable (built : Constants) : Constants :=
+  let theorems : Constants := .ofList <|
+    (built.values.filter (· matches .thmInfo _)).map fun constant => (privateToUserName constant.name, constant)
+  -- A matcher or an auxiliary lemma comes with the theorem that made it. Reading in full reuses the first of
+  -- each type, even where the build, which proves theorems side by side, has made another.
+  let auxiliary := built.values.filter fun constant => userName constant.name != privateToUserName constant.name
+  let alike := auxiliary.groupByKey (·.type)
+  let under (name : Name) : List Name := built[name]?.elim [] fun constant =>
+    constant.getUsedConstantsAsSet.toList ++ (theorems[userName name]?.toList ++ alike.getD constant.type []).map (·.name)
   let unfinished := built.values.filter holdsSorry
   let mentioned := unfinished.flatMap fun constant =>
     constant.type.getUsedConstants.toList ++
       constant.getUsedConstantsAsSet.toList.filter fun name => !(built[name]? matches some (.thmInfo _))
-  let needed := unfinished.map (·.name) ++ (mentioned.foldl (collectUnder built) {}).toList
-  let theorems := built.values.filter (· matches .thmInfo _) |>.map fun constant => (privateToUserName constant.name, constant)
-  -- A matcher or an auxiliary lemma is needed along with the declaration that made it.
-  needed.foldl (·.erase <| userName ·) (.ofList theorems)
+  let needed := unfinished.map (·.name) ++ (mentioned.foldl (reach under) {}).toList
+  needed.foldl (·.erase <| userName ·) theorems
 
 private def statementKind : SyntaxNodeKind := `Qedmesh.builtStatement
 
