@@ -150,4 +150,9 @@ moreLeanArgs = ["-D", "tactic.hygienic=false"]
 	outside := must(c.setupFor(t.Context(), filepath.Join(c.dir, "Missing.lean"), c.tree.sources["P/A.lean"].header))(t)
 	require.JSONEq(t, `"false"`, string(outside.Options["autoImplicit"]))
 	require.NotContains(t, outside.Options, "tactic.hygienic")
+
+	confined := open(t, Options{Dir: c.dir, Data: t.TempDir()})
+	confined.scan(t)
+	require.Equal(t, c.seen, confined.seen)
+	require.Empty(t, must(filepath.Glob(filepath.Join(c.dir, ".lake", "tmp*")))(t))
 }

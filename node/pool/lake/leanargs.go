@@ -44,15 +44,21 @@ func (r *runner) addLeanArgs(ctx context.Context, file string, setup *worker.Set
 		}
 		for line := range strings.SplitSeq(said.log(), "\n") {
 			if m := setupFile.FindStringSubmatch(line); m != nil && said.ok {
-				if r.trusted {
-					_ = os.Remove(m[1]) // Lake leaves it in the temporary folder
-				}
+				r.removeTemporary(m[1])
 				applyLeanArgs(line, setup)
 				return nil
 			}
 		}
 	}
 	return fault.Usagef("lean does not take the lakefile's moreLeanArgs: %s", firstError(said.log()))
+}
+
+// removeTemporary removes a file that Lake left behind. A confined Lake is not believed about its folder.
+func (r *runner) removeTemporary(path string) {
+	if !r.trusted {
+		path = filepath.Join(r.root.Lake, ".lake", filepath.Base(path))
+	}
+	_ = os.Remove(path)
 }
 
 // applyLeanArgs lets leanOptions override -D, as lean does.
