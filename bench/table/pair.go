@@ -4,30 +4,44 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"sync"
 )
 
 // pairBudget keeps the two runs to minutes. It makes the mesh's overhead count for more than the default would.
 const pairBudget = "1s"
 
-// pairing has one node work through the pool on one core, and then two nodes on a core each.
+// everySecondFile returns the flags that select half of the pool, for the same two reasons.
+func everySecondFile(goals []listing) (flags []string) {
+	files := filesOf(goals)
+	for _, goal := range goals {
+		if slices.Index(files, goal.File)%2 == 0 {
+			flags = append(flags, "--goal", goal.ID)
+		}
+	}
+	return flags
+}
+
+// pairing has one node work through half of the pool on one core, and then two nodes on a core each.
 func (b *bench) pairing(ctx context.Context) error {
 	if b.pool == "" {
 		return nil
 	}
 	var users [3]user
+	var goals []listing
 	for i := range users {
 		var err error
-		if users[i], _, err = b.poolUser(ctx); err != nil {
+		if users[i], goals, err = b.poolUser(ctx); err != nil {
 			return err
 		}
 	}
 	var alone, paired int
-	one, err := timed(func() error { return users[0].runOnCore(ctx, 0, &alone, func() {}) })
+	half := everySecondFile(goals)
+	one, err := timed(func() error { return users[0].runOnCore(ctx, 0, &alone, func() {}, half...) })
 	if err != nil {
 		return err
 	}
-	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired) })
+	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired, half) })
 	if err != nil {
 		return err
 	}
@@ -36,11 +50,11 @@ func (b *bench) pairing(ctx context.Context) error {
 	return nil
 }
 
-func runPair(ctx context.Context, founder, guest user, proved *int) error {
+func runPair(ctx context.Context, founder, guest user, proved *int, flags []string) error {
 	up := make(chan struct{})
 	return together(
 		func() error {
-			return founder.runOnCore(ctx, 0, proved, func() { close(up) }, "--listen", "/ip4/127.0.0.1/tcp/0")
+			return founder.runOnCore(ctx, 0, proved, func() { close(up) }, slices.Concat(flags, []string{"--listen", "/ip4/127.0.0.1/tcp/0"})...)
 		},
 		func() error {
 			<-up
@@ -48,7 +62,7 @@ func runPair(ctx context.Context, founder, guest user, proved *int) error {
 			if err != nil {
 				return err
 			}
-			return guest.runOnCore(ctx, 1, new(int), func() {}, "--invite", invitation.Invite)
+			return guest.runOnCore(ctx, 1, new(int), func() {}, slices.Concat(flags, []string{"--invite", invitation.Invite})...)
 		})
 }
 
