@@ -59,7 +59,7 @@ type Attempted struct {
 	Yield
 	Lesson string // why it failed, or what broke
 	Spent  time.Duration
-	// Reach is the time that it took to get to the hole, which is not in Spent.
+	// Reach is the CPU time that it took to get to the hole, which is not in Spent.
 	Reach time.Duration
 	// Engine, if set, is credited with a proof in place of the lane's name.
 	Engine  string

@@ -67,6 +67,13 @@ func TestASlowFileIsFinishedWhileItIsOpen(t *testing.T) {
 	}, attempts)
 }
 
+func TestAFileThatOpensQuicklyIsLeftHoweverLittleWorkItHas(t *testing.T) {
+	r := newRig(t, withPasses, func(c *node.Config) { c.Lane.Passes = []time.Duration{time.Millisecond, time.Second} })
+	r.readFiles(numbered(4, 1))
+	attempts := r.missAll(4, func(crdt.Task) time.Duration { return time.Second })
+	require.Equal(t, []string{"g0 1ms", "g1 1ms", "g2 1ms", "g3 1ms"}, attempts)
+}
+
 func TestLargerBudgetsWaitWhileThePoolIsRead(t *testing.T) {
 	r, goals := newRig(t, withPasses), numbered(2, 1)
 	r.step(node.FileRead{Path: goals[0].File, Goals: goals[:1]})

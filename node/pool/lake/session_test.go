@@ -59,3 +59,12 @@ func TestLemmasDerivedForOneFileStayOutOfTheNext(t *testing.T) {
 	require.Contains(t, certify("P.First:t", "simp [f]"), "First")
 	require.NotContains(t, certify("P.B:t", "simp [f, g]"), "First")
 }
+
+func TestABriefBudgetStillRefutes(t *testing.T) {
+	t.Parallel()
+	c := project(t, map[string]string{"P/A.lean": "theorem t (n : Nat) : n < 2 := sorry\n"})
+	c.scan(t)
+	result, err := c.named(t, "P.A:t").Search(t.Context(), briefBudget-1)
+	require.NoError(t, err)
+	require.Equal(t, "n = 2", result.Counterexample)
+}
