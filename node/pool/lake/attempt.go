@@ -21,7 +21,7 @@ type attempt struct {
 
 // Search implements pool.Hole. Reaching the hole, and checking what is found, come on top of the budget.
 func (o *Hole) Search(ctx context.Context, budget time.Duration) (pool.Result, error) {
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		return pool.Result{Lesson: refusal}, nil
 	}
 	a := &attempt{Hole: o, budget: budget}

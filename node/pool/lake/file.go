@@ -35,11 +35,11 @@ type File struct {
 
 	module   string
 	lastHole int // the byte at which it starts
-	all      []hole
+	all      []spot
 	// holes gives each goal its places. Holes of one declaration, or examples of one
 	// file, that state the same thing are one goal: numbering them would make
 	// filling one rename the next.
-	holes map[crdt.Task][]hole
+	holes map[crdt.Task][]spot
 
 	// A view of a file has sketches written into its text, or one hole negated.
 	sketches []written
@@ -71,7 +71,7 @@ func (p *Project) newFile(t *tree, s *source) (*File, error) {
 		File:    node.File{Path: p.root.repoPath(s.path)},
 		project: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
 		raw: raw, text: worker.Normalize(string(raw)),
-		holes: map[crdt.Task][]hole{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+		holes: map[crdt.Task][]spot{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}, nil
 }
 
@@ -82,7 +82,7 @@ func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
 	f.Problem = problem(found.Errors, f.source.marked)
 	var tasks []crdt.Task
-	last := hole{line: 1}
+	last := spot{line: 1}
 	for _, h := range found.Holes {
 		h.line, h.above = last.line+strings.Count(f.text[last.Start:h.Start], "\n"), last.above
 		if h.CommandStop > last.CommandStop {
@@ -96,7 +96,7 @@ func (f *File) list(found reading) {
 		}
 		switch {
 		case len(twins) == 0 || (twins[0].Certificate == nil && h.Certificate != nil):
-			f.holes[task] = []hole{h}
+			f.holes[task] = []spot{h}
 		case h.Certificate != nil && h.Digest == twins[0].Digest:
 			f.holes[task] = append(twins, h)
 		}
@@ -202,7 +202,7 @@ func (f *File) holder(cause taint) crdt.Task {
 }
 
 // refusal says why no proof can go into the hole now, if none can.
-func (h hole) refusal() string {
+func (h spot) refusal() string {
 	if h.Certificate != nil {
 		return ""
 	}

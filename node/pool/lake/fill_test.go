@@ -135,7 +135,7 @@ func FuzzLayouts(f *testing.F) {
 		if err != nil {
 			return
 		}
-		h := hole{Start: len(before), Stop: len(before) + len("sorry"), Crowded: crowded}
+		h := spot{Start: len(before), Stop: len(before) + len("sorry"), Crowded: crowded}
 		if term {
 			h.Kind = termHole
 		}

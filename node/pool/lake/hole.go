@@ -51,7 +51,7 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal pool.Goal) (*Hol
 // Hole is one hole of a file or of a sketch. It implements pool.Hole.
 type Hole struct {
 	file    *File
-	hole    hole
+	spot    spot
 	subject crdt.Subject
 	depth   int // how many sketches it is below a hole of the checkout
 
@@ -61,7 +61,7 @@ type Hole struct {
 	patience sandbox.Limits // if set, in the place of placeLimits
 }
 
-func (f *File) at(h hole) *Hole { return &Hole{file: f, hole: h, lemmas: shelf{f, h.Start}} }
+func (f *File) at(h spot) *Hole { return &Hole{file: f, spot: h, lemmas: shelf{f, h.Start}} }
 
 func undecided(reason string) pool.Check {
 	return pool.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}
@@ -73,7 +73,7 @@ func rejected(reason string) pool.Check {
 
 // Judge implements pool.Hole.
 func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (pool.Check, error) {
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
 	given, err := o.lemmas.givens(ctx, leans)
@@ -89,7 +89,7 @@ func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subje
 
 // hear puts a case about this goal to the judge.
 func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
-	c.Goal = o.hole.Certificate
+	c.Goal = o.spot.Certificate
 	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
 		ruling, err = o.file.project.workers.Judge(ctx, imports, c)
 		return err
@@ -117,7 +117,7 @@ func (o *Hole) ask(ctx context.Context, role worker.Role, op worker.Op, text str
 		return err
 	}
 	defer w.Release()
-	_, err = w.Call(ctx, op, question{o.hole.Start, text}, answer, placeLimits)
+	_, err = w.Call(ctx, op, question{o.spot.Start, text}, answer, placeLimits)
 	return err
 }
 
@@ -130,8 +130,8 @@ func (o *Hole) Brief(ctx context.Context) (pool.Brief, error) {
 		_ = o.ask(ctx, worker.Elaborator, worker.OpGlossary, "", &glossary) // the goal can be read without it
 	}
 	return pool.Brief{
-		Declaration: o.hole.Declaration, State: said.State,
-		Before: o.file.text[:o.hole.Start], After: o.file.text[o.hole.Stop:o.hole.CommandStop],
+		Declaration: o.spot.Declaration, State: said.State,
+		Before: o.file.text[:o.spot.Start], After: o.file.text[o.spot.Stop:o.spot.CommandStop],
 		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.maySplit,
 	}, err
 }

@@ -149,7 +149,7 @@ func (c *checkout) testFalseRefutations(t *testing.T) {
 	requireRejected(t, judge("P.False:holds", must(holds.Search(t.Context(), budget))(t).Certificate), "another statement")
 	requireRejected(t, judge("P.False:holds", refutation(t, holds, "sorry")), "rests on sorry")
 	requireRejected(t, judge("P.False:holds", refutation(t, holds, "exact absurd (small 3 (by decide)) (by decide)")), "rests on sorry, in small")
-	requireRejected(t, judge("P.False:holds", holds.hole.Certificate), "holds no proof")
+	requireRejected(t, judge("P.False:holds", holds.spot.Certificate), "holds no proof")
 	requireRejected(t, judge("P.False:holds", nil), "malformed")
 	requireRejected(t, must(c.named(t, "P.False:small").Judge(t.Context(), ofSmall, nil))(t).Verdict, "another statement")
 
@@ -196,7 +196,7 @@ func (c *checkout) testRefusedSketches(t *testing.T) {
 	forged := *honest
 	forged.digest, forged.Parts = crdt.Sum([]byte("forged")), slices.Clone(honest.Parts)
 	forged.Parts[1] = forged.Parts[0]
-	whole.file.keepDerived(whole.hole, &forged)
+	whole.file.keepDerived(whole.spot, &forged)
 	requireRejected(t, must(whole.Split(t.Context(), []byte("forged"), nil))(t).Verdict, "ill-typed")
 	requireRejected(t, must(whole.Judge(t.Context(), honest.Certificate, nil))(t).Verdict, "rests on sorry")
 }

@@ -64,7 +64,7 @@ func isHidden(r rune) bool {
 // layouts returns the ways to write a tactic block in a hole, the neatest first.
 // Lean takes the first that leaves the rest of the command as it was. None
 // depends on what precedes the hole on its line, which may be another hole.
-func layouts(text string, h hole, lines []string) []splice {
+func layouts(text string, h spot, lines []string) []splice {
 	if h.Crowded {
 		lines = strings.Split("· "+indented(lines, 2)[2:], "\n")
 	}

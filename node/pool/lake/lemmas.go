@@ -111,7 +111,7 @@ func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given
 		case local && s.file.holes[lean.Task] == nil:
 			// It has been filled since, but the certificate still leaves its proof out.
 			var finished []byte
-			if err := s.file.at(hole{Start: s.hole}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
+			if err := s.file.at(spot{Start: s.hole}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
 				return nil, err
 			}
 			if finished != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // taskOf names a hole by nothing that an edit elsewhere can change.
-func taskOf(module string, h hole) crdt.Task {
+func taskOf(module string, h spot) crdt.Task {
 	name := module + ":" + cmp.Or(h.Declaration, "example")
 	if h.Whole && h.Declaration != "" {
 		return crdt.Task(name)

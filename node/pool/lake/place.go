@@ -55,7 +55,7 @@ func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (
 
 // placeForeign places source that may be anyone's.
 func (o *Hole) placeForeign(ctx context.Context, source []byte) (placement, error) {
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		return placement{verdict: undecided(refusal).Verdict}, nil
 	}
 	if known, ok := o.accepted(source); ok {
@@ -108,7 +108,7 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := placeRequest{o.hole.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.hole, lines), o.hole.Certificate}
+	request := placeRequest{o.spot.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.spot, lines), o.spot.Certificate}
 	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.patience, placeLimits))
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {
@@ -165,15 +165,15 @@ type placed struct {
 func (o *Hole) remember(change func(*placed)) {
 	o.file.mu.Lock()
 	defer o.file.mu.Unlock()
-	last := o.file.placed[o.hole.Start]
+	last := o.file.placed[o.spot.Start]
 	change(&last)
-	o.file.placed[o.hole.Start] = last
+	o.file.placed[o.spot.Start] = last
 }
 
 func (o *Hole) recall() placed {
 	o.file.mu.Lock()
 	defer o.file.mu.Unlock()
-	return o.file.placed[o.hole.Start]
+	return o.file.placed[o.spot.Start]
 }
 
 // accepted spares placing the source that a hole last accepted once more.

@@ -29,13 +29,14 @@ type reading struct {
 	// reading in any other format is passed over too.
 	Version crdt.Hash `json:"version"`
 	Module  string    `json:"module"`
-	Holes   []hole    `json:"holes"`
+	Holes   []spot    `json:"holes"`
 	Errors  []string  `json:"errors"`
 	Skimmed bool      `json:"skimmed"` // Lean passed over the proofs that no hole needs
 }
 
-// hole is Lean's Qedmesh.Goals.Report. Positions are bytes of the normalized text.
-type hole struct {
+// spot is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
+// Positions are bytes of the normalized text.
+type spot struct {
 	Kind        holeKind      `json:"kind"`
 	Start       int           `json:"start"`
 	Stop        int           `json:"stop"`

@@ -12,8 +12,8 @@ import (
 // negation returns the hole with the negation of its goal in it. It uses no lemma.
 func (o *Hole) negation() *Hole {
 	f := o.file.view()
-	f.negated = new(o.hole.Start)
-	return &Hole{file: f, hole: o.hole, lemmas: o.lemmas}
+	f.negated = new(o.spot.Start)
+	return &Hole{file: f, spot: o.spot, lemmas: o.lemmas}
 }
 
 // refute is the placer of a negation.
@@ -29,7 +29,7 @@ func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (pla
 
 // JudgeRefutation implements pool.Hole.
 func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) (pool.Check, error) {
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
 	// The judge goes first, so that a bad certificate costs no reading of the file.

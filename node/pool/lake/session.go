@@ -46,7 +46,7 @@ func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration
 	if err != nil {
 		return 0, err
 	}
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		return 0, errors.New(refusal)
 	}
 	s := &session{in: o, budget: budget, place: (*Hole).place}
@@ -161,7 +161,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	if err := s.acquire(ctx); err != nil {
 		return 0, err
 	}
-	request.Hole, request.Path = s.in.hole.Start, append(prover.Path{}, request.Path...)
+	request.Hole, request.Path = s.in.spot.Start, append(prover.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
 	if outcome, tried := reply.(*prover.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {

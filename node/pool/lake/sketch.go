@@ -23,7 +23,7 @@ const (
 
 // part is Lean's Qedmesh.Goals.PartReport.
 type part struct {
-	Hole   hole `json:"report"`
+	Hole   spot `json:"report"`
 	Again  bool `json:"again"`  // it states the sketch's goal, or an ancestor of that
 	Padded bool `json:"padded"` // it does so but for further hypotheses
 }
@@ -46,10 +46,10 @@ var holeWord = regexp.MustCompile(`sorry|admit`)
 // derive finds a sketch's parts, and judges nothing.
 func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 	s := &sketch{digest: crdt.Sum(source)}
-	if known := o.file.derived(o.hole, s.digest); known != nil {
+	if known := o.file.derived(o.spot, s.digest); known != nil {
 		return known, nil
 	}
-	if refusal := o.hole.refusal(); refusal != "" {
+	if refusal := o.spot.refusal(); refusal != "" {
 		s.verdict = undecided(refusal).Verdict
 		return s, nil
 	}
@@ -66,11 +66,11 @@ func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 	}
 	s.file = o.file.view()
 	s.file.text = string(apply([]byte(o.file.text), []splice{s.splice}))
-	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.hole.Start, s.splice})
+	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.spot.Start, s.splice})
 	if !s.holesAreItsOwn() {
 		return nil, errors.New("a worker reported holes that are not in the sketch")
 	}
-	o.file.keepDerived(o.hole, s)
+	o.file.keepDerived(o.spot, s)
 	return s, nil
 }
 
@@ -88,7 +88,7 @@ func (s *sketch) holesAreItsOwn() bool {
 	return true
 }
 
-func (f *File) derived(h hole, digest crdt.Hash) *sketch {
+func (f *File) derived(h spot, digest crdt.Hash) *sketch {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if at := slices.IndexFunc(f.sketched[h.Start], func(s *sketch) bool { return s.digest == digest }); at >= 0 {
@@ -97,7 +97,7 @@ func (f *File) derived(h hole, digest crdt.Hash) *sketch {
 	return nil
 }
 
-func (f *File) keepDerived(h hole, s *sketch) {
+func (f *File) keepDerived(h spot, s *sketch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	kept := append(f.sketched[h.Start], s)
@@ -112,7 +112,7 @@ func (o *Hole) parts(s *sketch) []*Hole {
 		task := crdt.Task(fmt.Sprintf("%s-s%d", o.subject.Task, i+1))
 		binding := combine(o.subject.Binding, s.digest, crdt.Sum([]byte(task)), crdt.Sum([]byte(p.Hole.Digest)))
 		parts[i] = &Hole{
-			file: s.file, hole: p.Hole, subject: crdt.Subject{Task: task, Binding: binding},
+			file: s.file, spot: p.Hole, subject: crdt.Subject{Task: task, Binding: binding},
 			depth: o.depth + 1, lemmas: o.lemmas, proved: o.proved,
 		}
 	}
@@ -167,8 +167,8 @@ func (o *Hole) split(ctx context.Context, source []byte) (placement, []crdt.Part
 		parts []crdt.Part
 	)
 	for i, part := range o.parts(s) {
-		given = append(given, worker.Given{Name: fmt.Sprintf("_s%d", i+1), Certificate: part.hole.Certificate})
-		parts = append(parts, crdt.Part{Subject: part.subject, Statement: strings.Join(strings.Fields(part.hole.Statement), " ")})
+		given = append(given, worker.Given{Name: fmt.Sprintf("_s%d", i+1), Certificate: part.spot.Certificate})
+		parts = append(parts, crdt.Part{Subject: part.subject, Statement: strings.Join(strings.Fields(part.spot.Statement), " ")})
 	}
 	result, err := o.judge(ctx, s.placement, given...)
 	if result.verdict.Outcome != verify.Accept {
