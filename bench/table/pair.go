@@ -2,16 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"sync"
 )
 
-// pairBudget keeps the two runs to minutes. It makes the mesh's overhead count for more than the default would.
-const pairBudget = "1s"
-
-// everySecondFile returns the flags that select half of the pool, for the same two reasons.
+// everySecondFile returns the flags that select half of the pool, which keeps the runs to minutes.
 func everySecondFile(goals []listing) (flags []string) {
 	files := filesOf(goals)
 	for _, goal := range goals {
@@ -22,11 +20,16 @@ func everySecondFile(goals []listing) (flags []string) {
 	return flags
 }
 
-// pairing has one node work through half of the pool on one core, and then two nodes on a core each.
+// pairing measures at the default budget, and at a short one, where the mesh's overhead counts for more.
 func (b *bench) pairing(ctx context.Context) error {
 	if b.pool == "" {
 		return nil
 	}
+	return errors.Join(b.pairAt(ctx, "1 s a goal", "--budget", "1s"), b.pairAt(ctx, "the default budget"))
+}
+
+// pairAt has one node work through half of the pool on one core, and then two nodes on a core each.
+func (b *bench) pairAt(ctx context.Context, budget string, flags ...string) error {
 	var users [3]user
 	var goals []listing
 	for i := range users {
@@ -36,16 +39,16 @@ func (b *bench) pairing(ctx context.Context) error {
 		}
 	}
 	var alone, paired int
-	half := everySecondFile(goals)
-	one, err := timed(func() error { return users[0].runOnCore(ctx, 0, &alone, func() {}, half...) })
+	flags = append(everySecondFile(goals), flags...)
+	one, err := timed(func() error { return users[0].runOnCore(ctx, 0, &alone, func() {}, flags...) })
 	if err != nil {
 		return err
 	}
-	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired, half) })
+	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired, flags) })
 	if err != nil {
 		return err
 	}
-	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s a goal (%d proved)", pairBudget, paired), two,
+	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s (%d proved)", budget, paired), two,
 		fmt.Sprintf("one on one (%d proved)", alone), one, 1.8))
 	return nil
 }
@@ -74,7 +77,7 @@ func (u user) runOnCore(ctx context.Context, core int, proved *int, up func(), f
 	if err != nil {
 		return err
 	}
-	node := u.invoke(ctx, append([]string{"run", "--until-idle", "--workers", "1", "--budget", pairBudget}, flags...)...)
+	node := u.invoke(ctx, append([]string{"run", "--until-idle", "--workers", "1"}, flags...)...)
 	node.Path, node.Args = taskset, append([]string{taskset, "--cpu-list", fmt.Sprint(core)}, node.Args...)
 	return watch(node, func(e event) bool {
 		up()
