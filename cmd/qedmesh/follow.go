@@ -6,7 +6,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/follow"
 )
 
@@ -18,11 +17,7 @@ func followFlags() []cli.Flag {
 }
 
 func readFollowFlags(c *cli.Context, options *daemon.Options) error {
-	const shortest = 50 * time.Millisecond
-	interval, err := time.ParseDuration(c.String("follow-interval"))
-	if err != nil || interval < shortest {
-		return fault.Usagef("--follow-interval takes a time with its unit, of at least %v, such as 5m; not %q", shortest, c.String("follow-interval"))
-	}
+	interval, err := readDuration(c, "follow-interval", 50*time.Millisecond, 0, "5m")
 	options.Follow = daemon.FollowOptions{Enabled: c.Bool("follow"), Interval: interval}
-	return nil
+	return err
 }

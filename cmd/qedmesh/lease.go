@@ -112,11 +112,7 @@ func readLeaseTime(c *cli.Context, flag string) (time.Duration, error) {
 	if c.String(flag) == "" {
 		return 0, nil
 	}
-	span, err := time.ParseDuration(c.String(flag))
-	if err != nil || span < time.Second {
-		return 0, fault.Usagef("--%s takes a time of at least 1s with its unit, such as 90s or 48h; not %q", flag, c.String(flag))
-	}
-	return span, nil
+	return readDuration(c, flag, time.Second, 0, "90s or 48h")
 }
 
 // eachLeasePage makes a request, and shows each page of its answer.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/donor"
-	"github.com/qedmesh/qedmesh/node/fault"
 )
 
 func pauseCommand() *cli.Command {
@@ -20,9 +19,9 @@ func pauseCommand() *cli.Command {
 		Action: func(c *cli.Context) error {
 			pause := donor.Pause{Paused: true}
 			if c.IsSet("for") {
-				length, err := time.ParseDuration(c.String("for"))
-				if err != nil || length <= 0 {
-					return fault.Usagef("--for takes a time in seconds, minutes or hours, such as 30m or 48h; not %q", c.String("for"))
+				length, err := readDuration(c, "for", time.Millisecond, 0, "30m or 48h")
+				if err != nil {
+					return err
 				}
 				pause.Until = time.Now().Add(length)
 			}

@@ -51,9 +51,8 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	if options.Workers < 1 || options.Workers > maxWorkers {
 		return fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, options.Workers)
 	}
-	options.Budget, err = time.ParseDuration(c.String("budget"))
-	if err != nil || options.Budget < time.Millisecond || options.Budget > 24*time.Hour {
-		return fault.Usagef("--budget takes a time with its unit, from 1ms to 24h, such as 10s; not %q", c.String("budget"))
+	if options.Budget, err = readDuration(c, "budget", time.Millisecond, 24*time.Hour, "10s"); err != nil {
+		return err
 	}
 	if options.Shards, err = readShards(c); err != nil {
 		return err

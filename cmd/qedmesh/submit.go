@@ -10,7 +10,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
@@ -54,12 +53,9 @@ func submitFlags() []cli.Flag {
 }
 
 func readSubmitFlags(c *cli.Context, options *daemon.Options) error {
-	grace, err := time.ParseDuration(c.String("adopt-after"))
-	if err != nil || grace < time.Second || grace > 24*time.Hour {
-		return fault.Usagef("--adopt-after takes a time with its unit, from 1s to 24h, such as 2m; not %q", c.String("adopt-after"))
-	}
+	grace, err := readDuration(c, "adopt-after", time.Second, 24*time.Hour, "2m")
 	options.Submit = daemon.SubmitOptions{Enabled: c.Bool("submit"), Grace: grace}
-	return nil
+	return err
 }
 
 // printOutbox prints the pull requests, and why other proofs wait. Status is

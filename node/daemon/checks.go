@@ -95,10 +95,8 @@ func (d *Daemon) reassemble(ctx context.Context, job node.Job) input {
 	if err != nil {
 		return input{event: node.Assembled{Job: job.ID, Outcome: node.Outage, Lesson: err.Error()}}
 	}
-	answer := withResult(node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU}, result)
-	ended, _ := answer.event.(node.Attempted)
-	answer.event = node.Assembled(ended)
-	return answer
+	ended, blobs := withResult(node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU}, result)
+	return input{event: node.Assembled(ended), blobs: blobs}
 }
 
 func (d *Daemon) putTogether(ctx context.Context, job node.Job) (pool.Result, error) {
@@ -122,27 +120,27 @@ func (d *Daemon) putTogether(ctx context.Context, job node.Job) (pool.Result, er
 
 // withResult completes the answer to an attempt that ran its course with what it
 // found, if a record can carry that.
-func withResult(ended node.Attempted, result pool.Result) input {
+func withResult(ended node.Attempted, result pool.Result) (_ node.Attempted, blobs [][]byte) {
 	ended.Wants = result.Wants
 	switch {
 	case result.Outcome == pool.NotFound:
-		return input{event: ended}
+		return ended, nil
 	case max(len(result.Source), len(result.Certificate)) > crdt.MaxBlobBytes:
 		ended.Lesson = fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
-		return input{event: ended}
+		return ended, nil
 	case len(result.Leans) > crdt.MaxLeans:
 		ended.Lesson = fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxLeans)
-		return input{event: ended}
+		return ended, nil
 	}
 	ended.Source, ended.Leans = crdt.Sum(result.Source), result.Leans
 	switch result.Outcome {
 	case pool.Sketched:
 		ended.Of, ended.Parts = crdt.KindDecomposition, result.Parts
-		return input{event: ended, blobs: [][]byte{result.Source}}
+		return ended, [][]byte{result.Source}
 	case pool.Refuted:
 		ended.Of, ended.Counterexample = crdt.KindRefutation, result.Counterexample
 	default:
 	}
 	ended.Outcome, ended.Certificate = node.Found, crdt.Sum(result.Certificate)
-	return input{event: ended, blobs: [][]byte{result.Source, result.Certificate}}
+	return ended, [][]byte{result.Source, result.Certificate}
 }

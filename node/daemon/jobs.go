@@ -67,7 +67,8 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 		Job: job.ID, Outcome: node.NotFound, Lesson: found.Lesson, Spent: found.CPU, Reach: found.Reach, Engine: found.Engine, Retries: found.Retries,
 	}
 	if err == nil {
-		return withResult(ended, found.Result)
+		ended, blobs := withResult(ended, found.Result)
+		return input{event: ended, blobs: blobs}
 	}
 	if errors.Is(err, errPaused) { // which is no fault of the lane's or the goal's
 		ended.Outcome = node.Locked
