@@ -64,7 +64,7 @@ func (n *Node) attempt(g *goal, l *lane) {
 	if l.isModel() {
 		attempt.Lessons = n.lessonsFor(g)
 		n.logChoice(g, l)
-	} else {
+	} else if !g.precedentFailed {
 		attempt.Precedent = n.precedentFor(g)
 	}
 	g.attempt = n.start(g, attempt)
@@ -113,6 +113,9 @@ func (e Attempted) apply(n *Node) {
 	g := attempt.goal
 	g.attempt = nil
 	n.account(attempt, e)
+	if e.Outcome == NotFound && !attempt.cancelled && attempt.Precedent != (Piece{}) {
+		g.precedentFailed = true
+	}
 	if attempt.pass && e.Outcome == NotFound && !attempt.cancelled {
 		n.miss(attempt)
 		return

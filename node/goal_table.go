@@ -43,6 +43,8 @@ type goal struct {
 	patience patience
 	spoiled  bool // a certificate has held whose source did not
 
+	precedentFailed bool // the proof of an earlier binding has been tried
+
 	batch    *batch // set while we claim it
 	attempt  *job   // set while we attempt it
 	checking *job   // set while we check one of its candidates

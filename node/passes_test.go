@@ -141,3 +141,14 @@ func TestPassesAddAtMostAThirdToTheBudget(t *testing.T) {
 		require.LessOrEqual(t, total, budget/3)
 	}
 }
+
+func TestAnEarlierProofThatFailsIsNotTriedAtTheNextPass(t *testing.T) {
+	r, goal := newRig(t, withPasses), hole("a")
+	r.read([]node.Goal{goal})
+	r.finish(node.Found)
+	goal.Binding = crdt.Sum([]byte("restated"))
+	r.read([]node.Goal{goal})
+	first := r.answerLane(node.Tactics, node.Attempted{Outcome: node.NotFound})
+	require.NotZero(t, first.Precedent)
+	require.Zero(t, r.take(node.Attempt).Precedent)
+}

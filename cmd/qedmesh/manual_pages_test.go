@@ -132,7 +132,7 @@ func callsIn(line string) (calls [][]string, err error) {
 		}
 		var words []string
 		for _, word := range call.Args {
-			value, _ := expand.Literal(nil, word) // a substitution's value does not matter
+			value, _ := expand.Literal(&expand.Config{}, word) // a substitution's value does not matter
 			words = append(words, value)
 		}
 		at := slices.IndexFunc(words, func(word string) bool { return word == "qedmesh" || strings.HasSuffix(word, "bin/qedmesh") })

@@ -66,7 +66,9 @@ func (p *process) awaitGoal(task crdt.Task, kinds ...node.NoticeKind) {
 	heard := p.until(func(events []event) bool {
 		return slices.ContainsFunc(events, func(e event) bool { return e.Goal == task && slices.Contains(kinds, e.Event) })
 	})
-	require.True(p.t, heard, "wanted %v of %s\nevents: %v\nstderr: %s", kinds, task, p.events, &p.stderr)
+	if !heard { // so the process has ended, and its events may be read
+		require.FailNow(p.t, "the process ended early", "wanted %v of %s\nevents: %v\nstderr: %s", kinds, task, p.events, &p.stderr)
+	}
 }
 
 func (u *user) story(task crdt.Task) daemon.Story {

@@ -44,7 +44,12 @@ func (s *leaseService) backUp(ctx context.Context, path string) (none api.None, 
 	return none, ledgerstore.WriteBackup(path, backup)
 }
 
+var errNoLedger = fault.Usagef("the store holds no ledger: give the --store that the anchor runs with")
+
 func (d *Daemon) readLedger(ctx context.Context) (_ []anchor.Entry, err error) {
+	if ledgerstore.Local(d.options.Anchor.Store) && !hasLedger(d.home.dir) {
+		return nil, errNoLedger // and opening it would make one
+	}
 	kept, err := d.openLedgerStore()
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func (d *Daemon) readLedger(ctx context.Context) (_ []anchor.Entry, err error) {
 		return nil, err
 	}
 	if len(entries) == 0 {
-		return nil, fault.Usagef("the store holds no ledger: give the --store that the anchor runs with")
+		return nil, errNoLedger
 	}
 	return anchor.AsBackup(entries)
 }
@@ -112,7 +117,7 @@ func (d *Daemon) restoreLedger(ctx context.Context, entries []anchor.Entry) erro
 	if err := ledgerstore.Restore(ctx, kept, entries); err != nil {
 		return err
 	}
-	return updateAnchorFile(d.home.dir, func(saved *anchorState) { saved.Served, saved.Store = true, d.options.Anchor.Store })
+	return updateAnchorFile(d.home.dir, func(saved *anchorState) { saved.Served, saved.Store = true, d.options.Anchor.lastingStore() })
 }
 
 // isBackedUp reports whether a data directory has the backup's key. It is an error if it has another.

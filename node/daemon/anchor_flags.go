@@ -124,26 +124,34 @@ func (d *Daemon) recallAnchor() error {
 	case saved.Served && d.options.Workers > 0:
 		d.note("this data directory is an anchor's, and `run` serves no leases; `qedmesh anchor` does")
 	}
-	return d.recallTrust()
+	return d.recallTrust(saved.Served)
 }
 
 // recallTrust gives an anchor, or a command such as submit or apply, the anchors
 // that the last run was told to trust, so that both count the same proofs.
-func (d *Daemon) recallTrust() error {
+func (d *Daemon) recallTrust(served bool) error {
 	path, chosen := filepath.Join(d.home.dir, trustFile), &d.options.Anchor
 	command := d.visiting || d.options.Workers == 0 && !chosen.Serve
 	switch {
 	case len(chosen.Trust) == 0 && (command || chosen.Serve && !chosen.Forget):
 		return statefile.Load(path, &chosen.Trust)
-	case command:
+	case command, served && !chosen.Serve: // a `run` by mistake must not erase the anchor's
 		return nil
 	}
 	return statefile.Save(path, chosen.Trust)
 }
 
+// lastingStore is the store to remember. The local one is not, since naming it is leave to start an empty ledger.
+func (o AnchorOptions) lastingStore() string {
+	if ledgerstore.Local(o.Store) {
+		return ""
+	}
+	return o.Store
+}
+
 // rememberAnchor saves an anchor's flags, once they have proved valid.
 func (d *Daemon) rememberAnchor() error {
 	return updateAnchorFile(d.home.dir, func(saved *anchorState) {
-		saved.Served, saved.Store, saved.Flags = true, d.options.Anchor.Store, d.options.Anchor.AnchorFlags
+		saved.Served, saved.Store, saved.Flags = true, d.options.Anchor.lastingStore(), d.options.Anchor.AnchorFlags
 	})
 }

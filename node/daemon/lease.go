@@ -35,7 +35,11 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 		return err
 	}
 	s.read = s.stamp()
-	leasing, rules, err := s.readManifest()
+	leasing, rules, err := s.readManifest(s.manifestDir())
+	if err != nil && d.project.joined != nil && !d.options.Anchor.Serve { // a donor cannot mend upstream's file
+		d.warn(err.Error() + "; the settings from when this node joined are in force")
+		leasing, rules, err = s.readManifest(d.project.root)
+	}
 	if err != nil {
 		return err
 	}

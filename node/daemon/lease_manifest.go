@@ -26,9 +26,9 @@ func (s *leaseService) manifestDir() string {
 }
 
 // readManifest joins the repository's lease settings with the invite's and the user's.
-func (s *leaseService) readManifest() (node.Leasing, *anchor.Rules, error) {
+func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, error) {
 	options := s.d.options.Anchor
-	read, err := manifest.Read(s.manifestDir())
+	read, err := manifest.Read(dir)
 	if err != nil {
 		return node.Leasing{}, nil, err
 	}
@@ -74,7 +74,7 @@ func (s *leaseService) watchManifest(ctx context.Context) {
 			seen = now
 			continue
 		}
-		leasing, rules, err := s.readManifest()
+		leasing, rules, err := s.readManifest(s.manifestDir())
 		if s.stamp() != seen {
 			continue
 		}

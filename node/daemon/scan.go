@@ -45,7 +45,8 @@ func (d *Daemon) scan(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case request = <-d.scanner.requests:
-			if d.visiting && d.project.unsorry { // its first reading began after the command, and left out nothing
+			// The first reading began after the command, and left out nothing. Only submit moves the checkout since.
+			if d.visiting && d.project.unsorry && !d.options.Submit.Enabled {
 				close(request)
 				continue
 			}

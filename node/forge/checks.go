@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/google/go-github/v93/github"
 
@@ -27,26 +26,6 @@ func (g *gitHub) inspect(ctx context.Context, entry outbox.Entry) (outbox.Inspec
 	reviews, _, err := client.PullRequests.ListReviews(ctx, owner, name, entry.Number, &github.ListOptions{PerPage: 1})
 	found.Reviewed = len(reviews) > 0
 	return found, explain(doing, err)
-}
-
-// mergeCheck is GitHub's word on whether a pull request merges.
-type mergeCheck struct {
-	conflicts bool
-	at        time.Time
-}
-
-// checkMerge asks once an hour, since GitHub's lists do not say.
-func (g *gitHub) checkMerge(ctx context.Context, number int) (mergeCheck, error) {
-	last := g.merges[number]
-	if time.Since(last.at) < time.Hour {
-		return last, nil
-	}
-	client, owner, name := g.api()
-	pull, _, err := client.PullRequests.Get(ctx, owner, name, number)
-	if err != nil || pull.Mergeable == nil { // then GitHub has begun to work it out, for the next look
-		return last, explain(fmt.Sprintf("ask whether #%d merges", number), err)
-	}
-	return mergeCheck{!*pull.Mergeable, time.Now()}, nil
 }
 
 // readCI reads both of GitHub's kinds of CI: check runs and commit statuses.

@@ -254,6 +254,12 @@ func TestAPullRequestThatIsLeftInConflictIsReplaced(t *testing.T) {
 	pulls := hub.Pulls("")
 	require.Len(t, pulls, 3, "the one that still merges is left alone")
 	require.Equal(t, "Prove a in A", pulls[2].Title)
+
+	hub.Comment(pulls[0].Number)
+	hub.Comment(pulls[1].Number)
+	second.settle()
+	second.settle()
+	require.Len(t, hub.Pulls(githubtest.Open), 3, "a comment does not make the replacement a duplicate")
 	require.True(t, hub.Merge(pulls[2]))
 }
 

@@ -31,10 +31,11 @@ type gitHub struct {
 	merges      map[int]mergeCheck // of the open ones that are old
 }
 
-// listed is a pull request, with what the waste figures need.
+// listed is a pull request, with what only GitHub's side needs.
 type listed struct {
 	outbox.Pull
 	fromFork bool
+	updated  time.Time
 }
 
 func (g *gitHub) api() (client *github.Client, owner, name string) {
@@ -45,23 +46,18 @@ func (g *gitHub) api() (client *github.Client, owner, name string) {
 // however many proofs wait.
 func (g *gitHub) look(ctx context.Context, call outbox.Call) (outbox.View, error) {
 	client, owner, name := g.api()
-	open, merges := map[int]listed{}, map[int]mergeCheck{}
+	open := map[int]listed{}
 	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: pageSize}}
 	for pull, err := range client.PullRequests.ListIter(ctx, owner, name, options) {
 		if err != nil {
 			return outbox.View{}, explain("list open pull requests", err)
 		}
-		found := g.read(pull)
-		if len(found.Sources) > 0 && time.Since(pull.GetUpdatedAt().Time) > outbox.AbandonedAfter {
-			if merges[found.Number], err = g.checkMerge(ctx, found.Number); err != nil {
-				return outbox.View{}, err
-			}
-			found.Abandoned = merges[found.Number].conflicts
-		}
-		open[found.Number] = found
-		delete(g.closed, found.Number)
+		open[pull.GetNumber()] = g.read(pull)
+		delete(g.closed, pull.GetNumber())
 	}
-	g.merges = merges
+	if err := g.markAbandoned(ctx, open); err != nil {
+		return outbox.View{}, err
+	}
 	// The closed come second, so one that closes meanwhile is not missed by both lists.
 	if err := g.readClosed(ctx); err != nil {
 		return outbox.View{}, err
@@ -179,6 +175,7 @@ func (g *gitHub) read(pull *github.PullRequest) listed {
 	from := pull.GetHead().GetRepo().GetFullName()
 	result := listed{
 		fromFork: !strings.EqualFold(from, g.site.upstream.String()),
+		updated:  pull.GetUpdatedAt().Time,
 		Pull: outbox.Pull{
 			Number:  pull.GetNumber(),
 			URL:     pull.GetHTMLURL(),

@@ -141,7 +141,8 @@ func (p *Project) SetUp(ctx context.Context, caps func() (donor.Caps, error), pr
 		}
 		return p.InstallLean(ctx, p.LakeDir(), progress)
 	})
-	if first && !exists(p.clone()) { // nothing is left of it, so a better invite can take its place
+	// Nothing is left of a bad invite, so a better one can take its place. A cap must keep its count of the day's traffic.
+	if first && !exists(p.clone()) && fault.StatusOf(err) != fault.No {
 		err = errors.Join(err, os.RemoveAll(p.Dir))
 	}
 	return err

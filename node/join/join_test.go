@@ -108,7 +108,8 @@ func TestTheFirstCloneObeysTheCaps(t *testing.T) {
 	caps := donor.Unlimited()
 	require.NoError(t, caps.Set("on-metered", "false")) // which cannot be measured here
 	require.ErrorContains(t, project.SetUp(t.Context(), func() (donor.Caps, error) { return caps, nil }, io.Discard), "on-metered")
-	require.NoDirExists(t, project.Dir)
+	require.NoDirExists(t, project.LakeDir())
+	require.DirExists(t, project.Dir, "it holds the count of the day's traffic")
 }
 
 func TestABadInviteLeavesNothingBehind(t *testing.T) {

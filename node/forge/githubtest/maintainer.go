@@ -95,6 +95,9 @@ func (s *Server) Age(by time.Duration) {
 	})
 }
 
+// Comment makes a pull request count as updated now.
+func (s *Server) Comment(number int) { s.locked(func() { s.pulls[number-1].updated = time.Now() }) }
+
 // Review approves a pull request.
 func (s *Server) Review(number int) { s.locked(func() { s.pulls[number-1].reviewed = true }) }
 
