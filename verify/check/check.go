@@ -86,7 +86,7 @@ func (c *Checker) judge(ctx context.Context, e *elaboration) (verify.Verdict, er
 		proof, err := e.export(ctx, abridged)
 		if err == nil && (abridged || !bytes.Equal(proof, offered)) {
 			offered = proof
-			ruling, err = c.workers.Judge(ctx, e.imports, worker.Case{Goal: e.goal, Proof: proof, Recall: true, Limits: e.clock.limits()})
+			ruling, err = c.workers.Judge(ctx, e.imports, worker.Case{Goal: e.goal, Proof: proof, Recall: true, OwnTypes: true, Limits: e.clock.limits()})
 		}
 		return err
 	}

@@ -32,6 +32,8 @@ type Case struct {
 	// Recall lets the judge pass what it has checked in another such case, and take
 	// the lemmas among that without their proofs.
 	Recall bool `json:"recall"`
+	// OwnTypes says that the proof's author may have declared types, as in a file but not in a tactic block.
+	OwnTypes bool `json:"-"`
 	// Limits, if set, replace those of a replay in the mesh.
 	Limits sandbox.Limits `json:"-"`
 }
@@ -69,7 +71,7 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 	request := struct {
 		Case
 		Flawed bool `json:"flawed"`
-	}{c, p.config.Toolchain.KernelFlawed()}
+	}{c, c.OwnTypes && p.config.Toolchain.KernelFlawed()}
 	if _, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)

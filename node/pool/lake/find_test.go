@@ -84,7 +84,9 @@ theorem over (a b : Nat) (h : a < b) (o : Over a b h) : (match a with | 0 => 1 |
   sorry
 `,
 		// The build keeps no example, so it cannot tell what one needs.
-		"P/Example.lean":    "theorem small : 2 < 5 := by decide\nexample : (⟨2, small⟩ : Fin 5).val = 2 := sorry\n",
+		"P/Example.lean": "theorem small : 2 < 5 := by decide\nexample : (⟨2, small⟩ : Fin 5).val = 2 := sorry\n",
+		"P/Matching.lean": "theorem earlier (n : Nat) : True := (fun _ : Nat => trivial) (match n with | 0 => 1 | k + 1 => k)\n" +
+			"example (n : Nat) : (match n with | 0 => 1 | k + 1 => k) ≥ 0 := sorry\n",
 		"P/Unreported.lean": "#check (sorry : 1 = 1)\n",
 		"P/Mentions.lean":   "/-- No sorry here. -/\ndef word := \"sorry\" -- admit it\n",
 	})

@@ -91,6 +91,7 @@ func (p *Pool) view(f *File) node.File {
 
 // refresh reads every file that may hold a hole, and passes each to found as it comes.
 func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, error) {
+	p.scanned = crdt.Hash{} // the index may come to hold another tree than the one that was reported
 	t, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -110,7 +110,8 @@ func (s *session) Venture(ctx context.Context, source string) (prover.Review, er
 	hasty.patience = s.patience(s.budget)
 	review, spent, err := s.review(ctx, &hasty, source)
 	if review.Objection != "" {
-		s.spent += spent
+		// The time may have gone on the rest of a slow declaration, so leave enough to try the moves singly.
+		s.spent += min(spent, s.budget/requestsPerBudget)
 	}
 	return review, err
 }

@@ -30,7 +30,7 @@ private structure Context where
   lastGoal : IO.Ref (Option Replayed)
   /-- Set if this case may draw on earlier ones. -/
   memory? : Option (IO.Ref Recall.Memory)
-  /-- Whether this kernel lacks the fixes of Lean 4.33.1. -/
+  /-- Set if this kernel lacks the fixes of Lean 4.33.1, and the proof's author could declare types. -/
   flawed : Bool
   cancel : IO.CancelToken
 

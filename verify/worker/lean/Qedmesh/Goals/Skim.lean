@@ -94,6 +94,14 @@ private def restsOnPassedOver (placed : Placed) (built : Constants) : IO Bool :=
     let under ← declarationsUnder kernel (!env.isImportedConst ·) [← closeGoal site.goal]
     return under.any (·.getNames.any fun name => (kernel.find? name).any holdsSorry && !built[name]?.any holdsSorry)
 
+/-- Whether the statement of a hole in an `example` has made a matcher or a lemma. The build keeps no example, so it
+cannot tell if reading in full would have reused one from a proof that was passed over. -/
+private def madeAuxiliary (placed : Placed) (built : Constants) : IO Bool := do
+  unless placed.hole.declaration.isAnonymous do return false
+  placed.hole.sites.anyM fun site => site.run do
+    let env ← getEnv
+    return (← closeGoal site.goal).getUsedConstants.any fun name => !env.isImportedConst name && !built.contains name
+
 /-- The holes' reports, or nothing if the file has to be read in full. -/
 def skim (base : Environment) (source : Source) (build : Build) (isProject : Name → Bool) (cancel : IO.CancelToken) :
     OptionT IO (Array Report) := do
@@ -114,6 +122,7 @@ def skim (base : Environment) (source : Source) (build : Build) (isProject : Nam
     for placed in holes do
       let report ← placed.report isProject
       if report.taint?.isSome then guard !(← restsOnPassedOver placed built)
+      guard !(← madeAuxiliary placed built)
       reports := reports.push report
     if step.isLast then break
     state := step.after
