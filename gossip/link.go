@@ -106,6 +106,26 @@ func (h *Host) connected(swarm network.Network, conn network.Conn) {
 	h.nudge()
 }
 
+// alternateTwins closes the older connection of a key that speaks on two, as when a restored backup
+// runs beside its original. We write on one only, so the other host would never hear from us.
+func (h *Host) alternateTwins(links []*link, now time.Time) {
+	carriesMessages := func(s network.Stream) bool {
+		return s.Protocol() == messageProtocol && s.Stat().Direction == network.DirInbound
+	}
+	for _, l := range links {
+		speaking := slices.DeleteFunc(h.p2p.Network().ConnsToPeer(l.id), func(conn network.Conn) bool {
+			return !slices.ContainsFunc(conn.GetStreams(), carriesMessages)
+		})
+		if len(speaking) < 2 {
+			continue
+		}
+		oldest := slices.MinFunc(speaking, func(a, b network.Conn) int { return a.Stat().Opened.Compare(b.Stat().Opened) })
+		if now.Sub(oldest.Stat().Opened) > staleAfter {
+			go oldest.Close()
+		}
+	}
+}
+
 func (h *Host) disconnected(_ network.Network, conn network.Conn) {
 	l := h.link(conn.RemotePeer())
 	if l == nil {
@@ -141,7 +161,7 @@ func (h *Host) runLink(l *link) {
 		}
 		if h.isConnected(l.id) {
 			h.emit(node.PeerDown{Peer: l.key})
-			h.emit(node.PeerUp{Peer: l.key})
+			h.emit(node.PeerUp{Peer: l.key, Resumed: true})
 		}
 	}
 	h.emit(node.PeerDown{Peer: l.key})

@@ -41,6 +41,7 @@ func (h *Host) keepUp() {
 		}
 		h.keepRelays(links)
 		h.dropDeaf(links, time.Now())
+		h.alternateTwins(links, time.Now())
 		if addresses := h.ownAddresses(); first || !slices.EqualFunc(addresses, reported, multiaddr.Multiaddr.Equal) {
 			reported = addresses
 			h.emit(node.Reachable{Addresses: addressBytes(addresses)})

@@ -152,3 +152,19 @@ func TestTheBookSurvivesAFloodAndDialsTheLost(t *testing.T) {
 	b.nextProbe = 0
 	require.Equal(t, []crdt.Key{numberedKey(-2)}, b.choose(wantedPeers, never), "a seed that nobody hears from")
 }
+
+func TestTwoHostsWithOneKeyAreHeardInTurn(t *testing.T) {
+	t.Parallel()
+	hub := found(t)
+	original := hub.admit(dialOnly)
+	twin := hold(t, original.config.Key, original.invite, dialOnly)
+	await(twin, first[node.PeerUp])
+	for _, speaker := range []*member{original, twin} {
+		speaker.Send(hub.key, crdt.Message{WantRoster: true})
+		await(hub, first[node.Received])
+	}
+
+	hub.alternateTwins(hub.allLinks(), time.Now().Add(2*staleAfter))
+	await(original, first[node.PeerDown])
+	require.True(t, await(hub, first[node.PeerUp]).Resumed)
+}

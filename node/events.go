@@ -28,7 +28,11 @@ type PoolRead struct{ Stale bool }
 type GoalsMerged struct{ Tasks []crdt.Task }
 
 // PeerUp says that a member of the mesh is now connected.
-type PeerUp struct{ Peer crdt.Key }
+type PeerUp struct {
+	Peer crdt.Key
+	// Resumed says that we have moved to another connection, of which the peer may know nothing.
+	Resumed bool
+}
 
 // PeerDown says that the last connection to a peer has closed.
 type PeerDown struct{ Peer crdt.Key }

@@ -54,7 +54,7 @@ func (e PeerUp) apply(n *Node) {
 	peer := &link{key: e.Peer, activeAt: n.now}
 	n.links.peers = append(n.links.peers, peer)
 	var greeting crdt.Message
-	if n.self.key.Compare(e.Peer) < 0 && n.mayReconcile(peer) {
+	if (e.Resumed || n.self.key.Compare(e.Peer) < 0) && n.mayReconcile(peer) {
 		greeting = n.records.shared.Offer(n.now)
 	}
 	if n.self.heartbeat.Record == nil {
