@@ -146,7 +146,7 @@ func TestAModelsProgramEndsWithAPauseOrItsNodeAndItsCallsStayCounted(t *testing.
 	u, bin := newModelUser(t)
 	pipe := filepath.Join(bin, "claude.pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\n/bin/sleep 1000 >\"$0.pipe\" & wait\n"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\nread -r prompt || exit\n/bin/sleep 1000 >\"$0.pipe\" & wait\n"), 0o700))
 	running, ended := u.start("run", "--model", "claude calls=2"), make(chan struct{})
 	go func() {
 		running.until(func([]event) bool { return false })

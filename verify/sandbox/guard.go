@@ -17,6 +17,16 @@ type guard struct {
 	cmd   *exec.Cmd
 	input io.WriteCloser
 	armed bool
+	// watching holds back a program's input, so that one which we leave unguarded by dying as it starts has no work.
+	watching gate
+}
+
+// A gate is an empty input that ends when it is closed.
+type gate chan struct{}
+
+func (g gate) Read([]byte) (int, error) {
+	<-g
+	return 0, io.EOF
 }
 
 func startGuard() (*guard, error) {
@@ -31,12 +41,13 @@ func startGuard() (*guard, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a guard process: %w", err)
 	}
-	return &guard{cmd: cmd, input: input}, nil
+	return &guard{cmd: cmd, input: input, watching: make(gate)}, nil
 }
 
 func (g *guard) watch(group int) {
 	_, err := fmt.Fprintln(g.input, group)
 	g.armed = err == nil
+	close(g.watching)
 }
 
 func (g *guard) dismiss() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"sync/atomic"
 	"syscall"
@@ -53,6 +54,9 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 	guard, err := startGuard()
 	if err != nil {
 		return nil, err
+	}
+	if _, isFile := cmd.Stdin.(*os.File); cmd.Stdin != nil && !isFile {
+		cmd.Stdin = io.MultiReader(guard.watching, cmd.Stdin)
 	}
 	// With pipes of our own, Wait returns when the program does, even if it left
 	// a child that holds them open.

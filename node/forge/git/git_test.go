@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -144,6 +143,6 @@ func TestWhatGitDownloadsIsCounted(t *testing.T) {
 	var counter downloads.Counter
 	_, err := clone.Fetch(downloads.CountedIn(t.Context(), &counter), hub.URL+"/"+githubtest.Upstream+".git", "main")
 	require.NoError(t, err)
-	require.Eventually(t, func() bool { return counter.Load() > size }, time.Minute, time.Millisecond)
+	require.Greater(t, int(counter.Load()), size)
 	require.InEpsilon(t, size, counter.Load(), 0.02)
 }

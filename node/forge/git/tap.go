@@ -1,39 +1,49 @@
 package git
 
 import (
-	"errors"
 	"io"
 	"os"
-	"path/filepath"
-	"syscall"
+	"time"
 )
 
-// tapPacks returns a variable that has git copy each pack to sink as it arrives.
-// Call stop once git has exited. The pipe has a name because helpers that stand
-// between one git and the next may close a descriptor, and reuse its number.
+const (
+	// drainEvery bounds how far a download can get past a cap.
+	drainEvery = 50 * time.Millisecond
+	// emptyAbove bounds the tap's file. It is large, since what git writes just as the file is emptied goes uncounted.
+	emptyAbove = 64 << 20
+)
+
+// tapPacks returns a variable that has git copy each pack to sink as it arrives. Call stop once git has exited.
+// It uses a file: helpers between one git and the next may close a descriptor, and a git that
+// outlives us would wait for ever to open a named pipe.
 func tapPacks(sink io.Writer) (variable string, stop func(), err error) {
-	dir, err := os.MkdirTemp("", "qedmesh-packs-")
+	packs, err := os.CreateTemp("", "qedmesh-packs-")
 	if err != nil {
 		return "", nil, err
 	}
-	path := filepath.Join(dir, "pipe")
-	if err = syscall.Mkfifo(path, 0o600); err != nil {
-		return "", nil, errors.Join(err, os.RemoveAll(dir))
+	var size int64
+	drain := func() {
+		copied, _ := io.Copy(sink, packs)
+		if size += copied; size > emptyAbove && packs.Truncate(0) == nil { // git appends, so it follows
+			size, _ = packs.Seek(0, io.SeekStart)
+		}
 	}
-	// While we can write too, the reader neither waits to open nor sees the end.
-	held, err := os.OpenFile(path, os.O_RDWR, 0)
-	stop = func() { _, _ = held.Close(), os.RemoveAll(dir) }
-	var packs *os.File
-	if err == nil {
-		packs, err = os.Open(path)
-	}
-	if err != nil {
-		stop()
-		return "", nil, err
-	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
-		_, _ = io.Copy(sink, packs)
-		_ = packs.Close()
+		defer close(stopped)
+		for ticks := time.Tick(drainEvery); ; {
+			select {
+			case <-ticks:
+				drain()
+			case <-stopping:
+				drain()
+				return
+			}
+		}
 	}()
-	return "GIT_TRACE_PACKFILE=" + path, stop, nil
+	return "GIT_TRACE_PACKFILE=" + packs.Name(), func() {
+		close(stopping)
+		<-stopped
+		_, _ = packs.Close(), os.Remove(packs.Name())
+	}, nil
 }
