@@ -133,7 +133,7 @@ func (e Attempted) apply(n *Node) {
 		proof = n.announceOffer(attempt, e)
 	case attempt.cancelled && e.Fault != route.Breach:
 	case e.Outcome == NotFound:
-		g.patience = patience{}
+		g.patience = nil
 		n.score(attempt, false)
 		n.announceFailure(attempt, e)
 	default:
@@ -169,7 +169,10 @@ func (n *Node) setBack(attempt *job, ended Attempted) {
 	case ended.Outcome == Locked:
 		g.rest.until = n.now.Add(lockedRest)
 	case ended.Outcome == Unsuited:
-		g.route.unsuited = append(g.route.unsuited, attempt.lane)
+		if g.route.unsuited == nil {
+			g.route.unsuited = map[*lane]bool{}
+		}
+		g.route.unsuited[attempt.lane] = true
 		n.tellNoProof(attempt, clip(ended.Lesson))
 	case ended.Fault != 0:
 		if ended.Fault != route.Quota { // lest one goal that breaks the lane keep all others from it

@@ -1,12 +1,15 @@
 package node
 
-import "maps"
+import (
+	"iter"
+	"maps"
+)
 
 // census counts the goals as their last reviews left them, so that to describe
 // the pool takes no walk over it.
 type census struct {
 	counts map[censusRow]int
-	// taken holds the goals that a peer claims or a grant names.
+	// taken holds the goals that a peer claims or leases.
 	taken map[*goal]bool
 }
 
@@ -37,7 +40,7 @@ func newCensus() census { return census{counts: map[censusRow]int{}, taken: map[
 func (c census) enter(g *goal) {
 	g.counted = censusRow{part: g.parent != nil, strict: g.lease.strict, hold: g.hold, result: g.result}
 	c.counts[g.counted]++
-	if g.granted || g.hold == peerClaimed {
+	if g.leasedUntil != 0 || g.hold == peerClaimed {
 		c.taken[g] = true
 	}
 }
@@ -55,20 +58,27 @@ func (c census) update(g *goal) {
 	}
 }
 
-// inHand returns the goals that someone may be at work on. Only their state can differ from the census's.
-func (n *Node) inHand() map[*goal]bool {
-	goals := maps.Clone(n.goals.census.taken)
+// inHand yields the goals that someone may be at work on. Only their state can differ from the census's.
+func (n *Node) inHand() iter.Seq[*goal] {
+	taken, ours := n.goals.census.taken, map[*goal]bool{}
 	for _, held := range n.claims.batches {
 		for _, g := range held.goals {
-			goals[g] = true
+			ours[g] = true
 		}
 	}
 	for _, running := range n.jobs.running {
 		if running.Kind == Attempt && !running.goal.gone {
-			goals[running.goal] = true
+			ours[running.goal] = true
 		}
 	}
-	return goals
+	return func(yield func(*goal) bool) {
+		for g := range taken {
+			if !ours[g] && !yield(g) {
+				return
+			}
+		}
+		maps.Keys(ours)(yield)
+	}
 }
 
 // countStates counts the goals of the pool, and the parts of those that are split. A state that none has is left out.

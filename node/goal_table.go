@@ -14,40 +14,39 @@ import (
 // goal is a Goal with all that this node has worked out about it.
 type goal struct {
 	Goal
-	cksum            uint32
 	point, filePoint shard.Point
-	gone             bool // merged, filled, or replaced by a new binding
-	arrival          int  // counts the goals, in the order in which we learnt of them
+	cksum            uint32
+	arrival          int32 // counts the goals, in the order in which we learnt of them
+
+	// The small fields stand together, since an anchor holds 100,000 goals.
+	hold            hold // as the last review found
+	stale           bool
+	gone            bool // merged, filled, or replaced by a new binding
+	awaitsPool      bool
+	rechecking      bool // it has no leader only because an edit has a proof checked again
+	spoiled         bool // a certificate has held whose source did not
+	precedentFailed bool // the proof of an earlier binding has been tried
 
 	// Its place among other goals.
 	parent      *goal       // whose sketch it is a hole of, or nil for a goal of the pool
 	needs       []crdt.Task // as the pool says
 	tail        time.Duration
 	solvedAfter JobID // the last job that started before it was proved
-	awaitsPool  bool
 
 	// What the last review found.
-	hold       hold
-	result     State        // certified, refuted or submitted, if it is
-	granted    bool         // some grant names it
-	leader     *signedOffer // the earliest that we accept, or nil
-	refutation *signedOffer // likewise
-	rechecking bool         // it has no leader only because an edit has a proof checked again
-	split      division
-	check      check // the check that it needs next
-	stale      bool
-	reviewAt   crdt.Time
-	counted    censusRow
+	result      State        // certified, refuted or submitted, if it is
+	leasedUntil crdt.Time    // the last deadline of its leases, if it had any
+	leader      *signedOffer // the earliest that we accept, or nil
+	refutation  *signedOffer // likewise
+	split       division
+	check       check // the check that it needs next
+	reviewAt    crdt.Time
+	counted     censusRow
 
-	// What peers have said of it, and what came of that.
-	patience patience
-	spoiled  bool // a certificate has held whose source did not
-
-	precedentFailed bool // the proof of an earlier binding has been tried
-
-	batch    *batch // set while we claim it
-	attempt  *job   // set while we attempt it
-	checking *job   // set while we check one of its candidates
+	patience *patience // with what peers have said of it; nil until one has kept us off it
+	batch    *batch    // set while we claim it
+	attempt  *job      // set while we attempt it
+	checking *job      // set while we check one of its candidates
 	rest     rest
 	lease    goalLease
 	route    goalRoute
@@ -153,7 +152,7 @@ func (n *Node) learnGoal(parent *goal, found Goal) *goal {
 	}
 	if g == nil || g.gone {
 		n.goals.learnt++
-		g = &goal{cksum: shard.Cksum(string(found.Task)), point: shard.PointOf([]byte(found.Task)), parent: parent, arrival: n.goals.learnt}
+		g = &goal{cksum: shard.Cksum(string(found.Task)), point: shard.PointOf([]byte(found.Task)), parent: parent, arrival: int32(n.goals.learnt)}
 		n.goals.byTask[found.Task] = g
 		n.goals.held[g.hold]++
 		n.goals.census.enter(g)

@@ -97,7 +97,7 @@ func (n *Node) reviewAnchors() {
 			}
 		}
 	}
-	if len(before.strict)+len(after.strict) > 0 {
+	if len(before.strict)+len(after.strict) > 0 || !slices.Equal(before.keys, after.keys) {
 		for _, g := range n.orderedGoals() {
 			n.askAgain(g)
 		}
@@ -241,9 +241,4 @@ func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
 		return live[0], true
 	}
 	return crdt.Lease{}, false
-}
-
-func (n *Node) leased(g *goal) bool {
-	_, found := n.leaseOn(g)
-	return found
 }

@@ -34,7 +34,7 @@ func (n *Node) stageOf(g *goal) int {
 			return pass
 		}
 	}
-	stage := len(l.Passes) + min(g.route.faults, maxSetbacks)
+	stage := len(l.Passes) + min(int(g.route.faults), maxSetbacks)
 	if repeat {
 		stage++
 	}

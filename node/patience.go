@@ -52,7 +52,11 @@ func (n *Node) allowance(g *goal, why excuse, author crdt.Key) time.Duration {
 // patientUntil returns how long we would wait for an excuse that stands until
 // lapses. It returns never if our patience has run out.
 func (n *Node) patientUntil(g *goal, why excuse, author crdt.Key, lapses crdt.Time) crdt.Time {
-	if until := min(lapses, n.now.Add(n.allowance(g, why, author)-g.patience.spent[why])); until > n.now {
+	left := n.allowance(g, why, author)
+	if g.patience != nil {
+		left -= g.patience.spent[why]
+	}
+	if until := min(lapses, n.now.Add(left)); until > n.now {
 		return until
 	}
 	return never
@@ -60,10 +64,14 @@ func (n *Node) patientUntil(g *goal, why excuse, author crdt.Key, lapses crdt.Ti
 
 // waitFor begins that wait, and returns when it ends.
 func (n *Node) waitFor(g *goal, why excuse, author crdt.Key, lapses crdt.Time) crdt.Time {
-	p, until := &g.patience, n.patientUntil(g, why, author, lapses)
+	until := n.patientUntil(g, why, author, lapses)
 	if until == never {
 		return never
 	}
+	if g.patience == nil {
+		g.patience = new(patience)
+	}
+	p := g.patience
 	p.why, p.since, p.until = why, n.now, until
 	if g.batch != nil { // the work that we give up counts too, or brief excuses could stop every attempt
 		p.since = g.batch.takenAt
@@ -73,6 +81,9 @@ func (n *Node) waitFor(g *goal, why excuse, author crdt.Key, lapses crdt.Time) c
 
 // endWait adds the wait under way to what has been spent.
 func (p *patience) endWait(now crdt.Time) {
+	if p == nil {
+		return
+	}
 	p.spent[p.why] += max(0, min(now, p.until).Sub(p.since))
 	p.since, p.until = never, never
 }

@@ -185,6 +185,8 @@ func (n *Node) unschedule(g *goal) {
 
 // newSchedule orders goals by their next review.
 func newSchedule() *btree.BTreeG[*goal] {
-	sooner := func(a, b *goal) bool { return cmp.Or(cmp.Compare(a.reviewAt, b.reviewAt), a.arrival-b.arrival) < 0 }
+	sooner := func(a, b *goal) bool {
+		return cmp.Or(cmp.Compare(a.reviewAt, b.reviewAt), cmp.Compare(a.arrival, b.arrival)) < 0
+	}
 	return btree.NewBTreeGOptions(sooner, btree.Options{NoLocks: true})
 }

@@ -21,12 +21,12 @@ type goalRoute struct {
 	// What the last review found.
 	lane    *lane // that takes it next, or nil
 	stage   int   // the lane takes goals of a lower stage first
-	repeat  bool  // a peer has failed with that lane and budget
 	counted *int  // the lane's tally that it is in
+	repeat  bool  // a peer has failed with that lane and budget
 
+	faults   int32         // of lanes while they worked on it
 	missed   time.Duration // the largest pass that we have given it, or take a peer to have
-	faults   int           // of lanes while they worked on it
-	unsuited []*lane
+	unsuited map[*lane]bool
 }
 
 // prospects is what the records say of our lanes' chances at one goal.
@@ -42,7 +42,7 @@ type prospects struct {
 func (g *goal) eligible(l *lane) bool {
 	byPeer := func(sketch Piece) bool { return sketch.Engine == "" }
 	barred := l.OwnGoalsOnly && slices.ContainsFunc(g.ancestry(), byPeer)
-	return !barred && !slices.Contains(g.route.unsuited, l)
+	return !barred && !g.route.unsuited[l]
 }
 
 // heeds reports whether a record may bear on what we choose.

@@ -134,7 +134,7 @@ func (n *Node) whyIdle() string {
 
 // noteResult looks up, once for each review, what stateOf would for every goal in every answer.
 func (n *Node) noteResult(g *goal) {
-	g.result, g.granted = "", false
+	g.result, g.leasedUntil = "", 0
 	switch {
 	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved, g.rechecking:
 		g.result = Certified
@@ -143,8 +143,8 @@ func (n *Node) noteResult(g *goal) {
 	case n.submitted(g):
 		g.result = Submitted
 	}
-	for range crdt.About[crdt.Grant](n.records.view, g.Task) {
-		g.granted = true
+	for _, lease := range n.leasesOn(g) {
+		g.leasedUntil = max(g.leasedUntil, lease.Deadline)
 	}
 }
 
@@ -153,7 +153,7 @@ func (n *Node) stateOf(g *goal) State {
 	if state == Blocked && g.hold == divided && g.attempt != nil {
 		state = Open
 	}
-	if state == Open && (g.batch != nil || g.granted && n.leased(g)) {
+	if state == Open && (g.batch != nil || g.leasedUntil > n.now) {
 		return Claimed
 	}
 	return state

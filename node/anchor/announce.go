@@ -31,7 +31,7 @@ func Coalesce(announcements []Announcement) (packed []Announcement) {
 	const leaseOverhead, room = 128, crdt.MaxRecordBytes - 256
 	var (
 		grants []Announcement
-		open   []crdt.Lease
+		open   = make([]crdt.Lease, 0, min(len(announcements), room/leaseOverhead))
 		life   time.Duration
 		size   int
 	)

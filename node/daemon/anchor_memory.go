@@ -30,7 +30,7 @@ func limitMemory() (stop func() error) {
 			case <-ticks:
 			}
 			metrics.Read(live)
-			debug.SetMemoryLimit(max(anchorMemory, int64(live[0].Value.Uint64())*5/4))
+			debug.SetMemoryLimit(max(anchorMemory, int64(live[0].Value.Uint64())*3/2))
 		}
 	}()
 	return func() error {
