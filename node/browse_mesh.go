@@ -103,7 +103,7 @@ func (n *Node) Holdings() Holdings {
 		if n.stateOf(g) == Open {
 			continue
 		}
-		for _, lease := range n.leasesOn(g) {
+		for _, lease := range n.liveLeases(g.Task) {
 			held.Leases = append(held.Leases, Holding{
 				Who: n.who(lease.Owner, lease.Name), Goal: g.Task,
 				Profile: lease.Profile, Revoked: lease.State == crdt.LeaseRevoked, Until: lease.Deadline.Std(),

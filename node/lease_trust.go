@@ -233,11 +233,9 @@ func (n *Node) KnownLease(task crdt.Task) (epoch crdt.Epoch) {
 	return epoch
 }
 
-func (n *Node) leasesOn(g *goal) []crdt.Lease { return n.liveLeases(g.Task) }
-
 // leaseOn returns the first of the goal's.
 func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {
-	if live := n.leasesOn(g); len(live) > 0 {
+	if live := n.liveLeases(g.Task); len(live) > 0 {
 		return live[0], true
 	}
 	return crdt.Lease{}, false

@@ -143,7 +143,7 @@ func (n *Node) noteResult(g *goal) {
 	case n.submitted(g):
 		g.result = Submitted
 	}
-	for _, lease := range n.leasesOn(g) {
+	for _, lease := range n.liveLeases(g.Task) {
 		g.leasedUntil = max(g.leasedUntil, lease.Deadline)
 	}
 }

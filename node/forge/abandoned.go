@@ -15,8 +15,11 @@ import (
 func (g *gitHub) markAbandoned(ctx context.Context, open map[int]listed) error {
 	merges := map[int]mergeCheck{}
 	for number, pull := range open {
+		if len(pull.Sources) == 0 {
+			continue
+		}
 		replaced := isReplaced(pull, open)
-		if len(pull.Sources) == 0 || !replaced && time.Since(pull.updated) <= outbox.AbandonedAfter {
+		if !replaced && time.Since(pull.updated) <= outbox.AbandonedAfter {
 			continue
 		}
 		check, err := g.checkMerge(ctx, number)

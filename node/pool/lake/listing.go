@@ -33,9 +33,6 @@ func (p *Pool) upToDate(t *tree, announce func(node.File)) bool {
 			p.scanned = basis
 		}
 	}
-	if p.scanned != basis {
-		p.scanned = crdt.Hash{}
-	}
 	return p.scanned == basis
 }
 
