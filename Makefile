@@ -1,5 +1,5 @@
-# Needs only Go, git and make. Lean, etcd and the linter are installed on demand,
-# in the user's cache.
+# Needs only Go, git and make. Lean and the linter are installed on demand, in the
+# user's cache.
 
 .PHONY: snapshot soak vuln build install demo test lint bench lean
 
@@ -16,8 +16,10 @@ demo: build lean
 	bin/qedmesh demo
 
 # Many tests mostly wait for other processes, so more run at once than there are cores.
+# One that needs another program, or root, is skipped without it.
+PACKAGES ?= ./...
 test: lean
-	PATH="$$(scripts/tool etcd):$$PATH" go test -vet=off -p 3 -parallel 4 -timeout 14m ./...
+	go test -vet=off -p 3 -parallel 4 -timeout 14m $(TESTFLAGS) $(PACKAGES)
 
 lint:
 	go vet ./...

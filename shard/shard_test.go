@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/shard"
 )
 
@@ -33,7 +34,7 @@ func TestCksumVectors(t *testing.T) {
 
 func TestCksumAgreesWithTheProgram(t *testing.T) {
 	for _, text := range []string{"Café:théorème", strings.Repeat("x", 256), strings.Repeat("long", 20000)} {
-		program := exec.CommandContext(t.Context(), "cksum")
+		program := exec.CommandContext(t.Context(), need.Program(t, "cksum"))
 		program.Stdin = strings.NewReader(text)
 		printed, err := program.Output()
 		require.NoError(t, err)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/need"
 )
 
 func (u *user) offers(words ...string) (offers []string) {
@@ -50,13 +52,20 @@ func TestCompletion(t *testing.T) {
 		{[]string{"bash", "--norc"}, `eval "$(qedmesh completion bash)"`},
 		{[]string{"zsh", "-f"}, `autoload compinit; compinit -D -u; eval "$(qedmesh completion zsh)"`},
 	} {
-		screen := u.atTerminal(u.command(shell.start...))
-		screen.press(shell.setup + "; echo ready$((1+1))\n")
-		screen.await(regexp.MustCompile("ready2"))
-		screen.press("qedmesh sho\tWork.A:o\t--js\t\n")
-		screen.await(regexp.MustCompile(`"id":"Work.A:one'"`))
+		t.Run(shell.start[0], func(t *testing.T) {
+			need.Program(t, shell.start[0])
+			u := u.during(t)
+			screen := u.atTerminal(u.command(shell.start...))
+			screen.press(shell.setup + "; echo ready$((1+1))\n")
+			screen.await(regexp.MustCompile("ready2"))
+			screen.press("qedmesh sho\tWork.A:o\t--js\t\n")
+			screen.await(regexp.MustCompile(`"id":"Work.A:one'"`))
+		})
 	}
-	fish := u.finish(u.command("fish", "--no-config", "-c", "qedmesh completion fish | source; complete -C 'qedmesh show Work.A:t'; complete -C 'qedmesh check lakef'"))
-	require.Equal(t, "Work.A:two\topen\nlakefile.toml\n", fish.must().stdout)
+	t.Run("fish", func(t *testing.T) {
+		u := u.during(t)
+		fish := u.command(need.Program(t, "fish"), "--no-config", "-c", "qedmesh completion fish | source; complete -C 'qedmesh show Work.A:t'; complete -C 'qedmesh check lakef'")
+		require.Equal(t, "Work.A:two\topen\nlakefile.toml\n", u.finish(fish).must().stdout)
+	})
 	u.run("completion", "csh").fails(2, "bash, zsh or fish")
 }

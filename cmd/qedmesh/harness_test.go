@@ -44,6 +44,10 @@ func TestMain(m *testing.M) {
 	if err == nil {
 		_, err = worker.Build(context.Background(), &sandbox.Supervisor{}, lean, nil)
 	}
+	if err == nil {
+		// A user with a HOME of their own would not find a Lean that is in ours.
+		err = os.Setenv("PATH", filepath.Dir(lean.Bin("lean"))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -102,6 +106,13 @@ func userIn(t testing.TB, dir string) *user {
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.invalid",
 		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.invalid",
 	)}
+}
+
+// during returns the same user, for a subtest.
+func (u *user) during(t *testing.T) *user {
+	same := *u
+	same.t = t
+	return &same
 }
 
 // fork returns another user, with a clone of this one's repository.

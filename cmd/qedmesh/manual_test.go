@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/manifest"
@@ -139,11 +139,10 @@ func TestEveryManifestInTheManualParses(t *testing.T) {
 
 func TestEveryWorkflowPassesActionlint(t *testing.T) {
 	t.Parallel()
-	u := userIn(t, t.TempDir())
-	tool, err := filepath.Abs(filepath.Join(repoRoot, "scripts/tool"))
+	actionlint, u := need.Program(t, "actionlint"), userIn(t, t.TempDir())
+	workflows, err := filepath.Abs(filepath.Join(repoRoot, ".github/workflows"))
 	require.NoError(t, err)
-	folder := strings.TrimSpace(u.finish(u.command(tool, "actionlint")).must().stdout)
-	files, err := filepath.Glob(filepath.Join(filepath.Dir(tool), "../.github/workflows/*.yml"))
+	files, err := filepath.Glob(filepath.Join(workflows, "*.yml"))
 	require.NoError(t, err)
 	own := len(files)
 	for _, p := range readManual(t) {
@@ -156,7 +155,7 @@ func TestEveryWorkflowPassesActionlint(t *testing.T) {
 	}
 	require.Positive(t, own)
 	require.Greater(t, len(files), own)
-	u.finish(u.command(append([]string{filepath.Join(folder, "actionlint")}, files...)...)).must()
+	u.finish(u.command(append([]string{actionlint}, files...)...)).must()
 }
 
 // manualProject has the goals that the manual's examples name.
@@ -229,8 +228,7 @@ func (r *reading) enter(u *user, line string) {
 		}
 		return
 	}
-	bash, err := exec.LookPath("bash")
-	require.NoError(r.t, err)
+	bash := need.Program(r.t, "bash")
 	output := u.finish(u.command(append(u.wrap, bash, "-e", "-o", "pipefail", "-c", line)...)).must().stdout
 	if invite := regexp.MustCompile(`qedmesh1-\w+`).FindString(output); invite != "" {
 		r.invite = invite

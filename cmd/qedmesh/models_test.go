@@ -35,9 +35,11 @@ const (
 // A stand-in of each program is there, and notes any call in calls.
 func newModelUser(t *testing.T) (u *user, bin string) {
 	u, bin = newUser(t, map[string]string{"Work/Hard.lean": factorGoal, "Work/Composite.lean": composite}), t.TempDir()
-	git, err := exec.LookPath("git")
-	require.NoError(t, err)
-	require.NoError(t, os.Symlink(git, filepath.Join(bin, "git")))
+	for _, name := range []string{"git", "lean"} {
+		program, err := exec.LookPath(name)
+		require.NoError(t, err)
+		require.NoError(t, os.Symlink(program, filepath.Join(bin, name)))
+	}
 	for _, name := range []string{"claude", "codex", "gemini"} {
 		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho \"$0 $1\" >>\"${0%/*}/calls\"\n"), 0o700))
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/need"
 )
 
 // netns is a network namespace of this test's own. None has a link to the
@@ -23,15 +25,9 @@ var netnsCount atomic.Int32
 func newNetns(t *testing.T) netns {
 	t.Helper()
 	n := netns{t, fmt.Sprintf("qedmesh-%d-%d", os.Getpid(), netnsCount.Add(1))}
-	output, err := exec.CommandContext(t.Context(), "ip", "netns", "add", n.name).CombinedOutput()
-	if err == nil {
-		t.Cleanup(func() { require.NoError(t, exec.Command("ip", "netns", "delete", n.name).Run()) })
-		_, err = exec.LookPath("nft")
-	}
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("network namespaces need root, ip and nft: %v %s", err, output)
-	}
-	require.NoError(t, err, "%s", output)
+	need.Program(t, "nft")
+	need.That(t, "root and ip, for a network namespace", exec.CommandContext(t.Context(), "ip", "netns", "add", n.name).Run())
+	t.Cleanup(func() { require.NoError(t, exec.Command("ip", "netns", "delete", n.name).Run()) })
 	n.ip("link set lo up")
 	return n
 }

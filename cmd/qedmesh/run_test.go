@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -155,10 +156,7 @@ func TestAFullDisk(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
 	data := t.TempDir()
-	if mounted := u.finish(u.command("mount", "-t", "tmpfs", "-o", "size="+strconv.Itoa(os.Getpagesize()), "tmpfs", data)); mounted.status != 0 {
-		require.Empty(t, os.Getenv("CI"), mounted.stderr)
-		t.Skip("mounting a small disk needs root")
-	}
+	need.That(t, "root, to mount a small disk", u.command("mount", "-t", "tmpfs", "-o", "size="+strconv.Itoa(os.Getpagesize()), "tmpfs", data).Run())
 	defer func() { require.NoError(t, syscall.Unmount(data, 0)) }()
 	u.run("run", "--until-idle", "--data", data).fails(3, "the disk is full")
 }

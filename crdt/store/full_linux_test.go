@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/need"
 )
 
 func TestAFullDiskGivesOneErrorAndLosesNothing(t *testing.T) {
@@ -14,8 +16,8 @@ func TestAFullDiskGivesOneErrorAndLosesNothing(t *testing.T) {
 		command := child(t, t.TempDir())
 		command.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 		output, err := command.CombinedOutput()
-		if os.IsPermission(err) && os.Getenv("CI") != "true" {
-			t.Skip("mounting a small disk needs root")
+		if os.IsPermission(err) {
+			need.That(t, "root, to mount a small disk", err)
 		}
 		require.NoError(t, err, "%s", output)
 		return

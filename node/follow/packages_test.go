@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
@@ -82,6 +83,7 @@ func TestAManifestIsAStrangersText(t *testing.T) {
 
 func TestMathlibsCacheIsDownloadedOnceWithoutTheUsersFiles(t *testing.T) {
 	t.Parallel()
+	need.Program(t, "curl")
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/need"
 )
 
 // Cluster is a set of members, which end with the test.
@@ -31,6 +33,7 @@ type Cluster struct {
 // TLS and demand a client's certificate.
 func Start(t testing.TB, size int, secure bool) *Cluster {
 	t.Helper()
+	etcd := need.Program(t, "etcd")
 	dir, addresses := t.TempDir(), FreeAddresses(t, 2*size)
 	cluster := &Cluster{Addresses: addresses[:size], Location: "etcd://" + strings.Join(addresses[:size], ",")}
 	scheme, config, flags := "http://", (*tls.Config)(nil), []string(nil)
@@ -46,7 +49,7 @@ func Start(t testing.TB, size int, secure bool) *Cluster {
 	}
 	for i, address := range cluster.Addresses {
 		name, peer, _ := strings.Cut(peers[i], "=")
-		member := exec.CommandContext(t.Context(), binary(t), append([]string{
+		member := exec.CommandContext(t.Context(), etcd, append([]string{
 			"--name", name, "--data-dir", filepath.Join(dir, name), "--initial-cluster", strings.Join(peers, ","),
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
 			"--listen-client-urls", scheme + address, "--advertise-client-urls", scheme + address,
@@ -71,17 +74,6 @@ func serves(ctx context.Context, client *http.Client, base string) bool {
 	}
 	reply, err := client.Do(request)
 	return err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusOK
-}
-
-func binary(t testing.TB) string {
-	if path, err := exec.LookPath("etcd"); err == nil {
-		return path
-	}
-	cache, err := os.UserCacheDir()
-	require.NoError(t, err)
-	path := filepath.Join(cache, "qedmesh", "tools", "etcd", "bin", "etcd")
-	require.FileExists(t, path, "etcd is not on PATH either: `make test` installs it")
-	return path
 }
 
 // FreeAddresses returns distinct loopback addresses on which nothing listened just now.

@@ -40,8 +40,7 @@ func open(t *testing.T, location, dir, mesh string) (store.Store, []anchor.Entry
 }
 
 func TestStores(t *testing.T) {
-	cluster := etcdtest.Start(t, 1, true)
-	for _, location := range []string{"badger", cluster.Location} {
+	keeps := func(t *testing.T, location string) {
 		name, _, _ := strings.Cut(location, ":")
 		t.Run(name+" keeps writes and deletions", func(t *testing.T) {
 			dir := t.TempDir()
@@ -75,6 +74,9 @@ func TestStores(t *testing.T) {
 		})
 	}
 
+	keeps(t, "badger")
+	cluster := etcdtest.Start(t, 1, true)
+	keeps(t, cluster.Location)
 	t.Run("etcd refuses a writer that is behind", func(t *testing.T) {
 		a, _ := open(t, cluster.Location, "", "shared")
 		b, _ := open(t, cluster.Location, "", "shared")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/shard"
 )
@@ -28,7 +29,7 @@ func snapshot(t *testing.T) repo {
 		return repo{t, clone}
 	}
 	r := repo{t, t.TempDir()}
-	require.NoError(t, exec.CommandContext(t.Context(), "tar", "-xzf", snapshotDir+"/records.tar.gz", "-C", r.root).Run())
+	require.NoError(t, exec.CommandContext(t.Context(), need.Program(t, "tar"), "-xzf", snapshotDir+"/records.tar.gz", "-C", r.root).Run())
 	return r
 }
 
