@@ -1,8 +1,19 @@
 import Qedmesh.Check
 import Qedmesh.Goals
 import Qedmesh.Judge
+import Qedmesh.Parts.Arithmetic
+import Qedmesh.Parts.Counterexamples
+import Qedmesh.Parts.Descriptions
+import Qedmesh.Parts.Glossary
+import Qedmesh.Parts.Ranking
+import Qedmesh.Parts.Skimming
 
-/-! A worker. Its first request, `import`, makes it an elaborator or a judge for good. -/
+/-!
+A worker. Its first request, `import`, makes it an elaborator or a judge for good.
+
+Each module under `Parts` is optional: it registers itself when the program starts, and only this file imports it.
+Go compiles an empty file in the place of one that the toolchain refuses.
+-/
 
 open Lean Qedmesh
 

@@ -1,8 +1,7 @@
-import Qedmesh.Goals.Glossary
+import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
-import Qedmesh.Goals.Skim
 
 /-!
 The requests that find holes, try tactics on them, and place proofs in them.
@@ -85,7 +84,7 @@ private def Session.holes (session : Session) (base : Environment) (request : Ho
   let { version, source, project, build? } := request
   let isProject := (Std.HashSet.ofArray project).contains
   if let some build := build? then
-    if let some holes ← (skim base source build isProject cancel).run then return { holes, skimmed := true }
+    if let some holes ← ((← hooks.get).skim base source build isProject cancel).run then return { holes, skimmed := true }
   let file ← session.read base version source source.text.utf8ByteSize cancel
   return { holes := ← file.holes.mapM (·.report isProject), errors := ← file.errors.mapM describeMessage }
 
@@ -130,7 +129,7 @@ def serve (base : Environment) : IO Handler := do
     | "sketch" => respond body fun (request : PlaceRequest) => do (← session.view.get).split request cancel
     | "mend" => respond body fun (question : Question) => do (← holeAt question.hole).mend question.text cancel
     | "about" => respond body fun (question : Question) => do (← holeAt question.hole).about
-    | "glossary" => respond body fun (question : Question) => do (← holeAt question.hole).glossary
+    | "glossary" => respond body fun (question : Question) => do (← hooks.get).glossary (← holeAt question.hole)
     | "lemma" => respond body fun (question : Question) => do (← holeAt question.hole).finishedLemma? question.text.toName
     | "restate" => respond body fun (question : Question) => do (← holeAt question.hole).restate? question.text.toName cancel
     | _ => fail s!"unknown request {op}"

@@ -34,21 +34,6 @@ structure Description where
   extensional : Bool
   deriving ToJson
 
-/-- Names the locals that source cannot refer to, and lists those names as `rename_i` would take them. -/
-def nameLocals (goal : MVarId) : MetaM (MVarId × Array String) := goal.withContext do
-  let mut context ← getLCtx
-  let mut given := #[]
-  for decl in context.decls.toArray.reduceOption.filter (!·.isImplementationDetail) do
-    let shadowed := (context.findFromUserName? decl.userName).any (·.fvarId != decl.fvarId)
-    if decl.userName.hasMacroScopes || shadowed then
-      let base := decl.userName.eraseMacroScopes
-      let stem := if (← isProp decl.type) && !base.toString.startsWith "ih" then `h else if base.isAtomic && !base.isInternal then base else `x
-      let name := context.getUnusedName stem
-      context := context.setUserName decl.fvarId name
-      given := given.push (toString name)
-  if given.isEmpty then return (goal, #[])
-  return ((← mkFreshExprMVarAt context (← getLocalInstances) (← goal.getType) .syntheticOpaque).mvarId!, given)
-
 private def headOf (e : Expr) : String := (e.getAppFn.constName?.map toString).getD ""
 
 /-- The type of the terms that a relation is between. -/
@@ -79,7 +64,7 @@ private def hypothesis (decl : LocalDecl) : MetaM Hypothesis := do
     substitutes
     branches := branches (← getEnv) statement }
 
-/-- Describes a goal in the named declaration, whose locals `nameLocals` has named. -/
+/-- Describes a goal in the named declaration, whose locals all have names. -/
 def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : MetaM Description := goal.withContext do
   let env ← getEnv
   let statements ← statementsOf goal

@@ -1,10 +1,7 @@
 import Qedmesh.Protocol
-import Qedmesh.Goals.Arith
-import Qedmesh.Goals.Describe
-import Qedmesh.Goals.Describe.Terms
-import Qedmesh.Goals.Library
-import Qedmesh.Goals.Library.Precedent
-import Qedmesh.Goals.Try
+import Qedmesh.Goals.Question
+import Qedmesh.Goals.Symbols
+import Qedmesh.Goals.Uses
 
 /-! Keeps the states below one hole, tries tactics on them, and answers questions about them. -/
 
@@ -43,11 +40,11 @@ structure Search where
   siblings : List Site
   reached : IO.Ref (Std.HashMap (Array Step) Site)
   taints : Taints
-  library : IO.Ref (Option Library)
+  answerers : List (String × Answerer)
 
 def Search.start (sites : List Site) : IO Search := do
   let root :: siblings := sites | fail "the hole has no goal"
-  return { root, siblings, reached := ← IO.mkRef {}, taints := ← IO.mkRef {}, library := ← IO.mkRef none }
+  return { root, siblings, reached := ← IO.mkRef {}, taints := ← IO.mkRef {}, answerers := ← Answerers.all root }
 
 /-- One proof serves two goals only if their locals have the same names too. -/
 private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
@@ -101,11 +98,6 @@ private def Search.try (search : Search) (path : Array Step) (site : Site) (tact
     let (other, _) ← search.attempt sibling tactic bounds
     return if other.status == .closed then { outcome with reliances := outcome.reliances ++ other.reliances } else { status := .failed }
 
-private def Search.loadLibrary (search : Search) : IO Library := do
-  let library ← (← search.library.get).getDM (Library.load search.root.context.env)
-  search.library.set library
-  return library
-
 private structure Request where
   path : Array Step
   question : String
@@ -117,26 +109,8 @@ def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO
   let request : Request ← IO.ofExcept (fromJson? body)
   let bounds : Bounds := { request with cancel }
   let site ← search.reach request.path { bounds with heartbeats := maxHeartbeats.defValue }
-  let ask {α : Type} [ToJson α] (question : MVarId → Array String → MetaM α) : IO Json := do
-    let (answer, _) ← site.within bounds do
-      let (goal, unnamed) ← nameLocals site.goal
-      question goal unnamed
-    return toJson (← IO.ofExcept answer)
-  let declaration := site.context.parentDecl?.getD .anonymous
-  match request.question with
-  | "try" => toJson <$> search.try request.path site request.tactic bounds
-  | "describe" => ask (describe · · declaration)
-  | "terms" => ask fun goal _ => termsOf goal
-  | "index" => search.loadLibrary *> pure (toJson true)
-  | "precedents" =>
-    let library ← search.loadLibrary
-    ask fun goal _ => library.indexes.precedents site.context.fileMap goal declaration
-  | "premises" =>
-    let library ← search.loadLibrary
-    ask fun goal _ => do
-      let (premises, grown) ← library.premises goal declaration
-      search.library.set grown
-      return premises
-  | question => Arith.answer question site
+  if request.question == "try" then return toJson (← search.try request.path site request.tactic bounds)
+  let some answer := search.answerers.lookup request.question | fail s!"no part of this worker answers `{request.question}`"
+  answer site bounds
 
 end Qedmesh.Goals

@@ -1,4 +1,4 @@
-import Qedmesh.Goals.Report
+import Qedmesh.Goals.Hooks
 
 /-!
 Lists the holes of a file that has been built, without proving its other theorems again.
@@ -9,13 +9,6 @@ proof. Where that might show, by an error or under a statement after all, the sk
 
 namespace Qedmesh.Goals
 open Lean Elab
-
-/-- A build that Lake has found to be of the file as it is. -/
-structure Build where
-  olean : String
-  /-- No hole starts after this byte. -/
-  last : Nat
-  deriving FromJson
 
 private abbrev Constants := Std.HashMap Name ConstantInfo
 

@@ -1,0 +1,25 @@
+import Qedmesh.Goals.Report
+
+/-! What optional parts may do better than the core, which falls back on the defaults here. -/
+
+namespace Qedmesh.Goals
+open Lean
+
+/-- A build that Lake has found to be of the file as it is. -/
+structure Build where
+  olean : String
+  /-- No hole starts after this byte. -/
+  last : Nat
+  deriving FromJson
+
+structure Hooks where
+  /-- The holes' reports, or nothing if the file has to be read in full. -/
+  skim : Environment → Source → Build → (isProject : Name → Bool) → IO.CancelToken → OptionT IO (Array Report) :=
+    fun _ _ _ _ _ => failure
+  /-- The definitions under a hole's goal, as text. -/
+  glossary : Placed → IO (Array String) := fun _ => pure #[]
+  deriving Nonempty
+
+initialize hooks : IO.Ref Hooks ← IO.mkRef {}
+
+end Qedmesh.Goals

@@ -1,0 +1,43 @@
+import Qedmesh.Goals.Try
+
+/-! Questions about a state of a search. The optional parts answer them, and one that nobody answers is an error. -/
+
+namespace Qedmesh.Goals
+open Lean Meta
+
+/-- Answers one kind of question about the state at a site. -/
+abbrev Answerer := Site → Bounds → IO Json
+
+/-- Makes a part's answerers, by question, for a search that starts at `root`. -/
+abbrev Answerers := (root : Site) → IO (List (String × Answerer))
+
+initialize registered : IO.Ref (List Answerers) ← IO.mkRef []
+
+def Answerers.register (answerers : Answerers) : IO Unit := registered.modify (answerers :: ·)
+
+/-- Those of all the parts in this program. -/
+def Answerers.all : Answerers := fun root => do (← registered.get).flatMapM (· root)
+
+/-- Names the locals that source cannot refer to, and lists those names as `rename_i` would take them. -/
+def nameLocals (goal : MVarId) : MetaM (MVarId × Array String) := goal.withContext do
+  let mut context ← getLCtx
+  let mut given := #[]
+  for decl in context.decls.toArray.reduceOption.filter (!·.isImplementationDetail) do
+    let shadowed := (context.findFromUserName? decl.userName).any (·.fvarId != decl.fvarId)
+    if decl.userName.hasMacroScopes || shadowed then
+      let base := decl.userName.eraseMacroScopes
+      let stem := if (← isProp decl.type) && !base.toString.startsWith "ih" then `h else if base.isAtomic && !base.isInternal then base else `x
+      let name := context.getUnusedName stem
+      context := context.setUserName decl.fvarId name
+      given := given.push (toString name)
+  if given.isEmpty then return (goal, #[])
+  return ((← mkFreshExprMVarAt context (← getLocalInstances) (← goal.getType) .syntheticOpaque).mvarId!, given)
+
+/-- Runs `answer` on the goal with its locals named. It also gets the new names, and the name of the declaration. -/
+def Answerer.of [ToJson α] (answer : MVarId → Array String → Name → MetaM α) : Answerer := fun site bounds => do
+  let (answered, _) ← site.within bounds do
+    let (goal, unnamed) ← nameLocals site.goal
+    answer goal unnamed (site.context.parentDecl?.getD .anonymous)
+  return toJson (← IO.ofExcept answered)
+
+end Qedmesh.Goals

@@ -1,0 +1,24 @@
+import Qedmesh.Goals.Library
+import Qedmesh.Goals.Library.Precedent
+import Qedmesh.Goals.Question
+
+/-! Ranks the lemmas and the earlier proofs that may help with a goal. -/
+
+open Lean Qedmesh.Goals
+
+initialize Answerers.register fun root => do
+  let loaded ← IO.mkRef (none : Option Library)
+  let load : IO Library := do
+    let library ← (← loaded.get).getDM (Library.load root.context.env)
+    loaded.set library
+    return library
+  let precedents : Answerer := fun site bounds => do
+    let library ← load
+    Answerer.of (fun goal _ => library.indexes.precedents site.context.fileMap goal) site bounds
+  let premises : Answerer := fun site bounds => do
+    let library ← load
+    Answerer.of (fun goal _ declaration => do
+      let (premises, grown) ← library.premises goal declaration
+      loaded.set grown
+      return premises) site bounds
+  return [("index", fun _ _ => load *> pure (toJson true)), ("precedents", precedents), ("premises", premises)]
