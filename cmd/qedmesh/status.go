@@ -90,7 +90,7 @@ func describeRecovery(found *daemon.Recovery) string {
 	}
 	told := fmt.Sprintf("%s in %s, after a run that did not stop cleanly", count(found.Proofs, "proof"), count(found.Records, "record"))
 	if found.Damaged {
-		told += "; a damaged end of the store was cut off"
+		told += "; the store was damaged, and has been rebuilt"
 	}
 	return told
 }

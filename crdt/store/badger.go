@@ -4,81 +4,72 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/dgraph-io/badger/options"
 	"github.com/ipfs/go-datastore"
 	badger "github.com/ipfs/go-ds-badger"
+	logging "github.com/ipfs/go-log/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// openEngine opens the datastore in dir, and reports whether it had to cut a
-// damaged end off its log.
-func openEngine(dir string) (data datastore.Batching, torn bool, err error) {
-	options := badger.DefaultOptions
-	options.SyncWrites = true
-	options.VerifyValueChecksum = true
-	options.EventLogging = false
-	options.BypassLockGuard = true // Open holds the lock
-	options.GcInterval = 0         // it only samples, and frees little; Compact copies instead
+// logFileBytes is the size past which the engine starts the next file of its log.
+const logFileBytes = 4 * crdt.MaxBlobBytes
 
-	// Keys alone go in the tables, which can then be small.
-	options.ValueThreshold = 32
-	options.MaxTableSize = 2 << 20
-	options.LevelOneSize = 16 << 20
-	options.NumMemtables = 2
-	options.NumCompactors = 1
-	options.ValueLogFileSize = 4 * crdt.MaxBlobBytes
+// The engine returns every error that matters. Its log would only repeat them on the user's terminal.
+var _ = logging.SetLogLevel("badger", "fatal")
 
-	// A refusal to truncate would leave goroutines at work in the directory.
-	// So allow it, and see by the logs' sizes whether it happened.
-	options.Truncate = true
-	before, err := logBytes(dir)
+// openEngine opens the datastore in dir, whose files must be sound.
+func openEngine(dir string) (datastore.Batching, error) {
+	settings := badger.DefaultOptions
+	settings.SyncWrites = true
+	settings.VerifyValueChecksum = true
+	settings.Truncate = false
+	settings.EventLogging = false
+	settings.BypassLockGuard = true // Open holds the lock
+	settings.GcInterval = 0         // it only samples, and frees little; Compact copies instead
+
+	// Keys alone go in the tables, which can then be small, and stay in memory where no later damage reaches them.
+	settings.ValueThreshold = 32
+	settings.TableLoadingMode = options.LoadToRAM
+	settings.MaxTableSize = 2 << 20
+	settings.LevelOneSize = 16 << 20
+	settings.NumMemtables = 2
+	settings.NumCompactors = 1
+	settings.ValueLogFileSize = logFileBytes
+
+	engine, err := badger.NewDatastore(dir, &settings)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	engine, err := badger.NewDatastore(dir, &options)
-	if err != nil {
-		return nil, false, err
-	}
-	after, err := logBytes(dir)
-	return engine, after < before, err
+	return engine, nil
 }
 
-// isDamage reports whether a value failed its checksum, which badger says only in words.
-func isDamage(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "checksum mismatch")
-}
+// errStillClosing is the error for an engine that was left at work.
+var errStillClosing = errors.New("its index cannot be written; all that was saved is safe")
 
-func logBytes(dir string) (int64, error) {
-	return fileBytes(dir, func(name string) bool { return filepath.Ext(name) == ".vlog" })
-}
-
-// fileBytes adds up the sizes of the files in dir that count.
-func fileBytes(dir string, counts func(name string) bool) (total int64, _ error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !os.IsNotExist(err) {
-		return 0, err
-	}
-	for _, entry := range entries {
-		// The engine may remove a file at any time.
-		if info, err := entry.Info(); err == nil && counts(entry.Name()) {
-			total += info.Size()
-		}
-	}
-	return total, nil
-}
-
-// closeEngine gives up after a while, because on a full disk badger tries for
-// ever to write an index that the next start can rebuild from the log.
-func closeEngine(data datastore.Batching) error {
+// closeEngine closes the datastore in dir. On a full disk badger tries for ever
+// to write an index that the next start can make from the log, so it is not waited for.
+func closeEngine(data datastore.Batching, dir string) error {
 	closed := make(chan error, 1)
 	go func() { closed <- data.Close() }()
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(10 * time.Second):
-		return errors.New("it does not close, perhaps because the disk is full; all that was saved is safe")
+	for giveUp := time.After(time.Minute); ; {
+		select {
+		case err := <-closed:
+			return err
+		case <-giveUp:
+			return errStillClosing
+		case <-time.After(100 * time.Millisecond):
+			if err := probeSpace(dir); isFull(err) {
+				return err
+			}
+		}
 	}
+}
+
+// probeSpace writes and removes a small file, which unlike statfs also meets a quota.
+func probeSpace(dir string) error {
+	path := filepath.Join(dir, "probe")
+	return errors.Join(os.WriteFile(path, make([]byte, 64<<10), 0o600), os.Remove(path))
 }

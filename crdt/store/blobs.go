@@ -37,18 +37,26 @@ func (s *Store) PutBlobs(contents ...[]byte) error {
 
 // Blob returns the blob with this hash.
 func (s *Store) Blob(hash crdt.Hash) ([]byte, error) {
-	content, err := read(s, func(ctx context.Context, data datastore.Read) ([]byte, error) {
-		return data.Get(ctx, blobs.key(hash))
-	})
-	if errors.Is(err, datastore.ErrNotFound) || isDamage(err) || err == nil && crdt.Sum(content) != hash {
+	content, err := guarded{s}.Get(context.Background(), blobs.key(hash))
+	if errors.Is(err, datastore.ErrNotFound) || err == nil && crdt.Sum(content) != hash {
 		return nil, fmt.Errorf("%w: %v", ErrNoBlob, hash)
 	}
 	return content, s.explain(err)
 }
 
+// HasBlob reports whether a blob is stored, without reading it.
+func (s *Store) HasBlob(hash crdt.Hash) (bool, error) {
+	return guarded{s}.Has(context.Background(), blobs.key(hash))
+}
+
 // Sweep removes the blobs that no stored candidate names. It spares those
 // stored since the last sweep, whose candidates may be about to follow.
 func (s *Store) Sweep() error {
+	_, err := despiteDamage(s, func() (none struct{}, _ error) { return none, s.sweep() })
+	return err
+}
+
+func (s *Store) sweep() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	keep := s.freshBlobs
@@ -57,9 +65,7 @@ func (s *Store) Sweep() error {
 			keep[blobs.key(candidate.Source)], keep[blobs.key(candidate.Certificate)] = true, true
 		}
 	})
-	if isDamage(err) { // the next call will succeed
-		return s.dropDamaged()
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	var orphans []change

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 const (
 	generationName = "data-%d"
 	draftName      = "data-draft"
+	asideName      = "damaged-%d"
 )
 
 const (
@@ -44,10 +44,19 @@ func latestGeneration(dir string) (latest int, _ error) {
 }
 
 // Size returns the bytes that the store takes on disk.
-func (s *Store) Size() (int64, error) {
+func (s *Store) Size() (total int64, _ error) {
 	s.swapping.RLock()
 	defer s.swapping.RUnlock()
-	return fileBytes(generationDir(s.dir, s.generation), func(string) bool { return true })
+	entries, err := os.ReadDir(generationDir(s.dir, s.generation))
+	if err != nil && !os.IsNotExist(err) {
+		return 0, err
+	}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil { // the engine may remove a file at any time
+			total += info.Size()
+		}
+	}
+	return total, nil
 }
 
 // Compact gives space back to the disk if over half of the store is waste, and
@@ -69,66 +78,85 @@ func (s *Store) Compact() error {
 	if size, err := s.Size(); err != nil || size <= 2*live+wasteAllowed {
 		return s.explain(err)
 	}
-	draft := filepath.Join(s.dir, draftName)
-	switch err := s.copyTo(draft); {
-	case isDamage(err): // the next call will succeed
-		return errors.Join(os.RemoveAll(draft), s.dropDamaged())
+	errDamaged := errors.New("an entry is damaged")
+	err = s.writeDraft(func(target *copier) error {
+		return s.eachValue(func(key datastore.Key, value []byte, intact bool) error {
+			if !intact {
+				return errDamaged
+			}
+			return target.put(key, value)
+		})
+	})
+	switch {
+	case errors.Is(err, errDamaged):
+		return s.repair() // which leaves no waste either
 	case err != nil:
-		return s.explain(errors.Join(err, os.RemoveAll(draft)))
+		return s.explain(err)
 	}
-	s.failure = s.explain(s.adopt(draft))
+	s.failure = s.explain(s.adoptDraft(os.RemoveAll))
 	return s.failure
 }
 
-func (s *Store) copyTo(dir string) error {
-	target, _, err := openEngine(dir)
-	if err != nil {
-		return err
-	}
-	var changes []change
-	size := 0
-	flush := func() error {
-		err := writeBatch(target, changes)
-		changes, size = nil, 0
-		return err
-	}
-	// A query for values would hold a hundred blobs in memory at once.
-	err = s.scan(query.Query{KeysOnly: true}, func(entry query.Entry) error {
-		key := datastore.RawKey(entry.Key)
-		value, err := s.data.Get(context.Background(), key)
-		if err != nil {
-			return err
-		}
-		changes = append(changes, change{key: key, value: value})
-		if size += len(entry.Key) + len(value); size >= copyBytes {
-			return flush()
-		}
-		return nil
-	})
-	if err == nil {
-		err = flush()
-	}
-	return errors.Join(err, closeEngine(target))
+// copier fills a new datastore in batches.
+type copier struct {
+	data    datastore.Batching
+	changes []change
+	size    int
 }
 
-// adopt makes the draft the next generation, and removes the present one.
-func (s *Store) adopt(draft string) error {
+func (c *copier) put(key datastore.Key, value []byte) error {
+	c.changes = append(c.changes, change{key: key, value: value})
+	if c.size += len(key.String()) + len(value); c.size < copyBytes {
+		return nil
+	}
+	return c.flush()
+}
+
+func (c *copier) flush() error {
+	err := writeBatch(c.data, c.changes)
+	c.changes, c.size = nil, 0
+	return err
+}
+
+// writeDraft makes the next generation under its draft name, or leaves nothing.
+func (s *Store) writeDraft(fill func(*copier) error) error {
+	draft := filepath.Join(s.dir, draftName)
+	data, err := openEngine(draft)
+	if err == nil {
+		target := &copier{data: data}
+		if err = fill(target); err == nil {
+			err = target.flush()
+		}
+		err = errors.Join(err, closeEngine(data, draft))
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(draft))
+	}
+	return nil
+}
+
+// adoptDraft makes the draft the next generation, opens it, and has dispose deal with the present one.
+func (s *Store) adoptDraft(dispose func(old string) error) error {
 	s.swapping.Lock()
 	defer s.swapping.Unlock()
 	old, next := generationDir(s.dir, s.generation), generationDir(s.dir, s.generation+1)
-	if err := os.Rename(draft, next); err != nil {
+	if err := os.Rename(filepath.Join(s.dir, draftName), next); err != nil {
 		return err
 	}
 	if err := syncDir(s.dir); err != nil {
 		return err
 	}
-	data, _, err := openEngine(next)
+	data, err := openEngine(next)
 	if err != nil {
 		return err
 	}
 	data, s.data = s.data, data
 	s.generation++
-	return errors.Join(closeEngine(data), os.RemoveAll(old))
+	if data != nil {
+		_ = os.Mkdir(old, 0o700)   // if it was deleted, the engine would try for ever to write there
+		_ = closeEngine(data, old) // nothing in it is needed any more
+	}
+	return errors.Join(s.extent.advance(next, s.generation), dispose(old))
 }
 
 func syncDir(path string) error {

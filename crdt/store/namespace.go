@@ -11,9 +11,9 @@ import (
 
 // Namespace returns a datastore that only this owner writes to. Every write is
 // synced, a batch of up to 1,000 keys of 200 bytes is atomic whatever its
-// values, a damaged entry is dropped as by Load, and Close does nothing.
+// values, a damaged entry is dropped and Damage says so, and Close does nothing.
 func (s *Store) Namespace(owner string) datastore.Batching {
-	return namespace.Wrap(guarded{s}, datastore.NewKey("owner").ChildString(owner))
+	return namespace.Wrap(guarded{s}, datastore.NewKey(string(owners)).ChildString(owner))
 }
 
 // guarded is the store's datastore, whichever generation that is at the time.

@@ -21,6 +21,7 @@ const (
 	verdicts table = "/verdict"
 	absences table = "/absence"
 	blobs    table = "/blob"
+	owners   table = "/owner" // its second part is a name
 )
 
 func (t table) key(hash crdt.Hash) datastore.Key {
@@ -72,8 +73,8 @@ func (s *Store) Apply(write crdt.Write) error {
 	return s.commit(changes...)
 }
 
-// Load returns all but the blobs, with the records in order of time. It drops
-// what the disk has damaged, and Torn then says so.
+// Load returns all but the blobs, with the records in order of time. It leaves
+// out the acceptance of an offer whose blobs are lost, so that those are fetched again.
 func (s *Store) Load() (crdt.Snapshot, error) { return despiteDamage(s, s.load) }
 
 func (s *Store) load() (snapshot crdt.Snapshot, err error) {
@@ -89,7 +90,29 @@ func (s *Store) load() (snapshot crdt.Snapshot, err error) {
 		loadTable(s, absences, &snapshot.Absences))
 	slices.SortFunc(snapshot.Records, (*crdt.Record).Compare)
 	slices.SortFunc(snapshot.Withheld, (*crdt.Record).Compare)
+	if err == nil {
+		err = s.dropUnbacked(&snapshot)
+	}
 	return snapshot, err
+}
+
+func (s *Store) dropUnbacked(snapshot *crdt.Snapshot) error {
+	stored := map[string]bool{}
+	err := s.scan(query.Query{Prefix: string(blobs), KeysOnly: true}, func(entry query.Entry) error {
+		stored[entry.Key] = true
+		return nil
+	})
+	lacks := func(blob crdt.Hash) bool { return !stored[blobs.key(blob).String()] }
+	unbacked := map[crdt.Hash]bool{}
+	for _, record := range slices.Concat(snapshot.Records, snapshot.Withheld) {
+		if offer, ok := record.Offer(); ok && (lacks(offer.Source) || lacks(offer.Certificate)) {
+			unbacked[record.ID] = true
+		}
+	}
+	snapshot.Verdicts = slices.DeleteFunc(snapshot.Verdicts, func(verdict crdt.Verdict) bool {
+		return verdict.Finding.Accepted() && unbacked[verdict.Candidate]
+	})
+	return err
 }
 
 func (s *Store) scanRecords(visit func(audience byte, record *crdt.Record)) error {

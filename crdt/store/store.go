@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,7 +24,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
-const format = "1"
+const format = 1
 
 var (
 	// ErrInUse is the error for a directory that another process has open.
@@ -32,7 +33,6 @@ var (
 	ErrFull = errors.New("the disk is full")
 
 	errClosed = errors.New("the store is closed")
-	tornKey   = datastore.RawKey("/torn")
 )
 
 // Store is one open directory.
@@ -46,15 +46,18 @@ type Store struct {
 	writing    sync.Mutex
 	failure    error
 	freshBlobs map[datastore.Key]bool // stored since the last sweep
+	extent     *extentFile
+	repaired   chan struct{}
 
 	swapping   sync.RWMutex // held, as well as writing, to change data
 	data       datastore.Batching
 	generation int
 }
 
-// Open opens the store in dir, making it if need be.
+// Open opens the store in dir, making it if need be. If its files are damaged, it
+// sets them aside and rebuilds the store from all that is intact: see Damage.
 func Open(dir string) (*Store, error) {
-	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, "lock")), freshBlobs: map[datastore.Key]bool{}}
+	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, "lock")), freshBlobs: map[datastore.Key]bool{}, repaired: make(chan struct{}, 1)}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, s.explain(err)
 	}
@@ -77,80 +80,59 @@ func (s *Store) open() (err error) {
 	if s.generation, err = latestGeneration(s.dir); err != nil {
 		return s.explain(err)
 	}
-	var torn bool
-	if s.data, torn, err = openEngine(generationDir(s.dir, s.generation)); err != nil {
+	found, err := openFiles(s.dir, s.generation)
+	if err != nil {
 		return s.explain(err)
 	}
-	if torn {
-		return s.commit(change{key: tornKey})
+	defer found.index.close()
+	sound, err := found.check()
+	if err != nil {
+		return s.explain(err)
+	}
+	if s.extent, err = openExtentFile(s.dir); err != nil {
+		return s.explain(err)
+	}
+	if !sound {
+		err = s.rebuild(found.salvageTo)
+	} else if s.data, err = openEngine(found.dir); err == nil {
+		err = s.extent.advance(found.dir, s.generation)
+	}
+	if err != nil {
+		return s.explain(errors.Join(err, s.extent.close()))
 	}
 	return nil
 }
 
+// checkFormat refuses a later format. A file that names none is damaged, and is written again.
 func (s *Store) checkFormat() error {
 	path := filepath.Join(s.dir, "format")
 	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s.explain(renameio.WriteFile(path, []byte(format+"\n"), 0o600))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s.explain(err)
 	}
-	if found := strings.TrimSpace(string(text)); err == nil && found != format {
-		return fault.Usagef("%s is in format %q, and this qedmesh reads format %s: upgrade it, or choose another directory with --data", s.dir, found, format)
+	switch found, _ := strconv.Atoi(strings.TrimSpace(string(text))); {
+	case found > format:
+		return fault.Usagef("%s is in format %d, and this qedmesh reads format %d: upgrade it. If no newer qedmesh has been here, %s is damaged: delete that file, and nothing is lost", s.dir, found, format, path)
+	case found < format:
+		return s.explain(renameio.WriteFile(path, fmt.Appendln(nil, format), 0o600))
 	}
-	return s.explain(err)
+	return nil
 }
 
-// explain says where err happened and, for a full disk, what to do. The engine
-// hands on some of the system's errors as text only.
+// isFull reports whether err is due to a full disk. The engine hands on some of the system's errors as text only.
+func isFull(err error) bool {
+	return err != nil && (errors.Is(err, ErrFull) || strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error()))
+}
+
+// explain says where err happened and, for a full disk, what to do.
 func (s *Store) explain(err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
-	}
-	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} {
-		if strings.Contains(err.Error(), full.Error()) {
-			return fmt.Errorf("cannot write to %s: %w: free some space and start again; all that was saved is safe", s.dir, ErrFull)
-		}
+	case isFull(err):
+		return fmt.Errorf("cannot write to %s: %w: free some space and start again; all that was saved is safe", s.dir, ErrFull)
 	}
 	return fmt.Errorf("store %s: %w", s.dir, err)
-}
-
-// Torn reports whether anything damaged was cut from the log since the last
-// ForgetTorn. A crash in mid-write does that and loses nothing acknowledged,
-// but so does a flipped bit, which may lose much: so treat it as lost memory.
-func (s *Store) Torn() (bool, error) {
-	return read(s, func(ctx context.Context, data datastore.Read) (bool, error) { return data.Has(ctx, tornKey) })
-}
-
-// ForgetTorn notes that the user was told, and that epochs were made safe.
-func (s *Store) ForgetTorn() error { return s.commit(change{key: tornKey, remove: true}) }
-
-// despiteDamage calls get, and if that meets a damaged entry, drops all such and calls it again.
-func despiteDamage[T any](s *Store, get func() (T, error)) (none T, _ error) {
-	if result, err := get(); !isDamage(err) {
-		return result, err
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err := s.dropDamaged(); err != nil {
-		return none, err
-	}
-	return get()
-}
-
-// dropDamaged removes the entries that fail their checksums. The caller holds writing.
-func (s *Store) dropDamaged() error {
-	changes := []change{{key: tornKey}}
-	err := s.scan(query.Query{KeysOnly: true}, func(entry query.Entry) error {
-		key := datastore.RawKey(entry.Key)
-		if _, err := s.data.Get(context.Background(), key); !isDamage(err) {
-			return err
-		}
-		changes = append(changes, change{key: key, remove: true})
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return s.commitLocked(changes)
 }
 
 // Close releases the directory. It writes nothing that matters.
@@ -161,12 +143,19 @@ func (s *Store) Close() error {
 	defer s.swapping.Unlock()
 	data, failed := s.data, s.failure != nil
 	s.data, s.failure = nil, errClosed
-	if data == nil || failed {
+	if data == nil {
+		return nil
+	}
+	err := s.extent.close()
+	if failed {
 		// Closing writes, and the failure has been reported. Leave the
 		// directory as a crash would, locked until the process ends.
 		return nil
 	}
-	if err := closeEngine(data); err != nil {
+	switch err = errors.Join(err, closeEngine(data, generationDir(s.dir, s.generation))); {
+	case isFull(err): // likewise, and nothing is lost
+		return nil
+	case err != nil:
 		return s.explain(err)
 	}
 	return s.explain(s.lock.Unlock())
@@ -195,6 +184,12 @@ func (s *Store) commitLocked(changes []change) error {
 	if err == nil && runtime.GOOS == "darwin" {
 		// There badger's writes stop in the drive's cache. Go's Sync of any file empties that, with F_FULLFSYNC.
 		err = syncDir(s.dir)
+	}
+	if err == nil {
+		err = s.extent.advance(generationDir(s.dir, s.generation), s.generation)
+	}
+	if errors.Is(err, errLogCut) { // the engine can still read a deleted file
+		return s.repair()
 	}
 	s.failure = s.explain(err)
 	return s.failure

@@ -73,9 +73,7 @@ func TestWritesSurviveARestart(t *testing.T) {
 		Absences: []crdt.Absence{{Task: "../x", Since: 5}},
 	}
 	require.Equal(t, want, load(t, store))
-	torn, err := store.Torn()
-	require.NoError(t, err)
-	require.False(t, torn)
+	require.Nil(t, damageOf(t, store))
 
 	require.NoError(t, store.WithholdAll())
 	want.Records, want.Withheld = nil, []*crdt.Record{a, c, d}
@@ -103,75 +101,6 @@ func TestOpenRefuses(t *testing.T) {
 	_, err = Open(store.dir)
 	require.ErrorContains(t, err, "upgrade")
 	require.Equal(t, fault.Misuse, fault.StatusOf(err))
-}
-
-func TestATornLogIsReportedUntilForgotten(t *testing.T) {
-	store := open(t, t.TempDir())
-	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{candidate(0, nil)}}))
-	require.NoError(t, store.Close())
-	log, err := os.OpenFile(filepath.Join(generationDir(store.dir, 0), "000000.vlog"), os.O_APPEND|os.O_WRONLY, 0)
-	require.NoError(t, err)
-	_, err = log.WriteString("half an entry")
-	require.NoError(t, err)
-	require.NoError(t, log.Close())
-
-	for _, want := range []bool{true, true} {
-		store = reopen(t, store)
-		torn, err := store.Torn()
-		require.NoError(t, err)
-		require.Equal(t, want, torn)
-	}
-	require.NoError(t, store.ForgetTorn())
-	store = reopen(t, store)
-	torn, err := store.Torn()
-	require.NoError(t, err)
-	require.False(t, torn)
-	require.Len(t, load(t, store).Records, 1)
-}
-
-func TestAFlippedBitCostsOneEntry(t *testing.T) {
-	store := open(t, t.TempDir())
-	blob := bytes.Repeat([]byte("proof "), 20)
-	spoilt, sound := candidate(0, nil), candidate(1, nil)
-	require.NoError(t, store.PutBlobs(blob))
-	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{spoilt}}))
-	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{sound}}))
-	require.NoError(t, store.Close())
-	path := filepath.Join(generationDir(store.dir, 0), "000000.vlog")
-	log, err := os.ReadFile(path)
-	require.NoError(t, err)
-	log[bytes.Index(log, spoilt.Bytes())+9]++
-	log[bytes.Index(log, blob)]++
-	require.NoError(t, os.WriteFile(path, log, 0o600))
-
-	store = reopen(t, store)
-	_, err = store.Blob(crdt.Sum(blob))
-	require.ErrorIs(t, err, ErrNoBlob)
-	require.NoError(t, store.Sweep(), "the first to meet the damage need not be Load")
-	require.Equal(t, []*crdt.Record{sound}, load(t, store).Records)
-	torn, err := store.Torn()
-	require.NoError(t, err)
-	require.True(t, torn)
-}
-
-func TestAnOwnersDamagedEntryIsDropped(t *testing.T) {
-	store := open(t, t.TempDir())
-	key, value := datastore.NewKey("peer"), bytes.Repeat([]byte("address "), 20)
-	require.NoError(t, store.Namespace("peers").Put(t.Context(), key, value))
-	require.NoError(t, store.Apply(crdt.Write{Records: []*crdt.Record{candidate(0, nil)}}))
-	require.NoError(t, store.Close())
-	path := filepath.Join(generationDir(store.dir, 0), "000000.vlog")
-	log, err := os.ReadFile(path)
-	require.NoError(t, err)
-	log[bytes.Index(log, value)]++
-	require.NoError(t, os.WriteFile(path, log, 0o600))
-
-	store = reopen(t, store)
-	_, err = store.Namespace("peers").Get(t.Context(), key)
-	require.ErrorIs(t, err, datastore.ErrNotFound)
-	torn, err := store.Torn()
-	require.NoError(t, err)
-	require.True(t, torn)
 }
 
 func TestBlobs(t *testing.T) {

@@ -75,6 +75,7 @@ type Daemon struct {
 	log        *eventlog.Log // nil until the data directory is held
 	reporting  sync.Mutex    // so that notices come one at a time
 	store      *store.Store
+	repairing  sync.Mutex                    // held while the node is told of damage
 	stored     func() (crdt.Snapshot, error) // reads the store
 	supervisor *sandbox.Supervisor           // of every process that the node starts
 	pool       pool.Pool

@@ -3,10 +3,12 @@ package daemon
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -126,6 +128,16 @@ func (d *Daemon) turn(ctx context.Context) error {
 	}
 }
 
+// mayGoUnsaved reports whether a step can do without its write. A command that only
+// asks gets its answer on a full disk, since the next one can work all that out again.
+func (d *Daemon) mayGoUnsaved(err error, events []node.Event) bool {
+	ordered := slices.ContainsFunc(events, func(event node.Event) bool {
+		_, is := event.(node.Announce)
+		return is
+	})
+	return d.visiting && !ordered && errors.Is(err, store.ErrFull)
+}
+
 func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error) {
 	var events []node.Event
 	var blobs [][]byte
@@ -144,7 +156,7 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 	}
 	effects := d.node.Step(crdt.At(time.Now()), events...)
 	if !effects.Write.Empty() {
-		if err := d.store.Apply(effects.Write); err != nil {
+		if err := d.store.Apply(effects.Write); err != nil && !d.mayGoUnsaved(err, events) {
 			return effects, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 )
@@ -52,6 +53,9 @@ func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (a
 // never be without checks, so it is taken as it stands.
 func (d *Daemon) awaitJudge(ctx context.Context) error {
 	const interval = 20 * time.Millisecond
+	if err := d.verifyStore(ctx); err != nil {
+		return err
+	}
 	status, err := askFresh(ctx, d, (*node.Node).Status)
 	for err == nil && d.visiting && status.Checks > 0 {
 		time.Sleep(interval)
@@ -86,7 +90,16 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
 	if err != nil {
 		return Story{}, err
 	}
-	return d.withTexts(told)
+	story, err := d.withTexts(told)
+	if errors.Is(err, store.ErrNoBlob) { // it has been damaged since the start
+		if err = d.verifyStore(ctx); err == nil {
+			told, err = ask(ctx, d, read)
+		}
+		if err == nil {
+			return d.withTexts(told)
+		}
+	}
+	return story, err
 }
 
 // spotChecker is a pool that can vouch for a few goals sooner than it can scan.

@@ -36,27 +36,27 @@ type Upstream struct {
 type Recovery struct {
 	Records int  `json:"records"`
 	Proofs  int  `json:"proofs"`  // that our judge had accepted
-	Damaged bool `json:"damaged"` // and something had to be cut from it
+	Damaged bool `json:"damaged"` // and it had to be rebuilt
 }
 
-// noteRecovery must come before the node runs, which forgets the damage.
-func (d *Daemon) noteRecovery(saved crdt.Snapshot) (err error) {
-	if !d.control.crashed {
-		return nil
+// noteRecovery reports what a crash or damage has left of the store.
+func (d *Daemon) noteRecovery(saved crdt.Snapshot) error {
+	damaged, err := d.reportDamage()
+	if err != nil || !d.control.crashed {
+		return err
 	}
 	accepted := map[crdt.Hash]bool{}
 	for _, verdict := range saved.Verdicts {
 		accepted[verdict.Candidate] = verdict.Finding.Accepted()
 	}
-	found := &Recovery{}
+	found := &Recovery{Damaged: damaged}
 	for _, record := range slices.Concat(saved.Records, saved.Withheld) {
 		if found.Records++; record.Kind == crdt.KindCandidate && accepted[record.ID] {
 			found.Proofs++
 		}
 	}
-	found.Damaged, err = d.store.Torn()
 	d.control.recovered = found
-	return err
+	return nil
 }
 
 func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {

@@ -46,7 +46,8 @@ func (s *badgerStore) read() (err error) {
 		}
 		s.unread = append(s.unread, anchor.Entry{Key: entry.Key[len("/"):], Value: entry.Value})
 	}
-	s.torn, err = s.disk.Torn()
+	damage, err := s.disk.Damage()
+	s.torn = damage != nil && damage.Incomplete
 	return err
 }
 
@@ -83,7 +84,7 @@ func (s *badgerStore) Commit(ctx context.Context, entries []anchor.Entry) error 
 	}
 	if s.torn { // the ledger has now recorded the loss itself
 		s.torn = false
-		return s.disk.ForgetTorn()
+		return s.disk.ForgetDamage()
 	}
 	if s.written > compactEvery {
 		s.written = 0

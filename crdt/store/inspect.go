@@ -1,0 +1,74 @@
+package store
+
+import (
+	"os"
+)
+
+// files is one generation of the datastore, as it lies on the disk while no engine has it open.
+type files struct {
+	dir   string
+	logs  []uint32
+	index *index
+	// acknowledged is how far the log is known to have gone.
+	acknowledged position
+	// extentKnown says that an entry after acknowledged may have been in mid-write.
+	extentKnown bool
+	// superseded says that a later generation existed, and is gone.
+	superseded bool
+}
+
+func openFiles(dir string, generation int) (*files, error) {
+	saved, known, err := readExtent(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &files{dir: generationDir(dir, generation), extentKnown: known, superseded: saved.Generation > uint32(generation)}
+	if f.logs, err = logFiles(f.dir); err != nil {
+		return nil, err
+	}
+	if f.index, err = openIndex(f.dir); err != nil {
+		return nil, err
+	}
+	f.acknowledged = f.index.head
+	if saved.Generation == uint32(generation) && saved.End.compare(f.acknowledged) > 0 {
+		f.acknowledged = saved.End
+	}
+	return f, nil
+}
+
+// check reads every byte, and reports whether the engine can be trusted with the
+// files. If so, it cuts off any write that a crash interrupted.
+func (f *files) check() (sound bool, err error) {
+	if f.index.damaged || f.superseded {
+		return false, nil
+	}
+	if len(f.logs) == 0 {
+		return f.acknowledged == position{}, nil
+	}
+	var log []byte
+	var end position
+	for i, file := range f.logs {
+		if file != uint32(i) || i > 0 && !isFinished(log, end) {
+			return false, nil
+		}
+		if log, err = readLog(f.dir, file, log); err != nil {
+			return false, err
+		}
+		end = position{file, uint32(wholeBatches(log))}
+	}
+	switch tail := log[end.Offset:]; {
+	case end.compare(f.acknowledged) < 0:
+		return false, nil
+	case len(tail) == 0:
+		return true, nil
+	case f.extentKnown && torn(tail):
+		return true, os.Truncate(logPath(f.dir, end.File), int64(end.Offset))
+	}
+	return false, nil
+}
+
+// isFinished reports whether a file that is intact up to end is as the engine
+// leaves one when it starts the next: just over the limit.
+func isFinished(log []byte, end position) bool {
+	return int(end.Offset) == len(log) && len(log) > logFileBytes
+}
