@@ -142,10 +142,6 @@ func (c *Caps) Set(name, text string) error {
 	return err
 }
 
-// LowPriority reports whether processes run at the lowest priority. Even in a
-// run that someone is waiting for they do, since it costs an idle machine nothing.
-func (c *Caps) LowPriority() bool { return c.Yield || !c.chosen(yield) }
-
 // chosen reports whether the user set a cap, rather than leaving its default.
 func (c *Caps) chosen(name string) bool { return c.given[name] != "" }
 

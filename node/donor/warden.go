@@ -124,7 +124,7 @@ func (w *Warden) Refresh() Allowance {
 func (w *Warden) LowPriority() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.caps.LowPriority()
+	return w.caps.Yield
 }
 
 // Gauges returns what the last sample found.
