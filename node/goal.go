@@ -54,6 +54,14 @@ func (s State) Solved() bool { return s == Proved || s == Submitted || s == Merg
 // States lists every state, in the order in which to show them.
 var States = []State{Open, Claimed, Blocked, Certified, Proved, Submitted, Merged, Refuted}
 
+// Problem is a file that does not compile or cannot be read, and why.
+type Problem struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+func (p Problem) String() string { return p.File + ": " + p.Reason }
+
 // File is the goals of one source file, as last read.
 type File struct {
 	Path  string

@@ -1,15 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/join"
 	"github.com/qedmesh/qedmesh/node/pool"
 )
 
@@ -31,26 +31,32 @@ type applied struct {
 	Split   []crdt.Task     `json:"split,omitempty"` // written as unsorry's decompositions
 	LeftOut []pool.Omission `json:"left_out"`
 	Files   []string        `json:"files"`
+	Failing []node.Problem  `json:"failing,omitempty"` // the files that do not build even so
 	Diff    string          `json:"diff,omitempty"`
 }
 
 func apply(c *cli.Context) error {
 	options := commonOptions(c)
 	options.Workers, options.Goals = defaultWorkers(), c.Args().Slice()
-	patch, root, err := daemon.Plan(c.Context, options)
-	if err != nil {
+	action := daemon.Apply
+	if c.Bool("diff") {
+		action = daemon.Plan
+	}
+	patch, err := action(c.Context, options)
+	if errors.Is(err, daemon.ErrJoined) {
+		return fmt.Errorf("%w; `%s` prints the proofs", err, again(c, "apply --diff"))
+	} else if err != nil {
 		return err
 	}
-	result := applied{Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]pool.Omission{}, patch.LeftOut...), Files: []string{}}
+	result := applied{
+		Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]pool.Omission{}, patch.LeftOut...),
+		Files: []string{}, Failing: patch.Failing,
+	}
 	for _, edit := range patch.Edits {
 		result.Files = append(result.Files, edit.Path)
 	}
 	if c.Bool("diff") {
 		result.Diff = patch.Diff()
-	} else if joined, _ := join.Owning(root); joined != nil { // Plan has reported any error in its record
-		return fault.Usagef("this project was joined to lend it time, so its files are not yours to edit; `%s` prints the proofs", again(c, "apply --diff"))
-	} else if err := patch.Write(root); err != nil {
-		return err
 	}
 	if c.Bool("json") {
 		return printJSON(result)
@@ -63,8 +69,13 @@ func printApplied(c *cli.Context, result applied) {
 	for _, omitted := range result.LeftOut {
 		printLine(os.Stderr, "left out %s: %s", omitted.Task, omitted.Reason)
 	}
+	for _, problem := range result.Failing {
+		printLine(os.Stderr, "still fails: %s", problem)
+	}
 	_, live := terminalWidth()
 	switch {
+	case len(result.Files) == 0 && len(result.LeftOut) > 0:
+		printLine(os.Stderr, "Every proof was left out, so there is nothing to apply.")
 	case len(result.Files) == 0:
 		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", again(c, "run --until-idle"))
 	case c.Bool("diff") && live:
@@ -76,6 +87,10 @@ func printApplied(c *cli.Context, result applied) {
 		if len(result.Split) > 0 {
 			written += " and " + count(len(result.Split), "split")
 		}
-		say("Wrote %s into %s; the result builds. Review it with `git diff`.", written, count(len(result.Files), "file"))
+		outcome := "The edited files and their importers build."
+		if len(result.Failing) > 0 {
+			outcome = fmt.Sprintf("The build still fails in %s, so what imports that was not built.", count(len(result.Failing), "file"))
+		}
+		say("Wrote %s into %s. %s Review the change with `git diff`.", written, count(len(result.Files), "file"), outcome)
 	}
 }

@@ -17,15 +17,31 @@ const maxChoices = 3
 
 // heldProofs is the proofs that a node could write into a working tree.
 type heldProofs struct {
-	Project string
 	Choices [][]pool.Proof // for each goal, best first
 	LeftOut []pool.Omission
 }
 
-// Plan works out the patch that puts the node's proofs into the working tree,
-// whose root it also returns. It judges each proof in its place and builds the
-// patch, and writes nothing there. With options.Goals, it takes only those.
-func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, err error) {
+// Plan works out the patch that puts the node's proofs into the working tree. It
+// judges each proof in its place and builds the patch, and writes nothing there.
+// With options.Goals, it takes only those. It fails if the tree changes meanwhile.
+func Plan(ctx context.Context, options Options) (pool.Patch, error) {
+	files, err := options.userFiles()
+	if err != nil {
+		return pool.Patch{}, err
+	}
+	return plan(ctx, options, files, stateOf(files))
+}
+
+// userFiles returns the working tree that the options point at.
+func (o Options) userFiles() (tree, error) {
+	data, dir, err := o.whereabouts()
+	if err != nil {
+		return tree{}, err
+	}
+	return o.workingTree(data, dir)
+}
+
+func plan(ctx context.Context, options Options, files tree, start treeState) (patch pool.Patch, err error) {
 	visit := options
 	visit.Workers = 0 // the node need not check what Fill is about to
 	var held heldProofs
@@ -37,22 +53,14 @@ func Plan(ctx context.Context, options Options) (patch pool.Patch, root string, 
 		err = held.keep(options.Goals)
 	}
 	if err != nil || len(held.Choices) == 0 {
-		return pool.Patch{LeftOut: held.LeftOut}, held.Project, err
-	}
-	data, err := options.DataDir()
-	if err != nil {
-		return patch, "", err
-	}
-	files, err := options.workingTree(data, cmp.Or(options.Repo, held.Project))
-	if err != nil {
-		return patch, "", err
+		return pool.Patch{LeftOut: held.LeftOut}, err
 	}
 	err = files.with(ctx, func(goals pool.Pool) (err error) {
 		patch, err = fillBest(ctx, goals, held.Choices)
 		return err
 	})
 	patch.LeftOut = append(held.LeftOut, patch.LeftOut...)
-	return patch, files.project.root, err
+	return patch, cmp.Or(start.verify(), err) // a change is the likely cause of any other error
 }
 
 // keep drops the proofs of goals that the patterns do not name.
@@ -94,7 +102,7 @@ func fillBest(ctx context.Context, tree pool.Pool, choices [][]pool.Proof) (pool
 }
 
 func (d *Daemon) proofs(ctx context.Context, _ api.None) (heldProofs, error) {
-	held := heldProofs{Project: d.project.dir}
+	var held heldProofs
 	choices, err := askFresh(ctx, d, (*node.Node).Choices)
 	for _, choice := range choices {
 		var proofs []pool.Proof

@@ -81,6 +81,6 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 		}
 	}
 	result.Summary, options.Mesh = first, daemon.MeshOptions{}
-	result.Patch, _, err = daemon.Plan(ctx, options)
+	result.Patch, err = daemon.Plan(ctx, options)
 	return result, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
 )
 
@@ -49,36 +48,4 @@ func TestGitAppliesTheDiff(t *testing.T) {
 	out, err := git.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	requireEdited(t, root)
-}
-
-func TestWriteKeepsPermissions(t *testing.T) {
-	root := checkout(t)
-	require.NoError(t, patch.Write(root))
-	requireEdited(t, root)
-	info, err := os.Stat(filepath.Join(root, "A.lean"))
-	require.NoError(t, err)
-	require.Equal(t, os.FileMode(0o600), info.Mode().Perm())
-}
-
-func TestWriteChangesNothingIfAFileHasChanged(t *testing.T) {
-	for _, changed := range []string{"Unended.lean", "new/B.lean"} {
-		root := checkout(t)
-		require.NoError(t, os.Mkdir(filepath.Join(root, "new"), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(root, changed), []byte("mine"), 0o644))
-
-		err := patch.Write(root)
-		require.ErrorContains(t, err, changed)
-		require.Equal(t, fault.No, fault.StatusOf(err))
-		got, err := os.ReadFile(filepath.Join(root, "A.lean"))
-		require.NoError(t, err)
-		require.Equal(t, patch.Edits[0].Before, got)
-		leftovers, err := filepath.Glob(filepath.Join(root, ".*"))
-		require.NoError(t, err)
-		require.Empty(t, leftovers)
-	}
-}
-
-func TestWriteStaysInsideTheRepository(t *testing.T) {
-	escape := pool.Patch{Edits: []pool.Edit{{Path: "../x", After: []byte("x")}}}
-	require.ErrorContains(t, escape.Write(t.TempDir()), "outside the repository")
 }

@@ -41,12 +41,14 @@ type Proof struct {
 	Sketch bool
 }
 
-// Patch is a set of edits that builds.
+// Patch is a set of edits that adds no error to a build.
 type Patch struct {
 	Edits   []Edit
 	Filled  []crdt.Task
 	Split   []crdt.Task // the goals whose parts it adds as goals of their own
 	LeftOut []Omission
+	// Failing lists the files that do not build even so: of those that are edited, and those that import them.
+	Failing []node.Problem
 }
 
 // Edit replaces one file's whole content. Before is nil for a new file.

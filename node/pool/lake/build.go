@@ -23,6 +23,14 @@ type Message struct {
 	Text    string
 }
 
+// String gives the message in one line.
+func (m Message) String() string {
+	if m.Line == 0 {
+		return oneLine(m.Text)
+	}
+	return oneLine(fmt.Sprintf("line %d: %s", m.Line, m.Text))
+}
+
 // Build compiles the edited files, and what they import, in a scratch copy. It
 // goes on past those that fail, and reports on each by its path in the edit.
 func (p *Project) Build(ctx context.Context, edits []pool.Edit) (map[string]Built, error) {

@@ -42,12 +42,17 @@ func (p *Pool) Fill(ctx context.Context, proofs []pool.Proof) (pool.Patch, error
 		return pool.Patch{}, err
 	}
 	omitUnfounded(fillings)
-	if fitting := slices.DeleteFunc(slices.Clone(fillings), isOmitted); len(fitting) > 0 {
-		if err := p.omitBreaking(ctx, t, fitting); err != nil {
-			return pool.Patch{}, err
-		}
+	fitting := slices.DeleteFunc(slices.Clone(fillings), isOmitted)
+	if len(fitting) == 0 {
+		return patchOf(fillings), nil
 	}
-	return patchOf(fillings), nil
+	failing, err := p.omitBreaking(ctx, t, fitting)
+	if err != nil {
+		return pool.Patch{}, err
+	}
+	patch := patchOf(fillings)
+	patch.Failing = failing
+	return patch, nil
 }
 
 // Fill returns the edit that puts proofs into the file. Each is checked in its

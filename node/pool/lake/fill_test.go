@@ -46,7 +46,10 @@ func TestFillKeepsTheFileAsItWasSaved(t *testing.T) {
 	}
 	c.edit(t, "P/Inline.lean", "1 = 1", "2 = 2")
 
-	require.Equal(t, []pool.Omission{{Task: "P.Inline:mine", Reason: "its hole has been edited or filled since"}}, c.fill(t, proofs...).LeftOut)
+	patch := c.fill(t, proofs...)
+	require.Equal(t, []pool.Omission{{Task: "P.Inline:mine", Reason: "its hole has been edited or filled since"}}, patch.LeftOut)
+	require.Len(t, patch.Failing, 1)
+	require.Contains(t, patch.Failing[0].String(), "P/Windows.lean: it starts with a byte order mark")
 	const block = " by\n  cases n with\n  | zero => rfl\n  | succ n => simp [zero]"
 	require.Equal(t, "import P.Base\n"+statement+block+"\n\ntheorem mine : 2 = 2 := sorry", c.read(t, "P/Inline.lean"))
 	require.Equal(t, "import P.Base\n"+statement+block, c.read(t, "P/Term.lean"))
@@ -72,6 +75,8 @@ func TestFillLeavesOutWhatBreaksAnImporter(t *testing.T) {
 	require.Contains(t, patch.LeftOut[0].Reason, "it breaks P/Watcher.lean")
 	require.Contains(t, patch.LeftOut[1].Reason, "it does not work in its place")
 	require.Equal(t, holes, c.read(t, "P/Holes.lean"))
+	require.Len(t, patch.Failing, 1, "Watcher builds again without the proof of b")
+	require.Contains(t, patch.Failing[0].String(), "P/Broken.lean: line 2: Unknown identifier `nonsense`")
 }
 
 func TestBuildReportsOnEachEdit(t *testing.T) {

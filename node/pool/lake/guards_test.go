@@ -103,6 +103,8 @@ func TestFillChecksImportersPastFatalSorries(t *testing.T) {
 	require.Equal(t, []crdt.Task{"P.Holes:a"}, patch.Filled)
 	require.Contains(t, patch.LeftOut[0].Reason, "it breaks P/Watcher.lean")
 	require.NotContains(t, c.read(t, "P/Holes.lean"), "set_option")
+	require.Len(t, patch.Failing, 1)
+	require.Contains(t, patch.Failing[0].String(), "P/Holes.lean: it still has a `sorry`")
 }
 
 func TestTheSandboxHidesARepositorysSecrets(t *testing.T) {

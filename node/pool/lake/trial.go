@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -23,15 +24,19 @@ type trial struct {
 	// lenient holds the files in which a sorry has been an error, and is none now.
 	lenient map[string]bool
 	tree    *tree
+	// messages is what Lean said in the last build, by file.
+	messages map[string][]Message
 }
 
 // fileError leaves out the line, which proofs above it move.
 type fileError struct{ path, text string }
 
-func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling) error {
+// omitBreaking leaves out the fillings that add an error to the build. It returns
+// the files that fail with the rest in place.
+func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling) ([]node.Problem, error) {
 	s, err := p.lockedScratch(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer s.remove()
 	tr := &trial{
@@ -44,21 +49,57 @@ func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling
 	tr.targets = t.withImporters(tr.edited)
 
 	errs, err := tr.errors(ctx, fillings)
+	failing := tr.failing()
 	if len(errs) == 0 || err != nil {
-		return err
+		return failing, err
 	}
 	before, err := tr.errors(ctx, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, old := range before {
 		tr.excused[old] = true
 	}
-	_, err = tr.sift(ctx, nil, fillings, slices.DeleteFunc(errs, tr.isExcused))
-	return err
+	if errs = slices.DeleteFunc(errs, tr.isExcused); len(errs) == 0 {
+		return failing, nil
+	}
+	if _, err = tr.sift(ctx, nil, fillings, errs); err != nil {
+		return nil, err
+	}
+	// Build exactly what is to be written, which may be none of the sets that were tried.
+	omitUnfounded(fillings)
+	for _, path := range tr.edited {
+		delete(tr.lenient, path)
+	}
+	_, err = tr.errors(ctx, fillings)
+	return tr.failing(), err
 }
 
 func (tr *trial) isExcused(e fileError) bool { return tr.excused[e] }
+
+// failing lists the files that the user's own `lake build` would refuse, after the last build.
+// That includes those which the scratch copy changed to get past them.
+func (tr *trial) failing() []node.Problem {
+	reasons := map[string]string{}
+	for path := range tr.lenient {
+		reasons[path] = "it still has a `sorry`, which warningAsError makes an error"
+	}
+	for path, messages := range tr.messages {
+		if at := slices.IndexFunc(messages, isError); at >= 0 && reasons[path] == "" {
+			reasons[path] = messages[at].String()
+		}
+	}
+	for _, f := range tr.files {
+		if f.source.marked {
+			reasons[f.source.path] = f.Problem
+		}
+	}
+	var problems []node.Problem
+	for _, path := range slices.Sorted(maps.Keys(reasons)) {
+		problems = append(problems, node.Problem{File: tr.scratch.project.root.repoPath(path), Reason: reasons[path]})
+	}
+	return problems
+}
 
 // sift adds to kept, which builds, as many of the suspects as it can. errs is
 // what comes of building both together.
@@ -91,6 +132,7 @@ func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, 
 		}
 	}
 	messages, err := tr.build(ctx)
+	tr.messages = messages
 	var errs []fileError
 	for _, path := range slices.Sorted(maps.Keys(messages)) {
 		for _, message := range messages[path] {
