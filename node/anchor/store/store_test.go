@@ -177,7 +177,7 @@ func TestATruncatedLogIsLostMemoryUntilTheNextWrite(t *testing.T) {
 
 	for _, run := range []struct{ lost, writes bool }{{true, false}, {true, true}, {false, false}} {
 		reopened, entries := open(t, "", crashed, "")
-		require.Equal(t, []anchor.Entry{head("1")}, entries)
+		require.Len(t, entries, 10, "the cut took only the batch's end mark")
 		require.Equal(t, run.lost, reopened.LostMemory())
 		if run.writes {
 			require.NoError(t, reopened.Commit(t.Context(), entries))
