@@ -70,6 +70,7 @@ func (t tree) with(ctx context.Context, use func(pool.Pool) error) error {
 
 func (t tree) lakeOptions() lake.Options {
 	options := t.lake
+	options.Warn = t.warn
 	options.Building = func() { t.tell(NoticeNote, "compiling the Lean workers, which happens once for each toolchain") }
 	return options
 }

@@ -69,9 +69,8 @@ func Examine(ctx context.Context, dir string, building func()) []Finding {
 	lean, err := toolchain.Find(dir)
 	findings = append(findings, found("lean", fmt.Sprintf("%s in %s", lean.Version, lean.Root), err))
 	if err == nil {
-		findings = append(findings, examineKernel(lean))
-		detail, err := tryWorkers(ctx, worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: building})
-		findings = append(findings, found("workers", detail, err))
+		config := worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: building}
+		findings = append(findings, examineKernel(lean), examineWorkers(ctx, config))
 	}
 	return findings
 }
@@ -122,21 +121,36 @@ func examineSandbox() Finding {
 
 // examineKernel only warns, since the repository chooses its Lean.
 func examineKernel(lean toolchain.Toolchain) Finding {
-	if !lean.KernelFlawed() {
-		return found("kernel", "has the soundness fixes of Lean "+toolchain.KernelMended, nil)
+	switch lean.KernelFaults() {
+	case toolchain.TypeFaults:
+		return kernelWarning(lean, "forged declarations prove anything. qedmesh replays no such declaration, but `lake build` does")
+	case toolchain.OverflowFaults:
+		return kernelWarning(lean, "a proof that takes 18 GB of memory may prove anything. qedmesh gives a proof far less, but `lake build` sets no limit")
 	}
+	return found("kernel", "has the soundness fixes of Lean "+toolchain.Advised, nil)
+}
+
+func kernelWarning(lean toolchain.Toolchain, effect string) Finding {
 	return Finding{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
-		"Lean %s has published bugs by which forged declarations prove anything. qedmesh replays no such declaration, "+
-			"but `lake build` does; move lean-toolchain to %s or a later release", lean.Version, toolchain.KernelMended)}
+		"Lean %s has published bugs by which %s; move lean-toolchain to %s or a later release", lean.Version, effect, toolchain.Advised)}
+}
+
+// examineWorkers warns if an optional part is left out.
+func examineWorkers(ctx context.Context, config worker.Config) Finding {
+	workers, err := worker.NewPool(ctx, config)
+	if err != nil {
+		return found("workers", "", err)
+	}
+	defer func() { _ = workers.Close() }()
+	detail, err := tryWorkers(ctx, workers)
+	if warning := workers.Omitted().Warning(); err == nil && warning != "" {
+		return Finding{Name: "workers", State: Warning, Detail: warning}
+	}
+	return found("workers", detail, err)
 }
 
 // tryWorkers has the workers accept a proof and reject a sorry.
-func tryWorkers(ctx context.Context, config worker.Config) (string, error) {
-	workers, err := worker.NewPool(ctx, config)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = workers.Close() }()
+func tryWorkers(ctx context.Context, workers *worker.Pool) (string, error) {
 	checker := check.New(workers, nil, check.DefaultTimeout)
 	file := func(proof string) check.File {
 		return check.File{Path: "Doctor.lean", Text: "theorem trial (a b : Nat) : a + b = b + a := " + proof}

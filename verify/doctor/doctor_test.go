@@ -27,8 +27,8 @@ func TestThisMachineMayRun(t *testing.T) {
 
 func TestAKernelWithPublishedBugsIsAWarning(t *testing.T) {
 	for version, want := range map[string]State{
-		"4.9.0": Warning, "4.32.2": Warning, "4.33.0": Warning, "4.34.0-rc1": Warning,
-		"4.33.1": OK, "4.34.0": OK, "4.35.0-nightly-2026-09-01": OK, "5.0.0": OK,
+		"4.9.0": Warning, "4.32.2": Warning, "4.33.0": Warning, "4.34.0-rc1": Warning, "4.33.1": Warning, "4.34.0": Warning,
+		"4.34.1": OK, "4.36.0-nightly-2026-10-01": OK, "5.0.0": OK,
 	} {
 		require.Equal(t, want, examineKernel(toolchain.Toolchain{Version: version}).State, version)
 	}

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,24 +16,35 @@ import (
 
 // Pin is a project's choice of toolchain. The zero Pin accepts any.
 type Pin struct {
-	Name string // as elan knows it, such as "leanprover/lean4:v4.33.0"
-	File string // the lean-toolchain file that holds Name
+	Name   string // as elan knows it, such as "leanprover/lean4:v4.33.0"
+	Source string // what gives Name: a lean-toolchain file, or an override
 }
 
 const officialOrigin = "leanprover/lean4"
 
 var pinSyntax = regexp.MustCompile(`^([\w][\w.-]*/[\w.-]+:)?\w[\w.+-]*$`)
 
-// PinOf reads the nearest lean-toolchain file at or above dir.
+// PinOf chooses as elan does: ELAN_TOOLCHAIN, or else the nearest folder at or above
+// dir that has an `elan override` or a lean-toolchain file, in that order.
 func PinOf(dir string) (Pin, error) {
 	if dir == "" {
 		return Pin{}, nil
+	}
+	if name := os.Getenv(elanOverride); name != "" {
+		return parsePin(elanOverride, name)
 	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Pin{}, fmt.Errorf("look for lean-toolchain: %w", err)
 	}
+	settings, err := readElanSettings()
+	if err != nil {
+		return Pin{}, err
+	}
 	for {
+		if name := settings.overrideOf(dir); name != "" {
+			return parsePin("the `elan override` of "+dir, name)
+		}
 		file := filepath.Join(dir, "lean-toolchain")
 		content, err := os.ReadFile(file)
 		switch {
@@ -47,13 +59,13 @@ func PinOf(dir string) (Pin, error) {
 	}
 }
 
-func parsePin(file, content string) (Pin, error) {
+func parsePin(source, content string) (Pin, error) {
 	name, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(content, "\ufeff")), "\n")
 	name = strings.TrimSpace(name)
 	if !pinSyntax.MatchString(name) {
-		return Pin{}, fault.Usagef("%s names no toolchain: write one line in it, such as %s:v%s", file, officialOrigin, Default)
+		return Pin{}, fault.Usagef("%s names no toolchain: make it one line, such as %s:v%s", source, officialOrigin, Advised)
 	}
-	return Pin{Name: name, File: file}, nil
+	return Pin{Name: name, Source: source}, nil
 }
 
 // parts splits a pin into its repository and release, filling in what elan does.
@@ -102,6 +114,7 @@ func (p Pin) matches(version string) bool {
 }
 
 func (p Pin) advice() string {
+	p.Name = cmp.Or(p.Name, "stable")
 	return fmt.Sprintf("run `elan toolchain install %s` (elan: https://lean-lang.org/install), or put that version's `lean` on PATH", p.elanName())
 }
 

@@ -5,20 +5,14 @@ package toolchain
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/qedmesh/qedmesh/node/fault"
 )
-
-// Default is the version that qedmesh is tested on. It is the first choice
-// where no lean-toolchain file names another.
-const Default = "4.33.0"
 
 // Errors of Find. Both are for the user to fix.
 var (
@@ -30,26 +24,6 @@ var (
 type Toolchain struct {
 	Root    string // holds bin, lib and include
 	Version string // as in "4.33.0", "4.34.0-rc1" or "4.35.0-nightly-2026-09-01"
-}
-
-// KernelMended is the first release of Lean whose kernel refuses the forged
-// declarations that were published in 2026.
-const KernelMended = "4.33.1"
-
-// KernelFlawed reports whether the toolchain may lack the fixes of KernelMended,
-// as do the first candidates for the release after it.
-func (t Toolchain) KernelFlawed() bool {
-	return compareVersions(t.Version, KernelMended) < 0 || strings.HasPrefix(t.Version, "4.34.0-")
-}
-
-// compareVersions goes by the three numbers alone.
-func compareVersions(a, b string) int {
-	numbers := func(version string) []int {
-		var major, minor, patch int
-		_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // what is missing is zero
-		return []int{major, minor, patch}
-	}
-	return slices.Compare(numbers(a), numbers(b))
 }
 
 // Bin returns the path of one of the toolchain's programs, such as "lake".
@@ -67,8 +41,8 @@ func (t Toolchain) Env() []string {
 	}
 }
 
-// Find returns the toolchain that the nearest lean-toolchain file at or above
-// dir names. If there is no such file, or dir is empty, any toolchain will do.
+// Find returns the toolchain that elan would choose in dir. If nothing there names
+// one, or dir is empty, any toolchain will do.
 func Find(dir string) (Toolchain, error) {
 	pin, err := PinOf(dir)
 	if err != nil {
@@ -79,11 +53,14 @@ func Find(dir string) (Toolchain, error) {
 
 // Find returns the pinned toolchain: elan's, the one on PATH, or our own.
 func (p Pin) Find() (Toolchain, error) {
-	if p.Name != "" {
-		// Channels, forks and linked toolchains are known only by elan's name.
-		if found, ok := inspect(p.elanRoot()); ok {
-			return found, nil
-		}
+	named := p
+	if p.Name == "" {
+		settings, _ := readElanSettings() // PinOf reports settings that cannot be read
+		named.Name = settings.Default
+	}
+	// Channels, forks and linked toolchains are known only by elan's name.
+	if found, ok := inspect(named.elanRoot()); ok && named.Name != "" {
+		return found, nil
 	}
 	all := installed()
 	if i := slices.IndexFunc(all, func(t Toolchain) bool { return p.matches(t.Version) }); i >= 0 {
@@ -96,7 +73,7 @@ func (p Pin) Find() (Toolchain, error) {
 		return all[0], nil
 	}
 	return Toolchain{}, fault.Usagef("%w: %s asks for %s, and %s holds %s; %s",
-		ErrMismatch, p.File, p.Name, all[0].Root, all[0].Version, p.advice())
+		ErrMismatch, p.Source, p.Name, all[0].Root, all[0].Version, p.advice())
 }
 
 // installed lists the toolchains on this machine: the one on PATH, and then the newest first.

@@ -32,6 +32,7 @@ func newMachine(t *testing.T) machine {
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home+"/bin")
 	t.Setenv("ELAN_HOME", "")
+	t.Setenv(elanOverride, "")
 	t.Setenv("XDG_CACHE_HOME", "")
 	releases := httptest.NewServer(http.FileServer(http.Dir(home + "/releases")))
 	t.Cleanup(releases.Close)
@@ -190,4 +191,43 @@ func TestInstallFetchesElanOnABareMachine(t *testing.T) {
 	log, err := os.ReadFile(m.home + "/log")
 	require.NoError(t, err)
 	require.Equal(t, "-y --no-modify-path --default-toolchain none\ntoolchain install leanprover/lean4:v4.32.0\n", string(log))
+}
+
+func TestElansOverridesComeFirst(t *testing.T) {
+	m := newMachine(t)
+	versions := map[string]Toolchain{}
+	for _, version := range []string{"4.30.0", "4.31.0", "4.32.0", "4.34.1"} {
+		versions[version] = m.lean(".elan/toolchains/leanprover--lean4---v"+version, version)
+	}
+	project := m.write("mon projet/lean-toolchain", "leanprover/lean4:v4.34.1\n")
+	inner := m.write("mon projet/inner/lean-toolchain", "leanprover/lean4:v4.34.1\n")
+	link := filepath.Join(m.home, "link")
+	require.NoError(t, os.Symlink(project, link))
+	m.write(".elan/settings.toml", "default_toolchain = \"leanprover/lean4:v4.30.0\"\nversion = \"12\"\n\n[overrides]\n\""+project+"\" = \"leanprover/lean4:v4.31.0\"\n")
+	requireFinds := func(dir, version string) {
+		t.Helper()
+		found, err := Find(dir)
+		require.NoError(t, err)
+		require.Equal(t, versions[version], found)
+	}
+	requireFinds(project+"/Sub", "4.31.0")
+	requireFinds(link, "4.31.0")
+	requireFinds(inner, "4.34.1")
+	requireFinds(m.home, "4.30.0")
+
+	t.Setenv(elanOverride, "leanprover/lean4:v4.32.0")
+	requireFinds(inner, "4.32.0")
+	t.Setenv(elanOverride, "leanprover/lean4:v4.36.0")
+	_, err := Find(project)
+	require.ErrorContains(t, err, "ELAN_TOOLCHAIN asks for leanprover/lean4:v4.36.0")
+}
+
+func TestKernelFaultsFollowTheReleaseNotes(t *testing.T) {
+	for version, want := range map[string]KernelFaults{
+		Oldest: TypeFaults, Default: TypeFaults, "4.34.0-rc2": TypeFaults,
+		"4.33.1": OverflowFaults, "4.34.0": OverflowFaults, "4.35.0-rc2": OverflowFaults,
+		Advised: NoKernelFaults, "4.35.0": NoKernelFaults, "4.37.0-rc1": NoKernelFaults, "4.100.0": NoKernelFaults,
+	} {
+		require.Equal(t, want, Toolchain{Version: version}.KernelFaults(), version)
+	}
 }

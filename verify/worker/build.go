@@ -1,18 +1,14 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,10 +22,13 @@ import (
 //go:embed lean
 var embedded embed.FS
 
+// leanSources are the workers' files.
+var leanSources, _ = fs.Sub(embedded, "lean") // fails only on a malformed name
+
 // recipe is part of every cache key. Change it along with the commands below.
 const recipe = "1"
 
-// ErrUnsupported means that the workers' source does not compile on a toolchain.
+// ErrUnsupported means that the workers' core does not compile on a toolchain.
 var ErrUnsupported = errors.New("qedmesh's workers do not compile")
 
 // Build returns the path of the worker program for a toolchain, and compiles it
@@ -40,12 +39,8 @@ func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.T
 	if err != nil {
 		return "", err
 	}
-	sources, err := fs.Sub(embedded, "lean")
-	if err != nil {
-		return "", err
-	}
 	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting, patience: buildPatience}
-	return b.build(ctx, sources)
+	return b.build(ctx, leanSources)
 }
 
 // A builder keeps each module's products under a digest of its source, its
@@ -57,9 +52,10 @@ type builder struct {
 	starting   func()
 	patience   time.Duration // with another process's build that makes no progress
 
-	dir     string // of this toolchain, in cache
-	scratch string
-	cores   *semaphore.Weighted
+	dir      string // of this toolchain, in cache
+	scratch  string
+	cores    *semaphore.Weighted
+	reserved map[string]bool // the words that this Lean takes for its own, though we use them as names
 }
 
 func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
@@ -97,7 +93,12 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
-	if err := b.compileAndLink(ctx, modules, program); err != nil {
+	if err = b.askReserved(ctx, sources); err == nil {
+		err = b.compileAndLink(ctx, modules, program)
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return "", b.unsupported(refused)
+	} else if err != nil {
 		return "", fmt.Errorf("build the workers in %s: %w", b.cache, err)
 	}
 	prune(b.cache, time.Now().Add(-unusedFor))
@@ -106,15 +107,35 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 
 func (b *builder) compileAndLink(ctx context.Context, modules []*module, program string) error {
 	group, groupCtx := errgroup.WithContext(ctx)
-	linked := filepath.Join(b.scratch, "program")
-	args := []string{"-o", linked}
 	for _, m := range modules {
 		group.Go(func() error { return b.compile(groupCtx, m) })
-		args = append(args, b.product(m, ".o"))
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	var objects []string
+	var omissions Omissions
+	for _, m := range modules {
+		if m.refused == nil {
+			objects = append(objects, b.product(m, ".o"))
+		}
+		if m.omitted != nil {
+			omissions = append(omissions, Omission{Part: m.part(), Error: m.omitted.firstError()})
+		}
+	}
+	linked, err := b.link(ctx, objects)
+	if err != nil {
+		return err
+	}
+	if err := omissions.saveBeside(program); err != nil {
+		return err
+	}
+	return publish(linked, program)
+}
+
+func (b *builder) link(ctx context.Context, objects []string) (string, error) {
+	linked := filepath.Join(b.scratch, "program")
+	args := append([]string{"-o", linked}, objects...)
 	// Against Lean's shared libraries the program takes 1 MB, not 250. It exports
 	// its symbols for the interpreter, which runs the imports' tactics.
 	libraries := filepath.Join(b.lean.Root, "lib", "lean")
@@ -124,81 +145,15 @@ func (b *builder) compileAndLink(ctx context.Context, modules []*module, program
 			args = append(args, "-l"+library)
 		}
 	}
-	args = append(args, "-rdynamic", "-Wl,-rpath,"+libraries)
-	if err := b.run(ctx, "leanc", args...); err != nil {
-		return err
-	}
-	return publish(linked, program)
+	_, err := b.run(ctx, "leanc", append(args, "-rdynamic", "-Wl,-rpath,"+libraries)...)
+	return linked, err
 }
 
-// compile leaves a module's .olean and .o files in the cache.
-func (b *builder) compile(ctx context.Context, m *module) error {
-	stem := filepath.Join(b.scratch, filepath.FromSlash(m.file))
-	if err := os.MkdirAll(filepath.Dir(stem), 0o750); err != nil {
-		return err
+// unsupported says what to do about a toolchain that refuses the workers' core.
+func (b *builder) unsupported(refused *refusal) error {
+	next := "look for a newer qedmesh, or move the project to Lean " + toolchain.Advised
+	if b.lean.Older(toolchain.Oldest) {
+		next = fmt.Sprintf("qedmesh needs Lean %s or later, so move the project to Lean %s", toolchain.Oldest, toolchain.Advised)
 	}
-	if !cached(b.product(m, ".olean")) || !cached(b.product(m, ".c")) {
-		if err := b.elaborate(ctx, m, stem); err != nil {
-			return err
-		}
-	}
-	if err := os.Symlink(b.product(m, ".olean"), stem+".olean"); err != nil {
-		return err
-	}
-	close(m.elaborated)
-	if cached(b.product(m, ".o")) {
-		return nil
-	}
-	if err := b.run(ctx, "leanc", "-c", "-O1", "-DNDEBUG", "-o", stem+".o", b.product(m, ".c")); err != nil {
-		return err
-	}
-	return publish(stem+".o", b.product(m, ".o"))
-}
-
-func (b *builder) elaborate(ctx context.Context, m *module, stem string) error {
-	for _, imported := range m.imports {
-		select {
-		case <-imported.elaborated:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	if err := os.WriteFile(stem+".lean", m.source, 0o600); err != nil {
-		return err
-	}
-	if err := b.run(ctx, "lean", "-o", stem+".olean", "-c", stem+".c", m.file+".lean"); err != nil {
-		return err
-	}
-	if err := publish(stem+".c", b.product(m, ".c")); err != nil {
-		return err
-	}
-	return publish(stem+".olean", b.product(m, ".olean"))
-}
-
-func (b *builder) product(m *module, extension string) string {
-	return filepath.Join(b.dir, modulesDir, m.key+extension)
-}
-
-func (b *builder) run(ctx context.Context, program string, args ...string) error {
-	if err := b.cores.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer b.cores.Release(1)
-	output, err := b.supervisor.Run(ctx, sandbox.Command{
-		Path: b.lean.Bin(program), Args: args, Dir: b.scratch,
-		Env: append(b.lean.Env(), "LEAN_PATH="+b.scratch, "TMPDIR="+b.scratch),
-	}, sandbox.Limits{})
-	exit, failed := errors.AsType[*exec.ExitError](err)
-	if !failed {
-		return err
-	}
-	said := bytes.TrimSpace(slices.Concat(output.Stdout, output.Stderr))
-	switch {
-	case bytes.Contains(bytes.ToLower(said), []byte(syscall.ENOSPC.Error())):
-		return fmt.Errorf("%w: free some, and try again", syscall.ENOSPC)
-	case !exit.Exited() || !bytes.Contains(said, []byte(".lean:")):
-		return fmt.Errorf("%s failed (%w): %.4000s", program, err, said)
-	}
-	return fault.Usagef("%w on Lean %s: move the project to Lean %s, or look for a newer qedmesh. Lean said:\n%.4000s",
-		ErrUnsupported, b.lean.Version, toolchain.Default, said)
+	return fault.Usagef("%w on Lean %s: %s. Lean said:\n%.4000s", ErrUnsupported, b.lean.Version, next, refused.said)
 }

@@ -43,7 +43,7 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 		supervisor: &sandbox.Supervisor{}, lean: findLean(t), cache: filepath.Join(t.TempDir(), "mon cache"),
 		patience: time.Hour, starting: func() { builds++ },
 	}
-	sources := fstest.MapFS{"Lib/Word.lean": {Data: []byte(`def word := "built"`)}}
+	sources := fstest.MapFS{tokensFile: {}, "Lib/Word.lean": {Data: []byte(`def word := "built"`)}}
 	buildAndRun := func(main string) (string, error) {
 		sources["Main.lean"] = &fstest.MapFile{Data: []byte("import Lib.Word\n" + main)}
 		program, err := b.build(t.Context(), sources)
@@ -56,7 +56,7 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 
 	_, err := buildAndRun("def main := IO.functionOfAnotherVersion word")
 	require.ErrorIs(t, err, ErrUnsupported)
-	require.ErrorContains(t, err, "move the project to Lean "+toolchain.Default)
+	require.ErrorContains(t, err, "move the project to Lean "+toolchain.Advised)
 	require.Equal(t, fault.Misuse, fault.StatusOf(err))
 
 	for range 2 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
 // MaxCertificate is the size, in bytes, of the largest certificate that is judged.
@@ -71,7 +72,7 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 	request := struct {
 		Case
 		Flawed bool `json:"flawed"`
-	}{c, c.OwnTypes && p.config.Toolchain.KernelFlawed()}
+	}{c, c.OwnTypes && p.config.Toolchain.KernelFaults() == toolchain.TypeFaults}
 	if _, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)

@@ -16,14 +16,17 @@ type module struct {
 	source     []byte
 	imports    []*module // among ours
 	key        string
-	elaborated chan struct{}
+	elaborated chan struct{} // closed when refused is settled
+
+	refused *refusal // why Lean would not compile it, or one of its imports
+	omitted *refusal // the same of an optional part, which is compiled empty
 }
 
-// readModules returns every Lean file under sources, in order of name.
+// readModules returns the workers' Lean files, in order of name.
 func readModules(sources fs.FS) ([]*module, error) {
 	byName := map[string]*module{}
 	err := fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, err error) error {
-		if file, isLean := strings.CutSuffix(path, ".lean"); isLean && err == nil {
+		if file, isLean := strings.CutSuffix(path, ".lean"); isLean && path != tokensFile && err == nil {
 			m := &module{file: file, elaborated: make(chan struct{})}
 			byName[strings.ReplaceAll(file, "/", ".")] = m
 			m.source, err = fs.ReadFile(sources, path)

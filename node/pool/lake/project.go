@@ -37,6 +37,8 @@ type Options struct {
 	Supervisor *sandbox.Supervisor
 	// Building, if set, is called before the workers are compiled, which takes a while.
 	Building func()
+	// Warn, if set, is told of a trouble that does not stop the work.
+	Warn func(text string)
 }
 
 // Project is an open Lake project. Its methods may run at the same time.
@@ -74,6 +76,9 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 	program, err := worker.Build(ctx, supervisor, p.lean, options.Building)
 	if err != nil {
 		return nil, err
+	}
+	if warning := worker.OmittedFrom(program).Warning(); warning != "" && options.Warn != nil && !options.ListOnly {
+		options.Warn(warning)
 	}
 	p.reader = crdt.Sum([]byte(program))
 	p.lake = &runner{
