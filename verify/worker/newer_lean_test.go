@@ -103,7 +103,7 @@ func proveAndJudge(t *testing.T) (warnings []string) {
 	var goals []node.Goal
 	require.NoError(t, project.Scan(t.Context(), func(f node.File) { goals = f.Goals }))
 	require.Len(t, goals, 1)
-	hole, err := project.Open(t.Context(), pool.Goal{Subject: goals[0].Subject})
+	hole, err := project.Hole(t.Context(), pool.Goal{Subject: goals[0].Subject})
 	require.NoError(t, err)
 	result, err := hole.Search(t.Context(), 10*time.Second)
 	require.NoError(t, err)

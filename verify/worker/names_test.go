@@ -1,0 +1,42 @@
+package worker
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+var update = flag.Bool("update", false, "rewrite the list of Lean's names")
+
+// Each name is one more that a release of Lean may change, so a new one has to show in a review.
+func TestLeansNamesAreListed(t *testing.T) {
+	t.Parallel()
+	const list = "testdata/names.txt"
+	lean := findLean(t)
+	program, err := Build(t.Context(), &sandbox.Supervisor{}, lean, nil)
+	require.NoError(t, err)
+	modules, err := readModules(leanSources)
+	require.NoError(t, err)
+	b, search := builder{dir: filepath.Dir(filepath.Dir(program))}, t.TempDir()
+	for _, m := range modules {
+		link := filepath.Join(search, m.file+".olean")
+		require.NoError(t, os.MkdirAll(filepath.Dir(link), 0o700))
+		require.NoError(t, os.Symlink(b.product(m, ".olean"), link))
+	}
+	script := exec.CommandContext(t.Context(), lean.Bin("lean"), "testdata/Names.lean")
+	script.Env = append(lean.Env(), "LEAN_PATH="+search)
+	used, err := script.CombinedOutput()
+	require.NoError(t, err, "%s", used)
+	if *update {
+		require.NoError(t, os.WriteFile(list, used, 0o600))
+	}
+	listed, err := os.ReadFile(list)
+	require.NoError(t, err)
+	require.Equal(t, string(listed), string(used), "check the new names against every supported Lean, and run this test with -update")
+}
