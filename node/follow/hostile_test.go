@@ -1,12 +1,14 @@
 package follow_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
@@ -86,4 +88,24 @@ func TestGitNeverRunsInAPackageThatABuildCouldWrite(t *testing.T) {
 	link(t, packages, w.clone.Dir, ".lake/packages")
 	w.open()
 	require.NoFileExists(t, marker)
+}
+
+func TestUpstreamsCodeChangesNoModeOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	outside := filepath.Join(t.TempDir(), "key")
+	require.NoError(t, os.WriteFile(outside, nil, 0o600))
+	w := newWorld(t, files{
+		"lakefile.toml": "enableArtifactCache = true\n" + lakefile, // then Lake sets modes too
+		"P/Eval.lean": fmt.Sprintf(`def everybody : IO.AccessRight := { read := true, write := true }
+#eval discard (IO.setAccessRights %q ⟨everybody, everybody, everybody⟩).toBaseIO
+`, outside),
+		"P/A.lean": "import P.Eval\ntheorem a : everybody.read := sorry\n",
+	})
+	w.start()
+	open, _ := w.scan()
+	require.Equal(t, []crdt.Task{"P.A:a"}, tasks(open), w.files)
+	require.DirExists(t, filepath.Join(w.checkout.Dir(), ".lake/cache/artifacts"))
+	info, err := os.Stat(outside)
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o600), info.Mode())
 }

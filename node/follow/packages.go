@@ -14,8 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/qedmesh/qedmesh/node/donor/downloads"
+	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -61,6 +63,9 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 	for _, p := range m.Packages {
 		if p.Type != "git" {
 			continue
+		}
+		if err := sandbox.GitAvailable(); err != nil {
+			return fault.Usagef("Lake needs git to build the package %.60q, and %w: install git with your system's package manager", p.Name, err)
 		}
 		p.Name = strings.Trim(p.Name, "«»")
 		if !packageName.MatchString(p.Name) || !revision.MatchString(p.Rev) || !filepath.IsLocal(packages) || !filepath.IsLocal(cmp.Or(p.SubDir, ".")) {

@@ -27,7 +27,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// systemRoles are the helper's roles that only one system has.
+var systemRoles = map[string]func(args []string) error{}
+
 func playHelper(role string, args []string) error {
+	if play, found := systemRoles[role]; found {
+		return play(args)
+	}
 	switch role {
 	case "dial":
 		connection, err := net.Dial(args[0], args[1])

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -12,7 +13,7 @@ import (
 // own programs and libraries.
 type Policy struct {
 	Read  []string // and execute
-	Write []string
+	Write []string // and read; nothing else can be changed, in content or in attributes
 	// Sources are folders to read without their secrets: the dot-entries other than
 	// .lake, the user's home, and the Private folders. A source may lie inside those.
 	Sources, Private []string
@@ -31,22 +32,27 @@ func Available() error { return available() }
 
 var available = sync.OnceValue(func() error {
 	// The shell must run, and fail to read a file that the policy leaves out.
+	script, path := `: ready`, "" // a full disk does not switch the sandbox off
 	secret, err := os.CreateTemp("", "qedmesh-probe-")
-	if err != nil {
-		return probe(`: ready`, "") // a full disk does not switch the sandbox off
+	if err == nil {
+		defer func() { _, _ = secret.Close(), os.Remove(secret.Name()) }()
+		script, path = `if (: < "$0") 2>/dev/null; then echo it does not hide files; exit 1; fi`, secret.Name()
 	}
-	defer func() { _, _ = secret.Close(), os.Remove(secret.Name()) }()
-	return probe(`if (: < "$0") 2>/dev/null; then echo it does not hide files; exit 1; fi`, secret.Name())
+	if err := probe(Policy{}, script, path); err != nil {
+		return fmt.Errorf("%s does not work here: %w", Mechanism, err)
+	}
+	return nil
 })
 
-func probe(script, argument string) error {
-	cmd, err := confine(Policy{}, []string{"/bin/sh", "-c", script, argument})
+// probe runs a shell script in the sandbox.
+func probe(policy Policy, script, argument string) error {
+	cmd, err := confine(policy, []string{"/bin/sh", "-c", script, argument})
 	if err != nil {
-		return fmt.Errorf("%s does not work here: %w", Mechanism, err)
+		return err
 	}
 	cmd.Dir, cmd.Env = "/", []string{}
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s does not work here: %s (%w)", Mechanism, bytes.TrimSpace(output), err)
+		return fmt.Errorf("%s (%w)", bytes.TrimSpace(output), err)
 	}
 	return nil
 }
@@ -54,7 +60,7 @@ func probe(script, argument string) error {
 // resolved adds the system's paths, follows links and drops what does not exist.
 func (p Policy) resolved() Policy {
 	p.Read = realPaths(systemPaths, p.Read, p.Write)
-	p.Write = realPaths([]string{os.DevNull}, p.Write)
+	p.Write = realPaths(p.Write)
 	home, _ := os.UserHomeDir() // there may be none
 	p.Sources, p.Private = realPaths(p.Sources), realPaths([]string{home}, p.Private)
 	if p.Network {
@@ -72,10 +78,15 @@ func realPaths(lists ...[]string) []string {
 			}
 			if target, err := filepath.EvalSymlinks(path); err == nil {
 				if absolute, err := filepath.Abs(target); err == nil {
-					found = append(found, absolute)
+					found = append(found, kernelPath(absolute))
 				}
 			}
 		}
 	}
 	return found
+}
+
+// within reports whether path is folder or lies under it. Both are clean and absolute.
+func within(folder, path string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }

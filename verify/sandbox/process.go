@@ -47,7 +47,7 @@ type Process struct {
 // Start starts a program, which writes to stdout and stderr. When it exits, or
 // this process does, its descendants are killed.
 func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error) {
-	cmd, err := c.prepare()
+	cmd, err := c.withGit().prepare()
 	if err != nil {
 		return nil, err
 	}

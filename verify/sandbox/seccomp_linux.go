@@ -1,105 +1,120 @@
 package sandbox
 
 import (
-	"fmt"
+	"maps"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// deniedCalls closes what Landlock leaves open on most kernels: sockets,
-// truncating a file by name, and leaving the process group, which
-// would be out of the watchdog's reach.
-var deniedCalls = []uint32{
-	unix.SYS_SOCKET, unix.SYS_IO_URING_SETUP, unix.SYS_TRUNCATE, unix.SYS_SETSID, unix.SYS_SETPGID,
-}
-
-// attributeCalls change a file's mode, owner, times or attributes, which Landlock
-// lets pass for any file of the user's. A program that may write needs them.
-var attributeCalls = append([]uint32{
-	unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
-	unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
-	unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
-}, olderAttributeCalls[runtime.GOARCH]...)
-
-// olderAttributeCalls are chmod, chown, lchown, utime, utimes and futimesat, which arm64 lacks.
-var olderAttributeCalls = map[string][]uint32{"amd64": {90, 92, 94, 132, 235, 261}}
-
-// Lean is released for these two.
-var auditArch = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}
-
 const (
-	amd64Open      = 2 // arm64 has only openat
-	socketTypeMask = 0xf
-
 	numberOffset, archOffset, argumentsOffset = 0, 4, 16 // in struct seccomp_data
-	firstX32Call                              = 0x40000000
 
 	load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
 	ifEqual = unix.BPF_JMP | unix.BPF_JEQ
+
+	allBits        = math.MaxUint32
+	socketTypeMask = 0xf
 )
 
+// The verdicts of a filter.
 var (
-	allow  = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
-	deny   = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)}
-	absent = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
+	allow     = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
+	askBroker = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}
+	deny      = failWith(unix.EACCES)
 )
 
-// byArgument settles a call: with matched if some bits of an argument have one of the values, and else with otherwise.
-func byArgument(call, argument, mask uint32, values []uint32, matched, otherwise unix.SockFilter) []unix.SockFilter {
-	steps := []unix.SockFilter{{Code: load, K: argumentsOffset + 8*argument}, {Code: unix.BPF_ALU | unix.BPF_AND, K: mask}}
-	for _, value := range values {
-		steps = append(steps, unix.SockFilter{Code: ifEqual, K: value, Jf: 1}, matched)
-	}
-	return slices.Concat([]unix.SockFilter{{Code: ifEqual, K: call, Jf: uint8(len(steps) + 1)}}, steps, []unix.SockFilter{otherwise})
+func failWith(errno unix.Errno) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
 }
 
-// truncatesOnlyToWrite denies emptying a file that is not opened for writing. Before
-// Linux 6.2, Landlock takes that for reading.
-func truncatesOnlyToWrite(call, flags uint32) []unix.SockFilter {
-	const bits = unix.O_TRUNC | unix.O_ACCMODE
-	return byArgument(call, flags, bits, []uint32{unix.O_TRUNC | unix.O_RDONLY, bits}, deny, allow)
+// A filter is a seccomp program under construction. The first rule that names a call decides it.
+type filter []unix.SockFilter
+
+func newFilter() filter {
+	return filter{{Code: load, K: archOffset}, {Code: ifEqual, K: auditArch, Jt: 1}, deny, {Code: load, K: numberOffset}}
 }
 
-// filterSystemCalls filters the calling thread, and whatever it executes.
-func filterSystemCalls(policy Policy) error {
-	arch, known := auditArch[runtime.GOARCH]
-	if !known {
-		return fmt.Errorf("there is none for %s", runtime.GOARCH)
+// always gives calls one verdict.
+func (f *filter) always(verdict unix.SockFilter, calls ...uint32) {
+	for _, call := range calls {
+		*f = append(*f, unix.SockFilter{Code: ifEqual, K: call, Jf: 1}, verdict)
 	}
-	filter := slices.Concat(
-		[]unix.SockFilter{
-			{Code: load, K: archOffset}, {Code: ifEqual, K: arch, Jt: 1}, deny,
-			{Code: load, K: numberOffset}, {Code: unix.BPF_JMP | unix.BPF_JGE, K: firstX32Call, Jf: 1}, deny,
-			{Code: ifEqual, K: unix.SYS_OPENAT2, Jf: 1}, absent, // a filter cannot see its flags
-		},
-		truncatesOnlyToWrite(unix.SYS_OPENAT, 2),
-		// One of a pair of datagram sockets could send to any that has a name.
-		byArgument(unix.SYS_SOCKETPAIR, 1, socketTypeMask, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, allow, deny))
-	if arch == unix.AUDIT_ARCH_X86_64 {
-		filter = append(filter, truncatesOnlyToWrite(amd64Open, 1)...)
-	}
-	if policy.Network {
-		filter = append(filter, byArgument(unix.SYS_SOCKET, 0, math.MaxUint32, []uint32{unix.AF_INET, unix.AF_INET6}, allow, deny)...)
-	}
-	denied := deniedCalls
-	if !slices.ContainsFunc(policy.Write, func(path string) bool { return path != os.DevNull }) {
-		denied = slices.Concat(denied, attributeCalls)
-	}
-	for _, call := range denied {
-		filter = append(filter, unix.SockFilter{Code: ifEqual, K: call, Jf: 1}, deny)
-	}
-	filter = append(filter, allow)
+}
 
-	runtime.LockOSThread()
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)))
+// byArgument gives a call the verdict matched if the masked bits of an argument have one of the values, and else otherwise.
+func (f *filter) byArgument(call, argument, mask uint32, values []uint32, matched, otherwise unix.SockFilter) {
+	steps := filter{{Code: load, K: argumentsOffset + 8*argument}, {Code: unix.BPF_ALU | unix.BPF_AND, K: mask}}
+	steps.always(matched, values...)
+	*f = slices.Concat(*f, filter{{Code: ifEqual, K: call, Jf: uint8(len(steps) + 1)}}, steps, filter{otherwise})
+}
+
+// signalsToOthers lets this process signal itself, and gives other signals the verdict.
+func (f *filter) signalsToOthers(verdict unix.SockFilter) {
+	for _, call := range signalCalls {
+		f.byArgument(call, 0, allBits, []uint32{uint32(os.Getpid())}, allow, verdict)
+	}
+}
+
+// install applies the filter to the calling thread and to all that it starts.
+// The result is what seccomp(2) returns for those flags.
+func (f filter) install(otherwise unix.SockFilter, flags uintptr) (int, error) {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return 0, err
+	}
+	f = append(f, otherwise)
+	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
-		return errno
+		return 0, errno
 	}
-	return nil
+	return int(result), nil
+}
+
+// filterSystemCalls allows only the calls that cannot reach past Landlock.
+func (l launch) filterSystemCalls() error {
+	f := newFilter()
+	// Before Linux 6.2, Landlock takes emptying a file that is not opened for writing for reading it.
+	const truncating = unix.O_TRUNC | unix.O_ACCMODE
+	for call, flags := range openCalls {
+		f.byArgument(call, flags, truncating, []uint32{unix.O_TRUNC | unix.O_RDONLY, truncating}, deny, allow)
+	}
+	f.byArgument(unix.SYS_FCNTL, 1, allBits, harmlessFcntls, allow, failWith(unix.EINVAL))
+	f.byArgument(unix.SYS_IOCTL, 1, allBits, harmlessIoctls, allow, failWith(unix.ENOTTY))
+	f.byArgument(unix.SYS_CLONE, 0, unix.CLONE_NEWUSER, []uint32{0}, allow, deny)
+	f.byArgument(unix.SYS_PRLIMIT64, 0, allBits, []uint32{0}, allow, deny) // 0 is the caller
+	// One of a pair of datagram sockets could send to any that has a name.
+	f.byArgument(unix.SYS_SOCKETPAIR, 1, socketTypeMask, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, allow, deny)
+	if l.Policy.Network {
+		f.byArgument(unix.SYS_SOCKET, 0, allBits, []uint32{unix.AF_INET, unix.AF_INET6}, allow, deny)
+	}
+
+	// What this filter allows, the broker's still sends to the broker.
+	attributes := slices.Collect(maps.Keys(attributeCalls))
+	if l.Brokered {
+		f.always(allow, attributes...)
+	}
+	if l.Brokered || l.scopesSignals() {
+		f.always(allow, signalCalls...)
+	}
+	f.signalsToOthers(deny)
+	f.always(deny, slices.Concat(attributes, deniedCalls)...)
+
+	f.always(failWith(unix.ENOTSUP), extendedAttributeCalls...)
+	f.always(allow, slices.Concat(harmlessCalls, olderHarmlessCalls)...)
+	_, err := f.install(failWith(unix.ENOSYS), 0)
+	return err
+}
+
+// divertToBroker returns the descriptor on which the calls that Landlock cannot judge will arrive.
+func (l launch) divertToBroker() (listener int, err error) {
+	f := newFilter()
+	f.always(askBroker, slices.Collect(maps.Keys(attributeCalls))...)
+	if !l.scopesSignals() {
+		f.signalsToOthers(askBroker)
+	}
+	return f.install(allow, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 }

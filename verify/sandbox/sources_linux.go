@@ -63,6 +63,7 @@ func (o *opening) isPublic(folder string) bool {
 	return whole
 }
 
+// isHidden must agree with hiddenNames, which says the same for macOS.
 func isHidden(name string) bool {
 	return name != ".lake" && (strings.HasPrefix(name, ".") || name == "node_modules")
 }
