@@ -40,16 +40,22 @@ func (w *world) audit(ctx context.Context) (lost []string) {
 			break
 		}
 	}
-	type event struct{ Did, Agent string }
 	for _, p := range w.proofs.all() {
-		story, err := ask[struct{ Events []event }](w.members[0], "show", p.goal)
-		if err != nil {
+		if err := w.findProof(p); err != nil {
 			lost = append(lost, err.Error())
-		} else if !slices.Contains(story.Events, event{"proved", p.agent}) {
-			lost = append(lost, fmt.Sprintf("%s's proof of %s is gone", p.agent, p.goal))
 		}
 	}
 	return lost
+}
+
+// findProof returns an error unless the first node holds the proof's record.
+func (w *world) findProof(p proof) error {
+	type event struct{ Did, Agent string }
+	story, err := ask[struct{ Events []event }](w.members[0], "show", p.goal)
+	if err == nil && !slices.Contains(story.Events, event{"proved", p.agent}) {
+		return fmt.Errorf("%s's proof of %s is gone", p.agent, p.goal)
+	}
+	return err
 }
 
 // disagreements is empty once each node has accepted a proof of every easy goal,

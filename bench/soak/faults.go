@@ -16,17 +16,18 @@ const (
 	killFault      = "kill -9"
 	restartFault   = "restart"
 	partitionFault = "partition"
+	damageFault    = "damaged store"
+	slowFault      = "slow link"
 )
 
 // misbehave causes one fault after another until ctx ends. It leaves the mesh whole.
-func (w *world) misbehave(ctx context.Context, random *rand.Rand) (err error) {
+func (w *world) misbehave(ctx context.Context, random *rand.Rand, gap time.Duration) (err error) {
 	between := func(least, most time.Duration) time.Duration {
 		return least + time.Duration(random.Int64N(int64(most-least)))
 	}
-	kinds := []string{killFault, partitionFault, restartFault}
-	for turn := 0; err == nil && pause(ctx, between(30*time.Second, 70*time.Second)); turn++ {
+	kinds := []string{killFault, damageFault, slowFault, partitionFault, restartFault}
+	for turn := 0; err == nil && pause(ctx, between(gap*3/5, gap*7/5)); turn++ {
 		kind, victim := kinds[turn%len(kinds)], w.members[steadyNodes+random.IntN(nodes-steadyNodes)]
-		w.faults[kind]++
 		switch kind {
 		case killFault:
 			victim.awaitWork(ctx, []string{"attempt", "proved"}[random.IntN(2)])
@@ -35,7 +36,16 @@ func (w *world) misbehave(ctx context.Context, random *rand.Rand) (err error) {
 			err = victim.restart(ctx, syscall.SIGINT, between(0, 40*time.Second))
 		case partitionFault:
 			err = w.partition(ctx, random.Perm(nodes), 1+random.IntN(nodes/2), between(40*time.Second, 100*time.Second))
+		case slowFault:
+			bucket := []string{"rate 32kbit burst 4k latency 2s", "rate 256kbit burst 4k latency 400ms"}[random.IntN(2)]
+			err = w.members[random.IntN(nodes)].slowDown(ctx, bucket, between(40*time.Second, 100*time.Second))
+		case damageFault:
+			var damaged bool
+			if damaged, err = w.damage(ctx, random); !damaged {
+				kind = restartFault
+			}
 		}
+		w.faults[kind]++
 	}
 	return err
 }
@@ -58,6 +68,16 @@ func (m *member) restart(ctx context.Context, signal syscall.Signal, downtime ti
 	log.Printf("%s: %v, and down for %v", m.name, signal, downtime.Round(time.Second))
 	pause(ctx, downtime)
 	return m.start()
+}
+
+// slowDown puts a token bucket on each direction of the node's link, for a time.
+func (m *member) slowDown(ctx context.Context, bucket string, length time.Duration) error {
+	log.Printf("%s: behind %s for %v", m.name, bucket, length.Round(time.Second))
+	if err := m.host.tc("add", "tbf "+bucket); err != nil {
+		return err
+	}
+	pause(ctx, length)
+	return m.host.tc("delete", "")
 }
 
 // partition parts the first few nodes of an order from the rest, for a time.

@@ -1,10 +1,10 @@
 //go:build linux
 
 // Command soak runs five real nodes for a long time, with goals arriving, merges,
-// restarts and partitions. It reports whether their use of the machine levels
-// off, whether a process was orphaned, and whether a proof was lost.
+// restarts, partitions, damaged stores and slow links. It reports whether their use
+// of the machine levels off, whether a process was orphaned, and whether a proof was lost.
 //
-// It needs root, ip and nft. Every node is in a network namespace that has no
+// It needs root, ip, tc and nft. Every node is in a network namespace that has no
 // link to the machine's network.
 package main
 
@@ -35,12 +35,13 @@ func main() {
 	program := flag.String("qedmesh", "qedmesh", "the `program` to soak")
 	length := flag.Duration("for", 45*time.Minute, "how long goals and faults go on")
 	dir := flag.String("dir", "", "a new `folder` for the nodes' files and samples.csv (default: a temporary one)")
+	gap := flag.Duration("gap", 35*time.Second, "the mean time between one fault and the next")
 	seed := flag.Uint64("seed", 1, "picks the faults")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := soak(ctx, *program, *dir, *length, *seed)
+	err := soak(ctx, *program, *dir, *length, *gap, *seed)
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -54,9 +55,11 @@ type world struct {
 	reaper   *reaper
 	proofs   *acknowledged
 	faults   map[string]int
+	// handedOver holds those of the damaged node's proofs that the first node is known to have.
+	handedOver map[proof]bool
 }
 
-func soak(ctx context.Context, program, dir string, length time.Duration, seed uint64) (err error) {
+func soak(ctx context.Context, program, dir string, length, gap time.Duration, seed uint64) (err error) {
 	if program, err = exec.LookPath(program); err != nil {
 		return err
 	}
@@ -72,7 +75,7 @@ func soak(ctx context.Context, program, dir string, length time.Duration, seed u
 	if err != nil {
 		return err
 	}
-	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}}
+	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}, handedOver: map[proof]bool{}}
 	if w.reaper, err = newReaper(); err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func soak(ctx context.Context, program, dir string, length time.Duration, seed u
 	defer cancel()
 	group, busy := errgroup.WithContext(busy)
 	group.Go(func() error { return every(busy, arrivalInterval, w.upstream.advance) })
-	group.Go(func() error { return w.misbehave(busy, rand.New(rand.NewPCG(seed, 0))) })
+	group.Go(func() error { return w.misbehave(busy, rand.New(rand.NewPCG(seed, 0)), gap) })
 	group.Go(func() (err error) {
 		samples, err = w.record(busy, filepath.Join(dir, "samples.csv"))
 		return err

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -21,14 +22,17 @@ type network struct {
 	hosts []host
 }
 
-type host struct{ namespace, address string }
+type host struct {
+	namespace, address string
+	hub, port          string // the switch's namespace, and this host's interface there
+}
 
 // newNetwork returns a network to remove, even with an error.
 func newNetwork(hosts int) (*network, error) {
 	n := &network{}
 	hub, err := n.add("switch")
 	if err != nil {
-		return n, fmt.Errorf("the soak needs root, ip and nft: %w", err)
+		return n, fmt.Errorf("the soak needs root, ip, tc and nft: %w", err)
 	}
 	if err := hub.ip("link add switch type bridge", "link set switch up"); err != nil {
 		return n, err
@@ -39,7 +43,7 @@ func newNetwork(hosts int) (*network, error) {
 		if err != nil {
 			return n, err
 		}
-		h.address = fmt.Sprint("10.0.0.", i+1)
+		h.address, h.hub, h.port = fmt.Sprint("10.0.0.", i+1), hub.namespace, port
 		if err := hub.ip("link add "+port+" type veth peer name eth0 netns "+h.namespace, "link set "+port+" master switch up"); err != nil {
 			return n, err
 		}
@@ -92,6 +96,12 @@ func (h host) cutOff(addresses []string) error {
 }
 
 func (h host) heal() error { return h.feed("delete table ip cut", "nft", "-f", "-") }
+
+// tc adds or deletes a queueing discipline at both ends of the host's link.
+func (h host) tc(verb, discipline string) error {
+	line := func(device string) string { return fmt.Sprintf("qdisc %s dev %s root %s", verb, device, discipline) }
+	return errors.Join(h.feed(line("eth0"), "tc", "-batch", "-"), host{namespace: h.hub}.feed(line(h.port), "tc", "-batch", "-"))
+}
 
 // dial connects from within the host, whose loopback nothing else can reach.
 func (h host) dial(ctx context.Context, protocol, address string) (conn net.Conn, err error) {

@@ -26,10 +26,14 @@ type outcome struct {
 // trend is one node's median of a measure in each third of the run.
 type trend [3]float64
 
-func (o outcome) trendOf(node, measure int) (t trend) {
+func (o outcome) trendOf(node, measure int) trend {
+	return o.medians(node, func(s sample) float64 { return s.values[measure] })
+}
+
+func (o outcome) medians(node int, of func(sample) float64) (t trend) {
 	var thirds [len(t)][]float64
 	for _, s := range o.samples {
-		if value := s.values[measure]; s.node == node && !math.IsNaN(value) {
+		if value := of(s); s.node == node && !math.IsNaN(value) {
 			third := min(int(3*s.at/o.length), 2)
 			thirds[third] = append(thirds[third], value)
 		}
@@ -46,15 +50,26 @@ func (o outcome) trendOf(node, measure int) (t trend) {
 // levels is false too for a measure that could not be had.
 func (t trend) levels(noise float64) bool { return t[2]-t[1] <= max(allowedRise*t[1], noise) }
 
-// keepsPace reports whether it grew no faster at the end than before.
-func (t trend) keepsPace(noise float64) bool {
-	return t[2]-t[1] <= (1+allowedRise)*max(t[1]-t[0], 0)+noise
+// keepsPace reports whether it grew, for the work done, no faster at the end than earlier did before.
+// Time is no yardstick, since a loaded machine does less in it.
+func (t trend) keepsPace(earlier, work trend, noise float64) bool {
+	expected := max(earlier[1]-earlier[0], 0) * (work[2] - work[1]) / max(work[1]-work[0], 1)
+	return t[2]-t[1] <= (1+allowedRise)*expected+noise
+}
+
+// speedsUp reports whether a node's history outgrew its earlier pace. A rebuilt store
+// sheds its waste, which hides that pace, so it may keep a steady node's.
+func (o outcome) speedsUp(node, measure int) bool {
+	t, work := o.trendOf(node, measure), o.medians(node, func(s sample) float64 { return s.work })
+	noise := measures[measure].noise
+	rebuilt := node == damagedNode && measures[measure].name == proofsOnDisk
+	return !t.keepsPace(t, work, noise) && (!rebuilt || !t.keepsPace(o.trendOf(0, measure), work, noise))
 }
 
 // report prints the results, and returns an error unless all are good.
 func (w *world) report(o outcome) error {
 	fmt.Printf("\n%v: %d easy goals, %d proofs announced, %d merges; faults %v\n\n",
-		o.length, len(w.upstream.easyGoals()), len(w.proofs.all()), w.upstream.merges, w.faults)
+		o.length, len(w.upstream.easyGoals()), len(w.proofs.all()), w.upstream.merges.Load(), w.faults)
 	rising := w.printTrends(o)
 
 	var crashes []string
@@ -90,7 +105,7 @@ func (w *world) printTrends(o outcome) (rising []string) {
 		for node, m := range w.members {
 			t := o.trendOf(node, i)
 			fmt.Fprintf(table, "\t%.3g %.3g %.3g", t[0], t[1], t[2])
-			if growth += t[2] - t[0]; !t.levels(measure.noise) && !(measure.history && t.keepsPace(measure.noise)) {
+			if growth += t[2] - t[0]; !t.levels(measure.noise) && (!measure.history || o.speedsUp(node, i)) {
 				rising = append(rising, m.name+": "+measure.name)
 			}
 		}

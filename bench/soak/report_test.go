@@ -25,6 +25,9 @@ func TestOnlyALastingRiseCountsAsALeak(t *testing.T) {
 }
 
 func TestHistoryMayGrowButNotSpeedUp(t *testing.T) {
-	require.True(t, trend{1, 3, 5}.keepsPace(0.1))
-	require.False(t, trend{1, 3, 7}.keepsPace(0.1))
+	keepsPace := func(history, work trend) bool { return history.keepsPace(history, work, 0.1) }
+	require.True(t, keepsPace(trend{1, 3, 5}, trend{100, 200, 300}))
+	require.False(t, keepsPace(trend{1, 3, 7}, trend{100, 200, 300}))
+	require.True(t, keepsPace(trend{1, 3, 7}, trend{100, 200, 400}), "twice the work")
+	require.False(t, keepsPace(trend{1, 3, 5}, trend{100, 200, 250}), "half the work")
 }

@@ -40,6 +40,8 @@ type seen struct {
 	workers []procfs.Proc // all its descendants
 }
 
+const proofsOnDisk = "disk: proofs and records, MB"
+
 var measures = []measure{
 	{"node memory, MB", 3, func(s seen) float64 { return privateMB(s.process) }, false},
 	{"Lean memory, MB", 3, func(s seen) float64 { return privateMB(s.workers...) }, false},
@@ -47,8 +49,8 @@ var measures = []measure{
 	{"goroutines", 5, seen.goroutines, false},
 	{"open files", 3, seen.openFiles, false},
 	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) }, false},
-	{"disk: proofs and records, MB", 0.1, func(s seen) float64 { return s.diskMB(store) - s.indexMB() }, true},
-	{"disk: their index past its share, MB", 0.01, func(s seen) float64 { return max(0, s.indexMB()-indexShare*s.diskMB(store)) }, false},
+	{proofsOnDisk, 0.1, func(s seen) float64 { return s.diskMB(store) - s.matchingMB(setAside) - s.matchingMB(index) }, true},
+	{"disk: their index past its share, MB", 0.01, func(s seen) float64 { return max(0, s.matchingMB(index)-indexShare*s.matchingMB(liveStore)) }, false},
 	{"disk: git history, MB", 0.1, func(s seen) float64 { return s.diskMB(commits) }, true},
 	{"disk: log, MB", 0.05, func(s seen) float64 { return s.diskMB(logs) }, true},
 }
@@ -60,11 +62,19 @@ const (
 	commits = "clone/.git/objects"
 )
 
+// Patterns of paths there. Beside the live store are the damaged files that it has set aside for the user to delete.
+const (
+	liveStore = store + "/data-*"
+	index     = liveStore + "/*.sst"
+	setAside  = store + "/damaged-*"
+)
+
 // sample holds a value for each measure.
 type sample struct {
 	at     time.Duration
 	node   int
 	values []float64
+	work   float64 // proofs announced and branches merged so far, in the whole mesh
 }
 
 // record samples the running nodes until ctx ends, and writes each sample to a file too.
@@ -80,7 +90,7 @@ func (w *world) record(ctx context.Context, path string) (samples []sample, err 
 	}
 	started, rows := time.Now(), [][]string{header}
 	err = every(ctx, sampleInterval, func() error {
-		tree := processTree()
+		tree, work := processTree(), float64(len(w.proofs.all()))+float64(w.upstream.merges.Load())
 		w.reaper.look(w.members, tree)
 		for i, m := range w.members {
 			process, err := procfs.NewProc(m.pid())
@@ -88,7 +98,7 @@ func (w *world) record(ctx context.Context, path string) (samples []sample, err 
 				continue // it is down
 			}
 			now := seen{m, process, descendants(tree, process.PID)}
-			taken := sample{at: time.Since(started), node: i}
+			taken := sample{at: time.Since(started), node: i, work: work}
 			row := []string{fmt.Sprintf("%.0f", taken.at.Seconds()), m.name}
 			for _, m := range measures {
 				value := m.read(now)
@@ -148,10 +158,10 @@ func (s seen) diskMB(folder string, except ...string) (total float64) {
 // index in memory and writes it when it stops, so that grows in steps, and has no pace.
 const indexShare = 0.2
 
-func (s seen) indexMB() (total float64) {
-	tables, _ := fs.Glob(os.DirFS(filepath.Join(s.dir, "home")), store+"/*/*.sst")
-	for _, table := range tables {
-		total += s.diskMB(table)
+func (s seen) matchingMB(pattern string) (total float64) {
+	paths, _ := fs.Glob(os.DirFS(filepath.Join(s.dir, "home")), pattern)
+	for _, path := range paths {
+		total += s.diskMB(path)
 	}
 	return total
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -34,7 +35,7 @@ var gitIdentity = []string{
 type upstream struct {
 	url, clone    string
 	files, oldest int // numbers of the next file to add, and to delete
-	merges        int
+	merges        atomic.Int64
 }
 
 func newUpstream(dir string) (*upstream, error) {
@@ -144,7 +145,7 @@ func (u *upstream) merge() error {
 			continue
 		}
 		if _, err := u.git("merge", "-q", "--no-edit", branch); err == nil {
-			u.merges++
+			u.merges.Add(1)
 			continue
 		}
 		log.Println(branch, "conflicts, and is left to its node")
