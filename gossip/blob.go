@@ -1,10 +1,11 @@
 package gossip
 
 import (
-	"context"
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -12,31 +13,92 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// The asker sends a hash. The holder sends the blob and closes, or resets the stream.
-const blobProtocol = "/qedmesh/blob/1"
-
 const (
-	blobTimeout = 5 * time.Minute
-	// A holder that has said nothing for this long is given up.
-	silenceTimeout = 15 * time.Second
-	// A holder has this long before the next is asked too.
-	holderHeadStart = 2 * time.Second
-	holdersAtOnce   = 3
+	// The asker sends one pieceRequest after another. The holder answers each
+	// with the size of the whole blob, in four bytes, and then the piece.
+	pieceProtocol = "/qedmesh/blob/2"
+	// The asker sends a hash. The holder sends the blob and closes, or resets the stream.
+	wholeProtocol = "/qedmesh/blob/1"
+
+	// noSuchBlob is the size that a holder gives for a blob that it lacks.
+	noSuchBlob = math.MaxUint32
+	// askerTimeout is how long a holder waits for an asker's next request, or for it to read on.
+	askerTimeout = 5 * time.Minute
 )
 
-var errCorruptBlob = errors.New("it sent something else")
+// pieceRequest asks for a blob's bytes from an offset on. Fewer come if the blob ends first.
+type pieceRequest struct {
+	Hash           crdt.Hash
+	Offset, Length uint32
+}
 
-func (h *Host) serveBlob(stream network.Stream) {
-	if err := h.sendBlob(stream); err != nil {
+// servePieces answers requests until the asker closes the stream.
+func (h *Host) servePieces(stream network.Stream) {
+	holder := pieceHolder{stream: stream, load: h.blob}
+	var err error
+	for err == nil {
+		err = holder.answer()
+	}
+	if errors.Is(err, io.EOF) {
+		_ = stream.Close() // nothing is left to say
+	} else {
 		_ = stream.Reset()
 	}
 }
 
-func (h *Host) sendBlob(stream network.Stream) error {
-	if err := stream.SetDeadline(time.Now().Add(blobTimeout)); err != nil {
+// pieceHolder keeps a blob in memory from the first request for it to the last.
+type pieceHolder struct {
+	stream network.Stream
+	load   func(crdt.Hash) ([]byte, error)
+	hash   crdt.Hash
+	blob   []byte
+}
+
+func (p *pieceHolder) answer() error {
+	var request pieceRequest
+	_ = p.stream.SetReadDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
+	if err := binary.Read(p.stream, binary.BigEndian, &request); err != nil {
 		return err
 	}
+	if p.blob == nil || p.hash != request.Hash {
+		p.forget()
+		blob, err := p.load(request.Hash)
+		if err != nil {
+			return send(p.stream, binary.BigEndian.AppendUint32(nil, noSuchBlob))
+		}
+		if err := reserve(p.stream, blob); err != nil {
+			return err
+		}
+		p.hash, p.blob = request.Hash, blob
+	}
+	size := uint32(len(p.blob))
+	rest := p.blob[min(request.Offset, size):]
+	length := min(request.Length, uint32(len(rest)))
+	if int(length) == len(rest) {
+		defer p.forget()
+	}
+	// The size shares a packet with the first bytes.
+	first := min(length, leastPiece)
+	if err := send(p.stream, append(binary.BigEndian.AppendUint32(nil, size), rest[:first]...)); err != nil {
+		return err
+	}
+	return send(p.stream, rest[first:length])
+}
+
+func (p *pieceHolder) forget() {
+	p.stream.Scope().ReleaseMemory(len(p.blob))
+	p.blob = nil
+}
+
+func (h *Host) serveWhole(stream network.Stream) {
+	if err := h.sendWhole(stream); err != nil {
+		_ = stream.Reset()
+	}
+}
+
+func (h *Host) sendWhole(stream network.Stream) error {
 	var hash crdt.Hash
+	_ = stream.SetReadDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
 	if _, err := io.ReadFull(stream, hash[:]); err != nil {
 		return err
 	}
@@ -44,71 +106,27 @@ func (h *Host) sendBlob(stream network.Stream) error {
 	if err != nil {
 		return err
 	}
-	// This bounds what slow readers can make us hold. It is freed with the stream.
-	if err := stream.Scope().ReserveMemory(len(blob), network.ReservationPriorityHigh); err != nil {
+	if err := reserve(stream, blob); err != nil {
 		return err
 	}
-	if _, err := stream.Write(blob); err != nil {
+	if err := send(stream, blob); err != nil {
 		return err
 	}
 	return stream.Close()
 }
 
-// Fetch returns the blob with this hash from the first holder to deliver it.
-// It asks them in order, and a slow one does not hold up the rest.
-func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, blobTimeout)
-	defer cancel()
-	type result struct {
-		blob []byte
-		err  error
-	}
-	results := make(chan result, len(holders))
-	lastErr := errors.New("no peer is connected")
-	for asking := 0; asking > 0 || len(holders) > 0; {
-		if len(holders) > 0 && asking < holdersAtOnce {
-			go func(holder crdt.Key) {
-				blob, err := h.fetchFrom(ctx, holder, hash)
-				results <- result{blob, err}
-			}(holders[0])
-			holders, asking = holders[1:], asking+1
-		}
-		select {
-		case got := <-results:
-			if got.err == nil {
-				return got.blob, nil
-			}
-			lastErr, asking = got.err, asking-1
-		case <-time.After(holderHeadStart):
-		}
-	}
-	return nil, fmt.Errorf("no holder gave blob %v: %w", hash, errors.Join(ctx.Err(), lastErr))
+// reserve bounds what slow readers can make us hold. The memory is freed with the stream at the latest.
+func reserve(stream network.Stream, blob []byte) error {
+	return stream.Scope().ReserveMemory(len(blob), network.ReservationPriorityHigh)
 }
 
-func (h *Host) fetchFrom(ctx context.Context, holder crdt.Key, hash crdt.Hash) ([]byte, error) {
-	stream, err := h.NewStream(ctx, holder, blobProtocol)
-	if err != nil {
-		return nil, err
+// send writes data, for as long as the reader makes progress.
+func send(stream network.Stream, data []byte) error {
+	for chunk := range slices.Chunk(data, 4*frameBytes) {
+		_ = stream.SetWriteDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
+		if _, err := stream.Write(chunk); err != nil {
+			return err
+		}
 	}
-	defer stream.Close()
-	defer context.AfterFunc(ctx, func() { _ = stream.Reset() })()
-	if _, err := stream.Write(hash[:]); err != nil {
-		return nil, err
-	}
-	blob, err := io.ReadAll(io.LimitReader(impatientReader{stream}, crdt.MaxBlobBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(blob) > crdt.MaxBlobBytes || crdt.Sum(blob) != hash {
-		h.meter.drop(DropCorruptBlob, 1)
-		return nil, errCorruptBlob
-	}
-	return blob, nil
-}
-
-type impatientReader struct{ stream network.Stream }
-
-func (r impatientReader) Read(buffer []byte) (int, error) {
-	_ = r.stream.SetReadDeadline(time.Now().Add(silenceTimeout)) // a stream that has ended says so below
-	return r.stream.Read(buffer)
+	return nil
 }

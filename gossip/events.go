@@ -2,8 +2,8 @@ package gossip
 
 import "github.com/qedmesh/qedmesh/node"
 
-// Events delivers PeerUp, PeerDown, Heard, Received and Reachable, and is never
-// closed. PeerUp comes before that peer's messages. PeerDown comes whenever a
+// Events delivers PeerUp, PeerDown, Heard, Receiving, Received and Reachable, and is
+// never closed. PeerUp comes before that peer's messages. PeerDown comes whenever a
 // connection closes, and PeerUp follows at once if another remains. While it goes
 // unread, peers' messages wait, and gossip beyond a few thousand records is dropped.
 func (h *Host) Events() <-chan node.Event { return h.events }

@@ -52,6 +52,9 @@ type Host struct {
 	topic *pubsub.Topic
 	blob  func(crdt.Hash) ([]byte, error)
 
+	window   *window
+	partials *lru.Cache[crdt.Hash, []byte] // the starts of blobs whose Fetch failed
+
 	checked   *lru.Cache[crdt.Hash, struct{}] // records whose signatures held
 	events    chan node.Event
 	warnings  chan error
@@ -86,6 +89,7 @@ func Start(config Config) (_ *Host, err error) {
 	h := &Host{
 		meter:     newMeter(),
 		blob:      config.Blob,
+		window:    newWindow(),
 		events:    make(chan node.Event, 4),
 		warnings:  make(chan error, 4),
 		heard:     make(chan *crdt.Record, queueSlots),
@@ -94,6 +98,7 @@ func Start(config Config) (_ *Host, err error) {
 		links:     map[peer.ID]*link{},
 	}
 	h.checked, _ = lru.New[crdt.Hash, struct{}](checkedSlots) // fails only for a size below one
+	h.partials, _ = lru.New[crdt.Hash, []byte](partialSlots)
 	h.alive, h.kill = context.WithCancel(context.Background())
 	h.running, h.stop = context.WithCancel(h.alive)
 	h.meter.offline.Store(config.Offline)
@@ -109,7 +114,8 @@ func Start(config Config) (_ *Host, err error) {
 	}
 	h.p2p.Network().Notify(&network.NotifyBundle{ConnectedF: h.connected, DisconnectedF: h.disconnected})
 	h.p2p.SetStreamHandler(messageProtocol, h.readMessages)
-	h.p2p.SetStreamHandler(blobProtocol, h.serveBlob)
+	h.p2p.SetStreamHandler(pieceProtocol, h.servePieces)
+	h.p2p.SetStreamHandler(wholeProtocol, h.serveWhole)
 	// Listen last, so that nobody finds the host half made.
 	if err = h.joinTopic(config.Membership); err == nil {
 		err = h.listen(config)

@@ -33,6 +33,9 @@ const (
 	// A classroom or an office is many members behind one address.
 	connsPerAddress = 64
 
+	// frameBytes bounds what is encrypted as one, of which nothing can be read until all has arrived.
+	frameBytes = 16 << 10
+
 	dialTimeout = 10 * time.Second
 	// directHeadStart is how long a direct dial has before a relay is tried too.
 	directHeadStart = time.Second
@@ -56,6 +59,7 @@ func newLibp2p(config Config, gate *gate, meter *meter) (host.Host, error) {
 	// A connection that has been cut is noticed within the sum of these times.
 	muxer := *yamux.DefaultTransport
 	muxer.KeepAliveInterval, muxer.ConnectionWriteTimeout = 15*time.Second, 20*time.Second
+	muxer.MaxMessageSize = frameBytes
 
 	options := []libp2p.Option{
 		libp2p.Identity(identity),

@@ -36,6 +36,9 @@ type link struct {
 
 	requests, gossip *rate.Limiter
 
+	spares     chan network.Stream       // that downloads have finished with
+	progressAt atomic.Pointer[time.Time] // when a download or a long message last moved
+
 	up      chan struct{} // closed once PeerUp is out
 	changed chan struct{} // a connection has closed
 
@@ -61,9 +64,11 @@ func (h *Host) linkTo(conn network.Conn) *link {
 			outbox:   make(chan crdt.Message, outboxSlots),
 			requests: rate.NewLimiter(requestsPerSecond, requestBurst),
 			gossip:   rate.NewLimiter(gossipPerSecond, queueSlots),
+			spares:   make(chan network.Stream),
 			up:       make(chan struct{}),
 			changed:  make(chan struct{}, 1),
 		}
+		l.progressed()
 		h.links[id] = l
 		h.workers.Go(func() { h.runLink(l) })
 	}

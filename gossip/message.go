@@ -70,12 +70,29 @@ func (w *messageWriter) write(ctx context.Context, message crdt.Message) {
 		}
 		w.stream, w.spare = stream, context.AfterFunc(ctx, func() { _ = stream.Reset() })
 	}
-	if err := msgio.NewVarintWriter(w.stream).WriteMsg(message.Encode()); err != nil {
+	if err := msgio.NewVarintWriter(headFirst{w.stream}).WriteMsg(message.Encode()); err != nil {
 		w.host.meter.drop(DropUnconnected, 1)
 		w.spare()
 		_ = w.stream.Reset()
 		w.stream = nil
 	}
+}
+
+// headFirst writes the start of a long message on its own, so that the reader
+// knows at once that the message is coming.
+type headFirst struct{ io.Writer }
+
+func (w headFirst) Write(data []byte) (int, error) {
+	const headBytes = 64
+	if len(data) <= progressBytes {
+		return w.Writer.Write(data)
+	}
+	head, err := w.Writer.Write(data[:headBytes])
+	if err != nil {
+		return head, err
+	}
+	rest, err := w.Writer.Write(data[headBytes:])
+	return head + rest, err
 }
 
 // finish waits until the peer has read everything, which it shows by closing.
@@ -108,7 +125,7 @@ func (h *Host) readMessages(stream network.Stream) {
 }
 
 func (h *Host) readMessage(reader msgio.Reader, from *link) (crdt.Message, error) {
-	data, err := reader.ReadMsg()
+	data, err := h.readReporting(reader, from)
 	if err != nil {
 		return crdt.Message{}, err
 	}
@@ -125,6 +142,39 @@ func (h *Host) readMessage(reader msgio.Reader, from *link) (crdt.Message, error
 		err = from.requests.Wait(h.running)
 	}
 	return message, err
+}
+
+// readReporting reads the next message. While a long one crosses a slow link it emits
+// Receiving, and sends empty messages, since the peer's pings wait behind its own bytes.
+func (h *Host) readReporting(reader msgio.Reader, from *link) ([]byte, error) {
+	const reportEvery, reassureEvery = 250 * time.Millisecond, 5 * time.Second
+	length, err := reader.NextMsgLen()
+	if err != nil {
+		return nil, err
+	}
+	if length <= progressBytes {
+		return reader.ReadMsg()
+	}
+	read := make(chan struct{})
+	defer close(read)
+	go func() {
+		reports, reassurances := time.Tick(reportEvery), time.Tick(reassureEvery)
+		for seen := uint64(0); ; {
+			select {
+			case <-read:
+				return
+			case <-reassurances:
+				offer(from.outbox, crdt.Message{})
+			case <-reports:
+				if arrived := h.meter.in.bytes.Load(); arrived >= seen+progressBytes {
+					seen = arrived
+					from.progressed()
+					h.emit(node.Receiving{From: from.key})
+				}
+			}
+		}
+	}()
+	return reader.ReadMsg()
 }
 
 // Handle serves another package's protocol, whose id should end in a version.

@@ -20,7 +20,7 @@ func (n *Node) setClock(now crdt.Time) {
 	}
 	n.links.nextSync, n.links.nextPoll, n.pruning.next = now, now, now
 	for _, peer := range n.links.peers {
-		peer.activeAt, peer.rosterAt = never, never
+		*peer = link{key: peer.key, standing: peer.standing}
 	}
 	for _, b := range n.claims.batches {
 		b.readyAt = now

@@ -40,6 +40,9 @@ type PeerDown struct{ Peer crdt.Key }
 // Heard delivers gossip. Every record's signature has been checked.
 type Heard struct{ Records []*crdt.Record }
 
+// Receiving says that a long message from a peer is still arriving. It is repeated while bytes come.
+type Receiving struct{ From crdt.Key }
+
 // Received delivers a peer's message. Every record's signature has been checked.
 type Received struct {
 	From    crdt.Key

@@ -13,6 +13,8 @@ const (
 	// come for joinSilence, or at the latest after joinLimit.
 	joinSilence = 5 * time.Second
 	joinLimit   = time.Minute
+	// While records are crossing a slow link, it waits for up to slowJoinLimit.
+	slowJoinLimit = 15 * time.Minute
 	// In a mesh of more than fewMembers it also waits for the roster to stop growing.
 	fewMembers = 3
 	// How long a node that is leaving waits for its peers to take its proofs.
@@ -34,6 +36,9 @@ func (n *Node) catchUp() {
 		return
 	}
 	giveUp := min(max(n.started, n.life.progressAt).Add(joinSilence), n.started.Add(joinLimit))
+	for _, peer := range n.links.peers {
+		giveUp = max(giveUp, min(peer.sendingUntil, n.started.Add(slowJoinLimit)))
+	}
 	// When many start together, those who chose before hearing of the rest would all choose alike.
 	introduced := len(n.roster.members) <= fewMembers || n.due(n.roster.grewAt.Add(2*heartbeatGap))
 	agreed := slices.ContainsFunc(n.links.peers, n.agrees)

@@ -16,6 +16,10 @@ const (
 	pollInterval = 200 * time.Millisecond
 	// tutorSilence is how long a joining node waits for one peer before it tries another.
 	tutorSilence = time.Second
+	// slowSilence is how long a peer whose message was crossing a slow link still counts as sending.
+	slowSilence = 10 * time.Second
+	// longestPollGap bounds the wait before a poll that went unanswered is repeated.
+	longestPollGap = 2 * time.Second
 	// rosterChunk keeps a message of heartbeats well within the size limit.
 	rosterChunk = 128
 )
@@ -26,6 +30,35 @@ type link struct {
 	standing *crdt.Standing // its answer to our latest poll
 	activeAt crdt.Time      // when reconciliation with it last moved
 	rosterAt crdt.Time      // when it may next ask for the roster
+
+	sendingUntil crdt.Time // it counts as sending a long message
+	askedAt      crdt.Time // when we first sent the poll that it has yet to answer, or never
+	askAgainAt   crdt.Time
+	// drained is whether it has answered a poll that we sent after reconciliation last
+	// moved. Messages come in order, so none of its records is then still on its way.
+	drained bool
+}
+
+// moved notes that reconciliation with the peer is under way.
+func (l *link) moved(now crdt.Time) { l.activeAt, l.drained = now, false }
+
+// quietFor reports whether reconciliation with the peer has stood still for so long.
+// To open another before then would have the same records sent twice.
+func (l *link) quietFor(length time.Duration, now crdt.Time) bool {
+	return l.activeAt.Add(length) <= now && l.sendingUntil <= now
+}
+
+// asked notes a poll. The longer the peer takes to answer, the less often it is asked.
+func (l *link) asked(now crdt.Time) {
+	if l.askedAt == never {
+		l.askedAt = now
+	}
+	l.askAgainAt = now.Add(min(now.Sub(l.askedAt), longestPollGap))
+}
+
+func (l *link) answered(standing *crdt.Standing) {
+	l.drained = l.drained || l.askedAt > l.activeAt
+	l.standing, l.askedAt, l.askAgainAt = standing, never, never
 }
 
 type linkTable struct {
@@ -62,7 +95,9 @@ func (e PeerUp) apply(n *Node) {
 	}
 	greeting.Records = append(greeting.Records, n.self.heartbeat.Record)
 	greeting.WantRoster = len(n.links.peers) == 1
-	greeting.WantStanding = n.life.joining
+	if greeting.WantStanding = n.life.joining; greeting.WantStanding {
+		peer.asked(n.now)
+	}
 	// What we gossiped while cut off reached nobody.
 	n.roster.changed = n.roster.changed || len(n.links.peers) == 1
 	n.send(e.Peer, greeting)
@@ -74,7 +109,7 @@ func (n *Node) mayReconcile(peer *link) bool {
 	if !n.life.joining {
 		return true
 	}
-	if tutor := n.links.tutor; tutor == nil || tutor.activeAt.Add(tutorSilence) <= n.now {
+	if tutor := n.links.tutor; tutor == nil || tutor.quietFor(tutorSilence, n.now) {
 		n.links.tutor, peer.activeAt = peer, n.now
 	}
 	return n.links.tutor == peer
@@ -82,6 +117,12 @@ func (n *Node) mayReconcile(peer *link) bool {
 
 func (e PeerDown) apply(n *Node) {
 	n.links.peers = slices.DeleteFunc(n.links.peers, func(l *link) bool { return l.key == e.Peer })
+}
+
+func (e Receiving) apply(n *Node) {
+	if peer := n.links.to(e.From); peer != nil {
+		peer.sendingUntil = n.now.Add(slowSilence)
+	}
 }
 
 func (e Received) apply(n *Node) {
@@ -92,12 +133,13 @@ func (e Received) apply(n *Node) {
 	}
 	n.noticeSkew(e)
 	if news > 0 {
-		peer.activeAt, n.life.progressAt = n.now, n.now
+		peer.moved(n.now)
+		n.life.progressAt = n.now
 	}
 	if !e.Message.Sync.IsZero() && n.mayReconcile(peer) {
 		for _, reply := range n.records.shared.Answer(n.now, e.Message.Sync) {
 			n.send(e.From, reply)
-			peer.activeAt = n.now
+			peer.moved(n.now)
 		}
 	}
 	if e.Message.WantRoster && peer.rosterAt <= n.now {
@@ -109,7 +151,7 @@ func (e Received) apply(n *Node) {
 		n.life.askers = append(n.life.askers, e.From)
 	}
 	if e.Message.Standing != nil {
-		peer.standing = e.Message.Standing
+		peer.answered(e.Message.Standing)
 	}
 }
 
@@ -135,7 +177,7 @@ func (n *Node) reconcile() {
 	if len(links.peers) == 0 || !n.due(links.nextSync) {
 		return
 	}
-	if peer := links.peers[n.random.IntN(len(links.peers))]; peer.activeAt.Add(pollInterval) <= n.now && n.mayReconcile(peer) {
+	if peer := links.peers[n.random.IntN(len(links.peers))]; peer.quietFor(pollInterval, n.now) && n.mayReconcile(peer) {
 		n.send(peer.key, n.records.shared.Offer(n.now))
 	}
 	links.nextSync = n.now.Add(syncInterval)
@@ -164,11 +206,16 @@ func (n *Node) poll() {
 	n.links.nextPoll = n.now.Add(pollInterval)
 	n.wakeAt(n.links.nextPoll)
 	for _, peer := range n.links.peers {
+		if peer.askAgainAt > n.now {
+			continue
+		}
 		var question crdt.Message
-		if !n.agrees(peer) && peer.standing != nil && peer.activeAt.Add(2*pollInterval) <= n.now && n.mayReconcile(peer) {
-			question, peer.activeAt, peer.standing = n.records.shared.Offer(n.now), n.now, nil
+		if !n.agrees(peer) && peer.standing != nil && peer.drained && peer.quietFor(2*pollInterval, n.now) && n.mayReconcile(peer) {
+			question, peer.standing = n.records.shared.Offer(n.now), nil
+			peer.moved(n.now)
 		}
 		question.WantStanding = true
+		peer.asked(n.now)
 		n.send(peer.key, question)
 	}
 }

@@ -16,13 +16,13 @@ import (
 // netns is a network namespace of this test's own. None has a link to the
 // machine's network, so every address in one, however public it looks, is ours.
 type netns struct {
-	t    *testing.T
+	t    testing.TB
 	name string
 }
 
 var netnsCount atomic.Int32
 
-func newNetns(t *testing.T) netns {
+func newNetns(t testing.TB) netns {
 	t.Helper()
 	n := netns{t, fmt.Sprintf("qedmesh-%d-%d", os.Getpid(), netnsCount.Add(1))}
 	need.Program(t, "nft")
@@ -49,7 +49,7 @@ func (n netns) ip(lines ...string) { n.run(strings.Join(lines, "\n")+"\n", "ip",
 func (n netns) nft(rules string) { n.run(rules+"\n", "nft", "-f", "-") }
 
 // newSwitch returns a namespace that joins all that is plugged into it.
-func newSwitch(t *testing.T) netns {
+func newSwitch(t testing.TB) netns {
 	n := newNetns(t)
 	n.ip("link add switch type bridge", "link set switch up")
 	return n
