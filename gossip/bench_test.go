@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -63,6 +64,34 @@ func BenchmarkGossipOverhead(b *testing.B) {
 			b.ReportMetric(float64(size), "B/record")
 			b.ReportMetric(((received()-before)/hosts-idleRate*b.Elapsed().Seconds())/float64(b.N), "B/host")
 			b.ReportMetric(100*float64(reached)/float64(hosts*b.N), "%reached")
+		})
+	}
+}
+
+// BenchmarkFetch has a new host fetch blobs from one holder, as many at once as a node does.
+func BenchmarkFetch(b *testing.B) {
+	for _, load := range []struct{ count, size int }{{300, 1_000}, {40, 50_000}, {1, crdt.MaxBlobBytes}} {
+		b.Run(fmt.Sprintf("%dx%d", load.count, load.size), func(b *testing.B) {
+			blobs := shelf{}
+			for range load.count {
+				blobs.add(load.size)
+			}
+			holder := found(b, blobs.served)
+			for b.Loop() {
+				b.StopTimer()
+				asker := holder.admit()
+				asker.awaitTopic(1)
+				b.StartTimer()
+				var fetches errgroup.Group
+				fetches.SetLimit(16)
+				for hash := range blobs {
+					fetches.Go(func() error {
+						_, err := asker.Fetch(b.Context(), hash, []crdt.Key{holder.key})
+						return err
+					})
+				}
+				require.NoError(b, fetches.Wait())
+			}
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"sync"
@@ -25,7 +26,7 @@ type shelf map[crdt.Hash][]byte
 
 func (s shelf) add(size int) crdt.Hash {
 	blob := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{byte(len(s))}).Read(blob)
+	_, _ = rand.NewChaCha8([32]byte(crdt.Sum(fmt.Append(nil, len(s))))).Read(blob)
 	s[crdt.Sum(blob)] = blob
 	return crdt.Sum(blob)
 }
