@@ -8,7 +8,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/forge/outbox"
 )
 
-const splitSuffix = ".split"
+const splitSuffix = outbox.SplitSuffix
 
 // SplitTask is the name under which the outbox carries a goal's split. It differs
 // from the goal's, so that such a pull request keeps nobody from proving the goal.

@@ -23,7 +23,7 @@ func (d *Daemon) convention() forge.Convention {
 	return unsorryConvention(goals, d.project.settings)
 }
 
-// unsorryConvention is the form of pull request that unsorry merges by itself,
+// unsorryConvention is the form of pull request that unsorry admits,
 // under the caps of its bash agent's governor.
 func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Convention {
 	governor := settings.Governor
@@ -37,17 +37,16 @@ func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Con
 			request, err := goals.PullRequest(asProof(proofs[0]))
 			return forge.Proposal(request), err
 		},
-		GoalsOf: func(title string) []crdt.Task {
-			if goal, proves := unsorry.GoalOfTitle(title); proves {
-				return []crdt.Task{goal}
-			}
+		GoalsOf: func(title, body string) ([]crdt.Task, bool) {
 			if goal, splits := unsorry.GoalSplitByTitle(title); splits {
-				return []crdt.Task{node.SplitTask(goal)}
+				return []crdt.Task{node.SplitTask(goal)}, true
 			}
-			return nil
+			return unsorry.GoalsProvedBy(title, body), false
 		},
 		BranchPrefix: "feature/goal-",
-		QueuePrefix:  "queued/prove/",
+		QueuePrefix:  unsorry.QueuePrefix,
+		MaxQueued:    unsorry.MaxQueued,
+		TurnedAway:   unsorry.AdmissionLabels,
 		Workflow:     "gate-a.yml",
 		Caps:         caps,
 		Author:       git.Person{Name: settings.SolverName, Email: settings.SolverEmail},

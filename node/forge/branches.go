@@ -69,17 +69,25 @@ func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (o
 	return pull, err
 }
 
-// queuedBranches lists the proofs that another program has queued on the fork.
-func (d *Driver) queuedBranches(ctx context.Context, clone git.Repo, pulls []outbox.Pull) ([]outbox.Pull, error) {
+// queuedBranches lists the proofs that others have queued where we push. Of two branches for
+// a goal, the first by name has precedence, so those that come after one of ours are left out.
+func (d *Driver) queuedBranches(ctx context.Context, pulls []outbox.Pull, entries []outbox.Entry) ([]outbox.Pull, error) {
 	if d.convention.QueuePrefix == "" {
 		return nil, nil
 	}
-	branches, err := clone.Branches(ctx, d.site.Fork, d.convention.QueuePrefix)
+	branches, err := d.workspace.Clone.Branches(ctx, d.site.Fork, d.convention.QueuePrefix)
+	for _, pull := range pulls {
+		if pull.OurFork {
+			delete(branches, pull.Branch)
+		}
+	}
 	var queued []outbox.Pull
+	ours := map[string]bool{} // by goal
 	for _, name := range slices.Sorted(maps.Keys(branches)) {
 		goal, _, _ := strings.Cut(strings.TrimPrefix(name, d.convention.QueuePrefix), "/")
-		if !slices.ContainsFunc(pulls, func(pull outbox.Pull) bool { return pull.OurFork && pull.Branch == name }) {
-			queued = append(queued, outbox.Pull{Branch: name, OurFork: true, Goals: []crdt.Task{crdt.Task(goal)}})
+		ours[goal] = ours[goal] || slices.ContainsFunc(entries, onBranch(name))
+		if !ours[goal] {
+			queued = append(queued, outbox.Pull{Branch: name, OurFork: true, OtherAuthor: d.site.pushesUpstream(), Goals: []crdt.Task{crdt.Task(goal)}})
 		}
 	}
 	return queued, err

@@ -22,11 +22,15 @@ type Convention struct {
 	Describe func(proofs []pool.Proof) (Proposal, error)
 	// BranchPrefix starts every branch that Describe names.
 	BranchPrefix string
-	// GoalsOf, if set, reads the goals from the title of anybody's pull request.
-	GoalsOf func(title string) []crdt.Task
-	// QueuePrefix, if set, starts the fork's branches PREFIX<goal>/…, which hold
-	// proofs that another program has queued.
+	// GoalsOf, if set, reads the goals of anybody's pull request, and whether it splits them.
+	GoalsOf func(title, body string) (goals []crdt.Task, split bool)
+	// QueuePrefix, if set, starts the branches PREFIX<goal>/…, which hold proofs that
+	// wait for a pull request. Upstream takes no other proof from its own repository.
 	QueuePrefix string
+	// MaxQueued is how many pull requests from those branches upstream lets one author have open.
+	MaxQueued int
+	// TurnedAway lists the labels with which upstream closes a pull request that may be opened again later.
+	TurnedAway []string
 	// Workflow is the file of the CI workflow whose runs Caps.Runs limits.
 	Workflow string
 	Caps     outbox.Caps
@@ -35,7 +39,11 @@ type Convention struct {
 }
 
 // Proposal is the wording of a pull request.
-type Proposal struct{ Branch, Title, Body string }
+type Proposal struct {
+	Branch, Title, Body string
+	// QueueBranch, if set, replaces Branch for a user who pushes to upstream itself.
+	QueueBranch string
+}
 
 const lakePrefix = "qedmesh/"
 
@@ -64,7 +72,7 @@ func describeLake(proofs []pool.Proof) (Proposal, error) {
 	}
 	slug := strings.Trim(notInBranch.ReplaceAllString(clip(module, 60), "-"), "-")
 	branch := path.Join(lakePrefix, strings.TrimPrefix(slug+"-"+strings.ToLower(rand.Text()[:8]), "-"))
-	return Proposal{branch, clip(title, 200), body.String()}, nil
+	return Proposal{Branch: branch, Title: clip(title, 200), Body: body.String()}, nil
 }
 
 var (

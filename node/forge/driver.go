@@ -47,7 +47,11 @@ func NewDriver(ctx context.Context, site *Site, convention Convention, workspace
 		if err := site.checkAccess(ctx); err != nil {
 			return nil, err
 		}
-		d.github = &gitHub{site: site, convention: convention, closed: map[int]listed{}}
+		account, err := site.Account(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d.github = &gitHub{site: site, account: account, convention: convention, closed: map[int]listed{}}
 	}
 	usual, err := usualAuthor(ctx, workspace.Clone, site)
 	author := &d.convention.Author
@@ -70,6 +74,9 @@ func (d *Driver) Config(poll time.Duration) outbox.Config {
 	config := outbox.Config{Caps: d.convention.Caps, GroupSize: d.convention.GroupSize, Poll: poll, BranchesOnly: d.github == nil}
 	if config.BranchesOnly {
 		config.Caps.Runs = -1
+	}
+	if limit := d.convention.MaxQueued; limit > 0 && d.site.pushesUpstream() && (config.Caps.Own < 0 || config.Caps.Own > limit) {
+		config.Caps.Own = limit
 	}
 	return config
 }
@@ -128,7 +135,7 @@ func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, 
 			return view, err
 		}
 	}
-	queued, err := d.queuedBranches(ctx, clone, view.Pulls)
+	queued, err := d.queuedBranches(ctx, view.Pulls, call.Entries)
 	if err != nil {
 		return view, err
 	}
@@ -194,6 +201,9 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		}
 		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return omitted(p.Goal.Task) }))
 		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
+		if d.site.pushesUpstream() {
+			built.Branch = cmp.Or(proposal.QueueBranch, proposal.Branch)
+		}
 		body := proposal.Body
 		if d.github == nil {
 			body = built.Body // there is nowhere else for the marker

@@ -30,11 +30,11 @@ func onGitHub(t *testing.T, convention forge.Convention) (*githubtest.Server, *c
 func titled() forge.Convention {
 	convention := forge.Lake()
 	convention.Workflow, convention.QueuePrefix, convention.Caps = "ci.yml", "queued/", outbox.Caps{Open: -1, Runs: 8, Own: 25}
-	convention.GoalsOf = func(title string) []crdt.Task {
-		if goal, ok := strings.CutPrefix(title, "prove "); ok {
-			return []crdt.Task{crdt.Task(goal)}
+	convention.GoalsOf = func(title, _ string) ([]crdt.Task, bool) {
+		if verb, goal, _ := strings.Cut(title, " "); verb == "prove" || verb == "split" {
+			return []crdt.Task{crdt.Task(goal)}, verb == "split"
 		}
-		return nil
+		return nil, false
 	}
 	return convention
 }

@@ -23,6 +23,7 @@ const (
 // gitHub is an upstream that takes pull requests.
 type gitHub struct {
 	site       *Site
+	account    Account
 	convention Convention
 
 	// Closed pull requests seldom change, so each look reads only those updated since the last.
@@ -79,7 +80,7 @@ func (g *gitHub) look(ctx context.Context, call outbox.Call) (outbox.View, error
 		}
 		if age >= 2*history {
 			delete(g.closed, number)
-		} else if age < history && pull.fromFork && len(pull.Goals) > 0 {
+		} else if age < history && pull.fromFork && len(pull.Goals) > 0 && !pull.Split {
 			total++
 			if pull.State == outbox.PullClosed {
 				wasted++
@@ -193,6 +194,11 @@ func (g *gitHub) read(pull *github.PullRequest) listed {
 	if pull.GetBase().GetRef() == g.site.Branch {
 		g.convention.identify(&result.Pull, pull.GetTitle(), pull.GetBody())
 	}
+	result.OtherAuthor = g.convention.QueuePrefix != "" && g.site.pushesUpstream() && pull.GetUser().GetID() != g.account.ID
+	turnsAway := func(label *github.Label) bool { return slices.Contains(g.convention.TurnedAway, label.GetName()) }
+	if result.State == outbox.PullClosed && slices.ContainsFunc(pull.Labels, turnsAway) {
+		result.TurnedAway, result.Sources = true, nil
+	}
 	return result
 }
 
@@ -216,14 +222,10 @@ func (g *gitHub) countRuns(ctx context.Context) (*int, error) {
 
 func (g *gitHub) create(ctx context.Context, entry outbox.Entry) (outbox.Pull, error) {
 	client, owner, name := g.api()
-	account, err := g.site.Account(ctx)
-	if err != nil {
-		return outbox.Pull{}, err
-	}
 	request := github.CreatePullRequest{
 		Title: &entry.Title, Body: &entry.Body, Head: g.head(entry), Base: g.site.Branch,
 		// GitHub's default is true, which it refuses for a fork that is not the user's own.
-		MaintainerCanModify: new(strings.EqualFold(g.site.fork.owner, account.Login)),
+		MaintainerCanModify: new(strings.EqualFold(g.site.fork.owner, g.account.Login)),
 	}
 	if g.site.fork != g.site.upstream && g.site.fork.owner == owner {
 		request.HeadRepo = new(g.site.fork.String()) // the owner alone does not tell the two apart

@@ -64,6 +64,7 @@ func (c Convention) identify(pull *outbox.Pull, title, body string) {
 	_, m := cutMarker(body)
 	pull.File, pull.Goals, pull.Sources = m.File, m.Goals, m.Sources
 	if c.GoalsOf != nil {
-		pull.Goals = c.GoalsOf(title)
+		pull.Goals, pull.Split = c.GoalsOf(title, body)
+		pull.Goals = pull.Goals[:min(len(pull.Goals), maxMarked)]
 	}
 }

@@ -133,6 +133,9 @@ func (s *Site) findParent(ctx context.Context) error {
 // OnGitHub reports whether upstream takes pull requests.
 func (s *Site) OnGitHub() bool { return s.server != nil }
 
+// pushesUpstream reports whether our branches go to upstream's own repository on GitHub, among other people's.
+func (s *Site) pushesUpstream() bool { return s.OnGitHub() && s.fork == s.upstream }
+
 // Authorize returns repo with the credentials for this site, if there are any.
 func (s *Site) Authorize(repo git.Repo) git.Repo {
 	if s.server == nil {

@@ -80,11 +80,14 @@ func (s *Server) getRepo(user string, _ http.ResponseWriter, r *http.Request) (i
 func (s *Server) pull(p *Pull) object {
 	stamp := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 	pull := object{
-		"number": p.Number, "title": p.Title, "body": p.Body, "user": s.user(p.User), "state": p.apiState(),
+		"number": p.Number, "title": p.Title, "body": p.Body, "user": s.user(cmp.Or(p.Author, p.User)), "state": p.apiState(),
 		"html_url":   fmt.Sprintf("%s/%s/pull/%d", s.URL, Upstream, p.Number),
 		"head":       object{"ref": p.Branch, "sha": p.Head, "repo": s.repo(p.User)},
 		"base":       object{"ref": "main", "repo": s.repo("upstream")},
 		"created_at": stamp(p.created), "updated_at": stamp(p.updated), "merged_at": nil,
+	}
+	if p.Label != "" {
+		pull["labels"] = []object{{"name": p.Label}}
 	}
 	if p.State == Merged {
 		pull["merged_at"] = stamp(p.updated)
@@ -135,7 +138,7 @@ func (s *Server) createPull(user string, _ http.ResponseWriter, r *http.Request)
 	case slices.ContainsFunc(s.pulls, func(p *Pull) bool { return p.State == Open && p.User == owner && p.Branch == branch }):
 		return invalid(object{"code": "custom", "message": "A pull request already exists for " + request.Head + "."})
 	}
-	return http.StatusCreated, s.pull(s.add(Pull{User: owner, Title: request.Title, Body: request.Body, Branch: branch, Head: head}))
+	return http.StatusCreated, s.pull(s.add(Pull{User: owner, Author: user, Title: request.Title, Body: request.Body, Branch: branch, Head: head}))
 }
 
 func (s *Server) onPull(serve func(user string, p *Pull, r *http.Request) (int, any)) endpoint {

@@ -26,6 +26,8 @@ type Pull struct {
 	User, ClosedBy      string
 	Title, Body, Branch string
 	Head                git.ID
+	Author              string // if it is not User, who owns the branch
+	Label               string
 
 	created, updated time.Time
 	reviewed, asked  bool
@@ -84,6 +86,14 @@ func (s *Server) OpenPull(user, title string) (number int) {
 // End closes a pull request, or marks it merged without touching git.
 func (s *Server) End(number int, state State, by string) {
 	s.locked(func() { s.pulls[number-1].end(state, by) })
+}
+
+// TurnAway closes a pull request as a workflow of upstream's would, with a label.
+func (s *Server) TurnAway(number int, label string) {
+	s.locked(func() {
+		s.pulls[number-1].Label = label
+		s.pulls[number-1].end(Closed, "upstream")
+	})
 }
 
 // Age moves every pull request's times back.

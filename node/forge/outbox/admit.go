@@ -13,16 +13,22 @@ import (
 // waiting. Past that they go ahead, and are rebased if they must be.
 const maxQueueing = 24 * time.Hour
 
+// maxSplits is how many of our splits may wait for a maintainer at once.
+const maxSplits = 5
+
+// turnedAwayPause keeps us from opening one pull request after another for upstream's rules to close.
+const turnedAwayPause = time.Hour
+
 // gate returns why the governor admits no further pull request, or "" if it
 // does. Unopened is how many of ours are ahead in the queue.
 func (o *Outbox) gate(unopened int) string {
 	caps, view := o.config.Caps, o.lastView
 	all, own := unopened, unopened
 	for _, pull := range view.open {
-		if pull.Number != 0 {
+		if pull.Number != 0 && !pull.Split {
 			all++
 		}
-		if pull.OurFork {
+		if pull.isOwn() && !pull.Split {
 			own++
 		}
 	}
@@ -33,6 +39,8 @@ func (o *Outbox) gate(unopened int) string {
 		return "the open pull requests are not known yet"
 	case o.config.BranchesOnly:
 		return ""
+	case view.turnedAway.Number != 0 && o.now < view.turnedAway.Created.Add(turnedAwayPause):
+		return "upstream's rules closed " + view.turnedAway.Name() + " less than an hour ago"
 	case caps.Open >= 0 && all >= caps.Open:
 		return fmt.Sprintf("upstream is at its cap of %d open pull requests", caps.Open)
 	case caps.Own >= 0 && own >= caps.Own:
@@ -70,7 +78,19 @@ func (o *Outbox) obstacle(proof Proof) string {
 	if pull, behind := o.ahead(proof.File); behind {
 		return pull.Name() + " changes the same file, and goes first"
 	}
+	if proof.isSplit() && o.liveSplits() >= maxSplits {
+		return fmt.Sprintf("%d of our splits wait for a maintainer already", maxSplits)
+	}
 	return ""
+}
+
+func (o *Outbox) liveSplits() (count int) {
+	for _, e := range o.entries {
+		if e.live() && e.Proofs[0].isSplit() {
+			count++
+		}
+	}
+	return count
 }
 
 // waiting returns the offers that no entry carries, oldest first.

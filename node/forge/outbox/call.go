@@ -103,7 +103,18 @@ type Pull struct {
 	// Abandoned says that it conflicts, and that the node that opened it has left it so
 	// for AbandonedAfter. Nobody else can rebase it, so it holds no other back.
 	Abandoned bool
+	// OtherAuthor says that it is not the user's, though it is in the repository that we push to.
+	OtherAuthor bool
+	// Split says that it splits its goal. That waits for a maintainer, perhaps
+	// for ever, so it takes no room from proofs under the caps.
+	Split bool
+	// TurnedAway says that a rule of upstream's closed it, for its branch's name
+	// or for its author's quota. Nobody has refused its proofs.
+	TurnedAway bool
 }
+
+// isOwn reports whether it counts as the user's.
+func (p Pull) isOwn() bool { return p.OurFork && !p.OtherAuthor }
 
 // AbandonedAfter outlasts a node that runs once a week.
 const AbandonedAfter = 8 * 24 * time.Hour

@@ -3,6 +3,7 @@ package outbox
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -21,6 +22,11 @@ type Proof struct {
 	Spent     time.Duration
 	Retries   uint8
 }
+
+// SplitSuffix ends the File of a Proof that splits its goal, and does not prove it.
+const SplitSuffix = ".split"
+
+func (p Proof) isSplit() bool { return strings.HasSuffix(p.File, SplitSuffix) }
 
 // Phase is how far a pull request of ours has come.
 type Phase string

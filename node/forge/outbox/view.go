@@ -17,6 +17,8 @@ type index struct {
 	first    map[crdt.Task]Pull // the open pull request that has precedence for a goal
 	ours     map[string]Pull    // by branch
 	declined map[proposal]Pull
+
+	turnedAway Pull // the latest of the user's
 }
 
 // proposal is one proof of one goal, whoever submits it.
@@ -53,6 +55,9 @@ func newIndex(view View) *index {
 				}
 			}
 		case PullClosed:
+			if pull.TurnedAway && pull.isOwn() {
+				x.turnedAway = pull
+			}
 			for i, source := range pull.Sources[:min(len(pull.Sources), len(pull.Goals))] {
 				x.declined[proposal{pull.Goals[i], source}] = pull
 			}
@@ -82,6 +87,9 @@ func (o *Outbox) reconcile(view View) {
 			o.setPhase(e, Pending)
 		case exists && pull.State == PullMerged, e.Closing != "":
 			o.setPhase(e, Finished)
+		case pull.TurnedAway:
+			o.setPhase(e, Finished)
+			o.warn(pull.Name() + " was closed by one of upstream's rules, so its proofs wait for a new pull request")
 		case e.Phase != Declined:
 			e.Number, e.URL = cmp.Or(pull.Number, e.Number), cmp.Or(pull.URL, e.URL)
 			o.setPhase(e, Declined)
@@ -99,5 +107,9 @@ func (o *Outbox) opened(e *Entry, pull Pull) {
 	e.Number, e.URL, e.Problem = pull.Number, pull.URL, ""
 	o.setPhase(e, Opened)
 	delete(o.retries, branchTopic(e.Branch)) // the call that seemed to fail did not
-	o.report(Submitted, e, cmp.Or(pull.URL, pull.Name()))
+	detail := cmp.Or(pull.URL, pull.Name())
+	if e.Proofs[0].isSplit() {
+		detail += ", which waits for a maintainer to merge it"
+	}
+	o.report(Submitted, e, detail)
 }

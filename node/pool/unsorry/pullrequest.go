@@ -8,8 +8,23 @@ import (
 	"github.com/qedmesh/qedmesh/node/pool"
 )
 
-// PullRequest is the wording under which unsorry merges a proof by itself.
-type PullRequest struct{ Branch, Title, Body string }
+// unsorry's rules for admitting a pull request, from its tools/repo/pr_admission.py.
+const (
+	// QueuePrefix must start the branch of a proof that comes from unsorry's own repository.
+	QueuePrefix = "queued/prove/"
+	// MaxQueued is how many pull requests from such branches one author may have open.
+	MaxQueued = 20
+)
+
+// AdmissionLabels mark a pull request that was closed for breaking one of those rules.
+var AdmissionLabels = []string{"blocked-direct-submit", "over-author-quota"}
+
+// PullRequest is the wording that unsorry's checks require. With it, unsorry merges
+// a proof by itself. A split is merged only by a maintainer.
+type PullRequest struct {
+	Branch, Title, Body string
+	QueueBranch         string // replaces Branch in unsorry's own repository, if set
+}
 
 // PullRequest words the pull request for one proof or sketch. Each call names a new branch.
 func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
@@ -29,8 +44,9 @@ func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 		}, nil
 	}
 	return PullRequest{
-		Branch: fmt.Sprintf("feature/goal-%s-prove-%s-%s", goal, credit.agent, randomHex(6)),
-		Title:  fmt.Sprintf("prove(%s): %s by %s", goal, s.name, credit.agent),
+		Branch:      fmt.Sprintf("feature/goal-%s-prove-%s-%s", goal, credit.agent, randomHex(6)),
+		QueueBranch: fmt.Sprintf("%s%s/%s-%s", QueuePrefix, goal, credit.agent, randomHex(6)),
+		Title:       fmt.Sprintf("prove(%s): %s by %s", goal, s.name, credit.agent),
 		Body: fmt.Sprintf("Proves the goal `%s`: the new module `Unsorry.%s` restates and proves `%s`.\n\n"+
 			"Agent `%s` found the proof with `%s/%s`. Before this was opened, qedmesh replayed the proof in the kernel, "+
 			"checked its axioms, and built the module and its binding without warnings.\n",
@@ -38,8 +54,23 @@ func (p *Pool) PullRequest(proof pool.Proof) (PullRequest, error) {
 	}, nil
 }
 
-// GoalOfTitle returns the goal that a pull request with this title proves.
-func GoalOfTitle(title string) (crdt.Task, bool) { return goalIn(title, "prove") }
+// GoalsProvedBy returns the goal in a pull request's title, or those that the body of a batch lists.
+func GoalsProvedBy(title, body string) (goals []crdt.Task) {
+	if goal, proves := goalIn(title, "prove"); proves {
+		return []crdt.Task{goal}
+	}
+	if !strings.HasPrefix(title, "prove-batch(") {
+		return nil
+	}
+	_, rest, _ := strings.Cut(body, "Batch-Goals:")
+	list, _, _ := strings.Cut(rest, "\n")
+	for goal := range strings.FieldsSeq(list) {
+		if IsID(goal) {
+			goals = append(goals, crdt.Task(goal))
+		}
+	}
+	return goals
+}
 
 // GoalSplitByTitle returns the goal that a pull request with this title splits.
 func GoalSplitByTitle(title string) (crdt.Task, bool) { return goalIn(title, "decompose") }

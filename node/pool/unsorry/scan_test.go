@@ -161,9 +161,12 @@ func TestAPullRequestIsWordedForAutomaticMerging(t *testing.T) {
 	require.Equal(t, "prove(g-s2): t_GS2 by bob-s-mac", request.Title)
 	require.Contains(t, request.Body, "`Unsorry.GS2`")
 
-	for title, want := range map[string]crdt.Task{request.Title: "g-s2", "prove(g2): x": "g2", "decompose(g): x": "", "prove(g) x": "", " prove(g): x": ""} {
-		goal, _ := GoalOfTitle(title)
-		require.Equal(t, want, goal)
+	require.Regexp(t, `^queued/prove/g-s2/bob-s-mac-[0-9a-f]{6}$`, request.QueueBranch)
+
+	for title, want := range map[string][]crdt.Task{
+		request.Title: {"g-s2"}, "prove(g2): x": {"g2"}, "prove-batch(2): x": {"a", "b-1"}, "decompose(g): x": nil, "prove(g) x": nil, " prove(g): x": nil,
+	} {
+		require.Equal(t, want, GoalsProvedBy(title, "Two proofs.\r\n\r\nBatch-Goals: a b-1 ../c\r\nd"))
 	}
 }
 
