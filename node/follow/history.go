@@ -6,38 +6,43 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/node/statefile"
-	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // history tells the goals that upstream proved from those that it deleted,
-// renamed or broke. All of them just stop being holes, so it has to remember.
+// renamed or broke. All of them just stop being holes, so it remembers
+// which were open, and asks Lean what has become of their declarations.
 type history struct {
 	path, tree string
 	state      historyState
 	changed    bool
 
-	read      map[string]bool // the files reported since the node started
+	read      map[string]bool      // the files reported since the node started
+	undecided map[string]node.File // those that lost a goal and do not compile
 	caughtUp  bool
 	announced map[crdt.Task]bool
 }
 
 type historyState struct {
-	// Open holds each file's goals, and whether the file spelt out their declarations' names.
+	// Open holds each file's goals as keys.
 	Open   map[string]map[crdt.Task]bool `json:"open"`
 	Merged map[crdt.Task]bool            `json:"merged"`
-	// Nameless counts those files' examples and instances, whose deletion no name shows.
-	Nameless map[string]int `json:"nameless"`
+	// Examples holds the example that each open goal without a name is in.
+	Examples map[crdt.Task]example `json:"examples"`
 }
+
+// askLean returns what a file declares. If Lean cannot say, the file does not compile.
+type askLean func(path string) lake.Declared
 
 func loadHistory(path, tree string) (*history, error) {
 	h := &history{
-		path: path, tree: tree, read: map[string]bool{},
-		state: historyState{Open: map[string]map[crdt.Task]bool{}, Merged: map[crdt.Task]bool{}, Nameless: map[string]int{}},
+		path: path, tree: tree, read: map[string]bool{}, undecided: map[string]node.File{},
+		state: historyState{Open: map[string]map[crdt.Task]bool{}, Merged: map[crdt.Task]bool{}, Examples: map[crdt.Task]example{}},
 	}
 	return h, statefile.Load(path, &h.state)
 }
@@ -66,31 +71,51 @@ func (h *history) recorded(proved []crdt.Task) (news []crdt.Task) {
 }
 
 // observe takes a file's goals as they are now, and returns those that were just proved.
-func (h *history) observe(file node.File) (proved []crdt.Task) {
+func (h *history) observe(file node.File, ask askLean) (proved []crdt.Task) {
 	h.read[file.Path], h.changed = true, true
-	names, nameless, exists := h.declarations(file.Path)
+	delete(h.undecided, file.Path)
+	content, _ := os.ReadFile(filepath.Join(h.tree, file.Path)) // it may be gone
+	code := sync.OnceValue(func() code { return codeOf(content) })
 	before, now := h.state.Open[file.Path], map[crdt.Task]bool{}
-	reworked := map[string]bool{} // declarations with a hole that they did not have
+	open := map[string]bool{}     // declarations with a hole
+	reworked := map[string]bool{} // with one that they did not have
 	for _, goal := range file.Goals {
-		now[goal.Task] = names[shortName(goal.Task)]
+		name := declarationOf(goal.Task)
+		_, known := before[goal.Task]
+		now[goal.Task], open[name], reworked[name] = true, true, reworked[name] || !known
 		delete(h.state.Merged, goal.Task)
-		if _, known := before[goal.Task]; !known {
-			reworked[declaration(goal.Task)] = true
+		if name != nameless {
+			continue
+		}
+		if found, ok := code().exampleAt(goal.Line); ok {
+			h.state.Examples[goal.Task] = found
 		}
 	}
-	fewer := nameless < h.state.Nameless[file.Path]
-	for task, named := range before {
-		switch _, open := now[task]; {
-		case open, !exists, reworked[declaration(task)], named && !names[shortName(task)], !named && fewer:
-		case file.Problem != "":
-			now[task] = named // there is no telling until the file compiles again
-		default:
+
+	declared := sync.OnceValue(func() lake.Declared {
+		if file.Problem != "" {
+			return lake.Declared{}
+		}
+		return ask(file.Path)
+	})
+	for task := range before {
+		name := declarationOf(task)
+		switch {
+		case now[task]:
+			continue
+		case reworked[name]:
+		case !declared().Compiles: // there is no telling until it does
+			now[task], h.undecided[file.Path] = true, file
+			continue
+		case slices.Contains(declared().Complete, name),
+			slices.Contains(declared().Incomplete, name) && open[name],
+			name == nameless && code().keeps(h.state.Examples[task]):
 			h.state.Merged[task], proved = true, append(proved, task)
 		}
+		delete(h.state.Examples, task)
 	}
-	if h.state.Open[file.Path], h.state.Nameless[file.Path] = now, nameless; len(now) == 0 {
+	if h.state.Open[file.Path] = now; len(now) == 0 {
 		delete(h.state.Open, file.Path)
-		delete(h.state.Nameless, file.Path)
 	}
 	slices.Sort(proved)
 	return proved
@@ -98,48 +123,42 @@ func (h *history) observe(file node.File) (proved []crdt.Task) {
 
 // catchUp returns all that was ever merged, once the first scan is over. That
 // scan said nothing of a file whose last hole was filled while the node was off.
-func (h *history) catchUp() []crdt.Task {
+func (h *history) catchUp(ask askLean) []crdt.Task {
 	if h.caughtUp {
 		return nil
 	}
 	h.caughtUp = true
 	for path := range h.state.Open {
 		if !h.read[path] {
-			h.observe(node.File{Path: path})
+			h.observe(node.File{Path: path}, ask)
 		}
 	}
 	return slices.Sorted(maps.Keys(h.state.Merged))
 }
 
-var (
-	namelessPattern    = regexp.MustCompile(`\b(?:example|instance)\b`)
-	declarationPattern = regexp.MustCompile(`\b(?:theorem|lemma|def|abbrev|instance)\s+([^\s:({\[⦃]+)`)
-)
-
-// declarations returns the last part of each name that a file declares with a
-// body, and counts the declarations that need no name.
-func (h *history) declarations(path string) (names map[string]bool, nameless int, exists bool) {
-	content, err := os.ReadFile(filepath.Join(h.tree, path))
-	code := worker.MapComments(string(content), func(string) string { return " " })
-	names = map[string]bool{}
-	for _, match := range declarationPattern.FindAllStringSubmatch(code, -1) {
-		names[lastPart(match[1])] = true
+// moved says that the checkout is at a new commit, where files that did not compile may.
+func (h *history) moved() {
+	for path := range h.undecided {
+		h.read[path] = false
 	}
-	return names, len(namelessPattern.FindAllStringIndex(code, -1)), err == nil
 }
 
-// declaration cuts from a goal's id what tells a declaration's holes apart.
-func declaration(task crdt.Task) string {
-	name, _, _ := strings.Cut(string(task), "#")
-	return name
+// retry looks again at the undecided files that no scan has reported since the checkout moved:
+// one that has no hole is not reported when it starts to compile.
+func (h *history) retry(ask askLean) (proved []crdt.Task) {
+	for _, path := range slices.Sorted(maps.Keys(h.undecided)) {
+		if !h.read[path] {
+			proved = append(proved, h.observe(h.undecided[path], ask)...)
+		}
+	}
+	return proved
 }
 
-func shortName(task crdt.Task) string {
-	_, name, _ := strings.Cut(declaration(task), ":")
-	return lastPart(name)
-}
+// nameless stands in a goal's id for the declaration of a command that declares none.
+const nameless = "example"
 
-func lastPart(name string) string {
-	name = strings.TrimSuffix(name, ".") // as in theorem name.{u}
-	return name[strings.LastIndex(name, ".")+1:]
-}
+// declarationOf returns the full name in a goal's id.
+func declarationOf(task crdt.Task) string { return goalID.ReplaceAllString(string(task), "$1") }
+
+// goalID matches MODULE:NAME and MODULE:NAME#HOLE. Between « and », a name may hold any character.
+var goalID = regexp.MustCompile(`^(?:«[^»]*»|[^:])*:(.*?)(?:#[0-9a-f]{6})?$`)

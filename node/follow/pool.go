@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -102,7 +103,12 @@ type ledger interface {
 }
 
 func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
-	if err := p.checkout.update(ctx); err != nil || p.checkout.state.Head == "" {
+	before := p.checkout.state.Head
+	err := p.checkout.update(ctx)
+	if p.checkout.state.Head != before {
+		p.history.moved()
+	}
+	if err != nil || p.checkout.state.Head == "" {
 		return err // or it is half moved, until the next fetch
 	}
 	goals, err := p.reopen(ctx)
@@ -117,9 +123,10 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 		}
 		p.announce(p.history.recorded(proved))
 	}
+	ask := func(path string) lake.Declared { return declaredIn(ctx, goals.Pool, path) }
 	err = goals.Scan(ctx, func(file node.File) {
 		if !keepsLedger {
-			p.announce(p.history.observe(file))
+			p.announce(p.history.observe(file, ask))
 		}
 		if p.reporters[file.Path] = goals; len(file.Goals) == 0 {
 			delete(p.reporters, file.Path)
@@ -129,7 +136,8 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 	if err != nil {
 		return err
 	}
-	p.announce(p.history.catchUp())
+	p.announce(p.history.catchUp(ask))
+	p.announce(p.history.retry(ask))
 	for path, reporter := range p.reporters {
 		if reporter != goals { // its goals went with the old toolchain
 			delete(p.reporters, path)
@@ -137,6 +145,19 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 		}
 	}
 	return p.history.save()
+}
+
+// declaredIn asks Lean about a file. If that fails, the question is left open, and asked again at the next commit.
+func declaredIn(ctx context.Context, goals pool.Pool, path string) lake.Declared {
+	project, isLake := goals.(*lake.Pool)
+	if !isLake {
+		return lake.Declared{}
+	}
+	declared, err := project.Declared(ctx, path)
+	if err != nil {
+		return lake.Declared{}
+	}
+	return declared
 }
 
 func (p *Pool) announce(tasks []crdt.Task) {

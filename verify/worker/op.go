@@ -21,6 +21,8 @@ const (
 const (
 	OpOpen  Op = "open"  // elaborate it, and make it the current file
 	OpHoles Op = "holes" // list its holes
+
+	OpDeclared Op = "declared" // list its declarations
 )
 
 // Requests about one hole of the current file.

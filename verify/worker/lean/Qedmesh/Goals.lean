@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Declared
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Search
@@ -123,6 +124,7 @@ def serve (base : Environment) : IO Handler := do
     match op with
     | "open" => respond body (session.open base · cancel)
     | "holes" => respond body (session.holes base · cancel)
+    | "declared" => respond body (declared base · cancel)
     | "search" => do (← session.searchAt (← IO.ofExcept (body.getObjValAs? Nat "hole"))).answer body cancel
     | "place" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).place request cancel
     | "refute" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).refute request cancel

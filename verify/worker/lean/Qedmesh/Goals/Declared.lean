@@ -1,0 +1,34 @@
+import Qedmesh.Goals.File
+
+/-! Which declarations a file has, for telling a goal that was proved from one that was deleted. -/
+
+namespace Qedmesh.Goals
+open Lean
+
+/-- A file's declarations, by the names that their holes would go by. Axioms are left out. -/
+structure Declared where
+  /-- Those that have a value with no `sorry` of its own. -/
+  complete : Array String
+  /-- Those whose value, or an auxiliary one, holds a `sorry`. An error leaves one too. -/
+  incomplete : Array String
+  compiles : Bool
+  deriving ToJson
+
+/-- Elaborates the whole of a file. -/
+def declared (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO Declared := do
+  let mut state ← Frontend.start base source
+  let mut compiles := true
+  repeat
+    let (step, _) ← runAndFind state state.parse cancel
+    compiles := compiles && !step.messages.any isError
+    state := step.after
+    if step.isLast then break
+  let own : Array (Name × ConstantInfo) := state.env.constants.foldStage2 (fun own name info => own.push (name, info)) #[]
+  let tainted : NameSet := own.foldl (init := {}) fun tainted (name, info) =>
+    if (info.value? (allowOpaque := true)).any (·.hasSorry) then tainted.insert (userName name) else tainted
+  let names := own.filterMap fun (name, info) =>
+    if privateToUserName name == userName name && !(info matches .axiomInfo _) then some (userName name) else none
+  let (incomplete, complete) := names.partition tainted.contains
+  return { complete := complete.map toString, incomplete := incomplete.map toString, compiles }
+
+end Qedmesh.Goals
