@@ -52,8 +52,9 @@ func TreeIn(data string) string { return filepath.Join(DirIn(data), treeDir) }
 type Checkout struct {
 	options Options
 	state   checkoutState
-	shares  bool    // the user's packages
-	taken   *git.ID // the fetch that it last moved to
+	shares  bool     // the user's packages
+	shared  []string // Shared, once the checkout is open: builds are told only once what they may read
+	taken   *git.ID  // the fetch that it last moved to
 }
 
 type checkoutState struct {
@@ -76,6 +77,7 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 	if err := statefile.Load(c.path(checkoutFile), &c.state); err != nil {
 		return nil, err
 	}
+	defer func() { c.shared = c.Shared() }()
 	if options.Stay && c.state.Head != "" {
 		return c, nil
 	}

@@ -57,16 +57,24 @@ func TestALinkInPlaceOfTheBuildFolderIsNotFollowed(t *testing.T) {
 	}
 }
 
-func TestOnlyTheUsersOwnPackagesFolderIsShared(t *testing.T) {
+func TestOnlyTheUsersOwnBuildsOfUpstreamsPackagesAreShared(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, files{})
+	dep := gittest.New(t, nil)
+	w := newWorld(t, requiring("dep", dep.Dir, headOf(t, dep)))
+	packages := filepath.Join(w.clone.Dir, ".lake/packages")
+	for _, name := range []string{"dep", "private"} {
+		gittest.Run(t, w.clone, "clone", "--quiet", dep.Dir, filepath.Join(packages, name))
+		require.NoError(t, os.MkdirAll(filepath.Join(packages, name, ".lake/build"), 0o750))
+	}
 	w.open()
-	require.Len(t, w.checkout.Shared(), 1)
+	require.Equal(t, []string{filepath.Join(packages, "dep/.lake")}, w.checkout.Shared())
 	w.options.Joined = true
 	w.open()
 	require.Empty(t, w.checkout.Shared())
 	w.options.Joined = false
-	commitLink(t, w.clone, t.TempDir(), ".lake/packages")
+	elsewhere := filepath.Join(t.TempDir(), "packages")
+	require.NoError(t, os.Rename(packages, elsewhere))
+	commitLink(t, w.clone, elsewhere, ".lake/packages")
 	w.open()
 	require.Empty(t, w.checkout.Shared())
 }

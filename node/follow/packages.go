@@ -30,6 +30,7 @@ const (
 // packageState is what one of the checkout's packages was made from.
 type packageState struct {
 	Rev       string `json:"rev"`
+	SubDir    string `json:"sub_dir,omitempty"`
 	Toolchain string `json:"toolchain"`
 	Borrowed  bool   `json:"borrowed"` // its built files are links to the user's
 	Cached    bool   `json:"cached"`   // Mathlib's cache has been asked for it
@@ -73,7 +74,9 @@ func (c *Checkout) providePackages(ctx context.Context) error {
 		}
 		users := c.usersPackage(ctx, p)
 		have := c.state.Packages[p.Name]
-		want := packageState{Rev: p.Rev, Toolchain: pin.Name, Borrowed: users != "" && pin.Name == userPin.Name && isBuilt(users, p), Cached: have.Cached}
+		want := packageState{
+			Rev: p.Rev, SubDir: p.SubDir, Toolchain: pin.Name, Borrowed: users != "" && pin.Name == userPin.Name && c.mayBorrow(p), Cached: have.Cached,
+		}
 		target := filepath.Join(packages, p.Name)
 		if _, err := build.Lstat(target); err == nil && have == want {
 			continue

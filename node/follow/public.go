@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -57,7 +59,7 @@ func Survey(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 			private = append(private, path)
 		}
 		for _, imported := range worker.ParseHeader(string(content)).Imports {
-			source := moduleToPath.Replace(imported.Module) + ".lean"
+			source := folded(moduleToPath.Replace(imported.Module) + ".lean")
 			importers[source] = append(importers[source], path)
 		}
 	}
@@ -67,11 +69,14 @@ func Survey(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 
 var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
 
+// folded gives one spelling to the paths that are one file on macOS.
+func folded(path string) string { return strings.ToLower(norm.NFC.String(path)) }
+
 // dropImporters removes every file that may import a private one, as a proof
 // there could show what that holds.
 func (p Public) dropImporters(private []string, importers map[string][]string) {
 	for ; len(private) > 0; private = private[1:] {
-		for suffix, more := private[0], true; more; _, suffix, more = strings.Cut(suffix, "/") {
+		for suffix, more := folded(private[0]), true; more; _, suffix, more = strings.Cut(suffix, "/") {
 			for _, importer := range importers[suffix] {
 				if p.blobs[importer] != "" {
 					delete(p.blobs, importer)

@@ -20,6 +20,7 @@ func TestOnlyWhatUpstreamHasIsPublic(t *testing.T) {
 	w := newWorld(t, files{
 		"Same.lean": "a\n", "Crlf.lean": "a\n", "Behind.lean": "a\n", "Edited.lean": "a\n", "Hidden.lean": "a\n", "Late.lean": "a\n",
 		"src/Lib/Base.lean": "a\n", "Uses.lean": "import Lib.Base\n", "UsesUses.lean": "import Uses\n",
+		"Respelt.lean": "import «caf\u00e9»\n",
 	})
 	gittest.Commit(t, w.upstream, files{"Behind.lean": "b\n"})
 	gittest.Commit(t, w.clone, files{"Committed.lean": "a\n", "src/Lib/Base.lean": "b\n", ".gitignore": "Ignored.lean\n"})
@@ -27,7 +28,7 @@ func TestOnlyWhatUpstreamHasIsPublic(t *testing.T) {
 	write := func(path, content string) {
 		require.NoError(t, os.WriteFile(filepath.Join(w.clone.Dir, path), []byte(content), 0o600))
 	}
-	for path, content := range (files{"Crlf.lean": "a\r\n", "Edited.lean": "b\n", "Hidden.lean": "b\n", "Untracked.lean": "a\n", "Ignored.lean": "a\n"}) {
+	for path, content := range (files{"Crlf.lean": "a\r\n", "Edited.lean": "b\n", "Hidden.lean": "b\n", "Untracked.lean": "a\n", "Ignored.lean": "a\n", "Cafe\u0301.lean": "a\n"}) {
 		write(path, content)
 	}
 
@@ -39,7 +40,7 @@ func TestOnlyWhatUpstreamHasIsPublic(t *testing.T) {
 	for _, name := range []string{"Same", "Crlf", "Behind"} {
 		require.True(t, public.Holds(name+".lean"), name)
 	}
-	for _, name := range []string{"Edited", "Hidden", "Late", "Committed", "Untracked", "Ignored", "Uses", "UsesUses", "Missing"} {
+	for _, name := range []string{"Edited", "Hidden", "Late", "Committed", "Untracked", "Ignored", "Uses", "UsesUses", "Respelt", "Missing"} {
 		require.False(t, public.Holds(name+".lean"), name)
 	}
 }

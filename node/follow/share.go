@@ -4,20 +4,40 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/node/forge/git"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
 )
 
-// Shared returns the folders outside the checkout that its builds must be able to read.
+// Shared returns the folders outside the checkout that its builds must be able to read: what the
+// user has built of the packages that upstream requires. Upstream's code sees no other package of theirs.
 func (c *Checkout) Shared() []string {
-	if !c.shares {
-		return nil
+	if c.shared != nil {
+		return slices.Clone(c.shared)
 	}
-	return []string{filepath.Join(c.userProject(), packagesDir)}
+	folders := []string{}
+	for _, name := range slices.Sorted(maps.Keys(c.state.Packages)) {
+		if state := c.state.Packages[name]; c.shares && state.Borrowed {
+			folders = append(folders, c.usersBuild(name, state.SubDir))
+		}
+	}
+	return folders
+}
+
+// mayBorrow reports whether the user has built a package, where builds can read that.
+func (c *Checkout) mayBorrow(p lake.Package) bool {
+	built := c.usersBuild(p.Name, p.SubDir)
+	_, err := os.Stat(filepath.Join(built, "build"))
+	return err == nil && (c.shared == nil || slices.Contains(c.shared, built))
+}
+
+func (c *Checkout) usersBuild(name, subDir string) string {
+	return filepath.Join(c.userProject(), packagesDir, name, subDir, lakeDir)
 }
 
 // mayShare reports whether the clone's packages folder is the user's own doing.
@@ -44,11 +64,6 @@ func (c *Checkout) usersPackage(ctx context.Context, p lake.Package) string {
 
 func (c *Checkout) userProject() string {
 	return filepath.Join(c.options.Upstream.Clone.Dir, c.options.Project)
-}
-
-func isBuilt(dir string, p lake.Package) bool {
-	_, err := os.Stat(filepath.Join(dir, p.SubDir, lakeDir, "build"))
-	return err == nil
 }
 
 // revisionOf returns the commit that a package of the user's is at, if it has no local changes.

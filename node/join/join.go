@@ -71,7 +71,7 @@ func Plan(invite gossip.Invite, dir string) (project *Project, agreed bool, err 
 		return nil, false, err
 	case earlier == nil:
 		// Leaving deletes the folder, so it must hold nothing else.
-		if entries, _ := os.ReadDir(project.Dir); len(entries) > 0 {
+		if !isEmpty(project.Dir) {
 			return nil, false, fault.Usagef("%s is not empty: give --data a new folder", project.Dir)
 		}
 		return project, false, nil
@@ -80,6 +80,12 @@ func Plan(invite gossip.Invite, dir string) (project *Project, agreed bool, err 
 		return nil, false, fault.Usagef("%s has joined %s with another invite: run `qedmesh leave` first, or give --data a new folder", project.Dir, earlier.URL)
 	}
 	return earlier, true, nil
+}
+
+// isEmpty disregards the file that macOS's Finder leaves in every folder that it shows.
+func isEmpty(dir string) bool {
+	entries, _ := os.ReadDir(dir) // absent means empty
+	return len(entries) == 0 || len(entries) == 1 && entries[0].Name() == ".DS_Store"
 }
 
 func parentDir() string { return filepath.Join(xdg.DataHome, "qedmesh", "joined") }

@@ -183,3 +183,10 @@ func TestLeavingKeepsALeanThatAnotherProjectHasMovedTo(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{leaving.Dir}, removed)
 }
+
+func TestAFolderThatFinderHasShownIsStillEmpty(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, ".DS_Store"), nil, 0o600))
+	_, _, err := join.Plan(inviteTo(git.Repo{Dir: t.TempDir()}), dir)
+	require.NoError(t, err)
+}

@@ -193,10 +193,16 @@ func (p *Pool) compose(d *draft, library library) error {
 // Gate A finds a module by what it declares, so any other name will do.
 func (p *Pool) freeStem(goal crdt.Task, s statement) string {
 	stem := moduleStem(goal)
-	if unicode.IsDigit(rune(stem[0])) || strings.HasSuffix(stem, bindingSuffix) || p.exists(modulePath(stem)) {
+	if unicode.IsDigit(rune(stem[0])) || strings.HasSuffix(stem, bindingSuffix) || p.hasModule(stem) {
 		return spareStem(s)
 	}
 	return stem
+}
+
+// hasModule disregards case, since macOS could not check out two modules that differ only in that.
+func (p *Pool) hasModule(stem string) bool {
+	entries, _ := os.ReadDir(filepath.Join(p.root, modulesDir)) // there may be none yet
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), stem+leanExt) })
 }
 
 func spareStem(s statement) string { return "Goal" + s.sha()[:12] }

@@ -170,6 +170,15 @@ func TestAPullRequestIsWordedForAutomaticMerging(t *testing.T) {
 	}
 }
 
+func TestNoModuleDiffersFromAnotherOnlyInCase(t *testing.T) {
+	r := newRepo(t)
+	r.goal("ab", "")
+	r.write(modulePath(moduleStem("a-b")), "")
+	request, err := r.open(nil).PullRequest(pool.Proof{Goal: crdt.Subject{Task: "ab"}})
+	require.NoError(t, err)
+	require.Contains(t, request.Body, "`Unsorry.Goal")
+}
+
 // BenchmarkScan reads a repository of unsorry's size, or the clone that UNSORRY_SNAPSHOT names.
 func BenchmarkScan(b *testing.B) {
 	r := repo{b, os.Getenv("UNSORRY_SNAPSHOT")}
