@@ -31,6 +31,8 @@ type Goal struct {
 	Unselected bool
 	// Unpushed marks a goal that upstream lacks, which an open mesh must not hear of.
 	Unpushed bool
+	// Ignored marks a goal in a file that git ignores, which no mesh may hear of.
+	Ignored bool
 }
 
 // State is how far a goal has come.

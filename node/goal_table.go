@@ -123,6 +123,7 @@ func (e PoolRead) apply(n *Node) {
 		n.markStale(g)
 	}
 	n.goals.everRead, n.goals.awaiting = true, nil
+	n.screenRecords()
 }
 
 func (e GoalsMerged) apply(n *Node) {
@@ -196,7 +197,10 @@ func (n *Node) forgetGoal(g *goal, why string) {
 
 // inPool reports whether the task is a goal of ours, or could be a part of one.
 // Unlike the parts that we have, that is the same on every node.
-func (n *Node) inPool(task crdt.Task) bool {
+func (n *Node) inPool(task crdt.Task) bool { return n.poolGoal(task) != nil }
+
+// poolGoal returns the task's goal, or else one that it could be a part of, or nil.
+func (n *Node) poolGoal(task crdt.Task) *goal {
 	for range crdt.MaxDepth {
 		whole, isPart := task.Whole()
 		if !isPart || n.goals.byTask[task] != nil {
@@ -204,5 +208,5 @@ func (n *Node) inPool(task crdt.Task) bool {
 		}
 		task = whole
 	}
-	return n.goals.byTask[task] != nil
+	return n.goals.byTask[task]
 }

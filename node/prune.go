@@ -28,7 +28,7 @@ func newPruning(saved []crdt.Absence) pruning {
 }
 
 // prune stops sharing outdated records, and drops them once their task has been
-// out of the pool for weeks. It runs on the hour, so that nodes agree.
+// out of the pool for weeks, but for our own unmerged proofs. It runs on the hour, so that nodes agree.
 func (n *Node) prune() {
 	if !n.goals.read || !n.due(n.pruning.next) {
 		return
@@ -38,6 +38,7 @@ func (n *Node) prune() {
 	tasks := slices.Concat(n.records.view.Tasks(), sortedKeys(n.pruning.absentSince), sortedKeys(n.goals.merged))
 	slices.Sort(tasks)
 	var dropped []*crdt.Record
+	var settled []crdt.Task
 	for _, task := range slices.Compact(tasks) {
 		records := n.records.view.Records(task)
 		if n.inPool(task) || !n.goals.merged[task] && !slices.ContainsFunc(records, (*crdt.Record).Durable) {
@@ -46,18 +47,21 @@ func (n *Node) prune() {
 		}
 		n.noteAbsence(task, cmp.Or(n.pruning.absentSince[task], n.now))
 		forgotten := n.pruning.absentSince[task].Add(retention) <= n.now
-		if forgotten {
-			delete(n.goals.merged, task)
-		}
 		for _, record := range records {
 			switch {
 			case !n.outdated(record):
-			case forgotten:
+			case forgotten && !n.keptForUser(record):
 				dropped = append(dropped, record)
 			case n.records.shared.Remove(record.ID) != nil:
 				n.records.withheld.Add(record) // its goal may only be on another branch
 			}
 		}
+		if forgotten && n.goals.merged[task] {
+			settled = append(settled, task)
+		}
+	}
+	for _, task := range settled { // only now, since their parts come after them
+		delete(n.goals.merged, task)
 	}
 	n.quota.strike(dropped)
 	for _, record := range dropped {

@@ -9,7 +9,7 @@ import (
 
 type recordTable struct {
 	shared   *crdt.Set
-	withheld *crdt.Set  // outdated, or about goals that an open mesh must not hear of
+	withheld *crdt.Set  // outdated, or about goals that the mesh must not hear of
 	view     *crdt.View // of both
 }
 
@@ -36,7 +36,7 @@ func (n *Node) restore(saved crdt.Snapshot) {
 		}
 	}
 	for _, record := range saved.Withheld {
-		if n.keep(n.records.withheld, record) && n.config.Mesh != OpenMesh {
+		if n.keep(n.records.withheld, record) && n.mayShareUnread(record) {
 			n.share(record)
 		}
 	}

@@ -69,6 +69,7 @@ func (r *rig) step(events ...node.Event) node.Effects {
 	write := r.last.Write
 	for _, record := range write.Withheld {
 		r.withheld[record.ID] = record
+		delete(r.records, record.ID)
 	}
 	for _, record := range write.Records {
 		r.records[record.ID] = record

@@ -7,11 +7,13 @@ import (
 )
 
 // secret reports whether the mesh must not hear of a goal. Records about it are withheld.
-func (n *Node) secret(g *goal) bool { return n.config.Mesh == OpenMesh && g.Unpushed }
+func (n *Node) secret(g *goal) bool {
+	return n.config.Mesh == OpenMesh && g.Unpushed || n.config.Mesh == Private && g.Ignored
+}
 
 // publishAbout is publish for a record that names a goal, which may be secret.
 func (n *Node) publishAbout(g *goal, body crdt.Body, expires crdt.Time) *crdt.Record {
-	if !n.secret(g) {
+	if !n.secret(g) && !n.namesSecret(lemmasOf(body)) {
 		return n.publish(body, expires)
 	}
 	record := n.config.Signer.Sign(n.now, expires, body)
@@ -21,15 +23,27 @@ func (n *Node) publishAbout(g *goal, body crdt.Body, expires crdt.Time) *crdt.Re
 	return record
 }
 
+// lemmasOf returns the other goals that a record names beside its own.
+func lemmasOf(body crdt.Body) (lemmas []crdt.Task) {
+	if failure, is := body.(crdt.Failure); is {
+		return failure.Wants
+	}
+	offer, _ := (&crdt.Record{Body: body}).Offer()
+	for _, lean := range offer.Leans {
+		lemmas = append(lemmas, lean.Task)
+	}
+	return lemmas
+}
+
 // shareWithheld releases the results at a goal's binding once that is upstream.
 // Reconciliation then spreads them.
 func (n *Node) shareWithheld(g *goal) {
-	if n.records.withheld.Len() == 0 || n.secret(g) {
+	if n.records.withheld.Len() == 0 || n.secret(g) || n.config.Mesh == Private {
 		return
 	}
 	for offer := range n.records.view.Offers(g.Task) {
 		// One that held only beside an unpushed lemma would give that lemma away.
-		if offer.Body.Subject == g.Subject && n.trials.of(offer).finding(g) == crdt.Proved && !n.namesSecret(offer.Body.Leans) {
+		if offer.Body.Subject == g.Subject && n.trials.of(offer).finding(g) == crdt.Proved && !n.namesSecret(lemmasOf(offer.Record.Body)) {
 			n.share(offer.Record)
 		}
 	}
@@ -40,11 +54,48 @@ func (n *Node) shareWithheld(g *goal) {
 	}
 }
 
-func (n *Node) namesSecret(lemmas []crdt.Subject) bool {
-	return slices.ContainsFunc(lemmas, func(lemma crdt.Subject) bool {
-		g := n.goals.byTask[lemma.Task]
+func (n *Node) namesSecret(tasks []crdt.Task) bool {
+	return slices.ContainsFunc(tasks, func(task crdt.Task) bool {
+		g := n.poolGoal(task)
 		return g != nil && n.secret(g)
 	})
+}
+
+// Personal reports whether a record could be the first to tell a mesh of a goal on
+// this node's disk: it names one, and the node wrote it on its own account.
+func Personal(record *crdt.Record, self crdt.Key) bool {
+	return record.Author == self && len(record.Tasks()) > 0 && record.Kind != crdt.KindGrant && record.Kind != crdt.KindReceipt
+}
+
+// mayShareUnread reports whether a withheld record can be shared before the pool has been read.
+func (n *Node) mayShareUnread(record *crdt.Record) bool {
+	return n.config.Mesh == Alone || n.config.Mesh == Private && !Personal(record, n.self.key)
+}
+
+// screenRecords runs after each reading of the pool, in a private mesh. It shares the
+// withheld records whose goals are there and are not ignored by git, and withholds our
+// own about goals that are. One whose goal has gone stays as it is.
+func (n *Node) screenRecords() {
+	if n.config.Mesh != Private {
+		return
+	}
+	unfit := func(task crdt.Task) bool {
+		g := n.poolGoal(task)
+		return g == nil || g.Ignored
+	}
+	for _, record := range slices.Collect(n.records.withheld.All()) {
+		if !slices.ContainsFunc(record.Tasks(), unfit) && !n.namesSecret(lemmasOf(record.Body)) {
+			n.share(record)
+			n.links.nextSync = n.now
+		}
+	}
+	for _, record := range slices.Collect(n.records.shared.All()) {
+		if Personal(record, n.self.key) && n.namesSecret(slices.Concat(record.Tasks(), lemmasOf(record.Body))) {
+			n.records.withheld.Add(n.records.shared.Remove(record.ID))
+			n.out.Write.Withheld = append(n.out.Write.Withheld, record)
+			n.out.Write.Records = slices.DeleteFunc(n.out.Write.Records, func(written *crdt.Record) bool { return written == record })
+		}
+	}
 }
 
 func (n *Node) share(record *crdt.Record) {

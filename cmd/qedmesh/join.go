@@ -80,17 +80,19 @@ func leaveCommand() *cli.Command {
 		Name:  "leave",
 		Usage: "remove all that join set up",
 		Description: "Deletes the joined project, its node's data and service, and the Lean that join installed.\n" +
-			"At a terminal it asks first.\n\nExample:\n  qedmesh leave",
+			"Proofs that no peer is known to hold are kept, and it says where. At a terminal it asks first.\n\nExample:\n  qedmesh leave",
 		Flags: []cli.Flag{yesFlag()},
 		Action: func(c *cli.Context) error {
-			removed, err := daemon.Leave(c.Context, commonOptions(c), func(joined *join.Project) error { return confirmLeaving(c, joined) })
+			left, err := daemon.Leave(c.Context, commonOptions(c), func(joined *join.Project) error { return confirmLeaving(c, joined) })
 			if c.Bool("json") && err == nil {
-				return printJSON(struct {
-					Removed []string `json:"removed"`
-				}{removed})
+				return printJSON(left)
 			}
-			for _, path := range removed {
+			for _, path := range left.Removed {
 				printLine(os.Stderr, "Removed %s", path)
+			}
+			if kept := left.Kept; kept != nil {
+				printLine(os.Stderr, "Kept %s that no peer is known to hold, in %s", count(kept.Proofs, "proof"), kept.Dir)
+				printLine(os.Stderr, "Read proofs.txt there, or in a clone of the project run: qedmesh apply --repo . --data %q", kept.Dir)
 			}
 			return err
 		},
@@ -103,7 +105,7 @@ func confirmLeaving(c *cli.Context, joined *join.Project) error {
 		return nil
 	}
 	printLine(os.Stderr, "Leaving %s deletes, for good:", joined.URL)
-	printLine(os.Stderr, "  %s, with the node's key and any proof that no peer holds", joined.Dir)
+	printLine(os.Stderr, "  %s, but for any proof that no peer is known to hold", joined.Dir)
 	for _, lean := range joined.Toolchains {
 		printLine(os.Stderr, "  %s, unless another joined project uses it", lean)
 	}

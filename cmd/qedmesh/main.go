@@ -39,7 +39,7 @@ func commands() []*cli.Command {
 		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),
-		doctorCommand(), serviceCommand(), simCommand(),
+		forgetCommand(), adoptCommand(), doctorCommand(), serviceCommand(), simCommand(),
 		initCommand(), completionCommand(), versionCommand(),
 	}
 }

@@ -56,28 +56,48 @@ func logFiles(dir string) (files []uint32, _ error) {
 	return files, nil
 }
 
-// readLog reads one file into buffer. What the disk cannot read comes as zeros.
-func readLog(dir string, file uint32, buffer []byte) ([]byte, error) {
-	const chunk = 64 << 10
-	log, err := os.Open(logPath(dir, file))
+// readLog reads one file into buffer, from an offset and up to a limit. What the disk cannot read comes as zeros.
+func readLog(dir string, from position, limit int, buffer []byte) ([]byte, error) {
+	const chunk = 128 << 10
+	log, err := os.Open(logPath(dir, from.File))
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
-	size, err := log.Seek(0, io.SeekEnd)
+	end, err := log.Seek(0, io.SeekEnd)
 	if err != nil {
 		return nil, err
 	}
-	buffer = slices.Grow(buffer[:0], int(size))[:size]
-	for at := int64(0); at < size; at += chunk {
+	size := min(limit, int(end)-int(from.Offset))
+	buffer = slices.Grow(buffer[:0], size)[:size]
+	for at := 0; at < size; at += chunk {
 		part := buffer[at:min(at+chunk, size)]
-		if _, err := log.ReadAt(part, at); errors.Is(err, syscall.EIO) {
+		if _, err := log.ReadAt(part, int64(from.Offset)+int64(at)); errors.Is(err, syscall.EIO) {
 			clear(part)
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return buffer, nil
+}
+
+// checkLog returns where a file's whole, intact batches end, and what follows them.
+// It reads through a window that stays in the processor's cache, unless a batch is larger.
+func checkLog(dir string, file uint32) (end position, tail []byte, err error) {
+	end.File = file
+	for window := 512 << 10; ; {
+		if tail, err = readLog(dir, end, window, tail); err != nil {
+			return end, nil, err
+		}
+		whole := wholeBatches(tail)
+		end.Offset += uint32(whole)
+		if len(tail) < window {
+			return end, tail[whole:], nil
+		}
+		if whole < window/2 {
+			window *= 2
+		}
+	}
 }
 
 // span is an entry of the log, or a damaged stretch of it.

@@ -1,8 +1,6 @@
 package store
 
-import (
-	"os"
-)
+import "os"
 
 // files is one generation of the datastore, as it lies on the disk while no engine has it open.
 type files struct {
@@ -45,18 +43,18 @@ func (f *files) check() (sound bool, err error) {
 	if len(f.logs) == 0 {
 		return f.acknowledged == position{}, nil
 	}
-	var log []byte
 	var end position
+	var tail []byte
 	for i, file := range f.logs {
-		if file != uint32(i) || i > 0 && !isFinished(log, end) {
+		// The engine starts the next file when a batch has taken one past the limit.
+		if file != uint32(i) || i > 0 && (len(tail) > 0 || end.Offset <= logFileBytes) {
 			return false, nil
 		}
-		if log, err = readLog(f.dir, file, log); err != nil {
+		if end, tail, err = checkLog(f.dir, file); err != nil {
 			return false, err
 		}
-		end = position{file, uint32(wholeBatches(log))}
 	}
-	switch tail := log[end.Offset:]; {
+	switch {
 	case end.compare(f.acknowledged) < 0:
 		return false, nil
 	case len(tail) == 0:
@@ -65,10 +63,4 @@ func (f *files) check() (sound bool, err error) {
 		return true, os.Truncate(logPath(f.dir, end.File), int64(end.Offset))
 	}
 	return false, nil
-}
-
-// isFinished reports whether a file that is intact up to end is as the engine
-// leaves one when it starts the next: just over the limit.
-func isFinished(log []byte, end position) bool {
-	return int(end.Offset) == len(log) && len(log) > logFileBytes
 }

@@ -140,12 +140,12 @@ func loadTable[T any](s *Store, from table, into *[]T) error {
 	})
 }
 
-// WithholdAll marks every record as withheld. Call it before noting a move to
-// an open mesh, which must not hear of what was said in private.
-func (s *Store) WithholdAll() error {
+// Withhold marks the chosen records as withheld. Call it before noting a move to
+// a mesh that must not hear of all that was said before.
+func (s *Store) Withhold(chosen func(*crdt.Record) bool) error {
 	snapshot, err := s.Load()
 	if err != nil {
 		return err
 	}
-	return s.Apply(crdt.Write{Withheld: snapshot.Records})
+	return s.Apply(crdt.Write{Withheld: slices.DeleteFunc(snapshot.Records, func(record *crdt.Record) bool { return !chosen(record) })})
 }

@@ -64,7 +64,7 @@ func (f *files) salvageTo(target *copier) (Damage, error) {
 func (s *salvage) eachFile(visit func(file uint32, log []byte) error) (err error) {
 	var log []byte
 	for _, file := range s.logs {
-		if log, err = readLog(s.dir, file, log); err != nil {
+		if log, err = readLog(s.dir, position{File: file}, math.MaxInt, log); err != nil {
 			return err
 		}
 		if err := visit(file, log); err != nil {

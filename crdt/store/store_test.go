@@ -75,7 +75,7 @@ func TestWritesSurviveARestart(t *testing.T) {
 	require.Equal(t, want, load(t, store))
 	require.Nil(t, damageOf(t, store))
 
-	require.NoError(t, store.WithholdAll())
+	require.NoError(t, store.Withhold(func(*crdt.Record) bool { return true }))
 	want.Records, want.Withheld = nil, []*crdt.Record{a, c, d}
 	require.Equal(t, want, load(t, store))
 }

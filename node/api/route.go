@@ -57,6 +57,16 @@ func Fail(w http.ResponseWriter, err error) {
 
 // Call asks the route of the node behind client.
 func (r Route[Request, Reply]) Call(ctx context.Context, client *Client, request Request) (reply Reply, err error) {
+	ctx, stop := client.watch(ctx)
+	defer stop()
+	reply, err = r.call(ctx, client, request)
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, ErrSilent) {
+		return reply, cause
+	}
+	return reply, err
+}
+
+func (r Route[Request, Reply]) call(ctx context.Context, client *Client, request Request) (reply Reply, err error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return reply, err

@@ -21,7 +21,13 @@ const (
 )
 
 // Client calls routes.
-type Client struct{ transport http.RoundTripper }
+type Client struct {
+	transport http.RoundTripper
+	data      string // the data directory, if the node is another process
+}
+
+// ErrSilent is the error for a node whose process is there, and does nothing.
+var ErrSilent = errors.New("does not answer")
 
 // Dial returns a client of the node that serves the data directory, and false
 // if none does.
@@ -38,7 +44,7 @@ func Dial(ctx context.Context, data string) (*Client, bool) {
 		return nil, false
 	}
 	_ = probe.Close()
-	return &Client{&http.Transport{DialContext: dial, DisableKeepAlives: true}}, true
+	return &Client{&http.Transport{DialContext: dial, DisableKeepAlives: true}, data}, true
 }
 
 // LeftOpen reports whether a node has listened in the data directory and never
@@ -49,7 +55,7 @@ func LeftOpen(data string) bool {
 }
 
 // Direct returns a client of routes that this process serves.
-func Direct(routes http.Handler) *Client { return &Client{direct{routes}} }
+func Direct(routes http.Handler) *Client { return &Client{transport: direct{routes}} }
 
 type direct struct{ routes http.Handler }
 

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -19,6 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/join"
+	"github.com/qedmesh/qedmesh/node/repository"
 )
 
 // home is a node's data directory, and who the node is.
@@ -26,7 +28,15 @@ type home struct {
 	dir   string
 	key   ed25519.PrivateKey
 	agent string
+	owner repository.Identity
+	// replaced delivers the error that stops the node when its folder holds another repository.
+	replaced chan error
 }
+
+const storeFolder = "store"
+
+// isFull reports whether a file could not be written for lack of space.
+func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // errRunning is the error for a data directory that a running node holds.
 var errRunning = errors.New("a node is already running")
@@ -38,7 +48,7 @@ func homes() string { return filepath.Join(xdg.DataHome, "qedmesh") }
 // project has one of its own, outside its working tree.
 func (o Options) DataDir() (string, error) {
 	if o.Data != "" {
-		return filepath.Abs(o.Data)
+		return o.givenDataDir()
 	}
 	found, err := locate(o.Repo)
 	if err != nil {
@@ -47,8 +57,31 @@ func (o Options) DataDir() (string, error) {
 	if found.joined != nil {
 		return found.joined.Dir, nil
 	}
-	path := crdt.Sum([]byte(found.dir))
-	return filepath.Join(homes(), filepath.Base(found.dir)+"-"+hex.EncodeToString(path[:4])), nil
+	// One path may have held several repositories, and each keeps its own directory.
+	first := defaultDataDir(found)
+	for dir, n := first, 2; ; dir, n = fmt.Sprintf("%s-%d", first, n), n+1 {
+		if ours, err := belongs(context.Background(), dir, found); ours || err != nil {
+			return dir, err
+		}
+	}
+}
+
+func defaultDataDir(p project) string {
+	path := crdt.Sum([]byte(p.dir))
+	return filepath.Join(homes(), filepath.Base(p.dir)+"-"+hex.EncodeToString(path[:4]))
+}
+
+// givenDataDir returns --data, unless --repo names a project that it does not belong to.
+func (o Options) givenDataDir() (string, error) {
+	dir, err := filepath.Abs(o.Data)
+	if err != nil || o.Repo == "" {
+		return dir, err
+	}
+	found, err := locate(o.Repo)
+	if err != nil {
+		return dir, nil //nolint:nilerr // a command that needs the project says so
+	}
+	return dir, requireOwner(context.Background(), dir, found)
 }
 
 // whereabouts returns a node's data directory and project, without taking either.
@@ -82,6 +115,9 @@ func (d *Daemon) openHome(ctx context.Context) (err error) {
 	if d.project, err = locate(cmp.Or(d.options.Repo, saved.Project)); err != nil {
 		return err
 	}
+	if err := requireOwner(ctx, d.home.dir, d.project); err != nil {
+		return err
+	}
 	if d.store, err = takeStore(ctx, d.home.dir, d.note); err != nil {
 		return err
 	}
@@ -93,6 +129,10 @@ func (d *Daemon) openHome(ctx context.Context) (err error) {
 	if saved.Version == 0 && d.options.Data == "" {
 		d.noteMove()
 	}
+	d.home.replaced = make(chan error, 1)
+	if err := d.saveOwner(ctx); err != nil {
+		return err
+	}
 	return d.settleIdentity(saved)
 }
 
@@ -100,6 +140,10 @@ func (d *Daemon) openHome(ctx context.Context) (err error) {
 // has gone, and had this name or this parent. Only the user can tell, and a wrong
 // guess would put the project into another's mesh.
 func (d *Daemon) noteMove() {
+	if first := defaultDataDir(d.project); d.project.joined == nil && first != d.home.dir {
+		d.note(fmt.Sprintf("another repository used to be here, so this one starts with a key of its own and in no mesh; if it is the same project, `qedmesh adopt %q` goes on with the old ones", first))
+		return
+	}
 	entries, _ := os.ReadDir(homes()) // this is only advice
 	for _, entry := range entries {
 		dir := filepath.Join(homes(), entry.Name())
@@ -120,7 +164,7 @@ func takeStore(ctx context.Context, dir string, note func(string)) (*store.Store
 		return nil, fmt.Errorf("make the data directory: %w; choose another with --data", err)
 	}
 	for waited := time.Duration(0); ; waited += retry {
-		if taken, err := store.Open(filepath.Join(dir, "store")); !errors.Is(err, store.ErrInUse) {
+		if taken, err := store.Open(filepath.Join(dir, storeFolder)); !errors.Is(err, store.ErrInUse) {
 			return taken, err
 		}
 		if _, running := api.Dial(ctx, dir); running {

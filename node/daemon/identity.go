@@ -4,19 +4,24 @@ import (
 	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
 
@@ -31,7 +36,17 @@ type identity struct {
 	Version int    `json:"version"`
 	Seed    []byte `json:"seed"` // of the private key
 	Agent   string `json:"agent"`
-	Project string `json:"project"` // so that --data alone is enough
+	Project string `json:"project"`       // so that --data alone is enough
+	Sum     string `json:"sum,omitempty"` // of the seed and the agent; the first release wrote none
+}
+
+func (who identity) checksum() string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE(slices.Concat(who.Seed, []byte(who.Agent))))
+}
+
+func damagedIdentity(dir string) error {
+	return fmt.Errorf("%s is damaged: restore it from a backup, or remove it to go on under a new key, which keeps the proofs "+
+		"but is not the founder or the anchor that this one may have been", filepath.Join(dir, identityFile))
 }
 
 func readIdentity(dir string) (identity, error) {
@@ -47,11 +62,50 @@ func readIdentity(dir string) (identity, error) {
 	err = json.Unmarshal(text, &saved)
 	switch {
 	case saved.Version > homeVersion:
-		return saved, fault.Usagef("%s is in format %d, from a newer qedmesh; upgrade this one", dir, saved.Version)
-	case err != nil || len(saved.Seed) != ed25519.SeedSize:
-		return saved, fmt.Errorf("%s is damaged; restore it, or remove it to go on under a new key", path)
+		return saved, fault.Usagef("%s is in format %d, from a newer qedmesh; upgrade this one. If none has been here, %s is damaged: restore it", dir, saved.Version, path)
+	case err != nil, saved.Version != homeVersion, len(saved.Seed) != ed25519.SeedSize, saved.Agent == "", saved.Sum != "" && saved.Sum != saved.checksum():
+		return saved, damagedIdentity(dir)
 	}
 	return saved, nil
+}
+
+// checkAgainstStore looks in the records for what a missing or unchecked identity cannot show.
+func (d *Daemon) checkAgainstStore(saved identity) error {
+	stored, err := d.store.Load()
+	if err != nil {
+		return err
+	}
+	authors := map[crdt.Key]bool{}
+	for _, record := range slices.Concat(stored.Records, stored.Withheld) {
+		authors[record.Author] = true
+	}
+	switch {
+	case len(authors) == 0:
+	case saved.Version == 0:
+		d.warn(filepath.Join(d.home.dir, identityFile) + " was missing, so this node has a new key; it keeps its proofs")
+	case isNearMiss(saved.Seed, authors):
+		return damagedIdentity(d.home.dir)
+	}
+	return nil
+}
+
+// isNearMiss reports whether a seed's key is no author's, but would be if one bit of its text were flipped.
+func isNearMiss(seed []byte, authors map[crdt.Key]bool) bool {
+	signed := func(seed []byte) bool {
+		return len(seed) == ed25519.SeedSize && authors[gossip.KeyOf(ed25519.NewKeyFromSeed(seed))]
+	}
+	if signed(seed) {
+		return false
+	}
+	text := base64.StdEncoding.AppendEncode(nil, seed)
+	for bit := range 8 * len(text) {
+		flipped := slices.Clone(text)
+		flipped[bit/8] ^= 1 << (bit % 8)
+		if other, err := base64.StdEncoding.AppendDecode(nil, flipped); err == nil && signed(other) {
+			return true
+		}
+	}
+	return false
 }
 
 // settleIdentity makes what is missing of the node's identity, and saves it.
@@ -59,6 +113,11 @@ func readIdentity(dir string) (identity, error) {
 func (d *Daemon) settleIdentity(saved identity) error {
 	if id := d.options.Agent; id != "" && (!agentID.MatchString(id) || utf8.RuneCountInString(id) > 64) {
 		return fault.Usagef("%q cannot be an agent id: use up to 64 letters, digits, dots, dashes and underscores", id)
+	}
+	if saved.Sum == "" {
+		if err := d.checkAgainstStore(saved); err != nil {
+			return err
+		}
 	}
 	settled := saved
 	if saved.Version == 0 {
@@ -77,13 +136,18 @@ func (d *Daemon) settleIdentity(saved identity) error {
 	if !d.visiting {
 		settled.Agent, settled.Project = d.home.agent, d.project.dir
 	}
-	if saved.Version != 0 && settled.Agent == saved.Agent && settled.Project == saved.Project {
+	if saved.Sum != "" && settled.Agent == saved.Agent && settled.Project == saved.Project {
 		return nil
 	}
-	return writeIdentity(d.home.dir, settled)
+	err = writeIdentity(d.home.dir, settled)
+	if d.visiting && saved.Version != 0 && isFull(err) { // it only lacks its checksum
+		return nil
+	}
+	return err
 }
 
 func writeIdentity(dir string, who identity) error {
+	who.Sum = who.checksum()
 	text, err := json.MarshalIndent(who, "", "  ") //nolint:gosec // the file is where the key is kept
 	if err == nil {
 		err = renameio.WriteFile(filepath.Join(dir, identityFile), append(text, '\n'), 0o600)

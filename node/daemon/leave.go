@@ -11,37 +11,49 @@ import (
 	"github.com/qedmesh/qedmesh/node/join"
 )
 
-// Leave removes a joined project, with its node's service and data. It returns
-// the paths that it deleted. An error from confirm leaves all as it was.
-func Leave(ctx context.Context, options Options, confirm func(*join.Project) error) (removed []string, err error) {
+// Left is what leaving did.
+type Left struct {
+	Removed []string `json:"removed"`
+	Kept    *Kept    `json:"kept,omitempty"`
+}
+
+// Leave removes a joined project, with its node's service and data, but for the
+// proofs that only it may hold. An error from confirm leaves all as it was.
+func Leave(ctx context.Context, options Options, confirm func(*join.Project) error) (left Left, err error) {
 	joined, err := options.joined()
 	if err != nil {
-		return nil, err
+		return left, err
 	}
 	if err := confirm(joined); err != nil {
-		return nil, err
+		return left, err
 	}
 	unit, err := units.New(runtime.GOOS, joined.Dir, []string{"qedmesh"})
 	if err != nil {
-		return nil, err
+		return left, err
 	}
 	if installed, err := unit.Uninstall(ctx); err != nil {
-		return nil, err
+		return left, err
 	} else if installed {
-		removed = append(removed, unit.Path)
+		left.Removed = append(left.Removed, unit.Path)
 	}
-	// The store tells whether a node runs. A damaged one can go all the same.
 	taken, err := takeStore(ctx, joined.Dir, func(text string) { options.tell(node.Notice{Event: NoticeNote, Detail: text}) })
-	if err == nil {
-		_ = taken.Close()
-	}
 	if errors.Is(err, errRunning) {
-		return removed, fault.Refusedf("the node of %s is still running: stop it with Ctrl-C, so that it hands on its proofs, and leave again", joined.URL)
-	} else if ctx.Err() != nil {
-		return removed, ctx.Err()
+		return left, fault.Refusedf("the node of %s is still running: stop it with Ctrl-C, so that it hands on its proofs, and leave again", joined.URL)
+	} else if err != nil {
+		return left, err
+	}
+	proofs, err := soleProofs(taken, joined.Dir)
+	if err := errors.Join(err, taken.Close()); err != nil {
+		return left, err
+	}
+	if len(proofs) > 0 {
+		if left.Kept, err = keepProofs(joined.Dir, proofs); err != nil {
+			return left, err
+		}
 	}
 	folders, err := joined.Remove()
-	return append(removed, folders...), err
+	left.Removed = append(left.Removed, folders...)
+	return left, err
 }
 
 // joined returns the joined project that the options mean.

@@ -132,8 +132,11 @@ func (d *Daemon) turn(ctx context.Context) error {
 // asks gets its answer on a full disk, since the next one can work all that out again.
 func (d *Daemon) mayGoUnsaved(err error, events []node.Event) bool {
 	ordered := slices.ContainsFunc(events, func(event node.Event) bool {
-		_, is := event.(node.Announce)
-		return is
+		switch event.(type) {
+		case node.Announce, node.Forget:
+			return true
+		}
+		return false
 	})
 	return d.visiting && !ordered && errors.Is(err, store.ErrFull)
 }

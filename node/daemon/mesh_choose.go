@@ -7,12 +7,15 @@ import (
 
 	"github.com/multiformats/go-multiaddr"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/manifest"
 	"github.com/qedmesh/qedmesh/node/statefile"
 )
+
+const meshFile = "mesh.json"
 
 // savedMesh is what a node remembers of its mesh.
 type savedMesh struct {
@@ -22,13 +25,16 @@ type savedMesh struct {
 	// Guarded says that the last run was in an open mesh, so that the store's
 	// shared records are fit for one.
 	Guarded bool `json:"guarded,omitempty"`
+	// Screened names the private mesh of the last run. Before any other hears of the
+	// node's own records, it must see that git does not ignore their goals.
+	Screened string `json:"screened,omitempty"`
 
 	Listen    []string              `json:"listen,omitempty"`    // as the user gave them
 	Bound     []multiaddr.Multiaddr `json:"bound,omitempty"`     // with the ports that it got
 	Addresses []multiaddr.Multiaddr `json:"addresses,omitempty"` // for an invite made while it is stopped
 }
 
-func (m *meshService) path() string { return filepath.Join(m.daemon.home.dir, "mesh.json") }
+func (m *meshService) path() string { return filepath.Join(m.daemon.home.dir, meshFile) }
 
 // settle decides which mesh the node is in.
 func (m *meshService) settle(ctx context.Context) (err error) {
@@ -46,16 +52,19 @@ func (m *meshService) settle(ctx context.Context) (err error) {
 		m.kind, m.id = node.OpenMesh, saved.Agreed
 	case saved.Invite != "":
 		if m.invite, err = gossip.ParseInvite(saved.Invite); err != nil {
-			return fmt.Errorf("%s: %w", m.path(), err)
+			return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
 		}
 		m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
+		if self := gossip.KeyOf(m.daemon.home.key); saved.Screened != m.id && !m.daemon.visiting {
+			return m.daemon.store.Withhold(func(record *crdt.Record) bool { return node.Personal(record, self) })
+		}
 	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh && !m.daemon.visiting:
 		m.kind, m.id = node.OpenMesh, saved.Agreed
 		if m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds)); err != nil {
 			return fmt.Errorf("%s: %w", manifest.Name, err)
 		}
 		if !saved.Guarded {
-			return m.daemon.store.WithholdAll()
+			return m.daemon.store.Withhold(func(*crdt.Record) bool { return true })
 		}
 	}
 	return nil
@@ -128,12 +137,15 @@ func (m *meshService) askToJoin(ctx context.Context) error {
 
 // remember saves the choice, before the node's first step.
 func (m *meshService) remember() error {
-	m.saved.Guarded = m.kind == node.OpenMesh
+	m.saved.Guarded, m.saved.Screened = m.kind == node.OpenMesh, ""
+	if m.kind == node.Private {
+		m.saved.Screened = m.id
+	}
 	if m.host != nil {
 		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()
 	}
 	if m.former != nil {
-		m.former.Guarded = false
+		m.former.Guarded, m.former.Screened = false, ""
 		return statefile.Save(m.path(), *m.former)
 	}
 	return statefile.Save(m.path(), m.saved)

@@ -37,6 +37,7 @@ func (d *Daemon) serveQueries() {
 	GoalsRoute.Serve(d.routes, d.goals)
 	StoryRoute.Serve(d.routes, d.story)
 	proofsRoute.Serve(d.routes, d.proofs)
+	ForgetRoute.Serve(d.routes, d.forget)
 	exportRoute.Serve(d.routes, d.exportables)
 }
 

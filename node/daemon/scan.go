@@ -69,7 +69,9 @@ func (d *Daemon) scan(ctx context.Context) error {
 }
 
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
+	screen := screen{d: d}
 	err = d.pool.Scan(ctx, func(file node.File) {
+		file = screen.pass(ctx, file)
 		if !changed {
 			changed = true
 			d.post(node.PoolRead{Stale: true})

@@ -10,7 +10,8 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// tidy looks after the store: each hour it looks for damage, and gives back wasted space.
+// tidy looks after the store: each hour it looks for damage, and gives back wasted
+// space. It also stops a node whose repository has been replaced.
 func (d *Daemon) tidy(ctx context.Context) (err error) {
 	if d.visiting {
 		return nil
@@ -21,6 +22,7 @@ func (d *Daemon) tidy(ctx context.Context) (err error) {
 		select {
 		case <-ctx.Done():
 			return nil
+		case err = <-d.home.replaced:
 		case <-d.store.Repaired():
 			err = d.afterRepair(ctx)
 		case <-hourly.C:

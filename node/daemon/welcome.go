@@ -20,7 +20,7 @@ func (d *Daemon) Welcome() {
 		d.note("following " + d.follow.upstream.String() + ": the goals are that branch's, and not your working tree's")
 	}
 	path, welcomed := filepath.Join(d.home.dir, "welcomed.json"), false
-	if err := statefile.Load(path, &welcomed); err != nil || welcomed || d.options.Anchor.Serve {
+	if err := statefile.LoadCache(path, &welcomed); err != nil || welcomed || d.options.Anchor.Serve {
 		return
 	}
 	if d.project.joined != nil {

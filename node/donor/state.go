@@ -59,6 +59,10 @@ func save[T any](dir, name string, state T) error {
 
 // restore returns the zero state if none was saved.
 func restore[T any](dir, name string) (state T, err error) {
-	err = statefile.Load(filepath.Join(dir, name), &state)
+	load := statefile.Load[T]
+	if name == trafficFile { // a count that starts again tomorrow is not worth stopping for
+		load = statefile.LoadCache[T]
+	}
+	err = load(filepath.Join(dir, name), &state)
 	return state, err
 }

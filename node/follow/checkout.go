@@ -74,7 +74,7 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 		return nil, err
 	}
 	c.shares = c.mayShare(ctx)
-	if err := statefile.Load(c.path(checkoutFile), &c.state); err != nil {
+	if err := statefile.LoadCache(c.path(checkoutFile), &c.state); err != nil {
 		return nil, err
 	}
 	defer func() { c.shared = c.Shared() }()

@@ -44,7 +44,7 @@ func loadHistory(path, tree string) (*history, error) {
 		path: path, tree: tree, read: map[string]bool{}, undecided: map[string]node.File{},
 		state: historyState{Open: map[string]map[crdt.Task]bool{}, Merged: map[crdt.Task]bool{}, Examples: map[crdt.Task]example{}},
 	}
-	return h, statefile.Load(path, &h.state)
+	return h, statefile.LoadCache(path, &h.state)
 }
 
 func (h *history) save() error {

@@ -35,7 +35,7 @@ func OpenState(dir string) (file *StateFile, saved outbox.State, err error) {
 		saved, err = outbox.DecodeState(data)
 	}
 	if err != nil {
-		return nil, saved, errors.Join(fmt.Errorf("%s: %w", file.path, err), file.Close())
+		return nil, saved, errors.Join(fmt.Errorf("%s: %w; if no newer qedmesh wrote it, restore it from a backup or delete it", file.path, err), file.Close())
 	}
 	return file, saved, nil
 }

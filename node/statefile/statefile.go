@@ -1,13 +1,16 @@
 // Package statefile owns the small JSON files in which a node remembers things
-// between runs. Each carries a version, and is replaced atomically.
+// between runs. Each carries a version and a checksum, and is replaced atomically.
 package statefile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
@@ -16,38 +19,59 @@ import (
 
 const version = 1
 
-type versioned[T any] struct {
-	Version int `json:"version"`
-	State   T   `json:"state"`
+// ErrDamaged is the error for a file that is not as it was saved.
+var ErrDamaged = errors.New("is damaged")
+
+type envelope struct {
+	Version int             `json:"version"`
+	State   json.RawMessage `json:"state"`
+	Sum     string          `json:"sum"` // empty in the files of the first release
 }
 
-// Load reads a file into state. It leaves state as it is if there is no such file.
+func (e envelope) checksum() string {
+	return fmt.Sprintf("%08x", crc32.Update(uint32(e.Version), crc32.IEEETable, e.State))
+}
+
+// Load reads a file into state. It leaves state as it is if there is no such file, or the file is damaged.
 func Load[T any](path string, state *T) error {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	var file versioned[json.RawMessage]
-	if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
-	if file.Version > version {
+	var file envelope
+	sound := json.Unmarshal(content, &file) == nil && (file.Sum == file.checksum() || file.Sum == "")
+	if sound && file.Version > version {
 		return fault.Usagef("%s was written by a newer qedmesh: upgrade this one", path)
 	}
-	if err == nil {
-		err = json.Unmarshal(file.State, state)
+	if !sound || file.Sum == "" && !fits[T](file.State) || json.Unmarshal(file.State, state) != nil {
+		return fmt.Errorf("%s %w: restore it from a backup, or delete it and give again the flags or the command that it remembered", path, ErrDamaged)
 	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w; if it is damaged, restore it or delete it", path, err)
+	return nil
+}
+
+// fits reports whether state has the form of a T. Without a checksum, only that shows damage.
+func fits[T any](state []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(state))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(new(T)) == nil
+}
+
+// LoadCache is Load for a file that can be made again. A damaged one counts as none.
+func LoadCache[T any](path string, state *T) error {
+	if err := Load(path, state); !errors.Is(err, ErrDamaged) {
+		return err
 	}
 	return nil
 }
 
 // Save writes state to a file that only the user can read.
-func Save[T any](path string, state T) error {
-	content, err := json.Marshal(versioned[T]{version, state})
-	if err != nil {
+func Save[T any](path string, state T) (err error) {
+	file := envelope{Version: version}
+	if file.State, err = json.Marshal(state); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600)
+	content := fmt.Appendf(nil, `{"version":%d,"state":%s,"sum":%q}`, file.Version, file.State, file.checksum())
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

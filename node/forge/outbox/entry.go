@@ -1,7 +1,10 @@
 package outbox
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -99,13 +102,23 @@ type State struct {
 	Limited crdt.Time
 }
 
-// Encode returns the state as it is stored.
-func (s State) Encode() ([]byte, error) { return cbor.Marshal(s) }
+// Encode returns the state as it is stored: CBOR, and then its CRC-32.
+func (s State) Encode() ([]byte, error) {
+	data, err := cbor.Marshal(s)
+	return withChecksum(data), err
+}
 
-// DecodeState reads what Encode wrote.
+func withChecksum(data []byte) []byte {
+	return binary.BigEndian.AppendUint32(slices.Clip(data), crc32.ChecksumIEEE(data))
+}
+
+// DecodeState reads what Encode wrote. The first release wrote no checksum.
 func DecodeState(data []byte) (State, error) {
 	var state State
-	err := cbor.Unmarshal(data, &state)
+	rest, err := cbor.UnmarshalFirst(data, &state)
+	if len(rest) > 0 && !slices.Equal(data, withChecksum(data[:len(data)-len(rest)])) {
+		return State{}, errors.New("the outbox is damaged")
+	}
 	if state.Version > stateVersion {
 		return State{}, fmt.Errorf("the outbox has format %d, and this qedmesh reads format %d: upgrade qedmesh", state.Version, stateVersion)
 	} else if err != nil {

@@ -2,7 +2,6 @@ package lake
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,9 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/statefile"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -112,7 +110,7 @@ func (p *Project) recall(t *tree, s *source) (*File, error) {
 		p.setups.forget(known.tree, known.source)
 	}
 	var cached reading
-	if data, err := os.ReadFile(p.cachePath(s)); err != nil || json.Unmarshal(data, &cached) != nil || cached.Version != version {
+	if statefile.Load(p.cachePath(s), &cached) != nil || cached.Version != version {
 		return nil, nil // a cache that cannot be read is an empty one
 	}
 	f, err := p.newFile(t, s)
@@ -177,7 +175,7 @@ func (p *Project) cachePath(s *source) string {
 // store does its best: a reading that is lost is only made again.
 func (p *Project) store(s *source, found reading) {
 	path := p.cachePath(s)
-	if data, err := json.Marshal(found); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = statefile.Save(path, found)
 	}
 }

@@ -53,6 +53,7 @@ func (c *codec) goal(g *node.Goal) {
 	text(c, &g.Unfillable)
 	c.flag(&g.Unselected)
 	c.flag(&g.Unpushed)
+	c.flag(&g.Ignored)
 }
 
 func (c *codec) task(task *crdt.Task) { text(c, task) }

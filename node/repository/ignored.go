@@ -1,0 +1,38 @@
+package repository
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/node/forge/git"
+)
+
+// Ignored is the files and folders of a working tree that git ignores.
+type Ignored map[string]bool
+
+// ListIgnored returns what git ignores at root. Outside a repository that is nothing.
+func ListIgnored(ctx context.Context, root string) (Ignored, error) {
+	ignored := Ignored{}
+	if stampOfClone(root) == (Stamp{}) {
+		return ignored, nil
+	}
+	// Unlike ls-files, this mode names a folder only if a pattern matches it, and does not enter it.
+	listing, err := git.Repo{Dir: root}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules")
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if name, found := strings.CutPrefix(line, "!! "); found {
+			ignored[path.Clean(name)] = true
+		}
+	}
+	return ignored, err
+}
+
+// Has reports whether a file is ignored. Its path is slash-separated, from the repository's root.
+func (i Ignored) Has(file string) bool {
+	for ; file != "." && file != "/"; file = path.Dir(file) {
+		if i[file] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,19 @@
+package repository
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// stampOf returns the zero Stamp if there is nothing at path.
+func stampOf(path string) Stamp {
+	var info unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &info) != nil {
+		return Stamp{}
+	}
+	if info.Mask&unix.STATX_BTIME == 0 {
+		return Stamp{Inode: info.Ino}
+	}
+	return Stamp{info.Ino, time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano()}
+}
