@@ -86,13 +86,13 @@ func TestADamagedDataDirectory(t *testing.T) {
 	spoilt := damagetest.Fault{Path: storeLog, Kind: damagetest.Flipped, Offset: bytes.Index(log, proofs["Work.A:two"].certificate) + 9}
 
 	faults := damagetest.Plan(t, before.Data, 1, 1)
-	for _, fault := range damagetest.Plan(t, before.Data, 2, 5) {
-		if fault.Path == storeLog {
+	for _, fault := range damagetest.Plan(t, before.Data, 2, 4) {
+		if fault.Path == storeLog && !slices.Contains(faults, fault) {
 			faults = append(faults, fault)
 		}
 	}
 	for _, fault := range faults {
-		// Each costs a start of Lean, and a changed byte shows as much as the rest.
+		// Each costs a start of Lean, and only a flipped bit could pass for a reading.
 		if strings.HasPrefix(fault.Path, "holes/") && fault.Kind != damagetest.Flipped {
 			continue
 		}

@@ -49,10 +49,11 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	require.NoFileExists(t, escaped)
 	donor.run("join").fails(2, "you have joined", "qedmesh run")
 	donor.run("apply").fails(2, "not yours to edit")
-	donor.run("leave").must()
+	kept := decode[daemon.Left](donor.run("leave", "--json")).Kept
 	left, err := os.ReadDir(filepath.Join(donor.home, "data/qedmesh/joined"))
 	require.NoError(t, err)
-	require.Empty(t, left)
+	require.Len(t, left, 1, "the host has not seen the second goal, so its proof is kept")
+	require.Equal(t, filepath.Base(kept.Dir), left[0].Name())
 	donor.run("leave").fails(2, "no project")
 	host.run("leave", "--repo", ".").fails(2, "nothing was removed")
 }
