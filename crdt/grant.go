@@ -48,10 +48,11 @@ type Grant struct {
 // Kind implements Body.
 func (Grant) Kind() Kind { return KindGrant }
 
+// tasks names declarations, since a lease covers every hole of one.
 func (g Grant) tasks() []Task {
 	tasks := make([]Task, len(g.Leases))
 	for i, lease := range g.Leases {
-		tasks[i] = lease.Subject.Task
+		tasks[i] = lease.Subject.Task.Declaration()
 	}
 	return tasks
 }
@@ -128,7 +129,8 @@ func (c Charter) validate() error {
 		checkLength("list of terms", len(c.Seen), MaxSeenTerms))
 }
 
-// Succession retires its author's key as an anchor's, in favour of another.
+// Succession retires its author's key as an anchor's, in favour of another. An anchor
+// that names itself has retired for good.
 type Succession struct {
 	Successor Key `cbor:"1,keyasint"`
 }

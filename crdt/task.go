@@ -1,7 +1,20 @@
 package crdt
 
+import "strings"
+
 // Task is a goal's id. Ownership is keyed on it alone.
 type Task string
+
+// Declaration returns the id of the declaration that the goal is a hole of: its
+// own id, without the "#5b45e0" that tells inner holes apart. A hole of an
+// example stands for itself, since all of a module's examples share one name.
+func (t Task) Declaration() Task {
+	name, inner := strings.CutSuffix(strings.TrimRight(string(t), "0123456789abcdef"), "#")
+	if !inner || len(name)+1 == len(t) || name == "" || strings.HasSuffix(name, ":example") {
+		return t
+	}
+	return Task(name)
+}
 
 // Subject says exactly what a record is about: a task, and the binding (its
 // toolchain, statement and the definitions under it) at which it was seen.

@@ -33,6 +33,7 @@ const (
 	notMember refusal = iota + 1
 	inviteClosed
 	memberRemoved
+	ownProbe // the host has dialled itself
 )
 
 func (r refusal) Error() string {
@@ -61,6 +62,9 @@ type gate struct {
 	self       crdt.Key
 	membership Membership
 	admitted   func(crdt.Key, ticket)
+	probe      ed25519.PrivateKey // with which the host looks for a twin
+	// heir says that the host holds the founder's key, which it has retired as its own.
+	heir bool
 
 	mutex                 sync.Mutex
 	removed, closed, kept map[crdt.Key]bool
@@ -68,8 +72,9 @@ type gate struct {
 }
 
 func newGate(key ed25519.PrivateKey, membership Membership, admitted func(crdt.Key, ticket)) *gate {
+	_, probe, _ := ed25519.GenerateKey(nil) // documented never to fail
 	return &gate{
-		self: KeyOf(key), membership: membership, admitted: admitted,
+		self: KeyOf(key), membership: membership, admitted: admitted, probe: probe,
 		removed: map[crdt.Key]bool{}, closed: map[crdt.Key]bool{}, kept: map[crdt.Key]bool{},
 	}
 }
@@ -85,6 +90,8 @@ func (g *gate) greet(to crdt.Key) hello {
 
 func (g *gate) check(from crdt.Key, greeting hello) refusal {
 	switch {
+	case from == KeyOf(g.probe):
+		return ownProbe
 	case greeting.Tag != g.membership.derive("hello", from[:], g.self[:]):
 		return notMember
 	case g.membership.pass == nil:

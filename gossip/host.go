@@ -26,6 +26,8 @@ import (
 type Config struct {
 	Key        ed25519.PrivateKey
 	Membership Membership
+	// Founder says that the caller holds the founder's key, even if that is not Key.
+	Founder bool
 	// Listen holds TCP multiaddrs. With none, the host dials and can be reached through relays.
 	Listen []string
 	// Stored are the records on disk, among which the founder's revocations
@@ -108,6 +110,7 @@ func Start(config Config) (_ *Host, err error) {
 		return nil, fmt.Errorf("read remembered peers: %w", err)
 	}
 	h.gate = newGate(config.Key, config.Membership, h.book.admitted)
+	h.gate.heir = config.Founder
 	h.gate.enforce(config.Stored)
 	if h.p2p, err = newLibp2p(config, h.gate, h.meter); err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ func (g *gate) isFounder(key crdt.Key) bool {
 	return g.membership.pass != nil && key == g.membership.pass.Founder
 }
 
+func (g *gate) actsAsFounder() bool { return g.heir || g.isFounder(g.self) }
+
 // standing says whether a revocation shuts out the member that holds a valid ticket.
 func (g *gate) standing(member crdt.Key, held ticket) refusal {
 	g.mutex.Lock()
@@ -64,7 +66,7 @@ func (h *Host) expel() {
 // CanInvite returns an error if an invite from this node would admit nobody.
 func (h *Host) CanInvite() error {
 	pass := h.gate.membership.pass
-	if pass == nil || h.gate.isFounder(h.gate.self) || h.gate.standing(crdt.Key{}, pass.ticket()) == 0 {
+	if pass == nil || h.gate.actsAsFounder() || h.gate.standing(crdt.Key{}, pass.ticket()) == 0 {
 		return nil
 	}
 	return fault.Refusedf("this node's invite was revoked, so it cannot be passed on: ask the founder for a new one")
@@ -94,10 +96,13 @@ func (h *Host) RemoveMember(member crdt.Key) ([]crdt.Revocation, error) {
 
 // revoke adds to a revocation the members that it must not shut out.
 func (h *Host) revoke(last crdt.Revocation) (revocations []crdt.Revocation, _ error) {
-	if !h.gate.isFounder(h.gate.self) {
+	if !h.gate.actsAsFounder() {
 		return nil, fault.Refusedf("only the founder of a private mesh can revoke an invite or remove a member")
 	}
 	members := h.Members()
+	if !h.gate.isFounder(h.gate.self) { // to others it is a member like any
+		members = append(members, h.gate.self)
+	}
 	h.gate.mutex.Lock()
 	defer h.gate.mutex.Unlock()
 	members = slices.DeleteFunc(members, func(member crdt.Key) bool {

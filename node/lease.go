@@ -63,6 +63,7 @@ const (
 type leasing struct {
 	trust   trust
 	serving serving
+	holes   innerHoles
 	tenures []*tenure
 	calls   uint32
 	stepped crdt.Time
@@ -74,6 +75,7 @@ type leasing struct {
 type goalLease struct {
 	strict   bool
 	listed   bool // the node's own ledger has heard of the goal
+	indexed  bool // among the node's innerHoles
 	tenure   *tenure
 	refusal  *anchor.Answer // the last, until a lease is granted
 	rest     time.Duration
@@ -83,6 +85,7 @@ type goalLease struct {
 
 // reviewLease starts a goal's review.
 func (n *Node) reviewLease(g *goal) {
+	n.leases.holes.add(g)
 	// An open mesh's anchor must not hear of a goal that is not upstream.
 	g.lease.strict = !n.secret(g) && slices.ContainsFunc(n.leases.trust.strict, func(p anchor.Patterns) bool { return p.Match(g.Task) })
 	if g.lease.strict && g.attempt != nil && g.lease.tenure == nil {

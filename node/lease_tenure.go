@@ -110,7 +110,7 @@ func (n *Node) call(t *tenure, next tenurePhase, request anchor.Request) {
 func (n *Node) sendCall(t *tenure) {
 	t.inFlight, t.sentAt = true, n.now
 	if t.phase == asking {
-		t.request.Known = n.KnownLease(t.request.Task)
+		t.request.Known, t.request.Term = n.KnownLease(t.request.Task), n.KnownTerm()
 	}
 	n.out.Leases.Calls = append(n.out.Leases.Calls, t.request)
 }
@@ -210,8 +210,11 @@ func (n *Node) closeLeftover(t *tenure, answer *anchor.Answer) bool {
 		if answer.Refusal != anchor.Held || holder.Owner != n.self.key || holder.Name != n.config.Agent || holder.Profile != crdt.Agent {
 			continue
 		}
+		if slices.ContainsFunc(n.leases.tenures, func(other *tenure) bool { return other != t && other.epoch == holder.Epoch }) {
+			continue // this process has it, for another hole of the declaration
+		}
 		t.epoch = holder.Epoch
-		for offer := range crdt.About[crdt.Candidate](n.records.view, t.goal.Task) {
+		for offer := range crdt.About[crdt.Candidate](n.records.view, holder.Task) {
 			if offer.Author == n.self.key && offer.Body.Epoch == holder.Epoch {
 				n.call(t, closing, anchor.Request{Op: anchor.Submit, Candidate: &offer.ID})
 				return true

@@ -207,3 +207,49 @@ func TestANodeNamesTheLeaseThatItHasHeardOf(t *testing.T) {
 	r.read([]node.Goal{strictGoal}, heard(signerNamed("anchor").Sign(r.now, held.Deadline, crdt.Grant{Leases: []crdt.Lease{held}})))
 	require.Equal(t, held.Epoch, r.asked(anchor.Acquire).Known)
 }
+
+func TestALeaseShowsOnEveryHoleOfItsDeclaration(t *testing.T) {
+	r, inner := anchored(t), hole("strict#5b45e0")
+	held := crdt.Lease{Subject: strictGoal.Subject, Slot: 1, Epoch: 5, Profile: crdt.Person, State: crdt.LeaseActive, Deadline: r.now.Add(time.Hour)}
+	announced := func() node.Event {
+		return heard(signerNamed("anchor").Sign(r.now, held.Deadline, crdt.Grant{Leases: []crdt.Lease{held}}))
+	}
+	r.read([]node.Goal{inner})
+	r.reply(r.asked(anchor.Acquire), anchor.Answer{Refusal: anchor.Held, Reason: "held"})
+	r.step(announced())
+	require.Equal(t, node.Claimed, r.state(inner))
+	require.Equal(t, held.Epoch, r.KnownLease(inner.Task))
+
+	held.State = crdt.LeaseEnded
+	r.step(announced())
+	require.Equal(t, inner.Task, r.asked(anchor.Acquire).Task)
+}
+
+func TestAnAnchorsLastWordStandsUntilItRetires(t *testing.T) {
+	presumed, err := anchor.CompilePatterns([]string{"as the invite says"})
+	require.NoError(t, err)
+	signer := signerNamed("anchor")
+	var config node.Config
+	r := newRig(t, func(c *node.Config) {
+		c.Leasing = node.Leasing{Anchors: []crdt.Key{signer.Key()}, Presumed: presumed}
+		config = *c
+	})
+	first := signer.Sign(r.now, r.now.Add(time.Hour), crdt.Charter{Term: 1, Strict: []string{"first"}})
+	last := signer.Sign(r.now, r.now.Add(2*time.Hour), crdt.Charter{Term: 2, Strict: []string{"last"}})
+	r.read(nil, heard(first, last))
+	r.now = r.now.Add(crdt.MaxLife)
+	r.step()
+	require.Equal(t, []string{"last"}, r.StrictPatterns())
+	require.Contains(t, r.last.Write.Drop, first.ID)
+	require.NotContains(t, r.last.Write.Drop, last.ID)
+
+	restarted := node.New(config, crdt.Snapshot{Records: []*crdt.Record{last}})
+	require.Empty(t, restarted.Step(r.now).Write.Drop)
+	require.Equal(t, []string{"last"}, restarted.StrictPatterns())
+
+	retirement := heard(signer.Sign(r.now, 0, crdt.Succession{Successor: signer.Key()}))
+	require.Contains(t, restarted.Step(r.now, retirement).Write.Drop, last.ID)
+	newcomer := node.New(config, crdt.Snapshot{})
+	newcomer.Step(r.now, retirement)
+	require.Empty(t, append(restarted.StrictPatterns(), newcomer.StrictPatterns()...))
+}

@@ -16,6 +16,9 @@ type trust struct {
 	strict  []anchor.Patterns
 	// chartered says that some anchor has named the strict goals itself.
 	chartered bool
+	term      crdt.Epoch // the highest in a live charter
+	// lapsed are charters that have expired and stay on disk: an anchor's silence frees no goal.
+	lapsed []*crdt.Record
 }
 
 func (t *trust) has(key crdt.Key) bool { return slices.Contains(t.keys, key) }
@@ -45,9 +48,7 @@ func (n *Node) noteLeaseRecord(record *crdt.Record) {
 		n.leases.trust.current = false
 	case crdt.Grant:
 		for _, lease := range body.Leases {
-			if lease.State != crdt.LeaseActive {
-				n.askAgain(n.goals.byTask[lease.Subject.Task])
-			}
+			n.noteLease(lease)
 		}
 	case crdt.Receipt:
 		g, proof := n.goals.byTask[body.Task], n.records.get(body.Candidate)
@@ -77,10 +78,16 @@ func (n *Node) reviewAnchors() {
 		for _, root := range roots {
 			after.follow(root, successors, charters)
 		}
+		after.recall(before.lapsed, successors)
 		for _, key := range after.keys {
 			if successor, retired := successors[key]; retired {
 				n.out.Leases.Rotations = append(n.out.Leases.Rotations, Rotation{key, successor})
 			}
+		}
+	}
+	for _, record := range before.lapsed {
+		if !slices.Contains(after.lapsed, record) {
+			n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
 		}
 	}
 	if !after.chartered {
@@ -120,8 +127,12 @@ func (n *Node) anchorRecords() (map[crdt.Key]crdt.Key, map[crdt.Key]crdt.Charter
 	return successors, charters
 }
 
+func compareCharters(a, b crdt.Charter) int {
+	return cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(a.Serial, b.Serial))
+}
+
 func laterCharter(a, b crdt.Charter) crdt.Charter {
-	if cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(a.Serial, b.Serial)) > 0 {
+	if compareCharters(a, b) > 0 {
 		return a
 	}
 	return b
@@ -137,7 +148,53 @@ func (t *trust) follow(key crdt.Key, successors map[crdt.Key]crdt.Key, charters 
 			t.anchors = append(t.anchors, key)
 		}
 	}
-	if patterns, err := anchor.CompilePatterns(latest.Strict); err == nil && latest.Term != 0 {
+	if !retiredForGood(key, successors) {
+		t.term = max(t.term, latest.Term)
+		t.obey(latest)
+	}
+}
+
+// retiredForGood reports whether a key's line ends with one that named itself as its successor.
+func retiredForGood(key crdt.Key, successors map[crdt.Key]crdt.Key) bool {
+	for range len(successors) {
+		next, retired := successors[key]
+		if !retired || next == key {
+			return retired
+		}
+		key = next
+	}
+	return false
+}
+
+// recall goes by the last charter that has expired, if no anchor has a live one.
+// Once every anchor has retired, none of their words counts, nor an invite's.
+func (t *trust) recall(lapsed []*crdt.Record, successors map[crdt.Key]crdt.Key) {
+	if t.chartered {
+		return
+	}
+	t.chartered = !slices.ContainsFunc(t.keys, func(key crdt.Key) bool { return !retiredForGood(key, successors) })
+	var latest crdt.Charter
+	for _, record := range lapsed {
+		charter, _ := record.Body.(crdt.Charter)
+		if t.has(record.Author) && !retiredForGood(record.Author, successors) && compareCharters(charter, latest) > 0 {
+			latest, t.lapsed = charter, []*crdt.Record{record}
+		}
+	}
+	t.obey(latest)
+}
+
+// retainCharter takes over a record that has left its set, if it may be a trusted
+// anchor's last charter, and reports whether it did. reviewAnchors drops it if it is not.
+func (t *trust) retainCharter(record *crdt.Record) bool {
+	if record.Kind != crdt.KindCharter || t.current && !t.has(record.Author) {
+		return false
+	}
+	t.lapsed, t.current = append(t.lapsed, record), false
+	return true
+}
+
+func (t *trust) obey(charter crdt.Charter) {
+	if patterns, err := anchor.CompilePatterns(charter.Strict); err == nil && charter.Term != 0 {
 		t.chartered = true
 		t.restrict(patterns)
 	}
@@ -198,20 +255,22 @@ func (n *Node) checkOfEvidence(g *goal) check {
 	return n.checkOf(g, late, n.trials.of(late))
 }
 
-// liveLeases returns the leases on a task that, as far as the mesh has heard,
+// liveLeases returns the leases on a task's declaration that, as far as the mesh has heard,
 // occupy a slot, each as it was last announced.
 func (n *Node) liveLeases(task crdt.Task) (live []crdt.Lease) {
 	var leases []crdt.Lease
-	for grant := range crdt.About[crdt.Grant](n.records.view, task) {
+	declaration := task.Declaration()
+	for grant := range crdt.About[crdt.Grant](n.records.view, declaration) {
 		for _, lease := range grant.Body.Leases {
-			if lease.Subject.Task == task && n.leases.trust.has(grant.Author) {
+			if lease.Subject.Task.Declaration() == declaration && n.leases.trust.has(grant.Author) {
 				leases = append(leases, lease)
 			}
 		}
 	}
 	for _, lease := range leases {
 		ends := func(other crdt.Lease) bool {
-			return other.Slot == lease.Slot && other.Epoch > lease.Epoch || other.Epoch == lease.Epoch && other.State == crdt.LeaseEnded
+			succeeds := other.Subject.Task == lease.Subject.Task && other.Slot == lease.Slot && other.Epoch > lease.Epoch
+			return succeeds || other.Epoch == lease.Epoch && other.State == crdt.LeaseEnded
 		}
 		if lease.Deadline <= n.now || slices.ContainsFunc(leases, ends) {
 			continue
@@ -225,13 +284,21 @@ func (n *Node) liveLeases(task crdt.Task) (live []crdt.Lease) {
 	return live
 }
 
-// KnownLease returns the highest epoch among those, or zero.
-func (n *Node) KnownLease(task crdt.Task) (epoch crdt.Epoch) {
+// KnownLease returns the highest epoch among those, or zero. A lease on the very
+// goal goes first, since an older anchor grants each hole apart.
+func (n *Node) KnownLease(task crdt.Task) crdt.Epoch {
+	var onGoal, onDeclaration crdt.Epoch
 	for _, lease := range n.liveLeases(task) {
-		epoch = max(epoch, lease.Epoch)
+		onDeclaration = max(onDeclaration, lease.Epoch)
+		if lease.Subject.Task == task {
+			onGoal = max(onGoal, lease.Epoch)
+		}
 	}
-	return epoch
+	return cmp.Or(onGoal, onDeclaration)
 }
+
+// KnownTerm returns the latest run of a trusted anchor that the node has heard of, or zero.
+func (n *Node) KnownTerm() crdt.Epoch { return n.leases.trust.term }
 
 // leaseOn returns the first of the goal's.
 func (n *Node) leaseOn(g *goal) (crdt.Lease, bool) {

@@ -55,11 +55,18 @@ func (n *Node) restore(saved crdt.Snapshot) {
 // publish signs a record of our own, saves it and gossips it.
 func (n *Node) publish(body crdt.Body, expires crdt.Time) *crdt.Record {
 	record := n.config.Signer.Sign(n.now, expires, body)
-	if n.keep(n.records.shared, record) {
-		n.out.Write.Records = append(n.out.Write.Records, record)
-		n.gossip(record)
-	}
+	Signed{record}.apply(n)
 	return record
+}
+
+// Signed has the node save and gossip a record that its driver has signed, as with a founder's key.
+type Signed struct{ Record *crdt.Record }
+
+func (e Signed) apply(n *Node) {
+	if n.keep(n.records.shared, e.Record) {
+		n.out.Write.Records = append(n.out.Write.Records, e.Record)
+		n.gossip(e.Record)
+	}
 }
 
 func (n *Node) gossip(record *crdt.Record) {
@@ -130,7 +137,8 @@ func (n *Node) unfold(record *crdt.Record) {
 		}
 	}
 	n.touch(n.records.view.Remove(record))
-	if !n.passing(record) {
+	retained := n.leases.trust.retainCharter(record)
+	if !retained && !n.passing(record) {
 		n.out.Write.Drop = append(n.out.Write.Drop, record.ID)
 	}
 }

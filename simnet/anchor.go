@@ -19,9 +19,10 @@ type anchorage struct {
 	desks  []*desk
 	policy anchor.Policy
 	rules  *anchor.Rules
-	backup map[string][]byte
-	calls  anchor.RequestID
-	audit  leaseAudit
+	// backup is what the command saves, and snapshot the store's own entries at that time.
+	backup, snapshot map[string][]byte
+	calls            anchor.RequestID
+	audit            leaseAudit
 }
 
 // ledgerStore is a store that several anchors may share, as they do etcd.
@@ -43,6 +44,8 @@ type desk struct {
 	store   *ledgerStore
 	// doomed makes it crash once it has stored its next grant, before it answers.
 	doomed bool
+	// witnessed is the highest epoch that the machine's own disk has seen it use.
+	witnessed crdt.Epoch
 
 	ledger  *anchor.Ledger // nil while the machine is down
 	loaded  int            // the store's revision that the ledger has
@@ -104,7 +107,9 @@ func configureAnchors(w *world, m *machine, config *node.Config) {
 	if d := a.deskOf(m); d != nil {
 		m.private, m.key, m.agent = d.private, d.key(), d.agent
 		config.Signer, config.Agent = crdt.NewSigner(d.private, config.Signer.Incarnation()), d.agent
-		d.ledger = anchor.New(anchor.Config{Key: m.key, Incarnation: config.Signer.Incarnation(), Substrate: "simnet", LostMemory: d.store.torn}, a.rules)
+		d.ledger = anchor.New(anchor.Config{
+			Key: m.key, Incarnation: config.Signer.Incarnation(), Substrate: "simnet", LostMemory: d.store.torn, Witnessed: d.witnessed,
+		}, a.rules)
 		d.loaded, d.heard, d.rival = 0, nil, false
 	} else if slices.Contains(config.Leasing.Anchors, m.key) {
 		// "copy" hands on no anchor's key: "twin" does that, and whoever steals one is the anchor.
@@ -199,6 +204,7 @@ func (d *desk) step(calls ...anchor.Call) *anchor.Answer {
 		d.store.write(outcome.Write)
 	}
 	d.ledger.Commit()
+	d.witnessed = max(d.witnessed, outcome.Epoch)
 	d.loaded, d.heard, d.rival = d.store.revision, d.heard[outcome.Heard:], outcome.Rival != ""
 	if anchors(w).audit.commit(w, d, calls, outcome) && d.doomed {
 		d.doomed = false
@@ -228,6 +234,16 @@ func (d *desk) load() {
 		d.m.w.violate("ledger", d.m, "%v", err)
 	}
 	d.loaded = d.store.revision
+}
+
+// reopen has the first anchor's operator say that no lease is forgotten, which from then on is their fault.
+func (a *anchorage) reopen() {
+	a.calls++
+	first := a.desks[0]
+	request := anchor.Request{Op: anchor.Reopen, ID: a.calls, Owner: "operator"}
+	if answer := first.step(anchor.Call{From: first.key(), Request: request}); answer != nil && answer.Refusal == "" {
+		a.audit.forgettable = nil
+	}
 }
 
 // operate makes a call on the first anchor that is up, as its operator would.

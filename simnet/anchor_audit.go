@@ -15,17 +15,30 @@ type leaseAudit struct {
 	leases    map[crdt.Epoch]crdt.Lease // every one ever granted, in its last state
 	occupying []crdt.Epoch              // since memory was last lost
 	highest   crdt.Epoch                // likewise
-	receipts  map[crdt.Task]bool
-	started   map[crdt.Task]int
-	refusals  map[crdt.Task][]anchor.Refusal
+	// forgettable are people's leases from before that, which no grant may ignore until an operator says so.
+	forgettable []crdt.Epoch
+	receipts    map[crdt.Task]bool
+	started     map[crdt.Task]int
+	refusals    map[crdt.Task][]anchor.Refusal
 }
 
 // forget follows a loss of the ledger, after which only what really runs can be counted.
-func (l *leaseAudit) forget() { l.occupying, l.highest = nil, 0 }
+func (l *leaseAudit) forget() {
+	for _, epoch := range l.occupying {
+		if lease := l.leases[epoch]; lease.Profile == crdt.Person && lease.State != crdt.LeaseEnded {
+			l.forgettable = append(l.forgettable, epoch)
+		}
+	}
+	l.occupying, l.highest = nil, 0
+}
 
-func (a *anchorage) taskOf(name crdt.Task) crdt.Task { return cmp.Or(a.policy.Aliases[name], name) }
+// taskOf returns what a lease on a goal covers: its declaration, under all its names.
+func (a *anchorage) taskOf(name crdt.Task) crdt.Task {
+	return cmp.Or(a.policy.Aliases[name.Declaration()], name.Declaration())
+}
 
 func (a *anchorage) capOf(name crdt.Task) int {
+	name = name.Declaration()
 	slots := max(1, a.policy.Competitions[name], a.policy.Competitions[a.taskOf(name)])
 	for alias, task := range a.policy.Aliases {
 		if task == a.taskOf(name) {
@@ -43,6 +56,8 @@ func (l *leaseAudit) commit(w *world, d *desk, calls []anchor.Call, outcome anch
 	if l.leases == nil {
 		l.leases, l.receipts, l.refusals = map[crdt.Epoch]crdt.Lease{}, map[crdt.Task]bool{}, map[crdt.Task][]anchor.Refusal{}
 	}
+	// A twin may say what it likes of the leases that it knows, so long as it grants none.
+	isTwin := d.store != anchors(w).desks[0].store
 	for i, call := range calls {
 		answer := outcome.Answers[i]
 		if answer.Refusal != "" && !slices.Contains(l.refusals[call.Task], answer.Refusal) {
@@ -50,8 +65,8 @@ func (l *leaseAudit) commit(w *world, d *desk, calls []anchor.Call, outcome anch
 			w.tell(d.m.name, "refuses to %s %s: %s", call.Op, call.Task, answer.Reason)
 		}
 		lease := l.leases[call.Epoch]
-		writes := call.Op == anchor.Renew || call.Op == anchor.Submit && !l.receipts[call.Task]
-		if writes && answer.Refusal == "" && slices.Contains(l.occupying, call.Epoch) && (lease.State != crdt.LeaseActive || lease.Owner != call.From) {
+		writes := call.Op == anchor.Renew || call.Op == anchor.Submit && !l.receipts[lease.Subject.Task]
+		if writes && !isTwin && answer.Refusal == "" && slices.Contains(l.occupying, call.Epoch) && (lease.State != crdt.LeaseActive || lease.Owner != call.From) {
 			w.violate("stale-write", d.m, "it let %s %s %s at epoch %d, which was fenced", call.Owner, call.Op, call.Task, call.Epoch)
 		}
 	}
@@ -61,7 +76,9 @@ func (l *leaseAudit) commit(w *world, d *desk, calls []anchor.Call, outcome anch
 			l.receipts[body.Task] = true
 		case crdt.Grant:
 			for _, lease := range body.Leases {
-				granted = l.note(w, d, lease) || granted
+				if _, known := l.leases[lease.Epoch]; !known || !isTwin {
+					granted = l.note(w, d, lease) || granted
+				}
 			}
 		}
 	}
@@ -84,7 +101,8 @@ func (l *leaseAudit) note(w *world, d *desk, lease crdt.Lease) (granted bool) {
 	}
 	l.highest, l.occupying = lease.Epoch, append(l.occupying, lease.Epoch)
 	occupants := 0
-	for _, epoch := range l.occupying {
+	lasting := slices.DeleteFunc(slices.Clone(l.forgettable), func(epoch crdt.Epoch) bool { return l.leases[epoch].Deadline <= d.m.clock() })
+	for _, epoch := range slices.Concat(l.occupying, lasting) {
 		if other := l.leases[epoch]; other.State != crdt.LeaseEnded && a.taskOf(other.Subject.Task) == a.taskOf(task) {
 			occupants++
 		}
@@ -108,7 +126,7 @@ func (l *leaseAudit) step(w *world, m *machine, effects *node.Effects) {
 		if l.started == nil {
 			l.started = map[crdt.Task]int{}
 		}
-		l.started[task]++
+		l.started[task.Declaration()]++
 		if lease := l.leases[order.Epoch]; lease.Owner != m.key || lease.Subject != order.Goal {
 			w.violate("unleased", m, "it started on %s with no lease", task)
 		}

@@ -12,11 +12,11 @@ func mixAnchor(x *mixer) {
 	if anchored := pick(x, true, false, false); !anchored {
 		return
 	}
-	if x.nodes >= 5 {
-		x.line("anchor %s", pick(x, "n1", "n1,n2"))
-	} else {
-		x.line("anchor n1")
+	seats, goBack := "n1", pick(x, "restore", "copy", "roll-back")
+	if x.nodes >= 5 && pick(x, true, false) {
+		seats, goBack = "n1,n2", "restore" // a shared store is not in a data directory
 	}
+	x.line("anchor %s", seats)
 	x.line("strict %s\nstrict %s", pick(x, "all", x.goal()), x.goal())
 	pair := func(first, second string) func() {
 		return func() {
@@ -25,16 +25,21 @@ func mixAnchor(x *mixer) {
 			x.at(to, "%s", second)
 		}
 	}
-	person := x.node() + " " + x.goal()
+	leased := x.goal()
+	person := x.node() + " " + leased
 	x.some(
 		func() { x.line("competition %s %d", x.goal(), pick(x, 2, 3)) },
 		func() { x.line("alias g1 g2") },
 		func() { x.line("hedge %s", pick(x, "1s", "1m")) },
 		func() { x.at(x.moment(), "strict all") },
-		func() { x.at(x.moment(), "ledger truncate") },
+		func() { x.at(x.moment(), "ledger %s", pick(x, "truncate", "damage")) },
+		func() { x.at(x.moment(), "ledger reopen") },
+		func() { x.at(x.moment(), "twin n%d", x.nodes-1) }, // the last node may misbehave, which an anchor does not
+		func() { x.at(x.moment(), "outline %s", x.goal()) },
+		pair("lease acquire "+person, "outline "+leased),
 		func() { x.at(x.moment(), "lease acquire all %s %s", x.goal(), pick(x, "5s", "48h")) },
 		pair("lease acquire "+person, "lease release "+person),
-		pair("ledger backup", "ledger restore"),
+		pair("ledger backup", "ledger "+goBack),
 		pair("ledger down", "ledger up"),
 		pair("ledger crash-on-grant", "start n1"),
 		pair("crash n1", "start n1"),
@@ -43,8 +48,8 @@ func mixAnchor(x *mixer) {
 }
 
 // mendAnchors ends the anchors' faults, and has an operator do what only one
-// can: start an anchor that has stopped, ask people to let go, and allow more
-// attempts at a goal that has used all.
+// can: start an anchor that has stopped, reopen it, ask people to let go, and
+// allow more attempts at a goal that has used all.
 func mendAnchors(w *world) {
 	a := anchors(w)
 	if len(a.desks) == 0 {
@@ -81,6 +86,7 @@ func (a *anchorage) tidy(w *world) {
 			d.m.start()
 		}
 	}
+	a.reopen()
 	for _, holder := range a.operate(anchor.Request{Op: anchor.List}).Holders {
 		if holder.Name == "person" {
 			a.operate(anchor.Request{Op: anchor.Resolve, Task: holder.Task, Epoch: holder.Epoch})

@@ -3,6 +3,7 @@ package simnet
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -35,6 +36,8 @@ func withLedger(do func(*anchorage, *desk)) func(*world) {
 	}
 }
 
+var ledgerFaults = []string{"backup", "restore", "copy", "roll-back", "truncate", "damage", "reopen", "down", "up", "crash-on-grant"}
+
 func anchorVerbs() []verb {
 	return []verb{
 		{"anchor NODES", func(ws *words) func(*world) {
@@ -49,11 +52,13 @@ func anchorVerbs() []verb {
 		{"twin NODE", func(ws *words) func(*world) {
 			index := ws.node()
 			return withLedger(func(a *anchorage, first *desk) {
-				a.seat(&desk{m: first.m.w.machines[index], private: first.private, agent: first.agent, store: newLedgerStore(first.store.entries)})
+				store := newLedgerStore(first.store.entries)
+				store.torn = true // a store knows that it is a copy
+				a.seat(&desk{m: first.m.w.machines[index], private: first.private, agent: first.agent, store: store})
 			})
 		}},
-		{"ledger backup|restore|truncate|down|up|crash-on-grant", func(ws *words) func(*world) {
-			fault := ws.oneOf("backup", "restore", "truncate", "down", "up", "crash-on-grant")
+		{"ledger " + strings.Join(ledgerFaults, "|"), func(ws *words) func(*world) {
+			fault := ws.oneOf(ledgerFaults...)
 			return withLedger(func(a *anchorage, first *desk) { a.upset(first, fault) })
 		}},
 		{"lease acquire|renew|release|salvage NODES GOAL [TTL]", func(ws *words) func(*world) {
@@ -66,6 +71,9 @@ func anchorVerbs() []verb {
 				a, numbered := anchors(m.w), request
 				a.calls++
 				numbered.ID = a.calls
+				if m.node != nil {
+					numbered.Known, numbered.Term = m.node.KnownLease(request.Task), m.node.KnownTerm()
+				}
 				a.call(m, numbered, 0, func(*anchor.Answer) {})
 			})
 		}},
@@ -98,13 +106,28 @@ func (a *anchorage) upset(first *desk, fault string) {
 		first.doomed = true
 	case "backup":
 		if first.ledger != nil && first.loaded > 0 {
-			a.backup = map[string][]byte{}
+			a.backup, a.snapshot = map[string][]byte{}, maps.Clone(store.entries)
 			for _, entry := range first.ledger.Backup() {
 				a.backup[entry.Key] = entry.Value
 			}
 		}
 	case "restore":
 		a.replaceStore(store, a.backup, a.backup == nil)
+	case "copy": // to another machine, where only the store can tell
+		first.witnessed = 0
+		a.replaceStore(store, a.snapshot, true)
+	case "roll-back": // by the file system, so that only the machine can tell
+		a.replaceStore(store, a.snapshot, false)
+	case "damage":
+		intact := map[string][]byte{}
+		for _, key := range slices.Sorted(maps.Keys(store.entries)) {
+			if first.m.w.chance(0.7) {
+				intact[key] = store.entries[key]
+			}
+		}
+		a.replaceStore(store, intact, true)
+	case "reopen":
+		a.reopen()
 	case "truncate":
 		if len(store.history) > 0 {
 			a.replaceStore(store, store.history[0], true)

@@ -25,6 +25,7 @@ type pool struct {
 	w      *world
 	dice   *rand.Rand
 	goals  []*goal
+	added  int // goals that are declarations of their own
 	files  [][]*goal
 	reads  map[int]node.FileRead // by file, so that all the nodes share one
 	byTask map[crdt.Task]*goal
@@ -34,6 +35,8 @@ type pool struct {
 	// changes lists each change upstream, and seen how many each machine has fetched.
 	changes []change
 	seen    []int
+	// derived gives when a goal was first proved from its parts or from a lemma.
+	derived map[crdt.Subject]time.Duration
 	// progressed is when a goal was last tried for the first time.
 	progressed time.Duration
 }
@@ -47,7 +50,7 @@ type change struct {
 func (p *pool) init(w *world) {
 	*p = pool{
 		w: w, dice: rand.New(rand.NewPCG(w.seed, streamGoals)), seen: make([]int, w.scenario.Nodes),
-		reads:  map[int]node.FileRead{},
+		reads: map[int]node.FileRead{}, derived: map[crdt.Subject]time.Duration{},
 		byTask: map[crdt.Task]*goal{}, truths: map[crdt.Subject]*truth{}, proves: map[crdt.Hash]crdt.Subject{},
 	}
 	for range w.scenario.Goals {
@@ -80,6 +83,7 @@ func poolFeature() feature {
 				g.Context = crdt.Sum(g.Context[:])
 				p.touch(g)
 			}),
+			edit("outline GOAL", (*pool).outline),
 			edit("merge GOAL", (*pool).merge),
 		},
 		mix: func(x *mixer) {
@@ -92,7 +96,8 @@ func poolFeature() feature {
 }
 
 func (p *pool) add() *goal {
-	index := len(p.goals)
+	index := p.added
+	p.added++
 	g := &goal{file: index / p.w.scenario.Profile.GoalsPerFile}
 	g.Task, g.File = crdt.Task(fmt.Sprintf("g%d", index+1)), fmt.Sprintf("F%d.lean", g.file+1)
 	g.Line, g.Rank = index+1, index
@@ -111,6 +116,25 @@ func (p *pool) bind(g *goal) {
 	if len(p.w.scenario.Models) > 0 {
 		g.Statement = p.w.statementOf(g.Subject)
 	}
+}
+
+// outline has upstream replace a goal's hole with another of the same declaration.
+// A whole proof becomes two holes, and scenarios then mean the first.
+func (p *pool) outline(g *goal) {
+	if g.merged {
+		return
+	}
+	holes := []*goal{g}
+	if g.Task == g.Task.Declaration() {
+		holes = append(holes, new(*g))
+		p.goals, p.files[g.file] = append(p.goals, holes[1]), append(p.files[g.file], holes[1])
+	}
+	for _, hole := range holes {
+		hole.Task = crdt.Task(fmt.Sprintf("%s#%06x", hole.Task.Declaration(), len(p.byTask)))
+		p.byTask[hole.Task] = hole
+		p.bind(hole)
+	}
+	p.touch(g)
 }
 
 // merge has upstream's main prove a goal. The first merge wins.
@@ -214,7 +238,10 @@ func (p *pool) untried() *goal {
 // provable counts the goals that can be proved, but for those that a person proved first.
 func (p *pool) provable() (count int) {
 	for _, g := range p.goals {
-		if t := p.truths[g.Subject]; (t.provable || t.found || p.w.modelsProve(g.Subject)) && (t.tried || !g.merged) {
+		t := p.truths[g.Subject]
+		_, derived := p.derived[g.Subject]
+		splits := slices.ContainsFunc(logicOf(p.w).plans[g.Subject], func(s *sketch) bool { return s.solvable })
+		if derived || (t.provable || t.found || splits || p.w.modelsProve(g.Subject)) && (t.tried || !g.merged) {
 			count++
 		}
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,6 +60,11 @@ func anchorCommand() *cli.Command {
 			&cli.Command{Name: "backup", ArgsUsage: "FILE", Usage: "save the ledger and the anchor's private key", Flags: []cli.Flag{storeFlag()}, Action: backUpAnchor},
 			&cli.Command{Name: "restore", ArgsUsage: "FILE", Usage: "ready a data directory to go on from a backup", Flags: []cli.Flag{storeFlag(), yesFlag()}, Action: restoreAnchor},
 			&cli.Command{Name: "rotate", Usage: "retire the anchor's key in favour of a new one", Action: rotateAnchor},
+			&cli.Command{
+				Name: "reopen", Usage: "grant leases again after a restore, a copy or damage, though some may have been forgotten",
+				Flags: append(reachFlags(), noteFlag("how you know that none was"), yesFlag()), Action: reopenAnchor,
+			},
+			&cli.Command{Name: "retire", Usage: "end the anchor for good, and free its strict goals", Flags: []cli.Flag{yesFlag()}, Action: retireAnchor},
 		),
 	}
 }
@@ -67,7 +74,7 @@ func storeFlag() cli.Flag {
 }
 
 func trustFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "anchor", Usage: "trust the anchor with this `KEY` too; may be repeated"}
+	return &cli.StringSliceFlag{Name: "anchor", Usage: "trust the anchor with this `KEY` too, from now on; may be repeated, and \"none\" forgets them"}
 }
 
 func readKeys(c *cli.Context, flag string) (keys []crdt.Key, _ error) {
@@ -82,6 +89,10 @@ func readKeys(c *cli.Context, flag string) (keys []crdt.Key, _ error) {
 }
 
 func readTrustFlag(c *cli.Context, options *daemon.Options) (err error) {
+	if slices.Equal(c.StringSlice("anchor"), []string{"none"}) {
+		options.Anchor.Trust = []crdt.Key{}
+		return nil
+	}
 	options.Anchor.Trust, err = readKeys(c, "anchor")
 	return err
 }
@@ -146,7 +157,7 @@ func restoreAnchor(c *cli.Context) error {
 		return printJSON(fileReport{path})
 	}
 	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
-	say("The anchor will relearn leases from the mesh, and grant none until agents' leases have run out.")
+	say("It will relearn leases from the mesh, and grant none until any that it forgot has run out, or you run `%s`.", again(c, "anchor reopen"))
 	return nil
 }
 
@@ -159,10 +170,50 @@ func confirmRestore(c *cli.Context, replaces bool) error {
 		printLine(os.Stderr, "This anchor has a ledger, which may be newer than the backup. It would be set aside, as ledger.replaced-TIME.")
 	}
 	printLine(os.Stderr, "The old anchor must have stopped for good. What it granted after the backup is relearned only from members.")
-	if agreed, _ := askYesOrNo(c.Context, "Restore?"); !agreed { // an interrupt is a no
-		fmt.Fprintln(os.Stderr)
-		return fault.Refusedf("nothing was restored; to agree without being asked, pass --yes")
+	return requireYes(c, "Restore?", "nothing was restored")
+}
+
+// requireYes asks a question, unless --yes has answered it. On a no, its error says what that leaves.
+func requireYes(c *cli.Context, question, otherwise string) error {
+	if c.Bool("yes") {
+		return nil
 	}
+	if agreed, _ := askYesOrNo(c.Context, question); !agreed { // an interrupt is a no
+		fmt.Fprintln(os.Stderr)
+		return fault.Refusedf("%s; to agree without being asked, pass --yes", otherwise)
+	}
+	return nil
+}
+
+func reopenAnchor(c *cli.Context) error {
+	const question = "The anchor relearns a lease when its holder renews it. One that `qedmesh lease list` does not show may be granted to another. Reopen?"
+	if err := requireYes(c, question, "the anchor was not reopened"); err != nil {
+		return err
+	}
+	request := anchor.Request{Op: anchor.Reopen, Owner: cmp.Or(loginName(), "operator"), Note: c.String("note")}
+	return eachLeasePage(c, request, func(answer anchor.Answer) error {
+		if c.Bool("json") {
+			return errors.Join(printJSON(reportOf(request.Op, answer)), refusalError(answer, errSaid))
+		}
+		if answer.Refusal == "" {
+			say("Reopened: %s.", answer.Reason)
+		}
+		return refusalError(answer, errors.New(answer.Reason))
+	})
+}
+
+func retireAnchor(c *cli.Context) error {
+	if err := requireYes(c, "Its leases will exclude nobody, and this cannot be undone. Retire the anchor?", "the anchor was not retired"); err != nil {
+		return err
+	}
+	key, err := call(c, daemon.RetireRoute, api.None{})
+	if err != nil {
+		return err
+	} else if c.Bool("json") {
+		return printJSON(keyReport{key})
+	}
+	say("The anchor has retired, and stops if it is running. Remove it and its strict goals from qedmesh.toml.")
+	say("Members hear of this from each other. If none was connected, leave `%s` running here until one has been.", again(c, "run"))
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	osuser "os/user"
 	"slices"
@@ -91,9 +92,7 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 	if c.IsSet("epoch") && request.Epoch == 0 {
 		return request, fault.Refusedf("no lease has epoch 0")
 	}
-	if login, err := osuser.Current(); err == nil && request.Owner == "" {
-		request.Owner = login.Username
-	}
+	request.Owner = cmp.Or(request.Owner, loginName())
 	if op == anchor.Salvage {
 		request.Profile = crdt.Person
 	}
@@ -106,6 +105,15 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 		request.Deadline, err = readLeaseTime(c, "deadline")
 	}
 	return request, err
+}
+
+// loginName returns the user's, or "" if the system knows none.
+func loginName() string {
+	login, err := osuser.Current()
+	if err != nil {
+		return ""
+	}
+	return login.Username
 }
 
 func readLeaseTime(c *cli.Context, flag string) (time.Duration, error) {
@@ -154,9 +162,9 @@ func refusalError(answer anchor.Answer, err error) error {
 }
 
 func listLeases(c *cli.Context) error {
-	holders := []anchor.Status{}
+	holders, caution := []anchor.Status{}, ""
 	err := eachLeasePage(c, anchor.Request{Op: anchor.List, Owner: c.String("owner")}, func(page anchor.Answer) error {
-		holders = append(holders, page.Holders...)
+		holders, caution = append(holders, page.Holders...), page.Reason
 		return refusalError(page, errors.New(page.Reason))
 	})
 	if err != nil {
@@ -169,6 +177,9 @@ func listLeases(c *cli.Context) error {
 	}
 	if len(holders) == 0 {
 		say("No slot is occupied.")
+	}
+	if caution != "" {
+		say("The list may be incomplete: %s.", caution)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -127,7 +128,16 @@ func TestAnAnchorIsRotatedBackedUpAndRestored(t *testing.T) {
 	require.Eventually(t, func() bool { return member.run("lease", "renew", twinGoal).status == 0 }, giveUp, 200*time.Millisecond)
 	require.Len(t, decode[[]anchor.Status](site.run("lease", "list", "--json")), 2)
 	require.Contains(t, site.running.seen(node.NoticeWarning)[0].Detail, "may have lost")
+	require.Equal(t, anchor.Recovering, site.lease(1, "acquire", "Work.A:easy").Refusal)
+	site.run("anchor", "reopen").fails(1, "was not reopened", "--yes")
+	site.run("anchor", "reopen", "--yes").must()
 	require.Greater(t, site.lease(0, "acquire", "Work.A:easy").Epoch, forgotten.Epoch)
+
+	// It founded the mesh under its first key, and still says who may join.
+	revoked, good := site.invitation(), site.invitation()
+	site.run("invite", "revoke", revoked).must()
+	operator.fork().run("lease", "list", "--invite", revoked).fails(1, "revoked")
+	operator.fork().run("lease", "list", "--invite", good).must()
 }
 
 func TestNodesFailOverBetweenAnchorsOnEtcd(t *testing.T) {
@@ -170,8 +180,69 @@ func TestALeaseOutlivesALostLedgerThoughNoMemberRuns(t *testing.T) {
 	site.user = operator.fork()
 	site.run("anchor", "restore", backup).must()
 	site.restart()
-	require.Eventually(t, func() bool { return site.run("lease", "acquire", twinGoal).status == 0 }, giveUp, 200*time.Millisecond)
+	require.Eventually(t, func() bool { return strings.Contains(site.run("lease", "events").stdout, "wait for agents is over") }, giveUp, 200*time.Millisecond)
+	require.Equal(t, anchor.Recovering, newcomer.lease(1, "acquire", hardGoal, "--invite", invite).Refusal)
 	require.Equal(t, taken.Epoch, person.lease(0, "renew", hardGoal).Epoch)
+}
+
+func TestALeaseHoldsThroughAnOutlineACopyAndATwin(t *testing.T) {
+	t.Parallel()
+	const outline = "theorem hard (a b : Nat) : a + b = b + a := by\n  have step : b + a = a + b := sorry\n  exact step.symm\n"
+	operator := newUser(t, map[string]string{"Work/A.lean": leasedGoals, "qedmesh.toml": "[agents]\nliveness = \"1s\"\n"})
+	ann, bob, copier := operator.fork(), operator.fork(), operator.fork()
+	data, copied := filepath.Join(operator.home, "anchor"), filepath.Join(operator.home, "copy")
+	operator.env = append(operator.env, "QEDMESH_DATA="+data, "QEDMESH_REPO="+operator.dir)
+
+	// The mesh is older than its anchor, and so is bob's first invite.
+	founding := operator.start("run", "--goal", "none", "--listen", "/ip4/127.0.0.1/tcp/0")
+	require.Eventually(t, func() bool { return operator.status().Running }, giveUp, 100*time.Millisecond)
+	oldInvite := strings.TrimSpace(operator.run("invite").must().stdout)
+	founding.interrupt()
+	site := &anchorSite{user: operator, args: []string{"anchor", "--strict", hardGoal}}
+	site.restart()
+	site.running.interrupt()
+	require.NoError(t, os.CopyFS(copied, os.DirFS(data)))
+	site.restart()
+	taken := ann.lease(0, "acquire", hardGoal, "--invite", site.invitation())
+
+	for _, u := range []*user{operator, ann, bob} {
+		u.write("Work/A.lean", outline)
+	}
+	inner := string(decode[[]node.Listing](site.run("goals", "--json"))[0].ID)
+	require.Contains(t, inner, hardGoal+"#")
+	require.Equal(t, anchor.Held, bob.lease(1, "acquire", inner, "--invite", site.invitation()).Refusal)
+	require.Equal(t, taken.Epoch, ann.lease(0, "renew", hardGoal).Epoch)
+
+	// A twin on another port, which no member talks to, finds the original and stops.
+	backup := filepath.Join(t.TempDir(), "backup")
+	site.run("anchor", "backup", backup).must()
+	copier.run("anchor", "restore", backup).must()
+	twin := startAnchor(copier).running
+	twin.until(func([]event) bool { return false })
+	require.Equal(t, 2, twin.command.ProcessState.ExitCode())
+	require.Contains(t, twin.stderr.String(), "another process has this anchor's key")
+	require.Equal(t, taken.Epoch, ann.lease(0, "renew", inner).Epoch)
+
+	site.running.interrupt()
+	for _, flags := range [][]string{{"--alone"}, {"--invite", oldInvite}} {
+		waiting := bob.start(append([]string{"run"}, flags...)...)
+		waiting.await(node.NoticeWaiting, 1)
+		require.Zero(t, waiting.interrupt().Proved)
+		require.Empty(t, waiting.seen(node.NoticeAttempt))
+	}
+
+	require.NoError(t, os.RemoveAll(data))
+	require.NoError(t, os.Rename(copied, data))
+	site.restart()
+	require.Contains(t, site.running.seen(node.NoticeWarning)[0].Detail, "is a copy")
+	require.Eventually(t, func() bool { return strings.Contains(site.run("lease", "events").stdout, "wait for agents is over") }, giveUp, 200*time.Millisecond)
+	require.Equal(t, anchor.Recovering, site.lease(1, "acquire", inner).Refusal)
+	require.Equal(t, taken.Epoch, ann.lease(0, "renew", hardGoal).Epoch)
+
+	freed := bob.start("run")
+	freed.await(node.NoticeWaiting, 1)
+	site.run("anchor", "retire", "--yes").must()
+	freed.await(node.NoticeProved, 1)
 }
 
 func TestTwoAnchorsWithOneKeyStopWhenTheyMeet(t *testing.T) {

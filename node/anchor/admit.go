@@ -35,7 +35,7 @@ func (l *Ledger) admit(t task, call *Call) *Answer {
 	if call.Op == Salvage && late == nil && call.Candidate == nil {
 		return refuse(Invalid, "%s has no late result for its present statement", call.Task)
 	}
-	if refusal := cmp.Or(l.reserveSlot(&admitted, t, call), l.checkBudgets(t, call, late != nil)); refusal != nil {
+	if refusal := cmp.Or(l.reserveSlot(&admitted, t, call), l.checkBudgets(t.spent(goal), call, late != nil), l.checkOpen()); refusal != nil {
 		return refusal
 	}
 	granted := l.grant(admitted, call, late == nil)
@@ -110,14 +110,14 @@ func notReady() *Answer {
 
 // reserveSlot gives a the lowest free slot, or the hedge's, or refuses.
 func (l *Ledger) reserveSlot(a *attempt, t task, call *Call) *Answer {
-	holders, slots := t.attempts(occupies), l.rules.slots(t.names)
+	holders, slots := t.attempts(occupies), l.rules.slots(t)
 	if slices.ContainsFunc(holders, func(a *attempt) bool { return a.ownedBy(call) }) {
-		return refuse(Held, "you already have an attempt on %s: release it first", call.Task)
+		return refuse(Held, "you already have an attempt on %s: release it first", call.Task.Declaration())
 	}
 	if len(holders) >= slots {
 		opens, hedged := l.hedgeOpens(t, holders)
 		if !hedged || opens > l.now || call.Op == Salvage {
-			refusal := refuse(Held, "%s has no free slot, of %d", call.Task, slots)
+			refusal := refuse(Held, "%s has no free slot, of %d", call.Task.Declaration(), slots)
 			refusal.Retry = max(0, opens.Sub(l.now))
 			return refusal
 		}
@@ -132,7 +132,7 @@ func (l *Ledger) reserveSlot(a *attempt, t task, call *Call) *Answer {
 // hedgeOpens returns when a full task may have its one hedge. A person is never
 // hedged: a week's work is not slow.
 func (l *Ledger) hedgeOpens(t task, holders []*attempt) (opens crdt.Time, ever bool) {
-	if len(holders) != l.rules.slots(t.names) || len(holders) == MaxSlots ||
+	if len(holders) != l.rules.slots(t) || len(holders) == MaxSlots ||
 		!slices.ContainsFunc(t.names, l.rules.hedged.Match) ||
 		slices.ContainsFunc(t.histories, func(h *history) bool { return h.Hedged }) {
 		return 0, false
@@ -148,13 +148,13 @@ func (l *Ledger) hedgeOpens(t task, holders []*attempt) (opens crdt.Time, ever b
 
 // checkBudgets spares a late result the lifetime budget, since its attempt has
 // paid. Any other salvage runs nothing either, and gets twice the room.
-func (l *Ledger) checkBudgets(t task, call *Call, paid bool) *Answer {
+func (l *Ledger) checkBudgets(spent int, call *Call, paid bool) *Answer {
 	lifetime := l.rules.Attempts
 	if call.Op == Salvage {
 		lifetime *= 2
 	}
 	switch {
-	case t.spent() >= lifetime && !paid:
+	case spent >= lifetime && !paid:
 		return refuse(Exhausted, "%s has used its %d attempts: an operator can allow more with `qedmesh anchor resolve --reset`", call.Task, l.rules.Attempts)
 	case l.perActor[call.From] >= l.rules.PerActor:
 		return refuse(OverBudget, "your key has %d attempts running or unresolved, which is its limit: release one", l.perActor[call.From])
@@ -173,6 +173,9 @@ func (l *Ledger) grant(a attempt, call *Call, charge bool) *attempt {
 	a.Deadline = l.now.Add(min(cmp.Or(call.Deadline, clocks.Deadline), clocks.Deadline))
 	a.TTL, a.Grace = clocks.Liveness, clocks.Grace
 	l.extend(&a, call.TTL)
+	if a.Profile == crdt.Person {
+		l.head.LongestLease = max(l.head.LongestLease, a.Deadline.Sub(l.now))
+	}
 	if a.Profile == crdt.Agent {
 		a.Phase, a.Expires = Offered, min(a.Expires, l.now.Add(clocks.Acknowledge))
 	}

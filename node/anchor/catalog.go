@@ -27,6 +27,7 @@ type Goal struct {
 // catalog is the pool as the anchor sees it. It is read again at every start.
 type catalog struct {
 	goals       map[crdt.Task]listing
+	holes       holeIndex
 	byStatement *btree.BTreeG[twin]
 	complete    bool
 }
@@ -47,7 +48,7 @@ func newCatalog() catalog {
 	less := func(a, b twin) bool {
 		return a.statement < b.statement || a.statement == b.statement && a.task < b.task
 	}
-	return catalog{goals: map[crdt.Task]listing{}, byStatement: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
+	return catalog{goals: map[crdt.Task]listing{}, holes: holeIndex{}, byStatement: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
 }
 
 // SetGoals adds, replaces or removes goals. Until the pool is complete, a goal
@@ -59,6 +60,7 @@ func (l *Ledger) SetGoals(goals []Goal, complete bool) {
 		if old, found := c.goals[goal.Task]; found {
 			c.byStatement.Delete(twin{old.statement, goal.Task})
 			delete(c.goals, goal.Task)
+			c.holes.remove(goal.Task)
 		}
 		if goal.Gone {
 			continue
@@ -68,6 +70,7 @@ func (l *Ledger) SetGoals(goals []Goal, complete bool) {
 			listed.unusual = new(goal)
 		}
 		c.goals[goal.Task] = listed
+		c.holes.add(goal.Task)
 		c.byStatement.Set(twin{listed.statement, goal.Task})
 	}
 }
@@ -81,14 +84,39 @@ func (c *catalog) get(name crdt.Task) *Goal {
 	return &Goal{Subject: crdt.Subject{Task: name, Binding: listed.binding}}
 }
 
+// readiest returns the goal with this id or, for a declaration, the hole of it
+// that is most in need of an attempt. It returns nil if there is none.
+func (c *catalog) readiest(name crdt.Task) *Goal {
+	best := c.get(name)
+	for _, hole := range c.holes[name] {
+		if goal := c.get(hole); best == nil || goal.need() > best.need() {
+			best = goal
+		}
+	}
+	return best
+}
+
+// need ranks goals by how much an attempt could do for them.
+func (g *Goal) need() int {
+	switch {
+	case g.Merged:
+		return 0
+	case g.Done != "":
+		return 1
+	case g.Blocked != "":
+		return 2
+	}
+	return 3
+}
+
 // find returns the goal that a request for name means: its own if it has one,
 // since an alias may be a second hole, and otherwise the first of the task's.
 func (c *catalog) find(name crdt.Task, t task) *Goal {
-	if goal := c.get(name); goal != nil {
+	if goal := c.readiest(name); goal != nil {
 		return goal
 	}
 	for _, other := range t.names {
-		if goal := c.get(other); goal != nil {
+		if goal := c.readiest(other); goal != nil {
 			return goal
 		}
 	}

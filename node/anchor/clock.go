@@ -55,10 +55,15 @@ func (l *Ledger) start() {
 	if l.head.RecoverUntil != 0 {
 		l.head.RecoverUntil += down
 	}
+	if l.head.ClosedUntil != 0 && l.unwitnessed(l.head.ClosedUntil) {
+		l.head.ClosedUntil = l.now.Add(min(l.rules.Person.Liveness, l.head.ClosedUntil.Sub(l.head.DownFrom)))
+	}
+	lost := l.config.LostMemory || l.head.Restored || l.config.Witnessed > l.head.Epoch
+	l.head.Epoch = max(l.head.Epoch, l.config.Witnessed)
 	l.openTerm()
-	if l.config.LostMemory || l.head.Restored {
+	if lost {
 		l.head.Restored, l.head.RecoverUntil = false, 0
-		l.recover("the store was restored from a backup, or its log was cut short")
+		l.recover("the store was restored, copied, rolled back or damaged")
 	}
 }
 
@@ -83,6 +88,9 @@ func (l *Ledger) wake() time.Duration {
 	}
 	if l.head.RecoverUntil != 0 {
 		next = min(next, l.head.RecoverUntil)
+	}
+	if l.head.ClosedUntil != 0 && l.head.RecoverUntil == 0 {
+		next = min(next, l.head.ClosedUntil)
 	}
 	if first, set := l.timers.Min(); set {
 		next = min(next, first.at)

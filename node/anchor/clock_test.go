@@ -142,6 +142,7 @@ func TestTermsPassTheStoreTheClockAndTheMesh(t *testing.T) {
 	r.step(mesh)
 	r.expect(anchor.Recovering, "ann", asAgent)
 	r.wait(5 * time.Minute)
+	r.expect("", "anchor", reopen)
 	next()
 }
 
@@ -176,6 +177,8 @@ func TestLostMemoryRelearnsPeopleAndWaitsOutAgents(t *testing.T) {
 			require.Equal(t, person, r.expect("", "pat", on(otherGoal, renew)).Lease.Epoch)
 			r.expect(anchor.Held, "bob", on(otherGoal, asAgent))
 			r.expect(anchor.Fenced, "ann", submit(agent, "proof"))
+			r.expect(anchor.Recovering, "bob", asAgent)
+			r.expect("", "anchor", reopen)
 			r.start("bob")
 
 			r.restart(time.Second)
@@ -214,6 +217,7 @@ func TestNoEpochRepeatsAfterARestoreWithNoMeshAndAClockThatIsBehind(t *testing.T
 	r.store, r.config.LostMemory = old, true
 	r.restart(-day)
 	r.wait(5 * time.Minute)
+	r.expect("", "anchor", reopen)
 	require.Greater(t, r.start("bob"), last)
 }
 

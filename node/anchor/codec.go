@@ -89,6 +89,7 @@ func (l *Ledger) Load(entries []Entry) error {
 			if err = cmp.Or(decoding.Unmarshal(entry.Value, h), h.validate()); err == nil {
 				l.index(h.Task, l.history(h.Task), h)
 				l.shelve(h.Task, entry.Value)
+				l.head.Epoch = max(l.head.Epoch, h.lastEpoch()) // a damaged store's head may be older, or missing
 			}
 		case strings.HasPrefix(entry.Key, eventsPrefix):
 			var chunk []Event
@@ -103,8 +104,17 @@ func (l *Ledger) Load(entries []Entry) error {
 	slices.SortFunc(chunks, func(a, b []Event) int { return cmp.Compare(a[0].ID, b[0].ID) })
 	for _, chunk := range chunks {
 		l.log.add(chunk)
+		l.head.Event = max(l.head.Event, chunk[len(chunk)-1].ID)
 	}
 	return nil
+}
+
+func (h *history) lastEpoch() crdt.Epoch {
+	last := h.Forgotten
+	for i := range h.Attempts {
+		last = max(last, h.Attempts[i].Epoch)
+	}
+	return last
 }
 
 // validate refuses a history in which an attempt cannot be found by its task and epoch.
@@ -119,7 +129,9 @@ func (h *history) validate() error {
 
 func (l *Ledger) loadHead(entries []Entry) error {
 	i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Key == HeadKey })
-	if i < 0 {
+	if i < 0 && l.config.LostMemory {
+		return nil
+	} else if i < 0 {
 		return errors.New("the ledger has entries but no head: restore it from a backup")
 	}
 	var loaded head
@@ -137,7 +149,7 @@ func (l *Ledger) loadHead(entries []Entry) error {
 // AsBackup is Backup for the entries of a store that no anchor has open.
 func AsBackup(entries []Entry) ([]Entry, error) {
 	rules, _ := DefaultPolicy().Compile() // the default is valid
-	ledger := New(Config{}, rules)
+	ledger := New(Config{LostMemory: true}, rules)
 	err := ledger.Load(entries)
 	return ledger.Backup(), err
 }

@@ -75,15 +75,25 @@ func (h *history) trim() {
 // task is a goal under all its names. An alias may be declared while both names
 // have attempts, so every check looks at them together.
 type task struct {
-	names     []crdt.Task // its id first
+	names []crdt.Task // its id first
+	// declarations are those that the names are holes of, under all their own names.
+	declarations []crdt.Task
+	// histories are those of every hole that the declarations have had, since a lease covers them all.
 	histories []*history
 }
 
 func (l *Ledger) lookUp(name crdt.Task) task {
 	t := task{names: l.rules.names(name)}
-	for _, name := range t.names {
+	t.declarations = l.rules.declarations(t.names)
+	include := func(name crdt.Task) {
 		if h := l.expire(name); h != nil {
 			t.histories = append(t.histories, h)
+		}
+	}
+	for _, declaration := range t.declarations {
+		include(declaration)
+		for _, hole := range l.holes[declaration] {
+			include(hole)
 		}
 	}
 	return t
@@ -113,9 +123,12 @@ func (t task) latest(keep func(*attempt) bool) (latest *attempt) {
 
 func occupies(a *attempt) bool { return a.Phase != Ended }
 
-func (t task) spent() (spent int) {
+// spent counts the attempts at one goal, which may be nil. Each hole of a declaration has its own.
+func (t task) spent(goal *Goal) (spent int) {
 	for _, h := range t.histories {
-		spent += h.Spent
+		if slices.Contains(t.names, h.Task) || goal != nil && h.Task == goal.Task {
+			spent += h.Spent
+		}
 	}
 	return spent
 }
@@ -165,8 +178,10 @@ func (l *Ledger) index(name crdt.Task, old, h *history) {
 	if h == nil {
 		l.setAlarm(name, 0)
 		delete(l.histories, name)
+		l.holes.remove(name)
 		return
 	}
+	l.holes.add(name)
 	l.schedule(h)
 }
 

@@ -10,8 +10,11 @@ import (
 
 // useLease carries out a holder's renewal, release or submission.
 func (l *Ledger) useLease(t task, call *Call) *Answer {
-	a := t.latest(func(a *attempt) bool { return a.Epoch == call.Epoch || call.Epoch == 0 && a.ownedBy(call) })
+	a := t.meantBy(call)
 	switch {
+	case a == nil && l.closed():
+		return refuse(Recovering, "the anchor has no record of a lease of yours on %s, and may have lost it: "+
+			"if you have one, ask from the node that acquired it", call.Task)
 	case a == nil && call.Epoch == 0:
 		return refuse(Fenced, "%s has no lease on %s: give the --owner that acquired it, on the same node", call.Owner, call.Task)
 	case a == nil:
@@ -29,6 +32,10 @@ func (l *Ledger) useLease(t task, call *Call) *Answer {
 		}
 		if why := l.superseded(a, call); why != "" {
 			a = l.revoke(a, Revocation, why)
+		} else if l.catalog.complete && l.catalog.readiest(a.Subject.Task.Declaration()) == nil {
+			// Its file may only be broken for now, so the lease is left to its clocks.
+			return l.about(a, UnknownGoal, fmt.Sprintf("the anchor's checkout has no hole in %s now: "+
+				"release the lease if it is proved, or renew it once its file builds", a.Subject.Task.Declaration()))
 		}
 	}
 	if call.Op == Submit {
@@ -37,15 +44,35 @@ func (l *Ledger) useLease(t task, call *Call) *Answer {
 	return l.renew(a, call)
 }
 
-// superseded says why the authority or the goal behind a lease is gone, if it is.
+// meantBy returns the attempt that a holder's request names, or nil. Without an epoch,
+// that is the owner's latest: of those that hold a slot, and on the very goal named, if any.
+func (t task) meantBy(call *Call) *attempt {
+	if call.Epoch != 0 {
+		return t.latest(func(a *attempt) bool { return a.Epoch == call.Epoch })
+	}
+	return cmp.Or(
+		t.latest(func(a *attempt) bool { return a.ownedBy(call) && occupies(a) && a.Subject.Task == call.Task }),
+		t.latest(func(a *attempt) bool { return a.ownedBy(call) && occupies(a) }),
+		t.latest(func(a *attempt) bool { return a.ownedBy(call) }))
+}
+
+// superseded says why the authority or the goal behind a lease is gone, if it is. A
+// lease outlasts its hole while the declaration has others, but a result needs that hole.
 func (l *Ledger) superseded(a *attempt, call *Call) string {
-	switch goal := l.catalog.get(a.Subject.Task); {
+	goal := l.catalog.get(a.Subject.Task)
+	isOpen := goal != nil && !goal.Merged
+	switch {
 	case !l.mayClaim(a.Owner):
 		return "its key may no longer claim goals"
-	case goal == nil && l.catalog.complete, goal != nil && goal.Merged:
-		return "the goal is no longer open"
-	case call.Binding != nil && *call.Binding != a.Subject.Binding, goal != nil && goal.Binding != a.Subject.Binding:
+	case call.Binding != nil && *call.Binding != a.Subject.Binding, isOpen && goal.Binding != a.Subject.Binding:
 		return "the goal's statement or toolchain changed"
+	case isOpen:
+		return ""
+	case call.Op == Submit && (goal != nil || l.catalog.complete):
+		return "the goal is no longer open"
+	}
+	if left := l.catalog.readiest(a.Subject.Task.Declaration()); left != nil && left.Merged && l.catalog.complete {
+		return "the goal is no longer open"
 	}
 	return ""
 }
@@ -128,10 +155,17 @@ func (l *Ledger) fenced(a *attempt) *Answer {
 	return l.about(a, Fenced, fmt.Sprintf("the lease at epoch %d is over: its holder %s", a.Epoch, a.Why))
 }
 
+func (l *Ledger) checkAdmin(call *Call) *Answer {
+	if call.From == l.config.Key || slices.Contains(l.rules.Admins, call.From) {
+		return nil
+	}
+	return refuse(Forbidden, "the key %s may not administer: run this on the anchor, or have it added to roles.admin in qedmesh.toml", call.From)
+}
+
 // resolve is an operator's word that attempts have stopped.
 func (l *Ledger) resolve(t task, call *Call) *Answer {
-	if call.From != l.config.Key && !slices.Contains(l.rules.Admins, call.From) {
-		return refuse(Forbidden, "the key %s may not administer: run this on the anchor, or have it added to roles.admin in qedmesh.toml", call.From)
+	if refusal := l.checkAdmin(call); refusal != nil {
+		return refusal
 	}
 	if slices.ContainsFunc(t.histories, func(h *history) bool { return h.Resolved == call.ID }) ||
 		t.latest(func(a *attempt) bool { return a.Phase == Ended && a.Latest == call.ID }) != nil {

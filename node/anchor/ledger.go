@@ -16,6 +16,8 @@ type Config struct {
 	Substrate string
 	// LostMemory says that the store may lack writes that it acknowledged.
 	LostMemory bool
+	// Witnessed is the highest epoch that this anchor is known, from outside its store, to have used.
+	Witnessed crdt.Epoch
 }
 
 // Ledger is one anchor's copy of the ledger. Several may share a store, so long
@@ -31,6 +33,7 @@ type Ledger struct {
 	read Clock
 
 	histories map[crdt.Task]shelved
+	holes     holeIndex // of the histories
 	occupied  btree.Set[crdt.Task]
 	occupants int
 	perActor  map[crdt.Key]int
@@ -63,6 +66,11 @@ type head struct {
 	Recovered    crdt.Epoch `cbor:"13,keyasint"`
 	// Restored marks a backup.
 	Restored bool `cbor:"14,keyasint"`
+	// ClosedUntil is set from a loss of memory until every lease that may have been
+	// forgotten is over, or an operator reopens the ledger. Nobody is admitted meanwhile.
+	ClosedUntil crdt.Time `cbor:"15,keyasint,omitempty"`
+	// LongestLease is the longest that a person was ever given a slot for.
+	LongestLease time.Duration `cbor:"16,keyasint,omitempty"`
 }
 
 // run is the state that lasts until the process ends.
@@ -100,6 +108,7 @@ func New(config Config, rules *Rules) *Ledger {
 		room:      maxRoom,
 		catalog:   newCatalog(),
 		histories: map[crdt.Task]shelved{},
+		holes:     holeIndex{},
 		perActor:  map[crdt.Key]int{},
 		timers:    btree.NewBTreeGOptions(timer.before, btree.Options{NoLocks: true}),
 		log:       eventLog{denials: map[denial]*Event{}},
@@ -126,6 +135,8 @@ type Outcome struct {
 	Heard int
 	// Wake is how soon the ledger needs a step even without calls.
 	Wake time.Duration
+	// Epoch is the highest that has been used.
+	Epoch crdt.Epoch
 	// Recovering says why it grants nothing for now, and is otherwise empty.
 	Recovering string
 	// Rival says why the anchor has stopped for good, and is otherwise empty.
@@ -149,8 +160,8 @@ func (l *Ledger) Step(clock Clock, calls []Call, heard []*crdt.Record) Outcome {
 	}
 	l.charter()
 	outcome.Write, outcome.Publish = l.entries(), Coalesce(l.step.publish)
-	outcome.Wake, outcome.Rival = l.wake(), l.run.rival
-	if refusal := l.checkRecovered(); refusal != nil {
+	outcome.Wake, outcome.Rival, outcome.Epoch = l.wake(), l.run.rival, l.head.Epoch
+	if refusal := l.checkOpen(); refusal != nil {
 		outcome.Recovering = refusal.Reason
 	}
 	return outcome
@@ -190,6 +201,8 @@ func (l *Ledger) answer(call *Call) *Answer {
 		return l.list(call)
 	case call.Op == Events:
 		return l.log.page(call.After, l.config.Substrate)
+	case call.Op == Reopen:
+		return l.reopen(call)
 	}
 	t := l.lookUp(call.Task)
 	if earlier := l.log.denials[denial{call.From, call.ID}]; earlier != nil && call.Op.Writes() {

@@ -17,7 +17,7 @@ func drawCall(t *rapid.T, r *rig) anchor.Call {
 		{Op: anchor.Acquire, Profile: crdt.Person, TTL: time.Minute, Deadline: time.Hour},
 		{Op: anchor.Salvage, Profile: crdt.Person}, {Op: anchor.Resolve, Reset: true},
 	}).Draw(t, "request")
-	request.Task = rapid.SampledFrom([]crdt.Task{goal, otherGoal, "alias"}).Draw(t, "task")
+	request.Task = rapid.SampledFrom([]crdt.Task{goal, firstHole, otherGoal, "alias"}).Draw(t, "task")
 	return r.call(rapid.SampledFrom([]string{"ann", "bob", "cat", "anchor"}).Draw(t, "who"), request)
 }
 
@@ -32,6 +32,9 @@ func TestRollbacksLeaveNoTraceAndCapsHold(t *testing.T) {
 		spans := rapid.SampledFrom([]time.Duration{time.Second, time.Minute, time.Hour, 4 * day})
 		t.Repeat(map[string]func(*rapid.T){
 			"call": func(t *rapid.T) {
+				for _, r := range []*rig{straight, shaken} {
+					r.edit(goal, firstHole)
+				}
 				calls := []anchor.Call{drawCall(t, straight), drawCall(t, straight)}
 				require.Equal(t, straight.step(nil, calls...).Answers, shaken.step(nil, calls...).Answers)
 			},

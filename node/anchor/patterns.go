@@ -10,7 +10,8 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// Patterns is a set of goals, given by ids and globs. The zero value is empty.
+// Patterns is a set of goals, given by ids and globs. Naming a declaration, or a
+// hole of one by its id, names all its holes. The zero value is empty.
 type Patterns struct {
 	sources []string
 	exact   map[crdt.Task]bool
@@ -21,6 +22,7 @@ type Patterns struct {
 func CompilePatterns(sources []string) (Patterns, error) {
 	patterns := Patterns{sources: sources, exact: map[crdt.Task]bool{}}
 	for _, source := range sources {
+		source = string(crdt.Task(source).Declaration())
 		patterns.exact[crdt.Task(source)] = true
 		if !strings.ContainsAny(source, `*?[{\`) {
 			continue
@@ -36,7 +38,10 @@ func CompilePatterns(sources []string) (Patterns, error) {
 
 // Match reports whether task is in the set.
 func (p Patterns) Match(task crdt.Task) bool {
-	return p.exact[task] || slices.ContainsFunc(p.globs, func(g *glob.Pattern) bool { return g.Match(string(task)) })
+	declaration := task.Declaration()
+	return p.exact[declaration] || slices.ContainsFunc(p.globs, func(g *glob.Pattern) bool {
+		return g.Match(string(task)) || declaration != task && g.Match(string(declaration))
+	})
 }
 
 // Sources returns the patterns as they were written.

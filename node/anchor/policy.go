@@ -177,11 +177,28 @@ func (r *Rules) names(name crdt.Task) []crdt.Task {
 	return append([]crdt.Task{name}, r.aliasesOf[name]...)
 }
 
-// slots returns how many attempts the task with these names may have at once.
-func (r *Rules) slots(names []crdt.Task) int {
-	slots := 1
+// declarations returns the declarations that these goals are holes of, and their aliases'.
+func (r *Rules) declarations(names []crdt.Task) []crdt.Task {
+	if !slices.ContainsFunc(names, func(name crdt.Task) bool { return name.Declaration() != name }) {
+		return names
+	}
+	var all []crdt.Task
 	for _, name := range names {
-		slots = max(slots, r.Competitions[name])
+		for _, alias := range r.names(name.Declaration()) {
+			all = append(all, alias.Declaration())
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// slots returns how many attempts a task may have at once.
+func (r *Rules) slots(t task) int {
+	slots := 1
+	for _, names := range [][]crdt.Task{t.names, t.declarations} {
+		for _, name := range names {
+			slots = max(slots, r.Competitions[name])
+		}
 	}
 	return slots
 }

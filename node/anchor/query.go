@@ -15,12 +15,12 @@ func (l *Ledger) inspect(t task, call *Call) *Answer {
 		Events:  l.log.denialsOn(t.names, l.config.Substrate),
 		Story: &Story{
 			Task: t.names[0], Aliases: t.names[1:],
-			Slots: l.rules.slots(t.names), Spent: t.spent(), Lifetime: l.rules.Attempts,
+			Slots: l.rules.slots(t), Spent: t.spent(goal), Lifetime: l.rules.Attempts,
 			Past: l.statuses(t.attempts(func(a *attempt) bool { return !occupies(a) })),
 		},
 	}
 	answer.Reason = describe(answer.Holders)
-	if refusal := l.checkRecovered(); refusal != nil {
+	if refusal := l.checkOpen(); refusal != nil {
 		answer.Reason += "; " + refusal.Reason
 	}
 	if goal != nil {
@@ -35,6 +35,9 @@ func (l *Ledger) inspect(t task, call *Call) *Answer {
 // list pages through the occupied slots in order of task.
 func (l *Ledger) list(call *Call) *Answer {
 	answer := &Answer{}
+	if refusal := l.checkOpen(); refusal != nil {
+		answer.Reason = refusal.Reason // the list may lack some
+	}
 	l.occupied.Ascend(call.Task, func(name crdt.Task) bool {
 		if answer.More = len(answer.Holders) >= pageSize; !answer.More && name != call.Task {
 			holders := task{histories: []*history{l.history(name)}}.attempts(func(a *attempt) bool {

@@ -2,6 +2,7 @@ package anchor
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,40 +10,82 @@ import (
 )
 
 // recover stops admissions, renewals and receipts until every agent that holds
-// a forgotten lease has stopped by its own clock. A person's lease is too long
-// to wait out, so it is relearned from the mesh meanwhile.
+// a forgotten lease has stopped by its own clock. Admissions wait on, until a
+// person's would be over too: the mesh tells of some, but never that it has told of all.
 func (l *Ledger) recover(why string) {
 	if l.head.RecoverUntil != 0 {
 		return
 	}
 	l.head.LostAt = l.now
 	l.head.RecoverUntil = l.now.Add(max(l.head.LongestTTL, l.rules.Agent.Liveness))
+	l.head.ClosedUntil = max(l.head.RecoverUntil, l.now.Add(max(l.head.LongestLease, l.rules.Person.Deadline)))
 	l.record(Event{Type: Recovery, Owner: l.config.Key, Reason: why})
 }
 
-// checkRecovery ends the wait, but not while records remain to be learned from.
+// checkRecovery ends each wait in its time, but not while records remain to be learned from.
 func (l *Ledger) checkRecovery(heardAll bool) {
 	if l.head.RecoverUntil != 0 && l.head.RecoverUntil <= l.now && heardAll {
 		// A clock that is behind would not pass the epochs that were lost. The time waited does.
 		l.head.Epoch = max(l.head.Epoch, l.run.terms[0]+crdt.Epoch(l.now-l.run.began)<<counterBits)
 		l.openTerm()
 		l.head.RecoverUntil, l.head.Recovered = 0, l.head.Epoch
-		l.record(Event{Type: Recovery, Owner: l.config.Key, Reason: "the wait is over"})
+		l.record(Event{Type: Recovery, Owner: l.config.Key, Reason: "the wait for agents is over"})
+	}
+	if l.head.RecoverUntil == 0 && l.head.ClosedUntil != 0 && l.head.ClosedUntil <= l.now {
+		l.open(Event{Owner: l.config.Key, Reason: "the wait for people is over"})
 	}
 }
 
+// closed reports whether a lease that the ledger has forgotten may still be in force.
+func (l *Ledger) closed() bool { return l.head.RecoverUntil != 0 || l.head.ClosedUntil != 0 }
+
+// checkOpen refuses admissions while the ledger is closed.
+func (l *Ledger) checkOpen() *Answer {
+	if l.head.ClosedUntil == 0 {
+		return l.checkRecovered()
+	}
+	refusal := refuse(Recovering, "the anchor may have lost some of its ledger, and grants no lease until %v, when any that it forgot has run out; "+
+		"its operator can end the wait with `qedmesh anchor reopen`", l.instant(l.head.ClosedUntil))
+	refusal.Retry = max(time.Second, l.head.ClosedUntil.Sub(l.now))
+	return refusal
+}
+
+// checkRecovered refuses the use of a lease while an agent may be at work on a forgotten one.
 func (l *Ledger) checkRecovered() *Answer {
 	if l.head.RecoverUntil == 0 {
 		return nil
 	}
-	refusal := refuse(Recovering, "the anchor may have lost some of its ledger, and waits until %v for old leases to run out", l.instant(l.head.RecoverUntil))
+	refusal := refuse(Recovering, "the anchor may have lost some of its ledger, and waits until %v for agents' leases to run out; people's stay in force", l.instant(l.head.RecoverUntil))
 	refusal.Retry = max(time.Second, l.head.RecoverUntil.Sub(l.now))
 	return refusal
 }
 
-// checkKnown puts off a caller who knows of a lease that the ledger has lost.
-// Their node is connected, so its record of that lease is on its way.
+// reopen is an operator's word that the ledger has every lease that a person holds.
+func (l *Ledger) reopen(call *Call) *Answer {
+	if refusal := l.checkAdmin(call); refusal != nil {
+		return refusal
+	}
+	if l.head.ClosedUntil != 0 {
+		l.open(Event{Owner: call.From, Name: call.Owner, Reason: withNote("ended the wait for people", call.Note)})
+	}
+	if l.head.RecoverUntil != 0 {
+		return &Answer{Reason: fmt.Sprintf("the anchor grants leases from %v, when agents' old ones have run out", l.instant(l.head.RecoverUntil))}
+	}
+	return &Answer{Reason: "the anchor grants leases"}
+}
+
+// open admits again. Its new charter has the nodes that were refused ask at once.
+func (l *Ledger) open(event Event) {
+	l.head.ClosedUntil, l.run.rules, event.Type = 0, nil, Recovery
+	l.record(event)
+}
+
+// checkKnown puts off a caller who knows of a lease that the ledger has lost, or of
+// a later run, as a twin's is. Their node is connected, so its record is on its way.
 func (l *Ledger) checkKnown(t task, call *Call) *Answer {
+	if call.Term > l.head.Epoch {
+		return refuse(Relearning, "your node has heard of an anchor that started later than this one, on another ledger: try again shortly")
+	}
 	remembers := func(h *history) bool { return h.find(call.Known) != nil || call.Known <= h.Forgotten }
 	if call.Known == 0 || slices.ContainsFunc(t.histories, remembers) {
 		return nil
@@ -64,7 +107,7 @@ func (l *Ledger) learn(record *crdt.Record) {
 	case crdt.Receipt:
 		l.relearnReceipt(record.Author, body)
 	case crdt.Succession:
-		l.inherit(record.Author)
+		l.inherit(record.Author, body.Successor)
 	}
 }
 
@@ -89,23 +132,35 @@ func (l *Ledger) relearn(lease crdt.Lease) {
 	if a == nil {
 		a = l.adopt(lease)
 	}
-	// A slot is granted only when it is free, so a higher epoch there ends a lower one.
-	for _, other := range l.history(name).Attempts {
-		if other.Slot == a.Slot && other.Epoch < a.Epoch && occupies(&other) {
-			l.end(&other, Relearned, "was succeeded in its slot")
+	const displaced = "no longer has it: the anchor lost part of its ledger, and the slot was granted again"
+	succeeded := false
+	for _, other := range l.lookUp(name).attempts(func(other *attempt) bool { return other.Slot == a.Slot }) {
+		if occupies(other) && l.succeeds(a, other) {
+			l.end(other, Relearned, displaced)
 		}
-		if other.Slot == a.Slot && other.Epoch > a.Epoch {
-			lease.State = crdt.LeaseEnded
-		}
+		succeeded = succeeded || l.succeeds(other, a)
 	}
-	switch {
+	switch a = l.history(name).find(a.Epoch); {
+	case a.Phase == Ended: // by its clock, just now
 	case lease.State == crdt.LeaseEnded:
-		l.end(a, Relearned, "ended before the anchor lost its memory")
+		l.end(a, Relearned, "no longer has it: the anchor announced its end, and then lost the record of why")
+	case succeeded:
+		l.end(a, Relearned, displaced)
 	case lease.State == crdt.LeaseRevoked || lease.Profile == crdt.Agent:
 		l.revoke(a, Relearned, "the anchor lost its memory")
 	default:
 		l.note(a, Relearned, "")
 	}
+}
+
+// succeeds reports whether one attempt took over another's slot, which is granted only
+// when it is free. Under two names they may have held it side by side, before an alias
+// joined them, unless a loss of memory lies between the grants.
+func (l *Ledger) succeeds(later, earlier *attempt) bool {
+	if later.Subject.Task == earlier.Subject.Task {
+		return later.Epoch > earlier.Epoch
+	}
+	return earlier.Epoch <= l.head.Recovered && l.head.Recovered < later.Epoch
 }
 
 func (l *Ledger) adopt(lease crdt.Lease) *attempt {

@@ -22,6 +22,7 @@ const (
 	Submit  Op = "submit"  // ends the attempt with a receipt, or keeps its result as late
 	Salvage Op = "salvage" // a new admission that ends at once, with a receipt for an old result
 	Resolve Op = "resolve" // an operator ends attempts
+	Reopen  Op = "reopen"  // an operator ends the wait that follows a loss of memory
 	Inspect Op = "inspect"
 	List    Op = "list"
 	Events  Op = "events"
@@ -61,6 +62,8 @@ type Request struct {
 	After uint64 `cbor:"15,keyasint,omitempty"`
 	// Known is the latest lease on the task that the caller's node has heard of.
 	Known crdt.Epoch `cbor:"17,keyasint,omitempty"`
+	// Term is the latest run of an anchor that the caller's node has heard of.
+	Term crdt.Epoch `cbor:"18,keyasint,omitempty"`
 }
 
 // MaxNoteBytes bounds a request's note.
@@ -76,12 +79,12 @@ func (r Request) Validate() error {
 		if r.Profile != crdt.Agent && r.Profile != crdt.Person {
 			return errors.New("the profile must be agent or person")
 		}
-	case Renew, Release, Submit, Resolve, Inspect, List, Events:
+	case Renew, Release, Submit, Resolve, Reopen, Inspect, List, Events:
 	default:
 		return fmt.Errorf("this anchor has no operation %.32q: upgrade it", r.Op)
 	}
 	switch {
-	case r.Task == "" && r.Op != List && r.Op != Events:
+	case r.Task == "" && r.Op != List && r.Op != Events && r.Op != Reopen:
 		return errors.New("name a goal: `qedmesh goals` lists them")
 	case r.Op.Writes() && (r.ID == 0 || r.Owner == ""):
 		return errors.New("the request needs an id and an owner's name")
@@ -122,7 +125,7 @@ const (
 	Fenced      Refusal = "fenced" // the epoch is not, or no longer, the caller's to use
 	NotReady    Refusal = "not-ready"
 	Recovering  Refusal = "recovering"
-	Relearning  Refusal = "relearning" // the caller knows of a lease that the ledger has yet to hear of
+	Relearning  Refusal = "relearning" // the caller knows of a lease or a run that the ledger has yet to hear of
 	Stopped     Refusal = "stopped"
 	Unavailable Refusal = "unavailable" // the store did not answer, so the request may yet take effect
 )

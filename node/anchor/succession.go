@@ -9,8 +9,11 @@ import (
 
 // inherit queues the receipts that a retired key signed, to sign them again, so
 // that the key can be struck from qedmesh.toml without losing a result.
-func (l *Ledger) inherit(retired crdt.Key) {
-	if retired == l.config.Key {
+func (l *Ledger) inherit(retired, successor crdt.Key) {
+	if retired == l.config.Key && successor == retired {
+		l.run.rival = "this anchor has retired: to serve again, run `qedmesh anchor rotate`, start it, and send new invites"
+		return
+	} else if retired == l.config.Key {
 		l.run.rival = "this anchor's key has been retired in favour of another: start the anchor that has the new key"
 		return
 	}

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/adrg/xdg"
 	"github.com/libp2p/go-libp2p/core/network"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
@@ -64,7 +66,19 @@ func (d *Daemon) checkOneLedger(anchors []crdt.Key) error {
 	return nil
 }
 
-func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anchor.Rules) (*ownLedger, error) {
+// openWitness keeps an anchor's witness outside every data directory, so that
+// none of their copies holds it. It goes by the anchor's first key, which a rotation leaves alone.
+func (d *Daemon) openWitness(first crdt.Key) *ledgerstore.Witness {
+	witness, err := ledgerstore.OpenWitness(filepath.Join(xdg.DataHome, "qedmesh-anchors", first.String()))
+	if err != nil {
+		d.warn("a rollback of the ledger may go unnoticed: " + err.Error() + "; set XDG_DATA_HOME to a folder that can be written")
+		return nil
+	}
+	d.onClose(witness.Close)
+	return witness
+}
+
+func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, first crdt.Key, rules *anchor.Rules) (*ownLedger, error) {
 	kept, err := d.openLedgerStore()
 	if err != nil {
 		return nil, err
@@ -74,7 +88,7 @@ func (d *Daemon) openLedger(ctx context.Context, signer *crdt.Signer, rules *anc
 	d.onClose(limitMemory())
 	ledger.inform = sync.OnceFunc(func() { close(ledger.informed) })
 	ledger.Service, err = anchorservice.Open(ctx, anchorservice.Config{
-		Key: signer.Key(), Incarnation: signer.Incarnation(), Store: kept, Rules: rules,
+		Key: signer.Key(), Incarnation: signer.Incarnation(), Store: kept, Witness: d.openWitness(first), Rules: rules,
 		Publish: func(announcements []anchor.Announcement) { d.post(node.Announced(announcements)) },
 		Warn:    d.warn,
 	})
@@ -116,7 +130,10 @@ func (l *ownLedger) serve(ctx context.Context) {
 		detail += "; no other node can reach it without --listen"
 	}
 	l.d.report(node.Notice{Event: NoticeServing, Agent: l.d.home.agent, Detail: detail})
-	if l.failure = l.Run(ctx); l.failure != nil {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.Run(ctx) })
+	group.Go(func() error { return l.d.watchForTwin(ctx) })
+	if l.failure = group.Wait(); l.failure != nil {
 		l.d.post(node.Stop{})
 	}
 }

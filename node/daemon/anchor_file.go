@@ -21,6 +21,9 @@ type anchorState struct {
 	Flags   AnchorFlags `json:"flags,omitzero"`
 	// Next is the seed of the key that an unfinished rotation has chosen.
 	Next []byte `json:"next,omitempty"`
+	// Founder is the seed of a retired key that founded the mesh, and still signs invites and revocations.
+	Founder []byte          `json:"founder,omitempty"`
+	Former  []formerAddress `json:"former,omitempty"`
 }
 
 func readAnchorFile(dir string) (saved anchorState, err error) {

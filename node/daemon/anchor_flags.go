@@ -19,6 +19,7 @@ import (
 // AnchorOptions are the user's choices about anchors.
 type AnchorOptions struct {
 	// Trust holds the keys of anchors that neither an invite nor the repository names.
+	// If it is nil, they are those of the last run.
 	Trust []crdt.Key
 	// Store is where the ledger is. If it is empty, it is where it last was.
 	Store string
@@ -124,16 +125,21 @@ func (d *Daemon) recallAnchor() error {
 	case saved.Served && d.options.Workers > 0:
 		d.note("this data directory is an anchor's, and `run` serves no leases; `qedmesh anchor` does")
 	}
+	if saved.Served && !d.visiting {
+		if err := d.noteAddresses(); err != nil {
+			return err
+		}
+	}
 	return d.recallTrust(saved.Served)
 }
 
-// recallTrust gives an anchor, or a command such as submit or apply, the anchors
-// that the last run was told to trust, so that both count the same proofs.
+// recallTrust gives a node or a command the anchors that the last run was told to
+// trust, so that their strict goals stay strict, and all count the same proofs.
 func (d *Daemon) recallTrust(served bool) error {
 	path, chosen := filepath.Join(d.home.dir, trustFile), &d.options.Anchor
 	command := d.visiting || d.options.Workers == 0 && !chosen.Serve
 	switch {
-	case len(chosen.Trust) == 0 && (command || chosen.Serve && !chosen.Forget):
+	case chosen.Trust == nil && !chosen.Forget:
 		return statefile.Load(path, &chosen.Trust)
 	case command, served && !chosen.Serve: // a `run` by mistake must not erase the anchor's
 		return nil

@@ -56,7 +56,7 @@ func TestNoSecondLedgerIsStartedUnasked(t *testing.T) {
 }
 
 func TestAStrictPatternThatNamesNoGoalIsFound(t *testing.T) {
-	left := newUnmatched([]string{"A.Hard:*", "A.hard:*", "A.Hard:bound"})
+	left := newUnmatched([]string{"A.Hard:*", "A.hard:*", "A.Hard:bound", "A.Hard:boun"})
 	left.strike([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound#5a1c"}}})
 	require.Len(t, left, 2)
 	require.NotContains(t, left, "A.Hard:*")

@@ -52,7 +52,7 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 	if err := d.checkOneLedger(leasing.Anchors); err != nil {
 		return err
 	}
-	if s.ledger, err = d.openLedger(ctx, config.Signer, rules); err != nil {
+	if s.ledger, err = d.openLedger(ctx, config.Signer, s.own[0], rules); err != nil {
 		return err
 	}
 	return d.rememberAnchor()
@@ -69,7 +69,9 @@ func (s *leaseService) invited(anchors []crdt.Key) (named []crdt.Key) {
 }
 
 func (s *leaseService) dial(ctx context.Context, key crdt.Key) (anchorservice.Stream, error) {
-	if s.d.mesh.host == nil {
+	if s.d.options.Mesh.Alone {
+		return nil, errors.New("this run is --alone")
+	} else if s.d.mesh.host == nil {
 		return nil, errors.New("this node is in no mesh: join the anchor's with --invite")
 	}
 	return s.d.mesh.host.NewStream(ctx, key, anchorservice.Protocol)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -32,7 +33,8 @@ func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, er
 	if err != nil {
 		return node.Leasing{}, nil, err
 	}
-	presumed, err := anchor.CompilePatterns(slices.Concat(s.d.mesh.invite.Strict, options.presumed))
+	invite, _ := gossip.ParseInvite(s.d.mesh.saved.Invite) // even for a run alone; outside a private mesh there is none
+	presumed, err := anchor.CompilePatterns(slices.Concat(invite.Strict, options.presumed))
 	if err != nil {
 		return node.Leasing{}, nil, fault.Usagef("the invite is not valid: %w: ask for a new one", err)
 	}
@@ -44,8 +46,26 @@ func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, er
 	for _, named := range s.d.mesh.anchorsIn(read) {
 		anchors = append(anchors, named.Key)
 	}
-	anchors = append(anchors, s.d.mesh.invite.Anchors...)
+	anchors = append(anchors, invite.Anchors...)
 	return node.Leasing{Anchors: anchors, Strict: rules.StrictPatterns(), Presumed: presumed, Serving: options.Serve}, rules, nil
+}
+
+// keepAnchors returns an invite with what the one that the node holds to the same mesh
+// says of leases, so that an invite from before there were any frees no strict goal.
+func keepAnchors(invite gossip.Invite, heldText string) gossip.Invite {
+	held, err := gossip.ParseInvite(heldText)
+	if err != nil || held.Mesh() != invite.Mesh() {
+		return invite
+	}
+	if len(invite.Anchors) == 0 {
+		invite.Anchors = held.Anchors
+	}
+	for _, pattern := range held.Strict {
+		if slices.Equal(invite.Anchors, held.Anchors) && !slices.Contains(invite.Strict, pattern) {
+			invite.Strict = append(invite.Strict, pattern)
+		}
+	}
+	return invite
 }
 
 // fileStamp tells one saving of a file from another. It is zero if there is no file.

@@ -22,6 +22,7 @@ const (
 	KeyRoute    api.Route[api.None, crdt.Key] = "key"
 	BackupRoute api.Route[string, api.None]   = "backup" // to an absolute path
 	RotateRoute api.Route[api.None, crdt.Key] = "rotate"
+	RetireRoute api.Route[api.None, crdt.Key] = "retire"
 )
 
 const (
@@ -40,6 +41,7 @@ func (s *leaseService) serveRoutes() {
 	KeyRoute.Serve(s.d.routes, func(context.Context, api.None) (crdt.Key, error) { return s.d.key(), nil })
 	BackupRoute.Serve(s.d.routes, s.backUp)
 	RotateRoute.Serve(s.d.routes, s.rotate)
+	RetireRoute.Serve(s.d.routes, s.retireForGood)
 }
 
 func (s *leaseService) request(ctx context.Context, request anchor.Request) (anchor.Answer, error) {
@@ -48,7 +50,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 			request.Binding = &story.Binding
 		}
 		if request.Op.Writes() {
-			request.Known = n.KnownLease(request.Task)
+			request.Known, request.Term = n.KnownLease(request.Task), n.KnownTerm()
 		}
 		return n.Anchors()
 	})

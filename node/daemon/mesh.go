@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"slices"
 
@@ -40,7 +41,8 @@ type meshService struct {
 
 	kind       node.MeshKind
 	id         string
-	invite     gossip.Invite // in a private mesh
+	invite     gossip.Invite      // in a private mesh
+	founder    ed25519.PrivateKey // that mesh's founding key, if this node has it
 	membership gossip.Membership
 	anchors    []crdt.Key   // in the order in which to try them
 	host       *gossip.Host // nil when alone or visiting
@@ -52,6 +54,9 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 		return err
 	}
 	if err := m.settle(ctx); err != nil {
+		return err
+	}
+	if m.founder, err = m.foundingKey(); err != nil {
 		return err
 	}
 	InviteRoute.Serve(d.routes, m.extendInvite)
@@ -88,7 +93,7 @@ func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
 
 func (m *meshService) hostConfig() (gossip.Config, error) {
 	d := m.daemon
-	config := gossip.Config{Key: d.home.key, Membership: m.membership, Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
+	config := gossip.Config{Key: d.home.key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
 	if m.kind != node.Private {
 		return config, nil
 	}
@@ -197,6 +202,4 @@ func (m *meshService) status() *MeshStatus {
 	return status
 }
 
-func (m *meshService) isFounder() bool {
-	return m.kind == node.Private && m.invite.Founder() == gossip.KeyOf(m.daemon.home.key)
-}
+func (m *meshService) isFounder() bool { return m.founder != nil }

@@ -111,6 +111,7 @@ func (m *meshService) accept(text string) error {
 	if err != nil {
 		return err
 	}
+	invite = keepAnchors(invite, m.saved.Invite)
 	if former := m.saved; former.Agreed != "" || former.Invite != "" && former.Invite != invite.Encode() {
 		m.former = &former
 	}

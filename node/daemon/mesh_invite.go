@@ -96,7 +96,11 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 			return Invitation{}, err
 		}
 	}
-	invite = invite.Extend(m.daemon.home.key, addresses)
+	inviter := m.daemon.home.key
+	if m.isFounder() {
+		inviter = m.founder
+	}
+	invite = invite.Extend(inviter, addresses)
 	warnings = slices.DeleteFunc(append(warnings, invite.Unreachable()), func(text string) bool { return text == "" })
 	return Invitation{invite.Encode(), invite.ID(), m.isFounder(), warnings, git.Redact(invite.Repository), invite.Branch}, nil
 }
@@ -146,7 +150,7 @@ func (m *meshService) announce(ctx context.Context, revoke func(*gossip.Host) ([
 	err := m.withHost(func(host *gossip.Host) error {
 		revocations, err := revoke(host)
 		for _, revocation := range revocations {
-			m.daemon.post(node.Announce{Body: revocation})
+			m.daemon.post(m.asFounder(revocation))
 			done = Revoked{revocation.Removed, revocation.Invites, revocation.IssuedBefore != 0, m.host == nil}
 		}
 		return err

@@ -30,10 +30,11 @@ type Config struct {
 	Key         crdt.Key
 	Incarnation crdt.Incarnation
 	Store       store.Store
+	Witness     *store.Witness // may be nil
 	Rules       *anchor.Rules
 	// Publish has the anchor's node sign and announce what has been committed.
 	Publish func([]anchor.Announcement)
-	// Warn tells the operator that the anchor is refusing everybody, and why.
+	// Warn tells the operator what is wrong with the store, or why the anchor grants nothing.
 	Warn func(string)
 }
 
@@ -90,8 +91,11 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		start:   time.Now(),
 		ledger: anchor.New(anchor.Config{
 			Key: config.Key, Incarnation: config.Incarnation,
-			Substrate: config.Store.Name(), LostMemory: config.Store.LostMemory(),
+			Substrate: config.Store.Name(), LostMemory: config.Store.LostMemory(), Witnessed: config.Witness.Epoch(),
 		}, config.Rules),
+	}
+	if warning := config.Store.Warning(); warning != "" {
+		config.Warn(warning)
 	}
 	return s, s.load(ctx)
 }
@@ -238,6 +242,10 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 			return storeRest, nil
 		}
 		return 0, fmt.Errorf("the anchor cannot keep its ledger: %w", err)
+	}
+	if err := s.config.Witness.See(outcome.Epoch); err != nil {
+		s.config.Warn("a rollback of the ledger may go unnoticed: " + err.Error())
+		s.config.Witness = nil
 	}
 	s.unannounced = append(s.unannounced, outcome.Publish...)
 	for i, waiting := range batch {

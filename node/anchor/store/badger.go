@@ -16,11 +16,16 @@ const compactEvery = 256 << 20
 
 // badgerStore has its directory to itself, so it is never behind.
 type badgerStore struct {
+	dir     string
 	disk    *disk.Store
 	data    datastore.Batching
 	unread  []anchor.Entry // what Load has yet to return
-	torn    bool
 	written int
+
+	// These last until the first write, with which the ledger records any loss itself.
+	unwritten bool
+	damage    *disk.Damage
+	copied    bool
 }
 
 func openBadger(dir string) (Store, error) {
@@ -28,7 +33,7 @@ func openBadger(dir string) (Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &badgerStore{disk: opened, data: opened.Namespace("ledger")}
+	s := &badgerStore{dir: dir, disk: opened, data: opened.Namespace("ledger"), unwritten: true}
 	if err := s.read(); err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}
@@ -46,14 +51,26 @@ func (s *badgerStore) read() (err error) {
 		}
 		s.unread = append(s.unread, anchor.Entry{Key: entry.Key[len("/"):], Value: entry.Value})
 	}
-	damage, err := s.disk.Damage()
-	s.torn = damage != nil && damage.Incomplete
+	if s.damage, err = s.disk.Damage(); err != nil {
+		return err
+	}
+	s.copied, err = isCopy(s.dir)
 	return err
 }
 
 func (*badgerStore) Name() string       { return "badger" }
-func (s *badgerStore) LostMemory() bool { return s.torn }
+func (s *badgerStore) LostMemory() bool { return s.copied || s.damage != nil && s.damage.Incomplete }
 func (s *badgerStore) Close() error     { return s.disk.Close() }
+
+func (s *badgerStore) Warning() string {
+	switch {
+	case s.damage != nil:
+		return "the ledger was damaged: " + s.damage.String()
+	case s.copied:
+		return "the ledger in " + s.dir + " is a copy, and its original may have granted more"
+	}
+	return ""
+}
 
 func (s *badgerStore) Load(context.Context) ([]anchor.Entry, error) {
 	entries := s.unread
@@ -82,9 +99,9 @@ func (s *badgerStore) Commit(ctx context.Context, entries []anchor.Entry) error 
 	if err := batch.Commit(ctx); err != nil {
 		return err
 	}
-	if s.torn { // the ledger has now recorded the loss itself
-		s.torn = false
-		return s.disk.ForgetDamage()
+	if s.unwritten {
+		s.unwritten, s.damage, s.copied = false, nil, false
+		return errors.Join(s.disk.ForgetDamage(), stamp(s.dir))
 	}
 	if s.written > compactEvery {
 		s.written = 0

@@ -39,6 +39,7 @@ func (s *etcdStore) journalKey(write int64) []byte {
 
 func (*etcdStore) Name() string     { return "etcd" }
 func (*etcdStore) LostMemory() bool { return false }
+func (*etcdStore) Warning() string  { return "" }
 
 func (s *etcdStore) Close() error {
 	s.gateway.client.CloseIdleConnections()

@@ -23,9 +23,11 @@ type Store interface {
 	// Commit writes entries durably, all or none. Even with none, it fails with
 	// ErrBehind if another handle has written the head since this one loaded it.
 	Commit(ctx context.Context, entries []anchor.Entry) error
-	// LostMemory reports whether the store was found damaged, and no write has
-	// been committed since.
+	// LostMemory reports whether the store was found damaged or to be a copy, and
+	// no write has been committed since.
 	LostMemory() bool
+	// Warning says what was found wrong with the store when it was opened, if anything.
+	Warning() string
 	Close() error
 }
 
