@@ -56,7 +56,9 @@ type network struct {
 	fastest, slowest           time.Duration // one hop, one way
 	loss, duplication, reorder float64
 	cuts                       []*cut
-	sessions                   int
+	// cutOrHealed holds, in turn, when the network was cut and when it was whole again.
+	cutOrHealed []time.Duration
+	sessions    int
 	// opened holds each record that is about, so that its signature is checked
 	// once and the nodes share one copy. It is nil for bytes that were refused.
 	opened   map[crdt.Hash]*crdt.Record

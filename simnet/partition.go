@@ -88,10 +88,23 @@ func parseCut(ws *words, blocked func(from, to *machine) bool) func(*world) {
 }
 
 func (n *network) setCuts(cuts []*cut) {
+	if (len(cuts) == 0) != (len(n.cuts) == 0) {
+		n.cutOrHealed = append(n.cutOrHealed, n.w.now)
+	}
 	n.cuts = cuts
 	for _, m := range n.w.machines {
 		n.review(m)
 	}
+}
+
+// cutPeriods returns when any cut was in force. A flapping one counts throughout.
+func (n *network) cutPeriods() (periods []Period) {
+	for pair := range slices.Chunk(append(slices.Clip(n.cutOrHealed), n.w.now), 2) {
+		if len(pair) == 2 {
+			periods = append(periods, Period{pair[0], pair[1]})
+		}
+	}
+	return periods
 }
 
 func mixNetworkFaults(x *mixer) {

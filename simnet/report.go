@@ -9,13 +9,6 @@ import (
 	"github.com/qedmesh/qedmesh/simnet/plot"
 )
 
-// The timeline shows no more than a browser draws quickly and an eye can read.
-const (
-	maxTimelineNodes = 200
-	maxTimelineSpans = 20_000
-	maxTimelineMarks = 100
-)
-
 // Table returns the main figures of some runs, one column for each.
 func Table(results []*Result) [][]string {
 	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
@@ -29,7 +22,15 @@ func Table(results []*Result) [][]string {
 	}
 	row("policy", func(r *Result) string { return string(r.Policy) })
 	row("proved, of provable", func(r *Result) string { return fmt.Sprintf("%d/%d", r.Proved, r.Provable) })
-	row("time to 90% proved", func(r *Result) string { return seconds(r.Until).String() })
+	row("time to 90% proved", func(r *Result) string {
+		switch {
+		case r.Provable == 0:
+			return "n/a"
+		case r.Proved < mostOf(r.Provable):
+			return "never"
+		}
+		return seconds(r.Until).String()
+	})
 	row("proofs per hour", func(r *Result) string { return plot.Number(r.ProofsPerHour) })
 	row("workers busy", func(r *Result) string { return percent(r.Busy) })
 	row("duplicated time", func(r *Result) string { return percent(r.DuplicateRatio) })
@@ -53,6 +54,12 @@ func seconds(count float64) time.Duration {
 	return time.Duration(count * float64(time.Second)).Round(time.Second)
 }
 
+var policyTerms = []plot.Term{
+	{Name: string(node.Rank), Meaning: "Nodes do not talk to each other. Each takes the best-ranked goal that has no pull request."},
+	{Name: string(node.Shard), Meaning: "Nodes do not talk to each other. Each starts with the share of the goals that its name hashes to."},
+	{Name: string(node.Mesh), Meaning: "What qedmesh does: nodes tell each other what they are working on, and share proofs and failures."},
+}
+
 // WriteReport writes one HTML page that needs no other file: the results side
 // by side, and a timeline of the one whose policy is the scenario's.
 func WriteReport(out io.Writer, s *Scenario, results []*Result) error {
@@ -69,11 +76,12 @@ func WriteReport(out io.Writer, s *Scenario, results []*Result) error {
 	page.Sections = append(page.Sections,
 		plot.Section{
 			Title: "How the work was shared",
-			Text: "Figures run until 90% of the provable goals have a proof. " +
-				"Duplicated time is all attempt time on a goal beyond what one node alone needed.",
+			Text: "Figures run until 90% of the provable goals have a proof, or else to the end. " +
+				"Duplicated time is all attempt time on a goal beyond what one node alone needed. A policy is how nodes choose their goals:",
+			Terms: policyTerms,
 			Table: Table(results), Figures: []plot.Figure{proofChart(results, shown), effortChart(results)},
 		},
-		plot.Section{Title: "Who worked on what", Figures: []plot.Figure{timeline(shown)}},
+		plot.Section{Title: "Who worked on what", Timeline: timeline(shown)},
 		plot.Section{Title: "Scenario", Text: "Trace " + shown.Trace, Code: s.Text},
 	)
 	return page.Write(out)
@@ -129,51 +137,4 @@ func effortChart(results []*Result) plot.Figure {
 		bars = append(bars, bar)
 	}
 	return plot.Bars("Where attempt time went", "percent", parts, bars...)
-}
-
-func timeline(r *Result) plot.Figure {
-	var spans []Span
-	var until time.Duration
-	for _, span := range r.Spans {
-		if span.Node < maxTimelineNodes && len(spans) < maxTimelineSpans {
-			spans, until = append(spans, span), max(until, span.To)
-		}
-	}
-	title := "Attempts under " + string(r.Policy)
-	if len(spans) < len(r.Spans) {
-		title += fmt.Sprintf(" (the first %d of %d, on at most %d nodes)", len(spans), len(r.Spans), maxTimelineNodes)
-	}
-	unit, convert := unitFor(until)
-
-	legend := []plot.Key{
-		{Name: "found a proof", Colour: plot.Green}, {Name: "found none", Colour: plot.Grey},
-		{Name: "cut short", Colour: plot.Orange}, {Name: "duplicate", Colour: plot.Red},
-	}
-	stretches := make([]plot.Stretch, len(spans))
-	for i, span := range spans {
-		key := legend[2]
-		switch {
-		case span.Duplicate:
-			key = legend[3]
-		case span.Ending == Proved:
-			key = legend[0]
-		case span.Ending == Failed || span.Ending == Missed:
-			key = legend[1]
-		}
-		stretches[i] = plot.Stretch{
-			Row: span.Node, From: convert(span.From), To: convert(span.To), Colour: key.Colour, Name: string(span.Goal),
-			Hint: fmt.Sprintf("n%d on %s for %v: %s", span.Node+1, span.Goal, span.To-span.From, key.Name),
-		}
-	}
-	rows := make([]string, min(r.Nodes, maxTimelineNodes))
-	for i := range rows {
-		rows[i] = fmt.Sprintf("n%d", i+1)
-	}
-	var moments []plot.Moment
-	for _, mark := range r.Marks {
-		if mark.At <= until && len(moments) < maxTimelineMarks {
-			moments = append(moments, plot.Moment{At: convert(mark.At), Name: mark.Text})
-		}
-	}
-	return plot.Timeline(title, unit, convert(until), legend, rows, stretches, moments)
 }

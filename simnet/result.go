@@ -46,9 +46,10 @@ type Result struct {
 	Speedup    float64     `json:"speedup"`
 	Violations []Violation `json:"-"`
 
-	// Spans, Marks and Proofs are the run's history, in order of time.
+	// Spans, Marks, Cuts and Proofs are the run's history, in order of time.
 	Spans  []Span          `json:"-"`
 	Marks  []Mark          `json:"-"`
+	Cuts   []Period        `json:"-"` // in which the network was cut
 	Proofs []time.Duration `json:"-"` // when each goal was first proved
 }
 
@@ -69,7 +70,12 @@ type Span struct {
 	From, To  time.Duration
 	Ending    Ending
 	Duplicate bool
+	// Instead says what the attempt found in place of a proof, if anything.
+	Instead string
 }
+
+// Period is a stretch of a run's time.
+type Period struct{ From, To time.Duration }
 
 // Mark is something that the scenario did.
 type Mark struct {
@@ -85,6 +91,7 @@ func (w *world) result() *Result {
 		Proofs: w.proofTimes(), Provable: w.pool.provable(), Figures: w.figures(), Whole: measure(attempts, w.now),
 		Stored: w.fullestDisk(), Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
 	}
+	r.Cuts = w.network.cutPeriods()
 	r.Proved, r.Spending = len(r.Proofs), w.spending()
 	for _, at := range r.Proofs {
 		r.MeanToProof += at.Seconds() / float64(r.Proved)
@@ -95,7 +102,7 @@ func (w *world) result() *Result {
 		for _, a := range rivals {
 			duplicate := a != best && a.ending != Interrupted && a.ending != Refused && !a.isNews(rivals, w.now)
 			for _, stint := range a.stints {
-				r.Spans = append(r.Spans, Span{a.machine, a.goal.Task, stint.from, stint.to, a.ending, duplicate})
+				r.Spans = append(r.Spans, Span{a.machine, a.goal.Task, stint.from, stint.to, a.ending, duplicate, a.instead})
 			}
 		}
 	}
@@ -118,6 +125,11 @@ func (w *world) history() []*attempt {
 // proofTimes returns when each goal, as it is stated now, was first proved.
 func (w *world) proofTimes() []time.Duration {
 	first := map[crdt.Task]time.Duration{}
+	for _, g := range w.pool.goals {
+		if at, derived := w.pool.derived[g.Subject]; derived {
+			first[g.Task] = at
+		}
+	}
 	for _, a := range w.attempts {
 		earlier, proved := first[a.goal.Task]
 		if g := w.pool.byTask[a.goal.Task]; a.ending == Proved && g != nil && g.Subject == a.goal && (!proved || a.ended < earlier) {
@@ -127,9 +139,12 @@ func (w *world) proofTimes() []time.Duration {
 	return slices.Sorted(maps.Values(first))
 }
 
+// mostOf returns how many proofs are 90% of the provable goals.
+func mostOf(provable int) int { return int(math.Ceil(0.9 * float64(provable))) }
+
 func (w *world) figures() Figures {
 	until, proofs := w.now, w.proofTimes()
-	if enough := int(math.Ceil(0.9 * float64(w.pool.provable()))); 0 < enough && enough <= len(proofs) {
+	if enough := mostOf(w.pool.provable()); 0 < enough && enough <= len(proofs) {
 		proofs = proofs[:enough]
 		until = proofs[enough-1]
 	}

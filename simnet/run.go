@@ -13,6 +13,9 @@ const (
 	convergenceLimit = 6 * time.Hour
 )
 
+// faultsStop marks the end of a scenario's own lines.
+const faultsStop = "the faults stop"
+
 // Options are what may differ between runs of a scenario.
 type Options struct {
 	Seed uint64
@@ -53,7 +56,7 @@ func (w *world) play(ctx context.Context) {
 	}
 
 	w.calm = true
-	w.mark("the faults stop")
+	w.mark(faultsStop)
 	for _, f := range w.features {
 		if f.calm != nil {
 			f.calm(w)
@@ -77,8 +80,12 @@ func (w *world) play(ctx context.Context) {
 // It returns the time of the last line.
 func (w *world) begin() (last time.Duration) {
 	for _, l := range w.scenario.lines {
+		cuts := len(w.network.cuts)
 		if !l.timed && l.act != nil {
 			l.act(w)
+		}
+		if len(w.network.cuts) > cuts {
+			w.mark(l.text)
 		}
 	}
 	for _, f := range w.features {

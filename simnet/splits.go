@@ -152,7 +152,7 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 		m.w.pool.truths[j.Goal].found = false
 		m.w.pool.noteTried(m.w.pool.truths[j.Goal])
 		blob := crdt.Sum(fmt.Append(nil, "refutation", m.agent, j.Goal))
-		l.refutes[blob] = j.Goal
+		l.refutes[blob], j.attempt.instead = j.Goal, "refuted it"
 		m.disk.store(blob, blob)
 		m.disk.pass(negation(j.Goal), crdt.Proved)
 		ended.Outcome, ended.Source, ended.Certificate, ended.Of = node.Found, blob, blob, crdt.KindRefutation
@@ -170,6 +170,7 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 		for _, s := range l.plans[j.Goal] {
 			if !slices.ContainsFunc(s.parts, func(p crdt.Part) bool { return m.hasRefuted(p.Subject) }) {
 				m.disk.store(s.blob, s.blob)
+				j.attempt.instead = "split it"
 				ended.Source, ended.Of, ended.Parts = s.blob, crdt.KindDecomposition, s.parts
 				break
 			}
@@ -179,6 +180,12 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 }
 
 func (j *job) prove(ended node.Attempted) node.Attempted {
+	if _, earlier := j.m.w.pool.derived[j.Goal]; !earlier {
+		j.m.w.pool.derived[j.Goal] = j.m.w.now
+	}
+	if j.attempt != nil {
+		j.attempt.ending = Proved
+	}
 	ended.Outcome = node.Found
 	ended.Source, ended.Certificate = j.m.w.pool.write(j.Goal, j.m.agent, true, true)
 	j.m.disk.store(ended.Source, ended.Certificate)

@@ -36,6 +36,7 @@ type attempt struct {
 	machine int
 	stints  []interval // when it was running
 	ending  Ending
+	instead string // what it found in place of a proof, if anything
 	ended   time.Duration
 }
 

@@ -5,11 +5,8 @@ import (
 	"strconv"
 )
 
-// A figure takes half of the page's width, or all of it.
-const (
-	half = 470
-	full = 960
-)
+// half is a figure's width, which is half of the page's.
+const half = 470
 
 // frame maps a chart's units onto the part of a figure inside its axes.
 type frame struct {
@@ -131,63 +128,9 @@ func Bars(title, xAxis string, parts []Key, bars ...Bar) Figure {
 		f.label(f.left-8, middle, "end", bar.Name)
 		for i, value := range bar.Values {
 			hint := bar.Name + ", " + parts[i].Name + ": " + Number(value)
-			f.Boxes = append(f.Boxes, Box{f.x(reached), middle - 0.3*pitch, f.x(value) - f.left, 0.6 * pitch, parts[i].Colour, hint, Label{}})
+			f.Boxes = append(f.Boxes, Box{f.x(reached), middle - 0.3*pitch, f.x(value) - f.left, 0.6 * pitch, parts[i].Colour, hint})
 			reached += value
 		}
-	}
-	return *f.Figure
-}
-
-// Stretch is a span of time on one row of a timeline.
-type Stretch struct {
-	Row        int
-	From, To   float64
-	Colour     Colour
-	Name, Hint string // the name is written on it, if it fits
-}
-
-// Moment is an instant that a timeline marks across all its rows.
-type Moment struct {
-	At   float64
-	Name string
-}
-
-// Timeline draws stretches on named rows, from zero to until.
-func Timeline(title, xAxis string, until float64, legend []Key, rows []string, stretches []Stretch, moments []Moment) Figure {
-	const letterWidth, lineHeight, lines = 6.6, 15, 3
-	pitch := min(24, max(3, 700/float64(max(len(rows), 1))))
-	f := frame{Figure: &Figure{Title: title, Width: full, Legend: legend}, left: 46, right: full - 16, top: 6}
-	f.top += lineHeight * float64(min(len(moments), lines))
-	f.bottom, f.most.X = f.top+pitch*float64(len(rows)), positive(until)
-	f.Height = f.bottom + 42
-	f.xAxis(xAxis)
-	for row := 0; row < len(rows); row += int(math.Ceil(lineHeight / pitch)) {
-		f.label(f.left-8, f.top+pitch*(float64(row)+0.5), "end", rows[row])
-	}
-	for _, s := range stretches {
-		box := Box{f.x(s.From), f.top + pitch*(float64(s.Row)+0.1), max(f.x(s.To)-f.x(s.From)-0.6, 0.5), 0.8 * pitch, s.Colour, s.Hint, Label{}}
-		if pitch >= lineHeight && box.Width > letterWidth*float64(len(s.Name)+1) {
-			box.Name = Label{Point{box.X + 4, box.Y + box.Height/2}, s.Name, "start"}
-		}
-		f.Boxes = append(f.Boxes, box)
-	}
-	var taken [lines]float64 // how far each line of names is filled
-	for _, m := range moments {
-		x, top := f.x(m.At), f.top
-		width := letterWidth * float64(len(m.Name))
-		start, name := x+4, Label{Point{X: x + 4}, m.Name, "start"}
-		if start+width > full {
-			start, name.X, name.Anchor = x-4-width, x-4, "end"
-		}
-		for line := range min(len(moments), lines) {
-			if start >= taken[line] {
-				top, taken[line] = f.top-lineHeight*float64(line+1), start+width+8
-				name.Y = top + lineHeight/2
-				f.Labels = append(f.Labels, name)
-				break
-			}
-		}
-		f.rule(Point{x, top}, Point{x, f.bottom}, marker, m.Name)
 	}
 	return *f.Figure
 }

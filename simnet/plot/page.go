@@ -17,14 +17,19 @@ type Page struct {
 
 // Section is one topic of a report. Every field is optional.
 type Section struct {
-	Title   string
-	Text    string
-	Table   [][]string // its first row and first column are headings
-	Figures []Figure
-	Code    string
+	Title    string
+	Text     string
+	Terms    []Term
+	Table    [][]string // its first row and first column are headings
+	Figures  []Figure
+	Timeline *Timeline // at most one on a page
+	Code     string
 }
 
-// Figure is a drawing, as made by Lines, Bars or Timeline.
+// Term is a word that a section explains.
+type Term struct{ Name, Meaning string }
+
+// Figure is a drawing, as made by Lines or Bars.
 type Figure struct {
 	Title         string
 	Width, Height float64
@@ -47,7 +52,6 @@ const (
 	Yellow Colour = "yellow"
 	Grey   Colour = "grey"
 	grid   Colour = "grid"
-	marker Colour = "marker"
 )
 
 // Key is one entry of a legend.
@@ -61,7 +65,6 @@ type Box struct {
 	X, Y, Width, Height float64
 	Colour              Colour
 	Hint                string
-	Name                Label // written on it
 }
 
 // Stroke is a line through points.
@@ -85,7 +88,7 @@ var pageSource string
 
 // Write writes the page as HTML.
 func (p Page) Write(out io.Writer) error {
-	page, err := template.New("page").Parse(pageSource)
+	page, err := template.New("page").Funcs(template.FuncMap{"layOut": layOut}).Parse(pageSource)
 	if err != nil {
 		return err
 	}
