@@ -2,6 +2,7 @@ package gossip
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ type contact struct {
 	Seen      crdt.Time `cbor:"2,keyasint,omitempty"` // when we last met it or heard of it; zero if never
 	Ticket    ticket    `cbor:"3,keyasint"`
 	Met       bool      `cbor:"4,keyasint,omitempty"`
+	Agent     string    `cbor:"5,keyasint,omitempty"` // from its latest heartbeat
 
 	hints    []multiaddr.Multiaddr // from the invite, the repository or the LAN
 	seed     bool
@@ -129,6 +131,9 @@ func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, messenger sco
 	}
 	c := b.see(record.Author)
 	c.beat, c.expires, c.leaving = record.Time, record.Expires, heartbeat.Leaving
+	if c.Agent != heartbeat.Agent {
+		c.Agent, b.unsaved[record.Author] = heartbeat.Agent, true
+	}
 	if len(addresses) == 0 || slices.EqualFunc(addresses, c.Addresses, slices.Equal) {
 		return false
 	}
@@ -157,7 +162,7 @@ func (b *book) part(key crdt.Key, unexplained bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	c := b.see(key)
-	c.lost = unexplained && !c.leaving
+	c.lost, b.unsaved[key] = unexplained && !c.leaving, true
 	if !unexplained {
 		c.nextDial = now().Add(time.Minute) // it has peers enough
 	}
@@ -171,6 +176,17 @@ func (b *book) ticketOf(key crdt.Key) ticket {
 		return c.Ticket
 	}
 	return ticket{}
+}
+
+// describe names a node for people, and says when it was last heard.
+func (b *book) describe(key crdt.Key) string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	c := b.contacts[key]
+	if c == nil || c.Seen == 0 {
+		return key.Short()
+	}
+	return fmt.Sprintf("%s (%q, last heard %s)", key.Short(), c.Agent, c.Seen.Std().Local().Format("Jan 2 15:04"))
 }
 
 func (b *book) members() []crdt.Key {

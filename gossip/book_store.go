@@ -3,6 +3,7 @@ package gossip
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/ipfs/go-datastore"
@@ -44,6 +45,19 @@ func openBook(memory datastore.Batching, membership Membership, self crdt.Key) (
 		b.hint(memberKey(id), []multiaddr.Multiaddr{address}, true)
 	}
 	return b, nil
+}
+
+// Names returns what the members that are remembered from a mesh last called themselves. It needs no host.
+func Names(memory datastore.Batching, membership Membership) (map[crdt.Key]string, error) {
+	b, err := openBook(memory, membership, crdt.Key{})
+	if err != nil {
+		return nil, fmt.Errorf("read remembered peers: %w", err)
+	}
+	names := map[crdt.Key]string{}
+	for key, c := range b.contacts {
+		names[key] = c.Agent
+	}
+	return names, nil
 }
 
 // save writes the contacts that have changed.

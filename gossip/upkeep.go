@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -75,10 +77,27 @@ func (h *Host) dial(ctx context.Context, key crdt.Key) error {
 	if reason, ok := errors.AsType[refusal](err); ok {
 		return fmt.Errorf("peer %s %w this node: %w", key.Short(), ErrRefused, reason)
 	}
-	if failed, ok := errors.AsType[*swarm.DialError](err); ok && len(failed.DialErrors) > 0 {
-		err = failed.DialErrors[0].Cause
+	return fmt.Errorf("cannot reach peer %s: %s", h.book.describe(key), whyUnreached(err, addresses))
+}
+
+// whyUnreached puts the usual reasons why a dial fails in plain words.
+func whyUnreached(err error, addresses []multiaddr.Multiaddr) string {
+	if len(addresses) == 0 {
+		return "no address of it is known"
 	}
-	return fmt.Errorf("cannot reach peer %s at %v: %w", key.Short(), addresses, err)
+	address := addresses[0]
+	if failed, ok := errors.AsType[*swarm.DialError](err); ok && len(failed.DialErrors) > 0 {
+		address, err = failed.DialErrors[0].Address, failed.DialErrors[0].Cause
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return fmt.Sprintf("nothing listens at %v, so it has stopped or moved", address)
+	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
+		return fmt.Sprintf("there is no route to %v", address)
+	case errors.Is(err, context.DeadlineExceeded), os.IsTimeout(err):
+		return fmt.Sprintf("%v does not answer", address)
+	}
+	return fmt.Sprintf("at %v: %v", address, err)
 }
 
 // noteDial keeps the most telling reason why dials fail, and warns of a refusal once.

@@ -44,11 +44,20 @@ type Glance struct {
 func (n *Node) Glance() Glance {
 	status := n.Status()
 	reasons := slices.DeleteFunc(status.Reasons, func(reason string) bool { return slices.Contains(n.limits.reasons, reason) })
+	inTouch := 0
+	for _, peer := range n.roster.members {
+		if n.departureOf(peer) == "" {
+			inTouch++
+		}
+	}
 	return Glance{
 		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Debt: status.Debt, Reading: status.Reading,
-		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: len(status.Members), Anchor: n.config.Leasing.Serving,
+		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: inTouch, Anchor: n.config.Leasing.Serving,
 	}
 }
+
+// Lists reports whether the task is one of the node's goals, merged or not.
+func (n *Node) Lists(task crdt.Task) bool { return n.goals.byTask[task] != nil || n.goals.merged[task] }
 
 // Debt is the checking that the node owes, in seconds weighted by risk.
 func (n *Node) Debt() float64 { return n.debt() }

@@ -23,7 +23,7 @@ func (w Who) compare(other Who) int {
 	return cmp.Or(cmp.Compare(w.Agent, other.Agent), w.Key.Compare(other.Key))
 }
 
-// Roll is the live nodes of the mesh: this one, those connected, then the rest.
+// Roll is the nodes of the mesh: this one, those connected, the rest, and then those that have lately gone.
 type Roll struct {
 	Nodes []Presence `json:"nodes"`
 	Total int        `json:"total"`
@@ -38,6 +38,29 @@ type Presence struct {
 	Connected bool      `json:"connected"`
 	Anchor    bool      `json:"anchor"`
 	Submits   bool      `json:"submits"`
+	Heard     time.Time `json:"heard"`
+	Gone      Departure `json:"gone,omitempty"`
+}
+
+// Departure is why a node is not thought to be at work. It is empty for one that is.
+type Departure string
+
+// The departures.
+const (
+	Left       Departure = "left"         // it said that it was leaving
+	OutOfTouch Departure = "out_of_touch" // its connection or all of ours have closed, or it fell silent
+)
+
+func (n *Node) departureOf(peer *member) Departure {
+	switch {
+	case !peer.alive():
+		return Left
+	case n.links.to(peer.key) != nil:
+		return ""
+	case len(n.links.peers) == 0 || peer.cutAt >= peer.heardAt || peer.heartbeat.Expired(n.now):
+		return OutOfTouch
+	}
+	return ""
 }
 
 // Roll lists the mesh.
@@ -46,30 +69,34 @@ func (n *Node) Roll() Roll {
 	for _, peer := range n.links.peers {
 		connected[peer.key] = true
 	}
-	var near, far []Presence
-	for _, peer := range n.roster.members {
-		if !peer.alive() {
+	var near, far, gone []Presence
+	for _, peer := range slices.Concat(n.roster.members, n.roster.departed) {
+		if listed := n.roster.byKey[peer.key]; listed != nil && listed != peer { // it has come back
 			continue
 		}
 		said := peer.heartbeat.Body
 		presence := Presence{
 			Who: n.who(peer.key, said.Agent), Workers: int(said.Workers), Checks: int(said.Load), Since: n.noLaterThanNow(said.Since),
 			Connected: connected[peer.key], Anchor: n.leases.trust.has(peer.key), Submits: said.Submits,
+			Heard: n.noLaterThanNow(peer.heardAt), Gone: n.departureOf(peer),
 		}
-		if presence.Connected {
+		switch {
+		case presence.Gone != "":
+			gone = append(gone, presence)
+		case presence.Connected:
 			near = append(near, presence)
-		} else {
+		default:
 			far = append(far, presence)
 		}
 	}
-	for _, group := range [][]Presence{near, far} {
+	for _, group := range [][]Presence{near, far, gone} {
 		slices.SortFunc(group, func(a, b Presence) int { return a.compare(b.Who) })
 	}
 	self := Presence{
 		Who: n.who(n.self.key, ""), Workers: n.limits.workers, Checks: n.queue.load(), Since: n.started.Std(),
-		Anchor: n.config.Leasing.Serving, Submits: n.canSubmit(),
+		Anchor: n.config.Leasing.Serving, Submits: n.canSubmit(), Heard: n.now.Std(),
 	}
-	all := slices.Concat([]Presence{self}, near, far)
+	all := slices.Concat([]Presence{self}, near, far, gone)
 	return Roll{Nodes: head(all, longestTable), Total: len(all)}
 }
 

@@ -29,6 +29,8 @@ type Config struct {
 	// flood may evict their records, and their sketches may go upstream.
 	Trusted []crdt.Key
 	Quota   Quota
+	// Names are what members called themselves in earlier runs.
+	Names map[crdt.Key]string
 	// Leasing names the anchors and the strict goals, until a Leasing event changes it.
 	Leasing Leasing
 	// Joining makes the node catch up with a peer before it picks work.

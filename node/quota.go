@@ -16,6 +16,7 @@ type account struct {
 	known    bool // it is trusted, or it was the first to prove some goal here
 	held     int  // candidates that our checks accepted
 	rejected int
+	name     string // that it last went by, for when it is not on the roster
 }
 
 type quotaTable struct {
@@ -44,6 +45,9 @@ func (t *quotaTable) charge(record *crdt.Record) {
 	account, size := t.accounts[record.Author], len(record.Bytes())
 	account.bytes += size
 	t.total += size
+	if offer, ok := record.Offer(); ok && account.name == "" {
+		account.name = offer.Agent
+	}
 	if !account.known {
 		t.strangers += size
 		at, _ := slices.BinarySearchFunc(t.evictable, record, (*crdt.Record).Compare)

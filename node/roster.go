@@ -20,6 +20,8 @@ const (
 	heartbeatGap = time.Second
 	// quotaPerMember sizes the roster, past which it takes no stranger: 4,096 nodes by default.
 	quotaPerMember = 16 << 10
+	// departuresKept is how many of the nodes that have left the roster are still listed.
+	departuresKept = 20
 )
 
 // member is a node of the mesh, as its latest heartbeat describes it.
@@ -28,6 +30,8 @@ type member struct {
 	point     shard.Point
 	cksum     uint32
 	heartbeat crdt.Entry[crdt.Heartbeat]
+	heardAt   crdt.Time // its latest heartbeat or message
+	cutAt     crdt.Time // when our connection to it last closed, or never
 }
 
 func newMember(key crdt.Key, agent string) member {
@@ -41,6 +45,7 @@ func (m *member) working() bool { return m.alive() && m.heartbeat.Body.Workers >
 type roster struct {
 	byKey      map[crdt.Key]*member
 	members    []*member // all but ourselves, in the order first heard
+	departed   []*member // the latest to have left it, oldest first
 	grewAt     crdt.Time
 	nextExpiry crdt.Time // no later than the first heartbeat's
 
@@ -81,7 +86,7 @@ func (n *Node) hearHeartbeat(heartbeat crdt.Entry[crdt.Heartbeat]) {
 	if peer.heartbeat.Record == nil || peer.heartbeat.Body.Agent != heartbeat.Body.Agent {
 		*peer = newMember(heartbeat.Author, heartbeat.Body.Agent)
 	}
-	peer.heartbeat = heartbeat
+	peer.heartbeat, peer.heardAt = heartbeat, max(peer.heardAt, min(heartbeat.Time, n.now))
 	n.roster.nextExpiry = min(n.roster.nextExpiry, heartbeat.Expires)
 	switch {
 	case peer.alive() && !wasAlive:
@@ -106,6 +111,11 @@ func (n *Node) expireMembers() {
 			n.notifyOf(peer.heartbeat.Body.Agent, NoticeLeft, "", "it fell silent")
 		}
 		delete(roster.byKey, peer.key)
+		if account := n.quota.accounts[peer.key]; account != nil {
+			account.name = peer.heartbeat.Body.Agent
+		}
+		others := slices.DeleteFunc(roster.departed, func(other *member) bool { return other.key == peer.key })
+		roster.departed = append(others[max(len(others)+1-departuresKept, 0):], peer)
 		return true
 	})
 }

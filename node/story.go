@@ -143,5 +143,8 @@ func (n *Node) nameOf(author crdt.Key) string {
 	if peer := n.roster.byKey[author]; peer != nil {
 		return peer.heartbeat.Body.Agent
 	}
-	return ""
+	if account := n.quota.accounts[author]; account != nil && account.name != "" {
+		return account.name
+	}
+	return n.config.Names[author]
 }

@@ -117,6 +117,9 @@ func (n *Node) mayReconcile(peer *link) bool {
 
 func (e PeerDown) apply(n *Node) {
 	n.links.peers = slices.DeleteFunc(n.links.peers, func(l *link) bool { return l.key == e.Peer })
+	if peer := n.roster.byKey[e.Peer]; peer != nil {
+		peer.cutAt = n.now
+	}
 }
 
 func (e Receiving) apply(n *Node) {
@@ -132,6 +135,9 @@ func (e Received) apply(n *Node) {
 		return
 	}
 	n.noticeSkew(e)
+	if sender := n.roster.byKey[e.From]; sender != nil {
+		sender.heardAt = n.now
+	}
 	if news > 0 {
 		peer.moved(n.now)
 		n.life.progressAt = n.now

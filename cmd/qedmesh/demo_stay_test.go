@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,6 +26,10 @@ func TestADemoThatStaysServesOneDashboardUntilInterrupted(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	require.Equal(t, http.StatusOK, response.StatusCode)
+
+	suggested := regexp.MustCompile("`qedmesh (status .*)`").FindStringSubmatch(fmt.Sprint(running.seen(daemon.NoticeNote)))
+	require.NotNil(t, suggested)
+	require.True(t, decode[daemon.Status](u.run(append(strings.Fields(suggested[1]), "--json")...)).Running)
 
 	require.NoError(t, running.command.Process.Signal(os.Interrupt))
 	running.until(func([]event) bool { return false })

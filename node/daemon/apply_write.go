@@ -46,12 +46,19 @@ func Apply(ctx context.Context, options Options) (pool.Patch, error) {
 	if err != nil || len(patch.Edits) == 0 {
 		return patch, err
 	}
-	return patch, log.write(ctx, root, patch, func() error {
+	err = log.write(ctx, root, patch, func() error {
 		if err := refuseMidMerge(ctx, root); err != nil {
 			return err
 		}
 		return errors.Join(ctx.Err(), start.verify())
 	})
+	if err != nil {
+		return patch, err
+	}
+	if err := noteApplied(log.dir, patch.Filled); err != nil {
+		files.tell(node.NoticeWarning, "the dashboard will not count these proofs: "+err.Error())
+	}
+	return patch, nil
 }
 
 // refuseMidMerge keeps proofs from being mixed into the resolution of a conflict.

@@ -44,6 +44,7 @@ type dashboardService struct {
 	addresses Addresses
 	journal   journal
 	plots     plots
+	applied   appliedList
 }
 
 func (s *dashboardService) open(ctx context.Context, d *Daemon, _ *node.Config) error {

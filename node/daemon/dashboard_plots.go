@@ -70,9 +70,10 @@ func (p *plots) sample(ctx context.Context) {
 	if err != nil {
 		return // the node has stopped
 	}
+	applied, _ := p.d.dashboard.applied.count(ctx, p.d) // it fails only if the node has stopped
 	point := dashboard.Point{
 		Time:       time.Now().Unix(),
-		Proved:     status.Proved(),
+		Proved:     status.Proved() + applied,
 		Work:       (status.Attempts - p.effort.Attempts).Seconds(),
 		Duplicated: (status.Duplicated - p.effort.Duplicated).Seconds(),
 	}

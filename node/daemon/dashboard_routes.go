@@ -48,13 +48,16 @@ func browse[Request, Reply any](d *Daemon, read func(*node.Node, Request) Reply)
 // overview is what every view of the dashboard shows or needs.
 type overview struct {
 	node.Glance
-	Agent    string         `json:"agent"`
-	Project  string         `json:"project"`
-	Donor    bool           `json:"donor"` // the user has no files of their own to apply proofs to
-	Starting bool           `json:"starting"`
-	Mesh     *MeshStatus    `json:"mesh"`
-	Machine  donor.Gauges   `json:"machine"`
-	Recent   []journalEntry `json:"recent"`
+	Agent    string `json:"agent"`
+	Project  string `json:"project"`
+	Donor    bool   `json:"donor"` // the user has no files of their own to apply proofs to
+	Starting bool   `json:"starting"`
+	Applied  int    `json:"applied"` // goals that `apply` has filled, which Goals leaves out
+	// Data is the data directory, if commands need to be told it.
+	Data    string         `json:"data,omitempty"`
+	Mesh    *MeshStatus    `json:"mesh"`
+	Machine donor.Gauges   `json:"machine"`
+	Recent  []journalEntry `json:"recent"`
 	Usage
 }
 
@@ -67,11 +70,16 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 	if joined := d.project.joined; joined != nil {
 		view.Project, view.Donor = strings.TrimSuffix(path.Base(joined.URL), ".git"), true
 	}
+	if d.options.Data != "" && !view.Donor {
+		view.Data = d.home.dir
+	}
 	view.Glance, err = peek(ctx, d, (*node.Node).Glance)
 	if view.Starting = errors.Is(err, errStarting); view.Starting {
 		return view, nil
 	}
-	view.Mesh = d.mesh.status()
+	if view.Mesh = d.mesh.status(); err == nil {
+		view.Applied, err = s.applied.count(ctx, d)
+	}
 	return view, err
 }
 

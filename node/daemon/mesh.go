@@ -67,6 +67,11 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 	if m.kind == node.Private {
 		config.Trusted = append(config.Trusted, m.invite.Founder())
 	}
+	if m.kind != node.Alone {
+		if config.Names, err = gossip.Names(d.store.Namespace("peers"), m.membership); err != nil {
+			return err
+		}
+	}
 	if d.visiting {
 		return nil
 	}

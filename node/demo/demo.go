@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/api"
 	"github.com/qedmesh/qedmesh/node/daemon"
 	"github.com/qedmesh/qedmesh/node/pool"
@@ -60,6 +61,9 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 			return errors.Join(err, d.Close())
 		})
 		if i == 0 {
+			if !options.UntilIdle && options.Report != nil {
+				options.Report(node.Notice{Event: daemon.NoticeNote, Agent: agent, Detail: "a command reaches this node with its data directory, as in `qedmesh status --data " + options.Data + "`"})
+			}
 			var invitation daemon.Invitation
 			if invitation, err = daemon.InviteRoute.Call(running, d.Client(), api.None{}); err != nil {
 				break

@@ -59,3 +59,19 @@ func TestEveryCapShowsTheValueInForce(t *testing.T) {
 	defaults.Cores = 1000
 	require.Equal(t, "1000", Options[slices.IndexFunc(Options, func(o Option) bool { return o.Name == "cores" })].show(&defaults))
 }
+
+func TestNoCapChangesAnother(t *testing.T) {
+	for _, start := range []func() Caps{Defaults, Unlimited} {
+		for _, option := range Options {
+			for _, text := range []string{option.Default, off, "true", "false", "1", "30%", "1GB", "1MB/s", "70C", "Sat-Sun"} {
+				before, after := start(), start()
+				if after.Set(option.Name, text) != nil {
+					continue
+				}
+				for _, other := range Options {
+					require.True(t, other.Name == option.Name || other.show(&before) == other.show(&after), "%s %s changes %s", option.Name, text, other.Name)
+				}
+			}
+		}
+	}
+}

@@ -56,7 +56,7 @@ const (
 var Options = []Option{
 	limit(maxTemp, "80C", "slow down near this CPU `TEMPERATURE`, and stop at it", parseTemperature, func(c *Caps) *float64 { return &c.MaxTemp }),
 	toggle(onBattery, false, "keep working when unplugged", func(c *Caps) *bool { return &c.OnBattery }),
-	limit(minBattery, "20%", "work unplugged only above this `CHARGE`; setting it implies --on-battery", parseShare, func(c *Caps) *float64 { return &c.MinBattery }),
+	limit(minBattery, "20%", "with --on-battery, work unplugged only above this `CHARGE`", parseShare, func(c *Caps) *float64 { return &c.MinBattery }),
 	limit("cores", "50%", "use at most this `NUMBER` or share of cores", parseCores, func(c *Caps) *int { return &c.Cores }),
 	limit("cpu-share", off, "work only this `SHARE` of the time, such as 25%", parseShare, func(c *Caps) *float64 { return &c.CPUShare }),
 	toggle(yield, true, "run at the lowest priority, and with fewer workers while other programs need the cores", func(c *Caps) *bool { return &c.Yield }),
@@ -125,7 +125,7 @@ func optionNamed(name string) (Option, error) {
 	return Options[i], nil
 }
 
-// Set records a cap that the user chose.
+// Set records a cap that the user chose. It changes no other.
 func (c *Caps) Set(name, text string) error {
 	option, err := optionNamed(name)
 	if err != nil {
@@ -135,11 +135,7 @@ func (c *Caps) Set(name, text string) error {
 		c.given = map[string]string{}
 	}
 	c.given[name] = text
-	err = option.set(c, text)
-	if name == minBattery && c.MinBattery > 0 && !c.chosen(onBattery) {
-		c.OnBattery = true
-	}
-	return err
+	return option.set(c, text)
 }
 
 // chosen reports whether the user set a cap, rather than leaving its default.

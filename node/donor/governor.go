@@ -139,7 +139,7 @@ const rechargeMargin = 0.02
 func (g *Governor) battery(r *ruling) {
 	power, floor := r.Power.Value, r.caps.MinBattery
 	if !r.caps.OnBattery && r.measured(onBattery, r.Power.Err) && power.Unplugged {
-		r.stop("on battery; plug in, or set on-battery or min-battery")
+		r.stop("on battery; plug in, or set on-battery")
 	}
 	if floor == 0 || !r.measured(minBattery, cmp.Or(r.Power.Err, power.Charge.Err)) {
 		return

@@ -44,8 +44,8 @@ func TestTwoBatteriesAreOneCharge(t *testing.T) {
 	tree := sensortest.New(t)
 	tree.Set("power_supply/BAT0", "type=Battery", "status=Unknown", "energy_now=18000000", "energy_full=20000000", "capacity=90")
 	tree.Set("power_supply/BAT1", "type=Battery", "status=Discharging", "energy_now=6000000", "energy_full=60000000", "capacity=10")
-	require.Contains(t, reasons(t, with(t, Defaults(), "min-battery", "31%")), "the battery is at 30%")
-	require.Empty(t, reasons(t, with(t, Defaults(), "min-battery", "30%")))
+	require.Contains(t, reasons(t, with(t, Defaults(), "on-battery", "true", "min-battery", "31%")), "the battery is at 30%")
+	require.Empty(t, reasons(t, with(t, Defaults(), "on-battery", "true", "min-battery", "30%")))
 }
 
 func TestBadTemperaturesNeverEndAStop(t *testing.T) {

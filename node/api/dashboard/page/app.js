@@ -4,7 +4,8 @@
 import { doing } from "./doing.js";
 import { h, patch } from "./dom.js";
 import { Refusal, call, refusals, setPause, takeToken } from "./node.js";
-import { empty, href, prose } from "./parts.js";
+import { empty, href, prose, suggestData } from "./parts.js";
+import { currentEntry, drawInPlace } from "./place.js";
 import * as caps from "./views/caps.js";
 import * as credit from "./views/credit.js";
 import * as goal from "./views/goal.js";
@@ -24,12 +25,28 @@ let shown = {}; // the route on the screen, with its data or problem, and the no
 let trouble = null; // "locked" or "silent"
 let turn = 0;
 let timer;
+let alarm; // runs from the first question that the node has not answered
+
+// A node that stops answering is noticed within the sum of these.
+const [LONGEST_REST_MS, SILENCE_MS] = [2000, 2000];
 
 function currentRoute() {
   const [, path, query] = location.hash.match(/^#\/(\w*)\??(.*)/) ?? [];
   const name = VIEWS.has(path) ? path : "";
   const parameters = Object.fromEntries(new URLSearchParams(query));
-  return { view: VIEWS.get(name), parameters, key: `${name}/${parameters.id ?? ""}` };
+  return { view: VIEWS.get(name), parameters, entry: currentEntry(), key: `${name}/${parameters.id ?? ""}` };
+}
+
+/** Asks for the overview, and says so on the page if that takes long. */
+function askOverview() {
+  alarm ??= setTimeout(() => {
+    trouble = "silent";
+    draw();
+  }, SILENCE_MS);
+  return call("overview").finally(() => {
+    clearTimeout(alarm);
+    alarm = undefined;
+  });
 }
 
 async function refresh() {
@@ -37,19 +54,20 @@ async function refresh() {
   const mine = ++turn;
   const began = performance.now();
   const route = currentRoute();
-  const [node, data] = await Promise.allSettled([call("overview"), route.view.load(route.parameters)]);
+  const [node, data] = await Promise.allSettled([askOverview(), route.view.load(route.parameters)]);
   if (mine !== turn) return;
 
   // A node that is slow to answer is asked less often, so that watching it takes little from proving.
-  const rest = Math.min(Math.max(1000, 10 * (performance.now() - began)), 5000);
+  const rest = Math.min(Math.max(1000, 10 * (performance.now() - began)), LONGEST_REST_MS);
   timer = setTimeout(() => document.hidden || refresh(), rest);
 
   const before = shown.route;
   trouble = node.reason && (node.reason.status === 401 ? "locked" : "silent");
   if (!trouble && (!data.reason || data.reason instanceof Refusal)) shown = { route, node: node.value, data: data.value, problem: data.reason };
-  draw();
-  if (before && before.key !== shown.route.key) main.focus({ preventScroll: true });
-  if (before && (before.key !== shown.route.key || before.parameters.page !== shown.route.parameters.page)) scrollTo(0, 0);
+  if (shown.route !== route) return draw();
+  suggestData(shown.node.data);
+  drawInPlace(route.entry, draw, { stay: before?.key === route.key && before.parameters.page === route.parameters.page });
+  if (before && before.key !== route.key) main.focus({ preventScroll: true });
 }
 
 function draw() {
@@ -71,7 +89,7 @@ function tabs(route) {
 }
 
 function controls(node) {
-  const { mood, word } = trouble ? { mood: "idle", word: "Stopped" } : doing(node);
+  const { mood, word } = trouble ? { mood: "held", word: "Not answering" } : doing(node);
   const { paused } = node.machine.pause;
   return h(
     "div.controls",
@@ -83,7 +101,7 @@ function controls(node) {
 function alerts() {
   const text =
     trouble === "silent"
-      ? "The node has stopped, or is not answering. This is the last that it said. Once it runs again, `qedmesh dashboard` opens its new page."
+      ? "Not answering. The node has stopped, or is suspended or stuck, and this is the last that it said. If it is started again, `qedmesh dashboard` opens its new page."
       : refusals.get("pause");
   return h("div", { role: "alert" }, text && h("p.alert", prose(text)));
 }
@@ -109,7 +127,9 @@ addEventListener("refresh", refresh);
 addEventListener("redraw", draw);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
+  if (event.target.matches("input") || event.ctrlKey || event.metaKey) return;
+  if (goals.typeAhead(event.key)) return event.preventDefault();
+  if (event.key !== "/") return;
   event.preventDefault();
   goals.focusSearch();
 });

@@ -5,6 +5,7 @@ import { capital, count } from "./format.js";
 import { href } from "./parts.js";
 
 const [WIDTH, HEIGHT, COLUMN_GAP, ROW_GAP] = [184, 48, 44, 12];
+const [LINE_HEIGHT, LINE_LETTERS] = [17, 20];
 
 /** Draws a group of the node's. Each of its goals lists those that it needs, by index. */
 export function diagram(group, focus) {
@@ -15,7 +16,7 @@ export function diagram(group, focus) {
     const end = wire.at(-1);
     return svg("g", svg("path", { d: pathOf(wire) }), svg("path.tip", { d: `M${end.x},${middle(end)}l-7,-4v8z` }));
   });
-  const links = boxes.map(({ goal, x, y }) => {
+  const links = boxes.map(({ goal, lines, x, y, height }) => {
     const needs = goal.needs.map((at) => group.goals[at].id);
     return h(
       "a.box",
@@ -24,9 +25,9 @@ export function diagram(group, focus) {
         title: needs.length ? `${goal.id}\nneeds ${needs.join(", ")}` : goal.id,
         "data-state": goal.state,
         "aria-current": goal.id === focus && "true",
-        style: `left:${x}px;top:${y}px;width:${WIDTH}px;height:${HEIGHT}px`,
+        style: `left:${x}px;top:${y}px;width:${WIDTH}px;height:${height}px`,
       },
-      h("span.goal", shortName(goal.id)),
+      lines.map((line) => h("span.goal", line)),
       h("small", capital(goal.state), goal.part && " · part of a split"),
     );
   });
@@ -35,10 +36,15 @@ export function diagram(group, focus) {
   return [h("div.diagram", sheet), group.omitted > 0 && h("p.note", `And ${count(group.omitted, "more goal")}. Open one to see those nearest to it.`)];
 }
 
-/** Cuts a name in its middle, since goals of one family differ at the end. */
-function shortName(id) {
-  const letters = [...id.slice(id.indexOf(":") + 1)];
-  return (letters.length > 21 ? [...letters.slice(0, 11), "…", ...letters.slice(-9)] : letters).join("");
+const nameOf = ({ id }) => id.slice(id.indexOf(":") + 1);
+
+// A line is what is left of a name, or ends after a separator, or is cut where the box ends.
+const LINE = new RegExp(`.{1,${LINE_LETTERS}}$|.{${LINE_LETTERS / 2},${LINE_LETTERS - 1}}[_.:]|.{${LINE_LETTERS}}`, "gsu");
+
+/** Breaks a goal's whole name into lines, with its module if another of the goals has that name too. */
+function linesOf(goal, goals) {
+  const shared = goals.some((other) => other !== goal && nameOf(other) === nameOf(goal));
+  return (shared ? goal.id : nameOf(goal)).match(LINE) ?? [goal.id];
 }
 
 const revealed = new WeakSet();
@@ -83,7 +89,10 @@ function arrange(goals) {
     (columns[depth] ??= []).push(Object.assign(place, { x: depth * (WIDTH + COLUMN_GAP), y: 0, left: [], right: [] }));
     return place;
   };
-  const boxes = goals.map((goal, at) => put(depths[at], { goal, height: HEIGHT }));
+  const boxes = goals.map((goal, at) => {
+    const lines = linesOf(goal, goals);
+    return put(depths[at], { goal, lines, height: HEIGHT + (lines.length - 1) * LINE_HEIGHT });
+  });
   const lanes = new Map(); // wires from one goal share theirs
   const wires = goals.flatMap((goal, at) =>
     goal.needs.map((need) => {

@@ -8,25 +8,31 @@ export class Refusal extends Error {
   }
 }
 
-/** Moves a token from the address into this origin's storage, out of sight and of the history. */
+let offered; // a token from the address, which the node has yet to accept or refuse
+
+/** Takes a token out of the address, and so out of sight and of the history. */
 export function takeToken() {
   const token = location.hash.match(/^#token=(\w+)/)?.[1];
   if (token) {
-    localStorage.setItem("token", token);
+    offered = token;
     history.replaceState(null, "", "#/");
   }
 }
 
 const PATIENCE_MS = 30_000;
 
-/** Calls one of the node's routes. */
+/** Calls one of the node's routes. All tabs share the stored token, so only one that works may replace it. */
 export async function call(route, request = {}) {
+  const token = offered;
   const response = await fetch(`v1/${route}`, {
     method: "POST",
-    headers: { Authorization: `Bearer ${localStorage.getItem("token")}` },
+    headers: { Authorization: `Bearer ${token ?? localStorage.getItem("token")}` },
     body: JSON.stringify(request),
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
+  if (token && token === offered) offered = undefined;
+  if (token && response.status === 401) return call(route, request);
+  if (token) localStorage.setItem("token", token);
   if (response.ok) return response.json();
   throw new Refusal(response.status, response.status === 422 ? (await response.json()).error : await response.text());
 }

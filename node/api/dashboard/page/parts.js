@@ -38,8 +38,17 @@ export function who({ agent, key, self }) {
   return h("span.who", h("bdi.name", agent || "unnamed"), self ? h("span.tag", "this node") : h("span.key", { title: `Key ${key}` }, key.slice(0, 8)));
 }
 
+let dataFlag = "";
+
+/** Has the commands that the page suggests name this data directory, without which they would not find the node. */
+export function suggestData(dir) {
+  dataFlag = dir ? ` --data ${/^[\w/.-]+$/.test(dir) ? dir : `'${dir.replaceAll("'", "'\\''")}'`}` : "";
+}
+
+const code = (text) => h("code", text, /^qedmesh [a-z]/.test(text) && dataFlag);
+
 /** Sets the flags and `quoted` parts of one of the node's sentences as code. */
-export const prose = (text) => text.split(/(`[^`]+`|(?<= )--[a-z-]+)/).map((part, at) => (at % 2 ? h("code", part.replaceAll("`", "")) : part));
+export const prose = (text) => text.split(/(`[^`]+`|(?<= )--[a-z-]+)/).map((part, at) => (at % 2 ? code(part.replaceAll("`", "")) : part));
 
 const LEAN_WORDS =
   /(--.*|(?<![\w.'])(?:theorem|lemma|example|def|private|by|fun|have|show|from|let|match|with|at|calc|if|then|else|using|generalizing|obtain|suffices)(?![\w.'])|[∀∃⊢])/u;

@@ -20,7 +20,7 @@ const GROUPS = {
   "Heat and power": {
     "max-temp": ["Highest temperature", "Slow down near it, and stop at it.", (m) => m.temperature !== null && `${number(m.temperature)} °C`],
     "on-battery": ["Work on battery", "Keep going when unplugged."],
-    "min-battery": ["Lowest charge", "On battery, stop below this.", (m) => m.battery !== null && percent(m.battery)],
+    "min-battery": ["Lowest charge", "If it may work on battery, stop below this.", (m) => m.battery !== null && percent(m.battery)],
   },
   "Memory and disk": {
     "max-memory": ["Memory", "A size such as 4GB, or a share such as 50%."],

@@ -9,24 +9,35 @@ export const title = "Goals";
 
 export const load = ({ search, state, page }) => call("goals", { search, state, page: Number.parseInt(page) || 0 });
 
-let focusWanted = false;
+let typed = null; // since the search was asked for, while its box is not yet there
 
 /** Puts the cursor in the search box, from any view. */
 export function focusSearch() {
   const box = document.getElementById("search");
-  focusWanted = !box;
-  if (box) box.select();
-  else location.hash = href("goals");
+  if (box) return box.select();
+  typed = "";
+  location.hash = href("goals");
+}
+
+/** Keeps a key for the search box if that is on its way, and reports whether it did. */
+export function typeAhead(key) {
+  if (!location.hash.startsWith(href("goals"))) typed = null;
+  if (typed === null || ([...key].length > 1 && key !== "Backspace")) return false;
+  typed = key === "Backspace" ? [...typed].slice(0, -1).join("") : typed + key;
+  return true;
 }
 
 export function draw(page, _, { search = "", state = "" }) {
   queueMicrotask(() => {
     const box = document.getElementById("search");
     if (document.activeElement !== box) box.value = search; // as after going back
-    if (focusWanted) focusSearch();
+    if (typed === null) return;
+    [box.value, typed] = [typed, null];
+    box.focus();
+    box.dispatchEvent(new Event("input"));
   });
   const oninput = (event) => {
-    history.replaceState(null, "", href("goals", { search: event.target.value, state }));
+    history.replaceState(history.state, "", href("goals", { search: event.target.value, state }));
     refresh();
   };
   const chip = (name, label, goals) =>

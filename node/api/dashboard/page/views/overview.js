@@ -27,7 +27,7 @@ export function draw(series, node, parameters) {
 
 function now(node) {
   const { mood, headline, reasons } = doing(node);
-  const company = node.members ? h("a", { href: href("peers") }, `with ${count(node.members, "other node")}`) : node.mesh ? "no peer yet" : "working alone";
+  const company = node.members ? h("a", { href: href("peers") }, `with ${count(node.members, "other node")}`) : node.mesh ? h("a", { href: href("peers") }, "no peer is connected") : "working alone";
   return h(
     "div.now",
     h("p.eyebrow", node.agent, !node.starting && [" · ", company]),
@@ -38,10 +38,12 @@ function now(node) {
 }
 
 // A sentence that starts with the name of a cap or a lane keeps its case.
-const sentence = (text) => `${/^[a-z]+[ ,]/.test(text) ? capital(text) : text}.`;
+const sentence = (text) => `${/^[a-z]+[ ,]/.test(text) ? capital(text) : text}${text.endsWith(".") ? "" : "."}`;
 
-function progress({ goals, tried, donor, reading }) {
-  const total = sum(Object.values(goals ?? {}));
+const APPLIED = { "data-state": "merged", "data-key": "applied", title: "Its proof was written into your files, so it is no longer listed as a goal." };
+
+function progress({ goals, applied, tried, donor, reading }) {
+  const total = sum(Object.values(goals ?? {})) + applied;
   if (!total) return h("div.progress", h("p.total", h("span", "No goals found so far.")), h("p.muted", prose("A goal is a `sorry` in one of the project's proofs.")));
   const states = Object.keys(STATES).filter((state) => goals[state]);
   const entry = (state) =>
@@ -54,14 +56,14 @@ function progress({ goals, tried, donor, reading }) {
     );
   return h(
     "div.progress",
-    h("p.total", h("strong", number(provedOf(goals))), h("span", ` of ${count(total, "goal")} proved${reading ? ", and looking for more" : ""}`)),
-    h("div.meter", { "aria-hidden": "true" }, states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
-    h("p.legend", states.map(entry)),
+    h("p.total", h("strong", number(provedOf(goals) + applied)), h("span", ` of ${count(total, "goal")} proved${reading ? ", and looking for more" : ""}`)),
+    h("div.meter", { "aria-hidden": "true" }, applied > 0 && h("span", { ...APPLIED, style: `flex-grow:${applied}` }), states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
+    h("p.legend", applied > 0 && h("span", APPLIED, h("strong", number(applied)), " applied"), states.map(entry)),
     goals.proved > 0 && !donor && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
   );
 }
 
-function plots({ step, points: samples }, { machine, debt, goals, reading }) {
+function plots({ step, points: samples }, { machine, debt, goals, applied, reading }) {
   let [work, duplicated] = [0, 0];
   const points = samples.map((p) => ({ debt: 0, ...p, work: (work += p.work ?? 0), duplicated: (duplicated += p.duplicated ?? 0) }));
   const series = { step, points };
@@ -74,7 +76,7 @@ function plots({ step, points: samples }, { machine, debt, goals, reading }) {
       lines: [{ state: "proved", of: (p) => p.proved }],
       say: (p) => [number(p.proved), p.proved > points[0].proved && `up ${number(p.proved - points[0].proved)}`],
       label: number,
-      now: goals && !reading && { proved: provedOf(goals) },
+      now: goals && !reading && { proved: provedOf(goals) + applied },
     }),
     plot({
       title: "Duplicated work",

@@ -15,14 +15,21 @@ export function draw({ nodes, total }, { mesh }) {
     const advice = "To share the work, run it with `--listen /ip4/0.0.0.0/tcp/4710` and send others what `qedmesh invite` prints. To join others, run it with `--invite`.";
     return [about, h("div.card", empty("This node works alone", prose(advice)))];
   }
-  const route = ({ self, connected, key }) => (self ? "" : !connected ? "Through other peers" : mesh.relayed?.includes(key) ? "Through a relay" : "Direct");
+  const route = ({ self, connected, gone, heard, key }) => {
+    const last = `last heard ${moment(heard, { seconds: true })}`;
+    if (self) return "";
+    if (gone) return capital(last);
+    if (!connected) return `Through other peers; ${last}`;
+    return mesh.relayed?.includes(key) ? "Through a relay" : "Direct";
+  };
+  const ifPresent = (cell) => (node) => !node.gone && cell(node);
   const columns = [
     ["Node", who],
     ["Status", status],
     ["Connection", route],
-    ["Up since", ({ since }) => moment(since)],
-    ["Workers", ({ workers }) => number(workers), "figure"],
-    ["Checks waiting", ({ checks }) => number(checks), "figure"],
+    ["Up since", ifPresent(({ since }) => moment(since))],
+    ["Workers", ifPresent(({ workers }) => number(workers)), "figure"],
+    ["Checks waiting", ifPresent(({ checks }) => number(checks)), "figure"],
   ];
   const facts = {
     Kind: mesh.open ? "Open to every fork of the repository" : `Private, by invite${mesh.founder ? "; founded by this node" : ""}`,
@@ -37,7 +44,8 @@ export function draw({ nodes, total }, { mesh }) {
   ];
 }
 
-function status({ anchor, workers, submits }) {
+function status({ anchor, workers, submits, gone }) {
+  if (gone) return h("span.badge", { "data-state": "open" }, gone === "left" ? "Left" : "Out of touch");
   const [state, word] = anchor ? ["submitted", "Anchor"] : workers ? ["proved", "Active"] : ["blocked", "Paused"];
   return [h("span.badge", { "data-state": state }, word), submits && h("span.tag", "opens pull requests")];
 }
