@@ -79,8 +79,8 @@ func (e Announce) apply(n *Node) { n.publish(e.Body, e.Expires) }
 
 func (e Heard) apply(n *Node) { n.hear(e.Records) }
 
-// hear takes in peers' records, and returns how many were new.
-func (n *Node) hear(records []*crdt.Record) (news int) {
+// hear takes in peers' records, and returns how many were new, and how many it had no room for.
+func (n *Node) hear(records []*crdt.Record) (news, refused int) {
 	for _, record := range records {
 		if record.Expired(n.now) || record.Time > n.now.Add(crdt.MaxSkew) {
 			continue
@@ -97,9 +97,11 @@ func (n *Node) hear(records []*crdt.Record) (news int) {
 			if news++; !n.passing(record) {
 				n.out.Write.Records = append(n.out.Write.Records, record)
 			}
+		default:
+			refused++
 		}
 	}
-	return news
+	return news, refused
 }
 
 // keep adds a record to a set, and to all that is folded from the records.

@@ -20,6 +20,9 @@ const (
 	slowSilence = 10 * time.Second
 	// longestPollGap bounds the wait before a poll that went unanswered is repeated.
 	longestPollGap = 2 * time.Second
+	// refusalRest is how long a node stays out of reconciliations with a peer that sent
+	// only what it has no room for, since each would bring the same records again.
+	refusalRest = 5 * time.Minute
 	// rosterChunk keeps a message of heartbeats well within the size limit.
 	rosterChunk = 128
 )
@@ -31,6 +34,7 @@ type link struct {
 	activeAt crdt.Time      // when reconciliation with it last moved
 	rosterAt crdt.Time      // when it may next ask for the roster
 
+	restUntil    crdt.Time // we begin no reconciliation with it
 	sendingUntil crdt.Time // it counts as sending a long message
 	askedAt      crdt.Time // when we first sent the poll that it has yet to answer, or never
 	askAgainAt   crdt.Time
@@ -104,10 +108,12 @@ func (e PeerUp) apply(n *Node) {
 }
 
 // mayReconcile keeps a joining node to one peer at a time, for as long as that
-// one has something to say. Otherwise it would fetch everything from each.
+// one has something to say. Otherwise it would fetch everything from each. Later,
+// it keeps a node from a peer that rests, unless the node has proofs to hand over.
 func (n *Node) mayReconcile(peer *link) bool {
 	if !n.life.joining {
-		return true
+		underWay := !peer.quietFor(tutorSilence, n.now)
+		return peer.restUntil <= n.now || underWay || n.life.partingAt != never
 	}
 	if tutor := n.links.tutor; tutor == nil || tutor.quietFor(tutorSilence, n.now) {
 		n.links.tutor, peer.activeAt = peer, n.now
@@ -129,7 +135,7 @@ func (e Receiving) apply(n *Node) {
 }
 
 func (e Received) apply(n *Node) {
-	news := n.hear(e.Message.Records)
+	news, refused := n.hear(e.Message.Records)
 	peer := n.links.to(e.From)
 	if peer == nil {
 		return
@@ -140,7 +146,10 @@ func (e Received) apply(n *Node) {
 	}
 	if news > 0 {
 		peer.moved(n.now)
-		n.life.progressAt = n.now
+		n.life.progressAt, peer.restUntil = n.now, never
+	} else if refused > 0 {
+		peer.moved(n.now)
+		peer.restUntil = n.now.Add(refusalRest)
 	}
 	if !e.Message.Sync.IsZero() && n.mayReconcile(peer) {
 		for _, reply := range n.records.shared.Answer(n.now, e.Message.Sync) {

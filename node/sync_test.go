@@ -60,3 +60,28 @@ func TestAnEndlessMessageDoesNotKeepANewcomerIdle(t *testing.T) {
 	}
 	require.NotEmpty(t, r.attempting())
 }
+
+func TestAFullNodeIsNotSentWhatItRefusedOverAndOver(t *testing.T) {
+	r, peer, theirs := newRig(t, smallQuota), signerNamed("peer").Key(), crdt.NewSet()
+	theirs.Add(r.proofBy("known only to the peer", hole("a")))
+	flood := r.flood(100, eachItsOwn)
+	r.step(heard(flood...), node.PeerUp{Peer: peer})
+	for _, record := range r.Records() {
+		theirs.Add(record)
+	}
+	sent := 0
+	var deliver func(messages ...crdt.Message)
+	deliver = func(messages ...crdt.Message) {
+		for _, message := range messages {
+			sent += len(message.Records)
+			for _, letter := range r.step(node.Received{From: peer, Message: message}).Send {
+				deliver(theirs.Answer(r.now, letter.Message.Sync)...)
+			}
+		}
+	}
+	for range 55 { // a little over nine minutes
+		r.now = r.now.Add(10 * time.Second)
+		deliver(theirs.Offer(r.now))
+	}
+	require.InDelta(t, 3, sent, 1)
+}

@@ -51,14 +51,15 @@ func (c *Checkout) fetchMathlibCache(ctx context.Context) error {
 			env = append(env, name+"="+value)
 		}
 	}
-	before, _ := sensor.DiskUse(home) // what cannot be measured is not counted
+	stopCounting := downloads.Watch(ctx, func() uint64 {
+		used, _ := sensor.DiskUse(home) // what cannot be measured is not counted
+		return used
+	})
 	said, err := c.options.Supervisor.Run(ctx, sandbox.Command{
 		Path: lean.Bin("lake"), Args: []string{"exe", "cache", "get"}, Dir: c.ProjectDir(), Env: env,
 		Policy: &sandbox.Policy{Read: append(c.Shared(), lean.Root, c.Dir()), Write: []string{home, output}, Network: true},
 	}, sandbox.Limits{Wall: cacheTimeout})
-	if after, _ := sensor.DiskUse(home); after > before && downloads.CounterOf(ctx) != nil {
-		downloads.CounterOf(ctx).Add(after - before)
-	}
+	stopCounting()
 	if err != nil {
 		// Building Mathlib instead would take the machine for many hours.
 		last := said.Stderr[max(len(said.Stderr)-400, 0):]

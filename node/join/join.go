@@ -20,6 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/donor"
+	"github.com/qedmesh/qedmesh/node/donor/downloads"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/forge/git"
@@ -211,6 +212,7 @@ func (p *Project) InstallLean(ctx context.Context, dir string, progress io.Write
 	if !officialPin.MatchString(pin.Name) {
 		return fault.Refusedf("the project asks for %s, which is not a release of Lean's own: if you trust it, install it with elan and try again", pin.Name)
 	}
+	defer downloads.Watch(ctx, downloads.Received())()
 	installed, err := pin.Install(ctx, progress)
 	if err != nil {
 		return err
