@@ -120,6 +120,8 @@ func (w *watched) keepsOffOff() {
 		w.press("#cap-on-battery", "")
 		w.until(fmt.Sprintf(switched, on))
 	}
+	w.press("button", "Reset to 20%")
+	w.until(`document.getElementById("cap-min-battery").value === "20%"`)
 }
 
 func (w *watched) saysThatTheNodeIsNotAnswering() {
