@@ -200,6 +200,7 @@ func (n *Node) announceFailure(attempt *job, ended Attempted) {
 // tellNoProof calls a goal failed only when no other lane of ours will try it.
 func (n *Node) tellNoProof(attempt *job, lesson string) {
 	g, kind := attempt.goal, NoticeFailed
+	g.tried = true
 	if next, _ := n.pick(g, n.prospectsOf(g)); next != nil && next != attempt.lane {
 		kind = NoticeEscalated
 	}

@@ -25,6 +25,7 @@ type goal struct {
 	awaitsPool      bool
 	rechecking      bool // it has no leader only because an edit has a proof checked again
 	spoiled         bool // a certificate has held whose source did not
+	tried           bool // a full attempt of ours has ended in this run
 	precedentFailed bool // the proof of an earlier binding has been tried
 
 	// Its place among other goals.
@@ -61,6 +62,8 @@ type goalTable struct {
 	census census
 	groups groupIndex
 	learnt int
+
+	sources sourceTable
 
 	read     bool    // every file has been read since the last change
 	everRead bool    // or at all

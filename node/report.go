@@ -79,6 +79,9 @@ func (n *Node) listingOf(g *goal, shards int) Listing {
 	if g.refutation != nil {
 		listing.By, listing.Counterexample = g.refutation.Body.Agent, n.trials.of(*g.refutation).verdict.Counterexample
 	}
+	if n.awaitsReading(g) {
+		listing.Reason, listing.By, listing.Counterexample = "its file or an import has changed, and has yet to be read again", "", ""
+	}
 	if g.parent != nil {
 		listing.Parent = g.parent.Task
 	}

@@ -28,6 +28,8 @@ type Status struct {
 	Strict  int           `json:"strict"`    // goals that need an anchor's lease
 	Reading bool          `json:"reading"`   // the pool is still being read
 	Lanes   []LaneStatus  `json:"lanes"`
+	// Problems are the files that do not compile or cannot be read, which may hold more goals.
+	Problems []Problem `json:"problems,omitempty"`
 	// Outbox is nil unless the node submits.
 	Outbox *outbox.Status `json:"outbox,omitempty"`
 	Effort
@@ -74,6 +76,7 @@ func (n *Node) Status() Status {
 		Effort:  n.jobs.effort,
 		Backlog: n.backlog(),
 	}
+	status.Problems = n.Problems()
 	for _, state := range States {
 		status.Goals[state] = goals[state]
 	}
@@ -110,6 +113,10 @@ func (n *Node) whyIdle() string {
 		return "catching up with the mesh"
 	case !n.goals.read:
 		return "reading the project"
+	case len(n.goals.sources.outdated) > 0:
+		return "reading the files that an edit has touched"
+	case len(n.goals.byTask) == 0 && len(n.goals.sources.problems) > 0:
+		return "no goal can be read: " + n.Problems()[0].String()
 	case len(n.goals.byTask) == 0:
 		return "the project has no open goals"
 	case held[peerClaimed] > 0:
@@ -136,6 +143,8 @@ func (n *Node) whyIdle() string {
 func (n *Node) noteResult(g *goal) {
 	g.result, g.leasedUntil = "", 0
 	switch {
+	case n.awaitsReading(g):
+		g.result = Open
 	case g.leader != nil && n.trials.of(*g.leader).finding(g) != crdt.Proved, g.rechecking:
 		g.result = Certified
 	case g.refutation != nil:

@@ -35,8 +35,7 @@ type submitting struct {
 	outbox *outbox.Outbox // nil if the node does not submit
 	grace  time.Duration
 	splits bool
-	able   bool            // as last told to peers
-	broken map[string]bool // files that do not compile
+	able   bool // as last told to peers
 }
 
 func (e StartSubmitting) apply(n *Node) {
@@ -61,15 +60,8 @@ func (e ForgeAnswered) apply(n *Node) {
 
 // noteFileRead remembers which files do not compile.
 func (n *Node) noteFileRead(file FileRead) {
-	s := &n.submitting
-	if s.broken == nil {
-		s.broken = map[string]bool{}
-	}
-	delete(s.broken, file.Path)
-	if file.Problem != "" {
-		s.broken[file.Path] = true
-	}
-	if s.outbox != nil {
+	n.goals.sources.noteRead(file)
+	if s := &n.submitting; s.outbox != nil {
 		s.outbox.Reconsider()
 	}
 }
@@ -187,7 +179,7 @@ func (n *Node) goneUpstream(proof outbox.Proof) bool {
 	if g := n.goals.byTask[proof.Goal.Task]; g != nil {
 		return g.Subject != proof.Goal
 	}
-	return !n.submitting.broken[proof.File]
+	return n.goals.sources.problems[proof.File] == ""
 }
 
 // fileSettled reports whether no more of a file's proofs are on their way.

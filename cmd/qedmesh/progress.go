@@ -60,7 +60,7 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 				return
 			case <-time.After(pause):
 			}
-			status, err := daemon.StatusRoute.Call(ctx, client, api.None{})
+			status, err := daemon.ProgressRoute.Call(ctx, client, api.None{})
 			if !live {
 				p.noteIdleness(status)
 				pause = 5 * time.Second

@@ -1,8 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
@@ -13,23 +18,30 @@ type summaryEvent struct {
 
 func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary) {
 	switch {
-	case summary.Joined:
-		say("The mesh has proved %d of %s. `%s` goes on from here, and `%s` removes it all.", summary.Proved, count(summary.Goals, "goal"), again(c, "run"), again(c, "leave"))
-		return
 	case summary.Goals == 0 && c.Err() != nil:
 		say("Stopped.")
-		return
 	case summary.Goals == 0 && summary.Err() != nil:
-		return
 	case summary.Goals == 0 && len(options.Goals) > 0:
 		say("No goal matches --goal, which takes an id, a glob of ids or a theorem's full name. `%s` lists the ids.", again(c, "goals"))
-		return
 	case summary.Goals == 0:
 		say("There is nothing to prove: the project has no `sorry` that Lean can reach.")
-		return
+	default:
+		printOutcome(c, summary)
+		if !summary.Joined {
+			printNextSteps(c, options, summary)
+		}
 	}
+	if summary.Joined {
+		say("`%s` goes on from here, and `%s` removes it all.", again(c, "run"), again(c, "leave"))
+	}
+}
+
+func printOutcome(c *cli.Context, summary daemon.Summary) {
 	say("")
-	say("Proved %d of %s.", summary.Proved, count(summary.Goals, "goal"))
+	say("Proved %d of %s%s.", summary.Proved, count(summary.Goals, "goal"), byWhom(summary.Provers))
+	if peers := summary.PeersReached; peers != nil && *peers == 0 {
+		say("No peer was reached, so this run neither got nor shared any proof.")
+	}
 	if summary.Submitted > 0 {
 		say("Already submitted or merged: %d.", summary.Submitted)
 	}
@@ -39,6 +51,65 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 	if summary.Blocked > 0 {
 		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, again(c, "goals"))
 	}
+	for _, skipped := range summary.Skipped {
+		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), skipReasons[skipped.Reason])
+	}
+	printProblems(summary.Problems, func(text string) { say("Goals may be missing: %s", text) })
+}
+
+var skipReasons = map[node.Skip]string{
+	node.FailedEarlier: "an earlier run found no proof, and nothing relevant has changed since; --goal tries again",
+	node.PeerFailed:    "a peer found no proof with this budget; --goal tries here",
+	node.NoLease:       "a strict goal needs a lease, and this node got none",
+}
+
+func someOf(skipped daemon.Skipped) string {
+	var names []string
+	for _, task := range skipped.First {
+		names = append(names, string(task))
+	}
+	if skipped.Goals > len(names) {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}
+
+// byWhom writes ": 3 by this node, 2 by lab-7c01", or nothing.
+func byWhom(provers []daemon.Prover) string {
+	const named = 5
+	var shares []string
+	others := 0
+	for i, prover := range provers {
+		switch {
+		case prover.Self:
+			shares = slices.Insert(shares, 0, fmt.Sprintf("%d by this node", prover.Goals))
+		case i < named:
+			shares = append(shares, fmt.Sprintf("%d by %s", prover.Goals, prover.Agent))
+		default:
+			others += prover.Goals
+		}
+	}
+	if others > 0 {
+		shares = append(shares, fmt.Sprintf("%d by others", others))
+	}
+	if len(shares) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(shares, ", ")
+}
+
+// printProblems prints a line for each of the first few, and counts the rest.
+func printProblems(problems []node.Problem, printOne func(string)) {
+	const shown = 3
+	for _, problem := range problems[:min(len(problems), shown)] {
+		printOne(problem.String())
+	}
+	if len(problems) > shown {
+		printOne(count(len(problems)-shown, "more file") + ", which --json lists")
+	}
+}
+
+func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summary) {
 	if summary.Proved > summary.Submitted && summary.Outbox == nil {
 		say("  %s   shows the proofs", again(c, "apply --diff"))
 		say("  %s          writes them into your files", again(c, "apply"))

@@ -38,7 +38,9 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 
 	again := u.start("run", "--until-idle", "--budget", "2s")
 	repeated := again.wait()
-	summary.Lanes, repeated.Lanes = nil, nil // they count one run's attempts
+	require.Equal(t, []daemon.Skipped{{Reason: node.FailedEarlier, Goals: 1, First: []crdt.Task{"Work.Hard:hard"}}}, repeated.Skipped)
+	require.Equal(t, "Work/Broken.lean", repeated.Problems[0].File)
+	summary.Lanes, repeated.Lanes, repeated.Skipped = nil, nil, nil // they tell of one run's attempts
 	require.Equal(t, summary, repeated)
 	require.Empty(t, again.seen(node.NoticeAttempt), "a restart repeats no finished work")
 

@@ -49,6 +49,7 @@ func printStatus(status daemon.Status) {
 	}
 	field("recovered", describeRecovery(status.Recovered))
 	field("goals", cmp.Or(countStates(status.Goals, status.Failed), "none"))
+	printProblems(status.Problems, func(text string) { field("problem", text) })
 	field("parts", countStates(status.Parts, 0))
 	if status.Strict > 0 {
 		field("strict", count(status.Strict, "goal")+", attempted only under an anchor's lease")

@@ -67,6 +67,9 @@ func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer
 // claims and hands off its proofs first.
 func (d *Daemon) Run(ctx context.Context) (Summary, error) {
 	err := d.drive(ctx)
+	if err == nil && ctx.Err() == nil {
+		d.mesh.warnIfUnreached()
+	}
 	d.log.Ended(err)
 	return d.summarize(), err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/multiformats/go-multiaddr"
 
@@ -38,6 +39,7 @@ type meshService struct {
 	former *savedMesh
 	// startOffline is for the donor's caps to set before open.
 	startOffline bool
+	reach        meshReach
 
 	kind       node.MeshKind
 	id         string
@@ -81,6 +83,7 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 		}
 		d.onClose(m.host.Close)
 		config.Joining = m.kind == node.OpenMesh || len(m.invite.Addresses) > 0 || len(m.host.Members()) > 0
+		m.reach.expected = config.Joining
 		for _, anchor := range m.anchorsIn(m.manifest) {
 			m.host.AddSeed(anchor.Key, anchor.Addresses)
 		}
@@ -143,20 +146,22 @@ func (m *meshService) run(ctx context.Context) error {
 		return nil
 	}
 	d := m.daemon
-	for admitted := false; ; {
+	for patience := time.After(reachPatience); ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case event := <-m.host.Events():
-			if _, up := event.(node.PeerUp); up {
-				admitted = true
+			if up, ok := event.(node.PeerUp); ok {
+				m.reach.note(up.Peer)
 				if err := m.confirm(); err != nil {
 					return err
 				}
 			}
 			d.post(event)
+		case <-patience:
+			m.warnIfUnreached()
 		case warning := <-m.host.Warnings():
-			if errors.Is(warning, gossip.ErrRefused) && !admitted && d.options.Mesh.Invite != "" {
+			if errors.Is(warning, gossip.ErrRefused) && len(m.reach.peers) == 0 && d.options.Mesh.Invite != "" {
 				return fault.WithStatus(fault.No, warning)
 			}
 			d.warn(warning.Error())

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	GoalsRoute  api.Route[node.Order, []node.Listing] = "goals"
 	StoryRoute  api.Route[crdt.Task, Story]           = "story"
 	proofsRoute api.Route[api.None, heldProofs]       = "proofs"
+	// ProgressRoute is StatusRoute without a look at the files, for a display that asks many times a second.
+	ProgressRoute api.Route[api.None, Status] = "progress"
 )
 
 // Story is a goal's story, with the text of its proofs.
@@ -33,7 +36,8 @@ type Story struct {
 func (d *Daemon) Client() *api.Client { return api.Direct(d.routes) }
 
 func (d *Daemon) serveQueries() {
-	StatusRoute.Serve(d.routes, d.status)
+	StatusRoute.Serve(d.routes, d.freshStatus)
+	ProgressRoute.Serve(d.routes, d.status)
 	GoalsRoute.Serve(d.routes, d.goals)
 	StoryRoute.Serve(d.routes, d.story)
 	proofsRoute.Serve(d.routes, d.proofs)
@@ -43,7 +47,10 @@ func (d *Daemon) serveQueries() {
 
 // askFresh is ask, after reading the project as it is now.
 func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
-	if err := d.caps.unlessPaused(ctx, d.rescan); err != nil && !errors.Is(err, errPaused) {
+	switch err := d.caps.unlessPaused(ctx, d.rescan); {
+	case errors.Is(err, errPaused):
+		d.noteOutdated()
+	case err != nil:
 		return answer, err
 	}
 	return ask(ctx, d, read)
@@ -66,7 +73,12 @@ func (d *Daemon) awaitJudge(ctx context.Context) error {
 }
 
 func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, error) {
-	return askFresh(ctx, d, func(n *node.Node) []node.Listing { return n.GoalsIn(order) })
+	goals, err := askFresh(ctx, d, func(n *node.Node) []node.Listing { return n.GoalsIn(order) })
+	if err != nil || len(goals) > 0 {
+		return goals, err
+	}
+	problems, err := ask(ctx, d, (*node.Node).Problems)
+	return goals, cmp.Or(err, noGoalsError(problems))
 }
 
 func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {

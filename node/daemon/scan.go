@@ -26,10 +26,11 @@ type scanner struct {
 	read      bool // the last scan went through
 	// undecided holds the files that Lean could not finish reading.
 	undecided map[string]bool
+	outdated  *outdatedFiles
 }
 
 func newScanner() scanner {
-	return scanner{requests: make(chan chan struct{}), undecided: map[string]bool{}}
+	return scanner{requests: make(chan chan struct{}), undecided: map[string]bool{}, outdated: &outdatedFiles{}}
 }
 
 // scan keeps the node's goals in step with the project's files. Only a failure
@@ -70,7 +71,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	screen := screen{d: d}
-	err = d.pool.Scan(ctx, func(file node.File) {
+	report := func(file node.File) {
 		file = screen.pass(ctx, file)
 		if !changed {
 			changed = true
@@ -84,7 +85,8 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 			file.Goals[i].Unselected = d.visiting || !d.scanner.selection(goal.Task)
 		}
 		d.post(node.FileRead(file))
-	})
+	}
+	err = d.watchingEdits(ctx, func() error { return d.pool.Scan(ctx, report) })
 	if err == nil && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}

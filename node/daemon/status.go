@@ -59,6 +59,14 @@ func (d *Daemon) noteRecovery(saved crdt.Snapshot) error {
 	return nil
 }
 
+// freshStatus counts no goal as proved that an edit has touched, however recently.
+func (d *Daemon) freshStatus(ctx context.Context, none api.None) (Status, error) {
+	if !d.visiting { // a visitor reads the project in any case
+		d.noteOutdated()
+	}
+	return d.status(ctx, none)
+}
+
 func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
 	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir, Recovered: d.control.recovered, Mesh: d.mesh.status()}
 	if f := &d.follow; f.checkout != nil {

@@ -23,6 +23,7 @@ func TestHowARunEnded(t *testing.T) {
 		"an unneeded lane is down": {Summary{Lanes: resting(route.Transport, 0)}, fault.Done},
 		"a needed lane is down":    {Summary{Lanes: resting(route.Transport, 1)}, fault.Infrastructure},
 		"attempts break down":      {Summary{SetAside: 1}, fault.Infrastructure},
+		"no file can be read":      {Summary{unreadable: true, Problems: []node.Problem{{File: "A.lean"}}}, fault.Misuse},
 		"no goal matches":          {Summary{unmatched: true}, fault.Misuse},
 		"an unread goal may match": {Summary{unmatched: true, Unread: 1}, fault.Infrastructure},
 	} {

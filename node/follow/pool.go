@@ -166,6 +166,9 @@ func (p *Pool) announce(tasks []crdt.Task) {
 	}
 }
 
+// Outdated implements pool.Pool.
+func (p *Pool) Outdated() []string { return p.goals.Load().Outdated() }
+
 // Hole implements pool.Pool.
 func (p *Pool) Hole(ctx context.Context, goal pool.Goal) (pool.Hole, error) {
 	return p.goals.Load().Hole(ctx, goal)

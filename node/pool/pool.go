@@ -18,6 +18,9 @@ type Pool interface {
 	// reported, as soon as it is read. It is cheap when nothing has changed,
 	// and calls report from one goroutine at a time.
 	Scan(ctx context.Context, report func(node.File)) error
+	// Outdated lists the reported files that have changed since, or whose imports have,
+	// in order. It starts no Lean, and does not wait for a Scan.
+	Outdated() []string
 	// Hole opens a goal, or a part of one, to be worked on or checked.
 	Hole(ctx context.Context, goal Goal) (Hole, error)
 	// Fill works out the edits that put proofs into the checkout, and builds

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool"
 )
@@ -48,12 +49,8 @@ func TestWriteKeepsModesAndLinks(t *testing.T) {
 }
 
 func TestWriteAsRootKeepsOwners(t *testing.T) {
-	if os.Geteuid() != 0 {
-		require.Empty(t, os.Getenv("CI"))
-		t.Skip("giving a file away needs root")
-	}
 	root := checkout(t)
-	require.NoError(t, os.Chown(root, 1234, 1234))
+	need.That(t, "root, to give a file away", os.Chown(root, 1234, 1234))
 	require.NoError(t, os.Chown(filepath.Join(root, "A.lean"), 2345, 3456))
 	require.NoError(t, patch.Write(root))
 	for path, want := range map[string][2]uint32{"A.lean": {2345, 3456}, "new": {1234, 1234}, "new/B.lean": {1234, 1234}} {

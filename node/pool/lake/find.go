@@ -32,7 +32,7 @@ func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifac
 		request.Build = &skimmable{built.olean, max(lastHoleBound([]byte(f.text)), afterLine(f.text, built.lastSorry))}
 	}
 	for module := range setup.ImportArts {
-		if len(f.tree.bySuffix[sourcePath(module)]) > 0 {
+		if f.tree.owns(module) {
 			request.Project = append(request.Project, module)
 		}
 	}

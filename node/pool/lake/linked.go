@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // maxLinkedEntries bounds the walk behind one link, which may lead to a whole disk.
@@ -15,6 +16,44 @@ func isLinkedFolder(path string, entry fs.DirEntry) bool {
 	}
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// addLinked takes in the files behind a link as imports, so that edits to them are seen.
+// Their holes are no goals, since a proof could not be written there, and so it names the link.
+func (t *tree) addLinked(root, link string, borrowed bool, last *tree) {
+	holes := false
+	for _, name := range linkedSources(root, link) {
+		s := &source{path: filepath.ToSlash(relative(root, name)), borrowed: true, linked: true}
+		if t.add(name, s, last) == nil && t.sources[s.path] != nil {
+			holes = holes || t.sources[s.path].mayHold
+		}
+	}
+	if !holes || borrowed {
+		return
+	}
+	if folder, err := filepath.EvalSymlinks(link); err == nil && !isWalked(root, folder) {
+		t.unread[filepath.ToSlash(relative(root, link))] = "it is a link to " + folder +
+			", and holes behind a linked folder are not read: move the folder here, or run qedmesh in the project that owns it"
+	}
+}
+
+// isWalked reports whether a file or folder is read under its real path.
+func isWalked(root, folder string) bool {
+	if !within(root, folder) {
+		return false
+	}
+	for ; folder != root; folder = filepath.Dir(folder) {
+		if isForeign(filepath.Base(folder)) || hasLakefile(folder) {
+			return false
+		}
+	}
+	return true
+}
+
+// owns reports whether a module is the repository's, so that a binding covers its definitions.
+// One behind a linked folder counts by name, as it does on every other node.
+func (t *tree) owns(module string) bool {
+	return slices.ContainsFunc(t.bySuffix[sourcePath(module)], func(s *source) bool { return !s.linked })
 }
 
 // linkedSources lists the Lean files behind a link to a folder, by their paths through

@@ -24,6 +24,7 @@ type Pool struct {
 	reported map[string]node.File
 	scanned  crdt.Hash // the basis of what is reported, if that is complete
 	listOnly bool
+	versions reportedVersions
 
 	indexing sync.Mutex
 	byModule map[string]*File
@@ -61,7 +62,10 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	if t, err := p.snapshot(ctx); err != nil || p.upToDate(t, announce) {
 		return err
 	}
-	t, files, err := p.refresh(ctx, func(f *File) { announce(p.view(f)) })
+	t, files, err := p.refresh(ctx, func(f *File) {
+		announce(p.view(f))
+		p.versions.note(f)
+	})
 	if err != nil {
 		return err
 	}
@@ -69,12 +73,17 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	for _, f := range files {
 		announce(p.view(f))
 	}
+	for _, path := range slices.Sorted(maps.Keys(t.unread)) {
+		announce(node.File{Path: p.root.repoPath(path), Problem: t.unread[path]})
+	}
 	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
-		if s := t.sources[p.root.lakePath(path)]; s == nil || !s.mayHold {
+		local := p.root.lakePath(path)
+		if s := t.sources[local]; (s == nil || !s.mayHold) && t.unread[local] == "" {
 			announce(node.File{Path: path})
 			delete(p.reported, path)
 		}
 	}
+	p.versions.keepHolders(t)
 	p.saveListing(t, files)
 	return nil
 }

@@ -118,6 +118,8 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 		return nil
 	case isBuild && (entry.IsDir() || s.project.lake.trusted): // only a user's own link is followed
 		return s.copyFolder(from, to)
+	case entry.Type() == fs.ModeSymlink && !isForeign(name) && !inLake:
+		return os.Symlink(s.linkTarget(from), to)
 	case isForeign(name), inLake && name == "packages", isCompiledModule(name), entry.Type() == fs.ModeSymlink:
 		return os.Symlink(from, to)
 	case entry.IsDir():
@@ -127,6 +129,15 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 	default:
 		return nil
 	}
+}
+
+// linkTarget keeps a link between the project's sources inside the copy, where it sees the edits.
+func (s *scratch) linkTarget(link string) string {
+	root := s.project.root.Lake
+	if target, err := filepath.EvalSymlinks(link); err == nil && isWalked(root, target) {
+		return filepath.Join(s.dir, relative(root, target))
+	}
+	return link
 }
 
 // isCompiledModule picks the largest products, which Lean replaces by renaming.

@@ -26,7 +26,9 @@ type source struct {
 	digest   crdt.Hash
 	mayHold  bool // a hole
 	marked   bool // with a byte order mark
-	borrowed bool // it belongs to a package that the project requires by path
+	wide     bool // saved as UTF-16 or UTF-32, which Lean cannot read
+	borrowed bool // it is only imported: a package that is required by path has it, or it is linked
+	linked   bool // it lies behind a link to a folder
 
 	header       worker.Header
 	headerDigest crdt.Hash
@@ -46,11 +48,13 @@ type tree struct {
 	bySuffix map[string][]*source
 	contexts map[string]crdt.Hash // of each file's imports
 	order    []*source            // imports before their importers
+	// unread says, by path, why a file or folder that may hold goals is not read.
+	unread map[string]string
 }
 
 // readTree reads the files that differ from last, which is nil at first.
 func readTree(root string, last *tree) (*tree, error) {
-	t := &tree{sources: map[string]*source{}}
+	t := &tree{sources: map[string]*source{}, unread: map[string]string{}}
 	if last == nil {
 		last = &tree{}
 	}
@@ -63,7 +67,7 @@ func readTree(root string, last *tree) (*tree, error) {
 			return nil, err
 		}
 	}
-	if t.config == last.config && maps.Equal(t.sources, last.sources) {
+	if t.config == last.config && maps.Equal(t.sources, last.sources) && maps.Equal(t.unread, last.unread) {
 		return last, nil
 	}
 	t.link()
@@ -112,13 +116,25 @@ func (t *tree) walk(root, folder string, borrowed bool, last *tree) error {
 		case isForeign(entry.Name()) || entry.Name() == "lakefile.lean":
 		case entry.IsDir() && !hasLakefile(name):
 			err = t.walk(root, name, borrowed, last)
+		case isLinkedFolder(name, entry):
+			t.addLinked(root, name, borrowed, last)
 		case !entry.IsDir() && filepath.Ext(name) == ".lean":
-			err = t.add(name, &source{path: filepath.ToSlash(relative(root, name)), borrowed: borrowed}, last)
+			path := filepath.ToSlash(relative(root, name))
+			err = t.add(name, &source{path: path, borrowed: borrowed}, last)
+			if s := t.sources[path]; s != nil && s.wide && !borrowed {
+				t.unread[path] = "it is saved as UTF-16 or UTF-32, which Lean cannot read: save it as UTF-8"
+			}
 		}
-		// What has just gone, or is not ours to read, holds no goals.
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+		switch {
+		case err == nil, errors.Is(err, fs.ErrNotExist): // what has just gone holds no goals
+		case errors.Is(err, fs.ErrPermission):
+			if !borrowed {
+				t.unread[filepath.ToSlash(relative(root, name))] = "you have no permission to read it"
+			}
+		default:
 			return err
 		}
+		err = nil
 	}
 	return nil
 }
@@ -130,7 +146,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 		return err
 	}
 	s.size, s.modified, s.settled = info.Size(), info.ModTime(), now.Sub(info.ModTime()) > clockGrain
-	if old := last.sources[s.path]; old != nil && old.settled && old.size == s.size && old.modified.Equal(s.modified) && old.borrowed == s.borrowed {
+	if old := last.sources[s.path]; old != nil && old.settled && old.size == s.size && old.modified.Equal(s.modified) && old.borrowed == s.borrowed && old.linked == s.linked {
 		t.sources[s.path] = old
 		return nil
 	}
@@ -139,6 +155,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 		return err
 	}
 	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(byteOrderMark))
+	s.wide = isWide(data)
 	s.header = worker.ParseHeader(string(data))
 	for i, imported := range s.header.Imports {
 		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive
@@ -146,6 +163,11 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	s.headerDigest = crdt.Sum(fmt.Append(nil, s.header))
 	t.sources[s.path] = s
 	return nil
+}
+
+// isWide reports whether text has two or four bytes to a character, with a byte order mark or without.
+func isWide(text []byte) bool {
+	return bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) || bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0
 }
 
 // link works out the import graph.

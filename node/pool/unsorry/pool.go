@@ -154,6 +154,9 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	return nil
 }
 
+// Outdated implements pool.Pool. A Scan waits for no build here, so no file stays outdated.
+func (*Pool) Outdated() []string { return nil }
+
 // Unchanged reports whether a Scan would say of these goals what the last one did.
 // It looks at their own files only, and so is quick however large the pool is.
 func (p *Pool) Unchanged(goals ...crdt.Task) bool {

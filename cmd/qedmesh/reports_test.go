@@ -1,0 +1,74 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/daemon"
+)
+
+func TestWhatCannotBeReadIsNeverNoGoals(t *testing.T) {
+	t.Parallel()
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(easyGoals)
+	require.NoError(t, err)
+	u := newUser(t, map[string]string{"Work/Wide.lean": wide})
+	u.run("goals").fails(2, "no goal could be read", "Work/Wide.lean", "UTF-16")
+
+	elsewhere := userIn(t, t.TempDir())
+	elsewhere.write("Easy.lean", easyGoals)
+	require.NoError(t, os.RemoveAll(filepath.Join(u.dir, "Work")))
+	require.NoError(t, os.Symlink(elsewhere.dir, filepath.Join(u.dir, "Work")))
+	u.run("run", "--until-idle").fails(2, "no goal could be read", "Work: it is a link to")
+
+	require.NoError(t, os.Remove(filepath.Join(u.dir, "Work")))
+	u.write("Work/A.lean", "import Work.Missing\n"+easyGoals)
+	unbuilt := u.run("run", "--until-idle")
+	unbuilt.fails(2, "no goal could be read", "Work/A.lean: its imports do not build")
+	require.NotContains(t, unbuilt.stdout, "nothing to prove")
+
+	u.write("Work/A.lean", "")
+	require.Contains(t, u.run("goals").must().stderr, "The project has no goals")
+}
+
+func TestAnEditToAnImportStopsGoalsShowingAsProved(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{
+		"Work/Root.lean": "def limit := 3\n", "Work/Middle.lean": "import Work.Root\n",
+		"Work/Leaf.lean": "import Work.Middle\ntheorem small : limit < 5 := sorry\n", "Work/Apart.lean": "theorem apart : 1 = 1 := sorry\n",
+	})
+	running := u.start("run")
+	running.await(node.NoticeProved, 2)
+	u.write("Work/Root.lean", "def limit := 9\n#eval IO.sleep 600000\n") // a build that outlasts the test
+	goals := u.status().Goals
+	require.Equal(t, [2]int{1, 1}, [2]int{goals[node.Proved], goals[node.Open]})
+
+	u.run("pause").must() // so that goals does not wait for the build
+	require.Contains(t, u.run("goals").must().stdout, "(its file or an import has changed")
+	require.Equal(t, 1, running.interrupt().Proved)
+}
+
+func TestARunSaysWhomItReachedAndWhoProvedWhat(t *testing.T) {
+	t.Parallel()
+	founder := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
+	member := founder.fork()
+	local := []string{"--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0", "--workers", "1"}
+	founding := founder.start(append([]string{"run", "--agent-id", "ada", "--goal", "swap"}, local...)...)
+	founding.await(node.NoticeProved, 1)
+	rejoin := append([]string{"run", "--until-idle", "--agent-id", "bob", "--invite", strings.TrimSpace(founder.run("invite").must().stdout)}, local...)
+
+	together := member.start(rejoin...)
+	summary := together.wait()
+	require.Equal(t, []daemon.Prover{{Agent: "ada", Goals: 1}, {Agent: "bob", Self: true, Goals: 1}}, summary.Provers)
+	require.Equal(t, 1, *summary.PeersReached)
+
+	founding.interrupt()
+	alone := member.run(rejoin...).must()
+	require.Contains(t, alone.stderr, "no peer was reached")
+	require.Contains(t, alone.stdout, "Proved 2 of 2 goals: 1 by this node, 1 by ada.\nNo peer was reached")
+}
