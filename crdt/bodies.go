@@ -71,6 +71,11 @@ type Failure struct {
 	Header  Hash          `cbor:"5,keyasint"`           // of the goal's file: other imports bring other tactics
 	// Wants names open goals that would have helped. Once one is proved, the failure no longer stands.
 	Wants []Task `cbor:"6,keyasint,omitempty"`
+	// Lemmas digests the declarations that bore on the goal. A node that does not know it leaves it zero.
+	Lemmas Hash `cbor:"7,keyasint,omitzero"`
+	// Related names open goals that might have helped. The failure no longer stands once one is
+	// filled in the checkout or, if it is named with its binding, proved.
+	Related []Subject `cbor:"8,keyasint,omitempty"`
 }
 
 // Kind implements Body.
@@ -84,9 +89,14 @@ func (f Failure) validate() error {
 			return err
 		}
 	}
+	for _, lemma := range f.Related {
+		if err := lemma.Task.validate(); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		f.Subject.Task.validate(),
-		checkLength("list of lemmas", len(f.Wants), MaxLeans),
+		checkLength("list of lemmas", len(f.Wants)+len(f.Related), MaxLeans),
 		checkLength("lane", len(f.Lane), MaxNameBytes),
 		checkLength("lesson", len(f.Lesson), MaxLessonBytes))
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -89,4 +90,27 @@ func FuzzDecodeOffer(f *testing.F) {
 			require.NoError(t, err)
 		}
 	})
+}
+
+func TestAFailureStillReadsInFormatOne(t *testing.T) {
+	type firstFailure struct { // as the first release declares it
+		Subject crdt.Subject  `cbor:"1,keyasint"`
+		Lane    string        `cbor:"2,keyasint"`
+		Budget  time.Duration `cbor:"3,keyasint"`
+		Header  crdt.Hash     `cbor:"5,keyasint"`
+	}
+	first := firstFailure{Subject: crdt.Subject{Task: "A:b"}, Lane: "tactics", Budget: time.Second, Header: crdt.Hash{1}}
+	failure := crdt.Failure{Subject: first.Subject, Lane: first.Lane, Budget: first.Budget, Header: first.Header}
+	plain, err := cbor.Marshal(failure)
+	require.NoError(t, err)
+	want, err := cbor.Marshal(first)
+	require.NoError(t, err)
+	require.Equal(t, want, plain)
+
+	failure.Lemmas, failure.Related = crdt.Hash{2}, []crdt.Subject{{Task: "A:c"}}
+	extended, err := cbor.Marshal(failure)
+	require.NoError(t, err)
+	var read firstFailure
+	require.NoError(t, cbor.Unmarshal(extended, &read))
+	require.Equal(t, first, read)
 }

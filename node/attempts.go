@@ -57,10 +57,10 @@ func (n *Node) startAttempt(l *lane) bool {
 
 func (n *Node) attempt(g *goal, l *lane) {
 	attempt := &job{
-		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage)},
-		lane: l, class: classOf(g, l, n.failuresAt(g)), repeat: g.route.repeat, pass: l.isPass(g.route.stage),
+		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage), Pass: l.isPass(g.route.stage)},
+		lane: l, class: classOf(g, l, n.failuresAt(g)), repeat: g.route.repeat,
 	}
-	attempt.MaySplit = l.Splits && !attempt.pass && n.maySplit(g)
+	attempt.MaySplit = l.Splits && !attempt.Pass && n.maySplit(g)
 	if l.isModel() {
 		attempt.Lessons = n.lessonsFor(g)
 		n.logChoice(g, l)
@@ -70,7 +70,7 @@ func (n *Node) attempt(g *goal, l *lane) {
 	g.attempt = n.start(g, attempt)
 	l.running++
 	n.queue.pace.started++
-	if !attempt.pass {
+	if !attempt.Pass {
 		n.notifyFrom(l.Name, NoticeAttempt, g.Task, "")
 	}
 }
@@ -81,7 +81,7 @@ func (n *Node) lessonsFor(g *goal) []Lesson {
 	const most = 8
 	var ours, theirs []Lesson
 	for _, failure := range slices.Backward(n.failuresAt(g)) {
-		switch lesson := (Lesson{Lane: failure.Body.Lane, Text: failure.Body.Lesson, Ours: failure.Author == n.self.key}); {
+		switch lesson := (Lesson{Lane: failure.Body.Lane, Text: n.lessonToShow(failure.Body.Lesson), Ours: failure.Author == n.self.key}); {
 		case lesson.Text == "":
 		case lesson.Ours:
 			ours = append(ours, lesson)
@@ -98,7 +98,7 @@ func (n *Node) lessonsFor(g *goal) []Lesson {
 func (n *Node) fence(g *goal, why string) {
 	if g.attempt != nil && !g.attempt.fenced {
 		g.attempt.fenced = true
-		if !g.attempt.pass {
+		if !g.attempt.Pass {
 			n.notify(NoticeFenced, g.Task, why)
 		}
 	}
@@ -116,7 +116,7 @@ func (e Attempted) apply(n *Node) {
 	if e.Outcome == NotFound && !attempt.cancelled && attempt.Precedent != (Piece{}) {
 		g.precedentFailed = true
 	}
-	if attempt.pass && e.Outcome == NotFound && !attempt.cancelled {
+	if attempt.Pass && e.Outcome == NotFound && !attempt.cancelled {
 		n.miss(attempt)
 		return
 	}
@@ -126,7 +126,7 @@ func (e Attempted) apply(n *Node) {
 	switch {
 	case e.Outcome == Found:
 		n.score(attempt, true)
-		if attempt.pass && !attempt.fenced {
+		if attempt.Pass && !attempt.fenced {
 			n.notifyFrom(attempt.Lane, NoticeAttempt, g.Task, "")
 		}
 		e.Engine = clipTo(e.Engine, crdt.MaxNameBytes) // a provider may have named it
@@ -189,11 +189,12 @@ func (n *Node) setBack(attempt *job, ended Attempted) {
 func (n *Node) announceFailure(attempt *job, ended Attempted) {
 	failure := crdt.Failure{
 		Subject: attempt.Goal, Lane: attempt.Lane, Budget: attempt.Budget,
-		Lesson: clip(ended.Lesson), Header: attempt.header, Wants: n.wanted(attempt, ended.Wants),
+		Lesson: n.lessonToPublish(attempt.goal, ended.Lesson), Header: attempt.header, Lemmas: attempt.lemmas, Wants: n.wanted(attempt, ended.Wants),
 	}
+	failure.Related = n.related(attempt, failure.Wants, ended.Related)
 	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
 	if !n.announceSketch(attempt, ended) { // a goal that is split has not failed
-		n.tellNoProof(attempt, failure.Lesson)
+		n.tellNoProof(attempt, n.lessonToShow(failure.Lesson))
 	}
 }
 

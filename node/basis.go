@@ -35,4 +35,5 @@ type Yield struct {
 	Parts          []crdt.Part    // of a decomposition
 	Leans          []crdt.Subject // the proved goals that it uses as lemmas
 	Wants          []crdt.Task    // the open goals that would have helped
+	Related        []crdt.Subject // and those that might, as in crdt.Failure
 }

@@ -35,6 +35,8 @@ type Config struct {
 	Leasing Leasing
 	// Joining makes the node catch up with a peer before it picks work.
 	Joining bool
+	// Retry sets aside the failures from before this run, since the user has named the goals.
+	Retry bool
 	// UntilIdle makes the node finish once nothing is left that it can do.
 	UntilIdle bool
 	// Seed drives the node's choices of peer.

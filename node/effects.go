@@ -57,6 +57,7 @@ type Job struct {
 	Epoch   crdt.Epoch
 	Lane    string // the name of Config.Lane, or of one of Config.Models
 	Budget  time.Duration
+	Pass    bool     // Budget is less than the lane's own, so finding no proof is no failure
 	Lessons []Lesson // for a model: why earlier attempts failed, newest first
 	// Precedent, unless zero, is a proof of the task as it once stood, for the tactic lane to try first.
 	Precedent Piece

@@ -10,6 +10,8 @@ type Goal struct {
 	Context crdt.Hash
 	// Header digests the file's import lines. When it changes, failures no longer stand.
 	Header crdt.Hash
+	// Lemmas digests the declarations that bear on the goal. When it changes, they no longer stand either.
+	Lemmas crdt.Hash
 
 	File      string // slash-separated, from the repository's root
 	Line      int

@@ -16,6 +16,7 @@ type job struct {
 	goal      *goal
 	context   crdt.Hash   // the goal's, when the job started
 	header    crdt.Hash   // likewise
+	lemmas    crdt.Hash   // likewise
 	offer     signedOffer // what a check is of
 	cancelled bool
 	fenced    bool // an attempt whose epoch no longer stands
@@ -23,7 +24,6 @@ type job struct {
 	// For an attempt.
 	lane   *lane
 	class  route.Class
-	pass   bool // it has less than the lane's budget
 	repeat bool // of a peer's failure
 }
 
@@ -62,7 +62,7 @@ func (n *Node) startWork() bool {
 func (n *Node) start(g *goal, started *job) *job {
 	n.jobs.lastID++
 	started.ID, started.Goal, started.goal = n.jobs.lastID, g.Subject, g
-	started.context, started.header = g.Context, g.Header
+	started.context, started.header, started.lemmas = g.Context, g.Header, g.Lemmas
 	started.Ancestry = g.ancestry()
 	n.jobs.running = append(n.jobs.running, started)
 	*n.jobs.counter(started)++

@@ -101,7 +101,7 @@ func (n *Node) room(l *lane) int {
 // timeAttempt notes how long an attempt with the full budget took.
 func (l *lane) timeAttempt(attempt *job, ended Attempted) {
 	answered := ended.Outcome == Found || ended.Outcome == NotFound
-	if attempt.pass || !answered && !attempt.cancelled {
+	if attempt.Pass || !answered && !attempt.cancelled {
 		return
 	}
 	timedOut := ended.Outcome == NotFound && ended.Spent >= l.Budget

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -82,7 +81,11 @@ func (n *Node) edgesOf(g *goal) (edges []graph.Edge) {
 	}
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
 		for _, want := range failure.Body.Wants {
-			add(want, failure.Author != n.self.key || failure.Body.Subject != g.Subject)
+			lemma := n.goals.byTask[want]
+			add(want, failure.Author != n.self.key || failure.Body.Subject != g.Subject || lemma != nil && lemma.refutation != nil)
+		}
+		for _, related := range failure.Body.Related {
+			add(related.Task, true)
 		}
 	}
 	return edges
@@ -165,23 +168,4 @@ func (n *Node) MayLean(task crdt.Task, lemma crdt.Subject) bool {
 // mayName reports whether a record about one goal may name another as a lemma. Either may be nil.
 func (n *Node) mayName(g, lemma *goal) bool {
 	return g != nil && lemma != nil && lemma.parent == nil && (n.secret(g) || !n.secret(lemma))
-}
-
-// wanted returns those of a failed attempt's wishes that it could not have had.
-func (n *Node) wanted(attempt *job, wishes []crdt.Task) (wants []crdt.Task) {
-	for _, task := range wishes {
-		lemma := n.goals.byTask[task]
-		if n.mayName(attempt.goal, lemma) && (lemma.leader == nil || lemma.solvedAfter >= attempt.ID) && len(wants) < crdt.MaxLeans {
-			wants = append(wants, task)
-		}
-	}
-	return wants
-}
-
-// overtaken reports whether an attempt like the one that failed would now go otherwise.
-func (n *Node) overtaken(g *goal, failure crdt.Entry[crdt.Failure]) bool {
-	return n.leftVoidSketch(failure) || slices.ContainsFunc(failure.Body.Wants, func(task crdt.Task) bool {
-		lemma := n.goals.byTask[task]
-		return lemma == nil && n.poolKnown(g) || lemma != nil && lemma.leader != nil
-	})
 }

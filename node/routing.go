@@ -55,7 +55,7 @@ func (n *Node) heeds(record *crdt.Record) bool {
 func (n *Node) failuresAt(g *goal) (failures []crdt.Entry[crdt.Failure]) {
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
 		beganFirst := g.attempt != nil && g.batch != nil && g.batch.takenAt < failure.Time && failure.Author != n.self.key
-		if failure.Body.Subject == g.Subject && failure.Body.Header == g.Header && n.heeds(failure.Record) && !beganFirst && !n.overtaken(g, failure) {
+		if n.heeds(failure.Record) && !beganFirst && n.stands(g, failure) {
 			failures = append(failures, failure)
 		}
 	}

@@ -26,7 +26,10 @@ func (n *Node) publishAbout(g *goal, body crdt.Body, expires crdt.Time) *crdt.Re
 // lemmasOf returns the other goals that a record names beside its own.
 func lemmasOf(body crdt.Body) (lemmas []crdt.Task) {
 	if failure, is := body.(crdt.Failure); is {
-		return failure.Wants
+		for _, related := range failure.Related {
+			lemmas = append(lemmas, related.Task)
+		}
+		return append(lemmas, failure.Wants...)
 	}
 	offer, _ := (&crdt.Record{Body: body}).Offer()
 	for _, lean := range offer.Leans {
@@ -48,7 +51,7 @@ func (n *Node) shareWithheld(g *goal) {
 		}
 	}
 	for failure := range crdt.About[crdt.Failure](n.records.view, g.Task) {
-		if failure.Body.Subject == g.Subject && len(failure.Body.Wants) == 0 {
+		if failure.Body.Subject == g.Subject && len(lemmasOf(failure.Body)) == 0 {
 			n.share(failure.Record)
 		}
 	}

@@ -136,7 +136,7 @@ func (n *Node) whyIdle() string {
 	case n.queue.wanted[postponed] > 0 && held[divided] > 0:
 		return "waiting for a peer to put a goal together from its parts"
 	}
-	return "every goal is proved, blocked or has been tried; a larger --budget tries again"
+	return "every goal is proved, blocked or has been tried; --goal or a larger --budget tries again"
 }
 
 // noteResult looks up, once for each review, what stateOf would for every goal in every answer.

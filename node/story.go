@@ -85,7 +85,7 @@ func (n *Node) eventOf(g *goal, record *crdt.Record) StoryEvent {
 	case crdt.Claim:
 		event.Did = DidClaim
 	case crdt.Failure:
-		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, body.Lesson
+		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, n.lessonToShow(body.Lesson)
 	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
 		offer, _ := asOffer(record)
 		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent

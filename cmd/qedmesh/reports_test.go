@@ -72,3 +72,28 @@ func TestARunSaysWhomItReachedAndWhoProvedWhat(t *testing.T) {
 	require.Contains(t, alone.stderr, "no peer was reached")
 	require.Contains(t, alone.stdout, "Proved 2 of 2 goals: 1 by this node, 1 by ada.\nNo peer was reached")
 }
+
+func TestAFailedGoalComesBackWithItsHelper(t *testing.T) {
+	t.Parallel()
+	const (
+		above = "opaque f : Nat → Nat\ntheorem wrong (n m : Nat) : n ≤ m := sorry\ntheorem other (n : Nat) : f n ≤ n := sorry\n" +
+			"def area (a b : Nat) := a * b\n"
+		statement = " : ∃ a b, 1 < a ∧ 1 < b ∧ area a b = 300000000580000000019 := "
+		helper    = "theorem helper" + statement + "⟨10000000019, 30000000001, by decide⟩\n"
+		goal      = "theorem factors" + statement + "sorry\n"
+	)
+	u := newUser(t, map[string]string{"Work/A.lean": above + goal})
+	run := func(args ...string) string {
+		return u.run(append([]string{"run", "--until-idle", "--budget", "1500ms", "--workers", "1"}, args...)...).must().stdout
+	}
+	first := run()
+	require.Contains(t, first, "failed   Work.A:other")
+	require.Contains(t, first, "failed   Work.A:factors")
+	require.NotContains(t, first+u.run("show", "other").must().stdout, "wrong, which", "a refuted lemma is not advised")
+
+	require.Contains(t, run("--goal", "other"), "failed   Work.A:other")
+	u.write("Work/A.lean", "def unrelated := 1\n"+above+helper+goal)
+	last := run()
+	require.Contains(t, last, "proved   Work.A:factors")
+	require.Contains(t, last, "Skipped 1 goal (Work.A:other): an earlier run found no proof")
+}

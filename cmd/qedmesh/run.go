@@ -39,7 +39,7 @@ func proverFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
 		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
 		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"},
-		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`; may be repeated"},
+		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`, even if they have failed before; may be repeated"},
 		shardsFlag(),
 		modelFlag(),
 		routingFlag(),
@@ -48,6 +48,7 @@ func proverFlags() []cli.Flag {
 
 func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	options.UntilIdle, options.Workers, options.Goals = c.Bool("until-idle"), c.Int("workers"), c.StringSlice("goal")
+	options.Retry = len(options.Goals) > 0
 	if options.Workers < 1 || options.Workers > maxWorkers {
 		return fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, options.Workers)
 	}

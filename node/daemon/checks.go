@@ -32,7 +32,7 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 
 // hole opens a job's goal, which may be a part of one of the pool's.
 func (d *Daemon) hole(ctx context.Context, job node.Job) (pool.Hole, error) {
-	goal := pool.Goal{Subject: job.Goal, MaySplit: job.MaySplit, Proved: func(lemma crdt.Subject) bool {
+	goal := pool.Goal{Subject: job.Goal, MaySplit: job.MaySplit, ListRelated: !job.Pass && !d.project.unsorry, Proved: func(lemma crdt.Subject) bool {
 		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayLean(job.Goal.Task, lemma) }) // if the job is over, no
 		return may
 	}}
@@ -121,7 +121,7 @@ func (d *Daemon) putTogether(ctx context.Context, job node.Job) (pool.Result, er
 // withResult completes the answer to an attempt that ran its course with what it
 // found, if a record can carry that.
 func withResult(ended node.Attempted, result pool.Result) (_ node.Attempted, blobs [][]byte) {
-	ended.Wants = result.Wants
+	ended.Wants, ended.Related = result.Wants, result.Related
 	switch {
 	case result.Outcome == pool.NotFound:
 		return ended, nil

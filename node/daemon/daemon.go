@@ -42,6 +42,7 @@ type Options struct {
 	Budget    time.Duration
 	Shards    int      // zero for the default, or AutoShards
 	Goals     []string // globs; with any, only goals that match are attempted
+	Retry     bool     // try those goals even if an earlier run or a peer has failed at them
 	UntilIdle bool
 
 	Mesh   MeshOptions
@@ -194,6 +195,7 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		Workers:   d.options.Workers,
 		Quota:     node.DefaultQuota,
 		UntilIdle: d.options.UntilIdle,
+		Retry:     d.options.Retry,
 		Seed:      rand.Uint64(),
 	}
 	if config.Workers > 0 {

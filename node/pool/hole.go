@@ -19,6 +19,8 @@ type Goal struct {
 	Proved func(crdt.Subject) bool
 	// MaySplit lets an attempt end in a sketch.
 	MaySplit bool
+	// ListRelated has a Search that finds nothing fill in Result.Related.
+	ListRelated bool
 }
 
 // Root returns the checkout's goal: the goal itself, or the one that it is a part of.
@@ -100,6 +102,8 @@ type Result struct {
 	Lesson string      // in one line
 	Errors string      // all that Lean said of an offered source, with the goals left open
 	Wants  []crdt.Task // open goals that would have helped as lemmas
+	// Related are the other open goals that bear on this one, as in crdt.Failure.
+	Related []crdt.Subject
 
 	CPU   time.Duration
 	Reach time.Duration // the CPU time that it took to get to the hole, which CPU leaves out

@@ -27,13 +27,14 @@ const (
 
 // Requests about one hole of the current file.
 const (
-	OpSearch   Op = "search"   // try tactics below it, or describe a state there
-	OpPlace    Op = "place"    // certify a proof in its place
-	OpRefute   Op = "refute"   // certify a proof of its negation
-	OpSketch   Op = "sketch"   // certify a sketch, and list its parts
-	OpMend     Op = "mend"     // turn an answer's failing steps into holes
-	OpAbout    Op = "about"    // describe it as text
-	OpGlossary Op = "glossary" // list the definitions under it
-	OpLemma    Op = "lemma"    // certify a finished theorem above it
-	OpRestate  Op = "restate"  // write it as a theorem of its own
+	OpSearch     Op = "search"     // try tactics below it, or describe a state there
+	OpPlace      Op = "place"      // certify a proof in its place
+	OpRefute     Op = "refute"     // certify a proof of its negation
+	OpSketch     Op = "sketch"     // certify a sketch, and list its parts
+	OpMend       Op = "mend"       // turn an answer's failing steps into holes
+	OpAbout      Op = "about"      // describe it as text
+	OpGlossary   Op = "glossary"   // list the definitions under it
+	OpLemma      Op = "lemma"      // certify a finished theorem above it
+	OpUnfinished Op = "unfinished" // list the open declarations that bear on it
+	OpRestate    Op = "restate"    // write it as a theorem of its own
 )

@@ -27,6 +27,9 @@ func (o *Hole) Search(ctx context.Context, budget time.Duration) (pool.Result, e
 	a := &attempt{Hole: o, budget: budget}
 	result, err := a.run(ctx)
 	result.CPU, result.Reach = a.spent, a.reach
+	if err == nil && result.Outcome == pool.NotFound && o.listRelated {
+		result.Related = o.related(ctx)
+	}
 	return result, err
 }
 

@@ -133,6 +133,7 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		// A proof may use anything that is imported or stands above it.
 		Context:    combine(f.tree.contexts[f.source.path], last.above),
 		Header:     f.source.headerDigest,
+		Lemmas:     combine(f.tree.pins, crdt.Sum([]byte(last.Relevant))),
 		File:       f.Path,
 		Line:       first.line,
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),

@@ -24,17 +24,12 @@ type skimmable struct {
 // findHoles has Lean read the file: all of it, or only what the holes need if
 // there is a build of it as it stands.
 func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifact, found *reading) error {
-	request := holesRequest{Version: f.version, Source: setup.Source(f.source.path, string(f.raw)), Project: []string{}}
+	request := holesRequest{Version: f.version, Source: setup.Source(f.source.path, string(f.raw)), Project: f.projectModules(setup)}
 	if built != nil {
 		if built.lastSorry == 0 && !mayHoldUnreported(f.text, setup) {
 			return nil
 		}
 		request.Build = &skimmable{built.olean, max(lastHoleBound([]byte(f.text)), afterLine(f.text, built.lastSorry))}
-	}
-	for module := range setup.ImportArts {
-		if f.tree.owns(module) {
-			request.Project = append(request.Project, module)
-		}
 	}
 	w, _, err := f.acquire(ctx, worker.Elaborator)
 	if err != nil {
@@ -46,4 +41,15 @@ func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifac
 		found.Holes[i].Digest = crdt.Sum([]byte(h.Digest)).String() // Lean sends all that is to be digested
 	}
 	return err
+}
+
+// projectModules lists the imported modules that are the repository's.
+func (f *File) projectModules(setup worker.Setup) []string {
+	modules := []string{}
+	for module := range setup.ImportArts {
+		if f.tree.owns(module) {
+			modules = append(modules, module)
+		}
+	}
+	return modules
 }

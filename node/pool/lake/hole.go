@@ -44,6 +44,7 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal pool.Goal) (*Hol
 			return nil, err
 		}
 	}
+	o.listRelated = goal.ListRelated
 	o.maySplit = goal.MaySplit && o.depth < crdt.MaxDepth
 	return o, nil
 }
@@ -55,10 +56,11 @@ type Hole struct {
 	subject crdt.Subject
 	depth   int // how many sketches it is below a hole of the checkout
 
-	lemmas   shelf
-	proved   func(crdt.Subject) bool // may be nil
-	maySplit bool
-	patience sandbox.Limits // if set, in the place of placeLimits
+	lemmas      shelf
+	proved      func(crdt.Subject) bool // may be nil
+	maySplit    bool
+	listRelated bool
+	patience    sandbox.Limits // if set, in the place of placeLimits
 }
 
 func (f *File) at(h spot) *Hole { return &Hole{file: f, spot: h, lemmas: shelf{f, h.Start}} }

@@ -34,9 +34,10 @@ func (t openTheorem) task() crdt.Task { return crdt.Task(t.Module + ":" + t.Decl
 func (s shelf) find(task crdt.Task) (lemma, bool) {
 	f := s.file
 	if f.holes[task] == nil {
-		f = f.importedWith(task)
+		module, _, _ := strings.Cut(string(task), ":")
+		f = f.seenModule(module) // whether f does import it is for the judge to see
 	}
-	if f == nil {
+	if f == nil || f.holes[task] == nil {
 		return lemma{}, false
 	}
 	h := f.holes[task][0]
@@ -45,21 +46,6 @@ func (s shelf) find(task crdt.Task) (lemma, bool) {
 		found.given.Module = f.module
 	}
 	return found, h.Whole && h.Declaration != "" && h.Certificate != nil && (f != s.file || h.CommandStop <= s.hole)
-}
-
-// importedWith returns the file that holds a goal, if it was read in the version
-// that f would import. Whether f does import it is for the judge to see.
-func (f *File) importedWith(task crdt.Task) *File {
-	module, _, _ := strings.Cut(string(task), ":")
-	f.project.mu.Lock()
-	defer f.project.mu.Unlock()
-	for _, s := range f.tree.bySuffix[sourcePath(module)] {
-		other := f.project.files[s.path]
-		if f.sees(other, s) && other.module != f.module && other.holes[task] != nil {
-			return other
-		}
-	}
-	return nil
 }
 
 // sees reports whether other is a reading of s as it was when f was read.

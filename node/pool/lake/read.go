@@ -49,6 +49,7 @@ type spot struct {
 	Taint       *taint        `json:"taint"`
 	Needs       []openTheorem `json:"needs"`
 	Unfillable  string        `json:"unfillable"`
+	Relevant    string        `json:"relevant"` // digests the declarations that bear on it
 
 	line  int
 	above crdt.Hash // of the text up to CommandStop

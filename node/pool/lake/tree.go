@@ -42,6 +42,7 @@ type source struct {
 // tree is the project's sources at one moment. It is never changed once read.
 type tree struct {
 	config  crdt.Hash
+	pins    crdt.Hash // of the packages that it requires
 	sources map[string]*source
 	// bySuffix finds the files that an import may mean. Only Lake knows the source
 	// folders, and a file too many costs no more than a needless look.
@@ -91,6 +92,7 @@ func (t *tree) readConfig(root string) ([]string, error) {
 		pins = append(pins, fmt.Sprintf("{%s %s %s %s}", p.Name, p.Type, p.Dir, p.Rev))
 	}
 	fmt.Fprintln(&config, pins)
+	t.pins = crdt.Sum(config.Bytes())
 	folders := append([]string{root}, required.pathPackages(root)...)
 	for _, folder := range folders {
 		for _, name := range []string{"lakefile.toml", "lakefile.lean", "lean-toolchain"} {

@@ -43,6 +43,7 @@ func (c *codec) goal(g *node.Goal) {
 	c.hash(&g.Binding)
 	c.hash(&g.Context)
 	c.hash(&g.Header)
+	c.hash(&g.Lemmas)
 	text(c, &g.File)
 	c.number(&g.Line)
 	text(c, &g.Statement)

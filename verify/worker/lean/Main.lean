@@ -6,6 +6,7 @@ import Qedmesh.Parts.Counterexamples
 import Qedmesh.Parts.Descriptions
 import Qedmesh.Parts.Glossary
 import Qedmesh.Parts.Ranking
+import Qedmesh.Parts.Relevance
 import Qedmesh.Parts.Skimming
 
 /-!

@@ -42,6 +42,12 @@ structure HolesRequest where
   build? : Option Build
   deriving FromJson
 
+structure UnfinishedRequest where
+  hole : Nat
+  /-- As in `HolesRequest`. -/
+  project : Array Name
+  deriving FromJson
+
 structure HolesReply where
   holes : Array Report
   errors : Array String := #[]
@@ -79,15 +85,20 @@ private def Session.read (session : Session) (base : Environment) (version : Str
     (cancel : IO.CancelToken) : IO File := do
   session.files.keep version (fileShare source) (← File.elaborate base source last cancel)
 
+/-- Makes the function that reports on one file's holes, in their order. -/
+private def reporter (project : Array Name) : IO (Placed → IO Report) := do
+  let isProject := (Std.HashSet.ofArray project).contains
+  let digest ← (← hooks.get).digester isProject
+  return fun placed => return { ← placed.report isProject with relevant := toString (← digest placed) }
+
 /-- Skims a file that has been built. Any other is read to its end, for its errors, and kept for `open`. -/
 private def Session.holes (session : Session) (base : Environment) (request : HolesRequest) (cancel : IO.CancelToken) :
     IO HolesReply := do
   let { version, source, project, build? } := request
-  let isProject := (Std.HashSet.ofArray project).contains
   if let some build := build? then
-    if let some holes ← ((← hooks.get).skim base source build isProject cancel).run then return { holes, skimmed := true }
+    if let some holes ← ((← hooks.get).skim base source build (← reporter project) cancel).run then return { holes, skimmed := true }
   let file ← session.read base version source source.text.utf8ByteSize cancel
-  return { holes := ← file.holes.mapM (·.report isProject), errors := ← file.errors.mapM describeMessage }
+  return { holes := ← file.holes.mapM (← reporter project), errors := ← file.errors.mapM describeMessage }
 
 /-- Answers whether it could, which it cannot without a source that it lacks. -/
 private def Session.open (session : Session) (base : Environment) (request : OpenRequest) (cancel : IO.CancelToken) :
@@ -132,6 +143,8 @@ def serve (base : Environment) : IO Handler := do
     | "mend" => respond body fun (question : Question) => do (← holeAt question.hole).mend question.text cancel
     | "about" => respond body fun (question : Question) => do (← holeAt question.hole).about
     | "glossary" => respond body fun (question : Question) => do (← hooks.get).glossary (← holeAt question.hole)
+    | "unfinished" => respond body fun (request : UnfinishedRequest) => do
+      (← hooks.get).unfinished (← holeAt request.hole) (Std.HashSet.ofArray request.project).contains
     | "lemma" => respond body fun (question : Question) => do (← holeAt question.hole).finishedLemma? question.text.toName
     | "restate" => respond body fun (question : Question) => do (← holeAt question.hole).restate? question.text.toName cancel
     | _ => fail s!"unknown request {op}"

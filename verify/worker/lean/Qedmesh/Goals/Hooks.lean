@@ -14,10 +14,14 @@ structure Build where
 
 structure Hooks where
   /-- The holes' reports, or nothing if the file has to be read in full. -/
-  skim : Environment → Source → Build → (isProject : Name → Bool) → IO.CancelToken → OptionT IO (Array Report) :=
+  skim : Environment → Source → Build → (Placed → IO Report) → IO.CancelToken → OptionT IO (Array Report) :=
     fun _ _ _ _ _ => failure
   /-- The definitions under a hole's goal, as text. -/
   glossary : Placed → IO (Array String) := fun _ => pure #[]
+  /-- Makes a function that is given one file's holes in order, and digests the declarations that bear on each. -/
+  digester : (isProject : Name → Bool) → IO (Placed → IO UInt64) := fun _ => pure fun _ => pure 0
+  /-- Those of the declarations that bear on a hole which still have a `sorry`, the likeliest to help first. -/
+  unfinished : Placed → (isProject : Name → Bool) → IO (Array OpenTheorem) := fun _ _ => pure #[]
   deriving Nonempty
 
 initialize hooks : IO.Ref Hooks ← IO.mkRef {}

@@ -31,6 +31,8 @@ structure Report where
   /-- Every open declaration under a tainted statement. -/
   needs : Array OpenTheorem := #[]
   unfillable? : Option String := none
+  /-- Digests the declarations that bear on it. -/
+  relevant : String := ""
   deriving ToJson
 
 private def taint? (placed : Placed) (statement : Expr) : MetaM (Option Taint) := do

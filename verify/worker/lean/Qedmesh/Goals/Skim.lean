@@ -96,7 +96,7 @@ private def madeAuxiliary (placed : Placed) (built : Constants) : IO Bool := do
     return (← closeGoal site.goal).getUsedConstants.any fun name => !env.isImportedConst name && !built.contains name
 
 /-- The holes' reports, or nothing if the file has to be read in full. -/
-def skim (base : Environment) (source : Source) (build : Build) (isProject : Name → Bool) (cancel : IO.CancelToken) :
+def skim (base : Environment) (source : Source) (build : Build) (describe : Placed → IO Report) (cancel : IO.CancelToken) :
     OptionT IO (Array Report) := do
   -- The user may be building it again just now.
   let .ok built ← liftM (m := IO) (build.constants base.header.isModule).toBaseIO | failure
@@ -113,7 +113,7 @@ def skim (base : Environment) (source : Source) (build : Build) (isProject : Nam
       | none => runAndFind state parsed cancel
     guard !step.messages.any isError
     for placed in holes do
-      let report ← placed.report isProject
+      let report ← describe placed
       if report.taint?.isSome then guard !(← restsOnPassedOver placed built)
       guard !(← madeAuxiliary placed built)
       reports := reports.push report
