@@ -48,8 +48,11 @@ func TestADataDirectoryBelongsToOneRepository(t *testing.T) {
 			require.Equal(t, first.Key, u.status().Key)
 		}
 	}
+	second := u.status()
 	u.run("adopt", first.Data).must()
 	require.Equal(t, first.Mesh.ID, u.status().Mesh.ID)
+	require.NoError(t, os.RemoveAll(first.Data))
+	require.Equal(t, second.Key, u.status().Key)
 }
 
 func TestANodeStopsWhenItsRepositoryIsReplaced(t *testing.T) {

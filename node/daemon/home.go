@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -57,13 +58,30 @@ func (o Options) DataDir() (string, error) {
 	if found.joined != nil {
 		return found.joined.Dir, nil
 	}
-	// One path may have held several repositories, and each keeps its own directory.
-	first := defaultDataDir(found)
-	for dir, n := first, 2; ; dir, n = fmt.Sprintf("%s-%d", first, n), n+1 {
-		if ours, err := belongs(context.Background(), dir, found); ours || err != nil {
+	return ownDataDir(found)
+}
+
+// ownDataDir returns the project's default data directory. One path may have held
+// several repositories, and each keeps its own, under the same name with a number.
+func ownDataDir(p project) (string, error) {
+	first := defaultDataDir(p)
+	entries, _ := os.ReadDir(homes()) // absent means none
+	taken := map[string]bool{}
+	for _, entry := range entries {
+		dir := filepath.Join(homes(), entry.Name())
+		if number, alike := strings.CutPrefix(dir, first); !alike || strings.Trim(number, "-0123456789") != "" {
+			continue
+		}
+		if ours, err := belongs(context.Background(), dir, p); ours || err != nil {
 			return dir, err
 		}
+		taken[dir] = true
 	}
+	dir := first
+	for n := 2; taken[dir]; n++ {
+		dir = fmt.Sprintf("%s-%d", first, n)
+	}
+	return dir, nil
 }
 
 func defaultDataDir(p project) string {

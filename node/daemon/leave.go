@@ -3,11 +3,13 @@ package daemon
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime"
 
 	"github.com/qedmesh/qedmesh/node"
 	units "github.com/qedmesh/qedmesh/node/donor/service"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/follow"
 	"github.com/qedmesh/qedmesh/node/join"
 )
 
@@ -47,6 +49,7 @@ func Leave(ctx context.Context, options Options, confirm func(*join.Project) err
 		return left, err
 	}
 	if len(proofs) > 0 {
+		_ = os.RemoveAll(follow.DirIn(joined.Dir)) // to make room on a full disk; Remove reports what is left
 		if left.Kept, err = keepProofs(joined.Dir, proofs); err != nil {
 			return left, err
 		}

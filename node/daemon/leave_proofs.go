@@ -72,7 +72,7 @@ func keepProofs(dir string, texts []string) (*Kept, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("nothing was removed, since the proofs that no peer holds cannot be kept: %w", err)
+		return nil, fmt.Errorf("the project stays joined, since the proofs that no peer holds cannot be kept: %w", err)
 	}
 	return &Kept{kept, len(texts)}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/manifest"
+	"github.com/qedmesh/qedmesh/node/repository"
 	"github.com/qedmesh/qedmesh/node/statefile"
 )
 
@@ -25,8 +26,7 @@ type savedMesh struct {
 	// Guarded says that the last run was in an open mesh, so that the store's
 	// shared records are fit for one.
 	Guarded bool `json:"guarded,omitempty"`
-	// Screened names the private mesh of the last run. Before any other hears of the
-	// node's own records, it must see that git does not ignore their goals.
+	// Screened stands for the private mesh of the last run, and what git ignored then.
 	Screened string `json:"screened,omitempty"`
 
 	Listen    []string              `json:"listen,omitempty"`    // as the user gave them
@@ -55,8 +55,8 @@ func (m *meshService) settle(ctx context.Context) (err error) {
 			return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
 		}
 		m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
-		if self := gossip.KeyOf(m.daemon.home.key); saved.Screened != m.id && !m.daemon.visiting {
-			return m.daemon.store.Withhold(func(record *crdt.Record) bool { return node.Personal(record, self) })
+		if !m.daemon.visiting {
+			return m.screenStore(ctx)
 		}
 	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh && !m.daemon.visiting:
 		m.kind, m.id = node.OpenMesh, saved.Agreed
@@ -68,6 +68,19 @@ func (m *meshService) settle(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// screenStore withholds the node's own records until it has read the project, if they were
+// shared in another private mesh or none, or while git ignored other files than now.
+func (m *meshService) screenStore(ctx context.Context) error {
+	d, last := m.daemon, m.saved.Screened
+	ignored, err := repository.ListIgnored(ctx, d.project.root)
+	m.saved.Screened = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
+	if err == nil && m.saved.Screened == last {
+		return nil
+	}
+	self := gossip.KeyOf(d.home.key)
+	return d.store.Withhold(func(record *crdt.Record) bool { return node.Personal(record, self) })
 }
 
 // choose changes what is saved, by the user's flags and answers.
@@ -138,9 +151,9 @@ func (m *meshService) askToJoin(ctx context.Context) error {
 
 // remember saves the choice, before the node's first step.
 func (m *meshService) remember() error {
-	m.saved.Guarded, m.saved.Screened = m.kind == node.OpenMesh, ""
-	if m.kind == node.Private {
-		m.saved.Screened = m.id
+	m.saved.Guarded = m.kind == node.OpenMesh
+	if m.kind != node.Private {
+		m.saved.Screened = ""
 	}
 	if m.host != nil {
 		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()

@@ -2,13 +2,15 @@ package repository
 
 import (
 	"context"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/node/forge/git"
 )
 
-// Ignored is the files and folders of a working tree that git ignores.
+// Ignored is the files and folders of a working tree that git ignores. A folder ends in a slash.
 type Ignored map[string]bool
 
 // ListIgnored returns what git ignores at root. Outside a repository that is nothing.
@@ -17,20 +19,27 @@ func ListIgnored(ctx context.Context, root string) (Ignored, error) {
 	if stampOfClone(root) == (Stamp{}) {
 		return ignored, nil
 	}
-	// Unlike ls-files, this mode names a folder only if a pattern matches it, and does not enter it.
+	// This mode names a folder only if a pattern matches it, and does not enter it.
 	listing, err := git.Repo{Dir: root}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules")
 	for line := range strings.SplitSeq(listing, "\x00") {
 		if name, found := strings.CutPrefix(line, "!! "); found {
-			ignored[path.Clean(name)] = true
+			ignored[name] = true
 		}
 	}
 	return ignored, err
 }
 
+// Sources returns, in order, those that could be or hold a project's Lean files.
+func (i Ignored) Sources() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(i)), func(name string) bool {
+		return strings.HasPrefix(path.Base(name), ".") || !strings.HasSuffix(name, "/") && path.Ext(name) != ".lean" && path.Ext(name) != ""
+	})
+}
+
 // Has reports whether a file is ignored. Its path is slash-separated, from the repository's root.
 func (i Ignored) Has(file string) bool {
 	for ; file != "." && file != "/"; file = path.Dir(file) {
-		if i[file] {
+		if i[file] || i[file+"/"] {
 			return true
 		}
 	}

@@ -82,4 +82,5 @@ func TestListIgnored(t *testing.T) {
 	for name, is := range want {
 		require.Equal(t, is, ignored.Has(name), name)
 	}
+	require.Equal(t, []string{"Mine.lean", "New/à b.secret.lean", "Work/Scratch/"}, ignored.Sources())
 }
