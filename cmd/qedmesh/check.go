@@ -101,7 +101,7 @@ func checkStream(c *cli.Context) error {
 }
 
 func openChecker(c *cli.Context, near string) (*check.Checker, io.Closer, error) {
-	options := lake.Options{Dir: c.String("repo"), Trusted: true, Building: sayBuilding}
+	options := lake.Options{Dir: c.String("repo"), Trusted: true, Building: sayBuilding, Tell: func(text string) { printLine(os.Stderr, "%s", text) }}
 	return lake.OpenChecker(c.Context, options, near, c.Duration("timeout"))
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/qedmesh/qedmesh/node/donor/downloads"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 )
 
 // errPaused is why a command did not get the Lean work that it asked for.
@@ -76,4 +77,9 @@ func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) erro
 		case <-now.next:
 		}
 	}
+}
+
+// downloadCache is whileAllowed for `lake exe cache get` in the user's own clone.
+func (g *gate) downloadCache(ctx context.Context, download func(context.Context) error) error {
+	return g.whileAllowed(ctx, func(ctx context.Context) error { return downloads.Into(ctx, lake.CacheFolder(), download) })
 }

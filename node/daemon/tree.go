@@ -42,6 +42,7 @@ func (o Options) workingTree(data, dir string) (tree, error) {
 func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (pool.Pool, error) {
 	t := d.options.treeOf(d.project, d.home.dir)
 	t.lake.Dir, t.lake.Trusted, t.lake.Shared, t.lake.Supervisor = dir, trusted && t.lake.Trusted, d.follow.shared, d.supervisor
+	t.lake.Download = d.caps.downloadCache
 	t.lake.ListOnly = d.visiting && d.options.Workers == 0
 	t.site, t.report = d.follow.site, func(notice node.Notice) {
 		notice.Agent = d.home.agent
@@ -72,6 +73,7 @@ func (t tree) lakeOptions() lake.Options {
 	options := t.lake
 	options.Warn = t.warn
 	options.Building = func() { t.tell(NoticeNote, "compiling the Lean workers, which happens once for each toolchain") }
+	options.Tell = func(text string) { t.tell(NoticeNote, text) }
 	return options
 }
 

@@ -33,7 +33,7 @@ type packageState struct {
 	SubDir    string `json:"sub_dir,omitempty"`
 	Toolchain string `json:"toolchain"`
 	Borrowed  bool   `json:"borrowed"` // its built files are links to the user's
-	Cached    bool   `json:"cached"`   // Mathlib's cache has been asked for it
+	Cached    bool   `json:"cached"`   // Mathlib's cache has been fetched, or found needless
 }
 
 var (

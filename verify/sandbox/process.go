@@ -16,6 +16,9 @@ import (
 // maxOutput bounds what Run keeps of each stream.
 const maxOutput = 64 << 20
 
+// ErrOutputCut means that a program wrote more than can be kept, so that what is left may mislead.
+var ErrOutputCut = errors.New("its output was cut off")
+
 // Command is a program to start.
 type Command struct {
 	Path  string // absolute
@@ -23,6 +26,8 @@ type Command struct {
 	Dir   string
 	Env   []string // the whole environment: nothing is inherited
 	Stdin io.Reader
+	// Stdout, if set, takes the standard output of Run, which is then neither kept nor limited.
+	Stdout io.Writer
 	// Progress, if set, is shown the standard output of Run as it comes.
 	Progress io.Writer
 	// Log, likewise, is shown its standard error.
@@ -157,11 +162,11 @@ func (p *Process) note(cpu time.Duration) time.Duration {
 // Output is the end of what a program wrote.
 type Output struct{ Stdout, Stderr []byte }
 
-// Run runs a program to its end. The error is an *exec.ExitError, an ErrLimit or
-// the context's, and the output is good in each case.
+// Run runs a program to its end. The error is an *exec.ExitError, an ErrLimit,
+// ErrOutputCut or the context's, and the output is good in each case.
 func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output, error) {
 	stdout, stderr := Tail{Limit: maxOutput}, Tail{Limit: maxOutput}
-	p, err := s.Start(c, io.MultiWriter(&stdout, cmp.Or(c.Progress, io.Discard)), io.MultiWriter(&stderr, cmp.Or(c.Log, io.Discard)))
+	p, err := s.Start(c, io.MultiWriter(cmp.Or[io.Writer](c.Stdout, &stdout), cmp.Or(c.Progress, io.Discard)), io.MultiWriter(&stderr, cmp.Or(c.Log, io.Discard)))
 	if err != nil {
 		return Output{}, err
 	}
@@ -169,18 +174,23 @@ func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output,
 		p.Kill()
 	} else {
 		err = p.Wait()
+		if max(stdout.written, stderr.written) > maxOutput && !errors.Is(err, ErrLimit) {
+			err = fmt.Errorf("%w after %d MiB", ErrOutputCut, maxOutput>>20)
+		}
 	}
 	return Output{stdout.Bytes(), stderr.Bytes()}, err
 }
 
 // Tail is a writer that keeps the last Limit bytes.
 type Tail struct {
-	Limit int
-	kept  []byte
+	Limit   int
+	kept    []byte
+	written int
 }
 
 func (t *Tail) Write(data []byte) (int, error) {
-	if t.kept = append(t.kept, data...); len(t.kept) > 2*t.Limit {
+	t.kept, t.written = append(t.kept, data...), t.written+len(data)
+	if len(t.kept) > 2*t.Limit {
 		t.kept = append(t.kept[:0], t.Bytes()...)
 	}
 	return len(data), nil

@@ -2,7 +2,9 @@ package worker
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -12,7 +14,7 @@ type Setup struct {
 	Name       string                     `json:"name"`
 	Package    string                     `json:"package,omitempty"`
 	IsModule   bool                       `json:"isModule"`
-	ImportArts map[string]json.RawMessage `json:"importArts,omitempty"`
+	ImportArts Artifacts                  `json:"importArts"`
 	Dynlibs    []string                   `json:"dynlibs,omitempty"`
 	Plugins    []json.RawMessage          `json:"plugins,omitempty"`
 	Options    map[string]json.RawMessage `json:"options,omitempty"`
@@ -51,18 +53,18 @@ type Imports struct {
 	Revision string
 }
 
-// importRequest is a worker's first request, and its key in the pool.
+// importRequest is a worker's first request.
 type importRequest struct {
-	Judge      bool                       `json:"judge"`
-	Header     Header                     `json:"header"`
-	ImportArts map[string]json.RawMessage `json:"importArts"`
-	Dynlibs    []string                   `json:"dynlibs"`
-	Plugins    []json.RawMessage          `json:"plugins"`
+	Judge      bool              `json:"judge"`
+	Header     Header            `json:"header"`
+	ImportArts Artifacts         `json:"importArts"`
+	Dynlibs    []string          `json:"dynlibs"`
+	Plugins    []json.RawMessage `json:"plugins"`
 }
 
 func (i Imports) request(role Role) importRequest {
 	request := importRequest{
-		Judge: role == judge, Header: i.Header, ImportArts: orEmpty(i.Setup.ImportArts),
+		Judge: role == judge, Header: i.Header, ImportArts: i.Setup.ImportArts,
 		Dynlibs: []string{}, Plugins: []json.RawMessage{},
 	}
 	if role != judge {
@@ -71,6 +73,11 @@ func (i Imports) request(role Role) importRequest {
 		request.Plugins = append(request.Plugins, i.Setup.Plugins...)
 	}
 	return request
+}
+
+// digest tells requests apart, without encoding the artifacts.
+func (r importRequest) digest() [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%t %v %x %q %q", r.Judge, r.Header, r.ImportArts.digest, r.Dynlibs, r.Plugins))
 }
 
 // orEmpty keeps a nil map from becoming JSON's null, which Lean refuses.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"github.com/pbnjay/memory"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -71,6 +71,8 @@ type Config struct {
 	IdleTime time.Duration // after which an unused worker ends; by default five minutes
 	// Building, if set, is called before the workers are compiled, which takes a while.
 	Building func()
+	// Waits, if set, reports imports and indexing that take long.
+	Waits *progress.Reporter
 }
 
 // Pool keeps workers warm, by role and imports. Its methods may run at the same time.
@@ -140,18 +142,16 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 			return nil, fmt.Errorf("%w: %w", ErrNoSandbox, err)
 		}
 	}
-	request, err := json.Marshal(imports.request(role))
-	if err != nil {
-		return nil, fmt.Errorf("encode the imports: %w", err)
-	}
+	request := imports.request(role)
 	select {
 	case p.slots[role] <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	wanted := key{role, sha256.Sum256(request), imports.Revision}
+	wanted := key{role, request.digest(), imports.Revision}
 	w := p.reuse(ctx, wanted, affinity)
 	if w == nil {
+		var err error
 		if w, err = p.start(ctx, wanted, request); err != nil {
 			<-p.slots[role]
 			return nil, err
@@ -218,7 +218,8 @@ func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan 
 	return best, soon
 }
 
-func (p *Pool) start(ctx context.Context, k key, request json.RawMessage) (*Worker, error) {
+func (p *Pool) start(ctx context.Context, k key, request importRequest) (*Worker, error) {
+	defer p.config.Waits.Begin("Lean is loading the imports").End()
 	process, err := startProcess(p.config.Supervisor, p.command)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ package downloads
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/qedmesh/qedmesh/node/donor/sensor"
 )
 
 // Counter counts bytes, also those that are written to it.
@@ -26,4 +28,14 @@ func CountedIn(ctx context.Context, counter *Counter) context.Context {
 func CounterOf(ctx context.Context) *Counter {
 	counter, _ := ctx.Value(key{}).(*Counter)
 	return counter
+}
+
+// Into runs a program's download, and counts by how much it makes a folder grow.
+func Into(ctx context.Context, folder string, download func(context.Context) error) error {
+	stop := Watch(ctx, func() uint64 {
+		used, _ := sensor.DiskUse(folder) // what cannot be measured is not counted
+		return used
+	})
+	defer stop()
+	return download(ctx)
 }

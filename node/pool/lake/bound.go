@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	stopTactic = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
+	theoremKeyword = regexp.MustCompile(`\b(theorem|lemma|example)\b`)
+	stopTactic     = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
 	// quoted matches a character, a string, a name in «», a line from a syntax quotation on, and a field named stop.
 	quoted = regexp.MustCompile(`'\\?"'|"(?s:\\.|[^"\\])*"|«[^»]*»|` + "`" + `\(.*|\bstop :=`)
 )
@@ -52,8 +53,19 @@ func mayHoldUnreported(text string, setup worker.Setup) bool {
 	if strings.Contains(text, warning) || strings.Contains(text, "#guard_msgs") || setup.Options[warning] != nil || setup.Options["weak."+warning] != nil {
 		return true
 	}
-	code := worker.MapComments(text, func(string) string { return " " })
-	return lastHoleBound([]byte(quoted.ReplaceAllString(code, " "))) >= 0
+	return lastHoleBound(codeOf(text)) >= 0
+}
+
+// buildMayHelp reports whether a build of the file could spare Lean any work. With
+// at most one theorem there is no proof to pass over, and with a hole the file must be read.
+func buildMayHelp(text string) bool {
+	code := codeOf(text)
+	return len(theoremKeyword.FindAll(code, 2)) > 1 || lastHoleBound(code) < 0
+}
+
+// codeOf returns a text without its comments and quotations.
+func codeOf(text string) []byte {
+	return []byte(quoted.ReplaceAllString(worker.MapComments(text, func(string) string { return " " }), " "))
 }
 
 // afterLine is the byte after the line of that number, which counts from 1.

@@ -3,12 +3,16 @@ package lake
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// maxArtifacts is the number of builds that Lake is asked about at once. Their paths must fit a command line.
+const maxArtifacts = 2000
 
 // artifact is a build of a file that, by Lake's digests, is of the file and its
 // imports as they stand.
@@ -35,7 +39,7 @@ func (ss *setups) artifactOf(ctx context.Context, t *tree, s *source, companions
 	}
 	var batch []*source
 	for _, other := range append([]*source{s}, companions...) {
-		if _, asked := ss.artifacts[other]; !asked && len(batch) < maxBatch && ss.builtModule(t, other) != "" {
+		if _, asked := ss.artifacts[other]; !asked && len(batch) < maxArtifacts && ss.builtModule(t, other) != "" {
 			batch, ss.artifacts[other] = append(batch, other), nil
 		}
 	}
@@ -46,7 +50,7 @@ func (ss *setups) artifactOf(ctx context.Context, t *tree, s *source, companions
 // builtModule names the module of a file whose imports are built, if it was ever
 // built itself. That spares Lake the question about all others.
 func (ss *setups) builtModule(t *tree, s *source) string {
-	known, _ := ss.known.Peek(keyOf(t, s))
+	known, _ := ss.recall(t, s)
 	olean := strings.TrimSuffix(sourcePath(known.Name), ".lean") + ".olean"
 	if !exists(filepath.Join(ss.lake.root.Lake, ".lake", "build", "lib", "lean", olean)) {
 		return ""
@@ -72,14 +76,17 @@ func (ss *setups) askArtifacts(ctx context.Context, t *tree, batch []*source) er
 		}
 		return ss.askArtifacts(ctx, t, rest)
 	}
-	answers, err := lastLines(said.stdout, len(batch))
-	for i, answer := range answers {
+	answers := strings.Split(strings.TrimSpace(said.stdout), "\n") // a lakefile.lean may print before them
+	if len(answers) < len(batch) {
+		return fmt.Errorf("lake named the builds of %d of %d files", len(answers), len(batch))
+	}
+	for i, answer := range answers[len(answers)-len(batch):] {
 		built := &artifact{lastSorry: lastSorry[batch[i].path]}
 		if json.Unmarshal([]byte(answer), &built.olean) == nil {
 			ss.artifacts[batch[i]] = built
 		}
 	}
-	return err
+	return nil
 }
 
 // readReplay finds in Lake's log the modules that failed, and by path each file's last warning of a sorry.

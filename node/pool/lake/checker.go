@@ -3,13 +3,14 @@ package lake
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/verify/check"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -63,26 +64,25 @@ func projectAround(dir string) string {
 
 // setupFor builds what a header imports. The file need not exist.
 func (p *Project) setupFor(ctx context.Context, path string, header worker.Header) (worker.Setup, error) {
-	var setup worker.Setup
-	encoded, err := json.Marshal(header)
-	if err != nil {
-		return setup, err
-	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
-		return setup, err
+		return worker.Setup{}, err
 	}
-	said, err := p.lake.run(ctx, p.root.Lake, "setup-file", absolute, string(encoded))
-	if err != nil {
-		return setup, err
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		absolute = resolved
 	}
-	if !said.ok {
-		return setup, fault.Usagef("the imports of %s do not build in %s: %s", path, p.root.Lake, firstError(said.log()))
+	// A tree without files, for a checker never looks at the sources again.
+	t := &tree{}
+	if _, err := t.readConfig(p.root.Lake); err != nil {
+		return worker.Setup{}, err
 	}
-	lines, _ := lastLines(said.stdout, 1) // there is always one
-	if err := json.Unmarshal([]byte(lines[0]), &setup); err != nil {
-		return setup, fmt.Errorf("read lake's setup of %s: %w", path, err)
+	s := &source{path: filepath.ToSlash(relative(p.root.Lake, absolute)), header: header, headerDigest: crdt.Sum(fmt.Append(nil, header))}
+	known, err := p.setups.of(ctx, t, s, nil)
+	if err == nil && known.problem != "" {
+		err = fault.Usagef("the imports of %s do not build in %s: %s", path, p.root.Lake, strings.TrimPrefix(known.problem, unbuilt))
 	}
-	err = p.lake.addLeanArgs(ctx, absolute, &setup)
-	return setup, err
+	if known.outside {
+		known.Name = unknownModule // its path may make no name
+	}
+	return known.Setup, err
 }

@@ -223,12 +223,9 @@ func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
 		return worker.Imports{}, fmt.Errorf("%w: %s: %w", ErrNoGoal, f.Path, errChanged)
 	}
 	setups := f.project.setups
-	setup, known := setups.known.Get(keyOf(f.tree, s))
-	if !known {
-		var err error
-		if setup, err = setups.of(ctx, f.tree, s, f.tree.alike(s)); err != nil {
-			return worker.Imports{}, err
-		}
+	setup, err := setups.of(ctx, f.tree, s, nil)
+	if err != nil {
+		return worker.Imports{}, err
 	}
 	if setup.problem != "" {
 		setups.forget(f.tree, s)

@@ -46,7 +46,7 @@ func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifac
 // projectModules lists the imported modules that are the repository's.
 func (f *File) projectModules(setup worker.Setup) []string {
 	modules := []string{}
-	for module := range setup.ImportArts {
+	for module := range setup.ImportArts.Modules() {
 		if f.tree.owns(module) {
 			modules = append(modules, module)
 		}

@@ -1,14 +1,12 @@
 package lake
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -21,36 +19,40 @@ var (
 	setupFile    = regexp.MustCompile(` --setup (.+) --version$`)
 )
 
-// hasLeanArgs reports whether the lakefile may give lean arguments of its own.
-func (r *runner) hasLeanArgs() bool {
-	return slices.ContainsFunc([]string{"lakefile.toml", "lakefile.lean"}, func(name string) bool {
-		text, _ := os.ReadFile(filepath.Join(r.root.Lake, name)) // one of them is missing
-		return bytes.Contains(text, []byte("moreLeanArgs"))
-	})
+// addLeanArgs completes a file's setup with the moreLeanArgs of its group.
+func (ss *setups) addLeanArgs(ctx context.Context, group, file string, setup *worker.Setup) error {
+	command, known := ss.leanCommands[group]
+	if !known {
+		var err error
+		if command, err = ss.lake.leanCommand(ctx, file); err != nil {
+			return err
+		}
+		if !strings.Contains(command, ManifestName+" --setup ") { // or it does not speak for the group
+			ss.leanCommands[group] = command
+		}
+	}
+	applyLeanArgs(command, setup)
+	return nil
 }
 
-// addLeanArgs completes a file's setup with its moreLeanArgs. Lake tells them only
-// in the command that `lake lean` logs, and that needs a file whose imports
-// build: any other gets the package's, as one outside every library does.
-func (r *runner) addLeanArgs(ctx context.Context, file string, setup *worker.Setup) error {
-	if !r.hasLeanArgs() {
-		return nil
-	}
+// leanCommand returns the command that `lake lean` logs for a file, which is the only
+// place where Lake tells its moreLeanArgs. That needs a file whose imports build:
+// any other gets the package's, as one outside every library does.
+func (r *runner) leanCommand(ctx context.Context, file string) (string, error) {
 	var said outcome
 	for _, probe := range []string{file, ManifestName} {
 		var err error
 		if said, err = r.run(ctx, r.root.Lake, "--verbose", "lean", probe, "--", "--version"); err != nil {
-			return err
+			return "", err
 		}
 		for line := range strings.SplitSeq(said.log(), "\n") {
 			if m := setupFile.FindStringSubmatch(line); m != nil && said.ok {
 				r.removeTemporary(m[1])
-				applyLeanArgs(line, setup)
-				return nil
+				return strings.Clone(line), nil
 			}
 		}
 	}
-	return fault.Usagef("lean does not take the lakefile's moreLeanArgs: %s", firstError(said.log()))
+	return "", fault.Usagef("lean does not take the lakefile's moreLeanArgs: %s", firstError(said.log()))
 }
 
 // removeTemporary removes a file that Lake left behind. A confined Lake is not believed about its folder.

@@ -140,7 +140,7 @@ func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, 
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return take(p.elaborate(ctx, t, s, p.companions(pending, i)))
+			return take(p.elaborate(ctx, t, s, p.companions(pending, i), pending[i:]))
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -153,13 +153,10 @@ func (p *Pool) refresh(ctx context.Context, found func(*File)) (*tree, []*File, 
 // companions are the files to ask Lake about along with pending[i]. Batches grow,
 // so that the first goals wait for no imports but their own.
 func (p *Pool) companions(pending []*source, i int) []*source {
-	var batch []*source
-	for ahead, other := range pending[i:min(len(pending), i+maxBatch)] {
-		if (i >= p.width && ahead <= 3*i) || other.headerDigest == pending[i].headerDigest {
-			batch = append(batch, other)
-		}
+	if i < p.width {
+		return nil
 	}
-	return batch
+	return pending[i:min(len(pending), 4*i+1, i+maxBatch)]
 }
 
 func (p *Pool) index(f *File) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -39,6 +40,10 @@ type Options struct {
 	Building func()
 	// Warn, if set, is told of a trouble that does not stop the work.
 	Warn func(text string)
+	// Tell, if set, gets a line now and then during a long wait.
+	Tell func(string)
+	// Download, if set, runs the download of Mathlib's cache.
+	Download Downloader
 }
 
 // Project is an open Lake project. Its methods may run at the same time.
@@ -73,7 +78,10 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 		return nil, err
 	}
 	supervisor := cmp.Or(options.Supervisor, &sandbox.Supervisor{})
+	waits := progress.NewReporter(options.Tell)
+	compiling := waits.Begin("compiling the Lean workers")
 	program, err := worker.Build(ctx, supervisor, p.lean, options.Building)
+	compiling.End()
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +91,7 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 	p.reader = crdt.Sum([]byte(program))
 	p.lake = &runner{
 		root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, shared: options.Shared, yieldAfter: yieldAfter,
+		waits: waits, download: options.Download,
 	}
 	if options.Data != "" {
 		p.lake.private = []string{p.data}
@@ -90,7 +99,7 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 	p.setups = newSetups(p.lake)
 	config := worker.Config{
 		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Workers: p.width,
-		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private,
+		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private, Waits: waits,
 	}
 	if options.Trusted {
 		config.Sources, config.Read = append(config.Sources, packageFolders(root)...), artifactFolders(root)
@@ -142,9 +151,8 @@ func (p *Project) readSources() (*tree, error) {
 			return nil, fault.Usagef("the project has moved from Lean %s to %s: start qedmesh again", p.lean.Version, lean.Version)
 		}
 	}
-	// Even an edit that was undone may have been built meanwhile.
-	if p.tree != nil && !t.untouchedSince(p.tree) {
-		p.setups.known.Purge()
+	if p.tree != nil {
+		p.setups.forgetTouched(p.tree, t)
 	}
 	for name, f := range p.files {
 		if t.sources[name] == nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -79,23 +78,12 @@ func (p *Project) Read(ctx context.Context, path string) (*File, error) {
 	}
 	f, err := p.recall(t, s)
 	if f == nil && err == nil {
-		f, err = p.elaborate(ctx, t, s, t.alike(s))
+		f, err = p.elaborate(ctx, t, s, nil, nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return f, nil
-}
-
-// alike returns the files with holes that import just what s does, those after it first.
-func (t *tree) alike(s *source) []*source {
-	at := slices.Index(t.order, s)
-	if at < 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Concat(t.order[at:], t.order[:at]), func(other *source) bool {
-		return !other.mayHold || other.borrowed || other.headerDigest != s.headerDigest
-	})
 }
 
 // recall returns the file as it was read before, or nil if it has changed since.
@@ -121,8 +109,9 @@ func (p *Project) recall(t *tree, s *source) (*File, error) {
 	return p.keep(f, cached), nil
 }
 
-// elaborate has Lean read a file. What is wrong with the file is its Problem.
-func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions []*source) (*File, error) {
+// elaborate has Lean read a file. What is wrong with the file is its Problem. If Lake has
+// to be asked, it builds the companions' imports too, and says which of the pending files are built.
+func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions, pending []*source) (*File, error) {
 	f, err := p.newFile(t, s)
 	if err != nil {
 		return nil, err
@@ -132,9 +121,11 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions 
 	if err != nil {
 		return nil, err
 	}
-	built, err := p.setups.artifactOf(ctx, t, s, companions)
-	if err != nil {
-		return nil, err
+	var built *artifact
+	if buildMayHelp(f.text) {
+		if built, err = p.setups.artifactOf(ctx, t, s, pending); err != nil {
+			return nil, err
+		}
 	}
 	found := reading{Version: f.version, Module: setup.Name}
 	if setup.problem != "" {

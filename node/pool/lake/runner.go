@@ -1,9 +1,11 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -26,6 +29,8 @@ type runner struct {
 	shared     []string // read whole, for Lake asks git about the packages there
 	private    []string
 	yieldAfter time.Duration
+	waits      *progress.Reporter
+	download   Downloader
 }
 
 // outcome is what Lake said, and whether it succeeded.
@@ -36,20 +41,44 @@ type outcome struct {
 
 func (o outcome) log() string { return o.stdout + "\n" + o.stderr }
 
+// invocation is one call of Lake.
+type invocation struct {
+	dir   string
+	args  []string
+	stdin string
+	// stdout, if set, makes the writer that gets the standard output in place of the outcome.
+	stdout func() io.Writer
+	// purpose is what the user is told if it takes long. By default it follows from the command.
+	purpose string
+}
+
 // run returns an error only if Lake could not run to its end.
-func (r *runner) run(ctx context.Context, dir string, args ...string) (said outcome, err error) {
+func (r *runner) run(ctx context.Context, dir string, args ...string) (outcome, error) {
+	return r.invoke(ctx, invocation{dir: dir, args: args})
+}
+
+func (r *runner) invoke(ctx context.Context, call invocation) (said outcome, err error) {
+	purpose := "Lake is checking and building the imports"
+	if call.dir != r.root.Lake {
+		purpose = "Lake is building the edited files in a copy of the project"
+	}
+	wait := r.waits.Begin(cmp.Or(call.purpose, purpose))
+	defer wait.End()
 	err = r.inTurn(ctx, func(ctx context.Context) (err error) {
-		said, err = r.runLocked(ctx, dir, args)
+		said, err = r.runLocked(ctx, call, wait)
 		return err
 	})
 	return said, err
 }
 
-func (r *runner) runLocked(ctx context.Context, dir string, args []string) (outcome, error) {
+func (r *runner) runLocked(ctx context.Context, call invocation, wait *progress.Wait) (outcome, error) {
 	command := sandbox.Command{
-		Path: r.lean.Bin("lake"), Dir: dir,
+		Path: r.lean.Bin("lake"), Dir: call.dir, Stdin: strings.NewReader(call.stdin), Progress: wait.Output(), Log: wait.Output(),
 		// Left to itself, Lake may rewrite lean-toolchain.
-		Args: append([]string{"--keep-toolchain", "--no-ansi"}, args...),
+		Args: append([]string{"--keep-toolchain", "--no-ansi"}, call.args...),
+	}
+	if call.stdout != nil {
+		command.Stdout = call.stdout()
 	}
 	if r.trusted {
 		command.Env = r.userEnv()

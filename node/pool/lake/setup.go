@@ -3,9 +3,9 @@ package lake
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -17,37 +17,50 @@ import (
 )
 
 const (
-	// A setup names every import's files, which with Mathlib takes megabytes.
-	maxBatch   = 32
-	setupsKept = 4 * maxBatch
+	// maxBatch is the number of headers that Lake is asked about at once.
+	maxBatch = 32
+	// setupsKept bounds the answers in memory, of which one for Mathlib takes 70 kB.
+	setupsKept = 512
 	// retryAfter is how long a failure stands when no file has changed. Its cause
 	// may lie elsewhere, as with a full disk or a lost network.
 	retryAfter = time.Minute
-	// Before this Lean, the setup facet names only direct imports; setup-file has always named them all.
-	wholeSetupsSince = "4.33"
+	// unbuilt starts a setup's problem.
+	unbuilt = "its imports do not build: "
 )
+
+// querySince is the first Lean whose `lake query` gives whole setups, and so many in one
+// call. An older one is asked with `lake setup-file`. The benchmark links a later one in.
+var querySince = "4.33"
 
 // setup is what Lake says of a file once its imports are built, or why they are not.
 type setup struct {
 	worker.Setup
 	problem string
+	asked   string // the file that Lake was asked about
+	outside bool   // of every library
 }
 
+// setupKey is the same for all files that have the same setup.
 type setupKey struct {
-	path    string
-	imports crdt.Hash
-	private bool // with all that a module's imports hide from it
+	group           string // see membership
+	context, header crdt.Hash
+	private         bool // with all that a module's imports hide from it
 }
 
-// setups asks Lake about many files at once, and remembers the answers.
+// setups asks Lake once for each header in each library, and remembers the answers.
 type setups struct {
-	lake  *runner
-	known *lru.Cache[setupKey, setup]
-	turn  *semaphore.Weighted // held while Lake is asked, and guards what follows
+	lake      *runner
+	known     *lru.Cache[setupKey, setup]
+	libraries atomic.Pointer[libraries] // written in turn
+	turn      *semaphore.Weighted       // held while Lake is asked, and guards what follows
 
 	checked   crdt.Hash // the configuration that Lake last loaded
 	checkedAt time.Time
 	invalid   error // and why it failed to
+
+	// These two hold for the configuration of libraries.
+	leanCommands map[string]string // by group
+	wantsCache   bool              // Mathlib's cache may have what is not built
 
 	artifactsOf *tree
 	artifacts   map[*source]*artifact // nil for a file that has none
@@ -55,80 +68,171 @@ type setups struct {
 
 func newSetups(lake *runner) *setups {
 	known, _ := lru.New[setupKey, setup](setupsKept) // fails only on a size of zero
-	return &setups{lake: lake, known: known, turn: semaphore.NewWeighted(1)}
+	ss := &setups{lake: lake, known: known, turn: semaphore.NewWeighted(1)}
+	ss.libraries.Store(&libraries{})
+	return ss
 }
 
-func keyOf(t *tree, s *source) setupKey {
-	return setupKey{path: s.path, imports: combine(t.contexts[s.path], s.headerDigest), private: s.private}
+func keyOf(t *tree, s *source, m membership) setupKey {
+	return setupKey{group: m.group, context: t.contexts[s.path], header: s.headerDigest, private: s.private}
+}
+
+// recall returns a file's setup if Lake need not be asked.
+func (ss *setups) recall(t *tree, s *source) (setup, bool) {
+	l := ss.libraries.Load()
+	m := l.of(s.path)
+	known, ok := ss.known.Get(keyOf(t, s, m))
+	if !ok || l.config != t.config {
+		return setup{}, false
+	}
+	if m.module != "" {
+		known.Name = m.module
+	}
+	if known.Name == unknownModule {
+		known.Name, known.outside = moduleName(s.path), true
+	}
+	known.problem = strings.ReplaceAll(known.problem, known.asked, s.path)
+	return known, true
 }
 
 // of returns a file's setup. If Lake has to be asked, it is asked about the
 // companions too.
 func (ss *setups) of(ctx context.Context, t *tree, s *source, companions []*source) (setup, error) {
-	if known, ok := ss.known.Get(keyOf(t, s)); ok {
+	if known, ok := ss.recall(t, s); ok {
 		return known, nil
 	}
 	if err := ss.turn.Acquire(ctx, 1); err != nil {
 		return setup{}, err
 	}
 	defer ss.turn.Release(1)
-	if known, ok := ss.known.Get(keyOf(t, s)); ok {
-		return known, nil
-	}
-	if ss.invalid != nil {
-		if err := ss.checkConfig(ctx, t); err != nil {
-			return setup{}, err
-		}
-	}
-	if ss.lake.hasLeanArgs() {
-		companions = nil // each would take a question of its own
-	}
-	batch := []*source{s}
-	for _, companion := range companions {
-		if len(batch) < maxBatch && companion != s && !ss.known.Contains(keyOf(t, companion)) {
-			batch = append(batch, companion)
-		}
-	}
-	for { // an edit may purge the answer as soon as it is there
-		if err := ss.ask(ctx, t, batch); err != nil {
-			return setup{}, err
-		}
-		if known, ok := ss.known.Get(keyOf(t, s)); ok {
+	for { // an edit may drop the answer as soon as it is there
+		if known, ok := ss.recall(t, s); ok {
 			return known, nil
+		}
+		if err := ss.prepare(ctx, t); err != nil {
+			return setup{}, err
+		}
+		if err := ss.ask(ctx, t, ss.batch(t, s, companions)); err != nil {
+			return setup{}, err
 		}
 	}
 }
 
+// prepare reads the lakefile if it has changed, and fails at once while it is known to be broken.
+func (ss *setups) prepare(ctx context.Context, t *tree) error {
+	if ss.invalid != nil {
+		if err := ss.checkConfig(ctx, t); err != nil {
+			return err
+		}
+	}
+	if ss.libraries.Load().config == t.config {
+		return nil
+	}
+	l, err := ss.lake.readLibraries(ctx, t.config)
+	if err == nil {
+		ss.leanCommands, ss.wantsCache = map[string]string{}, ss.lake.trusted && l.usesMathlib()
+		ss.libraries.Store(l)
+	}
+	return err
+}
+
+// batch returns s and, if one query can answer for several files, a companion for each setup that is not yet known.
+func (ss *setups) batch(t *tree, s *source, companions []*source) []*source {
+	batch, l := []*source{s}, ss.libraries.Load()
+	if !ss.canQuery(s) {
+		return batch
+	}
+	keys := []setupKey{keyOf(t, s, l.of(s.path))}
+	for _, other := range companions {
+		key := keyOf(t, other, l.of(other.path))
+		if len(batch) < maxBatch && !slices.Contains(keys, key) && !ss.known.Contains(key) && ss.canQuery(other) {
+			batch, keys = append(batch, other), append(keys, key)
+		}
+	}
+	return batch
+}
+
+// canQuery reports whether `lake query` may know the file, and would read in it the header that we mean.
+func (ss *setups) canQuery(s *source) bool {
+	return ss.lake.lean.Version >= querySince && !s.marked && !s.private && ss.libraries.Load().of(s.path).module != unknownModule
+}
+
 // forget makes Lake look at a file's imports again.
-func (ss *setups) forget(t *tree, s *source) { ss.known.Remove(keyOf(t, s)) }
+func (ss *setups) forget(t *tree, s *source) {
+	ss.known.Remove(keyOf(t, s, ss.libraries.Load().of(s.path)))
+}
+
+// forgetTouched drops the setups that import a file which has been written since
+// last: even an edit that was undone may have been built meanwhile.
+func (ss *setups) forgetTouched(last, t *tree) {
+	stale, current := map[*source]bool{}, map[crdt.Hash]bool{}
+	touched := func(s *source) bool {
+		old := last.sources[s.path]
+		return stale[s] || old == nil || old.digest != s.digest || !old.modified.Equal(s.modified)
+	}
+	for _, s := range t.order {
+		stale[s] = slices.ContainsFunc(t.importsOf(s), touched)
+		current[t.contexts[s.path]] = !stale[s]
+	}
+	for _, key := range ss.known.Keys() {
+		if !current[key.context] {
+			ss.known.Remove(key)
+		}
+	}
+}
 
 // ask halves a batch that fails, since Lake answers for all of it or none.
 func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 	if len(batch) == 1 {
 		return ss.askOne(ctx, t, batch[0])
 	}
-	if ss.lake.lean.Version >= wholeSetupsSince && !slices.ContainsFunc(batch, (*source).needsHeader) {
-		args := []string{"query", "--json"}
-		for _, s := range batch {
-			args = append(args, "./"+s.path+":setup")
-		}
-		said, err := ss.lake.run(ctx, ss.lake.root.Lake, args...)
-		if err != nil {
-			return err
-		}
-		if said.ok {
-			return ss.remember(ctx, t, batch, said.stdout)
-		}
+	call := invocation{args: []string{"query", "--json"}}
+	for _, s := range batch {
+		call.args = append(call.args, "./"+s.path+":setup")
 	}
-	if err := ss.ask(ctx, t, batch[:len(batch)/2]); err != nil {
+	answers, said, err := ss.buildImports(ctx, t, call, len(batch))
+	if err != nil {
 		return err
 	}
-	return ss.ask(ctx, t, batch[len(batch)/2:])
+	if !said.ok {
+		if err := ss.ask(ctx, t, batch[:len(batch)/2]); err != nil {
+			return err
+		}
+		return ss.ask(ctx, t, batch[len(batch)/2:])
+	}
+	for i, s := range batch {
+		if !s.isOnDisk(ss.lake.root.Lake) {
+			continue // Lake may have read another header there
+		}
+		if err := ss.remember(ctx, t, s, answers[i]); err != nil {
+			return err
+		}
+	}
+	if !batch[0].isOnDisk(ss.lake.root.Lake) {
+		return ss.askOne(ctx, t, batch[0])
+	}
+	return nil
 }
 
-// needsHeader reports whether Lake would read another header in the file than
-// the one we mean. Only setup-file can be told which.
-func (s *source) needsHeader() bool { return s.marked || s.private }
+// askOne tells Lake the header, so that no flaw in one file's text spoils the answer for the others.
+func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
+	header, err := json.Marshal(s.header)
+	if err != nil {
+		return err
+	}
+	answers, said, err := ss.buildImports(ctx, t, invocation{args: []string{"setup-file", "./" + s.path, "-"}, stdin: string(header) + "\n"}, 1)
+	if err != nil {
+		return err
+	}
+	if said.ok {
+		return ss.remember(ctx, t, s, answers[0])
+	}
+	if err := ss.checkConfig(ctx, t); err != nil {
+		return err
+	}
+	ss.known.Add(keyOf(t, s, ss.libraries.Load().of(s.path)), setup{asked: s.path, problem: unbuilt + firstError(said.log())})
+	return nil
+}
 
 // privately returns s as if it were no module, and so saw all of its imports.
 // That is how the judge sees them.
@@ -144,59 +248,20 @@ func (s *source) privately() *source {
 	return &plain
 }
 
-// askOne also knows files that belong to no library.
-func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
-	args := []string{"setup-file", "./" + s.path}
-	if s.needsHeader() {
-		header, err := json.Marshal(s.header)
-		if err != nil {
+func (ss *setups) remember(ctx context.Context, t *tree, s *source, answer worker.Setup) error {
+	l := ss.libraries.Load()
+	m := l.of(s.path)
+	if m.module != "" && m.module != answer.Name { // this Lake has rules that we do not know
+		l = &libraries{config: l.config, root: l.root, hasLeanArgs: l.hasLeanArgs}
+		m = l.of(s.path)
+		ss.libraries.Store(l)
+	}
+	if l.hasLeanArgs && !s.private { // the judge takes no options
+		if err := ss.addLeanArgs(ctx, m.group, "./"+s.path, &answer); err != nil {
 			return err
 		}
-		args = append(args, string(header))
 	}
-	said, err := ss.lake.run(ctx, ss.lake.root.Lake, args...)
-	if err != nil {
-		return err
-	}
-	if said.ok {
-		return ss.remember(ctx, t, []*source{s}, said.stdout)
-	}
-	if err := ss.checkConfig(ctx, t); err != nil {
-		return err
-	}
-	ss.known.Add(keyOf(t, s), setup{problem: "its imports do not build: " + firstError(said.log())})
-	return nil
-}
-
-// lastLines takes Lake's answers from the end of its output, since a lakefile.lean may print too.
-func lastLines(output string, count int) ([]string, error) {
-	lines := strings.Split(strings.TrimSpace(output), "\n")
-	if len(lines) < count {
-		return nil, fmt.Errorf("lake answered for %d of %d files", len(lines), count)
-	}
-	return lines[len(lines)-count:], nil
-}
-
-func (ss *setups) remember(ctx context.Context, t *tree, batch []*source, output string) error {
-	lines, err := lastLines(output, len(batch))
-	if err != nil {
-		return err
-	}
-	for i, line := range lines {
-		var answer setup
-		if err := json.Unmarshal([]byte(line), &answer.Setup); err != nil {
-			return fmt.Errorf("read lake's setup of %s: %w", batch[i].path, err)
-		}
-		if answer.Name == "_unknown" {
-			answer.Name = moduleName(batch[i].path)
-		}
-		if !batch[i].private { // the judge takes no options
-			if err := ss.lake.addLeanArgs(ctx, "./"+batch[i].path, &answer.Setup); err != nil {
-				return err
-			}
-		}
-		ss.known.Add(keyOf(t, batch[i]), answer)
-	}
+	ss.known.Add(keyOf(t, s, m), setup{Setup: answer, asked: s.path})
 	return nil
 }
 

@@ -75,13 +75,6 @@ func readTree(root string, last *tree) (*tree, error) {
 	return t, nil
 }
 
-// untouchedSince reports whether no file has been written, added or removed.
-func (t *tree) untouchedSince(last *tree) bool {
-	return t.config == last.config && maps.EqualFunc(t.sources, last.sources, func(a, b *source) bool {
-		return a.digest == b.digest && a.modified.Equal(b.modified)
-	})
-}
-
 // readConfig digests all that configures a build, and returns the folders of the
 // project and of the packages that it requires by path.
 func (t *tree) readConfig(root string) ([]string, error) {
