@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"unique"
 )
@@ -31,6 +33,22 @@ func (a Artifacts) Modules() iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// firstPath matches the first of a module's files, which is its .olean.
+var firstPath = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+
+// stamp changes whenever one of the modules is built again.
+func (a Artifacts) stamp() string {
+	var stamp []byte
+	for _, entry := range a.entries {
+		var path string
+		_ = json.Unmarshal([]byte(firstPath.FindString(entry.Value().files)), &path) // Lean will miss it too
+		if info, err := os.Stat(path); err == nil {
+			stamp = fmt.Append(stamp, info.Size(), info.ModTime().UnixNano(), ";")
+		}
+	}
+	return string(stamp)
 }
 
 // UnmarshalJSON reads the importArts of Lake's setup.

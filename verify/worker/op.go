@@ -9,6 +9,9 @@ const (
 	opJudge  Op = "judge"
 )
 
+// opIndex has a worker write or read the index of its imports' lemmas.
+const opIndex Op = "index"
+
 // The requests behind `qedmesh check`.
 const (
 	OpCheckGoal     Op = "check-goal"     // certify a theorem's statement

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -71,6 +72,8 @@ type Config struct {
 	IdleTime time.Duration // after which an unused worker ends; by default five minutes
 	// Building, if set, is called before the workers are compiled, which takes a while.
 	Building func()
+	// Indexes, if set, is the folder in which the indexes of imported lemmas are kept and shared.
+	Indexes string
 	// Waits, if set, reports imports and indexing that take long.
 	Waits *progress.Reporter
 }
@@ -81,6 +84,8 @@ type Pool struct {
 	command sandbox.Command
 	inUse   *flock.Flock // keeps the program from being pruned
 	slots   [roles]chan struct{}
+	// indexing holds, by an index's key, a channel that is full while a worker finds or computes it.
+	indexing sync.Map
 
 	mu       sync.Mutex
 	closed   bool
@@ -220,11 +225,15 @@ func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan 
 
 func (p *Pool) start(ctx context.Context, k key, request importRequest) (*Worker, error) {
 	defer p.config.Waits.Begin("Lean is loading the imports").End()
-	process, err := startProcess(p.config.Supervisor, p.command)
+	command := p.command
+	command.Policy = new(*command.Policy)
+	index := p.newIndexSlot(k.role, request, command.Policy)
+	process, err := startProcess(p.config.Supervisor, command)
 	if err != nil {
+		_ = os.RemoveAll(index.draft)
 		return nil, err
 	}
-	w := &Worker{pool: p, process: process, key: k, started: time.Now()}
+	w := &Worker{pool: p, process: process, key: k, index: index, started: time.Now()}
 	p.mu.Lock()
 	if p.closed {
 		err = ErrClosed
@@ -259,6 +268,7 @@ func (p *Pool) evict(unwanted func(*Worker) bool) {
 	p.mu.Unlock()
 	for _, w := range evicted {
 		w.process.Kill()
+		_ = os.RemoveAll(w.index.draft) // or it is pruned later
 	}
 }
 

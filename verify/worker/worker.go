@@ -26,12 +26,13 @@ type Worker struct {
 	pool      *Pool
 	process   *process
 	key       key
+	index     indexSlot
 	affinity  string
 	idle      *time.Timer   // nil while on loan
 	usage     sandbox.Usage // after its last call
 	weighedAt time.Duration // its CPU time when its memory was last read
 	spent     time.Duration // on this loan
-	imported  uint64        // its memory after its imports
+	imported  uint64        // its memory after its imports and their index
 	started   time.Time
 	startCPU  time.Duration // its dearest import or reading of a file
 }

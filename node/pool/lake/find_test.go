@@ -115,7 +115,7 @@ func TestAnOutdatedBuildIsNotUsed(t *testing.T) {
 		"P/Base.lean":     "def size := 2\n",
 		"P/Importer.lean": "import P.Base\ntheorem small : size < 3 := by decide\ntheorem goal : size = size := sorry\n",
 		"P/Edited.lean":   "-- sorry\ntheorem small : 2 < 3 := by decide\n",
-		"P/Same.lean":     "theorem goal : 1 = 1 := sorry\n",
+		"P/Same.lean":     "theorem done : 2 = 2 := rfl\ntheorem goal : 1 = 1 := sorry\n",
 	})
 	c.build(t)
 	c.edit(t, "P/Base.lean", "2", "7")

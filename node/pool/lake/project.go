@@ -101,6 +101,9 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Workers: p.width,
 		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private, Waits: waits,
 	}
+	if options.Data != "" {
+		config.Indexes = filepath.Join(p.data, "lemmas")
+	}
 	if options.Trusted {
 		config.Sources, config.Read = append(config.Sources, packageFolders(root)...), artifactFolders(root)
 	}

@@ -129,7 +129,7 @@ func TestAnUntrustedCheckoutIsBuiltInTheSandbox(t *testing.T) {
 	// A .lake that the repository brings as a link opens no folder to the build.
 	require.NoError(t, os.RemoveAll(filepath.Join(dir, ".lake")))
 	require.NoError(t, os.Symlink(t.TempDir(), filepath.Join(dir, ".lake")))
-	writeFiles(t, dir, map[string]string{"P/New.lean": "import P.Base\nexample : True := sorry\n"})
+	writeFiles(t, dir, map[string]string{"P/New.lean": "import P.Use\nexample : True := sorry\n"})
 	require.ErrorContains(t, c.Scan(t.Context(), func(node.File) {}), "not a plain folder")
 }
 

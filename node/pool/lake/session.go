@@ -68,12 +68,28 @@ func (s *session) Ask(ctx context.Context, at prover.Path, question prover.Quest
 	var err error
 	if len(at) == 0 && question.Indexes() {
 		request.Heartbeats = 0 // no limit
-		_, err = s.call(ctx, request, answer, placeLimits)
+		if question == "index" {
+			err = s.loadIndex(ctx)
+		}
+		if err == nil {
+			_, err = s.call(ctx, request, answer, placeLimits)
+		}
 	} else {
 		err = s.spend(ctx, request, answer, s.budget-s.spent)
 	}
 	if _, failed := errors.AsType[*worker.LeanError](err); failed || worker.CutShort(err) {
 		return nil
+	}
+	return err
+}
+
+func (s *session) loadIndex(ctx context.Context) error {
+	if err := s.acquire(ctx); err != nil {
+		return err
+	}
+	err := s.worker.LoadIndex(ctx, readLimits)
+	if worker.CutShort(err) {
+		s.release()
 	}
 	return err
 }

@@ -136,6 +136,7 @@ def serve (base : Environment) : IO Handler := do
     | "open" => respond body (session.open base · cancel)
     | "holes" => respond body (session.holes base · cancel)
     | "declared" => respond body (declared base · cancel)
+    | "index" => respond body fun request => do (← hooks.get).index base request; return true
     | "search" => do (← session.searchAt (← IO.ofExcept (body.getObjValAs? Nat "hole"))).answer body cancel
     | "place" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).place request cancel
     | "refute" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).refute request cancel

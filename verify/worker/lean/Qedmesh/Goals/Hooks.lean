@@ -12,6 +12,12 @@ structure Build where
   last : Nat
   deriving FromJson
 
+structure IndexRequest where
+  path : String
+  /-- Whether to compute the index and write it there, or else to read it. -/
+  save : Bool
+  deriving FromJson
+
 structure Hooks where
   /-- The holes' reports, or nothing if the file has to be read in full. -/
   skim : Environment → Source → Build → (Placed → IO Report) → IO.CancelToken → OptionT IO (Array Report) :=
@@ -22,6 +28,8 @@ structure Hooks where
   digester : (isProject : Name → Bool) → IO (Placed → IO UInt64) := fun _ => pure fun _ => pure 0
   /-- Those of the declarations that bear on a hole which still have a `sorry`, the likeliest to help first. -/
   unfinished : Placed → (isProject : Name → Bool) → IO (Array OpenTheorem) := fun _ _ => pure #[]
+  /-- Writes or reads the index of the imported lemmas. -/
+  index : Environment → IndexRequest → IO Unit := fun _ _ => fail "this worker ranks no lemmas"
   deriving Nonempty
 
 initialize hooks : IO.Ref Hooks ← IO.mkRef {}

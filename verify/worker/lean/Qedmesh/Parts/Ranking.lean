@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Library
 import Qedmesh.Goals.Library.Precedent
 import Qedmesh.Goals.Question
@@ -5,6 +6,9 @@ import Qedmesh.Goals.Question
 /-! Ranks the lemmas and the earlier proofs that may help with a goal. -/
 
 open Lean Qedmesh.Goals
+
+initialize hooks.modify ({ · with
+  index := fun base request => if request.save then (Index.ofImports base).save request.path else Index.adopt request.path })
 
 initialize Answerers.register fun root => do
   let loaded ← IO.mkRef (none : Option Library)

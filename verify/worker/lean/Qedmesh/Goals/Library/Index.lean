@@ -46,12 +46,25 @@ def Index.add (env : Environment) (index : Index) (info : ConstantInfo) : Index 
   let note (known : Option (Array Nat)) := some ((known.getD #[]).push position)
   { facts := facts.push fact, mentions := fact.symbols.foldl (·.alter · note) mentions }
 
-/-- A process has one set of imports, so this is worked out once. -/
+def Index.ofImports (env : Environment) : Index :=
+  env.constants.map₁.fold (fun index _ info => index.add env info) {}
+
+/-- A process has one set of imports, and so one index of them. -/
 initialize importedIndex : IO.Ref (Option Index) ← IO.mkRef none
 
+/-- Writes the index as the only entry of an empty module, which is a file that Lean can map. -/
+def Index.save (index : Index) (path : String) : IO Unit := unsafe
+  saveModuleData path `Qedmesh.index { (default : ModuleData) with entries := #[(`index, #[unsafeCast index])] }
+
+/-- Maps a file that `Index.save` wrote in this very program, and makes it the index of the imports. -/
+def Index.adopt (path : String) : IO Unit := do
+  let #[(_, #[entry])] := (← readModuleData path).1.entries | throw (.userError s!"{path} holds no index")
+  importedIndex.set (unsafe some (unsafeCast entry))
+
+/-- The adopted index, or else one in this process's own memory. -/
 def Index.imported (env : Environment) : IO Index := do
   if let some index ← importedIndex.get then return index
-  let index := env.constants.map₁.fold (fun index _ info => index.add env info) ({} : Index)
+  let index := Index.ofImports env
   importedIndex.set index
   return index
 
