@@ -23,6 +23,7 @@ import (
 type bench struct {
 	qedmesh, repl, comparator string // programs
 	pool, holes               string // Lake projects
+	files, applied            int    // of the sections on a library of Mathlib's size
 
 	lean    toolchain.Toolchain
 	scratch string
@@ -46,6 +47,9 @@ var sections = []section{
 	{"file", (*bench).longFiles},
 	{"records", (*bench).manyRecords},
 	{"peers", (*bench).manyPeers},
+	{"mathlib-unsorry", (*bench).unsorryOnMathlib},
+	{"mathlib-query", (*bench).lakeOnMathlib},
+	{"mathlib-setup-file", (*bench).olderLakeOnMathlib},
 }
 
 func main() {
@@ -55,6 +59,8 @@ func main() {
 	pathFlag(&b.comparator, "comparator", "the `program` of leanprover/comparator, with landrun and lean4export on PATH")
 	pathFlag(&b.pool, "pool", "a Lake `project` of goals to prove")
 	pathFlag(&b.holes, "holes", "a built Lake `project` of many files, some with holes")
+	flag.IntVar(&b.files, "files", 1000, "the `number` of one-goal files that import a library of Mathlib's size")
+	flag.IntVar(&b.applied, "applied", 10, "the `number` of those whose proofs are applied, which builds each")
 	only := flag.String("only", "", "measure just these `sections`, with commas between")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
