@@ -33,7 +33,10 @@ func (e envelope) checksum() string {
 }
 
 // Load reads a file into state. It leaves state as it is if there is no such file, or the file is damaged.
-func Load[T any](path string, state *T) error {
+// In one without a checksum, a field that T lacks counts as damage, so T must keep every field that it has had.
+func Load[T any](path string, state *T) error { return load(path, state, true) }
+
+func load[T any](path string, state *T, strict bool) error {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -45,22 +48,25 @@ func Load[T any](path string, state *T) error {
 	if sound && file.Version > version {
 		return fault.Usagef("%s was written by a newer qedmesh: upgrade this one", path)
 	}
-	if !sound || file.Sum == "" && !fits[T](file.State) || json.Unmarshal(file.State, state) != nil {
+	if !sound || file.Sum == "" && !fits[T](file.State, strict) || json.Unmarshal(file.State, state) != nil {
 		return fmt.Errorf("%s %w: restore it from a backup, or delete it and give again the flags or the command that it remembered", path, ErrDamaged)
 	}
 	return nil
 }
 
 // fits reports whether state has the form of a T. Without a checksum, only that shows damage.
-func fits[T any](state []byte) bool {
+func fits[T any](state []byte, strict bool) bool {
 	decoder := json.NewDecoder(bytes.NewReader(state))
-	decoder.DisallowUnknownFields()
+	if strict {
+		decoder.DisallowUnknownFields()
+	}
 	return decoder.Decode(new(T)) == nil
 }
 
-// LoadCache is Load for a file that can be made again. A damaged one counts as none.
+// LoadCache is Load for a file that can be made again. A damaged one counts as none,
+// and a field that T no longer has is passed over.
 func LoadCache[T any](path string, state *T) error {
-	if err := Load(path, state); !errors.Is(err, ErrDamaged) {
+	if err := load(path, state, false); !errors.Is(err, ErrDamaged) {
 		return err
 	}
 	return nil

@@ -45,6 +45,10 @@ func TestAFileWithoutAChecksumIsHeldToItsForm(t *testing.T) {
 	require.Equal(t, sample{"a", 2}, got)
 	require.NoError(t, os.WriteFile(path, []byte(`{"version":1,"state":{"namd":"a","count":2}}`), 0o600))
 	require.ErrorIs(t, statefile.Load(path, &got), statefile.ErrDamaged)
+
+	var cached sample
+	require.NoError(t, statefile.LoadCache(path, &cached))
+	require.Equal(t, sample{Count: 2}, cached)
 }
 
 func FuzzLoad(f *testing.F) {
