@@ -41,6 +41,8 @@ type Verdict struct {
 	Parts []Part `cbor:"7,keyasint,omitempty"`
 	// Counterexample is what our judge read from a refutation that it accepted.
 	Counterexample string `cbor:"8,keyasint,omitempty"`
+	// Unbound, for a refutation, digests the definitions that its binding counts only by name.
+	Unbound Hash `cbor:"9,keyasint,omitzero"`
 }
 
 // Absence notes since when a task that has durable records has been missing

@@ -8,6 +8,9 @@ type Goal struct {
 	// Context digests what a check depends on beyond the binding, such as the
 	// file's imports. When it changes, the node checks its proofs again.
 	Context crdt.Hash
+	// Unbound digests the part of that which holds definitions that the binding counts only
+	// by name, such as a package's. When it changes, the statement may mean something else.
+	Unbound crdt.Hash
 	// Header digests the file's import lines. When it changes, failures no longer stand.
 	Header crdt.Hash
 	// Lemmas digests the declarations that bear on the goal. When it changes, they no longer stand either.

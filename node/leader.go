@@ -102,14 +102,15 @@ func (n *Node) heldBeforeEdit(g *goal) bool {
 
 // reviewRefutations finds the earliest refutation that our judge accepts, and returns
 // the check that it or an earlier one needs. After an edit that leaves the statement
-// alone, one stands while it is judged again.
+// and all under it alone, one stands while it is judged again.
 func (n *Node) reviewRefutations(g *goal) (next check) {
 	for offer := range n.offersOf(crdt.KindRefutation, g.Subject) {
 		trial := n.trials.of(offer)
 		if trial.finding(g) == crdt.Unchecked {
 			next = n.better(next, n.checkOf(g, offer, trial))
 		}
-		if trial.verdict.Finding == crdt.Proved {
+		sameMeaning := trial.verdict.Context == g.Context || trial.verdict.Unbound == g.Unbound
+		if trial.verdict.Finding == crdt.Proved && sameMeaning {
 			g.refutation = new(offer)
 			break
 		}

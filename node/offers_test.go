@@ -150,3 +150,19 @@ func TestRecordsOfPartsLastAsLongAsTheirGoal(t *testing.T) {
 	require.Empty(t, o.Records())
 	require.Len(t, o.droppedBlobs, len(offers))
 }
+
+func TestARefutationFallsWithAPackagesDefinitions(t *testing.T) {
+	r, g := newRig(t), hole("g")
+	g.Unbound[0] = 1
+	r.read([]node.Goal{g})
+	r.step(node.Attempted{Job: r.take(node.Attempt).ID, Outcome: node.Found, Yield: node.Yield{Of: crdt.KindRefutation}})
+	r.config.Workers = 0 // as for `qedmesh goals`, which judges nothing
+	r.restart()
+
+	g.Context[0]++
+	r.read([]node.Goal{g})
+	require.Equal(t, node.Refuted, r.state(g), "an edit above it")
+	g.Unbound[0]++
+	r.read([]node.Goal{g})
+	require.Equal(t, node.Open, r.state(g))
+}

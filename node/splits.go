@@ -183,7 +183,7 @@ func (n *Node) divide(g *goal, standing, void *signedOffer, parts []crdt.Part) {
 	for _, part := range parts {
 		split.parts = append(split.parts, n.learnGoal(g, Goal{
 			Subject: part.Subject, Statement: part.Statement, Depth: g.Depth + 1,
-			Context: g.Context, Header: g.Header, Lemmas: g.Lemmas, File: g.File, Line: g.Line, Band: band, Rank: g.Rank,
+			Context: g.Context, Unbound: g.Unbound, Header: g.Header, Lemmas: g.Lemmas, File: g.File, Line: g.Line, Band: band, Rank: g.Rank,
 			Unselected: g.Unselected || split.adoptions > mostAdoptions, Unpushed: g.Unpushed, Ignored: g.Ignored,
 		}))
 	}

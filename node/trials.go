@@ -48,6 +48,9 @@ func (n *Node) rule(offer signedOffer, verdict crdt.Verdict) {
 	verdict.Candidate = offer.ID
 	// Anyone can make up sketches, and parts to prove, so those earn neither trust nor disk.
 	g := n.goals.byTask[offer.Body.Subject.Task]
+	if offer.Kind == crdt.KindRefutation && g != nil && g.Context == verdict.Context {
+		verdict.Unbound = g.Unbound
+	}
 	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.parent == nil)
 	verdict.First = earlier.First || earns && (verdict.Finding.Accepted() && !n.anyHeld(offer) || verdict.Finding == crdt.Proved && n.standsAlone(offer))
 	verdict.EverProved = earlier.EverProved || earns && verdict.Finding == crdt.Proved

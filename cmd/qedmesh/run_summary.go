@@ -54,7 +54,7 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 	for _, skipped := range summary.Skipped {
 		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), skipReasons[skipped.Reason])
 	}
-	printProblems(summary.Problems, func(text string) { say("Goals may be missing: %s", text) })
+	printProblems(summary.Problems, func(text string) { say("Problem in %s", text) })
 }
 
 var skipReasons = map[node.Skip]string{

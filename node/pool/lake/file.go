@@ -80,7 +80,7 @@ func (f *File) unread() bool { return !f.retryAt.IsZero() }
 // list turns what Lean found into goals.
 func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
-	f.Problem = problem(found.Errors, f.source.marked)
+	f.Problem = f.problem(found.Errors)
 	var tasks []crdt.Task
 	last := spot{line: 1}
 	for _, h := range found.Holes {
@@ -112,16 +112,16 @@ func (f *File) list(found reading) {
 	})
 }
 
-func problem(messages []string, marked bool) string {
+func (f *File) problem(messages []string) string {
 	switch {
-	case marked:
+	case f.source.marked:
 		return "it starts with a byte order mark, which Lean does not accept: save it as plain UTF-8"
 	case len(messages) == 0:
 		return ""
 	case len(messages) == 1:
-		return oneLine(messages[0])
+		return withUnseenCause(oneLine(messages[0]), f.text)
 	default:
-		return fmt.Sprintf("%s (and %d more)", oneLine(messages[0]), len(messages)-1)
+		return fmt.Sprintf("%s (and %d more)", withUnseenCause(oneLine(messages[0]), f.text), len(messages)-1)
 	}
 }
 
@@ -132,8 +132,9 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.project.lean.Version, first.Digest))},
 		// A proof may use anything that is imported or stands above it.
 		Context:    combine(f.tree.contexts[f.source.path], last.above),
+		Unbound:    f.tree.unbound,
 		Header:     f.source.headerDigest,
-		Lemmas:     combine(f.tree.pins, crdt.Sum([]byte(last.Relevant))),
+		Lemmas:     combine(f.tree.unbound, crdt.Sum([]byte(last.Relevant))),
 		File:       f.Path,
 		Line:       first.line,
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),

@@ -25,7 +25,7 @@ func (t *tree) addLinked(root, link string, borrowed bool, last *tree) {
 	for _, name := range linkedSources(root, link) {
 		s := &source{path: filepath.ToSlash(relative(root, name)), borrowed: true, linked: true}
 		if t.add(name, s, last) == nil && t.sources[s.path] != nil {
-			holes = holes || t.sources[s.path].mayHold
+			holes = holes || t.sources[s.path].mayHold || t.sources[s.path].flaw != ""
 		}
 	}
 	if !holes || borrowed {

@@ -14,7 +14,7 @@ import (
 // basis digests all that a scan of the tree depends on, and counts the files that it reads.
 func (p *Pool) basis(t *tree) (digest crdt.Hash, files int) {
 	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
-	parts = append(parts, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
+	parts = append(parts, t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
 	for _, s := range t.order {
 		if s.mayHold && !s.borrowed {
 			parts, files = append(parts, t.version(s)), files+1

@@ -49,13 +49,20 @@ func (f *File) Sorries() (all []Sorry) {
 	return all
 }
 
-// Files reads every file that may hold a hole, and returns them by path.
+// Files reads every file that may hold a hole, and returns them by path. One that
+// cannot be read has only its Problem.
 func (p *Pool) Files(ctx context.Context) ([]*File, error) {
 	if err := p.scanning.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer p.scanning.Release(1)
-	_, files, err := p.refresh(ctx, func(*File) {})
+	t, files, err := p.refresh(ctx, func(*File) {})
+	if err != nil {
+		return nil, err
+	}
+	for path, problem := range t.unread {
+		files = append(files, &File{File: node.File{Path: p.root.repoPath(path), Problem: problem}})
+	}
 	slices.SortFunc(files, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
-	return files, err
+	return files, nil
 }

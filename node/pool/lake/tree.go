@@ -24,11 +24,11 @@ const clockGrain = 2 * time.Second
 type source struct {
 	path     string // slash-separated, from the Lake root
 	digest   crdt.Hash
-	mayHold  bool // a hole
-	marked   bool // with a byte order mark
-	wide     bool // saved as UTF-16 or UTF-32, which Lean cannot read
-	borrowed bool // it is only imported: a package that is required by path has it, or it is linked
-	linked   bool // it lies behind a link to a folder
+	mayHold  bool   // a hole
+	marked   bool   // with a byte order mark
+	flaw     string // in how it is saved, which keeps Lean from reading it
+	borrowed bool   // it is only imported: a package that is required by path has it, or it is linked
+	linked   bool   // it lies behind a link to a folder
 
 	header       worker.Header
 	headerDigest crdt.Hash
@@ -42,7 +42,7 @@ type source struct {
 // tree is the project's sources at one moment. It is never changed once read.
 type tree struct {
 	config  crdt.Hash
-	pins    crdt.Hash // of the packages that it requires
+	unbound crdt.Hash // of the sources that no binding covers: packages, and linked folders
 	sources map[string]*source
 	// bySuffix finds the files that an import may mean. Only Lake knows the source
 	// folders, and a file too many costs no more than a needless look.
@@ -85,7 +85,7 @@ func (t *tree) readConfig(root string) ([]string, error) {
 		pins = append(pins, fmt.Sprintf("{%s %s %s %s}", p.Name, p.Type, p.Dir, p.Rev))
 	}
 	fmt.Fprintln(&config, pins)
-	t.pins = crdt.Sum(config.Bytes())
+	t.unbound = crdt.Sum(config.Bytes())
 	folders := append([]string{root}, required.pathPackages(root)...)
 	for _, folder := range folders {
 		for _, name := range []string{"lakefile.toml", "lakefile.lean", "lean-toolchain"} {
@@ -113,11 +113,11 @@ func (t *tree) walk(root, folder string, borrowed bool, last *tree) error {
 			err = t.walk(root, name, borrowed, last)
 		case isLinkedFolder(name, entry):
 			t.addLinked(root, name, borrowed, last)
-		case !entry.IsDir() && filepath.Ext(name) == ".lean":
+		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".lean"):
 			path := filepath.ToSlash(relative(root, name))
 			err = t.add(name, &source{path: path, borrowed: borrowed}, last)
-			if s := t.sources[path]; s != nil && s.wide && !borrowed {
-				t.unread[path] = "it is saved as UTF-16 or UTF-32, which Lean cannot read: save it as UTF-8"
+			if s := t.sources[path]; s != nil && s.flaw != "" && !borrowed {
+				t.unread[path] = s.flaw
 			}
 		}
 		switch {
@@ -150,7 +150,9 @@ func (t *tree) add(name string, s *source, last *tree) error {
 		return err
 	}
 	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(byteOrderMark))
-	s.wide = isWide(data)
+	if s.flaw = misSaved(name, data); s.flaw != "" {
+		s.mayHold = false
+	}
 	s.header = worker.ParseHeader(string(data))
 	for i, imported := range s.header.Imports {
 		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive
@@ -158,11 +160,6 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	s.headerDigest = crdt.Sum(fmt.Append(nil, s.header))
 	t.sources[s.path] = s
 	return nil
-}
-
-// isWide reports whether text has two or four bytes to a character, with a byte order mark or without.
-func isWide(text []byte) bool {
-	return bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) || bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0
 }
 
 // link works out the import graph.
@@ -176,6 +173,9 @@ func (t *tree) link() {
 	}
 	for _, name := range paths {
 		t.visit(t.sources[name])
+		if t.sources[name].linked {
+			t.unbound = combine(t.unbound, t.sources[name].digest)
+		}
 	}
 }
 

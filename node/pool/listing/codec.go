@@ -42,6 +42,7 @@ func (c *codec) goal(g *node.Goal) {
 	c.task(&g.Task)
 	c.hash(&g.Binding)
 	c.hash(&g.Context)
+	c.hash(&g.Unbound)
 	c.hash(&g.Header)
 	c.hash(&g.Lemmas)
 	text(c, &g.File)

@@ -101,7 +101,8 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 			Depth:      c.depthOf(record),
 			Unfillable: c.obstacle(record, file.value, recovery),
 		}
-		goal.Lemmas = goal.Context // a goal imports only what it needs, so any edit to that may help
+		// A goal imports only what it needs, so any edit to that may help it, or change its meaning.
+		goal.Lemmas, goal.Unbound = goal.Context, goal.Context
 		visit(node.File{Path: goal.File, Goals: []node.Goal{goal}, Needs: c.needs(record)})
 	})
 	if err != nil {
