@@ -18,7 +18,7 @@ type Hole interface {
 	Ask(ctx context.Context, at Path, question Question, answer any) error
 	// Try runs a tactic on the state at a path.
 	Try(ctx context.Context, at Path, trial Trial) (Outcome, error)
-	// Place elaborates a whole proof in the hole.
+	// Place elaborates a whole proof in the hole, and mends its style.
 	Place(ctx context.Context, source string) (Review, error)
 	// Venture is Place for a proof with steps that were never tried. It has the time
 	// of one trial, and pays for that from the budget if it fails.
@@ -93,6 +93,7 @@ type Subgoal struct {
 	// Fingerprint is equal for goals that differ in nothing, not even a local's name.
 	Fingerprint uint32 `json:"fingerprint"`
 	Size        int    `json:"size"` // in written terms
+	Tag         string `json:"tag"`  // the last part of its case's name
 }
 
 // Reliance is a declaration with a hole, on which a tactic's proof rests.
@@ -107,8 +108,10 @@ type Reliance struct {
 
 // Review is how a proof fared in its place.
 type Review struct {
-	// Objection says why the proof cannot be kept; a warning in it is reason enough.
+	// Objection says why the proof cannot be kept.
 	Objection string
-	// Unused names the hypotheses that Lean warns of once the proof is in.
-	Unused []string
+	// Source is the proof, with its style mended.
+	Source string
+	// Warns is set if a warning could not be mended.
+	Warns bool
 }

@@ -10,6 +10,7 @@ type proof struct {
 	move
 	outcome   Outcome
 	subproofs []proof
+	binds     []string // the names that `next` gives to the goal's unnamed locals
 }
 
 func (p proof) String() string { return strings.Join(p.lines(), "\n") }
@@ -25,17 +26,33 @@ func (p proof) lines() []string {
 	case len(p.arms) > 0:
 		lines[len(lines)-1] += " with"
 		for i, subproof := range p.subproofs {
-			lines = append(lines, arm(p.arms[i], subproof.lines())...)
+			lines = append(lines, arm("| "+p.arms[i], subproof.continuation())...)
 		}
 	case len(p.subproofs) == 1:
-		lines = append(lines, p.subproofs[0].lines()...)
+		lines = append(lines, p.subproofs[0].continuation()...)
 	default:
 		for _, subproof := range p.subproofs {
-			bullet := indent(subproof.lines())
-			bullet[0] = "·" + bullet[0][1:]
-			lines = append(lines, bullet...)
+			lines = append(lines, subproof.bullet()...)
 		}
 	}
+	return lines
+}
+
+// continuation is the proof as that of a sole subgoal.
+func (p proof) continuation() []string {
+	if len(p.binds) > 0 {
+		return arm("next "+strings.Join(p.binds, " "), p.lines())
+	}
+	return p.lines()
+}
+
+// bullet is the proof as that of one subgoal among several.
+func (p proof) bullet() []string {
+	if len(p.binds) > 0 {
+		return p.continuation()
+	}
+	lines := indent(p.lines())
+	lines[0] = "·" + lines[0][1:]
 	return lines
 }
 
@@ -46,7 +63,7 @@ func (p proof) sharedEnding() (string, bool) {
 	}
 	ending := p.subproofs[0].tactic()
 	for _, subproof := range p.subproofs {
-		if lines := subproof.lines(); len(lines) > 1 || lines[0] != ending {
+		if lines := subproof.continuation(); len(lines) > 1 || lines[0] != ending {
 			return "", false
 		}
 	}
@@ -54,7 +71,7 @@ func (p proof) sharedEnding() (string, bool) {
 }
 
 func arm(pattern string, body []string) []string {
-	head := "| " + pattern + " =>"
+	head := pattern + " =>"
 	if len(body) == 1 && len(head)+len(body[0]) < maxLine {
 		return []string{head + " " + body[0]}
 	}

@@ -23,6 +23,7 @@ type maze struct {
 	special map[string]Outcome    // likewise, in place of a plain outcome
 	needs   map[string]Heartbeats // likewise: below this it runs out
 	objects string                // to any proof that holds this
+	warns   string                // likewise
 	allowed int                   // how many trials the budget lasts, if set
 	tried   []string
 	numbers map[string]arith.Goal
@@ -75,7 +76,7 @@ func (m *maze) Place(_ context.Context, source string) (Review, error) {
 	if m.objects != "" && strings.Contains(source, m.objects) {
 		return Review{Objection: "no"}, nil
 	}
-	return Review{}, nil
+	return Review{Source: source, Warns: m.warns != "" && strings.Contains(source, m.warns)}, nil
 }
 
 func (m *maze) Venture(ctx context.Context, source string) (Review, error) {

@@ -1,11 +1,11 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -27,13 +27,16 @@ type Finding struct {
 func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, error) {
 	s := newSearch(hole, budget)
 	var objected string
+	var warned string // a proof with a warning, which is kept unless one without turns up
+	var outOfBudget bool
 	for range maxObjections {
 		err := s.run(ctx)
 		if err != nil && !errors.Is(err, ErrBudget) {
 			return Finding{}, err
 		}
+		outOfBudget = err != nil
 		if s.root.proof == nil {
-			return s.failure(objected, err != nil), nil
+			break
 		}
 		found, err := tidy(ctx, s.root)
 		if err != nil {
@@ -43,18 +46,28 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 		if presumed {
 			place = hole.Venture
 		}
-		source, objection, err := Settle(ctx, place, found.String())
-		if objection == "" || err != nil {
-			return Finding{Source: source}, err
-		}
-		if presumed {
+		review, err := place(ctx, found.String())
+		switch {
+		case err != nil:
+			return Finding{}, err
+		case review.Objection == "" && !review.Warns:
+			return Finding{Source: review.Source}, nil
+		case review.Objection == "":
+			warned = cmp.Or(warned, review.Source)
+			s.retract()
+		case presumed:
 			s.doubt()
-			continue
+		default:
+			objected = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), review.Objection)
+			s.retract()
 		}
-		objected = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), objection)
-		s.retract()
 	}
-	return s.failure(objected, false), nil
+	if warned != "" {
+		if review, err := hole.Place(ctx, warned); review.Objection == "" || err != nil {
+			return Finding{Source: review.Source}, err
+		}
+	}
+	return s.failure(objected, outOfBudget), nil
 }
 
 func (s *search) failure(objected string, outOfBudget bool) Finding {
@@ -72,19 +85,4 @@ func (s *search) failure(objected string, outOfBudget bool) Finding {
 		finding.Lesson += fmt.Sprintf("; %s, which is still open, would help", s.wanted[0])
 	}
 	return finding
-}
-
-// Settle tries a proof in its hole. A hypothesis that it does not need makes Lean
-// warn, so the proof mentions it, where that works.
-func Settle(ctx context.Context, place func(context.Context, string) (Review, error), source string) (kept, objection string, err error) {
-	review, err := place(ctx, source)
-	if review.Objection != "" || len(review.Unused) == 0 || err != nil {
-		return source, review.Objection, err
-	}
-	quiet := "have _ := " + strings.Join(review.Unused, "\nhave _ := ") + "\n" + source
-	if again, err := place(ctx, quiet); again.Objection == "" && len(again.Unused) < len(review.Unused) || err != nil {
-		return quiet, "", err
-	}
-	review, err = place(ctx, source)
-	return source, review.Objection, err
 }

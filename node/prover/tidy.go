@@ -32,8 +32,70 @@ func (t *tidier) tidy(g *goal) proof {
 			return shorter
 		}
 	}
+	if merged, ok := t.mergeSimps(g, p); ok {
+		return merged
+	}
 	t.shareEnding(b.subgoals, p.subproofs)
-	return t.specialize(g, t.trim(g, p))
+	return t.nameLocals(g, t.specialize(g, t.trim(g, t.spareKernel(g, p))))
+}
+
+// mergeSimps makes one step of a `simp` and the `simp only`, `simp` or `unfold` before it.
+func (t *tidier) mergeSimps(g *goal, p proof) (proof, bool) {
+	if len(p.subproofs) != 1 || len(p.setup) > 0 {
+		return p, false
+	}
+	next, facts := p.subproofs[0], p.facts
+	if name, ok := strings.CutPrefix(p.head, "unfold "); ok {
+		facts = []string{name}
+	} else if !isSimp(p.move) {
+		return p, false
+	}
+	if !isSimp(next.move) || len(next.setup) > 0 || strings.HasSuffix(next.head, " only") {
+		return p, false
+	}
+	merged := next
+	merged.unnamed = p.unnamed
+	merged.facts = slices.Concat(facts, slices.DeleteFunc(slices.Clone(next.facts), func(fact string) bool { return slices.Contains(facts, fact) }))
+	for _, head := range slices.Compact([]string{next.head, "simp_all"}) {
+		merged.head = head
+		merged.outcome = t.run(g, merged.script(), p.outcome.Heartbeats+next.outcome.Heartbeats)
+		if merged.outcome.isLike(next.outcome) {
+			return t.trim(g, merged), true
+		}
+	}
+	return p, false
+}
+
+func isSimp(m move) bool { return m.engine() == "simp" || m.engine() == "simp_all" }
+
+// isLike reports whether two tactics left the same goals.
+func (o Outcome) isLike(other Outcome) bool {
+	return o.Status == other.Status && slices.EqualFunc(o.Subgoals, other.Subgoals, func(a, b Subgoal) bool { return a.Fingerprint == b.Fingerprint })
+}
+
+// spareKernel writes `decide +kernel` as `decide` or `rfl`, if one of them does as well.
+func (t *tidier) spareKernel(g *goal, p proof) proof {
+	const flag = " +kernel"
+	if !strings.Contains(p.script(), flag) {
+		return p
+	}
+	plain := p.move
+	plain.head = strings.ReplaceAll(p.head, flag, "")
+	plain.setup = slices.Clone(p.setup)
+	for i, line := range plain.setup {
+		plain.setup[i] = strings.ReplaceAll(line, flag, "")
+	}
+	candidates := []move{plain}
+	if plain.head == "decide" && g.Head == "Eq" {
+		candidates = append(candidates, move{setup: p.setup, head: "rfl", unnamed: p.unnamed})
+	}
+	for _, candidate := range candidates {
+		if outcome := t.run(g, candidate.script(), p.outcome.Heartbeats+minLimit); outcome.isLike(p.outcome) {
+			p.move, p.outcome = candidate, outcome
+			break
+		}
+	}
+	return p
 }
 
 // specialize drops an induction's `generalizing` if the proof does not need it.
@@ -94,7 +156,7 @@ func (t *tidier) trim(g *goal, p proof) proof {
 			return
 		}
 		outcome := t.run(g, shorter.script(), p.outcome.Heartbeats)
-		if outcome.Status == p.outcome.Status && slices.Equal(outcome.Subgoals, p.outcome.Subgoals) {
+		if outcome.isLike(p.outcome) {
 			p.move, p.outcome = shorter, outcome
 		}
 	}

@@ -13,6 +13,7 @@ import (
 const repository = `notation "⟪" a "⟫" => a + 1
 macro "crush" : tactic => ` + "`(tactic| repeat' (first | constructor | omega))" + `
 macro "compute" : tactic => ` + "`(tactic| (skip; (try native_decide)))" + `
+macro "nap" : tactic => ` + "`(tactic| (sleep 1; trivial))" + `
 syntax "sometimes" : tactic
 macro_rules | ` + "`(tactic| sometimes) => `(tactic| native_decide)" + `
 macro_rules | ` + "`(tactic| sometimes) => `(tactic| fail)" + `
@@ -44,6 +45,8 @@ func TestOrdinaryProofsAreInert(t *testing.T) {
 		"example (a b : Nat) (h : (a : Int) = b) : a = b := by\n  have : a = b := by exact_mod_cast h\n  suffices a = b from this\n  show _ = _; try (all_goals assumption)",
 		"example (l : List Nat) : l ++ [] = l := by\n  induction l with\n  | nil => rfl\n  | cons _ _ ih => next => simp_all",
 		"example : [" + strings.Repeat("1, ", 200) + "1] ≠ [] ∧ ∃ a b c : Nat, a + b = c := by\n  iterate 3 skip\n  refine ⟨by simp, ?_⟩\n  exists 0, 0, 0",
+		"set_option linter.deprecated false in\nexample : 1 = 1 := by set_option linter.unusedRCasesPattern false in rfl'",
+		"example (a b : Nat) (h : a = b) (k : b < 1) : a < 1 := by rwa [h]",
 		"example : True ∧ nat_lit 1 = 1 := by repeat constructor",
 		"example (x y : BitVec 8) (h : x < y) : x ≠ y := by bv_omega",
 		"structure P where\n  x : Nat := 1\n  deriving Repr, DecidableEq\ninstance : Inhabited P := ⟨{ x := 2 }⟩",
@@ -71,7 +74,6 @@ func TestWhatRunsCodeIsNotInert(t *testing.T) {
 		"example : 1 = 1 := by decide +native":                              "`native`",
 		"example : 1 = 1 := by decide (config := { native := true })":       "`native`",
 		"example : 1 = 1 := by open Scoped in quietly":                      "`quietly`",
-		"example : True := by open Lean.Order in monotonicity":              "`monotonicity`",
 		"example : 1 = 1 := by again":                                       "`again`",
 		"example := Lean.reduceBool.comp id true":                           "reduceBool",
 		"example : 1 = 1 := by compute":                                     "`compute`",
@@ -102,6 +104,7 @@ func TestWhatRunsCodeIsNotInert(t *testing.T) {
 		"example : Inhabited (Id Nat) := inferInstanceAs (Inhabited Nat)":   "`inferInstanceAs`",
 		"example : Nat := f where f := 1":                                   "letRecDecl",
 		"def f._auto_1 := 1":                                                "`f._auto_1`",
+		"example : True := by sleep 1; run_tac pure ()":                     "`run_tac`",
 		"example := `(1)":                                                   "quot",
 	} {
 		verdict := verdictOn(t, newChecker(), repository+trivialTarget+"sorry", repository+source+"\n"+trivialTarget+"trivial")
@@ -109,6 +112,22 @@ func TestWhatRunsCodeIsNotInert(t *testing.T) {
 			requireVerdict(t, verify.Reject, reason, verdict)
 			require.Contains(t, verdict.Reason, "is not allowed")
 		})
+	}
+}
+
+func TestWhatNoListKnowsIsUndecided(t *testing.T) {
+	t.Parallel()
+	for source, reason := range map[string]string{
+		"example : True := by open Lean.Order in monotonicity":       "`monotonicity`",
+		"example : True := by nap":                                   "`nap`",
+		"example : True := by simp +brandNew":                        "`brandNew`",
+		"example : True := by set_option linter.all true in trivial": "`set_option linter.all`",
+		"@[specialize] def f := 1":                                   "`specialize`",
+		"structure S deriving Lean.ToJson":                           "`Lean.ToJson`",
+		"#reduce 1":                                                  "`#reduce`",
+	} {
+		verdict := verdictOn(t, newChecker(), repository+trivialTarget+"sorry", repository+source+"\n"+trivialTarget+"trivial")
+		t.Run(source, func(t *testing.T) { requireVerdict(t, verify.Undecided, reason, verdict) })
 	}
 }
 

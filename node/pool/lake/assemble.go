@@ -9,7 +9,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/node/prover"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -64,24 +63,16 @@ func (s *sketch) withProofs(proofs [][]byte) [][]byte {
 	return [][]byte{apply([]byte(s.source), neat), apply([]byte(s.source), safe)}
 }
 
-// settle returns the first of some sources that proves the goal, tidied as the tactic lane's
-// are. If none does, the verdict is Undecided if that of any was.
+// settle returns the first of some sources that proves the goal, polished.
+// If none does, the verdict is Undecided if that of any was.
 func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result pool.Result, verdict verify.Verdict, err error) {
 	var last placement
-	place := func(ctx context.Context, source string) (review prover.Review, err error) {
-		if last, err = o.placeForeign(ctx, []byte(source)); last.verdict.Outcome != verify.Accept {
-			review.Objection = last.verdict.Reason
-		}
-		review.Unused = last.Unused
-		return review, err
-	}
 	for _, source := range sources {
-		kept, objection, err := prover.Settle(ctx, place, string(source))
-		if err != nil {
+		if last, err = o.placeForeign(ctx, source); err != nil {
 			return pool.Result{}, verdict, err
 		}
-		if objection == "" {
-			return pool.Result{Outcome: pool.Proved, Source: []byte(kept), Certificate: last.Certificate, Leans: last.leans}, last.verdict, nil
+		if last.verdict.Outcome == verify.Accept {
+			return pool.Result{Outcome: pool.Proved, Source: []byte(last.source), Certificate: last.Certificate, Leans: last.leans}, last.verdict, nil
 		}
 		if verdict.Outcome != verify.Undecided {
 			verdict = last.verdict

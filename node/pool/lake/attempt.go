@@ -57,7 +57,7 @@ func (a *attempt) run(ctx context.Context) (pool.Result, error) {
 }
 
 func (a *attempt) prove(ctx context.Context) (pool.Result, error) {
-	finding, placed, err := a.search(ctx, a.Hole, (*Hole).place, prover.Tactics)
+	finding, placed, err := a.search(ctx, a.Hole, (*Hole).polish, prover.Tactics)
 	if err != nil {
 		return pool.Result{}, err
 	}

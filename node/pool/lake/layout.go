@@ -64,6 +64,7 @@ func isHidden(r rune) bool {
 // layouts returns the ways to write a tactic block in a hole, the neatest first.
 // Lean takes the first that leaves the rest of the command as it was. None
 // depends on what precedes the hole on its line, which may be another hole.
+// Lean then breaks the lines that are still too long.
 func layouts(text string, h spot, lines []string) []splice {
 	if h.Crowded {
 		lines = strings.Split("· "+indented(lines, 2)[2:], "\n")
@@ -92,23 +93,29 @@ func layouts(text string, h spot, lines []string) []splice {
 			add(len(strings.TrimRight(text[:h.Start], " ")), "\n"+indented(lines, depth))
 		}
 	}
-	if len(lines) == 1 {
-		inline := strings.TrimLeft(keyword+" "+lines[0], " ")
-		if h.Whole && column+utf8.RuneCountInString(inline) > lineWidth {
-			below()
+	inline := strings.TrimLeft(keyword+" "+lines[0], " ")
+	if len(lines) > 1 || !fitsInLine(text, h, inline) {
+		if h.Kind != termHole && margin == column {
+			add(h.Start, indented(lines, column)[column:])
 		}
+		below()
+		for _, depth := range []int{margin + 2, column + 2} {
+			add(h.Start, "("+keyword+"\n"+indented(lines, depth)+closing)
+		}
+	}
+	if len(lines) == 1 {
 		add(h.Start, inline)
 		add(h.Start, "("+inline+closing)
-		return found
-	}
-	if h.Kind != termHole && margin == column {
-		add(h.Start, indented(lines, column)[column:])
-	}
-	below()
-	for _, depth := range []int{margin + 2, column + 2} {
-		add(h.Start, "("+keyword+"\n"+indented(lines, depth)+closing)
 	}
 	return found
+}
+
+// fitsInLine reports whether a proof can stand on the hole's line. The holes of one line share its room equally.
+func fitsInLine(text string, h spot, proof string) bool {
+	after, _, _ := strings.Cut(text[h.Stop:], "\n")
+	line := text[strings.LastIndexByte(text[:h.Start], '\n')+1 : h.Stop+len(after)]
+	room := (lineWidth - utf8.RuneCountInString(line)) / max(len(holeWord.FindAllStringIndex(line, -1)), 1)
+	return utf8.RuneCountInString(proof)-utf8.RuneCountInString(text[h.Start:h.Stop]) <= max(room, 0)
 }
 
 func indented(lines []string, depth int) string {

@@ -28,19 +28,22 @@ type placeRequest struct {
 
 // placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
 type placement struct {
-	Objection   string        `json:"objection"`
-	Limited     bool          `json:"limited"`
-	Certificate []byte        `json:"certificate"`
-	Layout      int           `json:"layout"`
-	Warnings    []string      `json:"warnings"`
-	Unused      []string      `json:"unused"`
-	Lemmas      []openTheorem `json:"lemmas"`
-	Parts       []part        `json:"parts"` // of a sketch
+	Objection    string        `json:"objection"`
+	Limited      bool          `json:"limited"`
+	Certificate  []byte        `json:"certificate"`
+	Layout       int           `json:"layout"`
+	Written      string        `json:"written"`
+	Remarks      []remark      `json:"remarks"` // by their positions in source
+	FatalWarning string        `json:"fatalWarning"`
+	Unused       []string      `json:"unused"`
+	Lemmas       []openTheorem `json:"lemmas"`
+	Parts        []part        `json:"parts"` // of a sketch
 
-	verdict verify.Verdict // empty until there is one
-	source  string         // without its shared indentation
-	splice  splice         // how it is written
-	leans   []crdt.Subject
+	verdict  verify.Verdict // empty until there is one
+	source   string         // without its shared indentation
+	splice   splice         // how it is written
+	leans    []crdt.Subject
+	polished bool
 }
 
 // Place implements pool.Hole.
@@ -49,19 +52,26 @@ func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (
 	if err != nil {
 		return pool.Check{}, err
 	}
-	result, err := o.placeForeign(ctx, source)
+	result, err := o.placeBy(ctx, source, o.place)
+	if result.breaksBuild() && err == nil {
+		result, err = o.placeForeign(ctx, source)
+	}
 	return pool.Check{Verdict: result.verdict}, err
 }
 
-// placeForeign places source that may be anyone's.
+// placeForeign places source that may be anyone's, and mends its style.
 func (o *Hole) placeForeign(ctx context.Context, source []byte) (placement, error) {
+	return o.placeBy(ctx, source, o.polish)
+}
+
+func (o *Hole) placeBy(ctx context.Context, source []byte, place placer) (placement, error) {
 	if refusal := o.spot.refusal(); refusal != "" {
 		return placement{verdict: undecided(refusal).Verdict}, nil
 	}
-	if known, ok := o.accepted(source); ok {
+	if known, ok := o.accepted(source); ok && !known.needsPolish() {
 		return known, nil
 	}
-	result, err := o.inQuarantine(ctx, source, o.place)
+	result, err := o.inQuarantine(ctx, source, place)
 	if errors.Is(err, worker.ErrNoSandbox) {
 		return o.recognize(ctx, source, err)
 	}
@@ -122,6 +132,10 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 		result.verdict = rejected(oneLine(result.Objection)).Verdict
 	default:
 		result.source, result.splice = request.Source, request.Layouts[result.Layout]
+		if unspaced(result.Written) == unspaced(result.splice.Text) {
+			result.splice.Text = result.Written
+		}
+		result.Remarks = inSource(result.Remarks, result.splice.Text, result.source)
 	}
 	return result, err
 }
@@ -137,12 +151,17 @@ func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Give
 	return result, err
 }
 
-// place is the placer of a proof.
+// place is the placer of a proof as it stands.
 func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	result, err := o.elaborate(ctx, w, worker.OpPlace, source)
 	if result.isDecided() || err != nil {
 		return result, err
 	}
+	return o.confirm(ctx, result)
+}
+
+// confirm has the judge decide on a proof that has been elaborated, and remembers one that it accepts.
+func (o *Hole) confirm(ctx context.Context, result placement) (_ placement, err error) {
 	// An honest peer's source yields the very certificate that came with it.
 	if len(result.Lemmas) == 0 && o.recall().judged == crdt.Sum(result.Certificate) {
 		result.verdict.Outcome = verify.Accept
@@ -150,15 +169,14 @@ func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (plac
 		result, err = o.judge(ctx, result)
 	}
 	if result.verdict.Outcome == verify.Accept {
-		o.remember(func(last *placed) { last.source, last.result = string(source), result })
+		o.remember(func(last *placed) { last.result = result })
 	}
 	return result, err
 }
 
 // placed is what was last accepted in a hole.
 type placed struct {
-	source string
-	result placement // of source
+	result placement
 	judged crdt.Hash // a certificate that needs no lemma
 }
 
@@ -180,5 +198,6 @@ func (o *Hole) recall() placed {
 func (o *Hole) accepted(source []byte) (placement, bool) {
 	last := o.recall()
 	_, leans := o.lemmas.allowed(last.result.Lemmas, o.proved)
-	return last.result, last.result.isDecided() && last.source == string(source) && slices.Equal(leans, last.result.leans)
+	lines, _ := proofLines(source) // what has none was never accepted
+	return last.result, last.result.isDecided() && last.result.source == strings.Join(lines, "\n") && slices.Equal(leans, last.result.leans)
 }

@@ -49,7 +49,7 @@ func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration
 	if refusal := o.spot.refusal(); refusal != "" {
 		return 0, errors.New(refusal)
 	}
-	s := &session{in: o, budget: budget, place: (*Hole).place}
+	s := &session{in: o, budget: budget, place: (*Hole).polish}
 	defer s.release()
 	err = strategy(ctx, s)
 	return s.spent, err
@@ -139,14 +139,12 @@ func (s *session) review(ctx context.Context, o *Hole, source string) (review pr
 	before := s.worker.Spent()
 	s.placed, err = s.place(o, ctx, s.worker, []byte(source))
 	spent = s.worker.Spent() - before
-	switch {
-	case s.placed.verdict.Outcome != verify.Accept:
-		s.release() // it may have been killed
+	if s.placed.verdict.Outcome != verify.Accept {
 		review.Objection = s.placed.verdict.Reason
-	case len(s.placed.Warnings) > 0:
-		review.Objection = "it raises a warning: " + s.placed.Warnings[0]
-	default:
-		review.Unused = s.placed.Unused
+	}
+	review.Source, review.Warns = s.placed.source, len(s.placed.warnings()) > 0
+	if review.Objection != "" || review.Warns {
+		s.release() // the search goes on, and the worker may have been killed
 	}
 	return review, spent, err
 }

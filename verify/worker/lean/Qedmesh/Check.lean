@@ -17,7 +17,7 @@ private structure Outcome where
   certificate? : Option Certificate := none
   /-- What is wrong with the file. -/
   problem : String := ""
-  /-- Whether the problem is only one of Lean's limits. -/
+  /-- Whether the problem is only one of Lean's limits, or syntax that we do not know. -/
   limit : Bool := false
   deriving ToJson
 
@@ -132,7 +132,8 @@ private def checkProof (request : ProofRequest) : CheckM Outcome := do
     if request.inert then
       match file.admit state.env parsed.stx (.mk fun _ => occursFrom (inGoal state goalParser) (commandText state parsed)) with
       | .ok next => file := next
-      | .error reason => refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}"
+      | .error { reason, undecided } =>
+        refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}" undecided
     if Parser.isTerminalCommand parsed.stx then break
     state ← run state parsed
   if let .error reason := file.finish state.env then refuse s!"{request.source.path}: {reason}"

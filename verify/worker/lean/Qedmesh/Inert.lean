@@ -6,7 +6,8 @@ Decides from its syntax tree, before any of it runs, that source is inert: it de
 no file and switches no check off. That matters most after the judge, when the user builds it with no sandbox.
 
 A term, tactic or command must be on an allow-list, or be a macro whose every expansion is inert. Any other node is
-a part of one of those, and only the few parts that have powers of their own are looked at.
+a part of one of those, and only the few parts that have powers of their own are looked at. What is known to be
+dangerous is rejected. What the lists do not know is not accepted either, but that says nothing against the proof.
 -/
 
 open Lean Elab
@@ -49,11 +50,19 @@ structure Findings where
   /-- A setting whose value Lean may compile and run, with whatever its literals mean there. -/
   evaluated? : Option Name := none
 
+/-- Why source is not taken as inert. -/
+structure Refusal where
+  reason : String
+  /-- Whether nothing in it is known to be dangerous. -/
+  undecided : Bool := false
+
 private structure State extends Findings where
+  /-- The first thing that the lists do not know. The check goes on, in case something worse follows. -/
+  unknown? : Option String := none
   /-- The nodes that have passed, by address. A macro's arguments reappear in its expansion. -/
   passed : Std.HashMap USize Syntax := {}
 
-private abbrev CheckM := ReaderT Context (StateT State (Except String))
+private abbrev CheckM := ReaderT Context (StateT State (Except Refusal))
 
 private partial def firstWord : Syntax → Option String
   | .atom _ word => if word.isEmpty then none else some word.trimAscii.copy
@@ -61,10 +70,16 @@ private partial def firstWord : Syntax → Option String
   | .node _ _ parts => parts.findSome? firstWord
   | .missing => none
 
-private def refuse (what : String) : CheckM α := throw s!"{what} is not allowed in a proof from others"
+private def refuse (what : String) : CheckM α := throw { reason := s!"{what} is not allowed in a proof from others" }
 
-private def refuseNode (stx : Syntax) : CheckM α :=
-  refuse s!"`{(firstWord stx).getD ""}` ({stx.getKind})"
+private def describe (stx : Syntax) : String := s!"`{(firstWord stx).getD ""}` ({stx.getKind})"
+
+/-- Handles something that is on no allow-list. -/
+private def unlisted (what : String) (isForbidden : Bool := false) : CheckM Unit :=
+  if isForbidden then refuse what else modify fun state => { state with unknown? := state.unknown?.getD what }
+
+private def unlistedNode (stx : Syntax) : CheckM Unit :=
+  unlisted (describe stx) (stx.getArgs.any (forbiddenKeywords.contains ·.getAtomVal))
 
 private def lastPart (name : Name) : String :=
   if let .str _ part := name.eraseMacroScopes then part else ""
@@ -95,36 +110,41 @@ private partial def checkSetting (name : Name) (value : Syntax) : CheckM Unit :=
     let `({ $[$fields:ident := $values],* }) := value | refuse "a configuration that is not a list of fields"
     for field in fields, value in values do checkSetting field.getId value
   else
-    unless allowedSettings.contains name do refuse s!"the setting `{name}`"
+    unless allowedSettings.contains name do unlisted s!"the setting `{name}`" (forbiddenSettings.contains name)
     unless isLiteral value do refuse s!"a computed value for `{name}`"
 
 private def checkOption (stx : Syntax) : CheckM Unit := do
   let name := stx[1].getId.eraseMacroScopes
-  unless allowedOptions.contains name do refuse s!"`set_option {name}`"
+  let silencesLinter := name.getRoot == `linter && stx.getArgs.any (·.getAtomVal == "false")
+  unless allowedOptions.contains name || silencesLinter do
+    unlisted s!"`set_option {name}`" (forbiddenOptions.contains name.getRoot)
   if stx.getArgs.any (·.isNatLit? == some 0) then refuse s!"`set_option {name} 0`"
+
+private def checkAttribute (name : Name) : CheckM Unit :=
+  unless allowedAttributes.contains name do unlisted s!"the attribute `{name}`" (forbiddenAttributes.contains name)
 
 /-- Checks the parts that have powers of their own. -/
 private def checkPart (stx : Syntax) : CheckM Unit := do
   let kind := stx.getKind
   match lastPart kind with
-  | "set_option" => checkOption stx
+  | "set_option" | "setOption" => checkOption stx
   | "posConfigItem" | "negConfigItem" => checkSetting stx[1].getId .missing
   | "valConfigItem" => checkSetting stx[1].getId stx[3]
   | "config" => checkSetting `config stx[3]
-  | "attrInstance" =>
-    let word := (firstWord stx[1]).getD ""
-    unless allowedAttributes.contains word.toName do refuse s!"the attribute `{word}`"
-  | "eraseAttr" => unless allowedAttributes.contains stx[1].getId do refuse s!"the attribute `{stx[1].getId}`"
+  | "attrInstance" => checkAttribute ((firstWord stx[1]).getD "").toName
+  | "eraseAttr" => checkAttribute stx[1].getId
   | "declaration" =>
     unless [``Parser.Command.theorem, ``Parser.Command.example].contains stx[1].getKind do modify ({ · with defines := true })
   | "letRecDecl" | "variable" => modify ({ · with defines := true })
   | "derivingClass" =>
     let derived := stx.getArgs.back?.getD .missing
-    unless allowedDerivations.contains derived.getId do refuse s!"deriving `{(firstWord derived).getD ""}`"
-  | "unsafe" | "partial" | "meta" | "axiom" | "versoCommentBody" | "computedFields" | "token_antiquot" => refuseNode stx
+    unless allowedDerivations.contains derived.getId do
+      unlisted s!"deriving `{(firstWord derived).getD ""}`" (forbiddenDerivations.contains derived.getId)
+  | "unsafe" | "partial" | "meta" | "axiom" | "versoCommentBody" | "computedFields" | "token_antiquot" | "initialize"
+  | "quot" | "quotSeq" | "dynamicQuot" | "precheckedQuot" => refuse (describe stx)
   | _ =>
     -- Aesop's clauses can make a rule of any constant that is a tactic.
-    if kind.getRoot == `Aesop && !allowedKinds.contains kind then refuseNode stx
+    if kind.getRoot == `Aesop && !allowedKinds.contains kind then unlistedNode stx
 
 private def hasElaborator (env : Environment) (kind : SyntaxNodeKind) : Bool :=
   !((Term.termElabAttribute.getEntries env kind).isEmpty && (Tactic.tacticElabAttribute.getEntries env kind).isEmpty &&
@@ -151,13 +171,13 @@ private def expansions (env : Environment) (stx : Syntax) : List Syntax :=
 
 private partial def visit (stx : Syntax) : CheckM Unit := do
   let .node _ kind parts := stx | do
-    if stx.isMissing then throw "it does not parse"
+    if stx.isMissing then throw { reason := "it does not parse" }
     if isForbidden stx.getId then refuse s!"`{stx.getId}`"
   let address := unsafe ptrAddrUnsafe stx
   if (← get).passed.contains address then return
   checkPart stx
   let { env, scopes, unwanted, expanding } ← read
-  if unwanted.contains kind then refuseNode stx
+  if unwanted.contains kind then refuse (describe stx)
   if kind == ``Parser.Command.example then
     -- What an example defines is gone before `ProofFile.finish` could look at it.
     withReader ({ · with unwanted := ``Parser.Term.letRecDecl :: unwanted }) (parts.forM visit)
@@ -165,18 +185,24 @@ private partial def visit (stx : Syntax) : CheckM Unit := do
     parts.forM visit
   else
     let env := (scopes.getD kind []).foldl openScope env
-    if hasElaborator env kind then refuseNode stx
     let results := expansions env stx
     let isPart := ![`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
-    unless if results.isEmpty then isPart else expanding.length < maxExpansionDepth do refuseNode stx
+    let tooDeep := expanding.length ≥ maxExpansionDepth
+    if hasElaborator env kind || (if results.isEmpty then !isPart else tooDeep) then unlistedNode stx
     parts.forM visit
-    unless results.isEmpty do
+    unless results.isEmpty || tooDeep do
+      -- The reader can find the macro in the source, but not what it expands to.
+      let wasKnown := (← get).unknown?.isNone
       try withReader (fun _ => { env, scopes, unwanted, expanding := stx :: expanding }) (results.forM visit)
-      catch _ => refuseNode stx
+      catch _ => refuse (describe stx)
+      if wasKnown then modify fun state => { state with unknown? := state.unknown?.map fun _ => describe stx }
   modify fun state => { state with passed := state.passed.insert address stx }
 
-/-- Checks a term, tactic or command that was parsed in `env`. The error says what is not allowed. -/
-def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except String Findings :=
-  (·.2.toFindings) <$> (visit stx { env, scopes := scopesOf env, unwanted }).run {}
+/-- Checks a term, tactic or command that was parsed in `env`. -/
+def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except Refusal Findings := do
+  let (_, state) ← (visit stx { env, scopes := scopesOf env, unwanted }).run {}
+  if let some what := state.unknown? then
+    throw { reason := s!"{what} is not known to be safe in a proof from others, so it was not run", undecided := true }
+  return state.toFindings
 
 end Qedmesh.Inert

@@ -11,7 +11,7 @@ structure Placed where
   hole : Hole
   step : Frontend.Step
 
-private def tellsOfSorry (message : Message) : Bool := message.data.hasTag (· == `hasSorry)
+def tellsOfSorry (message : Message) : Bool := message.data.hasTag (· == `hasSorry)
 
 /-- Under `warningAsError`, Lean's remark on a `sorry` is an error. It is none to us. -/
 def isError (message : Message) : Bool :=

@@ -9,6 +9,10 @@ open Lean Meta Elab Tactic
 structure Span where
   start : Nat
   stop : Nat
+  deriving ToJson, BEq
+
+def Span.contains (span : Span) (position : String.Pos.Raw) : Bool :=
+  span.start ≤ position.byteIdx && position.byteIdx < span.stop
 
 def Span.covers (span : Span) (stx : Syntax) : Bool :=
   stx.getRange?.any fun range => span.start ≤ range.start.byteIdx && range.stop.byteIdx ≤ span.stop

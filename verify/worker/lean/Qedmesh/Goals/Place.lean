@@ -2,7 +2,8 @@ import Qedmesh.Inert
 import Qedmesh.Goals.File
 import Qedmesh.Goals.Fit
 import Qedmesh.Goals.Lemmas
-import Qedmesh.Goals.Try
+import Qedmesh.Goals.Remarks
+import Qedmesh.Goals.Wrap
 
 /-! Elaborates a proof in the place of a hole, and certifies what that yields. -/
 
@@ -31,8 +32,12 @@ structure Placement where
   certificate? : Option Certificate := none
   /-- The index of the layout that fits. -/
   layout : Nat := 0
-  /-- The warnings about the proof itself. -/
-  warnings : Array String := #[]
+  /-- That layout's text, with its long lines broken. -/
+  written : String := ""
+  /-- What could be better in the proof itself. -/
+  remarks : Array Remark := #[]
+  /-- The first warning, if the project makes errors of them. -/
+  fatalWarning? : Option String := none
   /-- The variables that Lean now reports as unused. -/
   unused : Array String := #[]
   /-- The open theorems that the certificate takes as given. -/
@@ -73,7 +78,7 @@ attribute would, and so would the name that `let rec` declares: `t.symm` then no
 def checkInert (env : Environment) (part : Syntax) : PlaceM Unit := do
   let attributes := [``Parser.Term.attributes]
   if (Inert.check env part (``Parser.Term.letRecDecl :: attributes)).isOk then return
-  if let .error reason := Inert.check env part attributes then object reason
+  if let .error { reason, undecided } := Inert.check env part attributes then throw { objection? := reason, limited := undecided }
   throw { objection? := "`let rec` declares a name that the rest of the project would see: use `have` and `induction`", limited := true }
 
 /-- Certifies a claim that lives in `env`, and may refer to goals with the statements `given`. -/
@@ -122,16 +127,32 @@ def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) :
   let some (_, env) := claims.back? | object "the proof does not close the goal"
   return { step, site, claim := Closed.join (claims.map (·.1)), env }
 
+/-- The same proof in lines that are short enough, and its new text. Only its spacing differs. -/
+def Placed.wrapped (placed : Placed) (layout : Layout) (fitted : Fitted) : Fitted × String :=
+  let fit? (text : String) := (placed.fit? { layout with text }).filter (·.parsed.stx.structEq fitted.parsed.stx)
+  let width : Nat := fitted.state.command.scopes.head!.opts.get `linter.style.longLine.maxLineLength 100
+  let file := fitted.state.input.fileMap
+  let start := file.toPosition ⟨fitted.span.start⟩
+  let before := String.Pos.Raw.extract file.source (file.ofPosition { start with column := 0 }) ⟨fitted.span.start⟩
+  let after := String.Pos.Raw.extract file.source ⟨fitted.span.stop⟩ (file.ofPosition ⟨(file.toPosition ⟨fitted.span.stop⟩).line + 1, 0⟩)
+  let text := wrap width before layout.text (after.replace "\n" "") (fit? · |>.isSome)
+  (if text == layout.text then fitted else (fit? text).getD fitted, text)
+
 def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) : IO Placement := PlaceM.answer do
-  let (fitted@{ state, span, .. }, layout) ← placed.fit request.source request.layouts
-  let { step, site, claim, env } ← placed.solve fitted cancel
+  let (fitted, layout) ← placed.fit request.source request.layouts
+  let some chosen := request.layouts[layout]? | object "no layout fits"
+  let (fitted@{ state, span, .. }, written) := placed.wrapped chosen fitted
+  -- As an error, a warning would stop the linters, and leave nothing to mend.
+  let scopes := state.command.scopes.modifyHead fun scope => { scope with opts := warningAsError.set scope.opts false }
+  let { step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel
   let offset (position : Position) := state.input.fileMap.ofPosition position
-  let warnings := step.messages.filter (·.severity == .warning)
-  let (own, others) := warnings.partition fun warning =>
-    span.start ≤ (offset warning.pos).byteIdx && (offset warning.pos).byteIdx < span.stop
+  let warnings := step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message
+  let others := warnings.filter fun warning => !span.contains (offset warning.pos)
+  let fatal := warningAsError.get state.command.scopes.head!.opts
   return { ← site.certify request.goal claim env with
-    layout
-    warnings := ← own.mapM (describeMessage ·)
+    layout, written
+    remarks := ← remarksOn step span cancel
+    fatalWarning? := ← (warnings[0]?.filter fun _ => fatal).mapM (describeMessage ·)
     unused := (others.filter (·.data.isUnusedVariableWarning)).map fun warning =>
       String.Pos.Raw.extract state.input.fileMap.source (offset warning.pos) (offset (warning.endPos.getD warning.pos)) }
 

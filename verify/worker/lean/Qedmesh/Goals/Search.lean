@@ -21,6 +21,7 @@ inductive Status where
 structure Subgoal where
   fingerprint : Nat
   size : Nat
+  tag : String
   deriving ToJson
 
 /-- Go's `prover.Outcome` documents each field. -/
@@ -53,7 +54,8 @@ private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
   let env ← getEnv
   return {
     fingerprint := (mixHash (← closeGoal goal).hash names).toUInt32.toNat
-    size := (← statementsOf goal).foldl (foldWritten env fun size _ => size + 1) 1 }
+    size := (← statementsOf goal).foldl (foldWritten env fun size _ => size + 1) 1
+    tag := if let .str _ last := (← goal.getTag).eraseMacroScopes then toString (Name.mkSimple last) else "" }
 
 private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) : MetaM (Outcome × Array Site) := do
   let sites ← site.step tactics

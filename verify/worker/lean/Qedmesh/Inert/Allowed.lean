@@ -1,16 +1,10 @@
 import Lean.Data.NameMap
 
 /-!
-The allow-lists of the inert check. Names are text, for they need not exist in every version or project.
+The lists of the inert check. Names are text, for they need not exist in every version or project.
 
-Add an entry only after reading what it elaborates to. Left out on purpose are those that:
-* run code: `run_tac`, `by_elab`, `#eval`, `#guard`, `native_decide`, `unsafe`, `idbg`; Mathlib's `eval%`, `trace`,
-  `from_lrat`, `success_if_fail_with_msg`, `pi_lower_bound` and `pi_upper_bound`; `plausible`;
-* touch files, programs or the network: `include_str`, `bv_decide`, `polyrith`, `#leansearch`;
-* choose other tactics or lemmas to run: `try?`, `hint`, `says`, `infer_param`, `+suggestions`;
-* compile a definition in the middle of a proof, which Lean would run if it stood for an argument's default tactic:
-  `private_decl%`, `inferInstanceAs`, `sym`;
-* define or quote syntax.
+Add an entry to an `allowed` list only after reading what it elaborates to. The `forbidden` lists hold what is known to
+be dangerous, and is rejected. Whatever is on neither is undecided.
 -/
 
 open Lean
@@ -32,17 +26,17 @@ def allowedKinds : NameHashSet := names [
     leftact let let_delayed let_fun let_tmp letI letMVar letrec liftMethod match namedPattern nestedAction
     noErrorIfUnused nofun noImplicitLambda noindex nomatch open paren pipeProj proj prop quotedName
     rightact set_option show sorry sort structInst structInstDefault subst suffices syntheticHole tuple type
-    typeAscription typeOf unop waitForExpectedType waitIfContainsMVar waitIfTypeContainsMVar waitIfTypeMVar
+    typeAscription typeOf unop valueOf waitForExpectedType waitIfContainsMVar waitIfTypeContainsMVar waitIfTypeMVar
     doBreak doContinue doExpr doFor doHave doIf doLet doLetArrow doLetElse doLetRec doMatch doNested doReassign
     doReassignArrow doRepeat doReturn doTry doUnless forInMacro forInMacro' stateRefT"),
   (`Lean.Parser.Tactic, "
     acNf0 acRfl allGoals anyGoals apply apply? applyAssumption applyRfl applyRules as_aux_lemma assumption case case'
-    cases cbv change classical clear clearValue congr constructor contradiction cutsat decide decide_cbv delta done
+    cases cbv change classical clear clearValue congr constructor constructor! contradiction cutsat decide decide_cbv delta done
     dsimp dsimpTrace eqRefl exact exact? exposeNames extractLets fail failIfSuccess falseOrByContra first focus funCases
     funInduction generalize grind grind_linarith grind_order grobner induction injection injections intro introMatch
     intros left letToHave letrec lia liftLets match normCast0 obtain omega open paren pushCast rcases
     refine refine' rename renameI repeat' repeat1' replace revert rewriteSeq right rintro rotateLeft rotateRight rwSeq
-    set_option show showTerm simp simpAll simpAllTrace simpTrace simpa simpaUsingBang skip solveByElim specialize split
+    rwa rwaAt guardExprConv guardHypConv guardTargetConv set_option show showTerm simp simpAll simpAllTrace simpTrace simpa simpaUsingBang skip solveByElim specialize split
     subst substEqs substVars symm symmSaturate traceState unfold withAnnotateState withImplicit withReducible
     withReducibleAndInstances withUnfoldingAll withUnfoldingNone tacticTrivial tacticRfl seq1 tacticSeq
     tacticSeq1Indented tacticSeqBracketed tacticRepeat_ grindTrace guardExpr guardHyp guardTarget rewrites? traceMessage
@@ -61,7 +55,7 @@ def allowedKinds : NameHashSet := names [
   (`Lean, "calc calcTactic cdot solveTactic modCast withAnnotateTerm Elab.Tactic.Ext.ext Elab.Tactic.Ext.applyExtTheorem"),
   (.anonymous, "
     char choice num scientific str
-    rawNatLit Std.Do.triple coeNotation coeFunNotation coeSortNotation
+    term[_] term%[_|_] rawNatLit Std.Do.triple coeNotation coeFunNotation coeSortNotation
     tacticGet_elem_tactic tacticDecreasing_tactic tacticDecreasing_trivial"),
   (`Aesop.Frontend.Parser, "aesopTactic aesopTactic?"),
   (`Lean.Elab.Term.CoeImpl, "term(↑) term(⇑) term(↥)"),
@@ -72,9 +66,9 @@ def libraries : List Name := [`Mathlib, `Batteries]
 
 /-- Those libraries' terms and tactics by their first token, for most of their kinds have generated names. -/
 def allowedKeywords : Std.HashSet String := words "
-  Sort* Type* ⊆ ⊂ ⊇ ⊃ beta% congr( delta% fbinop% finset% single₀ update₀ zeta%
+  Sort* Type* ⊆ ⊂ ⊇ ⊃ beta% congr( delta% dsimp% fbinop% finset% single₀ update₀ zeta%
   T% MDiff MDiff[ MDiffAt MDiffAt[ CMDiff CMDiff[ CMDiffAt CMDiffAt[
-  abel abel1 abel_nf aesop_cat algebra apply apply_congr apply_fun arith_mult beta_reduce borelize bound by_cases! by_contra!
+  abel abel1 abel_nf aesop_cat algebra apply apply_congr apply_fun arith_mult assume beta_reduce borelize bound by_cases! by_contra!
   cancel_denoms case case' cases' cases_type cases_type! casesm casesm! cat_disch choose clear clear! clear_ compute_degree
   congr congr! congrm constructorm continuity contrapose contrapose! convert convert_to discharge eapply econstructor
   enat_to_nat equals eta_expand eta_reduce eta_struct exacts fail_if_no_progress fapply fconstructor field field_simp
@@ -84,7 +78,7 @@ def allowedKeywords : Std.HashSet String := words "
   order peel pick_goal pnat_to_nat polynomial polynomial_nf positivity pull push push_neg rcongr reduce reduce_mod_char
   reduce_mod_char! refold_let rel rename' replace rewrite! ring ring1 ring1_nf ring_nf rw! set simp_intro simp_rw slice
   split_ifs subsingleton substs suffices tauto tauto_set tfae_finish tfae_have trans try_this unfold_projs use use! whnf
-  wlog wlog!"
+  wlog wlog! haveI letI show"
 
 /-- Attributes that only guide elaboration, by their first word. -/
 def allowedAttributes : NameHashSet := names [(.anonymous, "
@@ -93,9 +87,11 @@ def allowedAttributes : NameHashSet := names [(.anonymous, "
 
 def allowedDerivations : NameHashSet := names [(.anonymous, "BEq DecidableEq Fintype Hashable Inhabited Nonempty Ord Repr")]
 
-/-- Options that raise a limit or change what is printed. -/
+/-- Options that raise a limit, or change what is unfolded or printed. Any linter may also be switched off. -/
 def allowedOptions : NameHashSet := names [
-  (.anonymous, "maxHeartbeats maxRecDepth maxSynthPendingDepth autoImplicit relaxedAutoImplicit exponentiation.threshold"),
+  (.anonymous, "maxHeartbeats maxRecDepth maxSynthPendingDepth autoImplicit relaxedAutoImplicit exponentiation.threshold
+    shiftLeft.threshold smartUnfolding"),
+  (`backward, "defeqAttrib.useBackward isDefEq.instanceTypes isDefEq.respectTransparency isDefEq.throwOnStuckAfterApp"),
   (`synthInstance, "maxHeartbeats maxSize"),
   (`linter, "unusedVariables unusedSimpArgs unusedSectionVars unnecessarySimpa"),
   (`pp, "all coercions coercions.types explicit fullNames funBinderTypes numericTypes piBinderTypes proofs universes")]
@@ -110,12 +106,40 @@ def allowedSettings : NameHashSet := names [(.anonymous, "
   descend implicits lift merge onlyGivenNames preserveBinderNames proofs types underBinder useContext usedOnly
   abstractProof ac acSteps canonHeartbeats clean detailed ematch exp ext extAll funCC funext gen genLocal inj lax lia
   liaSteps linarith lookahead markInstances matchEqs mbtc min order qlia reducible ring ringMaxDegree ringSteps splitImp
-  splitIndPred splitIte splitMatch splits trace useSorry verbose
+  splitIndPred splitIte splitMatch splits trace useSorry verbose first hom
   exfalso minimize splitHypotheses splitNe ifUnchanged mode red distrib implicationHyp useKAbstract maxTransitionDepth
   beqEq closePost closePre etaExpand partialApp postTransparency preTransparency preferLHS sameFun typeEqs useCongrSimp")]
 
 /-- The constructors that a setting's value may name, as in `.pos [1]`. -/
 def allowedChoices : NameHashSet := names [(.anonymous, "
   all default instances none reducible notClasses neg pos nonDependentFirst nonDependentOnly SOP raw error silent warning")]
+
+/-- The keywords of terms, tactics and commands that:
+* run code;
+* touch files, programs or the network;
+* choose other tactics or lemmas to run;
+* compile a definition in the middle of a proof, which Lean would run if it stood for an argument's default tactic;
+* define syntax or end the file. -/
+def forbiddenKeywords : Std.HashSet String := words "
+  run_tac run_cmd run_elab run_meta by_elab #eval #eval! #guard native_decide unsafe idbg
+    eval% trace from_lrat lrat_proof success_if_fail_with_msg pi_lower_bound pi_upper_bound plausible
+  include_str bv_decide bv_decide? bv_check epr polyrith #leansearch #loogle
+  try? hint says infer_param
+  private_decl% inferInstanceAs sym
+  syntax declare_syntax_cat notation macro macro_rules elab elab_rules binder_predicate simproc_pattern% #exit"
+
+/-- Attributes that make a definition run, or replace its code. -/
+def forbiddenAttributes : NameHashSet := names [(.anonymous, "
+  implemented_by extern export csimp init builtin_init macro term_elab tactic command_elab app_unexpander app_delab delab
+  simproc norm_num positivity")]
+
+/-- Classes whose derived instances hold unsafe code. -/
+def forbiddenDerivations : NameHashSet := names [(.anonymous, "TypeName")]
+
+/-- The roots of the options that switch checks off, hide a `sorry`, or change how code is compiled and run. -/
+def forbiddenOptions : NameHashSet := names [(.anonymous, "debug compiler interpreter bootstrap internal doc sat warn")]
+
+/-- The settings that hold code, or make a tactic run some. -/
+def forbiddenSettings : NameHashSet := names [(.anonymous, "native suggestions discharge discharger oracle preprocessors")]
 
 end Qedmesh.Inert

@@ -24,18 +24,19 @@ private def isMovable (command : Syntax) : Bool :=
 
 /-- Checks the next command, which was parsed in `env`. `isGoals` says whether the goal's file has it word for word:
 a helper may move such a command down, unless that could change what it runs. -/
-def ProofFile.admit (file : ProofFile) (env : Environment) (stx : Syntax) (isGoals : Thunk Bool) : Except String ProofFile :=
+def ProofFile.admit (file : ProofFile) (env : Environment) (stx : Syntax) (isGoals : Thunk Bool) : Except Refusal ProofFile :=
   match check env stx with
   | .ok { defines, evaluated? } => do
     let file : ProofFile := if !defines then file else {
       beforeDefinitions? := file.beforeDefinitions?.getD env
       hasOwnDefinition := .mk fun _ => file.hasOwnDefinition.get || !isGoals.get }
     if let some setting := evaluated?.filter fun _ => file.hasOwnDefinition.get then
-      throw s!"a value for `{setting}` is not allowed in a proof from others that has definitions of its own"
+      throw { reason := s!"a value for `{setting}` is not allowed in a proof from others that has definitions of its own" }
     return file
-  | .error reason =>
-    if !(isMovable stx && isGoals.get) then throw reason
-    else if file.hasOwnDefinition.get then throw s!"{reason}: put the proof's own definitions below this command of the goal's"
+  | .error refusal =>
+    if !(isMovable stx && isGoals.get) then throw refusal
+    else if file.hasOwnDefinition.get then
+      throw { refusal with reason := s!"{refusal.reason}: put the proof's own definitions below this command of the goal's" }
     else pure file
 
 /-- Checks what the file has left in `env`. Lean runs a constant of type `Syntax` as a tactic wherever a type names it

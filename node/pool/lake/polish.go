@@ -1,0 +1,119 @@
+package lake
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// Polishing one proof stops after this many revisions, or this much CPU time.
+const (
+	maxRevisions = 24
+	polishTime   = 30 * time.Second
+)
+
+// polish is the placer of a proof that is to be kept: it mends what Lean remarks on, and judges
+// the result. What cannot be mended stays, unless the project makes an error of it.
+func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	original, err := o.elaborate(ctx, w, worker.OpPlace, source)
+	if original.isDecided() || err != nil {
+		return original, err
+	}
+	result, err := o.revise(ctx, w, original)
+	if err != nil {
+		return result, err
+	}
+	result.polished, original.polished = true, true
+	result, err = o.confirm(ctx, result)
+	if err == nil && result.verdict.Outcome != verify.Accept && result.source != original.source {
+		result, err = o.confirm(ctx, original)
+	}
+	if result.breaksBuild() {
+		result.verdict = rejected("it raises a warning, which this project makes an error: " + oneLine(result.FatalWarning)).Verdict
+	}
+	return result, err
+}
+
+// revise keeps each revision that still works and has fewer flaws.
+func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (placement, error) {
+	failed, deadline := map[string]bool{}, w.Spent()+polishTime
+	hasty := *o
+	for range maxRevisions {
+		revisions := slices.DeleteFunc(best.revisions(), func(r revision) bool { return failed[r.key] })
+		if len(revisions) == 0 || w.Spent() >= deadline {
+			break
+		}
+		hasty.patience = cpuLimits(deadline - w.Spent())
+		revised, err := hasty.elaborate(ctx, w, worker.OpPlace, apply([]byte(best.source), revisions[0].edits))
+		switch {
+		case err != nil:
+			return best, ctx.Err() // the proof is no worse for a worker that died of a revision
+		case !revised.isDecided() && slices.Compare(revised.flaws(), best.flaws()) < 0:
+			best = revised
+		default:
+			failed[revisions[0].key] = true
+		}
+	}
+	return best, nil
+}
+
+// flaws counts the proof's warnings, the hypotheses that it leaves unused, and its other remarks.
+func (p placement) flaws() []int { return []int{len(p.warnings()), len(p.Unused), len(p.Remarks)} }
+
+func (p placement) warnings() []remark {
+	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r remark) bool { return !r.Warning })
+}
+
+func (p placement) breaksBuild() bool {
+	return p.verdict.Outcome == verify.Accept && p.FatalWarning != ""
+}
+
+// needsPolish reports whether polish might change the proof or its verdict.
+func (p placement) needsPolish() bool {
+	return p.breaksBuild() || !p.polished && len(p.Remarks)+len(p.Unused) > 0
+}
+
+// revision is some edits of a proof's source.
+type revision struct {
+	edits []splice
+	key   string // the same for the same change, wherever other edits have moved it
+}
+
+// revisions lists what to try: the first cure of every flaw at once, and then each cure alone.
+func (p placement) revisions() []revision {
+	var flaws [][]splice
+	for _, r := range p.Remarks {
+		flaws = append(flaws, r.cures(p.source))
+	}
+	if len(p.Unused) > 0 { // to mention a hypothesis is to use it
+		flaws = append(flaws, []splice{{Text: "have _ := " + strings.Join(p.Unused, "\nhave _ := ") + "\n"}})
+	}
+	var together revision
+	var alone []revision
+	for rank := 0; slices.ContainsFunc(flaws, func(cures []splice) bool { return rank < len(cures) }); rank++ {
+		for _, cures := range flaws {
+			if rank >= len(cures) {
+				continue
+			}
+			cure := cures[rank]
+			key := p.source[cure.Start:cure.Stop] + "\x00" + cure.Text + "\x00"
+			alone = append(alone, revision{[]splice{cure}, key})
+			if rank == 0 && !slices.ContainsFunc(together.edits, cure.overlaps) {
+				together = revision{append(together.edits, cure), together.key + key}
+			}
+		}
+	}
+	if len(together.edits) < 2 {
+		return alone
+	}
+	return append([]revision{together}, alone...)
+}
+
+// overlaps reports whether two splices share a byte or a start, so that not both can be made.
+func (s splice) overlaps(other splice) bool {
+	return s.Start == other.Start || max(s.Start, other.Start) < min(s.Stop, other.Stop)
+}
