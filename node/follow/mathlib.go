@@ -111,10 +111,14 @@ func (c *Checkout) runLake(ctx context.Context, home, purpose string, network bo
 			env = append(env, name+"="+value)
 		}
 	}
+	readable := []string{lean.Root, c.Dir()}
+	if !network {
+		readable = append(readable, c.Shared()...)
+	}
 	wait := progress.NewReporter(c.options.Tell).Begin(purpose)
 	defer wait.End()
 	return c.options.Supervisor.Run(ctx, sandbox.Command{
 		Path: lean.Bin("lake"), Args: args, Dir: c.ProjectDir(), Env: env, Log: wait.Output(),
-		Policy: &sandbox.Policy{Read: append(c.Shared(), lean.Root, c.Dir()), Write: []string{home, filepath.Join(c.ProjectDir(), lakeDir)}, Network: network},
+		Policy: &sandbox.Policy{Read: readable, Write: []string{home, filepath.Join(c.ProjectDir(), lakeDir)}, Network: network},
 	}, sandbox.Limits{Wall: cacheTimeout})
 }
