@@ -21,7 +21,8 @@ const (
 	wholeProtocol = "/qedmesh/blob/1"
 
 	// noSuchBlob is the size that a holder gives for a blob that it lacks.
-	noSuchBlob = math.MaxUint32
+	noSuchBlob       = math.MaxUint32
+	yamuxHeaderBytes = 12
 	// askerTimeout is how long a holder waits for an asker's next request, or for it to read on.
 	askerTimeout = 5 * time.Minute
 )
@@ -78,7 +79,7 @@ func (p *pieceHolder) answer() error {
 		defer p.forget()
 	}
 	// The size shares a packet with the first bytes.
-	first := min(length, leastPiece)
+	first := min(length, frameBytes-yamuxHeaderBytes-4)
 	if err := send(p.stream, append(binary.BigEndian.AppendUint32(nil, size), rest[:first]...)); err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func reserve(stream network.Stream, blob []byte) error {
 
 // send writes data, for as long as the reader makes progress.
 func send(stream network.Stream, data []byte) error {
-	for chunk := range slices.Chunk(data, 4*frameBytes) {
+	for chunk := range slices.Chunk(data, 4*(frameBytes-yamuxHeaderBytes)) {
 		_ = stream.SetWriteDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
 		if _, err := stream.Write(chunk); err != nil {
 			return err

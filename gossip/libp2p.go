@@ -34,7 +34,8 @@ const (
 	connsPerAddress = 64
 
 	// frameBytes bounds what is encrypted as one, of which nothing can be read until all has arrived.
-	frameBytes = 16 << 10
+	// With its encryption, a frame passes the meter in one write.
+	frameBytes = meteredBytes - 32
 
 	dialTimeout = 10 * time.Second
 	// directHeadStart is how long a direct dial has before a relay is tried too.

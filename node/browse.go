@@ -19,7 +19,8 @@ const (
 	// longestTable bounds every other list.
 	longestTable = 200
 	// excerptBytes is how much of a statement a list carries.
-	excerptBytes = 400
+	excerptBytes  = 400
+	problemsShown = 5
 	// mostSearchWords bounds the work of one search. Later words are ignored.
 	mostSearchWords = 16
 )
@@ -32,6 +33,9 @@ type Glance struct {
 	Checks  int           `json:"checks"`
 	Debt    float64       `json:"debt"`
 	Reading bool          `json:"reading"`
+	// Problems are the first of the BrokenFiles that do not compile or cannot be read.
+	Problems    []Problem `json:"problems,omitempty"`
+	BrokenFiles int       `json:"broken_files"`
 	// Reasons leave out those of the donor's caps, which the driver knows better.
 	Reasons []string     `json:"reasons"`
 	Lanes   []LaneStatus `json:"lanes"`
@@ -51,6 +55,7 @@ func (n *Node) Glance() Glance {
 		}
 	}
 	return Glance{
+		Problems: head(status.Problems, problemsShown), BrokenFiles: len(status.Problems),
 		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Debt: status.Debt, Reading: status.Reading,
 		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: inTouch, Anchor: n.config.Leasing.Serving,
 	}

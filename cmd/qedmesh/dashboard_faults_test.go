@@ -60,6 +60,7 @@ func TestDashboardStaysTrueUnderOrdinaryBadLuck(t *testing.T) {
 	w.saysThatTheNodeIsNotAnswering()
 	w.remembersAKilledPeer(peer)
 	w.countsAppliedProofs()
+	w.headlinesABrokenImport()
 	require.Empty(t, slices.DeleteFunc(w.logged(), func(text string) bool { return strings.HasPrefix(text, "Failed to load resource") }))
 }
 
@@ -169,4 +170,12 @@ func (w *watched) countsAppliedProofs() {
 	w.see(".legend", "2 applied")
 	w.see(".total", fmt.Sprintf("2 of %d goals proved", listedGoals))
 	w.screenshot("applied")
+}
+
+func (w *watched) headlinesABrokenImport() {
+	w.owner.write("Work/Base.lean", "def base : Nat := \"one\"\n")
+	w.see("h1", "not build")
+	w.see(".now li", "Work/Base.lean")
+	require.NotContains(w.t, evaluate[string](w.tab, "document.body.innerText"), "no open goals")
+	w.screenshot("broken")
 }

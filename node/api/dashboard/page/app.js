@@ -22,7 +22,7 @@ const header = document.querySelector("header");
 const main = document.querySelector("main");
 
 let shown = {}; // the route on the screen, with its data or problem, and the node's overview
-let trouble = null; // "locked" or "silent"
+let trouble = null; // "locked", "slow" while a question is unanswered, or "silent" once one has failed
 let turn = 0;
 let timer;
 let alarm; // runs from the first question that the node has not answered
@@ -40,7 +40,7 @@ function currentRoute() {
 /** Asks for the overview, and says so on the page if that takes long. */
 function askOverview() {
   alarm ??= setTimeout(() => {
-    trouble = "silent";
+    trouble ??= "slow";
     draw();
   }, SILENCE_MS);
   return call("overview").finally(() => {
@@ -62,7 +62,7 @@ async function refresh() {
   timer = setTimeout(() => document.hidden || refresh(), rest);
 
   const before = shown.route;
-  trouble = node.reason && (node.reason.status === 401 ? "locked" : "silent");
+  trouble = node.reason ? (node.reason.status === 401 ? "locked" : "silent") : null;
   if (!trouble && (!data.reason || data.reason instanceof Refusal)) shown = { route, node: node.value, data: data.value, problem: data.reason };
   if (shown.route !== route) return draw();
   suggestData(shown.node.data);
@@ -94,13 +94,13 @@ function controls(node) {
   return h(
     "div.controls",
     h("span.mood", { "data-mood": mood, role: "status" }, word),
-    h("button.button", { id: "pause", class: paused && "primary", disabled: !!trouble, onclick: () => setPause(!paused) }, paused ? "Resume" : "Pause"),
+    h("button.button", { id: "pause", class: paused && "primary", disabled: trouble === "silent", onclick: () => setPause(!paused) }, paused ? "Resume" : "Pause"),
   );
 }
 
 function alerts() {
   const text =
-    trouble === "silent"
+    trouble && trouble !== "locked"
       ? "Not answering. The node has stopped, or is suspended or stuck, and this is the last that it said. If it is started again, `qedmesh dashboard` opens its new page."
       : refusals.get("pause");
   return h("div", { role: "alert" }, text && h("p.alert", prose(text)));

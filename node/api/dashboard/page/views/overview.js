@@ -42,9 +42,9 @@ const sentence = (text) => `${/^[a-z]+[ ,]/.test(text) ? capital(text) : text}${
 
 const APPLIED = { "data-state": "merged", "data-key": "applied", title: "Its proof was written into your files, so it is no longer listed as a goal." };
 
-function progress({ goals, applied, tried, donor, reading }) {
+function progress({ goals, applied, tried, donor, reading, broken_files: broken }) {
   const total = sum(Object.values(goals ?? {})) + applied;
-  if (!total) return h("div.progress", h("p.total", h("span", "No goals found so far.")), h("p.muted", prose("A goal is a `sorry` in one of the project's proofs.")));
+  if (!total) return h("div.progress", h("p.total", h("span", "No goals found so far.")), h("p.muted", prose(broken ? "Lean cannot find the goals in a file that does not build." : "A goal is a `sorry` in one of the project's proofs.")));
   const states = Object.keys(STATES).filter((state) => goals[state]);
   const entry = (state) =>
     h(
