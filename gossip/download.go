@@ -192,6 +192,9 @@ func (d *download) readPiece(length int) error {
 	case size > crdt.MaxBlobBytes || int(size) < len(d.blob):
 		return errCorruptBlob
 	}
+	if d.size != unknownLength { // the holder has earned the room by sending a piece
+		d.blob = slices.Grow(d.blob, int(size)-len(d.blob))
+	}
 	d.size = int(size)
 	return d.readUpTo(min(d.size, len(d.blob)+length))
 }

@@ -233,7 +233,7 @@ func FuzzPieces(f *testing.F) {
 		}
 		require.Equal(t, len(data)/binary.Size(pieceRequest{}), answered)
 
-		d := download{stream: heardStream{heard: bytes.NewReader(data)}, link: &link{}}
+		d := download{stream: heardStream{heard: bytes.NewReader(data)}, link: &link{}, size: unknownLength}
 		if d.readPiece(leastPiece) == nil {
 			require.Len(t, d.blob, min(d.size, leastPiece))
 		}
