@@ -103,7 +103,8 @@ func TestADamagedDataDirectory(t *testing.T) {
 			}
 			damagedLog, _ := os.ReadFile(filepath.Join(data, storeLog))
 			ran := at(t, data).run("status", "--json")
-			require.LessOrEqual(t, strings.Count(ran.stderr, "\n"), 1, ran.stderr)
+			progress := strings.Count("\n"+ran.stderr, "\nnote ") // which a slow start of Lean prints
+			require.LessOrEqual(t, strings.Count(ran.stderr, "\n")-progress, 1, ran.stderr)
 			require.NotRegexp(t, `(?i)badger|checksum|panic|manifest|vlog|invalid character`, strings.ReplaceAll(ran.stderr, data, ""))
 			if ran.status != 0 { // a file that cannot be made again
 				require.Contains(t, []string{"node.json", "mesh.json", "anchor.json", "trust.json", "pause.json", "store/format"}, fault.Path)
