@@ -9,8 +9,12 @@ type Task string
 // own id, without the "#5b45e0" that tells inner holes apart. A hole of an
 // example stands for itself, since all of a module's examples share one name.
 func (t Task) Declaration() Task {
-	name, inner := strings.CutSuffix(strings.TrimRight(string(t), "0123456789abcdef"), "#")
-	if !inner || len(name)+1 == len(t) || name == "" || strings.HasSuffix(name, ":example") {
+	at := strings.LastIndexByte(string(t), '#')
+	if at <= 0 {
+		return t
+	}
+	name, digest := string(t[:at]), string(t[at+1:])
+	if digest == "" || strings.Trim(digest, "0123456789abcdef") != "" || strings.HasSuffix(name, ":example") {
 		return t
 	}
 	return Task(name)

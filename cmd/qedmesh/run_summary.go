@@ -115,7 +115,13 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 		say("  %s          writes them into your files", again(c, "apply"))
 		say("  %s         opens pull requests", again(c, "submit"))
 	}
-	switch left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked; {
+	left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked
+	for _, skipped := range summary.Skipped {
+		if skipped.Reason == node.NoLease { // more time would not help
+			left -= skipped.Goals
+		}
+	}
+	switch {
 	case left > 0 && c.Err() != nil:
 		say("Run it again to go on from here.")
 	case left > 0:

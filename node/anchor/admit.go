@@ -26,8 +26,11 @@ func (l *Ledger) admit(t task, call *Call) *Answer {
 	if !l.mayClaim(call.From) {
 		return refuse(Forbidden, "the key %s may not claim goals: ask for it to be added to roles.claim in qedmesh.toml", call.From)
 	}
+	if l.head.RecoverUntil != 0 { // the ledger is still learning who holds what
+		return l.checkOpen()
+	}
 	goal := l.catalog.find(call.Task, t)
-	if refusal := cmp.Or(l.checkRecovered(), l.checkGoal(goal, t, call)); refusal != nil {
+	if refusal := l.checkGoal(goal, t, call); refusal != nil {
 		return refusal
 	}
 	admitted := attempt{Subject: goal.Subject, Owner: call.From, Name: call.Owner, Profile: call.Profile, Admitted: call.ID, Metadata: call.Note}

@@ -27,6 +27,7 @@ func TestNothingIsGrantedWhileAForgottenLeaseMayLast(t *testing.T) {
 	r := newRig(t, nil)
 	forgetLease(r)
 	require.Contains(t, r.expect(anchor.Recovering, "pat", renew).Reason, "may have lost")
+	require.Contains(t, r.expect(anchor.Recovering, "bob", asPerson).Reason, "until 2027-01-15")
 	for range 13 {
 		r.wait(day)
 		r.restart(time.Minute)

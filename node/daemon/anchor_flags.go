@@ -115,6 +115,9 @@ func (d *Daemon) recallAnchor() error {
 	chosen.Store = cmp.Or(ledgerstore.Absolute(chosen.Store), saved.Store)
 	switch {
 	case d.visiting || chosen.Forget:
+	case chosen.Serve && !saved.Served && len(chosen.Strict) == 0 && hasLedger(d.home.dir):
+		return fault.Usagef("%s has a ledger, but has lost the %s that remembered its strict goals: "+
+			"give the anchor's flags again, or --forget if it had none", d.home.dir, anchorFile)
 	case chosen.Serve:
 		if taken := chosen.fillFrom(saved.Flags); len(taken) > 0 {
 			d.note("as in its last run, the anchor has " + strings.Join(taken, " ") + "; --forget drops what is not given again")

@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"crypto/ed25519"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -60,4 +62,25 @@ func TestAStrictPatternThatNamesNoGoalIsFound(t *testing.T) {
 	left.strike([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound#5a1c"}}})
 	require.Len(t, left, 2)
 	require.NotContains(t, left, "A.Hard:*")
+}
+
+func TestAnAnchorThatHasLostItsFlagsFreesNoGoalUnasked(t *testing.T) {
+	d := &Daemon{home: home{dir: t.TempDir()}, options: Options{Anchor: AnchorOptions{Serve: true}}}
+	require.NoError(t, os.Mkdir(filepath.Join(d.home.dir, ledgerFolder), 0o700))
+	require.ErrorContains(t, d.recallAnchor(), "--forget")
+	startAnchorIn(t, d.home.dir, AnchorOptions{Forget: true})
+	require.NoError(t, d.recallAnchor())
+}
+
+func TestARunTrustsTheLastRunsAnchorsUntilItIsGivenOthers(t *testing.T) {
+	dir := t.TempDir()
+	run := func(trust []crdt.Key) []crdt.Key {
+		d := &Daemon{home: home{dir: dir}, options: Options{Workers: 1, Anchor: AnchorOptions{Trust: trust}}}
+		require.NoError(t, d.recallAnchor())
+		return d.options.Anchor.Trust
+	}
+	run([]crdt.Key{{1}})
+	require.Equal(t, []crdt.Key{{1}}, run(nil))
+	run([]crdt.Key{})
+	require.Empty(t, run(nil))
 }

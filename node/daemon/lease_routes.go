@@ -73,16 +73,25 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 			}
 		}
 	}
+	// A node that leaves before it hears of the end would go on showing the goal as leased.
+	if request.Op == anchor.Release && answer.Refusal == "" && answer.Lease != nil {
+		s.hearsOf(ctx, answer.Lease)
+	}
 	return *answer, nil
 }
 
-// hearsOf reports whether the node has stored a lease's grant, or soon does.
+// hearsOf reports whether the node has stored the word of a lease's start or end, or soon does.
 func (s *leaseService) hearsOf(ctx context.Context, lease *anchor.Status) bool {
 	const poll = 5 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, askAgainAfter)
 	defer cancel()
 	for {
-		heard, _ := ask(ctx, s.d, func(n *node.Node) bool { return n.KnownLease(lease.Task) >= lease.Epoch }) // an error is a no
+		heard, _ := ask(ctx, s.d, func(n *node.Node) bool { // an error is a no
+			if lease.Phase == anchor.Ended {
+				return n.KnownLease(lease.Task) != lease.Epoch
+			}
+			return n.KnownLease(lease.Task) >= lease.Epoch
+		})
 		if heard || !sleep(ctx, poll) {
 			return heard
 		}
