@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/donor"
 	"github.com/qedmesh/qedmesh/node/fault"
 	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 
@@ -27,7 +30,8 @@ func doctorCommand() *cli.Command {
 
 func runDoctor(c *cli.Context) error {
 	dir := cmp.Or(c.String("repo"), ".")
-	if root, err := lake.Locate(dir); err == nil {
+	root, noProject := lake.Locate(dir)
+	if noProject == nil {
 		dir = root.Lake
 	} else if _, err := os.Stat(dir); err != nil {
 		return fault.Usagef("cannot open --repo: %w", err)
@@ -40,7 +44,11 @@ func runDoctor(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	findings := slices.Concat(doctor.Examine(c.Context, dir, sayBuilding), capFindings(diagnosis), models)
+	findings := doctor.Examine(c.Context, dir, sayBuilding)
+	if noProject == nil && doctor.Summarize(findings).MayRun {
+		findings = append(findings, mathlibFindings(c.Context, dir)...)
+	}
+	findings = slices.Concat(findings, capFindings(diagnosis), models)
 	if err := c.Err(); err != nil {
 		return err
 	}
@@ -57,6 +65,32 @@ func runDoctor(c *cli.Context) error {
 		say("A node may not run now.")
 	}
 	return exitWith(report.Status, nil)
+}
+
+// mathlibFindings has one finding for each of Mathlib's moves, if the project imports that. They only warn, since the search has other moves.
+func mathlibFindings(ctx context.Context, dir string) []doctor.Finding {
+	finding := func(state doctor.State, format string, args ...any) doctor.Finding {
+		return doctor.Finding{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
+	}
+	report, err := lake.CheckMathlib(ctx, lake.Options{Dir: dir, Trusted: true, Workers: 1})
+	switch {
+	case errors.Is(err, lake.ErrNotBuilt):
+		return []doctor.Finding{finding(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
+	case err != nil:
+		return []doctor.Finding{finding(doctor.Warning, "the moves could not be checked: %v", err)}
+	case report.Path == "":
+		return nil
+	}
+	moves := mathlib.Moves()
+	findings := []doctor.Finding{finding(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
+	for _, move := range moves {
+		if failure := report.Failures[move]; failure != "" {
+			findings = append(findings, finding(doctor.Warning, "%s: is left out of the search: %s", move, failure))
+		} else {
+			findings = append(findings, finding(doctor.OK, "%s", move))
+		}
+	}
+	return findings
 }
 
 func capFindings(diagnosis donor.Diagnosis) (findings []doctor.Finding) {

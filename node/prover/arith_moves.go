@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -31,10 +32,10 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 	if read.IsFalse() {
 		return nil, errHopeless
 	}
-	read.Names = slices.Concat(read.Names, g.Names)
+	read.Names, read.Mathlib = slices.Concat(read.Names, g.Names), g.Mathlib
 	computed := read.Computed()
 	switch {
-	case g.Ground && read.Target.Op != arith.Unknown && len(read.Hypotheses) <= g.after(induction):
+	case g.Ground && read.Target.Op != arith.Unknown && read.IsComputable() && len(read.Hypotheses) <= g.after(induction):
 		if g.Carrier == string(arith.Rat) { // whose operations only the kernel unfolds
 			g.dampen(func(move) bool { return true })
 		}
@@ -73,9 +74,11 @@ func (s *search) mayCompute() bool {
 
 // recursesOnNumbers reports whether the goal is about a sum, or any other recursion, and numbers.
 func (s State) recursesOnNumbers() bool {
-	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Direct && (d.Abstract || d.Recursive) }) &&
-		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" })
+	return slices.ContainsFunc(s.functions(), func(d Definition) bool { return d.Direct && (d.Abstract || d.Recursive) }) &&
+		!slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && !slices.Contains(numberTypes, v.Type) })
 }
+
+var numberTypes = []string{"Nat", "Int", "Rat", "Real", "Complex"}
 
 // followsRecursion reports whether a move is the usual next step in a proof about a recursion on numbers.
 func (g *goal) followsRecursion(m move) bool {
@@ -85,11 +88,13 @@ func (g *goal) followsRecursion(m move) bool {
 	case induction:
 		return !inducted
 	case recursionLemmas: // a sum's only take off a term, and leave as much to prove
-		return !unfolded && (inducted || !hasAbstract(g.State))
+		return !unfolded && (inducted || !hasAbstract(g.functions()) || !slices.ContainsFunc(g.Variables, isNatural))
 	default:
 		return unfolded && m.head == "omega"
 	}
 }
+
+func isNatural(v Variable) bool { return v.Type == "Nat" }
 
 // dampen lowers the chances of the wanted moves, and of all that are yet to be proposed.
 func (g *goal) dampen(wanted func(move) bool) {
@@ -104,24 +109,45 @@ func (g *goal) dampen(wanted func(move) bool) {
 	}
 }
 
+// What is left of the later moves' chances after one with each effect.
+var outranked = map[arith.Effect]float64{arith.Closes: 0.4, arith.MayClose: 0.7, arith.Simplifies: 0.5, arith.Splits: 0.8}
+
 // preferAll puts computed moves on the agenda. After one that is sure to close the goal, the rest can wait.
+// Each is written with Mathlib's tactics if it can be, and in core Lean if those fail.
 func (g *goal) preferAll(read arith.Goal, moves []arith.Move) {
 	weight := 1.0
 	for _, computed := range moves {
-		last := len(computed.Lines) - 1
-		m := move{setup: computed.Lines[:last], head: computed.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms}
-		switch computed.Effect {
-		case arith.Closes:
-			m.sure, m.cost, weight = !read.Truncates(), 8*ms+time.Duration(computed.Cases)*caseCost, weight*0.4
-		case arith.MayClose:
-			m.cost, weight = 20*ms, weight*0.7
-		case arith.Simplifies:
-			m.promise, weight = 0.95, weight*0.5
-		case arith.Splits:
-			m.promise, weight = 0.7, weight*0.8
+		written := func(tactics *arith.Tactics, weight float64) move {
+			m := computedMove(computed, tactics, weight)
+			m.sure = computed.Effect == arith.Closes && !read.Truncates()
+			return m
 		}
-		g.prefer(m)
+		first := written(cmp.Or(computed.Mathlib, computed.Core), weight)
+		if computed.Mathlib != nil && computed.Core != nil {
+			first.otherwise = new(written(computed.Core, weight))
+			if first.promise == 0 {
+				g.prefer(written(computed.Core, weight*outranked[computed.Effect]))
+			}
+		}
+		g.prefer(first)
+		weight *= outranked[computed.Effect]
 	}
+}
+
+func computedMove(computed arith.Move, tactics *arith.Tactics, weight float64) move {
+	last := len(tactics.Lines) - 1
+	m := move{setup: tactics.Lines[:last], head: tactics.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms, needs: tactics.Needs}
+	switch computed.Effect {
+	case arith.Closes:
+		m.cost = 8*ms + time.Duration(tactics.Cases)*caseCost
+	case arith.MayClose:
+		m.cost = 20 * ms
+	case arith.Simplifies:
+		m.promise = 0.95
+	case arith.Splits:
+		m.promise = 0.7
+	}
+	return m
 }
 
 // prefer proposes a move anew if it is already among the options, and gives it at once all the time that a move may take.

@@ -13,7 +13,6 @@ func closers(state State) []move {
 		closer("grind", 0.4, 10*ms),
 		closer("aesop", 0.2, 40*ms),
 		closer("tauto", 0.03, 30*ms),
-		closer("norm_num", 0.05, 8*ms),
 	}
 	if len(state.Hypotheses) > 0 {
 		moves = append(moves,
@@ -32,16 +31,10 @@ func closers(state State) []move {
 	if state.Carrier == "BitVec" {
 		moves = append(moves, closer("bv_omega", 0.2, 30*ms))
 	}
-	switch {
-	case state.Carrier == "":
-	case state.Head == "Eq":
-		moves = append(moves, closer("ac_rfl", 0.01, 5*ms), closer("ring", 0.2, 8*ms), closer("abel", 0.02, 10*ms),
-			closer("linarith", 0.1, 30*ms), simplifier("field_simp", 0.05, 40*ms, 0.4), simplifier("ring_nf", 0.02, 15*ms, 0.25))
-	default:
-		moves = append(moves, closer("positivity", 0.15, 8*ms), closer("linarith", 0.25, 25*ms), closer("nlinarith", 0.25, 80*ms),
-			simplifier("gcongr", 0.1, 20*ms, 0.4), simplifier("field_simp", 0.02, 40*ms, 0.25))
+	if state.Head == "Eq" {
+		moves = append(moves, closer("ac_rfl", 0.01, 5*ms))
 	}
-	return moves
+	return append(moves, mathlibClosers(state)...)
 }
 
 // boundedRfl heeds its limit on a closed equation, which rfl hands to a kernel that nothing can stop.

@@ -5,6 +5,8 @@ package prover
 import (
 	"context"
 	"errors"
+
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 )
 
 // ErrBudget is what a Hole returns once the attempt's CPU time is spent.
@@ -23,6 +25,8 @@ type Hole interface {
 	// Venture is Place for a proof with steps that were never tried. It has the time
 	// of one trial, and pays for that from the budget if it fails.
 	Venture(ctx context.Context, source string) (Review, error)
+	// SelfCheck reports whether a move proves its tiny theorem in the file's imports. That is not paid from the budget.
+	SelfCheck(ctx context.Context, move mathlib.Move) (bool, error)
 }
 
 // Question is one that Lean's Search.answer knows.

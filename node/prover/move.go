@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 )
 
 // generator proposes moves for a goal. It is asked once, when its chance for its
@@ -25,7 +27,7 @@ var errHopeless = errors.New("the goal is false")
 func generators() []generator {
 	return append([]generator{
 		{propose: byReflexivity},
-		fromState(closers), fromState(logic), fromState(unfoldings), fromState(rewritings),
+		fromState(closers), fromState(mathlibMoves), fromState(logic), fromState(unfoldings), fromState(rewritings),
 		{propose: splits},
 		{chance: 0.05, cost: 5 * ms, propose: byTerms},
 		{chance: 0.4, cost: 25 * ms, propose: byLibrary},
@@ -64,6 +66,9 @@ type move struct {
 	loops bool
 	// sure marks one that was computed to close its goal.
 	sure bool
+	// needs lists the self-checks that have to pass first. If one fails, otherwise takes the move's place.
+	needs     []mathlib.Move
+	otherwise *move
 
 	unnamed []string // as in the State that it is made in
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/qedmesh/qedmesh/node/prover/arith"
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 )
 
 // maze is a Hole whose goals are names in a table, for what real Lean cannot be
@@ -27,6 +28,8 @@ type maze struct {
 	allowed int                   // how many trials the budget lasts, if set
 	tried   []string
 	numbers map[string]arith.Goal
+	broken  []mathlib.Move // whose self-checks fail
+	checked []mathlib.Move
 }
 
 func (m *maze) goalAt(at Path) string {
@@ -81,6 +84,11 @@ func (m *maze) Place(_ context.Context, source string) (Review, error) {
 
 func (m *maze) Venture(ctx context.Context, source string) (Review, error) {
 	return m.Place(ctx, source)
+}
+
+func (m *maze) SelfCheck(_ context.Context, move mathlib.Move) (bool, error) {
+	m.checked = append(m.checked, move)
+	return !slices.Contains(m.broken, move), nil
 }
 
 func (m *maze) search(t *testing.T) Finding {
@@ -180,6 +188,27 @@ func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
 	require.Equal(t, "simp", hole.search(t).Source)
 	require.Contains(t, hole.tried, "root: grobner")
 	hole.requireNoRepeats(t)
+}
+
+func TestMathlibsTacticIsUsedOnlyAfterItsSelfCheck(t *testing.T) {
+	x := &arith.Term{Op: arith.Var, Sort: arith.Int, Text: "x"}
+	square := &arith.Term{Op: arith.Mul, Sort: arith.Int, Args: []*arith.Term{x, x}}
+	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
+	imported := map[string]State{"root": {Mathlib: true}}
+
+	hole := &maze{numbers: identity}
+	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Empty(t, hole.checked)
+
+	hole = &maze{numbers: identity, states: imported}
+	require.Equal(t, "ring", hole.search(t).Source)
+	require.Equal(t, []mathlib.Move{mathlib.Ring}, hole.checked)
+
+	hole = &maze{numbers: identity, states: imported, broken: []mathlib.Move{mathlib.Ring}}
+	require.Equal(t, "grobner", hole.search(t).Source)
+
+	hole = &maze{numbers: identity, states: imported, objects: "ring", leads: map[string][]string{"root: grobner": nil}}
+	require.Equal(t, "grobner", hole.search(t).Source, "it passed its self-check, but fails here")
 }
 
 func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/node/prover/arith"
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 )
 
 const (
@@ -23,6 +24,8 @@ type counterexample struct {
 	Arguments []string `json:"arguments"`
 	// Certain is unset if a quantifier inside the statement was only sampled.
 	Certain bool `json:"certain"`
+	// noncomputable is set if the kernel cannot evaluate the statement there, as with real numbers.
+	noncomputable bool
 }
 
 // Refute is given a hole whose goal is the negation of a closed statement. If it finds
@@ -44,15 +47,21 @@ func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, 
 // findCounterexample looks for one to what a state denies: for a few milliseconds,
 // and then, if the budget allows, for some tenths of a second.
 func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Duration) (found *counterexample, err error) {
-	if err := hole.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil || budget < thoroughBudget {
+	if err := hole.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil {
 		return found, err
 	}
 	var read arith.Goal
 	if err := hole.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
 		return nil, err
 	}
-	if arguments := read.Counterexample(); len(arguments) > 0 {
-		return &counterexample{Arguments: arguments, Certain: true}, nil
+	thorough := budget >= thoroughBudget
+	if thorough || !read.IsComputable() {
+		if arguments, ok := read.Counterexample(thorough); ok {
+			return &counterexample{Arguments: arguments, Certain: true, noncomputable: !read.IsComputable()}, nil
+		}
+	}
+	if !thorough {
+		return nil, nil
 	}
 	err = hole.Ask(ctx, at, askCounterexample, &found)
 	return found, err
@@ -86,7 +95,13 @@ func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
 	if found == nil || len(found.Arguments) == 0 {
 		return moves, err
 	}
-	if found.Certain {
+	switch {
+	case found.noncomputable:
+		if g.Mathlib {
+			moves = append(moves, found.applied(closer("exact", 0.95, 4*ms), "(by norm_num)").needing(mathlib.NormNum))
+		}
+		moves = append(moves, found.applied(closer("exact", 0.7, 10*ms), "(by grind)"))
+	case found.Certain:
 		moves = append(moves,
 			found.applied(closer("exact", 0.95, 2*ms), "(by decide)"),
 			found.applied(closer("exact", 0.9, 4*ms), "(by decide +kernel)"))

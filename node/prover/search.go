@@ -84,6 +84,13 @@ func (s *search) advance(ctx context.Context, g *goal) error {
 	if o.generator != nil {
 		return s.consult(ctx, g, *o.generator)
 	}
+	passed, err := s.selfCheck(ctx, o.move)
+	if !passed || err != nil {
+		if o.move.otherwise != nil {
+			g.prefer(*o.move.otherwise)
+		}
+		return err
+	}
 	if o.move.sure && !s.wary {
 		s.presume(g, o)
 		return nil

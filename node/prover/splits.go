@@ -24,13 +24,13 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 	if g.needsIntro() {
 		return nil, nil
 	}
-	variables := slices.Clone(g.Variables)
+	variables := slices.DeleteFunc(slices.Clone(g.Variables), func(v Variable) bool { return len(v.Cases) == 0 })
 	slices.SortStableFunc(variables, func(a, b Variable) int { return cmp.Compare(centrality(b), centrality(a)) })
 	// One induction inside another is seldom what a proof needs.
 	nested := math.Pow(0.12, float64(g.after(induction)))
 	var moves []move
 	for _, variable := range variables[:min(len(variables), maxVariables)] {
-		if variable.Type == "Nat" && variable.InTarget && hasAbstract(g.State) {
+		if variable.Type == "Nat" && variable.InTarget && hasAbstract(g.functions()) {
 			variable.Drives++
 		}
 		moves = append(moves, inductions(g.State, variable, nested*centrality(variable))...)

@@ -19,15 +19,18 @@ type State struct {
 	Unnamed     []string     `json:"unnamed"`
 	Variables   []Variable   `json:"variables"`
 	Hypotheses  []Hypothesis `json:"hypotheses"`
-	Definitions []Definition `json:"definitions"` // from outside Lean's own library
-	Stock       []Definition `json:"stock"`       // from inside it
-	// Operations are the class methods whose instances come from outside Lean's library.
+	Definitions []Definition `json:"definitions"` // the project's
+	Stock       []Definition `json:"stock"`       // those of Lean and of packages that may be unfolded
+	// Recursions are the packages' functions that have a recursion, such as Finset.sum.
+	Recursions []Definition `json:"recursions"`
+	// Operations are the class methods whose instances are the project's.
 	Operations   []string `json:"operations"`
 	Constructors int      `json:"constructors"` // of the proposition that the target unfolds to
 	Arithmetic   bool     `json:"arithmetic"`   // the goal compares natural numbers or integers
 	Ground       bool     `json:"ground"`       // the target mentions no local
 	Branches     bool     `json:"branches"`     // the target holds an `if` or a `match`
 	Extensional  bool     `json:"extensional"`  // the target equates things with an ext lemma
+	Mathlib      bool     `json:"mathlib"`      // the file imports some of that
 }
 
 // Variable is a local of an inductive type that the goal mentions, or a derivation.
@@ -36,6 +39,7 @@ type Variable struct {
 	Type string `json:"type"` // its head constant
 	// Induction is empty for a type that is not recursive.
 	Induction []Alternative `json:"induction"`
+	// Cases is empty for a type whose fields proofs keep away from, such as ℝ.
 	Cases     []Alternative `json:"cases"`
 	Proof     bool          `json:"proof"`
 	InTarget  bool          `json:"inTarget"`
@@ -76,7 +80,7 @@ type Definition struct {
 	Recursive bool   `json:"recursive"`
 	// Abstract marks one whose recursion is stated by lemmas, and not by its body.
 	Abstract bool `json:"abstract"`
-	// Subject marks one of Lean's own after which the goal's declaration is named.
+	// Subject marks one of a library's after which the goal's declaration is named.
 	Subject bool `json:"subject"`
 	// Lemmas are the theorems that take one of its calls in the goal a step down.
 	Lemmas []Lemma `json:"lemmas"`

@@ -11,7 +11,7 @@ func unfoldings(state State) []move {
 	stock := namesWhere(state.Stock, func(d Definition) bool { return !d.Subject })
 	all := slices.Concat(allNames(state), state.Operations)
 	opened := 1.0
-	if hasAbstract(state) {
+	if hasAbstract(state.Definitions) {
 		opened = 0.1
 	}
 	moves := slices.Concat(
@@ -26,7 +26,8 @@ func unfoldings(state State) []move {
 		opening.facts = names
 		moves = append(moves, opening)
 	}
-	for i, name := range slices.Concat(direct, stock) {
+	written := namesWhere(state.Stock, func(d Definition) bool { return d.Direct && !d.Subject })
+	for i, name := range slices.Concat(direct, written) {
 		weight := opened
 		if i >= len(direct) {
 			weight *= 0.35
@@ -75,11 +76,11 @@ func allNames(state State) []string {
 // namesToOpen leaves the implementation of an abstract definition closed: it only
 // gives a search more to get lost in.
 func namesToOpen(state State) []string {
-	return namesWhere(state.Definitions, func(d Definition) bool { return d.Recursive || !hasAbstract(state) })
+	return namesWhere(state.Definitions, func(d Definition) bool { return d.Recursive || !hasAbstract(state.Definitions) })
 }
 
-func hasAbstract(state State) bool {
-	return slices.ContainsFunc(state.Definitions, func(d Definition) bool { return d.Abstract })
+func hasAbstract(definitions []Definition) bool {
+	return slices.ContainsFunc(definitions, func(d Definition) bool { return d.Abstract })
 }
 
 func namesWhere(definitions []Definition, wanted func(Definition) bool) []string {
@@ -95,22 +96,32 @@ func namesWhere(definitions []Definition, wanted func(Definition) bool) []string
 // recursionLemmas is the kind of the move of byLemmas.
 const recursionLemmas = "recursion lemmas"
 
+// functions are the definitions whose recursions a proof may follow.
+func (s State) functions() []Definition { return slices.Concat(s.Definitions, s.Recursions) }
+
+// recursionSteps returns the definitions' recursion lemmas, and whether any has a side condition.
+func recursionSteps(definitions []Definition) (names []string, conditional bool) {
+	for _, definition := range definitions {
+		for _, lemma := range definition.Lemmas {
+			names, conditional = append(names, lemma.Name), conditional || lemma.Conditional
+		}
+	}
+	return names, conditional
+}
+
 // byLemmas rewrites the goal by the recursion lemmas of its definitions, if any
 // apply, and an induction hypothesis as far as the target.
 func byLemmas(state State) []move {
 	rewrite := step("simp only", 0.95, 0.9).at("*").of(recursionLemmas)
-	for _, definition := range state.Definitions {
-		for _, lemma := range definition.Lemmas {
-			rewrite.facts = append(rewrite.facts, lemma.Name)
-			if lemma.Conditional {
-				rewrite.head = "simp (disch := omega) only"
-			}
-		}
+	steps, conditional := recursionSteps(state.functions())
+	rewrite.facts = steps
+	if conditional {
+		rewrite.head = "simp (disch := omega) only"
 	}
 	if len(rewrite.facts) == 0 && !state.recursesOnNumbers() {
 		return nil
 	}
-	rewrite.facts = append(rewrite.facts, namesWhere(state.Definitions, func(d Definition) bool {
+	rewrite.facts = append(rewrite.facts, namesWhere(state.functions(), func(d Definition) bool {
 		return d.Direct && d.Recursive && len(d.Lemmas) == 0
 	})...)
 	if len(rewrite.facts) == 0 {

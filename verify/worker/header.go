@@ -29,9 +29,15 @@ func ParseHeader(source string) Header {
 
 // WithCommands returns source, normalized, with commands put in after its header.
 func WithCommands(source, commands string) string {
+	header := HeaderOf(source)
+	return header + "\n" + commands + "\n" + Normalize(source)[len(header):]
+}
+
+// HeaderOf returns source, normalized, up to the end of its last import.
+func HeaderOf(source string) string {
 	source = Normalize(source)
 	_, body := parseHeader(headerText(source))
-	return source[:len(source)-len(body)] + "\n" + commands + "\n" + string(body)
+	return source[:len(source)-len(body)]
 }
 
 func parseHeader(text headerText) (_ Header, body headerText) {

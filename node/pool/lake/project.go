@@ -57,6 +57,8 @@ type Project struct {
 	data    string
 	reader  crdt.Hash // names the program whose answers the cache holds
 
+	selfChecks selfChecks
+
 	mu    sync.Mutex
 	tree  *tree
 	files map[string]*File // by path from the Lake root, as last read
@@ -95,6 +97,7 @@ func OpenProject(ctx context.Context, options Options) (*Project, error) {
 	}
 	if options.Data != "" {
 		p.lake.private = []string{p.data}
+		p.selfChecks.dir = filepath.Join(p.data, "self-checks")
 	}
 	p.setups = newSetups(p.lake)
 	config := worker.Config{

@@ -2,10 +2,14 @@ package arith
 
 import (
 	"math/big"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/qedmesh/qedmesh/node/prover/mathlib"
 )
 
 func variable(name string, sort Sort) *Term { return &Term{Op: Var, Sort: sort, Text: name} }
@@ -73,7 +77,8 @@ func TestNoFalseGoalGetsACertificate(t *testing.T) {
 		side := terms(Int, 2, Add, Sub, Mul)
 		draw := func() *Term { return claim(Le, side.Draw(t, "left"), side.Draw(t, "right")) }
 		if g := (Goal{Hypotheses: []Hypothesis{{"h", draw()}}, Target: draw()}); g.IsFalse() {
-			require.Nil(t, g.inequality(g.Target, triples))
+			_, proved := g.inequality(g.Target, triples)
+			require.False(t, proved)
 		}
 	})
 }
@@ -101,9 +106,64 @@ func TestTermsAreWrittenAsLeanReadsThem(t *testing.T) {
 		"n - (n - 1)":             apply(Sub, n, apply(Sub, n, small(Nat, 1))),
 		"((n + 1 : Nat) : Rat)⁻¹": apply(Inv, cast(apply(Add, n, small(Nat, 1)), Rat)),
 		"(-2 : Int) ^ n":          apply(Pow, small(Int, -2), n),
+		"|(|x| - 1)|":             apply(Abs, apply(Sub, apply(Abs, x), small(Rat, 1))),
+		"(√x)⁻¹":                  apply(Inv, apply(Sqrt, x)),
 		"(-x) ^ 2":                apply(Pow, apply(Neg, x), small(Nat, 2)),
 		"(0 : Rat) < 1 / 2":       claim(Lt, small(Rat, 0), apply(Div, small(Rat, 1), small(Rat, 2))),
 	} {
 		require.Equal(t, want, term.String())
 	}
+}
+
+func TestRationalsAreListedOnceEachAndTheSimplestFirst(t *testing.T) {
+	var listed []string
+	for n := range 2000 {
+		listed = append(listed, nthRational(n).RatString())
+	}
+	require.Equal(t, strings.Fields("0 1 -1 1/2 -1/2 2 -2 1/3 -1/3 3 -3 3/2"), listed[:12])
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(listed))), len(listed))
+}
+
+func TestMultiplesOfHypothesesAddUpToTheEquation(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sort := rapid.SampledFrom([]Sort{Int, "ℝ"}).Draw(t, "sort")
+		draw := func() *Term { return terms(sort, 2, Add, Sub, Mul).Draw(t, "term") }
+		a, b, c, d := draw(), draw(), draw(), draw()
+		g := Goal{Hypotheses: []Hypothesis{{"h", claim(Eq, a, b)}, {"k", claim(Eq, c, d)}}, Fields: []Sort{"ℝ"}}
+		equation := claim(Eq, apply(Mul, a, c), apply(Mul, b, d))
+		if found := g.identity(equation); found.equation != nil {
+			rest := found.ring.difference(equation)
+			for _, m := range found.multiples {
+				rest = rest.minus(m.factor.times(found.ring.difference(m.Claim)))
+			}
+			require.Empty(t, rest)
+		}
+	})
+}
+
+func TestPiecesCastsAndSignsAgreeWithValues(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		at, number := drawPoint(t), terms(Int, 2, Add, Sub, Mul, Pow, Min, Max)
+		a, b := number.Draw(t, "a"), number.Draw(t, "b")
+		for _, term := range []*Term{apply(Abs, a), apply(Min, a, b), apply(Max, a, b)} {
+			both := pieces(term)
+			require.Equal(t, yes, at.truth(claim(Or, both[0].of(term), both[1].of(term))), term.String())
+		}
+		whole := cast(terms(Nat, 3, Add, Sub, Mul, Pow).Draw(t, "natural"), Rat)
+		require.Equal(t, at.value(whole).String(), at.value(pushCasts(whole)).String())
+		require.False(t, pushCasts(whole).contains(isCompoundCast))
+		for _, term := range []*Term{a, whole} {
+			if known := (Goal{}).sign(term); known != anySign {
+				require.GreaterOrEqual(t, at.value(term).Sign(), int(known-notNegative), term.String())
+			}
+		}
+	})
+}
+
+func TestOnlyAFileWithMathlibGetsItsTactics(t *testing.T) {
+	x := variable("x", "ℝ")
+	g := Goal{Target: claim(Eq, apply(Mul, x, x), apply(Pow, x, small(Nat, 2))), Fields: []Sort{"ℝ"}}
+	require.Equal(t, Move{Kind: "identity", Core: &Tactics{Lines: []string{"grobner"}}}, g.Computed()[0])
+	g.Mathlib = true
+	require.Equal(t, &Tactics{Lines: []string{"ring"}, Needs: []mathlib.Move{mathlib.Ring}}, g.Computed()[0].Mathlib)
 }

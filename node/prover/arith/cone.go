@@ -34,16 +34,15 @@ type premise struct {
 	root   polynomial // if it is a square
 	sort   Sort       // in which it is known
 	denial bool       // it comes from denying the target
-	// reasons are the tactics that make it known, after those of what it rests on.
-	reasons []string
+	claim  *Term      // that states it; nil for a square, or for the sign of a natural number
+	name   string     // of that claim's proof, if it has one
+	// inverse marks a fact about an inverse, which follows from the premises that it rests on.
+	inverse bool
 	restsOn []*premise
 }
 
-// equation is a polynomial that is zero.
-type equation struct {
-	premise
-	name string // empty if it cannot be multiplied
-}
+// equation is a polynomial that is zero. Only one with a name can be multiplied.
+type equation struct{ premise }
 
 // column is one thing that the sum may hold.
 type column struct {
@@ -51,6 +50,13 @@ type column struct {
 	factors  []*premise
 	equation *equation
 	multiple monomial // of the equation
+}
+
+func (c column) premises() []*premise {
+	if c.equation != nil {
+		return []*premise{&c.equation.premise}
+	}
+	return c.factors
 }
 
 func (c column) strict() bool {

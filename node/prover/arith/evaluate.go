@@ -1,6 +1,10 @@
 package arith
 
-import "math/big"
+import (
+	"math/big"
+	"math/bits"
+	"slices"
+)
 
 // maxBits bounds the size of a power that is worked out.
 const maxBits = 1 << 13
@@ -13,7 +17,7 @@ func rational(n int) *big.Rat { return big.NewRat(int64(n), 1) }
 func whole(n *big.Int) *big.Rat { return new(big.Rat).SetInt(n) }
 
 // value evaluates a number as Lean would. It returns nil if that needs a value
-// that the point lacks, or a power that is too large. The result is shared.
+// that the point lacks, an irrational root, or a power that is too large. The result is shared.
 func (p point) value(t *Term) *big.Rat {
 	switch t.Op {
 	case Num:
@@ -35,6 +39,10 @@ func (p point) value(t *Term) *big.Rat {
 		return new(big.Rat).Neg(a)
 	case Inv:
 		return quotient(t.Sort, rational(1), a)
+	case Abs:
+		return new(big.Rat).Abs(a)
+	case Sqrt:
+		return exactRoot(a)
 	}
 	b := p.value(t.Args[1])
 	if b == nil {
@@ -69,9 +77,25 @@ func operate(op Op, sort Sort, a, b *big.Rat) *big.Rat {
 		return new(big.Rat).SetFrac(new(big.Int).Exp(a.Num(), n, nil), new(big.Int).Exp(a.Denom(), n, nil))
 	case GCD:
 		return whole(new(big.Int).GCD(nil, nil, a.Num(), b.Num()))
+	case Min:
+		return slices.MinFunc([]*big.Rat{a, b}, (*big.Rat).Cmp)
+	case Max:
+		return slices.MaxFunc([]*big.Rat{a, b}, (*big.Rat).Cmp)
 	default:
 		return nil
 	}
+}
+
+// exactRoot is Real.sqrt, which is zero below zero. It returns nil if the root is irrational.
+func exactRoot(a *big.Rat) *big.Rat {
+	if a.Sign() <= 0 {
+		return new(big.Rat)
+	}
+	root := new(big.Rat).SetFrac(new(big.Int).Sqrt(a.Num()), new(big.Int).Sqrt(a.Denom()))
+	if new(big.Rat).Mul(root, root).Cmp(a) != 0 {
+		return nil
+	}
+	return root
 }
 
 func quotient(sort Sort, a, b *big.Rat) *big.Rat {
@@ -169,7 +193,44 @@ func smallConstant(t *Term, limit int) (int, bool) {
 // axis is the values that a variable or atom runs through.
 type axis struct {
 	leaf      *Term
-	low, high int // both included
+	low, high int  // both included
+	fractions bool // those are places in a list of the rational numbers
+}
+
+// nthRational lists the rational numbers, the simplest first: 0, 1, -1, 1/2, -1/2, 2, -2, 1/3 and so on.
+// Every other one is an integer, so that the list also reaches far from zero.
+func nthRational(n int) *big.Rat {
+	place := (n + 1) / 2
+	value := rational((place + 1) / 2)
+	if place > 0 && place%2 == 0 {
+		value = nthFraction(place / 2)
+	}
+	if n%2 == 0 {
+		value.Neg(value)
+	}
+	return value
+}
+
+// nthFraction lists, from n = 1 on, the positive rational numbers that are not integers. It follows
+// the Calkin-Wilf tree, whose integers are at the places 2ᵏ - 1.
+func nthFraction(n int) *big.Rat {
+	place := uint(n + bits.Len(uint(n+bits.Len(uint(n)))) - 1)
+	a, b := int64(1), int64(1)
+	for bit := bits.Len(place) - 2; bit >= 0; bit-- {
+		if place>>bit&1 == 1 {
+			a += b
+		} else {
+			b += a
+		}
+	}
+	return big.NewRat(a, b)
+}
+
+func (a axis) value(n int) *big.Rat {
+	if a.fractions {
+		return nthRational(n)
+	}
+	return rational(n)
 }
 
 // everywhere reports whether holds is true at every point of a box, and stops at
@@ -179,7 +240,7 @@ func (p point) everywhere(box []axis, holds func() bool) bool {
 		return holds()
 	}
 	for n := box[0].low; n <= box[0].high; n++ {
-		if p[box[0].leaf.Text] = rational(n); !p.everywhere(box[1:], holds) {
+		if p[box[0].leaf.Text] = box[0].value(n); !p.everywhere(box[1:], holds) {
 			return false
 		}
 	}
@@ -196,14 +257,14 @@ func volume(box []axis, limit int) int {
 }
 
 // around returns the widest box about zero that has at most so many points.
-func around(leaves []*Term, points int) []axis {
+func (g Goal) around(leaves []*Term, points int) []axis {
 	var widest []axis
 	for radius := 0; radius <= points && (radius == 0 || len(leaves) > 0); radius += 1 + radius/4 {
 		box := make([]axis, len(leaves))
 		for i, leaf := range leaves {
-			box[i] = axis{leaf, -radius, radius}
-			if leaf.Sort == Nat {
-				box[i] = axis{leaf, 0, 2 * radius}
+			box[i] = axis{leaf: leaf, low: -radius, high: radius}
+			if leaf.Sort == Nat || g.isField(leaf.Sort) {
+				box[i] = axis{leaf: leaf, high: 2 * radius, fractions: leaf.Sort != Nat}
 			}
 		}
 		if volume(box, points) > points {

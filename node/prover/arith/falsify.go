@@ -6,12 +6,20 @@ const spotChecks = 40
 // trials are the sizes of the boxes in which a counterexample is sought, so that a small one is found first.
 var trials = []int{spotChecks, 300, 2000, 15_000}
 
+// quickTrials is how many of those take no more than a few milliseconds.
+const quickTrials = 2
+
+// canEvaluate reports whether the numbers in a claim behave as the rationals do. In another ring, 1 + 1 may be 0.
+func (g Goal) canEvaluate(c *Term) bool {
+	return !c.contains(func(t *Term) bool { return isFractional(t) && !g.isField(t.Sort) })
+}
+
 // falsePoint returns values of the variables at which a claim is false, or nil.
-func falsePoint(c *Term, variables []*Term, points int) point {
-	if c.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() && t.Sort != Rat }) {
-		return nil // in another ring, 1 + 1 may be 0
+func (g Goal) falsePoint(c *Term, variables []*Term, points int) point {
+	if !g.canEvaluate(c) {
+		return nil
 	}
-	if at := (point{}); !at.everywhere(around(variables, points), func() bool { return at.truth(c) != no }) {
+	if at := (point{}); !at.everywhere(g.around(variables, points), func() bool { return at.truth(c) != no }) {
 		return at
 	}
 	return nil
@@ -20,15 +28,15 @@ func falsePoint(c *Term, variables []*Term, points int) point {
 // IsFalse reports whether the goal fails at some small values of its variables.
 func (g Goal) IsFalse() bool {
 	whole := implication(g.Hypotheses, g.Target)
-	return falsePoint(whole, find(func(t *Term) bool { return t.Op == Var }, whole), spotChecks) != nil
+	return g.falsePoint(whole, find(func(t *Term) bool { return t.Op == Var }, whole), spotChecks) != nil
 }
 
 // Counterexample is for a target that denies a statement about numbers. It returns the
-// arguments at which that is false, with an empty one for each hypothesis, or nil.
-// It reaches much further than Lean's evaluation can in the same time.
-func (g Goal) Counterexample() []string {
+// arguments at which that is false, with an empty one for each hypothesis. It tries real
+// numbers at rational points, and if thorough it reaches much further than Lean's evaluation.
+func (g Goal) Counterexample(thorough bool) (arguments []string, found bool) {
 	if g.Target.Op != Not {
-		return nil
+		return nil, false
 	}
 	var binders, variables []*Term
 	var hypotheses []Hypothesis
@@ -42,20 +50,24 @@ func (g Goal) Counterexample() []string {
 	}
 	whole := implication(hypotheses, statement)
 	if whole.has(Atom, Unknown, Exists, Forall) {
-		return nil
+		return nil, false
 	}
-	for _, points := range trials {
-		at := falsePoint(whole, variables, points)
+	boxes := trials
+	if !thorough {
+		boxes = trials[:quickTrials]
+	}
+	for _, points := range boxes {
+		at := g.falsePoint(whole, variables, points)
 		if at == nil {
 			continue
 		}
-		arguments := make([]string, len(binders))
+		arguments = make([]string, len(binders))
 		for i, binder := range binders {
 			if binder.Op == Forall {
-				arguments[i] = at[binder.Text].RatString()
+				arguments[i] = fraction(binder.Sort, at[binder.Text]).String()
 			}
 		}
-		return arguments
+		return arguments, true
 	}
-	return nil
+	return nil, false
 }

@@ -1,9 +1,7 @@
 package arith
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -12,6 +10,10 @@ type Goal struct {
 	Hypotheses []Hypothesis `json:"hypotheses"`
 	Target     *Term        `json:"target"`
 	Names      []string     `json:"names"` // those already taken
+	// Fields are the sorts other than Rat that contain the rational numbers, such as ℝ and ℂ.
+	Fields []Sort `json:"fields"`
+	// Mathlib says that the goal's file imports some of that.
+	Mathlib bool `json:"-"`
 }
 
 // Hypothesis is a claim in a goal's context.
@@ -20,37 +22,22 @@ type Hypothesis struct {
 	Claim *Term  `json:"claim"`
 }
 
-// Effect is what a Move is expected to do.
-type Effect uint8
-
-// The effects of a move.
-const (
-	Closes     Effect = iota // computed to prove the goal
-	MayClose                 // it supplies what a closing tactic is likely to lack
-	Simplifies               // it leaves goals that are no harder
-	Splits                   // it leaves goals that may be easier
-)
-
-// Move is a tactic block for a goal.
-type Move struct {
-	Kind   string // the method that it comes from
-	Effect Effect
-	Lines  []string
-	Cases  int // at how many points it has Lean evaluate a claim
-}
+// isWhole reports whether the name is that of a local, and not of a part of one.
+func (h Hypothesis) isWhole() bool { return h.Name != "" && !strings.Contains(h.Name, ".") }
 
 // Computed returns the moves that are worked out directly, the likeliest first.
 func (g Goal) Computed() []Move {
 	if g.isSettled() {
-		return g.moves(identities, quotients, bezout, exactWitnesses, residues, unpacking, shifts, subtractions, exactDivisions, denominators, powers, algebra)
+		return g.moves(evaluation, signs, identities, fractions, quotients, bezout, exactWitnesses, residues, unpacking, piecewise, roots,
+			shifts, subtractions, exactDivisions, denominators, powers, algebra)
 	}
-	return g.moves(bezout, residues, unpacking, shifts, powers)
+	return g.moves(bezout, residues, unpacking, roots, shifts, powers)
 }
 
 // Searches returns the methods that take a search, of up to some tenths of a second,
 // and that suit the goal. The likeliest come first.
 func (g Goal) Searches() []func() []Move {
-	var methods []func(Goal) []Move
+	var methods []func(Goal) []result
 	switch {
 	case g.Target.Op == Exists:
 		methods = append(methods, smallWitnesses)
@@ -70,10 +57,15 @@ func (g Goal) Searches() []func() []Move {
 // IsNonlinear reports whether the goal is beyond linear arithmetic in one sort.
 func (g Goal) IsNonlinear() bool { return slices.ContainsFunc(g.claims(), isNonlinear) }
 
+// IsComputable reports whether Lean can evaluate the target's numbers, as it cannot real ones.
+func (g Goal) IsComputable() bool { return isComputable(g.Target) }
+
+func (g Goal) isField(sort Sort) bool { return sort == Rat || slices.Contains(g.Fields, sort) }
+
 // Truncates reports whether the goal subtracts natural numbers. Lean's algebra does
 // not always see, as ours does, that such a difference is not negative.
 func (g Goal) Truncates() bool {
-	return len(find(func(t *Term) bool { return isTruncated(t) && t.has(Var, Atom) }, g.claims()...)) > 0
+	return len(find(func(t *Term) bool { return isTruncated(t) && t.isSymbolic() }, g.claims()...)) > 0
 }
 
 // isSettled reports whether algebra could be enough for an equation. It is not while the
@@ -88,17 +80,16 @@ func (g Goal) isSettled() bool {
 	})
 }
 
-func (g Goal) moves(methods ...func(Goal) []Move) []Move {
+func (g Goal) moves(methods ...func(Goal) []result) []Move {
 	var moves []Move
 	for _, method := range methods {
-		moves = append(moves, method(g)...)
+		for _, r := range method(g) {
+			if m, ok := g.move(r); ok {
+				moves = append(moves, m)
+			}
+		}
 	}
-	// The dagger marks a local that source cannot name.
-	return slices.DeleteFunc(moves, func(m Move) bool { return strings.Contains(strings.Join(m.Lines, ""), "✝") })
-}
-
-func one(kind string, effect Effect, lines ...string) []Move {
-	return []Move{{Kind: kind, Effect: effect, Lines: lines}}
+	return moves
 }
 
 // facts are the hypotheses that are about numbers, with conjunctions taken apart.
@@ -146,43 +137,8 @@ func (g Goal) assumes(c *Term) bool {
 	return slices.ContainsFunc(g.facts(), func(h Hypothesis) bool { return h.Claim.Op == c.Op && h.Claim.String() == c.String() })
 }
 
-// script is a tactic block in the making, with names that shadow nothing.
-type script struct {
-	lines []string
-	taken []string
-	cases int
-}
-
-// closer is the move of a script that proves its goal.
-func (s *script) closer(kind string) []Move {
-	return []Move{{Kind: kind, Effect: Closes, Lines: s.lines, Cases: s.cases}}
-}
-
-func (g Goal) script() *script { return &script{taken: slices.Clone(g.Names)} }
-
-func (s *script) add(format string, args ...any) {
-	s.lines = append(s.lines, fmt.Sprintf(format, args...))
-}
-
-// have adds a fact, whose proof is a tactic block.
-func (s *script) have(header string, proof ...string) {
-	if len(proof) == 1 {
-		s.add("have %s := by %s", header, proof[0])
-		return
-	}
-	s.add("have %s := by", header)
-	for _, line := range proof {
-		s.add("  %s", line)
-	}
-}
-
-// fresh returns the first of the names that is free, or else the first with a number.
-func (s *script) fresh(names ...string) string {
-	for i := 1; ; i++ {
-		if at := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(s.taken, name) }); at >= 0 {
-			s.taken = append(s.taken, names[at])
-			return names[at]
-		}
-		names = append(names, names[0]+strconv.Itoa(i))
-	}
+// assuming returns the goal with one more hypothesis, which has no name.
+func (g Goal) assuming(c *Term) Goal {
+	g.Hypotheses = append(slices.Clone(g.Hypotheses), Hypothesis{Claim: c})
+	return g
 }

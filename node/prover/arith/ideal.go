@@ -18,10 +18,10 @@ type combination struct {
 	cofactors []polynomial
 }
 
-func (c combination) plusMultiple(k *big.Int, m monomial, other combination) combination {
-	sum := combination{c.value.plusMultiple(whole(k), m, other.value), slices.Clone(c.cofactors)}
+func (c combination) plusMultiple(k *big.Rat, m monomial, other combination) combination {
+	sum := combination{c.value.plusMultiple(k, m, other.value), slices.Clone(c.cofactors)}
 	for i, cofactor := range other.cofactors {
-		sum.cofactors[i] = sum.cofactors[i].plusMultiple(whole(k), m, cofactor)
+		sum.cofactors[i] = sum.cofactors[i].plusMultiple(k, m, cofactor)
 	}
 	return sum
 }
@@ -34,6 +34,7 @@ type ideal struct {
 	zero       combination
 	paired     int // how many of the basis have met all before them
 	reductions int
+	rational   bool // cofactors may have fractions
 }
 
 func newIdeal(generators ...polynomial) *ideal {
@@ -93,7 +94,11 @@ func (id *ideal) reduceOnce(c combination) (combination, bool) {
 			if !lead.divides(m) {
 				continue
 			}
-			if times := new(big.Int).Quo(c.value[m].Num(), k.Num()); times.Sign() != 0 {
+			times := new(big.Rat).Quo(c.value[m], k)
+			if !id.rational {
+				times = whole(new(big.Int).Quo(times.Num(), times.Denom()))
+			}
+			if times.Sign() != 0 {
 				return c.plusMultiple(times.Neg(times), m.over(lead), member), true
 			}
 		}
@@ -123,11 +128,14 @@ func (id *ideal) grow() bool {
 func (id *ideal) pair(a, b combination) []combination {
 	m, c := a.value.leading()
 	n, d := b.value.leading()
-	mix := func(x, y *big.Int) combination {
+	mix := func(x, y *big.Rat) combination {
 		return id.zero.plusMultiple(x, n.over(m), a).plusMultiple(y, m.over(n), b)
+	}
+	if id.rational {
+		return []combination{mix(new(big.Rat).Inv(c), new(big.Rat).Quo(rational(-1), d))}
 	}
 	x, y := new(big.Int), new(big.Int)
 	common := new(big.Int).GCD(x, y, c.Num(), d.Num())
 	opposite := new(big.Int).Quo(c.Num(), common)
-	return []combination{mix(x, y), mix(new(big.Int).Quo(d.Num(), common), opposite.Neg(opposite))}
+	return []combination{mix(whole(x), whole(y)), mix(whole(new(big.Int).Quo(d.Num(), common)), whole(opposite.Neg(opposite)))}
 }

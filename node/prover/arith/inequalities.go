@@ -8,101 +8,149 @@ import (
 // ordering is a cone, with what it takes to write a certificate down.
 type ordering struct {
 	cone
-	script *script
-	sort   Sort // Int, or the one other that the goal uses
+	names  *names
+	sort   Sort   // Int, or the one other that the goal uses
+	denial string // the name for what a target of the form ¬p denies
+}
+
+// inequality is the certificate of one: columns that add up to zero although they must be positive.
+type inequality struct {
+	*ordering
+	sum []column
+}
+
+// antisymmetry proves an equation by its two halves.
+type antisymmetry struct {
+	claims []*Term
+	proofs []inequality
+}
+
+// halves returns the two inequalities of an equation, and any other claim as it is.
+func halves(c *Term) []*Term {
+	if c.Op != Eq {
+		return []*Term{c}
+	}
+	return []*Term{claim(Le, c.Args...), claim(Le, c.Args[1], c.Args[0])}
 }
 
 // inequalities proves a nonlinear inequality, or an equation as two of them.
-func inequalities(g Goal) []Move {
-	t := g.Target
-	if t.Op != Eq {
-		if proof := g.inequality(t, triples); proof != nil {
-			return one("inequality", Closes, proof...)
+func inequalities(g Goal) []result {
+	if g.Target.Op != Eq {
+		if proof, ok := g.inequality(g.Target, triples); ok {
+			return one("inequality", Closes, proof)
 		}
 		return nil
 	}
 	if !slices.ContainsFunc(g.facts(), func(h Hypothesis) bool { return h.Claim.is(Le, Lt) || isNonlinear(h.Claim) }) {
 		return nil
 	}
-	s := g.script()
-	for _, half := range []*Term{claim(Le, t.Args...), claim(Le, t.Args[1], t.Args[0])} {
-		proof := g.inequality(half, products)
-		if len(proof) == 0 {
+	both := antisymmetry{claims: halves(g.Target)}
+	for _, half := range both.claims {
+		proof, ok := g.inequality(half, products)
+		if !ok {
 			return nil
 		}
-		if len(proof) > 1 {
-			s.have(": "+half.String(), proof...)
-		}
+		both.proofs = append(both.proofs, proof)
 	}
-	if len(s.lines) == 0 {
+	if !slices.ContainsFunc(both.proofs, inequality.needsFacts) {
 		return nil
 	}
-	return one("inequality", Closes, append(s.lines, "grind")...)
+	return one("inequality", Closes, both)
+}
+
+func (c antisymmetry) write(s *script) {
+	if s.mathlib && c.proofs[0].suitsLinarith() && c.proofs[1].suitsLinarith() {
+		s.writeLinarith(c.proofs...)
+		return
+	}
+	for i, proof := range c.proofs {
+		if proof.needsFacts() {
+			lemma{c.claims[i], proof}.write(s)
+		}
+	}
+	s.add("grind")
 }
 
 // isNonlinear reports whether a claim is beyond linear arithmetic in one sort.
 func isNonlinear(c *Term) bool {
 	return c.contains(func(t *Term) bool {
-		return t.Op == Mul && t.Args[0].has(Var, Atom) && t.Args[1].has(Var, Atom) ||
-			t.is(Pow, Inv) && t.has(Var, Atom) || t.Op == Div && t.Args[1].has(Var, Atom) || t.Op == Cast && t.Sort != Int
+		return t.Op == Mul && t.Args[0].isSymbolic() && t.Args[1].isSymbolic() ||
+			t.is(Pow, Inv) && t.isSymbolic() || t.Op == Div && t.Args[1].isSymbolic() || t.Op == Cast && t.Sort != Int || t.Op == Sqrt
 	})
 }
 
-// inequality returns a proof of the target from the goal's hypotheses, or nil.
-func (g Goal) inequality(target *Term, limit depth) []string {
+// inequality looks for a certificate of the target from the goal's hypotheses.
+func (g Goal) inequality(target *Term, limit depth) (inequality, bool) {
 	o := g.ordering(target)
 	sum := o.contradiction(limit)
-	if sum == nil {
-		return nil
-	}
-	var hints []string
-	denies := false
-	var state func(p *premise)
-	state = func(p *premise) {
+	return inequality{o, sum}, sum != nil
+}
+
+// used returns the premises in the sum, each after those that it rests on.
+func (c inequality) used() []*premise {
+	var used []*premise
+	var visit func(p *premise)
+	visit = func(p *premise) {
 		for _, below := range p.restsOn {
-			state(below)
+			visit(below)
 		}
-		for _, reason := range append(slices.Clone(p.reasons), o.lift(p)...) {
-			if denies = denies || p.denial; !slices.Contains(hints, reason) {
-				hints = append(hints, reason)
-			}
+		used = appendNew(used, p)
+	}
+	for _, column := range c.sum {
+		for _, p := range column.premises() {
+			visit(p)
 		}
 	}
-	var multiplied []string
-	for _, c := range sum {
-		factors := c.factors
-		if c.equation != nil {
-			factors = []*premise{&c.equation.premise}
-		}
-		for _, factor := range factors {
-			state(factor)
-		}
-		if hint := o.hint(c); hint != "" && !slices.Contains(multiplied, hint) {
-			multiplied = append(multiplied, hint)
-			denies = denies || slices.ContainsFunc(factors, func(p *premise) bool { return p.denial })
+	return used
+}
+
+// facts returns the tactics that state what `grind` would not find, and whether they need the target denied.
+func (c inequality) facts() (lines []string, denies bool) {
+	for _, p := range c.used() {
+		reasons := append(c.inverseLemma(p), c.lift(p)...)
+		lines, denies = appendNew(lines, reasons...), denies || p.denial && len(reasons) > 0
+	}
+	for _, column := range c.sum {
+		if hint := c.hint(column); hint != "" {
+			lines = appendNew(lines, hint)
+			denies = denies || slices.ContainsFunc(column.premises(), func(p *premise) bool { return p.denial })
 		}
 	}
-	var opening []string
-	if denies {
-		opening = o.script.lines
+	return lines, denies
+}
+
+func (c inequality) needsFacts() bool {
+	lines, _ := c.facts()
+	return len(lines) > 0
+}
+
+func (c inequality) write(s *script) {
+	if s.mathlib && c.suitsLinarith() {
+		s.writeLinarith(c)
+		return
 	}
-	return slices.Concat(opening, hints, multiplied, []string{"grind"})
+	lines, denies := c.facts()
+	switch {
+	case denies && c.denial != "":
+		s.add("intro %s", c.denial)
+	case denies:
+		s.add("false_or_by_contra")
+	}
+	s.Lines = append(append(s.Lines, lines...), "grind")
 }
 
 // ordering gathers what is known if the target is false.
 func (g Goal) ordering(target *Term) *ordering {
-	o := &ordering{cone: cone{ring: newRing()}, script: g.script(), sort: Int}
+	o := &ordering{cone: cone{ring: newRing()}, names: g.names(), sort: Int}
 	facts := g.facts()
 	claims := append(claimsOf(facts), target)
-	if other := find(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() }, claims...); len(other) > 0 {
+	if other := find(isFractional, claims...); len(other) > 0 {
 		o.sort = other[0].Sort
 	}
 	if target.Op == Not {
-		h := o.script.fresh("h")
-		o.script.add("intro %s", h)
-		o.assume(Hypothesis{h, target.Args[0]}, true)
+		o.denial = o.names.fresh("h")
+		o.assume(Hypothesis{o.denial, target.Args[0]}, true)
 	} else {
-		o.script.add("false_or_by_contra")
 		o.assume(Hypothesis{Claim: claim(Not, target)}, true)
 	}
 	for _, h := range facts {
@@ -131,7 +179,7 @@ func (o *ordering) assume(h Hypothesis, denial bool) {
 	if !c.is(Eq, Le, Lt) || !c.Args[0].Sort.integral() && c.Args[0].Sort != o.sort {
 		return
 	}
-	p := premise{value: o.difference(c), strict: c.Op == Lt, sort: c.Args[0].Sort, denial: denial}
+	p := premise{value: o.difference(c), strict: c.Op == Lt, sort: c.Args[0].Sort, denial: denial, claim: h.Claim, name: h.Name}
 	if p.strict && p.sort.integral() {
 		p.value, p.strict = p.value.minus(scalar(1)), false
 	}
@@ -140,7 +188,7 @@ func (o *ordering) assume(h Hypothesis, denial bool) {
 		p.value = p.value.primitive()
 		o.premises = append(o.premises, &p)
 	case p.sort == o.sort || o.sort == Int:
-		o.equations = append(o.equations, &equation{p, h.Name})
+		o.equations = append(o.equations, &equation{p})
 	}
 }
 
@@ -160,13 +208,23 @@ func (o *ordering) invert(d *Term) {
 	}
 	restsOn = slices.Delete(restsOn, at, at+1)
 	inverse, zero := apply(Inv, d), small(d.Sort, 0)
-	positive := premise{value: o.polynomial(inverse), strict: true, sort: d.Sort, restsOn: restsOn,
-		denial: slices.ContainsFunc(restsOn, func(p *premise) bool { return p.denial })}
-	cancels, name, product := positive, o.script.fresh("hinv"), claim(Eq, apply(Mul, d, inverse), small(d.Sort, 1))
-	positive.reasons = []string{fmt.Sprintf("have : %v := %s.mpr (by grind)", claim(Lt, zero, inverse), o.lemma("inv_pos"))}
-	cancels.reasons = []string{fmt.Sprintf("have %s : %v := Lean.Grind.Field.mul_inv_cancel (by grind)", name, product)}
-	cancels.value = o.difference(product)
-	o.premises, o.equations = append(o.premises, &positive), append(o.equations, &equation{cancels, name})
+	signed := premise{value: o.polynomial(inverse), strict: true, sort: d.Sort, claim: claim(Lt, zero, inverse), inverse: true,
+		restsOn: restsOn, denial: slices.ContainsFunc(restsOn, func(p *premise) bool { return p.denial })}
+	cancels := signed
+	cancels.name, cancels.claim = o.names.fresh("hinv"), claim(Eq, apply(Mul, d, inverse), small(d.Sort, 1))
+	cancels.value = o.difference(cancels.claim)
+	o.premises, o.equations = append(o.premises, &signed), append(o.equations, &equation{cancels})
+}
+
+// inverseLemma states a premise in core Lean, if it is one about an inverse.
+func (o *ordering) inverseLemma(p *premise) []string {
+	switch {
+	case !p.inverse:
+		return nil
+	case p.claim.Op == Eq:
+		return []string{fmt.Sprintf("have %s : %v := Lean.Grind.Field.mul_inv_cancel (by grind)", p.name, p.claim)}
+	}
+	return []string{fmt.Sprintf("have : %v := %s.mpr (by grind)", p.claim, o.lemma("inv_pos"))}
 }
 
 // lemma names one about ordered rings, in the sort's own namespace where Lean has it there.

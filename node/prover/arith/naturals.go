@@ -14,29 +14,36 @@ const (
 )
 
 // shifts writes a variable that has a lower bound as that bound and some more.
-func shifts(g Goal) []Move {
+func shifts(g Goal) []result {
 	for _, h := range g.facts() {
-		n, least := lowerBound(h.Claim)
-		if n == nil || !g.wantsShift(n, least) {
-			continue
+		if n, least := lowerBound(h.Claim); n != nil && g.wantsShift(n, least) {
+			return one("shift", Simplifies, shift{h, n, least})
 		}
-		s := g.script()
-		m := &Term{Op: Var, Sort: Nat, Text: s.fresh("m", "d")}
-		name := n.Text
-		if least.Op != Num {
-			name = m.Text
-		}
-		proof := fmt.Sprintf("⟨%v, by omega⟩", apply(Sub, n, least))
-		if h.Name != "" && h.Claim.is(Le, Lt) {
-			proof = "Nat.exists_eq_add_of_le' " + h.Name
-		}
-		s.add("obtain ⟨%s, rfl⟩ : ∃ %v, %v := %s", name, m, claim(Eq, n, apply(Add, m, least)), proof)
-		if h.Name != "" && !strings.Contains(h.Name, ".") {
-			s.add("clear %s", h.Name)
-		}
-		return one("shift", Simplifies, s.lines...)
 	}
 	return nil
+}
+
+// shift holds a hypothesis that says least ≤ variable.
+type shift struct {
+	bound           Hypothesis
+	variable, least *Term
+}
+
+func (c shift) write(s *script) {
+	h, n := c.bound, c.variable
+	m := &Term{Op: Var, Sort: Nat, Text: s.fresh("m", "d")}
+	name := n.Text
+	if c.least.Op != Num {
+		name = m.Text
+	}
+	proof := fmt.Sprintf("⟨%v, by omega⟩", apply(Sub, n, c.least))
+	if h.Name != "" && h.Claim.is(Le, Lt) {
+		proof = "Nat.exists_eq_add_of_le' " + h.Name
+	}
+	s.add("obtain ⟨%s, rfl⟩ : ∃ %v, %v := %s", name, m, claim(Eq, n, apply(Add, m, c.least)), proof)
+	if h.isWhole() {
+		s.add("clear %s", h.Name)
+	}
 }
 
 // lowerBound reads a claim as least ≤ n, for a natural variable n.
@@ -73,13 +80,13 @@ func (g Goal) wantsShift(n, least *Term) bool {
 // subtraction rewrites the differences of natural numbers whose signs are plain.
 type subtraction struct {
 	ring      *ring
-	equations []string
+	equations []*Term
 	left      []*Term // those whose signs are not
 }
 
 func (s *subtraction) resolve(t *Term) *Term {
 	return t.rewrite(func(part *Term) *Term {
-		if !isTruncated(part) || !part.has(Var, Atom) {
+		if !isTruncated(part) || !part.isSymbolic() {
 			return part
 		}
 		difference := s.ring.difference(claim(Le, part.Args[1], part.Args[0]))
@@ -87,49 +94,69 @@ func (s *subtraction) resolve(t *Term) *Term {
 			s.left = append(s.left, part)
 			return part
 		}
-		value, proof := s.ring.term(difference, Nat), "Nat.sub_eq_of_eq_add (by "+identity+")"
-		if part.Args[0].String() == apply(Add, value, part.Args[1]).String() {
-			proof = "Nat.add_sub_cancel .."
-		}
-		if equation := fmt.Sprintf("(%s : %v)", proof, claim(Eq, part, value)); !slices.Contains(s.equations, equation) {
-			s.equations = append(s.equations, equation)
-		}
+		value := s.ring.term(difference, Nat)
+		s.equations = distinct(append(s.equations, claim(Eq, part, value)))
 		return value
 	})
 }
 
+// differences are equations a - b = c, each with the name of the place that it rewrites.
+type differences []Hypothesis
+
+func (all differences) write(s *script) {
+	for _, h := range all {
+		difference, value := h.Claim.Args[0], h.Claim.Args[1]
+		sum, proof := apply(Add, value, difference.Args[1]), "Nat.add_sub_cancel .."
+		if difference.Args[0].String() != sum.String() {
+			proof = "Nat.sub_eq_of_eq_add (by " + s.inline(identity{ring: newRing(), equation: claim(Eq, difference.Args[0], sum)}) + ")"
+		}
+		s.add("rewrite [(%s : %v)]%s", proof, h.Claim, at([]Hypothesis{h}))
+	}
+}
+
 // subtractions removes differences of natural numbers, after setting apart the
 // first few values of a variable if only they make one negative.
-func subtractions(g Goal) []Move {
-	s, r := g.script(), newRing()
+func subtractions(g Goal) []result {
+	r := newRing()
+	var resolved differences
 	var left []*Term
-	for _, h := range append(slices.Clone(g.Hypotheses), Hypothesis{"⊢", g.Target}) {
+	for _, h := range append(slices.Clone(g.Hypotheses), Hypothesis{turnstile, g.Target}) {
 		sub := &subtraction{ring: r}
 		if h.Name != "" {
 			sub.resolve(h.Claim)
 		}
 		left = append(left, sub.left...)
 		for _, equation := range sub.equations {
-			s.add("%s", strings.TrimSuffix("rewrite ["+equation+"] at "+h.Name, " at ⊢"))
+			resolved = append(resolved, Hypothesis{h.Name, equation})
 		}
 	}
 	if peel := peeling(left); peel != nil {
 		return peel
 	}
-	if len(s.lines) > 0 {
-		return one("subtraction", Simplifies, s.lines...)
+	if len(resolved) > 0 {
+		return one("subtraction", Simplifies, resolved)
 	}
 	var minuends []*Term
 	for _, difference := range left {
 		minuends = append(minuends, difference.Args[0])
 	}
-	if positives(s, minuends); len(s.lines) > 0 {
-		return one("subtraction", MayClose, append(s.lines, "grind")...)
+	if found := positives(minuends); len(found) > 0 {
+		return one("subtraction", MayClose, byGrind{found})
 	}
 	return nil
 }
 
-func peeling(differences []*Term) []Move {
+// firstValues sets apart so many values of a variable.
+type firstValues struct {
+	variable string
+	count    int
+}
+
+func (c firstValues) write(s *script) {
+	s.add("rcases %s with %s%[1]s", c.variable, strings.Repeat("_ | ", c.count))
+}
+
+func peeling(differences []*Term) []result {
 	for _, n := range find(func(t *Term) bool { return t.Op == Var && t.Sort == Nat }, differences...) {
 		for k := 1; k <= maxPeel; k++ {
 			sub := &subtraction{ring: newRing()}
@@ -137,40 +164,43 @@ func peeling(differences []*Term) []Move {
 				sub.resolve(difference.substitute(n.Text, apply(Add, n, small(Nat, k))))
 			}
 			if len(sub.left) == 0 {
-				return one("first values", Simplifies, "rcases "+n.Text+" with "+strings.Repeat("_ | ", k)+n.Text)
+				return one("first values", Simplifies, firstValues{n.Text, k})
 			}
 		}
 	}
 	return nil
 }
 
-// positives adds that the powers and the values of functions among the terms are
-// positive, and returns them. For a function that is a guess, to be proved by induction.
-func positives(s *script, terms []*Term) []*Term {
-	found := find(func(t *Term) bool {
+// positives returns the powers and the values of functions among the terms that are
+// positive natural numbers. For a function that is a guess.
+func positives(terms []*Term) []*Term {
+	return find(func(t *Term) bool {
 		if t.Op == Pow {
-			return t.Sort == Nat && t.Args[0].Op == Num && t.Args[0].Text != "0" && t.Args[1].has(Var, Atom)
+			return t.Sort == Nat && t.Args[0].Op == Num && t.Args[0].Text != "0" && t.Args[1].isSymbolic()
 		}
-		return t.Op == Atom && t.Sort == Nat && t.Definition != ""
+		return t.Op == Atom && t.Sort == Nat && t.Definition != "" && t.Text != t.Definition
 	}, terms...)
-	lemmas := map[string]string{}
+}
+
+// statePositive adds that what positives found is positive: for a function, by induction.
+func (s *script) statePositive(found []*Term) {
+	proved := map[string]string{}
 	for _, t := range found {
 		if t.Op == Pow {
 			s.add("have : 0 < %v := Nat.pow_pos (by decide)", t)
 			continue
 		}
-		if lemmas[t.Definition] == "" {
-			lemmas[t.Definition] = s.fresh("pos")
-			s.add("have %s (m : Nat) : 0 < %s m := by induction m <;> simp [%[2]s, *]", lemmas[t.Definition], t.Definition)
+		if proved[t.Definition] == "" {
+			proved[t.Definition] = s.fresh("pos")
+			s.add("have %s (m : Nat) : 0 < %s m := by induction m <;> simp [%[2]s, *]", proved[t.Definition], t.Definition)
 		}
-		s.add("have : 0 < %v := %s _", t, lemmas[t.Definition])
+		s.add("have : 0 < %v := %s _", t, proved[t.Definition])
 	}
-	return found
 }
 
 // exactDivisions adds the remainder of each division that always leaves the same one.
-func exactDivisions(g Goal) []Move {
-	s := g.script()
+func exactDivisions(g Goal) []result {
+	var found lemmas
 	isDivision := func(t *Term) bool { return t.Op == Div && t.Sort.integral() && t.Args[1].Op == Num }
 	for _, division := range find(isDivision, g.claims()...) {
 		remainder, zero := apply(Mod, division.Args...), point{}
@@ -181,43 +211,49 @@ func exactDivisions(g Goal) []Move {
 		if value == nil || newRing().polynomial(division.Args[0]).degree() < 2 {
 			continue
 		}
-		fact, proof := claim(Eq, remainder, numeral(division.Sort, value.Num())), g.script()
-		if !g.assumes(fact) && byResidues(proof, nil, fact) {
-			s.have(": "+fact.String(), proof.lines...)
+		fact := claim(Eq, remainder, numeral(division.Sort, value.Num()))
+		if g.assumes(fact) {
+			continue
+		}
+		if table, ok := (residueTable{target: fact}).checked(); ok {
+			found = append(found, lemma{fact, table})
 		}
 	}
-	if len(s.lines) == 0 {
+	if len(found) == 0 {
 		return nil
 	}
-	return one("exact division", Simplifies, s.lines...)
+	return one("exact division", Simplifies, found)
 }
+
+// powerLaws are the names of the lemmas that take sums and products out of exponents.
+type powerLaws []string
+
+func (laws powerLaws) write(s *script) { s.add("simp only [%s] at *", strings.Join(laws, ", ")) }
 
 // powers takes sums and products out of exponents, and casts into sums and products,
 // so that the moves about divisibility see the same atoms throughout.
-func powers(g Goal) []Move {
+func powers(g Goal) []result {
 	if !g.Target.has(Dvd, Mod, GCD, Exists, Le, Lt) {
 		return nil
 	}
-	var lemmas []string
+	var laws powerLaws
 	var visit func(sort Sort, exponent *Term)
 	visit = func(sort Sort, exponent *Term) {
-		if !exponent.is(Add, Mul) || !exponent.has(Var, Atom) {
+		if !exponent.is(Add, Mul) || !exponent.isSymbolic() {
 			return
 		}
-		if lemma := fmt.Sprintf("%s.pow_%s", sort, exponent.Op); !slices.Contains(lemmas, lemma) {
-			lemmas = append(lemmas, lemma)
-		}
+		laws = appendNew(laws, fmt.Sprintf("%s.pow_%s", sort, exponent.Op))
 		visit(sort, exponent.Args[0])
 		visit(sort, exponent.Args[1])
 	}
 	for _, power := range find(func(t *Term) bool { return t.Op == Pow && t.Sort.integral() }, g.claims()...) {
 		visit(power.Sort, power.Args[1])
 	}
-	if len(lemmas) > 0 {
-		return one("powers", Simplifies, "simp only ["+strings.Join(lemmas, ", ")+"] at *")
+	if len(laws) > 0 {
+		return one("powers", Simplifies, laws)
 	}
 	if len(find(func(t *Term) bool { return t.Op == Cast && t.Args[0].is(Add, Mul, Pow) }, g.claims()...)) > 0 {
-		return one("casts", Simplifies, "push_cast at *")
+		return one("casts", Simplifies, castPushing{})
 	}
 	return nil
 }

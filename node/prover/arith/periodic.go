@@ -36,9 +36,7 @@ type period struct {
 }
 
 func (p *periodic) uses(lemma string) {
-	if !slices.Contains(p.lemmas, lemma) {
-		p.lemmas = append(p.lemmas, lemma)
-	}
+	p.lemmas = appendNew(p.lemmas, lemma)
 }
 
 // pushes notes a lemma that takes a remainder inward, where it may meet another.
@@ -63,7 +61,7 @@ func (p *periodic) read(t *Term) *Term {
 	if t.Definition != "" {
 		p.uses(t.Definition)
 	}
-	if t.is(Mod, Dvd) && t.has(Var, Atom) {
+	if t.is(Mod, Dvd) && t.isSymbolic() {
 		number, modulus := t.Args[0], t.Args[1]
 		if t.Op == Dvd {
 			number, modulus = modulus, number
@@ -97,7 +95,7 @@ func (p *periodic) under(t *Term, m int) *Term {
 		return apply(t.Op, p.under(t.Args[0], m), p.under(t.Args[1], m))
 	}
 	switch {
-	case !t.has(Var, Atom):
+	case !t.isSymbolic():
 		return t
 	case t.Op == Add:
 		return both("add_mod")
@@ -109,7 +107,7 @@ func (p *periodic) under(t *Term, m int) *Term {
 		p.uses("Int.neg_emod_eq_sub_emod")
 		p.pushes("sub_mod")
 		return apply(Neg, p.under(t.Args[0], m))
-	case t.Op == Pow && !t.Args[1].has(Var, Atom):
+	case t.Op == Pow && !t.Args[1].isSymbolic():
 		p.pushes("pow_mod")
 		return apply(Pow, p.under(t.Args[0], m), t.Args[1])
 	case t.Op == Pow && t.Sort == Nat:
@@ -154,50 +152,70 @@ func (p *periodic) box() []axis {
 		if !ok {
 			size = maxModulus
 		}
-		box[i] = axis{&Term{Op: Atom, Sort: leaf.Sort, Text: leaf.String()}, 0, size - 1}
+		box[i] = axis{leaf: &Term{Op: Atom, Sort: leaf.Sort, Text: leaf.String()}, high: size - 1}
 	}
 	return box
 }
 
-// byResidues proves the target from the premises by trying every residue, if that
-// works. A premise's name is any term that proves it.
-func byResidues(s *script, premises []Hypothesis, target *Term) bool {
-	whole := implication(premises, target)
-	p := &periodic{moduli: map[string][]int{}}
-	read, at := p.read(whole), point{}
-	box := p.box()
-	cases := volume(box, maxResidues)
-	if read == nil || len(box) == 0 || cases > maxResidues || !at.everywhere(box, func() bool { return at.truth(read) == yes }) {
-		return false
+// residueTable is the certificate of a claim that holds for every residue of its leaves.
+type residueTable struct {
+	premises []Hypothesis
+	// equations are further premises, of which only the congruence under modulus is used.
+	equations []Hypothesis
+	modulus   int
+	target    *Term
+
+	periodic *periodic
+	cases    int
+}
+
+// congruences returns all the premises. Their names are terms.
+func (t residueTable) congruences() []Hypothesis {
+	premises := slices.Clone(t.premises)
+	for _, h := range t.equations {
+		modulus := small(h.Claim.Args[0].Sort, t.modulus)
+		premises = append(premises, Hypothesis{
+			fmt.Sprintf("congrArg (· %% %d) %s", t.modulus, h.Name),
+			claim(Eq, apply(Mod, h.Claim.Args[0], modulus), apply(Mod, h.Claim.Args[1], modulus)),
+		})
 	}
-	var reverted, equations []string
-	for _, premise := range premises {
-		name := premise.Name
-		if strings.ContainsAny(name, ". ") {
-			name = s.fresh("h")
-			s.add("have %s := %s", name, premise.Name)
-		}
-		reverted = append(reverted, name)
+	return premises
+}
+
+// checked tries every residue, and reports whether the target follows from the premises at each.
+func (t residueTable) checked() (residueTable, bool) {
+	t.periodic = &periodic{moduli: map[string][]int{}}
+	read, at := t.periodic.read(implication(t.congruences(), t.target)), point{}
+	box := t.periodic.box()
+	t.cases = volume(box, maxResidues)
+	return t, read != nil && len(box) > 0 && t.cases <= maxResidues && at.everywhere(box, func() bool { return at.truth(read) == yes })
+}
+
+func (t residueTable) write(s *script) {
+	if z, ok := t.inZMod(); ok && s.mathlib {
+		z.write(s)
+		return
 	}
-	if len(reverted) > 0 {
+	premises, p := t.congruences(), t.periodic
+	if reverted := s.locals(premises); len(reverted) > 0 {
 		s.add("revert %s", strings.Join(reverted, " "))
 	}
+	var equations []string
 	lemmas := p.state(s)
-	for i, leaf := range p.leaves {
-		h := p.nameResidue(s, leaf, box[i].high+1)
+	for i, a := range p.box() {
+		h := p.nameResidue(s, p.leaves[i], a.high+1)
 		equations, lemmas = append(equations, h), append(lemmas, "↓"+h)
 	}
 	s.add("simp only [%s]", strings.Join(lemmas, ", "))
 	s.add("clear %s", strings.Join(equations, " "))
-	s.add("%s", s.decision(whole, cases, " +revert"))
-	return true
+	s.add("%s", s.decision(implication(premises, t.target), t.cases, " +revert"))
 }
 
 // decision is the tactic that evaluates a claim in so many cases.
 func (s *script) decision(c *Term, cases int, options string) string {
-	s.cases += cases
+	s.Cases += cases
 	tactic := "decide" + options
-	if cases > plainDecide || c.contains(func(t *Term) bool { return t.Sort != "" && !t.Sort.integral() }) {
+	if cases > plainDecide || c.contains(isFractional) {
 		tactic += " +kernel"
 	}
 	relations := 0

@@ -127,12 +127,17 @@ func (p polynomial) primitive() polynomial {
 	if len(p) == 0 {
 		return p
 	}
+	return p.scaled(new(big.Rat).Inv(p.content()))
+}
+
+// content is what primitive divides p by.
+func (p polynomial) content() *big.Rat {
 	common, denominator := new(big.Int), big.NewInt(1)
 	for _, c := range p {
 		common.GCD(nil, nil, common, c.Num())
 		denominator = lcm(denominator, c.Denom())
 	}
-	return p.scaled(new(big.Rat).SetFrac(denominator, common))
+	return new(big.Rat).SetFrac(common, denominator)
 }
 
 func lcm(a, b *big.Int) *big.Int {

@@ -78,6 +78,21 @@ func (t *Term) written() (text string, precedence int) {
 		return "False", tightest
 	case GCD:
 		return "Nat.gcd " + t.Args[0].argument() + " " + t.Args[1].argument(), applying
+	case Min, Max:
+		first := t.Args[0].argument()
+		if !t.showsSort() {
+			first = t.Args[0].ascribed()
+		}
+		return string(t.Op) + " " + first + " " + t.Args[1].argument(), applying
+	case Sqrt:
+		return "√" + t.Args[0].argument(), applying
+	case Abs:
+		inner := t.Args[0].typed(loosest)
+		// `||` and `|-` are tokens.
+		if strings.HasPrefix(inner, "|") || strings.HasPrefix(inner, "-") || strings.HasSuffix(inner, "|") {
+			inner = "(" + inner + ")"
+		}
+		return "|" + inner + "|", tightest
 	}
 	n, ok := notations[t.Op]
 	if !ok {
@@ -85,7 +100,7 @@ func (t *Term) written() (text string, precedence int) {
 	}
 	left := t.Args[0].within(n.left)
 	// Lean takes numerals for natural numbers unless something beside them says otherwise.
-	if t.Op == Pow && t.Args[1].has(Var, Atom) || n.whole == relating && !t.Args[1].showsSort() {
+	if t.Op == Pow && t.Args[1].isSymbolic() || n.whole == relating && !t.Args[1].showsSort() {
 		left = t.Args[0].typed(n.left)
 	}
 	return left + " " + n.symbol + " " + t.Args[1].within(n.right), n.whole
@@ -101,7 +116,7 @@ func atomPrecedence(text string) int {
 	return tightest
 }
 
-func (t *Term) showsSort() bool { return t.Sort == Nat || t.has(Var, Atom, Cast) }
+func (t *Term) showsSort() bool { return t.Sort == Nat || t.has(Var, Atom, Cast, Sqrt) }
 
 func (t *Term) ascribed() string { return "(" + t.String() + " : " + string(t.Sort) + ")" }
 

@@ -1,9 +1,6 @@
 package arith
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // periodicFacts are the hypotheses that speak of residues only.
 func (g Goal) periodicFacts() []Hypothesis {
@@ -14,23 +11,41 @@ func (g Goal) periodicFacts() []Hypothesis {
 }
 
 // residues proves a claim about remainders by trying them all.
-func residues(g Goal) []Move {
-	if moves := coprimeFactors(g); moves != nil {
-		return moves
+func residues(g Goal) []result {
+	if results := coprimeFactors(g); results != nil {
+		return results
 	}
-	s, target := g.script(), g.Target
-	// Natural numbers with the same remainder have a difference with none, whichever is larger.
-	if m, number := multipleOf(target); m != nil && number.Op == Sub && number.Sort == Nat {
-		if target.Op == Dvd {
-			s.add("apply Nat.dvd_of_mod_eq_zero")
-		}
-		s.add("apply Nat.sub_mod_eq_zero_of_mod_eq")
+	target := g.Target
+	m, number := multipleOf(target)
+	truncated := m != nil && isTruncated(number)
+	if truncated {
 		target = claim(Eq, apply(Mod, number.Args[0], m), apply(Mod, number.Args[1], m))
 	}
-	if byResidues(s, nil, target) || len(g.periodicFacts()) > 0 && byResidues(s, g.periodicFacts(), target) {
-		return s.closer("residues")
+	table, ok := residueTable{target: target}.checked()
+	if premises := g.periodicFacts(); !ok && len(premises) > 0 {
+		table, ok = residueTable{premises: premises, target: target}.checked()
 	}
-	return nil
+	switch {
+	case !ok:
+		return nil
+	case truncated:
+		return one("residues", Closes, equalResidues{g.Target.Op, table})
+	}
+	return one("residues", Closes, table)
+}
+
+// equalResidues proves that a difference of natural numbers is a multiple, whichever is larger, as they leave the same remainder.
+type equalResidues struct {
+	relation Op // of the target
+	table    residueTable
+}
+
+func (c equalResidues) write(s *script) {
+	if c.relation == Dvd {
+		s.add("apply Nat.dvd_of_mod_eq_zero")
+	}
+	s.add("apply Nat.sub_mod_eq_zero_of_mod_eq")
+	c.table.write(s)
 }
 
 // multipleOf reads m ∣ number or number % m = 0, for a numeral m.
@@ -45,7 +60,7 @@ func multipleOf(c *Term) (m, number *Term) {
 }
 
 // coprimeFactors splits divisibility by a large constant into that by two smaller ones.
-func coprimeFactors(g Goal) []Move {
+func coprimeFactors(g Goal) []result {
 	modulus, number := multipleOf(g.Target)
 	if modulus == nil || !number.Sort.integral() {
 		return nil
@@ -65,16 +80,25 @@ func coprimeFactors(g Goal) []Move {
 	if min(a, b) == 1 {
 		return nil
 	}
-	s := g.script()
-	if g.Target.Op == Eq {
-		s.add("apply %s", (&periodic{sort: number.Sort}).rule("mod_eq_zero_of_dvd"))
+	return one("coprime factors", Simplifies, factoring{g.Target.Op, number.Sort, min(a, b), max(a, b)})
+}
+
+// factoring holds two coprime factors of a modulus.
+type factoring struct {
+	relation        Op // of the target
+	sort            Sort
+	lesser, greater int
+}
+
+func (c factoring) write(s *script) {
+	if c.relation == Eq {
+		s.add("apply %s", (&periodic{sort: c.sort}).rule("mod_eq_zero_of_dvd"))
 	}
-	if number.Sort == Nat {
-		s.add("refine Nat.lcm_dvd (m := %d) (n := %d) ?_ ?_", min(a, b), max(a, b))
+	if c.sort == Nat {
+		s.add("refine Nat.lcm_dvd (m := %d) (n := %d) ?_ ?_", c.lesser, c.greater)
 	} else {
-		s.add("refine Int.coe_lcm_dvd (a := %d) (b := %d) ?_ ?_", min(a, b), max(a, b))
+		s.add("refine Int.coe_lcm_dvd (a := %d) (b := %d) ?_ ?_", c.lesser, c.greater)
 	}
-	return one("coprime factors", Simplifies, s.lines...)
 }
 
 // primePowers returns those whose product is m, the least first.
@@ -101,17 +125,16 @@ var obstacles = []int{2, 3, 4, 5, 7, 8, 9, 11, 13, 16, 17, 19, 25, 27, 31, 32, 3
 
 // obstructions weakens the equations among the hypotheses to congruences, under the
 // target's own modulus or under one where they have no solution.
-func obstructions(g Goal) []Move {
-	start, target, facts := g.script(), g.Target, g.facts()
+func obstructions(g Goal) []result {
+	var c obstruction
+	target, facts := g.Target, g.facts()
 	if target.Op == Not && target.Args[0].Op == Eq {
-		h := start.fresh("h")
-		start.add("intro %s", h)
-		target, facts = claim(False), append(facts, Hypothesis{h, target.Args[0]})
+		c.denial = g.names().fresh("h")
+		target, facts = claim(False), append(facts, Hypothesis{c.denial, target.Args[0]})
 	}
 	own := &periodic{moduli: map[string][]int{}}
 	if own.read(target) == nil {
-		start.add("exfalso")
-		target, own = claim(False), &periodic{}
+		c.exfalso, target, own = true, claim(False), &periodic{}
 	}
 	var moduli []int
 	for _, a := range own.box() {
@@ -124,17 +147,28 @@ func obstructions(g Goal) []Move {
 		return nil
 	}
 	for _, m := range append(moduli, obstacles...) {
-		premises := g.periodicFacts()
-		for _, h := range equations {
-			modulus := small(h.Claim.Args[0].Sort, m)
-			premises = append(premises, Hypothesis{
-				fmt.Sprintf("congrArg (· %% %d) %s", m, h.Name),
-				claim(Eq, apply(Mod, h.Claim.Args[0], modulus), apply(Mod, h.Claim.Args[1], modulus)),
-			})
-		}
-		if byResidues(start, premises, target) {
-			return start.closer("residues")
+		table, ok := residueTable{premises: g.periodicFacts(), equations: equations, modulus: m, target: target}.checked()
+		if ok {
+			c.table = table
+			return one("residues", Closes, c)
 		}
 	}
 	return nil
+}
+
+// obstruction is a table of residues for a goal with equations among its hypotheses.
+type obstruction struct {
+	denial  string // the name for the equation that the target denies, if it does
+	exfalso bool   // the target says nothing of residues
+	table   residueTable
+}
+
+func (c obstruction) write(s *script) {
+	if c.denial != "" {
+		s.add("intro %s", s.fresh(c.denial))
+	}
+	if c.exfalso {
+		s.add("exfalso")
+	}
+	c.table.write(s)
 }

@@ -175,6 +175,11 @@ func (r *ring) fits(p polynomial, sort Sort) bool {
 	return !sort.integral() || p.isIntegral()
 }
 
+// subtractsNaturals reports whether t holds a difference of natural numbers that we see through, and Mathlib's tactics do not.
+func (r *ring) subtractsNaturals(t *Term) bool {
+	return t.contains(func(part *Term) bool { return isTruncated(part) && part.isSymbolic() && r.expand(part) != nil })
+}
+
 // isNatural reports whether p is a sum of products of natural numbers.
 func (r *ring) isNatural(p polynomial) bool {
 	_, negative := p.signs()

@@ -1,7 +1,7 @@
 // Package arith computes proof steps for arithmetic goals: witnesses, case splits
 // and the facts that Lean's own decision procedures lack. It reads a goal as Lean
-// reified it and writes tactics. Nothing here is trusted, for Lean runs each step
-// and its kernel checks the result.
+// reified it, finds a certificate, and writes that with the tactics of core Lean or of
+// Mathlib. Nothing here is trusted, for Lean runs each step and its kernel checks the result.
 package arith
 
 import (
@@ -42,6 +42,10 @@ const (
 	Pow  Op = "pow"
 	Cast Op = "cast"
 	GCD  Op = "gcd"
+	Abs  Op = "abs"
+	Min  Op = "min"
+	Max  Op = "max"
+	Sqrt Op = "sqrt" // of a real number
 )
 
 // The kinds of claim.
@@ -66,9 +70,9 @@ type Term struct {
 	Op Op `json:"op"`
 	// Sort is that of a number, or of the variable that a quantifier binds.
 	Sort Sort `json:"sort"`
-	// Text is a numeral's digits, the source of a Var or Atom, or the name that a quantifier binds.
+	// Text is a numeral, which may be a decimal, the source of a Var or Atom, or the name that a quantifier binds.
 	Text string `json:"text"`
-	// Definition is the one that was opened to read a claim, or that an Atom applies to one argument.
+	// Definition is the one that was opened to read a claim, or that an Atom applies to at most one argument.
 	Definition string  `json:"definition"`
 	Args       []*Term `json:"args"`
 
@@ -81,6 +85,14 @@ func numeral(sort Sort, n *big.Int) *Term {
 		return apply(Neg, numeral(sort, new(big.Int).Neg(n)))
 	}
 	return &Term{Op: Num, Sort: sort, Text: n.String()}
+}
+
+// fraction writes a rational number in a sort that holds it.
+func fraction(sort Sort, q *big.Rat) *Term {
+	if q.IsInt() {
+		return numeral(sort, q.Num())
+	}
+	return apply(Div, numeral(sort, q.Num()), numeral(sort, q.Denom()))
 }
 
 func small(sort Sort, n int) *Term { return numeral(sort, big.NewInt(int64(n))) }
@@ -124,6 +136,14 @@ func (t *Term) has(ops ...Op) bool {
 	return t.contains(func(part *Term) bool { return part.is(ops...) })
 }
 
+// isSymbolic reports whether t is more than a sum or product of numerals.
+func (t *Term) isSymbolic() bool { return t.has(Var, Atom, Sqrt) }
+
+// isComputable reports whether Lean can evaluate the numbers in t, as it cannot real ones.
+func isComputable(t *Term) bool {
+	return !t.contains(func(part *Term) bool { return isFractional(part) && part.Sort != Rat })
+}
+
 // mentions reports whether a local occurs in t, even inside an atom.
 func (t *Term) mentions(name string) bool {
 	return t.contains(func(part *Term) bool {
@@ -131,7 +151,7 @@ func (t *Term) mentions(name string) bool {
 	})
 }
 
-func isSeparator(r rune) bool { return strings.ContainsRune(" ().,[]↑-", r) }
+func isSeparator(r rune) bool { return strings.ContainsRune(" ().,[]↑-|√", r) }
 
 // rewrite rebuilds t from its leaves up, but for what is below a quantifier.
 func (t *Term) rewrite(replace func(*Term) *Term) *Term {
@@ -146,14 +166,19 @@ func (t *Term) rewrite(replace func(*Term) *Term) *Term {
 	return replace(&rebuilt)
 }
 
-// substitute puts value in the place of a variable.
-func (t *Term) substitute(name string, value *Term) *Term {
+// replace puts value in the place of each part that is wanted.
+func (t *Term) replace(wanted func(*Term) bool, value *Term) *Term {
 	return t.rewrite(func(part *Term) *Term {
-		if part.Op == Var && part.Text == name {
+		if wanted(part) {
 			return value
 		}
 		return part
 	})
+}
+
+// substitute puts value in the place of a variable.
+func (t *Term) substitute(name string, value *Term) *Term {
+	return t.replace(func(part *Term) bool { return part.Op == Var && part.Text == name }, value)
 }
 
 // distinct drops each term that reads the same as an earlier one.
@@ -179,5 +204,8 @@ func find(wanted func(*Term) bool, terms ...*Term) []*Term {
 	}
 	return distinct(found)
 }
+
+// isFractional reports whether t is a number of another sort than Nat and Int.
+func isFractional(t *Term) bool { return t.Sort != "" && !t.Sort.integral() }
 
 func isLeaf(t *Term) bool { return t.is(Var, Atom) }

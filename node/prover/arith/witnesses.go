@@ -1,7 +1,6 @@
 package arith
 
 import (
-	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -23,15 +22,22 @@ func (g Goal) existential() existential {
 	return e
 }
 
-func (e existential) move(kind string, witnesses []*Term, closer string) []Move {
-	texts := make([]string, len(witnesses))
-	for i, w := range witnesses {
-		texts[i] = w.String()
+// witnesses is the certificate of an existential target.
+type witnesses struct {
+	values []*Term
+	proof  certificate // of what is said of them; if nil, that is left as a goal
+}
+
+func (c witnesses) write(s *script) {
+	texts := make([]string, len(c.values))
+	for i, value := range c.values {
+		texts[i] = value.String()
 	}
-	if closer == "" {
-		return one(kind, Splits, "refine ⟨"+strings.Join(texts, ", ")+", ?_⟩")
+	if c.proof == nil {
+		s.add("refine ⟨%s, ?_⟩", strings.Join(texts, ", "))
+	} else {
+		s.add("exact ⟨%s, by %s⟩", strings.Join(texts, ", "), s.inline(c.proof))
 	}
-	return one(kind, Closes, "exact ⟨"+strings.Join(texts, ", ")+", by "+closer+"⟩")
 }
 
 func conjuncts(c *Term) []*Term {
@@ -42,19 +48,19 @@ func conjuncts(c *Term) []*Term {
 }
 
 // exactWitnesses solves the equations of an existential target for its unknowns.
-func exactWitnesses(g Goal) []Move {
+func exactWitnesses(g Goal) []result {
 	e := g.existential()
 	if len(e.unknowns) == 0 {
 		return nil
 	}
-	witnesses, body := make([]*Term, len(e.unknowns)), e.body
-	for solved := true; solved && slices.Contains(witnesses, nil); {
+	chosen, body := make([]*Term, len(e.unknowns)), e.body
+	for solved := true; solved && slices.Contains(chosen, nil); {
 		solved = false
 		for _, equation := range conjuncts(body) {
 			values := g.solve(equation, e.unknowns)
 			for i, unknown := range e.unknowns {
 				if value := values[unknown]; value != nil {
-					witnesses[i], body, solved = value, body.substitute(unknown.Text, value), true
+					chosen[i], body, solved = value, body.substitute(unknown.Text, value), true
 				}
 			}
 			if solved {
@@ -63,12 +69,12 @@ func exactWitnesses(g Goal) []Move {
 		}
 	}
 	switch {
-	case slices.Contains(witnesses, nil):
+	case slices.Contains(chosen, nil):
 		return remainderInstead(e)
-	case e.body.Op == Eq && !slices.ContainsFunc(witnesses, isTruncated):
-		return e.move("witness", witnesses, identity)
+	case e.body.Op == Eq && !slices.ContainsFunc(chosen, isTruncated):
+		return one("witness", Closes, witnesses{chosen, g.identity(body)})
 	}
-	return e.move("witness", witnesses, "")
+	return one("witness", Splits, witnesses{values: chosen})
 }
 
 func isTruncated(t *Term) bool { return t.Op == Sub && t.Sort == Nat }
@@ -83,7 +89,7 @@ func (g Goal) solve(equation *Term, unknowns []*Term) map[*Term]*Term {
 		return map[*Term]*Term{x: equation.Args[1]}
 	}
 	r := newRing()
-	rest, zeros := r.difference(equation), g.equations(r, equation.Args[0].Sort)
+	rest, zeros := r.difference(equation), r.zeros(g.equations(equation.Args[0].Sort))
 	var roots, coefficients []polynomial
 	for _, x := range present {
 		switch powers := rest.in(r.atom(x)); {
@@ -142,7 +148,7 @@ func quadraticRoot(a, b, c polynomial) []polynomial {
 }
 
 // remainderInstead turns ∃ k, n = m * k + r, for numerals m and r, into a claim about n % m.
-func remainderInstead(e existential) []Move {
+func remainderInstead(e existential) []result {
 	k := e.unknowns[0]
 	if len(e.unknowns) > 1 || e.body.Op != Eq || !k.Sort.integral() {
 		return nil
@@ -160,9 +166,14 @@ func remainderInstead(e existential) []Move {
 	if rest.Sign() < 0 || rest.Cmp(m) >= 0 {
 		return nil
 	}
-	modulus := numeral(k.Sort, m.Num())
-	return one("remainder", Simplifies, fmt.Sprintf("suffices %v from ⟨%v, by omega⟩",
-		claim(Eq, apply(Mod, number, modulus), numeral(k.Sort, rest.Num())), apply(Div, number, modulus)))
+	return one("remainder", Simplifies, remainder{number, numeral(k.Sort, m.Num()), numeral(k.Sort, rest.Num())})
+}
+
+// remainder gives the witness of ∃ k, number = modulus * k + rest, provided that rest is the remainder.
+type remainder struct{ number, modulus, rest *Term }
+
+func (c remainder) write(s *script) {
+	s.add("suffices %v from ⟨%v, by omega⟩", claim(Eq, apply(Mod, c.number, c.modulus), c.rest), apply(Div, c.number, c.modulus))
 }
 
 const (
@@ -174,7 +185,7 @@ const (
 
 // smallWitnesses tries numerals for the unknowns of a target without variables, and
 // else short terms, at values that satisfy the hypotheses.
-func smallWitnesses(g Goal) []Move {
+func smallWitnesses(g Goal) []result {
 	e := g.existential()
 	if len(e.unknowns) == 0 || e.body.has(Exists, Forall, Unknown) {
 		return nil
@@ -182,15 +193,15 @@ func smallWitnesses(g Goal) []Move {
 	leaves := slices.DeleteFunc(find(isLeaf, e.body), func(leaf *Term) bool {
 		return slices.ContainsFunc(e.unknowns, func(x *Term) bool { return x.Text == leaf.Text })
 	})
-	witnesses := make([]*Term, len(e.unknowns))
+	chosen := make([]*Term, len(e.unknowns))
 	if len(leaves) == 0 {
 		at := point{}
 		for points := 10; points <= 2*maxGuesses; points *= 8 {
-			if !at.everywhere(around(e.unknowns, points), func() bool { return at.truth(e.body) != yes }) {
+			if !at.everywhere(g.around(e.unknowns, points), func() bool { return at.truth(e.body) != yes }) {
 				for i, x := range e.unknowns {
-					witnesses[i] = numeral(x.Sort, at[x.Text].Num())
+					chosen[i] = fraction(x.Sort, at[x.Text])
 				}
-				return append(e.move("small witness", witnesses, "decide"), e.move("small witness", witnesses, "")...)
+				return []result{{"small witness", Closes, witnesses{chosen, evaluated{e.body}}}, {"small witness", Splits, witnesses{values: chosen}}}
 			}
 		}
 		return nil
@@ -202,20 +213,20 @@ func smallWitnesses(g Goal) []Move {
 			guesses++
 			return !slices.ContainsFunc(samples, func(at point) bool {
 				for j, x := range e.unknowns {
-					at[x.Text] = at.value(witnesses[j])
+					at[x.Text] = at.value(chosen[j])
 				}
 				return at.truth(e.body) != yes
 			})
 		}
 		terms := shortTerms(leaves, e.unknowns[i].Sort)
 		return slices.ContainsFunc(terms[:min(among, len(terms))], func(t *Term) bool {
-			witnesses[i] = t
+			chosen[i] = t
 			return guesses < maxGuesses && choose(i+1, among)
 		})
 	}
 	for _, among := range []int{4, 12, 36, maxGuesses} {
 		if len(samples) > 0 && choose(0, among) {
-			return e.move("small witness", witnesses, "")
+			return one("small witness", Splits, witnesses{values: chosen})
 		}
 	}
 	return nil
@@ -227,7 +238,7 @@ func (g Goal) samples(leaves []*Term) []point {
 	leaves = distinct(append(find(isLeaf, facts...), leaves...))
 	var samples []point
 	at := point{}
-	at.everywhere(around(leaves, sampleSpace), func() bool {
+	at.everywhere(g.around(leaves, sampleSpace), func() bool {
 		if at.all(facts) != no {
 			sample := point{}
 			for _, leaf := range leaves {

@@ -31,6 +31,7 @@ theorem long_quotient (a : Int) : a - 2 ∣ a ^ 7 - 128 := by sorry
 theorem fractions (n : Nat) : telescope n = n / (3 * n + 1) := by sorry
 theorem cauchy (a b c d : Int) : (a * c + b * d) ^ 2 ≤ (a ^ 2 + b ^ 2) * (c ^ 2 + d ^ 2) := by sorry
 theorem inverse (x : Rat) (h : 0 < x) : 4 ≤ x + 4 / x := by sorry
+theorem pieces (a b : Int) : min a b * max a b = a * b := by sorry
 theorem bounded (x y : Int) (hx : 0 < x) (hy : x < y) (h : x * y + x = 23) : y = 22 := by sorry
 
 open Lean.Grind in

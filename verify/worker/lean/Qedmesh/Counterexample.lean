@@ -63,9 +63,30 @@ private partial def elements (list : Expr) : ShowM (List Expr) := do
   | (``List.nil, _) => return []
   | _ => throwError "no list"
 
+/-- Whether an instance for `type` is put together from imported ones for that very type, so that no proof chose its meaning. -/
+private partial def isStandard (type e : Expr) : MetaM Bool := do
+  if e == type || e.isLit || (← isProof e) then return true
+  let env ← getEnv
+  let some info@(.defnInfo _) := e.getAppFn.constName?.bind env.toKernelEnv.find? | return false
+  let isForType := (← inferType e).getAppArgs[0]?.any (· == type)
+  pure (isForType && (env.getModuleIdxFor? info.name).isSome) <&&> e.getAppArgs.allM (isStandard type)
+
+/-- A fraction in a type of numbers that the kernel cannot evaluate. -/
+private partial def fraction (e : Expr) (depth : Nat := 3) : OptionT MetaM String := do
+  let checked (type operation : Expr) : OptionT MetaM Unit := do
+    guard (depth > 0 && [`Real, `Complex].any type.isConstOf && (← isStandard type operation))
+  match e.consumeMData.getAppFnArgs with
+  | (``OfNat.ofNat, #[type, .lit (.natVal n), operation]) => checked type operation; guard (n.log2 < maxBits); return toString n
+  | (``Neg.neg, #[type, operation, a]) => checked type operation; return s!"-{← fraction a (depth - 1)}"
+  | (``HDiv.hDiv, #[type, _, _, operation, a, b]) =>
+    checked type operation
+    return s!"{← fraction a (depth - 1)} / {← fraction b 1}"
+  | _ => failure
+
 private partial def written (e : Expr) (nested := false) : ShowM String := do
   let group (text : String) := if nested then s!"({text})" else text
   let listed (items : List Expr) : ShowM String := return ", ".intercalate (← items.mapM (written ·))
+  if let some text ← (fraction e).run then return if text.all Char.isDigit then text else group text
   let e ← evaluate e
   match e, e.getAppFnArgs with
   | .lit (.natVal _), _ | _, (``Nat.zero, _) => toString <$> natural e

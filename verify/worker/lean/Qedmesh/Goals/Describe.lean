@@ -26,12 +26,14 @@ structure Description where
   hypotheses : Array Hypothesis
   definitions : Array Definition
   stock : Array Definition
+  recursions : Array Definition
   operations : Array String
   constructors : Nat
   arithmetic : Bool
   ground : Bool
   branches : Bool
   extensional : Bool
+  mathlib : Bool
   deriving ToJson
 
 private def headOf (e : Expr) : String := (e.getAppFn.constName?.map toString).getD ""
@@ -88,13 +90,15 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
     «variables» := ← variablesOf locals statements terms
     hypotheses := ← (← locals.filterM fun decl => isProp decl.type <&&> (·.isNone) <$> isClass? decl.type).mapM hypothesis
     definitions := ← ownDefinitions target symbols (operations.map (·.2))
-    stock := ← stockDefinitions symbols declaration
+    stock := ← stockDefinitions symbols terms declaration
+    recursions := ← libraryRecursionsIn target symbols
     operations := (← operations.filterMapM (written? ·.1)).toList.eraseDups.toArray
     constructors := ← if carrier.isSome then pure 0 else (·.getD 0) <$> constructors? target
     arithmetic := statements.any fun statement => Option.isSome <| statement.find? fun part =>
       (carrier? part).any fun type => [``Nat, ``Int, ``Fin].any type.isAppOf
     ground := !target.hasFVar
     branches := branches env target
-    extensional }
+    extensional
+    mathlib := env.header.modules.any (·.module.getRoot == `Mathlib) }
 
 end Qedmesh.Goals

@@ -54,8 +54,27 @@ def wordsOf : Name → List String
   | name@(.str parent last) => if (Name.mkSimple last).isInternalDetail && !name.isAtomic then wordsOf parent else last.splitOn "_"
   | _ => []
 
-/-- Lean's own library comes with the `simp` and `grind` lemmas that its definitions need. -/
-def isStock (env : Environment) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.modules[index.toNat]!.module.getRoot
+/-- Where a constant is declared. -/
+inductive Origin where
+  | lean
+  | mathlib
+  /-- Any other package that the project requires. -/
+  | package
+  | project
+  deriving BEq
+
+/-- Mathlib counts as a library even in its own files. If Lake names no package for the file, all the rest is the project's. -/
+def moduleOrigin (env : Environment) (index : ModuleIdx) : Origin :=
+  let root := env.header.modules[index.toNat]!.module.getRoot
+  if [`Init, `Std, `Lean].contains root then .lean
+  else if root == `Mathlib then .mathlib
+  else match env.getModulePackage?, env.getModulePackageByIdx? index with
+    | some own, some other => if own == other then .project else .package
+    | _, _ => .project
+
+def originOf (env : Environment) (name : Name) : Origin := (env.getModuleIdxFor? name).elim .project (moduleOrigin env)
+
+/-- Whether a library declares `name`. Libraries come with the `simp` and `grind` lemmas that their definitions need. -/
+def isStock (env : Environment) (name : Name) : Bool := originOf env name != .project
 
 end Qedmesh.Goals

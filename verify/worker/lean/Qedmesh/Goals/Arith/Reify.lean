@@ -1,4 +1,4 @@
-import Lean
+import Qedmesh.Goals.Symbols
 
 /-! Reads the arithmetic out of a goal, as trees that `node/prover/arith` computes with. -/
 
@@ -11,7 +11,7 @@ structure Term where
   sort : String := ""
   /-- A numeral's digits, an atom's source, or the name that a quantifier binds. -/
   text : String := ""
-  /-- The definition that was opened to get here, or the one that an atom applies to a single number. -/
+  /-- The definition that was opened to get here, or the one that an atom applies to at most one argument. -/
   definition : String := ""
   args : Array Term := #[]
   deriving ToJson, Inhabited
@@ -26,11 +26,15 @@ structure Goal where
   hypotheses : Array Hypothesis
   target : Term
   names : Array String
+  /-- The sorts other than `Rat` that contain the rational numbers. -/
+  fields : Array String
   deriving ToJson
 
 private structure Domain where
   name : String
   divides : Bool
+  /-- It is a field of characteristic zero. -/
+  rational : Bool := false
 
 private structure Cache where
   domains : ExprMap (Option Domain) := {}
@@ -41,12 +45,14 @@ private abbrev ReifyM := StateRefT Cache MetaM
 /-- What is nested deeper, or has more parts, is not worth computing with. -/
 private def maxDepth : Nat := 200
 private def maxParts : Nat := 5000
+/-- Nor is a decimal with a larger exponent. -/
+private def maxExponent : Nat := 100
 
 private def source (e : Expr) : MetaM String :=
   withOptions (·.setBool `pp.coercions.types true) do return (← ppExpr e).pretty (width := 100000)
 
-private def hasInstance (className : Name) (type : Expr) : MetaM Bool :=
-  try return (← synthInstance? (← mkAppM className #[type])).isSome catch _ => return false
+private def hasInstance (className : Name) (arguments : Array (Option Expr)) : MetaM Bool :=
+  try return (← synthInstance? (← mkAppOptM className arguments)).isSome catch _ => return false
 
 private def domain? (type : Expr) : ReifyM (Option Domain) := do
   let type ← whnfR type
@@ -54,8 +60,10 @@ private def domain? (type : Expr) : ReifyM (Option Domain) := do
   if type.isForall || type.isSort then return none
   if let some known := (← get).domains[type]? then return known
   let mut domain := none
-  if ← hasInstance `Lean.Grind.CommRing type then
-    domain := some { name := ← source type, divides := ← hasInstance `Lean.Grind.Field type }
+  if ← hasInstance `Lean.Grind.CommRing #[type] then
+    let divides ← hasInstance `Lean.Grind.Field #[type]
+    let rational ← pure divides <&&> (pure ([`Real, `Complex].any type.isConstOf) <||> hasInstance `Lean.Grind.IsCharP #[type, none, mkNatLit 0])
+    domain := some { name := ← source type, divides, rational }
   modify fun cache => { cache with domains := cache.domains.insert type domain }
   return domain
 
@@ -70,7 +78,7 @@ private def atom (domain : Domain) (e : Expr) : ReifyM Term := do
       let decl ← id.getDecl
       if isNamed (← getLCtx) decl && !decl.isLet then pure { op := "var", sort := domain.name, text := toString decl.userName }
       else pure { op := "atom", sort := domain.name, text := ← source e }
-    | .app (.const name _) _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
+    | .app (.const name _) _ | .const name _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
     | _ => pure { op := "atom", sort := domain.name, text := ← source e }
   modify fun cache => { cache with atoms := cache.atoms.insert e term }
   return term
@@ -97,7 +105,15 @@ private partial def number (domain : Domain) (e : Expr) : ReifyM Term := do
   | (``Nat.gcd, #[a, b]) => within "gcd" #[a, b]
   | (``Nat.cast, #[_, _, n]) => return node "cast" #[← natural n]
   | (``Int.cast, #[_, _, n]) => return node "cast" #[← number { name := "Int", divides := true } n]
-  | _ => atom domain e
+  | (``Min.min, #[_, _, a, b]) => within "min" #[a, b]
+  | (``Max.max, #[_, _, a, b]) => within "max" #[a, b]
+  | (``OfScientific.ofScientific, #[_, _, _, _, exponent]) =>
+    let isSmall := (exponent.rawNatLit? <|> exponent.nat?).any (· ≤ maxExponent)
+    let text ← withOptions (·.setBool `pp.numericTypes false) (source e)
+    if isSmall && domain.divides && text.front.isDigit then return { op := "num", sort := domain.name, text } else atom domain e
+  | (name, arguments) =>
+    let some op := [(`abs, "abs"), (`Real.sqrt, "sqrt")].lookup name | atom domain e
+    if originOf (← getEnv) name == .mathlib && !arguments.isEmpty then within op #[arguments.back!] else atom domain e
 
 private def unknown : Term := { op := "unknown" }
 
@@ -146,6 +162,8 @@ def reify (goal : MVarId) : MetaM Goal := goal.withContext <| StateRefT'.run' (s
       return some { name := if isNamed context decl then toString decl.userName else "", claim := ← statement decl.type }
     -- Data can say something too: `i : Fin n` that `n` is positive, and `e : Empty` anything.
     return if (← domain? decl.type).isNone then some { name := "", claim := unknown } else none
-  return { hypotheses, target := ← statement (← goal.getType), names := (locals.filter (isNamed context)).map (toString ·.userName) }
+  let target ← statement (← goal.getType)
+  let fields := (← get).domains.valuesArray.reduceOption.filter (·.rational) |>.map (·.name)
+  return { hypotheses, target, names := (locals.filter (isNamed context)).map (toString ·.userName), fields }
 
 end Qedmesh.Goals.Arith

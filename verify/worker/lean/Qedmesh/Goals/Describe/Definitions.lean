@@ -1,15 +1,9 @@
-import Qedmesh.Goals.Symbols
-import Qedmesh.Goals.Uses
+import Qedmesh.Goals.Describe.Recursions
 
-/-! The definitions that a goal rests on, and the lemmas that state their recursions. -/
+/-! The definitions that a goal rests on: the project's, which a proof may well unfold, and the libraries'. -/
 
 namespace Qedmesh.Goals
 open Lean Meta
-
-structure Lemma where
-  name : String
-  conditional : Bool
-  deriving ToJson
 
 structure Definition where
   name : String
@@ -37,94 +31,61 @@ def bodySymbols (env : Environment) (name : Name) : Array Name :=
   let own := symbols name
   own ++ (own.filter fun helper => helper.getPrefix == name && helper.isInternalDetail).flatMap symbols
 
-/-- The operations in `terms` that go through an instance from outside Lean's library, with that instance. -/
-def ownOperations (env : Environment) (terms : Array Expr) : Array (Name × Name) :=
+/-- The operations in `terms` that go through an instance of that origin, with the instance. -/
+def ownOperations (env : Environment) (terms : Array Expr) (origin : Origin := .project) : Array (Name × Name) :=
   terms.filterMap fun term => do
     let operation ← term.getAppFn.constName?
     let info ← env.getProjectionFnInfo? operation
     guard info.fromClass
     let provider ← (← term.getAppArgs[info.numParams]?).getUsedConstants.find? fun name =>
-      !isStock env name && isInstanceCore env name && !env.isProjectionFn name
+      originOf env name == origin && isInstanceCore env name && !env.isProjectionFn name
     return (operation, provider)
 
-/-- The theorems of the form `f … = …`, by `f`. -/
-abbrev Equations := NameMap (Array Name)
-
-private def Equations.add (equations : Equations) (name : Name) (info : ConstantInfo) : Equations :=
-  match info.type.getForallBody.eq?.bind (·.2.1.getAppFn.constName?) with
-  | some head => if name.isInternalDetail then equations else equations.insert head ((equations.getD head #[]).push name)
-  | none => equations
-
-/-- A process has one set of imports, so this is worked out once. -/
-initialize importedEquations : IO.Ref (Option Equations) ← IO.mkRef none
-
-private def equationsInScope : MetaM Equations := do
+/-- The definitions of one origin among `symbols`, under them, and behind `instances`. -/
+private def definitionsFrom (origin : Origin) (symbols instances : Array Name) : MetaM (Array Name) := do
   let env ← getEnv
-  let imported ← (← importedEquations.get).getDM do
-    let modules := (env.header.moduleNames.zip env.header.moduleData).filter (![`Init, `Std, `Lean].contains ·.1.getRoot)
-    return modules.foldl (init := {}) fun equations (_, data) =>
-      data.constants.foldl (fun equations info => Equations.add equations info.name info) equations
-  importedEquations.set imported
-  return env.toKernelEnv.constants.foldStage2 Equations.add imported
+  let isWanted (name : Name) : MetaM Bool := pure (originOf env name == origin) <&&> isUnfoldable name
+  let direct ← symbols.filterM isWanted
+  let inner ← ((direct ++ instances).flatMap (bodySymbols env)).filterM isWanted
+  return (direct ++ inner).toList.eraseDups.toArray.take maxDefinitions
 
-/-- Whether `e` is built by a constructor, counting `0` and `n + 1`. -/
-private def isPattern (e : Expr) : MetaM Bool := do
-  if e.isAppOfArity ``HAdd.hAdd 6 then return e.appArg!.nat?.isSome
-  return e.nat?.isSome || (← isConstructorApp e)
-
-/-- Whether `e` is a call that matches on one of its arguments, or on one of theirs. -/
-private def matchesOnArgument (e : Expr) : MetaM Bool :=
-  e.getAppArgs.anyM fun argument => isPattern argument <||> argument.getAppArgs.anyM isPattern
-
-/-- Whether `name` states a recursion for `function`. -/
-private def isStep (function name : Name) : MetaM Bool := do
-  let some (_, lhs, rhs) := ((← getEnv).find? name).bind (·.type.getForallBody.eq?) | return false
-  pure (rhs.find? (·.isConstOf function)).isSome <&&> matchesOnArgument lhs
-
-/-- `name`, if it is a recursion lemma that rewrites a part of `target`. -/
-private def lemma? (target : Expr) (present : NameSet) (name : Name) : MetaM (Option Lemma) := withNewMCtxDepth do
+/-- Describes definitions with their recursion lemmas. -/
+private def withLemmas (target : Expr) (symbols names : Array Name) : MetaM (Array Definition) := do
   let env ← getEnv
-  let some info := env.find? name | return none
-  let some (_, lhs, _) := info.type.getForallBody.eq? | return none
-  let absent (constant : Name) := !present.contains constant && !isInstanceCore env constant
-  if lhs.getUsedConstants.any absent || isReservedName env name || Linter.isDeprecated env name then return none
-  let (arguments, _, equation) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels name))
-  let some (_, lhs, _) := equation.eq? | return none
-  unless ← matchesOnArgument lhs do return none
-  unless (← withTransparency .instances (kabstract target lhs)).hasLooseBVars do return none
-  let conditional ← arguments.anyM isProof
-  return (← written? name).map ({ name := ·, conditional })
-
-/-- The definitions from outside Lean's library among `symbols`, under them, and behind `instances`. -/
-def ownDefinitions (target : Expr) (symbols instances : Array Name) : MetaM (Array Definition) := do
-  let env ← getEnv
-  let isOwn (name : Name) : MetaM Bool := pure (!isStock env name) <&&> isUnfoldable name
-  let direct ← symbols.filterM isOwn
-  let inner ← ((direct ++ instances).flatMap (bodySymbols env)).filterM isOwn
-  let all := (direct ++ inner).toList.eraseDups.toArray.take maxDefinitions
-  if all.isEmpty then return #[]
-  let equations ← equationsInScope
-  let present := target.getUsedConstantsAsSet
-  all.filterMapM fun name => do
-    let some shown ← written? name | return none
-    -- The shortest names are those of the basic lemmas.
-    let candidates := (equations.getD name #[]).qsort fun a b =>
-      (compareOn (·.getString!.length) a b |>.then (a.cmp b)).isLT
-    let lemmas ← if present.contains name then candidates.filterMapM (lemma? target present) else pure #[]
+  let candidates : NameMap (Array Name) ← names.foldlM (fun all name => return all.insert name (← recursionLemmas name)) {}
+  let steps ← stepsIn target candidates
+  names.filterMapM fun name => do
     let recursive ← isRecursiveDefinition name
-    return some {
-      name := shown
-      direct := direct.contains name
+    return (← written? name).map ({
+      name := ·
+      direct := symbols.contains name
       recursive
-      abstract := ← pure !recursive <&&> candidates.anyM (isStep name)
-      lemmas := lemmas.take maxLemmas }
+      abstract := !recursive && (candidates.getD name #[]).any (isStep env name)
+      lemmas := (steps.getD name #[]).take maxLemmas })
 
-/-- The definitions from Lean's library among `symbols`, for a goal in the named declaration. -/
-def stockDefinitions (symbols : Array Name) (declaration : Name) : MetaM (Array Definition) := do
+/-- The project's definitions among `symbols`, under them, and behind `instances`. -/
+def ownDefinitions (target : Expr) (symbols instances : Array Name) : MetaM (Array Definition) := do
+  withLemmas target symbols (← definitionsFrom .project symbols instances)
+
+/-- The functions among `symbols` that a required package defines by a recursion, or states one for. -/
+def libraryRecursionsIn (target : Expr) (symbols : Array Name) : MetaM (Array Definition) := do
   let env ← getEnv
-  let names ← (symbols.filter (isStock env)).filterM isUnfoldable
-  (names.take maxDefinitions).filterMapM fun name => do
+  let names := symbols.filter fun name => originOf env name matches .mathlib | .package && !env.isProjectionFn name
+  return (← withLemmas target symbols (names.take (2 * maxDefinitions))).filter fun found => found.recursive || found.abstract
+
+/-- The libraries' definitions that a goal in the named declaration may unfold as a last resort. Of Mathlib's, those are
+only the recursive ones: the others are known by their lemmas, and their bodies lead nowhere. -/
+def stockDefinitions (symbols : Array Name) (terms : Array Expr) (declaration : Name) : MetaM (Array Definition) := do
+  let env ← getEnv
+  let written ← symbols.filterM fun name => match originOf env name with
+    | .lean => isUnfoldable name
+    | .mathlib => isUnfoldable name <&&> isRecursiveDefinition name
+    | _ => pure false
+  let (operations, instances) := (ownOperations env terms .package).unzip
+  let packaged ← definitionsFrom .package symbols instances
+  (packaged ++ operations ++ written.take maxDefinitions).toList.eraseDups.toArray.filterMapM fun name => do
     let recursive ← isRecursiveDefinition name
-    return (← written? name).map ({ name := ·, direct := true, recursive, subject := (wordsOf declaration).contains name.getString! })
+    let direct := symbols.contains name && !operations.contains name
+    return (← written? name).map ({ name := ·, direct, recursive, subject := direct && (wordsOf declaration).contains name.getString! })
 
 end Qedmesh.Goals

@@ -71,6 +71,12 @@ private def others (x : LocalDecl) (data : Array LocalDecl) (functions : Bool) :
     if id == x.fvarId || fixed.contains id || general.contains id || (← whnfR other.type).isForall != functions then return none
     return some (toString other.userName)
 
+/-- Whether the fields of `type`, which unfolds to `info`, are an implementation that proofs keep away from. -/
+private def isSealed (type : Expr) (info : InductiveVal) : MetaM Bool := do
+  let env ← getEnv
+  let fromMathlib := (← whnfR type).getAppFn.constName?.any (originOf env · == .mathlib)
+  return [`Rat, `Real, `Complex].contains info.name || fromMathlib && info.ctors.length == 1 && !info.isRec
+
 /-- `statements` are the goal's, and `terms` those written in them. -/
 def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : MetaM (Array Variable) := do
   let env ← getEnv
@@ -91,7 +97,7 @@ def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : Met
       name := toString decl.userName
       type := toString name
       induction := ← if recursive then alternatives decl.toExpr type true else pure #[]
-      cases := ← alternatives decl.toExpr type false
+      cases := ← if ← isSealed decl.type type then pure #[] else alternatives decl.toExpr type false
       proof
       inTarget := statements[0]!.containsFVar decl.fvarId
       written := terms.contains decl.toExpr
