@@ -32,7 +32,7 @@ type Glance struct {
 	Working []crdt.Task   `json:"working"`
 	Checks  int           `json:"checks"`
 	Debt    float64       `json:"debt"`
-	Reading bool          `json:"reading"`
+	Reading bool          `json:"reading"` // for the first time, or after an edit
 	// Problems are the first of the BrokenFiles that do not compile or cannot be read.
 	Problems    []Problem `json:"problems,omitempty"`
 	BrokenFiles int       `json:"broken_files"`
@@ -56,7 +56,7 @@ func (n *Node) Glance() Glance {
 	}
 	return Glance{
 		Problems: head(status.Problems, problemsShown), BrokenFiles: len(status.Problems),
-		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Debt: status.Debt, Reading: status.Reading,
+		Goals: status.Goals, Tried: status.Failed, Working: status.Working, Checks: status.Checks, Debt: status.Debt, Reading: status.Reading || len(n.goals.sources.outdated) > 0,
 		Reasons: head(reasons, longestTable), Lanes: status.Lanes, Key: status.Key, Members: inTouch, Anchor: n.config.Leasing.Serving,
 	}
 }

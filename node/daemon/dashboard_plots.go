@@ -66,7 +66,11 @@ func (p *plots) noteDebt(debt float64) {
 }
 
 func (p *plots) sample(ctx context.Context) {
-	status, err := ask(ctx, p.d, (*node.Node).Status)
+	var reading bool
+	status, err := ask(ctx, p.d, func(n *node.Node) node.Status {
+		reading = n.Glance().Reading
+		return n.Status()
+	})
 	if err != nil {
 		return // the node has stopped
 	}
@@ -84,7 +88,7 @@ func (p *plots) sample(ctx context.Context) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	// A project that is half read has not lost its proofs.
-	if status.Reading {
+	if reading {
 		point.Proved = max(point.Proved, p.history.Last().Proved)
 	}
 	point.Debt, p.peakDebt = max(p.peakDebt, status.Debt), 0

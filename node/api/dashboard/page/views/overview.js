@@ -56,7 +56,7 @@ function progress({ goals, applied, tried, donor, reading, broken_files: broken 
     );
   return h(
     "div.progress",
-    h("p.total", h("strong", number(provedOf(goals) + applied)), h("span", ` of ${count(total, "goal")} proved${reading ? ", and looking for more" : ""}`)),
+    h("p.total", h("strong", number(provedOf(goals) + applied)), h("span", ` of ${count(total, "goal")} proved${reading ? ", and looking for more" : broken ? ", not counting what does not build" : ""}`)),
     h("div.meter", { "aria-hidden": "true" }, applied > 0 && h("span", { ...APPLIED, style: `flex-grow:${applied}` }), states.map((state) => h("span", { "data-state": state, "data-key": state, style: `flex-grow:${goals[state]}` }))),
     h("p.legend", applied > 0 && h("span", APPLIED, h("strong", number(applied)), " applied"), states.map(entry)),
     goals.proved > 0 && !donor && h("p.note", prose("`qedmesh apply` writes the proofs into your files.")),
