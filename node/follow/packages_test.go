@@ -105,3 +105,34 @@ func TestMathlibsCacheIsDownloadedOnceWithoutTheUsersFiles(t *testing.T) {
 	require.EqualValues(t, 1, requests.Load())
 	require.InEpsilon(t, 1e6, w.downloaded.Load(), 0.1, "it counts against max-daily")
 }
+
+func TestTheUsersMathlibIsBorrowedOnlyIfLakeFindsItBuilt(t *testing.T) {
+	t.Parallel()
+	mathlib := gittest.New(t, files{
+		"lakefile.toml": "name = \"mathlib\"\n[[lean_lib]]\nname = \"Mathlib\"\n[[lean_exe]]\nname = \"cache\"\nroot = \"Cache\"\n", ".gitignore": ".lake\n",
+		"Mathlib/Part.lean": "prelude\n", "Mathlib.lean": "prelude\nimport Mathlib.Part\n",
+		// As the real one does, it writes over what is there.
+		"Cache.lean": `def main : IO Unit := do
+  let folder := ".lake/packages/mathlib/.lake/build/lib/lean/Mathlib"
+  IO.FS.createDirAll folder
+  IO.FS.writeFile (folder ++ "/Part.olean") "unpacked"`,
+	})
+	for built, fetches := range map[string]bool{"Mathlib": false, "+Mathlib.Part": true} {
+		w := newWorld(t, requiring("mathlib", mathlib.Dir, headOf(t, mathlib)))
+		lean, err := toolchain.Find(w.clone.Dir)
+		require.NoError(t, err)
+		build := exec.CommandContext(t.Context(), lean.Bin("lake"), "build", built)
+		build.Dir, build.Env = w.clone.Dir, lean.Env()
+		output, err := build.CombinedOutput()
+		require.NoError(t, err, string(output))
+
+		w.open()
+		isUnpacked := func(dir string) bool {
+			content, err := os.ReadFile(filepath.Join(dir, ".lake/packages/mathlib/.lake/build/lib/lean/Mathlib/Part.olean"))
+			require.NoError(t, err)
+			return string(content) == "unpacked"
+		}
+		require.Equal(t, fetches, isUnpacked(w.checkout.Dir()), built)
+		require.False(t, isUnpacked(w.clone.Dir))
+	}
+}

@@ -61,6 +61,9 @@ func (r *runner) invoke(ctx context.Context, call invocation) (said outcome, err
 	purpose := "Lake is checking and building the imports"
 	if call.dir != r.root.Lake {
 		purpose = "Lake is building the edited files in a copy of the project"
+		building, stop := context.WithCancel(ctx)
+		defer stop()
+		go keepSweeping(building, call.dir)
 	}
 	wait := r.waits.Begin(cmp.Or(call.purpose, purpose))
 	defer wait.End()

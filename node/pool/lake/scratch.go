@@ -114,7 +114,7 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 	name, inLake := entry.Name(), filepath.Base(filepath.Dir(from)) == ".lake"
 	isBuild := name == ".lake" || (inLake && name == "build")
 	switch {
-	case name == ".git" || from == s.project.data:
+	case name == ".git" || from == s.project.data || (strings.HasSuffix(name, setupSuffix) && strings.Contains(from, "/.lake/")):
 		return nil
 	case isBuild && (entry.IsDir() || s.project.lake.trusted): // only a user's own link is followed
 		return s.copyFolder(from, to)

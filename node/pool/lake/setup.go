@@ -37,6 +37,7 @@ type setup struct {
 	worker.Setup
 	problem string
 	asked   string // the file that Lake was asked about
+	partial bool   // it lacks what a module's imports hide from it, which the judge needs
 	outside bool   // of every library
 }
 
@@ -44,7 +45,6 @@ type setup struct {
 type setupKey struct {
 	group           string // see membership
 	context, header crdt.Hash
-	private         bool // with all that a module's imports hide from it
 }
 
 // setups asks Lake once for each header in each library, and remembers the answers.
@@ -74,7 +74,7 @@ func newSetups(lake *runner) *setups {
 }
 
 func keyOf(t *tree, s *source, m membership) setupKey {
-	return setupKey{group: m.group, context: t.contexts[s.path], header: s.headerDigest, private: s.private}
+	return setupKey{group: m.group, context: t.contexts[s.path], header: s.headerDigest}
 }
 
 // recall returns a file's setup if Lake need not be asked.
@@ -82,7 +82,7 @@ func (ss *setups) recall(t *tree, s *source) (setup, bool) {
 	l := ss.libraries.Load()
 	m := l.of(s.path)
 	known, ok := ss.known.Get(keyOf(t, s, m))
-	if !ok || l.config != t.config {
+	if !ok || l.config != t.config || (s.private && known.partial) {
 		return setup{}, false
 	}
 	if m.module != "" {
@@ -204,7 +204,7 @@ func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 		if !s.isOnDisk(ss.lake.root.Lake) {
 			continue // Lake may have read another header there
 		}
-		if err := ss.remember(ctx, t, s, answers[i]); err != nil {
+		if err := ss.remember(ctx, t, s, setup{Setup: answers[i], partial: s.header.IsModule}); err != nil {
 			return err
 		}
 	}
@@ -214,9 +214,10 @@ func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 	return nil
 }
 
-// askOne tells Lake the header, so that no flaw in one file's text spoils the answer for the others.
+// askOne tells Lake the header, so that no flaw in one file's text spoils the answer for the
+// others. It is the judge's header: Lean loads from a setup only what a file may see, so one serves both.
 func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
-	header, err := json.Marshal(s.header)
+	header, err := json.Marshal(s.privately().header)
 	if err != nil {
 		return err
 	}
@@ -225,7 +226,7 @@ func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
 		return err
 	}
 	if said.ok {
-		return ss.remember(ctx, t, s, answers[0])
+		return ss.remember(ctx, t, s, setup{Setup: answers[0]})
 	}
 	if err := ss.checkConfig(ctx, t); err != nil {
 		return err
@@ -248,7 +249,7 @@ func (s *source) privately() *source {
 	return &plain
 }
 
-func (ss *setups) remember(ctx context.Context, t *tree, s *source, answer worker.Setup) error {
+func (ss *setups) remember(ctx context.Context, t *tree, s *source, answer setup) error {
 	l := ss.libraries.Load()
 	m := l.of(s.path)
 	if m.module != "" && m.module != answer.Name { // this Lake has rules that we do not know
@@ -256,12 +257,13 @@ func (ss *setups) remember(ctx context.Context, t *tree, s *source, answer worke
 		m = l.of(s.path)
 		ss.libraries.Store(l)
 	}
-	if l.hasLeanArgs && !s.private { // the judge takes no options
-		if err := ss.addLeanArgs(ctx, m.group, "./"+s.path, &answer); err != nil {
+	if l.hasLeanArgs {
+		if err := ss.addLeanArgs(ctx, m.group, "./"+s.path, &answer.Setup); err != nil {
 			return err
 		}
 	}
-	ss.known.Add(keyOf(t, s, m), setup{Setup: answer, asked: s.path})
+	answer.asked = s.path
+	ss.known.Add(keyOf(t, s, m), answer)
 	return nil
 }
 

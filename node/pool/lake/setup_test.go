@@ -116,6 +116,21 @@ func TestBothRoutesGiveTheSameSetups(t *testing.T) {
 	require.Equal(t, []string{"setup-file", "setup-file"}, commands())
 }
 
+func TestOneSetupServesAModuleAndItsJudge(t *testing.T) {
+	t.Parallel()
+	c := project(t, map[string]string{
+		ManifestName:    emptyManifest,
+		"P/Hidden.lean": "module\npublic theorem hidden : 1 < 2 := by decide\n",
+		"P/Base.lean":   "module\nimport P.Hidden\npublic theorem shown : 1 < 2 := hidden\ndef secret := 1\n",
+		"P/A.lean":      "module\nimport P.Base\ntheorem a : 1 < 2 := sorry\n",
+	})
+	commands := c.logLake(t)
+	c.scan(t)
+	require.Equal(t, accepted, c.place(t, c.goal(t, "P.A:a"), "exact shown"))
+	requireRejected(t, c.place(t, c.goal(t, "P.A:a"), "exact hidden"), "hidden")
+	require.Equal(t, []string{"setup-file"}, commands())
+}
+
 // largeSetup is a line as Lake prints it for a file that imports so many modules.
 func largeSetup(name string, modules int) string {
 	arts := map[string][]string{}
@@ -169,4 +184,15 @@ func FuzzSetupReader(f *testing.F) {
 		require.Equal(t, want, got)
 		require.Equal(t, wantErr == nil, err == nil)
 	})
+}
+
+func TestOnlySetupsThatLeanHasFinishedWithAreSwept(t *testing.T) {
+	t.Parallel()
+	c := project(t, map[string]string{"P/Done.lean": "prelude\n", ".lake/build/ir/P/Running.setup.json": ""})
+	c.build(t)
+	ir := filepath.Join(c.dir, ".lake/build/ir/P")
+	require.FileExists(t, filepath.Join(ir, "Done.setup.json"))
+	sweepSetups(c.dir)
+	require.NoFileExists(t, filepath.Join(ir, "Done.setup.json"))
+	require.FileExists(t, filepath.Join(ir, "Running.setup.json"))
 }
