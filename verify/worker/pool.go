@@ -247,7 +247,7 @@ func (p *Pool) start(ctx context.Context, k key, request importRequest) (*Worker
 		p.evict(func(other *Worker) bool { return other == w })
 		return nil, err
 	}
-	w.imported = w.usage.Memory
+	w.imported, process.importing = w.usage.Memory, sandbox.Limits{CPU: w.usage.CPU, Wall: time.Since(w.started)}
 	return w, nil
 }
 

@@ -52,6 +52,8 @@ type process struct {
 	replies chan reply // closed when the output ends
 	stderr  sandbox.Tail
 	lastID  int
+	// importing is what its imports took. Waiting that long for a request to stop is cheaper than starting another.
+	importing sandbox.Limits
 }
 
 func startProcess(supervisor *sandbox.Supervisor, command sandbox.Command) (*process, error) {
@@ -157,7 +159,7 @@ func (p *process) interrupt(ctx context.Context, cause error, memory uint64, sen
 			_, _ = p.input.WriteString("cancel\n")
 			<-answered
 		}()
-		if p.Watch(ctx, sandbox.Limits{CPU: graceCPU, Wall: graceWall, Memory: memory}, asked) == nil {
+		if p.Watch(ctx, sandbox.Limits{CPU: max(graceCPU, p.importing.CPU), Wall: max(graceWall, p.importing.Wall), Memory: memory}, asked) == nil {
 			return
 		}
 	}
