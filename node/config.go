@@ -1,6 +1,8 @@
 package node
 
 import (
+	"slices"
+
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/prover/route"
 )
@@ -11,6 +13,8 @@ type Config struct {
 	Agent     string // a name, and by its cksum a shard
 	Toolchain string
 	Platform  string
+	// FormerKeys are those that the node has, or may have, signed with before.
+	FormerKeys []crdt.Key
 
 	Policy Policy
 	Shards int // zero follows the number of live nodes
@@ -41,6 +45,11 @@ type Config struct {
 	UntilIdle bool
 	// Seed drives the node's choices of peer.
 	Seed uint64
+}
+
+// wrote reports whether a record is the node's own, under any of its keys.
+func (c *Config) wrote(record *crdt.Record) bool {
+	return record.Author == c.Signer.Key() || slices.Contains(c.FormerKeys, record.Author)
 }
 
 // Policy is how a node chooses goals. Rank and Shard are the baselines that

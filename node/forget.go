@@ -33,7 +33,7 @@ func (n *Node) Leftovers() []crdt.Task {
 // keptForUser reports whether a record is a proof, refutation or sketch of our own, of a goal that upstream has not settled.
 func (n *Node) keptForUser(record *crdt.Record) bool {
 	offer, isOffer := record.Offer()
-	if !isOffer || record.Author != n.self.key {
+	if !isOffer || !n.config.wrote(record) {
 		return false
 	}
 	for task, more := offer.Subject.Task, true; more; task, more = task.Whole() {

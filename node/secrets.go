@@ -64,15 +64,30 @@ func (n *Node) namesSecret(tasks []crdt.Task) bool {
 	})
 }
 
-// Personal reports whether a record could be the first to tell a mesh of a goal on
-// this node's disk: it names one, and the node wrote it on its own account.
-func Personal(record *crdt.Record, self crdt.Key) bool {
-	return record.Author == self && len(record.Tasks()) > 0 && record.Kind != crdt.KindGrant && record.Kind != crdt.KindReceipt
+// Personal reports whether a record could be the first to tell a mesh of a goal on its
+// author's disk: it names one, and was not written in answer to a peer.
+func Personal(record *crdt.Record) bool {
+	return len(record.Tasks()) > 0 && record.Kind != crdt.KindGrant && record.Kind != crdt.KindReceipt
+}
+
+// IgnoredFiles says which files git ignores, after that has changed.
+type IgnoredFiles struct{ Has func(path string) bool }
+
+func (e IgnoredFiles) apply(n *Node) {
+	for _, path := range sortedKeys(n.goals.byFile) {
+		for _, g := range n.goals.byFile[path] {
+			if changed := g.Goal; !g.gone && g.Ignored != e.Has(path) {
+				changed.Ignored = !g.Ignored
+				n.learnGoal(nil, changed)
+			}
+		}
+	}
+	n.screenRecords()
 }
 
 // mayShareUnread reports whether a withheld record can be shared before the pool has been read.
 func (n *Node) mayShareUnread(record *crdt.Record) bool {
-	return n.config.Mesh == Alone || n.config.Mesh == Private && !Personal(record, n.self.key)
+	return n.config.Mesh == Alone || n.config.Mesh == Private && (!n.config.wrote(record) || !Personal(record))
 }
 
 // screenRecords runs after each reading of the pool, in a private mesh. It shares the
@@ -93,7 +108,7 @@ func (n *Node) screenRecords() {
 		}
 	}
 	for _, record := range slices.Collect(n.records.shared.All()) {
-		if Personal(record, n.self.key) && n.namesSecret(slices.Concat(record.Tasks(), lemmasOf(record.Body))) {
+		if n.config.wrote(record) && Personal(record) && n.namesSecret(slices.Concat(record.Tasks(), lemmasOf(record.Body))) {
 			n.records.withheld.Add(n.records.shared.Remove(record.ID))
 			n.out.Write.Withheld = append(n.out.Write.Withheld, record)
 			n.out.Write.Records = slices.DeleteFunc(n.out.Write.Records, func(written *crdt.Record) bool { return written == record })

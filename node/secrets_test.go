@@ -49,3 +49,13 @@ func TestAPrivateMeshHearsOfNoIgnoredGoal(t *testing.T) {
 	require.Zero(t, r.sharedAbout(g), "its file is ignored since it was proved")
 	require.Equal(t, node.Proved, r.state(g))
 }
+
+func TestAnEditOfGitignoreReachesARunningNode(t *testing.T) {
+	r, g := newRig(t), hole("g")
+	r.prove(g)
+	for _, ignored := range []bool{true, false} {
+		r.step(node.IgnoredFiles{Has: func(string) bool { return ignored }})
+		require.Equal(t, ignored, r.sharedAbout(g) == 0)
+		require.Equal(t, node.Proved, r.state(g))
+	}
+}

@@ -55,6 +55,21 @@ func TestADataDirectoryBelongsToOneRepository(t *testing.T) {
 	require.Equal(t, second.Key, u.status().Key)
 }
 
+func TestAFirstFormatDirectoryGoesByTheFilesThatItHasRead(t *testing.T) {
+	t.Parallel()
+	older, shared := newUser(t, map[string]string{"Work/Private.lean": oneEasyGoal["Work/A.lean"]}), newUser(t, oneEasyGoal)
+	u := shared.fork()
+	u.run("run", "--until-idle", "--no-lan", "--listen", anyLoopback).must()
+	first := u.status()
+	require.NoError(t, os.Remove(filepath.Join(first.Data, "repository.json")))
+
+	require.NoError(t, os.RemoveAll(u.dir))
+	require.NoError(t, os.Rename(older.dir, u.dir))
+	require.Nil(t, u.status().Mesh, "an older clone of another project")
+	u.replaceClone(shared)
+	require.Equal(t, first.Key, u.status().Key, "the founder's project, cloned again")
+}
+
 func TestANodeStopsWhenItsRepositoryIsReplaced(t *testing.T) {
 	t.Parallel()
 	u, private := newUser(t, map[string]string{"Work/A.lean": "-- shared\n"}), newUser(t, oneEasyGoal)
@@ -85,6 +100,14 @@ func TestAnIgnoredGoalNeverReachesPeers(t *testing.T) {
 	founder.await(node.NoticeProved, 1)
 	peering.await(node.NoticeAccepted, 1)
 	require.Equal(t, 3, u.peek().Goals[node.Proved])
+	peer.watch(func(status daemon.Status) bool { return status.Digest == u.peek().Digest })
+
+	founder.interrupt()
+
+	// What was written under a key that is lost is still the node's own.
+	require.NoError(t, os.Remove(filepath.Join(u.memberData(), "node.json")))
+	founder = u.member("--no-lan", "--listen", anyLoopback, "--invite", peer.invite().Invite)
+	u.watch(func(status daemon.Status) bool { return !status.Reading && status.Peers > 0 })
 	peer.watch(func(status daemon.Status) bool { return status.Digest == u.peek().Digest })
 
 	require.Equal(t, []crdt.Task{"Work.Gone:secretGone"}, decode[[]crdt.Task](u.run("forget", "--json")))

@@ -61,7 +61,7 @@ func closeEngine(data datastore.Batching, dir string) error {
 		case <-giveUp:
 			return errStillClosing
 		case <-time.After(100 * time.Millisecond):
-			if err := probeSpace(dir); isFull(err) {
+			if err := probeSpace(dir); IsFull(err) {
 				return err
 			}
 		}

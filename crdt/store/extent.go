@@ -96,14 +96,14 @@ func (f *extentFile) save() error {
 		return nil
 	}
 	f.saved = content
-	if _, err := f.file.WriteAt(content, 0); !isFull(err) {
+	if _, err := f.file.WriteAt(content, 0); !IsFull(err) {
 		return err
 	}
 	return nil // being behind is safe
 }
 
 func (f *extentFile) close() error {
-	if err := errors.Join(f.file.Sync(), f.file.Close()); !isFull(err) {
+	if err := errors.Join(f.file.Sync(), f.file.Close()); !IsFull(err) {
 		return err
 	}
 	return nil

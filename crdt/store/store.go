@@ -119,8 +119,8 @@ func (s *Store) checkFormat() error {
 	return nil
 }
 
-// isFull reports whether err is due to a full disk. The engine hands on some of the system's errors as text only.
-func isFull(err error) bool {
+// IsFull reports whether err is due to a full disk. The engine hands on some of the system's errors as text only.
+func IsFull(err error) bool {
 	return err != nil && (errors.Is(err, ErrFull) || strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error()))
 }
 
@@ -129,7 +129,7 @@ func (s *Store) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case isFull(err):
+	case IsFull(err):
 		return fmt.Errorf("cannot write to %s: %w: free some space and start again; all that was saved is safe", s.dir, ErrFull)
 	}
 	return fmt.Errorf("store %s: %w", s.dir, err)
@@ -153,7 +153,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	switch err = errors.Join(err, closeEngine(data, generationDir(s.dir, s.generation))); {
-	case isFull(err): // likewise, and nothing is lost
+	case IsFull(err): // likewise, and nothing is lost
 		return nil
 	case err != nil:
 		return s.explain(err)

@@ -19,7 +19,7 @@ import (
 )
 
 // backedUpFiles say who an anchor is. The identity is restored last.
-var backedUpFiles = []string{anchorFile, "mesh.json", trustFile, identityFile}
+var backedUpFiles = []string{anchorFile, meshFile, trustFile, identityFile}
 
 func (s *leaseService) backUp(ctx context.Context, path string) (none api.None, err error) {
 	if err := s.requireAnchor(); err != nil {

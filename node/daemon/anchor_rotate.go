@@ -28,7 +28,7 @@ func (s *leaseService) rotate(ctx context.Context, _ api.None) (successor crdt.K
 	who, err := readIdentity(d.home.dir)
 	if err == nil {
 		err = updateAnchorFile(d.home.dir, func(saved *anchorState) {
-			who.Seed = saved.retire(d.home.key)
+			who.Seed, who.Former = saved.retire(d.home.key), append(who.Former, d.key())
 			if d.mesh.founder != nil {
 				saved.Founder = d.mesh.founder.Seed()
 			}

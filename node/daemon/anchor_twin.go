@@ -30,7 +30,7 @@ type formerAddress struct {
 // noteAddresses keeps the addresses of an anchor's last run, which this one is about to replace.
 func (d *Daemon) noteAddresses() error {
 	var mesh savedMesh
-	if err := statefile.Load(filepath.Join(d.home.dir, "mesh.json"), &mesh); err != nil || len(mesh.Addresses) == 0 {
+	if err := statefile.Load(filepath.Join(d.home.dir, meshFile), &mesh); err != nil || len(mesh.Addresses) == 0 {
 		return nil //nolint:nilerr // the mesh says what is wrong with its file
 	}
 	now := time.Now()

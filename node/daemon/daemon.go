@@ -185,18 +185,19 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		return config, err
 	}
 	config = node.Config{
-		Signer:    crdt.NewSigner(d.home.key, crdt.Incarnation(rand.Uint32())),
-		Agent:     d.home.agent,
-		Platform:  runtime.GOOS + "/" + runtime.GOARCH,
-		Policy:    node.Mesh,
-		Shards:    d.project.shards(d.options.Shards),
-		Lane:      node.TacticLane(d.options.Budget),
-		Routing:   d.options.Routing,
-		Workers:   d.options.Workers,
-		Quota:     node.DefaultQuota,
-		UntilIdle: d.options.UntilIdle,
-		Retry:     d.options.Retry,
-		Seed:      rand.Uint64(),
+		Signer:     crdt.NewSigner(d.home.key, crdt.Incarnation(rand.Uint32())),
+		FormerKeys: d.home.formerKeys,
+		Agent:      d.home.agent,
+		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
+		Policy:     node.Mesh,
+		Shards:     d.project.shards(d.options.Shards),
+		Lane:       node.TacticLane(d.options.Budget),
+		Routing:    d.options.Routing,
+		Workers:    d.options.Workers,
+		Quota:      node.DefaultQuota,
+		UntilIdle:  d.options.UntilIdle,
+		Retry:      d.options.Retry,
+		Seed:       rand.Uint64(),
 	}
 	if config.Workers > 0 {
 		lean, err := toolchain.Find(d.project.dir)

@@ -36,6 +36,9 @@ func (d *Daemon) forget(ctx context.Context, request Forgetting) ([]crdt.Task, e
 	case len(tasks) == 0 && len(request.Goals) > 0:
 		return nil, fault.Refusedf("no proof is kept of such a goal that has left the project; `qedmesh forget` lists those that are")
 	}
+	if problems, _ := ask(ctx, d, (*node.Node).Problems); len(problems) > 0 && len(request.Goals) == 0 {
+		return nil, fault.Refusedf("%v; its goals may only seem to have left, so mend it first, or name the goals to forget", problems[0])
+	}
 	d.post(node.Forget{Tasks: tasks})
 	return ask(ctx, d, func(*node.Node) []crdt.Task { return tasks }) // by when they are off the disk
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -26,18 +25,16 @@ import (
 
 // home is a node's data directory, and who the node is.
 type home struct {
-	dir   string
-	key   ed25519.PrivateKey
-	agent string
-	owner repository.Identity
+	dir        string
+	key        ed25519.PrivateKey
+	formerKeys []crdt.Key
+	agent      string
+	owner      repository.Identity
 	// replaced delivers the error that stops the node when its folder holds another repository.
 	replaced chan error
 }
 
 const storeFolder = "store"
-
-// isFull reports whether a file could not be written for lack of space.
-func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // errRunning is the error for a data directory that a running node holds.
 var errRunning = errors.New("a node is already running")

@@ -2,13 +2,16 @@ package daemon
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/node/repository"
 	"github.com/qedmesh/qedmesh/node/statefile"
 )
@@ -62,11 +65,23 @@ func mayAdopt(ctx context.Context, dir string, p project) (bool, error) {
 		return false, err
 	}
 	// An open mesh is joined only while the repository names it.
-	if mesh.Invite == "" || repository.ClonedBefore(p.root, made.ModTime()) {
+	if mesh.Invite == "" {
 		return true, nil
 	}
 	invite, err := gossip.ParseInvite(mesh.Invite)
-	return err == nil && repository.IsClonedFrom(ctx, p.root, invite.Repository), nil
+	if err != nil {
+		return false, nil //nolint:nilerr // it then shows nothing
+	}
+	if repository.IsClonedFrom(ctx, p.root, invite.Repository) {
+		return true, nil
+	}
+	// An old clone may have been moved here, and a fork has the same files, so neither shows enough alone.
+	older := repository.ClonedBefore(p.root, made.ModTime())
+	readAny, readOurs := lake.HasRead(dir, p.dir)
+	if who.Version != 0 && invite.Founder() == gossip.KeyOf(ed25519.NewKeyFromSeed(who.Seed)) && readOurs { // whose own invite names no repository
+		return true, nil
+	}
+	return older && (readOurs || !readAny), nil
 }
 
 // requireOwner refuses a data directory that is another repository's.
@@ -92,7 +107,7 @@ func (d *Daemon) saveOwner(ctx context.Context) error {
 	}
 	d.home.owner = saved.Update(ctx, d.project.root)
 	err = statefile.Save(filepath.Join(d.home.dir, ownerFile), owner{d.home.owner, d.project.joined != nil})
-	if d.visiting && isFull(err) {
+	if d.visiting && store.IsFull(err) {
 		return nil
 	}
 	return err

@@ -21,6 +21,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/node/fault"
 )
@@ -38,6 +39,8 @@ type identity struct {
 	Agent   string `json:"agent"`
 	Project string `json:"project"`       // so that --data alone is enough
 	Sum     string `json:"sum,omitempty"` // of the seed and the agent; the first release wrote none
+	// Former are the keys that were rotated away. After a lost key they are all that had signed in the store.
+	Former []crdt.Key `json:"former,omitempty"`
 }
 
 func (who identity) checksum() string {
@@ -70,23 +73,26 @@ func readIdentity(dir string) (identity, error) {
 }
 
 // checkAgainstStore looks in the records for what a missing or unchecked identity cannot show.
-func (d *Daemon) checkAgainstStore(saved identity) error {
+// It returns their authors.
+func (d *Daemon) checkAgainstStore(saved identity) (signers []crdt.Key, _ error) {
 	stored, err := d.store.Load()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	authors := map[crdt.Key]bool{}
 	for _, record := range slices.Concat(stored.Records, stored.Withheld) {
-		authors[record.Author] = true
+		if !authors[record.Author] {
+			authors[record.Author], signers = true, append(signers, record.Author)
+		}
 	}
 	switch {
 	case len(authors) == 0:
 	case saved.Version == 0:
 		d.warn(filepath.Join(d.home.dir, identityFile) + " was missing, so this node has a new key; it keeps its proofs")
 	case isNearMiss(saved.Seed, authors):
-		return damagedIdentity(d.home.dir)
+		return nil, damagedIdentity(d.home.dir)
 	}
-	return nil
+	return signers, nil
 }
 
 // isNearMiss reports whether a seed's key is no author's, but would be if one bit of its text were flipped.
@@ -114,8 +120,10 @@ func (d *Daemon) settleIdentity(saved identity) error {
 	if id := d.options.Agent; id != "" && (!agentID.MatchString(id) || utf8.RuneCountInString(id) > 64) {
 		return fault.Usagef("%q cannot be an agent id: use up to 64 letters, digits, dots, dashes and underscores", id)
 	}
+	var signers []crdt.Key
 	if saved.Sum == "" {
-		if err := d.checkAgainstStore(saved); err != nil {
+		var err error
+		if signers, err = d.checkAgainstStore(saved); err != nil {
 			return err
 		}
 	}
@@ -125,9 +133,9 @@ func (d *Daemon) settleIdentity(saved identity) error {
 		if err != nil {
 			return err
 		}
-		settled = identity{Version: homeVersion, Seed: key.Seed(), Agent: inventAgent(key), Project: d.project.dir}
+		settled = identity{Version: homeVersion, Seed: key.Seed(), Agent: inventAgent(key), Project: d.project.dir, Former: signers}
 	}
-	d.home.key = ed25519.NewKeyFromSeed(settled.Seed)
+	d.home.key, d.home.formerKeys = ed25519.NewKeyFromSeed(settled.Seed), settled.Former
 	projects, err := d.projectAgent()
 	if err != nil {
 		return err
@@ -140,7 +148,7 @@ func (d *Daemon) settleIdentity(saved identity) error {
 		return nil
 	}
 	err = writeIdentity(d.home.dir, settled)
-	if d.visiting && saved.Version != 0 && isFull(err) { // it only lacks its checksum
+	if d.visiting && saved.Version != 0 && store.IsFull(err) { // it only lacks its checksum
 		return nil
 	}
 	return err

@@ -28,7 +28,7 @@ func soleProofs(held *store.Store, dir string) (texts []string, _ error) {
 	ours := func(crdt.Key) bool { return true } // unless the key says otherwise
 	if who, err := readIdentity(dir); err == nil && who.Version != 0 {
 		self := gossip.KeyOf(ed25519.NewKeyFromSeed(who.Seed))
-		ours = func(author crdt.Key) bool { return author == self }
+		ours = func(author crdt.Key) bool { return author == self || slices.Contains(who.Former, author) }
 	}
 	records, copied := slices.Concat(saved.Records, saved.Withheld), map[crdt.Hash]bool{}
 	for _, record := range records {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/multiformats/go-multiaddr"
 
@@ -75,12 +76,15 @@ func (m *meshService) settle(ctx context.Context) (err error) {
 func (m *meshService) screenStore(ctx context.Context) error {
 	d, last := m.daemon, m.saved.Screened
 	ignored, err := repository.ListIgnored(ctx, d.project.root)
+	if err != nil {
+		return fault.Usagef("the mesh must not hear of files that git ignores, and git cannot say which those are: %w; mend that, or run with --alone", err)
+	}
 	m.saved.Screened = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
-	if err == nil && m.saved.Screened == last {
+	if m.saved.Screened == last {
 		return nil
 	}
-	self := gossip.KeyOf(d.home.key)
-	return d.store.Withhold(func(record *crdt.Record) bool { return node.Personal(record, self) })
+	keys := append(slices.Clip(d.home.formerKeys), d.key())
+	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
 }
 
 // choose changes what is saved, by the user's flags and answers.

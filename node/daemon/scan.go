@@ -27,6 +27,7 @@ type scanner struct {
 	// undecided holds the files that Lean could not finish reading.
 	undecided map[string]bool
 	outdated  *outdatedFiles
+	screen    screen
 }
 
 func newScanner() scanner {
@@ -70,9 +71,9 @@ func (d *Daemon) scan(ctx context.Context) error {
 }
 
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
-	screen := screen{d: d}
+	defer d.finishScreening(ctx)
 	report := func(file node.File) {
-		file = screen.pass(ctx, file)
+		file = d.screenFile(ctx, file)
 		if !changed {
 			changed = true
 			d.post(node.PoolRead{Stale: true})

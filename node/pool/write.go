@@ -253,7 +253,11 @@ func giveOwner(path string, model fs.FileInfo) error {
 	if !ok || wanted.Uid == current.Uid && wanted.Gid == current.Gid { // some file systems refuse any chown
 		return nil
 	}
-	return os.Lchown(path, int(wanted.Uid), int(wanted.Gid))
+	err := os.Lchown(path, int(wanted.Uid), int(wanted.Gid))
+	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 { // in a shared checkout, the group is all that one can keep
+		return os.Lchown(path, -1, int(wanted.Gid))
+	}
+	return err
 }
 
 // restore puts back what the files held before their edits.

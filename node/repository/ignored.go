@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/qedmesh/qedmesh/node/forge/git"
 )
 
 // Ignored is the files and folders of a working tree that git ignores. A folder ends in a slash.
@@ -20,7 +18,7 @@ func ListIgnored(ctx context.Context, root string) (Ignored, error) {
 		return ignored, nil
 	}
 	// This mode names a folder only if a pattern matches it, and does not enter it.
-	listing, err := git.Repo{Dir: root}.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules")
+	listing, err := cloneAt(root).Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules")
 	for line := range strings.SplitSeq(listing, "\x00") {
 		if name, found := strings.CutPrefix(line, "!! "); found {
 			ignored[name] = true

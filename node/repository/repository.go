@@ -48,7 +48,7 @@ func Identify(ctx context.Context, root string) Identity {
 // Update returns the identity of the repository at root, which is known to be this one.
 // What git cannot say is left out, and makes a later match less likely.
 func (id Identity) Update(ctx context.Context, root string) Identity {
-	clone, now := git.Repo{Dir: root}, Identity{Path: root, Clone: stampOfClone(root), Roots: id.Roots}
+	clone, now := cloneAt(root), Identity{Path: root, Clone: stampOfClone(root), Roots: id.Roots}
 	if now.Clone == (Stamp{}) {
 		return Identity{Path: root, Clone: stampOf(root), Plain: true}
 	}
@@ -66,8 +66,8 @@ func (id Identity) Update(ctx context.Context, root string) Identity {
 
 // IsClone reports whether root holds the very clone that was identified. It runs no git.
 func (id Identity) IsClone(root string) bool {
-	if id.Plain { // `git init` may have been run since
-		return id.Clone == stampOf(root) && (stampOfClone(root) == Stamp{} || id.Clone.Born != 0)
+	if id.Plain {
+		return id.Clone == stampOf(root) && stampOfClone(root) == Stamp{}
 	}
 	// File systems hand a deleted folder's inode to the next one.
 	return id.Clone.Born != 0 && id.Clone == stampOfClone(root)
@@ -80,18 +80,26 @@ func (id Identity) Matches(ctx context.Context, root string) bool {
 		return true
 	}
 	other := Identify(ctx, root)
+	sharesRoot := slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
 	switch {
-	case id.Plain || other.Plain || id.Origin != other.Origin:
+	case id.Plain: // `git init` may have been run since, but a clone has an origin
+		return id.Clone.Born != 0 && id.Clone == stampOf(root) && other.Origin == ""
+	case other.Plain:
 		return false
-	case len(id.Roots) == 0 || len(other.Roots) == 0:
-		return id.Origin != "" || id.Clone == other.Clone
+	case id.Origin != other.Origin: // with no time of birth, an inode shows only so much
+		return id.Origin == "" && id.Clone == other.Clone && sharesRoot
 	}
-	return slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
+	return sharesRoot || id.Clone == other.Clone && (id.Origin != "" || len(id.Roots) == 0) ||
+		id.Origin != "" && (len(id.Roots) == 0 || len(other.Roots) == 0)
 }
+
+// cloneAt returns the user's own clone. git would refuse one that another user owns, as is usual in
+// a container, lest its settings run a program. Lake runs the project's code in any case.
+func cloneAt(root string) git.Repo { return git.Repo{Dir: root}.Trusted() }
 
 // IsClonedFrom reports whether url is the origin of the repository at root.
 func IsClonedFrom(ctx context.Context, root, url string) bool {
-	origin, _ := git.Repo{Dir: root}.Config(ctx, "remote.origin.url")
+	origin, _ := cloneAt(root).Config(ctx, "remote.origin.url")
 	return origin != "" && normalize(origin) == normalize(url)
 }
 

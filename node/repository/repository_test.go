@@ -57,6 +57,11 @@ func TestWhichRepositoriesAreTheSame(t *testing.T) {
 	id = Identify(t.Context(), plain)
 	require.False(t, id.Matches(t.Context(), t.TempDir()))
 	require.Equal(t, id.Clone.Born != 0, id.Matches(t.Context(), initialize(t, plain, "Three")), "a folder that has become a repository")
+
+	plain = t.TempDir()
+	id = Identify(t.Context(), plain)
+	run(t, plain, "clone", "-q", unrelated, ".")
+	require.False(t, id.Matches(t.Context(), plain), "a folder that another project is cloned into")
 }
 
 func TestOneRemoteHasOneName(t *testing.T) {
@@ -77,6 +82,7 @@ func TestListIgnored(t *testing.T) {
 		write(t, dir, name, "")
 	}
 	run(t, dir, "add", "-f", "Work/A.lean", "Forced.secret.lean")
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1") // as in a container
 	ignored, err := ListIgnored(t.Context(), dir)
 	require.NoError(t, err)
 	for name, is := range want {

@@ -24,9 +24,10 @@ import (
 type Repo struct {
 	Dir string
 
-	env    []string // beyond the process's own
-	origin string
-	token  func() string
+	env     []string // beyond the process's own
+	trusted bool
+	origin  string
+	token   func() string
 }
 
 // Error is a git command that ran and failed.
@@ -61,6 +62,12 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
+// Trusted returns a Repo in which git works even if another user owns it.
+func (r Repo) Trusted() Repo {
+	r.trusted = true
+	return r
+}
+
 func (r Repo) with(env ...string) Repo {
 	r.env = slices.Concat(r.env, env)
 	return r
@@ -75,7 +82,11 @@ func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, e
 		defer stop()
 		r = r.with(tap)
 	}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(noHooks, args)...)
+	settings := noHooks
+	if r.trusted {
+		settings = slices.Concat(noHooks, []string{"-c", "safe.directory=*"})
+	}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	cmd.Dir = r.Dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), redirectsGit), quiet, r.env, r.credentials())
 	cmd.Stdin = bytes.NewReader(input)

@@ -1,11 +1,11 @@
 package lake
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,14 +61,17 @@ func (in Inputs) Changed() (path string, changed bool) {
 			continue
 		}
 		text, _ := os.ReadFile(source) // what cannot be read is no part of a build
-		for quoted := range bytes.SplitSeq(text, []byte(`"`)) {
-			if path, named := others[string(quoted[bytes.LastIndexByte(quoted, '/')+1:])]; named {
+		for _, match := range fileName.FindAllSubmatch(text, -1) {
+			if path, named := others[filepath.Base(string(match[1])+string(match[2]))]; named {
 				return relative(in.root.Repo, path), true
 			}
 		}
 	}
 	return "", false
 }
+
+// fileName matches a string that may name a file. A bare word, such as "log", does only after include_str.
+var fileName = regexp.MustCompile(`include_str\s+"([^"\n]+)"|"([^"\n]*[./][^"\n]*)"|"[^"\n]*"`)
 
 func isBuildSource(path string) bool {
 	return strings.HasSuffix(path, ".lean") || slices.Contains([]string{"lakefile.toml", "lean-toolchain", ManifestName}, filepath.Base(path))

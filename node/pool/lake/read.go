@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -160,8 +161,19 @@ func (p *Project) keep(f *File, found reading) *File {
 }
 
 // cachePath gives each file one entry, so that edits do not grow the cache.
-func (p *Project) cachePath(s *source) string {
-	return filepath.Join(p.data, "holes", crdt.Sum([]byte(s.path)).String()+".json")
+func (p *Project) cachePath(s *source) string { return readingPath(p.data, s) }
+
+func readingPath(data string, s *source) string {
+	return filepath.Join(data, readingsFolder, crdt.Sum([]byte(s.path)).String()+".json")
+}
+
+const readingsFolder = "holes"
+
+// HasRead reports whether the folder data holds the reading of any file, and of one that the project in dir has too.
+func HasRead(data, dir string) (anyFile, ours bool) {
+	readings, _ := os.ReadDir(filepath.Join(data, readingsFolder)) // absent means none
+	t, err := readTree(dir, nil)
+	return len(readings) > 0, err == nil && slices.ContainsFunc(t.order, func(s *source) bool { return exists(readingPath(data, s)) })
 }
 
 // store does its best: a reading that is lost is only made again.
