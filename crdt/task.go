@@ -30,3 +30,19 @@ type Subject struct {
 // Epoch orders an owner's claims and attempts, and an anchor's grants. A higher
 // epoch fences every lower one.
 type Epoch uint64
+
+// Enclosing returns the declarations that an inner hole may be in as part of a `where`
+// or `let rec` helper: "M:a" for "M:a.step#16421d". The id cannot tell a helper from a
+// declaration in a namespace, so most of them are no declarations at all.
+func (t Task) Enclosing() (outer []Task) {
+	name := t.Declaration()
+	if name == t {
+		return nil
+	}
+	for at := strings.IndexByte(string(name), ':') + 1; at < len(name); at++ {
+		if name[at] == '.' {
+			outer = append(outer, name[:at])
+		}
+	}
+	return outer
+}

@@ -6,8 +6,8 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// innerHoles lists, by declaration, the goals that are not a whole one. A lease
-// covers them all, so word of it concerns each.
+// innerHoles lists, by each declaration that may hold them, the goals that are not a
+// whole one. A lease covers them all, so word of it concerns each.
 type innerHoles map[crdt.Task][]*goal
 
 // add enters a goal once, and drops those of its declaration that are gone.
@@ -23,7 +23,9 @@ func (x *innerHoles) add(g *goal) {
 	if *x == nil {
 		*x = innerHoles{}
 	}
-	(*x)[declaration] = append(slices.DeleteFunc((*x)[declaration], func(old *goal) bool { return old.gone }), g)
+	for _, key := range append(g.Task.Enclosing(), declaration) {
+		(*x)[key] = append(slices.DeleteFunc((*x)[key], func(old *goal) bool { return old.gone }), g)
+	}
 }
 
 // noteLease has every goal that a lease covers reviewed, and asked for again if the lease is over.

@@ -209,7 +209,7 @@ func TestANodeNamesTheLeaseThatItHasHeardOf(t *testing.T) {
 }
 
 func TestALeaseShowsOnEveryHoleOfItsDeclaration(t *testing.T) {
-	r, inner := anchored(t), hole("strict#5b45e0")
+	r, inner := anchored(t), hole("strict.step#5b45e0")
 	held := crdt.Lease{Subject: strictGoal.Subject, Slot: 1, Epoch: 5, Profile: crdt.Person, State: crdt.LeaseActive, Deadline: r.now.Add(time.Hour)}
 	announced := func() node.Event {
 		return heard(signerNamed("anchor").Sign(r.now, held.Deadline, crdt.Grant{Leases: []crdt.Lease{held}}))

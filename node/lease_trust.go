@@ -259,13 +259,18 @@ func (n *Node) checkOfEvidence(g *goal) check {
 // occupy a slot, each as it was last announced.
 func (n *Node) liveLeases(task crdt.Task) (live []crdt.Lease) {
 	var leases []crdt.Lease
-	declaration := task.Declaration()
-	for grant := range crdt.About[crdt.Grant](n.records.view, declaration) {
-		for _, lease := range grant.Body.Leases {
-			if lease.Subject.Task.Declaration() == declaration && n.leases.trust.has(grant.Author) {
-				leases = append(leases, lease)
+	collect := func(declaration crdt.Task) {
+		for grant := range crdt.About[crdt.Grant](n.records.view, declaration) {
+			for _, lease := range grant.Body.Leases {
+				if lease.Subject.Task.Declaration() == declaration && n.leases.trust.has(grant.Author) {
+					leases = append(leases, lease)
+				}
 			}
 		}
+	}
+	collect(task.Declaration())
+	for _, outer := range task.Enclosing() {
+		collect(outer)
 	}
 	for _, lease := range leases {
 		ends := func(other crdt.Lease) bool {

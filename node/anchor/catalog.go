@@ -48,7 +48,7 @@ func newCatalog() catalog {
 	less := func(a, b twin) bool {
 		return a.statement < b.statement || a.statement == b.statement && a.task < b.task
 	}
-	return catalog{goals: map[crdt.Task]listing{}, holes: holeIndex{}, byStatement: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
+	return catalog{goals: map[crdt.Task]listing{}, holes: newHoleIndex(), byStatement: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
 }
 
 // SetGoals adds, replaces or removes goals. Until the pool is complete, a goal
@@ -84,12 +84,21 @@ func (c *catalog) get(name crdt.Task) *Goal {
 	return &Goal{Subject: crdt.Subject{Task: name, Binding: listed.binding}}
 }
 
-// readiest returns the goal with this id or, for a declaration, the hole of it
-// that is most in need of an attempt. It returns nil if there is none.
-func (c *catalog) readiest(name crdt.Task) *Goal {
-	best := c.get(name)
-	for _, hole := range c.holes[name] {
-		if goal := c.get(hole); best == nil || goal.need() > best.need() {
+// named returns the goal with this id or, for a declaration, one of its holes, or nil.
+func (c *catalog) named(name crdt.Task) *Goal { return c.neediest(c.get(name), c.holes.own[name]) }
+
+// remaining returns one of the goals that a lease on task covers, or nil if there is none.
+func (c *catalog) remaining(task crdt.Task) *Goal {
+	if goal := c.get(task); goal != nil && !goal.Merged {
+		return goal
+	}
+	return c.neediest(nil, c.holes.covered(nil, task))
+}
+
+// neediest returns the goal that is most in need of an attempt, of best and those named.
+func (c *catalog) neediest(best *Goal, names []crdt.Task) *Goal {
+	for _, name := range names {
+		if goal := c.get(name); goal != nil && (best == nil || goal.need() > best.need()) {
 			best = goal
 		}
 	}
@@ -112,11 +121,11 @@ func (g *Goal) need() int {
 // find returns the goal that a request for name means: its own if it has one,
 // since an alias may be a second hole, and otherwise the first of the task's.
 func (c *catalog) find(name crdt.Task, t task) *Goal {
-	if goal := c.readiest(name); goal != nil {
+	if goal := c.named(name); goal != nil {
 		return goal
 	}
 	for _, other := range t.names {
-		if goal := c.readiest(other); goal != nil {
+		if goal := c.named(other); goal != nil {
 			return goal
 		}
 	}

@@ -85,15 +85,16 @@ type task struct {
 func (l *Ledger) lookUp(name crdt.Task) task {
 	t := task{names: l.rules.names(name)}
 	t.declarations = l.rules.declarations(t.names)
-	include := func(name crdt.Task) {
-		if h := l.expire(name); h != nil {
-			t.histories = append(t.histories, h)
+	covered := make([]crdt.Task, 0, 4)
+	for _, names := range [][]crdt.Task{t.names, t.declarations} {
+		for _, name := range names {
+			covered = l.holes.covered(covered, name)
 		}
 	}
-	for _, declaration := range t.declarations {
-		include(declaration)
-		for _, hole := range l.holes[declaration] {
-			include(hole)
+	slices.Sort(covered)
+	for _, name := range slices.Compact(covered) {
+		if h := l.expire(name); h != nil {
+			t.histories = append(t.histories, h)
 		}
 	}
 	return t

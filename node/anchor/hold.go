@@ -32,7 +32,7 @@ func (l *Ledger) useLease(t task, call *Call) *Answer {
 		}
 		if why := l.superseded(a, call); why != "" {
 			a = l.revoke(a, Revocation, why)
-		} else if l.catalog.complete && l.catalog.readiest(a.Subject.Task.Declaration()) == nil {
+		} else if l.catalog.complete && l.catalog.remaining(a.Subject.Task) == nil {
 			// Its file may only be broken for now, so the lease is left to its clocks.
 			return l.about(a, UnknownGoal, fmt.Sprintf("the anchor's checkout has no hole in %s now: "+
 				"release the lease if it is proved, or renew it once its file builds", a.Subject.Task.Declaration()))
@@ -71,7 +71,7 @@ func (l *Ledger) superseded(a *attempt, call *Call) string {
 	case call.Op == Submit && (goal != nil || l.catalog.complete):
 		return "the goal is no longer open"
 	}
-	if left := l.catalog.readiest(a.Subject.Task.Declaration()); left != nil && left.Merged && l.catalog.complete {
+	if left := l.catalog.remaining(a.Subject.Task); left != nil && left.Merged && l.catalog.complete {
 		return "the goal is no longer open"
 	}
 	return ""

@@ -12,7 +12,9 @@ import (
 
 const firstHole, secondHole = goal + "#5b45e0", goal + "#ca716a"
 
-var shapes = []crdt.Task{goal, firstHole, secondHole}
+const helpersHole = goal + ".step#16421d"
+
+var shapes = []crdt.Task{goal, firstHole, secondHole, helpersHole}
 
 // edit leaves the usual declaration with these holes.
 func (r *rig) edit(holes ...crdt.Task) {
@@ -41,9 +43,9 @@ func TestALeaseCoversItsDeclarationThroughAnyEdits(t *testing.T) {
 			if rapid.Bool().Draw(t, "restart") {
 				r.restart(day)
 			}
-			holes = anyShape.Draw(t, "edited")
+			holes = rapid.OneOf(anyShape, rapid.Just([]crdt.Task{helpersHole})).Draw(t, "edited")
 			r.edit(holes...)
-			for _, task := range append([]crdt.Task{goal, otherGoal}, holes...) {
+			for _, task := range append([]crdt.Task{otherGoal}, holes...) {
 				require.Contains(t, r.expect(anchor.Held, "bob", on(task, asPerson)).Reason, "ann (person")
 			}
 			require.Equal(t, epoch, r.expect("", "ann", on(anyName.Draw(t, "renewed"), renew)).Lease.Epoch)
@@ -51,6 +53,15 @@ func TestALeaseCoversItsDeclarationThroughAnyEdits(t *testing.T) {
 		r.expect("", "ann", on(anyName.Draw(t, "released"), release))
 		r.expect("", "bob", on(holes[0], asPerson))
 	})
+}
+
+func TestDeclarationsOfOneNamespaceAreLeasedApart(t *testing.T) {
+	r := newRig(t, nil)
+	for _, task := range []crdt.Task{"M:Tree.size#5b45e0", "M:Tree.depth#5b45e0", "M:Tree.size.eq", "M:Tree.sizes#ca716a"} {
+		r.ledger.SetGoals([]anchor.Goal{facts(task)}, true)
+		r.expect("", "ann", on(task, asPerson))
+	}
+	r.expect(anchor.UnknownGoal, "bob", on("M:Tree", asPerson))
 }
 
 func TestALeaseEndsOnlyWhenItsLastHoleIsMerged(t *testing.T) {

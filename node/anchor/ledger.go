@@ -108,7 +108,7 @@ func New(config Config, rules *Rules) *Ledger {
 		room:      maxRoom,
 		catalog:   newCatalog(),
 		histories: map[crdt.Task]shelved{},
-		holes:     holeIndex{},
+		holes:     newHoleIndex(),
 		perActor:  map[crdt.Key]int{},
 		timers:    btree.NewBTreeGOptions(timer.before, btree.Options{NoLocks: true}),
 		log:       eventLog{denials: map[denial]*Event{}},

@@ -39,9 +39,11 @@ func CompilePatterns(sources []string) (Patterns, error) {
 // Match reports whether task is in the set.
 func (p Patterns) Match(task crdt.Task) bool {
 	declaration := task.Declaration()
-	return p.exact[declaration] || slices.ContainsFunc(p.globs, func(g *glob.Pattern) bool {
-		return g.Match(string(task)) || declaration != task && g.Match(string(declaration))
-	})
+	return p.names(task) || declaration != task && (p.names(declaration) || slices.ContainsFunc(task.Enclosing(), p.names))
+}
+
+func (p Patterns) names(task crdt.Task) bool {
+	return p.exact[task] || slices.ContainsFunc(p.globs, func(g *glob.Pattern) bool { return g.Match(string(task)) })
 }
 
 // Sources returns the patterns as they were written.
