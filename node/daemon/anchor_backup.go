@@ -88,6 +88,9 @@ func Restore(ctx context.Context, options Options, path string, confirm func(rep
 		if err := restoreFiles(dir, backup.Files); err != nil {
 			return err
 		}
+		if err := moveToClone(dir, options); err != nil {
+			return err
+		}
 	}
 	d, err := open(ctx, options, true)
 	if err != nil {
@@ -131,6 +134,24 @@ func isBackedUp(dir string, backup ledgerstore.Backup) (bool, error) {
 		err = fault.Usagef("%s has another key than the backup: restore into a new directory, with --data", dir)
 	}
 	return present.Version != 0, err
+}
+
+// moveToClone has a restored directory serve the clone that the command was run for, and not
+// the backup's, which may be elsewhere or gone. With --data alone, the backup's stays while it is there.
+func moveToClone(dir string, options Options) error {
+	who, err := readIdentity(dir)
+	if err != nil {
+		return err
+	}
+	if _, err := locate(who.Project); err == nil && options.Data != "" && options.Repo == "" {
+		return nil
+	}
+	clone, err := locate(options.Repo)
+	if err != nil {
+		return err
+	}
+	who.Project = clone.dir
+	return writeIdentity(dir, who)
 }
 
 func restoreFiles(dir string, files map[string][]byte) error {
