@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
@@ -123,7 +124,7 @@ func (l launch) restrictFiles() error {
 		rules = append(rules, ruleFor(path, landlock.ROFiles(path).IgnoreIfMissing(), landlock.RODirs(path).IgnoreIfMissing()))
 	}
 	rules = append(rules, landlock.PathAccess(landlocksys.AccessFSReadDir, sources.list...).IgnoreIfMissing())
-	for _, path := range l.Policy.Write {
+	for _, path := range slices.Concat(l.Policy.Write, l.Policy.Scratch) {
 		rules = append(rules, ruleFor(path, landlock.RWFiles(path), landlock.RWDirs(path).WithRefer()))
 	}
 	// All that the versions between add, the filter does on every kernel.

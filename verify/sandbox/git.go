@@ -69,7 +69,7 @@ func (g gitProgram) addTo(c Command) Command {
 	return c
 }
 
-// withGit lets a build, which is a confined command that may write, run git.
+// withGit lets a confined build run git.
 func (c Command) withGit() Command {
 	if c.Policy == nil || len(c.Policy.Write) == 0 {
 		return c

@@ -12,8 +12,12 @@ import (
 // Policy lists the files and folders that a program may use, beside the system's
 // own programs and libraries.
 type Policy struct {
-	Read  []string // and execute
-	Write []string // and read; nothing else can be changed, in content or in attributes
+	Read []string // and execute
+	// Write makes the program a build, which may also run git and set modes and times there.
+	// On Linux it gets a parent process for that, so Process.CPU does not see its time.
+	Write []string
+	// Scratch is for any other program that writes files. Nothing outside these two can be changed.
+	Scratch []string
 	// Sources are folders to read without their secrets: the dot-entries other than
 	// .lake, the user's home, and the Private folders. A source may lie inside those.
 	Sources, Private []string
@@ -59,8 +63,8 @@ func probe(policy Policy, script, argument string) error {
 
 // resolved adds the system's paths, follows links and drops what does not exist.
 func (p Policy) resolved() Policy {
-	p.Read = realPaths(systemPaths, p.Read, p.Write)
-	p.Write = realPaths(p.Write)
+	p.Read = realPaths(systemPaths, p.Read, p.Write, p.Scratch)
+	p.Write, p.Scratch = realPaths(p.Write), realPaths(p.Scratch)
 	home, _ := os.UserHomeDir() // there may be none
 	p.Sources, p.Private = realPaths(p.Sources), realPaths([]string{home}, p.Private)
 	if p.Network {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -47,6 +48,14 @@ func TestPolicyConfinesFiles(t *testing.T) {
 	content, err := os.ReadFile(root + "/projet été/file")
 	require.NoError(t, err)
 	require.Equal(t, "kept", string(content))
+}
+
+// A worker's CPU time is read from the process that was started.
+func TestAProgramWithAScratchFolderIsOurOwnChild(t *testing.T) {
+	dir := t.TempDir()
+	said, err := runConfined(t, shell(`echo $PPID > "$0/a" && mv "$0/a" "$0/b" && cat "$0/b"`, dir), Policy{Scratch: []string{dir}})
+	require.NoError(t, err, said)
+	require.Equal(t, fmt.Sprintln(os.Getpid()), said)
 }
 
 func TestEnvironmentIsNotInherited(t *testing.T) {

@@ -64,7 +64,7 @@ func seatbelt(policy Policy) seatbeltProfile {
 		p.allow("file-read-data", slices.Concat(public, []string{"(vnode-type DIRECTORY)"})...) // Lake's globs list every folder
 		p.allow(seatbeltRead, slices.Concat(public, notHiddenUnder(source))...)
 	}
-	for _, path := range policy.Write {
+	for _, path := range slices.Concat(policy.Write, policy.Scratch) {
 		p.allow(seatbeltWrite, p.under(path))
 	}
 	p.text += "(deny file-write-setugid)\n"

@@ -54,7 +54,7 @@ func (p *Pool) newIndexSlot(role Role, request importRequest, policy *sandbox.Po
 	policy.Read = append(slices.Clip(policy.Read), folder)
 	if role == Elaborator {
 		slot.draft, _ = os.MkdirTemp(folder, draftPrefix) // without it, the index is only not shared
-		policy.Write = []string{slot.draft}
+		policy.Scratch = []string{slot.draft}
 	}
 	return slot
 }
