@@ -35,11 +35,13 @@ func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
 	read.Names, read.Mathlib = slices.Concat(read.Names, g.Names), g.Mathlib
 	computed := read.Computed()
 	switch {
-	case g.Ground && read.Target.Op != arith.Unknown && read.IsComputable() && len(read.Hypotheses) <= g.after(induction):
+	case g.Ground && read.Target.Op != arith.Unknown && len(read.Hypotheses) <= g.after(induction):
 		if g.Carrier == string(arith.Rat) { // whose operations only the kernel unfolds
 			g.dampen(func(move) bool { return true })
 		}
-		g.prefer(closer("decide +kernel", 0.5, 6*ms))
+		if read.IsComputable() {
+			g.prefer(closer("decide +kernel", 0.5, 6*ms))
+		}
 	case len(computed) > 0 && (computed[0].Effect == arith.Closes || read.IsNonlinear() || g.recursesOnNumbers()):
 		g.dampen(func(move) bool { return true })
 	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():

@@ -177,6 +177,7 @@ func (p project) provesWithEachMove(t *testing.T) {
 		{"telescope", "field"},
 		{"geometric", "sum_range_succ"},
 		{"powers", "prod_range_succ"},
+		{"few_terms", "sum_range_succ"},
 		{"last_resort", "double"},
 	} {
 		result := p.search(t, "True:"+c.goal, 5*time.Second)

@@ -27,4 +27,5 @@ theorem irrational : √3 < 7 / 4 := by sorry
 theorem telescope (n : ℕ) : ∑ k ∈ range n, (1 : ℝ) / ((3 * k + 1) * (3 * k + 4)) = n / (3 * n + 1) := by sorry
 theorem geometric (x : ℝ) (n : ℕ) : (x - 1) * ∑ k ∈ range n, x ^ k = x ^ n - 1 := by sorry
 theorem powers (x : ℝ) (n : ℕ) : ∏ _k ∈ range n, (2 * x) = 2 ^ n * x ^ n := by sorry
+theorem few_terms : ∑ k ∈ range 4, (k : ℝ) / 2 = 3 := by sorry
 theorem last_resort (n : ℕ) : quadruple n = 4 * n := by sorry
