@@ -106,7 +106,7 @@ const recognizeBudget = 10 * time.Second
 // source only if our own tactics write the very same.
 func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placement, error) {
 	_, err := o.Search(ctx, recognizeBudget)
-	if known, ok := o.accepted(source); ok {
+	if known, ok := o.accepted(source); ok && !known.breaksBuild() {
 		return known, nil
 	}
 	return placement{verdict: undecided(why.Error()).Verdict}, err

@@ -68,8 +68,12 @@ func (p placement) warnings() []remark {
 	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r remark) bool { return !r.Warning })
 }
 
+// breaksBuild reports whether an accepted proof raises a warning that is an error. Mathlib's flexible
+// linter takes the node that watches a proof for a rigid tactic, so its warning about a `simp` above
+// the hole is left for the build to confirm.
 func (p placement) breaksBuild() bool {
-	return p.verdict.Outcome == verify.Accept && p.FatalWarning != ""
+	doubtful := submatch(linterPattern, p.FatalWarning) == "linter.flexible" && len(p.warnings()) == 0
+	return p.verdict.Outcome == verify.Accept && p.FatalWarning != "" && !doubtful
 }
 
 // needsPolish reports whether polish might change the proof or its verdict.

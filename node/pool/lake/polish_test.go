@@ -32,6 +32,13 @@ theorem double_eq (n : Nat) : double n = 2 * n := by induction n <;> simp [doubl
 @[deprecated double_eq (since := "2026-01-01")] theorem old_double (n : Nat) : double n = 2 * n := double_eq n
 `
 
+// ownGoals are for the tactic lane.
+const ownGoals = `theorem evaluated : 2 ^ 10 % 7 = 2 := sorry
+inductive Even : Nat → Prop | zero : Even 0 | step : Even n → Even (n + 2)
+inductive Box (n : Nat) : Prop | mk : Even n → Box n
+theorem named (h : Box n) : n % 2 = 0 := sorry
+`
+
 // styleCase is a theorem, the proof that is handed in for each of its holes, and a part of what is written.
 type styleCase struct{ theorem, source, written string }
 
@@ -71,9 +78,10 @@ func TestStyleIsMended(t *testing.T) {
 	c := styleProject(t, theorems.String())
 	const unmendable = "theorem t : True := sorry\n"
 	writeFiles(t, c.dir, map[string]string{
-		"P/Own.lean":    "theorem evaluated : 2 ^ 10 % 7 = 2 := sorry\n",
-		"P/Lax.lean":    "import Mathlib\n" + unmendable,
-		"P/Strict.lean": "import Mathlib\nset_option warningAsError true\n" + unmendable + "theorem u " + styleCases[0].theorem + "\n",
+		"P/Own.lean": ownGoals,
+		"P/Lax.lean": "import Mathlib\n" + unmendable,
+		"P/Strict.lean": "import Mathlib\nset_option warningAsError true\n" + unmendable + "theorem u " + styleCases[0].theorem + "\n" +
+			"theorem below (a : Nat) (h : a < 3) : a + 0 < 4 := by\n  simp\n  sorry\n",
 	})
 	c.scan(t)
 
@@ -81,6 +89,7 @@ func TestStyleIsMended(t *testing.T) {
 		require.Equal(t, accepted, c.place(t, c.goal(t, "P.Lax:t"), "finiteness"))
 		requireRejected(t, c.place(t, c.goal(t, "P.Strict:t"), "finiteness"), "this is experimental")
 		require.Equal(t, accepted, c.place(t, c.goal(t, "P.Strict:u"), styleCases[0].source))
+		require.Equal(t, accepted, c.place(t, c.goal(t, "P.Strict:below"), "omega"))
 	})
 	t.Run("syntax that no list knows is undecided", func(t *testing.T) {
 		require.Equal(t, verify.Undecided, c.place(t, c.goal(t, "P.Lax:t"), "brand_new").Outcome)
@@ -93,6 +102,7 @@ func TestStyleIsMended(t *testing.T) {
 
 	t.Run("the tactic lane's proofs", func(t *testing.T) {
 		require.Regexp(t, `^(decide|rfl)$`, string(c.prove(t, c.goal(t, "P.Own:evaluated")).Source))
+		require.Regexp(t, `^cases h with\n\| mk h =>`, string(c.prove(t, c.goal(t, "P.Own:named")).Source))
 	})
 
 	var proofs []pool.Proof
