@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/qedmesh/qedmesh/internal/need"
 )
 
 func init() {
@@ -238,8 +240,7 @@ func TestWithoutABrokerABuildRunsButChangesNoAttribute(t *testing.T) {
 func TestBuildsAreConfinedForOtherUsersToo(t *testing.T) {
 	const nobody = 65534
 	if os.Getuid() != 0 {
-		require.NotEqual(t, "true", os.Getenv("CI"), "this needs root")
-		t.Skip("this needs root")
+		need.That(t, "root", os.ErrPermission)
 	}
 	dir, err := os.MkdirTemp("", "sandbox-users-") // t.TempDir is closed to others
 	require.NoError(t, err)
@@ -259,8 +260,8 @@ func TestBuildsAreConfinedForOtherUsersToo(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), dir+"/test", "-test.run=^TestABuild")
 			cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"TMPDIR=" + dir, "PATH=/usr/bin:/bin"}, user
 			said, err := cmd.CombinedOutput()
-			if cmd.ProcessState == nil && os.Getenv("CI") != "true" {
-				t.Skip("this machine cannot run a program so: ", err)
+			if cmd.ProcessState == nil {
+				need.That(t, "a program run as "+name, err)
 			}
 			require.NoError(t, err, string(said))
 		})
