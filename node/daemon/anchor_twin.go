@@ -14,8 +14,9 @@ import (
 
 const (
 	// An anchor looks for a twin soon after its start, by when members have its
-	// charter, and then at intervals. A copy grants nothing meanwhile.
-	firstTwinProbe, twinProbeInterval = 2 * time.Second, 15 * time.Second
+	// charter, and then ever more seldom, since the address may have passed to a stranger.
+	// A copy grants nothing meanwhile.
+	firstTwinProbe, longestTwinPause = 2 * time.Second, 24 * time.Hour
 
 	formerAddressLife  = 30 * 24 * time.Hour
 	maxFormerAddresses = 16
@@ -54,7 +55,7 @@ func (d *Daemon) watchForTwin(ctx context.Context) error {
 	if err != nil || host == nil {
 		return err
 	}
-	for pause := firstTwinProbe; sleep(ctx, pause); pause = twinProbeInterval {
+	for pause := firstTwinProbe; sleep(ctx, pause); pause = min(2*pause, longestTwinPause) {
 		own := host.Addresses()
 		for _, former := range saved.Former {
 			elsewhere := time.Since(former.Noted) < formerAddressLife && !slices.ContainsFunc(own, former.Address.Equal)

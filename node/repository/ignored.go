@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/inode"
 )
 
 // Ignored is the files and folders of a working tree that git ignores. A folder ends in a slash.
@@ -14,7 +16,7 @@ type Ignored map[string]bool
 // ListIgnored returns what git ignores at root. Outside a repository that is nothing.
 func ListIgnored(ctx context.Context, root string) (Ignored, error) {
 	ignored := Ignored{}
-	if stampOfClone(root) == (Stamp{}) {
+	if stampOfClone(root) == (inode.Stamp{}) {
 		return ignored, nil
 	}
 	// This mode names a folder only if a pattern matches it, and does not enter it.

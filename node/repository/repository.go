@@ -10,32 +10,27 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/inode"
 	"github.com/qedmesh/qedmesh/node/forge/git"
 )
 
 // Identity is what stays the same about a repository while it is edited, moved or cloned again.
 type Identity struct {
-	Path   string   `json:"path"` // where it was last seen, for messages
-	Clone  Stamp    `json:"clone"`
-	Origin string   `json:"origin,omitempty"` // without scheme, user or ".git"
-	Roots  []string `json:"roots,omitempty"`  // its first commits, unless it is shallow or has none
+	Path   string      `json:"path"` // where it was last seen, for messages
+	Clone  inode.Stamp `json:"clone"`
+	Origin string      `json:"origin,omitempty"` // without scheme, user or ".git"
+	Roots  []string    `json:"roots,omitempty"`  // its first commits, unless it is shallow or has none
 	// Plain marks a folder that is in no git repository. Clone is then the folder's own stamp.
 	Plain bool `json:"plain,omitempty"`
 }
 
-// Stamp identifies one file or folder. A move keeps it, and a new one at the same path has another.
-type Stamp struct {
-	Inode uint64 `json:"inode"`
-	Born  int64  `json:"born"` // in Unix nanoseconds; zero if the file system does not say
-}
-
-func stampOfClone(root string) Stamp { return stampOf(filepath.Join(root, ".git")) }
+func stampOfClone(root string) inode.Stamp { return inode.StampOf(filepath.Join(root, ".git")) }
 
 // ClonedBefore reports whether the repository at root is known to have been there at a time.
 func ClonedBefore(root string, then time.Time) bool {
 	stamp := stampOfClone(root)
-	if stamp == (Stamp{}) {
-		stamp = stampOf(root)
+	if stamp == (inode.Stamp{}) {
+		stamp = inode.StampOf(root)
 	}
 	return stamp.Born != 0 && stamp.Born <= then.UnixNano()
 }
@@ -49,8 +44,8 @@ func Identify(ctx context.Context, root string) Identity {
 // What git cannot say is left out, and makes a later match less likely.
 func (id Identity) Update(ctx context.Context, root string) Identity {
 	clone, now := cloneAt(root), Identity{Path: root, Clone: stampOfClone(root), Roots: id.Roots}
-	if now.Clone == (Stamp{}) {
-		return Identity{Path: root, Clone: stampOf(root), Plain: true}
+	if now.Clone == (inode.Stamp{}) {
+		return Identity{Path: root, Clone: inode.StampOf(root), Plain: true}
 	}
 	origin, _ := clone.Config(ctx, "remote.origin.url")
 	now.Origin = normalize(origin)
@@ -67,7 +62,7 @@ func (id Identity) Update(ctx context.Context, root string) Identity {
 // IsClone reports whether root holds the very clone that was identified. It runs no git.
 func (id Identity) IsClone(root string) bool {
 	if id.Plain {
-		return id.Clone == stampOf(root) && stampOfClone(root) == Stamp{}
+		return id.Clone == inode.StampOf(root) && stampOfClone(root) == inode.Stamp{}
 	}
 	// File systems hand a deleted folder's inode to the next one.
 	return id.Clone.Born != 0 && id.Clone == stampOfClone(root)
@@ -83,7 +78,7 @@ func (id Identity) Matches(ctx context.Context, root string) bool {
 	sharesRoot := slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
 	switch {
 	case id.Plain: // `git init` may have been run since, but a clone has an origin
-		return id.Clone.Born != 0 && id.Clone == stampOf(root) && other.Origin == ""
+		return id.Clone.Born != 0 && id.Clone == inode.StampOf(root) && other.Origin == ""
 	case other.Plain:
 		return false
 	case id.Origin != other.Origin: // with no time of birth, an inode shows only so much

@@ -2,11 +2,14 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/qedmesh/qedmesh/internal/inode"
 )
 
 // stampFile holds its own identity on the file system, which no copy of it shares.
@@ -22,9 +25,10 @@ func isCopy(dir string) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	actual, err := fileIdentity(path)
-	return actual != string(stamped), err
+	return fileIdentity(path) != string(stamped), nil
 }
+
+func fileIdentity(path string) string { return fmt.Sprintf("%+v\n", inode.StampOf(path)) }
 
 func stamp(dir string) error {
 	file, err := renameio.NewPendingFile(filepath.Join(dir, stampFile), renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
@@ -32,11 +36,7 @@ func stamp(dir string) error {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
-	identity, err := fileIdentity(file.Name())
-	if err != nil {
-		return err
-	}
-	if _, err := file.WriteString(identity); err != nil {
+	if _, err := file.WriteString(fileIdentity(file.Name())); err != nil {
 		return err
 	}
 	return file.CloseAtomicallyReplace()

@@ -1,4 +1,4 @@
-package repository
+package inode
 
 import (
 	"time"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stampOf returns the zero Stamp if there is nothing at path.
-func stampOf(path string) Stamp {
+// StampOf returns the zero Stamp if there is nothing at path.
+func StampOf(path string) Stamp {
 	var info unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &info) != nil {
 		return Stamp{}

@@ -1,9 +1,9 @@
-package repository
+package inode
 
 import "golang.org/x/sys/unix"
 
-// stampOf returns the zero Stamp if there is nothing at path.
-func stampOf(path string) Stamp {
+// StampOf returns the zero Stamp if there is nothing at path.
+func StampOf(path string) Stamp {
 	var info unix.Stat_t
 	if unix.Stat(path, &info) != nil {
 		return Stamp{}
