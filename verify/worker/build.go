@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -139,11 +141,10 @@ func (b *builder) link(ctx context.Context, objects []string) (string, error) {
 	// Against Lean's shared libraries the program takes 1 MB, not 250. It exports
 	// its symbols for the interpreter, which runs the imports' tactics.
 	libraries := filepath.Join(b.lean.Root, "lib", "lean")
-	for _, library := range []string{"Init_shared", "leanshared_2", "leanshared_1", "leanshared"} {
-		// How many parts there are depends on the version.
-		if parts, _ := fs.Glob(os.DirFS(libraries), "lib"+library+".*"); len(parts) > 0 {
-			args = append(args, "-l"+library)
-		}
+	parts, _ := fs.Glob(os.DirFS(libraries), "libleanshared*") // how many there are depends on the version
+	args = append(args, "-lInit_shared")
+	for _, part := range slices.Backward(parts) {
+		args = append(args, "-l"+strings.TrimPrefix(strings.TrimSuffix(part, filepath.Ext(part)), "lib"))
 	}
 	_, err := b.run(ctx, "leanc", append(args, "-rdynamic", "-Wl,-rpath,"+libraries)...)
 	return linked, err

@@ -40,3 +40,12 @@ func TestLeansNamesAreListed(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, string(listed), string(used), "check the new names against every supported Lean, and run this test with -update")
 }
+
+// Lean moves its modules about far more often than it changes a name.
+func TestNoModuleOfLeansIsImportedAlone(t *testing.T) {
+	for path, source := range ReadSources(t) {
+		for _, imported := range ParseHeader(source).Imports {
+			require.Regexp(t, `^(Init|Lean|Qedmesh\..*)$`, imported.Module, path)
+		}
+	}
+}

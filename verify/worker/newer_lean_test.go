@@ -23,7 +23,7 @@ import (
 // These tests do to the workers' source what a newer Lean may do, and then prove a goal.
 
 // reservedSince433 are the words that Lean's release notes have made syntax since 4.33.
-const reservedSince433 = "given requires ensures throws invariant decreasing assert erased recall recall? monotonicity_by constructor! rwa vcgen"
+const reservedSince433 = "given requires ensures throws invariant decreasing assert erased recall recall? monotonicity_by constructor! rwa vcgen epr"
 
 var header = regexp.MustCompile(`^(import .*\n)*`)
 
@@ -39,7 +39,7 @@ func breakFiles(t *testing.T, paths ...string) {
 
 func TestGoalsAreProvedWithoutTheOptionalParts(t *testing.T) {
 	breakFiles(t, "Qedmesh/Goals/Arith/Reify.lean", "Qedmesh/Goals/Arith/Falsify.lean", "Qedmesh/Goals/Describe/Variables.lean",
-		"Qedmesh/Goals/Glossary.lean", "Qedmesh/Goals/Library/Index.lean", "Qedmesh/Goals/Skim.lean")
+		"Qedmesh/Goals/Glossary.lean", "Qedmesh/Goals/Library/Index.lean", "Qedmesh/Goals/Skim.lean", "Qedmesh/Parts/Relevance.lean")
 	for range 2 { // the second time from the cache
 		warnings := proveAndJudge(t)
 		require.Len(t, warnings, 1)
@@ -76,7 +76,7 @@ func TestGoalsAreProvedWhateverWordsLeanReserves(t *testing.T) {
 		}
 		words := slices.Sorted(maps.Keys(worker.NewlyReserved(reservedSince433 + " " + strings.Join(worker.Words(text), " "))))
 		imports := header.FindString(source)
-		return fmt.Sprintf("%simport Lean.Elab.BuiltinEvalCommand\nrun_meta (String.splitOn %q \" \").forM (Lean.Parser.addToken · .local)\n%s",
+		return fmt.Sprintf("%srun_meta (String.splitOn %q \" \").forM (Lean.Parser.addToken · .local)\n%s",
 			imports, strings.Join(words, " "), source[len(imports):])
 	})
 	require.Empty(t, proveAndJudge(t))

@@ -19,6 +19,8 @@ run_meta do
       for constant in data.constants do
         used := constant.getUsedConstantsAsSet.foldl (·.insert ·) used
   let names := used.toArray.filter fun name => (moduleOf name).getRoot == `Lean && isWritten env name
+  for name in used do
+    if Linter.isDeprecated env name then throwError "{name} is deprecated, so a later Lean will lack it"
   for (module, names) in (names.groupByKey (toString <| moduleOf ·)).toArray.qsort (·.1 < ·.1) do
     let shown := (names.map fun name => toString (name.replacePrefix `Lean .anonymous)).qsort (· < ·)
     IO.println s!"{module}: {" ".intercalate shown.toList}"

@@ -1,4 +1,3 @@
-import Lean.Declaration
 import Qedmesh.Protocol
 
 /-!
@@ -57,10 +56,11 @@ private def digitValues : ByteArray :=
 def toBase64 (certificate : Certificate) : String := Id.run do
   let bytes := certificate.bytes
   let mut text := ""
-  for i in [0:bytes.size:3] do
+  for triple in 0...(bytes.size + 2) / 3 do
+    let i := 3 * triple
     let byte (k : Nat) : UInt32 := (bytes[i + k]?.getD 0).toUInt32
     let group := byte 0 <<< 16 ||| byte 1 <<< 8 ||| byte 2
-    for k in [0:4] do
+    for k in 0...(4 : Nat) do
       let digit := alphabet[(group >>> (18 - 6 * k).toUInt32 &&& 63).toNat]!
       text := text.push (if i + k ≤ bytes.size then Char.ofUInt8 digit else '=')
   return text

@@ -1,6 +1,3 @@
-import Lean.Util.CollectLevelParams
-import Lean.Util.FindExpr
-import Lean.Util.InstantiateLevelParams
 import Qedmesh.Declarations
 
 /-! What the elaborator and the judge must derive alike from a goal: its negation, and its use as a given. -/

@@ -1,5 +1,3 @@
-import Lean.Meta.InferType
-import Lean.Util.ReplaceExpr
 import Qedmesh.Claims
 import Qedmesh.Difference
 

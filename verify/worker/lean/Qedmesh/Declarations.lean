@@ -1,5 +1,4 @@
-import Lean.Environment
-import Lean.Util.PtrSet
+import Lean
 
 /-! Kernel declarations: what they mention, in which order they can be added, and how to rename them. -/
 

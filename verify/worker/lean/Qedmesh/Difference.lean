@@ -1,4 +1,3 @@
-import Lean.PrivateName
 import Qedmesh.Certificate
 
 /-! Says in one line where two statements differ, without an elaborator and however large they are. -/

@@ -1,5 +1,3 @@
-import Lean.Meta.InferType
-import Lean.Meta.Transform
 import Qedmesh.Export
 
 /-! What a goal means, in a form that no unrelated edit changes. -/

@@ -1,4 +1,3 @@
-import Lean.Meta.Match.MatcherInfo
 import Qedmesh.Certificate.Read
 import Qedmesh.Certificate.Write
 import Qedmesh.Claims

@@ -1,6 +1,5 @@
-import Lean
+import Qedmesh.Compat
 import Qedmesh.Protocol
-import Qedmesh.Realizations
 
 /-! Elaborates a file one command at a time. Every state is a value, to keep and to resume from. -/
 

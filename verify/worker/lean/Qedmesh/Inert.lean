@@ -1,4 +1,4 @@
-import Lean
+import Qedmesh.Compat
 import Qedmesh.Inert.Allowed
 
 /-!
@@ -104,8 +104,7 @@ private partial def isLiteral (stx : Syntax) : Bool :=
 /-- Checks `name := value` in a tactic's configuration. The value is missing in `+name` and `-name`. -/
 private partial def checkSetting (name : Name) (value : Syntax) : CheckM Unit := do
   let name := name.eraseMacroScopes
-  -- Lean 4.30 compiles every value. Since then only `linarith` does, for its `config`.
-  if name == `config || Lean.version.minor ≤ 30 && !value.isMissing then modify ({ · with evaluated? := name })
+  if name == `config || compilesEverySetting && !value.isMissing then modify ({ · with evaluated? := name })
   if name == `config then
     let `({ $[$fields:ident := $values],* }) := value | refuse "a configuration that is not a list of fields"
     for field in fields, value in values do checkSetting field.getId value

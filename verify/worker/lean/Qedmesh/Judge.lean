@@ -1,6 +1,6 @@
 import Qedmesh.Certificate.Read
+import Qedmesh.Compat
 import Qedmesh.Counterexample
-import Qedmesh.Kernel
 import Qedmesh.Recall
 import Qedmesh.Shape
 
@@ -71,7 +71,12 @@ private def refusalOf (subject : String) : Kernel.Exception → Refusal
   | .thmTypeIsNotProp .. => .wrong s!"{subject} states something that is not a proposition"
   | .other message =>
     (if message.contains "exponent is too big" || message.startsWith "the kernel refused" then Refusal.undecided else Refusal.wrong) s!"the kernel refuses {subject}: {message.take 300}"
-  | _ => .wrong s!"the kernel finds {subject} ill-typed"
+  | other =>
+    -- A newer kernel may have a limit of another kind.
+    if other matches .declTypeMismatch .. | .declHasMVars .. | .declHasFVars .. | .funExpected .. | .typeExpected ..
+      | .letTypeMismatch .. | .exprTypeMismatch .. | .appTypeMismatch .. | .invalidProj ..
+    then .wrong s!"the kernel finds {subject} ill-typed"
+    else .undecided "the kernel stopped for a reason that this qedmesh does not know"
 
 private def add (subject : String) (env : Kernel.Environment) (declaration : Declaration) : JudgeM Kernel.Environment := do
   ofExcept ((addToKernel env declaration (← read).cancel).mapError (refusalOf subject))

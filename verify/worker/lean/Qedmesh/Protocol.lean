@@ -1,4 +1,4 @@
-import Lean.Data.Json
+import Lean
 
 /-!
 The line protocol between Go and a worker.

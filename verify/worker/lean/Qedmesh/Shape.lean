@@ -1,6 +1,4 @@
-import Lean.Environment
-import Lean.Util.FindExpr
-import Lean.Util.InstantiateLevelParams
+import Lean
 
 /-! Whether an inductive type is safe from a flawed kernel. Such a kernel can compute a recursor in one place and fail to
 in another, and so read two shapes into one type. That cannot happen if the sort and the fields show without a recursor. -/

@@ -45,7 +45,7 @@ private def advance (count : Nat) : ReadM Nat := do
 
 private def number : ReadM Nat := do
   let mut value := 0
-  for i in [0:10] do
+  for i in 0...(10 : Nat) do
     let byte := (← read)[← advance 1]!
     value := value + (byte &&& 0x7f).toNat <<< (7 * i)
     if byte < 0x80 then return value
@@ -77,7 +77,7 @@ private def term : ReadM Expr := (·.1) <$> earlier (·.terms)
 /-- Each item takes a byte at least, so a false count ends with the input. -/
 private def counted (item : ReadM α) : ReadM (List α) := do
   let mut items := #[]
-  for _ in [0:← number] do items := items.push (← item)
+  for _ in 0...(← number) do items := items.push (← item)
   return items.toList
 
 private def addName (name : Name) (before : Nat) : ReadM Unit := do

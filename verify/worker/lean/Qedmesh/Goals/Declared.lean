@@ -23,7 +23,7 @@ def declared (base : Environment) (source : Source) (cancel : IO.CancelToken) : 
     compiles := compiles && !step.messages.any isError
     state := step.after
     if step.isLast then break
-  let own : Array (Name × ConstantInfo) := state.env.constants.foldStage2 (fun own name info => own.push (name, info)) #[]
+  let own : Array (Name × ConstantInfo) := (ownConstants state.env).map fun info => (info.name, info)
   let tainted : NameSet := own.foldl (init := {}) fun tainted (name, info) =>
     if (info.value? (allowOpaque := true)).any (·.hasSorry) then tainted.insert (userName name) else tainted
   let names := own.filterMap fun (name, info) =>

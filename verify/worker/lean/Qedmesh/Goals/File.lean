@@ -30,8 +30,7 @@ def runUnlinted (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO
     IO Frontend.Step := do
   if warningAsError.get state.command.scopes.head!.opts || (parsed.stx.find? (·.isOfKind ``guardMsgsCmd)).isSome then
     return ← state.run parsed cancel info
-  let linters ← Elab.Command.lintersRef.swap #[]
-  try state.run parsed cancel info finally Elab.Command.lintersRef.modify (linters ++ ·)
+  withoutLinters (state.run parsed cancel info)
 
 /-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them. -/
 def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) :

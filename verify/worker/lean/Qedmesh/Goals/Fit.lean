@@ -1,3 +1,4 @@
+import Qedmesh.Compat
 import Qedmesh.Goals.Site
 
 /-! Checks that a proof written into a command stays where the hole was, and watches it run. -/
@@ -70,7 +71,7 @@ def watching (env : Environment) (solved : IO.Ref (Array Site)) : Environment :=
     unless left == others do throwError "the proof must close its own goal and leave the others alone"
     let context : ContextInfo := { ← CommandContextInfo.save with }
     solved.modify (·.push { context, goal })
-  tacticElabAttribute.ext.addLocalEntry env { key := watchKind, declName := watchKind, value := run, isBuiltin := false }
+  withElaborator tacticElabAttribute watchKind run env
 
 /-- The finished constant that stands for a declaration's own name in its body, applied to the
 section variables and captured locals that it gained. -/
@@ -101,9 +102,8 @@ def Site.claim (site : Site) (final : Environment) : IO (Closed × Environment) 
 def changedSignature? (before unfilled filled : Environment) : MetaM (Option Name) := do
   let signature (env : Environment) (info : ConstantInfo) : MetaM (List Name × Expr) :=
     withEnv env do return (info.levelParams, ← skeleton info.type)
-  let declared : Array ConstantInfo := unfilled.toKernelEnv.constants.map₂.foldl (init := #[]) fun declared name info =>
-    if before.contains name || (privateToUserName name).isInternalDetail || isReservedName unfilled name then declared
-    else declared.push info
+  let declared := (ownConstants unfilled).filter fun info =>
+    !(before.contains info.name || (privateToUserName info.name).isInternalDetail || isReservedName unfilled info.name)
   declared.findSomeM? fun old => do
     let some new := filled.toKernelEnv.find? old.name | return some old.name
     if old.levelParams == new.levelParams && old.type == new.type then return none

@@ -62,7 +62,7 @@ private def forgiving (source : FileMap) (faults : IO.Ref (Array Fault)) : Tacti
     let replacement := if goals.isEmpty then "" else lead ++ newLine.intercalate (goals.map fun _ => "sorry")
     faults.modify (·.push { span := { whole with start }, blamed, replacement, message := "\n".intercalate (message :: shown) })
     goals.forM (admitGoal · (synthetic := false))
-  for step in steps, index in [0:steps.size] do
+  for (step, index) in steps.zipIdx do
     let some message ← failure? faults step | continue
     if let some (value, patched) ← withoutValue step then
       if (← failure? faults patched).isNone then
@@ -86,8 +86,7 @@ def Placed.mend (placed : Placed) (source : String) (cancel : IO.CancelToken) : 
     | .error error => return { errors := #[s!"the source is not a tactic block: {error}"] }
   if let .error refusal ← (checkInert site.context.env tactics).run then return { errors := refusal.objection?.toArray }
   let (lines, faults) := (FileMap.ofString source, ← IO.mkRef #[])
-  let env := tacticElabAttribute.ext.addLocalEntry site.context.env
-    { key := lenientKind, declName := lenientKind, value := forgiving lines faults, isBuiltin := false }
+  let env := withElaborator tacticElabAttribute lenientKind (forgiving lines faults) site.context.env
   let site : Site := { site with context.env := env, context.fileMap := lines }
   if let .error error ← (site.runApart (lenient true tactics) cancel fun _ => pure ()).toBaseIO then
     return { errors := #[toString error] }

@@ -52,8 +52,7 @@ private def closingHoles (env : Environment) (span : Span) : Environment :=
     let goal := (← mkFreshExprSyntheticOpaqueMVar (← Term.tryPostponeIfHasMVars type? "the hole's statement is not known")).mvarId!
     let arguments ← (← relevantLocals goal).filterM fun x => return !(← x.fvarId!.getDecl).isLet
     return mkAppN (← mkSorry (← closeGoal goal) (synthetic := false)) arguments
-  Term.termElabAttribute.ext.addLocalEntry env
-    { key := ``Parser.Term.sorry, declName := `Qedmesh.closingHoles, value := elaborate, isBuiltin := false }
+  withElaborator Term.termElabAttribute ``Parser.Term.sorry elaborate env
 
 /-- For each of a part's goals, a proof of it from the part as a given. Go names the parts `_s1`, `_s2` and so on. -/
 private def givenGoals (index : Nat) (claims : Array Closed) : List (UInt32 × Expr) :=

@@ -47,7 +47,7 @@ private def statementKind : SyntaxNodeKind := `Qedmesh.builtStatement
 /-- An environment in which a node of `statementKind` stands for the type of the constant that it names. -/
 private def withStatements (env : Environment) (built : Constants) : Environment :=
   let elaborate : Term.TermElab := fun stx _ => (built[stx[0].getId]?.map (·.type)).getDM throwUnsupportedSyntax
-  Term.termElabAttribute.ext.addLocalEntry env { key := statementKind, declName := statementKind, value := elaborate, isBuiltin := false }
+  withElaborator Term.termElabAttribute statementKind elaborate env
 
 /-- The name that a command gives its theorem, if nothing but the theorem comes of its proof. `lemma` has the same shape. -/
 private partial def theoremName? (scope : Name) (command : Syntax) : Option Name := do

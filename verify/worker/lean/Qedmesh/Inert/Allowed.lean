@@ -1,4 +1,4 @@
-import Lean.Data.NameMap
+import Lean
 
 /-!
 The lists of the inert check. Names are text, for they need not exist in every version or project.

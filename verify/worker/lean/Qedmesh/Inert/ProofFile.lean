@@ -43,7 +43,8 @@ def ProofFile.admit (file : ProofFile) (env : Environment) (stx : Syntax) (isGoa
 as an argument's default, and a proof can rewrite a type to say so. -/
 def ProofFile.finish (file : ProofFile) (env : Environment) : Except String Unit := do
   let some before := file.beforeDefinitions? | return
-  env.toKernelEnv.constants.map₂.forM fun name constant => do
+  (ownConstants env).forM fun constant => do
+    let name := constant.name
     if constant.type.isConstOf ``Syntax && !isDefaultTactic name && !before.contains name then
       throw s!"`{privateToUserName name}`, a constant of type `Syntax`, is not allowed in a proof from others"
 

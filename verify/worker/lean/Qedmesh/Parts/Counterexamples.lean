@@ -3,7 +3,8 @@ import Qedmesh.Goals.Question
 
 /-! Looks for values at which a goal is false. -/
 
-open Lean Qedmesh.Goals
+namespace Qedmesh.Goals
+open Lean
 
 /-- A counterexample to what the goal denies. -/
 private def counterexample (effort : Arith.Effort) : Answerer := fun site _ => do
@@ -15,3 +16,5 @@ private def counterexample (effort : Arith.Effort) : Answerer := fun site _ => d
 initialize Answerers.register fun _ => pure [
   ("small counterexample", counterexample { heartbeats := 60, reach := 4, guesses := false }),
   ("counterexample", counterexample { heartbeats := 1500, reach := 40, guesses := true })]
+
+end Qedmesh.Goals

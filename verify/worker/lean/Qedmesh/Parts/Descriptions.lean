@@ -4,8 +4,11 @@ import Qedmesh.Goals.Question
 
 /-! Describes a goal's variables, hypotheses and terms. Without this part, the search knows only the tactics that name none. -/
 
-open Lean Qedmesh.Goals
+namespace Qedmesh.Goals
+open Lean
 
 initialize Answerers.register fun _ => pure [
   ("describe", .of describe),
   ("terms", .of fun goal _ _ => termsOf goal)]
+
+end Qedmesh.Goals

@@ -5,7 +5,8 @@ import Qedmesh.Goals.Question
 
 /-! Ranks the lemmas and the earlier proofs that may help with a goal. -/
 
-open Lean Qedmesh.Goals
+namespace Qedmesh.Goals
+open Lean
 
 initialize hooks.modify ({ · with
   index := fun base request => if request.save then (Index.ofImports base).save request.path else Index.adopt request.path })
@@ -26,3 +27,5 @@ initialize Answerers.register fun root => do
       loaded.set grown
       return premises) site bounds
   return [("index", fun _ _ => load *> pure (toJson true)), ("precedents", precedents), ("premises", premises)]
+
+end Qedmesh.Goals

@@ -2,6 +2,9 @@ import Qedmesh.Goals.Skim
 
 /-! Finds the holes of a built file faster. Without this part, every file is read in full. -/
 
-open Lean Qedmesh.Goals
+namespace Qedmesh.Goals
+open Lean
 
 initialize hooks.modify ({ · with skim })
+
+end Qedmesh.Goals
