@@ -83,6 +83,14 @@ func TestNoFalseGoalGetsACertificate(t *testing.T) {
 	})
 }
 
+func TestAQuarticGetsSquaresOfProducts(t *testing.T) {
+	x, y := variable("x", Rat), variable("y", Rat)
+	power := func(t *Term, n int) *Term { return apply(Pow, t, small(Nat, n)) }
+	mixed := apply(Add, apply(Mul, power(x, 3), y), apply(Mul, x, power(y, 3)))
+	_, proved := Goal{}.inequality(claim(Le, mixed, apply(Add, power(x, 4), power(y, 4))), products)
+	require.True(t, proved)
+}
+
 func TestAGoalIsFalseOnlyIfEveryHypothesisIsKnownToHold(t *testing.T) {
 	positive := claim(Lt, small(Nat, 0), variable("n", Nat))
 	require.True(t, Goal{Target: positive}.IsFalse())

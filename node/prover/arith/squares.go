@@ -16,6 +16,7 @@ func (c *cone) squares(degree int) []*premise {
 	for atom := range c.atoms {
 		halves = append(halves, monomial([]byte{byte(atom)}))
 	}
+	singles := len(halves)
 	for _, p := range slices.Concat(c.known(), c.cleared()) {
 		roots = append(roots, c.completions(p.negated())...)
 		for _, m := range p.monomials() {
@@ -24,6 +25,12 @@ func (c *cone) squares(degree int) []*premise {
 					halves = append(halves, h)
 				}
 			}
+		}
+	}
+	// The squares of a quartic may hold a product whose own square cancels out.
+	for i := 1; degree >= 4 && i < singles && len(halves) < maxRoots; i++ {
+		for _, earlier := range halves[1:i] {
+			halves = appendNew(halves, earlier.times(halves[i]))
 		}
 	}
 	halves = halves[:min(len(halves), maxRoots)]
