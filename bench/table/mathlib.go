@@ -24,13 +24,18 @@ name = "UnsorryGoals"
 globs = ["goals.+"]
 `
 
-// easyGoal is a statement that falls to arithmetic, to the library's simp lemmas, or to one of its other lemmas.
+// easyGoal is a statement that omega closes, or simp with the library's lemmas. One in 25 needs
+// library search instead, so that the index is computed and used.
 func easyGoal(number int) string {
 	statements := []string{
 		"(a b : ℕ) (h : a ≤ b) : a < b + %d + 1",
 		"(l : List ℕ) : Degree%[1]d.of (l.reverse.map (· + 1)) = Degree%[1]d.of l",
-		"{α : Type} [Preorder α] (s t : Set α) : Hull%[1]d.of (s ∩ t) ⊆ Hull%[1]d.of s",
-		"(a b : ℕ) (h : a ≤ b) : Weight%[1]d.of a ≤ Weight%[1]d.of b",
+	}
+	if number%25 == 24 {
+		statements = []string{
+			"{α : Type} [Preorder α] (s t : Set α) : Hull%[1]d.of (s ∩ t) ⊆ Hull%[1]d.of s",
+			"(a b : ℕ) (h : a ≤ b) : Weight%[1]d.of a ≤ Weight%[1]d.of b",
+		}
 	}
 	const copies = 4000 // of each topic in the library, at least
 	return fmt.Sprintf("theorem easy_%d %s := by\n  sorry\n", number, fmt.Sprintf(statements[number%len(statements)], number%copies))
