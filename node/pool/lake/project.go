@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/fault"
@@ -59,9 +60,10 @@ type Project struct {
 
 	selfChecks selfChecks
 
-	mu    sync.Mutex
-	tree  *tree
-	files map[string]*File // by path from the Lake root, as last read
+	mu       sync.Mutex
+	tree     *tree
+	lookedAt time.Time        // when the tree was last found to be current
+	files    map[string]*File // by path from the Lake root, as last read
 }
 
 // OpenProject finds the project and its toolchain. It starts no Lean, unless the
@@ -146,6 +148,7 @@ func (p *Project) readSources() (*tree, error) {
 		return nil, fmt.Errorf("read the project's sources: %w", err)
 	}
 	if t == p.tree {
+		p.lookedAt = time.Now()
 		return t, nil
 	}
 	if p.tree != nil && t.config != p.tree.config {

@@ -69,7 +69,7 @@ type taint struct {
 // Read returns the goals of one file, given by its slash-separated path from the
 // repository's root. It builds the file's imports, unless it has read it before.
 func (p *Project) Read(ctx context.Context, path string) (*File, error) {
-	t, err := p.snapshot(ctx)
+	t, err := p.snapshotFor(ctx, p.root.lakePath(path))
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,23 @@ func (p *Project) Read(ctx context.Context, path string) (*File, error) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return f, nil
+}
+
+// freshFor is how long a look at all sources serves for reading a file that is itself unchanged.
+const freshFor = time.Second
+
+// snapshotFor is snapshot for one file. A layout with a file for each goal reads
+// them one by one, and must not pay for a look at all the others every time.
+func (p *Project) snapshotFor(ctx context.Context, path string) (*tree, error) {
+	p.mu.Lock()
+	t, age := p.tree, time.Since(p.lookedAt)
+	p.mu.Unlock()
+	if age < freshFor {
+		if s := t.sources[path]; s != nil && s.settled && s.isOnDisk(p.root.Lake) && t.stillHolds(p.root.Lake, s) {
+			return t, nil
+		}
+	}
+	return p.snapshot(ctx)
 }
 
 // recall returns the file as it was read before, or nil if it has changed since.
