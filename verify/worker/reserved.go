@@ -13,7 +13,7 @@ import (
 const tokensFile = "Tokens.lean"
 
 // keywords are the words that the workers' source may use as syntax: those that
-// Lean 4.33 reserves, and the tactics and attributes that we use.
+// Lean 4.33 reserves, and the tactics, attributes and kinds of syntax that we name.
 //
 //go:embed keywords.txt
 var keywords string
