@@ -25,6 +25,7 @@ type Pool struct {
 	scanned  crdt.Hash // the basis of what is reported, if that is complete
 	listOnly bool
 	versions reportedVersions
+	swept    bool // of the readings that earlier runs left
 
 	indexing sync.Mutex
 	byModule map[string]*File
@@ -85,6 +86,10 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	}
 	p.versions.keepHolders(t)
 	p.saveListing(t, files)
+	if !p.swept {
+		p.swept = true
+		p.sweepReadings(files)
+	}
 	return nil
 }
 
