@@ -1,7 +1,6 @@
 package lake
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/node/statefile"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -31,7 +31,8 @@ func (c *checkout) afresh(t *testing.T) *checkout {
 
 func (c *checkout) reading(t *testing.T, path string) (found reading) {
 	t.Helper()
-	require.NoError(t, json.Unmarshal(must(os.ReadFile(c.cachePath(c.tree.sources[path])))(t), &found))
+	require.NoError(t, statefile.Load(c.cachePath(c.tree.sources[path]), &found))
+	require.NotZero(t, found.Version, "%s has no reading", path)
 	return found
 }
 

@@ -3,6 +3,9 @@ package lake
 import (
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
 // sweepReadings removes the cached readings of all but these files. A running node
@@ -15,7 +18,9 @@ func (p *Project) sweepReadings(keep []*File) {
 	folder := filepath.Join(p.data, readingsFolder)
 	entries, _ := os.ReadDir(folder) // absent means none
 	for _, entry := range entries {
-		if path := filepath.Join(folder, entry.Name()); filepath.Ext(path) == ".json" && !wanted[path] {
+		var name crdt.Hash
+		isReading := name.UnmarshalText([]byte(strings.TrimSuffix(entry.Name(), ".json"))) == nil
+		if path := filepath.Join(folder, entry.Name()); isReading && !wanted[path] {
 			_ = os.Remove(path) // a reading that stays costs only space
 		}
 	}
