@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,7 +45,9 @@ func (c *Checkout) fetchMathlibCache(ctx context.Context) error {
 	}
 	if !built {
 		if err := c.downloadMathlib(ctx, home); err != nil {
-			return err
+			// The links to the user's builds are gone, and the next try must make them again.
+			maps.DeleteFunc(c.state.Packages, func(_ string, p packageState) bool { return p.Borrowed })
+			return errors.Join(err, c.save())
 		}
 	}
 	state.Cached = true

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,6 +20,9 @@ import (
 // mainModule is the one that every module of the core leads to.
 const mainModule = "Main"
 
+// sourceError matches an error that Lean places in a file, as opposed to a warning or a crash.
+var sourceError = regexp.MustCompile(`\.lean:\d+:\d+: error`)
+
 // refusal is Lean's objection to a source file. Trying again would not help.
 type refusal struct{ said string }
 
@@ -27,7 +31,7 @@ func (r *refusal) Error() string { return r.said }
 // firstError passes over the warnings, of which a newer Lean has many.
 func (r *refusal) firstError() string {
 	for line := range strings.Lines(r.said) {
-		if strings.Contains(line, ": error") {
+		if sourceError.MatchString(line) {
 			return strings.TrimSpace(line)
 		}
 	}
@@ -133,7 +137,7 @@ func (b *builder) run(ctx context.Context, program string, args ...string) (stri
 	switch {
 	case bytes.Contains(bytes.ToLower(said), []byte(syscall.ENOSPC.Error())):
 		return "", fmt.Errorf("%w: free some, and try again", syscall.ENOSPC)
-	case !exit.Exited() || !bytes.Contains(said, []byte(".lean:")):
+	case !exit.Exited() || !sourceError.Match(said):
 		return "", fmt.Errorf("%s failed (%w): %.4000s", program, err, said)
 	}
 	return "", &refusal{string(said)}

@@ -59,7 +59,7 @@ func lacksDependency(t *tree, log string) bool {
 
 // fetchCache runs `lake exe cache get`. If that leaves Lake to compile Mathlib, it tells the user.
 func (r *runner) fetchCache(ctx context.Context) error {
-	r.waits.Tell("Mathlib is not built here, so its cache is fetched with `lake exe cache get`, which takes some minutes")
+	r.waits.Tell("some imports are not built here, so Mathlib's cache is fetched with `lake exe cache get`, which takes some minutes")
 	var said outcome
 	fetch := func(ctx context.Context) (err error) {
 		said, err = r.invoke(ctx, invocation{dir: r.root.Lake, args: []string{"exe", "cache", "get"}, purpose: FetchingCache})

@@ -23,7 +23,7 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 	if original.isDecided() || err != nil {
 		return original, err
 	}
-	result, err := o.revise(ctx, w, original)
+	result, finished, err := o.revise(ctx, w, original)
 	if err != nil {
 		return result, err
 	}
@@ -34,31 +34,34 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 	}
 	if result.breaksBuild() {
 		result.verdict = rejected("it raises a warning, which this project makes an error: " + oneLine(result.FatalWarning)).Verdict
+		if !finished { // a faster machine might have mended it
+			result.verdict.Outcome = verify.Undecided
+		}
 	}
 	return result, err
 }
 
-// revise keeps each revision that still works and has fewer flaws.
-func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (placement, error) {
+// revise keeps each revision that still works and has fewer flaws. It has finished if no limit stopped it.
+func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (_ placement, finished bool, _ error) {
 	failed, deadline := map[string]bool{}, w.Spent()+polishTime
 	hasty := *o
 	for range maxRevisions {
 		revisions := slices.DeleteFunc(best.revisions(), func(r revision) bool { return failed[r.key] })
 		if len(revisions) == 0 || w.Spent() >= deadline {
-			break
+			return best, w.Spent() < deadline, nil
 		}
 		hasty.patience = cpuLimits(deadline - w.Spent())
 		revised, err := hasty.elaborate(ctx, w, worker.OpPlace, apply([]byte(best.source), revisions[0].edits))
 		switch {
 		case err != nil:
-			return best, ctx.Err() // the proof is no worse for a worker that died of a revision
+			return best, false, ctx.Err() // the proof is no worse for a worker that died of a revision
 		case !revised.isDecided() && slices.Compare(revised.flaws(), best.flaws()) < 0:
 			best = revised
 		default:
 			failed[revisions[0].key] = true
 		}
 	}
-	return best, nil
+	return best, false, nil
 }
 
 // flaws counts the proof's warnings, the hypotheses that it leaves unused, and its other remarks.

@@ -32,6 +32,7 @@ type session struct {
 	budget, spent time.Duration
 	reach         time.Duration  // the CPU time that it took to get to the hole
 	worker        *worker.Worker // nil until needed
+	indexed       bool           // the search uses the library, so each worker needs its index
 	place         holePlacer
 	placed        placement // the proof last placed
 }
@@ -69,7 +70,7 @@ func (s *session) Ask(ctx context.Context, at prover.Path, question prover.Quest
 	if len(at) == 0 && question.Indexes() {
 		request.Heartbeats = 0 // no limit
 		if question == "index" {
-			err = s.loadIndex(ctx)
+			err, s.indexed = s.loadIndex(ctx), true
 		}
 		if err == nil {
 			_, err = s.call(ctx, request, answer, placeLimits)
@@ -195,6 +196,9 @@ func (s *session) acquire(ctx context.Context) error {
 		return cmp.Or(ctx.Err(), errors.New("reach the hole in "+s.in.file.Path+": "+err.Error()))
 	}
 	s.worker, s.reach = w, s.reach+w.Spent()
+	if s.indexed {
+		return s.loadIndex(ctx)
+	}
 	return nil
 }
 

@@ -154,7 +154,7 @@ func (ss *setups) batch(t *tree, s *source, companions []*source) []*source {
 
 // canQuery reports whether `lake query` may know the file, and would read in it the header that we mean.
 func (ss *setups) canQuery(s *source) bool {
-	return ss.lake.lean.Version >= querySince && !s.marked && !s.private && ss.libraries.Load().of(s.path).module != unknownModule
+	return !ss.lake.lean.Older(querySince) && !s.marked && !s.private && ss.libraries.Load().of(s.path).module != unknownModule
 }
 
 // forget makes Lake look at a file's imports again.

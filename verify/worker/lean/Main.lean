@@ -8,6 +8,7 @@ import Qedmesh.Parts.Glossary
 import Qedmesh.Parts.Ranking
 import Qedmesh.Parts.Relevance
 import Qedmesh.Parts.Skimming
+import Qedmesh.Parts.Style
 
 /-!
 A worker. Its first request, `import`, makes it an elaborator or a judge for good.

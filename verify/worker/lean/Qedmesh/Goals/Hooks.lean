@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Fit
 import Qedmesh.Goals.Report
 
 /-! What optional parts may do better than the core, which falls back on the defaults here. -/
@@ -18,6 +19,14 @@ structure IndexRequest where
   save : Bool
   deriving FromJson
 
+/-- Go's `lake.remark` documents each field. -/
+structure Remark where
+  span : Span
+  tactic : Span
+  message : String
+  warning : Bool
+  deriving ToJson
+
 structure Hooks where
   /-- The holes' reports, or nothing if the file has to be read in full. -/
   skim : Environment → Source → Build → (Placed → IO Report) → IO.CancelToken → OptionT IO (Array Report) :=
@@ -30,6 +39,10 @@ structure Hooks where
   unfinished : Placed → (isProject : Name → Bool) → IO (Array OpenTheorem) := fun _ _ => pure #[]
   /-- Writes or reads the index of the imported lemmas. -/
   index : Environment → IndexRequest → IO Unit := fun _ _ => fail "this worker ranks no lemmas"
+  /-- Breaks the long lines of a proof, in ways that parse alike. -/
+  wrap : (width : Nat) → (before text after : String) → (parsesAlike : String → Bool) → String := fun _ _ text _ _ => text
+  /-- What could be better in the proof that a command holds at the span. -/
+  remarks : Frontend.Step → Span → IO.CancelToken → IO (Array Remark) := fun _ _ _ => pure #[]
   deriving Nonempty
 
 initialize hooks : IO.Ref Hooks ← IO.mkRef {}

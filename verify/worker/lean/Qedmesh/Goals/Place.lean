@@ -1,9 +1,6 @@
 import Qedmesh.Inert
-import Qedmesh.Goals.File
-import Qedmesh.Goals.Fit
-import Qedmesh.Goals.Lemmas
-import Qedmesh.Goals.Remarks
-import Qedmesh.Goals.Wrap
+import Qedmesh.Goals.Hooks
+import Qedmesh.Goals.Try
 
 /-! Elaborates a proof in the place of a hole, and certifies what that yields. -/
 
@@ -128,20 +125,20 @@ def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) :
   return { step, site, claim := Closed.join (claims.map (·.1)), env }
 
 /-- The same proof in lines that are short enough, and its new text. Only its spacing differs. -/
-def Placed.wrapped (placed : Placed) (layout : Layout) (fitted : Fitted) : Fitted × String :=
+def Placed.wrapped (placed : Placed) (layout : Layout) (fitted : Fitted) (hooks : Hooks) : Fitted × String :=
   let fit? (text : String) := (placed.fit? { layout with text }).filter (·.parsed.stx.structEq fitted.parsed.stx)
   let width : Nat := fitted.state.command.scopes.head!.opts.get `linter.style.longLine.maxLineLength 100
   let file := fitted.state.input.fileMap
   let start := file.toPosition ⟨fitted.span.start⟩
   let before := String.Pos.Raw.extract file.source (file.ofPosition { start with column := 0 }) ⟨fitted.span.start⟩
   let after := String.Pos.Raw.extract file.source ⟨fitted.span.stop⟩ (file.ofPosition ⟨(file.toPosition ⟨fitted.span.stop⟩).line + 1, 0⟩)
-  let text := wrap width before layout.text (after.replace "\n" "") (fit? · |>.isSome)
+  let text := hooks.wrap width before layout.text (after.replace "\n" "") (fit? · |>.isSome)
   (if text == layout.text then fitted else (fit? text).getD fitted, text)
 
 def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelToken) : IO Placement := PlaceM.answer do
   let (fitted, layout) ← placed.fit request.source request.layouts
   let some chosen := request.layouts[layout]? | object "no layout fits"
-  let (fitted@{ state, span, .. }, written) := placed.wrapped chosen fitted
+  let (fitted@{ state, span, .. }, written) := placed.wrapped chosen fitted (← hooks.get)
   -- As an error, a warning would stop the linters, and leave nothing to mend.
   let scopes := state.command.scopes.modifyHead fun scope => { scope with opts := warningAsError.set scope.opts false }
   let { step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel
@@ -149,10 +146,12 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   let warnings := step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message
   let others := warnings.filter fun warning => !span.contains (offset warning.pos)
   let fatal := warningAsError.get state.command.scopes.head!.opts
+  -- Mathlib's flexible linter can be misled by how a proof is watched, so any other warning says more.
+  let (doubtful, certain) := warnings.partition (·.data.hasTag (· == `linter.flexible))
   return { ← site.certify request.goal claim env with
     layout, written
-    remarks := ← remarksOn step span cancel
-    fatalWarning? := ← (warnings[0]?.filter fun _ => fatal).mapM (describeMessage ·)
+    remarks := ← (← hooks.get).remarks step span cancel
+    fatalWarning? := ← ((certain ++ doubtful)[0]?.filter fun _ => fatal).mapM (describeMessage ·)
     unused := (others.filter (·.data.isUnusedVariableWarning)).map fun warning =>
       String.Pos.Raw.extract state.input.fileMap.source (offset warning.pos) (offset (warning.endPos.getD warning.pos)) }
 

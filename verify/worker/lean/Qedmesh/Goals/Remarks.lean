@@ -1,19 +1,10 @@
-import Qedmesh.Goals.File
-import Qedmesh.Goals.Fit
+import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Try
 
 /-! Collects what could be better in a proof that works. Go decides what to change. -/
 
 namespace Qedmesh.Goals
 open Lean Meta Elab
-
-/-- Go's `lake.remark` documents each field. -/
-structure Remark where
-  span : Span
-  tactic : Span
-  message : String
-  warning : Bool
-  deriving ToJson
 
 /-- One run of a tactic that the proof spells out. -/
 private structure Run where
