@@ -67,5 +67,7 @@ func TestCommandsTrustTheAnchorsOfTheLastRun(t *testing.T) {
 	u.run("run", "--until-idle", "--anchor", strings.TrimSpace(u.fork().run("lease", "key").must().stdout)).must()
 	require.NotContains(t, u.run("lease", "inspect", "g").stderr, unknown)
 	u.run("run", "--until-idle").must()
+	require.NotContains(t, u.run("lease", "inspect", "g").stderr, unknown)
+	u.run("run", "--until-idle", "--anchor", "none").must()
 	u.run("lease", "inspect", "g").fails(2, unknown)
 }
