@@ -88,7 +88,7 @@ theorem over (a b : Nat) (h : a < b) (o : Over a b h) : (match a with | 0 => 1 |
 		"P/Example.lean": "theorem small : 2 < 5 := by decide\nexample : (⟨2, small⟩ : Fin 5).val = 2 := sorry\n",
 		"P/Matching.lean": "theorem earlier (n : Nat) : True := (fun _ : Nat => trivial) (match n with | 0 => 1 | k + 1 => k)\n" +
 			"example (n : Nat) : (match n with | 0 => 1 | k + 1 => k) ≥ 0 := sorry\n",
-		"P/Unreported.lean": "#check (sorry : 1 = 1)\n",
+		"P/Unreported.lean": "theorem one : 1 = 1 := rfl\ntheorem two : 2 = 2 := rfl\n#check (sorry : 1 = 1)\n",
 		"P/Mentions.lean":   "/-- No sorry here. -/\ndef word := \"sorry\" -- admit it\n",
 	})
 	full.scan(t)

@@ -51,7 +51,9 @@ func TestOnlyTheListedTacticsOfALibraryAreInert(t *testing.T) {
 	require.Equal(t, accepted, c.place(t, goal, "linarith n"))
 	requireRejected(t, c.place(t, goal, "linarith (by native_decide)"), "`native_decide`")
 	requireRejected(t, c.place(t, goal, "pi_lower_bound n"), "`pi_lower_bound`")
-	requireRejected(t, c.place(t, goal, "positivity"), "`positivity`")
+	own := c.place(t, goal, "positivity") // the project's, which only shares a name with Mathlib's
+	require.Equal(t, verify.Undecided, own.Outcome)
+	require.Contains(t, own.Reason, "`positivity`")
 }
 
 func TestAnEditThatIsUndoneLeavesNoStaleBuild(t *testing.T) {

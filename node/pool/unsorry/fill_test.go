@@ -94,7 +94,7 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 	require.Len(t, patch.Edits, 8)
 	require.NoError(t, patch.Write(r.root))
 	require.Equal(t, "theorem easy (a b : Nat) : a + b = b + a := by\n  omega\n", r.read("library/Unsorry/Easy.lean"))
-	require.Contains(t, r.read("library/Unsorry/AddComm.lean"), "n + n\n\nset_option linter.unusedVariables false in\ntheorem double_eq")
+	require.Contains(t, r.read("library/Unsorry/AddComm.lean"), ":= by\n  have _ := unused\n  unfold double\n")
 	require.Contains(t, r.read("goals/add-comm.aisp"), "aff≜-19")
 	require.Contains(t, r.read(patch.Edits[1].Path), "{solver≜ada; agent≜bob-9f00; provider≜lean; model≜omega; attempts≜1; solve_s≜2}")
 	require.Regexp(t, `^proof-runs/easy\.bob-9f00\.\d{8}t\d{12}z-[0-9a-f]{8}\.aisp$`, patch.Edits[3].Path)
