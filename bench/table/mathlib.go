@@ -121,7 +121,7 @@ func (b *bench) onMathlib(ctx context.Context, name string, files map[string]str
 	first.ours += fmt.Sprintf(" (%s of CPU)", brief(run.first.cpu))
 	first.against = fmt.Sprintf("importing: %s (%s of CPU)", brief(importing.wall), brief(importing.cpu))
 	b.add(first,
-		within(fmt.Sprintf("Each of the other %d, in CPU time", b.files-1), (run.last.cpu-run.first.cpu)/time.Duration(b.files-1), 300*time.Millisecond),
+		within(fmt.Sprintf("Each of the other %d, in CPU time", b.files-run.early), (run.last.cpu-run.first.cpu)/time.Duration(b.files-run.early), 300*time.Millisecond),
 		row{work: "The node's own memory", ours: fmt.Sprint(run.last.memory>>20, " MB"), target: "under 200 MB", met: run.last.memory < 200<<20})
 
 	applied := run.proved[:min(b.applied, b.files)]
@@ -152,10 +152,11 @@ func (b *bench) importTime(ctx context.Context, library mathlib.Library) (spent 
 	return spent, err
 }
 
-// proving is what a node had cost at its first and last proofs. The memory is the node's own peak.
+// proving is what a node had cost at its first proof that imports the whole library, and at its last. The memory is the node's own peak.
 type proving struct {
 	first, last cost
 	proved      []string
+	early       int // how many were proved by the first
 }
 
 func proveAll(cmd *exec.Cmd) (run proving, err error) {
@@ -165,8 +166,8 @@ func proveAll(cmd *exec.Cmd) (run proving, err error) {
 		if e.Event == "proved" {
 			run.last, measured = (&running{cmd: cmd}).used()
 			run.last.wall, run.proved = time.Since(started), append(run.proved, e.Goal)
-			if len(run.proved) == 1 {
-				run.first = run.last
+			if run.first.wall == 0 && !strings.HasPrefix(e.Goal, "Work.Rest.") { // those import little
+				run.first, run.early = run.last, len(run.proved)
 			}
 		}
 		return measured == nil

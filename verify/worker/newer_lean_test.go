@@ -1,6 +1,7 @@
 package worker_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -78,7 +79,7 @@ func TestGoalsAreProvedWhateverWordsLeanReserves(t *testing.T) {
 		words := slices.Sorted(maps.Keys(worker.NewlyReserved(reservedSince433 + " " + strings.Join(worker.Words(text), " "))))
 		imports := header.FindString(source)
 		return fmt.Sprintf("%srun_meta (String.splitOn %q \" \").forM (Lean.Parser.addToken · .local)\n%s",
-			imports, strings.Join(words, " "), source[len(imports):])
+			cmp.Or(imports, "import Lean\n"), strings.Join(words, " "), source[len(imports):])
 	})
 	require.Empty(t, proveAndJudge(t))
 }
