@@ -3,12 +3,14 @@ package main
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt/store/damagetest"
+	"github.com/qedmesh/qedmesh/internal/need"
 	"github.com/qedmesh/qedmesh/node"
 	ledgerstore "github.com/qedmesh/qedmesh/node/anchor/store"
 	"github.com/qedmesh/qedmesh/node/daemon"
@@ -75,10 +77,8 @@ func TestAFlippedKeyOfTheFirstFormatIsRefused(t *testing.T) {
 // TEST_RELEASED_QEDMESH is the path of a binary of an earlier release.
 func TestAReleasedNodeAndOursFormOneMesh(t *testing.T) {
 	t.Parallel()
-	binary := os.Getenv("TEST_RELEASED_QEDMESH")
-	if binary == "" {
-		t.Skip("TEST_RELEASED_QEDMESH names no binary")
-	}
+	binary, err := exec.LookPath(os.Getenv("TEST_RELEASED_QEDMESH"))
+	need.That(t, "a released qedmesh in TEST_RELEASED_QEDMESH", err)
 	ours := newUser(t, map[string]string{"Work/A.lean": threeGoals})
 	theirs := ours.fork()
 	theirs.wrap = []string{"sh", "-c", `shift; exec "$0" "$@"`, binary} // in place of our program

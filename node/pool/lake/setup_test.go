@@ -146,7 +146,7 @@ func TestABatchOfLargeSetupsIsReadWhole(t *testing.T) {
 	c := project(t, map[string]string{"setup.json": largeSetup("A", 8500)})
 	const count = 12 // more bytes than a program's output may have
 	c.logLake(t)
-	script := fmt.Sprintf("#!/bin/sh\necho noise\nfor i in $(seq %d); do cat setup.json; done\n", count)
+	script := "#!/bin/sh\necho noise\n" + strings.Repeat("cat setup.json\n", count)
 	require.NoError(t, os.WriteFile(c.lake.lean.Bin("lake"), []byte(script), 0o700))
 	answers, _, err := c.lake.askSetups(t.Context(), invocation{}, count)
 	require.NoError(t, err)
