@@ -48,7 +48,7 @@ var measures = []measure{
 	{"child processes", 1, func(s seen) float64 { return float64(len(s.workers)) }, false},
 	{"goroutines", 5, seen.goroutines, false},
 	{"open files", 3, seen.openFiles, false},
-	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) }, false},
+	{"disk: working files, MB", 0.05, func(s seen) float64 { return s.diskMB(".", store, commits, logs) - s.largestMB(lemmaIndexes) }, false},
 	{proofsOnDisk, 0.1, func(s seen) float64 { return s.diskMB(store) - s.matchingMB(setAside) - s.matchingMB(index) }, true},
 	{"disk: their index past its share, MB", 0.01, func(s seen) float64 { return max(0, s.matchingMB(index)-indexShare*s.matchingMB(liveStore)) }, false},
 	{"disk: git history, MB", 0.1, func(s seen) float64 { return s.diskMB(commits) }, true},
@@ -67,6 +67,8 @@ const (
 	liveStore = store + "/data-*"
 	index     = liveStore + "/*.sst"
 	setAside  = store + "/damaged-*"
+	// All goals have the same imports, so a node writes one of these, whenever it first needs it. A second is a leak.
+	lemmaIndexes = "data/lemmas/*.index"
 )
 
 // sample holds a value for each measure.
@@ -164,6 +166,14 @@ func (s seen) matchingMB(pattern string) (total float64) {
 		total += s.diskMB(path)
 	}
 	return total
+}
+
+func (s seen) largestMB(pattern string) (largest float64) {
+	paths, _ := fs.Glob(os.DirFS(filepath.Join(s.dir, "home")), pattern)
+	for _, path := range paths {
+		largest = max(largest, s.diskMB(path))
+	}
+	return largest
 }
 
 func (s seen) goroutines() float64 {

@@ -22,10 +22,10 @@ import (
 
 const (
 	indexExt    = ".index"
-	draftPrefix = "draft-"
+	draftFormat = "draft-%d-" // with the id of the process that made it
 	// maxIndexBytes bounds all of a project's indexes together.
 	maxIndexBytes = 512 << 20
-	// abandonedAfter is the age at which a draft is taken for that of a killed process.
+	// abandonedAfter is the age at which a draft is removed even if some process has its maker's id.
 	abandonedAfter = 24 * time.Hour
 )
 
@@ -53,7 +53,7 @@ func (p *Pool) newIndexSlot(role Role, request importRequest, policy *sandbox.Po
 	slot := indexSlot{folder: folder, key: digest(p.command.Path, string(imports[:]), request.ImportArts.stamp())}
 	policy.Read = append(slices.Clip(policy.Read), folder)
 	if role == Elaborator {
-		slot.draft, _ = os.MkdirTemp(folder, draftPrefix) // without it, the index is only not shared
+		slot.draft, _ = os.MkdirTemp(folder, draftPrefix()) // without it, the index is only not shared
 		policy.Scratch = []string{slot.draft}
 	}
 	return slot
@@ -126,7 +126,7 @@ func (s indexSlot) find() string {
 
 // publish copies a draft, so that its writer keeps no hold on what others read.
 func (s indexSlot) publish(draft string) (string, error) {
-	copied, err := os.CreateTemp(s.folder, draftPrefix)
+	copied, err := os.CreateTemp(s.folder, draftPrefix())
 	if err != nil {
 		return "", err
 	}
@@ -176,8 +176,17 @@ func pruneIndexes(folder string, room int64) {
 				keptFor = 0
 			}
 		}
-		if time.Since(file.ModTime()) >= keptFor {
+		if time.Since(file.ModTime()) >= keptFor || isOrphan(file.Name()) {
 			_ = os.RemoveAll(filepath.Join(folder, file.Name()))
 		}
 	}
+}
+
+func draftPrefix() string { return fmt.Sprintf(draftFormat, os.Getpid()) }
+
+// isOrphan reports whether name is that of a draft whose process has ended.
+func isOrphan(name string) bool {
+	var pid int
+	_, err := fmt.Sscanf(name, draftFormat, &pid)
+	return err == nil && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }

@@ -2,8 +2,10 @@ package worker
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -102,4 +104,15 @@ func TestIndexesArePrunedByUseAndRoom(t *testing.T) {
 		left = append(left, entry.Name())
 	}
 	require.Equal(t, []string{"a.index", "b.index", "draft-live"}, left)
+}
+
+func TestTheDraftOfAKilledProcessIsRemoved(t *testing.T) {
+	ended := exec.CommandContext(t.Context(), "git", "--version")
+	require.NoError(t, ended.Run())
+	folder := t.TempDir()
+	orphan, live := filepath.Join(folder, fmt.Sprintf(draftFormat, ended.Process.Pid)+"1"), filepath.Join(folder, draftPrefix()+"1")
+	require.NoError(t, errors.Join(os.Mkdir(orphan, 0o700), os.Mkdir(live, 0o700)))
+	pruneIndexes(folder, maxIndexBytes)
+	require.NoDirExists(t, orphan)
+	require.DirExists(t, live)
 }

@@ -107,6 +107,7 @@ func NewPool(ctx context.Context, config Config) (*Pool, error) {
 		return nil, err
 	}
 	p := newPool(config, program)
+	pruneIndexes(config.Indexes, maxIndexBytes)
 	_, _ = p.inUse.TryRLock() // without locks, a program is spared only for being recent
 	return p, nil
 }
