@@ -13,7 +13,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: '^(node|node/anchor|node/forge/outbox|node/pool/graph|node/prover/route|verify/backpressure|crdt|shard)/[^/]+\.go$'
+        path-except: '^(node/.+|(verify/backpressure|crdt|shard)/[^/]+)\.go$'
       - linters: [forbidigo]
         path: _test\.go$
   settings:
@@ -29,10 +29,10 @@ linters:
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "shard and crdt import nothing of ours" }
         helpers:
-          files: ["**/node/fault/**", "**/node/usertext/**", "**/node/statefile/**", "!$test"]
+          files: ["**/internal/fault/**", "**/internal/usertext/**", "**/internal/statefile/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/internal/fault
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "what all may import knows nothing of them" }
         store-and-gossip:
@@ -41,7 +41,7 @@ linters:
           allow:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/node$
-            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/internal/fault
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "the disk and the network know only records and events" }
         verify:
@@ -50,84 +50,86 @@ linters:
           allow:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/verify
-            - github.com/qedmesh/qedmesh/node/fault
+            - github.com/qedmesh/qedmesh/internal/fault
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "checking knows nothing of nodes" }
         rules:
-          files: ["**/node/*.go", "**/node/anchor/*.go", "**/node/forge/outbox/*.go", "**/node/pool/graph/*.go", "**/node/prover/route/*.go", "**/verify/backpressure/*.go", "!$test"]
+          files: ["**/node/**", "**/verify/backpressure/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/shard
             - github.com/qedmesh/qedmesh/verify$
             - github.com/qedmesh/qedmesh/verify/backpressure
-            - github.com/qedmesh/qedmesh/node/anchor$
-            - github.com/qedmesh/qedmesh/node/forge/outbox
-            - github.com/qedmesh/qedmesh/node/pool/graph
-            - github.com/qedmesh/qedmesh/node/prover/route
+            - github.com/qedmesh/qedmesh/node/
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "a state machine imports only what is pure" }
-        pools-and-lanes:
-          files: ["**/node/pool/**", "**/node/prover/**", "!$test"]
+        projects-and-lanes:
+          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/model/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/verify
             - github.com/qedmesh/qedmesh/node$
-            - github.com/qedmesh/qedmesh/node/fault
-            - github.com/qedmesh/qedmesh/node/pool
-            - github.com/qedmesh/qedmesh/node/prover
-            - github.com/qedmesh/qedmesh/node/statefile
-            - github.com/qedmesh/qedmesh/node/usertext
+            - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/project
+            - github.com/qedmesh/qedmesh/internal/prover
+            - github.com/qedmesh/qedmesh/internal/model
+            - github.com/qedmesh/qedmesh/node/graph
+            - github.com/qedmesh/qedmesh/node/route
+            - github.com/qedmesh/qedmesh/internal/statefile
+            - github.com/qedmesh/qedmesh/internal/usertext
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "proving knows nothing of peers or pull requests" }
         forge:
-          files: ["**/node/forge/**", "!$test"]
+          files: ["**/internal/forge/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
-            - github.com/qedmesh/qedmesh/node/donor/downloads
-            - github.com/qedmesh/qedmesh/node/fault
-            - github.com/qedmesh/qedmesh/node/forge
-            - github.com/qedmesh/qedmesh/node/pool$
+            - github.com/qedmesh/qedmesh/internal/donor/downloads
+            - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/forge
+            - github.com/qedmesh/qedmesh/node/outbox
+            - github.com/qedmesh/qedmesh/internal/project$
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "pull requests know only proofs and patches" }
         caps-and-api:
-          files: ["**/node/donor/**", "**/node/api/**", "!$test"]
+          files: ["**/internal/donor/**", "**/internal/api/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
-            - github.com/qedmesh/qedmesh/node/api
-            - github.com/qedmesh/qedmesh/node/donor
-            - github.com/qedmesh/qedmesh/node/fault
-            - github.com/qedmesh/qedmesh/node/statefile
+            - github.com/qedmesh/qedmesh/internal/api
+            - github.com/qedmesh/qedmesh/internal/donor
+            - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/statefile
             - github.com/qedmesh/qedmesh/verify/sandbox
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "caps and sockets know nothing of goals or peers" }
         rules-are-pure:
-          files: ["**/node/*.go", "**/node/anchor/*.go", "**/node/forge/outbox/*.go", "**/node/pool/graph/*.go", "**/node/prover/route/*.go", "**/verify/backpressure/*.go", "!$test"]
+          files: ["**/node/**", "**/verify/backpressure/*.go", "!$test"]
           deny:
             - { pkg: os, desc: a state machine does no I/O }
             - { pkg: net, desc: a state machine does no I/O }
             - { pkg: sync, desc: a state machine has no goroutines }
             - { pkg: context, desc: a state machine never waits }
-        drivers:
-          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/node/demo/**", "!**/simnet/**", "!$test"]
+        testkit:
+          files: ["$all", "!**/internal/testkit/**", "!**/bench/**", "!$test"]
           deny:
-            - { pkg: github.com/qedmesh/qedmesh/node/daemon, desc: only commands use the daemon }
+            - { pkg: github.com/qedmesh/qedmesh/internal/testkit, desc: only tests and benchmarks use the test kit }
+        drivers:
+          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!**/simnet/**", "!**/internal/sim/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/internal/daemon, desc: only commands use the daemon }
             - { pkg: github.com/qedmesh/qedmesh/simnet, desc: only commands use the simulator }
         simnet:
-          files: ["**/simnet/**", "!$test"]
+          files: ["**/simnet/**", "**/internal/sim/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
-            - github.com/qedmesh/qedmesh/node$
-            - github.com/qedmesh/qedmesh/node/anchor$
-            - github.com/qedmesh/qedmesh/node/fault
-            - github.com/qedmesh/qedmesh/node/forge/model
-            - github.com/qedmesh/qedmesh/node/forge/outbox
-            - github.com/qedmesh/qedmesh/node/prover/route
-            - github.com/qedmesh/qedmesh/node/usertext
+            - github.com/qedmesh/qedmesh/node
+            - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/sim
+            - github.com/qedmesh/qedmesh/internal/usertext
             - github.com/qedmesh/qedmesh/simnet
             - github.com/qedmesh/qedmesh/verify$
             - github.com/qedmesh/qedmesh/verify/backpressure

@@ -18,7 +18,7 @@ import (
 	"github.com/multiformats/go-multiaddr"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 // Invite admits its holder to a private mesh, and says what the mesh works on.

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 func sampleInvite(addresses ...string) Invite {

@@ -22,7 +22,7 @@ import (
 	"github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 const (

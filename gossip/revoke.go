@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 // enforce adds up the founder's revocations among records, and reports whether there were any.

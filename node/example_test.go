@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/sim/forgemodel"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/forge/model"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -49,7 +49,7 @@ func Example() {
 	show("placed")
 
 	// Ada's outbox calls the forge until it shows her pull request.
-	forge := model.New()
+	forge := forgemodel.New()
 	box := outbox.Config{Caps: outbox.Caps{Open: -1, Runs: -1, Own: -1}, GroupSize: 1, Poll: time.Minute}
 	for ours = ada.Step(now, node.StartSubmitting{Outbox: box}); ada.Goals()[0].State != node.Submitted; {
 		if call := ours.Forge.Call; call != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/pool/graph"
+	"github.com/qedmesh/qedmesh/node/graph"
 	"github.com/qedmesh/qedmesh/shard"
 )
 

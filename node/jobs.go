@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 // maxFetches bounds the blob downloads under way.

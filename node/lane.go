@@ -3,7 +3,7 @@ package node
 import (
 	"time"
 
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 // Lane is a way of proving, and the claims that fit it.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 // LaneStatus is how one lane has done in this run.

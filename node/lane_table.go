@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/shard"
 )
 

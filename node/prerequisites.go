@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/pool/graph"
+	"github.com/qedmesh/qedmesh/node/graph"
 )
 
 // This file feeds the prerequisite graph. A goal needs its blocker, its parts,

@@ -12,7 +12,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 var (

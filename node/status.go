@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 // Status is what a node is doing, and why.

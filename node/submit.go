@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 // ForgeEffects is what a step asks of the forge. Save must be on disk before

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 const splitSuffix = outbox.SplitSuffix

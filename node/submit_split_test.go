@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/sim/forgemodel"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/forge/model"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 func TestOnlyAnEndorsedSplitIsSubmittedAndAProofWithdrawsIt(t *testing.T) {
@@ -18,7 +18,7 @@ func TestOnlyAnEndorsedSplitIsSubmittedAndAProofWithdrawsIt(t *testing.T) {
 			Signer: signerNamed("self"), Agent: "self", Policy: node.Mesh, Mesh: node.Private,
 			Lane: node.TacticLane(time.Second), Workers: 4, Quota: node.DefaultQuota, Trusted: []crdt.Key{signerNamed("founder").Key()},
 		}
-		s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: model.New(), now: 1 << 40}
+		s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: forgemodel.New(), now: 1 << 40}
 		s.parts = []crdt.Part{{Subject: crdt.Subject{Task: "g-s1"}}}
 		box := outbox.Config{Caps: outbox.Caps{Open: -1, Runs: -1, Own: -1}, GroupSize: 1, Poll: time.Minute}
 		s.step(node.StartSubmitting{Outbox: box, Splits: true}, submitFile, node.PoolRead{})

@@ -8,16 +8,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/sim/forgemodel"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/forge/model"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
 // submitter is a node with one goal, whose checks all pass and whose attempts never end.
 type submitter struct {
 	*node.Node
-	forge     *model.Forge
+	forge     *forgemodel.Forge
 	now, wake crdt.Time
 	attempts  int
 	parts     []crdt.Part // of any sketch
@@ -33,7 +33,7 @@ func signerNamed(name string) *crdt.Signer {
 	return crdt.NewSigner(ed25519.NewKeyFromSeed(seed[:]), 1)
 }
 
-func newSubmitter(forge *model.Forge) *submitter {
+func newSubmitter(forge *forgemodel.Forge) *submitter {
 	config := node.Config{
 		Signer: signerNamed("self"), Agent: "self", Policy: node.Mesh, Mesh: node.Private,
 		Lane: node.TacticLane(time.Second), Workers: 2, Quota: node.DefaultQuota,
@@ -89,7 +89,7 @@ func (s *submitter) hearSubmission(peer string, proof *crdt.Record, number int) 
 
 func TestAProofIsAdoptedOnceItsAuthorHasHadItsTime(t *testing.T) {
 	for submits, left := range map[bool]time.Duration{false: 2 * time.Minute, true: 62 * time.Minute} {
-		s := newSubmitter(model.New())
+		s := newSubmitter(forgemodel.New())
 		s.hearProof("author", submits)
 		s.pass(left - time.Second)
 		require.Empty(t, s.forge.Pulls)
@@ -101,7 +101,7 @@ func TestAProofIsAdoptedOnceItsAuthorHasHadItsTime(t *testing.T) {
 }
 
 func TestAFalseSubmissionRecordDelaysNothing(t *testing.T) {
-	s := newSubmitter(model.New())
+	s := newSubmitter(forgemodel.New())
 	s.hearSubmission("liar", s.hearProof("donor", false), 7)
 	require.Equal(t, node.Proved, s.Goals()[0].State)
 	s.pass(node.DefaultGrace + 2*time.Second)
@@ -109,7 +109,7 @@ func TestAFalseSubmissionRecordDelaysNothing(t *testing.T) {
 }
 
 func TestTheProofInAPullRequestLeads(t *testing.T) {
-	forge := model.New()
+	forge := forgemodel.New()
 	forge.Open(0, "later", "g")
 	s := newSubmitter(forge)
 	s.hearProof("earlier", false)
@@ -121,7 +121,7 @@ func TestTheProofInAPullRequestLeads(t *testing.T) {
 }
 
 func TestOnlyAPullRequestForTheVeryGoalKeepsItFromBeingAttempted(t *testing.T) {
-	forge := model.New()
+	forge := forgemodel.New()
 	forge.Open(0, "person", "g-s2")
 	forge.Open(0, "person", "g2")
 	pull := forge.Open(0, "person", "g")
@@ -134,7 +134,7 @@ func TestOnlyAPullRequestForTheVeryGoalKeepsItFromBeingAttempted(t *testing.T) {
 }
 
 func TestAPullRequestOutlivesABrokenBuildButNotARivalsMerge(t *testing.T) {
-	s := newSubmitter(model.New())
+	s := newSubmitter(forgemodel.New())
 	s.hearProof("donor", false)
 	s.pass(48 * time.Hour)
 	s.step(node.FileRead{Path: "A.lean", Problem: "an import does not compile"})

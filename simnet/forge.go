@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/sim/forgemodel"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/forge/model"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 // reviewPeriod is how often the simulated maintainer merges what is ready.
@@ -16,9 +16,9 @@ const reviewPeriod = 2 * time.Minute
 // forge is a modelled GitHub, which the submitters' real outboxes call. It takes
 // the merge queue's place.
 type forge struct {
-	*model.Forge // nil unless some node submits
-	accounts     map[*machine]*account
-	synced       int // how many of the pool's changes it has taken in
+	*forgemodel.Forge // nil unless some node submits
+	accounts          map[*machine]*account
+	synced            int // how many of the pool's changes it has taken in
 	// timeouts is the share of calls whose answer is lost, before or after they take effect.
 	timeouts     float64
 	limitedUntil time.Duration
@@ -100,7 +100,7 @@ func forgeFeature() feature {
 func enrol(m *machine) {
 	f := part[forge](m.w)
 	if f.Forge == nil {
-		f.Forge, f.accounts = model.New(), map[*machine]*account{}
+		f.Forge, f.accounts = forgemodel.New(), map[*machine]*account{}
 		m.w.after(reviewPeriod, func() { f.review(m.w) })
 	}
 	if f.accounts[m] == nil {
@@ -218,7 +218,7 @@ func (f *forge) review(w *world) {
 	}
 }
 
-func (f *forge) tended(w *world, pull *model.Pull) bool {
+func (f *forge) tended(w *world, pull *forgemodel.Pull) bool {
 	return slices.ContainsFunc(w.honest(), func(m *machine) bool {
 		return m.name == pull.Fork && slices.ContainsFunc(f.accounts[m].saved[m.disk].Entries, func(e outbox.Entry) bool { return e.Branch == pull.Branch })
 	})

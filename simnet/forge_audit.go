@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 // checkCreate holds a node to the outbox's promises as it opens a pull request.

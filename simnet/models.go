@@ -13,7 +13,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 // Model is a lane that calls a language model. A scenario has at most one of each tier.

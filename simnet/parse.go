@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 // formatVersion is that of scenario files.

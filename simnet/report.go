@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/sim/plot"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/simnet/plot"
 )
 
 // Table returns the main figures of some runs, one column for each.

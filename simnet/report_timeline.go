@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/simnet/plot"
+	"github.com/qedmesh/qedmesh/internal/sim/plot"
 )
 
 // The timeline shows no more than a browser draws quickly and an eye can read.

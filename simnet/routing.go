@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/prover/route"
+	"github.com/qedmesh/qedmesh/node/route"
 )
 
 // Routing is how a node picks among its lanes. CheapFirst and Thompson are the

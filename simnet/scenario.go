@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/usertext"
 )
 
 const day = 24 * time.Hour

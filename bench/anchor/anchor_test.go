@@ -29,9 +29,9 @@ import (
 	"github.com/qedmesh/qedmesh/bench/anchor/load"
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/anchor/service"
+	"github.com/qedmesh/qedmesh/internal/testkit/etcdtest"
 	"github.com/qedmesh/qedmesh/node/anchor"
-	"github.com/qedmesh/qedmesh/node/anchor/etcdtest"
-	"github.com/qedmesh/qedmesh/node/anchor/service"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 

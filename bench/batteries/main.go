@@ -25,9 +25,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/pool/lake"
-	"github.com/qedmesh/qedmesh/node/prover"
 )
 
 var (

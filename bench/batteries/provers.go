@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/qedmesh/qedmesh/node/prover"
+	"github.com/qedmesh/qedmesh/internal/prover"
 )
 
 // contestant is one way to prove a goal. All run in the same worker, on the same hole.

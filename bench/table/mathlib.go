@@ -63,7 +63,7 @@ func (b *bench) lakeOnMathlib(ctx context.Context) error {
 func (b *bench) olderLakeOnMathlib(ctx context.Context) error {
 	older := *b
 	older.qedmesh = filepath.Join(b.scratch, "qedmesh-setup-file")
-	const setting = "-X github.com/qedmesh/qedmesh/node/pool/lake.querySince=9"
+	const setting = "-X github.com/qedmesh/qedmesh/internal/project/lake.querySince=9"
 	if _, _, err := finish(exec.CommandContext(ctx, "go", "build", "-C", "..", "-ldflags", setting, "-o", older.qedmesh, "./cmd/qedmesh")); err != nil {
 		return err
 	}

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node/anchor"
-	"github.com/qedmesh/qedmesh/node/api"
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/fault"
 )
 
 func anchorCommand() *cli.Command {

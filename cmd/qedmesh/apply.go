@@ -8,9 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/pool"
 )
 
 func applyCommand() *cli.Command {
@@ -27,12 +27,12 @@ func applyCommand() *cli.Command {
 }
 
 type applied struct {
-	Filled  []crdt.Task     `json:"filled"`
-	Split   []crdt.Task     `json:"split,omitempty"` // written as unsorry's decompositions
-	LeftOut []pool.Omission `json:"left_out"`
-	Files   []string        `json:"files"`
-	Failing []node.Problem  `json:"failing,omitempty"` // the files that do not build even so
-	Diff    string          `json:"diff,omitempty"`
+	Filled  []crdt.Task        `json:"filled"`
+	Split   []crdt.Task        `json:"split,omitempty"` // written as unsorry's decompositions
+	LeftOut []project.Omission `json:"left_out"`
+	Files   []string           `json:"files"`
+	Failing []node.Problem     `json:"failing,omitempty"` // the files that do not build even so
+	Diff    string             `json:"diff,omitempty"`
 }
 
 func apply(c *cli.Context) error {
@@ -49,7 +49,7 @@ func apply(c *cli.Context) error {
 		return err
 	}
 	result := applied{
-		Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]pool.Omission{}, patch.LeftOut...),
+		Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]project.Omission{}, patch.LeftOut...),
 		Files: []string{}, Failing: patch.Failing,
 	}
 	for _, edit := range patch.Edits {

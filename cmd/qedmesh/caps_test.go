@@ -9,8 +9,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
 // writeAtHome replaces a file in the user's home, which also stands for /sys.

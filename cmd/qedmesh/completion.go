@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 //go:embed completions

@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/api"
-	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
 // offer is one way to finish a word. With none, the shell offers file names.

@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/internal/need"
+	"github.com/qedmesh/qedmesh/internal/testkit/need"
 )
 
 // tab is one page of a headless Chromium.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/donor"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/pool/lake"
-	"github.com/qedmesh/qedmesh/node/prover/mathlib"
+	"github.com/qedmesh/qedmesh/internal/donor"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 

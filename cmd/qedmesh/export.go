@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node/daemon"
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	results "github.com/qedmesh/qedmesh/verify/result"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/crdt/store/damagetest"
-	"github.com/qedmesh/qedmesh/internal/need"
+	ledgerstore "github.com/qedmesh/qedmesh/internal/anchor/store"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/testkit/damagetest"
+	"github.com/qedmesh/qedmesh/internal/testkit/need"
 	"github.com/qedmesh/qedmesh/node"
-	ledgerstore "github.com/qedmesh/qedmesh/node/anchor/store"
-	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
 // withOldData returns a user of a copy of a data directory in testdata/format1. It is

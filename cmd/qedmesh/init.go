@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/manifest"
-	"github.com/qedmesh/qedmesh/node/pool/lake"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
 func initCommand() *cli.Command {

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/gossip"
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/join"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/upstream/join"
 )
 
 func joinCommand() *cli.Command {

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/testkit/etcdtest"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
-	"github.com/qedmesh/qedmesh/node/anchor/etcdtest"
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 const (

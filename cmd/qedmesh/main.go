@@ -12,8 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/settings"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 func main() {

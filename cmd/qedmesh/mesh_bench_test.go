@@ -18,8 +18,8 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
 func benchKey() ed25519.PrivateKey {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/internal/need"
+	"github.com/qedmesh/qedmesh/internal/testkit/need"
 )
 
 // netns is a network namespace of this test's own. None has a link to the

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
-	"github.com/qedmesh/qedmesh/node/usertext"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // plain makes others' text safe to print.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/api"
-	"github.com/qedmesh/qedmesh/node/daemon"
 )
 
 const eraseLine = "\r\x1b[K"

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/prover/model"
-	"github.com/qedmesh/qedmesh/node/settings"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
+	"github.com/qedmesh/qedmesh/internal/model"
 )
 
 // withoutSecrets keeps models' keys and the invite from the programs that an action starts.

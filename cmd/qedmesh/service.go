@@ -6,10 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/donor/service"
-	"github.com/qedmesh/qedmesh/node/fault"
-	"github.com/qedmesh/qedmesh/node/settings"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/donor/service"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 func serviceCommand() *cli.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/sim/routing"
 	"github.com/qedmesh/qedmesh/simnet"
-	"github.com/qedmesh/qedmesh/simnet/routing"
 )
 
 // simRoutingCommand is `sim routing`.

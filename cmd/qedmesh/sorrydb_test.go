@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project/sorrydb"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/sorrydb"
 )
 
 const listed = "theorem wide (𝕜 : Nat) (h : 0 < 𝕜) : 𝕜 ≠ 0 := sorry\r\n" +

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/testkit/githubtest"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/daemon"
-	"github.com/qedmesh/qedmesh/node/forge/githubtest"
 )
 
 // No search guesses a list with a given code, so those goals wait for a model.

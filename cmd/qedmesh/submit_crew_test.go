@@ -19,7 +19,7 @@ import (
 	ps "github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/node/forge/githubtest"
+	"github.com/qedmesh/qedmesh/internal/testkit/githubtest"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 

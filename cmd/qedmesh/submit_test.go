@@ -13,10 +13,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/testkit/githubtest"
+	"github.com/qedmesh/qedmesh/internal/testkit/gittest"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/forge/git/gittest"
-	"github.com/qedmesh/qedmesh/node/forge/githubtest"
-	"github.com/qedmesh/qedmesh/node/forge/outbox"
+	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
 func commutes(name, proof string) string {

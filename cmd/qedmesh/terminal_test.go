@@ -12,7 +12,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/node/statefile"
+	"github.com/qedmesh/qedmesh/internal/statefile"
 )
 
 // terminal is a command as a person sees it.

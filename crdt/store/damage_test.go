@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/crdt/store/damagetest"
+	"github.com/qedmesh/qedmesh/internal/testkit/damagetest"
 )
 
 const firstLog = "data-0/000000.vlog"

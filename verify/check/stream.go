@@ -10,7 +10,7 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/verify"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/check"
 	"github.com/qedmesh/qedmesh/verify/sandbox"

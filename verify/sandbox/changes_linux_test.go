@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/qedmesh/qedmesh/internal/need"
+	"github.com/qedmesh/qedmesh/internal/testkit/need"
 )
 
 func init() {

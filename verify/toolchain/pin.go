@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 // Pin is a project's choice of toolchain. The zero Pin accepts any.

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/qedmesh/qedmesh/node/fault"
+	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
 // Errors of Find. Both are for the user to fix.

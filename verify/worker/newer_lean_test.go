@@ -14,9 +14,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/node/pool"
-	"github.com/qedmesh/qedmesh/node/pool/lake"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -99,17 +99,17 @@ func newProject(t *testing.T) lake.Options {
 func proveAndJudge(t *testing.T) (warnings []string) {
 	options := newProject(t)
 	options.Warn = func(text string) { warnings = append(warnings, text) }
-	project, err := lake.Open(t.Context(), options)
+	opened, err := lake.Open(t.Context(), options)
 	require.NoError(t, err)
-	defer func() { require.NoError(t, project.Close()) }()
+	defer func() { require.NoError(t, opened.Close()) }()
 	var goals []node.Goal
-	require.NoError(t, project.Scan(t.Context(), func(f node.File) { goals = f.Goals }))
+	require.NoError(t, opened.Scan(t.Context(), func(f node.File) { goals = f.Goals }))
 	require.Len(t, goals, 1)
-	hole, err := project.Hole(t.Context(), pool.Goal{Subject: goals[0].Subject})
+	hole, err := opened.Hole(t.Context(), project.Goal{Subject: goals[0].Subject})
 	require.NoError(t, err)
 	result, err := hole.Search(t.Context(), 10*time.Second)
 	require.NoError(t, err)
-	require.Equal(t, pool.Proved, result.Outcome, result.Lesson)
+	require.Equal(t, project.Proved, result.Outcome, result.Lesson)
 	judged, err := hole.Judge(t.Context(), result.Certificate, nil)
 	require.NoError(t, err)
 	require.Equal(t, verify.Accept, judged.Outcome, judged.Reason)

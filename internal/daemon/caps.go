@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/donor"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// CapOptions are the user's choices.
+type CapOptions struct {
+	// Read returns the caps as they now are. Without it, only a pause holds the node.
+	Read func() (donor.Caps, error)
+}
+
+// The notices about caps.
+const (
+	NoticePaused  node.NoticeKind = "paused"
+	NoticeResumed node.NoticeKind = "resumed"
+)
+
+// capService holds a running node to its donor's caps. A visiting one is
+// serving a command that the user is waiting for, and has none.
+type capService struct {
+	gate
+	d       *Daemon
+	warden  *donor.Warden
+	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
+	running atomic.Bool
+	proofs  atomic.Int64
+	tokens  atomic.Int64 // that models have read and written
+
+	// Only allow touches these, and the warden makes one call at a time.
+	told    *node.Limited
+	reasons string // of the last allowance
+}
+
+func (s *capService) open(_ context.Context, d *Daemon, config *node.Config) error {
+	if s.d = d; d.visiting {
+		return nil
+	}
+	read := d.options.Caps.Read
+	if read == nil {
+		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
+	}
+	var err error
+	s.warden, err = donor.NewWarden(donor.Charge{
+		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
+	})
+	if err != nil {
+		return err
+	}
+	d.supervisor.LowPriority = s.warden.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
+	for _, setting := range s.warden.Settings() {
+		if setting.Adjusted {
+			d.note(fmt.Sprintf("%s is %s, as set on the dashboard, in place of %s", setting.Name, setting.Value, setting.Configured))
+		}
+	}
+	allowanceRoute.Serve(d.routes, s.allowance)
+	d.onClose(s.warden.Start()) // now, because opening the pool may compile the workers
+	return nil
+}
+
+func (s *capService) run(context.Context) error {
+	if s.warden != nil {
+		s.host.Store(s.d.mesh.host)
+		s.running.Store(true)
+		s.warden.Refresh()
+	}
+	return nil
+}
+
+func (s *capService) allow(allowance donor.Allowance) {
+	if host := s.host.Load(); host != nil {
+		host.SetRateLimit(int64(allowance.Rate))
+		host.SetOffline(allowance.Offline)
+	}
+	if s.told == nil {
+		s.d.mesh.startOffline = allowance.Offline // the mesh opens after us
+	}
+	s.set(allowance.MayRun())
+	s.announce(strings.Join(allowance.Reasons, "; "))
+	// Until the node runs nothing empties its inbox, so it gets only the first word.
+	limits := node.Limited{Workers: allowance.Workers, Reasons: slices.Concat(allowance.Reasons, allowance.Notes)}
+	if s.told == nil || s.running.Load() && (limits.Workers != s.told.Workers || !slices.Equal(limits.Reasons, s.told.Reasons)) {
+		s.told = &limits
+		s.d.post(limits)
+	}
+}
+
+// announce tells the user when work stops or goes on, or stays stopped for another reason.
+func (s *capService) announce(reasons string) {
+	switch {
+	case gist(reasons) == gist(s.reasons):
+	case reasons == "":
+		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.agent})
+	case s.reasons == "":
+		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.home.agent, Detail: reasons})
+	default:
+		s.d.note("still stopped: " + reasons)
+	}
+	s.reasons = reasons
+}
+
+// gist drops the readings from a reason, which change all the time.
+func gist(reasons string) string {
+	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+}

@@ -1,0 +1,85 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/qedmesh/qedmesh/internal/donor/downloads"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
+)
+
+// errPaused is why a command did not get the Lean work that it asked for.
+var errPaused = errors.New("the node is paused, and `qedmesh status` says why; resume or stop it, and try again")
+
+// gate lets work run only while the caps allow it. It is open until it is first set.
+type gate struct {
+	spell      atomic.Pointer[spell]
+	downloaded downloads.Counter
+}
+
+// spell is a stretch of time in which work may run. Its context ends with it.
+type spell struct {
+	context.Context
+	end  context.CancelFunc
+	next chan struct{} // closed when another begins
+}
+
+// set opens or shuts the gate. Calls must not overlap.
+func (g *gate) set(open bool) {
+	if last := g.spell.Load(); last == nil || open && last.Err() != nil {
+		ctx, end := context.WithCancel(context.Background())
+		if g.spell.Store(&spell{ctx, end, make(chan struct{})}); last != nil {
+			close(last.next)
+		}
+	}
+	if !open {
+		g.spell.Load().end()
+	}
+}
+
+// run does work, unless the spell is over or ends meanwhile.
+func (s *spell) run(ctx context.Context, work func(context.Context) error) error {
+	if s == nil {
+		return work(ctx)
+	} else if s.Err() != nil {
+		return errPaused
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s, cancel)()
+	err := work(ctx)
+	if err != nil && s.Err() != nil {
+		return errPaused
+	}
+	return err
+}
+
+// unlessPaused does work for a command, which must not hang on suspended processes.
+func (g *gate) unlessPaused(ctx context.Context, work func(context.Context) error) error {
+	return g.spell.Load().run(ctx, work)
+}
+
+// whileAllowed does work that uses the network, and counts what it downloads. If
+// the caps stop it, it starts again once they allow it, so it must bear repeating.
+func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) error) error {
+	for {
+		now := g.spell.Load()
+		if now == nil {
+			return work(ctx)
+		}
+		if err := now.run(downloads.CountedIn(ctx, &g.downloaded), work); !errors.Is(err, errPaused) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-now.next:
+		}
+	}
+}
+
+// downloadCache is whileAllowed for `lake exe cache get` in the user's own clone.
+func (g *gate) downloadCache(ctx context.Context, download func(context.Context) error) error {
+	return g.whileAllowed(ctx, func(ctx context.Context) error { return downloads.Into(ctx, lake.CacheFolder(), download) })
+}

@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// briefStart is how long a start takes that has nothing to fetch or compile.
+const briefStart = 2 * time.Second
+
+// controlService serves the socket. It opens early, because starting can take
+// minutes (or for ever, on battery), and commands must be able to say so.
+type controlService struct {
+	d       *Daemon
+	early   *http.ServeMux // the routes that need no node
+	started chan struct{}
+
+	crashed   bool // the last run never closed the socket
+	recovered *Recovery
+}
+
+func (c *controlService) open(ctx context.Context, d *Daemon, _ *node.Config) error {
+	c.d, c.early, c.started = d, http.NewServeMux(), make(chan struct{})
+	if c.crashed = api.LeftOpen(d.home.dir); d.visiting {
+		return nil
+	}
+	StatusRoute.Serve(c.early, c.startingStatus)
+	allowanceRoute.Serve(c.early, d.caps.allowance)
+	c.early.HandleFunc("/", c.serveOnceStarted)
+	stop, err := api.Listen(ctx, d.home.dir, c)
+	if err == nil {
+		d.onClose(stop)
+	}
+	return err
+}
+
+func (c *controlService) run(context.Context) error {
+	close(c.started)
+	return nil
+}
+
+func (*controlService) perform(node.Effects) {}
+
+func (c *controlService) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	select {
+	case <-c.started:
+		c.d.routes.ServeHTTP(w, request)
+	default:
+		c.early.ServeHTTP(w, request)
+	}
+}
+
+func (c *controlService) serveOnceStarted(w http.ResponseWriter, request *http.Request) {
+	wait := func(ctx context.Context) error {
+		select {
+		case <-c.started:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	err := c.d.caps.unlessPaused(request.Context(), wait)
+	if err != nil { // but a start that needs no Lean is not held up by a pause
+		brief, cancel := context.WithTimeout(request.Context(), briefStart)
+		defer cancel()
+		if wait(brief) != nil {
+			api.Fail(w, err)
+			return
+		}
+	}
+	c.d.routes.ServeHTTP(w, request)
+}
+
+// startingStatus gives a quick start the time to finish, and so to tell more.
+func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status, error) {
+	d := c.d
+	select {
+	case <-c.started:
+		return d.status(ctx, api.None{})
+	case <-time.After(briefStart):
+	}
+	allowance, err := d.caps.allowance(ctx, api.None{})
+	return Status{
+		Status: node.Status{
+			Agent:   d.home.agent,
+			Key:     d.key(),
+			Paused:  !allowance.MayRun(),
+			Reasons: slices.Concat(allowance.Reasons, []string{"starting: fetching the project or compiling the Lean workers"}),
+			Goals:   map[node.State]int{},
+			Reading: true,
+		},
+		Running: true, Project: d.project.dir, Data: d.home.dir, Caps: d.caps.warden.InForce(),
+	}, err
+}

@@ -1,0 +1,123 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/goallock"
+	"github.com/qedmesh/qedmesh/internal/model"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/route"
+)
+
+// jobs is the slow work under way for the node.
+type jobs struct {
+	running sync.WaitGroup
+	mutex   sync.Mutex
+	cancels map[node.JobID]context.CancelFunc
+
+	unlockable sync.Once // has been said of the goal locks
+}
+
+func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
+	d.jobs.mutex.Lock()
+	defer d.jobs.mutex.Unlock()
+	if d.jobs.cancels == nil {
+		d.jobs.cancels = map[node.JobID]context.CancelFunc{}
+	}
+	for _, job := range effects.Start {
+		jobCtx, cancel := context.WithCancel(ctx)
+		d.jobs.cancels[job.ID] = cancel
+		d.jobs.running.Go(func() {
+			defer cancel()
+			d.enqueue(d.work(jobCtx, job))
+			d.jobs.mutex.Lock()
+			defer d.jobs.mutex.Unlock()
+			delete(d.jobs.cancels, job.ID)
+		})
+	}
+	for _, id := range effects.Cancel {
+		if cancel := d.jobs.cancels[id]; cancel != nil {
+			cancel()
+		}
+	}
+}
+
+// work does a job, and returns its answer.
+func (d *Daemon) work(ctx context.Context, job node.Job) input {
+	if job.Kind == node.Attempt {
+		return d.attempt(ctx, job)
+	}
+	return d.examine(ctx, job)
+}
+
+func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
+	release, err := d.lockGoal(job.Goal)
+	if errors.Is(err, goallock.ErrHeld) {
+		return input{event: node.Attempted{Job: job.ID, Outcome: node.Locked}}
+	}
+	defer release()
+
+	found, err := d.runLane(ctx, job)
+	ended := node.Attempted{
+		Job: job.ID, Outcome: node.NotFound, Lesson: found.Lesson, Spent: found.CPU, Reach: found.Reach, Engine: found.Engine, Retries: found.Retries,
+	}
+	if err == nil {
+		ended, blobs := withResult(ended, found.Result)
+		return input{event: ended, blobs: blobs}
+	}
+	if errors.Is(err, errPaused) { // which is no fault of the lane's or the goal's
+		ended.Outcome = node.Locked
+		return input{event: ended}
+	}
+	ended.Outcome, ended.Lesson = node.Outage, err.Error()
+	if fault, ok := errors.AsType[*route.Error](err); ok {
+		ended.Fault, ended.RetryAfter = fault.Fault, fault.RetryAfter
+	} else if errors.Is(err, route.ErrUnsuited) {
+		ended.Outcome = node.Unsuited
+	}
+	return input{event: ended}
+}
+
+// runLane names no engine if the credit is the lane's own.
+func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding, err error) {
+	hole, err := d.hole(ctx, job)
+	switch {
+	case err != nil:
+		return found, err
+	case job.Lane != node.Tactics:
+		return d.models.attempt(ctx, job, hole)
+	}
+	if reused, ok := d.reuse(ctx, job.Precedent, hole); ok {
+		return reused, nil
+	}
+	found.Result, err = hole.Search(ctx, job.Budget)
+	return found, err
+}
+
+// lockGoal keeps other provers on this machine off a goal. Its only error is
+// goallock.ErrHeld.
+func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
+	locks, err := d.goalLocks()
+	if err == nil {
+		release, err = locks.Take(goal)
+	}
+	if err == nil || errors.Is(err, goallock.ErrHeld) {
+		return release, err
+	}
+	d.jobs.unlockable.Do(func() {
+		d.warn(fmt.Sprintf("goals cannot be locked, so provers on this machine may repeat each other's work: %v; set UNSORRY_GOAL_LOCK_DIR", err))
+	})
+	return func() {}, nil
+}
+
+func (d *Daemon) goalLocks() (goallock.Locks, error) {
+	if d.project.unsorry {
+		return goallock.ForUnsorry(d.project.settings.LockDir)
+	}
+	return goallock.ForLake(d.project.settings.LockDir, cmp.Or(d.mesh.id, d.project.root))
+}

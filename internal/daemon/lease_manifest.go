@@ -1,0 +1,110 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/anchor"
+)
+
+// manifestInterval is how often the node looks for a change to qedmesh.toml.
+const manifestInterval = time.Second
+
+// manifestDir is the user's clone. The one that join makes never moves, so a
+// node that joined reads upstream's file.
+func (s *leaseService) manifestDir() string {
+	if s.d.project.joined != nil {
+		return s.d.follow.checkout.Dir()
+	}
+	return s.d.project.root
+}
+
+// readManifest joins the repository's lease settings with the invite's and the user's.
+func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, error) {
+	options := s.d.options.Anchor
+	read, err := manifest.Read(dir)
+	if err != nil {
+		return node.Leasing{}, nil, err
+	}
+	invite, _ := gossip.ParseInvite(s.d.mesh.saved.Invite) // even for a run alone; outside a private mesh there is none
+	presumed, err := anchor.CompilePatterns(slices.Concat(invite.Strict, options.presumed))
+	if err != nil {
+		return node.Leasing{}, nil, fault.Usagef("the invite is not valid: %w: ask for a new one", err)
+	}
+	rules, err := options.amend(read.Rules.Policy)
+	if err != nil {
+		return node.Leasing{}, nil, err
+	}
+	anchors := slices.Concat(s.own, options.Trust)
+	for _, named := range s.d.mesh.anchorsIn(read) {
+		anchors = append(anchors, named.Key)
+	}
+	anchors = append(anchors, invite.Anchors...)
+	return node.Leasing{Anchors: anchors, Strict: rules.StrictPatterns(), Presumed: presumed, Serving: options.Serve}, rules, nil
+}
+
+// keepAnchors returns an invite with what the one that the node holds to the same mesh
+// says of leases, so that an invite from before there were any frees no strict goal.
+func keepAnchors(invite gossip.Invite, heldText string) gossip.Invite {
+	held, err := gossip.ParseInvite(heldText)
+	if err != nil || held.Mesh() != invite.Mesh() {
+		return invite
+	}
+	if len(invite.Anchors) == 0 {
+		invite.Anchors = held.Anchors
+	}
+	for _, pattern := range held.Strict {
+		if slices.Equal(invite.Anchors, held.Anchors) && !slices.Contains(invite.Strict, pattern) {
+			invite.Strict = append(invite.Strict, pattern)
+		}
+	}
+	return invite
+}
+
+// fileStamp tells one saving of a file from another. It is zero if there is no file.
+type fileStamp struct{ size, modified int64 }
+
+func (s *leaseService) stamp() fileStamp {
+	info, err := os.Lstat(filepath.Join(s.manifestDir(), manifest.Name))
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{info.Size(), info.ModTime().UnixNano()}
+}
+
+// watchManifest applies a change once it has stood for an interval. An editor or
+// git leaves the file empty or absent for a moment, which must not open the roles.
+func (s *leaseService) watchManifest(ctx context.Context) {
+	ticker := time.NewTicker(manifestInterval)
+	defer ticker.Stop()
+	for seen := s.read; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if now := s.stamp(); now != seen || now == s.read {
+			seen = now
+			continue
+		}
+		leasing, rules, err := s.readManifest(s.manifestDir())
+		if s.stamp() != seen {
+			continue
+		}
+		if s.read = seen; err != nil {
+			s.d.warn(err.Error() + "; the earlier settings stay in force")
+			continue
+		}
+		if s.ledger != nil {
+			s.ledger.SetRules(rules)
+		}
+		s.d.post(leasing)
+	}
+}

@@ -1,0 +1,215 @@
+package daemon
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// MeshOptions are the user's choices. With none, a node goes back to the mesh that it was in.
+type MeshOptions struct {
+	Listen []string // multiaddrs; outside any mesh, these found a private one
+	Invite string   // joins a private mesh
+	Open   bool     // joins the repository's open mesh
+	Alone  bool     // stays out of any mesh for this run
+
+	NoLAN, MapPorts bool
+
+	// Ask puts a yes-or-no question to the user. It is nil if nobody is there.
+	Ask func(context.Context, string) (bool, error)
+}
+
+// meshService joins the node to its peers.
+type meshService struct {
+	daemon   *Daemon
+	manifest *manifest.Manifest
+	saved    savedMesh
+	// former stays on disk until a new invite has proved good, so that a bad
+	// one cannot cost a founder its mesh.
+	former *savedMesh
+	// startOffline is for the donor's caps to set before open.
+	startOffline bool
+	reach        meshReach
+
+	kind       node.MeshKind
+	id         string
+	invite     gossip.Invite      // in a private mesh
+	founder    ed25519.PrivateKey // that mesh's founding key, if this node has it
+	membership gossip.Membership
+	anchors    []crdt.Key   // in the order in which to try them
+	host       *gossip.Host // nil when alone or visiting
+}
+
+func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+	m.daemon = d
+	if m.manifest, err = manifest.Read(d.project.root); err != nil {
+		return err
+	}
+	if err := m.settle(ctx); err != nil {
+		return err
+	}
+	if m.founder, err = m.foundingKey(); err != nil {
+		return err
+	}
+	InviteRoute.Serve(d.routes, m.extendInvite)
+	RevokeRoute.Serve(d.routes, m.revokeInvite)
+	RemoveRoute.Serve(d.routes, m.removeMember)
+
+	config.Mesh = m.kind
+	if m.kind == node.Private {
+		config.Trusted = append(config.Trusted, m.invite.Founder())
+	}
+	if m.kind != node.Alone {
+		if config.Names, err = gossip.Names(d.store.Namespace("peers"), m.membership); err != nil {
+			return err
+		}
+	}
+	if d.visiting {
+		return nil
+	}
+	if m.kind != node.Alone {
+		if err := m.listen(); err != nil {
+			return err
+		}
+		d.onClose(m.host.Close)
+		config.Joining = m.kind == node.OpenMesh || len(m.invite.Addresses) > 0 || len(m.host.Members()) > 0
+		m.reach.expected = config.Joining
+		for _, anchor := range m.anchorsIn(m.manifest) {
+			m.host.AddSeed(anchor.Key, anchor.Addresses)
+		}
+	}
+	return m.remember()
+}
+
+// anchorsIn returns a manifest's anchors, unless they are an open mesh's and the node is in another.
+func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
+	if read.Mesh != "" && m.kind == node.Private {
+		return nil
+	}
+	return read.Anchors
+}
+
+func (m *meshService) hostConfig() (gossip.Config, error) {
+	d := m.daemon
+	config := gossip.Config{Key: d.home.key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
+	if m.kind != node.Private {
+		return config, nil
+	}
+	saved, err := d.stored()
+	config.Stored = slices.Concat(saved.Records, saved.Withheld)
+	return config, err
+}
+
+// listen starts the host. Where any port will do, it prefers those of the last
+// run, which invites and peers know.
+func (m *meshService) listen() error {
+	options := m.daemon.options.Mesh
+	config, err := m.hostConfig()
+	if err != nil {
+		return err
+	}
+	config.LAN, config.MapPorts, config.Offline = !options.NoLAN, options.MapPorts, m.startOffline
+	if len(options.Listen) > 0 && !slices.Equal(options.Listen, m.saved.Listen) {
+		m.saved.Listen, m.saved.Bound = options.Listen, nil
+	}
+	if config.Listen = texts(m.saved.Bound); len(config.Listen) > 0 {
+		if m.host, err = gossip.Start(config); fault.StatusOf(err) != fault.Misuse {
+			return err
+		}
+	}
+	if config.Listen = m.saved.Listen; len(config.Listen) == 0 {
+		config.Listen = m.membership.DefaultListen()
+	}
+	m.host, err = gossip.Start(config)
+	return err
+}
+
+func texts(addresses []multiaddr.Multiaddr) (lines []string) {
+	for _, address := range addresses {
+		lines = append(lines, address.String())
+	}
+	return lines
+}
+
+func (m *meshService) run(ctx context.Context) error {
+	if m.host == nil {
+		return nil
+	}
+	d := m.daemon
+	for patience := time.After(reachPatience); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case event := <-m.host.Events():
+			if up, ok := event.(node.PeerUp); ok {
+				m.reach.note(up.Peer)
+				if err := m.confirm(); err != nil {
+					return err
+				}
+			}
+			d.post(event)
+		case <-patience:
+			m.warnIfUnreached()
+		case warning := <-m.host.Warnings():
+			if errors.Is(warning, gossip.ErrRefused) && len(m.reach.peers) == 0 && d.options.Mesh.Invite != "" {
+				return fault.WithStatus(fault.No, warning)
+			}
+			d.warn(warning.Error())
+		}
+	}
+}
+
+func (m *meshService) perform(effects node.Effects) {
+	if m.host == nil {
+		return
+	}
+	m.host.Publish(effects.Publish...)
+	for _, letter := range effects.Send {
+		m.host.Send(letter.To, letter.Message)
+	}
+}
+
+func (m *meshService) fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([]byte, error) {
+	if m.host == nil {
+		return nil, errors.New("the node has no peers")
+	}
+	return m.host.Fetch(ctx, hash, holders)
+}
+
+// MeshStatus is where a node stands in its mesh.
+type MeshStatus struct {
+	ID        string     `json:"id"`
+	Open      bool       `json:"open"`
+	Founder   bool       `json:"founder"` // this node is
+	Addresses []string   `json:"addresses,omitempty"`
+	Relayed   []crdt.Key `json:"relayed,omitempty"` // the peers that it reaches only through a relay
+	Problem   string     `json:"problem,omitempty"` // why it has no peer
+	gossip.Stats
+}
+
+// status returns nil for a node that is in no mesh.
+func (m *meshService) status() *MeshStatus {
+	if m.kind == node.Alone {
+		return nil
+	}
+	status := &MeshStatus{ID: m.id, Open: m.kind == node.OpenMesh, Founder: m.isFounder()}
+	if m.host != nil {
+		status.Addresses, status.Relayed, status.Stats = texts(m.host.Addresses()), m.host.Relayed(), m.host.Stats()
+		if problem := m.host.Problem(); problem != nil {
+			status.Problem = problem.Error()
+		}
+	}
+	return status
+}
+
+func (m *meshService) isFounder() bool { return m.founder != nil }

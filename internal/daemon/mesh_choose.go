@@ -1,0 +1,179 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/statefile"
+	"github.com/qedmesh/qedmesh/internal/upstream/repository"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+const meshFile = "mesh.json"
+
+// savedMesh is what a node remembers of its mesh.
+type savedMesh struct {
+	Invite   string `json:"invite,omitempty"`
+	Agreed   string `json:"agreed,omitempty"`   // the open mesh that the user said yes to
+	Declined string `json:"declined,omitempty"` // or no to
+	// Guarded says that the last run was in an open mesh, so that the store's
+	// shared records are fit for one.
+	Guarded bool `json:"guarded,omitempty"`
+	// Screened stands for the private mesh of the last run, and what git ignored then.
+	Screened string `json:"screened,omitempty"`
+
+	Listen    []string              `json:"listen,omitempty"`    // as the user gave them
+	Bound     []multiaddr.Multiaddr `json:"bound,omitempty"`     // with the ports that it got
+	Addresses []multiaddr.Multiaddr `json:"addresses,omitempty"` // for an invite made while it is stopped
+}
+
+func (m *meshService) path() string { return filepath.Join(m.daemon.home.dir, meshFile) }
+
+// settle decides which mesh the node is in.
+func (m *meshService) settle(ctx context.Context) (err error) {
+	if err := statefile.Load(m.path(), &m.saved); err != nil {
+		return err
+	}
+	if !m.daemon.visiting {
+		if err := m.choose(ctx); err != nil {
+			return err
+		}
+	}
+	switch saved := m.saved; {
+	case m.daemon.options.Mesh.Alone:
+	case m.daemon.visiting && saved.Guarded: // whatever the repository says now, nothing withheld may be released
+		m.kind, m.id = node.OpenMesh, saved.Agreed
+	case saved.Invite != "":
+		if m.invite, err = gossip.ParseInvite(saved.Invite); err != nil {
+			return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
+		}
+		m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
+		if !m.daemon.visiting {
+			return m.screenStore(ctx)
+		}
+	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh && !m.daemon.visiting:
+		m.kind, m.id = node.OpenMesh, saved.Agreed
+		if m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds)); err != nil {
+			return fmt.Errorf("%s: %w", manifest.Name, err)
+		}
+		if !saved.Guarded {
+			return m.daemon.store.Withhold(func(*crdt.Record) bool { return true })
+		}
+	}
+	return nil
+}
+
+// screenStore withholds the node's own records until it has read the project, if they were
+// shared in another private mesh or none, or while git ignored other files than now.
+func (m *meshService) screenStore(ctx context.Context) error {
+	d, last := m.daemon, m.saved.Screened
+	ignored, err := repository.ListIgnored(ctx, d.project.root)
+	if err != nil {
+		return fault.Usagef("the mesh must not hear of files that git ignores, and git cannot say which those are: %w; mend that, or run with --alone", err)
+	}
+	m.saved.Screened = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
+	if m.saved.Screened == last {
+		return nil
+	}
+	keys := append(slices.Clip(d.home.formerKeys), d.key())
+	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
+}
+
+// choose changes what is saved, by the user's flags and answers.
+func (m *meshService) choose(ctx context.Context) error {
+	options, saved, open := m.daemon.options.Mesh, &m.saved, m.manifest.Mesh
+	switch {
+	case options.Alone:
+		return nil
+	case options.Invite != "" && options.Open:
+		return fault.Usagef("a node is in one mesh at a time: give --invite or --open-mesh, and not both")
+	case options.Invite != "":
+		return m.accept(options.Invite)
+	case options.Open && open == "":
+		return fault.Usagef("the repository names no open mesh in %s: set id under [mesh] there (`qedmesh init` writes the file), or use --listen alone to found a private one", manifest.Name)
+	case options.Open:
+		saved.Invite, saved.Agreed, saved.Bound = "", open, m.boundIf(saved.Invite == "")
+		return nil
+	case saved.Invite != "":
+		return nil
+	case open != "" && open != saved.Agreed && open != saved.Declined:
+		if err := m.askToJoin(ctx); err != nil {
+			return err
+		}
+	}
+	if len(options.Listen) > 0 && (open == "" || open != saved.Agreed) {
+		saved.Invite = gossip.Found(m.daemon.home.key).Encode()
+	}
+	return nil
+}
+
+// boundIf keeps the last run's ports only within one mesh, since the default address depends on the mesh.
+func (m *meshService) boundIf(sameMesh bool) []multiaddr.Multiaddr {
+	if sameMesh {
+		return m.saved.Bound
+	}
+	return nil
+}
+
+func (m *meshService) accept(text string) error {
+	invite, err := gossip.ParseInvite(text)
+	if err != nil {
+		return err
+	}
+	invite = keepAnchors(invite, m.saved.Invite)
+	if former := m.saved; former.Agreed != "" || former.Invite != "" && former.Invite != invite.Encode() {
+		m.former = &former
+	}
+	held, err := gossip.ParseInvite(m.saved.Invite)
+	m.saved.Invite, m.saved.Bound = invite.Encode(), m.boundIf(err == nil && held.Mesh() == invite.Mesh())
+	return nil
+}
+
+func (m *meshService) askToJoin(ctx context.Context) error {
+	open, ask := m.manifest.Mesh, m.daemon.options.Mesh.Ask
+	if ask == nil {
+		m.daemon.warn(fmt.Sprintf("the repository names the open mesh %q; --open-mesh joins it", open))
+		return nil
+	}
+	yes, err := ask(ctx, fmt.Sprintf("This repository names the open mesh %q. Anyone in it would see this machine's address, "+
+		"and its work on goals that are already upstream. Join it?", open))
+	if yes {
+		m.saved.Agreed = open
+	} else {
+		m.saved.Declined = open
+	}
+	return err
+}
+
+// remember saves the choice, before the node's first step.
+func (m *meshService) remember() error {
+	m.saved.Guarded = m.kind == node.OpenMesh
+	if m.kind != node.Private {
+		m.saved.Screened = ""
+	}
+	if m.host != nil {
+		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()
+	}
+	if m.former != nil {
+		m.former.Guarded, m.former.Screened = false, ""
+		return statefile.Save(m.path(), *m.former)
+	}
+	return statefile.Save(m.path(), m.saved)
+}
+
+// confirm gives up the former mesh, now that a peer has admitted the new invite.
+func (m *meshService) confirm() error {
+	if m.former == nil {
+		return nil
+	}
+	m.former = nil
+	return statefile.Save(m.path(), m.saved)
+}

@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/model"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/doctor"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+// modelService holds the lanes that the user configured, and no others.
+type modelService struct {
+	d     *Daemon
+	lanes map[string]*model.Lane
+}
+
+// modelHost keeps the day's spending beside the data directories, so that a
+// user's nodes share one set of caps. Each tenant has a scratch folder of its own.
+func modelHost(tenant string, supervisor *sandbox.Supervisor) model.Host {
+	dir, name := filepath.Join(xdg.DataHome, "qedmesh", "models"), crdt.Sum([]byte(tenant))
+	return model.Host{Env: settings.Environ(), Ledger: dir, Scratch: filepath.Join(dir, "scratch-"+hex.EncodeToString(name[:4])), Supervisor: supervisor}
+}
+
+func (s *modelService) open(_ context.Context, d *Daemon, config *node.Config) error {
+	if s.d = d; d.visiting || len(d.options.Models) == 0 {
+		return nil
+	}
+	if err := sandbox.Available(); err != nil {
+		return fault.Usagef("a model's answer is only ever tried in the sandbox, and %w; run without --model", err)
+	}
+	host := modelHost(d.home.dir, d.supervisor)
+	host.Count = func(tokens int) { d.caps.tokens.Add(int64(tokens)) }
+	d.onClose(func() error { return os.RemoveAll(host.Scratch) }) // with whatever a crash left there
+	s.lanes = map[string]*model.Lane{}
+	for _, spec := range d.options.Models {
+		lane, err := model.Open(spec, host)
+		if err != nil {
+			return err
+		}
+		allowance, err := lane.Allowance()
+		if err != nil {
+			return err
+		}
+		s.lanes[spec.Name()], config.Models = lane, append(config.Models, lane.Routing())
+		d.note(fmt.Sprintf("model %s (T%d) takes goals that tactics leave; used today: %s", spec.Name(), spec.Tier, allowance))
+	}
+	return nil
+}
+
+func (s *modelService) run(context.Context) error { return nil }
+
+func (s *modelService) perform(node.Effects) {}
+
+// attempt runs a job on its lane. A pause ends the call, since a model that is
+// only stopped would go on costing.
+func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.Hole) (found model.Finding, err error) {
+	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
+	for _, sketch := range job.Ancestry {
+		task.Sketchers = append(task.Sketchers, sketch.Engine)
+	}
+	started := time.Now()
+	err = s.d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
+		found, err = s.lanes[job.Lane].Attempt(ctx, task)
+		return err
+	})
+	found.CPU = time.Since(started)
+	return found, err
+}
+
+// CheckModels looks at each lane without spending anything. A lane that is down
+// is a warning, because the node runs without it.
+func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Finding) {
+	host := modelHost(fmt.Sprint("doctor", os.Getpid()), &sandbox.Supervisor{})
+	defer os.RemoveAll(host.Scratch)
+	for _, spec := range specs {
+		findings = append(findings, checkModel(ctx, spec, host))
+	}
+	return findings
+}
+
+func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Finding {
+	lane, err := model.Open(spec, host)
+	var allowance string
+	if err == nil {
+		allowance, err = lane.Allowance()
+	}
+	if err != nil {
+		return doctor.Finding{Name: "model", State: doctor.Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
+	}
+	found, err := lane.Check(ctx)
+	state := doctor.OK
+	if err != nil {
+		state, found = doctor.Warning, err.Error()
+	}
+	return doctor.Finding{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
+}

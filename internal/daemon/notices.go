@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/eventlog"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// NoticeNote is a notice that explains a wait, or gives advice.
+const NoticeNote node.NoticeKind = "note"
+
+func (d *Daemon) note(text string) {
+	d.report(node.Notice{Event: NoticeNote, Agent: d.home.agent, Detail: text})
+}
+
+// warn tells the user of a trouble that does not stop the node.
+func (d *Daemon) warn(text string) {
+	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.agent, Detail: text})
+}
+
+// report shows a notice to the user, on the dashboard, and in the log.
+func (d *Daemon) report(notice node.Notice) {
+	d.dashboard.journal.add(notice)
+	d.reporting.Lock()
+	defer d.reporting.Unlock()
+	d.options.tell(notice)
+	if notice.Event == NoticeDashboard { // people share logs, and the token would go with them
+		notice.Detail, _, _ = strings.Cut(notice.Detail, "#")
+	}
+	if d.log != nil {
+		d.log.Notice(notice)
+	}
+}
+
+func (o Options) tell(notice node.Notice) {
+	if o.Report != nil {
+		o.Report(notice)
+	}
+}
+
+// openLog has every later notice logged too. The data directory must be held,
+// so that the file has one writer.
+func (d *Daemon) openLog() (err error) {
+	if d.log, err = eventlog.Open(d.options.Log, d.home.dir, d.home.agent); err == nil {
+		d.onClose(d.log.Close)
+	}
+	return err
+}

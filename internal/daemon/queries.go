@@ -1,0 +1,147 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// The questions that any daemon answers.
+const (
+	StatusRoute api.Route[api.None, Status]           = "status"
+	GoalsRoute  api.Route[node.Order, []node.Listing] = "goals"
+	StoryRoute  api.Route[crdt.Task, Story]           = "story"
+	proofsRoute api.Route[api.None, heldProofs]       = "proofs"
+	// ProgressRoute is StatusRoute without a look at the files, for a display that asks many times a second.
+	ProgressRoute api.Route[api.None, Status] = "progress"
+)
+
+// Story is a goal's story, with the text of its proofs.
+type Story struct {
+	node.Story
+	Source string `json:"source,omitempty"` // of the leading proof
+	// Refutation is the source of the proof that the goal is false, and Sketch that of its split.
+	Refutation string `json:"refutation,omitempty"`
+	Sketch     string `json:"sketch,omitempty"`
+}
+
+// Client returns a client of this daemon, which answers while it runs.
+func (d *Daemon) Client() *api.Client { return api.Direct(d.routes) }
+
+func (d *Daemon) serveQueries() {
+	StatusRoute.Serve(d.routes, d.freshStatus)
+	ProgressRoute.Serve(d.routes, d.status)
+	GoalsRoute.Serve(d.routes, d.goals)
+	StoryRoute.Serve(d.routes, d.story)
+	proofsRoute.Serve(d.routes, d.proofs)
+	ForgetRoute.Serve(d.routes, d.forget)
+	exportRoute.Serve(d.routes, d.exportables)
+}
+
+// askFresh is ask, after reading the project as it is now.
+func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
+	switch err := d.caps.unlessPaused(ctx, d.rescan); {
+	case errors.Is(err, errPaused):
+		d.noteOutdated()
+	case err != nil:
+		return answer, err
+	}
+	return ask(ctx, d, read)
+}
+
+// awaitJudge returns once the node has read the project and, if it is visiting,
+// has checked again whatever the user's edits made it doubt. A running node may
+// never be without checks, so it is taken as it stands.
+func (d *Daemon) awaitJudge(ctx context.Context) error {
+	const interval = 20 * time.Millisecond
+	if err := d.verifyStore(ctx); err != nil {
+		return err
+	}
+	status, err := askFresh(ctx, d, (*node.Node).Status)
+	for err == nil && d.visiting && status.Checks > 0 {
+		time.Sleep(interval)
+		status, err = ask(ctx, d, (*node.Node).Status)
+	}
+	return err
+}
+
+func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, error) {
+	goals, err := askFresh(ctx, d, func(n *node.Node) []node.Listing { return n.GoalsIn(order) })
+	if err != nil || len(goals) > 0 {
+		return goals, err
+	}
+	problems, err := ask(ctx, d, (*node.Node).Problems)
+	return goals, cmp.Or(err, noGoalsError(problems))
+}
+
+func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
+	var known bool
+	read := func(n *node.Node) (told node.Story) {
+		told, known = n.Story(task)
+		return told
+	}
+	told, err := ask(ctx, d, read)
+	if err == nil && (d.visiting || !known || d.mayHaveChanged(told)) {
+		told, err = askFresh(ctx, d, read)
+	}
+	if err == nil && !known {
+		var goals []node.Listing
+		if goals, err = ask(ctx, d, (*node.Node).Goals); err == nil {
+			task, err = goalCalled(string(task), goals)
+		}
+		if err == nil {
+			told, err = ask(ctx, d, read)
+		}
+	}
+	if err != nil {
+		return Story{}, err
+	}
+	story, err := d.withTexts(told)
+	if errors.Is(err, store.ErrNoBlob) { // it has been damaged since the start
+		if err = d.verifyStore(ctx); err == nil {
+			told, err = ask(ctx, d, read)
+		}
+		if err == nil {
+			return d.withTexts(told)
+		}
+	}
+	return story, err
+}
+
+// spotChecker is a pool that can vouch for a few goals sooner than it can scan.
+type spotChecker interface{ Unchanged(...crdt.Task) bool }
+
+// mayHaveChanged reports whether a scan might change the story of a goal that we know.
+func (d *Daemon) mayHaveChanged(told node.Story) bool {
+	if d.follow.pool != nil { // upstream's checkout moves only in a scan
+		return false
+	}
+	checker, quick := d.pool.(spotChecker)
+	return !quick || told.Parent != "" || !checker.Unchanged(append(slices.Clone(told.Needs), told.ID)...)
+}
+
+// withTexts adds to a story the sources that it names.
+func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
+	text := func(hash crdt.Hash) string {
+		if hash == (crdt.Hash{}) || err != nil {
+			return ""
+		}
+		var blob []byte
+		blob, err = d.store.Blob(hash)
+		return string(blob)
+	}
+	story = Story{Story: told, Refutation: text(told.Refutation), Sketch: text(told.Sketch)}
+	for _, proof := range told.Proofs {
+		if proof.Leads {
+			story.Source = text(proof.Source)
+		}
+	}
+	return story, err
+}

@@ -1,0 +1,147 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/forge"
+	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/outbox"
+)
+
+// SubmitOptions are the user's choices about pull requests.
+type SubmitOptions struct {
+	Enabled bool
+	// Grace is how long a peer's proof is left to its author. Zero adopts it at once.
+	Grace time.Duration
+
+	outboxDir string     // if not the data directory
+	endorsers []crdt.Key // those of the node that this one submits for
+}
+
+// submitService stores the node's outbox and makes its calls.
+type submitService struct {
+	d      *Daemon
+	driver *forge.Driver // nil unless the node submits
+	state  *forge.StateFile
+	told   git.ID // the upstream commit whose goals the node last heard of
+
+	mutex sync.Mutex
+	next  node.ForgeEffects
+	ready chan struct{}
+}
+
+func (s *submitService) open(ctx context.Context, d *Daemon, config *node.Config) error {
+	handOverRoute.Serve(d.routes, d.handOver)
+	options := d.options.Submit
+	if !options.Enabled {
+		return nil
+	}
+	config.Trusted = append(config.Trusted, options.endorsers...)
+	if d.follow.site == nil {
+		return fault.Usagef("this project was joined to lend it time, and its contributors submit your proofs; to submit them yourself, run qedmesh in a clone of your fork")
+	}
+	state, saved, err := forge.OpenState(cmp.Or(options.outboxDir, d.home.dir))
+	if err != nil {
+		return err
+	}
+	d.onClose(state.Close)
+	s.d, s.state, s.ready = d, state, make(chan struct{}, 1)
+
+	workspace := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: d.follow.pool.Fill, Source: d.store.Blob}
+	if d.project.unsorry {
+		workspace.Fill = fillingSplits(d.follow.pool)
+	}
+	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
+		s.driver, err = forge.NewDriver(ctx, d.follow.site, d.convention(), workspace)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	d.post(node.StartSubmitting{
+		Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace,
+		Splits: d.project.unsorry && d.project.settings.Decompose,
+	})
+	return nil
+}
+
+// atUpstream runs work at upstream's head, and returns once the node has been
+// told of the goals there, so that it hears of them before the call's answer.
+func (d *Daemon) atUpstream(ctx context.Context, work func(git.ID) error) error {
+	var head git.ID
+	err := d.follow.pool.At(ctx, func(at git.ID) error {
+		head = at
+		return work(at)
+	})
+	if err != nil || head == d.submit.told {
+		return err
+	}
+	d.submit.told = head
+	return d.rescan(ctx)
+}
+
+func (s *submitService) perform(effects node.Effects) {
+	if effects.Forge == (node.ForgeEffects{}) {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.next = node.ForgeEffects{Save: cmp.Or(effects.Forge.Save, s.next.Save), Call: cmp.Or(effects.Forge.Call, s.next.Call)}
+	select {
+	case s.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (s *submitService) take() (next node.ForgeEffects) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	next, s.next = s.next, next
+	return next
+}
+
+func (s *submitService) run(ctx context.Context) error {
+	for s.driver != nil {
+		select {
+		case <-s.ready:
+		case <-ctx.Done():
+		}
+		ended := ctx.Err() != nil // read first, so that the last step's state is taken
+		next := s.take()
+		if next.Save != nil {
+			if err := s.state.Save(*next.Save); err != nil {
+				return err
+			}
+		}
+		if ended {
+			break
+		}
+		if next.Call != nil {
+			s.d.post(node.ForgeAnswered(s.call(ctx, *next.Call)))
+		}
+	}
+	return nil
+}
+
+// call waits until the caps allow work. A look that they cut short starts again,
+// so that no view is half from before a pause; other calls do not bear repeating.
+func (s *submitService) call(ctx context.Context, call outbox.Call) (result outbox.Result) {
+	err := s.d.caps.whileAllowed(ctx, func(allowed context.Context) error {
+		if call.Kind != outbox.Look {
+			result = s.driver.Do(ctx, call)
+			return nil
+		}
+		result = s.driver.Do(allowed, call)
+		return allowed.Err()
+	})
+	if err != nil {
+		return outbox.Result{Failure: &outbox.Failure{Message: err.Error()}}
+	}
+	return result
+}

@@ -1,0 +1,172 @@
+package daemon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/node/outbox"
+	"github.com/qedmesh/qedmesh/node/route"
+)
+
+// Summary is how a run ended, over the goals that it was to work on.
+type Summary struct {
+	Goals  int `json:"goals"`
+	Proved int `json:"proved"` // by anyone, and accepted here
+	// Submitted counts those of them that have a pull request, or have merged.
+	Submitted int `json:"submitted"`
+	Refuted   int `json:"refuted"`
+	Blocked   int `json:"blocked"`
+	// SetAside counts goals whose attempts kept breaking down, which are undecided.
+	SetAside int `json:"set_aside"`
+	// Unread counts files that Lean hit a limit on, which may hold more goals.
+	Unread int `json:"unread"`
+	// Problems are the files that do not compile or cannot be read, those among them.
+	Problems []node.Problem `json:"problems,omitempty"`
+	// Skipped holds the open goals that this run did not try.
+	Skipped []Skipped `json:"skipped,omitempty"`
+	// Provers says whose the proofs are. It is empty for a node in no mesh that has only its own.
+	Provers []Prover `json:"provers,omitempty"`
+	// PeersReached counts the peers that the run was ever connected to. It is nil outside a mesh.
+	PeersReached *int `json:"peers_reached,omitempty"`
+
+	Digest crdt.Hash         `json:"digest"`
+	Lanes  []node.LaneStatus `json:"lanes,omitempty"`
+	Joined bool              `json:"-"` // the node is a donor's, with no clone of the user's own
+	// unmatched says that the user's globs named no goal, and that the run had no other use.
+	unmatched bool
+	// unreadable says that no goal was found in the whole project, and that some file has a problem.
+	unreadable bool
+	// Outbox is set if the node opens pull requests.
+	Outbox *outbox.Status `json:"outbox,omitempty"`
+}
+
+// Skipped is the goals that were left untried for one reason.
+type Skipped struct {
+	Reason node.Skip   `json:"reason"`
+	Goals  int         `json:"goals"`
+	First  []crdt.Task `json:"first"` // up to three of them
+}
+
+// Prover is a node, and how many of the goals its proofs fill.
+type Prover struct {
+	Agent string `json:"agent"`
+	Self  bool   `json:"self"`
+	Goals int    `json:"goals"`
+}
+
+func (d *Daemon) summarize() Summary {
+	status := d.node.Status()
+	summary := Summary{
+		Joined: d.project.joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Problems: status.Problems,
+		Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox,
+	}
+	goals, proved := d.node.Goals(), map[crdt.Task]bool{}
+	summary.unreadable = len(goals) == 0 && len(summary.Problems) > 0
+	for _, goal := range goals {
+		if goal.Parent != "" || !d.scanner.selection(goal.ID) {
+			continue
+		}
+		proved[goal.ID] = goal.State.Solved()
+		summary.noteSkip(goal.ID, d.node.Skipped(goal.ID))
+		summary.Goals++
+		switch goal.State {
+		case node.Submitted, node.Merged:
+			summary.Proved++
+			summary.Submitted++
+		case node.Proved:
+			summary.Proved++
+		case node.Refuted:
+			summary.Refuted++
+		case node.Blocked:
+			summary.Blocked++
+		default:
+		}
+	}
+	summary.unmatched = summary.Goals == 0 && len(d.options.Goals) > 0 && d.mesh.kind == node.Alone && summary.Outbox == nil
+	provers := proversOf(slices.DeleteFunc(d.node.Proofs(), func(proof node.Proof) bool { return !proved[proof.Subject.Task] }), status.Key)
+	if d.mesh.kind != node.Alone {
+		summary.PeersReached = new(len(d.mesh.reach.peers))
+	}
+	if d.mesh.kind != node.Alone || slices.ContainsFunc(provers, func(p Prover) bool { return !p.Self }) {
+		summary.Provers = provers
+	}
+	return summary
+}
+
+func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {
+	const named = 3
+	if reason == node.NotSkipped {
+		return
+	}
+	at := slices.IndexFunc(s.Skipped, func(skipped Skipped) bool { return skipped.Reason == reason })
+	if at < 0 {
+		at, s.Skipped = len(s.Skipped), append(s.Skipped, Skipped{Reason: reason})
+	}
+	if s.Skipped[at].Goals++; s.Skipped[at].Goals <= named {
+		s.Skipped[at].First = append(s.Skipped[at].First, task)
+	}
+}
+
+// proversOf counts proofs by their authors' keys, since anyone can take a name. The busiest come first.
+func proversOf(proofs []node.Proof, self crdt.Key) []Prover {
+	byKey := map[crdt.Key]Prover{}
+	for _, proof := range proofs {
+		byKey[proof.Author] = Prover{Agent: proof.Agent, Self: proof.Author == self, Goals: byKey[proof.Author].Goals + 1}
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b Prover) int {
+		return cmp.Or(cmp.Compare(b.Goals, a.Goals), cmp.Compare(a.Agent, b.Agent))
+	})
+}
+
+// noGoalsError explains a project in which no goal was found, if that may be due to its problems.
+func noGoalsError(problems []node.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	others := ""
+	if len(problems) > 1 {
+		others = fmt.Sprintf(" (and %s)", english.Plural(len(problems)-1, "more file", ""))
+	}
+	return fault.Usagef("no goal could be read, because of %s%s", problems[0], others)
+}
+
+// Err says why a run that came to its own end is no success, or is nil. Goals that
+// were tried in vain are no error, nor are those that wait for a quota.
+func (s Summary) Err() error {
+	switch down := s.leftFor(func(why route.Fault) bool { return why != route.Quota }); {
+	case len(down) > 0:
+		return errors.New(strings.Join(down, "\n"))
+	case s.Unread > 0:
+		return fmt.Errorf("%s could not be read to the end, as the warnings above say, so there may be more goals", english.Plural(s.Unread, "file", ""))
+	case s.SetAside > 0:
+		return fmt.Errorf("attempts at %s kept breaking down, as the warnings above say; `qedmesh doctor` may find why", english.Plural(s.SetAside, "goal", ""))
+	case s.unreadable:
+		return noGoalsError(s.Problems)
+	case s.unmatched:
+		return fault.Usagef("no goal matches --goal, which takes an id, a glob of ids or a theorem's full name; `qedmesh goals` lists the ids")
+	}
+	return OutboxError(s.Outbox)
+}
+
+// OverQuota tells of the goals that are left for lanes whose quota is spent.
+func (s Summary) OverQuota() []string {
+	return s.leftFor(func(why route.Fault) bool { return why == route.Quota })
+}
+
+func (s Summary) leftFor(matches func(route.Fault) bool) (lines []string) {
+	for _, lane := range s.Lanes {
+		if lane.Resting != "" && lane.Waiting > 0 && matches(lane.Fault) {
+			lines = append(lines, fmt.Sprintf("%s left for the next run, because %s", english.Plural(lane.Waiting, "goal", ""), lane.Resting))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,233 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node/outbox"
+)
+
+// pushTimeout ends a push to a server that has stopped answering.
+const pushTimeout = 5 * time.Minute
+
+// Workspace is what the driver needs of the node around it.
+type Workspace struct {
+	// Clone holds upstream's commits and ours. Its working tree is not touched.
+	Clone git.Repo
+	// At fetches upstream, moves the node's checkout to its head, and keeps it there while work runs.
+	At func(ctx context.Context, work func(head git.ID) error) error
+	// Fill is the Fill of the checkout's pool.
+	Fill func(ctx context.Context, proofs []project.Proof) (project.Patch, error)
+	// Source returns a stored proof.
+	Source func(name crdt.Hash) ([]byte, error)
+}
+
+// Driver makes an outbox's calls, one at a time. It decides nothing.
+type Driver struct {
+	site       *Site
+	convention Convention
+	workspace  Workspace
+	github     *gitHub // nil for a remote that only has branches
+	branches   map[branchAt]outbox.Pull
+}
+
+// NewDriver checks that the user can submit from this clone.
+func NewDriver(ctx context.Context, site *Site, convention Convention, workspace Workspace) (*Driver, error) {
+	d := &Driver{site: site, convention: convention, workspace: workspace}
+	d.workspace.Clone = site.Authorize(workspace.Clone)
+	if site.OnGitHub() {
+		if err := site.checkAccess(ctx); err != nil {
+			return nil, err
+		}
+		account, err := site.Account(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d.github = &gitHub{site: site, account: account, convention: convention, closed: map[int]listed{}}
+	}
+	usual, err := usualAuthor(ctx, workspace.Clone, site)
+	author := &d.convention.Author
+	author.Name, author.Email = cmp.Or(author.Name, usual.Name), cmp.Or(author.Email, usual.Email)
+	return d, err
+}
+
+func usualAuthor(ctx context.Context, clone git.Repo, site *Site) (git.Person, error) {
+	if site.OnGitHub() {
+		account, err := site.Account(ctx)
+		return account.Person(), err
+	}
+	name, nameErr := clone.Config(ctx, "user.name")
+	email, emailErr := clone.Config(ctx, "user.email")
+	return git.Person{Name: cmp.Or(name, "qedmesh"), Email: cmp.Or(email, "qedmesh@localhost")}, errors.Join(nameErr, emailErr)
+}
+
+// Config returns the settings of an outbox that suits this site.
+func (d *Driver) Config(poll time.Duration) outbox.Config {
+	config := outbox.Config{Caps: d.convention.Caps, GroupSize: d.convention.GroupSize, Poll: poll, BranchesOnly: d.github == nil}
+	if config.BranchesOnly {
+		config.Caps.Runs = -1
+	}
+	if limit := d.convention.MaxQueued; limit > 0 && d.site.pushesUpstream() && (config.Caps.Own < 0 || config.Caps.Own > limit) {
+		config.Caps.Own = limit
+	}
+	return config
+}
+
+// Do makes one call.
+func (d *Driver) Do(ctx context.Context, call outbox.Call) outbox.Result {
+	result, err := d.do(ctx, call)
+	if err == nil {
+		return result
+	}
+	failure := failureOf(err)
+	if d.github != nil {
+		// A server's words are repeated in the message, and might echo the token.
+		if token := d.site.server.secret(); token != "" {
+			failure.Message = strings.ReplaceAll(failure.Message, token, "***")
+		}
+		if failure.Denied {
+			d.site.server.signIn(ctx) // the user may have signed in to gh again
+		}
+	}
+	return outbox.Result{Failure: &failure}
+}
+
+func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result, err error) {
+	entry := call.Entry
+	switch {
+	case call.Kind == outbox.Look:
+		result.View, err = d.look(ctx, call)
+	case call.Kind == outbox.Build:
+		result.Built, err = d.build(ctx, call.Proofs)
+	case call.Kind == outbox.Push:
+		err = d.move(ctx, entry, git.ID(entry.Commit()))
+	case call.Kind == outbox.Delete, call.Kind == outbox.Close && d.github == nil:
+		if err = d.move(ctx, entry, ""); errors.Is(err, errNotOurs) {
+			err = nil
+		}
+	case d.github == nil: // the pushed branch is all there is
+	case call.Kind == outbox.Create:
+		result.Created, err = d.github.create(ctx, entry)
+	case call.Kind == outbox.Edit:
+		err = d.github.edit(ctx, entry)
+	case call.Kind == outbox.Close:
+		err = d.github.close(ctx, entry)
+	case call.Kind == outbox.Inspect:
+		result.Inspection, err = d.github.inspect(ctx, entry)
+	}
+	return result, err
+}
+
+// look reads upstream's head after its pull requests, so that one which merges
+// in between shows in one or the other.
+func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, err error) {
+	clone := d.workspace.Clone
+	if d.github != nil {
+		if view, err = d.github.look(ctx, call); err != nil {
+			return view, err
+		}
+	}
+	queued, err := d.queuedBranches(ctx, view.Pulls, call.Entries)
+	if err != nil {
+		return view, err
+	}
+	view.Pulls = append(view.Pulls, queued...)
+	err = d.workspace.At(ctx, func(head git.ID) error {
+		view.Head, view.Drift = string(head), map[string]outbox.Drift{}
+		for _, entry := range call.Entries {
+			if entry.Phase != outbox.Declined {
+				view.Drift[entry.Branch] = d.drift(ctx, entry, head)
+			}
+		}
+		if d.github != nil {
+			return ctx.Err()
+		}
+		proposed, err := d.proposedBranches(ctx, clone, head)
+		view.Pulls = append(view.Pulls, proposed...)
+		return cmp.Or(err, ctx.Err())
+	})
+	return view, err
+}
+
+// drift tries the entry's commit on head. If git cannot, as when the commit has
+// been pruned, the remedy is the same as for a conflict: to build it again.
+func (d *Driver) drift(ctx context.Context, entry outbox.Entry, head git.ID) outbox.Drift {
+	if entry.Pushed && entry.Base == string(head) {
+		return outbox.Clear
+	}
+	touched, err := d.workspace.Clone.Fits(ctx, git.ID(entry.Commit()), head)
+	switch {
+	case err != nil:
+		return outbox.Conflicting
+	case touched:
+		return outbox.Touched
+	}
+	return outbox.Clear
+}
+
+func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbox.Built, err error) {
+	proofs := make([]project.Proof, len(offered))
+	for i, proof := range offered {
+		source, err := d.workspace.Source(proof.Source)
+		if err != nil {
+			return built, fmt.Errorf("read the proof of %s: %w", proof.Goal.Task, err)
+		}
+		proofs[i] = project.Proof{Goal: proof.Goal, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent, Retries: proof.Retries}
+	}
+	err = d.workspace.At(ctx, func(head git.ID) error {
+		patch, err := d.workspace.Fill(ctx, proofs)
+		if err != nil {
+			return fmt.Errorf("build the proofs for %s: %w", offered[0].File, err)
+		}
+		built = outbox.Built{Base: string(head), Filled: patch.Filled, LeftOut: map[crdt.Task]string{}}
+		for _, omission := range patch.LeftOut {
+			built.LeftOut[omission.Task] = omission.Reason
+		}
+		if len(patch.Filled) == 0 {
+			return nil
+		}
+		omitted := func(task crdt.Task) bool { return !slices.Contains(patch.Filled, task) }
+		proposal, err := d.convention.Describe(slices.DeleteFunc(proofs, func(p project.Proof) bool { return omitted(p.Goal.Task) }))
+		if err != nil {
+			return err
+		}
+		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return omitted(p.Goal.Task) }))
+		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
+		if d.site.pushesUpstream() {
+			built.Branch = cmp.Or(proposal.QueueBranch, proposal.Branch)
+		}
+		body := proposal.Body
+		if d.github == nil {
+			body = built.Body // there is nowhere else for the marker
+		}
+		commit, err := d.workspace.Clone.Commit(ctx, head, patch.Edits, d.convention.Author, proposal.Title+"\n\n"+body)
+		built.Commit = string(commit)
+		return err
+	})
+	return built, err
+}
+
+var errNotOurs = errors.New("it has somebody else's commits")
+
+// move points the entry's branch at commit, or deletes it if commit is empty.
+func (d *Driver) move(ctx context.Context, entry outbox.Entry, commit git.ID) error {
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	defer cancel()
+	branches, err := d.workspace.Clone.Branches(ctx, d.site.Fork, entry.Branch)
+	current := branches[entry.Branch]
+	switch {
+	case err != nil || current == commit:
+		return err
+	case current != "" && !slices.Contains(entry.Commits, string(current)):
+		return fmt.Errorf("update branch %s: %w", entry.Branch, errNotOurs)
+	}
+	return d.workspace.Clone.Push(ctx, d.site.Fork, entry.Branch, commit, current)
+}

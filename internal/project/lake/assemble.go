@@ -1,0 +1,82 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// Assemble implements pool.Hole.
+func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, leans []crdt.Subject) (project.Result, error) {
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return project.Result{}, err
+	}
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return project.Result{}, err
+	}
+	if s.file == nil {
+		return project.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, indecision(s.verdict)
+	}
+	var proofs [][]byte
+	for _, part := range o.parts(s) {
+		at := slices.IndexFunc(parts, func(proof project.Proof) bool { return proof.Goal == part.subject })
+		if at < 0 {
+			return project.Result{Lesson: fmt.Sprintf("%s has no proof", part.subject.Task)}, nil
+		}
+		proofs = append(proofs, parts[at].Source)
+	}
+	result, verdict, err := o.settle(ctx, s.withProofs(proofs)...)
+	return result, cmp.Or(err, indecision(verdict))
+}
+
+// indecision makes an error of a limit or a crash, which must not count against a split.
+func indecision(verdict verify.Verdict) error {
+	if verdict.Outcome == verify.Undecided {
+		return errors.New(verdict.Reason)
+	}
+	return nil
+}
+
+// withProofs returns the sketch with each proof in its hole, the neatest way and
+// then the safest. A hole whose proof is nil stays.
+func (s *sketch) withProofs(proofs [][]byte) [][]byte {
+	// A layout adds only spaces and punctuation, so the same words stand in both texts.
+	inFile, inSource := holeWord.FindAllStringIndex(s.splice.Text, -1), holeWord.FindAllStringIndex(s.source, -1)
+	var neat, safe []splice
+	for i, p := range s.Parts {
+		h := p.Hole
+		word := slices.IndexFunc(inFile, func(at []int) bool { return s.splice.Start+at[0] == h.Start })
+		if lines, err := proofLines(proofs[i]); err == nil && word >= 0 {
+			h.Start, h.Stop = inSource[word][0], inSource[word][1]
+			ways := layouts(s.source, h, lines)
+			neat, safe = append(neat, ways[0]), append(safe, ways[len(ways)-1])
+		}
+	}
+	return [][]byte{apply([]byte(s.source), neat), apply([]byte(s.source), safe)}
+}
+
+// settle returns the first of some sources that proves the goal, polished.
+// If none does, the verdict is Undecided if that of any was.
+func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result project.Result, verdict verify.Verdict, err error) {
+	var last placement
+	for _, source := range sources {
+		if last, err = o.placeForeign(ctx, source); err != nil {
+			return project.Result{}, verdict, err
+		}
+		if last.verdict.Outcome == verify.Accept {
+			return project.Result{Outcome: project.Proved, Source: []byte(last.source), Certificate: last.Certificate, Leans: last.leans}, last.verdict, nil
+		}
+		if verdict.Outcome != verify.Undecided {
+			verdict = last.verdict
+		}
+	}
+	return project.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
+}

@@ -1,0 +1,137 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+)
+
+// Built is how one file fared in a build.
+type Built struct {
+	OK       bool
+	Messages []Message
+}
+
+// Message is an error or a warning of Lean's. Line is 0 if it is about the whole file.
+type Message struct {
+	Warning bool
+	Line    int
+	Text    string
+}
+
+// String gives the message in one line.
+func (m Message) String() string {
+	if m.Line == 0 {
+		return oneLine(m.Text)
+	}
+	return oneLine(fmt.Sprintf("line %d: %s", m.Line, m.Text))
+}
+
+// Build compiles the edited files, and what they import, in a scratch copy. It
+// goes on past those that fail, and reports on each by its path in the edit.
+func (p *Project) Build(ctx context.Context, edits []project.Edit) (map[string]Built, error) {
+	s, err := p.lockedScratch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.remove()
+	var targets []string
+	for _, edit := range edits {
+		targets = append(targets, p.root.lakePath(edit.Path))
+		if err := s.write(p.root.lakePath(edit.Path), edit.After); err != nil {
+			return nil, err
+		}
+	}
+	messages, err := s.build(ctx, targets, targets)
+	if err != nil {
+		return nil, err
+	}
+	t, err := readTree(s.dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	report := map[string]Built{}
+	for i, target := range targets {
+		report[edits[i].Path] = Built{OK: true, Messages: messages[target]}
+	}
+	for _, broken := range slices.Sorted(maps.Keys(messages)) {
+		if !slices.ContainsFunc(messages[broken], isError) {
+			continue
+		}
+		if t.sources[broken] == nil {
+			return nil, fmt.Errorf("%s, which the project requires, does not build", broken)
+		}
+		for _, affected := range t.withImporters([]string{broken}) {
+			built, wanted := report[p.root.repoPath(affected)]
+			if affected != broken {
+				built.Messages = append(built.Messages, Message{Text: "it imports " + broken + ", which does not build"})
+			}
+			if wanted {
+				report[p.root.repoPath(affected)] = Built{Messages: built.Messages}
+			}
+		}
+	}
+	return report, nil
+}
+
+func isError(m Message) bool { return !m.Warning }
+
+// lockedScratch copies the checkout at a moment when no node is building in it.
+func (p *Project) lockedScratch(ctx context.Context) (*scratch, error) {
+	unlock, err := p.lake.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return p.newScratch()
+}
+
+var unknownPath = regexp.MustCompile("unknown module source path `(.*)`")
+
+// build returns Lean's messages by file. Lake does not build a target that belongs
+// to no library: such a one is elaborated by itself if edited, and else left alone.
+func (s *scratch) build(ctx context.Context, targets, edited []string) (map[string][]Message, error) {
+	messages := map[string][]Message{}
+	for {
+		args := []string{"build", "--log-level=warning"} // without what proofs print
+		for _, target := range targets {
+			if !s.loose[target] {
+				args = append(args, "./"+target+":olean")
+			}
+		}
+		if len(args) == 2 {
+			break
+		}
+		said, err := s.project.lake.run(ctx, s.dir, args...)
+		if err != nil {
+			return nil, err
+		}
+		if unknown := unknownPath.FindStringSubmatch(said.stderr); unknown != nil && !s.loose[s.local(unknown[1])] {
+			s.loose[s.local(unknown[1])] = true
+			continue
+		}
+		if err := s.collect(said, targets, messages); err != nil {
+			return nil, err
+		}
+		break
+	}
+	for _, target := range edited {
+		if !s.loose[target] {
+			continue
+		}
+		said, err := s.project.lake.run(ctx, s.dir, "lean", "./"+target)
+		if err != nil {
+			return nil, err
+		}
+		// Lean writes the severity after the position, and Lake before it.
+		said.stdout = leanMessage.ReplaceAllString(said.stdout, "$2: $1: ")
+		if err := s.collect(said, targets, messages); err != nil {
+			return nil, err
+		}
+	}
+	return messages, nil
+}

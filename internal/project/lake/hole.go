@@ -1,0 +1,149 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// Hole implements pool.Pool.
+func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+	f, err := p.File(goal.Root())
+	if err != nil {
+		return nil, err
+	}
+	return f.Hole(ctx, goal)
+}
+
+// Hole opens one of the file's goals, or a part of one.
+func (f *File) Hole(ctx context.Context, goal project.Goal) (*Hole, error) {
+	return f.HoleOf(ctx, goal.Root().Task, goal)
+}
+
+// HoleOf is Hole for a layout with names of its own: goal.Root() stands for the file's task.
+func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal project.Goal) (*Hole, error) {
+	holes := f.holes[task]
+	if len(holes) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNoGoal, task)
+	}
+	o := f.at(holes[0])
+	o.subject, o.proved = goal.Root(), goal.Proved
+	for i, split := range goal.Ancestry {
+		wanted := goal.Subject
+		if i+1 < len(goal.Ancestry) {
+			wanted = goal.Ancestry[i+1].Parent
+		}
+		var err error
+		if o, err = o.part(ctx, split.Sketch, wanted); err != nil {
+			return nil, err
+		}
+	}
+	o.listRelated = goal.ListRelated
+	o.maySplit = goal.MaySplit && o.depth < crdt.MaxDepth
+	return o, nil
+}
+
+// Hole is one hole of a file or of a sketch. It implements pool.Hole.
+type Hole struct {
+	file    *File
+	spot    spot
+	subject crdt.Subject
+	depth   int // how many sketches it is below a hole of the checkout
+
+	lemmas      shelf
+	proved      func(crdt.Subject) bool // may be nil
+	maySplit    bool
+	listRelated bool
+	patience    sandbox.Limits // if set, in the place of placeLimits
+}
+
+func (f *File) at(h spot) *Hole { return &Hole{file: f, spot: h, lemmas: shelf{f, h.Start}} }
+
+func undecided(reason string) project.Check {
+	return project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}
+}
+
+func rejected(reason string) project.Check {
+	return project.Check{Verdict: verify.Verdict{Outcome: verify.Reject, Reason: reason}}
+}
+
+// Judge implements pool.Hole.
+func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (project.Check, error) {
+	if refusal := o.spot.refusal(); refusal != "" {
+		return undecided(refusal), nil
+	}
+	given, err := o.lemmas.givens(ctx, leans)
+	if err != nil {
+		return project.Check{}, err
+	}
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given, Foreign: true})
+	if ruling.Outcome == verify.Accept && len(given) == 0 {
+		o.remember(func(last *placed) { last.judged = crdt.Sum(certificate) })
+	}
+	return project.Check{Verdict: ruling.Verdict, NeedsSource: ruling.NeedsSource}, err
+}
+
+// hear puts a case about this goal to the judge.
+func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
+	c.Goal = o.spot.Certificate
+	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
+		ruling, err = o.file.project.workers.Judge(ctx, imports, c)
+		return err
+	})
+	return ruling, err
+}
+
+// about is Lean's Qedmesh.Goals.About.
+type about struct {
+	State     string   `json:"state"`
+	Binders   []string `json:"binders"`
+	Unsettled bool     `json:"unsettled"`
+}
+
+// question is the body of the requests that name a hole, and at most one thing more.
+type question struct {
+	Hole int    `json:"hole"`
+	Text string `json:"text"`
+}
+
+// ask puts one question about the hole to a worker.
+func (o *Hole) ask(ctx context.Context, role worker.Role, op worker.Op, text string, answer any) error {
+	w, err := o.file.open(ctx, role)
+	if err != nil {
+		return err
+	}
+	defer w.Release()
+	_, err = w.Call(ctx, op, question{o.spot.Start, text}, answer, placeLimits)
+	return err
+}
+
+// Brief implements pool.Hole.
+func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
+	var said about
+	var glossary []string
+	err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said)
+	if err == nil {
+		_ = o.ask(ctx, worker.Elaborator, worker.OpGlossary, "", &glossary) // the goal can be read without it
+	}
+	return project.Brief{
+		Declaration: o.spot.Declaration, State: said.State,
+		Before: o.file.text[:o.spot.Start], After: o.file.text[o.spot.Stop:o.spot.CommandStop],
+		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.maySplit,
+	}, err
+}
+
+// Restate returns the text of a file that states the goal as an open theorem,
+// below all that precedes its command. It is empty if Lean cannot print the goal so.
+func (o *Hole) Restate(ctx context.Context, name string) (text string, err error) {
+	err = o.ask(ctx, worker.Elaborator, worker.OpRestate, name, &text)
+	if strings.ContainsFunc(text, func(r rune) bool { return isHidden(r) && !strings.ContainsRune(o.file.text, r) }) {
+		return "", err
+	}
+	return text, err
+}

@@ -1,0 +1,203 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// placeLimits bound the elaboration of one declaration with a proof in it.
+var placeLimits = sandbox.Limits{CPU: 2 * time.Minute, Wall: 20 * time.Minute}
+
+// placeRequest is Lean's Qedmesh.Goals.PlaceRequest.
+type placeRequest struct {
+	Hole    int      `json:"hole"`
+	Source  string   `json:"source"`
+	Layouts []splice `json:"layouts"`
+	Goal    []byte   `json:"goal"`
+}
+
+// placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
+type placement struct {
+	Objection    string        `json:"objection"`
+	Limited      bool          `json:"limited"`
+	Certificate  []byte        `json:"certificate"`
+	Layout       int           `json:"layout"`
+	Written      string        `json:"written"`
+	Remarks      []remark      `json:"remarks"` // by their positions in source
+	FatalWarning string        `json:"fatalWarning"`
+	Unused       []string      `json:"unused"`
+	Lemmas       []openTheorem `json:"lemmas"`
+	Parts        []part        `json:"parts"` // of a sketch
+
+	verdict  verify.Verdict // empty until there is one
+	source   string         // without its shared indentation
+	splice   splice         // how it is written
+	leans    []crdt.Subject
+	polished bool
+}
+
+// Place implements pool.Hole.
+func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (project.Check, error) {
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return project.Check{}, err
+	}
+	result, err := o.placeBy(ctx, source, o.place)
+	if result.breaksBuild() && err == nil {
+		result, err = o.placeForeign(ctx, source)
+	}
+	return project.Check{Verdict: result.verdict}, err
+}
+
+// placeForeign places source that may be anyone's, and mends its style.
+func (o *Hole) placeForeign(ctx context.Context, source []byte) (placement, error) {
+	return o.placeBy(ctx, source, o.polish)
+}
+
+func (o *Hole) placeBy(ctx context.Context, source []byte, place placer) (placement, error) {
+	if refusal := o.spot.refusal(); refusal != "" {
+		return placement{verdict: undecided(refusal).Verdict}, nil
+	}
+	if known, ok := o.accepted(source); ok && !known.needsPolish() {
+		return known, nil
+	}
+	result, err := o.inQuarantine(ctx, source, place)
+	if errors.Is(err, worker.ErrNoSandbox) {
+		return o.recognize(ctx, source, err)
+	}
+	return result, err
+}
+
+// placer elaborates a source on a worker that has the file open.
+type placer func(context.Context, *worker.Worker, []byte) (placement, error)
+
+func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (result placement, err error) {
+	for range o.file.project.width + 1 { // each try ends one stale worker
+		w, err := o.file.open(ctx, worker.Quarantine)
+		if err != nil {
+			result.verdict, err = worker.VerdictOf(err)
+			return result, err
+		}
+		if result, err = place(ctx, w, source); worker.Stale(result.Objection) {
+			w.Kill()
+		}
+		if w.Release(); !worker.Stale(result.Objection) || err != nil {
+			return result, err
+		}
+	}
+	result.verdict.Outcome = verify.Undecided
+	return result, nil
+}
+
+// recognizeBudget is ample for the tactic lane to find a proof a second time.
+const recognizeBudget = 10 * time.Second
+
+// recognize stands in for Place on a machine without a sandbox: it accepts a
+// source only if our own tactics write the very same.
+func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placement, error) {
+	_, err := o.Search(ctx, recognizeBudget)
+	if known, ok := o.accepted(source); ok && !known.breaksBuild() {
+		return known, nil
+	}
+	return placement{verdict: undecided(why.Error()).Verdict}, err
+}
+
+// elaborate sends a source to Lean. The result has a verdict only if Lean made no certificate.
+func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, source []byte) (result placement, err error) {
+	lines, err := proofLines(source)
+	if err != nil {
+		return placement{verdict: rejected(err.Error()).Verdict}, nil
+	}
+	request := placeRequest{o.spot.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.spot, lines), o.spot.Certificate}
+	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.patience, placeLimits))
+	failure, failed := errors.AsType[*worker.LeanError](err)
+	switch {
+	case failed:
+		result.verdict, err = undecided(oneLine(failure.Message)).Verdict, nil
+	case err != nil:
+		result.verdict, err = worker.VerdictOf(err)
+	case result.Limited:
+		result.verdict = undecided(oneLine(result.Objection)).Verdict
+	case result.Objection != "" || result.Layout < 0 || result.Layout >= len(request.Layouts):
+		result.verdict = rejected(oneLine(result.Objection)).Verdict
+	default:
+		result.source, result.splice = request.Source, request.Layouts[result.Layout]
+		if unspaced(result.Written) == unspaced(result.splice.Text) {
+			result.splice.Text = result.Written
+		}
+		result.Remarks = inSource(result.Remarks, result.splice.Text, result.source)
+	}
+	return result, err
+}
+
+func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
+
+// judge decides what Lean made of a source, given the lemmas of it that are proved, and parts.
+func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Given) (placement, error) {
+	var given []worker.Given
+	given, result.leans = o.lemmas.allowed(result.Lemmas, o.proved)
+	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
+	result.verdict = ruling.Verdict
+	return result, err
+}
+
+// place is the placer of a proof as it stands.
+func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	result, err := o.elaborate(ctx, w, worker.OpPlace, source)
+	if result.isDecided() || err != nil {
+		return result, err
+	}
+	return o.confirm(ctx, result)
+}
+
+// confirm has the judge decide on a proof that has been elaborated, and remembers one that it accepts.
+func (o *Hole) confirm(ctx context.Context, result placement) (_ placement, err error) {
+	// An honest peer's source yields the very certificate that came with it.
+	if len(result.Lemmas) == 0 && o.recall().judged == crdt.Sum(result.Certificate) {
+		result.verdict.Outcome = verify.Accept
+	} else {
+		result, err = o.judge(ctx, result)
+	}
+	if result.verdict.Outcome == verify.Accept {
+		o.remember(func(last *placed) { last.result = result })
+	}
+	return result, err
+}
+
+// placed is what was last accepted in a hole.
+type placed struct {
+	result placement
+	judged crdt.Hash // a certificate that needs no lemma
+}
+
+func (o *Hole) remember(change func(*placed)) {
+	o.file.mu.Lock()
+	defer o.file.mu.Unlock()
+	last := o.file.placed[o.spot.Start]
+	change(&last)
+	o.file.placed[o.spot.Start] = last
+}
+
+func (o *Hole) recall() placed {
+	o.file.mu.Lock()
+	defer o.file.mu.Unlock()
+	return o.file.placed[o.spot.Start]
+}
+
+// accepted spares placing the source that a hole last accepted once more.
+func (o *Hole) accepted(source []byte) (placement, bool) {
+	last := o.recall()
+	_, leans := o.lemmas.allowed(last.result.Lemmas, o.proved)
+	lines, _ := proofLines(source) // what has none was never accepted
+	return last.result, last.result.isDecided() && last.result.source == strings.Join(lines, "\n") && slices.Equal(leans, last.result.leans)
+}

@@ -1,0 +1,202 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/statefile"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// readLimits bound the elaboration of one file of the repository.
+var readLimits = sandbox.Limits{CPU: 20 * time.Minute, Wall: time.Hour}
+
+// errChanged means that a file was edited while it was being read.
+var errChanged = errors.New("it changed while it was being read")
+
+// reading is what Lean found in one version of a file. It is cached on disk.
+type reading struct {
+	// Version covers the file, its imports and the program that read it, so a
+	// reading in any other format is passed over too.
+	Version crdt.Hash `json:"version"`
+	Module  string    `json:"module"`
+	Holes   []spot    `json:"holes"`
+	Errors  []string  `json:"errors"`
+	Skimmed bool      `json:"skimmed"` // Lean passed over the proofs that no hole needs
+}
+
+// spot is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
+// Positions are bytes of the normalized text.
+type spot struct {
+	Kind        holeKind      `json:"kind"`
+	Start       int           `json:"start"`
+	Stop        int           `json:"stop"`
+	CommandStop int           `json:"commandStop"`
+	Declaration string        `json:"declaration"`
+	Whole       bool          `json:"whole"`   // it is its declaration's whole proof
+	Crowded     bool          `json:"crowded"` // other goals are open beside its own
+	Statement   string        `json:"statement"`
+	Fingerprint uint32        `json:"fingerprint"` // of the statement alone
+	Digest      string        `json:"digest"`      // and of the definitions under it
+	Certificate []byte        `json:"certificate"`
+	Taint       *taint        `json:"taint"`
+	Needs       []openTheorem `json:"needs"`
+	Unfillable  string        `json:"unfillable"`
+	Relevant    string        `json:"relevant"` // digests the declarations that bear on it
+
+	line  int
+	above crdt.Hash // of the text up to CommandStop
+}
+
+type holeKind string
+
+const termHole holeKind = "term"
+
+// taint is the sorry that a statement rests on: in a declaration, or else at Start.
+type taint struct {
+	Module      string `json:"module"`
+	Declaration string `json:"declaration"`
+	Start       int    `json:"start"`
+}
+
+// Read returns the goals of one file, given by its slash-separated path from the
+// repository's root. It builds the file's imports, unless it has read it before.
+func (p *Project) Read(ctx context.Context, path string) (*File, error) {
+	t, err := p.snapshotFor(ctx, p.root.lakePath(path))
+	if err != nil {
+		return nil, err
+	}
+	s := t.sources[p.root.lakePath(path)]
+	if s == nil {
+		return nil, fmt.Errorf("read %s: %w", path, os.ErrNotExist)
+	}
+	f, err := p.recall(t, s)
+	if f == nil && err == nil {
+		f, err = p.elaborate(ctx, t, s, nil, nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	return f, nil
+}
+
+// freshFor is how long a look at all sources serves for reading a file that is itself unchanged.
+const freshFor = time.Second
+
+// snapshotFor is snapshot for one file. A layout with a file for each goal reads
+// them one by one, and must not pay for a look at all the others every time.
+func (p *Project) snapshotFor(ctx context.Context, path string) (*tree, error) {
+	p.mu.Lock()
+	t, age := p.tree, time.Since(p.lookedAt)
+	p.mu.Unlock()
+	if age < freshFor {
+		if s := t.sources[path]; s != nil && s.settled && s.isOnDisk(p.root.Lake) && t.stillHolds(p.root.Lake, s) {
+			return t, nil
+		}
+	}
+	return p.snapshot(ctx)
+}
+
+// recall returns the file as it was read before, or nil if it has changed since.
+func (p *Project) recall(t *tree, s *source) (*File, error) {
+	version := combine(p.reader, t.version(s))
+	p.mu.Lock()
+	known := p.files[s.path]
+	p.mu.Unlock()
+	if known != nil && known.version == version && (!known.unread() || time.Now().Before(known.retryAt)) {
+		return known, nil
+	}
+	if known != nil && known.unread() {
+		p.setups.forget(known.tree, known.source)
+	}
+	var cached reading
+	if statefile.Load(p.cachePath(s), &cached) != nil || cached.Version != version {
+		return nil, nil // a cache that cannot be read is an empty one
+	}
+	f, err := p.newFile(t, s)
+	if err != nil {
+		return nil, err
+	}
+	return p.keep(f, cached), nil
+}
+
+// elaborate has Lean read a file. What is wrong with the file is its Problem. If Lake has
+// to be asked, it builds the companions' imports too, and says which of the pending files are built.
+func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions, pending []*source) (*File, error) {
+	f, err := p.newFile(t, s)
+	if err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	setup, err := p.setups.of(ctx, t, s, companions)
+	if err != nil {
+		return nil, err
+	}
+	var built *artifact
+	if buildMayHelp(f.text) {
+		if built, err = p.setups.artifactOf(ctx, t, s, pending); err != nil {
+			return nil, err
+		}
+	}
+	found := reading{Version: f.version, Module: setup.Name}
+	if setup.problem != "" {
+		err = &worker.LeanError{Message: setup.problem}
+	} else {
+		err = f.findHoles(ctx, setup.Setup, built, &found)
+	}
+	if _, refused := errors.AsType[*worker.LeanError](err); refused || worker.CutShort(err) {
+		// Trying again must never take much of the node's time.
+		f.retryAt = time.Now().Add(max(retryAfter, 20*time.Since(started)))
+		f.Undecided = worker.CutShort(err)
+		return p.keep(f, reading{Errors: []string{err.Error()}}), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Lake spoke of the files as they are now, which may not be as the tree has them.
+	if !t.stillHolds(p.root.Lake, s) || (built != nil && !s.isOnDisk(p.root.Lake)) {
+		p.setups.forget(t, s)
+		return nil, errChanged
+	}
+	p.store(s, found)
+	return p.keep(f, found), nil
+}
+
+func (p *Project) keep(f *File, found reading) *File {
+	f.list(found)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.files[f.source.path] = f
+	return f
+}
+
+// cachePath gives each file one entry, so that edits do not grow the cache.
+func (p *Project) cachePath(s *source) string { return readingPath(p.data, s) }
+
+func readingPath(data string, s *source) string {
+	return filepath.Join(data, readingsFolder, crdt.Sum([]byte(s.path)).String()+".json")
+}
+
+const readingsFolder = "holes"
+
+// HasRead reports whether the folder data holds the reading of any file, and of one that the project in dir has too.
+func HasRead(data, dir string) (anyFile, ours bool) {
+	readings, _ := os.ReadDir(filepath.Join(data, readingsFolder)) // absent means none
+	t, err := readTree(dir, nil)
+	return len(readings) > 0, err == nil && slices.ContainsFunc(t.order, func(s *source) bool { return exists(readingPath(data, s)) })
+}
+
+// store does its best: a reading that is lost is only made again.
+func (p *Project) store(s *source, found reading) {
+	path := p.cachePath(s)
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = statefile.Save(path, found)
+	}
+}

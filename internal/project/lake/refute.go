@@ -1,0 +1,74 @@
+package lake
+
+import (
+	"context"
+	"errors"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+// negation returns the hole with the negation of its goal in it. It uses no lemma.
+func (o *Hole) negation() *Hole {
+	f := o.file.view()
+	f.negated = new(o.spot.Start)
+	return &Hole{file: f, spot: o.spot, lemmas: o.lemmas}
+}
+
+// refute is the placer of a negation.
+func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	result, err := o.elaborate(ctx, w, worker.OpRefute, source)
+	if result.isDecided() || err != nil {
+		return result, err
+	}
+	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Refuting: []string{}})
+	result.verdict = ruling.Verdict
+	return result, err
+}
+
+// JudgeRefutation implements pool.Hole.
+func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) (project.Check, error) {
+	if refusal := o.spot.refusal(); refusal != "" {
+		return undecided(refusal), nil
+	}
+	// The judge goes first, so that a bad certificate costs no reading of the file.
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}, Foreign: true})
+	if ruling.Outcome != verify.Accept && !ruling.NeedsSource || err != nil {
+		return project.Check{Verdict: ruling.Verdict}, err
+	}
+	negation := o.negation()
+	remade, err := negation.inQuarantine(ctx, source, negation.refute)
+	if errors.Is(err, worker.ErrNoSandbox) {
+		return o.refuteAlone(ctx, err)
+	}
+	if remade.verdict.Outcome != verify.Accept || err != nil {
+		return project.Check{Verdict: remade.verdict}, err
+	}
+	return o.confirmRefutation(ctx, remade.Certificate)
+}
+
+// refuteAlone stands in for a peer's source on a machine without a sandbox.
+func (o *Hole) refuteAlone(ctx context.Context, why error) (project.Check, error) {
+	found, err := (&attempt{Hole: o, budget: recognizeBudget}).disprove(ctx)
+	if found.Outcome != project.Refuted {
+		return undecided(why.Error()), err
+	}
+	return project.Check{Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: found.Counterexample}, err
+}
+
+// confirmRefutation judges a certificate that this node has made, and reads its counterexample.
+func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (project.Check, error) {
+	var said about
+	if err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said); err != nil {
+		return project.Check{}, err
+	}
+	if said.Unsettled {
+		return undecided("Lean has yet to choose a universe in the goal, which may hold at that one"), nil
+	}
+	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
+	if ruling.Outcome != verify.Accept && err == nil { // values that take too long to evaluate cost only the counterexample
+		ruling, err = o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
+	}
+	return project.Check{Verdict: ruling.Verdict, Counterexample: oneLine(ruling.Counterexample)}, err
+}

@@ -1,0 +1,70 @@
+package lake
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+)
+
+// Each goal of testdata/moves needs another kind of move.
+func TestTheSearchHasEveryKindOfMove(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/moves")))
+	c := open(t, Options{Dir: dir, Data: t.TempDir(), Trusted: true})
+	c.scan(t)
+	var proofs []project.Proof
+	prove := func(goal, with string) {
+		proof := c.prove(t, c.goal(t, "Moves."+goal))
+		require.Contains(t, string(proof.Source), with, goal)
+		proofs = append(proofs, proof)
+	}
+	for tactic := range strings.FieldsSeq("ring field_simp norm_num linarith nlinarith positivity gcongr aesop") {
+		prove("Imported:by_"+tactic, tactic)
+	}
+	prove("General:generalizes", "induction")
+	prove("General:followsTheFunction", "fun_induction halve")
+	prove("General:inductsOnADerivation", "induction first")
+	prove("General:findsAWitness", "")
+	prove("General:chainsLemmas", "relax")
+	prove("General:citesTheLibrary", "lcm_mul_left")
+	prove("General:isExtensional", "")
+	prove("General:above_all", "37")
+	prove("General:introducesImplicits", "intro a b ")
+	require.Len(t, c.fill(t, proofs...).Filled, len(proofs))
+	c.requireBuilds(t)
+}
+
+// The equations that Lean derives for a match are private to the module that asks.
+func TestLemmasDerivedForOneFileStayOutOfTheNext(t *testing.T) {
+	t.Parallel()
+	const recursion = "def %s : Nat → Nat → Nat\n  | _, 0 => 1\n  | 0, _ + 1 => 0\n  | n + 1, k + 1 => %[1]s n k + 2\n"
+	c := newProject(t, map[string]string{
+		"P/Base.lean":  fmt.Sprintf(recursion, "f") + fmt.Sprintf(recursion, "g"),
+		"P/First.lean": "import P.Base\ntheorem t (n : Nat) : f n 0 = 1 := sorry\n",
+		"P/B.lean":     "import P.Base\ntheorem t (n : Nat) : f n 0 = g n 0 := sorry\n",
+	})
+	c.scan(t)
+	certify := func(goal, source string) string {
+		result, err := c.named(t, goal).Offer(t.Context(), []byte(source), 0)
+		require.NoError(t, err)
+		require.Equal(t, project.Proved, result.Outcome, result.Errors)
+		return string(result.Certificate)
+	}
+	require.Contains(t, certify("P.First:t", "simp [f]"), "First")
+	require.NotContains(t, certify("P.B:t", "simp [f, g]"), "First")
+}
+
+func TestABriefBudgetStillRefutes(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": "theorem t (n : Nat) : n < 2 := sorry\n"})
+	c.scan(t)
+	result, err := c.named(t, "P.A:t").Search(t.Context(), briefBudget-1)
+	require.NoError(t, err)
+	require.Equal(t, "n = 2", result.Counterexample)
+}

@@ -1,0 +1,191 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
+)
+
+const (
+	// maxHoles bounds a sketch before repair, which may leave few enough to share.
+	maxHoles = 64
+	// sketchesKept is how many sketches of one hole stay derived.
+	sketchesKept = 4
+)
+
+// part is Lean's Qedmesh.Goals.PartReport.
+type part struct {
+	Hole   spot `json:"report"`
+	Again  bool `json:"again"`  // it states the sketch's goal, or an ancestor of that
+	Padded bool `json:"padded"` // it does so but for further hypotheses
+}
+
+// written is a sketch in its hole.
+type written struct {
+	Hole   int    `json:"hole"`
+	Layout splice `json:"layout"`
+}
+
+// sketch is a source with holes, as Lean read it in its place.
+type sketch struct {
+	placement
+	digest crdt.Hash
+	file   *File // with the sketch written in; nil if Lean refused it
+}
+
+var holeWord = regexp.MustCompile(`sorry|admit`)
+
+// derive finds a sketch's parts, and judges nothing.
+func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
+	s := &sketch{digest: crdt.Sum(source)}
+	if known := o.file.derived(o.spot, s.digest); known != nil {
+		return known, nil
+	}
+	if refusal := o.spot.refusal(); refusal != "" {
+		s.verdict = undecided(refusal).Verdict
+		return s, nil
+	}
+	if len(holeWord.FindAllIndex(source, maxHoles+1)) > maxHoles {
+		s.verdict = rejected(fmt.Sprintf("the sketch has more than %d holes", maxHoles)).Verdict
+		return s, nil
+	}
+	var err error
+	s.placement, err = o.inQuarantine(ctx, source, func(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+		return o.elaborate(ctx, w, worker.OpSketch, source)
+	})
+	if s.isDecided() || err != nil {
+		return s, err
+	}
+	s.file = o.file.view()
+	s.file.text = string(apply([]byte(o.file.text), []splice{s.splice}))
+	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.spot.Start, s.splice})
+	if !s.holesAreItsOwn() {
+		return nil, errors.New("a worker reported holes that are not in the sketch")
+	}
+	o.file.keepDerived(o.spot, s)
+	return s, nil
+}
+
+// holesAreItsOwn checks the positions that a worker in quarantine gave.
+func (s *sketch) holesAreItsOwn() bool {
+	from := s.splice.Start
+	for _, p := range s.Parts {
+		h := p.Hole
+		if h.Start < from || h.Stop > s.splice.Start+len(s.splice.Text) || h.Stop < h.Start ||
+			h.CommandStop < h.Stop || h.CommandStop > len(s.file.text) || !holeWord.MatchString(s.file.text[h.Start:h.Stop]) {
+			return false
+		}
+		from = h.Stop
+	}
+	return true
+}
+
+func (f *File) derived(h spot, digest crdt.Hash) *sketch {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if at := slices.IndexFunc(f.sketched[h.Start], func(s *sketch) bool { return s.digest == digest }); at >= 0 {
+		return f.sketched[h.Start][at]
+	}
+	return nil
+}
+
+func (f *File) keepDerived(h spot, s *sketch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	kept := append(f.sketched[h.Start], s)
+	f.sketched[h.Start] = kept[max(0, len(kept)-sketchesKept):]
+}
+
+// parts opens each hole of a sketch of this goal. A part's binding covers the
+// sketch, whose names its proof will use.
+func (o *Hole) parts(s *sketch) []*Hole {
+	parts := make([]*Hole, len(s.Parts))
+	for i, p := range s.Parts {
+		task := crdt.Task(fmt.Sprintf("%s-s%d", o.subject.Task, i+1))
+		binding := combine(o.subject.Binding, s.digest, crdt.Sum([]byte(task)), crdt.Sum([]byte(p.Hole.Digest)))
+		parts[i] = &Hole{
+			file: s.file, spot: p.Hole, subject: crdt.Subject{Task: task, Binding: binding},
+			depth: o.depth + 1, lemmas: o.lemmas, proved: o.proved,
+		}
+	}
+	return parts
+}
+
+func (o *Hole) part(ctx context.Context, source []byte, wanted crdt.Subject) (*Hole, error) {
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	if s.file == nil {
+		return nil, fmt.Errorf("%w: the sketch of %s does not work here: %s", ErrNoGoal, o.subject.Task, s.verdict.Reason)
+	}
+	for _, part := range o.parts(s) {
+		if part.subject == wanted {
+			return part, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: %s", ErrNoGoal, wanted.Task)
+}
+
+// Split implements pool.Hole.
+func (o *Hole) Split(ctx context.Context, source []byte, leans []crdt.Subject) (project.Check, error) {
+	o, err := o.leaningOn(leans)
+	if err != nil {
+		return project.Check{}, err
+	}
+	result, parts, err := o.split(ctx, source)
+	if errors.Is(err, worker.ErrNoSandbox) {
+		return undecided(err.Error()), nil
+	}
+	return project.Check{Verdict: result.verdict, Parts: parts}, err
+}
+
+func (o *Hole) split(ctx context.Context, source []byte) (placement, []crdt.Part, error) {
+	if o.depth >= crdt.MaxDepth {
+		return placement{verdict: rejected(fmt.Sprintf("the goal is %d splits deep already", o.depth)).Verdict}, nil, nil
+	}
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return placement{}, nil, err
+	}
+	if s.file == nil {
+		return s.placement, nil, nil
+	}
+	if reason := s.whyNoSplit(); reason != "" {
+		return placement{verdict: rejected(reason).Verdict}, nil, nil
+	}
+	var (
+		given []worker.Given
+		parts []crdt.Part
+	)
+	for i, part := range o.parts(s) {
+		given = append(given, worker.Given{Name: fmt.Sprintf("_s%d", i+1), Certificate: part.spot.Certificate})
+		parts = append(parts, crdt.Part{Subject: part.subject, Statement: strings.Join(strings.Fields(part.spot.Statement), " ")})
+	}
+	result, err := o.judge(ctx, s.placement, given...)
+	if result.verdict.Outcome != verify.Accept {
+		parts = nil
+	}
+	return result, parts, err
+}
+
+func (s *sketch) whyNoSplit() string {
+	again := slices.IndexFunc(s.Parts, func(p part) bool { return p.Again || (p.Padded && len(s.Parts) == 1) })
+	switch {
+	case len(s.Parts) == 0:
+		return "the sketch has no hole"
+	case len(s.Parts) > crdt.MaxParts:
+		return fmt.Sprintf("the sketch has %d holes, and the limit is %d", len(s.Parts), crdt.MaxParts)
+	case again >= 0:
+		return fmt.Sprintf("hole %d of the sketch states the goal again, or one that it is a part of", again+1)
+	}
+	return ""
+}

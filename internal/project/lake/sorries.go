@@ -1,0 +1,68 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// Position is a place in a file as Lean counts: lines from 1, and code points from 0.
+type Position struct{ Line, Column int }
+
+// Sorry is one place in the source that stands for a goal. A goal may have several.
+type Sorry struct {
+	Goal       node.Goal
+	Start, End Position
+
+	file *File
+}
+
+// State returns the hypotheses and the target as Lean shows them, for which it reads the file again.
+func (s Sorry) State(ctx context.Context) (string, error) {
+	open, err := s.file.Hole(ctx, project.Goal{Subject: s.Goal.Subject})
+	if err != nil {
+		return "", err
+	}
+	brief, err := open.Brief(ctx)
+	return brief.State, err
+}
+
+// Sorries lists the places that a proof could fill, in the order of the source.
+func (f *File) Sorries() (all []Sorry) {
+	for _, goal := range f.Goals {
+		for _, h := range f.holes[goal.Task] {
+			if h.Unfillable == "" {
+				start := Position{h.line, utf8.RuneCountInString(f.text[strings.LastIndexByte(f.text[:h.Start], '\n')+1 : h.Start])}
+				end := Position{h.line, start.Column + utf8.RuneCountInString(f.text[h.Start:h.Stop])} // a hole is one word
+				all = append(all, Sorry{goal, start, end, f})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Sorry) int {
+		return cmp.Or(a.Start.Line-b.Start.Line, a.Start.Column-b.Start.Column)
+	})
+	return all
+}
+
+// Files reads every file that may hold a hole, and returns them by path. One that
+// cannot be read has only its Problem.
+func (p *Pool) Files(ctx context.Context) ([]*File, error) {
+	if err := p.scanning.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer p.scanning.Release(1)
+	t, files, err := p.refresh(ctx, func(*File) {})
+	if err != nil {
+		return nil, err
+	}
+	for path, problem := range t.unread {
+		files = append(files, &File{File: node.File{Path: p.root.repoPath(path), Problem: problem}})
+	}
+	slices.SortFunc(files, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	return files, nil
+}

@@ -1,0 +1,67 @@
+// Package project says what the daemon needs of a repository: its goals, and the
+// means to prove, check and fill them. The layouts are lake and unsorry.
+package project
+
+import (
+	"context"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// Pool is one checkout's goals. Its methods may run at the same time, and
+// return promptly once their context ends. An error is a fault of the machine
+// or of Lean, and never counts against a goal or a proof.
+type Pool interface {
+	// Scan reports each file whose goals differ from what the last Scan
+	// reported, as soon as it is read. It is cheap when nothing has changed,
+	// and calls report from one goroutine at a time.
+	Scan(ctx context.Context, report func(node.File)) error
+	// Outdated lists the reported files that have changed since, or whose imports have,
+	// in order. It starts no Lean, and does not wait for a Scan.
+	Outdated() []string
+	// Hole opens a goal, or a part of one, to be worked on or checked.
+	Hole(ctx context.Context, goal Goal) (Hole, error)
+	// Fill works out the edits that put proofs into the checkout, and builds
+	// them in a scratch copy. It changes nothing in the checkout. A proof that uses
+	// an open goal as a lemma goes in only along with that goal's proof.
+	Fill(ctx context.Context, proofs []Proof) (Patch, error)
+	// Close ends every worker.
+	Close() error
+}
+
+// Proof is an accepted source, with its provenance.
+type Proof struct {
+	Goal    crdt.Subject
+	Source  []byte
+	Agent   string // who found it
+	Lane    string // and with what
+	Spent   time.Duration
+	Retries uint8 // answers of its model before this one
+	// Sketch says that Source splits a goal that has no proof yet. A layout that
+	// keeps no record of splits passes over it.
+	Sketch bool
+}
+
+// Patch is a set of edits that adds no error to a build.
+type Patch struct {
+	Edits   []Edit
+	Filled  []crdt.Task
+	Split   []crdt.Task // the goals whose parts it adds as goals of their own
+	LeftOut []Omission
+	// Failing lists the files that do not build even so: of those that are edited, and those that import them.
+	Failing []node.Problem
+}
+
+// Edit replaces one file's whole content. Before is nil for a new file.
+type Edit struct {
+	Path          string // slash-separated, from the repository's root
+	Before, After []byte
+}
+
+// Omission is a proof that a patch leaves out, and why.
+type Omission struct {
+	Task   crdt.Task `json:"goal"`
+	Reason string    `json:"reason"`
+}

@@ -1,0 +1,75 @@
+package unsorry
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project/listing"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// inputs covers all that the goals are read from, apart from their contexts.
+type inputs struct {
+	Goals, Index stamp
+	Pin          string
+	Recovery     bool
+}
+
+// readInputs also says whether they have settled, as stampFolder does.
+func (p *Pool) readInputs() (_ inputs, settled bool, _ error) {
+	goals, goalsSettled, goalsErr := stampFolder(p.root, goalsDir)
+	index, indexSettled, indexErr := stampFolder(p.root, indexDir)
+	now := inputs{Goals: goals, Index: index, Pin: pinnedToolchain(p.root), Recovery: p.options.Settings.Recovery}
+	return now, goalsSettled && indexSettled, errors.Join(goalsErr, indexErr)
+}
+
+// basis is saved with the listing of the goals.
+type basis struct {
+	Inputs  inputs
+	Project crdt.Hash
+	Modules map[string]crdt.Hash
+	Proved  []crdt.Task
+}
+
+func (b basis) contexts(root string) *contexts {
+	return &contexts{root: root, project: b.Project, modules: b.Modules}
+}
+
+// recall returns the saved listing, if nothing has changed since it was made.
+func (p *Pool) recall(now inputs) (saved basis, files iter.Seq[node.File], ok bool) {
+	files, ok = listing.Load(p.options.Lake.Data, func(found basis) bool {
+		saved = found
+		return found.Inputs == now && found.contexts(p.root).current()
+	})
+	return saved, files, ok
+}
+
+// read visits every file of the pool. It returns the contexts that they rest on,
+// or nil if the next scan must read them again whatever has changed.
+func (p *Pool) read(ctx context.Context, now inputs, settled bool, visit func(node.File)) (*contexts, error) {
+	if saved, files, ok := p.recall(now); ok {
+		for file := range files {
+			visit(file)
+		}
+		return saved.contexts(p.root), nil
+	}
+	catalog, err := readCatalog(ctx, p.root)
+	if err != nil {
+		return nil, err
+	}
+	contexts := newContexts(p.root)
+	var files []node.File
+	err = catalog.files(ctx, now.Pin, contexts, now.Recovery, func(file node.File) {
+		files = append(files, file)
+		visit(file)
+	})
+	if err != nil || catalog.unreadable {
+		return nil, err
+	}
+	if settled {
+		listing.Save(p.options.Lake.Data, basis{now, contexts.project, contexts.modules, catalog.proved()}, files)
+	}
+	return contexts, nil
+}

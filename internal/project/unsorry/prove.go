@@ -1,0 +1,124 @@
+package unsorry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
+)
+
+// hole is a goal as Lean sees it: the one hole of the goal's file.
+type hole struct {
+	statement statement
+	file      *lake.File
+	goal      crdt.Subject // in the Lake project's terms
+}
+
+// unusableError says that a goal's own file keeps Lean from working on it.
+type unusableError struct{ reason string }
+
+func (e unusableError) Error() string { return e.reason }
+
+// hole has Lean read a goal's file. A file that is of no use shows in the next Scan.
+func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
+	s, err := p.statement(goal.Task)
+	if err != nil || bind(goal.Task, pinnedToolchain(p.root), s) != goal.Binding {
+		return hole{}, lake.ErrNoGoal
+	}
+	seenIn := newContexts(p.root).of(s.source)
+	unusable := func(reason string) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.unusable[goal.Task] = flaw{seenIn, reason}
+		return unusableError{reason}
+	}
+	if s.cutByGate() {
+		return hole{}, unusable("its statement holds a :=, where unsorry's Gate A stops reading, so no proof of it can merge")
+	}
+	project, err := p.lean(ctx)
+	if err != nil {
+		return hole{}, err
+	}
+	file, err := project.Read(ctx, leanPath(goal.Task))
+	if err != nil {
+		return hole{}, err
+	}
+	if reason := whyUnusable(file); reason != "" {
+		return hole{}, unusable(reason)
+	}
+	return hole{s, file, file.Goals[0].Subject}, nil
+}
+
+func whyUnusable(file *lake.File) string {
+	switch {
+	case file.Problem != "":
+		return "it does not elaborate on the repository's toolchain: " + file.Problem
+	case len(file.Goals) != 1:
+		return fmt.Sprintf("%s has %d holes, and a proof fills exactly one", file.Path, len(file.Goals))
+	case file.Goals[0].Blocker != "":
+		return fmt.Sprintf("it leans on %s, which is not proved", file.Goals[0].Blocker)
+	}
+	return file.Goals[0].Unfillable
+}
+
+func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.project == nil {
+		project, err := lake.OpenProject(ctx, p.options.Lake)
+		if err != nil {
+			return nil, err
+		}
+		p.project = project
+	}
+	return p.project, nil
+}
+
+// Hole implements pool.Pool.
+func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+	h, err := p.hole(ctx, goal.Root())
+	if flaw, ok := errors.AsType[unusableError](err); ok {
+		return unusableHole{flaw}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.file.HoleOf(ctx, h.goal.Task, goal)
+}
+
+// unusableHole fails an attempt, which is no fault of the machine's, and decides nothing else.
+type unusableHole struct{ err error }
+
+func (u unusableHole) Search(context.Context, time.Duration) (project.Result, error) {
+	return project.Result{Lesson: oneLine(u.err.Error())}, nil
+}
+
+func (u unusableHole) Brief(context.Context) (project.Brief, error) { return project.Brief{}, u.err }
+
+func (u unusableHole) Offer(context.Context, []byte, time.Duration) (project.Result, error) {
+	return project.Result{}, u.err
+}
+
+func (u unusableHole) Assemble(context.Context, []byte, []project.Proof, []crdt.Subject) (project.Result, error) {
+	return project.Result{}, u.err
+}
+
+func (u unusableHole) Judge(context.Context, []byte, []crdt.Subject) (project.Check, error) {
+	return project.Check{}, u.err
+}
+
+func (u unusableHole) Place(context.Context, []byte, []crdt.Subject) (project.Check, error) {
+	return project.Check{}, u.err
+}
+
+func (u unusableHole) JudgeRefutation(context.Context, []byte, []byte) (project.Check, error) {
+	return project.Check{}, u.err
+}
+
+func (u unusableHole) Split(context.Context, []byte, []crdt.Subject) (project.Check, error) {
+	return project.Check{}, u.err
+}

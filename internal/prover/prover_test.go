@@ -1,0 +1,281 @@
+package prover
+
+import (
+	"context"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/qedmesh/qedmesh/internal/prover/arith"
+	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+)
+
+// maze is a Hole whose goals are names in a table, for what real Lean cannot be
+// made to do. The lane's tests on real Lean are in internal/project/lake.
+type maze struct {
+	states map[string]State
+	// leads gives, for "goal: tactic", the goals left. The root is "root".
+	leads   map[string][]string
+	special map[string]Outcome    // likewise, in place of a plain outcome
+	needs   map[string]Heartbeats // likewise: below this it runs out
+	objects string                // to any proof that holds this
+	warns   string                // likewise
+	allowed int                   // how many trials the budget lasts, if set
+	tried   []string
+	numbers map[string]arith.Goal
+	broken  []mathlib.Move // whose self-checks fail
+	checked []mathlib.Move
+}
+
+func (m *maze) goalAt(at Path) string {
+	name := "root"
+	for _, step := range at {
+		name = m.leads[name+": "+step.Tactic][step.Subgoal]
+	}
+	return name
+}
+
+func (m *maze) Ask(_ context.Context, at Path, question Question, answer any) error {
+	if question == askState {
+		*answer.(*State) = m.states[m.goalAt(at)]
+	}
+	if question == askArithmetic {
+		*answer.(*arith.Goal) = m.numbers[m.goalAt(at)]
+	}
+	return nil
+}
+
+func (m *maze) Try(_ context.Context, at Path, trial Trial) (Outcome, error) {
+	if m.allowed > 0 && len(m.tried) >= m.allowed && !trial.Tidying {
+		return Outcome{}, ErrBudget
+	}
+	key := m.goalAt(at) + ": " + trial.Tactic
+	m.tried = append(m.tried, key)
+	if outcome, ok := m.special[key]; ok {
+		return outcome, nil
+	}
+	left, ok := m.leads[key]
+	switch {
+	case trial.Limit < m.needs[key]:
+		return Outcome{Status: Limited, Heartbeats: trial.Limit}, nil
+	case !ok:
+		return Outcome{Status: Failed}, nil
+	case len(left) == 0:
+		return Outcome{Status: Closed, Heartbeats: m.needs[key]}, nil
+	}
+	outcome := Outcome{Status: Advanced}
+	for _, name := range left {
+		outcome.Subgoals = append(outcome.Subgoals, Subgoal{Fingerprint: crc32.ChecksumIEEE([]byte(name)), Size: 1})
+	}
+	return outcome, nil
+}
+
+func (m *maze) Place(_ context.Context, source string) (Review, error) {
+	if m.objects != "" && strings.Contains(source, m.objects) {
+		return Review{Objection: "no"}, nil
+	}
+	return Review{Source: source, Warns: m.warns != "" && strings.Contains(source, m.warns)}, nil
+}
+
+func (m *maze) Venture(ctx context.Context, source string) (Review, error) {
+	return m.Place(ctx, source)
+}
+
+func (m *maze) SelfCheck(_ context.Context, move mathlib.Move) (bool, error) {
+	m.checked = append(m.checked, move)
+	return !slices.Contains(m.broken, move), nil
+}
+
+func (m *maze) search(t *testing.T) Finding {
+	t.Helper()
+	finding, err := Tactics(t.Context(), m, 10*time.Second)
+	require.NoError(t, err)
+	return finding
+}
+
+func (m *maze) requireNoRepeats(t *testing.T) {
+	t.Helper()
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(m.tried))), len(m.tried), "work was repeated")
+}
+
+var conjunction = map[string]State{"root": {Head: "And"}}
+
+func TestCheapMovesComeFirst(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: grind": nil, "root: rfl": nil}}
+	require.Equal(t, "rfl", hole.search(t).Source)
+	require.NotContains(t, hole.tried, "root: grind")
+}
+
+func TestEverySubgoalIsProved(t *testing.T) {
+	hole := &maze{states: conjunction, leads: map[string][]string{
+		"root: constructor": {"a", "b"}, "a: rfl": nil, "b: simp": {"c"}, "c: grind": nil,
+	}}
+	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", hole.search(t).Source)
+}
+
+func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
+	hole := &maze{states: conjunction, leads: map[string][]string{
+		"root: constructor": {"a", "b"}, "root: simp": {"a"}, "a: simp": {"b"}, "b: simp": {"a"},
+	}}
+	finding := hole.search(t)
+	require.Empty(t, finding.Source)
+	require.NotEqual(t, ErrBudget.Error(), finding.Lesson)
+	hole.requireNoRepeats(t)
+}
+
+// provable reports whether a goal has a proof of at most that many moves in depth.
+func (m *maze) provable(goal string, depth int) bool {
+	return depth > 0 && slices.ContainsFunc([]string{"grind", "simp", "constructor"}, func(tactic string) bool {
+		left, ok := m.leads[goal+": "+tactic]
+		return ok && !slices.ContainsFunc(left, func(subgoal string) bool { return !m.provable(subgoal, depth-1) })
+	})
+}
+
+func TestAnyMazeIsSearchedSoundlyAndItsShortProofsAreFound(t *testing.T) {
+	names := []string{"root", "a", "b", "c", "d"}
+	rapid.Check(t, func(t *rapid.T) {
+		hole := &maze{states: map[string]State{}, leads: map[string][]string{}}
+		for _, name := range names {
+			hole.states[name] = State{Head: "And"}
+			for count, tactic := range []string{"grind", "simp", "constructor"} {
+				if rapid.Bool().Draw(t, tactic) {
+					hole.leads[name+": "+tactic] = rapid.SliceOfN(rapid.SampledFrom(names[1:]), count, count).Draw(t, "left")
+				}
+			}
+		}
+		finding, err := Tactics(t.Context(), hole, 10*time.Second)
+		require.NoError(t, err)
+		if finding.Source == "" {
+			require.False(t, hole.provable("root", 2))
+		} else {
+			require.True(t, hole.provable("root", len(names)))
+		}
+	})
+}
+
+func TestAMoveThatRanOutIsGivenMore(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 10_000}}
+	require.Equal(t, "grind", hole.search(t).Source)
+}
+
+func TestARunawayIsNotRunAgain(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: simp": {"a"}, "a: grind": nil}, special: map[string]Outcome{"root: rfl": {Status: Runaway}}}
+	require.NotEmpty(t, hole.search(t).Source)
+	require.NotContains(t, hole.tried, "a: rfl")
+}
+
+func TestAnObjectionLeadsToTheNextProof(t *testing.T) {
+	hole := &maze{leads: map[string][]string{"root: rfl": nil, "root: grind": nil}, objects: "rfl"}
+	require.Equal(t, "grind", hole.search(t).Source)
+	hole.requireNoRepeats(t)
+}
+
+func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
+	x := &arith.Term{Op: arith.Var, Sort: arith.Int, Text: "x"}
+	square := &arith.Term{Op: arith.Mul, Sort: arith.Int, Args: []*arith.Term{x, x}}
+	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
+
+	hole := &maze{numbers: identity}
+	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Empty(t, hole.tried)
+
+	hole = &maze{numbers: identity, objects: "grobner", leads: map[string][]string{"root: simp": nil}}
+	require.Equal(t, "simp", hole.search(t).Source)
+	require.Contains(t, hole.tried, "root: grobner")
+	hole.requireNoRepeats(t)
+}
+
+func TestMathlibsTacticIsUsedOnlyAfterItsSelfCheck(t *testing.T) {
+	x := &arith.Term{Op: arith.Var, Sort: arith.Int, Text: "x"}
+	square := &arith.Term{Op: arith.Mul, Sort: arith.Int, Args: []*arith.Term{x, x}}
+	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
+	imported := map[string]State{"root": {Mathlib: true}}
+
+	hole := &maze{numbers: identity}
+	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Empty(t, hole.checked)
+
+	hole = &maze{numbers: identity, states: imported}
+	require.Equal(t, "ring", hole.search(t).Source)
+	require.Equal(t, []mathlib.Move{mathlib.Ring}, hole.checked)
+
+	hole = &maze{numbers: identity, states: imported, broken: []mathlib.Move{mathlib.Ring}}
+	require.Equal(t, "grobner", hole.search(t).Source)
+
+	hole = &maze{numbers: identity, states: imported, objects: "ring", leads: map[string][]string{"root: grobner": nil}}
+	require.Equal(t, "grobner", hole.search(t).Source, "it passed its self-check, but fails here")
+}
+
+func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
+	hole := &maze{
+		states: map[string]State{"root": {Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}}},
+		leads:  map[string][]string{"root: simp [f, g, h]": nil, "root: simp [f, g]": nil, "root: simp [g]": nil},
+	}
+	require.Equal(t, "simp [g]", hole.search(t).Source)
+
+	hole = &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, leads: map[string][]string{
+		"root: intro x": {"a"}, "a: grind": nil, "root: grind": nil,
+	}}
+	require.Equal(t, "grind", hole.search(t).Source)
+}
+
+func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
+	leaning := func(proved bool) Finding {
+		reliance := Reliance{Module: "M", Declaration: "N.open", Used: "open", Proved: proved}
+		return (&maze{special: map[string]Outcome{"root: simp": {Status: Closed, Reliances: []Reliance{reliance}}}}).search(t)
+	}
+	require.Equal(t, "simp", leaning(true).Source)
+	require.Empty(t, leaning(false).Source)
+	require.Equal(t, []string{"M:N.open"}, leaning(false).Wants)
+}
+
+func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
+	hole := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
+		"root: intro x": {"a"}, "a: simp": nil, "root: grind": nil,
+	}}
+	require.Equal(t, ErrBudget.Error(), hole.search(t).Lesson)
+
+	hole = &maze{
+		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f", Direct: true}, {Name: "g", Direct: true}}}},
+		leads:   map[string][]string{"root: simp [f, g]": nil, "root: simp [g]": nil},
+		allowed: 3,
+	}
+	require.Equal(t, "simp [g]", hole.search(t).Source)
+}
+
+func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {
+	unnamed := []string{"x", "h", "ih", "h_1"}
+	require.Equal(t, "rename_i h _ _\nexact h.symm", move{head: "exact h.symm", unnamed: unnamed}.script())
+	require.Equal(t, "simp", move{head: "simp", unnamed: unnamed}.script())
+}
+
+func TestProofsAreLaidOut(t *testing.T) {
+	step := func(head string, subproofs ...proof) proof {
+		return proof{move: move{head: head}, subproofs: subproofs}
+	}
+	induction := step("induction n", step("rfl"), step("simp only", step("constructor", step("omega"), step("intro h", step("grind")))))
+	induction.arms = []string{"zero", "succ n ih"}
+	induction.subproofs[1].facts = []string{"f"}
+	require.Equal(t, `induction n with
+| zero => rfl
+| succ n ih =>
+  simp only [f]
+  constructor
+  · omega
+  · intro h
+    grind`, induction.String())
+	require.Equal(t, "cases b <;> rfl", step("cases b", step("rfl"), step("rfl")).String())
+}
+
+func TestArmsShadowNothing(t *testing.T) {
+	list := Variable{Name: "xs", Induction: []Alternative{{Name: "nil"}, {Name: "cons", Fields: []Field{
+		{Name: "head"}, {Name: "tail", Smaller: true}, {Name: "tail_ih", Hypothesis: true},
+	}}}}
+	state := State{Names: []string{"xs", "head", "ih"}}
+	require.Equal(t, []string{"nil", "cons head1 xs ih1"}, patterns(state, list, list.Induction))
+}

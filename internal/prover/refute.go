@@ -1,0 +1,125 @@
+package prover
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/internal/prover/arith"
+	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+)
+
+const (
+	// thoroughBudget is the least from which the longer search is paid.
+	thoroughBudget = 2 * time.Second
+	// guessShare is the part of a budget that goes to a statement that only looks false.
+	guessShare = 10
+)
+
+// counterexample holds values at which a statement is false.
+type counterexample struct {
+	// Arguments are all that the statement takes. Those that are hypotheses are empty.
+	Arguments []string `json:"arguments"`
+	// Certain is unset if a quantifier inside the statement was only sampled.
+	Certain bool `json:"certain"`
+	// noncomputable is set if the kernel cannot evaluate the statement there, as with real numbers.
+	noncomputable bool
+}
+
+// Refute is given a hole whose goal is the negation of a closed statement. If it finds
+// a counterexample, it proves that goal. Otherwise it returns nothing, and soon.
+func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, error) {
+	found, err := findCounterexample(ctx, negation, nil, budget)
+	if found == nil || err != nil {
+		if errors.Is(err, ErrBudget) {
+			err = nil
+		}
+		return Finding{}, err
+	}
+	if !found.Certain {
+		negation = &rationed{Hole: negation, left: Heartbeats(budget / guessShare / heartbeat)}
+	}
+	return Tactics(ctx, negation, budget)
+}
+
+// findCounterexample looks for one to what a state denies: for a few milliseconds,
+// and then, if the budget allows, for some tenths of a second.
+func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Duration) (found *counterexample, err error) {
+	if err := hole.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil {
+		return found, err
+	}
+	var read arith.Goal
+	if err := hole.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
+		return nil, err
+	}
+	thorough := budget >= thoroughBudget
+	if thorough || !read.IsComputable() {
+		if arguments, ok := read.Counterexample(thorough); ok {
+			return &counterexample{Arguments: arguments, Certain: true, noncomputable: !read.IsComputable()}, nil
+		}
+	}
+	if !thorough {
+		return nil, nil
+	}
+	err = hole.Ask(ctx, at, askCounterexample, &found)
+	return found, err
+}
+
+// rationed is a hole that has only a part of its budget.
+type rationed struct {
+	Hole
+	left Heartbeats
+}
+
+func (r *rationed) Try(ctx context.Context, at Path, trial Trial) (Outcome, error) {
+	if r.left <= 0 && !trial.Tidying {
+		return Outcome{}, ErrBudget
+	}
+	outcome, err := r.Hole.Try(ctx, at, trial)
+	r.left -= outcome.Heartbeats + Heartbeats(followUp/heartbeat) // for the questions that come with it
+	return outcome, err
+}
+
+// byCounterexample proves that a closed statement is false by applying it to values at which it is.
+func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
+	if g.Head != "Not" {
+		return nil, nil
+	}
+	moves := []move{step("apply not_not_intro", 0.2, 0.9)}
+	if len(g.Names) > 0 {
+		return moves, nil
+	}
+	found, err := findCounterexample(ctx, g.search.hole, g.path, g.search.budget)
+	if found == nil || len(found.Arguments) == 0 {
+		return moves, err
+	}
+	switch {
+	case found.noncomputable:
+		if g.Mathlib {
+			moves = append(moves, found.applied(closer("exact", 0.95, 4*ms), "(by norm_num)").needing(mathlib.NormNum))
+		}
+		moves = append(moves, found.applied(closer("exact", 0.7, 10*ms), "(by grind)"))
+	case found.Certain:
+		moves = append(moves,
+			found.applied(closer("exact", 0.95, 2*ms), "(by decide)"),
+			found.applied(closer("exact", 0.9, 4*ms), "(by decide +kernel)"))
+	}
+	return append(moves, found.applied(step("refine", 0.95, 0.95), "?_")), nil
+}
+
+// applied completes a move, with the same proof for each hypothesis and for the conclusion's denial.
+func (c counterexample) applied(m move, proof string) move {
+	arguments := slices.Clone(c.Arguments)
+	for i, argument := range arguments {
+		switch {
+		case argument == "":
+			arguments[i] = proof
+		case strings.ContainsAny(argument, " -"):
+			arguments[i] = "(" + argument + ")"
+		}
+	}
+	m.setup, m.head = []string{"intro h"}, m.head+" absurd (@h "+strings.Join(arguments, " ")+") "+proof
+	return m
+}

@@ -1,0 +1,183 @@
+package follow
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/toolchain"
+)
+
+// Pool is the goals of upstream's head.
+type Pool struct {
+	checkout *Checkout
+	open     func(context.Context) (project.Pool, error)
+	merged   func([]crdt.Task)
+	goals    atomic.Pointer[pinnedPool]
+
+	// still is held while the checkout must not move, and guards the rest.
+	still      *semaphore.Weighted
+	history    *history
+	reporters  map[string]*pinnedPool // of the files that have goals
+	unreported []node.File
+}
+
+// pinnedPool is a pool, which lasts as long as upstream keeps its toolchain.
+type pinnedPool struct {
+	project.Pool
+	pin toolchain.Pin
+}
+
+// Pool returns the checkout's goals, as open reads them. It calls merged with
+// those that upstream proves, before it reports them gone.
+func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project.Pool, error), merged func([]crdt.Task)) (*Pool, error) {
+	history, err := loadHistory(c.path(goalsFile), c.Dir())
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{
+		checkout: c, open: open, merged: merged, history: history, still: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
+	}
+	_, err = p.reopen(ctx)
+	return p, err
+}
+
+// reopen returns the pool for the toolchain that the checkout pins now.
+func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
+	old := p.goals.Load()
+	pin, err := toolchain.PinOf(p.checkout.ProjectDir())
+	if err != nil || old != nil && old.pin == pin {
+		return old, err
+	}
+	goals, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.goals.Store(&pinnedPool{goals, pin})
+	p.history.restart()
+	if old != nil {
+		err = old.Close()
+	}
+	return p.goals.Load(), err
+}
+
+// Scan implements pool.Pool. It first moves to what was fetched last.
+func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
+	if err := p.still.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.still.Release(1)
+	for _, file := range p.unreported {
+		report(file)
+	}
+	p.unreported = nil
+	return p.scan(ctx, report)
+}
+
+// At fetches upstream now, and keeps the checkout at its head while use runs.
+// Goals merged up to that commit have been announced by then.
+func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
+	if _, err := p.checkout.options.Upstream.Fetch(ctx); err != nil {
+		return err
+	}
+	if err := p.still.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.still.Release(1)
+	p.checkout.taken = nil // a Scan may have tried this fetch, and failed
+	if err := p.scan(ctx, func(file node.File) { p.unreported = append(p.unreported, file) }); err != nil {
+		return err
+	}
+	return use(p.checkout.state.Head)
+}
+
+// ledger is a layout that records which goals are proved, as unsorry's does.
+type ledger interface {
+	Proved(context.Context) ([]crdt.Task, error)
+}
+
+func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
+	before := p.checkout.state.Head
+	err := p.checkout.update(ctx)
+	if p.checkout.state.Head != before {
+		p.history.moved()
+	}
+	if err != nil || p.checkout.state.Head == "" {
+		return err // or it is half moved, until the next fetch
+	}
+	goals, err := p.reopen(ctx)
+	if err != nil {
+		return err
+	}
+	ledger, keepsLedger := goals.Pool.(ledger)
+	if keepsLedger {
+		proved, err := ledger.Proved(ctx)
+		if err != nil {
+			return err
+		}
+		p.announce(p.history.recorded(proved))
+	}
+	ask := func(path string) lake.Declared { return declaredIn(ctx, goals.Pool, path) }
+	err = goals.Scan(ctx, func(file node.File) {
+		if !keepsLedger {
+			p.announce(p.history.observe(file, ask))
+		}
+		if p.reporters[file.Path] = goals; len(file.Goals) == 0 {
+			delete(p.reporters, file.Path)
+		}
+		report(file)
+	})
+	if err != nil {
+		return err
+	}
+	p.announce(p.history.catchUp(ask))
+	p.announce(p.history.retry(ask))
+	for path, reporter := range p.reporters {
+		if reporter != goals { // its goals went with the old toolchain
+			delete(p.reporters, path)
+			report(node.File{Path: path})
+		}
+	}
+	return p.history.save()
+}
+
+// declaredIn asks Lean about a file. If that fails, the question is left open, and asked again at the next commit.
+func declaredIn(ctx context.Context, goals project.Pool, path string) lake.Declared {
+	lakeGoals, isLake := goals.(*lake.Pool)
+	if !isLake {
+		return lake.Declared{}
+	}
+	declared, err := lakeGoals.Declared(ctx, path)
+	if err != nil {
+		return lake.Declared{}
+	}
+	return declared
+}
+
+func (p *Pool) announce(tasks []crdt.Task) {
+	if len(tasks) > 0 {
+		p.merged(tasks)
+	}
+}
+
+// Outdated implements pool.Pool.
+func (p *Pool) Outdated() []string { return p.goals.Load().Outdated() }
+
+// Hole implements pool.Pool.
+func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+	return p.goals.Load().Hole(ctx, goal)
+}
+
+// Fill implements pool.Pool. Call it within At, to know which commit the edits are for.
+func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
+	return p.goals.Load().Fill(ctx, proofs)
+}
+
+// Close implements pool.Pool.
+func (p *Pool) Close() error { return p.goals.Load().Close() }

@@ -1,0 +1,106 @@
+// Package repository tells one repository from another, so that a data directory
+// serves only its own, and says which of a working tree's files git ignores.
+package repository
+
+import (
+	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/inode"
+)
+
+// Identity is what stays the same about a repository while it is edited, moved or cloned again.
+type Identity struct {
+	Path   string      `json:"path"` // where it was last seen, for messages
+	Clone  inode.Stamp `json:"clone"`
+	Origin string      `json:"origin,omitempty"` // without scheme, user or ".git"
+	Roots  []string    `json:"roots,omitempty"`  // its first commits, unless it is shallow or has none
+	// Plain marks a folder that is in no git repository. Clone is then the folder's own stamp.
+	Plain bool `json:"plain,omitempty"`
+}
+
+func stampOfClone(root string) inode.Stamp { return inode.StampOf(filepath.Join(root, ".git")) }
+
+// ClonedBefore reports whether the repository at root is known to have been there at a time.
+func ClonedBefore(root string, then time.Time) bool {
+	stamp := stampOfClone(root)
+	if stamp == (inode.Stamp{}) {
+		stamp = inode.StampOf(root)
+	}
+	return stamp.Born != 0 && stamp.Born <= then.UnixNano()
+}
+
+// Identify reads the identity of the repository at root. It contacts no remote.
+func Identify(ctx context.Context, root string) Identity {
+	return Identity{}.Update(ctx, root)
+}
+
+// Update returns the identity of the repository at root, which is known to be this one.
+// What git cannot say is left out, and makes a later match less likely.
+func (id Identity) Update(ctx context.Context, root string) Identity {
+	clone, now := cloneAt(root), Identity{Path: root, Clone: stampOfClone(root), Roots: id.Roots}
+	if now.Clone == (inode.Stamp{}) {
+		return Identity{Path: root, Clone: inode.StampOf(root), Plain: true}
+	}
+	origin, _ := clone.Config(ctx, "remote.origin.url")
+	now.Origin = normalize(origin)
+	if len(now.Roots) > 0 { // finding them reads the whole history
+		return now
+	}
+	if shallow, _ := clone.Run(ctx, "rev-parse", "--is-shallow-repository"); shallow == "false" {
+		roots, _ := clone.Run(ctx, "rev-list", "--max-parents=0", "HEAD", "--")
+		now.Roots = strings.Fields(roots)
+	}
+	return now
+}
+
+// IsClone reports whether root holds the very clone that was identified. It runs no git.
+func (id Identity) IsClone(root string) bool {
+	if id.Plain {
+		return id.Clone == inode.StampOf(root) && stampOfClone(root) == inode.Stamp{}
+	}
+	// File systems hand a deleted folder's inode to the next one.
+	return id.Clone.Born != 0 && id.Clone == stampOfClone(root)
+}
+
+// Matches reports whether root holds this repository: the same clone, or another of
+// the same origin and history. A shared history is not enough, since a private fork has that.
+func (id Identity) Matches(ctx context.Context, root string) bool {
+	if id.IsClone(root) {
+		return true
+	}
+	other := Identify(ctx, root)
+	sharesRoot := slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
+	switch {
+	case id.Plain: // `git init` may have been run since, but a clone has an origin
+		return id.Clone.Born != 0 && id.Clone == inode.StampOf(root) && other.Origin == ""
+	case other.Plain:
+		return false
+	case id.Origin != other.Origin: // with no time of birth, an inode shows only so much
+		return id.Origin == "" && id.Clone == other.Clone && sharesRoot
+	}
+	return sharesRoot || id.Clone == other.Clone && (id.Origin != "" || len(id.Roots) == 0) ||
+		id.Origin != "" && (len(id.Roots) == 0 || len(other.Roots) == 0)
+}
+
+// cloneAt returns the user's own clone. git would refuse one that another user owns, as is usual in
+// a container, lest its settings run a program. Lake runs the project's code in any case.
+func cloneAt(root string) git.Repo { return git.Repo{Dir: root}.Trusted() }
+
+// IsClonedFrom reports whether url is the origin of the repository at root.
+func IsClonedFrom(ctx context.Context, root, url string) bool {
+	origin, _ := cloneAt(root).Config(ctx, "remote.origin.url")
+	return origin != "" && normalize(origin) == normalize(url)
+}
+
+var decoration = regexp.MustCompile(`^([a-z+]+://)?([^/@]*@)?|(\.git)?/*$`)
+
+// normalize gives one name to the ways of writing a remote, and leaves out any token.
+func normalize(url string) string {
+	return strings.Replace(decoration.ReplaceAllString(url, ""), ":", "/", 1)
+}
