@@ -96,7 +96,7 @@ func (f Failure) validate() error {
 	}
 	return errors.Join(
 		f.Subject.Task.validate(),
-		checkLength("list of lemmas", len(f.Wants)+len(f.Related), MaxLeans),
+		checkLength("list of lemmas", len(f.Wants)+len(f.Related), MaxUses),
 		checkLength("lane", len(f.Lane), MaxNameBytes),
 		checkLength("lesson", len(f.Lesson), MaxLessonBytes))
 }
@@ -112,8 +112,8 @@ type Candidate struct {
 	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
 	// Late marks the result of a fenced attempt: evidence and credit, which never leads.
 	Late bool `cbor:"8,keyasint,omitempty"`
-	// Leans names the open goals that it takes as lemmas. It counts only where they are proved.
-	Leans []Subject `cbor:"9,keyasint,omitempty"`
+	// Uses names the open goals that it takes as lemmas. It counts only where they are proved.
+	Uses []Subject `cbor:"9,keyasint,omitempty"`
 	// Retries counts the answers that a model gave in its attempt before this one.
 	Retries uint8 `cbor:"10,keyasint,omitempty"`
 }
@@ -124,14 +124,14 @@ func (Candidate) Kind() Kind { return KindCandidate }
 func (c Candidate) tasks() []Task { return []Task{c.Subject.Task} }
 
 func (c Candidate) validate() error {
-	for _, lemma := range c.Leans {
+	for _, lemma := range c.Uses {
 		if err := lemma.Task.validate(); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
 		c.Subject.Task.validate(),
-		checkLength("list of lemmas", len(c.Leans), MaxLeans),
+		checkLength("list of lemmas", len(c.Uses), MaxUses),
 		checkLength("agent id", len(c.Agent), MaxNameBytes),
 		checkLength("lane", len(c.Lane), MaxNameBytes))
 }

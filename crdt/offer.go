@@ -50,8 +50,8 @@ const (
 	MaxParts = 8
 )
 
-// MaxLeans bounds the open goals that one record may name as lemmas.
-const MaxLeans = 16
+// MaxUses bounds the open goals that one record may name as lemmas.
+const MaxUses = 16
 
 // Part is one hole of a sketch, as this node's own Lean read it.
 type Part struct {

@@ -26,7 +26,7 @@ func everyKindOf(offer crdt.Candidate) []*crdt.Record {
 func largestOffer() crdt.Candidate {
 	subject := crdt.Subject{Task: crdt.Task(strings.Repeat("t", crdt.MaxTaskBytes)), Binding: crdt.Sum(nil)}
 	name := strings.Repeat("n", crdt.MaxNameBytes)
-	return crdt.Candidate{Subject: subject, Agent: name, Lane: name, Leans: slices.Repeat([]crdt.Subject{subject}, crdt.MaxLeans)}
+	return crdt.Candidate{Subject: subject, Agent: name, Lane: name, Uses: slices.Repeat([]crdt.Subject{subject}, crdt.MaxUses)}
 }
 
 func TestTheLargestOfferFitsInEveryKindOfRecord(t *testing.T) {
@@ -47,8 +47,8 @@ func TestTheLargestOfferFitsInEveryKindOfRecord(t *testing.T) {
 
 func TestOffersPastTheLimitsAreRefused(t *testing.T) {
 	for complaint, spoil := range map[string]func(*crdt.Candidate){
-		"list of lemmas": func(c *crdt.Candidate) { c.Leans = append(c.Leans, c.Subject) },
-		"names no task":  func(c *crdt.Candidate) { c.Leans[0].Task = "" },
+		"list of lemmas": func(c *crdt.Candidate) { c.Uses = append(c.Uses, c.Subject) },
+		"names no task":  func(c *crdt.Candidate) { c.Uses[0].Task = "" },
 		"agent id":       func(c *crdt.Candidate) { c.Agent += "x" },
 	} {
 		offer := largestOffer()
@@ -74,7 +74,7 @@ func TestAPartNamesItsWhole(t *testing.T) {
 // Whatever decodes is within its limits, and survives being signed again.
 func FuzzDecodeOffer(f *testing.F) {
 	lemma := crdt.Subject{Task: "A:lemma"}
-	for _, record := range everyKindOf(crdt.Candidate{Subject: crdt.Subject{Task: "A:b"}, Agent: "a", Leans: []crdt.Subject{lemma}}) {
+	for _, record := range everyKindOf(crdt.Candidate{Subject: crdt.Subject{Task: "A:b"}, Agent: "a", Uses: []crdt.Subject{lemma}}) {
 		f.Add(record.Bytes())
 	}
 	f.Add(offerer.Sign(1, crdt.Time(1).Add(time.Hour), crdt.Failure{Subject: lemma, Wants: []crdt.Task{"A:c"}}).Bytes())
@@ -85,7 +85,7 @@ func FuzzDecodeOffer(f *testing.F) {
 		}
 		if offer, ok := record.Offer(); ok {
 			require.Equal(t, []crdt.Task{offer.Subject.Task}, record.Tasks())
-			require.LessOrEqual(t, len(offer.Leans), crdt.MaxLeans)
+			require.LessOrEqual(t, len(offer.Uses), crdt.MaxUses)
 			_, err := crdt.Open(offerer.Sign(record.Time, 0, record.Body).Bytes())
 			require.NoError(t, err)
 		}

@@ -109,9 +109,9 @@ func (n *Node) prepareAssembly(g *goal, started *job) {
 			making.lane = piece.Body.Lane
 		}
 		making.spent += min(max(piece.Body.Spent, 0), longest)
-		for _, lean := range n.givenLeans(*piece) {
-			if !slices.Contains(started.Leans, lean) {
-				started.Leans = append(started.Leans, lean)
+		for _, lean := range n.givenUses(*piece) {
+			if !slices.Contains(started.Uses, lean) {
+				started.Uses = append(started.Uses, lean)
 			}
 		}
 	}

@@ -13,9 +13,9 @@ type Basis struct {
 
 	// Of is the kind of record that a Judge or a Place job checks.
 	Of crdt.Kind
-	// Leans are the lemmas that a check or an assembly takes as given. Our judge has
+	// Uses are the lemmas that a check or an assembly takes as given. Our judge has
 	// accepted each, but for those with no binding, which must have been filled since.
-	Leans []crdt.Subject
+	Uses []crdt.Subject
 	// Parts are the proofs that an Assemble job puts into the holes of its sketch, in order.
 	Parts []Piece
 }
@@ -33,7 +33,7 @@ type Yield struct {
 	Of             crdt.Kind
 	Counterexample string         // of a refutation
 	Parts          []crdt.Part    // of a decomposition
-	Leans          []crdt.Subject // the proved goals that it uses as lemmas
+	Uses           []crdt.Subject // the proved goals that it uses as lemmas
 	Wants          []crdt.Task    // the open goals that would have helped
 	Related        []crdt.Subject // and those that might, as in crdt.Failure
 }

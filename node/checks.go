@@ -70,7 +70,7 @@ func (n *Node) startCheck(of urgency) bool {
 	case Assemble:
 		n.prepareAssembly(g, started)
 	default:
-		started.Leans = n.givenLeans(offer)
+		started.Uses = n.givenUses(offer)
 	}
 	g.checking = n.start(g, started)
 	n.want(g, check{})

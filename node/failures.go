@@ -57,7 +57,7 @@ func (n *Node) lacked(attempt *job, task crdt.Task, proofIsEnough bool) bool {
 // wanted returns those of a failed attempt's wishes that it could not have had.
 func (n *Node) wanted(attempt *job, wishes []crdt.Task) (wants []crdt.Task) {
 	for _, task := range wishes {
-		if n.lacked(attempt, task, true) && len(wants) < crdt.MaxLeans {
+		if n.lacked(attempt, task, true) && len(wants) < crdt.MaxUses {
 			wants = append(wants, task)
 		}
 	}
@@ -67,7 +67,7 @@ func (n *Node) wanted(attempt *job, wishes []crdt.Task) (wants []crdt.Task) {
 // related is wanted for the goals that merely bear on the attempt's. They get the room that wants leave in a record.
 func (n *Node) related(attempt *job, wants []crdt.Task, goals []crdt.Subject) (related []crdt.Subject) {
 	for _, lemma := range goals {
-		if n.lacked(attempt, lemma.Task, isUsable(lemma)) && !slices.Contains(wants, lemma.Task) && len(wants)+len(related) < crdt.MaxLeans {
+		if n.lacked(attempt, lemma.Task, isUsable(lemma)) && !slices.Contains(wants, lemma.Task) && len(wants)+len(related) < crdt.MaxUses {
 			related = append(related, lemma)
 		}
 	}

@@ -44,15 +44,15 @@ func (n *Node) contenders(g *goal) iter.Seq[signedOffer] {
 		for offer := range crdt.About[crdt.Candidate](n.records.view, g.Task) {
 			switch {
 			case offer.Body.Subject != g.Subject || !n.admitted(g, offer):
-			case len(offer.Body.Leans) > 0:
+			case len(offer.Body.Uses) > 0:
 				leaning = append(leaning, offer)
 			case !yield(offer):
 				return
 			}
 		}
-		slices.SortStableFunc(leaning, func(a, b signedOffer) int { return len(a.Body.Leans) - len(b.Body.Leans) })
+		slices.SortStableFunc(leaning, func(a, b signedOffer) int { return len(a.Body.Uses) - len(b.Body.Uses) })
 		for _, offer := range leaning {
-			if n.leansHold(g, offer) && !yield(offer) {
+			if n.usesAccepted(g, offer) && !yield(offer) {
 				return
 			}
 		}
@@ -93,7 +93,7 @@ func (n *Node) heldBeforeEdit(g *goal) bool {
 		trial := n.trials.of(offer)
 		held := trial.verdict.Finding == crdt.Proved || trial.verdict.Finding == crdt.Certified && !g.spoiled
 		if held && trial.finding(g) == crdt.Unchecked && !trial.rest.exhausted() &&
-			offer.Body.Subject == g.Subject && n.admitted(g, offer) && !slices.ContainsFunc(offer.Body.Leans, lost) {
+			offer.Body.Subject == g.Subject && n.admitted(g, offer) && !slices.ContainsFunc(offer.Body.Uses, lost) {
 			return true
 		}
 	}

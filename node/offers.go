@@ -46,11 +46,11 @@ func (n *Node) undecided(g *goal) iter.Seq[signedOffer] {
 			switch unchecked := n.trials.of(offer).finding(g) == crdt.Unchecked; {
 			case offer.Body.Subject != g.Subject:
 			case offer.Kind == crdt.KindCandidate:
-				counts = n.admitted(g, offer) && n.leansHold(g, offer)
+				counts = n.admitted(g, offer) && n.usesAccepted(g, offer)
 			case offer.Kind == crdt.KindRefutation:
 				counts = unchecked && !offer.Body.Late
 			default:
-				counts = unchecked && !offer.Body.Late && g.splittable() && g.split.sketch == nil && n.leansHold(g, offer)
+				counts = unchecked && !offer.Body.Late && g.splittable() && g.split.sketch == nil && n.usesAccepted(g, offer)
 			}
 			if counts && !yield(offer) {
 				return
@@ -69,7 +69,7 @@ func (n *Node) offerOf(attempt *job, e Attempted) crdt.Candidate {
 		Lane:        cmp.Or(e.Engine, attempt.Lane),
 		Spent:       e.Spent,
 		Late:        attempt.fenced,
-		Leans:       e.Leans,
+		Uses:        e.Uses,
 		Retries:     e.Retries,
 	}
 }

@@ -43,7 +43,7 @@ func (o *oracle) offer(peer string, g node.Goal, yield node.Yield) *crdt.Record 
 	o.now = o.now.Add(time.Millisecond)
 	blob := crdt.Sum(fmt.Append(nil, peer, g.Task, o.now))
 	o.sound[blob] = yield
-	offer := crdt.Candidate{Subject: g.Subject, Source: blob, Certificate: blob, Agent: peer, Lane: patientLane.Name, Leans: yield.Leans}
+	offer := crdt.Candidate{Subject: g.Subject, Source: blob, Certificate: blob, Agent: peer, Lane: patientLane.Name, Uses: yield.Uses}
 	bodies := map[crdt.Kind]crdt.Body{0: offer, crdt.KindRefutation: crdt.Refutation{Offer: offer}, crdt.KindDecomposition: crdt.Decomposition{Offer: offer}}
 	return signerNamed(peer).Sign(o.now, 0, bodies[yield.Of])
 }
@@ -51,7 +51,7 @@ func (o *oracle) offer(peer string, g node.Goal, yield node.Yield) *crdt.Record 
 func (o *oracle) proof(peer string, g node.Goal, lemmas ...node.Goal) *crdt.Record {
 	var yield node.Yield
 	for _, lemma := range lemmas {
-		yield.Leans = append(yield.Leans, lemma.Subject)
+		yield.Uses = append(yield.Uses, lemma.Subject)
 	}
 	return o.offer(peer, g, yield)
 }

@@ -75,7 +75,7 @@ func (n *Node) edgesOf(g *goal) (edges []graph.Edge) {
 		add(need, false)
 	}
 	for offer := range n.records.view.Offers(g.Task) {
-		for _, lean := range offer.Body.Leans {
+		for _, lean := range offer.Body.Uses {
 			add(lean.Task, !g.restsOn(offer.Record))
 		}
 	}
@@ -97,10 +97,10 @@ func (n *Node) needs(g *goal) []crdt.Task { return n.goals.graph.Needs(g.Task) }
 // blocked reports whether no proof can go into the hole as things stand.
 func (n *Node) blocked(g *goal) bool { return g.Unfillable != "" || g.Blocker != "" }
 
-// leansHold reports whether we have accepted every lemma that an offer leans on,
+// usesAccepted reports whether we have accepted every lemma that an offer leans on,
 // or the lemma is no longer a hole. Until then the offer is not even checked.
-func (n *Node) leansHold(g *goal, offer signedOffer) bool {
-	for _, lean := range offer.Body.Leans {
+func (n *Node) usesAccepted(g *goal, offer signedOffer) bool {
+	for _, lean := range offer.Body.Uses {
 		switch lemma := n.goals.byTask[lean.Task]; {
 		case lemma == nil && !n.poolKnown(g):
 			return false
@@ -124,7 +124,7 @@ func (n *Node) poolKnown(g *goal) bool {
 // awaitsLemmas puts off checking an offer that has lemmas while the pool is being
 // read. Their files may be out of date, and a rejection would stand for good.
 func (n *Node) awaitsLemmas(g *goal, offer signedOffer) bool {
-	if len(offer.Body.Leans) == 0 || n.goals.read {
+	if len(offer.Body.Uses) == 0 || n.goals.read {
 		return false
 	}
 	n.reviewWhenRead(g)
@@ -137,30 +137,30 @@ func (n *Node) reviewWhenRead(g *goal) {
 	}
 }
 
-// givenLeans returns an offer's lemmas as a check is to have them. One that we
+// givenUses returns an offer's lemmas as a check is to have them. One that we
 // know as no hole loses its binding, so that it must now stand by itself.
-func (n *Node) givenLeans(offer signedOffer) []crdt.Subject {
-	leans := n.openLeans(offer)
-	for _, lean := range offer.Body.Leans {
+func (n *Node) givenUses(offer signedOffer) []crdt.Subject {
+	uses := n.openUses(offer)
+	for _, lean := range offer.Body.Uses {
 		if n.goals.byTask[lean.Task] == nil {
-			leans = append(leans, crdt.Subject{Task: lean.Task})
+			uses = append(uses, crdt.Subject{Task: lean.Task})
 		}
 	}
-	return leans
+	return uses
 }
 
-// openLeans returns the lemmas of an offer that are still holes, and that we have accepted.
-func (n *Node) openLeans(offer signedOffer) (leans []crdt.Subject) {
-	for _, lean := range offer.Body.Leans {
+// openUses returns the lemmas of an offer that are still holes, and that we have accepted.
+func (n *Node) openUses(offer signedOffer) (uses []crdt.Subject) {
+	for _, lean := range offer.Body.Uses {
 		if lemma := n.goals.byTask[lean.Task]; lemma != nil && lemma.Subject == lean && lemma.leader != nil {
-			leans = append(leans, lean)
+			uses = append(uses, lean)
 		}
 	}
-	return leans
+	return uses
 }
 
-// MayLean reports whether an attempt at a goal may use another as a lemma.
-func (n *Node) MayLean(task crdt.Task, lemma crdt.Subject) bool {
+// MayUse reports whether an attempt at a goal may use another as a lemma.
+func (n *Node) MayUse(task crdt.Task, lemma crdt.Subject) bool {
 	g, proved := n.goals.byTask[task], n.goals.byTask[lemma.Task]
 	return n.mayName(g, proved) && proved.Subject == lemma && n.goals.graph.Ready(task, lemma.Task)
 }

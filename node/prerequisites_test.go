@@ -18,15 +18,15 @@ func TestAProofCountsOnlyWhileItsLemmasDo(t *testing.T) {
 	o.read([]node.Goal{a, b, c, apart})
 	o.hear(o.proof("ann", c, b), o.proof("ann", b, a), o.proof("ann", apart))
 	require.Equal(t, []node.State{node.Claimed, node.Claimed, node.Claimed, node.Proved}, states())
-	require.False(t, o.MayLean("b", a.Subject))
+	require.False(t, o.MayUse("b", a.Subject))
 
 	o.hear(o.proof("bob", a))
 	require.Equal(t, []node.State{node.Proved, node.Proved, node.Proved, node.Proved}, states())
-	require.True(t, o.MayLean("b", a.Subject))
-	require.False(t, o.MayLean("a", c.Subject), "that would be a cycle")
+	require.True(t, o.MayUse("b", a.Subject))
+	require.False(t, o.MayUse("a", c.Subject), "that would be a cycle")
 	for _, job := range o.answered {
 		if job.Goal == c.Subject && job.Kind == node.Judge {
-			require.Equal(t, []crdt.Subject{b.Subject}, job.Leans)
+			require.Equal(t, []crdt.Subject{b.Subject}, job.Uses)
 		}
 	}
 
@@ -59,7 +59,7 @@ func TestALemmaThatIsNoHoleIsNotTakenAsGiven(t *testing.T) {
 	o.step(node.PoolRead{})
 	o.settle()
 	require.Equal(t, node.Proved, o.state(g))
-	require.Equal(t, []crdt.Subject{{Task: "elsewhere"}}, o.answered[len(o.answered)-1].Leans)
+	require.Equal(t, []crdt.Subject{{Task: "elsewhere"}}, o.answered[len(o.answered)-1].Uses)
 }
 
 func TestAProofWithLemmasIsNotCheckedInTheMiddleOfAReading(t *testing.T) {

@@ -147,7 +147,7 @@ func (n *Node) proofOf(g *goal, offer signedOffer) Proof {
 	if g != nil && offer.Kind == crdt.KindCandidate {
 		proof.Late = !n.admitted(g, offer)
 	}
-	proof.Leads, proof.Leaning = g.restsOn(offer.Record), len(n.openLeans(offer)) > 0
+	proof.Leads, proof.Leaning = g.restsOn(offer.Record), len(n.openUses(offer)) > 0
 	proof.Verifications = slices.Collect(n.verifications(offer))
 	return proof
 }
@@ -180,7 +180,7 @@ func (n *Node) Choices() []Choice {
 				choice.Lost = "its statement has been edited since it was proved"
 			case trial.finding(g).Rejected():
 				choice.Lost = "its proof no longer works: " + trial.verdict.Reason
-			case !n.leansHold(g, offer):
+			case !n.usesAccepted(g, offer):
 				choice.Lost = "its proof uses a lemma that is no longer proved"
 			case !offer.Body.Late && n.admitted(g, offer):
 				choice.Proofs = append(choice.Proofs, offer.Body)

@@ -32,7 +32,7 @@ func lemmasOf(body crdt.Body) (lemmas []crdt.Task) {
 		return append(lemmas, failure.Wants...)
 	}
 	offer, _ := (&crdt.Record{Body: body}).Offer()
-	for _, lean := range offer.Leans {
+	for _, lean := range offer.Uses {
 		lemmas = append(lemmas, lean.Task)
 	}
 	return lemmas

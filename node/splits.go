@@ -126,7 +126,7 @@ func (n *Node) reviewSketches(g *goal) (next check) {
 	for offer := range n.offersOf(crdt.KindDecomposition, g.Subject) {
 		trial := n.trials.of(offer)
 		finding := trial.finding(g)
-		if finding.Rejected() || !n.leansHold(g, offer) {
+		if finding.Rejected() || !n.usesAccepted(g, offer) {
 			continue
 		}
 		if finding == crdt.Unchecked {

@@ -130,7 +130,7 @@ func (n *Node) standingOf(g *goal, offer signedOffer) string {
 		return "another proof leads"
 	case offer.Kind == crdt.KindDecomposition && g.split.sketch != nil:
 		return "another sketch stands"
-	case !n.leansHold(g, offer):
+	case !n.usesAccepted(g, offer):
 		return "waits for a lemma that is not proved here"
 	}
 	return "not accepted here yet"

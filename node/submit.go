@@ -87,7 +87,7 @@ func (n *Node) reviewSubmission(g *goal) {
 	n.reviewSplitSubmission(g)
 	yield, ours := n.turn(g)
 	// Upstream must not get a proof that rests on a `sorry`, so its lemmas merge first.
-	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved || len(n.openLeans(*leader)) > 0 {
+	if !ours || n.trials.of(*leader).finding(g) != crdt.Proved || len(n.openUses(*leader)) > 0 {
 		box.Retract(g.Task)
 		return
 	}

@@ -27,7 +27,7 @@ func (n *Node) reviewSplitSubmission(g *goal) {
 	if !s.splits {
 		return
 	}
-	stands := n.endorses(sketch) && g.leader == nil && len(sketch.Body.Leans) == 0 && !n.proposed(g.Task)
+	stands := n.endorses(sketch) && g.leader == nil && len(sketch.Body.Uses) == 0 && !n.proposed(g.Task)
 	if !stands || s.grace > 0 && (sketch.Author != n.self.key || !slices.ContainsFunc(g.split.parts, (*goal).stalled)) {
 		s.outbox.Retract(SplitTask(g.Task))
 		return

@@ -161,8 +161,8 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 		switch known := m.belief.goals[lemma.Task]; {
 		case known == nil: // it has merged
 			return j.prove(ended)
-		case m.node.MayLean(j.Goal.Task, known.Subject):
-			ended.Leans = []crdt.Subject{known.Subject}
+		case m.node.MayUse(j.Goal.Task, known.Subject):
+			ended.Uses = []crdt.Subject{known.Subject}
 			return j.prove(ended)
 		}
 		ended.Wants = []crdt.Task{lemma.Task}

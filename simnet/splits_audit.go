@@ -30,7 +30,7 @@ func (l *logic) audit(m *machine, effects *node.Effects) error {
 	}
 	leaders := m.leaders()
 	for _, g := range m.w.pool.goals {
-		for _, lean := range leaders[g.Task].Leans {
+		for _, lean := range leaders[g.Task].Uses {
 			if m.belief.goals[lean.Task] != nil && leaders[lean.Task].Subject != lean {
 				return fmt.Errorf("it counts %s as proved by %s, which is not", g.Task, lean.Task)
 			}
@@ -56,7 +56,7 @@ func (l *logic) auditVerdict(m *machine, verdict crdt.Verdict) error {
 }
 
 func (l *logic) auditJob(m *machine, order node.Job) error {
-	for _, lean := range order.Leans {
+	for _, lean := range order.Uses {
 		if lean.Binding != (crdt.Hash{}) && !m.disk.passed[lean.Binding].Accepted() {
 			return fmt.Errorf("it takes %s as given, without having judged a proof of it", lean.Task)
 		}

@@ -48,7 +48,7 @@ func (r *rogue) stall() {
 // circle offers proofs of two goals, each by the other.
 func (r *rogue) circle() {
 	first, second := r.junk(r.goal()), r.junk(r.goal())
-	first.Leans, second.Leans = []crdt.Subject{second.Subject}, []crdt.Subject{first.Subject}
+	first.Uses, second.Uses = []crdt.Subject{second.Subject}, []crdt.Subject{first.Subject}
 	r.backdate(first)
 	r.backdate(second)
 }

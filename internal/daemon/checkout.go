@@ -14,14 +14,14 @@ import (
 type checkout struct {
 	pool  project.Pool
 	goals map[crdt.Subject]node.Goal
-	leans []crdt.Subject
+	uses  []crdt.Subject
 }
 
 // forProof names a proof's lemmas without their bindings: each must have been filled since.
 func (c checkout) forProof(record *crdt.Record) checkout {
 	offer, _ := record.Offer()
-	for _, lean := range offer.Leans {
-		c.leans = append(c.leans, crdt.Subject{Task: lean.Task})
+	for _, lean := range offer.Uses {
+		c.uses = append(c.uses, crdt.Subject{Task: lean.Task})
 	}
 	return c
 }
@@ -46,7 +46,7 @@ func (c checkout) check(ctx context.Context, goal crdt.Subject, blob []byte, run
 	if err != nil {
 		return verify.Verdict{}, err
 	}
-	found, err := run(hole, ctx, blob, c.leans)
+	found, err := run(hole, ctx, blob, c.uses)
 	if found.NeedsSource {
 		return found.Verdict, result.ErrNeedsSource
 	}

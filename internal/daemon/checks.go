@@ -33,7 +33,7 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 // hole opens a job's goal, which may be a part of one of the pool's.
 func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
 	goal := project.Goal{Subject: job.Goal, MaySplit: job.MaySplit, ListRelated: !job.Pass && !d.project.unsorry, Proved: func(lemma crdt.Subject) bool {
-		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayLean(job.Goal.Task, lemma) }) // if the job is over, no
+		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayUse(job.Goal.Task, lemma) }) // if the job is over, no
 		return may
 	}}
 	for _, step := range job.Ancestry {
@@ -72,9 +72,9 @@ func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (project.Check, e
 	case err != nil:
 		return project.Check{}, err
 	case job.Of == crdt.KindDecomposition:
-		return hole.Split(ctx, source, job.Leans)
+		return hole.Split(ctx, source, job.Uses)
 	case job.Kind == node.Place:
-		return hole.Place(ctx, source, job.Leans)
+		return hole.Place(ctx, source, job.Uses)
 	}
 	certificate, err := d.store.Blob(job.Certificate)
 	if err != nil {
@@ -83,9 +83,9 @@ func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (project.Check, e
 	if job.Of == crdt.KindRefutation {
 		return hole.JudgeRefutation(ctx, certificate, source)
 	}
-	found, err := hole.Judge(ctx, certificate, job.Leans)
+	found, err := hole.Judge(ctx, certificate, job.Uses)
 	if found.NeedsSource {
-		return hole.Place(ctx, source, job.Leans)
+		return hole.Place(ctx, source, job.Uses)
 	}
 	return found, err
 }
@@ -115,7 +115,7 @@ func (d *Daemon) putTogether(ctx context.Context, job node.Job) (project.Result,
 	if err != nil {
 		return project.Result{}, err
 	}
-	return hole.Assemble(ctx, sketch, parts, job.Leans)
+	return hole.Assemble(ctx, sketch, parts, job.Uses)
 }
 
 // withResult completes the answer to an attempt that ran its course with what it
@@ -128,11 +128,11 @@ func withResult(ended node.Attempted, result project.Result) (_ node.Attempted, 
 	case max(len(result.Source), len(result.Certificate)) > crdt.MaxBlobBytes:
 		ended.Lesson = fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
 		return ended, nil
-	case len(result.Leans) > crdt.MaxLeans:
-		ended.Lesson = fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxLeans)
+	case len(result.Uses) > crdt.MaxUses:
+		ended.Lesson = fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxUses)
 		return ended, nil
 	}
-	ended.Source, ended.Leans = crdt.Sum(result.Source), result.Leans
+	ended.Source, ended.Uses = crdt.Sum(result.Source), result.Uses
 	switch result.Outcome {
 	case project.Sketched:
 		ended.Of, ended.Parts = crdt.KindDecomposition, result.Parts

@@ -52,18 +52,18 @@ type Hole interface {
 	// has Errors, and is Sketched too where the goal may be split so.
 	Offer(ctx context.Context, source []byte, repair time.Duration) (Result, error)
 	// Assemble puts the proofs of a sketch's parts into it, which gives an ordinary proof.
-	Assemble(ctx context.Context, sketch []byte, parts []Proof, leans []crdt.Subject) (Result, error)
+	Assemble(ctx context.Context, sketch []byte, parts []Proof, uses []crdt.Subject) (Result, error)
 
 	// Judge replays a proof's certificate against the goal.
-	Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (Check, error)
+	Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (Check, error)
 	// Place checks that source is inert, elaborates it in the hole, and judges what that yields.
-	Place(ctx context.Context, source []byte, leans []crdt.Subject) (Check, error)
+	Place(ctx context.Context, source []byte, uses []crdt.Subject) (Check, error)
 	// JudgeRefutation replays a certificate against the goal's negation, and then
 	// does for its source what Place does. No later check would undo a refutation.
 	JudgeRefutation(ctx context.Context, certificate, source []byte) (Check, error)
 	// Split checks that a sketch is inert, derives its parts, and has the judge
 	// check that they imply the goal.
-	Split(ctx context.Context, sketch []byte, leans []crdt.Subject) (Check, error)
+	Split(ctx context.Context, sketch []byte, uses []crdt.Subject) (Check, error)
 }
 
 // Check is a verdict, and what came to light on the way to accepting.
@@ -93,7 +93,7 @@ const (
 type Result struct {
 	Outcome             Outcome
 	Source, Certificate []byte
-	Leans               []crdt.Subject // the proved goals that Source uses as lemmas
+	Uses                []crdt.Subject // the proved goals that Source uses as lemmas
 	Counterexample      string         // as in Check
 	Parts               []crdt.Part
 	Repaired            bool // the tactic lane closed holes in an offered source

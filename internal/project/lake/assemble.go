@@ -13,8 +13,8 @@ import (
 )
 
 // Assemble implements pool.Hole.
-func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, leans []crdt.Subject) (project.Result, error) {
-	o, err := o.leaningOn(leans)
+func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, uses []crdt.Subject) (project.Result, error) {
+	o, err := o.using(uses)
 	if err != nil {
 		return project.Result{}, err
 	}
@@ -72,7 +72,7 @@ func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result project.Re
 			return project.Result{}, verdict, err
 		}
 		if last.verdict.Outcome == verify.Accept {
-			return project.Result{Outcome: project.Proved, Source: []byte(last.source), Certificate: last.Certificate, Leans: last.leans}, last.verdict, nil
+			return project.Result{Outcome: project.Proved, Source: []byte(last.source), Certificate: last.Certificate, Uses: last.uses}, last.verdict, nil
 		}
 		if verdict.Outcome != verify.Undecided {
 			verdict = last.verdict

@@ -62,7 +62,7 @@ func (a *attempt) prove(ctx context.Context) (project.Result, error) {
 		return project.Result{}, err
 	}
 	if finding.Source != "" {
-		return project.Result{Outcome: project.Proved, Source: []byte(finding.Source), Certificate: placed.Certificate, Leans: placed.leans}, nil
+		return project.Result{Outcome: project.Proved, Source: []byte(finding.Source), Certificate: placed.Certificate, Uses: placed.uses}, nil
 	}
 	result := project.Result{Lesson: oneLine(finding.Lesson)}
 	for _, wanted := range finding.Wants {

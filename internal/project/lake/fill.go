@@ -19,7 +19,7 @@ type filling struct {
 	project.Proof
 	file     *File // nil if the goal is gone
 	splices  []splice
-	leans    []crdt.Subject // the open goals that it turned out to use
+	uses     []crdt.Subject // the open goals that it turned out to use
 	omission string         // why it is left out
 }
 
@@ -132,7 +132,7 @@ func (f *filling) fit(ctx context.Context) error {
 		case err != nil:
 			return err
 		case result.verdict.Outcome == verify.Accept:
-			f.splices, f.leans = append(f.splices, result.splice), append(f.leans, result.leans...)
+			f.splices, f.uses = append(f.splices, result.splice), append(f.uses, result.uses...)
 		case i == 0:
 			f.omission = "it does not work in its place: " + result.verdict.Reason
 			return nil
@@ -150,8 +150,8 @@ func omitUnfounded(fillings []*filling) {
 			filled[f.Goal] = filled[f.Goal] || !isOmitted(f)
 		}
 		for _, f := range fillings {
-			if at := slices.IndexFunc(f.leans, func(lean crdt.Subject) bool { return !filled[lean] }); at >= 0 && !isOmitted(f) {
-				f.omission, changed = fmt.Sprintf("it uses %s, which is still open here", f.leans[at].Task), true
+			if at := slices.IndexFunc(f.uses, func(lean crdt.Subject) bool { return !filled[lean] }); at >= 0 && !isOmitted(f) {
+				f.omission, changed = fmt.Sprintf("it uses %s, which is still open here", f.uses[at].Task), true
 			}
 		}
 	}

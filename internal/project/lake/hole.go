@@ -74,11 +74,11 @@ func rejected(reason string) project.Check {
 }
 
 // Judge implements pool.Hole.
-func (o *Hole) Judge(ctx context.Context, certificate []byte, leans []crdt.Subject) (project.Check, error) {
+func (o *Hole) Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (project.Check, error) {
 	if refusal := o.spot.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
-	given, err := o.lemmas.givens(ctx, leans)
+	given, err := o.lemmas.givens(ctx, uses)
 	if err != nil {
 		return project.Check{}, err
 	}

@@ -305,7 +305,7 @@ exact ⟨positive _, same⟩`, whole)
 
 func (c *checkout) testLemmas(t *testing.T) {
 	base, early := c.goal(t, "P.Lemmas:base"), c.goal(t, "P.Lemmas:early")
-	leans := []crdt.Subject{base.Subject}
+	uses := []crdt.Subject{base.Subject}
 	proved := func(goal crdt.Subject) bool { return goal == base.Subject }
 	certificates := map[string][]byte{}
 	for _, name := range []string{"P.Lemmas:near", "P.Far:far"} {
@@ -313,9 +313,9 @@ func (c *checkout) testLemmas(t *testing.T) {
 		for _, source := range []string{"exact base 3", "exact byHand"} {
 			found := must(o.Offer(t.Context(), []byte(source), 0))(t)
 			require.Equal(t, project.Proved, found.Outcome, found.Errors)
-			require.Equal(t, leans, found.Leans)
-			require.Equal(t, accepted, must(o.Judge(t.Context(), found.Certificate, leans))(t).Verdict)
-			require.Equal(t, accepted, must(o.Place(t.Context(), found.Source, leans))(t).Verdict)
+			require.Equal(t, uses, found.Uses)
+			require.Equal(t, accepted, must(o.Judge(t.Context(), found.Certificate, uses))(t).Verdict)
+			require.Equal(t, accepted, must(o.Place(t.Context(), found.Source, uses))(t).Verdict)
 			for _, others := range [][]crdt.Subject{nil, {early.Subject}, {{Task: base.Task}}} {
 				requireRejected(t, must(o.Judge(t.Context(), found.Certificate, others))(t).Verdict, "rests on sorry")
 				requireRejected(t, must(o.Place(t.Context(), found.Source, others))(t).Verdict, "rests on sorry")
@@ -340,9 +340,9 @@ func (c *checkout) testLemmas(t *testing.T) {
 	// In the middle of a scan, a lemma whose file has yet to be read decides nothing.
 	reading := c.files["P/Lemmas.lean"]
 	delete(c.files, "P/Lemmas.lean")
-	_, err := c.named(t, "P.Far:far").Judge(t.Context(), certificates["P.Far:far"], leans)
+	_, err := c.named(t, "P.Far:far").Judge(t.Context(), certificates["P.Far:far"], uses)
 	require.ErrorContains(t, err, "has not been read")
-	_, err = c.named(t, "P.Far:far").Place(t.Context(), []byte("exact base 3"), leans)
+	_, err = c.named(t, "P.Far:far").Place(t.Context(), []byte("exact base 3"), uses)
 	require.ErrorContains(t, err, "has not been read")
 	c.files["P/Lemmas.lean"] = reading
 
@@ -351,6 +351,6 @@ func (c *checkout) testLemmas(t *testing.T) {
 	c.fill(t, by(base, "simp [parity]"))
 	c.scan(t)
 	for name, certificate := range certificates {
-		require.Equal(t, accepted, must(c.named(t, name).Judge(t.Context(), certificate, leans))(t).Verdict, name)
+		require.Equal(t, accepted, must(c.named(t, name).Judge(t.Context(), certificate, uses))(t).Verdict, name)
 	}
 }

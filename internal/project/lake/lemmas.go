@@ -55,11 +55,11 @@ func (f *File) sees(other *File, s *source) bool {
 
 // canTell fails if a lean may be in a file that has yet to be read. Passing over
 // it would reject a good proof.
-func (s shelf) canTell(leans []crdt.Subject) error {
+func (s shelf) canTell(uses []crdt.Subject) error {
 	f := s.file
 	f.project.mu.Lock()
 	defer f.project.mu.Unlock()
-	for _, lean := range leans {
+	for _, lean := range uses {
 		module, _, _ := strings.Cut(string(lean.Task), ":")
 		for _, other := range f.tree.bySuffix[sourcePath(module)] {
 			if other.mayHold && !other.borrowed && other.path != f.source.path && !f.sees(f.project.files[other.path], other) {
@@ -71,27 +71,27 @@ func (s shelf) canTell(leans []crdt.Subject) error {
 }
 
 // allowed returns those of the theorems that are proved, for the judge and for the node.
-func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (given []worker.Given, leans []crdt.Subject) {
+func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (given []worker.Given, uses []crdt.Subject) {
 	for _, theorem := range theorems {
 		found, ok := s.find(theorem.task())
-		if ok && proved != nil && proved(found.subject) && len(leans) < crdt.MaxLeans && !slices.Contains(leans, found.subject) {
-			given, leans = append(given, found.given), append(leans, found.subject)
+		if ok && proved != nil && proved(found.subject) && len(uses) < crdt.MaxUses && !slices.Contains(uses, found.subject) {
+			given, uses = append(given, found.given), append(uses, found.subject)
 		}
 	}
-	return given, leans
+	return given, uses
 }
 
 // givens returns what the judge needs of leans. It passes over any that the hole cannot use.
-func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given, error) {
-	if err := s.canTell(leans); err != nil {
+func (s shelf) givens(ctx context.Context, uses []crdt.Subject) ([]worker.Given, error) {
+	if err := s.canTell(uses); err != nil {
 		return nil, err
 	}
 	var given []worker.Given
-	for i, lean := range leans {
+	for i, lean := range uses {
 		found, ok := s.find(lean.Task)
 		name, local := strings.CutPrefix(string(lean.Task), s.file.module+":")
 		switch {
-		case slices.ContainsFunc(leans[:i], func(other crdt.Subject) bool { return other.Task == lean.Task }):
+		case slices.ContainsFunc(uses[:i], func(other crdt.Subject) bool { return other.Task == lean.Task }):
 		case ok && found.subject == lean:
 			given = append(given, found.given)
 		case local && s.file.holes[lean.Task] == nil:
@@ -108,11 +108,11 @@ func (s shelf) givens(ctx context.Context, leans []crdt.Subject) ([]worker.Given
 	return given, nil
 }
 
-// leaningOn returns the hole with just these goals counted as proved.
-func (o *Hole) leaningOn(leans []crdt.Subject) (*Hole, error) {
+// using returns the hole with just these goals counted as proved.
+func (o *Hole) using(uses []crdt.Subject) (*Hole, error) {
 	narrowed := *o
-	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(leans, goal) }
-	return &narrowed, o.lemmas.canTell(leans)
+	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(uses, goal) }
+	return &narrowed, o.lemmas.canTell(uses)
 }
 
 // mayUse tells the search whether an open theorem counts as proved.
@@ -124,7 +124,7 @@ func (o *Hole) mayUse(module, declaration string) bool {
 // wants lists the goals that a source uses as lemmas, though they are not proved yet.
 func (o *Hole) wants(p placement) (tasks []crdt.Task) {
 	for _, theorem := range p.Lemmas {
-		if found, ok := o.lemmas.find(theorem.task()); ok && !slices.Contains(p.leans, found.subject) {
+		if found, ok := o.lemmas.find(theorem.task()); ok && !slices.Contains(p.uses, found.subject) {
 			tasks = append(tasks, theorem.task())
 		}
 	}

@@ -129,7 +129,7 @@ func (o *Hole) sketched(ctx context.Context, sources ...[]byte) (result project.
 			return project.Result{}, err
 		}
 		if placed.verdict.Outcome == verify.Accept {
-			return project.Result{Outcome: project.Sketched, Source: source, Certificate: placed.Certificate, Leans: placed.leans, Parts: parts}, nil
+			return project.Result{Outcome: project.Sketched, Source: source, Certificate: placed.Certificate, Uses: placed.uses, Parts: parts}, nil
 		}
 		result.Errors = placed.verdict.Reason
 	}

@@ -42,13 +42,13 @@ type placement struct {
 	verdict  verify.Verdict // empty until there is one
 	source   string         // without its shared indentation
 	splice   splice         // how it is written
-	leans    []crdt.Subject
+	uses     []crdt.Subject
 	polished bool
 }
 
 // Place implements pool.Hole.
-func (o *Hole) Place(ctx context.Context, source []byte, leans []crdt.Subject) (project.Check, error) {
-	o, err := o.leaningOn(leans)
+func (o *Hole) Place(ctx context.Context, source []byte, uses []crdt.Subject) (project.Check, error) {
+	o, err := o.using(uses)
 	if err != nil {
 		return project.Check{}, err
 	}
@@ -145,7 +145,7 @@ func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
 // judge decides what Lean made of a source, given the lemmas of it that are proved, and parts.
 func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Given) (placement, error) {
 	var given []worker.Given
-	given, result.leans = o.lemmas.allowed(result.Lemmas, o.proved)
+	given, result.uses = o.lemmas.allowed(result.Lemmas, o.proved)
 	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
 	result.verdict = ruling.Verdict
 	return result, err
@@ -197,7 +197,7 @@ func (o *Hole) recall() placed {
 // accepted spares placing the source that a hole last accepted once more.
 func (o *Hole) accepted(source []byte) (placement, bool) {
 	last := o.recall()
-	_, leans := o.lemmas.allowed(last.result.Lemmas, o.proved)
+	_, uses := o.lemmas.allowed(last.result.Lemmas, o.proved)
 	lines, _ := proofLines(source) // what has none was never accepted
-	return last.result, last.result.isDecided() && last.result.source == strings.Join(lines, "\n") && slices.Equal(leans, last.result.leans)
+	return last.result, last.result.isDecided() && last.result.source == strings.Join(lines, "\n") && slices.Equal(uses, last.result.uses)
 }

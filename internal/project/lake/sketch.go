@@ -136,8 +136,8 @@ func (o *Hole) part(ctx context.Context, source []byte, wanted crdt.Subject) (*H
 }
 
 // Split implements pool.Hole.
-func (o *Hole) Split(ctx context.Context, source []byte, leans []crdt.Subject) (project.Check, error) {
-	o, err := o.leaningOn(leans)
+func (o *Hole) Split(ctx context.Context, source []byte, uses []crdt.Subject) (project.Check, error) {
+	o, err := o.using(uses)
 	if err != nil {
 		return project.Check{}, err
 	}
