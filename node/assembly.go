@@ -17,7 +17,7 @@ type assembly struct {
 	readySince crdt.Time // when every part had a proof
 	ours       bool      // our turn has come
 	failed     bool      // with these proofs:
-	proofs     []Piece
+	proofs     []SourceRef
 	rest       rest
 }
 
@@ -76,10 +76,10 @@ func (g *goal) partTasks() []crdt.Task {
 	return tasks
 }
 
-func (g *goal) partProofs() []Piece {
-	proofs := make([]Piece, len(g.split.parts))
+func (g *goal) partProofs() []SourceRef {
+	proofs := make([]SourceRef, len(g.split.parts))
 	for i, part := range g.split.parts {
-		proofs[i] = Piece{Goal: part.Subject, Source: part.leader.Body.Source}
+		proofs[i] = SourceRef{Goal: part.Subject, Source: part.leader.Body.Source}
 	}
 	return proofs
 }

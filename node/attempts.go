@@ -113,7 +113,7 @@ func (e Attempted) apply(n *Node) {
 	g := attempt.goal
 	g.attempt = nil
 	n.account(attempt, e)
-	if e.Outcome == NotFound && !attempt.cancelled && attempt.Precedent != (Piece{}) {
+	if e.Outcome == NotFound && !attempt.cancelled && attempt.Precedent != (SourceRef{}) {
 		g.precedentFailed = true
 	}
 	if attempt.Pass && e.Outcome == NotFound && !attempt.cancelled {

@@ -149,7 +149,7 @@ func (e Checked) apply(n *Node) {
 		}
 		return
 	}
-	verdict := e.into(crdt.Verdict{Context: ended.context, Finding: findingOf(ended, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)})
+	verdict := withDetails(crdt.Verdict{Context: ended.context, Finding: findingOf(ended, e.Verdict.Outcome), Reason: clip(e.Verdict.Reason)}, e.Counterexample, e.Parts)
 	n.noticeVerdict(g, offer, verdict)
 	n.rule(offer, verdict)
 	n.publishVerification(g, offer, verdict, e.Spent)

@@ -51,7 +51,9 @@ type Job struct {
 	ID   JobID
 	Kind JobKind
 	Goal crdt.Subject
-	Basis
+	// Ancestry lists the sketches that lead from a goal of the project to this one,
+	// outermost first. The blobs of these, and of all that a job names, are on disk.
+	Ancestry []SourceRef
 
 	// For an attempt.
 	Epoch   crdt.Epoch
@@ -60,11 +62,25 @@ type Job struct {
 	Pass    bool     // Budget is less than the lane's own, so finding no proof is no failure
 	Lessons []Lesson // for a model: why earlier attempts failed, newest first
 	// Precedent, unless zero, is a proof of the task as it once stood, for the tactic lane to try first.
-	Precedent Piece
+	Precedent SourceRef
+	MaySplit  bool // it may answer with a sketch
 
 	// For the other kinds.
 	Source, Certificate crdt.Hash
 	Holders             []crdt.Key // the peers to ask for blobs, likeliest first
+	Of                  crdt.Kind  // the kind of record that a Judge or a Place job checks
+	// Uses are the lemmas that a check or an assembly takes as given. Our judge has
+	// accepted each, but for those with no binding, which must have been filled since.
+	Uses []crdt.Subject
+	// Parts are the proofs that an Assemble job puts into the holes of its sketch, in order.
+	Parts []SourceRef
+}
+
+// SourceRef names the source of a proof or a sketch that this node has accepted.
+type SourceRef struct {
+	Goal   crdt.Subject
+	Source crdt.Hash
+	Engine string // what wrote it; empty for a peer's sketch
 }
 
 // Lesson is what an earlier attempt at a goal said of its failure.

@@ -60,17 +60,11 @@ type Announce struct {
 
 // Attempted ends an Attempt job. Any proof's blobs are already on disk.
 type Attempted struct {
-	Job                 JobID
-	Outcome             AttemptOutcome
-	Source, Certificate crdt.Hash
-	Yield
-	Lesson string // why it failed, or what broke
-	Spent  time.Duration
-	// Reach is the CPU time that it took to get to the hole, which is not in Spent.
-	Reach time.Duration
-	// Engine, if set, is credited with a proof in place of the lane's name.
-	Engine  string
-	Retries uint8 // answers of a model before the one that is offered
+	Job     JobID
+	Outcome AttemptOutcome
+	// Result's Lesson also says what broke, after an Outage.
+	Result
+	SourceHash, CertificateHash crdt.Hash
 	// Fault, with an Outage, says that the lane is at fault, which then rests for
 	// at least RetryAfter. Without one it is the goal that rests.
 	Fault      route.Fault
@@ -102,7 +96,9 @@ type Checked struct {
 	Job     JobID
 	Verdict verify.Verdict
 	Spent   time.Duration
-	Yield
+	// These are read from an accepted refutation and an accepted sketch.
+	Counterexample string
+	Parts          []crdt.Part
 }
 
 // Limited sets how many jobs the donor's caps now allow, and says why not more.

@@ -35,7 +35,7 @@ func Example() {
 
 	// The attempt finds a proof, which she signs and publishes. Her word is not enough for Bob.
 	ours = ada.Step(now, node.Attempted{
-		Job: ours.Start[0].ID, Outcome: node.Found, Source: crdt.Sum([]byte("omega")), Certificate: crdt.Sum([]byte("its declarations")),
+		Job: ours.Start[0].ID, Outcome: node.Found, SourceHash: crdt.Sum([]byte("omega")), CertificateHash: crdt.Sum([]byte("its declarations")),
 	})
 	theirs := bob.Step(now, node.Heard{Records: ours.Publish})
 	show("attempted")

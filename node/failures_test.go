@@ -40,7 +40,7 @@ func TestAFailureWithoutADigestStandsOnlyIfItIsAPeers(t *testing.T) {
 func TestAFailureLapsesWhenARelatedGoalCanBeUsed(t *testing.T) {
 	o, whole, inner, g := newOracle(t, roomy), hole("whole"), hole("inner"), hole("g")
 	o.read([]node.Goal{whole, inner, g})
-	related := node.Yield{Related: []crdt.Subject{whole.Subject, {Task: inner.Task}}}
+	related := node.Result{Related: []crdt.Subject{whole.Subject, {Task: inner.Task}}}
 	o.end(g, node.NotFound, related)
 	require.Empty(t, o.story(g).Needs, "they are no prerequisites")
 
@@ -78,7 +78,7 @@ func TestARefutedLemmaIsNeverAdvised(t *testing.T) {
 	fail := func(o *oracle, g node.Goal) {
 		for _, job := range o.jobs {
 			if job.Goal == g.Subject {
-				o.step(node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: lesson, Yield: node.Yield{Wants: []crdt.Task{"wrong"}}})
+				o.step(node.Attempted{Job: job.ID, Outcome: node.NotFound, Result: node.Result{Lesson: lesson, Wants: []crdt.Task{"wrong"}}})
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func TestARefutedLemmaIsNeverAdvised(t *testing.T) {
 		o.read([]node.Goal{wrong, g})
 		if !refutedFirst {
 			fail(o, g)
-			o.end(wrong, node.NotFound, node.Yield{})
+			o.end(wrong, node.NotFound, node.Result{})
 			require.Equal(t, lesson, shown(o, g), "it has been tried, and may be true")
 		}
 		if o.hear(o.refutation("ann", wrong)); refutedFirst {
@@ -112,8 +112,8 @@ func TestAFailureNamesNoLemmaThatTheMeshMustNotHearOf(t *testing.T) {
 	unpushed.Unpushed, unpushed.Unselected = true, true
 	o.read([]node.Goal{unpushed, g})
 	o.step(node.Attempted{
-		Job: o.take(node.Attempt).ID, Outcome: node.NotFound, Lesson: "no; unpushed, which is still open, would help",
-		Yield: node.Yield{Wants: tasksOf(unpushed), Related: []crdt.Subject{unpushed.Subject}},
+		Job: o.take(node.Attempt).ID, Outcome: node.NotFound,
+		Result: node.Result{Lesson: "no; unpushed, which is still open, would help", Wants: tasksOf(unpushed), Related: []crdt.Subject{unpushed.Subject}},
 	})
 	require.Equal(t, 1, o.told(node.NoticeFailed))
 	for _, record := range o.Records() {

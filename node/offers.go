@@ -62,8 +62,8 @@ func (n *Node) undecided(g *goal) iter.Seq[signedOffer] {
 func (n *Node) offerOf(attempt *job, e Attempted) crdt.Candidate {
 	return crdt.Candidate{
 		Subject:     attempt.Goal,
-		Source:      e.Source,
-		Certificate: e.Certificate,
+		Source:      e.SourceHash,
+		Certificate: e.CertificateHash,
 		Epoch:       attempt.Epoch,
 		Agent:       n.config.Agent,
 		Lane:        cmp.Or(e.Engine, attempt.Lane),
@@ -77,14 +77,14 @@ func (n *Node) offerOf(attempt *job, e Attempted) crdt.Candidate {
 // announceOffer publishes what an attempt found. It returns the record, if that is a proof.
 func (n *Node) announceOffer(attempt *job, e Attempted) *crdt.Record {
 	g, offer := attempt.goal, n.offerOf(attempt, e)
-	if e.Of == crdt.KindRefutation {
-		n.vouch(attempt, crdt.Refutation{Offer: offer}, e.Yield)
+	if e.Kind == ResultRefutation {
+		n.vouch(attempt, crdt.Refutation{Offer: offer}, e.Result)
 		if !attempt.fenced {
 			n.notifyFrom(attempt.Lane, NoticeRefuted, g.Task, clip(e.Counterexample))
 		}
 		return nil
 	}
-	record := n.vouch(attempt, offer, e.Yield)
+	record := n.vouch(attempt, offer, e.Result)
 	if !attempt.fenced && !g.lease.strict { // a strict goal is proved when its receipt comes
 		n.notifyFrom(attempt.Lane, NoticeProved, g.Task, "")
 	}
@@ -92,20 +92,20 @@ func (n *Node) announceOffer(attempt *job, e Attempted) *crdt.Record {
 }
 
 // vouch publishes an offer that our own job has made and judged.
-func (n *Node) vouch(maker *job, body crdt.Body, found Yield) *crdt.Record {
+func (n *Node) vouch(maker *job, body crdt.Body, found Result) *crdt.Record {
 	record := n.publishAbout(maker.goal, body, never)
 	offer, _ := asOffer(record)
-	n.rule(offer, found.into(crdt.Verdict{Context: maker.context, Finding: crdt.Proved}))
+	n.rule(offer, withDetails(crdt.Verdict{Context: maker.context, Finding: crdt.Proved}, found.Counterexample, found.Parts))
 	return record
 }
 
 // longestPart bounds the statement of a part as it is saved and shown.
 const longestPart = 8 << 10
 
-// into adds to a verdict what is to be saved with it.
-func (y Yield) into(verdict crdt.Verdict) crdt.Verdict {
-	verdict.Counterexample = clip(y.Counterexample)
-	for _, part := range y.Parts {
+// withDetails adds to a verdict what is to be saved with it.
+func withDetails(verdict crdt.Verdict, counterexample string, parts []crdt.Part) crdt.Verdict {
+	verdict.Counterexample = clip(counterexample)
+	for _, part := range parts {
 		part.Statement = excerpt(part.Statement, longestPart)
 		verdict.Parts = append(verdict.Parts, part)
 	}

@@ -31,7 +31,7 @@ func TestAGoalIsRefutedOnlyByOurOwnJudge(t *testing.T) {
 func TestARefutedGoalIsNeverTriedUntilItsStatementChanges(t *testing.T) {
 	o, g := newOracle(t), hole("g")
 	o.read([]node.Goal{g})
-	o.end(g, node.Found, node.Yield{Of: crdt.KindRefutation, Counterexample: "xs = []"})
+	o.end(g, node.Found, node.Result{Kind: node.ResultRefutation, Counterexample: "xs = []"})
 	require.Equal(t, []int{1, 0}, []int{o.told(node.NoticeRefuted), o.told(node.NoticeProved)})
 
 	o.restart()
@@ -117,8 +117,8 @@ func TestAnOpenMeshHearsOfNoUnpushedGoalsParts(t *testing.T) {
 	g.Unpushed = true
 	part := partOf(g, 1, "p")
 	o.read([]node.Goal{g})
-	o.end(g, node.NotFound, sketchYield(part))
-	o.end(part, node.Found, node.Yield{Of: crdt.KindRefutation})
+	o.end(g, node.NotFound, sketchResult(part))
+	o.end(part, node.Found, node.Result{Kind: node.ResultRefutation})
 	for _, record := range append(o.Records(), o.published...) {
 		require.Empty(t, record.Tasks())
 	}
@@ -155,7 +155,7 @@ func TestARefutationFallsWithAPackagesDefinitions(t *testing.T) {
 	r, g := newRig(t), hole("g")
 	g.Unbound[0] = 1
 	r.read([]node.Goal{g})
-	r.step(node.Attempted{Job: r.take(node.Attempt).ID, Outcome: node.Found, Yield: node.Yield{Of: crdt.KindRefutation}})
+	r.step(node.Attempted{Job: r.take(node.Attempt).ID, Outcome: node.Found, Result: node.Result{Kind: node.ResultRefutation}})
 	r.config.Workers = 0 // as for `qedmesh goals`, which judges nothing
 	r.restart()
 

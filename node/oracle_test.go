@@ -15,12 +15,12 @@ import (
 // has made through it and no others.
 type oracle struct {
 	*rig
-	sound    map[crdt.Hash]node.Yield
+	sound    map[crdt.Hash]node.Result
 	answered []node.Job
 }
 
 func newOracle(t *testing.T, adjust ...func(*node.Config)) *oracle {
-	return &oracle{rig: newRig(t, adjust...), sound: map[crdt.Hash]node.Yield{}}
+	return &oracle{rig: newRig(t, adjust...), sound: map[crdt.Hash]node.Result{}}
 }
 
 // partOf is a hole of a sketch. Rival sketches give one name different statements.
@@ -30,38 +30,38 @@ func partOf(g node.Goal, number int, statement string) node.Goal {
 	return part
 }
 
-func sketchYield(parts ...node.Goal) node.Yield {
-	yield := node.Yield{Of: crdt.KindDecomposition}
+func sketchResult(parts ...node.Goal) node.Result {
+	result := node.Result{Kind: node.ResultSketch}
 	for _, part := range parts {
-		yield.Parts = append(yield.Parts, crdt.Part{Subject: part.Subject, Statement: part.Statement})
+		result.Parts = append(result.Parts, crdt.Part{Subject: part.Subject, Statement: part.Statement})
 	}
-	return yield
+	return result
 }
 
 // offer makes a peer's sound record, a moment later than the last.
-func (o *oracle) offer(peer string, g node.Goal, yield node.Yield) *crdt.Record {
+func (o *oracle) offer(peer string, g node.Goal, result node.Result) *crdt.Record {
 	o.now = o.now.Add(time.Millisecond)
 	blob := crdt.Sum(fmt.Append(nil, peer, g.Task, o.now))
-	o.sound[blob] = yield
-	offer := crdt.Candidate{Subject: g.Subject, Source: blob, Certificate: blob, Agent: peer, Lane: patientLane.Name, Uses: yield.Uses}
-	bodies := map[crdt.Kind]crdt.Body{0: offer, crdt.KindRefutation: crdt.Refutation{Offer: offer}, crdt.KindDecomposition: crdt.Decomposition{Offer: offer}}
-	return signerNamed(peer).Sign(o.now, 0, bodies[yield.Of])
+	o.sound[blob] = result
+	offer := crdt.Candidate{Subject: g.Subject, Source: blob, Certificate: blob, Agent: peer, Lane: patientLane.Name, Uses: result.Uses}
+	bodies := map[node.ResultKind]crdt.Body{0: offer, node.ResultRefutation: crdt.Refutation{Offer: offer}, node.ResultSketch: crdt.Decomposition{Offer: offer}}
+	return signerNamed(peer).Sign(o.now, 0, bodies[result.Kind])
 }
 
 func (o *oracle) proof(peer string, g node.Goal, lemmas ...node.Goal) *crdt.Record {
-	var yield node.Yield
+	var result node.Result
 	for _, lemma := range lemmas {
-		yield.Uses = append(yield.Uses, lemma.Subject)
+		result.Uses = append(result.Uses, lemma.Subject)
 	}
-	return o.offer(peer, g, yield)
+	return o.offer(peer, g, result)
 }
 
 func (o *oracle) refutation(peer string, g node.Goal) *crdt.Record {
-	return o.offer(peer, g, node.Yield{Of: crdt.KindRefutation, Counterexample: "n = 3"})
+	return o.offer(peer, g, node.Result{Kind: node.ResultRefutation, Counterexample: "n = 3"})
 }
 
 func (o *oracle) sketch(peer string, g node.Goal, parts ...node.Goal) *crdt.Record {
-	return o.offer(peer, g, sketchYield(parts...))
+	return o.offer(peer, g, sketchResult(parts...))
 }
 
 // lie makes a record unsound.
@@ -93,7 +93,7 @@ func (o *oracle) settle() {
 }
 
 func (o *oracle) answerTo(job node.Job) node.Event {
-	switch yield, sound := o.sound[job.Source]; {
+	switch result, sound := o.sound[job.Source]; {
 	case job.Kind == node.Attempt:
 		return node.Attempted{Job: job.ID}
 	case job.Kind == node.Assemble:
@@ -101,13 +101,13 @@ func (o *oracle) answerTo(job node.Job) node.Event {
 	case job.Kind == node.Fetch:
 		return node.Fetched{Job: job.ID, OK: true}
 	case sound:
-		return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Yield: yield}
+		return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: result.Counterexample, Parts: result.Parts}
 	}
 	return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Reject, Reason: "no"}}
 }
 
 // end answers the attempt at a goal, and returns its job.
-func (o *oracle) end(g node.Goal, outcome node.AttemptOutcome, yield node.Yield) node.Job {
+func (o *oracle) end(g node.Goal, outcome node.AttemptOutcome, result node.Result) node.Job {
 	o.t.Helper()
 	at := slices.IndexFunc(o.jobs, func(job node.Job) bool { return job.Kind == node.Attempt && job.Goal == g.Subject })
 	if at < 0 {
@@ -115,9 +115,9 @@ func (o *oracle) end(g node.Goal, outcome node.AttemptOutcome, yield node.Yield)
 	}
 	job := o.jobs[at]
 	o.jobs = slices.Delete(o.jobs, at, at+1)
-	blob := crdt.Sum(fmt.Append(nil, job.Goal, yield))
-	o.sound[blob] = yield
-	o.step(node.Attempted{Job: job.ID, Outcome: outcome, Source: blob, Certificate: blob, Yield: yield})
+	blob := crdt.Sum(fmt.Append(nil, job.Goal, result))
+	o.sound[blob] = result
+	o.step(node.Attempted{Job: job.ID, Outcome: outcome, SourceHash: blob, CertificateHash: blob, Result: result})
 	o.settle()
 	return job
 }

@@ -19,7 +19,7 @@ func withPasses(c *node.Config) {
 // missAll answers attempts with no proof, and lists them.
 func (r *rig) missAll(most int, reach func(crdt.Task) time.Duration) (attempts []string) {
 	for len(r.jobs) > 0 && len(attempts) < most {
-		job := r.answerLane(node.Tactics, node.Attempted{Outcome: node.NotFound, Reach: reach(r.jobs[0].Goal.Task)})
+		job := r.answerLane(node.Tactics, node.Attempted{Outcome: node.NotFound, Result: node.Result{Reach: reach(r.jobs[0].Goal.Task)}})
 		attempts = append(attempts, fmt.Sprint(job.Goal.Task, " ", job.Budget))
 	}
 	return attempts

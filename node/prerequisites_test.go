@@ -90,7 +90,7 @@ func TestACopyPaddedWithLemmasDoesNotLead(t *testing.T) {
 func TestAFailureLapsesWhenTheLemmaThatItWantedIsProved(t *testing.T) {
 	o, lemma, g := newOracle(t, roomy), hole("lemma"), hole("g")
 	o.read([]node.Goal{lemma, g})
-	wish := node.Yield{Wants: tasksOf(lemma, hole("unknown"))}
+	wish := node.Result{Wants: tasksOf(lemma, hole("unknown"))}
 	o.end(g, node.NotFound, wish)
 	require.Equal(t, tasksOf(lemma), o.attempting())
 	require.Equal(t, tasksOf(lemma), o.story(g).Needs)

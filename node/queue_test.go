@@ -74,7 +74,7 @@ func (b *checkBench) finish(spent time.Duration, outcome verify.Outcome) Job {
 	require.NotZero(b.t, job.ID, "the worker is idle")
 	b.job, b.clock = Job{}, b.clock.Add(spent)
 	if job.Kind == Attempt {
-		b.step(Attempted{Job: job.ID, Outcome: NotFound, Spent: spent})
+		b.step(Attempted{Job: job.ID, Outcome: NotFound, Result: Result{Spent: spent}})
 	} else {
 		b.step(Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: outcome}, Spent: spent})
 	}

@@ -11,6 +11,6 @@ import (
 func TestAProofsRecordCountsItsModelsRetries(t *testing.T) {
 	o, g := newOracle(t), hole("g")
 	o.read([]node.Goal{g})
-	o.step(node.Attempted{Job: o.jobs[0].ID, Outcome: node.Found, Source: g.Binding, Certificate: g.Binding, Retries: 2})
+	o.step(node.Attempted{Job: o.jobs[0].ID, Outcome: node.Found, SourceHash: g.Binding, CertificateHash: g.Binding, Result: node.Result{Retries: 2}})
 	require.EqualValues(t, 2, o.story(g).Proofs[0].Retries)
 }

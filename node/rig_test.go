@@ -133,7 +133,7 @@ func (r *rig) take(kind node.JobKind) node.Job {
 func (r *rig) finish(outcome node.AttemptOutcome) {
 	r.t.Helper()
 	job := r.take(node.Attempt)
-	r.step(node.Attempted{Job: job.ID, Outcome: outcome, Source: job.Goal.Binding, Certificate: crdt.Sum(job.Goal.Binding[:])})
+	r.step(node.Attempted{Job: job.ID, Outcome: outcome, SourceHash: job.Goal.Binding, CertificateHash: crdt.Sum(job.Goal.Binding[:])})
 }
 
 func (r *rig) fetch() {

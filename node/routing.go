@@ -40,7 +40,7 @@ type prospects struct {
 
 // eligible holds the hard conditions, which no estimate outweighs.
 func (g *goal) eligible(l *lane) bool {
-	byPeer := func(sketch Piece) bool { return sketch.Engine == "" }
+	byPeer := func(sketch SourceRef) bool { return sketch.Engine == "" }
 	barred := l.OwnGoalsOnly && slices.ContainsFunc(g.ancestry(), byPeer)
 	return !barred && !g.route.unsuited[l]
 }

@@ -54,7 +54,7 @@ func (r *rig) answerLane(lane string, with node.Attempted) node.Job {
 	require.GreaterOrEqual(r.t, at, 0, "no attempt by %s among %v", lane, r.underWay())
 	job := r.jobs[at]
 	r.jobs = slices.Delete(r.jobs, at, at+1)
-	with.Job, with.Source, with.Certificate = job.ID, job.Goal.Binding, crdt.Sum(job.Goal.Binding[:])
+	with.Job, with.SourceHash, with.CertificateHash = job.ID, job.Goal.Binding, crdt.Sum(job.Goal.Binding[:])
 	r.step(with)
 	return job
 }
@@ -111,7 +111,7 @@ func TestAProofIsCreditedToItsEngine(t *testing.T) {
 	r := newRig(t, withModels(small, strong))
 	r.read([]node.Goal{hole("g")})
 	r.answerLane("test", noProof)
-	r.answerLane("small", node.Attempted{Outcome: node.Found, Engine: strings.Repeat("é", 100)})
+	r.answerLane("small", node.Attempted{Outcome: node.Found, Result: node.Result{Engine: strings.Repeat("é", 100)}})
 	require.Empty(t, r.underWay())
 	require.Equal(t, strings.Repeat("é", crdt.MaxNameBytes/2), r.Proofs()[0].Lane)
 }
@@ -153,7 +153,7 @@ func TestNoFloodOfLessonsDisplacesOurOwn(t *testing.T) {
 	for i := range 20 {
 		r.step(heard(r.laneFailureBy(fmt.Sprint("peer", i), g, "other", time.Second, fmt.Sprint("lesson ", i))))
 	}
-	r.answerLane("test", node.Attempted{Outcome: node.NotFound, Lesson: "ours"})
+	r.answerLane("test", node.Attempted{Outcome: node.NotFound, Result: node.Result{Lesson: "ours"}})
 	lessons := r.answerLane("small", noProof).Lessons
 	require.Len(t, lessons, 8)
 	require.Equal(t, node.Lesson{Lane: "test", Text: "ours", Ours: true}, lessons[0])
@@ -167,7 +167,7 @@ func TestAFaultRestsTheLaneAndNotTheGoal(t *testing.T) {
 			r.read([]node.Goal{g})
 			r.answerLane("test", noProof)
 			for range 10 {
-				r.answerLane("small", node.Attempted{Fault: fault, RetryAfter: time.Minute, Lesson: "it said no"})
+				r.answerLane("small", node.Attempted{Fault: fault, RetryAfter: time.Minute, Result: node.Result{Lesson: "it said no"}})
 				require.Regexp(t, `^small rests until 1 Jan .* UTC \(`+fault.String()+`\): it said no$`, r.Status().Reasons[0])
 				require.Empty(t, r.lastClaim().Tasks, "peers may have the goal")
 				r.wait(time.Minute - time.Second)

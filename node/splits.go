@@ -31,7 +31,7 @@ type division struct {
 }
 
 type splitWork struct {
-	origin    Piece     // the sketch that the parts come from
+	origin    SourceRef // the sketch that the parts come from
 	heldSince crdt.Time // when a split first kept us off the goal
 	assembly  assembly
 	making    provenance // of the assembly under way
@@ -55,13 +55,13 @@ func (n *Node) maySplit(g *goal) bool {
 // whether it could.
 func (n *Node) announceSketch(attempt *job, e Attempted) bool {
 	g := attempt.goal
-	if e.Of != crdt.KindDecomposition || !attempt.MaySplit || g.gone || attempt.fenced ||
+	if e.Kind != ResultSketch || !attempt.MaySplit || g.gone || attempt.fenced ||
 		n.flawOf(g, e.Parts) != "" || len(n.falseParts(e.Parts)) > 0 {
 		return false
 	}
 	offer := n.offerOf(attempt, e)
 	offer.Certificate = offer.Source
-	n.vouch(attempt, crdt.Decomposition{Offer: offer}, e.Yield)
+	n.vouch(attempt, crdt.Decomposition{Offer: offer}, e.Result)
 	n.notifyFrom(attempt.Lane, NoticeSplit, g.Task, intoParts(e.Parts))
 	return true
 }
@@ -160,7 +160,7 @@ func (n *Node) divide(g *goal, standing, void *signedOffer, parts []crdt.Part) {
 		if split.splitWork == nil {
 			split.splitWork = &splitWork{}
 		}
-		split.origin = Piece{Goal: g.Subject, Source: origin.Body.Source}
+		split.origin = SourceRef{Goal: g.Subject, Source: origin.Body.Source}
 		if origin.Author == n.self.key {
 			split.origin.Engine = origin.Body.Lane
 		}
@@ -198,7 +198,7 @@ func (n *Node) parentOf(task crdt.Task) crdt.Task {
 }
 
 // ancestry returns the sketches that lead to the goal, outermost first.
-func (g *goal) ancestry() []Piece {
+func (g *goal) ancestry() []SourceRef {
 	if g.parent == nil {
 		return nil
 	}

@@ -29,8 +29,8 @@ func TestASplitGoalIsAssembledFromItsParts(t *testing.T) {
 	require.Equal(t, tasksOf(first, second), o.story(g).Needs)
 	require.Equal(t, g.Task, o.story(first).Parent)
 
-	attempt := o.end(first, node.Found, node.Yield{})
-	require.Equal(t, []node.Piece{{Goal: g.Subject, Source: o.story(g).Sketch}}, attempt.Ancestry)
+	attempt := o.end(first, node.Found, node.Result{})
+	require.Equal(t, []node.SourceRef{{Goal: g.Subject, Source: o.story(g).Sketch}}, attempt.Ancestry)
 	status := o.Status()
 	require.Equal(t, []int{0, 1}, []int{status.Goals[node.Proved], status.Parts[node.Proved]})
 	require.Empty(t, o.Proofs(), "a part is nothing to apply or export")
@@ -39,7 +39,7 @@ func TestASplitGoalIsAssembledFromItsParts(t *testing.T) {
 	o.hear(o.proof("bob", second))
 	job := o.take(node.Assemble)
 	require.Equal(t, []crdt.Subject{first.Subject, second.Subject}, []crdt.Subject{job.Parts[0].Goal, job.Parts[1].Goal})
-	o.step(node.Assembled{Job: job.ID, Outcome: node.Found, Source: g.Binding, Certificate: g.Binding})
+	o.step(node.Assembled{Job: job.ID, Outcome: node.Found, SourceHash: g.Binding, CertificateHash: g.Binding})
 	require.Equal(t, node.Proved, o.state(g))
 	require.Equal(t, tasksOf(g), o.listed())
 	require.Empty(t, o.jobs)
@@ -53,7 +53,7 @@ func TestOnlyOurOwnOrATrustedSketchGoesUpstream(t *testing.T) {
 	ours, founders, peers, easy := hole("ours"), hole("founders"), hole("peers"), hole("easy")
 	o.read([]node.Goal{ours, founders, anchors, peers, easy})
 	o.hear(o.sketch("anchor", anchors, partOf(anchors, 1, "p")))
-	o.end(ours, node.NotFound, sketchYield(partOf(ours, 1, "p")))
+	o.end(ours, node.NotFound, sketchResult(partOf(ours, 1, "p")))
 	o.hear(o.proof("ann", easy), o.sketch("ann", peers, partOf(peers, 1, "p")), o.sketch("founder", founders, partOf(founders, 1, "p")))
 	endorsed := func() (tasks []crdt.Task) {
 		for _, choice := range o.Choices() {
@@ -86,7 +86,7 @@ func TestPartsThatDoNotGoTogetherFreeTheGoal(t *testing.T) {
 	o.hear(o.proof("bob", first), o.proof("bob", second))
 	o.step(node.Assembled{Job: o.take(node.Assemble).ID, Outcome: node.NotFound})
 	require.Equal(t, tasksOf(g), o.attempting())
-	require.False(t, o.end(g, node.NotFound, node.Yield{}).MaySplit)
+	require.False(t, o.end(g, node.NotFound, node.Result{}).MaySplit)
 	o.wait(time.Hour)
 	require.Empty(t, o.jobs)
 }
@@ -104,8 +104,8 @@ func TestAFalsePartIsRefutedOnceAndFreesItsGoal(t *testing.T) {
 	o, g := newOracle(t, roomy), hole("g")
 	wrong, right := partOf(g, 1, "false"), partOf(g, 2, "true")
 	o.read([]node.Goal{g})
-	o.end(g, node.NotFound, sketchYield(wrong, right))
-	o.end(wrong, node.Found, node.Yield{Of: crdt.KindRefutation, Counterexample: "n = 0"})
+	o.end(g, node.NotFound, sketchResult(wrong, right))
+	o.end(wrong, node.Found, node.Result{Kind: node.ResultRefutation, Counterexample: "n = 0"})
 	require.Equal(t, tasksOf(g), o.attempting())
 	require.ElementsMatch(t, tasksOf(g, wrong), o.listed())
 	require.Equal(t, node.Refuted, o.state(wrong))
@@ -113,7 +113,7 @@ func TestAFalsePartIsRefutedOnceAndFreesItsGoal(t *testing.T) {
 	require.Zero(t, o.Status().Goals[node.Refuted])
 
 	o.wait(time.Second)
-	o.end(g, node.NotFound, sketchYield(wrong, partOf(g, 2, "true too")))
+	o.end(g, node.NotFound, sketchResult(wrong, partOf(g, 2, "true too")))
 	o.hear(o.sketch("bob", g, wrong))
 	o.restart()
 	o.read([]node.Goal{g})
@@ -124,7 +124,7 @@ func TestAFalsePartIsRefutedOnceAndFreesItsGoal(t *testing.T) {
 func TestAUselessSplitDoesNotKeepUsFromItsGoal(t *testing.T) {
 	t.Run("a part that we fail at", func(t *testing.T) {
 		o, g, first, _ := splitInTwo(t)
-		o.end(first, node.NotFound, node.Yield{})
+		o.end(first, node.NotFound, node.Result{})
 		require.Contains(t, o.attempting(), g.Task)
 	})
 	t.Run("its other parts go last", func(t *testing.T) {
@@ -133,7 +133,7 @@ func TestAUselessSplitDoesNotKeepUsFromItsGoal(t *testing.T) {
 		o.read([]node.Goal{g, later}, heard(o.sketch("liar", g, first, second)))
 		o.settle()
 		for _, next := range []node.Goal{later, first, g, second} { // the first began before the sketch had come
-			o.end(next, node.NotFound, node.Yield{})
+			o.end(next, node.NotFound, node.Result{})
 		}
 	})
 	t.Run("parts that never end", func(t *testing.T) {
@@ -164,11 +164,11 @@ func TestSplitsKeepToTheLimits(t *testing.T) {
 	deepest := g
 	for range crdt.MaxDepth {
 		part := partOf(deepest, 1, "p")
-		require.True(t, o.end(deepest, node.NotFound, sketchYield(part)).MaySplit)
+		require.True(t, o.end(deepest, node.NotFound, sketchResult(part)).MaySplit)
 		deepest = part
 	}
 	o.hear(o.sketch("ann", deepest, partOf(deepest, 1, "too deep")))
-	last := o.end(deepest, node.NotFound, sketchYield(partOf(deepest, 1, "too deep")))
+	last := o.end(deepest, node.NotFound, sketchResult(partOf(deepest, 1, "too deep")))
 	require.False(t, last.MaySplit)
 	require.Len(t, last.Ancestry, crdt.MaxDepth)
 	require.Len(t, o.Goals(), 1+crdt.MaxDepth)

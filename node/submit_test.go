@@ -59,7 +59,7 @@ func (s *submitter) step(events ...node.Event) {
 			case node.Fetch:
 				events = append(events, node.Fetched{Job: job.ID, OK: true})
 			case node.Judge, node.Place:
-				events = append(events, node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Yield: node.Yield{Parts: s.parts}})
+				events = append(events, node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Parts: s.parts})
 			}
 		}
 	}

@@ -183,7 +183,7 @@ func (j *job) attempted() node.Attempted {
 	m, w := j.m, j.m.w
 	j.suspend()
 	truth := w.pool.truths[j.Goal]
-	answer := node.Attempted{Job: j.ID, Spent: j.attempt.spent(w.now)}
+	answer := node.Attempted{Job: j.ID, Result: node.Result{Spent: j.attempt.spent(w.now)}}
 	switch late := j.cancelled && answer.Spent > j.fate.takes/2 && w.chance(lateResult); {
 	case j.cancelled && (m.paused || m.leaving):
 		j.abandon(Interrupted)
@@ -202,8 +202,8 @@ func (j *job) attempted() node.Attempted {
 		j.abandon(Proved)
 		truth.found = true
 		answer.Outcome = node.Found
-		answer.Source, answer.Certificate = w.pool.write(j.Goal, m.agent, true, true)
-		m.disk.store(answer.Source, answer.Certificate)
+		answer.SourceHash, answer.CertificateHash = w.pool.write(j.Goal, m.agent, true, true)
+		m.disk.store(answer.SourceHash, answer.CertificateHash)
 		m.disk.pass(j.Goal, crdt.Proved)
 	default:
 		j.abandon(j.fate.ending)

@@ -155,7 +155,7 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 		l.refutes[blob], j.attempt.instead = j.Goal, "refuted it"
 		m.disk.store(blob, blob)
 		m.disk.pass(negation(j.Goal), crdt.Proved)
-		ended.Outcome, ended.Source, ended.Certificate, ended.Of = node.Found, blob, blob, crdt.KindRefutation
+		ended.Outcome, ended.SourceHash, ended.CertificateHash, ended.Kind = node.Found, blob, blob, node.ResultRefutation
 	case ended.Outcome == node.Found:
 	case lemma != nil:
 		switch known := m.belief.goals[lemma.Task]; {
@@ -171,7 +171,7 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 			if !slices.ContainsFunc(s.parts, func(p crdt.Part) bool { return m.hasRefuted(p.Subject) }) {
 				m.disk.store(s.blob, s.blob)
 				j.attempt.instead = "split it"
-				ended.Source, ended.Of, ended.Parts = s.blob, crdt.KindDecomposition, s.parts
+				ended.SourceHash, ended.Kind, ended.Parts = s.blob, node.ResultSketch, s.parts
 				break
 			}
 		}
@@ -187,8 +187,8 @@ func (j *job) prove(ended node.Attempted) node.Attempted {
 		j.attempt.ending = Proved
 	}
 	ended.Outcome = node.Found
-	ended.Source, ended.Certificate = j.m.w.pool.write(j.Goal, j.m.agent, true, true)
-	j.m.disk.store(ended.Source, ended.Certificate)
+	ended.SourceHash, ended.CertificateHash = j.m.w.pool.write(j.Goal, j.m.agent, true, true)
+	j.m.disk.store(ended.SourceHash, ended.CertificateHash)
 	j.m.disk.pass(j.Goal, crdt.Proved)
 	return ended
 }
@@ -212,7 +212,7 @@ func (l *logic) assembled(j *job) node.Assembled {
 	if j.cancelled {
 		return node.Assembled(ended)
 	}
-	fits := func(p crdt.Part, proof node.Piece) bool {
+	fits := func(p crdt.Part, proof node.SourceRef) bool {
 		return j.m.w.pool.proves[proof.Source] == p.Subject && j.m.disk.blobs[proof.Source]
 	}
 	if !slices.EqualFunc(l.sketches[j.Source].parts, j.Parts, fits) {

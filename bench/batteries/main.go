@@ -134,7 +134,7 @@ func prepare() ([][]theorem, error) {
 // race runs the provers on one file's theorems. Ours goes first, so that the
 // lemmas that Lean derives on demand are never at the others' expense.
 func race(ctx context.Context, theorems []theorem) (results []result, err error) {
-	project, err := lake.OpenProject(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
+	project, err := lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ var contestants = []contestant{
 
 func search(ctx context.Context, hole prover.Hole, budget time.Duration) (proof, remark string, err error) {
 	finding, err := prover.Tactics(ctx, hole, budget)
-	return finding.Source, finding.Lesson, err
+	return string(finding.Source), finding.Lesson, err
 }
 
 // inTurn tries each tactic once. None but the last may take more than half of the

@@ -55,7 +55,7 @@ func plan(ctx context.Context, options Options, files tree, start treeState) (pa
 	if err != nil || len(held.Choices) == 0 {
 		return project.Patch{LeftOut: held.LeftOut}, err
 	}
-	err = files.with(ctx, func(goals project.Pool) (err error) {
+	err = files.with(ctx, func(goals project.Project) (err error) {
 		patch, err = fillBest(ctx, goals, held.Choices)
 		return err
 	})
@@ -78,7 +78,7 @@ func (h *heldProofs) keep(patterns []string) error {
 }
 
 // fillBest fills each goal with the first of its proofs that is not left out.
-func fillBest(ctx context.Context, tree project.Pool, choices [][]project.Proof) (project.Patch, error) {
+func fillBest(ctx context.Context, tree project.Project, choices [][]project.Proof) (project.Patch, error) {
 	if err := tree.Scan(ctx, func(node.File) {}); err != nil {
 		return project.Patch{}, err
 	}

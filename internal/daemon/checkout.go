@@ -12,7 +12,7 @@ import (
 
 // checkout is a working tree, which leaves undecided a proof of a goal that it lacks.
 type checkout struct {
-	pool  project.Pool
+	pool  project.Project
 	goals map[crdt.Subject]node.Goal
 	uses  []crdt.Subject
 }
@@ -58,7 +58,7 @@ func withCheckout(ctx context.Context, options Options, data, dir string, use fu
 	if err != nil {
 		return err
 	}
-	return files.with(ctx, func(goals project.Pool) error {
+	return files.with(ctx, func(goals project.Project) error {
 		read := checkout{pool: goals, goals: map[crdt.Subject]node.Goal{}}
 		err := goals.Scan(ctx, func(file node.File) {
 			for _, goal := range file.Goals {

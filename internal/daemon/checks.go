@@ -25,8 +25,7 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 		if err != nil {
 			found = project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}}
 		}
-		yield := node.Yield{Counterexample: found.Counterexample, Parts: found.Parts}
-		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Yield: yield}}
+		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Counterexample: found.Counterexample, Parts: found.Parts}}
 	}
 }
 
@@ -93,54 +92,46 @@ func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (project.Check, e
 func (d *Daemon) reassemble(ctx context.Context, job node.Job) input {
 	result, err := d.putTogether(ctx, job)
 	if err != nil {
-		return input{event: node.Assembled{Job: job.ID, Outcome: node.Outage, Lesson: err.Error()}}
+		return input{event: node.Assembled{Job: job.ID, Outcome: node.Outage, Result: node.Result{Lesson: err.Error()}}}
 	}
-	ended, blobs := withResult(node.Attempted{Job: job.ID, Outcome: node.NotFound, Lesson: result.Lesson, Spent: result.CPU}, result)
+	ended, blobs := finished(job.ID, result)
 	return input{event: node.Assembled(ended), blobs: blobs}
 }
 
-func (d *Daemon) putTogether(ctx context.Context, job node.Job) (project.Result, error) {
+func (d *Daemon) putTogether(ctx context.Context, job node.Job) (node.Result, error) {
 	sketch, err := d.store.Blob(job.Source)
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
 	parts := make([]project.Proof, len(job.Parts))
 	for i, part := range job.Parts {
 		parts[i].Goal = part.Goal
 		if parts[i].Source, err = d.store.Blob(part.Source); err != nil {
-			return project.Result{}, err
+			return node.Result{}, err
 		}
 	}
 	hole, err := d.hole(ctx, job)
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
 	return hole.Assemble(ctx, sketch, parts, job.Uses)
 }
 
-// withResult completes the answer to an attempt that ran its course with what it
-// found, if a record can carry that.
-func withResult(ended node.Attempted, result project.Result) (_ node.Attempted, blobs [][]byte) {
-	ended.Wants, ended.Related = result.Wants, result.Related
+// finished returns the event for a job that ran its course, and the blobs to store
+// before it. A result that no record could carry is dropped.
+func finished(job node.JobID, result node.Result) (ended node.Attempted, blobs [][]byte) {
+	ended = node.Attempted{Job: job, Outcome: node.NotFound, Result: result}
 	switch {
-	case result.Outcome == project.NotFound:
-		return ended, nil
+	case result.Kind == node.NoResult:
 	case max(len(result.Source), len(result.Certificate)) > crdt.MaxBlobBytes:
-		ended.Lesson = fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
-		return ended, nil
+		ended.Kind, ended.Lesson = node.NoResult, fmt.Sprintf("the proof that was found is over the limit of %d MiB", crdt.MaxBlobBytes>>20)
 	case len(result.Uses) > crdt.MaxUses:
-		ended.Lesson = fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxUses)
-		return ended, nil
-	}
-	ended.Source, ended.Uses = crdt.Sum(result.Source), result.Uses
-	switch result.Outcome {
-	case project.Sketched:
-		ended.Of, ended.Parts = crdt.KindDecomposition, result.Parts
-		return ended, [][]byte{result.Source}
-	case project.Refuted:
-		ended.Of, ended.Counterexample = crdt.KindRefutation, result.Counterexample
+		ended.Kind, ended.Lesson = node.NoResult, fmt.Sprintf("the proof that was found uses more than %d proofs that are not applied yet", crdt.MaxUses)
+	case result.Kind == node.ResultSketch:
+		ended.SourceHash, blobs = crdt.Sum(result.Source), [][]byte{result.Source}
 	default:
+		ended.Outcome, ended.SourceHash, ended.CertificateHash = node.Found, crdt.Sum(result.Source), crdt.Sum(result.Certificate)
+		blobs = [][]byte{result.Source, result.Certificate}
 	}
-	ended.Outcome, ended.Certificate = node.Found, crdt.Sum(result.Certificate)
-	return ended, [][]byte{result.Source, result.Certificate}
+	return ended, blobs
 }

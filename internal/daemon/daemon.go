@@ -79,7 +79,7 @@ type Daemon struct {
 	repairing  sync.Mutex                    // held while the node is told of damage
 	stored     func() (crdt.Snapshot, error) // reads the store
 	supervisor *sandbox.Supervisor           // of every process that the node starts
-	pool       project.Pool
+	pool       project.Project
 	node       *node.Node // only the loop touches it
 	routes     *http.ServeMux
 	closers    []func() error

@@ -126,7 +126,7 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config) e
 }
 
 // openGoals is called at the start, and whenever upstream changes its toolchain.
-func (f *followService) openGoals(ctx context.Context) (project.Pool, error) {
+func (f *followService) openGoals(ctx context.Context) (project.Project, error) {
 	if lean, err := toolchain.Find(f.checkout.ProjectDir()); err == nil {
 		f.d.post(node.ToolchainChosen{Version: lean.Version})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/goallock"
-	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -63,13 +62,11 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	defer release()
 
 	found, err := d.runLane(ctx, job)
-	ended := node.Attempted{
-		Job: job.ID, Outcome: node.NotFound, Lesson: found.Lesson, Spent: found.CPU, Reach: found.Reach, Engine: found.Engine, Retries: found.Retries,
-	}
 	if err == nil {
-		ended, blobs := withResult(ended, found.Result)
+		ended, blobs := finished(job.ID, found)
 		return input{event: ended, blobs: blobs}
 	}
+	ended := node.Attempted{Job: job.ID, Result: found}
 	if errors.Is(err, errPaused) { // which is no fault of the lane's or the goal's
 		ended.Outcome = node.Locked
 		return input{event: ended}
@@ -84,7 +81,7 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 }
 
 // runLane names no engine if the credit is the lane's own.
-func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding, err error) {
+func (d *Daemon) runLane(ctx context.Context, job node.Job) (found node.Result, err error) {
 	hole, err := d.hole(ctx, job)
 	switch {
 	case err != nil:
@@ -95,8 +92,7 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (found model.Finding
 	if reused, ok := d.reuse(ctx, job.Precedent, hole); ok {
 		return reused, nil
 	}
-	found.Result, err = hole.Search(ctx, job.Budget)
-	return found, err
+	return hole.Search(ctx, job.Budget)
 }
 
 // lockGoal keeps other provers on this machine off a goal. Its only error is

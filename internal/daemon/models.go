@@ -65,7 +65,7 @@ func (s *modelService) perform(node.Effects) {}
 
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
-func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.Hole) (found model.Finding, err error) {
+func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.Hole) (found node.Result, err error) {
 	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
 	for _, sketch := range job.Ancestry {
 		task.Sketchers = append(task.Sketchers, sketch.Engine)
@@ -75,7 +75,7 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.H
 		found, err = s.lanes[job.Lane].Attempt(ctx, task)
 		return err
 	})
-	found.CPU = time.Since(started)
+	found.Spent = time.Since(started)
 	return found, err
 }
 

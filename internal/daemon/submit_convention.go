@@ -60,7 +60,7 @@ func asProof(offered project.Proof) project.Proof {
 }
 
 // fillingSplits is an unsorry pool's Fill for the outbox, which offers one proof or split at a time.
-func fillingSplits(goals project.Pool) func(context.Context, []project.Proof) (project.Patch, error) {
+func fillingSplits(goals project.Project) func(context.Context, []project.Proof) (project.Patch, error) {
 	return func(ctx context.Context, offered []project.Proof) (project.Patch, error) {
 		proof := asProof(offered[0])
 		patch, err := goals.Fill(ctx, []project.Proof{proof})

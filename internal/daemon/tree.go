@@ -39,7 +39,7 @@ func (o Options) workingTree(data, dir string) (tree, error) {
 
 // openPool opens the goals of a checkout for the node. One that is not trusted
 // is built in the sandbox, as a joined one always is.
-func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (project.Pool, error) {
+func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (project.Project, error) {
 	t := d.options.treeOf(d.project, d.home.dir)
 	t.lake.Dir, t.lake.Trusted, t.lake.Shared, t.lake.Supervisor = dir, trusted && t.lake.Trusted, d.follow.shared, d.supervisor
 	t.lake.Download = d.caps.downloadCache
@@ -51,7 +51,7 @@ func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (projec
 	return t.open(ctx)
 }
 
-func (t tree) open(ctx context.Context) (project.Pool, error) {
+func (t tree) open(ctx context.Context) (project.Project, error) {
 	if !t.project.unsorry {
 		return lake.Open(ctx, t.lakeOptions())
 	}
@@ -61,7 +61,7 @@ func (t tree) open(ctx context.Context) (project.Pool, error) {
 }
 
 // with keeps the goals open while use runs.
-func (t tree) with(ctx context.Context, use func(project.Pool) error) error {
+func (t tree) with(ctx context.Context, use func(project.Project) error) error {
 	goals, err := t.open(ctx)
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/model/answer"
-	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -20,8 +19,8 @@ type conversation struct {
 	task     Task
 	question question
 	reply    int // the most tokens in one
-	offered  map[string]project.Result
-	best     Finding
+	offered  map[string]node.Result
+	best     node.Result
 	replies  uint8 // before the present one
 }
 
@@ -50,10 +49,11 @@ func (c *conversation) turn(ctx context.Context) error {
 		if i == 0 {
 			c.question.Last.Proof, c.question.Last.Errors = proof, cmp.Or(result.Errors, result.Lesson)
 		}
-		if result.Outcome == project.Proved || rank(result) > rank(c.best.Result) || i == 0 && rank(result) == rank(c.best.Result) {
-			c.best = Finding{result, c.lane.credit(said.model, proof, result), c.replies}
+		if result.Kind == node.ResultProof || rank(result) > rank(c.best) || i == 0 && rank(result) == rank(c.best) {
+			c.best = result
+			c.best.Engine, c.best.Retries = c.lane.credit(said.model, proof, result), c.replies
 		}
-		if result.Outcome == project.Proved {
+		if result.Kind == node.ResultProof {
 			break
 		}
 	}
@@ -61,8 +61,8 @@ func (c *conversation) turn(ctx context.Context) error {
 	return nil
 }
 
-func rank(result project.Result) int {
-	return slices.Index([]project.Outcome{project.NotFound, project.Sketched}, result.Outcome)
+func rank(result node.Result) int {
+	return slices.Index([]node.ResultKind{node.NoResult, node.ResultSketch}, result.Kind)
 }
 
 // ask makes one call, and a second, smaller one if the model has no room for the first.
@@ -78,19 +78,19 @@ func (c *conversation) ask(ctx context.Context) (reply, error) {
 }
 
 // offer has the pool check that a proof is inert, try it, and mend the likeliest of a reply.
-func (c *conversation) offer(ctx context.Context, proof string, mend bool) (project.Result, error) {
+func (c *conversation) offer(ctx context.Context, proof string, mend bool) (node.Result, error) {
 	if known, ok := c.offered[proof]; ok {
 		return known, nil
 	}
-	var result project.Result
+	var result node.Result
 	var err error
 	if mend {
 		result, err = c.mend(ctx, proof, maxUnknown)
 	} else {
 		result, err = c.task.Hole.Offer(ctx, []byte(proof), 0)
 	}
-	if result.Outcome == project.Sketched && !c.task.MaySplit {
-		result = project.Result{Lesson: result.Lesson, Errors: result.Errors}
+	if result.Kind == node.ResultSketch && !c.task.MaySplit {
+		result = node.Result{Lesson: result.Lesson, Errors: result.Errors}
 	}
 	c.offered[proof] = result
 	return result, err
@@ -100,7 +100,7 @@ func (c *conversation) offer(ctx context.Context, proof string, mend bool) (proj
 const maxUnknown = 12
 
 // mend lets the tactic lane close a proof's holes, and stand in for unknown tactics.
-func (c *conversation) mend(ctx context.Context, proof string, unknown int) (project.Result, error) {
+func (c *conversation) mend(ctx context.Context, proof string, unknown int) (node.Result, error) {
 	result, err := c.task.Hole.Offer(ctx, []byte(proof), c.task.Repair)
 	parsable, changed := answer.WithoutUnknown(proof, result.Errors)
 	if !changed || parsable == "sorry" || unknown == 0 || err != nil {
@@ -113,12 +113,12 @@ func (c *conversation) mend(ctx context.Context, proof string, unknown int) (pro
 
 // credit names the model that answered, which need not be the one that was asked,
 // and the tactic lane for its share.
-func (l *Lane) credit(answered, proof string, result project.Result) string {
+func (l *Lane) credit(answered, proof string, result node.Result) string {
 	engine := l.spec.Provider + "/" + cmp.Or(label(l.secrets.line(answered)), label(l.spec.Model), "default")
 	switch {
 	case !result.Repaired:
 		return engine
-	case result.Outcome != project.Proved || strings.Contains(string(result.Source), strings.Fields(proof)[0]):
+	case result.Kind != node.ResultProof || strings.Contains(string(result.Source), strings.Fields(proof)[0]):
 		return engine + "+" + node.Tactics
 	}
 	return node.Tactics // not even the model's first step is left

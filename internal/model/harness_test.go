@@ -16,6 +16,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/model/ledger"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -39,18 +40,18 @@ func newHole() *hole {
 
 func (h *hole) Brief(context.Context) (project.Brief, error) { return h.brief, nil }
 
-func (h *hole) Offer(_ context.Context, source []byte, repair time.Duration) (project.Result, error) {
+func (h *hole) Offer(_ context.Context, source []byte, repair time.Duration) (node.Result, error) {
 	text := string(source)
 	h.offered = append(h.offered, text)
 	switch {
 	case text == "exact right":
-		return project.Result{Outcome: project.Proved, Source: source}, nil
+		return node.Result{Kind: node.ResultProof, Source: source}, nil
 	case strings.HasSuffix(text, "mendable") && repair > 0:
-		return project.Result{Outcome: project.Proved, Source: []byte(strings.Replace(text, "mendable", "omega", 1)), Repaired: true}, nil
+		return node.Result{Kind: node.ResultProof, Source: []byte(strings.Replace(text, "mendable", "omega", 1)), Repaired: true}, nil
 	case strings.Contains(text, "sorry"):
-		return project.Result{Outcome: project.Sketched, Source: source, Errors: "open: ⊢ Q", Lesson: "parts are left"}, nil
+		return node.Result{Kind: node.ResultSketch, Source: source, Errors: "open: ⊢ Q", Lesson: "parts are left"}, nil
 	}
-	return project.Result{Errors: "error: unknown tactic\n" + text, Lesson: "Lean refused " + text}, nil
+	return node.Result{Errors: "error: unknown tactic\n" + text, Lesson: "Lean refused " + text}, nil
 }
 
 // rig is a machine that holds nothing of the real one's: its PATH is one empty folder.
@@ -80,7 +81,7 @@ func (r *rig) lane(spec string) *Lane {
 	return lane
 }
 
-func attempt(t *testing.T, lane *Lane) (Finding, error) {
+func attempt(t *testing.T, lane *Lane) (node.Result, error) {
 	return lane.Attempt(t.Context(), Task{Hole: newHole(), Repair: time.Second})
 }
 

@@ -95,27 +95,20 @@ type Task struct {
 	Repair    time.Duration // the tactic lane's CPU time for the holes in one answer
 }
 
-// Finding is what an attempt found, and the engine to credit with it.
-type Finding struct {
-	project.Result
-	Engine  string
-	Retries uint8 // the replies that came before
-}
-
 // Attempt asks for a proof, shows the model what Lean says of it for a few
 // rounds, and at last asks for a sketch. An error is never the goal's fault: it
 // is a *route.Error, route.ErrUnsuited, or the hole's own.
-func (l *Lane) Attempt(ctx context.Context, task Task) (Finding, error) {
+func (l *Lane) Attempt(ctx context.Context, task Task) (node.Result, error) {
 	if l.runsCommands() && slices.ContainsFunc(task.Sketchers, mayQuotePeers) {
-		return Finding{}, fmt.Errorf("%w: it may hold text that a peer wrote", route.ErrUnsuited)
+		return node.Result{}, fmt.Errorf("%w: it may hold text that a peer wrote", route.ErrUnsuited)
 	}
 	brief, err := task.Hole.Brief(ctx)
 	if err != nil {
-		return Finding{}, err
+		return node.Result{}, err
 	}
 	task.MaySplit = task.MaySplit && brief.MaySplit
 	c := conversation{
-		lane: l, task: task, offered: map[string]project.Result{},
+		lane: l, task: task, offered: map[string]node.Result{},
 		question: question{Brief: brief, Lessons: l.readable(task.Lessons), Room: fullRoom},
 		reply:    l.spec.Reply,
 	}
@@ -123,12 +116,12 @@ func (l *Lane) Attempt(ctx context.Context, task Task) (Finding, error) {
 	if task.MaySplit {
 		turns++
 	}
-	for turn := 0; turn < turns && c.best.Outcome != project.Proved; turn++ {
+	for turn := 0; turn < turns && c.best.Kind != node.ResultProof; turn++ {
 		c.question.WantsSketch = turn == l.spec.Rounds
-		if err := c.turn(ctx); c.best.Outcome == project.Sketched && (faultOf(err) == route.Quota || errors.Is(err, route.ErrUnsuited)) {
+		if err := c.turn(ctx); c.best.Kind == node.ResultSketch && (faultOf(err) == route.Quota || errors.Is(err, route.ErrUnsuited)) {
 			break // the sketch is paid for, and a quota shows again at the next call
 		} else if err != nil {
-			return Finding{}, err
+			return node.Result{}, err
 		}
 	}
 	c.best.Lesson = l.secrets.line(c.best.Lesson)

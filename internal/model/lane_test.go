@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -18,7 +17,7 @@ func TestTheModelSeesLeansErrorsAndTriesAgain(t *testing.T) {
 	lane := r.lane(server.spec(""))
 	found, err := attempt(t, lane)
 	require.NoError(t, err)
-	require.Equal(t, project.Proved, found.Outcome)
+	require.Equal(t, node.ResultProof, found.Kind)
 	require.Equal(t, "openai/small-0613", found.Engine)
 	require.EqualValues(t, 2, found.Retries)
 	require.Contains(t, server.prompt(0), "theorem goal : @P n := by\n  ?proof\n```")
@@ -37,21 +36,21 @@ func TestASketchIsAskedForWhenProofsFail(t *testing.T) {
 		require.NoError(t, err)
 		require.NotContains(t, server.prompt(1), "sketch")
 		if !maySplit {
-			require.Equal(t, []any{project.NotFound, "Lean refused wrong", 2}, []any{found.Outcome, found.Lesson, len(server.requests)})
+			require.Equal(t, []any{node.NoResult, "Lean refused wrong", 2}, []any{found.Kind, found.Lesson, len(server.requests)})
 			continue
 		}
 		require.Contains(t, server.prompt(2), "give a sketch")
-		require.Equal(t, []any{project.Sketched, sketch}, []any{found.Outcome, string(found.Source)})
+		require.Equal(t, []any{node.ResultSketch, sketch}, []any{found.Kind, string(found.Source)})
 		require.Equal(t, []string{"wrong", sketch}, h.offered, "Lean is not asked the same twice")
 	}
 }
 
 func TestAnAnswerWhoseHolesRemainIsKeptAsASketch(t *testing.T) {
-	for maySplit, outcome := range map[bool]project.Outcome{true: project.Sketched, false: project.NotFound} {
+	for maySplit, outcome := range map[bool]node.ResultKind{true: node.ResultSketch, false: node.NoResult} {
 		server := serve(t, says("constructor\nsorry"), says("wrong"))
 		found, err := newRig(t).lane(server.spec("")).Attempt(t.Context(), Task{Hole: newHole(), MaySplit: maySplit})
 		require.NoError(t, err)
-		require.Equal(t, outcome, found.Outcome)
+		require.Equal(t, outcome, found.Kind)
 		require.Equal(t, maySplit, len(found.Source) > 0)
 	}
 }
@@ -60,7 +59,7 @@ func TestASketchOutlastsTheEndOfTheDaysCaps(t *testing.T) {
 	lane := newRig(t).lane(serve(t, says("constructor\nsorry")).spec("calls=1"))
 	found, err := lane.Attempt(t.Context(), Task{Hole: newHole(), MaySplit: true})
 	require.NoError(t, err)
-	require.Equal(t, project.Sketched, found.Outcome)
+	require.Equal(t, node.ResultSketch, found.Kind)
 	_, err = attempt(t, lane)
 	requireFault(t, err, route.Quota, "no room")
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
@@ -25,7 +25,7 @@ func TestOllamaIsToldToCutNothing(t *testing.T) {
 	server := serve(t, ollamaSays(`{"content": "", "thinking": "Hm"}`, "length"), ollamaSays(`{"content": "", "thinking": `+inJSON(right)+`}`, "stop"))
 	found, err := attempt(t, r.lane("ollama:small effort=none key-env=MY_KEY url="+server.URL))
 	require.NoError(t, err)
-	require.Equal(t, []any{project.Proved, "ollama/small:7b", 200}, []any{found.Outcome, found.Engine, r.counted})
+	require.Equal(t, []any{node.ResultProof, "ollama/small:7b", 200}, []any{found.Kind, found.Engine, r.counted})
 	require.Contains(t, server.prompt(1), "cut off for its length")
 	require.Contains(t, server.bodies[0], `"think":false,"stream":false,"truncate":false,"shift":false,"options":{"num_ctx":24000,"num_predict":16000}`)
 	require.Equal(t, "Bearer "+testKey, server.keys[0])

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/model/ledger"
-	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
@@ -40,7 +40,7 @@ func TestAProgramIsStoppedBeforeItOverspends(t *testing.T) {
 			program := r.install(lane.spec.Command[0], body)
 			found, err := attempt(t, lane)
 			require.NoError(t, err)
-			require.Equal(t, project.NotFound, found.Outcome)
+			require.Equal(t, node.NoResult, found.Kind)
 			require.Equal(t, lane.spec.fullCall(len(program.saw("stdin"))).Tokens, spent(t, lane).Tokens, "it reported no count")
 		})
 	}
@@ -51,7 +51,7 @@ func TestAProofBeforeTheCutIsKept(t *testing.T) {
 	r.install("claude", prints(claudeStreams(right+"\nThis works bec", "max_tokens"))+goesOn)
 	found, err := attempt(t, r.lane("claude"))
 	require.NoError(t, err)
-	require.Equal(t, []any{project.Proved, "claude/claude-large"}, []any{found.Outcome, found.Engine})
+	require.Equal(t, []any{node.ResultProof, "claude/claude-large"}, []any{found.Kind, found.Engine})
 }
 
 func TestAProgramsWorstCallsStayWithinTheCap(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -80,7 +80,7 @@ func TestEachProgramRunsWithoutToolsInAScratchFolder(t *testing.T) {
 			program := r.install(name, prints(answers[name]))
 			found, err := attempt(t, r.lane(c.spec))
 			require.NoError(t, err)
-			require.Equal(t, []any{project.Proved, c.engine, 1000}, []any{found.Outcome, found.Engine, r.counted})
+			require.Equal(t, []any{node.ResultProof, c.engine, 1000}, []any{found.Kind, found.Engine, r.counted})
 			for _, arg := range c.args {
 				require.Contains(t, program.saw("args"), arg)
 			}

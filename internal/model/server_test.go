@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
-	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
@@ -33,7 +33,7 @@ func TestAServersProofIsFoundInEveryKindOfMessage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			found, err := attempt(t, newRig(t).lane(serve(t, response).spec("rounds=1")))
 			require.NoError(t, err)
-			require.Equal(t, project.Proved, found.Outcome)
+			require.Equal(t, node.ResultProof, found.Kind)
 		})
 	}
 }

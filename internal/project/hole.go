@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -44,15 +45,15 @@ type Split struct {
 type Hole interface {
 	// Search is the tactic lane: for at most budget of CPU time it looks for a
 	// proof or a refutation, and failing that may leave a sketch.
-	Search(ctx context.Context, budget time.Duration) (Result, error)
+	Search(ctx context.Context, budget time.Duration) (node.Result, error)
 	// Brief returns the goal as text.
 	Brief(ctx context.Context) (Brief, error)
 	// Offer takes anyone's tactic block, and gives the tactic lane repair of CPU
 	// time to close its `sorry`s and failing steps. If some stay open, the result
 	// has Errors, and is Sketched too where the goal may be split so.
-	Offer(ctx context.Context, source []byte, repair time.Duration) (Result, error)
+	Offer(ctx context.Context, source []byte, repair time.Duration) (node.Result, error)
 	// Assemble puts the proofs of a sketch's parts into it, which gives an ordinary proof.
-	Assemble(ctx context.Context, sketch []byte, parts []Proof, uses []crdt.Subject) (Result, error)
+	Assemble(ctx context.Context, sketch []byte, parts []Proof, uses []crdt.Subject) (node.Result, error)
 
 	// Judge replays a proof's certificate against the goal.
 	Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (Check, error)
@@ -76,37 +77,6 @@ type Check struct {
 	NeedsSource bool
 	// Parts are the goals that a sketch leaves. Every node derives the same subjects.
 	Parts []crdt.Part
-}
-
-// Outcome is what kind of thing an attempt found.
-type Outcome uint8
-
-// The outcomes of an attempt.
-const (
-	NotFound Outcome = iota
-	Proved           // Source is a proof, and Certificate is its
-	Refuted          // they are those of the goal's negation
-	Sketched         // Source is a sketch, whose Parts imply the goal
-)
-
-// Result is what an attempt found. Our own judge has accepted it.
-type Result struct {
-	Outcome             Outcome
-	Source, Certificate []byte
-	Uses                []crdt.Subject // the proved goals that Source uses as lemmas
-	Counterexample      string         // as in Check
-	Parts               []crdt.Part
-	Repaired            bool // the tactic lane closed holes in an offered source
-
-	// The rest tells why there is no proof.
-	Lesson string      // in one line
-	Errors string      // all that Lean said of an offered source, with the goals left open
-	Wants  []crdt.Task // open goals that would have helped as lemmas
-	// Related are the other open goals that bear on this one, as in crdt.Failure.
-	Related []crdt.Subject
-
-	CPU   time.Duration
-	Reach time.Duration // the CPU time that it took to get to the hole, which CPU leaves out
 }
 
 // Brief is a goal as a reader needs it.

@@ -10,10 +10,10 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// Pool is one checkout's goals. Its methods may run at the same time, and
+// Project is one checkout's goals. Its methods may run at the same time, and
 // return promptly once their context ends. An error is a fault of the machine
 // or of Lean, and never counts against a goal or a proof.
-type Pool interface {
+type Project interface {
 	// Scan reports each file whose goals differ from what the last Scan
 	// reported, as soon as it is read. It is cheap when nothing has changed,
 	// and calls report from one goroutine at a time.

@@ -11,8 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // maze is a Hole whose goals are names in a table, for what real Lean cannot be
@@ -91,7 +93,7 @@ func (m *maze) SelfCheck(_ context.Context, move mathlib.Move) (bool, error) {
 	return !slices.Contains(m.broken, move), nil
 }
 
-func (m *maze) search(t *testing.T) Finding {
+func (m *maze) search(t *testing.T) node.Result {
 	t.Helper()
 	finding, err := Tactics(t.Context(), m, 10*time.Second)
 	require.NoError(t, err)
@@ -107,7 +109,7 @@ var conjunction = map[string]State{"root": {Head: "And"}}
 
 func TestCheapMovesComeFirst(t *testing.T) {
 	hole := &maze{leads: map[string][]string{"root: grind": nil, "root: rfl": nil}}
-	require.Equal(t, "rfl", hole.search(t).Source)
+	require.Equal(t, "rfl", string(hole.search(t).Source))
 	require.NotContains(t, hole.tried, "root: grind")
 }
 
@@ -115,7 +117,7 @@ func TestEverySubgoalIsProved(t *testing.T) {
 	hole := &maze{states: conjunction, leads: map[string][]string{
 		"root: constructor": {"a", "b"}, "a: rfl": nil, "b: simp": {"c"}, "c: grind": nil,
 	}}
-	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", hole.search(t).Source)
+	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", string(hole.search(t).Source))
 }
 
 func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
@@ -150,7 +152,7 @@ func TestAnyMazeIsSearchedSoundlyAndItsShortProofsAreFound(t *testing.T) {
 		}
 		finding, err := Tactics(t.Context(), hole, 10*time.Second)
 		require.NoError(t, err)
-		if finding.Source == "" {
+		if finding.Kind == node.NoResult {
 			require.False(t, hole.provable("root", 2))
 		} else {
 			require.True(t, hole.provable("root", len(names)))
@@ -160,7 +162,7 @@ func TestAnyMazeIsSearchedSoundlyAndItsShortProofsAreFound(t *testing.T) {
 
 func TestAMoveThatRanOutIsGivenMore(t *testing.T) {
 	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 10_000}}
-	require.Equal(t, "grind", hole.search(t).Source)
+	require.Equal(t, "grind", string(hole.search(t).Source))
 }
 
 func TestARunawayIsNotRunAgain(t *testing.T) {
@@ -171,7 +173,7 @@ func TestARunawayIsNotRunAgain(t *testing.T) {
 
 func TestAnObjectionLeadsToTheNextProof(t *testing.T) {
 	hole := &maze{leads: map[string][]string{"root: rfl": nil, "root: grind": nil}, objects: "rfl"}
-	require.Equal(t, "grind", hole.search(t).Source)
+	require.Equal(t, "grind", string(hole.search(t).Source))
 	hole.requireNoRepeats(t)
 }
 
@@ -181,11 +183,11 @@ func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
 	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
 
 	hole := &maze{numbers: identity}
-	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Equal(t, "grobner", string(hole.search(t).Source))
 	require.Empty(t, hole.tried)
 
 	hole = &maze{numbers: identity, objects: "grobner", leads: map[string][]string{"root: simp": nil}}
-	require.Equal(t, "simp", hole.search(t).Source)
+	require.Equal(t, "simp", string(hole.search(t).Source))
 	require.Contains(t, hole.tried, "root: grobner")
 	hole.requireNoRepeats(t)
 }
@@ -197,18 +199,18 @@ func TestMathlibsTacticIsUsedOnlyAfterItsSelfCheck(t *testing.T) {
 	imported := map[string]State{"root": {Mathlib: true}}
 
 	hole := &maze{numbers: identity}
-	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Equal(t, "grobner", string(hole.search(t).Source))
 	require.Empty(t, hole.checked)
 
 	hole = &maze{numbers: identity, states: imported}
-	require.Equal(t, "ring", hole.search(t).Source)
+	require.Equal(t, "ring", string(hole.search(t).Source))
 	require.Equal(t, []mathlib.Move{mathlib.Ring}, hole.checked)
 
 	hole = &maze{numbers: identity, states: imported, broken: []mathlib.Move{mathlib.Ring}}
-	require.Equal(t, "grobner", hole.search(t).Source)
+	require.Equal(t, "grobner", string(hole.search(t).Source))
 
 	hole = &maze{numbers: identity, states: imported, objects: "ring", leads: map[string][]string{"root: grobner": nil}}
-	require.Equal(t, "grobner", hole.search(t).Source, "it passed its self-check, but fails here")
+	require.Equal(t, "grobner", string(hole.search(t).Source), "it passed its self-check, but fails here")
 }
 
 func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
@@ -216,22 +218,22 @@ func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
 		states: map[string]State{"root": {Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}}},
 		leads:  map[string][]string{"root: simp [f, g, h]": nil, "root: simp [f, g]": nil, "root: simp [g]": nil},
 	}
-	require.Equal(t, "simp [g]", hole.search(t).Source)
+	require.Equal(t, "simp [g]", string(hole.search(t).Source))
 
 	hole = &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, leads: map[string][]string{
 		"root: intro x": {"a"}, "a: grind": nil, "root: grind": nil,
 	}}
-	require.Equal(t, "grind", hole.search(t).Source)
+	require.Equal(t, "grind", string(hole.search(t).Source))
 }
 
 func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
-	leaning := func(proved bool) Finding {
+	leaning := func(proved bool) node.Result {
 		reliance := Reliance{Module: "M", Declaration: "N.open", Used: "open", Proved: proved}
 		return (&maze{special: map[string]Outcome{"root: simp": {Status: Closed, Reliances: []Reliance{reliance}}}}).search(t)
 	}
-	require.Equal(t, "simp", leaning(true).Source)
+	require.Equal(t, "simp", string(leaning(true).Source))
 	require.Empty(t, leaning(false).Source)
-	require.Equal(t, []string{"M:N.open"}, leaning(false).Wants)
+	require.Equal(t, []crdt.Task{"M:N.open"}, leaning(false).Wants)
 }
 
 func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
@@ -245,7 +247,7 @@ func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
 		leads:   map[string][]string{"root: simp [f, g]": nil, "root: simp [g]": nil},
 		allowed: 3,
 	}
-	require.Equal(t, "simp [g]", hole.search(t).Source)
+	require.Equal(t, "simp [g]", string(hole.search(t).Source))
 }
 
 func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
@@ -30,13 +31,13 @@ type counterexample struct {
 
 // Refute is given a hole whose goal is the negation of a closed statement. If it finds
 // a counterexample, it proves that goal. Otherwise it returns nothing, and soon.
-func Refute(ctx context.Context, negation Hole, budget time.Duration) (Finding, error) {
+func Refute(ctx context.Context, negation Hole, budget time.Duration) (node.Result, error) {
 	found, err := findCounterexample(ctx, negation, nil, budget)
 	if found == nil || err != nil {
 		if errors.Is(err, ErrBudget) {
 			err = nil
 		}
-		return Finding{}, err
+		return node.Result{}, err
 	}
 	if !found.Certain {
 		negation = &rationed{Hole: negation, left: Heartbeats(budget / guessShare / heartbeat)}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
 // maxDepth bounds how many moves lead to a goal.
@@ -24,7 +26,7 @@ type search struct {
 	shunned map[string]bool   // heads that the file lacks, that ran away, or that do not suit the place
 	// avoided holds the lemmas that rest on a hole, and wanted the declarations of those holes.
 	avoided      map[string]bool
-	wanted       []string
+	wanted       []crdt.Task
 	indexed      bool
 	computations int // searches that have run in Go
 	// wary is set once a proof with presumed moves has failed.
@@ -170,7 +172,7 @@ func (s *search) steerClear(g *goal, m move, outcome Outcome) (relied bool) {
 			continue
 		}
 		relied, s.avoided[reliance.Used] = true, true
-		if id := reliance.Module + ":" + reliance.Declaration; outcome.Status == Closed && !slices.Contains(s.wanted, id) {
+		if id := crdt.Task(reliance.Module + ":" + reliance.Declaration); outcome.Status == Closed && !slices.Contains(s.wanted, id) {
 			s.wanted = append(s.wanted, id)
 		}
 		if i := slices.Index(m.facts, reliance.Used); i >= 0 {

@@ -7,24 +7,17 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // maxObjections is how many proofs may fail in their place before the lane gives up.
 const maxObjections = 5
 
-// Finding is a proof that its place accepted or, without one, why there is none.
-type Finding struct {
-	Source string // a tactic block
-
-	Lesson string
-	// Wants lists, as module:declaration, the open theorems that would have closed a goal on the way.
-	Wants []string
-}
-
 // Tactics is the tactic lane: a best-first search that does the cheap and likely
 // things first. The proof that it returns is the last that it had the hole place.
 // The hole enforces the budget; the lane only leaves out what could never fit in it.
-func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, error) {
+func Tactics(ctx context.Context, hole Hole, budget time.Duration) (node.Result, error) {
 	s := newSearch(hole, budget)
 	var objected string
 	var warned string // a proof with a warning, which is kept unless one without turns up
@@ -32,7 +25,7 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 	for range maxObjections {
 		err := s.run(ctx)
 		if err != nil && !errors.Is(err, ErrBudget) {
-			return Finding{}, err
+			return node.Result{}, err
 		}
 		outOfBudget = err != nil
 		if s.root.proof == nil {
@@ -40,7 +33,7 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 		}
 		found, err := tidy(ctx, s.root)
 		if err != nil {
-			return Finding{}, err
+			return node.Result{}, err
 		}
 		place, presumed := hole.Place, slices.ContainsFunc(s.root.used(), (*branch).isPresumed)
 		if presumed {
@@ -49,9 +42,9 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 		review, err := place(ctx, found.String())
 		switch {
 		case err != nil:
-			return Finding{}, err
+			return node.Result{}, err
 		case review.Objection == "" && !review.Warns:
-			return Finding{Source: review.Source}, nil
+			return node.Result{Kind: node.ResultProof, Source: []byte(review.Source)}, nil
 		case review.Objection == "":
 			warned = cmp.Or(warned, review.Source)
 			s.retract()
@@ -64,25 +57,25 @@ func Tactics(ctx context.Context, hole Hole, budget time.Duration) (Finding, err
 	}
 	if warned != "" {
 		if review, err := hole.Place(ctx, warned); review.Objection == "" || err != nil {
-			return Finding{Source: review.Source}, err
+			return node.Result{Kind: node.ResultProof, Source: []byte(review.Source)}, err
 		}
 	}
 	return s.failure(objected, outOfBudget), nil
 }
 
-func (s *search) failure(objected string, outOfBudget bool) Finding {
-	finding := Finding{Lesson: objected, Wants: s.wanted}
+func (s *search) failure(objected string, outOfBudget bool) node.Result {
+	result := node.Result{Lesson: objected, Wants: s.wanted}
 	switch {
 	case objected != "":
 	case s.root.hopeless:
-		finding.Lesson = "it looks false"
+		result.Lesson = "it looks false"
 	case outOfBudget:
-		finding.Lesson = ErrBudget.Error()
+		result.Lesson = ErrBudget.Error()
 	default:
-		finding.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
+		result.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
 	}
 	if len(s.wanted) > 0 {
-		finding.Lesson += fmt.Sprintf("; %s, which is still open, would help", s.wanted[0])
+		result.Lesson += fmt.Sprintf("; %s, which is still open, would help", s.wanted[0])
 	}
-	return finding
+	return result
 }

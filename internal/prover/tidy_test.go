@@ -8,9 +8,9 @@ import (
 
 func TestAWarningCostsNoProof(t *testing.T) {
 	hole := &maze{leads: map[string][]string{"root: rfl": nil}, warns: "rfl"}
-	require.Equal(t, "rfl", hole.search(t).Source)
+	require.Equal(t, "rfl", string(hole.search(t).Source))
 	hole.leads["root: grind"] = nil
-	require.Equal(t, "grind", hole.search(t).Source, "one without a warning is better")
+	require.Equal(t, "grind", string(hole.search(t).Source), "one without a warning is better")
 }
 
 // tidied returns the text of a proof that makes each move in turn. Trials go as in leads.

@@ -109,7 +109,7 @@ func proveAndJudge(t *testing.T) (warnings []string) {
 	require.NoError(t, err)
 	result, err := hole.Search(t.Context(), 10*time.Second)
 	require.NoError(t, err)
-	require.Equal(t, project.Proved, result.Outcome, result.Lesson)
+	require.Equal(t, node.ResultProof, result.Kind, result.Lesson)
 	judged, err := hole.Judge(t.Context(), result.Certificate, nil)
 	require.NoError(t, err)
 	require.Equal(t, verify.Accept, judged.Outcome, judged.Reason)

@@ -9,27 +9,28 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
-// Assemble implements pool.Hole.
-func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, uses []crdt.Subject) (project.Result, error) {
+// Assemble implements project.Hole.
+func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, uses []crdt.Subject) (node.Result, error) {
 	o, err := o.using(uses)
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
 	s, err := o.derive(ctx, source)
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
 	if s.file == nil {
-		return project.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, indecision(s.verdict)
+		return node.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, indecision(s.verdict)
 	}
 	var proofs [][]byte
 	for _, part := range o.parts(s) {
 		at := slices.IndexFunc(parts, func(proof project.Proof) bool { return proof.Goal == part.subject })
 		if at < 0 {
-			return project.Result{Lesson: fmt.Sprintf("%s has no proof", part.subject.Task)}, nil
+			return node.Result{Lesson: fmt.Sprintf("%s has no proof", part.subject.Task)}, nil
 		}
 		proofs = append(proofs, parts[at].Source)
 	}
@@ -65,18 +66,18 @@ func (s *sketch) withProofs(proofs [][]byte) [][]byte {
 
 // settle returns the first of some sources that proves the goal, polished.
 // If none does, the verdict is Undecided if that of any was.
-func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result project.Result, verdict verify.Verdict, err error) {
+func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result node.Result, verdict verify.Verdict, err error) {
 	var last placement
 	for _, source := range sources {
 		if last, err = o.placeForeign(ctx, source); err != nil {
-			return project.Result{}, verdict, err
+			return node.Result{}, verdict, err
 		}
 		if last.verdict.Outcome == verify.Accept {
-			return project.Result{Outcome: project.Proved, Source: []byte(last.source), Certificate: last.Certificate, Uses: last.uses}, last.verdict, nil
+			return node.Result{Kind: node.ResultProof, Source: []byte(last.source), Certificate: last.Certificate, Uses: last.uses}, last.verdict, nil
 		}
 		if verdict.Outcome != verify.Undecided {
 			verdict = last.verdict
 		}
 	}
-	return project.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
+	return node.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
 }

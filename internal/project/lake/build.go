@@ -33,7 +33,7 @@ func (m Message) String() string {
 
 // Build compiles the edited files, and what they import, in a scratch copy. It
 // goes on past those that fail, and reports on each by its path in the edit.
-func (p *Project) Build(ctx context.Context, edits []project.Edit) (map[string]Built, error) {
+func (p *Workspace) Build(ctx context.Context, edits []project.Edit) (map[string]Built, error) {
 	s, err := p.lockedScratch(ctx)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (p *Project) Build(ctx context.Context, edits []project.Edit) (map[string]B
 func isError(m Message) bool { return !m.Warning }
 
 // lockedScratch copies the checkout at a moment when no node is building in it.
-func (p *Project) lockedScratch(ctx context.Context) (*scratch, error) {
+func (p *Workspace) lockedScratch(ctx context.Context) (*scratch, error) {
 	unlock, err := p.lake.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (s *scratch) build(ctx context.Context, targets, edited []string) (map[stri
 		if len(args) == 2 {
 			break
 		}
-		said, err := s.project.lake.run(ctx, s.dir, args...)
+		said, err := s.workspace.lake.run(ctx, s.dir, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func (s *scratch) build(ctx context.Context, targets, edited []string) (map[stri
 		if !s.loose[target] {
 			continue
 		}
-		said, err := s.project.lake.run(ctx, s.dir, "lean", "./"+target)
+		said, err := s.workspace.lake.run(ctx, s.dir, "lean", "./"+target)
 		if err != nil {
 			return nil, err
 		}

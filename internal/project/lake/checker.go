@@ -34,7 +34,7 @@ func OpenChecker(ctx context.Context, options Options, near string, timeout time
 		options.Dir = cmp.Or(projectAround(near), projectAround("."))
 	}
 	if options.Dir != "" {
-		p, err := OpenProject(ctx, options)
+		p, err := OpenWorkspace(ctx, options)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -63,7 +63,7 @@ func projectAround(dir string) string {
 }
 
 // setupFor builds what a header imports. The file need not exist.
-func (p *Project) setupFor(ctx context.Context, path string, header worker.Header) (worker.Setup, error) {
+func (p *Workspace) setupFor(ctx context.Context, path string, header worker.Header) (worker.Setup, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return worker.Setup{}, err

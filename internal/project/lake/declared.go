@@ -15,7 +15,7 @@ type Declared struct {
 
 // Declared has Lean elaborate a file, with holes or without, given by its slash-separated
 // path from the repository's root. A file that is gone compiles, and declares nothing.
-func (p *Project) Declared(ctx context.Context, path string) (declared Declared, err error) {
+func (p *Workspace) Declared(ctx context.Context, path string) (declared Declared, err error) {
 	t, err := p.snapshot(ctx)
 	if err != nil {
 		return declared, err

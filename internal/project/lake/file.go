@@ -25,13 +25,13 @@ var ErrNoGoal = errors.New("the checkout has no such goal")
 type File struct {
 	node.File
 
-	project *Project
-	tree    *tree
-	source  *source
-	version crdt.Hash
-	raw     []byte    // as on disk
-	text    string    // as Lean reads it
-	retryAt time.Time // set if Lean could not read it at all
+	workspace *Workspace
+	tree      *tree
+	source    *source
+	version   crdt.Hash
+	raw       []byte    // as on disk
+	text      string    // as Lean reads it
+	retryAt   time.Time // set if Lean could not read it at all
 
 	module   string
 	lastHole int // the byte at which it starts
@@ -53,13 +53,13 @@ type File struct {
 // view returns the file without its goals, to have Lean show it otherwise.
 func (f *File) view() *File {
 	return &File{
-		File:    node.File{Path: f.Path},
-		project: f.project, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
+		File:      node.File{Path: f.Path},
+		workspace: f.workspace, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
 		lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}
 }
 
-func (p *Project) newFile(t *tree, s *source) (*File, error) {
+func (p *Workspace) newFile(t *tree, s *source) (*File, error) {
 	raw, err := os.ReadFile(filepath.Join(p.root.Lake, s.path))
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && crdt.Sum(raw) != s.digest) {
 		return nil, errChanged
@@ -68,8 +68,8 @@ func (p *Project) newFile(t *tree, s *source) (*File, error) {
 		return nil, err
 	}
 	return &File{
-		File:    node.File{Path: p.root.repoPath(s.path)},
-		project: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
+		File:      node.File{Path: p.root.repoPath(s.path)},
+		workspace: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
 		raw: raw, text: worker.Normalize(string(raw)),
 		holes: map[crdt.Task][]spot{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}, nil
@@ -129,7 +129,7 @@ func (f *File) goal(task crdt.Task) node.Goal {
 	holes := f.holes[task]
 	first, last := holes[0], holes[len(holes)-1]
 	return node.Goal{
-		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.project.lean.Version, first.Digest))},
+		Subject: crdt.Subject{Task: task, Binding: crdt.Sum(fmt.Appendf(nil, "%q %q %q", task, f.workspace.lean.Version, first.Digest))},
 		// A proof may use anything that is imported or stands above it.
 		Context:    combine(f.tree.contexts[f.source.path], last.above),
 		Unbound:    f.tree.unbound,
@@ -213,9 +213,9 @@ func (h spot) refusal() string {
 
 // isOutdated reports whether Lake would now build other imports than the file was read with.
 func (f *File) isOutdated() bool {
-	f.project.mu.Lock()
-	defer f.project.mu.Unlock()
-	return f.project.tree.contexts[f.source.path] != f.tree.contexts[f.source.path]
+	f.workspace.mu.Lock()
+	defer f.workspace.mu.Unlock()
+	return f.workspace.tree.contexts[f.source.path] != f.tree.contexts[f.source.path]
 }
 
 // imports builds those of s, a view of the file, if need be.
@@ -223,7 +223,7 @@ func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
 	if f.isOutdated() {
 		return worker.Imports{}, fmt.Errorf("%w: %s: %w", ErrNoGoal, f.Path, errChanged)
 	}
-	setups := f.project.setups
+	setups := f.workspace.setups
 	setup, err := setups.of(ctx, f.tree, s, nil)
 	if err != nil {
 		return worker.Imports{}, err
@@ -247,7 +247,7 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 		if _, refused := errors.AsType[*worker.LeanError](err); !refused || retried {
 			return err
 		}
-		f.project.setups.forget(f.tree, s)
+		f.workspace.setups.forget(f.tree, s)
 	}
 }
 
@@ -255,7 +255,7 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 func (f *File) acquire(ctx context.Context, role worker.Role) (w *worker.Worker, setup worker.Setup, err error) {
 	err = f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
 		setup = imports.Setup
-		w, err = f.project.workers.Acquire(ctx, role, imports, f.Path)
+		w, err = f.workspace.workers.Acquire(ctx, role, imports, f.Path)
 		return err
 	})
 	return w, setup, err

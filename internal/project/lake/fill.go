@@ -23,9 +23,9 @@ type filling struct {
 	omission string         // why it is left out
 }
 
-// Fill implements pool.Pool. It builds the edited modules and those that import
+// Fill implements project.Project. It builds the edited modules and those that import
 // them, and leaves out each proof that adds an error to any.
-func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
+func (p *Project) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
 	if err := p.scanning.Acquire(ctx, 1); err != nil {
 		return project.Patch{}, err
 	}
@@ -58,7 +58,7 @@ func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch,
 // Fill returns the edit that puts proofs into the file. Each is checked in its
 // place, but nothing is built.
 func (f *File) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
-	fillings, err := f.project.fit(ctx, proofs, func(proof project.Proof) *File {
+	fillings, err := f.workspace.fit(ctx, proofs, func(proof project.Proof) *File {
 		if !f.has(proof.Goal) {
 			return nil
 		}
@@ -73,7 +73,7 @@ func (f *File) Fill(ctx context.Context, proofs []project.Proof) (project.Patch,
 func isOmitted(f *filling) bool { return f.omission != "" }
 
 // fit places each proof, a file at a time, so that each file is elaborated once.
-func (p *Project) fit(ctx context.Context, proofs []project.Proof, fileOf func(project.Proof) *File) ([]*filling, error) {
+func (p *Workspace) fit(ctx context.Context, proofs []project.Proof, fileOf func(project.Proof) *File) ([]*filling, error) {
 	var fillings []*filling
 	byFile := map[*File][]*filling{}
 	for _, proof := range proofs {
@@ -106,7 +106,7 @@ func (p *Project) fit(ctx context.Context, proofs []project.Proof, fileOf func(p
 }
 
 // whyGone tells a goal that the user has changed from one that cannot be seen just now.
-func (p *Project) whyGone(task crdt.Task) string {
+func (p *Workspace) whyGone(task crdt.Task) string {
 	module, _, _ := strings.Cut(string(task), ":")
 	p.mu.Lock()
 	defer p.mu.Unlock()

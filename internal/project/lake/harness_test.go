@@ -30,7 +30,7 @@ globs = ["P.+"]
 
 // checkout is a project on disk, with a pool on it and what the pool has reported.
 type checkout struct {
-	*Pool
+	*Project
 	dir     string
 	options Options
 	seen    map[string]node.File
@@ -52,7 +52,7 @@ func open(t *testing.T, options Options) *checkout {
 	p, err := Open(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
-	return &checkout{Pool: p, dir: p.Root().Repo, options: options, seen: map[string]node.File{}}
+	return &checkout{Project: p, dir: p.Root().Repo, options: options, seen: map[string]node.File{}}
 }
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {
@@ -109,7 +109,7 @@ func (c *checkout) goal(t *testing.T, name string) node.Goal {
 	return goals[0]
 }
 
-func (c *checkout) attempt(t *testing.T, goal node.Goal) project.Result {
+func (c *checkout) attempt(t *testing.T, goal node.Goal) node.Result {
 	t.Helper()
 	result, err := c.open(t, project.Goal{Subject: goal.Subject}).Search(t.Context(), budget)
 	require.NoError(t, err)
@@ -117,17 +117,17 @@ func (c *checkout) attempt(t *testing.T, goal node.Goal) project.Result {
 }
 
 // fail makes an attempt that must find no proof. That uses up its budget, so it gets a short one.
-func (c *checkout) fail(t *testing.T, goal node.Goal) project.Result {
+func (c *checkout) fail(t *testing.T, goal node.Goal) node.Result {
 	t.Helper()
 	result := must(c.open(t, project.Goal{Subject: goal.Subject}).Search(t.Context(), 1200*time.Millisecond))(t)
-	require.NotEqual(t, project.Proved, result.Outcome, "%s: %s", goal.Task, result.Source)
+	require.NotEqual(t, node.ResultProof, result.Kind, "%s: %s", goal.Task, result.Source)
 	return result
 }
 
 func (c *checkout) prove(t *testing.T, goal node.Goal) project.Proof {
 	t.Helper()
 	result := c.attempt(t, goal)
-	require.Equal(t, project.Proved, result.Outcome, "%s: %s", goal.Task, result.Lesson)
+	require.Equal(t, node.ResultProof, result.Kind, "%s: %s", goal.Task, result.Lesson)
 	return project.Proof{Goal: goal.Subject, Source: result.Source}
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// Hole implements pool.Pool.
-func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+// Hole implements project.Project.
+func (p *Project) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	f, err := p.File(goal.Root())
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal project.Goal) (*
 	return o, nil
 }
 
-// Hole is one hole of a file or of a sketch. It implements pool.Hole.
+// Hole is one hole of a file or of a sketch. It implements project.Hole.
 type Hole struct {
 	file    *File
 	spot    spot
@@ -73,7 +73,7 @@ func rejected(reason string) project.Check {
 	return project.Check{Verdict: verify.Verdict{Outcome: verify.Reject, Reason: reason}}
 }
 
-// Judge implements pool.Hole.
+// Judge implements project.Hole.
 func (o *Hole) Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (project.Check, error) {
 	if refusal := o.spot.refusal(); refusal != "" {
 		return undecided(refusal), nil
@@ -93,7 +93,7 @@ func (o *Hole) Judge(ctx context.Context, certificate []byte, uses []crdt.Subjec
 func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
 	c.Goal = o.spot.Certificate
 	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
-		ruling, err = o.file.project.workers.Judge(ctx, imports, c)
+		ruling, err = o.file.workspace.workers.Judge(ctx, imports, c)
 		return err
 	})
 	return ruling, err
@@ -123,7 +123,7 @@ func (o *Hole) ask(ctx context.Context, role worker.Role, op worker.Op, text str
 	return err
 }
 
-// Brief implements pool.Hole.
+// Brief implements project.Hole.
 func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
 	var said about
 	var glossary []string

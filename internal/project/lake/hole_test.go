@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -105,7 +106,7 @@ func refutation(t *testing.T, o *Hole, source string) []byte {
 func (c *checkout) testRefutations(t *testing.T) {
 	small := c.named(t, "P.False:small")
 	found := must(small.Search(t.Context(), budget))(t)
-	require.Equal(t, project.Refuted, found.Outcome, found.Lesson)
+	require.Equal(t, node.ResultRefutation, found.Kind, found.Lesson)
 	require.Equal(t, "n = 3", found.Counterexample)
 	require.Equal(t, project.Check{Verdict: accepted, Counterexample: "n = 3"}, must(small.JudgeRefutation(t.Context(), found.Certificate, found.Source))(t))
 	for source, reason := range map[string]string{"intro h\nexact absurd (h 1 (by decide)) (by decide)": "decide", "native_decide": "native"} {
@@ -134,7 +135,7 @@ func (c *checkout) testRefutations(t *testing.T) {
 		check := must(o.JudgeRefutation(t.Context(), refutation(t, o, test.source), []byte(test.source)))(t)
 		require.Equal(t, project.Check{Verdict: accepted, Counterexample: test.shown}, check, test.source)
 	}
-	require.Equal(t, project.Proved, must(c.named(t, "P.False:absurdly").Search(t.Context(), budget))(t).Outcome, "its context is contradictory")
+	require.Equal(t, node.ResultProof, must(c.named(t, "P.False:absurdly").Search(t.Context(), budget))(t).Kind, "its context is contradictory")
 }
 
 func (c *checkout) testFalseRefutations(t *testing.T) {
@@ -155,7 +156,7 @@ func (c *checkout) testFalseRefutations(t *testing.T) {
 
 	require.ElementsMatch(t, []crdt.Task{"P.False:unknown", c.goal(t, "P.False:other").Task}, c.seen["P/False.lean"].Needs["P.False:tainted"])
 	require.Equal(t, verify.Undecided, judge("P.False:tainted", ofSmall).Outcome)
-	require.Equal(t, project.NotFound, must(c.named(t, "P.False:tainted").Search(t.Context(), budget))(t).Outcome)
+	require.Equal(t, node.NoResult, must(c.named(t, "P.False:tainted").Search(t.Context(), budget))(t).Kind)
 	atType := refutation(t, c.named(t, "P.False:unsettled"), "intro h\nexact absurd (h Nat 0 1) (by decide)")
 	require.Equal(t, verify.Undecided, judge("P.False:unsettled", atType).Outcome, "it is used of a proposition, where it holds")
 }
@@ -209,24 +210,24 @@ func (c *checkout) testOffers(t *testing.T) {
 
 	flawed := "have positive : ∀ s : Tree, 0 < s.size := nonsense\nconstructor\n· exact positive _\n  rfl\n· induction t with\n  | leaf => skip\n  | node l r hl hr =>\n    exact hl\n    done"
 	found := must(whole.Offer(t.Context(), []byte(flawed), 0))(t)
-	require.Equal(t, project.Sketched, found.Outcome, found.Errors)
+	require.Equal(t, node.ResultSketch, found.Kind, found.Errors)
 	require.Equal(t, "have positive : ∀ s : Tree, 0 < s.size := sorry\nconstructor\n· exact positive _\n· induction t with\n  | leaf => skip\n            sorry\n  | node l r hl hr =>\n    sorry", string(found.Source))
 	for _, said := range []string{"line 1 of the proof: Unknown identifier `nonsense`", "line 4", "line 6 of the proof: unsolved goals", "line 8", "hole 3 is still open"} {
 		require.Contains(t, found.Errors, said)
 	}
 	found = must(whole.Offer(t.Context(), []byte(flawed), budget))(t)
-	require.Equal(t, project.Proved, found.Outcome, found.Errors)
+	require.Equal(t, node.ResultProof, found.Kind, found.Errors)
 	require.True(t, found.Repaired)
 	require.Equal(t, accepted, must(whole.Judge(t.Context(), found.Certificate, nil))(t).Verdict)
 
 	found = must(whole.Offer(t.Context(), []byte("have big : ∀ n : Nat, 1 < n := sorry\nexact ⟨sorry, sorry⟩"), time.Second))(t)
-	require.Equal(t, project.NotFound, found.Outcome)
+	require.Equal(t, node.NoResult, found.Kind)
 	require.Contains(t, found.Errors, "hole 1 is false")
 	found = must(whole.Offer(t.Context(), []byte("apply And.symm\nrfl"), 0))(t)
-	require.Equal(t, project.NotFound, found.Outcome, "a wrong turn is no split")
+	require.Equal(t, node.NoResult, found.Kind, "a wrong turn is no split")
 	for source, said := range map[string]string{"exact (": "not a tactic block", "run_tac pure ()": "is not allowed", "omega": "omega could not prove", "": "empty"} {
 		found = must(whole.Offer(t.Context(), []byte(source), budget))(t)
-		require.Equal(t, project.NotFound, found.Outcome)
+		require.Equal(t, node.NoResult, found.Kind)
 		require.Contains(t, found.Errors, said)
 	}
 }
@@ -253,7 +254,7 @@ func (c *checkout) assemble(t *testing.T, parent project.Goal, sketch string, so
 	}
 	require.Contains(t, must(c.open(t, parent).Assemble(t.Context(), []byte(sketch), proofs[1:], nil))(t).Lesson, "-s1 has no proof")
 	result := must(c.open(t, parent).Assemble(t.Context(), []byte(sketch), proofs, nil))(t)
-	require.Equal(t, project.Proved, result.Outcome, result.Lesson)
+	require.Equal(t, node.ResultProof, result.Kind, result.Lesson)
 	return string(result.Source)
 }
 
@@ -270,7 +271,7 @@ func (c *checkout) testSplits(t *testing.T) {
 
 	// Another node, or this one after a restart, knows a part by its ancestry alone.
 	found := must(c.open(t, cases[1]).Search(t.Context(), budget))(t)
-	require.Equal(t, project.Proved, found.Outcome, found.Lesson)
+	require.Equal(t, node.ResultProof, found.Kind, found.Lesson)
 	other := open(t, c.options)
 	other.scan(t)
 	require.Equal(t, accepted, must(other.open(t, cases[1]).Judge(t.Context(), found.Certificate, nil))(t).Verdict)
@@ -312,7 +313,7 @@ func (c *checkout) testLemmas(t *testing.T) {
 		o := c.open(t, project.Goal{Subject: c.goal(t, name).Subject, Proved: proved})
 		for _, source := range []string{"exact base 3", "exact byHand"} {
 			found := must(o.Offer(t.Context(), []byte(source), 0))(t)
-			require.Equal(t, project.Proved, found.Outcome, found.Errors)
+			require.Equal(t, node.ResultProof, found.Kind, found.Errors)
 			require.Equal(t, uses, found.Uses)
 			require.Equal(t, accepted, must(o.Judge(t.Context(), found.Certificate, uses))(t).Verdict)
 			require.Equal(t, accepted, must(o.Place(t.Context(), found.Source, uses))(t).Verdict)
@@ -332,7 +333,7 @@ func (c *checkout) testLemmas(t *testing.T) {
 
 	far := c.goal(t, "P.Far:far")
 	found := must(c.open(t, project.Goal{Subject: far.Subject, Proved: proved}).Search(t.Context(), budget))(t)
-	require.Equal(t, project.Proved, found.Outcome, found.Lesson)
+	require.Equal(t, node.ResultProof, found.Kind, found.Lesson)
 	patch := c.fill(t, by(far, "exact byHand"), by(near, "exact base 3"), by(base, "rfl"))
 	require.Empty(t, patch.Filled)
 	require.Contains(t, patch.LeftOut, project.Omission{Task: far.Task, Reason: "it uses P.Lemmas:base, which is still open here"})

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -65,7 +66,7 @@ func (c *checkout) testUnfillable(t *testing.T) {
 	} {
 		goal := c.goal(t, "Holes.Unfillable:"+name)
 		require.Contains(t, goal.Unfillable, reason)
-		require.Equal(t, project.Result{Lesson: goal.Unfillable}, c.attempt(t, goal))
+		require.Equal(t, node.Result{Lesson: goal.Unfillable}, c.attempt(t, goal))
 	}
 }
 

@@ -57,12 +57,12 @@ func (f *File) sees(other *File, s *source) bool {
 // it would reject a good proof.
 func (s shelf) canTell(uses []crdt.Subject) error {
 	f := s.file
-	f.project.mu.Lock()
-	defer f.project.mu.Unlock()
+	f.workspace.mu.Lock()
+	defer f.workspace.mu.Unlock()
 	for _, lean := range uses {
 		module, _, _ := strings.Cut(string(lean.Task), ":")
 		for _, other := range f.tree.bySuffix[sourcePath(module)] {
-			if other.mayHold && !other.borrowed && other.path != f.source.path && !f.sees(f.project.files[other.path], other) {
+			if other.mayHold && !other.borrowed && other.path != f.source.path && !f.sees(f.workspace.files[other.path], other) {
 				return fmt.Errorf("the lemma %.200s is in %s, which has not been read as it is now", lean.Task, other.path)
 			}
 		}

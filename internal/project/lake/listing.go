@@ -12,7 +12,7 @@ import (
 )
 
 // basis digests all that a scan of the tree depends on, and counts the files that it reads.
-func (p *Pool) basis(t *tree) (digest crdt.Hash, files int) {
+func (p *Project) basis(t *tree) (digest crdt.Hash, files int) {
 	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
 	parts = append(parts, t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
 	for _, s := range t.order {
@@ -25,7 +25,7 @@ func (p *Pool) basis(t *tree) (digest crdt.Hash, files int) {
 
 // upToDate reports whether the tree needs no reading: the last scan was of just
 // this one, or the pool only lists, and has announced what an earlier process saved.
-func (p *Pool) upToDate(t *tree, announce func(node.File)) bool {
+func (p *Project) upToDate(t *tree, announce func(node.File)) bool {
 	basis, _ := p.basis(t)
 	if p.listOnly && len(p.reported) == 0 {
 		if files, ok := listing.Load(p.data, func(saved crdt.Hash) bool { return saved == basis }); ok {
@@ -39,7 +39,7 @@ func (p *Pool) upToDate(t *tree, announce func(node.File)) bool {
 }
 
 // saveListing ends a scan. One that missed a file is not kept, so that the next tries again.
-func (p *Pool) saveListing(t *tree, read []*File) {
+func (p *Project) saveListing(t *tree, read []*File) {
 	basis, files := p.basis(t)
 	if len(read) == files && !slices.ContainsFunc(read, (*File).unread) {
 		p.scanned = basis

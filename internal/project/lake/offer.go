@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -19,16 +19,16 @@ type mended struct {
 	Errors []string `json:"errors"`
 }
 
-// Offer implements pool.Hole.
-func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (project.Result, error) {
+// Offer implements project.Hole.
+func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (node.Result, error) {
 	lines, err := proofLines(source)
 	if err != nil {
 		return failure(err.Error()), nil //nolint:nilerr // the fault is the source's
 	}
 	text := strings.Join(lines, "\n")
-	var asItIs project.Result
+	var asItIs node.Result
 	if !holeWord.MatchString(text) {
-		if asItIs, _, err = o.settle(ctx, []byte(text)); asItIs.Outcome == project.Proved || err != nil {
+		if asItIs, _, err = o.settle(ctx, []byte(text)); asItIs.Kind == node.ResultProof || err != nil {
 			return asItIs, err
 		}
 	}
@@ -39,7 +39,7 @@ func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (
 	case failed || worker.CutShort(err):
 		return failure(err.Error()), nil
 	case err != nil:
-		return project.Result{}, err
+		return node.Result{}, err
 	case len(fixed.Errors) == 0 && asItIs.Errors != "": // it fails only in its place
 		return asItIs, nil
 	case fixed.Sketch == "":
@@ -48,28 +48,28 @@ func (o *Hole) Offer(ctx context.Context, source []byte, repair time.Duration) (
 	return o.repair(ctx, fixed, repair)
 }
 
-func failure(errs ...string) project.Result {
+func failure(errs ...string) node.Result {
 	errs = slices.DeleteFunc(errs, func(text string) bool { return text == "" })
 	if len(errs) == 0 {
 		errs = []string{"the source is empty"}
 	}
-	return project.Result{Lesson: oneLine(errs[0]), Errors: strings.Join(errs, "\n\n")}
+	return node.Result{Lesson: oneLine(errs[0]), Errors: strings.Join(errs, "\n\n")}
 }
 
 // repair has the tactic lane close what holes it can, and makes the rest the goal's parts.
-func (o *Hole) repair(ctx context.Context, fixed mended, budget time.Duration) (project.Result, error) {
+func (o *Hole) repair(ctx context.Context, fixed mended, budget time.Duration) (node.Result, error) {
 	s, err := o.derive(ctx, []byte(fixed.Sketch))
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
 	if s.file == nil {
 		return failure(append(fixed.Errors, s.verdict.Reason)...), nil
 	}
 	r, err := o.closeHoles(ctx, s, budget)
 	if err != nil {
-		return project.Result{}, err
+		return node.Result{}, err
 	}
-	var result project.Result
+	var result node.Result
 	switch sources := s.withProofs(r.proofs); {
 	case len(r.open) == 0:
 		result, _, err = o.settle(ctx, sources...)
@@ -77,11 +77,11 @@ func (o *Hole) repair(ctx context.Context, fixed mended, budget time.Duration) (
 	case o.maySplit && !r.refuted && (len(fixed.Errors) == 0 || len(r.open) > 1):
 		result, err = o.sketched(ctx, sources...)
 	}
-	if result.Outcome != project.Proved {
+	if result.Kind != node.ResultProof {
 		said := failure(slices.Concat(fixed.Errors, r.open, []string{result.Errors})...)
 		result.Lesson, result.Errors = said.Lesson, said.Errors
 	}
-	result.CPU, result.Repaired = r.spent, len(r.open) < len(s.Parts)
+	result.Spent, result.Repaired = r.spent, len(r.open) < len(s.Parts)
 	return result, err
 }
 
@@ -96,7 +96,7 @@ type repairs struct {
 func (o *Hole) closeHoles(ctx context.Context, s *sketch, budget time.Duration) (repairs, error) {
 	r := repairs{proofs: make([][]byte, len(s.Parts))}
 	for i, part := range o.parts(s) {
-		var found project.Result
+		var found node.Result
 		// The goal itself has had its own attempts.
 		if share := (budget - r.spent) / time.Duration(len(s.Parts)-i); share > 0 && !s.Parts[i].Again {
 			var err error
@@ -104,7 +104,7 @@ func (o *Hole) closeHoles(ctx context.Context, s *sketch, budget time.Duration) 
 				return r, err
 			}
 		}
-		if r.spent += found.CPU; found.Outcome == project.Proved {
+		if r.spent += found.Spent; found.Kind == node.ResultProof {
 			r.proofs[i] = found.Source
 			continue
 		}
@@ -113,7 +113,7 @@ func (o *Hole) closeHoles(ctx context.Context, s *sketch, budget time.Duration) 
 			return r, err
 		}
 		state := "is still open"
-		if found.Outcome == project.Refuted {
+		if found.Kind == node.ResultRefutation {
 			r.refuted, state = true, strings.TrimSuffix("is false, at "+found.Counterexample, ", at ")
 		}
 		r.open = append(r.open, fmt.Sprintf("hole %d %s:\n%s", i+1, state, brief.State))
@@ -122,14 +122,14 @@ func (o *Hole) closeHoles(ctx context.Context, s *sketch, budget time.Duration) 
 }
 
 // sketched returns the first of some sources that splits the goal.
-func (o *Hole) sketched(ctx context.Context, sources ...[]byte) (result project.Result, err error) {
+func (o *Hole) sketched(ctx context.Context, sources ...[]byte) (result node.Result, err error) {
 	for _, source := range sources {
 		placed, parts, err := o.split(ctx, source)
 		if err != nil {
-			return project.Result{}, err
+			return node.Result{}, err
 		}
 		if placed.verdict.Outcome == verify.Accept {
-			return project.Result{Outcome: project.Sketched, Source: source, Certificate: placed.Certificate, Uses: placed.uses, Parts: parts}, nil
+			return node.Result{Kind: node.ResultSketch, Source: source, Certificate: placed.Certificate, Uses: placed.uses, Parts: parts}, nil
 		}
 		result.Errors = placed.verdict.Reason
 	}

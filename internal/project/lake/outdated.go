@@ -43,8 +43,8 @@ func (r *reportedVersions) differing(t *tree) (paths []string) {
 	return paths
 }
 
-// Outdated implements pool.Pool.
-func (p *Pool) Outdated() []string {
+// Outdated implements project.Project.
+func (p *Project) Outdated() []string {
 	p.mu.Lock()
 	last := p.tree
 	p.mu.Unlock()

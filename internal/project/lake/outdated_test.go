@@ -24,7 +24,7 @@ func TestAnEditOutdatesEveryFileBelowItInAChain(t *testing.T) {
 	read := must(readTree(root, nil))(t)
 	require.Empty(t, read.unread, "a linked folder without holes is no problem")
 	require.False(t, read.owns("Linked.Root"), "or bindings would change")
-	p := &Pool{Project: &Project{root: Root{root, root}, tree: read}}
+	p := &Project{Workspace: &Workspace{root: Root{root, root}, tree: read}}
 	for _, s := range read.order {
 		if s.mayHold {
 			p.versions.note(&File{tree: read, source: s})

@@ -46,7 +46,7 @@ type placement struct {
 	polished bool
 }
 
-// Place implements pool.Hole.
+// Place implements project.Hole.
 func (o *Hole) Place(ctx context.Context, source []byte, uses []crdt.Subject) (project.Check, error) {
 	o, err := o.using(uses)
 	if err != nil {
@@ -82,7 +82,7 @@ func (o *Hole) placeBy(ctx context.Context, source []byte, place placer) (placem
 type placer func(context.Context, *worker.Worker, []byte) (placement, error)
 
 func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (result placement, err error) {
-	for range o.file.project.width + 1 { // each try ends one stale worker
+	for range o.file.workspace.width + 1 { // each try ends one stale worker
 		w, err := o.file.open(ctx, worker.Quarantine)
 		if err != nil {
 			result.verdict, err = worker.VerdictOf(err)

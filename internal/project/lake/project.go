@@ -1,174 +1,201 @@
-// Package lake is the pool of any Lake project: it finds the holes in the working
-// tree, proves and checks them in place, and works out the edits that fill them.
-//
-// Pool covers a whole project. Project and File do the same for single files,
-// for layouts that know where their goals are.
 package lake
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
+	"maps"
+	"slices"
 	"sync"
-	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/internal/fault"
-	"github.com/qedmesh/qedmesh/verify/progress"
-	"github.com/qedmesh/qedmesh/verify/sandbox"
-	"github.com/qedmesh/qedmesh/verify/toolchain"
-	"github.com/qedmesh/qedmesh/verify/worker"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 )
 
-// Options say which project to open, and how.
-type Options struct {
-	Dir     string // in the project, or above it in its repository
-	Data    string // where scans are cached and scratch copies made
-	Workers int    // by default one a core
-	// ListOnly promises that nothing but Scan will be called, which may then answer from the saved listing.
-	ListOnly bool
-	// Trusted lets Lake run with the user's rights, as it would from their shell.
-	// Otherwise, and always in a fetched tree, it has no network, and writes only under .lake.
-	Trusted bool
-	// Shared lists folders outside the repository that Lake and the workers may read.
-	Shared []string
-	// Supervisor starts every process. By default the project has its own.
-	Supervisor *sandbox.Supervisor
-	// Building, if set, is called before the workers are compiled, which takes a while.
-	Building func()
-	// Warn, if set, is told of a trouble that does not stop the work.
-	Warn func(text string)
-	// Tell, if set, gets a line now and then during a long wait.
-	Tell func(string)
-	// Download, if set, runs the download of Mathlib's cache.
-	Download Downloader
-}
-
-// Project is an open Lake project. Its methods may run at the same time.
+// Project is every hole of a Lake project.
 type Project struct {
-	root    Root
-	lean    toolchain.Toolchain
-	lake    *runner
-	setups  *setups
-	workers *worker.Pool
-	width   int // how many files or proofs to work on at once
-	data    string
-	reader  crdt.Hash // names the program whose answers the cache holds
+	*Workspace
 
-	selfChecks selfChecks
+	scanning *semaphore.Weighted // held while files are read, and guards reported
+	reported map[string]node.File
+	scanned  crdt.Hash // the basis of what is reported, if that is complete
+	listOnly bool
+	versions reportedVersions
+	swept    bool // of the readings that earlier runs left
 
-	mu       sync.Mutex
-	tree     *tree
-	lookedAt time.Time        // when the tree was last found to be current
-	files    map[string]*File // by path from the Lake root, as last read
+	indexing sync.Mutex
+	byModule map[string]*File
+	byTask   map[crdt.Task]*File
 }
 
-// OpenProject finds the project and its toolchain. It starts no Lean, unless the
-// workers have yet to be compiled.
-func OpenProject(ctx context.Context, options Options) (*Project, error) {
-	root, err := Locate(options.Dir)
+var _ project.Project = (*Project)(nil)
+
+// Open finds the project and its toolchain, and reads no source yet.
+func Open(ctx context.Context, options Options) (*Project, error) {
+	workspace, err := OpenWorkspace(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	options.Trusted = options.Trusted && !Fetched(root.Lake)
-	p := &Project{root: root, width: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), files: map[string]*File{}}
-	if p.data, err = filepath.Abs(options.Data); err != nil {
-		return nil, err
-	}
-	if p.lean, err = toolchain.Find(root.Lake); err != nil {
-		return nil, err
-	}
-	supervisor := cmp.Or(options.Supervisor, &sandbox.Supervisor{})
-	waits := progress.NewReporter(options.Tell)
-	compiling := waits.Begin("compiling the Lean workers")
-	program, err := worker.Build(ctx, supervisor, p.lean, options.Building)
-	compiling.End()
-	if err != nil {
-		return nil, err
-	}
-	if warning := worker.OmittedFrom(program).Warning(); warning != "" && options.Warn != nil && !options.ListOnly {
-		options.Warn(warning)
-	}
-	p.reader = crdt.Sum([]byte(program))
-	p.lake = &runner{
-		root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, shared: options.Shared, yieldAfter: yieldAfter,
-		waits: waits, download: options.Download,
-	}
-	if options.Data != "" {
-		p.lake.private = []string{p.data}
-		p.selfChecks.dir = filepath.Join(p.data, "self-checks")
-	}
-	p.setups = newSetups(p.lake)
-	config := worker.Config{
-		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Workers: p.width,
-		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private, Waits: waits,
-	}
-	if options.Data != "" {
-		config.Indexes = filepath.Join(p.data, "lemmas")
-	}
-	if options.Trusted {
-		config.Sources, config.Read = append(config.Sources, packageFolders(root)...), artifactFolders(root)
-	}
-	if p.workers, err = worker.NewPool(ctx, config); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return &Project{
+		Workspace: workspace, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{}, listOnly: options.ListOnly,
+		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{},
+	}, nil
 }
 
-// Root says where the project is.
-func (p *Project) Root() Root { return p.root }
-
-// Toolchain is the Lean that the project's verdicts belong to.
-func (p *Project) Toolchain() toolchain.Toolchain { return p.lean }
-
-// Close ends every worker.
-func (p *Project) Close() error { return p.workers.Close() }
-
-// snapshot brings the tree up to date. Only the manifest says which packages
-// belong to it, so Lake first writes one for a project that has none.
-func (p *Project) snapshot(ctx context.Context) (*tree, error) {
-	t, err := p.readSources()
-	if err != nil || exists(filepath.Join(p.root.Lake, ManifestName)) {
-		return t, err
+// Scan implements project.Project. It calls report from one goroutine at a time.
+func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
+	if err := p.scanning.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	if err := p.setups.load(ctx, t); err != nil {
-		return nil, err
+	defer p.scanning.Release(1)
+	announce := func(file node.File) {
+		last := p.reported[file.Path]
+		if last.Problem != file.Problem || last.Undecided != file.Undecided || !slices.Equal(last.Goals, file.Goals) ||
+			!maps.EqualFunc(last.Needs, file.Needs, slices.Equal) {
+			p.reported[file.Path] = file
+			report(file)
+		}
 	}
-	return p.readSources()
+	if t, err := p.snapshot(ctx); err != nil || p.upToDate(t, announce) {
+		return err
+	}
+	t, files, err := p.refresh(ctx, func(f *File) {
+		announce(p.view(f))
+		p.versions.note(f)
+	})
+	if err != nil {
+		return err
+	}
+	// A goal may rest on a hole in a file that was read after its own.
+	for _, f := range files {
+		announce(p.view(f))
+	}
+	for _, path := range slices.Sorted(maps.Keys(t.unread)) {
+		announce(node.File{Path: p.root.repoPath(path), Problem: t.unread[path]})
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
+		local := p.root.lakePath(path)
+		if s := t.sources[local]; (s == nil || !s.mayHold) && t.unread[local] == "" {
+			announce(node.File{Path: path})
+			delete(p.reported, path)
+		}
+	}
+	p.versions.keepHolders(t)
+	p.saveListing(t, files)
+	if !p.swept {
+		p.swept = true
+		p.sweepReadings(files)
+	}
+	return nil
 }
 
-func (p *Project) readSources() (*tree, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	t, err := readTree(p.root.Lake, p.tree)
+// view is a file as the node sees it, with blockers in other files named.
+func (p *Project) view(f *File) node.File {
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
+	view := f.File
+	byModule := func(module string) *File { return p.byModule[module] }
+	view.Goals, view.Needs = f.blocked(byModule), f.needs(byModule)
+	return view
+}
+
+// refresh reads every file that may hold a hole, and passes each to found as it comes.
+func (p *Project) refresh(ctx context.Context, found func(*File)) (*tree, []*File, error) {
+	p.scanned = crdt.Hash{} // the index may come to hold another tree than the one that was reported
+	t, err := p.snapshot(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("read the project's sources: %w", err)
+		return nil, nil, err
 	}
-	if t == p.tree {
-		p.lookedAt = time.Now()
-		return t, nil
-	}
-	if p.tree != nil && t.config != p.tree.config {
-		lean, err := toolchain.Find(p.root.Lake)
-		if err != nil {
-			return nil, err
+	var (
+		serial  sync.Mutex
+		files   []*File
+		pending []*source
+	)
+	take := func(f *File, err error) error {
+		if errors.Is(err, errChanged) {
+			return nil // the next scan reads it
 		}
-		if lean != p.lean {
-			return nil, fault.Usagef("the project has moved from Lean %s to %s: start qedmesh again", p.lean.Version, lean.Version)
+		if err == nil {
+			serial.Lock()
+			defer serial.Unlock()
+			p.index(f)
+			files = append(files, f)
+			found(f)
+		}
+		return err
+	}
+	for _, s := range t.order {
+		if !s.mayHold || s.borrowed {
+			continue
+		}
+		if f, err := p.recall(t, s); f == nil && err == nil {
+			pending = append(pending, s)
+		} else if err := take(f, err); err != nil {
+			return nil, nil, err
 		}
 	}
-	if p.tree != nil {
-		p.setups.forgetTouched(p.tree, t)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.width)
+	for i, s := range pending {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return take(p.elaborate(ctx, t, s, p.companions(pending, i), pending[i:]))
+		})
 	}
-	for name, f := range p.files {
-		if t.sources[name] == nil {
-			_ = os.Remove(p.cachePath(f.source)) // a reading that stays costs only space
-			delete(p.files, name)
-		}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
 	}
-	p.tree = t
-	return t, nil
+	p.dropStale(t)
+	return t, files, nil
+}
+
+// companions are the files to ask Lake about along with pending[i]. Batches grow,
+// so that the first goals wait for no imports but their own.
+func (p *Project) companions(pending []*source, i int) []*source {
+	if i < p.width {
+		return nil
+	}
+	return pending[i:min(len(pending), 4*i+1, i+maxBatch)]
+}
+
+func (p *Project) index(f *File) {
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
+	p.byModule[f.module] = f
+	for task := range f.holes {
+		p.byTask[task] = f
+	}
+}
+
+// dropStale forgets the files that have changed or gone, and with them their goals.
+func (p *Project) dropStale(t *tree) {
+	stale := func(f *File) bool {
+		s := t.sources[f.source.path]
+		return f.tree != t && (s == nil || t.version(s) != f.tree.version(f.source))
+	}
+	p.indexing.Lock()
+	defer p.indexing.Unlock()
+	maps.DeleteFunc(p.byModule, func(_ string, f *File) bool { return stale(f) })
+	maps.DeleteFunc(p.byTask, func(_ crdt.Task, f *File) bool { return stale(f) })
+}
+
+// File returns the file that holds a goal, as the last Scan read it.
+func (p *Project) File(goal crdt.Subject) (*File, error) {
+	p.indexing.Lock()
+	f := p.byTask[goal.Task]
+	p.indexing.Unlock()
+	if f == nil || !f.has(goal) {
+		return nil, fmt.Errorf("%w: %s", ErrNoGoal, goal.Task)
+	}
+	return f, nil
+}
+
+func (f *File) has(goal crdt.Subject) bool {
+	return slices.ContainsFunc(f.Goals, func(g node.Goal) bool { return g.Subject == goal })
 }

@@ -68,7 +68,7 @@ type taint struct {
 
 // Read returns the goals of one file, given by its slash-separated path from the
 // repository's root. It builds the file's imports, unless it has read it before.
-func (p *Project) Read(ctx context.Context, path string) (*File, error) {
+func (p *Workspace) Read(ctx context.Context, path string) (*File, error) {
 	t, err := p.snapshotFor(ctx, p.root.lakePath(path))
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ const freshFor = time.Second
 
 // snapshotFor is snapshot for one file. A layout with a file for each goal reads
 // them one by one, and must not pay for a look at all the others every time.
-func (p *Project) snapshotFor(ctx context.Context, path string) (*tree, error) {
+func (p *Workspace) snapshotFor(ctx context.Context, path string) (*tree, error) {
 	p.mu.Lock()
 	t, age := p.tree, time.Since(p.lookedAt)
 	p.mu.Unlock()
@@ -105,7 +105,7 @@ func (p *Project) snapshotFor(ctx context.Context, path string) (*tree, error) {
 }
 
 // recall returns the file as it was read before, or nil if it has changed since.
-func (p *Project) recall(t *tree, s *source) (*File, error) {
+func (p *Workspace) recall(t *tree, s *source) (*File, error) {
 	version := combine(p.reader, t.version(s))
 	p.mu.Lock()
 	known := p.files[s.path]
@@ -129,7 +129,7 @@ func (p *Project) recall(t *tree, s *source) (*File, error) {
 
 // elaborate has Lean read a file. What is wrong with the file is its Problem. If Lake has
 // to be asked, it builds the companions' imports too, and says which of the pending files are built.
-func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions, pending []*source) (*File, error) {
+func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companions, pending []*source) (*File, error) {
 	f, err := p.newFile(t, s)
 	if err != nil {
 		return nil, err
@@ -169,7 +169,7 @@ func (p *Project) elaborate(ctx context.Context, t *tree, s *source, companions,
 	return p.keep(f, found), nil
 }
 
-func (p *Project) keep(f *File, found reading) *File {
+func (p *Workspace) keep(f *File, found reading) *File {
 	f.list(found)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -178,7 +178,7 @@ func (p *Project) keep(f *File, found reading) *File {
 }
 
 // cachePath gives each file one entry, so that edits do not grow the cache.
-func (p *Project) cachePath(s *source) string { return readingPath(p.data, s) }
+func (p *Workspace) cachePath(s *source) string { return readingPath(p.data, s) }
 
 func readingPath(data string, s *source) string {
 	return filepath.Join(data, readingsFolder, crdt.Sum([]byte(s.path)).String()+".json")
@@ -194,7 +194,7 @@ func HasRead(data, dir string) (anyFile, ours bool) {
 }
 
 // store does its best: a reading that is lost is only made again.
-func (p *Project) store(s *source, found reading) {
+func (p *Workspace) store(s *source, found reading) {
 	path := p.cachePath(s)
 	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = statefile.Save(path, found)

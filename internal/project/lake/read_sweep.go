@@ -10,7 +10,7 @@ import (
 
 // sweepReadings removes the cached readings of all but these files. A running node
 // drops a file's reading when the file goes, but only one that it has itself used.
-func (p *Project) sweepReadings(keep []*File) {
+func (p *Workspace) sweepReadings(keep []*File) {
 	wanted := make(map[string]bool, len(keep))
 	for _, f := range keep {
 		wanted[p.cachePath(f.source)] = true

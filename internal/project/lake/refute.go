@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -27,7 +28,7 @@ func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (pla
 	return result, err
 }
 
-// JudgeRefutation implements pool.Hole.
+// JudgeRefutation implements project.Hole.
 func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) (project.Check, error) {
 	if refusal := o.spot.refusal(); refusal != "" {
 		return undecided(refusal), nil
@@ -51,7 +52,7 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) 
 // refuteAlone stands in for a peer's source on a machine without a sandbox.
 func (o *Hole) refuteAlone(ctx context.Context, why error) (project.Check, error) {
 	found, err := (&attempt{Hole: o, budget: recognizeBudget}).disprove(ctx)
-	if found.Outcome != project.Refuted {
+	if found.Kind != node.ResultRefutation {
 		return undecided(why.Error()), err
 	}
 	return project.Check{Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: found.Counterexample}, err

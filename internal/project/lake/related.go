@@ -48,10 +48,10 @@ func (f *File) seenModule(module string) *File {
 	if module == f.module {
 		return f
 	}
-	f.project.mu.Lock()
-	defer f.project.mu.Unlock()
+	f.workspace.mu.Lock()
+	defer f.workspace.mu.Unlock()
 	for _, s := range f.tree.bySuffix[sourcePath(module)] {
-		if other := f.project.files[s.path]; f.sees(other, s) && other.module == module {
+		if other := f.workspace.files[s.path]; f.sees(other, s) && other.module == module {
 			return other
 		}
 	}

@@ -57,7 +57,7 @@ theorem tainted : small.val = 1 := sorry
 	require.Equal(t, []string{"P/Use.lean"}, c.scan(t))
 	low := c.goal(t, "P.Use:low")
 	require.NotEqual(t, before[0].Binding, low.Binding)
-	require.Equal(t, project.Refuted, c.attempt(t, low).Outcome)
+	require.Equal(t, node.ResultRefutation, c.attempt(t, low).Kind)
 	_, err := c.Hole(t.Context(), project.Goal{Subject: before[0].Subject})
 	require.ErrorIs(t, err, ErrNoGoal)
 

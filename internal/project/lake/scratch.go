@@ -17,13 +17,13 @@ const abandonedAfter = 24 * time.Hour
 // scratch is a copy of the project to build edits in. It starts with all that the
 // checkout has built.
 type scratch struct {
-	project *Project
-	top     string          // holds all of it
-	dir     string          // the copy of the Lake root
-	loose   map[string]bool // the files that turned out to belong to no library
+	workspace *Workspace
+	top       string          // holds all of it
+	dir       string          // the copy of the Lake root
+	loose     map[string]bool // the files that turned out to belong to no library
 }
 
-func (p *Project) newScratch() (*scratch, error) {
+func (p *Workspace) newScratch() (*scratch, error) {
 	parent := filepath.Join(p.data, "scratch")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (p *Project) newScratch() (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scratch{project: p, top: top, loose: map[string]bool{}}
+	s := &scratch{workspace: p, top: top, loose: map[string]bool{}}
 	if err = s.linkSurroundings(); err == nil {
 		err = s.copyFolder(p.root.Lake, s.dir)
 	}
@@ -61,7 +61,7 @@ func (s *scratch) remove() { _ = os.RemoveAll(s.top) }
 // linkSurroundings makes the paths that lead out of the Lake root, such as that
 // of a package beside it, mean in the copy what they mean in the checkout.
 func (s *scratch) linkSurroundings() error {
-	root := s.project.root
+	root := s.workspace.root
 	from := root.Repo
 	for _, required := range ReadManifest(root.Lake).Packages {
 		for required.Type == "path" && !filepath.IsAbs(required.Dir) && !within(from, filepath.Join(root.Lake, required.Dir)) {
@@ -114,9 +114,9 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 	name, inLake := entry.Name(), filepath.Base(filepath.Dir(from)) == ".lake"
 	isBuild := name == ".lake" || (inLake && name == "build")
 	switch {
-	case name == ".git" || from == s.project.data || (strings.HasSuffix(name, setupSuffix) && strings.Contains(from, "/.lake/")):
+	case name == ".git" || from == s.workspace.data || (strings.HasSuffix(name, setupSuffix) && strings.Contains(from, "/.lake/")):
 		return nil
-	case isBuild && (entry.IsDir() || s.project.lake.trusted): // only a user's own link is followed
+	case isBuild && (entry.IsDir() || s.workspace.lake.trusted): // only a user's own link is followed
 		return s.copyFolder(from, to)
 	case entry.Type() == fs.ModeSymlink && !isForeign(name) && !inLake:
 		return os.Symlink(s.linkTarget(from), to)
@@ -133,7 +133,7 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 
 // linkTarget keeps a link between the project's sources inside the copy, where it sees the edits.
 func (s *scratch) linkTarget(link string) string {
-	root := s.project.root.Lake
+	root := s.workspace.root.Lake
 	if target, err := filepath.EvalSymlinks(link); err == nil && isWalked(root, target) {
 		return filepath.Join(s.dir, relative(root, target))
 	}

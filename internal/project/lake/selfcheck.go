@@ -53,7 +53,7 @@ type selfCheckKey struct {
 func (f *File) selfCheckKey(check mathlib.SelfCheck) selfCheckKey {
 	return selfCheckKey{
 		header:  f.source.headerDigest,
-		version: combine(f.project.reader, f.tree.contexts[f.source.path]),
+		version: combine(f.workspace.reader, f.tree.contexts[f.source.path]),
 		check:   crdt.Sum([]byte(check.Statement + check.Proof)).String(),
 	}
 }
@@ -110,7 +110,7 @@ func (c *selfChecks) remember(key selfCheckKey, result selfCheckResult) {
 func (s *session) SelfCheck(ctx context.Context, move mathlib.Move) (bool, error) {
 	f, check := s.in.file, move.SelfCheck()
 	key := f.selfCheckKey(check)
-	if failure, ok := f.project.selfChecks.recall(key); ok {
+	if failure, ok := f.workspace.selfChecks.recall(key); ok {
 		return failure == "", nil
 	}
 	s.release() // the pool may have no other worker
@@ -118,7 +118,7 @@ func (s *session) SelfCheck(ctx context.Context, move mathlib.Move) (bool, error
 	if err != nil {
 		return false, err
 	}
-	f.project.selfChecks.remember(key, result)
+	f.workspace.selfChecks.remember(key, result)
 	return result.failure == "", nil
 }
 
@@ -157,7 +157,7 @@ func (f *File) statingOnly(ctx context.Context, statement string) (o *Hole, prob
 	tiny := f.view()
 	tiny.raw, tiny.text, tiny.version = []byte(text), text, combine(f.version, crdt.Sum([]byte(text)))
 	tiny.sketches, tiny.holes = nil, map[crdt.Task][]spot{}
-	setup, err := f.project.setups.of(ctx, f.tree, f.source, nil)
+	setup, err := f.workspace.setups.of(ctx, f.tree, f.source, nil)
 	if err != nil {
 		return nil, "", err
 	}

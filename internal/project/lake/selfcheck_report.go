@@ -35,7 +35,7 @@ func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
 		return MathlibReport{}, nil
 	}
 	report := MathlibReport{Path: root.repoPath(s.path), Failures: map[mathlib.Move]string{}}
-	p, err := OpenProject(ctx, options)
+	p, err := OpenWorkspace(ctx, options)
 	if err != nil {
 		return report, err
 	}
@@ -57,7 +57,7 @@ func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
 }
 
 // builtFile returns a file without reading it, if its imports are built.
-func (p *Project) builtFile(ctx context.Context, path string) (*File, error) {
+func (p *Workspace) builtFile(ctx context.Context, path string) (*File, error) {
 	manifest := ReadManifest(p.root.Lake)
 	missing := !exists(filepath.Join(p.root.Lake, ManifestName))
 	for _, required := range manifest.Packages {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // Each goal of testdata/moves needs another kind of move.
@@ -53,7 +54,7 @@ func TestLemmasDerivedForOneFileStayOutOfTheNext(t *testing.T) {
 	certify := func(goal, source string) string {
 		result, err := c.named(t, goal).Offer(t.Context(), []byte(source), 0)
 		require.NoError(t, err)
-		require.Equal(t, project.Proved, result.Outcome, result.Errors)
+		require.Equal(t, node.ResultProof, result.Kind, result.Errors)
 		return string(result.Certificate)
 	}
 	require.Contains(t, certify("P.First:t", "simp [f]"), "First")

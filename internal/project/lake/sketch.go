@@ -135,7 +135,7 @@ func (o *Hole) part(ctx context.Context, source []byte, wanted crdt.Subject) (*H
 	return nil, fmt.Errorf("%w: %s", ErrNoGoal, wanted.Task)
 }
 
-// Split implements pool.Hole.
+// Split implements project.Hole.
 func (o *Hole) Split(ctx context.Context, source []byte, uses []crdt.Subject) (project.Check, error) {
 	o, err := o.using(uses)
 	if err != nil {

@@ -51,7 +51,7 @@ func (f *File) Sorries() (all []Sorry) {
 
 // Files reads every file that may hold a hole, and returns them by path. One that
 // cannot be read has only its Problem.
-func (p *Pool) Files(ctx context.Context) ([]*File, error) {
+func (p *Project) Files(ctx context.Context) ([]*File, error) {
 	if err := p.scanning.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ type fileError struct{ path, text string }
 
 // omitBreaking leaves out the fillings that add an error to the build. It returns
 // the files that fail with the rest in place.
-func (p *Project) omitBreaking(ctx context.Context, t *tree, fillings []*filling) ([]node.Problem, error) {
+func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filling) ([]node.Problem, error) {
 	s, err := p.lockedScratch(ctx)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (tr *trial) failing() []node.Problem {
 	}
 	var problems []node.Problem
 	for _, path := range slices.Sorted(maps.Keys(reasons)) {
-		problems = append(problems, node.Problem{File: tr.scratch.project.root.repoPath(path), Reason: reasons[path]})
+		problems = append(problems, node.Problem{File: tr.scratch.workspace.root.repoPath(path), Reason: reasons[path]})
 	}
 	return problems
 }
@@ -108,7 +108,7 @@ func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fil
 		return slices.Concat(kept, suspects), nil
 	}
 	if len(suspects) == 1 {
-		suspects[0].omission = oneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.project.root.repoPath(errs[0].path), errs[0].text))
+		suspects[0].omission = oneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.workspace.root.repoPath(errs[0].path), errs[0].text))
 		return kept, nil
 	}
 	for half := range slices.Chunk(suspects, (len(suspects)+1)/2) {

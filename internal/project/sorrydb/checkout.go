@@ -12,7 +12,7 @@ import (
 // Checkout is the repository at hand, as its working tree stands.
 type Checkout struct {
 	Clone   git.Repo
-	Project *lake.Pool
+	Project *lake.Project
 	// Warn is told of each sorry or file that is left out.
 	Warn func(string)
 }

@@ -33,7 +33,7 @@ type draft struct {
 	leftOut string
 }
 
-// Fill implements pool.Pool. Each proof becomes a module, an index entry, a run
+// Fill implements project.Project. Each proof becomes a module, an index entry, a run
 // record and an edit of its goal's record, and has passed what Gate A will check.
 // Each sketch becomes a decomposition.
 func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {

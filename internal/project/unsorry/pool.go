@@ -85,10 +85,10 @@ type Pool struct {
 	unusable map[crdt.Task]flaw
 
 	starting sync.Mutex // guards project
-	project  *lake.Project
+	project  *lake.Workspace
 }
 
-var _ project.Pool = (*Pool)(nil)
+var _ project.Project = (*Pool)(nil)
 
 // summary is enough of a file to tell whether it has changed.
 type summary struct{ goals, problem stamp }
@@ -116,7 +116,7 @@ func Open(options Options) *Pool {
 	return &Pool{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]flaw{}}
 }
 
-// Scan implements pool.Pool. Each goal is a file of its own, and the best come first.
+// Scan implements project.Project. Each goal is a file of its own, and the best come first.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
@@ -154,7 +154,7 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	return nil
 }
 
-// Outdated implements pool.Pool. A Scan waits for no build here, so no file stays outdated.
+// Outdated implements project.Project. A Scan waits for no build here, so no file stays outdated.
 func (*Pool) Outdated() []string { return nil }
 
 // Unchanged reports whether a Scan would say of these goals what the last one did.
@@ -230,7 +230,7 @@ func (p *Pool) statement(goal crdt.Task) (statement, error) {
 	return s, nil
 }
 
-// Close implements pool.Pool.
+// Close implements project.Project.
 func (p *Pool) Close() error {
 	p.starting.Lock()
 	defer p.starting.Unlock()

@@ -9,6 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // hole is a goal as Lean sees it: the one hole of the goal's file.
@@ -65,11 +66,11 @@ func whyUnusable(file *lake.File) string {
 	return file.Goals[0].Unfillable
 }
 
-func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
+func (p *Pool) lean(ctx context.Context) (*lake.Workspace, error) {
 	p.starting.Lock()
 	defer p.starting.Unlock()
 	if p.project == nil {
-		project, err := lake.OpenProject(ctx, p.options.Lake)
+		project, err := lake.OpenWorkspace(ctx, p.options.Lake)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +79,7 @@ func (p *Pool) lean(ctx context.Context) (*lake.Project, error) {
 	return p.project, nil
 }
 
-// Hole implements pool.Pool.
+// Hole implements project.Project.
 func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	h, err := p.hole(ctx, goal.Root())
 	if flaw, ok := errors.AsType[unusableError](err); ok {
@@ -93,18 +94,18 @@ func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error
 // unusableHole fails an attempt, which is no fault of the machine's, and decides nothing else.
 type unusableHole struct{ err error }
 
-func (u unusableHole) Search(context.Context, time.Duration) (project.Result, error) {
-	return project.Result{Lesson: oneLine(u.err.Error())}, nil
+func (u unusableHole) Search(context.Context, time.Duration) (node.Result, error) {
+	return node.Result{Lesson: oneLine(u.err.Error())}, nil
 }
 
 func (u unusableHole) Brief(context.Context) (project.Brief, error) { return project.Brief{}, u.err }
 
-func (u unusableHole) Offer(context.Context, []byte, time.Duration) (project.Result, error) {
-	return project.Result{}, u.err
+func (u unusableHole) Offer(context.Context, []byte, time.Duration) (node.Result, error) {
+	return node.Result{}, u.err
 }
 
-func (u unusableHole) Assemble(context.Context, []byte, []project.Proof, []crdt.Subject) (project.Result, error) {
-	return project.Result{}, u.err
+func (u unusableHole) Assemble(context.Context, []byte, []project.Proof, []crdt.Subject) (node.Result, error) {
+	return node.Result{}, u.err
 }
 
 func (u unusableHole) Judge(context.Context, []byte, []crdt.Subject) (project.Check, error) {

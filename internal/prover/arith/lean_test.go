@@ -17,7 +17,7 @@ import (
 )
 
 // searchAll runs the tactic lane on each goal of a file in testdata, and returns the results by declaration.
-func searchAll(t *testing.T, module string) map[string]project.Result {
+func searchAll(t *testing.T, module string) map[string]node.Result {
 	t.Helper()
 	source, err := os.ReadFile(filepath.Join("testdata", module+".lean"))
 	require.NoError(t, err)
@@ -31,14 +31,14 @@ func searchAll(t *testing.T, module string) map[string]project.Result {
 	require.NoError(t, goals.Scan(t.Context(), func(f node.File) { file = f }))
 	require.Len(t, file.Goals, strings.Count(string(source), "sorry"), file.Problem)
 
-	results := map[string]project.Result{}
+	results := map[string]node.Result{}
 	for _, goal := range file.Goals {
 		hole, err := goals.Hole(t.Context(), project.Goal{Subject: goal.Subject})
 		require.NoError(t, err)
 		name := strings.TrimPrefix(string(goal.Task), module+":")
 		// As a node does, it tries a small budget first.
 		for _, budget := range []time.Duration{500 * time.Millisecond, 10 * time.Second} {
-			if results[name].Outcome == project.NotFound {
+			if results[name].Kind == node.NoResult {
 				results[name], err = hole.Search(t.Context(), budget)
 				require.NoError(t, err)
 			}
@@ -53,7 +53,7 @@ func TestEachMethodProvesItsGoalInPlainLean(t *testing.T) {
 	require.NoError(t, err)
 	filled := string(source)
 	for name, result := range results {
-		require.Equal(t, project.Proved, result.Outcome, "%s: %s", name, result.Lesson)
+		require.Equal(t, node.ResultProof, result.Kind, "%s: %s", name, result.Lesson)
 		at := strings.Index(filled, "theorem "+name+" ")
 		proof := strings.ReplaceAll("\n"+string(result.Source), "\n", "\n  ")
 		filled = filled[:at] + strings.Replace(filled[at:], " sorry", proof, 1)
@@ -70,7 +70,7 @@ func TestEachMethodProvesItsGoalInPlainLean(t *testing.T) {
 func TestFalseStatementsAreRefuted(t *testing.T) {
 	results := searchAll(t, "False")
 	for name, result := range results {
-		require.Equal(t, project.Refuted, result.Outcome, "%s: %s", name, result.Lesson)
+		require.Equal(t, node.ResultRefutation, result.Kind, "%s: %s", name, result.Lesson)
 	}
 	for name, smallest := range map[string]string{
 		"square_residues": "n = 2",

@@ -25,7 +25,7 @@ import (
 
 // fixture is a copy of testdata/project, which requires a stand-in for Mathlib.
 type fixture struct {
-	*lake.Pool
+	*lake.Project
 	options lake.Options
 	goals   map[string]crdt.Subject // by task, without "Goals."
 }
@@ -45,7 +45,7 @@ func openProject(t *testing.T, options lake.Options) fixture {
 	return p
 }
 
-func (p fixture) search(t *testing.T, goal string, budget time.Duration) project.Result {
+func (p fixture) search(t *testing.T, goal string, budget time.Duration) node.Result {
 	t.Helper()
 	hole, err := p.Hole(t.Context(), project.Goal{Subject: p.goals[goal]})
 	require.NoError(t, err)
@@ -126,7 +126,7 @@ func (p fixture) librariesStayClosed(t *testing.T) {
 func (p fixture) refutesAtRationalPoints(t *testing.T) {
 	for goal, point := range map[string]string{"square_grows": "x = 1 / 2", "root_of_square": "x = -1", "freshman": "z = 1, w = 1"} {
 		result := p.search(t, "False:"+goal, time.Second)
-		assert.Equal(t, project.Refuted, result.Outcome, "%s: %s", goal, result.Lesson)
+		assert.Equal(t, node.ResultRefutation, result.Kind, "%s: %s", goal, result.Lesson)
 		assert.Equal(t, point, result.Counterexample)
 	}
 }

@@ -68,7 +68,7 @@ func (w *world) open() {
 func (w *world) start() {
 	w.open()
 	options := lake.Options{Dir: w.checkout.ProjectDir(), Data: w.options.Dir, Shared: w.checkout.Shared()}
-	open := func(ctx context.Context) (project.Pool, error) {
+	open := func(ctx context.Context) (project.Project, error) {
 		w.opened++
 		if _, ok := unsorry.Detect(options.Dir); ok {
 			return unsorry.Open(unsorry.Options{Lake: options}), nil

@@ -14,7 +14,7 @@ import (
 
 // guarded is the goals of the user's working tree, with Unpushed set.
 type guarded struct {
-	project.Pool
+	project.Project
 	upstream *Upstream
 	warn     func(string)
 
@@ -25,8 +25,8 @@ type guarded struct {
 
 // Guard marks the goals of the working tree that upstream lacks, and marks them
 // again when upstream moves. Until upstream has been fetched, it lacks them all.
-func Guard(goals project.Pool, upstream *Upstream, warn func(string)) project.Pool {
-	return &guarded{Pool: goals, upstream: upstream, warn: warn, reported: map[string]node.File{}}
+func Guard(goals project.Project, upstream *Upstream, warn func(string)) project.Project {
+	return &guarded{Project: goals, upstream: upstream, warn: warn, reported: map[string]node.File{}}
 }
 
 func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
@@ -45,7 +45,7 @@ func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
 		report(file)
 	}
 	// A file's old goals must not be marked by its new content, so it is read first.
-	err := g.Pool.Scan(ctx, func(file node.File) { pass(public().Mark(file)) })
+	err := g.Project.Scan(ctx, func(file node.File) { pass(public().Mark(file)) })
 	if err != nil {
 		g.head = ""
 		return err

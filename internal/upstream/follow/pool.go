@@ -17,7 +17,7 @@ import (
 // Pool is the goals of upstream's head.
 type Pool struct {
 	checkout *Checkout
-	open     func(context.Context) (project.Pool, error)
+	open     func(context.Context) (project.Project, error)
 	merged   func([]crdt.Task)
 	goals    atomic.Pointer[pinnedPool]
 
@@ -30,13 +30,13 @@ type Pool struct {
 
 // pinnedPool is a pool, which lasts as long as upstream keeps its toolchain.
 type pinnedPool struct {
-	project.Pool
+	project.Project
 	pin toolchain.Pin
 }
 
 // Pool returns the checkout's goals, as open reads them. It calls merged with
 // those that upstream proves, before it reports them gone.
-func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project.Pool, error), merged func([]crdt.Task)) (*Pool, error) {
+func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project.Project, error), merged func([]crdt.Task)) (*Pool, error) {
 	history, err := loadHistory(c.path(goalsFile), c.Dir())
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 	return p.goals.Load(), err
 }
 
-// Scan implements pool.Pool. It first moves to what was fetched last.
+// Scan implements project.Project. It first moves to what was fetched last.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	if err := p.still.Acquire(ctx, 1); err != nil {
 		return err
@@ -115,7 +115,7 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 	if err != nil {
 		return err
 	}
-	ledger, keepsLedger := goals.Pool.(ledger)
+	ledger, keepsLedger := goals.Project.(ledger)
 	if keepsLedger {
 		proved, err := ledger.Proved(ctx)
 		if err != nil {
@@ -123,7 +123,7 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 		}
 		p.announce(p.history.recorded(proved))
 	}
-	ask := func(path string) lake.Declared { return declaredIn(ctx, goals.Pool, path) }
+	ask := func(path string) lake.Declared { return declaredIn(ctx, goals.Project, path) }
 	err = goals.Scan(ctx, func(file node.File) {
 		if !keepsLedger {
 			p.announce(p.history.observe(file, ask))
@@ -148,8 +148,8 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 }
 
 // declaredIn asks Lean about a file. If that fails, the question is left open, and asked again at the next commit.
-func declaredIn(ctx context.Context, goals project.Pool, path string) lake.Declared {
-	lakeGoals, isLake := goals.(*lake.Pool)
+func declaredIn(ctx context.Context, goals project.Project, path string) lake.Declared {
+	lakeGoals, isLake := goals.(*lake.Project)
 	if !isLake {
 		return lake.Declared{}
 	}
@@ -166,18 +166,18 @@ func (p *Pool) announce(tasks []crdt.Task) {
 	}
 }
 
-// Outdated implements pool.Pool.
+// Outdated implements project.Project.
 func (p *Pool) Outdated() []string { return p.goals.Load().Outdated() }
 
-// Hole implements pool.Pool.
+// Hole implements project.Project.
 func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	return p.goals.Load().Hole(ctx, goal)
 }
 
-// Fill implements pool.Pool. Call it within At, to know which commit the edits are for.
+// Fill implements project.Project. Call it within At, to know which commit the edits are for.
 func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
 	return p.goals.Load().Fill(ctx, proofs)
 }
 
-// Close implements pool.Pool.
+// Close implements project.Project.
 func (p *Pool) Close() error { return p.goals.Load().Close() }
