@@ -29,7 +29,7 @@ linters:
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "shard and crdt import nothing of ours" }
         helpers:
-          files: ["**/internal/fault/**", "**/internal/usertext/**", "**/internal/statefile/**", "!$test"]
+          files: ["**/internal/fault/**", "**/internal/fsutil/**", "**/internal/usertext/**", "**/internal/statefile/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/internal/fault
@@ -42,6 +42,7 @@ linters:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/node$
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "the disk and the network know only records and events" }
         verify:
@@ -51,6 +52,7 @@ linters:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/verify
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "checking knows nothing of nodes" }
         rules:
@@ -72,6 +74,7 @@ linters:
             - github.com/qedmesh/qedmesh/verify
             - github.com/qedmesh/qedmesh/node$
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/project
             - github.com/qedmesh/qedmesh/internal/prover
             - github.com/qedmesh/qedmesh/internal/model
@@ -88,6 +91,7 @@ linters:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/internal/donor/downloads
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/forge
             - github.com/qedmesh/qedmesh/node/outbox
             - github.com/qedmesh/qedmesh/internal/project$
@@ -101,6 +105,7 @@ linters:
             - github.com/qedmesh/qedmesh/internal/api
             - github.com/qedmesh/qedmesh/internal/donor
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/statefile
             - github.com/qedmesh/qedmesh/verify/sandbox
           deny:

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // library is the folder, and the root module, whose theorems are sampled.
@@ -35,7 +37,7 @@ var (
 	// nextCommand matches a line that cannot go on with a proof.
 	nextCommand  = regexp.MustCompile(`(?m)^(?:@\[|/-|#|[a-z_]+\b)`)
 	continuation = regexp.MustCompile(`^(?:termination_by|decreasing_by|where|by)$`)
-	token        = regexp.MustCompile(`--.*|'.'|"[^"]*"|:=|\n *\| |[\pL_][\pL\pN_'.]*|[()\[\]{}⟨⟩⦃⦄]`)
+	token        = regexp.MustCompile(`:=|\n *\| |[\pL_][\pL\pN_'.]*|[()\[\]{}⟨⟩⦃⦄]`)
 )
 
 // theoremsOf lists the theorems of a checkout.
@@ -55,8 +57,14 @@ func theoremsOf(checkout string) ([]theorem, error) {
 
 func theoremsIn(path, text string) []theorem {
 	var found []theorem
+	code := leantext.Map(text, func(t leantext.Token) string { // it has the offsets of text
+		if t.IsComment() || t.Kind == leantext.String || t.Kind == leantext.Char {
+			return strings.Repeat("\x00", len(t.Text))
+		}
+		return t.Text
+	})
 	for _, at := range theoremHead.FindAllStringSubmatchIndex(text, -1) {
-		if strings.Count(text[:at[0]], "/-") > strings.Count(text[:at[0]], "-/") {
+		if code[at[6]] == 0 {
 			continue // an example in a comment
 		}
 		t := theorem{path: path, text: text, start: at[0], prefix: text[at[2]:at[3]], name: text[at[6]:at[7]], signature: at[7]}
@@ -64,7 +72,7 @@ func theoremsIn(path, text string) []theorem {
 			t.visibility = text[at[4]:at[5]]
 		}
 		t.end = commandEnd(text, t.signature)
-		if length, ok := signatureLength(text[t.signature:t.end]); ok {
+		if length, ok := signatureLength(code[t.signature:t.end]); ok {
 			t.proof = t.signature + length
 			found = append(found, t)
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/ipfs/go-datastore"
 	"github.com/ipfs/go-datastore/query"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // Damage is what became of a store that had to be rebuilt.
@@ -103,10 +105,10 @@ func (s *Store) Repaired() <-chan struct{} { return s.repaired }
 // damage, and sets the present one aside.
 func (s *Store) rebuild(fill func(*copier) (Damage, error)) error {
 	aside := filepath.Join(s.dir, fmt.Sprintf(asideName, s.generation))
-	for n := s.generation + 1; exists(aside); n++ {
+	for n := s.generation + 1; fsutil.Exists(aside); n++ {
 		aside = filepath.Join(s.dir, fmt.Sprintf(asideName, n))
 	}
-	if !exists(generationDir(s.dir, s.generation)) {
+	if !fsutil.Exists(generationDir(s.dir, s.generation)) {
 		aside = ""
 	}
 	err := s.writeDraft(func(target *copier) error {
@@ -133,11 +135,6 @@ func (s *Store) rebuild(fill func(*copier) (Damage, error)) error {
 		}
 		return os.Rename(old, aside)
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Verify reads every value, and rebuilds the store if any is damaged. Writes wait meanwhile.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // Pin is a project's choice of toolchain. The zero Pin accepts any.
@@ -93,7 +94,7 @@ func (p Pin) elanName() string {
 
 func (p Pin) elanRoot() string {
 	folder := strings.NewReplacer("/", "--", ":", "---")
-	if linked := filepath.Join(elanHome(), "toolchains", folder.Replace(p.Name)); exists(linked) {
+	if linked := filepath.Join(elanHome(), "toolchains", folder.Replace(p.Name)); fsutil.Exists(linked) {
 		return linked
 	}
 	return filepath.Join(elanHome(), "toolchains", folder.Replace(p.elanName()))
@@ -116,9 +117,4 @@ func (p Pin) matches(version string) bool {
 func (p Pin) advice() string {
 	p.Name = cmp.Or(p.Name, "stable")
 	return fmt.Sprintf("run `elan toolchain install %s` (elan: https://lean-lang.org/install), or put that version's `lean` on PATH", p.elanName())
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

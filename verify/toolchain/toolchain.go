@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // Errors of Find. Both are for the user to fix.
@@ -111,7 +112,7 @@ var versionDefine = regexp.MustCompile(`LEAN_VERSION_STRING "([^"]+)"`)
 func inspect(root string) (Toolchain, bool) {
 	header, _ := os.ReadFile(filepath.Join(root, "include", "lean", "version.h"))
 	match := versionDefine.FindSubmatch(header)
-	if match == nil || exists(root+unfinishedSuffix) {
+	if match == nil || fsutil.Exists(root+unfinishedSuffix) {
 		return Toolchain{}, false
 	}
 	root, err := filepath.EvalSymlinks(root)
@@ -119,7 +120,7 @@ func inspect(root string) (Toolchain, bool) {
 		return Toolchain{}, false
 	}
 	found := Toolchain{Root: root, Version: string(match[1])}
-	return found, exists(found.Bin("lean"))
+	return found, fsutil.Exists(found.Bin("lean"))
 }
 
 func elanHome() string {

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"io/fs"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -35,6 +36,8 @@ func ReadSources(t testing.TB) map[string]string {
 
 // Words returns all in source that is shaped like a name, in code or not.
 func Words(source string) []string { return wordPattern.FindAllString(source, -1) }
+
+var wordPattern = regexp.MustCompile(`[\pL_][\pL\pN_'!?]*(?:\.[\pL_«][\pL\pN_'!?»]*)*%?`)
 
 // NewlyReserved is newlyReserved.
 var NewlyReserved = newlyReserved

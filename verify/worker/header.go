@@ -1,9 +1,6 @@
 package worker
 
-import (
-	"strings"
-	"unicode"
-)
+import "github.com/qedmesh/qedmesh/verify/leantext"
 
 // Import is one line of a header. Its JSON is that of Lean's Import.
 type Import struct {
@@ -23,7 +20,7 @@ type Header struct {
 // first thing that it does not know; Lean then parses the header itself, and
 // reports any mistake in it.
 func ParseHeader(source string) Header {
-	header, _ := parseHeader(headerText(Normalize(source)))
+	header, _ := parseHeader(Normalize(source))
 	return header
 }
 
@@ -36,86 +33,52 @@ func WithCommands(source, commands string) string {
 // HeaderOf returns source, normalized, up to the end of its last import.
 func HeaderOf(source string) string {
 	source = Normalize(source)
-	_, body := parseHeader(headerText(source))
-	return source[:len(source)-len(body)]
+	_, end := parseHeader(source)
+	return source[:end]
 }
 
-func parseHeader(text headerText) (_ Header, body headerText) {
-	header := Header{IsModule: text.accept("module"), Imports: []Import{}}
-	if !text.accept("prelude") {
+// parseHeader returns the header of source, and the offset at which it ends.
+func parseHeader(source string) (Header, int) {
+	words := headerWords{}
+	for token := range leantext.Tokens(source) {
+		if token.Kind == leantext.Name {
+			words.rest = append(words.rest, token)
+		} else if token.Kind != leantext.Space && token.Kind != leantext.Comment {
+			break
+		}
+	}
+	header := Header{IsModule: words.accept("module"), Imports: []Import{}}
+	if !words.accept("prelude") {
 		header.Imports = append(header.Imports,
 			Import{Module: "Init", Exported: true}, Import{Module: "Init", Exported: true, Meta: true})
 	}
 	for {
-		body = text
-		public := text.accept("public")
-		next := Import{Exported: public || !header.IsModule, Meta: text.accept("meta")}
-		if !text.accept("import") {
-			return header, body
+		end := words.end
+		public, meta, imports, all := words.accept("public"), words.accept("meta"), words.accept("import"), words.accept("all")
+		if !imports || len(words.rest) == 0 {
+			return header, end
 		}
-		next.All = text.accept("all")
-		if next.Module = text.word(); next.Module == "" {
-			return header, body
-		}
-		header.Imports = append(header.Imports, next)
+		header.Imports = append(header.Imports, Import{Module: words.take(), All: all, Exported: public || !header.IsModule, Meta: meta})
 	}
 }
 
-// headerText is what remains to be read.
-type headerText string
-
-func (t *headerText) accept(keyword string) bool {
-	rest := *t
-	if rest.word() != keyword {
-		return false
-	}
-	*t = rest
-	return true
+// headerWords reads the keywords and names that a file starts with.
+type headerWords struct {
+	rest []leantext.Token
+	end  int // of the last word taken
 }
 
-// word takes the next keyword or dotted name.
-func (t *headerText) word() string {
-	text := skipTrivia(string(*t))
-	quoted := false
-	end := strings.IndexFunc(text, func(r rune) bool {
-		if quoted || r == '«' {
-			quoted = r != '»'
-			return false
-		}
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._'!?", r)
-	})
-	if end < 0 {
-		end = len(text)
-	}
-	*t = headerText(text[end:])
-	return text[:end]
+func (w *headerWords) take() string {
+	word := w.rest[0]
+	w.rest, w.end = w.rest[1:], word.End()
+	return word.Text
 }
 
-// skipTrivia drops leading space and comments. A doc comment is not trivia.
-func skipTrivia(text string) string {
-	for {
-		text = strings.TrimLeft(text, " \t\r\n")
-		switch {
-		case strings.HasPrefix(text, "--"):
-			_, text, _ = strings.Cut(text, "\n")
-		case strings.HasPrefix(text, "/-") && !strings.HasPrefix(text, "/--") && !strings.HasPrefix(text, "/-!"):
-			text = skipBlockComment(text[len("/-"):])
-		default:
-			return text
-		}
+// accept takes the next word if it is keyword.
+func (w *headerWords) accept(keyword string) bool {
+	found := len(w.rest) > 0 && w.rest[0].Text == keyword
+	if found {
+		w.take()
 	}
-}
-
-func skipBlockComment(text string) string {
-	for depth := 1; depth > 0 && text != ""; {
-		switch {
-		case strings.HasPrefix(text, "/-"):
-			depth, text = depth+1, text[2:]
-		case strings.HasPrefix(text, "-/"):
-			depth, text = depth-1, text[2:]
-		default:
-			text = text[1:]
-		}
-	}
-	return text
+	return found
 }

@@ -2,8 +2,10 @@ package worker
 
 import (
 	_ "embed"
-	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // A release of Lean may reserve a word that the workers use as a name. So we ask each
@@ -22,7 +24,7 @@ var keywords string
 func newlyReserved(tokens string) map[string]bool {
 	reserved := map[string]bool{}
 	for token := range strings.FieldsSeq(tokens) {
-		if wordPattern.FindString(token) == token && !strings.ContainsAny(token, ".%") {
+		if isSimpleName(token) {
 			reserved[token] = true
 		}
 	}
@@ -32,34 +34,18 @@ func newlyReserved(tokens string) map[string]bool {
 	return reserved
 }
 
-// The pieces of our own Lean source. A dotted name is one word, since no keyword can take it.
-const (
-	word         = `[\p{Latin}\p{Greek}_][\p{Latin}\p{Greek}\p{No}\d_'!?]*(?:\.[\p{Latin}\p{Greek}_«][\p{Latin}\p{Greek}\p{No}\d_'!?»]*)*%?`
-	plainString  = `"(?:\\(?s:.)|[^"\\])*"`
-	interpolated = `(?:[smf]!|throwError )"(?:\\(?s:.)|\{[^}]*\}|[^"\\{])*"`
-	opaque       = `--.*|/-(?s:.*?)-/|'(?:\\.|[^'\\])'|«[^»]*»|[#\d]\w+`
-)
+// isSimpleName reports whether text is one name with no dot.
+func isSimpleName(text string) bool {
+	tokens := slices.Collect(leantext.Tokens(text))
+	return len(tokens) == 1 && tokens[0].Kind == leantext.Name && !strings.Contains(text, ".")
+}
 
-var (
-	piece       = regexp.MustCompile(opaque + `|` + plainString + `|` + interpolated + `|` + word)
-	wordPattern = regexp.MustCompile(word)
-	splice      = regexp.MustCompile(`\\(?s:.)|\{[^}]*\}`)
-)
-
-// escapeReserved puts each reserved word of source between « and ».
+// escapeReserved puts each reserved word of source between « and », except as part of #word or word%.
 func escapeReserved(source string, reserved map[string]bool) string {
-	return piece.ReplaceAllStringFunc(source, func(text string) string {
-		switch {
-		case reserved[text]:
-			return "«" + text + "»"
-		case text[0] != '"' && strings.HasSuffix(text, `"`) && !strings.HasPrefix(text, "--"):
-			return splice.ReplaceAllStringFunc(text, func(code string) string {
-				if code[0] == '\\' {
-					return code
-				}
-				return escapeReserved(code, reserved)
-			})
+	return leantext.Map(source, func(t leantext.Token) string {
+		if reserved[t.Text] && !strings.HasSuffix(source[:t.Start], "#") && !strings.HasPrefix(source[t.End():], "%") {
+			return "«" + t.Text + "»"
 		}
-		return text
+		return t.Text
 	})
 }

@@ -105,7 +105,7 @@ func (r Repo) pipe(ctx context.Context, input []byte, args ...string) ([]byte, e
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("git %s: %w", args[0], ctx.Err())
 	case exited:
-		return stdout.Bytes(), &Error{Command: args[0], Status: exit.ExitCode(), Message: oneLine(stderr.String(), exit)}
+		return stdout.Bytes(), &Error{Command: args[0], Status: exit.ExitCode(), Message: errorMessage(stderr.String(), exit)}
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fault.Usagef("git is not on PATH: install git and try again")
 	default:
@@ -137,7 +137,7 @@ var (
 // Redact removes the user name and password from every web URL in text.
 func Redact(text string) string { return userinfo.ReplaceAllString(text, "$1") }
 
-func oneLine(stderr string, exit error) string {
+func errorMessage(stderr string, exit error) string {
 	var kept []string
 	for line := range strings.Lines(Redact(stderr)) {
 		line = strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: ")

@@ -3,6 +3,8 @@ package answer
 import (
 	"regexp"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // declaration is a theorem or an example. Its body is empty if it has no proof.
@@ -59,38 +61,17 @@ func splitAtProof(text string) (signature, body string) {
 	return text, ""
 }
 
-// literal matches what may hold a comment's marks without being one.
-var literal = regexp.MustCompile(`^(?:"(?:[^"\\\n]|\\.){0,200}"|«[^»\n]{0,200}»|'"')`)
-
 // withoutComments keeps every other character in its line and column.
 func withoutComments(code string) string {
-	var kept strings.Builder
-	depth, inLine, skip := 0, false, 0
-	for i, r := range code {
-		rest := code[i:]
-		switch {
-		case i < skip:
-			continue
-		case r == '\n':
-			inLine = false
-			kept.WriteRune(r)
-		case inLine:
-		case strings.HasPrefix(rest, "/-"):
-			depth, skip = depth+1, i+2
-			kept.WriteString("  ")
-		case depth > 0 && strings.HasPrefix(rest, "-/"):
-			depth, skip = depth-1, i+2
-			kept.WriteString("  ")
-		case depth > 0:
-			kept.WriteByte(' ')
-		case strings.HasPrefix(rest, "--"):
-			inLine = true
-		case strings.ContainsRune(`"«'`, r) && literal.MatchString(rest):
-			skip = i + len(literal.FindString(rest))
-			kept.WriteString(code[i:skip])
-		default:
-			kept.WriteRune(r)
+	return leantext.MapComments(code, func(comment string) string {
+		if strings.HasPrefix(comment, "--") {
+			return ""
 		}
-	}
-	return kept.String()
+		return strings.Map(func(r rune) rune {
+			if r == '\n' {
+				return r
+			}
+			return ' '
+		}, comment)
+	})
 }

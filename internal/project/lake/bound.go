@@ -5,14 +5,15 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/verify/leantext"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 var (
 	theoremKeyword = regexp.MustCompile(`\b(theorem|lemma|example)\b`)
 	stopTactic     = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
-	// quoted matches a character, a string, a name in «», a line from a syntax quotation on, and a field named stop.
-	quoted = regexp.MustCompile(`'\\?"'|"(?s:\\.|[^"\\])*"|«[^»]*»|` + "`" + `\(.*|\bstop :=`)
+	// quoted matches a line from a syntax quotation on, and a field named stop.
+	quoted = regexp.MustCompile("`\\(.*|\\bstop :=")
 )
 
 // lastHoleBound is a byte after which no hole starts, or -1 if there is none at
@@ -63,9 +64,15 @@ func buildMayHelp(text string) bool {
 	return len(theoremKeyword.FindAll(code, 2)) > 1 || lastHoleBound(code) < 0
 }
 
-// codeOf returns a text without its comments and quotations.
+// codeOf returns a text without its comments, literals, «names» and quotations.
 func codeOf(text string) []byte {
-	return []byte(quoted.ReplaceAllString(worker.MapComments(text, func(string) string { return " " }), " "))
+	code := leantext.Map(text, func(t leantext.Token) string {
+		if t.IsComment() || t.Kind == leantext.String || t.Kind == leantext.Char || strings.Contains(t.Text, "«") {
+			return " "
+		}
+		return t.Text
+	})
+	return quoted.ReplaceAll([]byte(code), []byte(" "))
 }
 
 // afterLine is the byte after the line of that number, which counts from 1.

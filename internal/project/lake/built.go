@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // maxArtifacts is the number of builds that Lake is asked about at once. Their paths must fit a command line.
@@ -52,7 +54,7 @@ func (ss *setups) artifactOf(ctx context.Context, t *tree, s *source, companions
 func (ss *setups) builtModule(t *tree, s *source) string {
 	known, _ := ss.recall(t, s)
 	olean := strings.TrimSuffix(sourcePath(known.Name), ".lean") + ".olean"
-	if !exists(filepath.Join(ss.lake.root.Lake, ".lake", "build", "lib", "lean", olean)) {
+	if !fsutil.Exists(filepath.Join(ss.lake.root.Lake, ".lake", "build", "lib", "lean", olean)) {
 		return ""
 	}
 	return known.Name

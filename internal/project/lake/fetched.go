@@ -3,6 +3,8 @@ package lake
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // fetchedMark is where no commit and no sandboxed build can remove it.
@@ -20,7 +22,7 @@ func MarkFetched(repo string) error {
 
 // Fetched reports whether dir, a path without links, is under a marked repository.
 func Fetched(dir string) bool {
-	marked := func(dir string) bool { return exists(filepath.Join(dir, fetchedMark)) }
+	marked := func(dir string) bool { return fsutil.Exists(filepath.Join(dir, fetchedMark)) }
 	_, found := nearestAbove(dir, marked, marked)
 	return found
 }

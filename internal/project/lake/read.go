@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -190,7 +191,7 @@ const readingsFolder = "holes"
 func HasRead(data, dir string) (anyFile, ours bool) {
 	readings, _ := os.ReadDir(filepath.Join(data, readingsFolder)) // absent means none
 	t, err := readTree(dir, nil)
-	return len(readings) > 0, err == nil && slices.ContainsFunc(t.order, func(s *source) bool { return exists(readingPath(data, s)) })
+	return len(readings) > 0, err == nil && slices.ContainsFunc(t.order, func(s *source) bool { return fsutil.Exists(readingPath(data, s)) })
 }
 
 // store does its best: a reading that is lost is only made again.

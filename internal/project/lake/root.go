@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // searchDepth is how many folders down Locate looks for a project.
@@ -90,15 +91,10 @@ func isForeign(name string) bool {
 }
 
 func hasLakefile(dir string) bool {
-	return exists(filepath.Join(dir, "lakefile.toml")) || exists(filepath.Join(dir, "lakefile.lean"))
+	return fsutil.Exists(filepath.Join(dir, "lakefile.toml")) || fsutil.Exists(filepath.Join(dir, "lakefile.lean"))
 }
 
-func isRepository(dir string) bool { return exists(filepath.Join(dir, ".git")) }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
+func isRepository(dir string) bool { return fsutil.Exists(filepath.Join(dir, ".git")) }
 
 // Folder is the project's slash-separated path in the repository, "." at its root.
 func (r Root) Folder() string {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -59,10 +60,10 @@ func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
 // builtFile returns a file without reading it, if its imports are built.
 func (p *Workspace) builtFile(ctx context.Context, path string) (*File, error) {
 	manifest := ReadManifest(p.root.Lake)
-	missing := !exists(filepath.Join(p.root.Lake, ManifestName))
+	missing := !fsutil.Exists(filepath.Join(p.root.Lake, ManifestName))
 	for _, required := range manifest.Packages {
 		folder := filepath.Join(p.root.Lake, manifest.PackagesDir, strings.Trim(required.Name, "«»"))
-		missing = missing || required.Type == "git" && !exists(folder)
+		missing = missing || required.Type == "git" && !fsutil.Exists(folder)
 	}
 	if missing { // Lake would clone them even to say so
 		return nil, ErrNotBuilt

@@ -17,6 +17,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -131,7 +132,7 @@ func (p *Workspace) Close() error { return p.workers.Close() }
 // belong to it, so Lake first writes one for a project that has none.
 func (p *Workspace) snapshot(ctx context.Context) (*tree, error) {
 	t, err := p.readSources()
-	if err != nil || exists(filepath.Join(p.root.Lake, ManifestName)) {
+	if err != nil || fsutil.Exists(filepath.Join(p.root.Lake, ManifestName)) {
 		return t, err
 	}
 	if err := p.setups.load(ctx, t); err != nil {

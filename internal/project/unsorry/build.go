@@ -54,7 +54,7 @@ func (d *draft) silenceLinters(built lake.Built) bool {
 func complaint(subject string, built lake.Built) string {
 	switch {
 	case len(built.Messages) > 0:
-		return fmt.Sprintf("%s does not build cleanly: line %d: %.300s", subject, built.Messages[0].Line, oneLine(built.Messages[0].Text))
+		return fmt.Sprintf("%s does not build cleanly: line %d: %.300s", subject, built.Messages[0].Line, collapseSpace(built.Messages[0].Text))
 	case !built.OK:
 		return subject + " does not build"
 	}

@@ -145,7 +145,7 @@ func pinnedToolchain(root string) string {
 // bind covers the whole file, since its definitions and open namespaces are part
 // of what the statement means, and the index's hash stops at the first :=.
 func bind(goal crdt.Task, pin string, s statement) crdt.Hash {
-	return crdt.Sum(fmt.Appendf(nil, "unsorry 1\n%s\n%s\n%s", goal, pin, oneLine(withoutCommentsOrImports(s.source))))
+	return crdt.Sum(fmt.Appendf(nil, "unsorry 1\n%s\n%s\n%s", goal, pin, collapseSpace(withoutCommentsOrImports(s.source))))
 }
 
 // obstacle says why an eligible goal is not worked on, if it is not.

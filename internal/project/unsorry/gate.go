@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/qedmesh/qedmesh/verify/worker"
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // What unsorry's Gate A refuses in library/, by looking at the text alone.
@@ -19,7 +19,7 @@ var (
 func checkText(path string, content []byte) error {
 	for _, banned := range []*regexp.Regexp{bannedWord, bannedOption} {
 		if found := banned.Find(content); found != nil {
-			return fmt.Errorf("unsorry's Gate A refuses %q in %s", oneLine(string(found)), path)
+			return fmt.Errorf("unsorry's Gate A refuses %q in %s", collapseSpace(string(found)), path)
 		}
 	}
 	return nil
@@ -37,7 +37,7 @@ func withoutBannedComments(goal, filled string) string {
 		tail++
 	}
 	end := len(filled) - tail
-	return worker.MapComments(filled[:head], censor) + filled[head:end] + worker.MapComments(filled[end:], censor)
+	return leantext.MapComments(filled[:head], censor) + filled[head:end] + leantext.MapComments(filled[end:], censor)
 }
 
 // censor keeps a block comment's shape, which separates tokens and sets columns.

@@ -95,7 +95,7 @@ func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error
 type unusableHole struct{ err error }
 
 func (u unusableHole) Search(context.Context, time.Duration) (node.Result, error) {
-	return node.Result{Lesson: oneLine(u.err.Error())}, nil
+	return node.Result{Lesson: collapseSpace(u.err.Error())}, nil
 }
 
 func (u unusableHole) Brief(context.Context) (project.Brief, error) { return project.Brief{}, u.err }

@@ -69,7 +69,7 @@ func (p *Pool) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, e
 		}
 		s, err := parseStatement(text)
 		// Gate A reads a statement up to its first :=, so it could bind no proof to one with a `let`.
-		if err != nil || s.name != name || !strings.HasSuffix(oneLine(text), s.text+" := by sorry") || !IsID(string(part.Subject.Task)) {
+		if err != nil || s.name != name || !strings.HasSuffix(collapseSpace(text), s.text+" := by sorry") || !IsID(string(part.Subject.Task)) {
 			return nil, unusablef("%s cannot be written as a goal that unsorry's gates read", part.Subject.Task)
 		}
 		subs = append(subs, subGoal{part.Subject.Task, s})

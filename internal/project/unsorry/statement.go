@@ -31,7 +31,7 @@ func parseStatement(source string) (statement, error) {
 	if !found {
 		return statement{}, errorAt(code, start, "the theorem has no :=")
 	}
-	text := oneLine(declaration)
+	text := collapseSpace(declaration)
 	name := namePattern.FindStringSubmatch(text)
 	if name == nil {
 		return statement{}, errorAt(code, start, "the theorem's name is not one that unsorry's gates can read: use ASCII letters, digits and _")
@@ -75,17 +75,8 @@ func findKeyword(code string) int {
 func inWord(r rune) bool  { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
 func isSpace(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' }
 
-func oneLine(text string) string {
-	var line strings.Builder
-	line.Grow(len(text))
-	for word := range strings.FieldsFuncSeq(text, isSpace) {
-		if line.Len() > 0 {
-			line.WriteByte(' ')
-		}
-		line.WriteString(word)
-	}
-	return line.String()
-}
+// collapseSpace is Python's " ".join(text.split()).
+func collapseSpace(text string) string { return strings.Join(strings.FieldsFunc(text, isSpace), " ") }
 
 // sha returns the address under which the library's index holds the statement.
 func (s statement) sha() string {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/qedmesh/qedmesh/verify/worker"
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // An example leaves nothing in Lean's environment, so it is known by its text.
@@ -18,7 +18,7 @@ type code []string
 
 func codeOf(content []byte) code {
 	blank := func(comment string) string { return " " + strings.Repeat("\n", strings.Count(comment, "\n")) }
-	return strings.Split(worker.MapComments(string(content), blank), "\n")
+	return strings.Split(leantext.MapComments(string(content), blank), "\n")
 }
 
 func (c code) text() string { return strings.Join(strings.Fields(strings.Join(c, " ")), " ") }

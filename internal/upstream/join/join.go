@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,6 +22,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/donor/downloads"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/internal/upstream/follow"
@@ -138,9 +138,9 @@ func (p *Project) LakeDir() string { return filepath.Join(p.clone(), p.Root) }
 // SetUp clones the repository and installs its Lean, within the caps on network
 // and disk, and runs none of its code. It takes up where an interrupted call stopped.
 func (p *Project) SetUp(ctx context.Context, caps func() (donor.Caps, error), progress io.Writer) error {
-	first := !exists(filepath.Join(p.Dir, recordFile))
+	first := fsutil.Missing(filepath.Join(p.Dir, recordFile))
 	err := donor.Download(ctx, p.Dir, caps, func(ctx context.Context) error {
-		if !exists(p.clone()) {
+		if fsutil.Missing(p.clone()) {
 			_, _ = fmt.Fprintf(progress, "Cloning %s\n", p.URL)
 			if err := p.download(ctx); err != nil {
 				return err
@@ -149,15 +149,10 @@ func (p *Project) SetUp(ctx context.Context, caps func() (donor.Caps, error), pr
 		return p.InstallLean(ctx, p.LakeDir(), progress)
 	})
 	// Nothing is left of a bad invite, so a better one can take its place. A cap must keep its count of the day's traffic.
-	if first && !exists(p.clone()) && fault.StatusOf(err) != fault.No {
+	if first && fsutil.Missing(p.clone()) && fault.StatusOf(err) != fault.No {
 		err = errors.Join(err, os.RemoveAll(p.Dir))
 	}
 	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (p *Project) download(ctx context.Context) error {
