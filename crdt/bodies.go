@@ -35,8 +35,8 @@ func (h Heartbeat) validate() error {
 	return err
 }
 
-// Claim lists all that its author holds. It replaces the author's claims of
-// lower epochs, so a release is a claim that leaves tasks out.
+// Claim lists all the tasks that its author is working on. It replaces the author's claims of lower epochs, so a release is
+// a claim that leaves tasks out.
 type Claim struct {
 	Epoch Epoch  `cbor:"1,keyasint"`
 	Tasks []Task `cbor:"2,keyasint,omitempty"`
@@ -136,16 +136,16 @@ func (c Candidate) validate() error {
 		checkLength("lane", len(c.Lane), MaxNameBytes))
 }
 
-// Finding is how far a candidate got in one node's checks.
+// Finding is the result of one node's checks of a candidate: which it passed, or which it failed.
 type Finding uint8
 
 // The findings. An undecided check yields none.
 const (
 	Unchecked      Finding = 0
 	BadCertificate Finding = 1
-	BadSource      Finding = 2 // the certificate holds, but the source does not work in place
-	Certified      Finding = 3 // the certificate holds
-	Proved         Finding = 4 // and so does the source
+	BadSource      Finding = 2 // the certificate is valid, but the source does not work in place
+	Certified      Finding = 3 // the certificate is valid
+	Proved         Finding = 4 // the certificate is valid, and the source works in place
 )
 
 // Accepted reports whether the candidate passed every check that it has had.

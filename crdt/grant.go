@@ -25,7 +25,7 @@ const (
 	LeaseEnded   LeaseState = 3
 )
 
-// Lease is an anchor's word on one admitted attempt.
+// Lease is an anchor's permission for one attempt at a goal.
 type Lease struct {
 	_        struct{} `cbor:",toarray"`
 	Subject  Subject
@@ -39,8 +39,8 @@ type Lease struct {
 	Deadline Time          // by the anchor's wall clock
 }
 
-// Grant announces the leases that one of an anchor's commits made or changed.
-// Renewals are left out. Of two words on one epoch, the later state holds.
+// Grant announces the leases that one of an anchor's commits made or changed, but not renewals. If two grants name one
+// epoch, the later state wins.
 type Grant struct {
 	Leases []Lease `cbor:"1,keyasint"`
 }
@@ -48,7 +48,7 @@ type Grant struct {
 // Kind implements Body.
 func (Grant) Kind() Kind { return KindGrant }
 
-// tasks names declarations, since a lease covers every hole of one.
+// tasks returns the leased declarations, since a lease covers every hole of one.
 func (g Grant) tasks() []Task {
 	tasks := make([]Task, len(g.Leases))
 	for i, lease := range g.Leases {
@@ -78,8 +78,8 @@ func (l Lease) validate() error {
 	return errors.Join(l.Subject.Task.validate(), checkLength("owner's name", len(l.Name), MaxNameBytes))
 }
 
-// Receipt is an anchor's word that a candidate came from an admitted attempt,
-// or was salvaged by one. The credit stays with the candidate's author.
+// Receipt is an anchor's confirmation that a candidate came from a leased attempt, or was salvaged by one. The credit stays
+// with the candidate's author.
 type Receipt struct {
 	Task      Task  `cbor:"1,keyasint"`
 	Candidate Hash  `cbor:"2,keyasint"`
@@ -93,8 +93,8 @@ func (r Receipt) tasks() []Task { return []Task{r.Task} }
 
 func (r Receipt) validate() error { return r.Task.validate() }
 
-// Charter is what a running anchor says of itself. An author's latest, by term
-// and then by serial, replaces its others.
+// Charter announces a running anchor's term, and the goals that need a lease. An author's latest, by term and then by
+// serial, replaces its others.
 type Charter struct {
 	Term   Epoch    `cbor:"2,keyasint"` // every epoch of this run is higher
 	Serial uint32   `cbor:"3,keyasint"`

@@ -33,7 +33,7 @@ type Message struct {
 	Standing     *Standing
 }
 
-// Standing tells a peer whether its sender has anything left to say.
+// Standing tells a peer which durable records its sender has, and whether it may add more.
 type Standing struct {
 	Digest   Hash `cbor:"1,keyasint"`           // of the durable records
 	Checking bool `cbor:"2,keyasint,omitempty"` // it may yet publish verifications
@@ -54,7 +54,8 @@ func (m Message) Split() []Message {
 	var parts []Message
 	start, size := 0, 0
 	for i, record := range m.Records {
-		if size += len(record.encoded); size > batchBytes {
+		size += len(record.encoded)
+		if size > batchBytes {
 			parts = append(parts, Message{Records: m.Records[start:i:i]})
 			start, size = i, len(record.encoded)
 		}
@@ -119,7 +120,8 @@ func openAll(encoded [][]byte, open func([]byte) (*Record, error)) ([]*Record, e
 	for start := 0; start < len(encoded); start += share {
 		group.Go(func() (err error) {
 			for i := start; i < min(start+share, len(encoded)) && err == nil; i++ {
-				if records[i], err = open(encoded[i]); errors.Is(err, ErrNewer) {
+				records[i], err = open(encoded[i])
+				if errors.Is(err, ErrNewer) {
 					err = nil
 				}
 			}

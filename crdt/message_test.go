@@ -27,7 +27,7 @@ func TestMessageSurvivesTheWire(t *testing.T) {
 
 func TestBadMessagesAreRefused(t *testing.T) {
 	withSpans := func(spans ...span) []byte { return Message{Sync: Sync{spans}}.Encode() }
-	everything := span{To: lastBound, Says: saysHave}
+	everything := span{To: lastBound, Kind: spanHave}
 	forged := fullMessage()
 	forged.Records[39].encoded[signatureStart]++
 	for want, data := range map[string][]byte{
@@ -36,8 +36,8 @@ func TestBadMessagesAreRefused(t *testing.T) {
 		"upgrade qedmesh":       {messageVersion + 1, 0xa0},
 		"signature":             forged.Encode(),
 		"out of order":          withSpans(everything, everything),
-		"bad bounds":            withSpans(span{From: lastBound, Says: saysHave}),
-		"nothing that is known": withSpans(span{To: lastBound, Says: saysDigest}),
+		"bad bounds":            withSpans(span{From: lastBound, Kind: spanHave}),
+		"nothing that is known": withSpans(span{To: lastBound, Kind: spanDigest}),
 		"list of spans":         withSpans(make([]span, maxSpans+1)...),
 		"list of records":       Message{Records: slices.Repeat([]*Record{{}}, maxMessageRecords+1)}.Encode(),
 	} {

@@ -1,7 +1,7 @@
 package crdt
 
-// Revocation is a founder's word on who may be in a private mesh. It counts
-// only when the founder signed it, and several add up, in any order.
+// Revocation lists the members and invites that a private mesh no longer admits. It counts only when the founder signed it,
+// and several add up, in any order.
 type Revocation struct {
 	// Removed members are refused, whichever invite they hold.
 	Removed []Key `cbor:"1,keyasint,omitempty"`

@@ -9,7 +9,7 @@ import (
 // Set is a node's records. Sets merge by union, so the order and the number of
 // deliveries do not matter. A Set is not safe for concurrent use.
 type Set struct {
-	durable, expiring run
+	durable, expiring sortedRecords
 
 	// Nearly every record is found by the first bytes of its id, which takes
 	// less than half the memory of a map by whole ids. The rest are in collided.
@@ -24,7 +24,7 @@ func NewSet() *Set {
 
 func prefixOf(id Hash) uint64 { return binary.BigEndian.Uint64(id[:]) }
 
-func (s *Set) run(expiring bool) *run {
+func (s *Set) list(expiring bool) *sortedRecords {
 	if expiring {
 		return &s.expiring
 	}
@@ -41,7 +41,7 @@ func (s *Set) Add(record *Record) bool {
 	} else {
 		s.collided[record.ID] = record
 	}
-	s.run(!record.Durable()).insert(record)
+	s.list(!record.Durable()).insert(record)
 	return true
 }
 
@@ -58,7 +58,7 @@ func (s *Set) Remove(id Hash) *Record {
 	record := s.Get(id)
 	if record != nil {
 		s.unindex(record)
-		s.run(!record.Durable()).remove(record)
+		s.list(!record.Durable()).remove(record)
 	}
 	return record
 }
@@ -104,6 +104,6 @@ func (s *Set) Expire(now Time) []*Record {
 	}
 	lapsed := slices.Clone(records[:count])
 	clear(records[:count])
-	s.expiring = run{sorted: records[count:]}
+	s.expiring = sortedRecords{sorted: records[count:]}
 	return lapsed
 }

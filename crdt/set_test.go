@@ -147,7 +147,7 @@ func TestASetStaysInOrderThroughAnyChanges(t *testing.T) {
 			}
 		}
 		want := slices.DeleteFunc(slices.Clone(universe), func(record *Record) bool { return !held[record] })
-		slices.SortFunc(want, func(a, b *Record) int { return cmp.Or(cmp.Compare(a.Expires, b.Expires), byPlace(a, b)) })
+		slices.SortFunc(want, func(a, b *Record) int { return cmp.Or(cmp.Compare(a.Expires, b.Expires), byPosition(a, b)) })
 		require.Equal(t, len(want), set.Len())
 		require.True(t, slices.Equal(want, slices.Collect(set.All())))
 		require.Equal(t, setOf(want).Digest(), set.Digest())

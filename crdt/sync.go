@@ -24,27 +24,27 @@ type Sync struct{ spans []span }
 // IsZero reports whether the turn asks for nothing.
 func (s Sync) IsZero() bool { return len(s.spans) == 0 }
 
-// span says something about the sender's records from one bound up to another.
+// span describes the sender's records from one bound up to another.
 type span struct {
 	_        struct{} `cbor:",toarray"`
 	Expiring bool
 	From, To bound
-	Says     saying
-	Marks    []mark
+	Kind     spanKind
+	Hashes   []shortHash
 }
 
-type saying uint8
+type spanKind uint8
 
 const (
-	saysDigest saying = iota // one mark, of the digest of my records here
-	saysHave                 // the marks of all my records here
-	saysWant                 // the marks of your records here that I lack
+	spanDigest spanKind = iota // the digest of my records in this span
+	spanHave                   // the ids of all my records in it
+	spanWant                   // the ids of your records in it that I lack
 )
 
-// mark is the first half of an id or a digest.
-type mark [16]byte
+// shortHash is the first half of an id or a digest.
+type shortHash [16]byte
 
-func markOf(hash Hash) mark { return mark(hash[:len(mark{})]) }
+func shorten(hash Hash) shortHash { return shortHash(hash[:len(shortHash{})]) }
 
 // validate makes sure that the spans do not overlap, which holds the work of
 // answering them to one pass over the set.
@@ -55,7 +55,7 @@ func (s Sync) validate() error {
 	var last span
 	for _, next := range s.spans {
 		switch {
-		case next.Says > saysWant || len(next.Marks) > maxListed || next.Says == saysDigest && len(next.Marks) != 1:
+		case next.Kind > spanWant || len(next.Hashes) > maxListed || next.Kind == spanDigest && len(next.Hashes) != 1:
 			return errors.New("a span says nothing that is known")
 		case max(len(next.From.Prefix), len(next.To.Prefix)) > len(Hash{}) || next.From.compare(next.To) >= 0:
 			return errors.New("a span has bad bounds")
@@ -80,16 +80,16 @@ func (s *Set) Offer(now Time) Message {
 
 // summarize describes our records within at's bounds by their digest.
 func (s *Set) summarize(at span) span {
-	run := s.run(at.Expiring)
-	records := run.within(at.From, at.To)
+	list := s.list(at.Expiring)
+	records := list.within(at.From, at.To)
 	if len(records) == 0 {
-		return at.saying(saysHave, nil)
+		return at.with(spanHave, nil)
 	}
-	return at.saying(saysDigest, []mark{markOf(run.digest(records))})
+	return at.with(spanDigest, []shortHash{shorten(list.digest(records))})
 }
 
-func (s span) saying(says saying, marks []mark) span {
-	s.Says, s.Marks = says, marks
+func (s span) with(kind spanKind, hashes []shortHash) span {
+	s.Kind, s.Hashes = kind, hashes
 	return s
 }
 
@@ -101,12 +101,13 @@ func (s *Set) Answer(now Time, in Sync) []Message {
 	for _, theirs := range in.spans {
 		if theirs.Expiring && theirs.From.Time <= now {
 			// The later of the two horizons holds.
-			if theirs.From = horizon(now); theirs.From.compare(theirs.To) >= 0 {
+			theirs.From = horizon(now)
+			if theirs.From.compare(theirs.To) >= 0 {
 				continue
 			}
 		}
-		ours := s.run(theirs.Expiring).within(theirs.From, theirs.To)
-		if theirs.Says == saysDigest {
+		ours := s.list(theirs.Expiring).within(theirs.From, theirs.To)
+		if theirs.Kind == spanDigest {
 			reply.compare(theirs, ours)
 		} else {
 			reply.supply(theirs, ours)
@@ -125,15 +126,15 @@ type answer struct {
 
 // compare answers a digest: with nothing, with our ids, or with narrower digests.
 func (a *answer) compare(theirs span, ours []*Record) {
-	if markOf(a.set.run(theirs.Expiring).digest(ours)) == theirs.Marks[0] {
+	if shorten(a.set.list(theirs.Expiring).digest(ours)) == theirs.Hashes[0] {
 		return
 	}
 	if len(ours) <= maxListed {
-		marks := make([]mark, len(ours))
+		hashes := make([]shortHash, len(ours))
 		for i, record := range ours {
-			marks[i] = markOf(record.ID)
+			hashes[i] = shorten(record.ID)
 		}
-		a.spans = append(a.spans, theirs.saying(saysHave, marks))
+		a.spans = append(a.spans, theirs.with(spanHave, hashes))
 		return
 	}
 	part := theirs
@@ -150,15 +151,16 @@ func (a *answer) compare(theirs span, ours []*Record) {
 // supply answers a list of ids with the records that the peer lacks, and asks
 // for those that we lack. What does not fit in the page is offered afresh.
 func (a *answer) supply(theirs span, ours []*Record) {
-	unmatched := slices.Clone(theirs.Marks)
+	unmatched := slices.Clone(theirs.Hashes)
 	done, rest := theirs, theirs
 	rest.From = theirs.To
 	for _, record := range ours {
-		index := slices.Index(unmatched, markOf(record.ID))
+		index := slices.Index(unmatched, shorten(record.ID))
 		listed := index >= 0
-		if listed == (theirs.Says == saysWant) {
-			if a.room -= len(record.encoded); a.room < 0 {
-				done.To, rest.From = record.place(), record.place()
+		if listed == (theirs.Kind == spanWant) {
+			a.room -= len(record.encoded)
+			if a.room < 0 {
+				done.To, rest.From = record.position(), record.position()
 				break
 			}
 			a.records = append(a.records, record)
@@ -167,8 +169,8 @@ func (a *answer) supply(theirs span, ours []*Record) {
 			unmatched = slices.Delete(unmatched, index, index+1)
 		}
 	}
-	if theirs.Says == saysHave && len(unmatched) > 0 && done.From.compare(done.To) < 0 {
-		a.spans = append(a.spans, done.saying(saysWant, unmatched))
+	if theirs.Kind == spanHave && len(unmatched) > 0 && done.From.compare(done.To) < 0 {
+		a.spans = append(a.spans, done.with(spanWant, unmatched))
 	}
 	if rest.From.compare(rest.To) < 0 {
 		a.spans = append(a.spans, a.set.summarize(rest))

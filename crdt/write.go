@@ -32,7 +32,7 @@ type Verdict struct {
 	Context   Hash    `cbor:"2,keyasint"` // the goal's context when it was checked
 	Finding   Finding `cbor:"3,keyasint"`
 	Reason    string  `cbor:"4,keyasint,omitempty"`
-	// First says that no certificate for the goal had held here before, so that
+	// First says that this node had accepted no certificate for the goal before, so that
 	// this one was not copied from another.
 	First bool `cbor:"5,keyasint,omitempty"`
 	// EverProved says that its source has worked in some context, and so may again.
@@ -45,8 +45,8 @@ type Verdict struct {
 	Unbound Hash `cbor:"9,keyasint,omitzero"`
 }
 
-// Absence notes since when a task that has durable records has been missing
-// from the pool, so that they can go some weeks later. Since zero removes the note.
+// Absence records since when a task with durable records has been missing from the project, so that they can be deleted some
+// weeks later. A zero Since removes the entry.
 type Absence struct {
 	Task  Task `cbor:"1,keyasint"`
 	Since Time `cbor:"2,keyasint"`

@@ -12,7 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// scope is from how far an address can be reached.
+// scope says from how far away an address can be reached.
 type scope uint8
 
 const (
@@ -136,4 +136,11 @@ func (i Invite) Unreachable() string {
 	default:
 		return fmt.Sprintf("%s can be reached only from this machine: for others, listen on /ip4/0.0.0.0/tcp/4710", best[:2])
 	}
+}
+
+// Inherit has the host look for a successor where it knew a retired key to be.
+// A node that has changed its key refuses dials that expect the old one, so its
+// new heartbeat could not otherwise reach members that depend on it.
+func (h *Host) Inherit(retired, successor crdt.Key) {
+	h.book.hint(successor, h.book.addresses(retired), true)
 }

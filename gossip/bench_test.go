@@ -68,7 +68,7 @@ func BenchmarkGossipOverhead(b *testing.B) {
 	}
 }
 
-// BenchmarkFetch has a new host fetch blobs from one holder, as many at once as a node does.
+// BenchmarkFetch has a new host fetch blobs from one provider, as many at once as a node does.
 func BenchmarkFetch(b *testing.B) {
 	for _, load := range []struct{ count, size int }{{300, 1_000}, {40, 50_000}, {1, crdt.MaxBlobBytes}} {
 		b.Run(fmt.Sprintf("%dx%d", load.count, load.size), func(b *testing.B) {
@@ -76,17 +76,17 @@ func BenchmarkFetch(b *testing.B) {
 			for range load.count {
 				blobs.add(load.size)
 			}
-			holder := found(b, blobs.served)
+			provider := found(b, blobs.served)
 			for b.Loop() {
 				b.StopTimer()
-				asker := holder.admit()
+				asker := provider.admit()
 				asker.awaitTopic(1)
 				b.StartTimer()
 				var fetches errgroup.Group
 				fetches.SetLimit(16)
 				for hash := range blobs {
 					fetches.Go(func() error {
-						_, err := asker.Fetch(b.Context(), hash, []crdt.Key{holder.key})
+						_, err := asker.Fetch(b.Context(), hash, []crdt.Key{provider.key})
 						return err
 					})
 				}

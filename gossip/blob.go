@@ -14,31 +14,31 @@ import (
 )
 
 const (
-	// The asker sends one pieceRequest after another. The holder answers each
-	// with the size of the whole blob, in four bytes, and then the piece.
-	pieceProtocol = "/qedmesh/blob/2"
-	// The asker sends a hash. The holder sends the blob and closes, or resets the stream.
+	// The requester sends one chunkRequest after another. The provider answers each
+	// with the size of the whole blob, in four bytes, and then the chunk.
+	chunkProtocol = "/qedmesh/blob/2"
+	// The requester sends a hash. The provider sends the blob and closes, or resets the stream.
 	wholeProtocol = "/qedmesh/blob/1"
 
-	// noSuchBlob is the size that a holder gives for a blob that it lacks.
+	// noSuchBlob is the size that a provider gives for a blob that it lacks.
 	noSuchBlob       = math.MaxUint32
 	yamuxHeaderBytes = 12
-	// askerTimeout is how long a holder waits for an asker's next request, or for it to read on.
-	askerTimeout = 5 * time.Minute
+	// requesterTimeout is how long a provider waits for a requester's next request, or for it to read on.
+	requesterTimeout = 5 * time.Minute
 )
 
-// pieceRequest asks for a blob's bytes from an offset on. Fewer come if the blob ends first.
-type pieceRequest struct {
+// chunkRequest asks for a blob's bytes from an offset on. Fewer come if the blob ends first.
+type chunkRequest struct {
 	Hash           crdt.Hash
 	Offset, Length uint32
 }
 
-// servePieces answers requests until the asker closes the stream.
-func (h *Host) servePieces(stream network.Stream) {
-	holder := pieceHolder{stream: stream, load: h.blob}
+// serveChunks answers requests until the requester closes the stream.
+func (h *Host) serveChunks(stream network.Stream) {
+	provider := chunkServer{stream: stream, load: h.blob}
 	var err error
 	for err == nil {
-		err = holder.answer()
+		err = provider.answer()
 	}
 	if errors.Is(err, io.EOF) {
 		_ = stream.Close() // nothing is left to say
@@ -47,17 +47,17 @@ func (h *Host) servePieces(stream network.Stream) {
 	}
 }
 
-// pieceHolder keeps a blob in memory from the first request for it to the last.
-type pieceHolder struct {
+// chunkServer keeps a blob in memory from the first request for it to the last.
+type chunkServer struct {
 	stream network.Stream
 	load   func(crdt.Hash) ([]byte, error)
 	hash   crdt.Hash
 	blob   []byte
 }
 
-func (p *pieceHolder) answer() error {
-	var request pieceRequest
-	_ = p.stream.SetReadDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
+func (p *chunkServer) answer() error {
+	var request chunkRequest
+	_ = p.stream.SetReadDeadline(time.Now().Add(requesterTimeout)) // a stream that has ended says so below
 	if err := binary.Read(p.stream, binary.BigEndian, &request); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (p *pieceHolder) answer() error {
 	return send(p.stream, rest[first:length])
 }
 
-func (p *pieceHolder) forget() {
+func (p *chunkServer) forget() {
 	p.stream.Scope().ReleaseMemory(len(p.blob))
 	p.blob = nil
 }
@@ -99,7 +99,7 @@ func (h *Host) serveWhole(stream network.Stream) {
 
 func (h *Host) sendWhole(stream network.Stream) error {
 	var hash crdt.Hash
-	_ = stream.SetReadDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
+	_ = stream.SetReadDeadline(time.Now().Add(requesterTimeout)) // a stream that has ended says so below
 	if _, err := io.ReadFull(stream, hash[:]); err != nil {
 		return err
 	}
@@ -116,7 +116,8 @@ func (h *Host) sendWhole(stream network.Stream) error {
 	return stream.Close()
 }
 
-// reserve bounds what slow readers can make us hold. The memory is freed with the stream at the latest.
+// reserve charges a blob to the stream's memory budget, which bounds what slow readers can cost. The memory is freed with
+// the stream at the latest.
 func reserve(stream network.Stream, blob []byte) error {
 	return stream.Scope().ReserveMemory(len(blob), network.ReservationPriorityHigh)
 }
@@ -124,7 +125,7 @@ func reserve(stream network.Stream, blob []byte) error {
 // send writes data, for as long as the reader makes progress.
 func send(stream network.Stream, data []byte) error {
 	for chunk := range slices.Chunk(data, 4*(frameBytes-yamuxHeaderBytes)) {
-		_ = stream.SetWriteDeadline(time.Now().Add(askerTimeout)) // a stream that has ended says so below
+		_ = stream.SetWriteDeadline(time.Now().Add(requesterTimeout)) // a stream that has ended says so below
 		if _, err := stream.Write(chunk); err != nil {
 			return err
 		}

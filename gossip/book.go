@@ -37,7 +37,7 @@ type contact struct {
 	nextDial crdt.Time
 }
 
-// book remembers the other nodes, and decides which to dial.
+// book is the address book: it remembers the other nodes, and decides which to dial.
 type book struct {
 	self    crdt.Key
 	private bool
@@ -52,8 +52,8 @@ type book struct {
 
 func now() crdt.Time { return crdt.At(time.Now()) }
 
-// contact finds or makes one. A full book loses the contact that matters least,
-// so a flood of new keys displaces only its own kind.
+// contact returns a node's entry, adding it if need be. A full book first evicts nodes that
+// it has never met, so a flood of new keys cannot displace those that it has.
 func (b *book) contact(key crdt.Key) *contact {
 	if b.contacts[key] != nil {
 		return b.contacts[key]
@@ -61,7 +61,7 @@ func (b *book) contact(key crdt.Key) *contact {
 	if len(b.contacts) >= maxContacts {
 		var least crdt.Key
 		for key, c := range b.contacts {
-			if !c.seed && (b.contacts[least] == nil || c.compareWorth(b.contacts[least]) < 0) {
+			if !c.seed && (b.contacts[least] == nil || c.comparePriority(b.contacts[least]) < 0) {
 				least = key
 			}
 		}
@@ -72,7 +72,7 @@ func (b *book) contact(key crdt.Key) *contact {
 	return b.contacts[key]
 }
 
-func (c *contact) compareWorth(other *contact) int {
+func (c *contact) comparePriority(other *contact) int {
 	switch {
 	case c.Met == other.Met:
 		return cmp.Compare(c.Seen, other.Seen)
@@ -82,7 +82,7 @@ func (c *contact) compareWorth(other *contact) int {
 	return -1
 }
 
-// see notes a sign of life, which is worth a write once a day.
+// see records that a node is alive. It marks the contact for saving at most once a day.
 func (b *book) see(key crdt.Key) *contact {
 	const day = crdt.Time(24 * time.Hour / time.Millisecond)
 	c := b.contact(key)
@@ -109,14 +109,13 @@ func (b *book) hint(key crdt.Key, addresses []multiaddr.Multiaddr, seed bool) {
 	c.hints, c.seed, c.nextDial = firstDistinct(addresses, 2*crdt.MaxAddresses), c.seed || seed, 0
 }
 
-// hear takes the addresses from a heartbeat, and reports whether they are news.
-// Nobody far away can point us at this machine's own ports, nor a stranger at
-// our local network.
-func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, messenger scope) bool {
+// hear stores the addresses in a heartbeat, and reports whether they changed. It ignores loopback addresses from a remote
+// sender, and in an open mesh also private addresses from the internet.
+func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, sender scope) bool {
 	if record.Author == b.self || record.Expired(now().Add(-crdt.MaxSkew)) || record.Time > now().Add(crdt.MaxSkew) {
 		return false
 	}
-	nearest := max(messenger, machine)
+	nearest := max(sender, machine)
 	if b.private {
 		nearest = min(nearest, localNetwork)
 	}
@@ -141,7 +140,7 @@ func (b *book) hear(record *crdt.Record, heartbeat crdt.Heartbeat, messenger sco
 	return true
 }
 
-// hasIP is false of a name, which could stand for any address.
+// hasIP reports whether an address starts with an IP address. A DNS name could stand for any.
 func hasIP(address multiaddr.Multiaddr) bool {
 	return address[0].Code() == multiaddr.P_IP4 || address[0].Code() == multiaddr.P_IP6
 }
@@ -157,8 +156,8 @@ func (b *book) admitted(key crdt.Key, held ticket) {
 	c.Met, c.Ticket, c.lost, c.leaving = true, held, false, false
 }
 
-// part notes that the last connection to a peer has closed.
-func (b *book) part(key crdt.Key, unexplained bool) {
+// disconnected notes that the last connection to a peer has closed.
+func (b *book) disconnected(key crdt.Key, unexplained bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	c := b.see(key)

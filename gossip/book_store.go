@@ -20,7 +20,7 @@ func openBook(memory datastore.Batching, membership Membership, self crdt.Key) (
 	b := &book{
 		self:     self,
 		opened:   now(),
-		private:  membership.pass != nil,
+		private:  membership.credential != nil,
 		memory:   namespace.Wrap(memory, datastore.NewKey(membership.derive("book").String())),
 		contacts: map[crdt.Key]*contact{},
 		unsaved:  map[crdt.Key]bool{},

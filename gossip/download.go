@@ -14,32 +14,32 @@ import (
 )
 
 const (
-	// A holder is silent while no download from it gains progressBytes or ends. After
-	// its head start the next holder is asked too, and after silenceTimeout it is given up.
+	// A provider is silent while no download from it gains progressBytes or ends. After
+	// its head start the next provider is asked too, and after silenceTimeout it is given up.
 	progressBytes  = 1 << 10
-	leastHeadStart = 2 * time.Second
+	minHeadStart   = 2 * time.Second
 	silenceTimeout = 40 * time.Second
-	// holderTurn is how long a blob stays with one holder when another might be faster.
-	holderTurn = 20 * time.Second
+	// providerTurn is how long a blob stays with one provider when another might be faster.
+	providerTurn = 20 * time.Second
 	// turnBytes is how much of a blob arrives before it goes to the end of the window's line.
 	turnBytes = 64 << 10
-	// spareStreamLife is how long a stream waits for another download from its holder.
-	spareStreamLife = 5 * time.Second
+	// idleStreamLife is how long a stream waits for another download from its provider.
+	idleStreamLife = 5 * time.Second
 )
 
 var (
-	errSilentHolder = errors.New("it fell silent")
-	errSlowHolder   = errors.New("it is slow")
-	errNoSuchBlob   = errors.New("it does not have it")
+	errSilentProvider = errors.New("it fell silent")
+	errSlowProvider   = errors.New("it is slow")
+	errNoSuchBlob     = errors.New("it does not have it")
 )
 
-// download gets the rest of one blob from one holder.
+// download gets the rest of one blob from one provider.
 type download struct {
-	host    *Host
-	hash    crdt.Hash
-	holder  crdt.Key
-	stalled chan<- struct{} // tells Fetch to ask another holder too
-	yieldAt time.Time       // when to let another holder try, or zero
+	host     *Host
+	hash     crdt.Hash
+	provider crdt.Key
+	stalled  chan<- struct{} // tells Fetch to ask another provider too
+	switchAt time.Time       // when to let another provider try, or zero
 
 	link      *link
 	stream    network.Stream
@@ -47,7 +47,7 @@ type download struct {
 	resumedAt int    // how much of that came from earlier downloads
 	size      int
 
-	reusedDeadStream bool // it failed on an earlier download's stream, which is no fault of the holder's
+	reusedDeadStream bool // it failed on an earlier download's stream, which is no fault of the provider's
 	err              error
 }
 
@@ -55,16 +55,16 @@ func (d *download) run(ctx context.Context) error {
 	if err := d.connect(ctx); err != nil {
 		return err
 	}
-	err := d.getPieces(ctx)
+	err := d.getChunks(ctx)
 	if err == nil && (len(d.blob) > crdt.MaxBlobBytes || crdt.Sum(d.blob) != d.hash) {
 		err = errCorruptBlob
 	}
-	switch inStep := err == nil || errors.Is(err, errNoSuchBlob) || errors.Is(err, errSlowHolder); {
+	switch inStep := err == nil || errors.Is(err, errNoSuchBlob) || errors.Is(err, errSlowProvider); {
 	case d.stream == nil:
 	case !inStep:
 		_ = d.stream.Reset()
-	case d.stream.Protocol() == pieceProtocol:
-		go d.link.offerSpare(d.stream)
+	case d.stream.Protocol() == chunkProtocol:
+		go d.link.keepStream(d.stream)
 	default:
 		_ = d.stream.Close() // the blob is whole, whatever the error
 	}
@@ -72,11 +72,11 @@ func (d *download) run(ctx context.Context) error {
 }
 
 func (d *download) connect(ctx context.Context) error {
-	id := peerOf(d.holder)
+	id := peerOf(d.provider)
 	if !d.host.isConnected(id) {
-		slow := time.AfterFunc(leastHeadStart, func() { signal(d.stalled) })
+		slow := time.AfterFunc(minHeadStart, func() { signal(d.stalled) })
 		defer slow.Stop()
-		if err := d.host.dial(ctx, d.holder); err != nil {
+		if err := d.host.dial(ctx, d.provider); err != nil {
 			return err
 		}
 	}
@@ -89,12 +89,12 @@ func (d *download) connect(ctx context.Context) error {
 	return nil
 }
 
-func (d *download) getPieces(ctx context.Context) error {
+func (d *download) getChunks(ctx context.Context) error {
 	window := d.host.window
 	turn, turnEnds := window.nextTurn(), len(d.blob)+turnBytes
 	for left := unknownLength; left != 0; left = d.size - len(d.blob) {
-		if left != unknownLength && !d.yieldAt.IsZero() && time.Now().After(d.yieldAt) {
-			return errSlowHolder
+		if left != unknownLength && !d.switchAt.IsZero() && time.Now().After(d.switchAt) {
+			return errSlowProvider
 		}
 		if len(d.blob) >= turnEnds {
 			turn, turnEnds = window.nextTurn(), len(d.blob)+turnBytes
@@ -103,15 +103,15 @@ func (d *download) getPieces(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := d.getPiece(ctx, p); err != nil {
+		if err := d.getChunk(ctx, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// getPiece asks for a piece, adds it to the blob, and releases its room.
-func (d *download) getPiece(ctx context.Context, p *piece) error {
+// getChunk asks for a chunk, adds it to the blob, and releases its room.
+func (d *download) getChunk(ctx context.Context, p *chunk) error {
 	defer d.host.window.release(p)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -123,8 +123,8 @@ func (d *download) getPiece(ctx context.Context, p *piece) error {
 	}
 	stream, before := d.stream, len(d.blob)
 	defer context.AfterFunc(ctx, func() { _ = stream.Reset() })()
-	if stream.Protocol() == pieceProtocol {
-		err = d.readPiece(p.length)
+	if stream.Protocol() == chunkProtocol {
+		err = d.readChunk(p.length)
 	} else {
 		before, err = 0, d.readWhole()
 	}
@@ -146,21 +146,21 @@ func (d *download) open(ctx context.Context) (reused bool, err error) {
 		return false, nil
 	}
 	select {
-	case d.stream = <-d.link.spares:
+	case d.stream = <-d.link.idleStreams:
 		return true, nil
 	default:
 	}
 	// Without a deadline, libp2p would set one that a slow link cannot meet.
-	ctx, cancel := context.WithTimeout(ctx, askerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requesterTimeout)
 	defer cancel()
-	d.stream, err = d.host.p2p.NewStream(network.WithNoDial(ctx, "it was connected"), d.link.id, pieceProtocol, wholeProtocol)
+	d.stream, err = d.host.p2p.NewStream(network.WithNoDial(ctx, "it was connected"), d.link.id, chunkProtocol, wholeProtocol)
 	return false, err
 }
 
-// watch lets others have the piece's room once the holder is silent, and in the end
-// gives the holder up. A piece that waits behind the holder's other bytes is not late.
-func (d *download) watch(ctx context.Context, p *piece, giveUp context.CancelCauseFunc) {
-	const lookEvery = leastHeadStart / 4
+// watch monitors one chunk's download. When the provider falls silent it frees the chunk's share of the window, and after
+// silenceTimeout it cancels the download. Other bytes from the same provider count as progress.
+func (d *download) watch(ctx context.Context, p *chunk, giveUp context.CancelCauseFunc) {
+	const lookEvery = minHeadStart / 4
 	for ticks, reported := time.Tick(lookEvery), false; ; {
 		select {
 		case <-ctx.Done():
@@ -169,7 +169,7 @@ func (d *download) watch(ctx context.Context, p *piece, giveUp context.CancelCau
 		}
 		switch silence := min(time.Since(p.since), d.link.silence()); {
 		case silence >= silenceTimeout:
-			giveUp(errSilentHolder)
+			giveUp(errSilentProvider)
 		case silence >= d.host.window.headStart() && !reported:
 			reported = true
 			d.host.window.release(p)
@@ -178,8 +178,8 @@ func (d *download) watch(ctx context.Context, p *piece, giveUp context.CancelCau
 	}
 }
 
-func (d *download) readPiece(length int) error {
-	request := pieceRequest{Hash: d.hash, Offset: uint32(len(d.blob)), Length: uint32(length)}
+func (d *download) readChunk(length int) error {
+	request := chunkRequest{Hash: d.hash, Offset: uint32(len(d.blob)), Length: uint32(length)}
 	if err := binary.Write(d.stream, binary.BigEndian, request); err != nil {
 		return err
 	}
@@ -192,14 +192,14 @@ func (d *download) readPiece(length int) error {
 	case size > crdt.MaxBlobBytes || int(size) < len(d.blob):
 		return errCorruptBlob
 	}
-	if d.size != unknownLength { // the holder has earned the room by sending a piece
+	if d.size != unknownLength { // the provider has earned the room by sending a chunk
 		d.blob = slices.Grow(d.blob, int(size)-len(d.blob))
 	}
 	d.size = int(size)
 	return d.readUpTo(min(d.size, len(d.blob)+length))
 }
 
-// readWhole gets the blob from a holder that cannot send pieces.
+// readWhole gets the blob from a provider that cannot send chunks.
 func (d *download) readWhole() error {
 	d.blob, d.resumedAt = nil, 0
 	if _, err := d.stream.Write(d.hash[:]); err != nil {
@@ -229,11 +229,11 @@ func (d *download) readUpTo(length int) error {
 	return nil
 }
 
-// offerSpare keeps a stream for the next download, since opening one costs more than a small blob.
-func (l *link) offerSpare(stream network.Stream) {
+// keepStream keeps a stream for the next download, since opening one costs more than a small blob.
+func (l *link) keepStream(stream network.Stream) {
 	select {
-	case l.spares <- stream:
-	case <-time.After(spareStreamLife):
+	case l.idleStreams <- stream:
+	case <-time.After(idleStreamLife):
 		_ = stream.Close() // it is closed, whatever the error
 	}
 }

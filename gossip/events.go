@@ -8,7 +8,7 @@ import "github.com/qedmesh/qedmesh/node"
 // unread, peers' messages wait, and gossip beyond a few thousand records is dropped.
 func (h *Host) Events() <-chan node.Event { return h.events }
 
-// Warnings are for the user to read. The host goes on, whether or not they are.
+// Warnings delivers warnings for the user. The host never waits for them to be read.
 func (h *Host) Warnings() <-chan error { return h.warnings }
 
 func (h *Host) emit(event node.Event) {
@@ -18,4 +18,4 @@ func (h *Host) emit(event node.Event) {
 	}
 }
 
-func (h *Host) warn(err error) { offer(h.warnings, err) }
+func (h *Host) warn(err error) { trySend(h.warnings, err) }

@@ -11,26 +11,26 @@ import (
 )
 
 const (
-	holdersAtOnce = 3
+	providersAtOnce = 3
 	// partialSlots is how many unfinished blobs are kept for a later Fetch to finish.
 	partialSlots = 8
 )
 
 var errCorruptBlob = errors.New("it sent something else")
 
-// Fetch returns the blob with this hash. It asks the holders in order, and turns to the
+// Fetch returns the blob with this hash. It asks the providers in order, and turns to the
 // next when one fails, falls silent or is slow. What has arrived is not asked for again,
 // even by a later Fetch, and there is no time limit while bytes keep coming.
-func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([]byte, error) {
+func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, providers []crdt.Key) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := fetch{holders: slices.Clone(holders), problem: errors.New("no peer is connected")}
+	f := fetch{providers: slices.Clone(providers), problem: errors.New("no peer is connected")}
 	f.partial, _ = h.partials.Get(hash)
 	h.partials.Remove(hash)
 
-	ended, stalled := make(chan *download, holdersAtOnce), make(chan struct{}, 1)
-	for running := 0; running > 0 || len(f.holders) > 0; {
-		if len(f.holders) > 0 && running < holdersAtOnce {
+	ended, stalled := make(chan *download, providersAtOnce), make(chan struct{}, 1)
+	for running := 0; running > 0 || len(f.providers) > 0; {
+		if len(f.providers) > 0 && running < providersAtOnce {
 			d := f.next(h, hash, stalled)
 			running++
 			go func() {
@@ -48,7 +48,7 @@ func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([
 		case <-stalled:
 		}
 		if ctx.Err() != nil {
-			f.holders = nil
+			f.providers = nil
 		}
 	}
 	if len(f.partial) > 0 {
@@ -59,41 +59,42 @@ func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, holders []crdt.Key) ([
 
 // fetch is how far one call of Fetch has come.
 type fetch struct {
-	holders []crdt.Key // those still to ask
-	partial []byte     // the longest start of the blob that has arrived
-	// unmixed is set once bytes from several downloads have made a wrong blob. From then
-	// on each holder must send it all, so that a liar cannot spoil an honest one's.
-	unmixed bool
-	problem error
+	providers []crdt.Key // those still to ask
+	partial   []byte     // the longest start of the blob that has arrived
+	// singleSource is set once bytes from several downloads have made a wrong blob. From then
+	// on each provider must send it all, so that a liar cannot spoil an honest one's.
+	singleSource bool
+	problem      error
 }
 
-// next returns a download from the next holder.
+// next returns a download from the next provider.
 func (f *fetch) next(h *Host, hash crdt.Hash, stalled chan<- struct{}) *download {
 	d := &download{
-		host: h, hash: hash, holder: f.holders[0], stalled: stalled,
+		host: h, hash: hash, provider: f.providers[0], stalled: stalled,
 		blob: slices.Clip(f.partial), resumedAt: len(f.partial), size: unknownLength,
 	}
-	if f.holders = f.holders[1:]; len(f.holders) > 0 && !f.unmixed {
-		d.yieldAt = time.Now().Add(holderTurn)
+	f.providers = f.providers[1:]
+	if len(f.providers) > 0 && !f.singleSource {
+		d.switchAt = time.Now().Add(providerTurn)
 	}
 	return d
 }
 
-// learn keeps what a download brought before it ended, and asks its holder again later if that may help.
+// learn keeps what a download brought before it ended, and asks its provider again later if that may help.
 func (f *fetch) learn(d *download) {
 	f.problem = d.err
 	again := d.reusedDeadStream
 	switch corrupt := errors.Is(d.err, errCorruptBlob); {
 	case corrupt && d.resumedAt > 0:
-		f.partial, f.unmixed, again = nil, true, true
+		f.partial, f.singleSource, again = nil, true, true
 	case corrupt:
 		d.host.meter.drop(DropCorruptBlob, 1)
-	case !f.unmixed && len(d.blob) >= len(f.partial)+leastPiece:
+	case !f.singleSource && len(d.blob) >= len(f.partial)+minChunk:
 		f.partial, again = d.blob, true
-	case errors.Is(d.err, errSlowHolder):
+	case errors.Is(d.err, errSlowProvider):
 		again = true
 	}
 	if again {
-		f.holders = append(f.holders, d.holder)
+		f.providers = append(f.providers, d.provider)
 	}
 }

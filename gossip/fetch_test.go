@@ -40,18 +40,18 @@ func (s shelf) served(config *Config) {
 	}
 }
 
-func (m *member) requireFetch(hash crdt.Hash, holders ...crdt.Key) {
+func (m *member) requireFetch(hash crdt.Hash, providers ...crdt.Key) {
 	m.t.Helper()
-	blob, err := m.Fetch(m.t.Context(), hash, holders)
+	blob, err := m.Fetch(m.t.Context(), hash, providers)
 	require.NoError(m.t, err)
 	require.Equal(m.t, hash, crdt.Sum(blob))
 }
 
-// sendsOnlyTheStart makes a holder answer the first request on each stream with these bytes, and then fail.
+// sendsOnlyTheStart makes a provider answer the first request on each stream with these bytes, and then fail.
 func (m *member) sendsOnlyTheStart(blob []byte) {
-	m.p2p.SetStreamHandler(pieceProtocol, func(stream network.Stream) {
+	m.p2p.SetStreamHandler(chunkProtocol, func(stream network.Stream) {
 		defer stream.Close()
-		var request pieceRequest
+		var request chunkRequest
 		if binary.Read(stream, binary.BigEndian, &request) == nil && request.Offset == 0 {
 			_ = send(stream, append(binary.BigEndian.AppendUint32(nil, uint32(len(blob))), blob[:request.Length]...))
 		}
@@ -67,9 +67,9 @@ func TestFetchesShareASlowLinkWithoutWaste(t *testing.T) {
 		blobs.add(smallSize)
 	}
 	asker := found(t)
-	var holders []crdt.Key
-	for range holdersAtOnce {
-		holders = append(holders, asker.admit(blobs.served).key)
+	var providers []crdt.Key
+	for range providersAtOnce {
+		providers = append(providers, asker.admit(blobs.served).key)
 	}
 	before := asker.Stats().BytesIn
 	asker.SetRateLimit(64_000)
@@ -78,7 +78,7 @@ func TestFetchesShareASlowLinkWithoutWaste(t *testing.T) {
 	var done atomic.Int32
 	for hash := range blobs {
 		fetches.Go(func() error {
-			_, err := asker.Fetch(t.Context(), hash, holders)
+			_, err := asker.Fetch(t.Context(), hash, providers)
 			if done.Add(1) <= small && hash == large {
 				return errors.New("a small blob waited for the large one")
 			}
@@ -93,26 +93,26 @@ func TestFetchesShareASlowLinkWithoutWaste(t *testing.T) {
 func TestAFetchGoesOnWhereAnEarlierOneEnded(t *testing.T) {
 	t.Parallel()
 	blobs := shelf{}
-	hash := blobs.add(3 * leastPiece)
+	hash := blobs.add(3 * minChunk)
 	asker := found(t)
 	failing := asker.admit()
 	failing.sendsOnlyTheStart(blobs[hash])
 	_, err := asker.Fetch(t.Context(), hash, []crdt.Key{failing.key})
 	require.Error(t, err)
 
-	// This holder's copy is right only from where the first one stopped.
-	rest := append(make([]byte, leastPiece), blobs[hash][leastPiece:]...)
+	// This provider's copy is right only from where the first one stopped.
+	rest := append(make([]byte, minChunk), blobs[hash][minChunk:]...)
 	asker.requireFetch(hash, asker.admit(shelf{hash: rest}.served).key)
 }
 
 func TestAFalseStartDoesNotCountAgainstAnHonestHolder(t *testing.T) {
 	t.Parallel()
-	for _, size := range []int{100, 3 * leastPiece} {
+	for _, size := range []int{100, 3 * minChunk} {
 		blobs := shelf{}
 		hash := blobs.add(size)
 		asker := found(t)
 		lying := asker.admit()
-		lying.sendsOnlyTheStart(make([]byte, 3*leastPiece))
+		lying.sendsOnlyTheStart(make([]byte, 3*minChunk))
 		asker.requireFetch(hash, lying.key, asker.admit(blobs.served).key)
 		require.Zero(t, asker.Stats().Drops[DropCorruptBlob])
 	}
@@ -121,27 +121,27 @@ func TestAFalseStartDoesNotCountAgainstAnHonestHolder(t *testing.T) {
 func TestASlowHolderYieldsToTheNext(t *testing.T) {
 	t.Parallel()
 	blobs := shelf{}
-	hash := blobs.add(3 * leastPiece)
+	hash := blobs.add(3 * minChunk)
 	asker := found(t)
 	slow, other := asker.admit(blobs.served).key, KeyOf(newKey())
-	f := fetch{holders: []crdt.Key{slow, other}}
+	f := fetch{providers: []crdt.Key{slow, other}}
 	d := f.next(asker.Host, hash, nil)
-	d.yieldAt = time.Now()
+	d.switchAt = time.Now()
 	d.err = d.run(t.Context())
 	f.learn(d)
-	require.Equal(t, []crdt.Key{other, slow}, f.holders)
-	require.Equal(t, blobs[hash][:leastPiece], f.partial)
+	require.Equal(t, []crdt.Key{other, slow}, f.providers)
+	require.Equal(t, blobs[hash][:minChunk], f.partial)
 }
 
 func TestBlobsOfEverySizePassWithAPeerThatKnowsNoPieces(t *testing.T) {
 	t.Parallel()
 	blobs := shelf{}
-	for _, size := range []int{0, 1, leastPiece - 1, leastPiece, leastPiece + 1, 1 << 20} {
+	for _, size := range []int{0, 1, minChunk - 1, minChunk, minChunk + 1, 1 << 20} {
 		blobs.add(size)
 	}
 	asker := found(t)
 	recent, earlier := asker.admit(blobs.served), hold(t, newKey(), asker.newInvite(), blobs.served, func(c *Config) { c.Offline = true })
-	earlier.p2p.RemoveStreamHandler(pieceProtocol)
+	earlier.p2p.RemoveStreamHandler(chunkProtocol)
 	earlier.SetOffline(false)
 	meet(asker, earlier)
 	for hash, blob := range blobs {
@@ -174,7 +174,7 @@ func TestTheWindowSettlesNearASecondOfTheLink(t *testing.T) {
 	for _, rate := range []int{4_000, 2_000_000, 32_000, 100_000_000, 4_000} {
 		const roundTrip = 50 * time.Millisecond
 		for range 12 { // rounds, in each of which two large blobs fill the window
-			var pieces []*piece
+			var pieces []*chunk
 			for range 2 {
 				p, err := w.reserve(t.Context(), w.nextTurn(), crdt.MaxBlobBytes)
 				require.NoError(t, err)
@@ -186,8 +186,8 @@ func TestTheWindowSettlesNearASecondOfTheLink(t *testing.T) {
 				w.release(p)
 			}
 		}
-		require.GreaterOrEqual(t, w.size, min(rate/2, mostWindow))
-		require.LessOrEqual(t, w.size, max(2*rate, leastWindow))
+		require.GreaterOrEqual(t, w.size, min(rate/2, maxWindow))
+		require.LessOrEqual(t, w.size, max(2*rate, minWindow))
 	}
 }
 
@@ -226,16 +226,16 @@ func FuzzPieces(f *testing.F) {
 	f.Add(bytes.Repeat([]byte{255}, 40))
 	f.Add([]byte{0, 0, 0, 3, 'a', 'b', 'c'})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		holder := pieceHolder{stream: heardStream{heard: bytes.NewReader(data)}, load: func(crdt.Hash) ([]byte, error) { return []byte("blob"), nil }}
+		provider := chunkServer{stream: heardStream{heard: bytes.NewReader(data)}, load: func(crdt.Hash) ([]byte, error) { return []byte("blob"), nil }}
 		answered := 0
-		for holder.answer() == nil {
+		for provider.answer() == nil {
 			answered++
 		}
-		require.Equal(t, len(data)/binary.Size(pieceRequest{}), answered)
+		require.Equal(t, len(data)/binary.Size(chunkRequest{}), answered)
 
 		d := download{stream: heardStream{heard: bytes.NewReader(data)}, link: &link{}, size: unknownLength}
-		if d.readPiece(leastPiece) == nil {
-			require.Len(t, d.blob, min(d.size, leastPiece))
+		if d.readChunk(minChunk) == nil {
+			require.Len(t, d.blob, min(d.size, minChunk))
 		}
 	})
 }

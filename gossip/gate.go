@@ -63,8 +63,8 @@ type gate struct {
 	membership Membership
 	admitted   func(crdt.Key, ticket)
 	probe      ed25519.PrivateKey // with which the host looks for a twin
-	// heir says that the host holds the founder's key, which it has retired as its own.
-	heir bool
+	// hasFounderKey says that the host holds the founder's key, which it has retired as its own.
+	hasFounderKey bool
 
 	mutex                 sync.Mutex
 	removed, closed, kept map[crdt.Key]bool
@@ -81,9 +81,9 @@ func newGate(key ed25519.PrivateKey, membership Membership, admitted func(crdt.K
 
 func (g *gate) greet(to crdt.Key) hello {
 	greeting := hello{Tag: g.membership.derive("hello", g.self[:], to[:])}
-	if pass := g.membership.pass; pass != nil {
-		greeting.Ticket, greeting.Voucher = pass.ticket(), pass.Voucher[:]
-		greeting.Proof = ed25519.Sign(pass.key(), greeting.Tag[:])
+	if credential := g.membership.credential; credential != nil {
+		greeting.Ticket, greeting.Voucher = credential.ticket(), credential.Voucher[:]
+		greeting.Proof = ed25519.Sign(credential.key(), greeting.Tag[:])
 	}
 	return greeting
 }
@@ -94,13 +94,13 @@ func (g *gate) check(from crdt.Key, greeting hello) refusal {
 		return ownProbe
 	case greeting.Tag != g.membership.derive("hello", from[:], g.self[:]):
 		return notMember
-	case g.membership.pass == nil:
+	case g.membership.credential == nil:
 		return 0
 	case !g.membership.vouched(greeting.Ticket, greeting.Voucher),
 		!ed25519.Verify(greeting.Ticket.Invite[:], greeting.Tag[:], greeting.Proof):
 		return notMember
 	}
-	return g.standing(from, greeting.Ticket)
+	return g.revocationOf(from, greeting.Ticket)
 }
 
 // gatedNoise is the host's only way to secure a connection: Noise, and then a
@@ -118,7 +118,8 @@ func (t gatedNoise) SecureInbound(ctx context.Context, raw net.Conn, id peer.ID)
 		return nil, err
 	}
 	return t.exchange(ctx, conn, func(key crdt.Key) (theirs hello, err error) {
-		if theirs, err = readHello(conn); err != nil {
+		theirs, err = readHello(conn)
+		if err != nil {
 			return theirs, err
 		}
 		if reason := t.gate.check(key, theirs); reason != 0 {
@@ -135,10 +136,12 @@ func (t gatedNoise) SecureOutbound(ctx context.Context, raw net.Conn, id peer.ID
 		return nil, err
 	}
 	return t.exchange(ctx, conn, func(key crdt.Key) (theirs hello, err error) {
-		if err = writeHello(conn, t.gate.greet(key)); err != nil {
+		err = writeHello(conn, t.gate.greet(key))
+		if err != nil {
 			return theirs, err
 		}
-		if theirs, err = readHello(conn); err != nil {
+		theirs, err = readHello(conn)
+		if err != nil {
 			return theirs, err
 		}
 		if theirs.Refusal != 0 {
@@ -154,8 +157,8 @@ func (t gatedNoise) SecureOutbound(ctx context.Context, raw net.Conn, id peer.ID
 // exchange runs one side of the hellos, and closes conn unless they succeed.
 func (t gatedNoise) exchange(ctx context.Context, conn sec.SecureConn, side func(crdt.Key) (hello, error)) (sec.SecureConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
-	defer cancel() // which closes conn, unless spare was called
-	spare := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer cancel() // which closes conn, unless keepOpen was called
+	keepOpen := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	key, err := keyOfPeer(conn.RemotePeer())
 	if err != nil {
 		return nil, err
@@ -164,7 +167,7 @@ func (t gatedNoise) exchange(ctx context.Context, conn sec.SecureConn, side func
 	if err != nil {
 		return nil, err
 	}
-	if !spare() {
+	if !keepOpen() {
 		return nil, ctx.Err()
 	}
 	t.gate.admitted(key, theirs.Ticket)

@@ -18,12 +18,12 @@ func TestWithoutTheSecretThereIsNoConnection(t *testing.T) {
 	t.Parallel()
 	founder := found(t)
 	genuine := founder.newInvite()
-	guessed := *genuine.pass
+	guessed := *genuine.credential
 	guessed.Secret[0]++
-	selfMade := issuePass(newKey(), genuine.mesh, now())
+	selfMade := issueCredential(newKey(), genuine.mesh, now())
 	selfMade.Founder = founder.key
 
-	for _, held := range []*pass{nil, &guessed, selfMade, Found(founder.config.Key).pass} {
+	for _, held := range []*credential{nil, &guessed, selfMade, Found(founder.config.Key).credential} {
 		stranger := start(t, configFor(newKey(), Membership{genuine.mesh, genuine.Addresses, held}))
 		stranger.requireRefused(notMember)
 	}
@@ -49,7 +49,7 @@ func TestAHelloCannotBeReplayed(t *testing.T) {
 	overheard := member.greet(thief)
 	sent, err := cbor.Marshal(overheard)
 	require.NoError(t, err)
-	require.False(t, bytes.Contains(sent, invite.pass.Secret[:]) || bytes.Contains(sent, []byte(invite.mesh)))
+	require.False(t, bytes.Contains(sent, invite.credential.Secret[:]) || bytes.Contains(sent, []byte(invite.mesh)))
 	require.Equal(t, notMember, founder.check(thief, overheard))
 	require.Equal(t, notMember, member.check(thief, overheard))
 	// Nor does it help to know the mesh's id, as a removed member does.
@@ -124,7 +124,7 @@ func TestRemovingAMemberNeverMetRevokesEveryEarlierInvite(t *testing.T) {
 	t.Parallel()
 	founder := found(t)
 	invite, staying := founder.newInvite(), KeyOf(newKey())
-	founder.book.admitted(staying, invite.pass.ticket())
+	founder.book.admitted(staying, invite.credential.ticket())
 	for range 2 * crdt.MaxRevocationKeys {
 		founder.book.admitted(crdt.Key(crdt.Sum(newKey()[:32])), ticket{})
 	}
@@ -132,9 +132,9 @@ func TestRemovingAMemberNeverMetRevokesEveryEarlierInvite(t *testing.T) {
 		_, err := crdt.Open(record.Bytes())
 		require.NoError(t, err)
 	}
-	require.Zero(t, founder.gate.standing(staying, invite.pass.ticket()))
-	require.Equal(t, inviteClosed, founder.gate.standing(KeyOf(newKey()), invite.pass.ticket()))
-	require.Zero(t, founder.gate.standing(KeyOf(newKey()), ticket{Issued: now() + 1}))
+	require.Zero(t, founder.gate.revocationOf(staying, invite.credential.ticket()))
+	require.Equal(t, inviteClosed, founder.gate.revocationOf(KeyOf(newKey()), invite.credential.ticket()))
+	require.Zero(t, founder.gate.revocationOf(KeyOf(newKey()), ticket{Issued: now() + 1}))
 }
 
 func TestOnlyTheFounderRevokes(t *testing.T) {

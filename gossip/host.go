@@ -57,7 +57,7 @@ type Host struct {
 	window   *window
 	partials *lru.Cache[crdt.Hash, []byte] // the starts of blobs whose Fetch failed
 
-	checked   *lru.Cache[crdt.Hash, struct{}] // records whose signatures held
+	checked   *lru.Cache[crdt.Hash, struct{}] // records whose signatures were valid
 	events    chan node.Event
 	warnings  chan error
 	heard     chan *crdt.Record
@@ -75,7 +75,7 @@ type Host struct {
 	workers        sync.WaitGroup
 	services       []func() error // each stops one
 	closeOnce      func() error
-	outdated       sync.Once // has been said
+	outdated       sync.Once // warns of a newer peer
 }
 
 const (
@@ -106,21 +106,24 @@ func Start(config Config) (_ *Host, err error) {
 	h.meter.offline.Store(config.Offline)
 	h.closeOnce = sync.OnceValue(h.close)
 
-	if h.book, err = openBook(config.Memory, config.Membership, KeyOf(config.Key)); err != nil {
+	h.book, err = openBook(config.Memory, config.Membership, KeyOf(config.Key))
+	if err != nil {
 		return nil, fmt.Errorf("read remembered peers: %w", err)
 	}
 	h.gate = newGate(config.Key, config.Membership, h.book.admitted)
-	h.gate.heir = config.Founder
-	h.gate.enforce(config.Stored)
-	if h.p2p, err = newLibp2p(config, h.gate, h.meter); err != nil {
+	h.gate.hasFounderKey = config.Founder
+	h.gate.applyRevocations(config.Stored)
+	h.p2p, err = newLibp2p(config, h.gate, h.meter)
+	if err != nil {
 		return nil, err
 	}
 	h.p2p.Network().Notify(&network.NotifyBundle{ConnectedF: h.connected, DisconnectedF: h.disconnected})
 	h.p2p.SetStreamHandler(messageProtocol, h.readMessages)
-	h.p2p.SetStreamHandler(pieceProtocol, h.servePieces)
+	h.p2p.SetStreamHandler(chunkProtocol, h.serveChunks)
 	h.p2p.SetStreamHandler(wholeProtocol, h.serveWhole)
 	// Listen last, so that nobody finds the host half made.
-	if err = h.joinTopic(config.Membership); err == nil {
+	err = h.joinTopic(config.Membership)
+	if err == nil {
 		err = h.listen(config)
 	}
 	if err != nil {
@@ -128,7 +131,7 @@ func Start(config Config) (_ *Host, err error) {
 	}
 	h.workers.Go(h.deliverHeard)
 	h.workers.Go(h.publishQueued)
-	h.workers.Go(h.keepUp)
+	h.workers.Go(h.maintain)
 	return h, nil
 }
 
@@ -161,25 +164,24 @@ func (h *Host) open(data []byte) (*crdt.Record, error) {
 	if err == nil {
 		h.checked.Add(record.ID, struct{}{})
 	} else if errors.Is(err, crdt.ErrNewer) {
-		h.passOver(err)
+		h.skipNewer(err)
 	}
 	return record, err
 }
 
-// passOver counts something in a later version's format, and says so once.
-func (h *Host) passOver(err error) {
+// skipNewer counts something in a later version's format, and says so once.
+func (h *Host) skipNewer(err error) {
 	h.meter.drop(DropNewer, 1)
 	h.outdated.Do(func() { h.warn(fmt.Errorf("a peer sent what this version cannot read: %w", err)) })
 }
 
-// notice takes from passing records what concerns the host: who is where, and
-// who is no longer welcome.
-func (h *Host) notice(records []*crdt.Record, messenger scope) {
-	if h.gate.enforce(records) {
-		h.expel()
+// notice applies the revocations among records, and stores the addresses in their heartbeats.
+func (h *Host) notice(records []*crdt.Record, sender scope) {
+	if h.gate.applyRevocations(records) {
+		h.disconnectRevoked()
 	}
 	for _, record := range records {
-		if heartbeat, ok := record.Body.(crdt.Heartbeat); ok && h.book.hear(record, heartbeat, messenger) {
+		if heartbeat, ok := record.Body.(crdt.Heartbeat); ok && h.book.hear(record, heartbeat, sender) {
 			h.nudge()
 		}
 	}
@@ -187,11 +189,11 @@ func (h *Host) notice(records []*crdt.Record, messenger scope) {
 
 func (h *Host) nudge() { signal(h.nudges) }
 
-// signal leaves a token in a channel of one slot.
-func signal(slot chan<- struct{}) { offer(slot, struct{}{}) }
+// signal wakes the reader of a channel of one slot, and never blocks.
+func signal(slot chan<- struct{}) { trySend(slot, struct{}{}) }
 
-// offer reports whether the queue had room.
-func offer[T any](queue chan<- T, value T) bool {
+// trySend sends a value unless the queue is full, and reports whether it did.
+func trySend[T any](queue chan<- T, value T) bool {
 	select {
 	case queue <- value:
 		return true

@@ -193,13 +193,13 @@ func TestBytesAreCountedAndCapped(t *testing.T) {
 	t.Parallel()
 	const size, limit = 200_000, 400_000
 	blob := make([]byte, size)
-	holder := found(t, serving(func() []byte { return blob }))
-	asker := holder.admit()
-	before, started := holder.Stats().BytesOut, time.Now()
-	holder.SetRateLimit(limit)
-	_, err := asker.Fetch(t.Context(), crdt.Sum(blob), []crdt.Key{holder.key})
+	provider := found(t, serving(func() []byte { return blob }))
+	asker := provider.admit()
+	before, started := provider.Stats().BytesOut, time.Now()
+	provider.SetRateLimit(limit)
+	_, err := asker.Fetch(t.Context(), crdt.Sum(blob), []crdt.Key{provider.key})
 	require.NoError(t, err)
-	sent := holder.Stats().BytesOut - before
+	sent := provider.Stats().BytesOut - before
 	require.InEpsilon(t, size, sent, 0.05)
 	require.InEpsilon(t, size, asker.Stats().BytesIn, 0.05)
 	// A slow machine only makes this more true.

@@ -33,8 +33,8 @@ type Invite struct {
 	// Addresses are where members were listening. Each ends in a peer id.
 	Addresses []multiaddr.Multiaddr
 
-	mesh string
-	pass *pass
+	mesh       string
+	credential *credential
 }
 
 const (
@@ -49,21 +49,21 @@ const (
 var inviteDigits = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 
 type wireInvite struct {
-	Mesh       string     `cbor:"1,keyasint"`
-	Pass       *pass      `cbor:"2,keyasint"`
-	Addresses  [][]byte   `cbor:"3,keyasint,omitempty"`
-	Repository []byte     `cbor:"4,keyasint,omitempty"`
-	Branch     []byte     `cbor:"5,keyasint,omitempty"`
-	Root       []byte     `cbor:"6,keyasint,omitempty"`
-	Anchors    []crdt.Key `cbor:"7,keyasint,omitempty"`
-	Strict     []string   `cbor:"8,keyasint,omitempty"`
+	Mesh       string      `cbor:"1,keyasint"`
+	Pass       *credential `cbor:"2,keyasint"`
+	Addresses  [][]byte    `cbor:"3,keyasint,omitempty"`
+	Repository []byte      `cbor:"4,keyasint,omitempty"`
+	Branch     []byte      `cbor:"5,keyasint,omitempty"`
+	Root       []byte      `cbor:"6,keyasint,omitempty"`
+	Anchors    []crdt.Key  `cbor:"7,keyasint,omitempty"`
+	Strict     []string    `cbor:"8,keyasint,omitempty"`
 }
 
 // Found starts a private mesh, and returns the founder's own invite. Keep that
 // one, and hand out what Extend makes of it.
 func Found(founder ed25519.PrivateKey) Invite {
 	mesh := rand.Text()
-	return Invite{mesh: mesh, pass: issuePass(founder, mesh, now())}
+	return Invite{mesh: mesh, credential: issueCredential(founder, mesh, now())}
 }
 
 // Extend returns an invite for someone else, with the inviter's addresses
@@ -71,7 +71,7 @@ func Found(founder ed25519.PrivateKey) Invite {
 // other member passes on its own.
 func (i Invite) Extend(inviter ed25519.PrivateKey, addresses []multiaddr.Multiaddr) Invite {
 	if KeyOf(inviter) == i.Founder() {
-		i.pass = issuePass(inviter, i.mesh, now())
+		i.credential = issueCredential(inviter, i.mesh, now())
 	}
 	i.Addresses = firstDistinct(slices.Concat(addresses, i.Addresses), maxInviteAddresses)
 	if crdt.PatternBytes(i.Strict) > maxInviteStrict {
@@ -89,18 +89,18 @@ func (i Invite) Extend(inviter ed25519.PrivateKey, addresses []multiaddr.Multiad
 func (i Invite) Mesh() string { return i.mesh }
 
 // Founder returns the one key whose revocations count.
-func (i Invite) Founder() crdt.Key { return i.pass.Founder }
+func (i Invite) Founder() crdt.Key { return i.credential.Founder }
 
 // ID names this invite among the mesh's, and gives nothing of its secret away.
-func (i Invite) ID() crdt.Key { return i.pass.ticket().Invite }
+func (i Invite) ID() crdt.Key { return i.credential.ticket().Invite }
 
 // Membership returns what a host needs of the invite.
-func (i Invite) Membership() Membership { return Membership{i.mesh, i.Addresses, i.pass} }
+func (i Invite) Membership() Membership { return Membership{i.mesh, i.Addresses, i.credential} }
 
 // Encode returns the invite as one line.
 func (i Invite) Encode() string {
 	data, _ := cbor.Marshal(wireInvite{ // plain data always encodes
-		i.mesh, i.pass, addressBytes(i.Addresses), []byte(i.Repository), []byte(i.Branch), []byte(i.Root), i.Anchors, i.Strict,
+		i.mesh, i.credential, addressBytes(i.Addresses), []byte(i.Repository), []byte(i.Branch), []byte(i.Root), i.Anchors, i.Strict,
 	})
 	return invitePrefix + inviteDigits.EncodeToString(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 }
@@ -144,7 +144,7 @@ func decodeInvite(data []byte) (Invite, error) {
 	}
 	invite := Invite{
 		Repository: string(wire.Repository), Branch: string(wire.Branch), Root: string(wire.Root),
-		Anchors: wire.Anchors, Strict: wire.Strict, mesh: wire.Mesh, pass: wire.Pass,
+		Anchors: wire.Anchors, Strict: wire.Strict, mesh: wire.Mesh, credential: wire.Pass,
 	}
 	if wire.Pass == nil || !invite.Membership().vouched(wire.Pass.ticket(), wire.Pass.Voucher[:]) {
 		return Invite{}, errors.New("its founder did not sign it")

@@ -47,7 +47,7 @@ func TestAnInviteWithNoRoomForTheStrictGoalsCallsAllStrict(t *testing.T) {
 func TestAMangledInviteIsAUsageError(t *testing.T) {
 	line := sampleInvite(loopback).Encode()
 	rapid.Check(t, func(t *rapid.T) {
-		at := rapid.IntRange(0, len(line)-2).Draw(t, "at") // the last digit has bits to spare
+		at := rapid.IntRange(0, len(line)-2).Draw(t, "at") // the last digit has bits to keepOpen
 		other := rapid.StringMatching(`[a-z0-9é/]`).Filter(func(s string) bool { return s[0] != line[at] }).Draw(t, "other")
 		_, err := ParseInvite(rapid.SampledFrom([]string{line[:at], line[:at] + other + line[at+1:], line[:at] + line[at+1:]}).Draw(t, "text"))
 		require.Equal(t, fault.Misuse, fault.StatusOf(err))
@@ -64,8 +64,8 @@ func TestAHarmfulInviteIsRefused(t *testing.T) {
 		func(i *Invite) { i.Root = "../x" },
 		func(i *Invite) { i.Root = "/x" },
 		func(i *Invite) { i.Addresses = []multiaddr.Multiaddr{multiaddr.StringCast(loopback)} },
-		func(i *Invite) { i.pass.Issued++ },
-		func(i *Invite) { i.pass = nil },
+		func(i *Invite) { i.credential.Issued++ },
+		func(i *Invite) { i.credential = nil },
 	} {
 		invite := sampleInvite()
 		spoil(&invite)

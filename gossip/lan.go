@@ -23,7 +23,8 @@ func (h *Host) startLAN(membership Membership) {
 
 type neighbours struct{ host *Host }
 
-// HandlePeerFound takes anybody's word, because the gate checks whoever is dialled.
+// HandlePeerFound adds a peer found by multicast DNS to the address book. It checks nothing, since the gate checks whoever
+// is dialled.
 func (n neighbours) HandlePeerFound(found peer.AddrInfo) {
 	if key, err := keyOfPeer(found.ID); err == nil {
 		n.host.book.hint(key, slices.DeleteFunc(found.Addrs, func(address multiaddr.Multiaddr) bool {

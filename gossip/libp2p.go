@@ -86,7 +86,7 @@ func newLibp2p(config Config, gate *gate, meter *meter) (host.Host, error) {
 	return libp2p.New(options...)
 }
 
-// newResourceManager sets limits that do not depend on the machine's size.
+// newResourceManager returns libp2p's resource limits, fixed so that they do not depend on the machine's size.
 func newResourceManager() (network.ResourceManager, error) {
 	const memory, files = 512 << 20, 512
 	limits := rcmgr.DefaultLimits

@@ -36,8 +36,8 @@ type link struct {
 
 	requests, gossip *rate.Limiter
 
-	spares     chan network.Stream       // that downloads have finished with
-	progressAt atomic.Pointer[time.Time] // when a download or a long message last moved
+	idleStreams chan network.Stream       // that downloads have finished with
+	progressAt  atomic.Pointer[time.Time] // when a download or a long message last moved
 
 	up      chan struct{} // closed once PeerUp is out
 	changed chan struct{} // a connection has closed
@@ -61,12 +61,12 @@ func (h *Host) linkTo(conn network.Conn) *link {
 	if h.links[id] == nil && h.running.Err() == nil {
 		l := &link{
 			id: id, key: memberKey(id), scope: scopeOf(conn.RemoteMultiaddr()), since: time.Now(),
-			outbox:   make(chan crdt.Message, outboxSlots),
-			requests: rate.NewLimiter(requestsPerSecond, requestBurst),
-			gossip:   rate.NewLimiter(gossipPerSecond, queueSlots),
-			spares:   make(chan network.Stream),
-			up:       make(chan struct{}),
-			changed:  make(chan struct{}, 1),
+			outbox:      make(chan crdt.Message, outboxSlots),
+			requests:    rate.NewLimiter(requestsPerSecond, requestBurst),
+			gossip:      rate.NewLimiter(gossipPerSecond, queueSlots),
+			idleStreams: make(chan network.Stream),
+			up:          make(chan struct{}),
+			changed:     make(chan struct{}, 1),
 		}
 		l.progressed()
 		h.links[id] = l
@@ -105,7 +105,7 @@ func (h *Host) connected(swarm network.Network, conn network.Conn) {
 		}
 	}
 	// A revocation may have come since the gate let it in.
-	if h.gate.standing(l.key, h.book.ticketOf(l.key)) != 0 {
+	if h.gate.revocationOf(l.key, h.book.ticketOf(l.key)) != 0 {
 		go conn.Close()
 	}
 	h.nudge()
@@ -170,7 +170,7 @@ func (h *Host) runLink(l *link) {
 		}
 	}
 	h.emit(node.PeerDown{Peer: l.key})
-	h.book.part(l.key, !l.shed.Load())
+	h.book.disconnected(l.key, !l.shed.Load())
 	h.mutex.Lock()
 	delete(h.links, l.id)
 	h.mutex.Unlock()

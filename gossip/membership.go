@@ -18,9 +18,9 @@ import (
 // Membership is a mesh, where to find it, and for a private one the right to
 // enter. It comes from OpenMesh or from an Invite.
 type Membership struct {
-	mesh  string
-	seeds []multiaddr.Multiaddr
-	pass  *pass // nil in an open mesh
+	mesh       string
+	seeds      []multiaddr.Multiaddr
+	credential *credential // nil in an open mesh
 }
 
 // OpenMesh returns the membership of a mesh that anyone may join. Each seed is
@@ -52,21 +52,19 @@ func checkSeed(seed multiaddr.Multiaddr) error {
 	return err
 }
 
-// derive returns a name for one purpose, which tells nothing of the mesh's id
-// or of its names for other purposes.
+// derive hashes the mesh's id with a purpose. The result reveals neither the id nor the hashes for other purposes.
 func (m Membership) derive(purpose string, parts ...[]byte) crdt.Hash {
 	var founder crdt.Key
-	if m.pass != nil {
-		founder = m.pass.Founder
+	if m.credential != nil {
+		founder = m.credential.Founder
 	}
 	id := crdt.Sum([]byte(m.mesh))
 	return crdt.Sum(slices.Concat([]byte("qedmesh/1/"+purpose+"\x00"), id[:], founder[:], slices.Concat(parts...)))
 }
 
-// pass admits to a private mesh. Its secret is the seed of a key that the
-// founder has vouched for, so a holder shows that it has the secret by signing,
-// and members need share no secret with each other.
-type pass struct {
+// credential admits its holder to a private mesh. Its secret is the seed of a key that the founder has signed, so the holder
+// proves membership by signing, and members need share no secret with each other.
+type credential struct {
 	_       struct{} `cbor:",toarray"`
 	Founder crdt.Key
 	Secret  [ed25519.SeedSize]byte
@@ -74,30 +72,30 @@ type pass struct {
 	Voucher [ed25519.SignatureSize]byte
 }
 
-// ticket is the public part of a pass, by which it can be revoked.
+// ticket is the public part of a credential, by which it can be revoked.
 type ticket struct {
 	_      struct{} `cbor:",toarray"`
 	Invite crdt.Key
 	Issued crdt.Time
 }
 
-func issuePass(founder ed25519.PrivateKey, mesh string, now crdt.Time) *pass {
-	issued := &pass{Founder: KeyOf(founder), Issued: now}
+func issueCredential(founder ed25519.PrivateKey, mesh string, now crdt.Time) *credential {
+	issued := &credential{Founder: KeyOf(founder), Issued: now}
 	_, _ = rand.Read(issued.Secret[:]) // documented never to fail
-	copy(issued.Voucher[:], ed25519.Sign(founder, Membership{mesh: mesh, pass: issued}.vouching(issued.ticket())))
+	copy(issued.Voucher[:], ed25519.Sign(founder, Membership{mesh: mesh, credential: issued}.vouching(issued.ticket())))
 	return issued
 }
 
-func (p *pass) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(p.Secret[:]) }
+func (p *credential) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(p.Secret[:]) }
 
-func (p *pass) ticket() ticket { return ticket{Invite: KeyOf(p.key()), Issued: p.Issued} }
+func (p *credential) ticket() ticket { return ticket{Invite: KeyOf(p.key()), Issued: p.Issued} }
 
-// vouching is what the founder signs to make a ticket valid. It is too short to be a record.
+// vouching returns the message that the founder signs to make a ticket valid. It is too short to be a record.
 func (m Membership) vouching(t ticket) []byte {
 	hash := m.derive("voucher", t.Invite[:], binary.BigEndian.AppendUint64(nil, uint64(t.Issued)))
 	return hash[:]
 }
 
 func (m Membership) vouched(t ticket, voucher []byte) bool {
-	return ed25519.Verify(m.pass.Founder[:], m.vouching(t), voucher)
+	return ed25519.Verify(m.credential.Founder[:], m.vouching(t), voucher)
 }

@@ -28,7 +28,7 @@ func (h *Host) Send(to crdt.Key, message crdt.Message) {
 
 func (h *Host) enqueue(l *link, message crdt.Message) {
 	for _, part := range message.Split() {
-		if !offer(l.outbox, part) {
+		if !trySend(l.outbox, part) {
 			h.meter.drop(DropQueueFull, 1)
 		}
 	}
@@ -42,8 +42,8 @@ func (h *Host) writeMessages(ctx context.Context, l *link) {
 		case message := <-l.outbox:
 			writer.write(ctx, message)
 		case <-h.running.Done():
-			// Gossipsub cannot be flushed, so our last words go by both paths.
-			h.enqueue(l, crdt.Message{Records: h.lastWords()})
+			// Gossipsub cannot be flushed, so the latest records are also sent directly.
+			h.enqueue(l, crdt.Message{Records: h.recentRecords()})
 			for len(l.outbox) > 0 {
 				writer.write(ctx, <-l.outbox)
 			}
@@ -55,10 +55,10 @@ func (h *Host) writeMessages(ctx context.Context, l *link) {
 }
 
 type messageWriter struct {
-	host   *Host
-	link   *link
-	stream network.Stream // nil until there is something to write, and after an error
-	spare  func() bool    // stops ctx from resetting the stream
+	host     *Host
+	link     *link
+	stream   network.Stream // nil until there is something to write, and after an error
+	keepOpen func() bool    // stops ctx from resetting the stream
 }
 
 func (w *messageWriter) write(ctx context.Context, message crdt.Message) {
@@ -68,11 +68,11 @@ func (w *messageWriter) write(ctx context.Context, message crdt.Message) {
 			w.host.meter.drop(DropUnconnected, 1)
 			return
 		}
-		w.stream, w.spare = stream, context.AfterFunc(ctx, func() { _ = stream.Reset() })
+		w.stream, w.keepOpen = stream, context.AfterFunc(ctx, func() { _ = stream.Reset() })
 	}
 	if err := msgio.NewVarintWriter(headFirst{w.stream}).WriteMsg(message.Encode()); err != nil {
 		w.host.meter.drop(DropUnconnected, 1)
-		w.spare()
+		w.keepOpen()
 		_ = w.stream.Reset()
 		w.stream = nil
 	}
@@ -115,7 +115,8 @@ func (h *Host) readMessages(stream network.Stream) {
 	// The wait is for a peer that opens stream after stream.
 	for err := l.requests.Wait(h.running); err == nil; {
 		var message crdt.Message
-		if message, err = h.readMessage(reader, l); err == nil {
+		message, err = h.readMessage(reader, l)
+		if err == nil {
 			h.notice(message.Records, l.scope)
 			h.emit(node.Received{From: l.key, Message: message})
 		} else if !errors.Is(err, io.EOF) {
@@ -133,7 +134,7 @@ func (h *Host) readMessage(reader msgio.Reader, from *link) (crdt.Message, error
 	message, err := crdt.DecodeMessage(data, h.open)
 	switch {
 	case errors.Is(err, crdt.ErrNewer):
-		h.passOver(err)
+		h.skipNewer(err)
 		err = from.requests.Wait(h.running) // and it counts as a message that says nothing
 	case err != nil:
 		h.meter.drop(DropInvalid, 1)
@@ -164,7 +165,7 @@ func (h *Host) readReporting(reader msgio.Reader, from *link) ([]byte, error) {
 			case <-read:
 				return
 			case <-reassurances:
-				offer(from.outbox, crdt.Message{})
+				trySend(from.outbox, crdt.Message{})
 			case <-reports:
 				if arrived := h.meter.in.bytes.Load(); arrived >= seen+progressBytes {
 					seen = arrived

@@ -134,7 +134,8 @@ func (c *meteredConn) Write(data []byte) (total int, _ error) {
 	for chunk := range slices.Chunk(data, meteredBytes) {
 		c.pay(&c.meter.out, len(chunk))
 		count, err := c.Conn.Write(chunk)
-		if total += count; err != nil {
+		total += count
+		if err != nil {
 			return total, err
 		}
 	}

@@ -22,7 +22,7 @@ import (
 const (
 	heardBatch = 256
 	// Close sends again what was published this lately.
-	lastWordsAge = 2 * time.Second
+	resendAge = 2 * time.Second
 	// subscribeWithin is how long a peer may stay connected outside the topic.
 	subscribeWithin = 30 * time.Second
 )
@@ -38,7 +38,7 @@ func (h *Host) joinTopic(membership Membership) error {
 	params.D, params.Dlo, params.Dhi, params.Dscore, params.Dout = 4, 3, 6, 2, 1
 	params.Dlazy, params.HistoryGossip, params.GossipFactor = 2, 2, 0.1
 
-	router, err := pubsub.NewGossipSub(h.alive, patientHost{h.p2p, h},
+	router, err := pubsub.NewGossipSub(h.alive, delayingHost{h.p2p, h},
 		pubsub.WithGossipSubParams(params),
 		pubsub.WithFloodPublish(true),
 		pubsub.WithNoAuthor(),
@@ -69,9 +69,9 @@ func (h *Host) joinTopic(membership Membership) error {
 	return nil
 }
 
-// scoring silences a peer for most of an hour for one invalid record, which no
-// honest peer passes on, and favours those that deliver first. It expects no
-// rate of messages, since a mesh may be idle, and lets members share an address.
+// scoring returns gossipsub's rules for scoring peers. It silences a peer for most of an hour for one invalid record, which
+// no honest peer passes on, and favours those that deliver first. It expects no rate of messages, since a mesh may be idle,
+// and lets members share an address.
 func scoring(topic string) (*pubsub.PeerScoreParams, *pubsub.PeerScoreThresholds) {
 	const interval = 10 * time.Second
 	fadesIn := func(period time.Duration) float64 {
@@ -99,14 +99,16 @@ func scoring(topic string) (*pubsub.PeerScoreParams, *pubsub.PeerScoreThresholds
 		}
 }
 
-// validate rejects, and so penalises, only what no honest peer would send.
+// validate checks a gossiped record and queues it for the node. It rejects, and so penalises, only what no honest peer would
+// send.
 func (h *Host) validate(_ context.Context, from peer.ID, message *pubsub.Message) pubsub.ValidationResult {
 	if from == h.p2p.ID() {
 		return pubsub.ValidationAccept
 	}
-	messenger := internet
+	sender := internet
 	if l := h.link(from); l != nil {
-		if messenger = l.scope; !l.gossip.Allow() {
+		sender = l.scope
+		if !l.gossip.Allow() {
 			h.meter.drop(DropFlood, 1)
 			return pubsub.ValidationIgnore
 		}
@@ -122,8 +124,8 @@ func (h *Host) validate(_ context.Context, from peer.ID, message *pubsub.Message
 		h.meter.drop(DropUntimely, 1)
 		return pubsub.ValidationIgnore
 	}
-	h.notice([]*crdt.Record{record}, messenger)
-	if !offer(h.heard, record) {
+	h.notice([]*crdt.Record{record}, sender)
+	if !trySend(h.heard, record) {
 		h.meter.drop(DropQueueFull, 1)
 	}
 	return pubsub.ValidationAccept
@@ -151,23 +153,23 @@ func (h *Host) deliverHeard() {
 
 // Publish queues this node's records for the whole mesh. It never waits.
 func (h *Host) Publish(records ...*crdt.Record) {
-	if h.gate.enforce(records) {
-		go h.expel()
+	if h.gate.applyRevocations(records) {
+		go h.disconnectRevoked()
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.recent = append(h.recent, records...)
-	for len(h.recent) > 0 && (len(h.recent) > queueSlots || time.Since(h.recent[0].Time.Std()) > lastWordsAge) {
+	for len(h.recent) > 0 && (len(h.recent) > queueSlots || time.Since(h.recent[0].Time.Std()) > resendAge) {
 		h.recent = h.recent[1:]
 	}
 	for _, record := range records {
-		if !offer(h.published, record) {
+		if !trySend(h.published, record) {
 			h.meter.drop(DropQueueFull, 1)
 		}
 	}
 }
 
-func (h *Host) lastWords() []*crdt.Record {
+func (h *Host) recentRecords() []*crdt.Record {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return h.recent
@@ -189,9 +191,9 @@ func (h *Host) publishQueued() {
 	})
 }
 
-// dropDeaf disconnects the peers that have stayed outside the topic, so that
+// dropUnsubscribed disconnects the peers that have stayed outside the topic, so that
 // both sides start afresh.
-func (h *Host) dropDeaf(links []*link, now time.Time) {
+func (h *Host) dropUnsubscribed(links []*link, now time.Time) {
 	subscribed := h.topic.ListPeers()
 	for _, l := range links {
 		if slices.Contains(subscribed, l.id) {
@@ -202,15 +204,15 @@ func (h *Host) dropDeaf(links []*link, now time.Time) {
 	}
 }
 
-// patientHost delays gossipsub's second stream to a peer, as when a direct
+// delayingHost delays gossipsub's second stream to a peer, as when a direct
 // connection replaces a relayed one. Gossipsub forgets a peer's subscription
 // when its old stream ends, even if the new one has already brought it again.
-type patientHost struct {
+type delayingHost struct {
 	host.Host
 	owner *Host
 }
 
-func (p patientHost) NewStream(ctx context.Context, id peer.ID, protocols ...protocol.ID) (network.Stream, error) {
+func (p delayingHost) NewStream(ctx context.Context, id peer.ID, protocols ...protocol.ID) (network.Stream, error) {
 	if l := p.owner.link(id); l != nil && l.gossiped.Swap(true) {
 		select {
 		case <-time.After(time.Second):

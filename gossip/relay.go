@@ -95,7 +95,8 @@ func (h *Host) reserve(l *link, address multiaddr.Multiaddr) {
 	case err := <-reserved:
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
-		if l.relayed = nil; err == nil {
+		l.relayed = nil
+		if err == nil {
 			l.relayed = address.Encapsulate(multiaddr.StringCast("/p2p/" + l.id.String() + "/p2p-circuit"))
 			l.renewal = time.Now().Add(relayRenewal)
 			h.p2p.ConnManager().Protect(l.id, relayTag)

@@ -7,8 +7,8 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
-// enforce adds up the founder's revocations among records, and reports whether there were any.
-func (g *gate) enforce(records []*crdt.Record) (found bool) {
+// applyRevocations adds up the founder's revocations among records, and reports whether there were any.
+func (g *gate) applyRevocations(records []*crdt.Record) (found bool) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for _, record := range records {
@@ -32,13 +32,13 @@ func include(set map[crdt.Key]bool, keys []crdt.Key) {
 }
 
 func (g *gate) isFounder(key crdt.Key) bool {
-	return g.membership.pass != nil && key == g.membership.pass.Founder
+	return g.membership.credential != nil && key == g.membership.credential.Founder
 }
 
-func (g *gate) actsAsFounder() bool { return g.heir || g.isFounder(g.self) }
+func (g *gate) actsAsFounder() bool { return g.hasFounderKey || g.isFounder(g.self) }
 
-// standing says whether a revocation shuts out the member that holds a valid ticket.
-func (g *gate) standing(member crdt.Key, held ticket) refusal {
+// revocationOf returns why a member with a valid ticket is no longer admitted, or zero if it still is.
+func (g *gate) revocationOf(member crdt.Key, held ticket) refusal {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	switch {
@@ -52,12 +52,14 @@ func (g *gate) standing(member crdt.Key, held ticket) refusal {
 	return 0
 }
 
-func (g *gate) isRemoved(member crdt.Key) bool { return g.standing(member, ticket{}) == memberRemoved }
+func (g *gate) isRemoved(member crdt.Key) bool {
+	return g.revocationOf(member, ticket{}) == memberRemoved
+}
 
-// expel disconnects the peers that would no longer be admitted.
-func (h *Host) expel() {
+// disconnectRevoked disconnects the peers that would no longer be admitted.
+func (h *Host) disconnectRevoked() {
 	for _, id := range h.p2p.Network().Peers() {
-		if key := memberKey(id); h.gate.standing(key, h.book.ticketOf(key)) != 0 {
+		if key := memberKey(id); h.gate.revocationOf(key, h.book.ticketOf(key)) != 0 {
 			_ = h.p2p.Network().ClosePeer(id) // it is closed, whatever the error
 		}
 	}
@@ -65,8 +67,8 @@ func (h *Host) expel() {
 
 // CanInvite returns an error if an invite from this node would admit nobody.
 func (h *Host) CanInvite() error {
-	pass := h.gate.membership.pass
-	if pass == nil || h.gate.actsAsFounder() || h.gate.standing(crdt.Key{}, pass.ticket()) == 0 {
+	credential := h.gate.membership.credential
+	if credential == nil || h.gate.actsAsFounder() || h.gate.revocationOf(crdt.Key{}, credential.ticket()) == 0 {
 		return nil
 	}
 	return fault.Refusedf("this node's invite was revoked, so it cannot be passed on: ask the founder for a new one")

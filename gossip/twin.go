@@ -10,9 +10,9 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// HasTwinAt reports whether another host answers with this one's key at an address.
-// libp2p dials no host's own key, so a stranger does: a twin proves that it has the
-// key, and then refuses the stranger. This host knows the stranger, and says so.
+// HasTwinAt reports whether another host answers with this one's key at an address. libp2p refuses to dial a host's own key,
+// so it dials with a throwaway key: a twin authenticates, and then refuses it as a stranger. This host recognises that key,
+// and answers ownProbe.
 func (h *Host) HasTwinAt(ctx context.Context, address multiaddr.Multiaddr) bool {
 	transport, _ := peer.SplitAddr(address)
 	if isRelayed(address) || h.meter.offline.Load() {

@@ -23,9 +23,9 @@ const (
 	upkeepRest = 50 * time.Millisecond
 )
 
-// keepUp dials, keeps relays, reports addresses and saves the book, since
+// maintain dials, keeps relays, reports addresses and saves the book, since
 // libp2p does nothing to mend a mesh.
-func (h *Host) keepUp() {
+func (h *Host) maintain() {
 	ticker := time.NewTicker(upkeepEvery)
 	defer ticker.Stop()
 	var reported []multiaddr.Multiaddr
@@ -42,7 +42,7 @@ func (h *Host) keepUp() {
 			})
 		}
 		h.keepRelays(links)
-		h.dropDeaf(links, time.Now())
+		h.dropUnsubscribed(links, time.Now())
 		h.alternateTwins(links, time.Now())
 		if addresses := h.ownAddresses(); first || !slices.EqualFunc(addresses, reported, multiaddr.Multiaddr.Equal) {
 			reported = addresses
@@ -77,11 +77,11 @@ func (h *Host) dial(ctx context.Context, key crdt.Key) error {
 	if reason, ok := errors.AsType[refusal](err); ok {
 		return fmt.Errorf("peer %s %w this node: %w", key.Short(), ErrRefused, reason)
 	}
-	return fmt.Errorf("cannot reach peer %s: %s", h.book.describe(key), whyUnreached(err, addresses))
+	return fmt.Errorf("cannot reach peer %s: %s", h.book.describe(key), dialFailureReason(err, addresses))
 }
 
-// whyUnreached puts the usual reasons why a dial fails in plain words.
-func whyUnreached(err error, addresses []multiaddr.Multiaddr) string {
+// dialFailureReason puts the usual reasons why a dial fails in plain words.
+func dialFailureReason(err error, addresses []multiaddr.Multiaddr) string {
 	if len(addresses) == 0 {
 		return "no address of it is known"
 	}

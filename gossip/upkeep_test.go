@@ -105,12 +105,12 @@ func testBook(t *testing.T, membership Membership) *book {
 	return b
 }
 
-func tell(b *book, key crdt.Key, messenger scope, addresses ...string) {
+func tell(b *book, key crdt.Key, sender scope, addresses ...string) {
 	var heartbeat crdt.Heartbeat
 	for _, address := range addresses {
 		heartbeat.Addresses = append(heartbeat.Addresses, multiaddr.StringCast(address).Bytes())
 	}
-	b.hear(&crdt.Record{Author: key, Time: now(), Expires: now().Add(time.Minute)}, heartbeat, messenger)
+	b.hear(&crdt.Record{Author: key, Time: now(), Expires: now().Add(time.Minute)}, heartbeat, sender)
 }
 
 func numberedKey(number int) crdt.Key { return crdt.Key(crdt.Sum(fmt.Append(nil, number))) }
@@ -123,11 +123,11 @@ func TestHeartbeatsCannotPointInward(t *testing.T) {
 	private, open := Found(newKey()).Membership(), Membership{mesh: "open"}
 	for _, test := range []struct {
 		membership Membership
-		messenger  scope
+		sender     scope
 		kept       int
 	}{{open, internet, 1}, {open, localNetwork, 2}, {private, internet, 2}, {private, machine, 3}} {
 		b := testBook(t, test.membership)
-		tell(b, numberedKey(0), test.messenger, addresses...)
+		tell(b, numberedKey(0), test.sender, addresses...)
 		require.Equal(t, fmt.Sprint(addresses[:test.kept]), fmt.Sprint(b.addresses(numberedKey(0))))
 	}
 }
@@ -143,7 +143,7 @@ func TestTheBookSurvivesAFloodAndDialsTheLost(t *testing.T) {
 	require.Len(t, b.contacts, maxContacts)
 	require.Empty(t, b.choose(wantedPeers, never))
 
-	b.part(friend, true)
+	b.disconnected(friend, true)
 	require.Equal(t, []crdt.Key{friend}, b.choose(wantedPeers, never), "however many peers it has")
 	b.dialled(friend)
 	require.Len(t, b.choose(wantedPeers-3, never), 3)

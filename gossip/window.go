@@ -11,35 +11,34 @@ import (
 )
 
 const (
-	leastPiece = 4 << 10
+	minChunk = 4 << 10
 	// The bounds of the window, and its size before anything is known of the link.
-	leastWindow, firstWindow, mostWindow = 2 * leastPiece, 8 * leastPiece, 2 * crdt.MaxBlobBytes
-	// The window grows while pieces take less than targetDelay, and shrinks when they take over twice that.
+	minWindow, firstWindow, maxWindow = 2 * minChunk, 8 * minChunk, 2 * crdt.MaxBlobBytes
+	// The window grows while chunks take less than targetDelay, and shrinks when they take over twice that.
 	targetDelay = time.Second
-	// mostGrowth is how many bytes the window gains for each that arrives quickly.
-	mostGrowth = 4
+	// maxGrowth is how many bytes the window gains for each that arrives quickly.
+	maxGrowth = 4
 	// unknownLength stands for what is left of a blob whose size we have not yet heard.
 	unknownLength = -1
 )
 
-// window limits the bytes of blobs that have been asked for and have not arrived,
-// over all holders, to about what the link delivers in a second. A slow link then has
-// a short queue, in which neither messages nor small blobs wait long.
+// window is a congestion window for blobs. It limits the bytes that have been requested and have not arrived, over all
+// providers, to about what the link delivers in a second, so that neither messages nor small blobs wait long on a slow link.
 type window struct {
 	mutex      sync.Mutex
 	size, used int
 	delivered  int           // bytes, since the start
-	delay      time.Duration // that slow pieces have taken lately
+	delay      time.Duration // that slow chunks have taken lately
 	lastTurn   uint64
-	waiting    []*piece // by turn
+	waiting    []*chunk // by turn
 }
 
-// piece is room in the window for one request.
-type piece struct {
+// chunk is room in the window for one request.
+type chunk struct {
 	turn     uint64
 	length   int
 	granted  chan struct{}
-	holding  bool // it counts in the window's used bytes
+	reserved bool // it counts in the window's used bytes
 	since    time.Time
 	previous int // the bytes that the window had delivered by then
 }
@@ -55,11 +54,11 @@ func (w *window) nextTurn() uint64 {
 }
 
 // reserve waits for room to ask for some of the bytes that are left of a blob.
-// Earlier turns go first. The caller must release the piece.
-func (w *window) reserve(ctx context.Context, turn uint64, left int) (*piece, error) {
-	p := &piece{turn: turn, length: left, granted: make(chan struct{})}
+// Earlier turns go first. The caller must release the chunk.
+func (w *window) reserve(ctx context.Context, turn uint64, left int) (*chunk, error) {
+	p := &chunk{turn: turn, length: left, granted: make(chan struct{})}
 	w.mutex.Lock()
-	at, _ := slices.BinarySearchFunc(w.waiting, turn, func(other *piece, turn uint64) int { return cmp.Compare(other.turn, turn) })
+	at, _ := slices.BinarySearchFunc(w.waiting, turn, func(other *chunk, turn uint64) int { return cmp.Compare(other.turn, turn) })
 	w.waiting = slices.Insert(w.waiting, at, p)
 	w.grant()
 	w.mutex.Unlock()
@@ -72,37 +71,37 @@ func (w *window) reserve(ctx context.Context, turn uint64, left int) (*piece, er
 	}
 }
 
-// grant gives the free room to those that wait. No piece takes over half of the
-// window, and first pieces take little, so that many small blobs can go at once.
+// grant gives the free room to those that wait. No chunk takes over half of the
+// window, and first chunks take little, so that many small blobs can go at once.
 func (w *window) grant() {
 	for len(w.waiting) > 0 {
 		p := w.waiting[0]
 		length := min(p.length, w.size/2)
 		if p.length == unknownLength {
-			length = max(leastPiece, w.size/16)
+			length = max(minChunk, w.size/16)
 		}
 		if w.used+length > w.size {
 			return
 		}
 		w.waiting, w.used = slices.Delete(w.waiting, 0, 1), w.used+length
-		p.length, p.holding, p.since, p.previous = length, true, time.Now(), w.delivered
+		p.length, p.reserved, p.since, p.previous = length, true, time.Now(), w.delivered
 		close(p.granted)
 	}
 }
 
-// release gives back a piece's room, or its place in the line. A second call does nothing.
-func (w *window) release(p *piece) {
+// release gives back a chunk's room, or its place in the line. A second call does nothing.
+func (w *window) release(p *chunk) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if p.holding {
-		p.holding, w.used = false, w.used-p.length
+	if p.reserved {
+		p.reserved, w.used = false, w.used-p.length
 	}
-	w.waiting = slices.DeleteFunc(w.waiting, func(other *piece) bool { return other == p })
+	w.waiting = slices.DeleteFunc(w.waiting, func(other *chunk) bool { return other == p })
 	w.grant()
 }
 
-// arrived resizes the window by the time that a piece took to bring its bytes.
-func (w *window) arrived(p *piece, bytes int, took time.Duration) {
+// arrived resizes the window by the time that a chunk took to bring its bytes.
+func (w *window) arrived(p *chunk, bytes int, took time.Duration) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.delivered += bytes
@@ -113,14 +112,14 @@ func (w *window) arrived(p *piece, bytes int, took time.Duration) {
 	case took > 2*targetDelay:
 		w.size = min(w.size, int(float64(w.delivered-p.previous)*speedup))
 	case took < targetDelay && heldBack:
-		w.size += int(float64(bytes) * min(speedup-1, mostGrowth))
+		w.size += int(float64(bytes) * min(speedup-1, maxGrowth))
 	}
-	w.size = min(max(w.size, leastWindow), mostWindow)
+	w.size = min(max(w.size, minWindow), maxWindow)
 }
 
-// headStart is how long a holder may be silent before another is asked. It is longer on a slow link.
+// headStart is how long a provider may be silent before another is asked. It is longer on a slow link.
 func (w *window) headStart() time.Duration {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	return min(max(leastHeadStart, 3*w.delay), silenceTimeout/2)
+	return min(max(minHeadStart, 3*w.delay), silenceTimeout/2)
 }

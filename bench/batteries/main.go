@@ -81,7 +81,8 @@ func run() error {
 	group.SetLimit(*jobs)
 	for i, theorems := range files {
 		group.Go(func() (err error) {
-			if results[i], err = race(ctx, theorems); err != nil {
+			results[i], err = race(ctx, theorems)
+			if err != nil {
 				return fmt.Errorf("%s: %w", theorems[0].path, err)
 			}
 			return nil

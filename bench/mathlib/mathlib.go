@@ -66,7 +66,8 @@ func Open(ctx context.Context, lean toolchain.Toolchain) (Library, error) {
 		return library, err
 	}
 	log.Printf("generating a library of %d modules in %s, which takes a few minutes, once", Modules, g.dir)
-	if library, err = g.generate(ctx, modules, planned); err != nil {
+	library, err = g.generate(ctx, modules, planned)
+	if err != nil {
 		return library, fmt.Errorf("generate the library: %w", err)
 	}
 	saved, err := json.Marshal(library)
@@ -99,7 +100,8 @@ func (g generator) generate(ctx context.Context, modules []module, planned []byt
 	if err := g.writeSources(modules, planned); err != nil {
 		return library, err
 	}
-	if library.Constants, err = g.compile(ctx); err != nil {
+	library.Constants, err = g.compile(ctx)
+	if err != nil {
 		return library, err
 	}
 	if err := g.writeTraces(ctx, modules); err != nil {
@@ -130,7 +132,8 @@ func (g generator) compile(ctx context.Context) (int, error) {
 		{"env", "lean", "--run", ".lake/Copy.lean", ".lake/Topics.olean", ".lake/plan.json", libDir},
 	} {
 		var err error
-		if output, err = g.run(ctx, g.lean.Bin("lake"), args...); err != nil {
+		output, err = g.run(ctx, g.lean.Bin("lake"), args...)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -166,7 +169,8 @@ func (g generator) commit(ctx context.Context) (revision string, err error) {
 		{"-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0", "commit", "--quiet", "--no-gpg-sign", "--message=Generated"},
 		{"rev-parse", "HEAD"},
 	} {
-		if revision, err = g.run(ctx, "git", args...); err != nil {
+		revision, err = g.run(ctx, "git", args...)
+		if err != nil {
 			break
 		}
 	}

@@ -35,8 +35,9 @@ func (a *acknowledged) all() []proof {
 // audit waits for the nodes to agree, and returns what is missing. They must all
 // hold the same records, so one of them is asked for each announced proof.
 func (w *world) audit(ctx context.Context) (lost []string) {
-	for deadline := time.Now().Add(patience); ; {
-		if lost = w.disagreements(); len(lost) == 0 || time.Now().After(deadline) || !pause(ctx, sampleInterval) {
+	for deadline := time.Now().Add(nodeTimeout); ; {
+		lost = w.disagreements()
+		if len(lost) == 0 || time.Now().After(deadline) || !pause(ctx, sampleInterval) {
 			break
 		}
 	}

@@ -37,7 +37,7 @@ func (w *world) damage(ctx context.Context, random *rand.Rand) (damaged bool, er
 	files, err := fs.Glob(os.DirFS(home), liveStore+"/*")
 	for _, file := range files {
 		if filepath.Ext(file) == ".vlog" || random.IntN(3) == 0 {
-			err = errors.Join(err, spoil(filepath.Join(home, file), random))
+			err = errors.Join(err, corrupt(filepath.Join(home, file), random))
 		}
 	}
 	if !slices.ContainsFunc(files, func(file string) bool { return filepath.Ext(file) == ".vlog" }) {
@@ -46,8 +46,8 @@ func (w *world) damage(ctx context.Context, random *rand.Rand) (damaged bool, er
 	return true, errors.Join(err, m.start())
 }
 
-// spoil cuts a file short, or flips one of its bits.
-func spoil(path string, random *rand.Rand) error {
+// corrupt cuts a file short, or flips one of its bits.
+func corrupt(path string, random *rand.Rand) error {
 	content, err := os.ReadFile(path)
 	if err != nil || len(content) == 0 {
 		return err

@@ -20,8 +20,8 @@ const (
 	slowFault      = "slow link"
 )
 
-// misbehave causes one fault after another until ctx ends. It leaves the mesh whole.
-func (w *world) misbehave(ctx context.Context, random *rand.Rand, gap time.Duration) (err error) {
+// injectFaults causes one fault after another until ctx ends. It leaves the mesh whole.
+func (w *world) injectFaults(ctx context.Context, random *rand.Rand, gap time.Duration) (err error) {
 	between := func(least, most time.Duration) time.Duration {
 		return least + time.Duration(random.Int64N(int64(most-least)))
 	}
@@ -41,7 +41,8 @@ func (w *world) misbehave(ctx context.Context, random *rand.Rand, gap time.Durat
 			err = w.members[random.IntN(nodes)].slowDown(ctx, bucket, between(40*time.Second, 100*time.Second))
 		case damageFault:
 			var damaged bool
-			if damaged, err = w.damage(ctx, random); !damaged {
+			damaged, err = w.damage(ctx, random)
+			if !damaged {
 				kind = restartFault
 			}
 		}

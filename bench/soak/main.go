@@ -60,13 +60,16 @@ type world struct {
 }
 
 func soak(ctx context.Context, program, dir string, length, gap time.Duration, seed uint64) (err error) {
-	if program, err = exec.LookPath(program); err != nil {
+	program, err = exec.LookPath(program)
+	if err != nil {
 		return err
 	}
-	if program, err = filepath.Abs(program); err != nil {
+	program, err = filepath.Abs(program)
+	if err != nil {
 		return err
 	}
-	if dir, err = newFolder(dir); err != nil {
+	dir, err = newFolder(dir)
+	if err != nil {
 		return err
 	}
 	log.Println("working in", dir)
@@ -76,7 +79,8 @@ func soak(ctx context.Context, program, dir string, length, gap time.Duration, s
 		return err
 	}
 	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}, handedOver: map[proof]bool{}}
-	if w.reaper, err = newReaper(); err != nil {
+	w.reaper, err = newReaper()
+	if err != nil {
 		return err
 	}
 	defer w.end()
@@ -89,7 +93,7 @@ func soak(ctx context.Context, program, dir string, length, gap time.Duration, s
 	defer cancel()
 	group, busy := errgroup.WithContext(busy)
 	group.Go(func() error { return every(busy, arrivalInterval, w.upstream.advance) })
-	group.Go(func() error { return w.misbehave(busy, rand.New(rand.NewPCG(seed, 0)), gap) })
+	group.Go(func() error { return w.injectFaults(busy, rand.New(rand.NewPCG(seed, 0)), gap) })
 	group.Go(func() (err error) {
 		samples, err = w.record(busy, filepath.Join(dir, "samples.csv"))
 		return err
@@ -116,7 +120,8 @@ func newFolder(dir string) (string, error) {
 
 // begin makes the repository and the mesh.
 func (w *world) begin(ctx context.Context, program, dir string, lan *network) (err error) {
-	if w.upstream, err = newUpstream(dir); err != nil {
+	w.upstream, err = newUpstream(dir)
+	if err != nil {
 		return err
 	}
 	var invite string
@@ -137,7 +142,8 @@ func (w *world) begin(ctx context.Context, program, dir string, lan *network) (e
 			return err
 		}
 		if i == 0 {
-			if invite, err = m.invite(ctx); err != nil {
+			invite, err = m.invite(ctx)
+			if err != nil {
 				return err
 			}
 		}

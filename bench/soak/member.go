@@ -22,8 +22,8 @@ import (
 
 const (
 	metricsAddress = "127.0.0.1:4711"
-	// patience bounds every wait for a node. It is long, since the machine may be loaded.
-	patience = 10 * time.Minute
+	// nodeTimeout bounds every wait for a node. It is long, since the machine may be loaded.
+	nodeTimeout = 10 * time.Minute
 )
 
 // member is one node: its files, and its process while it has one.
@@ -81,7 +81,7 @@ func ask[Reply any](m *member, args ...string) (reply Reply, err error) {
 }
 
 func (m *member) invite(ctx context.Context) (string, error) {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(nodeTimeout); ; {
 		reply, err := ask[struct{ Invite string }](m, "invite")
 		if err == nil || m.pid() == 0 || time.Now().After(deadline) || !pause(ctx, time.Second) {
 			return reply.Invite, err
@@ -166,7 +166,7 @@ func (m *member) stop(signal syscall.Signal) {
 	_ = process.Signal(signal) // it may just have ended
 	select {
 	case <-ended:
-	case <-time.After(patience):
+	case <-time.After(nodeTimeout):
 		_ = process.Signal(syscall.SIGQUIT) // Go prints its goroutines and fails, which counts as a crash
 		<-ended
 	}

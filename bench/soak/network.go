@@ -114,7 +114,8 @@ func (h host) dial(ctx context.Context, protocol, address string) (conn net.Conn
 	go func() {
 		defer close(done)
 		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-		if err = unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err == nil {
+		err = unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
+		if err == nil {
 			conn, err = new(net.Dialer).DialContext(ctx, protocol, address)
 		}
 	}()

@@ -57,7 +57,8 @@ func (r *reaper) look(members []*member, tree map[int][]procfs.ProcStat) {
 		case !known:
 			held[child.PID] = time.Now()
 		default:
-			if held[child.PID] = since; time.Since(since) > grace {
+			held[child.PID] = since
+			if time.Since(since) > grace {
 				r.orphans[child.PID] = fmt.Sprintf("%s (%d), from %s", child.Comm, child.PID, since.Format(time.TimeOnly))
 			}
 		}

@@ -39,7 +39,8 @@ func (o outcome) medians(node int, of func(sample) float64) (t trend) {
 		}
 	}
 	for i, values := range thirds {
-		if t[i] = math.NaN(); len(values) > 0 {
+		t[i] = math.NaN()
+		if len(values) > 0 {
 			slices.Sort(values)
 			t[i] = values[len(values)/2]
 		}
@@ -95,7 +96,8 @@ func (w *world) printTrends(o outcome) (rising []string) {
 	defer table.Flush()
 	fmt.Fprint(table, "median in each third")
 	for i, m := range w.members {
-		if fmt.Fprint(table, "\t", m.name); i < steadyNodes {
+		fmt.Fprint(table, "\t", m.name)
+		if i < steadyNodes {
 			fmt.Fprint(table, " (never restarted)")
 		}
 	}
@@ -105,7 +107,8 @@ func (w *world) printTrends(o outcome) (rising []string) {
 		for node, m := range w.members {
 			t := o.trendOf(node, i)
 			fmt.Fprintf(table, "\t%.3g %.3g %.3g", t[0], t[1], t[2])
-			if growth += t[2] - t[0]; !t.levels(measure.noise) && (!measure.history || o.speedsUp(node, i)) {
+			growth += t[2] - t[0]
+			if !t.levels(measure.noise) && (!measure.history || o.speedsUp(node, i)) {
 				rising = append(rising, m.name+": "+measure.name)
 			}
 		}

@@ -56,7 +56,7 @@ func runDoctor(c *cli.Context) error {
 	if c.Bool("json") {
 		return exitWith(report.Status, printJSON(report))
 	}
-	for _, finding := range report.Findings {
+	for _, finding := range report.Checks {
 		fmt.Printf("%-8s %-12s %s\n", finding.State, finding.Name, strings.ReplaceAll(plainLines(finding.Detail), "\n", "\n    "))
 	}
 	if report.MayRun {
@@ -68,21 +68,21 @@ func runDoctor(c *cli.Context) error {
 }
 
 // mathlibFindings has one finding for each of Mathlib's moves, if the project imports that. They only warn, since the search has other moves.
-func mathlibFindings(ctx context.Context, dir string) []doctor.Finding {
-	finding := func(state doctor.State, format string, args ...any) doctor.Finding {
-		return doctor.Finding{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
+func mathlibFindings(ctx context.Context, dir string) []doctor.Check {
+	finding := func(state doctor.State, format string, args ...any) doctor.Check {
+		return doctor.Check{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
 	}
 	report, err := lake.CheckMathlib(ctx, lake.Options{Dir: dir, Trusted: true, Workers: 1})
 	switch {
 	case errors.Is(err, lake.ErrNotBuilt):
-		return []doctor.Finding{finding(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
+		return []doctor.Check{finding(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
 	case err != nil:
-		return []doctor.Finding{finding(doctor.Warning, "the moves could not be checked: %v", err)}
+		return []doctor.Check{finding(doctor.Warning, "the moves could not be checked: %v", err)}
 	case report.Path == "":
 		return nil
 	}
 	moves := mathlib.Moves()
-	findings := []doctor.Finding{finding(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
+	findings := []doctor.Check{finding(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
 	for _, move := range moves {
 		if failure := report.Failures[move]; failure != "" {
 			findings = append(findings, finding(doctor.Warning, "%s: is left out of the search: %s", move, failure))
@@ -93,15 +93,15 @@ func mathlibFindings(ctx context.Context, dir string) []doctor.Finding {
 	return findings
 }
 
-func capFindings(diagnosis donor.Diagnosis) (findings []doctor.Finding) {
+func capFindings(diagnosis donor.Diagnosis) (findings []doctor.Check) {
 	for _, reading := range diagnosis.Readings {
-		findings = append(findings, doctor.Finding{Name: reading.Name, State: doctor.OK, Detail: reading.Text})
+		findings = append(findings, doctor.Check{Name: reading.Name, State: doctor.OK, Detail: reading.Text})
 	}
 	for _, note := range diagnosis.Notes {
-		findings = append(findings, doctor.Finding{Name: "caps", State: doctor.Warning, Detail: note})
+		findings = append(findings, doctor.Check{Name: "caps", State: doctor.Warning, Detail: note})
 	}
 	for _, reason := range diagnosis.Reasons {
-		findings = append(findings, doctor.Finding{Name: "caps", State: doctor.Failed, Detail: reason})
+		findings = append(findings, doctor.Check{Name: "caps", State: doctor.Failed, Detail: reason})
 	}
 	return findings
 }

@@ -24,7 +24,7 @@ func readModelFlag(c *cli.Context, options *daemon.Options) (err error) {
 }
 
 // modelFindings is the models' part of `doctor`.
-func modelFindings(c *cli.Context) ([]doctor.Finding, error) {
+func modelFindings(c *cli.Context) ([]doctor.Check, error) {
 	lanes, err := settings.ListForRun(c, "model")
 	if err != nil {
 		return nil, err

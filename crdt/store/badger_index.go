@@ -112,7 +112,7 @@ func (x *index) newest() map[string]revision {
 	return found
 }
 
-// covers reports whether the tables tell of every write before a position.
+// covers reports whether the tables include every write before a position.
 func (x *index) covers(end position) bool { return !x.damaged && end.compare(x.head) <= 0 }
 
 func (x *index) close() {

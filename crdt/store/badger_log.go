@@ -86,7 +86,8 @@ func readLog(dir string, from position, limit int, buffer []byte) ([]byte, error
 func checkLog(dir string, file uint32) (end position, tail []byte, err error) {
 	end.File = file
 	for window := 512 << 10; ; {
-		if tail, err = readLog(dir, end, window, tail); err != nil {
+		tail, err = readLog(dir, end, window, tail)
+		if err != nil {
 			return end, nil, err
 		}
 		whole := wholeBatches(tail)
@@ -145,7 +146,7 @@ func spans(log []byte) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for at := 0; at < len(log); {
 			next := entryAt(log, at)
-			if !next.intact && !lengthHolds(log, next) {
+			if !next.intact && !hasUsableLength(log, next) {
 				next.searched = true
 				for next.end = at + 1; next.end < len(log) && !entryAt(log, next.end).intact; {
 					next.end++
@@ -159,18 +160,18 @@ func spans(log []byte) iter.Seq[span] {
 	}
 }
 
-// lengthHolds reports whether a damaged entry can be stepped over by the length
+// hasUsableLength reports whether a damaged entry can be stepped over by the length
 // that it claims: its batch goes on there, and no sooner.
-func lengthHolds(log []byte, damaged span) bool {
+func hasUsableLength(log []byte, damaged span) bool {
 	if damaged.end == 0 || damaged.end >= len(log) {
 		return false
 	}
 	next := entryAt(log, damaged.end)
-	return next.intact && next.version == damaged.version && !holdsBatch(log[:damaged.end], damaged)
+	return next.intact && next.version == damaged.version && !containsBatchEntry(log[:damaged.end], damaged)
 }
 
-// holdsBatch reports whether an intact entry of the damaged one's batch starts inside it.
-func holdsBatch(log []byte, damaged span) bool {
+// containsBatchEntry reports whether an intact entry of the damaged one's batch starts inside it.
+func containsBatchEntry(log []byte, damaged span) bool {
 	for at := damaged.start + 1; at < len(log); at++ {
 		if inner := entryAt(log, at); inner.intact && inner.version == damaged.version {
 			return true

@@ -37,7 +37,7 @@ func (s *Store) PutBlobs(contents ...[]byte) error {
 
 // Blob returns the blob with this hash.
 func (s *Store) Blob(hash crdt.Hash) ([]byte, error) {
-	content, err := guarded{s}.Get(context.Background(), blobs.key(hash))
+	content, err := liveDatastore{s}.Get(context.Background(), blobs.key(hash))
 	if errors.Is(err, datastore.ErrNotFound) || err == nil && crdt.Sum(content) != hash {
 		return nil, fmt.Errorf("%w: %v", ErrNoBlob, hash)
 	}
@@ -46,13 +46,13 @@ func (s *Store) Blob(hash crdt.Hash) ([]byte, error) {
 
 // HasBlob reports whether a blob is stored, without reading it.
 func (s *Store) HasBlob(hash crdt.Hash) (bool, error) {
-	return guarded{s}.Has(context.Background(), blobs.key(hash))
+	return liveDatastore{s}.Has(context.Background(), blobs.key(hash))
 }
 
 // Sweep removes the blobs that no stored candidate names. It spares those
 // stored since the last sweep, whose candidates may be about to follow.
 func (s *Store) Sweep() error {
-	_, err := despiteDamage(s, func() (none struct{}, _ error) { return none, s.sweep() })
+	_, err := retryAfterRepair(s, func() (none struct{}, _ error) { return none, s.sweep() })
 	return err
 }
 

@@ -28,7 +28,7 @@ func generationDir(dir string, generation int) string {
 	return filepath.Join(dir, fmt.Sprintf(generationName, generation))
 }
 
-// latestGeneration also removes what an interrupted compaction left.
+// latestGeneration returns the number of the newest datastore directory, and removes what an interrupted compaction left.
 func latestGeneration(dir string) (latest int, _ error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -93,7 +93,7 @@ func (s *Store) Compact() error {
 	case err != nil:
 		return s.explain(err)
 	}
-	s.failure = s.explain(s.adoptDraft(os.RemoveAll))
+	s.failure = s.explain(s.switchToDraft(os.RemoveAll))
 	return s.failure
 }
 
@@ -106,7 +106,8 @@ type copier struct {
 
 func (c *copier) put(key datastore.Key, value []byte) error {
 	c.changes = append(c.changes, change{key: key, value: value})
-	if c.size += len(key.String()) + len(value); c.size < copyBytes {
+	c.size += len(key.String()) + len(value)
+	if c.size < copyBytes {
 		return nil
 	}
 	return c.flush()
@@ -124,7 +125,8 @@ func (s *Store) writeDraft(fill func(*copier) error) error {
 	data, err := openEngine(draft)
 	if err == nil {
 		target := &copier{data: data}
-		if err = fill(target); err == nil {
+		err = fill(target)
+		if err == nil {
 			err = target.flush()
 		}
 		err = errors.Join(err, closeEngine(data, draft))
@@ -135,8 +137,8 @@ func (s *Store) writeDraft(fill func(*copier) error) error {
 	return nil
 }
 
-// adoptDraft makes the draft the next generation, opens it, and has dispose deal with the present one.
-func (s *Store) adoptDraft(dispose func(old string) error) error {
+// switchToDraft makes the draft the next generation, opens it, and has dispose deal with the present one.
+func (s *Store) switchToDraft(dispose func(old string) error) error {
 	s.swapping.Lock()
 	defer s.swapping.Unlock()
 	old, next := generationDir(s.dir, s.generation), generationDir(s.dir, s.generation+1)

@@ -18,7 +18,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
-// Damage is what became of a store that had to be rebuilt.
+// Damage describes what a rebuild of the store lost, and where the damaged files are.
 type Damage struct {
 	// Aside is the folder to which the damaged files were moved, if any were left.
 	Aside string `json:"aside,omitempty"`
@@ -79,14 +79,14 @@ func (d *Damage) String() string {
 // Damage returns what the store has lost since the last ForgetDamage, or nil if
 // it was not damaged. A write that a crash interrupted is no damage.
 func (s *Store) Damage() (*Damage, error) {
-	note, err := guarded{s}.Get(context.Background(), damageKey)
+	note, err := liveDatastore{s}.Get(context.Background(), damageKey)
 	if errors.Is(err, datastore.ErrNotFound) {
 		return nil, nil
 	}
 	return decodeDamage(note), err
 }
 
-// decodeDamage also reads the empty note that earlier versions left.
+// decodeDamage reads a saved Damage. The empty note of earlier versions reads as incomplete.
 func decodeDamage(note []byte) *Damage {
 	var damage Damage
 	if json.Unmarshal(note, &damage) != nil {
@@ -129,7 +129,7 @@ func (s *Store) rebuild(fill func(*copier) (Damage, error)) error {
 	if err != nil {
 		return err
 	}
-	return s.adoptDraft(func(old string) error {
+	return s.switchToDraft(func(old string) error {
 		if aside == "" {
 			return nil
 		}
@@ -184,8 +184,8 @@ func (s *Store) eachValue(visit func(key datastore.Key, value []byte, intact boo
 	})
 }
 
-// despiteDamage calls get. If that fails, it repairs any damage and calls it again.
-func despiteDamage[T any](s *Store, get func() (T, error)) (none T, _ error) {
+// retryAfterRepair calls get. If that fails, it repairs any damage and calls it again.
+func retryAfterRepair[T any](s *Store, get func() (T, error)) (none T, _ error) {
 	result, err := get()
 	if err == nil || errors.Is(err, datastore.ErrNotFound) || errors.Is(err, errClosed) {
 		return result, err

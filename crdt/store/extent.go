@@ -29,7 +29,7 @@ func (e extent) encode() []byte {
 	return binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
 }
 
-// readExtent returns false if the file is damaged, or the store is from before there was one.
+// readExtent reads the extent file. known is false if it is damaged, or the store is from before there was one.
 func readExtent(dir string) (saved extent, known bool, _ error) {
 	content, err := os.ReadFile(filepath.Join(dir, extentName))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -21,10 +21,12 @@ func openFiles(dir string, generation int) (*files, error) {
 		return nil, err
 	}
 	f := &files{dir: generationDir(dir, generation), extentKnown: known, superseded: saved.Generation > uint32(generation)}
-	if f.logs, err = logFiles(f.dir); err != nil {
+	f.logs, err = logFiles(f.dir)
+	if err != nil {
 		return nil, err
 	}
-	if f.index, err = openIndex(f.dir); err != nil {
+	f.index, err = openIndex(f.dir)
+	if err != nil {
 		return nil, err
 	}
 	f.acknowledged = f.index.head
@@ -50,7 +52,8 @@ func (f *files) check() (sound bool, err error) {
 		if file != uint32(i) || i > 0 && (len(tail) > 0 || end.Offset <= logFileBytes) {
 			return false, nil
 		}
-		if end, tail, err = checkLog(f.dir, file); err != nil {
+		end, tail, err = checkLog(f.dir, file)
+		if err != nil {
 			return false, err
 		}
 	}

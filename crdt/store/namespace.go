@@ -13,29 +13,29 @@ import (
 // synced, a batch of up to 1,000 keys of 200 bytes is atomic whatever its
 // values, a damaged entry is dropped and Damage says so, and Close does nothing.
 func (s *Store) Namespace(owner string) datastore.Batching {
-	return namespace.Wrap(guarded{s}, datastore.NewKey(string(owners)).ChildString(owner))
+	return namespace.Wrap(liveDatastore{s}, datastore.NewKey(string(owners)).ChildString(owner))
 }
 
-// guarded is the store's datastore, whichever generation that is at the time.
-type guarded struct{ store *Store }
+// liveDatastore forwards each call to the store's current generation.
+type liveDatastore struct{ store *Store }
 
-func (g guarded) Get(_ context.Context, key datastore.Key) ([]byte, error) {
-	return despiteDamage(g.store, func() ([]byte, error) {
+func (g liveDatastore) Get(_ context.Context, key datastore.Key) ([]byte, error) {
+	return retryAfterRepair(g.store, func() ([]byte, error) {
 		return read(g.store, func(ctx context.Context, data datastore.Read) ([]byte, error) { return data.Get(ctx, key) })
 	})
 }
 
-func (g guarded) Has(_ context.Context, key datastore.Key) (bool, error) {
+func (g liveDatastore) Has(_ context.Context, key datastore.Key) (bool, error) {
 	return read(g.store, func(ctx context.Context, data datastore.Read) (bool, error) { return data.Has(ctx, key) })
 }
 
-func (g guarded) GetSize(_ context.Context, key datastore.Key) (int, error) {
+func (g liveDatastore) GetSize(_ context.Context, key datastore.Key) (int, error) {
 	return read(g.store, func(ctx context.Context, data datastore.Read) (int, error) { return data.GetSize(ctx, key) })
 }
 
 // Query reads all of its results at once, so that none holds up a compaction.
-func (g guarded) Query(_ context.Context, q query.Query) (query.Results, error) {
-	return despiteDamage(g.store, func() (query.Results, error) {
+func (g liveDatastore) Query(_ context.Context, q query.Query) (query.Results, error) {
+	return retryAfterRepair(g.store, func() (query.Results, error) {
 		var entries []query.Entry
 		err := g.store.scan(q, func(entry query.Entry) error {
 			entries = append(entries, entry)
@@ -45,19 +45,21 @@ func (g guarded) Query(_ context.Context, q query.Query) (query.Results, error) 
 	})
 }
 
-func (g guarded) Put(_ context.Context, key datastore.Key, value []byte) error {
+func (g liveDatastore) Put(_ context.Context, key datastore.Key, value []byte) error {
 	return g.store.commit(change{key: key, value: value})
 }
 
-func (g guarded) Delete(_ context.Context, key datastore.Key) error {
+func (g liveDatastore) Delete(_ context.Context, key datastore.Key) error {
 	return g.store.commit(change{key: key, remove: true})
 }
 
-func (guarded) Sync(context.Context, datastore.Key) error { return nil }
+func (liveDatastore) Sync(context.Context, datastore.Key) error { return nil }
 
-func (guarded) Close() error { return nil }
+func (liveDatastore) Close() error { return nil }
 
-func (g guarded) Batch(context.Context) (datastore.Batch, error) { return &batch{store: g.store}, nil }
+func (g liveDatastore) Batch(context.Context) (datastore.Batch, error) {
+	return &batch{store: g.store}, nil
+}
 
 type batch struct {
 	store   *Store

@@ -75,7 +75,7 @@ func (s *Store) Apply(write crdt.Write) error {
 
 // Load returns all but the blobs, with the records in order of time. It leaves
 // out the acceptance of an offer whose blobs are lost, so that those are fetched again.
-func (s *Store) Load() (crdt.Snapshot, error) { return despiteDamage(s, s.load) }
+func (s *Store) Load() (crdt.Snapshot, error) { return retryAfterRepair(s, s.load) }
 
 func (s *Store) load() (snapshot crdt.Snapshot, err error) {
 	err = errors.Join(
@@ -91,26 +91,26 @@ func (s *Store) load() (snapshot crdt.Snapshot, err error) {
 	slices.SortFunc(snapshot.Records, (*crdt.Record).Compare)
 	slices.SortFunc(snapshot.Withheld, (*crdt.Record).Compare)
 	if err == nil {
-		err = s.dropUnbacked(&snapshot)
+		err = s.dropVerdictsWithoutBlobs(&snapshot)
 	}
 	return snapshot, err
 }
 
-func (s *Store) dropUnbacked(snapshot *crdt.Snapshot) error {
+func (s *Store) dropVerdictsWithoutBlobs(snapshot *crdt.Snapshot) error {
 	stored := map[string]bool{}
 	err := s.scan(query.Query{Prefix: string(blobs), KeysOnly: true}, func(entry query.Entry) error {
 		stored[entry.Key] = true
 		return nil
 	})
 	lacks := func(blob crdt.Hash) bool { return !stored[blobs.key(blob).String()] }
-	unbacked := map[crdt.Hash]bool{}
+	lostBlobs := map[crdt.Hash]bool{}
 	for _, record := range slices.Concat(snapshot.Records, snapshot.Withheld) {
 		if offer, ok := record.Offer(); ok && (lacks(offer.Source) || lacks(offer.Certificate)) {
-			unbacked[record.ID] = true
+			lostBlobs[record.ID] = true
 		}
 	}
 	snapshot.Verdicts = slices.DeleteFunc(snapshot.Verdicts, func(verdict crdt.Verdict) bool {
-		return verdict.Finding.Accepted() && unbacked[verdict.Candidate]
+		return verdict.Finding.Accepted() && lostBlobs[verdict.Candidate]
 	})
 	return err
 }
@@ -126,7 +126,7 @@ func (s *Store) scanRecords(visit func(audience byte, record *crdt.Record)) erro
 	})
 }
 
-// lenient lets through a reason that was cut in the middle of a character.
+// lenient decodes CBOR even if a string was cut in the middle of a character.
 var lenient, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 
 func loadTable[T any](s *Store, from table, into *[]T) error {

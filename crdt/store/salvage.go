@@ -14,7 +14,7 @@ import (
 // first for each key's last intact write, and then for the values.
 type salvage struct {
 	*files
-	last    map[string]survivor
+	last    map[string]intactWrite
 	indexed map[string]revision
 	damage  Damage
 
@@ -25,15 +25,15 @@ type salvage struct {
 	firstSearch, lastDamage position
 }
 
-// survivor is the last intact write to a key.
-type survivor struct {
+// intactWrite is the last intact write to a key.
+type intactWrite struct {
 	revision
 	start, end position
 }
 
 // salvageTo writes all that is intact and still current to target.
 func (f *files) salvageTo(target *copier) (Damage, error) {
-	s := &salvage{files: f, last: map[string]survivor{}, indexed: f.index.newest(), firstSearch: position{File: math.MaxUint32}}
+	s := &salvage{files: f, last: map[string]intactWrite{}, indexed: f.index.newest(), firstSearch: position{File: math.MaxUint32}}
 	if err := s.survey(); err != nil {
 		return s.damage, err
 	}
@@ -64,7 +64,8 @@ func (f *files) salvageTo(target *copier) (Damage, error) {
 func (s *salvage) eachFile(visit func(file uint32, log []byte) error) (err error) {
 	var log []byte
 	for _, file := range s.logs {
-		if log, err = readLog(s.dir, position{File: file}, math.MaxInt, log); err != nil {
+		log, err = readLog(s.dir, position{File: file}, math.MaxInt, log)
+		if err != nil {
 			return err
 		}
 		if err := visit(file, log); err != nil {
@@ -99,7 +100,7 @@ func (s *salvage) survey() error {
 func (s *salvage) note(entry span, start, end position) {
 	if entry.intact {
 		if !internal(entry.key) {
-			s.last[string(entry.key)] = survivor{revision{entry.version, entry.flags&flagDeleted != 0}, start, end}
+			s.last[string(entry.key)] = intactWrite{revision{entry.version, entry.flags&flagDeleted != 0}, start, end}
 		}
 		return
 	}

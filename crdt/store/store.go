@@ -77,7 +77,8 @@ func (s *Store) open() (err error) {
 	if err := s.checkFormat(); err != nil {
 		return err
 	}
-	if s.generation, err = latestGeneration(s.dir); err != nil {
+	s.generation, err = latestGeneration(s.dir)
+	if err != nil {
 		return s.explain(err)
 	}
 	found, err := openFiles(s.dir, s.generation)
@@ -89,12 +90,16 @@ func (s *Store) open() (err error) {
 	if err != nil {
 		return s.explain(err)
 	}
-	if s.extent, err = openExtentFile(s.dir); err != nil {
+	s.extent, err = openExtentFile(s.dir)
+	if err != nil {
 		return s.explain(err)
 	}
-	if !sound {
+	if sound {
+		s.data, err = openEngine(found.dir)
+	} else {
 		err = s.rebuild(found.salvageTo)
-	} else if s.data, err = openEngine(found.dir); err == nil {
+	}
+	if sound && err == nil {
 		err = s.extent.advance(found.dir, s.generation)
 	}
 	if err != nil {
@@ -152,7 +157,8 @@ func (s *Store) Close() error {
 		// directory as a crash would, locked until the process ends.
 		return nil
 	}
-	switch err = errors.Join(err, closeEngine(data, generationDir(s.dir, s.generation))); {
+	err = errors.Join(err, closeEngine(data, generationDir(s.dir, s.generation)))
+	switch {
 	case IsFull(err): // likewise, and nothing is lost
 		return nil
 	case err != nil:

@@ -27,7 +27,8 @@ func ListenOnPort(ctx context.Context, address string, handler http.Handler) (bo
 	if err != nil {
 		return "", nil, err
 	}
-	if bound = listener.Addr().String(); IsLoopback(bound) {
+	bound = listener.Addr().String()
+	if IsLoopback(bound) {
 		handler = refuseOutsiders(handler)
 	}
 	server := &http.Server{Handler: handler, ReadTimeout: slowestRequest, IdleTimeout: longestIdle, MaxHeaderBytes: 64 << 10}

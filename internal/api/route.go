@@ -13,7 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
-// version is in every path, so that a command and a node that disagree say so.
+// version is the API's version. It is in every path, so that a command and a node that disagree say so.
 const version = "v1"
 
 const maxRequestBytes = 1 << 20

@@ -98,7 +98,7 @@ func makeSocketFolder(data string) (string, error) {
 	return elsewhere, os.Symlink(elsewhere, folder)
 }
 
-// removeSocketFolder removes only what Listen makes, and never a tree.
+// removeSocketFolder removes the socket and its folder. It removes only what Listen makes, and never a tree.
 func removeSocketFolder(data string) error {
 	folder := filepath.Join(data, socketFolder)
 	made := []string{filepath.Join(folder, socketName), folder}

@@ -35,7 +35,8 @@ func (c *Client) watch(ctx context.Context) (_ context.Context, stop func()) {
 	return ctx, func() { cancel(nil) }
 }
 
-// ignoresPing sends "OPTIONS *", which Go's HTTP server answers by itself in every version of qedmesh.
+// ignoresPing reports whether the node fails to answer "OPTIONS *" in time. Go's HTTP server answers that by itself in every
+// version of qedmesh.
 func (c *Client) ignoresPing(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()

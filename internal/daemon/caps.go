@@ -30,7 +30,7 @@ const (
 type capService struct {
 	gate
 	d       *Daemon
-	warden  *donor.Warden
+	warden  *donor.Enforcer
 	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
 	running atomic.Bool
 	proofs  atomic.Int64
@@ -50,7 +50,7 @@ func (s *capService) open(_ context.Context, d *Daemon, config *node.Config) err
 		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
 	}
 	var err error
-	s.warden, err = donor.NewWarden(donor.Charge{
+	s.warden, err = donor.NewEnforcer(donor.EnforcerConfig{
 		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {

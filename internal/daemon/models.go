@@ -81,7 +81,7 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.H
 
 // CheckModels looks at each lane without spending anything. A lane that is down
 // is a warning, because the node runs without it.
-func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Finding) {
+func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Check) {
 	host := modelHost(fmt.Sprint("doctor", os.Getpid()), &sandbox.Supervisor{})
 	defer os.RemoveAll(host.Scratch)
 	for _, spec := range specs {
@@ -90,19 +90,19 @@ func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Fin
 	return findings
 }
 
-func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Finding {
+func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Check {
 	lane, err := model.Open(spec, host)
 	var allowance string
 	if err == nil {
 		allowance, err = lane.Allowance()
 	}
 	if err != nil {
-		return doctor.Finding{Name: "model", State: doctor.Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
+		return doctor.Check{Name: "model", State: doctor.Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
 	}
 	found, err := lane.Check(ctx)
 	state := doctor.OK
 	if err != nil {
 		state, found = doctor.Warning, err.Error()
 	}
-	return doctor.Finding{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
+	return doctor.Check{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
 }

@@ -2,14 +2,14 @@ package donor
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
-// adjustment is a cap that the owner changed on a running node. The owner's
-// latest word holds: this, until a flag, a variable or the config file gives
-// the cap something other than it had then.
+// adjustment is a cap that the owner changed on a running node. It lasts until a flag, a variable or the config file gives
+// the cap a new value.
 type adjustment struct {
 	Value string `json:"value"`
 	Over  string `json:"over,omitempty"` // what the cap was given at the time
@@ -18,8 +18,8 @@ type adjustment struct {
 // adjustments are by the cap's name.
 type adjustments map[string]adjustment
 
-// standing leaves out those that the configured caps have superseded.
-func (a adjustments) standing(configured Caps) adjustments {
+// inEffect returns the adjustments that the configured caps have not superseded.
+func (a adjustments) inEffect(configured Caps) adjustments {
 	kept := adjustments{}
 	for name, made := range a {
 		if !configured.chosen(name) || configured.given[name] == made.Over {
@@ -52,14 +52,14 @@ type Setting struct {
 }
 
 // Settings lists every cap.
-func (w *Warden) Settings() (settings []Setting) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (e *Enforcer) Settings() (settings []Setting) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	for _, option := range Options {
-		_, adjusted := w.adjusted[option.Name]
+		_, adjusted := e.adjusted[option.Name]
 		settings = append(settings, Setting{
 			Name: option.Name, Switch: option.Switch, Adjusted: adjusted,
-			Value: option.show(&w.caps), Configured: option.show(&w.configured),
+			Value: option.show(&e.caps), Configured: option.show(&e.configured),
 		})
 	}
 	return settings
@@ -68,9 +68,9 @@ func (w *Warden) Settings() (settings []Setting) {
 // longestCap is far more than any week of hours takes.
 const longestCap = 500
 
-// Adjust changes a cap, or with no text or the configured one puts it back, and holds the node to it
-// before it returns. The change outlasts a restart.
-func (w *Warden) Adjust(name, text string) error {
+// Adjust changes a cap, and enforces it before it returns. Empty text, or the configured value, undoes the change. It
+// outlasts a restart.
+func (e *Enforcer) Adjust(name, text string) error {
 	text = strings.TrimSpace(text)
 	if len(text) > longestCap {
 		return fault.Usagef("a cap takes at most %d characters", longestCap)
@@ -82,25 +82,34 @@ func (w *Warden) Adjust(name, text string) error {
 	if err != nil {
 		return fault.Usage(err)
 	}
-	defer w.Refresh()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	adjusted := maps.Clone(w.adjusted)
-	if delete(adjusted, name); text != "" && text != option.show(&w.configured) {
-		adjusted[name] = adjustment{Value: text, Over: w.configured.given[name]}
+	defer e.Refresh()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	adjusted := maps.Clone(e.adjusted)
+	delete(adjusted, name)
+	if text != "" && text != option.show(&e.configured) {
+		adjusted[name] = adjustment{Value: text, Over: e.configured.given[name]}
 	}
-	return w.adopt(w.configured, adjusted)
+	return e.apply(e.configured, adjusted)
 }
 
-// adopt makes these the caps in force, once any change to the adjustments is on disk.
-func (w *Warden) adopt(configured Caps, adjusted adjustments) error {
-	adjusted = adjusted.standing(configured)
+// apply makes these the caps in force, once any change to the adjustments is on disk.
+func (e *Enforcer) apply(configured Caps, adjusted adjustments) error {
+	adjusted = adjusted.inEffect(configured)
 	caps, err := adjusted.applyTo(configured)
-	if err == nil && !maps.Equal(adjusted, w.adjusted) {
-		err = save(w.charge.Dir, adjustmentsFile, adjusted)
+	if err == nil && !maps.Equal(adjusted, e.adjusted) {
+		err = save(e.config.Dir, adjustmentsFile, adjusted)
 	}
 	if err == nil {
-		w.configured, w.adjusted, w.caps = configured, adjusted, caps
+		e.configured, e.adjusted, e.caps = configured, adjusted, caps
 	}
 	return err
+}
+
+// InForce lists the caps that restrict the node at all.
+func (e *Enforcer) InForce() []Setting {
+	return slices.DeleteFunc(e.Settings(), func(setting Setting) bool {
+		option, _ := optionNamed(setting.Name)
+		return setting.Value == option.show(new(Unlimited()))
+	})
 }

@@ -1,6 +1,6 @@
 // Package donor owns the limits that a machine's owner sets on a node: what
-// they are, the pure Governor that turns readings into an allowance, the Warden
-// that holds the node's processes to it, and the account of what was spent.
+// they are, the pure Governor that turns readings into an allowance, the Enforcer
+// that applies it to the node's processes, and the account of what was spent.
 package donor
 
 import (
@@ -96,7 +96,8 @@ func limit[T any](name, byDefault, usage string, parse func(string) (T, error), 
 
 func toggle(name string, byDefault bool, usage string, field func(*Caps) *bool) Option {
 	set := func(c *Caps, text string) (err error) {
-		if *field(c), err = strconv.ParseBool(text); err != nil {
+		*field(c), err = strconv.ParseBool(text)
+		if err != nil {
 			return fmt.Errorf("%q is not a switch; write true or false", text)
 		}
 		return nil

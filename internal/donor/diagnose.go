@@ -29,7 +29,7 @@ func Diagnose(caps Caps, dir string) (Diagnosis, error) {
 		pause, pauseErr = restore[Pause](dir, pauseFile)
 		today, trafficErr = restore[traffic](dir, trafficFile)
 		adjusted, readErr := restore[adjustments](dir, adjustmentsFile)
-		caps, capsErr = adjusted.standing(caps).applyTo(caps)
+		caps, capsErr = adjusted.inEffect(caps).applyTo(caps)
 		if err := errors.Join(pauseErr, trafficErr, readErr, capsErr); err != nil {
 			return Diagnosis{}, err
 		}

@@ -11,7 +11,7 @@ type Gauges struct {
 	Disk        *uint64  `json:"disk"`  // bytes in the data directory
 	Today       uint64   `json:"today"` // bytes of traffic
 	Workers     int      `json:"workers"`
-	// Pause is the owner's, while it holds.
+	// Pause is the owner's pause, if one is active.
 	Pause Pause `json:"pause"`
 	// Stops are the other reasons why nothing may run.
 	Stops []string `json:"stops"`
@@ -32,7 +32,7 @@ func gaugesOf(caps Caps, sample Sample, allowance Allowance) Gauges {
 	if caps.MaxDisk > 0 {
 		gauges.Disk = valueOf(sample.Disk)
 	}
-	if sample.Pause.holds(sample.Time) {
+	if sample.Pause.active(sample.Time) {
 		gauges.Pause = sample.Pause
 	}
 	for _, reason := range allowance.Reasons {

@@ -13,17 +13,17 @@ import (
 
 // Sample is the machine and the node at one instant.
 type Sample struct {
-	Time    time.Time
-	Pause   Pause
-	Heat    sensor.Heat
-	Power   sensor.Reading[sensor.Power]
-	Metered sensor.Reading[bool]
-	Disk    sensor.Reading[uint64]
-	CPUs    int                     // that the machine has
-	Others  sensor.Reading[float64] // cores that other programs are using
-	Width   float64                 // cores that the node's processes use while they run
-	Memory  uint64                  // that the node itself takes, without its processes
-	Today   uint64                  // bytes of traffic
+	Time        time.Time
+	Pause       Pause
+	Heat        sensor.Heat
+	Power       sensor.Reading[sensor.Power]
+	Metered     sensor.Reading[bool]
+	Disk        sensor.Reading[uint64]
+	CPUs        int                     // that the machine has
+	Others      sensor.Reading[float64] // cores that other programs are using
+	Parallelism float64                 // cores that the node's processes use while they run
+	Memory      uint64                  // that the node itself takes, without its processes
+	Today       uint64                  // bytes of traffic
 	// Problems are faults in reading the owner's settings or keeping count. Each stops work.
 	Problems []string
 }
@@ -51,11 +51,11 @@ type Governor struct {
 	thermostat thermostat
 	others     float64 // an average of Sample.Others
 	drained    bool
-	crowded    bool
+	overloaded bool
 }
 
-// ruling is one decision in the making.
-type ruling struct {
+// decision collects an allowance while each cap is checked in turn.
+type decision struct {
 	Allowance
 	Sample
 	caps    Caps
@@ -67,7 +67,7 @@ const longestStep = 5 * time.Second
 
 // Decide returns the allowance for a node that would run the given number of workers.
 func (g *Governor) Decide(caps Caps, sample Sample, workers int) Allowance {
-	r := ruling{Sample: sample, caps: caps, seconds: min(max(sample.Time.Sub(g.last), 0), longestStep).Seconds()}
+	r := decision{Sample: sample, caps: caps, seconds: min(max(sample.Time.Sub(g.last), 0), longestStep).Seconds()}
 	r.Allowance = Allowance{Reasons: append([]string{}, sample.Problems...), Notes: []string{}, Workers: workers, Share: 1}
 	g.last = sample.Time
 	r.schedule()
@@ -83,17 +83,17 @@ func (g *Governor) Decide(caps Caps, sample Sample, workers int) Allowance {
 	return r.Allowance
 }
 
-func (r *ruling) stop(format string, args ...any) {
+func (r *decision) stop(format string, args ...any) {
 	r.Reasons = append(r.Reasons, fmt.Sprintf(format, args...))
 }
 
-func (r *ruling) note(format string, args ...any) {
+func (r *decision) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 // measured reports whether a reading is good. Without one, a cap that the user
 // set stops work, and a default does not.
-func (r *ruling) measured(option string, err error) bool {
+func (r *decision) measured(option string, err error) bool {
 	if err != nil && r.caps.chosen(option) {
 		r.stop("%s is set but cannot be measured: %v; remove it to work without it", option, err)
 	}
@@ -102,8 +102,8 @@ func (r *ruling) measured(option string, err error) bool {
 
 const dayAndTime = "Mon 15:04"
 
-func (r *ruling) schedule() {
-	if r.Pause.holds(r.Time) {
+func (r *decision) schedule() {
+	if r.Pause.active(r.Time) {
 		r.stop("%s", r.Pause.reason(r.Time))
 	}
 	if !r.caps.Hours.allow(r.Time) {
@@ -111,7 +111,7 @@ func (r *ruling) schedule() {
 	}
 }
 
-func (g *Governor) heat(r *ruling) {
+func (g *Governor) heat(r *decision) {
 	limit := r.caps.MaxTemp
 	if limit == 0 {
 		g.thermostat = thermostat{}
@@ -136,7 +136,7 @@ func (g *Governor) heat(r *ruling) {
 // rechargeMargin is how far above min-battery a drained battery must come.
 const rechargeMargin = 0.02
 
-func (g *Governor) battery(r *ruling) {
+func (g *Governor) battery(r *decision) {
 	power, floor := r.Power.Value, r.caps.MinBattery
 	if !r.caps.OnBattery && r.measured(onBattery, r.Power.Err) && power.Unplugged {
 		r.stop("on battery; plug in, or set on-battery")
@@ -152,16 +152,16 @@ func (g *Governor) battery(r *ruling) {
 	}
 }
 
-// widthSlack allows for the coarse ticks in which CPU time is counted.
-const widthSlack = 1.1
+// parallelismSlack allows for the coarse ticks in which CPU time is counted.
+const parallelismSlack = 1.1
 
-func (r *ruling) cpu() {
+func (r *decision) cpu() {
 	share := cmp.Or(r.caps.CPUShare, 1)
 	if cores := r.caps.Cores; cores > 0 {
 		r.Workers = min(r.Workers, cores)
 		// One build may start many threads. It then gets the same CPU time, in bursts.
-		if r.Width > widthSlack*float64(cores) {
-			share *= float64(cores) / r.Width
+		if r.Parallelism > parallelismSlack*float64(cores) {
+			share *= float64(cores) / r.Parallelism
 		}
 	}
 	r.Share = min(r.Share, share)
@@ -172,14 +172,15 @@ const (
 	resumeLoad = 0.8 // of max-load
 )
 
-func (g *Governor) load(r *ruling) {
+func (g *Governor) load(r *decision) {
 	if (r.caps.MaxLoad == 0 && !r.caps.Yield) || (r.caps.MaxLoad > 0 && !r.measured(maxLoad, r.Others.Err)) {
 		return
 	}
 	// It rises at once and falls slowly, so that a gap in the owner's work is not filled.
 	g.others = max(r.Others.Value, g.others+(r.Others.Value-g.others)*r.seconds/(loadTime+r.seconds))
 	load, limit := g.others/float64(r.CPUs), r.caps.MaxLoad
-	if g.crowded = limit > 0 && (load > limit || (g.crowded && load > resumeLoad*limit)); g.crowded {
+	g.overloaded = limit > 0 && (load > limit || (g.overloaded && load > resumeLoad*limit))
+	if g.overloaded {
 		r.stop("other programs use %s of the CPU and max-load is %s", percent(load), percent(limit))
 	}
 	// One worker stays: at the lowest priority it takes only what is left over.
@@ -189,7 +190,7 @@ func (g *Governor) load(r *ruling) {
 	}
 }
 
-func (r *ruling) space() {
+func (r *decision) space() {
 	if limit := r.caps.MaxMemory; limit > r.Sample.Memory {
 		r.Allowance.Memory = limit - r.Sample.Memory
 	} else if limit > 0 {
@@ -202,7 +203,7 @@ func (r *ruling) space() {
 	}
 }
 
-func (r *ruling) network() {
+func (r *decision) network() {
 	stops := len(r.Reasons)
 	if !r.caps.OnMetered && r.measured(onMetered, r.Metered.Err) && r.Metered.Value {
 		r.stop("the network connection is metered; set on-metered to use it")

@@ -83,7 +83,7 @@ func TestAllowances(t *testing.T) {
 		want       Allowance
 	}{
 		{"cores", "2", Sample{}, "", Allowance{Workers: 2, Share: 1}},
-		{"cores", "2", Sample{Width: 8}, "", Allowance{Workers: 2, Share: 0.25}},
+		{"cores", "2", Sample{Parallelism: 8}, "", Allowance{Workers: 2, Share: 0.25}},
 		{"cpu-share", "25%", Sample{}, "", Allowance{Workers: 8, Share: 0.25}},
 		{"yield", "true", Sample{Others: sensor.Of(5.2, nil)}, "", Allowance{Workers: 3, Share: 1}},
 		{"yield", "true", Sample{Others: sensor.Of(8.0, nil)}, "", Allowance{Workers: 1, Share: 1}},

@@ -44,8 +44,8 @@ func (s *sampler) sample(caps Caps, own time.Duration) Sample {
 	return sample
 }
 
-// slowSensor keeps a sensor that may take seconds, such as a walk over a built
-// Mathlib, from delaying the others or from using a noticeable share of a core.
+// slowSensor caches a reading that may take seconds, such as a walk over a built Mathlib, so that it neither delays the
+// others nor uses a noticeable share of a core.
 type slowSensor[T any] struct {
 	latest atomic.Pointer[sensor.Reading[T]]
 	busy   atomic.Bool
@@ -64,13 +64,13 @@ func (s *slowSensor[T]) read(measure func() (T, error)) sensor.Reading[T] {
 			time.AfterFunc(restFactor*time.Since(start), func() { s.busy.Store(false) })
 			close(done)
 		}()
-		var patience <-chan time.Time
+		var timeout <-chan time.Time
 		if s.latest.Load() != nil {
-			patience = time.After(50 * time.Millisecond)
+			timeout = time.After(50 * time.Millisecond)
 		}
 		select {
 		case <-done:
-		case <-patience:
+		case <-timeout:
 		}
 	}
 	return *s.latest.Load()

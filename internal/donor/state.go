@@ -22,7 +22,7 @@ type Pause struct {
 	Until  time.Time `json:"until,omitzero"` // zero means until resumed
 }
 
-func (p Pause) holds(now time.Time) bool {
+func (p Pause) active(now time.Time) bool {
 	return p.Paused && (p.Until.IsZero() || now.Before(p.Until))
 }
 
@@ -57,7 +57,7 @@ func save[T any](dir, name string, state T) error {
 	return statefile.Save(filepath.Join(dir, name), state)
 }
 
-// restore returns the zero state if none was saved.
+// restore loads a state file of the data directory. It returns the zero state if none was saved.
 func restore[T any](dir, name string) (state T, err error) {
 	load := statefile.Load[T]
 	if name == trafficFile { // a count that starts again tomorrow is not worth stopping for

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// plain undoes typography, such as "℃" and no-break spaces, and case.
+// plain returns text in lower case, with typography such as "℃" and no-break spaces normalised.
 func plain(text string) string { return strings.ToLower(strings.TrimSpace(norm.NFKC.String(text))) }
 
 // A comma is left out on purpose: "1,500" means two different things.
@@ -66,7 +66,7 @@ func parseSize(text string) (uint64, error) {
 	return 0, fmt.Errorf(`%q is not a size; write a number and its unit, such as "2GB" or "1.5 GiB", or "off"`, text)
 }
 
-// bytesOf returns zero unless unit is one of size.
+// bytesOf converts a number and its unit to bytes. It returns zero unless the unit is one of size.
 func bytesOf(value float64, unit string) uint64 {
 	size, err := humanize.ParseBytes(strconv.FormatFloat(value, 'f', -1, 64) + unit)
 	if err != nil || unit == "" || size > humanize.EByte {

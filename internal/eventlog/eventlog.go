@@ -64,13 +64,13 @@ func Open(options Options, data, agent string) (*Log, error) {
 		}
 		out = l.file
 	}
-	l.logger = slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: options.Level, ReplaceAttr: tame})).With("node", agent)
+	l.logger = slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: options.Level, ReplaceAttr: sanitize})).With("node", agent)
 	l.logger.Info("started", "version", options.Version, "pid", os.Getpid())
 	return l, nil
 }
 
-// tame drops empty text, and keeps the rest, which may be a peer's, safe to print.
-func tame(_ []string, attr slog.Attr) slog.Attr {
+// sanitize drops empty text, and keeps the rest, which may be a peer's, safe to print.
+func sanitize(_ []string, attr slog.Attr) slog.Attr {
 	if attr.Value.Kind() != slog.KindString {
 		return attr
 	}

@@ -12,7 +12,7 @@ import (
 
 // markAbandoned finds the open pull requests that have long been left in conflict. One that has been
 // replaced stays so until GitHub says that it merges, or a comment on it would close its replacement.
-func (g *gitHub) markAbandoned(ctx context.Context, open map[int]listed) error {
+func (g *gitHub) markAbandoned(ctx context.Context, open map[int]listedPull) error {
 	merges := map[int]mergeCheck{}
 	for number, pull := range open {
 		if len(pull.Sources) == 0 {
@@ -34,7 +34,7 @@ func (g *gitHub) markAbandoned(ctx context.Context, open map[int]listed) error {
 }
 
 // isReplaced reports whether a much later pull request proves one of old's goals.
-func isReplaced(old listed, open map[int]listed) bool {
+func isReplaced(old listedPull, open map[int]listedPull) bool {
 	for _, later := range open {
 		shared := func(task crdt.Task) bool { return slices.Contains(later.Goals, task) }
 		if later.Created > old.Created.Add(outbox.AbandonedAfter) && slices.ContainsFunc(old.Goals, shared) {
@@ -44,13 +44,13 @@ func isReplaced(old listed, open map[int]listed) bool {
 	return false
 }
 
-// mergeCheck is GitHub's word on whether a pull request merges.
+// mergeCheck is GitHub's answer to whether a pull request merges.
 type mergeCheck struct {
 	conflicts bool
 	at        time.Time
 }
 
-// checkMerge asks once an hour, since GitHub's lists do not say.
+// checkMerge asks GitHub whether a pull request merges, at most once an hour. Its lists do not say.
 func (g *gitHub) checkMerge(ctx context.Context, number int) (mergeCheck, error) {
 	last := g.merges[number]
 	if time.Since(last.at) < time.Hour {

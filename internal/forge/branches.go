@@ -13,8 +13,8 @@ import (
 	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
-// proposedBranches lists what stands for pull requests off GitHub: the branches
-// that nodes have pushed, whose commit messages say what they prove.
+// proposedBranches lists the branches that nodes have pushed to a remote that is not GitHub. They stand for pull requests,
+// and their commit messages say what they prove.
 func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.ID) ([]outbox.Pull, error) {
 	branches, err := clone.Branches(ctx, d.site.Fork, d.convention.BranchPrefix)
 	if err != nil {
@@ -26,7 +26,8 @@ func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.
 		key := branchAt{name, branches[name], head, time.Now().YearDay()}
 		pull, known := d.branches[key]
 		if !known {
-			if pull, err = d.readBranch(ctx, clone, key); err != nil {
+			pull, err = d.readBranch(ctx, clone, key)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -37,7 +38,7 @@ func (d *Driver) proposedBranches(ctx context.Context, clone git.Repo, head git.
 	return pulls, nil
 }
 
-// branchAt is all that a branch's reading depends on.
+// branchAt is the cache key for what was read from a branch.
 type branchAt struct {
 	name         string
 	commit, head git.ID
@@ -47,7 +48,8 @@ type branchAt struct {
 func (d *Driver) readBranch(ctx context.Context, clone git.Repo, at branchAt) (outbox.Pull, error) {
 	commit, err := clone.Resolve(ctx, string(at.commit))
 	if err != nil {
-		if commit, err = clone.FetchOnce(ctx, d.site.Fork, at.name); err != nil {
+		commit, err = clone.FetchOnce(ctx, d.site.Fork, at.name)
+		if err != nil {
 			return outbox.Pull{}, err
 		}
 	}

@@ -15,7 +15,8 @@ func (g *gitHub) inspect(ctx context.Context, entry outbox.Entry) (outbox.Inspec
 	client, owner, name := g.api()
 	doing := fmt.Sprintf("read the checks and reviews of #%d", entry.Number)
 	found, err := g.readCI(ctx, entry.Commit())
-	if err = explain(doing, err); withheld(err) {
+	err = explain(doing, err)
+	if isForbidden(err) {
 		// In a private repository, a token that may open pull requests need not see CI.
 		if found.CI != outbox.Red {
 			found.CI = ""
@@ -37,19 +38,19 @@ func (g *gitHub) readCI(ctx context.Context, commit string) (outbox.Inspection, 
 		if err != nil {
 			return found, err
 		}
-		note(&found, run.GetName(), cmp.Or(run.GetConclusion(), "pending"))
+		addCheck(&found, run.GetName(), cmp.Or(run.GetConclusion(), "pending"))
 	}
 	for status, err := range client.Repositories.ListCombinedStatusIter(ctx, owner, name, commit, &page) {
 		if err != nil {
 			return found, err
 		}
-		note(&found, status.GetContext(), status.GetState())
+		addCheck(&found, status.GetContext(), status.GetState())
 	}
 	return found, nil
 }
 
-// note folds one check into the verdict, which is the worst of them.
-func note(found *outbox.Inspection, check, outcome string) {
+// addCheck folds one check into the verdict, which is the worst of them.
+func addCheck(found *outbox.Inspection, check, outcome string) {
 	switch {
 	case found.CI == outbox.Red, outcome == "action_required":
 	case outcome == "pending":

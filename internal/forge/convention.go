@@ -84,8 +84,7 @@ var (
 // plain makes somebody else's text safe in a title, a body or a commit message.
 func plain(text string) string { return clip(notPlain.ReplaceAllString(text, "_"), 300) }
 
-// label is plain for a peer's text, which must not refer to an issue either:
-// "fixes:#1" in a commit message would close it.
+// label is plain for a peer's text. It also removes # and :, since "fixes:#1" in a commit message would close an issue.
 func label(text string) string { return strings.NewReplacer("#", "_", ":", "_").Replace(plain(text)) }
 
 func clip(text string, runes int) string {

@@ -51,15 +51,15 @@ func NewDriver(ctx context.Context, site *Site, convention Convention, workspace
 		if err != nil {
 			return nil, err
 		}
-		d.github = &gitHub{site: site, account: account, convention: convention, closed: map[int]listed{}}
+		d.github = &gitHub{site: site, account: account, convention: convention, closed: map[int]listedPull{}}
 	}
-	usual, err := usualAuthor(ctx, workspace.Clone, site)
+	usual, err := defaultAuthor(ctx, workspace.Clone, site)
 	author := &d.convention.Author
 	author.Name, author.Email = cmp.Or(author.Name, usual.Name), cmp.Or(author.Email, usual.Email)
 	return d, err
 }
 
-func usualAuthor(ctx context.Context, clone git.Repo, site *Site) (git.Person, error) {
+func defaultAuthor(ctx context.Context, clone git.Repo, site *Site) (git.Person, error) {
 	if site.OnGitHub() {
 		account, err := site.Account(ctx)
 		return account.Person(), err
@@ -110,7 +110,8 @@ func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result
 	case call.Kind == outbox.Push:
 		err = d.move(ctx, entry, git.ID(entry.Commit()))
 	case call.Kind == outbox.Delete, call.Kind == outbox.Close && d.github == nil:
-		if err = d.move(ctx, entry, ""); errors.Is(err, errNotOurs) {
+		err = d.move(ctx, entry, "")
+		if errors.Is(err, errNotOurs) {
 			err = nil
 		}
 	case d.github == nil: // the pushed branch is all there is
@@ -126,12 +127,13 @@ func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result
 	return result, err
 }
 
-// look reads upstream's head after its pull requests, so that one which merges
+// look reads upstream's pull requests and then its head, so that one which merges
 // in between shows in one or the other.
 func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, err error) {
 	clone := d.workspace.Clone
 	if d.github != nil {
-		if view, err = d.github.look(ctx, call); err != nil {
+		view, err = d.github.look(ctx, call)
+		if err != nil {
 			return view, err
 		}
 	}
@@ -157,8 +159,8 @@ func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, 
 	return view, err
 }
 
-// drift tries the entry's commit on head. If git cannot, as when the commit has
-// been pruned, the remedy is the same as for a conflict: to build it again.
+// drift reports whether the entry's commit still merges with head. Any failure of git, as when the commit has been pruned,
+// counts as a conflict, so that it is built again.
 func (d *Driver) drift(ctx context.Context, entry outbox.Entry, head git.ID) outbox.Drift {
 	if entry.Pushed && entry.Base == string(head) {
 		return outbox.Clear

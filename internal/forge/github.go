@@ -27,13 +27,13 @@ type gitHub struct {
 	convention Convention
 
 	// Closed pull requests seldom change, so each look reads only those updated since the last.
-	closed      map[int]listed
+	closed      map[int]listedPull
 	closedUntil time.Time
 	merges      map[int]mergeCheck // of the open ones that are old
 }
 
-// listed is a pull request, with what only GitHub's side needs.
-type listed struct {
+// listedPull is a pull request, with what only GitHub's side needs.
+type listedPull struct {
 	outbox.Pull
 	fromFork bool
 	updated  time.Time
@@ -43,11 +43,11 @@ func (g *gitHub) api() (client *github.Client, owner, name string) {
 	return g.site.server.rest(), g.site.upstream.owner, g.site.upstream.name
 }
 
-// look costs a call for each hundred open pull requests and one for the closed,
+// look lists the pull requests. It costs a call for each hundred open pull requests and one for the closed,
 // however many proofs wait.
 func (g *gitHub) look(ctx context.Context, call outbox.Call) (outbox.View, error) {
 	client, owner, name := g.api()
-	open := map[int]listed{}
+	open := map[int]listedPull{}
 	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: pageSize}}
 	for pull, err := range client.PullRequests.ListIter(ctx, owner, name, options) {
 		if err != nil {
@@ -66,7 +66,7 @@ func (g *gitHub) look(ctx context.Context, call outbox.Call) (outbox.View, error
 	all := open
 	maps.Copy(all, g.closed)
 	for _, entry := range call.Entries {
-		if err := g.accountFor(ctx, entry, all); err != nil {
+		if err := g.lookUpMissing(ctx, entry, all); err != nil {
 			return outbox.View{}, err
 		}
 	}
@@ -118,12 +118,14 @@ func (g *gitHub) readClosed(ctx context.Context) error {
 			newest = updated
 		}
 		if _, known := g.closed[pull.GetNumber()]; !known || updated.After(g.closedUntil) {
-			if g.closed[pull.GetNumber()], err = g.readEnded(ctx, pull); err != nil {
+			g.closed[pull.GetNumber()], err = g.readClosedPull(ctx, pull)
+			if err != nil {
 				delete(g.closed, pull.GetNumber())
 				return err
 			}
 		}
-		if count++; count == history {
+		count++
+		if count == history {
 			break
 		}
 	}
@@ -131,16 +133,16 @@ func (g *gitHub) readClosed(ctx context.Context) error {
 	return nil
 }
 
-// readEnded also finds out whether a node's closed pull request was upstream's
-// refusal of its proofs, or only its author's change of mind.
-func (g *gitHub) readEnded(ctx context.Context, pull *github.PullRequest) (listed, error) {
+// readClosedPull reads a closed pull request, and finds out whether upstream refused its proofs or its author withdrew it.
+func (g *gitHub) readClosedPull(ctx context.Context, pull *github.PullRequest) (listedPull, error) {
 	ended := g.read(pull)
 	if ended.State != outbox.PullClosed || len(ended.Sources) == 0 {
 		return ended, nil
 	}
 	client, owner, name := g.api()
 	issue, _, err := client.Issues.Get(ctx, owner, name, ended.Number)
-	if err = explain("ask who closed "+ended.Name(), err); withheld(err) {
+	err = explain("ask who closed "+ended.Name(), err)
+	if isForbidden(err) {
 		return ended, nil // it may have been upstream
 	}
 	if issue.GetClosedBy().GetID() == pull.GetUser().GetID() {
@@ -149,9 +151,9 @@ func (g *gitHub) readEnded(ctx context.Context, pull *github.PullRequest) (liste
 	return ended, err
 }
 
-// accountFor asks by name for an entry's pull request if the lists lacked it.
+// lookUpMissing asks by name for an entry's pull request if the lists lacked it.
 // Pages shift while they are read, so absence from a list proves nothing.
-func (g *gitHub) accountFor(ctx context.Context, entry outbox.Entry, all map[int]listed) error {
+func (g *gitHub) lookUpMissing(ctx context.Context, entry outbox.Entry, all map[int]listedPull) error {
 	if entry.Phase != outbox.DispatchUnknown && entry.Phase != outbox.Opened {
 		return nil
 	}
@@ -172,9 +174,9 @@ func (g *gitHub) accountFor(ctx context.Context, entry outbox.Entry, all map[int
 
 func (g *gitHub) head(entry outbox.Entry) string { return g.site.fork.owner + ":" + entry.Branch }
 
-func (g *gitHub) read(pull *github.PullRequest) listed {
+func (g *gitHub) read(pull *github.PullRequest) listedPull {
 	from := pull.GetHead().GetRepo().GetFullName()
-	result := listed{
+	result := listedPull{
 		fromFork: !strings.EqualFold(from, g.site.upstream.String()),
 		updated:  pull.GetUpdatedAt().Time,
 		Pull: outbox.Pull{
@@ -202,15 +204,16 @@ func (g *gitHub) read(pull *github.PullRequest) listed {
 	return result
 }
 
-// countRuns returns nil if GitHub will not say, which closes the gate but lets
-// the pull requests that are open be looked after.
+// countRuns counts the CI runs that are queued or running. It returns nil if GitHub will not say: then no pull request is
+// opened, but the open ones are still updated.
 func (g *gitHub) countRuns(ctx context.Context) (*int, error) {
 	client, owner, name := g.api()
 	total := 0
 	for _, status := range []string{"queued", "in_progress"} {
 		runs, _, err := client.Actions.ListWorkflowRunsByFileName(ctx, owner, name, g.convention.Workflow,
 			&github.ListWorkflowRunsOptions{Status: status, ListOptions: github.ListOptions{PerPage: 1}})
-		if err = explain("count CI's runs", err); failureOf(err).Limited != 0 {
+		err = explain("count CI's runs", err)
+		if failureOf(err).Limited != 0 {
 			return nil, err
 		} else if err != nil || runs.TotalCount == nil {
 			return nil, nil // a missing signal is an answer
@@ -243,8 +246,8 @@ func (g *gitHub) edit(ctx context.Context, entry outbox.Entry) error {
 	return explain(fmt.Sprintf("update #%d", entry.Number), err)
 }
 
-// close gives its reason in the body, not in a comment, so that it is one call
-// and may be repeated.
+// close closes a pull request. It gives the reason in the body, not in a comment, so that it is one call and may be
+// repeated.
 func (g *gitHub) close(ctx context.Context, entry outbox.Entry) error {
 	client, owner, name := g.api()
 	body := "**Withdrawn:** " + entry.Closing + ".\n\n" + withdrawn(entry.Body)

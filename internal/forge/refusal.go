@@ -55,8 +55,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// withheld reports whether GitHub knows our token, and still will not show the one thing that was asked for.
-func withheld(err error) bool {
+// isForbidden reports whether GitHub knows our token, and still will not show the one thing that was asked for.
+func isForbidden(err error) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && refused.limited.IsZero() && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}, refused.status)
 }
@@ -110,8 +110,8 @@ func explain(doing string, err error) error {
 	return refused
 }
 
-// rateLimitWait follows GitHub's documented order. A reset is measured against
-// the server's own clock, which ours may not agree with.
+// rateLimitWait returns how long a rate limit lasts, reading the headers in GitHub's documented order. A reset is measured
+// against the server's own clock, which ours may not agree with.
 func rateLimitWait(header http.Header) time.Duration {
 	wait := time.Minute
 	now, dateErr := http.ParseTime(header.Get("Date"))

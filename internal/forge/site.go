@@ -1,6 +1,6 @@
 // Package forge owns the way from an accepted proof to upstream: finding
 // upstream, talking to GitHub, and making the calls that the outbox asks for.
-// Its sub-packages are the outbox's rules and the wrapper of git.
+// Its sub-package wraps the git program.
 package forge
 
 import (
@@ -59,7 +59,8 @@ func Locate(ctx context.Context, clone git.Repo, getenv func(string) string) (*S
 		return site, nil
 	}
 	ignored := fmt.Sprintf("%s is ignored, since %s shares no history with this clone", upstreamVariable, git.Redact(site.Upstream))
-	if site, err = locate(ctx, clone, getenv, ""); err != nil {
+	site, err = locate(ctx, clone, getenv, "")
+	if err != nil {
 		return nil, fmt.Errorf("%s; %w", ignored, err)
 	}
 	site.Ignored = ignored
@@ -79,16 +80,17 @@ func locate(ctx context.Context, clone git.Repo, getenv func(string) string, nam
 	if err != nil {
 		return nil, err
 	}
-	site := &Site{Fork: anchored(clone, fork), Upstream: anchored(clone, cmp.Or(remotes["upstream"], fork))}
+	site := &Site{Fork: absoluteRemote(clone, fork), Upstream: absoluteRemote(clone, cmp.Or(remotes["upstream"], fork))}
 	site.fork, _ = server.repoAt(site.Fork)
 
 	if name, short := parseRepoName(named); short {
 		site.Upstream = server.urlBeside(site.Fork, name)
 	} else if named != "" {
-		site.Upstream = anchored(clone, named)
+		site.Upstream = absoluteRemote(clone, named)
 	}
 	var onGitHub bool
-	if site.upstream, onGitHub = server.repoAt(site.Upstream); onGitHub {
+	site.upstream, onGitHub = server.repoAt(site.Upstream)
+	if onGitHub {
 		site.server = server
 		server.signIn(ctx)
 		if named == "" && remotes["upstream"] == "" {
@@ -97,7 +99,8 @@ func locate(ctx context.Context, clone git.Repo, getenv func(string) string, nam
 			}
 		}
 	}
-	if site.Branch, err = site.Authorize(clone).DefaultBranch(ctx, site.Upstream); err != nil {
+	site.Branch, err = site.Authorize(clone).DefaultBranch(ctx, site.Upstream)
+	if err != nil {
 		return nil, fmt.Errorf("reach upstream at %s: %w", git.Redact(site.Upstream), err)
 	}
 	return site, nil

@@ -44,8 +44,8 @@ func splitRemote(remote string) (host, path string) {
 	return "", remote
 }
 
-// anchored makes a relative path absolute, so that it works from any checkout.
-func anchored(clone git.Repo, remote string) string {
+// absoluteRemote makes a relative path absolute, so that it works from any checkout.
+func absoluteRemote(clone git.Repo, remote string) string {
 	if strings.Contains(remote, ":") || filepath.IsAbs(remote) {
 		return remote
 	}

@@ -106,8 +106,8 @@ func (l Locks) Take(goal crdt.Subject) (release func(), err error) {
 	}, nil
 }
 
-// create moves a finished lock into place, since the bash agent takes a folder
-// without a process id for stale.
+// create makes a lock under another name and renames it into place, since the bash agent takes a folder without a process id
+// for stale.
 func create(path string) (*flock.Flock, error) {
 	draft := scratchName(path, "new")
 	if err := os.Mkdir(draft, 0o777); err != nil {

@@ -2,7 +2,7 @@ package inode
 
 import "golang.org/x/sys/unix"
 
-// StampOf returns the zero Stamp if there is nothing at path.
+// StampOf returns the stamp of the file at path, or the zero Stamp if there is none.
 func StampOf(path string) Stamp {
 	var info unix.Stat_t
 	if unix.Stat(path, &info) != nil {

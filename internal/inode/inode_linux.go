@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// StampOf returns the zero Stamp if there is nothing at path.
+// StampOf returns the stamp of the file at path, or the zero Stamp if there is none.
 func StampOf(path string) Stamp {
 	var info unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &info) != nil {

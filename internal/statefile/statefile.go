@@ -75,7 +75,8 @@ func LoadCache[T any](path string, state *T) error {
 // Save writes state to a file that only the user can read.
 func Save[T any](path string, state T) (err error) {
 	file := envelope{Version: version}
-	if file.State, err = json.Marshal(state); err != nil {
+	file.State, err = json.Marshal(state)
+	if err != nil {
 		return err
 	}
 	content := fmt.Appendf(nil, `{"version":%d,"state":%s,"sum":%q}`, file.Version, file.State, file.checksum())

@@ -29,7 +29,7 @@ func fromScratch(ctx context.Context, workers *worker.Pool, module string, r Req
 		return worker.Setup{Name: module}, nil
 	}
 	certificates, err := New(workers, inModule, DefaultTimeout).Certify(ctx, r)
-	if early, ok := errors.AsType[decided](err); ok {
+	if early, ok := errors.AsType[earlyVerdict](err); ok {
 		return verify.Verdict(early), nil
 	} else if err != nil {
 		return verify.Verdict{}, err

@@ -23,7 +23,7 @@ const (
 	// DefaultTimeout is several times what Lean's own limit allows one declaration.
 	DefaultTimeout = 2 * time.Minute
 
-	kept = 64 // headers, and goals
+	cacheSize = 64 // headers, and goals
 )
 
 // Resolver builds the imports of a file in a project, and returns its setup.
@@ -49,18 +49,18 @@ type Checker struct {
 // New returns a checker that gives each request timeout, not counting its
 // imports. Outside a project, resolve is nil.
 func New(workers *worker.Pool, resolve Resolver, timeout time.Duration) *Checker {
-	setups, _ := lru.New[string, func() (worker.Imports, error)](kept) // fails only on a size of zero
-	goals, _ := lru.New[[sha256.Size]byte, []byte](kept)
+	setups, _ := lru.New[string, func() (worker.Imports, error)](cacheSize) // fails only on a size of zero
+	goals, _ := lru.New[[sha256.Size]byte, []byte](cacheSize)
 	return &Checker{
 		workers: workers, resolve: resolve, timeout: timeout, goals: goals, setups: setups,
 		goalSlots: make(chan struct{}, (runtime.GOMAXPROCS(0)+1)/2),
 	}
 }
 
-// decided carries a verdict that is reached before the judge.
-type decided verify.Verdict
+// earlyVerdict carries a verdict that is reached before the judge.
+type earlyVerdict verify.Verdict
 
-func (d decided) Error() string { return d.Reason }
+func (d earlyVerdict) Error() string { return d.Reason }
 
 // Check returns the verdict on a request. Whatever is wrong with the proof is a
 // verdict; what is wrong with the goal is a usage error.
@@ -69,7 +69,7 @@ func (c *Checker) Check(ctx context.Context, request Request) (verdict verify.Ve
 		verdict, err = c.judge(ctx, e)
 		return err
 	})
-	if early, ok := errors.AsType[decided](err); ok {
+	if early, ok := errors.AsType[earlyVerdict](err); ok {
 		return verify.Verdict(early), nil
 	} else if err != nil {
 		return worker.VerdictOf(err)
@@ -77,8 +77,8 @@ func (c *Checker) Check(ctx context.Context, request Request) (verdict verify.Ve
 	return verdict, nil
 }
 
-// judge first offers a certificate without the proofs of the lemmas that were
-// accepted before. This judge may not recall them, so only the whole can be rejected.
+// judge has the judge check the proof's certificate. It first sends one without the proofs of lemmas accepted before. This
+// judge may not remember those, so a rejection is retried with the whole certificate.
 func (c *Checker) judge(ctx context.Context, e *elaboration) (verify.Verdict, error) {
 	var ruling worker.Ruling
 	var offered []byte
@@ -138,7 +138,8 @@ func (c *Checker) load(ctx context.Context, path string, header worker.Header) (
 	imports := worker.Imports{Header: header}
 	var err error
 	if c.resolve != nil {
-		if imports.Setup, err = c.resolve(ctx, path, header); err != nil {
+		imports.Setup, err = c.resolve(ctx, path, header)
+		if err != nil {
 			return imports, err
 		}
 	}

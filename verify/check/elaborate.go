@@ -49,7 +49,7 @@ type elaboration struct {
 	clock      clock
 }
 
-// elaborate reads a request's two files side by side, and lends the result to use.
+// elaborate elaborates a request's two files in parallel, and calls use with the result.
 func (c *Checker) elaborate(ctx context.Context, request Request, use func(*elaboration) error) error {
 	if err := request.validate(); err != nil {
 		return err
@@ -68,11 +68,13 @@ func (c *Checker) elaborate(ctx context.Context, request Request, use func(*elab
 		e.goal, err = c.certifyGoal(ctx, imports, goal, &goalClock)
 		return err
 	})
-	if e.quarantine, err = c.quarantineFor(ctx, imports, request.Proof); err == nil {
+	e.quarantine, err = c.quarantineFor(ctx, imports, request.Proof)
+	if err == nil {
 		defer e.quarantine.Release()
 		_, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything})
 	}
-	if err = cmp.Or(goalSide.Wait(), err); err != nil {
+	err = cmp.Or(goalSide.Wait(), err)
+	if err != nil {
 		return err
 	}
 	e.clock.spent = max(e.clock.spent, goalClock.spent)
@@ -107,12 +109,12 @@ func (c *Checker) quarantineFor(ctx context.Context, imports worker.Imports, pro
 	header := worker.ParseHeader(proof.Text)
 	for _, wanted := range header.Imports {
 		if !slices.ContainsFunc(imports.Header.Imports, func(i worker.Import) bool { return i.Module == wanted.Module }) {
-			return nil, decided{verify.Reject, fmt.Sprintf("the proof imports %.200s, and the goal does not", wanted.Module)}
+			return nil, earlyVerdict{verify.Reject, fmt.Sprintf("the proof imports %.200s, and the goal does not", wanted.Module)}
 		}
 	}
 	imports.Header = header
 	w, err := c.workers.Acquire(ctx, worker.Quarantine, imports, "")
-	return w, blameProof(err)
+	return w, rejectOnLeanError(err)
 }
 
 // ask puts a request about the proof to its worker, and returns any certificate.
@@ -120,20 +122,20 @@ func (e *elaboration) ask(ctx context.Context, op worker.Op, body any) ([]byte, 
 	result, err := e.clock.call(ctx, e.quarantine, op, body)
 	switch {
 	case err != nil:
-		return nil, blameProof(err)
+		return nil, rejectOnLeanError(err)
 	case worker.Stale(result.Problem):
 		e.quarantine.Kill()
-		return nil, decided{verify.Undecided, "Lean lost a lemma of its own, so try again: " + result.Problem}
+		return nil, earlyVerdict{verify.Undecided, "Lean lost a lemma of its own, so try again: " + result.Problem}
 	case result.Problem != "":
-		return nil, decided{verify.Reject, result.Problem}
+		return nil, earlyVerdict{verify.Reject, result.Problem}
 	}
 	return result.Certificate, nil
 }
 
-// blameProof turns what Lean has against a proof into its rejection.
-func blameProof(err error) error {
+// rejectOnLeanError turns what Lean has against a proof into its rejection.
+func rejectOnLeanError(err error) error {
 	if failure, ok := errors.AsType[*worker.LeanError](err); ok {
-		return decided{verify.Reject, failure.Message}
+		return earlyVerdict{verify.Reject, failure.Message}
 	}
 	return err
 }
@@ -142,7 +144,8 @@ func (e *elaboration) export(ctx context.Context, abridged bool) ([]byte, error)
 	return e.ask(ctx, worker.OpCheckExport, exportRequest{e.goal, abridged})
 }
 
-// noteAccepted lets the worker abridge later certificates. If it fails, they are only longer.
+// noteAccepted tells the worker that the proof was accepted, so that it can abridge later certificates. If that fails, they
+// are only longer.
 func (e *elaboration) noteAccepted(ctx context.Context) {
 	_, _ = e.ask(ctx, worker.OpCheckAccepted, nil)
 }
@@ -163,9 +166,9 @@ func (c *clock) call(ctx context.Context, w *worker.Worker, op worker.Op, body a
 	c.spent += time.Since(start)
 	switch {
 	case errors.Is(err, sandbox.ErrWallTime):
-		err = decided{verify.Undecided, fmt.Sprintf("%s takes more than %v: raise --timeout", c.path, c.timeout)}
+		err = earlyVerdict{verify.Undecided, fmt.Sprintf("%s takes more than %v: raise --timeout", c.path, c.timeout)}
 	case err == nil && result.Limit:
-		err = decided{verify.Undecided, result.Problem}
+		err = earlyVerdict{verify.Undecided, result.Problem}
 	}
 	return result, err
 }

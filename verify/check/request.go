@@ -34,7 +34,7 @@ func ReadRequest(goalPath, proofPath, theorem string) (Request, error) {
 	return Request{Goal: goal, Proof: proof, Theorem: theorem}, nil
 }
 
-// readFile reads no more than validate needs to see that a file is too large.
+// readFile reads a Lean file, but no more of it than validate needs to see that it is too large.
 func readFile(path string) (File, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -57,7 +57,7 @@ func (r Request) validate() error {
 	case !utf8.ValidString(r.Goal.Text):
 		return fault.Usagef("%s is not UTF-8, which Lean requires: save it as that", r.Goal.Path)
 	case !utf8.ValidString(r.Proof.Text):
-		return decided{verify.Reject, r.Proof.Path + " is not UTF-8, which Lean requires"}
+		return earlyVerdict{verify.Reject, r.Proof.Path + " is not UTF-8, which Lean requires"}
 	}
 	return nil
 }

@@ -81,7 +81,8 @@ func (c *Checker) dispatch(ctx context.Context, input io.Reader, theorem string,
 		} else if err != nil {
 			return err
 		}
-		if line = bytes.TrimPrefix(line, []byte("\ufeff")); len(bytes.TrimSpace(line)) == 0 {
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		next := &pending{done: make(chan struct{}), answer: Answer{Line: number}}
@@ -103,11 +104,12 @@ func (c *Checker) dispatch(ctx context.Context, input io.Reader, theorem string,
 	}
 }
 
-// readLine keeps no more of a line than it takes to see that it is too long.
+// readLine reads one line, and keeps no more of it than it takes to see that it is too long.
 func readLine(lines *bufio.Reader) (line []byte, err error) {
 	for more := true; more; {
 		var part []byte
-		if part, more, err = lines.ReadLine(); len(line) <= maxLine {
+		part, more, err = lines.ReadLine()
+		if len(line) <= maxLine {
 			line = append(line, part...)
 		}
 	}

@@ -19,18 +19,18 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// State is how a finding bears on running a node.
+// State is how a check bears on running a node.
 type State string
 
-// The states of a finding. Only Failed keeps a node from running.
+// The states of a check. Only Failed keeps a node from running.
 const (
 	OK      State = "ok"
 	Warning State = "warning"
 	Failed  State = "failed"
 )
 
-// Finding is the result of one test.
-type Finding struct {
+// Check is the result of one test.
+type Check struct {
 	Name   string `json:"name"`
 	State  State  `json:"state"`
 	Detail string `json:"detail"`
@@ -38,51 +38,51 @@ type Finding struct {
 	Status fault.Status `json:"-"`
 }
 
-// Report sums up findings.
+// Report sums up checks.
 type Report struct {
-	MayRun   bool      `json:"may_run"`
-	Reasons  []string  `json:"reasons"`
-	Findings []Finding `json:"findings"`
+	MayRun  bool     `json:"may_run"`
+	Reasons []string `json:"reasons"`
+	Checks  []Check  `json:"findings"`
 	// Status is that of the first failure.
 	Status fault.Status `json:"-"`
 }
 
 // Summarize says whether a node may run, and why not.
-func Summarize(findings []Finding) Report {
-	report := Report{MayRun: true, Reasons: []string{}, Findings: findings}
-	for _, finding := range findings {
-		if finding.State != Failed {
+func Summarize(checks []Check) Report {
+	report := Report{MayRun: true, Reasons: []string{}, Checks: checks}
+	for _, result := range checks {
+		if result.State != Failed {
 			continue
 		}
 		if report.MayRun {
-			report.MayRun, report.Status = false, max(finding.Status, fault.No)
+			report.MayRun, report.Status = false, max(result.Status, fault.No)
 		}
-		report.Reasons = append(report.Reasons, finding.Detail)
+		report.Reasons = append(report.Reasons, result.Detail)
 	}
 	return report
 }
 
 // Examine tests git, the network, the sandbox, and the Lean that dir asks for.
 // It calls building, unless that is nil, before it compiles the workers.
-func Examine(ctx context.Context, dir string, building func()) []Finding {
-	findings := []Finding{examineGit(ctx), examineNetwork(ctx), examineSandbox()}
+func Examine(ctx context.Context, dir string, building func()) []Check {
+	checks := []Check{examineGit(ctx), examineNetwork(ctx), examineSandbox()}
 	lean, err := toolchain.Find(dir)
-	findings = append(findings, found("lean", fmt.Sprintf("%s in %s", lean.Version, lean.Root), err))
+	checks = append(checks, found("lean", fmt.Sprintf("%s in %s", lean.Version, lean.Root), err))
 	if err == nil {
 		config := worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: building}
-		findings = append(findings, examineKernel(lean), examineWorkers(ctx, config))
+		checks = append(checks, examineKernel(lean), examineWorkers(ctx, config))
 	}
-	return findings
+	return checks
 }
 
-func found(name, detail string, err error) Finding {
+func found(name, detail string, err error) Check {
 	if err != nil {
-		return Finding{Name: name, State: Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
+		return Check{Name: name, State: Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
 	}
-	return Finding{Name: name, State: OK, Detail: detail}
+	return Check{Name: name, State: OK, Detail: detail}
 }
 
-func examineGit(ctx context.Context) Finding {
+func examineGit(ctx context.Context) Check {
 	version, err := exec.CommandContext(ctx, "git", "--version").Output()
 	if err != nil {
 		err = fault.Usagef("git does not run (%w): install it, and put it on PATH", err)
@@ -90,10 +90,10 @@ func examineGit(ctx context.Context) Finding {
 	return found("git", strings.TrimSpace(strings.TrimPrefix(string(version), "git version")), err)
 }
 
-// examineNetwork only warns, since a node that works alone needs no network.
-func examineNetwork(ctx context.Context) Finding {
+// examineNetwork tests TCP on loopback. It only warns, since a node that works alone needs no network.
+func examineNetwork(ctx context.Context) Check {
 	if err := connectToSelf(ctx); err != nil {
-		return Finding{Name: "network", State: Warning, Detail: "no peer could reach this node: " + err.Error()}
+		return Check{Name: "network", State: Warning, Detail: "no peer could reach this node: " + err.Error()}
 	}
 	return found("network", "listens and connects on loopback", nil)
 }
@@ -112,15 +112,15 @@ func connectToSelf(ctx context.Context) error {
 	return connection.Close()
 }
 
-func examineSandbox() Finding {
+func examineSandbox() Check {
 	if err := sandbox.Available(); err != nil {
-		return Finding{Name: "sandbox", State: Warning, Detail: err.Error() + "; a node will elaborate only its own tactics"}
+		return Check{Name: "sandbox", State: Warning, Detail: err.Error() + "; a node will elaborate only its own tactics"}
 	}
 	return found("sandbox", sandbox.Mechanism+" kept a program from a file", nil)
 }
 
-// examineKernel only warns, since the repository chooses its Lean.
-func examineKernel(lean toolchain.Toolchain) Finding {
+// examineKernel looks for published faults in Lean's kernel. It only warns, since the repository chooses its Lean.
+func examineKernel(lean toolchain.Toolchain) Check {
 	switch lean.KernelFaults() {
 	case toolchain.TypeFaults:
 		return kernelWarning(lean, "forged declarations prove anything. qedmesh replays no such declaration, but `lake build` does")
@@ -130,13 +130,13 @@ func examineKernel(lean toolchain.Toolchain) Finding {
 	return found("kernel", "has the soundness fixes of Lean "+toolchain.Advised, nil)
 }
 
-func kernelWarning(lean toolchain.Toolchain, effect string) Finding {
-	return Finding{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
+func kernelWarning(lean toolchain.Toolchain, effect string) Check {
+	return Check{Name: "kernel", State: Warning, Detail: fmt.Sprintf(
 		"Lean %s has published bugs by which %s; move lean-toolchain to %s or a later release", lean.Version, effect, toolchain.Advised)}
 }
 
-// examineWorkers warns if an optional part is left out.
-func examineWorkers(ctx context.Context, config worker.Config) Finding {
+// examineWorkers builds the workers and tries them. It warns if an optional part is left out.
+func examineWorkers(ctx context.Context, config worker.Config) Check {
 	workers, err := worker.NewPool(ctx, config)
 	if err != nil {
 		return found("workers", "", err)
@@ -144,7 +144,7 @@ func examineWorkers(ctx context.Context, config worker.Config) Finding {
 	defer func() { _ = workers.Close() }()
 	detail, err := tryWorkers(ctx, workers)
 	if warning := workers.Omitted().Warning(); err == nil && warning != "" {
-		return Finding{Name: "workers", State: Warning, Detail: warning}
+		return Check{Name: "workers", State: Warning, Detail: warning}
 	}
 	return found("workers", detail, err)
 }

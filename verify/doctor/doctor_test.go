@@ -18,10 +18,10 @@ func TestThisMachineMayRun(t *testing.T) {
 	require.True(t, report.MayRun)
 	lean, err := toolchain.Find("")
 	require.NoError(t, err)
-	require.Len(t, report.Findings, 6)
-	require.Equal(t, examineKernel(lean), report.Findings[4])
-	for _, finding := range slices.Delete(report.Findings, 4, 5) {
-		require.Equal(t, OK, finding.State, finding.Detail)
+	require.Len(t, report.Checks, 6)
+	require.Equal(t, examineKernel(lean), report.Checks[4])
+	for _, result := range slices.Delete(report.Checks, 4, 5) {
+		require.Equal(t, OK, result.State, result.Detail)
 	}
 }
 
@@ -61,17 +61,17 @@ func TestLeanThatCannotCompileTheWorkers(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
 	}
-	findings := Examine(t.Context(), home, nil)
-	workers := findings[len(findings)-1]
+	checks := Examine(t.Context(), home, nil)
+	workers := checks[len(checks)-1]
 	require.Equal(t, Failed, workers.State)
 	require.Equal(t, fault.Misuse, workers.Status)
 	require.Contains(t, workers.Detail, "do not compile on Lean 4.2.0")
 }
 
 func TestWarningsKeepNoNodeFromRunning(t *testing.T) {
-	findings := []Finding{{State: Warning, Detail: "no sandbox"}}
-	require.True(t, Summarize(findings).MayRun)
-	report := Summarize(append(findings, Finding{State: Failed, Detail: "too hot"}))
+	checks := []Check{{State: Warning, Detail: "no sandbox"}}
+	require.True(t, Summarize(checks).MayRun)
+	report := Summarize(append(checks, Check{State: Failed, Detail: "too hot"}))
 	require.Equal(t, []string{"too hot"}, report.Reasons)
 	require.Equal(t, fault.No, report.Status)
 }

@@ -21,7 +21,7 @@ const (
 
 var requestedValidators = []string{kernelReplay, sourceInPlace}
 
-// workUnitVersion is constant, because a goal that changes is a new binding.
+// workUnitVersion is the version of every work unit. It is constant, because a goal that changes is a new binding.
 const workUnitVersion = 1
 
 // ErrNeedsSource is how a Checkout declines to replay another's certificate, for what it declares.
@@ -80,7 +80,7 @@ func Make(ctx context.Context, checkout Checkout, proof Proof) (Result, error) {
 		FinishedAt:   time.Now().UTC(),
 		Checks:       found.checks(),
 		Evidence:     bundle.evidence(),
-		Findings:     []Finding{},
+		Findings:     []Remark{},
 		Metrics:      map[string]float64{"certificate_bytes": float64(len(proof.Certificate)), "source_bytes": float64(len(proof.Source))},
 		Resources:    Resources{WallSeconds: time.Since(started).Seconds()},
 		Provenance: Provenance{
@@ -100,17 +100,18 @@ func (r Result) Recheck(ctx context.Context, checkout Checkout) (verify.Verdict,
 	return found.verdict(), err
 }
 
-// rulings are what a checkout makes of a proof's certificate and of its source.
-type rulings struct {
+// bothVerdicts are a checkout's verdicts on a proof's certificate and on its source.
+type bothVerdicts struct {
 	replayed, placed verify.Verdict
 	// remade says that the kernel replayed only the certificate that placing the source yields.
 	remade bool
 }
 
-func (b Bundle) check(ctx context.Context, checkout Checkout) (r rulings, err error) {
+func (b Bundle) check(ctx context.Context, checkout Checkout) (r bothVerdicts, err error) {
 	goal := crdt.Subject{Task: b.WorkUnit.ID, Binding: b.WorkUnit.Binding}
 	r.replayed, err = checkout.Judge(ctx, goal, b.Certificate)
-	if r.remade = errors.Is(err, ErrNeedsSource); err == nil || r.remade {
+	r.remade = errors.Is(err, ErrNeedsSource)
+	if err == nil || r.remade {
 		r.placed, err = checkout.Place(ctx, goal, []byte(b.Source))
 	}
 	if r.remade {
@@ -119,15 +120,15 @@ func (b Bundle) check(ctx context.Context, checkout Checkout) (r rulings, err er
 	return r, err
 }
 
-// verdict accepts only what both rulings do, and rejects what either does.
-func (r rulings) verdict() verify.Verdict {
+// verdict combines the two: it accepts only what both accept, and rejects what either rejects.
+func (r bothVerdicts) verdict() verify.Verdict {
 	if r.replayed.Outcome == verify.Accept || (r.replayed.Outcome != verify.Reject && r.placed.Outcome == verify.Reject) {
 		return r.placed
 	}
 	return r.replayed
 }
 
-func (r rulings) checks() []Check {
+func (r bothVerdicts) checks() []Check {
 	evidence, replayed := "certificate", "the certificate"
 	if r.remade {
 		evidence, replayed = "source", "a certificate that this verifier made from the source"
@@ -167,7 +168,7 @@ func (r *Result) conclude(verdict verify.Verdict, peers []Opinion) {
 		}
 		r.Checks = append(r.Checks, check)
 		if r.Status != Inconclusive && check.Status != r.Status {
-			r.Findings = append(r.Findings, Finding{"high", "correctness", "verifiers disagree: " + check.Summary})
+			r.Findings = append(r.Findings, Remark{"high", "correctness", "verifiers disagree: " + check.Summary})
 			r.DecisionSupport = DecisionSupport{Escalate, 0.5, "a peer's published finding contradicts this verifier's"}
 		}
 	}

@@ -30,7 +30,7 @@ type Result struct {
 	FinishedAt       time.Time          `json:"finished_at"`
 	Checks           []Check            `json:"checks"`
 	Evidence         []Evidence         `json:"evidence"`
-	Findings         []Finding          `json:"findings"`
+	Findings         []Remark           `json:"findings"`
 	Metrics          map[string]float64 `json:"metrics"`
 	Resources        Resources          `json:"resources"`
 	Provenance       Provenance         `json:"provenance"`
@@ -81,8 +81,8 @@ type Evidence struct {
 	Digest  string `json:"digest"`
 }
 
-// Finding is something that a reader should know.
-type Finding struct {
+// Remark is one of the format's "findings": something that a reader should know.
+type Remark struct {
 	Severity string `json:"severity"`
 	Category string `json:"category"`
 	Summary  string `json:"summary"`

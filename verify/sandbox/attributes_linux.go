@@ -29,18 +29,18 @@ var attributeCalls = func() map[uint32]func(arguments) attributeChange {
 // An attributeChange is a call that the broker makes in the caller's place.
 type attributeChange struct {
 	location location
-	apply    func(caller, heldFile) error
+	apply    func(caller, openedFile) error
 }
 
-// perform opens the file once, and then checks and changes that very file. So the
-// caller gains nothing by rewriting the path, or swapping a link, in between.
+// perform checks and makes the change. It opens the file once and works on that descriptor, so the caller gains nothing by
+// rewriting the path, or swapping a link, in between.
 func (change attributeChange) perform(c caller, writable []string) error {
 	descriptor, err := change.location.open(c)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Close(descriptor) }()
-	file := heldFile{link: fmt.Sprint("/proc/self/fd/", descriptor)}
+	file := openedFile{link: fmt.Sprint("/proc/self/fd/", descriptor)}
 	path, err := os.Readlink(file.link)
 	if err != nil {
 		return err
@@ -49,17 +49,17 @@ func (change attributeChange) perform(c caller, writable []string) error {
 	return change.apply(c, file)
 }
 
-// A heldFile is one that the broker has open.
-type heldFile struct {
+// A openedFile is one that the broker has open.
+type openedFile struct {
 	link     string // leads to the file itself, even if that is a symbolic link
-	writable bool   // by the policy
+	writable bool   // by the permissions
 }
 
-// setMode leaves out the set-id bits. Outside the writable folders it accepts only the mode
-// that a file has: Lake sets that again on the built files that a build borrows from the user.
-func setMode(mode uint64) func(caller, heldFile) error {
+// setMode returns the change for chmod, without the set-id bits. Outside the writable folders it accepts only the mode that
+// a file has: Lake sets that again on the built files that a build borrows from the user.
+func setMode(mode uint64) func(caller, openedFile) error {
 	const permissions = 0o777
-	return func(_ caller, file heldFile) error {
+	return func(_ caller, file openedFile) error {
 		if file.writable {
 			return unix.Chmod(file.link, uint32(mode&permissions))
 		}
@@ -71,17 +71,17 @@ func setMode(mode uint64) func(caller, heldFile) error {
 	}
 }
 
-// keepOwner gives no file away, but lets tar, which as root restores owners, believe that it did.
-func keepOwner(_ caller, file heldFile) error {
+// keepOwner answers chown without changing the owner, so that tar, which as root restores owners, does not fail.
+func keepOwner(_ caller, file openedFile) error {
 	if !file.writable {
 		return unix.EACCES
 	}
 	return nil
 }
 
-// setTimes takes the address of the two times, or 0 for now.
-func setTimes(address uint64) func(caller, heldFile) error {
-	return func(c caller, file heldFile) error {
+// setTimes returns the change for utimensat. address is that of the two times, or 0 for now.
+func setTimes(address uint64) func(caller, openedFile) error {
+	return func(c caller, file openedFile) error {
 		if !file.writable {
 			return unix.EACCES
 		}

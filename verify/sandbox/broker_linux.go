@@ -76,7 +76,8 @@ func checkSignal(target int) error {
 	group := -target
 	if target >= 0 {
 		var err error
-		if group, err = unix.Getpgid(target); err != nil {
+		group, err = unix.Getpgid(target)
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func init() {
 		if _, err := newFilter().install(allow, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER); err != nil {
 			return err
 		}
-		cmd, err := confine(Policy{Write: args[:1]}, args[1:])
+		cmd, err := confine(Permissions{Write: args[:1]}, args[1:])
 		if err != nil {
 			return err
 		}
@@ -46,12 +46,12 @@ func reportEach(attempts map[string]func(string) error, target string) error {
 }
 
 // attempt runs the helper in a role, confined unless policy is nil.
-func attempt(t *testing.T, role, target string, policy *Policy) (succeeded map[string]bool) {
+func attempt(t *testing.T, role, target string, permissions *Permissions) (succeeded map[string]bool) {
 	t.Helper()
 	c := helper(t, role, target)
-	if c.Policy = policy; policy != nil {
+	if c.Permissions = permissions; permissions != nil {
 		require.NoError(t, Available())
-		policy.Read = append(policy.Read, c.Path)
+		permissions.Read = append(permissions.Read, c.Path)
 	}
 	said, err := new(Supervisor).Run(t.Context(), c, Limits{})
 	require.NoError(t, err, string(said.Stderr))
@@ -172,18 +172,18 @@ func TestABuildChangesNoFileOutsideItsFolder(t *testing.T) {
 
 		for _, target := range []string{outside, filepath.Dir(outside), build + "/link", build + "/folder/file", build + "/../.lake-notes/file"} {
 			for _, write := range [][]string{{build}, nil} {
-				for name, succeeded := range attempt(t, "change", target, &Policy{Read: []string{root}, Write: write}) {
+				for name, succeeded := range attempt(t, "change", target, &Permissions{Read: []string{root}, Write: write}) {
 					require.False(t, succeeded, "%s of %s", name, target)
 				}
 			}
 		}
-		said, err := runConfined(t, shell(`cd "$0"; touch -h link && ! ln -L link hard && ! mv "$1" moved && chmod 600 link`, build, outside), Policy{Read: []string{root}, Write: []string{build}})
+		said, err := runConfined(t, shell(`cd "$0"; touch -h link && ! ln -L link hard && ! mv "$1" moved && chmod 600 link`, build, outside), Permissions{Read: []string{root}, Write: []string{build}})
 		require.NoError(t, err, said)
 		require.Equal(t, file, statusOf(t, outside))
 		require.Equal(t, folder, statusOf(t, filepath.Dir(outside)))
 
 		unconfined := attempt(t, "change", root+"/control/file", nil)
-		for name, succeeded := range attempt(t, "change", build+"/file", &Policy{Write: []string{build}}) {
+		for name, succeeded := range attempt(t, "change", build+"/file", &Permissions{Write: []string{build}}) {
 			require.Equal(t, !refusedEverywhere[name], succeeded, name)
 			require.True(t, unconfined[name] || refusedEverywhere[name], name) // some file systems lack those
 		}
@@ -195,7 +195,7 @@ func TestABuildKeepsModesAndTimesInItsFolder(t *testing.T) {
 	c := shell(`mkdir a b && echo > a/tool && chmod 4751 a/tool && touch -d @1000000000 a/tool && ln -s tool a/link &&
 		tar -c --owner=12345 -f a.tar -C a . && tar -xpf a.tar -C b && cp -p b/tool b/copy && exit 7`)
 	c.Dir = build
-	said, err := runConfined(t, c, Policy{Write: []string{build}})
+	said, err := runConfined(t, c, Permissions{Write: []string{build}})
 	require.EqualError(t, err, "exit status 7", said)
 	for _, name := range []string{"a/tool", "b/tool", "b/copy"} {
 		info, err := os.Stat(filepath.Join(build, name))
@@ -211,19 +211,19 @@ func TestABuildDisturbsOnlyItsOwnProcesses(t *testing.T) {
 		bystander := strconv.Itoa(startAndAwaitLine(t, new(Supervisor), shell("echo; exec sleep 600")).group)
 		unconfined := attempt(t, "disturb", bystander, nil)
 		for _, write := range [][]string{{t.TempDir()}, nil} {
-			for name, succeeded := range attempt(t, "disturb", bystander, &Policy{Write: write}) {
+			for name, succeeded := range attempt(t, "disturb", bystander, &Permissions{Write: write}) {
 				require.False(t, succeeded, name)
 				require.True(t, unconfined[name], name)
 			}
 		}
-		said, err := runConfined(t, shell(`sleep 600 & kill $! && wait $!; [ $? = 143 ]`), Policy{Write: []string{t.TempDir()}})
+		said, err := runConfined(t, shell(`sleep 600 & kill $! && wait $!; [ $? = 143 ]`), Permissions{Write: []string{t.TempDir()}})
 		require.NoError(t, err, said)
 	})
 }
 
 func TestABuildHasNoPrivilege(t *testing.T) {
 	build := t.TempDir()
-	said, err := runConfined(t, shell(`mknod "$0/device" c 1 3`, build), Policy{Write: []string{build}})
+	said, err := runConfined(t, shell(`mknod "$0/device" c 1 3`, build), Permissions{Write: []string{build}})
 	require.Error(t, err)
 	require.Contains(t, said, "not permitted")
 }

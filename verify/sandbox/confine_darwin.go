@@ -35,9 +35,9 @@ func selectedXcode() []string {
 	return append(bundles, "/Applications/Xcode.app")
 }
 
-func confine(policy Policy, argv []string) (*exec.Cmd, error) {
+func confine(permissions Permissions, argv []string) (*exec.Cmd, error) {
 	const program = "/usr/bin/sandbox-exec"
-	return &exec.Cmd{Path: program, Args: slices.Concat([]string{program}, seatbelt(policy.resolved()).arguments(), argv)}, nil
+	return &exec.Cmd{Path: program, Args: slices.Concat([]string{program}, seatbelt(permissions.resolved()).arguments(), argv)}, nil
 }
 
 // kernelPath returns a path without links as the kernel spells it, which is what rules are compared with.

@@ -46,15 +46,15 @@ func init() {
 	}
 }
 
-func confine(policy Policy, argv []string) (*exec.Cmd, error) {
-	return launch{Policy: policy.resolved(), Landlock: landlockVersion}.command(argv)
+func confine(permissions Permissions, argv []string) (*exec.Cmd, error) {
+	return launch{Permissions: permissions.resolved(), Landlock: landlockVersion}.command(argv)
 }
 
 // A launch is what the launcher is told.
 type launch struct {
-	Policy   Policy
-	Landlock int  // the version to use
-	Brokered bool // the launcher's parent is a broker
+	Permissions Permissions
+	Landlock    int  // the version to use
+	Brokered    bool // the launcher's parent is a broker
 }
 
 func (l launch) command(argv []string) (*exec.Cmd, error) {
@@ -69,7 +69,7 @@ func (l launch) command(argv []string) (*exec.Cmd, error) {
 // scopesSignals reports whether Landlock keeps signals inside the sandbox, as it does from Linux 6.12.
 func (l launch) scopesSignals() bool { return l.Landlock >= 6 }
 
-// run returns only on failure.
+// run confines this process and replaces it with the program. It returns only on failure.
 func (l launch) run(argv []string) error {
 	// Below version 2, Landlock cannot allow moving a file between folders, and
 	// best effort would then restrict nothing.
@@ -77,11 +77,11 @@ func (l launch) run(argv []string) error {
 		return errors.New("it needs Linux 5.19 or later, with Landlock switched on")
 	}
 	runtime.LockOSThread() // filters and capabilities are a thread's
-	if len(l.Policy.Write) > 0 && !l.Brokered {
+	if len(l.Permissions.Write) > 0 && !l.Brokered {
 		// Only one program can listen to a process's calls. Where another does, as WSL may, no attribute can be changed.
 		listener, err := l.divertToBroker()
 		if err == nil {
-			go broker{listener, l.Policy.Write}.serve()
+			go broker{listener, l.Permissions.Write}.serve()
 			return l.runBrokered(argv)
 		}
 	}
@@ -115,16 +115,16 @@ func (l launch) runBrokered(argv []string) error {
 
 func (l launch) restrictFiles() error {
 	rules := []landlock.Rule{landlock.RWFiles(os.DevNull)}
-	for _, path := range l.Policy.Read {
+	for _, path := range l.Permissions.Read {
 		rules = append(rules, ruleFor(path, landlock.ROFiles(path), landlock.RODirs(path)))
 	}
 	// Sources are opened only here, for their paths may be too many to pass as an argument.
-	sources := l.Policy.openSources()
+	sources := l.Permissions.openSources()
 	for _, path := range sources.read {
 		rules = append(rules, ruleFor(path, landlock.ROFiles(path).IgnoreIfMissing(), landlock.RODirs(path).IgnoreIfMissing()))
 	}
 	rules = append(rules, landlock.PathAccess(landlocksys.AccessFSReadDir, sources.list...).IgnoreIfMissing())
-	for _, path := range slices.Concat(l.Policy.Write, l.Policy.Scratch) {
+	for _, path := range slices.Concat(l.Permissions.Write, l.Permissions.Scratch) {
 		rules = append(rules, ruleFor(path, landlock.RWFiles(path), landlock.RWDirs(path).WithRefer()))
 	}
 	// All that the versions between add, the filter does on every kernel.

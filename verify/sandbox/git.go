@@ -30,7 +30,7 @@ func findGit() (gitProgram, error) {
 		path, _ := exec.LookPath(name)
 		for _, target := range realPaths([]string{path}) {
 			git := gitProgram(realProgram(target))
-			err := probe(Policy{Read: git.files()}, `GIT_CONFIG_NOSYSTEM=1 "$0" --version`, string(git))
+			err := probe(Permissions{Read: git.files()}, `GIT_CONFIG_NOSYSTEM=1 "$0" --version`, string(git))
 			if err == nil {
 				return git, nil
 			}
@@ -55,9 +55,9 @@ func (g gitProgram) files() []string {
 
 // addTo returns a copy of a confined command that can run this git. It comes before /usr/bin on the PATH.
 func (g gitProgram) addTo(c Command) Command {
-	policy := *c.Policy
-	policy.Read = slices.Concat(policy.Read, g.files())
-	c.Policy, c.Env = &policy, slices.Clone(c.Env)
+	permissions := *c.Permissions
+	permissions.Read = slices.Concat(permissions.Read, g.files())
+	c.Permissions, c.Env = &permissions, slices.Clone(c.Env)
 	for i, entry := range c.Env {
 		list, isPath := strings.CutPrefix(entry, "PATH=")
 		folders, folder := filepath.SplitList(list), filepath.Dir(string(g))
@@ -71,7 +71,7 @@ func (g gitProgram) addTo(c Command) Command {
 
 // withGit lets a confined build run git.
 func (c Command) withGit() Command {
-	if c.Policy == nil || len(c.Policy.Write) == 0 {
+	if c.Permissions == nil || len(c.Permissions.Write) == 0 {
 		return c
 	}
 	git, err := confinedGit()

@@ -12,7 +12,7 @@ func TestABuildRunsGit(t *testing.T) {
 	require.NoError(t, GitAvailable())
 	c := shell(`git init -q && git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m a && git diff --exit-code HEAD`)
 	c.Dir, c.Env = t.TempDir(), append(c.Env, "GIT_CONFIG_NOSYSTEM=1")
-	said, err := runConfined(t, c, Policy{Write: []string{c.Dir}})
+	said, err := runConfined(t, c, Permissions{Write: []string{c.Dir}})
 	require.NoError(t, err, said)
 }
 
@@ -26,7 +26,7 @@ func TestAGitInTheUsersHomeIsUsedWithoutTheRestOfIt(t *testing.T) {
 	git, err := findGit()
 	require.NoError(t, err)
 	c := shell(`git && ! cat "$0" 2>/dev/null`, home+"/lib/notes")
-	c.Policy = &Policy{}
+	c.Permissions = &Permissions{}
 	said, err := new(Supervisor).Run(t.Context(), git.addTo(c), Limits{})
 	require.NoError(t, err)
 	require.Equal(t, "mine\n", string(said.Stdout))

@@ -11,7 +11,7 @@ import (
 
 func TestConfinedProgramCannotLeaveItsGroup(t *testing.T) {
 	c := helper(t, "leave-group")
-	said, err := runConfined(t, c, Policy{Read: []string{c.Path}})
+	said, err := runConfined(t, c, Permissions{Read: []string{c.Path}})
 	require.Error(t, err)
 	require.Contains(t, said, "permission denied")
 }
@@ -22,7 +22,7 @@ func TestOnlyOpeningToWriteEmptiesAFile(t *testing.T) {
 	for mode, left := range map[int]string{syscall.O_RDONLY: "kept", syscall.O_ACCMODE: "kept", syscall.O_WRONLY: "", syscall.O_RDWR: ""} {
 		require.NoError(t, os.WriteFile(path, []byte("kept"), 0o600))
 		c := helper(t, "open", path, strconv.Itoa(mode|syscall.O_TRUNC))
-		said, err := runConfined(t, c, Policy{Read: []string{c.Path}, Write: []string{path}})
+		said, err := runConfined(t, c, Permissions{Read: []string{c.Path}, Write: []string{path}})
 		require.Equal(t, left == "", err == nil, said)
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
@@ -33,7 +33,7 @@ func TestOnlyOpeningToWriteEmptiesAFile(t *testing.T) {
 func TestAPairOfSocketsMustBeConnectedForGood(t *testing.T) {
 	for kind, allowed := range map[int]bool{syscall.SOCK_STREAM | syscall.SOCK_CLOEXEC: true, syscall.SOCK_DGRAM: false, syscall.SOCK_RAW: false} {
 		c := helper(t, "pair", strconv.Itoa(kind))
-		said, err := runConfined(t, c, Policy{Read: []string{c.Path}})
+		said, err := runConfined(t, c, Permissions{Read: []string{c.Path}})
 		require.Equal(t, allowed, err == nil, said)
 	}
 }

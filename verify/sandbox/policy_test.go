@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func runConfined(t *testing.T, c Command, policy Policy) (string, error) {
+func runConfined(t *testing.T, c Command, permissions Permissions) (string, error) {
 	t.Helper()
 	require.NoError(t, Available())
-	c.Policy = &policy
+	c.Permissions = &permissions
 	output, err := new(Supervisor).Run(t.Context(), c, Limits{})
 	return string(output.Stdout) + string(output.Stderr), err
 }
@@ -25,7 +25,7 @@ func TestPolicyConfinesFiles(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(root, dir, "file"), []byte("kept"), 0o600))
 	}
 	require.NoError(t, os.Symlink(root+"/home/file", root+"/projet été/link"))
-	policy := Policy{Read: []string{root + "/projet été", root + "/absent", ""}, Write: []string{root + "/scratch"}}
+	permissions := Permissions{Read: []string{root + "/projet été", root + "/absent", ""}, Write: []string{root + "/scratch"}}
 
 	for script, allowed := range map[string]bool{
 		`cat "projet été/file"`:                 true,
@@ -42,7 +42,7 @@ func TestPolicyConfinesFiles(t *testing.T) {
 	} {
 		c := shell(script)
 		c.Dir = root
-		said, err := runConfined(t, c, policy)
+		said, err := runConfined(t, c, permissions)
 		require.Equal(t, allowed, err == nil, "%s: %s", script, said)
 	}
 	content, err := os.ReadFile(root + "/projet été/file")
@@ -53,14 +53,14 @@ func TestPolicyConfinesFiles(t *testing.T) {
 // A worker's CPU time is read from the process that was started.
 func TestAProgramWithAScratchFolderIsOurOwnChild(t *testing.T) {
 	dir := t.TempDir()
-	said, err := runConfined(t, shell(`echo $PPID > "$0/a" && mv "$0/a" "$0/b" && cat "$0/b"`, dir), Policy{Scratch: []string{dir}})
+	said, err := runConfined(t, shell(`echo $PPID > "$0/a" && mv "$0/a" "$0/b" && cat "$0/b"`, dir), Permissions{Scratch: []string{dir}})
 	require.NoError(t, err, said)
 	require.Equal(t, fmt.Sprintln(os.Getpid()), said)
 }
 
 func TestEnvironmentIsNotInherited(t *testing.T) {
 	t.Setenv("API_KEY", "made-up")
-	said, err := runConfined(t, Command{Path: "/usr/bin/env"}, Policy{})
+	said, err := runConfined(t, Command{Path: "/usr/bin/env"}, Permissions{})
 	require.NoError(t, err)
 	require.Empty(t, said)
 }
@@ -81,16 +81,16 @@ func TestPolicyClosesSockets(t *testing.T) {
 		c := helper(t, "dial", address.Network(), address.String())
 		_, err := new(Supervisor).Run(t.Context(), c, Limits{})
 		require.NoError(t, err, "unconfined")
-		said, err := runConfined(t, c, Policy{Read: []string{c.Path, dir}})
+		said, err := runConfined(t, c, Permissions{Read: []string{c.Path, dir}})
 		require.Error(t, err)
 		require.Regexp(t, "permission denied|not permitted", said)
-		said, err = runConfined(t, c, Policy{Read: []string{c.Path, dir}, Network: true})
+		said, err = runConfined(t, c, Permissions{Read: []string{c.Path, dir}, Network: true})
 		require.Equal(t, address.Network() != "unix", err == nil, said)
 	}
 }
 
 func TestMissingProgramIsAnErrorOfStart(t *testing.T) {
-	_, err := runConfined(t, Command{Path: t.TempDir() + "/absent"}, Policy{})
+	_, err := runConfined(t, Command{Path: t.TempDir() + "/absent"}, Permissions{})
 	require.ErrorIs(t, err, os.ErrNotExist)
 }
 
@@ -108,9 +108,9 @@ func TestSourcesAreReadWithoutTheirSecrets(t *testing.T) {
 	}
 	require.NoError(t, os.Symlink(home+"/letters", home+"/repo/link"))
 	files["repo/link/file"] = false
-	policy := Policy{Sources: []string{home, home + "/repo", home + "/repo/data/checkout"}, Private: []string{home + "/repo/data"}}
+	permissions := Permissions{Sources: []string{home, home + "/repo", home + "/repo/data/checkout"}, Private: []string{home + "/repo/data"}}
 	for name, allowed := range files {
-		said, err := runConfined(t, shell("ls "+home+"/repo/src && cat "+filepath.Join(home, name)), policy)
+		said, err := runConfined(t, shell("ls "+home+"/repo/src && cat "+filepath.Join(home, name)), permissions)
 		require.Equal(t, allowed, err == nil, "%s: %s", name, said)
 	}
 }

@@ -32,9 +32,9 @@ type Command struct {
 	Progress io.Writer
 	// Log, likewise, is shown its standard error.
 	Log io.Writer
-	// Policy confines the program, on machines where Available is nil. With no
-	// policy it has the user's rights.
-	Policy *Policy
+	// Permissions confine the program, on machines where Available is nil. With no
+	// permissions it has the user's rights.
+	Permissions *Permissions
 }
 
 // Process is a running program with all its descendants.
@@ -45,8 +45,8 @@ type Process struct {
 	err        error // set before done closes
 	spent      time.Duration
 	measured   atomic.Int64 // the CPU time when it was last measured
-	spare      atomic.Bool
-	culled     atomic.Pointer[error] // why the supervisor killed it, if it did
+	idle       atomic.Bool
+	killedFor  atomic.Pointer[error] // why the supervisor killed it, if it did
 }
 
 // Start starts a program, which writes to stdout and stderr. When it exits, or
@@ -68,7 +68,8 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 	var pipes pipes
 	outPipe, outErr := pipes.to(stdout)
 	errPipe, errErr := pipes.to(stderr)
-	if err = errors.Join(outErr, errErr); err == nil {
+	err = errors.Join(outErr, errErr)
+	if err == nil {
 		cmd.Stdout, cmd.Stderr = outPipe, errPipe
 		err = cmd.Start()
 	}
@@ -80,10 +81,10 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 
 	p := &Process{supervisor: s, group: cmd.Process.Pid, done: make(chan struct{})}
 	guard.watch(p.group)
-	s.adopt(p)
+	s.track(p)
 	go func() {
 		p.err = cmd.Wait()
-		if cause := p.culled.Load(); cause != nil && p.err != nil {
+		if cause := p.killedFor.Load(); cause != nil && p.err != nil {
 			p.err = *cause
 		}
 		// The kernel's figure leaves out children that were killed along with it.
@@ -99,12 +100,13 @@ func (s *Supervisor) Start(c Command, stdout, stderr io.Writer) (*Process, error
 
 func (c Command) prepare() (*exec.Cmd, error) {
 	cmd := &exec.Cmd{Path: c.Path, Args: append([]string{c.Path}, c.Args...)}
-	if c.Policy != nil && Available() == nil {
+	if c.Permissions != nil && Available() == nil {
 		if _, err := exec.LookPath(c.Path); err != nil {
 			return nil, err
 		}
 		var err error
-		if cmd, err = confine(*c.Policy, cmd.Args); err != nil {
+		cmd, err = confine(*c.Permissions, cmd.Args)
+		if err != nil {
 			return nil, fmt.Errorf("confine %s: %w", c.Path, err)
 		}
 	}
@@ -137,23 +139,25 @@ func (p *Process) Usage() Usage {
 		return Usage{CPU: p.spent}
 	default:
 		usage := measure(p.group)
-		usage.CPU = p.note(usage.CPU)
+		usage.CPU = p.recordCPU(usage.CPU)
 		return usage
 	}
 }
 
-// CPU is far cheaper than Usage, but may miss a descendant that is still running.
+// CPU returns the CPU time of the program and its descendants. It is far cheaper than Usage, but may miss a descendant that
+// is still running.
 func (p *Process) CPU() time.Duration {
 	select {
 	case <-p.done:
 		return p.spent
 	default:
-		return p.note(measureCPU(p.group))
+		return p.recordCPU(measureCPU(p.group))
 	}
 }
 
-// note never lets the time fall: as processes end they drop out of sight, but their time stays spent.
-func (p *Process) note(cpu time.Duration) time.Duration {
+// recordCPU stores a reading of the CPU time, and returns the highest so far. Processes that end drop out of a reading, but
+// their time stays spent.
+func (p *Process) recordCPU(cpu time.Duration) time.Duration {
 	cpu = max(cpu, time.Duration(p.measured.Load()))
 	p.measured.Store(int64(cpu))
 	return cpu
@@ -170,7 +174,8 @@ func (s *Supervisor) Run(ctx context.Context, c Command, limits Limits) (Output,
 	if err != nil {
 		return Output{}, err
 	}
-	if err = p.Watch(ctx, limits, p.Done()); err != nil {
+	err = p.Watch(ctx, limits, p.Done())
+	if err != nil {
 		p.Kill()
 	} else {
 		err = p.Wait()

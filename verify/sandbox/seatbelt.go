@@ -37,26 +37,26 @@ var hiddenNames = []string{
 	`node_modules(/.*)?$`, `[.]([^l]|l[^a]|la[^k]|lak[^e]|lake[^/])`, `[.](l|la|lak)$`,
 }
 
-// A seatbeltProfile is a policy in the language of macOS's sandbox-exec.
+// A seatbeltProfile is a set of permissions in the language of macOS's sandbox-exec.
 type seatbeltProfile struct {
 	text string
 	// paths are the parameters PATH0, PATH1 and so on. No path is in the text, where it could be read as a rule.
 	paths []string
 }
 
-// seatbelt translates a resolved policy. It reads no folder, so the size of a
-// profile, which macOS limits, depends only on how many paths the policy names.
-func seatbelt(policy Policy) seatbeltProfile {
+// seatbelt translates resolved permissions. It reads no folder, so the size of a
+// profile, which macOS limits, depends only on how many paths the permissions name.
+func seatbelt(permissions Permissions) seatbeltProfile {
 	p := seatbeltProfile{text: seatbeltBase}
-	if policy.Network {
+	if permissions.Network {
 		p.text += seatbeltNetwork
 	}
-	for _, path := range policy.Read {
+	for _, path := range permissions.Read {
 		p.allow(seatbeltRead, p.under(path))
 	}
-	for _, source := range slices.Compact(slices.Sorted(slices.Values(policy.Sources))) {
+	for _, source := range slices.Compact(slices.Sorted(slices.Values(permissions.Sources))) {
 		public := []string{p.under(source)}
-		for _, private := range policy.Private {
+		for _, private := range permissions.Private {
 			if within(source, private) {
 				public = append(public, "(require-not "+p.under(private)+")")
 			}
@@ -64,7 +64,7 @@ func seatbelt(policy Policy) seatbeltProfile {
 		p.allow("file-read-data", slices.Concat(public, []string{"(vnode-type DIRECTORY)"})...) // Lake's globs list every folder
 		p.allow(seatbeltRead, slices.Concat(public, notHiddenUnder(source))...)
 	}
-	for _, path := range slices.Concat(policy.Write, policy.Scratch) {
+	for _, path := range slices.Concat(permissions.Write, permissions.Scratch) {
 		p.allow(seatbeltWrite, p.under(path))
 	}
 	p.text += "(deny file-write-setugid)\n"

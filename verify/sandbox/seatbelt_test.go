@@ -37,7 +37,7 @@ func (p seatbeltProfile) allows(operation, path string) bool {
 func TestSeatbeltHidesWhatLandlockHides(t *testing.T) {
 	const home = `/Users/zoë "(a+b)"`
 	const repo, data = home + "/.work/repo", home + "/.work/repo/data"
-	profile := seatbelt(Policy{
+	profile := seatbelt(Permissions{
 		Read: []string{repo + "/.lake/out"}, Write: []string{repo + "/.lake/out"},
 		Sources: []string{home, repo, data + "/checkout"}, Private: []string{home, data},
 	})
@@ -55,22 +55,22 @@ func TestSeatbeltHidesWhatLandlockHides(t *testing.T) {
 	require.NotContains(t, profile.text, "Users")
 	require.Equal(t, strings.Count(profile.text, "("), strings.Count(profile.text, ")"))
 	require.NotContains(t, profile.text, "network")
-	require.Contains(t, seatbelt(Policy{Network: true}).text, "(allow network-outbound")
+	require.Contains(t, seatbelt(Permissions{Network: true}).text, "(allow network-outbound")
 }
 
 func TestASeatbeltProfileDoesNotGrowWithTheFiles(t *testing.T) {
 	repo := t.TempDir()
-	policy := Policy{Sources: []string{repo}, Write: []string{repo + "/.lake"}}
+	permissions := Permissions{Sources: []string{repo}, Write: []string{repo + "/.lake"}}
 	for i := range 20 { // more packages than Mathlib has
 		folder := fmt.Sprint(repo, "/.lake/packages/package", i)
 		require.NoError(t, os.MkdirAll(folder+"/.lake", 0o700))
-		policy.Sources = append(policy.Sources, folder, folder+"/.lake")
+		permissions.Sources = append(permissions.Sources, folder, folder+"/.lake")
 	}
-	before := seatbelt(policy.resolved()).arguments()
+	before := seatbelt(permissions.resolved()).arguments()
 	for _, name := range []string{".DS_Store", "._a.lean", "a.lean", "b.lean"} {
 		require.NoError(t, os.WriteFile(filepath.Join(repo, name), nil, 0o600))
 	}
-	require.Equal(t, before, seatbelt(policy.resolved()).arguments())
+	require.Equal(t, before, seatbelt(permissions.resolved()).arguments())
 	require.Less(t, len(strings.Join(before, " ")), 1<<15, "half of what macOS takes")
 }
 
@@ -79,7 +79,7 @@ func TestSeatbeltIsGivenPathsWithoutLinks(t *testing.T) {
 	root := realPaths([]string{t.TempDir()})[0]
 	require.NoError(t, os.MkdirAll(root+"/private/var/repo/data", 0o700))
 	require.NoError(t, os.Symlink("private/var", root+"/var"))
-	profile := seatbelt(Policy{Sources: []string{root + "/var/repo"}, Private: []string{root + "/private/var/repo/data"}}.resolved())
+	profile := seatbelt(Permissions{Sources: []string{root + "/var/repo"}, Private: []string{root + "/private/var/repo/data"}}.resolved())
 	require.True(t, profile.allows("file-read*", root+"/private/var/repo/A.lean"))
 	require.False(t, profile.allows("file-read*", root+"/private/var/repo/data/key"))
 }

@@ -88,7 +88,7 @@ func (l launch) filterSystemCalls() error {
 	f.byArgument(unix.SYS_PRLIMIT64, 0, allBits, []uint32{0}, allow, deny) // 0 is the caller
 	// One of a pair of datagram sockets could send to any that has a name.
 	f.byArgument(unix.SYS_SOCKETPAIR, 1, socketTypeMask, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, allow, deny)
-	if l.Policy.Network {
+	if l.Permissions.Network {
 		f.byArgument(unix.SYS_SOCKET, 0, allBits, []uint32{unix.AF_INET, unix.AF_INET6}, allow, deny)
 	}
 

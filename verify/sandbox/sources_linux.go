@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// opening is what a policy's Sources come to. Rules can only allow, so a folder
-// that holds something private is opened entry by entry.
-type opening struct {
+// sourceRules lists the paths that make up the readable part of the Sources. Rules can only allow, so a folder with
+// something private in it is listed entry by entry.
+type sourceRules struct {
 	private []string
 	seen    map[string]bool // by folder: whether all of it may be read
 
@@ -18,19 +18,19 @@ type opening struct {
 	list []string // the folders that are opened entry by entry
 }
 
-// openSources takes a resolved policy.
-func (p Policy) openSources() opening {
-	o := opening{private: p.Private, seen: map[string]bool{}}
+// openSources works out the rules that allow reading the Sources. The permissions must be resolved.
+func (p Permissions) openSources() sourceRules {
+	o := sourceRules{private: p.Private, seen: map[string]bool{}}
 	for _, folder := range p.Sources {
-		if o.isPublic(folder) {
+		if o.visit(folder) {
 			o.read = append(o.read, folder)
 		}
 	}
 	return o
 }
 
-// isPublic reports whether all of folder may be read. If not, it opens what may.
-func (o *opening) isPublic(folder string) bool {
+// visit reports whether all of folder may be read. If not, it adds rules for the entries that may.
+func (o *sourceRules) visit(folder string) bool {
 	if public, seen := o.seen[folder]; seen {
 		return public
 	}
@@ -50,7 +50,7 @@ func (o *opening) isPublic(folder string) bool {
 		path := filepath.Join(folder, entry.Name())
 		switch {
 		case entry.Type() == fs.ModeSymlink: // a rule for it would open its target
-		case isHidden(entry.Name()), entry.IsDir() && !o.isPublic(path):
+		case isHidden(entry.Name()), entry.IsDir() && !o.visit(path):
 			whole = false
 		default:
 			public = append(public, path)
@@ -63,7 +63,7 @@ func (o *opening) isPublic(folder string) bool {
 	return whole
 }
 
-// isHidden must agree with hiddenNames, which says the same for macOS.
+// isHidden reports whether a name is kept from a program in its Sources. It must agree with hiddenNames, which is for macOS.
 func isHidden(name string) bool {
 	return name != ".lake" && (strings.HasPrefix(name, ".") || name == "node_modules")
 }

@@ -19,13 +19,13 @@ type Supervisor struct {
 	// first one starts.
 	LowPriority bool
 
-	mu          sync.Mutex
-	running     map[int]*Process // by group
-	suspendedAt time.Time        // zero unless suspended
-	suspended   time.Duration    // before suspendedAt
-	spent       time.Duration    // CPU time of the groups that have ended
-	memoryLimit uint64           // 0 for none
-	policing    bool             // whether police is running
+	mu             sync.Mutex
+	running        map[int]*Process // by group
+	suspendedAt    time.Time        // zero unless suspended
+	suspended      time.Duration    // before suspendedAt
+	spent          time.Duration    // CPU time of the groups that have ended
+	memoryLimit    uint64           // 0 for none
+	checkingMemory bool             // whether enforceMemoryLimit is running
 }
 
 // Groups lists the running process groups.
@@ -95,7 +95,7 @@ func (s *Supervisor) now() time.Time {
 	return s.suspendedAt.Add(-s.suspended)
 }
 
-func (s *Supervisor) adopt(p *Process) {
+func (s *Supervisor) track(p *Process) {
 	if s.LowPriority {
 		_ = syscall.Setpriority(syscall.PRIO_PGRP, p.group, lowestPriority) // it may have just ended
 		lowerDiskPriority(p.group)
@@ -106,7 +106,7 @@ func (s *Supervisor) adopt(p *Process) {
 		s.running = map[int]*Process{}
 	}
 	s.running[p.group] = p
-	s.startPolicing()
+	s.startMemoryChecks()
 	if !s.suspendedAt.IsZero() {
 		_ = syscall.Kill(-p.group, syscall.SIGSTOP)
 	}

@@ -50,10 +50,10 @@ func TestSharedMemoryLimitTakesSpareProcessesFirst(t *testing.T) {
 	var s Supervisor
 	small := startAndAwaitLine(t, &s, shell("echo; sleep 600"))
 	busy := startAndAwaitLine(t, &s, helper(t, "grow"))
-	spare := startAndAwaitLine(t, &s, helper(t, "grow"))
-	spare.SetSpare(true)
+	idle := startAndAwaitLine(t, &s, helper(t, "grow"))
+	idle.SetIdle(true)
 	s.SetMemoryLimit(s.Usage().Memory * 3 / 4)
-	require.ErrorIs(t, spare.Wait(), ErrMemory)
+	require.ErrorIs(t, idle.Wait(), ErrMemory)
 	require.Len(t, s.Groups(), 2)
 	s.SetMemoryLimit(100 << 20)
 	require.ErrorIs(t, busy.Wait(), ErrMemory)

@@ -30,8 +30,8 @@ const (
 	maxElanInitBytes = 128 << 20
 )
 
-// installWithElan first installs elan itself if it is missing. That leaves the
-// user's shell profile alone. The folder dir is for the download.
+// installWithElan installs the toolchain with elan, and first elan itself if it is missing. That leaves the user's shell
+// profile alone. The folder dir is for the download.
 func (p Pin) installWithElan(ctx context.Context, dir string, progress io.Writer) error {
 	ours := filepath.Join(elanHome(), "bin", "elan")
 	elan := firstOnPath("elan", ours)

@@ -42,12 +42,14 @@ func (p Pin) Install(ctx context.Context, progress io.Writer) (Toolchain, error)
 
 	var failures []error
 	if conda := firstOnPath("micromamba", "mamba", "conda"); conda != "" {
-		if err = p.installWithConda(ctx, conda, dir, progress); err == nil {
+		err = p.installWithConda(ctx, conda, dir, progress)
+		if err == nil {
 			return p.Find()
 		}
 		failures = append(failures, err)
 	}
-	if err = p.installWithElan(ctx, dir, progress); err == nil {
+	err = p.installWithElan(ctx, dir, progress)
+	if err == nil {
 		return p.Find()
 	}
 	failures = append(failures, err)

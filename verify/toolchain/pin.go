@@ -25,8 +25,8 @@ const officialOrigin = "leanprover/lean4"
 
 var pinSyntax = regexp.MustCompile(`^([\w][\w.-]*/[\w.-]+:)?\w[\w.+-]*$`)
 
-// PinOf chooses as elan does: ELAN_TOOLCHAIN, or else the nearest folder at or above
-// dir that has an `elan override` or a lean-toolchain file, in that order.
+// PinOf returns the toolchain that elan would choose in dir: ELAN_TOOLCHAIN, or else the nearest folder at or above dir that
+// has an `elan override` or a lean-toolchain file, in that order.
 func PinOf(dir string) (Pin, error) {
 	if dir == "" {
 		return Pin{}, nil

@@ -28,7 +28,7 @@ const (
 	TypeFaults
 )
 
-// KernelFaults goes by Lean's release notes. A candidate or nightly for the release
+// KernelFaults looks the version up in Lean's release notes. A candidate or nightly for the release
 // after a patch release may predate that patch, so it counts as lacking it.
 func (t Toolchain) KernelFaults() KernelFaults {
 	switch {
@@ -43,7 +43,7 @@ func (t Toolchain) KernelFaults() KernelFaults {
 // Older reports whether the toolchain comes before a version. A candidate counts as its release.
 func (t Toolchain) Older(version string) bool { return compareVersions(t.Version, version) < 0 }
 
-// compareVersions goes by the three numbers alone.
+// compareVersions orders two versions by their three numbers alone.
 func compareVersions(a, b string) int {
 	numbers := func(version string) []int {
 		var major, minor, patch int

@@ -38,7 +38,7 @@ func (a Artifacts) Modules() iter.Seq[string] {
 // firstPath matches the first of a module's files, which is its .olean.
 var firstPath = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 
-// stamp changes whenever one of the modules is built again.
+// stamp lists the sizes and times of the modules' .olean files, so it changes whenever one is built again.
 func (a Artifacts) stamp() string {
 	var stamp []byte
 	for _, entry := range a.entries {

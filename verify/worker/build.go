@@ -41,18 +41,18 @@ func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.T
 	if err != nil {
 		return "", err
 	}
-	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting, patience: buildPatience}
+	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting, stallTimeout: stalledBuildTimeout}
 	return b.build(ctx, leanSources)
 }
 
 // A builder keeps each module's products under a digest of its source, its
 // imports and the toolchain, so an edit recompiles only what it can affect.
 type builder struct {
-	supervisor *sandbox.Supervisor
-	lean       toolchain.Toolchain
-	cache      string
-	starting   func()
-	patience   time.Duration // with another process's build that makes no progress
+	supervisor   *sandbox.Supervisor
+	lean         toolchain.Toolchain
+	cache        string
+	starting     func()
+	stallTimeout time.Duration // how long to wait for another process's build that makes no progress
 
 	dir      string // of this toolchain, in cache
 	scratch  string
@@ -75,30 +75,32 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 		keys = append(keys, m.key)
 	}
 	program := filepath.Join(b.dir, digest(keys...), "qedmesh-worker")
-	if cached(program) {
+	if touch(program) {
 		return program, nil
 	}
 
 	if b.starting != nil {
 		b.starting()
 	}
-	unlock, err := b.awaitTurn(ctx, program)
+	unlock, err := b.lockCache(ctx, program)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if cached(program) {
+	if touch(program) {
 		return program, nil // another process built it meanwhile
 	}
 	b.cores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
-	if b.scratch, err = os.MkdirTemp(b.dir, "scratch-"); err != nil {
+	b.scratch, err = os.MkdirTemp(b.dir, "scratch-")
+	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
-	if err = b.askReserved(ctx, sources); err == nil {
+	err = b.askReserved(ctx, sources)
+	if err == nil {
 		err = b.compileAndLink(ctx, modules, program)
 	}
-	if refused, ok := errors.AsType[*refusal](err); ok {
+	if refused, ok := errors.AsType[*compileError](err); ok {
 		return "", b.unsupported(refused)
 	} else if err != nil {
 		return "", fmt.Errorf("build the workers in %s: %w", b.cache, err)
@@ -151,7 +153,7 @@ func (b *builder) link(ctx context.Context, objects []string) (string, error) {
 }
 
 // unsupported says what to do about a toolchain that refuses the workers' core.
-func (b *builder) unsupported(refused *refusal) error {
+func (b *builder) unsupported(refused *compileError) error {
 	next := "look for a newer qedmesh, or move the project to Lean " + toolchain.Advised
 	if b.lean.Older(toolchain.Oldest) {
 		next = fmt.Sprintf("qedmesh needs Lean %s or later, so move the project to Lean %s", toolchain.Oldest, toolchain.Advised)

@@ -41,7 +41,7 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 	builds := 0
 	b := builder{
 		supervisor: &sandbox.Supervisor{}, lean: findLean(t), cache: filepath.Join(t.TempDir(), "mon cache"),
-		patience: time.Hour, starting: func() { builds++ },
+		stallTimeout: time.Hour, starting: func() { builds++ },
 	}
 	sources := fstest.MapFS{tokensFile: {}, "Lib/Word.lean": {Data: []byte(`def word := "built"`)}}
 	buildAndRun := func(main string) (string, error) {

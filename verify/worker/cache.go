@@ -15,27 +15,27 @@ import (
 // it whole, under names that say what they hold, so its lock only spares work.
 
 const (
-	modulesDir    = "modules"
-	unusedFor     = 14 * 24 * time.Hour
-	buildPatience = 30 * time.Second // several times what the slowest module takes
-	lockRetry     = 100 * time.Millisecond
+	modulesDir          = "modules"
+	unusedFor           = 14 * 24 * time.Hour
+	stalledBuildTimeout = 30 * time.Second // several times what the slowest module takes
+	lockRetry           = 100 * time.Millisecond
 )
 
-// awaitTurn waits while another process is compiling, but not for one that has
-// stopped making progress, as a paused node has.
-func (b *builder) awaitTurn(ctx context.Context, program string) (unlock func(), err error) {
+// lockCache takes the cache's lock. It waits while another process is compiling, but not for one that has stopped making
+// progress, as a paused node has.
+func (b *builder) lockCache(ctx context.Context, program string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Join(b.dir, modulesDir), 0o750); err != nil {
 		return nil, fmt.Errorf("make the cache folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(b.dir, ".lock"))
-	for waiting := time.Now(); !cached(program); {
+	for waiting := time.Now(); !touch(program); {
 		if locked, err := lock.TryLock(); err != nil {
 			return nil, fmt.Errorf("lock %s: %w", b.dir, err)
 		} else if locked {
 			break
 		}
 		modules, err := os.Stat(filepath.Join(b.dir, modulesDir))
-		if err != nil || min(time.Since(waiting), time.Since(modules.ModTime())) >= b.patience {
+		if err != nil || min(time.Since(waiting), time.Since(modules.ModTime())) >= b.stallTimeout {
 			break
 		}
 		select {
@@ -47,8 +47,8 @@ func (b *builder) awaitTurn(ctx context.Context, program string) (unlock func(),
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// cached reports whether a file is there, and marks it as used.
-func cached(path string) bool {
+// touch marks a cached file as used now, and reports whether it exists.
+func touch(path string) bool {
 	now := time.Now()
 	_ = os.Chtimes(path, now, now) // a cache that is read-only serves all the same
 	_, err := os.Stat(path)

@@ -20,7 +20,7 @@ func TestPruneSparesWhatIsRecentOrRunning(t *testing.T) {
 			require.NoError(t, os.Chtimes(p, longAgo, longAgo))
 		}
 	}
-	require.True(t, cached(path("new/used")))
+	require.True(t, touch(path("new/used")))
 	running := lockOf(path("new/running"))
 	require.NoError(t, running.RLock())
 	defer func() { _ = running.Unlock() }()
@@ -33,18 +33,18 @@ func TestPruneSparesWhatIsRecentOrRunning(t *testing.T) {
 }
 
 func TestBuildWaitsForAnotherUnlessThatHasStalled(t *testing.T) {
-	b := builder{dir: t.TempDir(), patience: time.Hour}
+	b := builder{dir: t.TempDir(), stallTimeout: time.Hour}
 	program := filepath.Join(b.dir, "program")
-	unlock, err := b.awaitTurn(t.Context(), program)
+	unlock, err := b.lockCache(t.Context(), program)
 	require.NoError(t, err)
 	defer unlock()
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = b.awaitTurn(cancelled, program)
+	_, err = b.lockCache(cancelled, program)
 	require.ErrorIs(t, err, context.Canceled)
 
-	b.patience = time.Millisecond
-	_, err = b.awaitTurn(t.Context(), program)
+	b.stallTimeout = time.Millisecond
+	_, err = b.lockCache(t.Context(), program)
 	require.NoError(t, err)
 }

@@ -23,13 +23,13 @@ const mainModule = "Main"
 // sourceError matches an error that Lean places in a file, as opposed to a warning or a crash.
 var sourceError = regexp.MustCompile(`\.lean:\d+:\d+: error`)
 
-// refusal is Lean's objection to a source file. Trying again would not help.
-type refusal struct{ said string }
+// compileError is Lean's objection to a source file. Trying again would not help.
+type compileError struct{ said string }
 
-func (r *refusal) Error() string { return r.said }
+func (r *compileError) Error() string { return r.said }
 
-// firstError passes over the warnings, of which a newer Lean has many.
-func (r *refusal) firstError() string {
+// firstError returns the first line that is an error. It skips the warnings, of which a newer Lean has many.
+func (r *compileError) firstError() string {
 	for line := range strings.Lines(r.said) {
 		if sourceError.MatchString(line) {
 			return strings.TrimSpace(line)
@@ -48,7 +48,7 @@ func (b *builder) askReserved(ctx context.Context, sources fs.FS) error {
 		return err
 	}
 	tokens, err := b.run(ctx, "lean", tokensFile)
-	if _, refused := errors.AsType[*refusal](err); refused {
+	if _, refused := errors.AsType[*compileError](err); refused {
 		return nil // the workers may well compile as they are written
 	}
 	b.reserved = newlyReserved(tokens)
@@ -63,11 +63,11 @@ func (b *builder) compile(ctx context.Context, m *module) error {
 		return err
 	}
 	err := b.elaborate(ctx, m, stem)
-	if refused, ok := errors.AsType[*refusal](err); ok && m.part() != "" {
+	if refused, ok := errors.AsType[*compileError](err); ok && m.part() != "" {
 		m.omitted, m.source, m.imports, m.key = refused, nil, nil, digest(m.file)
 		err = b.elaborate(ctx, m, stem)
 	}
-	if refused, ok := errors.AsType[*refusal](err); ok && m.file != mainModule {
+	if refused, ok := errors.AsType[*compileError](err); ok && m.file != mainModule {
 		m.refused = refused
 		close(m.elaborated)
 		return nil
@@ -79,7 +79,7 @@ func (b *builder) compile(ctx context.Context, m *module) error {
 		return err
 	}
 	close(m.elaborated)
-	if cached(b.product(m, ".o")) {
+	if touch(b.product(m, ".o")) {
 		return nil
 	}
 	if _, err := b.run(ctx, "leanc", "-c", "-O1", "-DNDEBUG", "-o", stem+".o", b.product(m, ".c")); err != nil {
@@ -100,7 +100,7 @@ func (b *builder) elaborate(ctx context.Context, m *module, stem string) error {
 			return imported.refused
 		}
 	}
-	if cached(b.product(m, ".olean")) && cached(b.product(m, ".c")) {
+	if touch(b.product(m, ".olean")) && touch(b.product(m, ".c")) {
 		return nil
 	}
 	if err := os.WriteFile(stem+".lean", []byte(escapeReserved(string(m.source), b.reserved)), 0o600); err != nil {
@@ -140,5 +140,5 @@ func (b *builder) run(ctx context.Context, program string, args ...string) (stri
 	case !exit.Exited() || !sourceError.Match(said):
 		return "", fmt.Errorf("%s failed (%w): %.4000s", program, err, said)
 	}
-	return "", &refusal{string(said)}
+	return "", &compileError{string(said)}
 }

@@ -42,19 +42,19 @@ type indexSlot struct {
 	draft  string // a folder that it may write, if it is trusted to compute one
 }
 
-// newIndexSlot also opens the folders to the worker's policy. It must come before
-// the imports are loaded, so that a rebuild meanwhile leaves a key that is never used again.
-func (p *Pool) newIndexSlot(role Role, request importRequest, policy *sandbox.Policy) indexSlot {
+// newIndexSlot chooses a worker's index files, and adds their folders to its permissions. It must come before the imports
+// are loaded, so that a rebuild meanwhile leaves a key that is never used again.
+func (p *Pool) newIndexSlot(role Role, request importRequest, permissions *sandbox.Permissions) indexSlot {
 	folder := p.config.Indexes
 	if role == judge || folder == "" || os.MkdirAll(folder, 0o700) != nil {
 		return indexSlot{}
 	}
 	imports := request.digest()
 	slot := indexSlot{folder: folder, key: digest(p.command.Path, string(imports[:]), request.ImportArts.stamp())}
-	policy.Read = append(slices.Clip(policy.Read), folder)
+	permissions.Read = append(slices.Clip(permissions.Read), folder)
 	if role == Elaborator {
 		slot.draft, _ = os.MkdirTemp(folder, draftPrefix()) // without it, the index is only not shared
-		policy.Scratch = []string{slot.draft}
+		permissions.Scratch = []string{slot.draft}
 	}
 	return slot
 }
@@ -116,7 +116,7 @@ func (s indexSlot) find() string {
 	names, _ := fs.Glob(os.DirFS(s.folder), s.key+"-*"+indexExt) // the pattern is well formed
 	for _, name := range names {
 		path := filepath.Join(s.folder, name)
-		if checksum, err := copyIndex(io.Discard, path); err == nil && s.path(checksum) == path && cached(path) {
+		if checksum, err := copyIndex(io.Discard, path); err == nil && s.path(checksum) == path && touch(path) {
 			return path
 		}
 		_ = os.Remove(path)
@@ -124,7 +124,7 @@ func (s indexSlot) find() string {
 	return ""
 }
 
-// publish copies a draft, so that its writer keeps no hold on what others read.
+// publish copies a draft into the shared folder, so that its writer cannot change what others read.
 func (s indexSlot) publish(draft string) (string, error) {
 	copied, err := os.CreateTemp(s.folder, draftPrefix())
 	if err != nil {

@@ -16,8 +16,7 @@ import (
 // MaxCertificate is the size, in bytes, of the largest certificate that is judged.
 const MaxCertificate = 16 << 20
 
-// judgeLimits bound one replay. The kernel's own limits miss big numbers and
-// shared universe levels.
+// judgeLimits bound one replay. The kernel's own limits miss big numbers and shared universe levels.
 var judgeLimits = sandbox.Limits{CPU: time.Minute, Wall: 10 * time.Minute, Memory: 4 << 30}
 
 // Case is what a judge is asked: whether a certificate proves a goal, or refutes it.
@@ -73,7 +72,8 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 		Case
 		Flawed bool `json:"flawed"`
 	}{c, c.OwnTypes && p.config.Toolchain.KernelFaults() == toolchain.TypeFaults}
-	if _, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits)); err != nil {
+	_, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits))
+	if err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)
 	}

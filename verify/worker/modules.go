@@ -18,8 +18,8 @@ type module struct {
 	key        string
 	elaborated chan struct{} // closed when refused is settled
 
-	refused *refusal // why Lean would not compile it, or one of its imports
-	omitted *refusal // the same of an optional part, which is compiled empty
+	refused *compileError // why Lean would not compile it, or one of its imports
+	omitted *compileError // the same of an optional part, which is compiled empty
 }
 
 // readModules returns the workers' Lean files, in order of name.

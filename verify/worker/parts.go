@@ -37,7 +37,7 @@ func (o Omissions) Warning() string {
 
 // OmittedFrom returns what a program that Build made lacks.
 func OmittedFrom(program string) (omissions Omissions) {
-	if path := omissionsPath(program); cached(path) {
+	if path := omissionsPath(program); touch(path) {
 		data, _ := os.ReadFile(path)
 		_ = json.Unmarshal(data, &omissions) // only a warning depends on it
 	}

@@ -43,9 +43,9 @@ const (
 const (
 	defaultIdleTime = 5 * time.Minute
 	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
-	warmImports     = 2                // for how many sets of imports a full crew of workers is kept
+	warmImports     = 2                // for how many sets of imports a full set of workers is kept
 	// About what it costs to start a judge, and to have it audit the usual tactics' lemmas.
-	judgePatience = 500 * time.Millisecond
+	judgeWait = 500 * time.Millisecond
 	// A worker that has grown by this much since its imports, as exact?'s index makes
 	// it, is kept for a tenth of the idle time. Not less: it would build that again.
 	maxGrowth = 100 << 20
@@ -64,7 +64,7 @@ type Config struct {
 	Supervisor *sandbox.Supervisor
 	Project    string   // the workers' folder, and one of their Sources; empty for none
 	Read       []string // what they may read beside the toolchain and the Sources
-	// Sources and Private are as in sandbox.Policy.
+	// Sources and Private are as in sandbox.Permissions.
 	Sources, Private []string
 
 	Workers  int           // how many of one role work at once; by default one a core
@@ -120,7 +120,7 @@ func newPool(config Config, program string) *Pool {
 		Path: program,
 		Dir:  cmp.Or(config.Project, filepath.Dir(program)),
 		Env:  config.Toolchain.Env(),
-		Policy: &sandbox.Policy{
+		Permissions: &sandbox.Permissions{
 			Read:    slices.Concat([]string{program, config.Toolchain.Root}, config.Read),
 			Sources: append([]string{config.Project}, config.Sources...), Private: config.Private,
 		},
@@ -158,7 +158,8 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 	w := p.reuse(ctx, wanted, affinity)
 	if w == nil {
 		var err error
-		if w, err = p.start(ctx, wanted, request); err != nil {
+		w, err = p.start(ctx, wanted, request)
+		if err != nil {
 			<-p.slots[role]
 			return nil, err
 		}
@@ -184,7 +185,7 @@ func (p *Pool) Warm(ctx context.Context, imports Imports) error {
 
 // reuse lends a running worker, or returns nil if it is better to start one.
 func (p *Pool) reuse(ctx context.Context, wanted key, affinity string) *Worker {
-	ctx, cancel := context.WithTimeout(ctx, judgePatience)
+	ctx, cancel := context.WithTimeout(ctx, judgeWait)
 	defer cancel()
 	for {
 		w, soon := p.takeIdle(wanted, affinity)
@@ -199,8 +200,8 @@ func (p *Pool) reuse(ctx context.Context, wanted key, affinity string) *Worker {
 	}
 }
 
-// takeIdle lends an idle worker. Failing that, it may say when to ask again: a replay
-// is over sooner than a judge starts, so each busy judge is worth one caller's wait.
+// takeIdle acquires an idle worker if there is one. If not, soon may be a channel that closes at the next release: a replay
+// ends sooner than a judge starts, so one caller waits for each busy judge.
 func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -217,7 +218,7 @@ func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan 
 	if best != nil {
 		best.idle.Stop()
 		best.idle = nil
-		best.process.SetSpare(false)
+		best.process.SetIdle(false)
 	} else if wanted.role == judge && len(p.slots[judge]) <= 2*busy {
 		soon = p.released
 	}
@@ -227,8 +228,8 @@ func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan 
 func (p *Pool) start(ctx context.Context, k key, request importRequest) (*Worker, error) {
 	defer p.config.Waits.Begin("Lean is loading the imports").End()
 	command := p.command
-	command.Policy = new(*command.Policy)
-	index := p.newIndexSlot(k.role, request, command.Policy)
+	command.Permissions = new(*command.Permissions)
+	index := p.newIndexSlot(k.role, request, command.Permissions)
 	process, err := startProcess(p.config.Supervisor, command)
 	if err != nil {
 		_ = os.RemoveAll(index.draft)

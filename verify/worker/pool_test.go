@@ -28,7 +28,7 @@ while read -r line; do
 done`), 0o700))
 	config.Supervisor = &sandbox.Supervisor{}
 	pool := newPool(config, program)
-	pool.command.Policy.Write = []string{config.Project}
+	pool.command.Permissions.Write = []string{config.Project}
 	t.Cleanup(func() {
 		require.NoError(t, pool.Close())
 		require.Empty(t, config.Supervisor.Groups())
@@ -164,10 +164,10 @@ func TestWorkerThatHasGrownEndsSooner(t *testing.T) {
 
 func TestWorkerInSteadyUseIsReplacedUnlessThatIsDear(t *testing.T) {
 	w := &Worker{started: time.Unix(0, 0), startCPU: time.Second}
-	require.False(t, w.wornOut(w.started.Add(shortestLife)))
-	require.True(t, w.wornOut(w.started.Add(2*shortestLife)))
+	require.False(t, w.tooOld(w.started.Add(shortestLife)))
+	require.True(t, w.tooOld(w.started.Add(2*shortestLife)))
 	w.startCPU = time.Minute
-	require.False(t, w.wornOut(w.started.Add(2*shortestLife)))
+	require.False(t, w.tooOld(w.started.Add(2*shortestLife)))
 }
 
 func TestEachBusyJudgeIsWorthOneWait(t *testing.T) {

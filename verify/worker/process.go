@@ -65,7 +65,8 @@ func startProcess(supervisor *sandbox.Supervisor, command sandbox.Command) (*pro
 	command.Stdin = stdin
 	p := &process{input: input, replies: make(chan reply, 1), stderr: sandbox.Tail{Limit: maxStderr}}
 	output, stdout := io.Pipe()
-	if p.Process, err = supervisor.Start(command, stdout, &p.stderr); err != nil {
+	p.Process, err = supervisor.Start(command, stdout, &p.stderr)
+	if err != nil {
 		_ = input.Close()
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func startProcess(supervisor *sandbox.Supervisor, command sandbox.Command) (*pro
 	return p, nil
 }
 
-// readReplies passes over whatever else the process prints.
+// readReplies sends each reply line of the output to p.replies, and ignores whatever else the process prints.
 func (p *process) readReplies(output io.ReadCloser) {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLine)
@@ -129,11 +130,12 @@ func (p *process) call(ctx context.Context, op Op, body, result any, limits sand
 	switch {
 	case answer.ID != p.lastID:
 		p.Kill()
-		err = p.obituary()
+		err = p.exitError()
 	case answer.OK == nil:
 		err = &LeanError{answer.Error}
 	default:
-		if err = json.Unmarshal(answer.OK, result); err != nil {
+		err = json.Unmarshal(answer.OK, result)
+		if err != nil {
 			err = fmt.Errorf("decode the answer to %s: %w", op, err)
 		}
 	}
@@ -166,7 +168,7 @@ func (p *process) interrupt(ctx context.Context, cause error, memory uint64, sen
 	p.Kill()
 }
 
-func (p *process) obituary() error {
+func (p *process) exitError() error {
 	status := "exit status 0"
 	if err := p.Wait(); errors.Is(err, sandbox.ErrLimit) {
 		return err

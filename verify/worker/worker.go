@@ -15,26 +15,26 @@ const (
 	lifePerStartCPU = 50
 )
 
-// weighEvery is the CPU time between readings of a worker's memory, which take as long as a short call.
-const weighEvery = 100 * time.Millisecond
+// measureMemoryEvery is the CPU time between readings of a worker's memory, which take as long as a short call.
+const measureMemoryEvery = 100 * time.Millisecond
 
 // startingOps leave a state that a new worker would have to make again.
 var startingOps = []Op{opImport, OpOpen, OpHoles, OpCheckGoal, OpCheckProof}
 
-// Worker is a process on loan from a pool, for one goroutine.
+// Worker is a process acquired from a pool, for one goroutine.
 type Worker struct {
-	pool      *Pool
-	process   *process
-	key       key
-	index     indexSlot
-	affinity  string
-	idle      *time.Timer   // nil while on loan
-	usage     sandbox.Usage // after its last call
-	weighedAt time.Duration // its CPU time when its memory was last read
-	spent     time.Duration // on this loan
-	imported  uint64        // its memory after its imports and their index
-	started   time.Time
-	startCPU  time.Duration // its dearest import or reading of a file
+	pool             *Pool
+	process          *process
+	key              key
+	index            indexSlot
+	affinity         string
+	idle             *time.Timer   // nil while it is acquired
+	usage            sandbox.Usage // after its last call
+	memoryMeasuredAt time.Duration // its CPU time when its memory was last read
+	spent            time.Duration // since it was acquired
+	imported         uint64        // its memory after its imports and their index
+	started          time.Time
+	startCPU         time.Duration // its slowest import or reading of a file
 }
 
 // Call sends the request op, decodes the answer into result, and returns the CPU
@@ -47,8 +47,8 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	}
 	err := w.process.call(ctx, op, body, result, limits)
 	after := sandbox.Usage{CPU: w.process.CPU(), Memory: w.usage.Memory}
-	if op == opImport || after.CPU-w.weighedAt >= weighEvery {
-		after, w.weighedAt = w.process.Usage(), after.CPU
+	if op == opImport || after.CPU-w.memoryMeasuredAt >= measureMemoryEvery {
+		after, w.memoryMeasuredAt = w.process.Usage(), after.CPU
 	}
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
@@ -60,7 +60,7 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	return spent, err
 }
 
-// Spent is the CPU time of this loan so far, with that of the imports if the worker is new.
+// Spent is the CPU time since Acquire, with that of the imports if the worker is new.
 func (w *Worker) Spent() time.Duration { return w.spent }
 
 // Kill ends a worker whose state is in doubt. It must still be released.
@@ -69,7 +69,7 @@ func (w *Worker) Kill() { w.process.Kill() }
 // Release gives the worker back. It must not be used afterwards.
 func (w *Worker) Release() {
 	p := w.pool
-	if w.wornOut(time.Now()) {
+	if w.tooOld(time.Now()) {
 		w.Kill()
 	}
 	p.mu.Lock()
@@ -78,7 +78,7 @@ func (w *Worker) Release() {
 		p.evict(func(other *Worker) bool { return other.idle == timer })
 	})
 	w.idle, w.spent = timer, 0
-	w.process.SetSpare(true)
+	w.process.SetIdle(true)
 	if i := slices.Index(p.workers, w); i >= 0 {
 		p.workers = append(slices.Delete(p.workers, i, i+1), w)
 	}
@@ -104,7 +104,7 @@ func (w *Worker) Release() {
 	<-p.slots[w.key.role]
 }
 
-func (w *Worker) wornOut(now time.Time) bool {
+func (w *Worker) tooOld(now time.Time) bool {
 	return now.Sub(w.started) > max(shortestLife, lifePerStartCPU*w.startCPU)
 }
 

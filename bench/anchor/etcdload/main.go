@@ -32,7 +32,8 @@ func run(address string, connections, first, end int) (err error) {
 	ctx := context.Background()
 	clients, leases := make([]*etcd.Client, connections), make([]etcd.LeaseID, load.Clients)
 	for i := range clients {
-		if clients[i], err = etcd.New(etcd.Config{Endpoints: []string{address}}); err != nil {
+		clients[i], err = etcd.New(etcd.Config{Endpoints: []string{address}})
+		if err != nil {
 			return err
 		}
 	}

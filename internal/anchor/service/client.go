@@ -17,9 +17,9 @@ const (
 	// callTimeout is how long one anchor has to answer. It leaves an anchor on
 	// etcd time to give up on one member and ask the next.
 	callTimeout = 6 * time.Second
-	// disfavour is how long an anchor that failed is asked last. Afterwards nodes
+	// demotionTime is how long an anchor that failed is asked last. Afterwards nodes
 	// gather at the first again, which spares the anchors conflicting writes.
-	disfavour = 30 * time.Second
+	demotionTime = 30 * time.Second
 )
 
 // Client calls a ledger through whichever of its anchors answers. It is safe
@@ -52,7 +52,8 @@ func (c *Client) Do(ctx context.Context, anchors []crdt.Key, request anchor.Requ
 	answer := &anchor.Answer{Refusal: anchor.Unavailable, Reason: "no anchor is known: list one under [[anchors]] in qedmesh.toml"}
 	for _, key := range c.order(anchors) {
 		var err error
-		if answer, err = c.ask(ctx, key, request); err != nil {
+		answer, err = c.ask(ctx, key, request)
+		if err != nil {
 			answer = &anchor.Answer{Refusal: anchor.Unavailable, Reason: fmt.Sprintf("the anchor %s cannot be reached: %v", key.Short(), err)}
 		}
 		if !answer.Refusal.TryAnother() {
@@ -77,7 +78,7 @@ func (c *Client) order(anchors []crdt.Key) []crdt.Key {
 		}
 	}
 	now := time.Now()
-	penalty := func(key crdt.Key) time.Duration { return max(0, c.peers[key].failed.Add(disfavour).Sub(now)) }
+	penalty := func(key crdt.Key) time.Duration { return max(0, c.peers[key].failed.Add(demotionTime).Sub(now)) }
 	return slices.SortedStableFunc(slices.Values(anchors), func(a, b crdt.Key) int { return cmp.Compare(penalty(a), penalty(b)) })
 }
 

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// storeRest is how long the service leaves a store that did not answer.
-	storeRest = 500 * time.Millisecond
+	// storeRetryDelay is how long the service waits before it retries a store that did not answer.
+	storeRetryDelay = 500 * time.Millisecond
 	// announceEvery is how often a busy anchor speaks to the mesh. A quiet one speaks at once.
 	announceEvery = 50 * time.Millisecond
 	// maxConflicts bounds how often one batch is decided again for other anchors' writes.
@@ -48,7 +48,7 @@ type Service struct {
 	// Run alone uses these.
 	ledger      *anchor.Ledger
 	heard       []*crdt.Record
-	warned      trouble
+	warned      problem
 	unannounced []anchor.Announcement
 	announced   time.Time
 
@@ -57,18 +57,18 @@ type Service struct {
 	updated chan struct{}
 }
 
-// trouble is why an anchor that runs grants nothing.
-type trouble uint8
+// problem is why an anchor that runs grants nothing.
+type problem uint8
 
 const (
-	untroubled trouble = iota
+	noProblem problem = iota
 	unreachable
 	recovering
 )
 
-// warn reports a trouble once, when it begins.
-func (s *Service) warn(now trouble, text string) {
-	if now != s.warned && now != untroubled {
+// warn reports a problem once, when it begins.
+func (s *Service) warn(now problem, text string) {
+	if now != s.warned && now != noProblem {
 		s.config.Warn(text)
 	}
 	s.warned = now
@@ -105,7 +105,8 @@ func (s *Service) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = s.ledger.Load(entries); errors.Is(err, anchor.ErrNewerFormat) {
+	err = s.ledger.Load(entries)
+	if errors.Is(err, anchor.ErrNewerFormat) {
 		return fault.Usage(err)
 	}
 	return err
@@ -239,7 +240,7 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 		}
 		if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrBehind) {
 			s.warn(unreachable, err.Error())
-			return storeRest, nil
+			return storeRetryDelay, nil
 		}
 		return 0, fmt.Errorf("the anchor cannot keep its ledger: %w", err)
 	}
@@ -257,22 +258,24 @@ func (s *Service) serve(ctx context.Context, batch []waiter) (time.Duration, err
 	if outcome.Recovering != "" {
 		s.warn(recovering, outcome.Recovering)
 	} else {
-		s.warn(untroubled, "")
+		s.warn(noProblem, "")
 	}
-	if s.heard = s.heard[outcome.Heard:]; len(s.heard) > 0 {
+	s.heard = s.heard[outcome.Heard:]
+	if len(s.heard) > 0 {
 		return 0, nil
 	}
 	s.heard = nil
 	return outcome.Wake, nil
 }
 
-// commit goes to the store even with nothing to write: that is how an anchor
-// on etcd knows that its answers, refusals and reads included, are current.
+// commit steps the ledger and writes the result, retrying if another anchor wrote first. It goes to the store even with
+// nothing to write: that is how an anchor on etcd knows that its answers, refusals and reads included, are current.
 func (s *Service) commit(ctx context.Context, calls []anchor.Call) (outcome anchor.Outcome, err error) {
 	for range maxConflicts {
 		now := time.Now()
 		outcome = s.ledger.Step(anchor.Clock{Wall: crdt.At(now), Monotonic: now.Sub(s.start)}, calls, s.heard)
-		if err = s.config.Store.Commit(ctx, outcome.Write); err == nil {
+		err = s.config.Store.Commit(ctx, outcome.Write)
+		if err == nil {
 			s.ledger.Commit()
 			break
 		}

@@ -22,8 +22,8 @@ const (
 	maxAnswerBytes  = 4 << 20
 	// window is how many of a stream's requests may be unanswered at once.
 	window = 128
-	// streamPatience is how long an anchor waits on a stream that is silent, or will not read.
-	streamPatience = 10 * time.Minute
+	// streamTimeout is how long an anchor waits on a stream that is silent, or will not read.
+	streamTimeout = 10 * time.Minute
 )
 
 // Stream is the part of a libp2p stream that the protocol uses.
@@ -98,7 +98,7 @@ func (s *Service) Serve(from crdt.Key, stream Stream) {
 	ended := make(chan struct{})
 	defer close(ended)
 	broken := make(chan struct{}, 2)
-	extend := func() { _ = stream.SetDeadline(time.Now().Add(streamPatience)) }
+	extend := func() { _ = stream.SetDeadline(time.Now().Add(streamTimeout)) }
 	extend()
 	go func() {
 		_ = writeFrames(stream, answers, ended, func() { <-unanswered })

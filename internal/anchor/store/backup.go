@@ -74,7 +74,8 @@ func unpack(packed io.Reader) (backup Backup, _ error) {
 	if err != nil {
 		return backup, err
 	}
-	if err = decoder.Unmarshal(data, &backup); err == nil && len(backup.Entries) == 0 {
+	err = decoder.Unmarshal(data, &backup)
+	if err == nil && len(backup.Entries) == 0 {
 		err = errors.New("it holds no ledger")
 	}
 	return backup, err

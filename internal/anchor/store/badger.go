@@ -14,7 +14,7 @@ import (
 // compactEvery is how many bytes are written between looks at the disk's waste.
 const compactEvery = 256 << 20
 
-// badgerStore has its directory to itself, so it is never behind.
+// badgerStore keeps the ledger in a local directory. Nobody else writes there, so it is never behind.
 type badgerStore struct {
 	dir     string
 	disk    *disk.Store
@@ -51,7 +51,8 @@ func (s *badgerStore) read() (err error) {
 		}
 		s.unread = append(s.unread, anchor.Entry{Key: entry.Key[len("/"):], Value: entry.Value})
 	}
-	if s.damage, err = s.disk.Damage(); err != nil {
+	s.damage, err = s.disk.Damage()
+	if err != nil {
 		return err
 	}
 	s.copied, err = isCopy(s.dir)
@@ -92,7 +93,8 @@ func (s *badgerStore) Commit(ctx context.Context, entries []anchor.Entry) error 
 		} else {
 			err = batch.Put(ctx, key, entry.Value)
 		}
-		if s.written += len(entry.Value); err != nil {
+		s.written += len(entry.Value)
+		if err != nil {
 			return err
 		}
 	}

@@ -13,9 +13,8 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
-// etcdStore makes every write conditional on the revision of the ledger's head.
-// It needs no leader and no etcd lease: of two anchors that decide at once, one
-// commits, and the other loads that and decides again.
+// etcdStore keeps the ledger in etcd. It makes every write conditional on the revision of the ledger's head. It needs no
+// leader and no etcd lease: of two anchors that decide at once, one commits, and the other loads that and decides again.
 //
 // etcd cannot list what has changed without reading every key, so each write is
 // also kept in a journal, under the count of the head's writes.
@@ -26,13 +25,13 @@ type etcdStore struct {
 }
 
 const (
-	// journalled is how many writes an anchor may be behind, and not have to read the whole ledger.
-	journalled = 2048
+	// journalLength is how many writes an anchor may be behind, and not have to read the whole ledger.
+	journalLength = 2048
 	// Pages are small enough for a member to begin each well within memberTimeout.
 	ledgerPage, journalPage = 4096, 64
 )
 
-// journalKey sorts before every key of the ledger.
+// journalKey returns the key of one write in the journal. It sorts before every key of the ledger.
 func (s *etcdStore) journalKey(write int64) []byte {
 	return fmt.Appendf(nil, "%s/%016x", s.prefix, write)
 }
@@ -61,7 +60,8 @@ func (s *etcdStore) Load(ctx context.Context) (entries []anchor.Entry, err error
 	var writes []keyValue
 	if s.head.Version != 0 {
 		missed := rangeRequest{s.journalKey(s.head.Version + 1), s.journalKey(head.Version + 1), journalPage, now.Header.Revision}
-		if writes, err = s.news(ctx, missed); err != nil {
+		writes, err = s.readNewer(ctx, missed)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -77,15 +77,16 @@ func (s *etcdStore) Load(ctx context.Context) (entries []anchor.Entry, err error
 	return entries, err
 }
 
-// news returns the keys of a range that were written after the head that we know.
-func (s *etcdStore) news(ctx context.Context, request rangeRequest) (pairs []keyValue, _ error) {
+// readNewer returns the keys of a range that were written after the head that we know.
+func (s *etcdStore) readNewer(ctx context.Context, request rangeRequest) (pairs []keyValue, _ error) {
 	for more := true; more; {
 		var page rangeResponse
 		if err := s.gateway.call(ctx, "range", request, &page); err != nil {
 			return nil, err
 		}
 		for _, pair := range page.Pairs {
-			if request.Key = append(slices.Clip(pair.Key), 0); pair.Modified > s.head.Modified {
+			request.Key = append(slices.Clip(pair.Key), 0)
+			if pair.Modified > s.head.Modified {
 				pairs = append(pairs, pair)
 			}
 		}
@@ -95,7 +96,7 @@ func (s *etcdStore) news(ctx context.Context, request rangeRequest) (pairs []key
 }
 
 func (s *etcdStore) scan(ctx context.Context, revision int64) (entries []anchor.Entry, _ error) {
-	pairs, err := s.news(ctx, rangeRequest{[]byte(s.prefix + "0"), []byte(s.prefix + "\xff"), ledgerPage, revision})
+	pairs, err := s.readNewer(ctx, rangeRequest{[]byte(s.prefix + "0"), []byte(s.prefix + "\xff"), ledgerPage, revision})
 	for _, pair := range pairs {
 		if key := string(pair.Key[len(s.prefix):]); !strings.Contains(key, "/") { // or it is another ledger's
 			entries = append(entries, anchor.Entry{Key: key, Value: pair.Value})
@@ -149,7 +150,7 @@ func (s *etcdStore) Commit(ctx context.Context, entries []anchor.Entry) error {
 		write, _ := cbor.Marshal(entries) // plain data always encodes
 		request.Success = append(request.Success,
 			operation{Put: &keyValue{Key: s.journalKey(s.head.Version + 1), Value: write}},
-			operation{Delete: &keyValue{Key: s.journalKey(max(0, s.head.Version+1-journalled))}})
+			operation{Delete: &keyValue{Key: s.journalKey(max(0, s.head.Version+1-journalLength))}})
 	}
 	// The gateway may send this twice. The second then finds the first's head, and we load it.
 	var response txnResponse

@@ -81,7 +81,8 @@ func tlsConfig(options url.Values) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the ca of --store: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("%s holds no PEM certificate: give the file that signed etcd's", options.Get("ca"))
 		}
 	}
@@ -95,14 +96,15 @@ func tlsConfig(options url.Values) (*tls.Config, error) {
 	return config, nil
 }
 
-// call tries each member once.
+// call posts a request to each member in turn, until one answers.
 func (g *gateway) call(ctx context.Context, method string, request, response any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return err
 	}
 	for range g.members {
-		if err = g.post(ctx, g.members[0]+"/v3/kv/"+method, body, response); err == nil {
+		err = g.post(ctx, g.members[0]+"/v3/kv/"+method, body, response)
+		if err == nil {
 			return nil
 		}
 		g.members = append(g.members[1:], g.members[0])

@@ -12,8 +12,8 @@ import (
 	"github.com/qedmesh/qedmesh/internal/inode"
 )
 
-// stampFile holds its own identity on the file system, which no copy of it shares.
-// Each run makes it anew, so an old one that is copied over it in place shows too.
+// stampFile names the file that shows whether the ledger is a copy. It contains its own inode and birth time, which no copy
+// shares. Each run makes it anew, so an old one that is copied over it in place shows too.
 const stampFile = "stamp"
 
 // isCopy reports whether dir was copied since it was stamped. Older versions left no stamp.

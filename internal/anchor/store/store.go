@@ -88,7 +88,8 @@ func Restore(ctx context.Context, to Store, entries []anchor.Entry) error {
 			head = append(head, entry)
 			continue
 		}
-		if batch, size = append(batch, entry), size+len(entry.Value); len(batch) == mostEntries || size > mostBytes {
+		batch, size = append(batch, entry), size+len(entry.Value)
+		if len(batch) == mostEntries || size > mostBytes {
 			if err := to.Commit(ctx, batch); err != nil {
 				return err
 			}

@@ -86,9 +86,9 @@ func TestStores(t *testing.T) {
 			require.NoError(t, a.Commit(t.Context(), write))
 			require.ErrorIs(t, b.Commit(t.Context(), []anchor.Entry{head("lost")}), store.ErrBehind)
 			require.ErrorIs(t, b.Commit(t.Context(), nil), store.ErrBehind)
-			news, err := b.Load(t.Context())
+			readNewer, err := b.Load(t.Context())
 			require.NoError(t, err)
-			require.Equal(t, write, news)
+			require.Equal(t, write, readNewer)
 			require.NoError(t, b.Commit(t.Context(), nil))
 		}
 	})
@@ -120,17 +120,17 @@ func TestAnAnchorCatchesUpWithoutReadingTheWholeLedger(t *testing.T) {
 	}
 	require.NoError(t, ahead.Commit(t.Context(), []anchor.Entry{head("last"), {Key: "t00069"}}))
 	want := append([]anchor.Entry{head("last")}, numbered(69)...)
-	news, err := behind.Load(t.Context())
+	readNewer, err := behind.Load(t.Context())
 	require.NoError(t, err)
-	require.Equal(t, want, news)
+	require.Equal(t, want, readNewer)
 
 	second := base64.StdEncoding.EncodeToString([]byte("/qedmesh/mesh//0000000000000002"))
 	reply, err := http.Post("http://"+cluster.Addresses[0]+"/v3/kv/deleterange", "application/json", strings.NewReader(`{"key":"`+second+`"}`))
 	require.NoError(t, err)
 	require.NoError(t, reply.Body.Close())
-	news, err = lagging.Load(t.Context())
+	readNewer, err = lagging.Load(t.Context())
 	require.NoError(t, err)
-	require.Equal(t, append(want, stray), news, "with a gap in the journal, it reads all")
+	require.Equal(t, append(want, stray), readNewer, "with a gap in the journal, it reads all")
 	require.NoError(t, lagging.Commit(t.Context(), nil))
 }
 

@@ -53,8 +53,8 @@ func explain(text string, err error) error {
 	return errorAt(line, problem+`: this is TOML, in which text and goal ids go in "quotes"`)
 }
 
-// follow returns the type of the longest known prefix of key.
-func follow(key toml.Key) reflect.Type {
+// typeAt returns the type of the longest known prefix of key.
+func typeAt(key toml.Key) reflect.Type {
 	current := reflect.TypeFor[document]()
 	for _, part := range key {
 		if current.Kind() == reflect.Map {
@@ -81,14 +81,14 @@ func settingsOf(table reflect.Type) []reflect.StructField {
 }
 
 func settingsNear(key toml.Key) (names []string) {
-	for _, field := range settingsOf(follow(key)) {
+	for _, field := range settingsOf(typeAt(key)) {
 		names = append(names, field.Tag.Get("toml"))
 	}
 	return names
 }
 
 func expected(key toml.Key) string {
-	switch setting := follow(key); {
+	switch setting := typeAt(key); {
 	case len(key) == 0:
 		return ""
 	case setting.Kind() == reflect.Int:

@@ -165,7 +165,8 @@ func (c *checker) duration(into *time.Duration, at path, text string) {
 		return
 	}
 	var err error
-	if *into, err = time.ParseDuration(text); err != nil {
+	*into, err = time.ParseDuration(text)
+	if err != nil {
 		c.fail(at, `%q is not a duration: write it as "90s", "5m" or "48h"`, text)
 	}
 }
@@ -177,7 +178,7 @@ func (c *checker) key(at path, text string) (key crdt.Key) {
 	return key
 }
 
-// keys never returns nil, which as a list of claimers would mean everybody.
+// keys parses a list of keys. It never returns nil, which as a list of claimers would mean everybody.
 func (c *checker) keys(at path, texts []string) []crdt.Key {
 	keys := make([]crdt.Key, len(texts))
 	for i, text := range texts {

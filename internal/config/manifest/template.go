@@ -24,7 +24,8 @@ func Create(root string) (string, error) {
 		return "", err
 	}
 	_, err = file.Write(template)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return path, nil

@@ -41,18 +41,19 @@ func load(commands []*cli.Command) (file, error) {
 	f := file{path: path}
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return f, misnamed(path)
+		return f, checkMisnamed(path)
 	} else if err != nil {
 		return f, fault.Usagef("read the config file: %w", err)
 	}
 	var line int
-	if f.entries, line, err = parse(text); err != nil {
-		return f, f.blame(line, err)
+	f.entries, line, err = parse(text)
+	if err != nil {
+		return f, f.errorAt(line, err)
 	}
 	keys := keysOf(commands)
 	for _, entry := range f.entries {
 		if err := keys.check(entry); err != nil {
-			return f, f.blame(entry.line, err)
+			return f, f.errorAt(entry.line, err)
 		}
 	}
 	return f, nil
@@ -74,8 +75,8 @@ func readText(path string) (string, error) {
 	return usertext.Decode(data)
 }
 
-// misnamed reports settings that exist but would not be read.
-func misnamed(path string) error {
+// checkMisnamed reports settings that exist but would not be read.
+func checkMisnamed(path string) error {
 	if target, err := os.Readlink(path); err == nil {
 		return fault.Usagef("%s links to %s, which does not exist; mend or remove the link", path, target)
 	}
@@ -115,6 +116,6 @@ func lineage(command string) []string {
 	return []string{command}
 }
 
-func (f file) blame(line int, err error) error {
+func (f file) errorAt(line int, err error) error {
 	return fault.Usagef("%s, line %d: %w", f.path, line, err)
 }

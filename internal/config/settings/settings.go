@@ -50,7 +50,7 @@ func Apply(c *cli.Context) error {
 			}
 		} else if entry, ok := file.find(name, command); ok {
 			if err := entry.applyTo(c, flag); err != nil {
-				return file.blame(entry.line, fmt.Errorf("%s: %w", name, err))
+				return file.errorAt(entry.line, fmt.Errorf("%s: %w", name, err))
 			}
 			c.App.Metadata[fromFile+name] = true
 		}
@@ -95,7 +95,7 @@ func Reread(c *cli.Context, names []string, set func(name, text string) error) e
 			}
 		} else if entry, ok := file.find(name, commandOf(c), "run"); ok {
 			if err := set(name, strings.Join(entry.values, ", ")); err != nil {
-				return file.blame(entry.line, fmt.Errorf("%s: %w", name, err))
+				return file.errorAt(entry.line, fmt.Errorf("%s: %w", name, err))
 			}
 		}
 	}

@@ -26,7 +26,8 @@ type Meter struct {
 func (m *Meter) Read(power Power, elapsed time.Duration) (joules float64, boundary Boundary) {
 	before := m.power
 	m.power = power
-	if joules, boundary = m.readRAPL(); boundary != Unknown {
+	joules, boundary = m.readRAPL()
+	if boundary != Unknown {
 		return joules, boundary
 	}
 	switch {
@@ -40,8 +41,8 @@ func (m *Meter) Read(power Power, elapsed time.Duration) (joules float64, bounda
 	return 0, Unknown
 }
 
-// readRAPL takes psys or else the packages: every other zone lies within
-// those. Most kernels let only root read the counters.
+// readRAPL returns the joules that the CPU's RAPL counters have added since the last call. It reads psys or else the
+// packages, since every other zone lies within those. Most kernels let only root read them.
 func (m *Meter) readRAPL() (joules float64, boundary Boundary) {
 	zones := map[Boundary][]device{}
 	for _, zone := range devices("powercap", "intel-rapl:") {
@@ -51,7 +52,8 @@ func (m *Meter) readRAPL() (joules float64, boundary Boundary) {
 			zones[Packages] = append(zones[Packages], zone)
 		}
 	}
-	if boundary = Platform; len(zones[Platform]) == 0 {
+	boundary = Platform
+	if len(zones[Platform]) == 0 {
 		boundary = Packages
 	}
 	before, whole := m.counters, len(zones[boundary]) > 0

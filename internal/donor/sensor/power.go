@@ -42,7 +42,7 @@ func ReadPower() (Power, error) {
 	return macPower(string(registry)), nil
 }
 
-// sysfsPower goes by each supply's type and scope, never by its name.
+// sysfsPower reads the adapters and batteries in sysfs. It goes by each supply's type and scope, never by its name.
 func sysfsPower() Power {
 	var power Power
 	var batteries []device
@@ -69,7 +69,8 @@ func sysfsPower() Power {
 	return power
 }
 
-// chargeOf weighs batteries by their size, if they all give it in one unit.
+// chargeOf returns the batteries' combined charge and stored energy. It weighs batteries by their size, if they all give it
+// in one unit.
 func chargeOf(batteries []device) (charge Reading[float64], joules float64) {
 	var now, full, percentages float64
 	var percentErr error

@@ -28,7 +28,7 @@ type Reading[T any] struct {
 // Of pairs a function's results.
 func Of[T any](value T, err error) Reading[T] { return Reading[T]{value, err} }
 
-// usesSysfs is false on macOS, which has its own sources.
+// usesSysfs reports whether sensors are read from sysfs. macOS has its own sources.
 func usesSysfs() bool { return runtime.GOOS != "darwin" || os.Getenv("HOST_SYS") != "" }
 
 // device is a directory of sysfs.

@@ -57,7 +57,7 @@ func Temperature() Heat {
 	return heat
 }
 
-// thermometers does not use gopsutil for sysfs, because it passes over the
+// thermometers lists the machine's temperature sensors. It does not use gopsutil for sysfs, because it passes over the
 // thermal zones once any hwmon device exists, and wakes every disk to read it.
 func thermometers() (all []thermometer) {
 	if !usesSysfs() {

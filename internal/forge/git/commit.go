@@ -107,7 +107,8 @@ func (r Repo) stage(ctx context.Context, scratch string, edit project.Edit) erro
 			return err
 		}
 		if before != current {
-			if blob, err = r.merge(ctx, scratch, current, before, blob); err != nil {
+			blob, err = r.merge(ctx, scratch, current, before, blob)
+			if err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,7 @@ import (
 // Fetch brings in a remote's branch and returns its head. It moves only a ref
 // under refs/qedmesh: no remote-tracking branch, tag or FETCH_HEAD.
 func (r Repo) Fetch(ctx context.Context, remote, branch string) (head ID, err error) {
-	err = r.inTurn(ctx, func() (err error) {
+	err = r.withFetchLock(ctx, func() (err error) {
 		head, err = r.fetchInto(ctx, "refs/qedmesh/"+crdt.Sum([]byte(remote+"\x00"+branch)).String(), remote, branch)
 		return err
 	})
@@ -24,7 +24,7 @@ func (r Repo) Fetch(ctx context.Context, remote, branch string) (head ID, err er
 // FetchOnce is Fetch for a branch that will soon be gone. All such share one ref,
 // so that they do not pile up.
 func (r Repo) FetchOnce(ctx context.Context, remote, branch string) (head ID, err error) {
-	err = r.inTurn(ctx, func() (err error) {
+	err = r.withFetchLock(ctx, func() (err error) {
 		head, err = r.fetchInto(ctx, "refs/qedmesh/passing", remote, branch)
 		return err
 	})
@@ -46,14 +46,14 @@ func (r Repo) fetchInto(ctx context.Context, ref, remote, branch string) (ID, er
 // file or folder. Unlike git's own maintenance it drops no object and touches no
 // ref, and it leaves large packs alone.
 func (r Repo) Pack(ctx context.Context) error {
-	return r.inTurn(ctx, func() error {
+	return r.withFetchLock(ctx, func() error {
 		_, err := r.Run(ctx, "repack", "-q", "-d", "-l", "-n", "--geometric=2", "--threads=1", "--no-write-bitmap-index")
 		return err
 	})
 }
 
-// inTurn keeps the nodes that share a clone from fetching at once, which would fail on a ref's lock.
-func (r Repo) inTurn(ctx context.Context, work func() error) error {
+// withFetchLock runs work under a lock on the clone. Nodes that fetched into it at once would fail on a ref's lock.
+func (r Repo) withFetchLock(ctx context.Context, work func() error) error {
 	common, err := r.CommonDir(ctx)
 	if err != nil {
 		return err

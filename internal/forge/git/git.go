@@ -141,7 +141,8 @@ func errorMessage(stderr string, exit error) string {
 	var kept []string
 	for line := range strings.Lines(Redact(stderr)) {
 		line = strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: ")
-		if line = strings.TrimSpace(controls.ReplaceAllString(line, " ")); line != "" && !strings.HasPrefix(line, "hint:") {
+		line = strings.TrimSpace(controls.ReplaceAllString(line, " "))
+		if line != "" && !strings.HasPrefix(line, "hint:") {
 			kept = append(kept, line)
 		}
 	}

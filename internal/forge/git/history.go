@@ -34,14 +34,18 @@ func (r Repo) SharesHistory(ctx context.Context, url, origin string) (bool, erro
 	}
 	if shallow != "true" && ours != "" {
 		r = r.with("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(common, "objects")))
-	} else if ours, err = r.fetchCommits(ctx, "qedmesh-ours", origin); err != nil {
+	} else {
+		ours, err = r.fetchCommits(ctx, "qedmesh-ours", origin)
+	}
+	if err != nil {
 		return false, err
 	}
 	theirs, err := r.fetchCommits(ctx, "qedmesh-theirs", url)
 	if err != nil {
 		return false, err
 	}
-	if _, err = r.Run(ctx, "merge-base", string(ours), string(theirs)); exitedWith(err, 1) {
+	_, err = r.Run(ctx, "merge-base", string(ours), string(theirs))
+	if exitedWith(err, 1) {
 		return false, nil
 	}
 	return err == nil, err

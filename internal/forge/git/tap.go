@@ -24,7 +24,8 @@ func tapPacks(sink io.Writer) (variable string, stop func(), err error) {
 	var size int64
 	drain := func() {
 		copied, _ := io.Copy(sink, packs)
-		if size += copied; size > emptyAbove && packs.Truncate(0) == nil { // git appends, so it follows
+		size += copied
+		if size > emptyAbove && packs.Truncate(0) == nil { // git appends, so it follows
 			size, _ = packs.Seek(0, io.SeekStart)
 		}
 	}

@@ -132,7 +132,7 @@ func (r *runner) confine(command *sandbox.Command) error {
 		writable = append(writable, build)
 	}
 	command.Env = append(r.lean.Env(), "TMPDIR="+filepath.Join(command.Dir, ".lake"))
-	command.Policy = &sandbox.Policy{
+	command.Permissions = &sandbox.Permissions{
 		Read: append([]string{r.lean.Root}, r.shared...), Write: writable,
 		Sources: []string{command.Dir, r.root.Lake, r.root.Repo}, Private: r.private,
 	}

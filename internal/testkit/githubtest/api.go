@@ -71,7 +71,8 @@ func (s *Server) getRepo(user string, _ http.ResponseWriter, r *http.Request) (i
 	}
 	repo := s.repo(owner)
 	repo["permissions"] = object{"pull": true, "push": s.mayPush(user, owner)}
-	if repo["fork"] = owner != "upstream"; owner != "upstream" {
+	repo["fork"] = owner != "upstream"
+	if owner != "upstream" {
 		repo["parent"], repo["source"] = s.repo("upstream"), s.repo("upstream")
 	}
 	return http.StatusOK, repo
@@ -151,10 +152,11 @@ func (s *Server) onPull(serve func(user string, p *Pull, r *http.Request) (int, 
 	}
 }
 
-// getPull says whether it merges only when it is asked again, as GitHub works that out meanwhile.
+// getPull answers for one pull request. Like GitHub, it says whether that merges only when it is asked again.
 func (s *Server) getPull(_ string, p *Pull, r *http.Request) (int, any) {
 	pull := s.pull(p)
-	if pull["mergeable"] = nil; p.asked {
+	pull["mergeable"] = nil
+	if p.asked {
 		_, fetchErr := s.work.Fetch(r.Context(), s.bare(p.User+"/project").Dir, p.Branch)
 		_, misfit := s.work.Fits(r.Context(), p.Head, "main")
 		pull["mergeable"] = fetchErr == nil && misfit == nil
@@ -197,7 +199,7 @@ func (s *Server) listCheckRuns(string, http.ResponseWriter, *http.Request) (int,
 	return http.StatusOK, object{"total_count": len(runs), "check_runs": runs}
 }
 
-// getStatus says "pending" of a commit that has no statuses, as GitHub does.
+// getStatus answers with a commit's combined status. Like GitHub, it says "pending" if there are none.
 func (s *Server) getStatus(_ string, w http.ResponseWriter, r *http.Request) (int, any) {
 	statuses := []object{}
 	for i, state := range s.statuses {

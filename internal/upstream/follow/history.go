@@ -58,12 +58,13 @@ func (h *history) save() error {
 // restart forgets which files were reported, for a pool that starts afresh.
 func (h *history) restart() { h.read, h.caughtUp = map[string]bool{}, false }
 
-// recorded takes all that a layout records as proved, and returns what is news.
+// recorded takes all the goals that a layout records as proved, and returns those not announced yet.
 func (h *history) recorded(proved []crdt.Task) (news []crdt.Task) {
 	before := h.announced
 	h.announced = make(map[crdt.Task]bool, len(proved))
 	for _, task := range proved {
-		if h.announced[task] = true; !before[task] {
+		h.announced[task] = true
+		if !before[task] {
 			news = append(news, task)
 		}
 	}
@@ -114,7 +115,8 @@ func (h *history) observe(file node.File, ask askLean) (proved []crdt.Task) {
 		}
 		delete(h.state.Examples, task)
 	}
-	if h.state.Open[file.Path] = now; len(now) == 0 {
+	h.state.Open[file.Path] = now
+	if len(now) == 0 {
 		delete(h.state.Open, file.Path)
 	}
 	slices.Sort(proved)
@@ -136,7 +138,7 @@ func (h *history) catchUp(ask askLean) []crdt.Task {
 	return slices.Sorted(maps.Keys(h.state.Merged))
 }
 
-// moved says that the checkout is at a new commit, where files that did not compile may.
+// moved marks the undecided files for another look, since at a new commit they may compile.
 func (h *history) moved() {
 	for path := range h.undecided {
 		h.read[path] = false

@@ -122,6 +122,6 @@ func (c *Checkout) runLake(ctx context.Context, home, purpose string, network bo
 	defer wait.End()
 	return c.options.Supervisor.Run(ctx, sandbox.Command{
 		Path: lean.Bin("lake"), Args: args, Dir: c.ProjectDir(), Env: env, Log: wait.Output(),
-		Policy: &sandbox.Policy{Read: readable, Write: []string{home, filepath.Join(c.ProjectDir(), lakeDir)}, Network: network},
+		Permissions: &sandbox.Permissions{Read: readable, Write: []string{home, filepath.Join(c.ProjectDir(), lakeDir)}, Network: network},
 	}, sandbox.Limits{Wall: cacheTimeout})
 }

@@ -16,7 +16,7 @@ func Download(ctx context.Context, dir string, caps func() (Caps, error), work f
 	var counter downloads.Counter
 	allowed, refuse := context.WithCancelCause(downloads.CountedIn(ctx, &counter))
 	defer refuse(nil)
-	warden, err := NewWarden(Charge{
+	enforcer, err := NewEnforcer(EnforcerConfig{
 		Dir: dir, Workers: 1, Supervisor: new(sandbox.Supervisor), Caps: caps, Traffic: counter.Load,
 		Allow: func(allowance Allowance) {
 			if allowance.Offline {
@@ -27,8 +27,9 @@ func Download(ctx context.Context, dir string, caps func() (Caps, error), work f
 	if err != nil {
 		return err
 	}
-	stop := warden.Start()
-	if err = work(allowed); err != nil && allowed.Err() != nil {
+	stop := enforcer.Start()
+	err = work(allowed)
+	if err != nil && allowed.Err() != nil {
 		err = context.Cause(allowed)
 	}
 	return errors.Join(err, stop())

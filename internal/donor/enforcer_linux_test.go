@@ -22,7 +22,7 @@ import (
 
 // yard is a warden with a fake sensor tree, and caps that a test can change.
 type yard struct {
-	*Warden
+	*Enforcer
 	sensortest.Tree
 	t          testing.TB
 	dir        string
@@ -44,7 +44,7 @@ func (y *yard) choose(name, text string) { y.settings.Store(&[2]string{name, tex
 
 func (y *yard) start() {
 	var err error
-	y.Warden, err = NewWarden(Charge{
+	y.Enforcer, err = NewEnforcer(EnforcerConfig{
 		Dir: y.dir, Workers: 1, Supervisor: &y.supervisor, Traffic: y.traffic.Load, Allow: func(Allowance) {},
 		Caps: func() (Caps, error) {
 			caps, setting := Unlimited(), y.settings.Load()

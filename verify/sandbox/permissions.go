@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// Policy lists the files and folders that a program may use, beside the system's
+// Permissions lists the files and folders that a program may use, beside the system's
 // own programs and libraries.
-type Policy struct {
+type Permissions struct {
 	Read []string // and execute
 	// Write makes the program a build, which may also run git and set modes and times there.
 	// On Linux it gets a parent process for that, so Process.CPU does not see its time.
@@ -30,27 +30,27 @@ var networkPaths = []string{
 	"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/ssl", "/etc/pki", "/etc/ca-certificates",
 }
 
-// Available returns nil if policies hold on this machine, and otherwise why not.
+// Available returns nil if permissions can be enforced on this machine, and otherwise why not.
 // Without them, nothing that a peer or a model wrote may be elaborated.
 func Available() error { return available() }
 
 var available = sync.OnceValue(func() error {
-	// The shell must run, and fail to read a file that the policy leaves out.
+	// The shell must run, and fail to read a file that the permissions leave out.
 	script, path := `: ready`, "" // a full disk does not switch the sandbox off
 	secret, err := os.CreateTemp("", "qedmesh-probe-")
 	if err == nil {
 		defer func() { _, _ = secret.Close(), os.Remove(secret.Name()) }()
 		script, path = `if (: < "$0") 2>/dev/null; then echo it does not hide files; exit 1; fi`, secret.Name()
 	}
-	if err := probe(Policy{}, script, path); err != nil {
+	if err := probe(Permissions{}, script, path); err != nil {
 		return fmt.Errorf("%s does not work here: %w", Mechanism, err)
 	}
 	return nil
 })
 
 // probe runs a shell script in the sandbox.
-func probe(policy Policy, script, argument string) error {
-	cmd, err := confine(policy, []string{"/bin/sh", "-c", script, argument})
+func probe(permissions Permissions, script, argument string) error {
+	cmd, err := confine(permissions, []string{"/bin/sh", "-c", script, argument})
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func probe(policy Policy, script, argument string) error {
 }
 
 // resolved adds the system's paths, follows links and drops what does not exist.
-func (p Policy) resolved() Policy {
+func (p Permissions) resolved() Permissions {
 	p.Read = realPaths(systemPaths, p.Read, p.Write, p.Scratch)
 	p.Write, p.Scratch = realPaths(p.Write), realPaths(p.Scratch)
 	home, _ := os.UserHomeDir() // there may be none
