@@ -84,6 +84,11 @@ linters:
             - github.com/qedmesh/qedmesh/internal/usertext
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "proving knows nothing of peers or pull requests" }
+        projects:
+          files: ["**/internal/project/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/internal/prover, desc: "a project knows nothing of who uses its holes" }
+            - { pkg: github.com/qedmesh/qedmesh/internal/model, desc: "a project knows nothing of who uses its holes" }
         forge:
           files: ["**/internal/forge/**", "!$test"]
           list-mode: lax

@@ -25,8 +25,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
-	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -135,12 +135,12 @@ func prepare() ([][]theorem, error) {
 // race runs the provers on one file's theorems. Ours goes first, so that the
 // lemmas that Lean derives on demand are never at the others' expense.
 func race(ctx context.Context, theorems []theorem) (results []result, err error) {
-	project, err := lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
+	workspace, err := lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, project.Close()) }()
-	file, err := project.Read(ctx, shadowPath(theorems))
+	defer func() { err = errors.Join(err, workspace.Close()) }()
+	file, err := workspace.Read(ctx, shadowPath(theorems))
 	if err != nil {
 		return nil, err
 	}
@@ -172,19 +172,24 @@ func race(ctx context.Context, theorems []theorem) (results []result, err error)
 const warmUpBudget = 5 * time.Minute
 
 func (c contestant) attempt(ctx context.Context, file *lake.File, goal node.Goal, cold bool) (result, error) {
+	hole, err := file.Hole(ctx, project.Goal{Subject: goal.Subject})
+	if err != nil {
+		return result{}, err
+	}
+	if reason := hole.Unfillable(); reason != "" {
+		return result{}, errors.New(reason)
+	}
 	if cold && c.warmUp != "" {
-		if _, err := file.Explore(ctx, goal.Task, warmUpBudget, func(ctx context.Context, hole prover.Hole) error {
-			_, err := hole.Try(ctx, nil, prover.Trial{Tactic: c.warmUp})
-			return err
-		}); err != nil {
+		session := hole.Explore(warmUpBudget)
+		_, err := session.Try(ctx, nil, project.Trial{Tactic: c.warmUp})
+		session.Close()
+		if err != nil {
 			return result{}, err
 		}
 	}
-	r := result{Prover: c.name}
-	spent, err := file.Explore(ctx, goal.Task, *budget, func(ctx context.Context, hole prover.Hole) (err error) {
-		r.Proof, r.Remark, err = c.prove(ctx, hole, *budget)
-		return err
-	})
+	r, session := result{Prover: c.name}, hole.Explore(*budget)
+	r.Proof, r.Remark, err = c.prove(ctx, session, *budget)
+	spent, _ := session.Close()
 	r.Proved, r.Seconds = r.Proof != "" && spent <= *budget, spent.Seconds()
 	return r, err
 }

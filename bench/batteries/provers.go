@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover"
 )
 
@@ -14,7 +15,7 @@ type contestant struct {
 	// warmUp builds the indexes that it keeps for a whole process, off the clock.
 	warmUp string
 	// prove returns a proof, or else a remark.
-	prove func(ctx context.Context, hole prover.Hole, budget time.Duration) (proof, remark string, err error)
+	prove func(ctx context.Context, session project.Session, budget time.Duration) (proof, remark string, err error)
 }
 
 const (
@@ -30,31 +31,31 @@ var contestants = []contestant{
 	{name: "try?", warmUp: warmExact + "\n" + warmSuggestions, prove: inTurn("try?")},
 }
 
-func search(ctx context.Context, hole prover.Hole, budget time.Duration) (proof, remark string, err error) {
-	finding, err := prover.Tactics(ctx, hole, budget)
-	return string(finding.Source), finding.Lesson, err
+func search(ctx context.Context, session project.Session, budget time.Duration) (proof, remark string, err error) {
+	result, err := prover.Tactics(ctx, session, budget)
+	return string(result.Source), result.Lesson, err
 }
 
 // inTurn tries each tactic once. None but the last may take more than half of the
 // budget. Unlike ours, such a proof counts without being placed and judged.
-func inTurn(tactics ...string) func(context.Context, prover.Hole, time.Duration) (string, string, error) {
-	return func(ctx context.Context, hole prover.Hole, _ time.Duration) (proof, remark string, err error) {
+func inTurn(tactics ...string) func(context.Context, project.Session, time.Duration) (string, string, error) {
+	return func(ctx context.Context, session project.Session, _ time.Duration) (proof, remark string, err error) {
 		for i, tactic := range tactics {
-			trial := prover.Trial{Tactic: tactic, Limit: leanLimit}
+			trial := project.Trial{Tactic: tactic, Limit: leanLimit}
 			if i == len(tactics)-1 {
 				trial.Limit = 0
 			}
-			outcome, err := hole.Try(ctx, nil, trial)
+			outcome, err := session.Try(ctx, nil, trial)
 			switch {
-			case errors.Is(err, prover.ErrBudget):
+			case errors.Is(err, project.ErrBudget):
 				return "", remark, nil
 			case err != nil:
 				return "", "", err
-			case outcome.Status == prover.Closed && len(outcome.Reliances) == 0:
+			case outcome.Status == project.Closed && len(outcome.Reliances) == 0:
 				return tactic, remark, nil
-			case outcome.Status == prover.Closed:
+			case outcome.Status == project.Closed:
 				remark = tactic + " used " + outcome.Reliances[0].Used + ", which rests on a sorry"
-			case outcome.Status == prover.Runaway:
+			case outcome.Status == project.Runaway:
 				remark = stopped
 			}
 		}

@@ -72,7 +72,7 @@ func mathlibFindings(ctx context.Context, dir string) []doctor.Check {
 	finding := func(state doctor.State, format string, args ...any) doctor.Check {
 		return doctor.Check{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
 	}
-	report, err := lake.CheckMathlib(ctx, lake.Options{Dir: dir, Trusted: true, Workers: 1})
+	report, err := lake.CheckMathlib(ctx, lake.Options{Dir: dir, Trusted: true, Workers: 1}, mathlib.SelfChecks())
 	switch {
 	case errors.Is(err, lake.ErrNotBuilt):
 		return []doctor.Check{finding(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
@@ -84,7 +84,7 @@ func mathlibFindings(ctx context.Context, dir string) []doctor.Check {
 	moves := mathlib.Moves()
 	findings := []doctor.Check{finding(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
 	for _, move := range moves {
-		if failure := report.Failures[move]; failure != "" {
+		if failure := report.Failures[move.SelfCheck()]; failure != "" {
 			findings = append(findings, finding(doctor.Warning, "%s: is left out of the search: %s", move, failure))
 		} else {
 			findings = append(findings, finding(doctor.OK, "%s", move))

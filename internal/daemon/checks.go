@@ -29,9 +29,9 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 	}
 }
 
-// hole opens a job's goal, which may be a part of one of the pool's.
+// hole opens a job's goal, which may be a part of one of the project's.
 func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
-	goal := project.Goal{Subject: job.Goal, MaySplit: job.MaySplit, ListRelated: !job.Pass && !d.project.unsorry, Proved: func(lemma crdt.Subject) bool {
+	goal := project.Goal{Subject: job.Goal, Proved: func(lemma crdt.Subject) bool {
 		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayUse(job.Goal.Task, lemma) }) // if the job is over, no
 		return may
 	}}

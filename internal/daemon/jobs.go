@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/goallock"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -80,19 +83,40 @@ func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
 	return input{event: ended}
 }
 
-// runLane names no engine if the credit is the lane's own.
-func (d *Daemon) runLane(ctx context.Context, job node.Job) (found node.Result, err error) {
+// runLane opens the job's hole, and has its lane work on it.
+func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error) {
 	hole, err := d.hole(ctx, job)
-	switch {
-	case err != nil:
-		return found, err
-	case job.Lane != node.Tactics:
-		return d.models.attempt(ctx, job, hole)
+	if unusable, ok := errors.AsType[project.UnusableError](err); ok && job.Lane == node.Tactics {
+		return node.Result{Lesson: strings.Join(strings.Fields(unusable.Reason), " ")}, nil
 	}
-	if reused, ok := d.reuse(ctx, job.Precedent, hole); ok {
+	if err != nil {
+		return node.Result{}, err
+	}
+	p := prover.Prover{Hole: hole, MaySplit: job.MaySplit}
+	if job.Lane != node.Tactics {
+		return d.models.attempt(ctx, job, p)
+	}
+	if reused, ok := d.reuse(ctx, job.Precedent, p); ok {
 		return reused, nil
 	}
-	return hole.Search(ctx, job.Budget)
+	result, err := p.Search(ctx, job.Budget)
+	if result.Kind == node.NoResult && err == nil && !job.Pass && hole.Unfillable() == "" {
+		result.Related = hole.Related(ctx)
+	}
+	return result, err
+}
+
+// reuse tries a job's precedent, if it has one. Whatever keeps that from working only leaves the goal to the search.
+func (d *Daemon) reuse(ctx context.Context, precedent node.SourceRef, p prover.Prover) (found node.Result, ok bool) {
+	if precedent == (node.SourceRef{}) {
+		return found, false
+	}
+	source, err := d.store.Blob(precedent.Source)
+	if err == nil {
+		found, err = p.Offer(ctx, source, 0)
+	}
+	found.Engine = precedent.Engine
+	return found, err == nil && found.Kind == node.ResultProof
 }
 
 // lockGoal keeps other provers on this machine off a goal. Its only error is

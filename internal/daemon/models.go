@@ -14,7 +14,6 @@ import (
 	"github.com/qedmesh/qedmesh/internal/config/settings"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/model"
-	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/doctor"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -65,7 +64,7 @@ func (s *modelService) perform(node.Effects) {}
 
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
-func (s *modelService) attempt(ctx context.Context, job node.Job, hole project.Hole) (found node.Result, err error) {
+func (s *modelService) attempt(ctx context.Context, job node.Job, hole model.Hole) (found node.Result, err error) {
 	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
 	for _, sketch := range job.Ancestry {
 		task.Sketchers = append(task.Sketchers, sketch.Engine)

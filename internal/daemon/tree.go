@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/project/unsorry"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -71,7 +72,7 @@ func (t tree) with(ctx context.Context, use func(project.Project) error) error {
 
 func (t tree) lakeOptions() lake.Options {
 	options := t.lake
-	options.Warn = t.warn
+	options.Warn, options.Reprove = t.warn, prover.Reprove
 	options.Building = func() { t.tell(NoticeNote, "compiling the Lean workers, which happens once for each toolchain") }
 	options.Tell = func(text string) { t.tell(NoticeNote, text) }
 	return options

@@ -29,7 +29,6 @@ const (
 // hole stands in for Lean, which the command's tests use for real. It knows one
 // proof, mends one step, and takes any other `sorry` for a part.
 type hole struct {
-	project.Hole
 	brief   project.Brief
 	offered []string
 }

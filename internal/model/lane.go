@@ -85,9 +85,15 @@ func (l *Lane) Check(ctx context.Context) (string, error) {
 	return l.secrets.line(found), nil
 }
 
+// Hole is what a model needs of a prover.Prover.
+type Hole interface {
+	Brief(ctx context.Context) (project.Brief, error)
+	Offer(ctx context.Context, source []byte, repair time.Duration) (node.Result, error)
+}
+
 // Task is one attempt at a goal.
 type Task struct {
-	Hole    project.Hole
+	Hole    Hole
 	Lessons []node.Lesson
 	// Sketchers are the engines whose sketches lead to the goal. A peer's is empty.
 	Sketchers []string

@@ -9,19 +9,15 @@ import (
 	"github.com/qedmesh/qedmesh/verify"
 )
 
-// Goal names a goal of the checkout, or a part of one. A pool keeps no list of
+// Goal names a goal of the checkout, or a part of one. A project keeps no list of
 // parts: it derives one again from its ancestry, and remembers that for a while.
 type Goal struct {
 	crdt.Subject
 	// Ancestry holds the splits that lead to a part, that of the checkout's own goal first.
 	Ancestry []Split
-	// Proved reports whether our judge has accepted another goal, which a lane may
+	// Proved reports whether our judge has accepted another goal, which a proof may
 	// then use as a lemma. It may be nil.
 	Proved func(crdt.Subject) bool
-	// MaySplit lets an attempt end in a sketch.
-	MaySplit bool
-	// ListRelated has a Search that finds nothing fill in Result.Related.
-	ListRelated bool
 }
 
 // Root returns the checkout's goal: the goal itself, or the one that it is a part of.
@@ -38,23 +34,43 @@ type Split struct {
 	Sketch []byte
 }
 
-// Hole is an open goal. It holds no Lean worker between calls, and needs no closing.
-//
-// Wherever a method takes leans, they are goals that the caller's own judge has
-// accepted. Nothing is accepted that rests on any other open goal.
+// Hole is a handle on an open goal, for any prover: tactics, a model or an agent. It holds
+// no Lean worker between calls, and needs no closing. A source that is passed to it may
+// be anyone's, and runs only in the sandbox.
 type Hole interface {
-	// Search is the tactic lane: for at most budget of CPU time it looks for a
-	// proof or a refutation, and failing that may leave a sketch.
-	Search(ctx context.Context, budget time.Duration) (node.Result, error)
+	// Unfillable says why no proof can go into the hole now. It is empty if one can.
+	Unfillable() string
 	// Brief returns the goal as text.
 	Brief(ctx context.Context) (Brief, error)
-	// Offer takes anyone's tactic block, and gives the tactic lane repair of CPU
-	// time to close its `sorry`s and failing steps. If some stay open, the result
-	// has Errors, and is Sketched too where the goal may be split so.
-	Offer(ctx context.Context, source []byte, repair time.Duration) (node.Result, error)
+	// Related lists the other open goals that bear on this one, as in crdt.Failure.
+	Related(ctx context.Context) []crdt.Subject
+
+	// Explore opens the goal for a search that may take budget of CPU time.
+	Explore(budget time.Duration) Session
+	// ExploreNegation opens its negation likewise.
+	ExploreNegation(budget time.Duration) Session
+	// ConfirmRefutation judges the certificate of a refutation that such a search
+	// has placed, and reads its counterexample.
+	ConfirmRefutation(ctx context.Context, certificate []byte) (Check, error)
+
+	// CheckProof returns the first of the sources that proves the goal, with its style
+	// mended. If none does, the result says why, and the verdict is Undecided if any was.
+	CheckProof(ctx context.Context, sources ...[]byte) (node.Result, verify.Verdict, error)
+	// CheckSketch returns the first of the sources whose holes imply the goal.
+	CheckSketch(ctx context.Context, sources ...[]byte) (node.Result, error)
+	// Blank puts a `sorry` in the place of each step of a source that fails.
+	Blank(ctx context.Context, source []byte) (Blanked, error)
+	// Derive opens the holes of a sketch, and judges nothing.
+	Derive(ctx context.Context, sketch []byte) (Sketch, error)
 	// Assemble puts the proofs of a sketch's parts into it, which gives an ordinary proof.
 	Assemble(ctx context.Context, sketch []byte, parts []Proof, uses []crdt.Subject) (node.Result, error)
 
+	Checker
+}
+
+// Checker checks a peer's work on a goal. Uses are goals that the caller's own judge
+// has accepted. Nothing is accepted that rests on any other open goal.
+type Checker interface {
 	// Judge replays a proof's certificate against the goal.
 	Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (Check, error)
 	// Place checks that source is inert, elaborates it in the hole, and judges what that yields.
@@ -67,7 +83,7 @@ type Hole interface {
 	Split(ctx context.Context, sketch []byte, uses []crdt.Subject) (Check, error)
 }
 
-// Check is a verdict, and what came to light on the way to accepting.
+// Check is a verdict, and what an accepted refutation or sketch holds.
 type Check struct {
 	verify.Verdict
 	// Counterexample, such as "n = 3", is read by the judge from a refutation that it
@@ -89,3 +105,30 @@ type Brief struct {
 	Definitions string
 	MaySplit    bool // the goal is not too deep for a sketch of its own
 }
+
+// Blanked is a source with a `sorry` for each step that fails: Lean's Qedmesh.Goals.Mended.
+type Blanked struct {
+	Sketch string   `json:"sketch"` // empty if the source cannot be read as steps
+	Errors []string `json:"errors"`
+}
+
+// Sketch is a source with holes, as Lean read it in its place.
+type Sketch struct {
+	Refusal verify.Verdict // empty unless Lean refused it
+	Parts   []Part
+	// Fill returns the source with each proof in its hole, written the neatest way and
+	// then the safest. A hole whose proof is nil stays.
+	Fill func(proofs [][]byte) [][]byte
+}
+
+// Part is one hole of a sketch.
+type Part struct {
+	Hole
+	Repeats bool // it states the sketch's goal again, or one that this is a part of
+}
+
+// UnusableError is what Project.Hole returns if the goal's own file keeps Lean from
+// working on it. That fails an attempt, and is no fault of the machine's.
+type UnusableError struct{ Reason string }
+
+func (e UnusableError) Error() string { return e.Reason }

@@ -1,9 +1,10 @@
-// Package project says what the daemon needs of a repository: its goals, and the
-// means to prove, check and fill them. The layouts are lake and unsorry.
+// Package project says what a repository offers: its goals, a handle on each one's hole, and
+// the edits that fill them. It knows nothing of provers. The layouts are lake and unsorry.
 package project
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -64,4 +65,14 @@ type Edit struct {
 type Omission struct {
 	Task   crdt.Task `json:"goal"`
 	Reason string    `json:"reason"`
+}
+
+// OneLine makes a reason fit for one line.
+func OneLine(text string) string {
+	const maxReason = 300 // runes
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxReason {
+		return string(runes[:maxReason]) + "…"
+	}
+	return string(runes)
 }

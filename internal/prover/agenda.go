@@ -3,6 +3,8 @@ package prover
 import (
 	"math"
 	"time"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // The agenda orders all that could be done by its expected gain for its CPU
@@ -30,9 +32,9 @@ const (
 	// tried again, later, with more.
 	firstLeeway, moreLeeway = 10, 5
 	retryOdds               = 0.5
-	loopLimit, minLimit     = Heartbeats(350), Heartbeats(500)
-	computedLimit           = Heartbeats(1000)    // the least for a move that is no guess
-	maxLimit                = Heartbeats(100_000) // half of Lean's own, so that a proof also fits in place
+	loopLimit, minLimit     = project.Heartbeats(350), project.Heartbeats(500)
+	computedLimit           = project.Heartbeats(1000)    // the least for a move that is no guess
+	maxLimit                = project.Heartbeats(100_000) // half of Lean's own, so that a proof also fits in place
 )
 
 // option is a generator to ask or, without one, a move to make.
@@ -40,7 +42,7 @@ type option struct {
 	generator *generator
 	move      move
 	family    string // of the move
-	limit     Heartbeats
+	limit     project.Heartbeats
 }
 
 // record is how a family of moves has done in this search.
@@ -142,12 +144,12 @@ func (g *goal) knownCost(engine string) time.Duration {
 }
 
 // learn notes how a move did.
-func (g *goal) learn(o option, outcome Outcome) {
+func (g *goal) learn(o option, outcome project.Outcome) {
 	past := g.search.records[o.family]
 	past.expected += o.move.chance
-	if outcome.Status == Closed || (outcome.Status == Advanced && o.move.promise > 0 && !o.move.finishes) {
+	if outcome.Status == project.Closed || (outcome.Status == project.Advanced && o.move.promise > 0 && !o.move.finishes) {
 		past.wins++
-	} else if outcome.Status != Limited {
+	} else if outcome.Status != project.Limited {
 		g.failures[o.family]++
 	}
 	g.search.records[o.family] = past
@@ -157,15 +159,15 @@ func (g *goal) learn(o option, outcome Outcome) {
 }
 
 // topLimit is the most that one tactic may take: a third of the budget, or all of a small one.
-func (s *search) topLimit() Heartbeats {
-	return min(max(Heartbeats(max(s.budget/3, min(s.budget, 500*ms))/slowHeartbeat), loopLimit), maxLimit)
+func (s *search) topLimit() project.Heartbeats {
+	return min(max(project.Heartbeats(max(s.budget/3, min(s.budget, 500*ms))/slowHeartbeat), loopLimit), maxLimit)
 }
 
-func (s *search) firstLimit(m move) Heartbeats {
+func (s *search) firstLimit(m move) project.Heartbeats {
 	if m.loops {
 		return loopLimit
 	}
-	return min(max(Heartbeats(firstLeeway*m.cost/heartbeat), minLimit), s.topLimit())
+	return min(max(project.Heartbeats(firstLeeway*m.cost/heartbeat), minLimit), s.topLimit())
 }
 
 // retry is the option of giving more to a move that ran out, if there is more to give.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // goal is an OR node of the search: any one of its branches proves it.
@@ -11,7 +13,7 @@ type goal struct {
 	State // empty until it is described
 
 	search    *search
-	path      Path
+	path      project.Path
 	origin    *branch // the first to lead here; nil at the root
 	size      int
 	described bool
@@ -20,9 +22,9 @@ type goal struct {
 	options  []option        // what is yet to be tried
 	rate     float64         // of the best option, when last worked out
 	proposed map[string]bool // by script
-	outcomes map[string]attempt
-	failures map[string]int        // by family; shared with the goals that only restate it
-	costs    map[string]Heartbeats // by engine: the most that it took here
+	outcomes map[string]tried
+	failures map[string]int                // by family; shared with the goals that only restate it
+	costs    map[string]project.Heartbeats // by engine: the most that it took here
 
 	branches []*branch
 	users    []*branch // those that need it
@@ -33,31 +35,31 @@ type goal struct {
 // branch is an AND node: a move that was made, and all that it left.
 type branch struct {
 	move     move
-	outcome  Outcome
+	outcome  project.Outcome
 	presumed *option // set if Lean has not seen the move
 	goal     *goal
 	subgoals []*goal
 }
 
-// attempt is a tactic's outcome under a limit.
-type attempt struct {
-	Outcome
-	limit Heartbeats
+// tried is a tactic's outcome under a limit.
+type tried struct {
+	project.Outcome
+	limit project.Heartbeats
 }
 
 // ask puts a question about the goal to Lean.
-func (g *goal) ask(ctx context.Context, question Question, answer any) error {
-	return g.search.hole.Ask(ctx, g.path, question, answer)
+func (g *goal) ask(ctx context.Context, question project.Question, answer any) error {
+	return g.search.session.Ask(ctx, g.path, question, answer)
 }
 
 // run asks Lean nothing that it has answered.
-func (g *goal) run(ctx context.Context, trial Trial) (Outcome, error) {
-	if known, ok := g.outcomes[trial.Tactic]; ok && (known.Status != Limited || known.limit >= trial.Limit) {
+func (g *goal) run(ctx context.Context, trial project.Trial) (project.Outcome, error) {
+	if known, ok := g.outcomes[trial.Tactic]; ok && (known.Status != project.Limited || known.limit >= trial.Limit) {
 		return known.Outcome, nil
 	}
-	outcome, err := g.search.hole.Try(ctx, g.path, trial)
+	outcome, err := g.search.session.Try(ctx, g.path, trial)
 	if err == nil {
-		g.outcomes[trial.Tactic] = attempt{outcome, trial.Limit}
+		g.outcomes[trial.Tactic] = tried{outcome, trial.Limit}
 	}
 	return outcome, err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // libraryBudget is the least for which the imports are worth indexing.
@@ -30,13 +32,13 @@ type premise struct {
 }
 
 // askLibrary puts a question that needs the imports indexed, if the budget is worth that.
-func (g *goal) askLibrary(ctx context.Context, question Question, answer any) error {
+func (g *goal) askLibrary(ctx context.Context, question project.Question, answer any) error {
 	s := g.search
 	if s.budget < libraryBudget {
 		return nil
 	}
 	if !s.indexed {
-		if err := s.root.ask(ctx, askIndex, &s.indexed); err != nil {
+		if err := s.root.ask(ctx, project.AskIndex, &s.indexed); err != nil {
 			return err
 		}
 	}

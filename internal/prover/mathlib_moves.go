@@ -77,7 +77,7 @@ func (m move) needing(needs ...mathlib.Move) move {
 // selfCheck reports whether all that a move needs of Mathlib works in the file's imports.
 func (s *search) selfCheck(ctx context.Context, m move) (bool, error) {
 	for _, need := range m.needs {
-		passed, err := s.hole.SelfCheck(ctx, need)
+		passed, err := s.session.SelfCheck(ctx, need.SelfCheck())
 		if !passed || err != nil {
 			return false, err
 		}

@@ -3,6 +3,8 @@ package prover
 import (
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // nameLocals names the locals that p's move brings in, and that its subproofs reach with
@@ -28,7 +30,7 @@ func (t *tidier) nameLocals(g *goal, p proof) proof {
 		return p
 	}
 	for _, candidate := range append(named.binding(patterns), named) {
-		if t.run(g, candidate.String(), p.heartbeats()+computedLimit).Status == Closed {
+		if t.run(g, candidate.String(), p.heartbeats()+computedLimit).Status == project.Closed {
 			return candidate
 		}
 	}

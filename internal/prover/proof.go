@@ -1,6 +1,10 @@
 package prover
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+)
 
 // maxLine is the widest that joining tactics may make a line.
 const maxLine = 80
@@ -8,7 +12,7 @@ const maxLine = 80
 // proof is a move, with a proof of each subgoal that it leaves.
 type proof struct {
 	move
-	outcome   Outcome
+	outcome   project.Outcome
 	subproofs []proof
 	binds     []string // the names that `next` gives to the goal's unnamed locals
 }
@@ -87,7 +91,7 @@ func indent(lines []string) []string {
 }
 
 // heartbeats is what the whole proof takes.
-func (p proof) heartbeats() Heartbeats {
+func (p proof) heartbeats() project.Heartbeats {
 	total := p.outcome.Heartbeats
 	for _, subproof := range p.subproofs {
 		total += subproof.heartbeats()

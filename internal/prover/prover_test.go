@@ -12,29 +12,31 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// maze is a Hole whose goals are names in a table, for what real Lean cannot be
+// maze is a session whose goals are names in a table, for what real Lean cannot be
 // made to do. The lane's tests on real Lean are in internal/project/lake.
 type maze struct {
-	states map[string]State
+	project.Session // of which a search does not call Close
+	states          map[string]State
 	// leads gives, for "goal: tactic", the goals left. The root is "root".
 	leads   map[string][]string
-	special map[string]Outcome    // likewise, in place of a plain outcome
-	needs   map[string]Heartbeats // likewise: below this it runs out
-	objects string                // to any proof that holds this
-	warns   string                // likewise
-	allowed int                   // how many trials the budget lasts, if set
+	special map[string]project.Outcome    // likewise, in place of a plain outcome
+	needs   map[string]project.Heartbeats // likewise: below this it runs out
+	objects string                        // to any proof that holds this
+	warns   string                        // likewise
+	allowed int                           // how many trials the budget lasts, if set
 	tried   []string
 	numbers map[string]arith.Goal
-	broken  []mathlib.Move // whose self-checks fail
-	checked []mathlib.Move
+	broken  []project.SelfCheck // whose self-checks fail
+	checked []project.SelfCheck
 }
 
-func (m *maze) goalAt(at Path) string {
+func (m *maze) goalAt(at project.Path) string {
 	name := "root"
 	for _, step := range at {
 		name = m.leads[name+": "+step.Tactic][step.Subgoal]
@@ -42,8 +44,8 @@ func (m *maze) goalAt(at Path) string {
 	return name
 }
 
-func (m *maze) Ask(_ context.Context, at Path, question Question, answer any) error {
-	if question == askState {
+func (m *maze) Ask(_ context.Context, at project.Path, question project.Question, answer any) error {
+	if question == project.AskState {
 		*answer.(*State) = m.states[m.goalAt(at)]
 	}
 	if question == askArithmetic {
@@ -52,9 +54,9 @@ func (m *maze) Ask(_ context.Context, at Path, question Question, answer any) er
 	return nil
 }
 
-func (m *maze) Try(_ context.Context, at Path, trial Trial) (Outcome, error) {
+func (m *maze) Try(_ context.Context, at project.Path, trial project.Trial) (project.Outcome, error) {
 	if m.allowed > 0 && len(m.tried) >= m.allowed && !trial.Tidying {
-		return Outcome{}, ErrBudget
+		return project.Outcome{}, project.ErrBudget
 	}
 	key := m.goalAt(at) + ": " + trial.Tactic
 	m.tried = append(m.tried, key)
@@ -64,33 +66,33 @@ func (m *maze) Try(_ context.Context, at Path, trial Trial) (Outcome, error) {
 	left, ok := m.leads[key]
 	switch {
 	case trial.Limit < m.needs[key]:
-		return Outcome{Status: Limited, Heartbeats: trial.Limit}, nil
+		return project.Outcome{Status: project.Limited, Heartbeats: trial.Limit}, nil
 	case !ok:
-		return Outcome{Status: Failed}, nil
+		return project.Outcome{Status: project.Failed}, nil
 	case len(left) == 0:
-		return Outcome{Status: Closed, Heartbeats: m.needs[key]}, nil
+		return project.Outcome{Status: project.Closed, Heartbeats: m.needs[key]}, nil
 	}
-	outcome := Outcome{Status: Advanced}
+	outcome := project.Outcome{Status: project.Advanced}
 	for _, name := range left {
-		outcome.Subgoals = append(outcome.Subgoals, Subgoal{Fingerprint: crc32.ChecksumIEEE([]byte(name)), Size: 1})
+		outcome.Subgoals = append(outcome.Subgoals, project.Subgoal{Fingerprint: crc32.ChecksumIEEE([]byte(name)), Size: 1})
 	}
 	return outcome, nil
 }
 
-func (m *maze) Place(_ context.Context, source string) (Review, error) {
+func (m *maze) Place(_ context.Context, source string) (project.Placed, error) {
 	if m.objects != "" && strings.Contains(source, m.objects) {
-		return Review{Objection: "no"}, nil
+		return project.Placed{Objection: "no"}, nil
 	}
-	return Review{Source: source, Warns: m.warns != "" && strings.Contains(source, m.warns)}, nil
+	return project.Placed{Result: node.Result{Kind: node.ResultProof, Source: []byte(source)}, Warns: m.warns != "" && strings.Contains(source, m.warns)}, nil
 }
 
-func (m *maze) Venture(ctx context.Context, source string) (Review, error) {
+func (m *maze) PlaceUntried(ctx context.Context, source string) (project.Placed, error) {
 	return m.Place(ctx, source)
 }
 
-func (m *maze) SelfCheck(_ context.Context, move mathlib.Move) (bool, error) {
-	m.checked = append(m.checked, move)
-	return !slices.Contains(m.broken, move), nil
+func (m *maze) SelfCheck(_ context.Context, check project.SelfCheck) (bool, error) {
+	m.checked = append(m.checked, check)
+	return !slices.Contains(m.broken, check), nil
 }
 
 func (m *maze) search(t *testing.T) node.Result {
@@ -108,26 +110,26 @@ func (m *maze) requireNoRepeats(t *testing.T) {
 var conjunction = map[string]State{"root": {Head: "And"}}
 
 func TestCheapMovesComeFirst(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: grind": nil, "root: rfl": nil}}
-	require.Equal(t, "rfl", string(hole.search(t).Source))
-	require.NotContains(t, hole.tried, "root: grind")
+	session := &maze{leads: map[string][]string{"root: grind": nil, "root: rfl": nil}}
+	require.Equal(t, "rfl", string(session.search(t).Source))
+	require.NotContains(t, session.tried, "root: grind")
 }
 
 func TestEverySubgoalIsProved(t *testing.T) {
-	hole := &maze{states: conjunction, leads: map[string][]string{
+	session := &maze{states: conjunction, leads: map[string][]string{
 		"root: constructor": {"a", "b"}, "a: rfl": nil, "b: simp": {"c"}, "c: grind": nil,
 	}}
-	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", string(hole.search(t).Source))
+	require.Equal(t, "constructor\n· rfl\n· simp\n  grind", string(session.search(t).Source))
 }
 
 func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
-	hole := &maze{states: conjunction, leads: map[string][]string{
+	session := &maze{states: conjunction, leads: map[string][]string{
 		"root: constructor": {"a", "b"}, "root: simp": {"a"}, "a: simp": {"b"}, "b: simp": {"a"},
 	}}
-	finding := hole.search(t)
+	finding := session.search(t)
 	require.Empty(t, finding.Source)
-	require.NotEqual(t, ErrBudget.Error(), finding.Lesson)
-	hole.requireNoRepeats(t)
+	require.NotEqual(t, project.ErrBudget.Error(), finding.Lesson)
+	session.requireNoRepeats(t)
 }
 
 // provable reports whether a goal has a proof of at most that many moves in depth.
@@ -141,40 +143,40 @@ func (m *maze) provable(goal string, depth int) bool {
 func TestAnyMazeIsSearchedSoundlyAndItsShortProofsAreFound(t *testing.T) {
 	names := []string{"root", "a", "b", "c", "d"}
 	rapid.Check(t, func(t *rapid.T) {
-		hole := &maze{states: map[string]State{}, leads: map[string][]string{}}
+		session := &maze{states: map[string]State{}, leads: map[string][]string{}}
 		for _, name := range names {
-			hole.states[name] = State{Head: "And"}
+			session.states[name] = State{Head: "And"}
 			for count, tactic := range []string{"grind", "simp", "constructor"} {
 				if rapid.Bool().Draw(t, tactic) {
-					hole.leads[name+": "+tactic] = rapid.SliceOfN(rapid.SampledFrom(names[1:]), count, count).Draw(t, "left")
+					session.leads[name+": "+tactic] = rapid.SliceOfN(rapid.SampledFrom(names[1:]), count, count).Draw(t, "left")
 				}
 			}
 		}
-		finding, err := Tactics(t.Context(), hole, 10*time.Second)
+		finding, err := Tactics(t.Context(), session, 10*time.Second)
 		require.NoError(t, err)
 		if finding.Kind == node.NoResult {
-			require.False(t, hole.provable("root", 2))
+			require.False(t, session.provable("root", 2))
 		} else {
-			require.True(t, hole.provable("root", len(names)))
+			require.True(t, session.provable("root", len(names)))
 		}
 	})
 }
 
 func TestAMoveThatRanOutIsGivenMore(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]Heartbeats{"root: grind": 10_000}}
-	require.Equal(t, "grind", string(hole.search(t).Source))
+	session := &maze{leads: map[string][]string{"root: grind": nil}, needs: map[string]project.Heartbeats{"root: grind": 10_000}}
+	require.Equal(t, "grind", string(session.search(t).Source))
 }
 
 func TestARunawayIsNotRunAgain(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: simp": {"a"}, "a: grind": nil}, special: map[string]Outcome{"root: rfl": {Status: Runaway}}}
-	require.NotEmpty(t, hole.search(t).Source)
-	require.NotContains(t, hole.tried, "a: rfl")
+	session := &maze{leads: map[string][]string{"root: simp": {"a"}, "a: grind": nil}, special: map[string]project.Outcome{"root: rfl": {Status: project.Runaway}}}
+	require.NotEmpty(t, session.search(t).Source)
+	require.NotContains(t, session.tried, "a: rfl")
 }
 
 func TestAnObjectionLeadsToTheNextProof(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: rfl": nil, "root: grind": nil}, objects: "rfl"}
-	require.Equal(t, "grind", string(hole.search(t).Source))
-	hole.requireNoRepeats(t)
+	session := &maze{leads: map[string][]string{"root: rfl": nil, "root: grind": nil}, objects: "rfl"}
+	require.Equal(t, "grind", string(session.search(t).Source))
+	session.requireNoRepeats(t)
 }
 
 func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
@@ -182,14 +184,14 @@ func TestAComputedMoveIsTriedOnlyIfItFailsInPlace(t *testing.T) {
 	square := &arith.Term{Op: arith.Mul, Sort: arith.Int, Args: []*arith.Term{x, x}}
 	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
 
-	hole := &maze{numbers: identity}
-	require.Equal(t, "grobner", string(hole.search(t).Source))
-	require.Empty(t, hole.tried)
+	session := &maze{numbers: identity}
+	require.Equal(t, "grobner", string(session.search(t).Source))
+	require.Empty(t, session.tried)
 
-	hole = &maze{numbers: identity, objects: "grobner", leads: map[string][]string{"root: simp": nil}}
-	require.Equal(t, "simp", string(hole.search(t).Source))
-	require.Contains(t, hole.tried, "root: grobner")
-	hole.requireNoRepeats(t)
+	session = &maze{numbers: identity, objects: "grobner", leads: map[string][]string{"root: simp": nil}}
+	require.Equal(t, "simp", string(session.search(t).Source))
+	require.Contains(t, session.tried, "root: grobner")
+	session.requireNoRepeats(t)
 }
 
 func TestMathlibsTacticIsUsedOnlyAfterItsSelfCheck(t *testing.T) {
@@ -198,38 +200,38 @@ func TestMathlibsTacticIsUsedOnlyAfterItsSelfCheck(t *testing.T) {
 	identity := map[string]arith.Goal{"root": {Target: &arith.Term{Op: arith.Eq, Args: []*arith.Term{square, square}}}}
 	imported := map[string]State{"root": {Mathlib: true}}
 
-	hole := &maze{numbers: identity}
-	require.Equal(t, "grobner", string(hole.search(t).Source))
-	require.Empty(t, hole.checked)
+	session := &maze{numbers: identity}
+	require.Equal(t, "grobner", string(session.search(t).Source))
+	require.Empty(t, session.checked)
 
-	hole = &maze{numbers: identity, states: imported}
-	require.Equal(t, "ring", string(hole.search(t).Source))
-	require.Equal(t, []mathlib.Move{mathlib.Ring}, hole.checked)
+	session = &maze{numbers: identity, states: imported}
+	require.Equal(t, "ring", string(session.search(t).Source))
+	require.Equal(t, []project.SelfCheck{mathlib.Ring.SelfCheck()}, session.checked)
 
-	hole = &maze{numbers: identity, states: imported, broken: []mathlib.Move{mathlib.Ring}}
-	require.Equal(t, "grobner", string(hole.search(t).Source))
+	session = &maze{numbers: identity, states: imported, broken: []project.SelfCheck{mathlib.Ring.SelfCheck()}}
+	require.Equal(t, "grobner", string(session.search(t).Source))
 
-	hole = &maze{numbers: identity, states: imported, objects: "ring", leads: map[string][]string{"root: grobner": nil}}
-	require.Equal(t, "grobner", string(hole.search(t).Source), "it passed its self-check, but fails here")
+	session = &maze{numbers: identity, states: imported, objects: "ring", leads: map[string][]string{"root: grobner": nil}}
+	require.Equal(t, "grobner", string(session.search(t).Source), "it passed its self-check, but fails here")
 }
 
 func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
-	hole := &maze{
+	session := &maze{
 		states: map[string]State{"root": {Definitions: []Definition{{Name: "f"}, {Name: "g"}, {Name: "h"}}}},
 		leads:  map[string][]string{"root: simp [f, g, h]": nil, "root: simp [f, g]": nil, "root: simp [g]": nil},
 	}
-	require.Equal(t, "simp [g]", string(hole.search(t).Source))
+	require.Equal(t, "simp [g]", string(session.search(t).Source))
 
-	hole = &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, leads: map[string][]string{
+	session = &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, leads: map[string][]string{
 		"root: intro x": {"a"}, "a: grind": nil, "root: grind": nil,
 	}}
-	require.Equal(t, "grind", string(hole.search(t).Source))
+	require.Equal(t, "grind", string(session.search(t).Source))
 }
 
 func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
 	leaning := func(proved bool) node.Result {
-		reliance := Reliance{Module: "M", Declaration: "N.open", Used: "open", Proved: proved}
-		return (&maze{special: map[string]Outcome{"root: simp": {Status: Closed, Reliances: []Reliance{reliance}}}}).search(t)
+		reliance := project.Reliance{Module: "M", Declaration: "N.open", Used: "open", IsGoal: true, Proved: proved}
+		return (&maze{special: map[string]project.Outcome{"root: simp": {Status: project.Closed, Reliances: []project.Reliance{reliance}}}}).search(t)
 	}
 	require.Equal(t, "simp", string(leaning(true).Source))
 	require.Empty(t, leaning(false).Source)
@@ -237,17 +239,17 @@ func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
 }
 
 func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
-	hole := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
+	session := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
 		"root: intro x": {"a"}, "a: simp": nil, "root: grind": nil,
 	}}
-	require.Equal(t, ErrBudget.Error(), hole.search(t).Lesson)
+	require.Equal(t, project.ErrBudget.Error(), session.search(t).Lesson)
 
-	hole = &maze{
+	session = &maze{
 		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f", Direct: true}, {Name: "g", Direct: true}}}},
 		leads:   map[string][]string{"root: simp [f, g]": nil, "root: simp [g]": nil},
 		allowed: 3,
 	}
-	require.Equal(t, "simp [g]", string(hole.search(t).Source))
+	require.Equal(t, "simp [g]", string(session.search(t).Source))
 }
 
 func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/node"
@@ -29,30 +30,29 @@ type counterexample struct {
 	noncomputable bool
 }
 
-// Refute is given a hole whose goal is the negation of a closed statement. If it finds
-// a counterexample, it proves that goal. Otherwise it returns nothing, and soon.
-func Refute(ctx context.Context, negation Hole, budget time.Duration) (node.Result, error) {
+// refute proves the negation of a closed statement if it finds a counterexample. Otherwise it returns nothing, and soon.
+func refute(ctx context.Context, negation project.Session, budget time.Duration) (node.Result, error) {
 	found, err := findCounterexample(ctx, negation, nil, budget)
 	if found == nil || err != nil {
-		if errors.Is(err, ErrBudget) {
+		if errors.Is(err, project.ErrBudget) {
 			err = nil
 		}
 		return node.Result{}, err
 	}
 	if !found.Certain {
-		negation = &rationed{Hole: negation, left: Heartbeats(budget / guessShare / heartbeat)}
+		negation = &rationed{Session: negation, left: project.Heartbeats(budget / guessShare / heartbeat)}
 	}
 	return Tactics(ctx, negation, budget)
 }
 
 // findCounterexample looks for one to what a state denies: for a few milliseconds,
 // and then, if the budget allows, for some tenths of a second.
-func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Duration) (found *counterexample, err error) {
-	if err := hole.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil {
+func findCounterexample(ctx context.Context, session project.Session, at project.Path, budget time.Duration) (found *counterexample, err error) {
+	if err := session.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil {
 		return found, err
 	}
 	var read arith.Goal
-	if err := hole.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
+	if err := session.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
 		return nil, err
 	}
 	thorough := budget >= thoroughBudget
@@ -64,22 +64,22 @@ func findCounterexample(ctx context.Context, hole Hole, at Path, budget time.Dur
 	if !thorough {
 		return nil, nil
 	}
-	err = hole.Ask(ctx, at, askCounterexample, &found)
+	err = session.Ask(ctx, at, askCounterexample, &found)
 	return found, err
 }
 
-// rationed is a hole that has only a part of its budget.
+// rationed is a session that has only a part of its budget.
 type rationed struct {
-	Hole
-	left Heartbeats
+	project.Session
+	left project.Heartbeats
 }
 
-func (r *rationed) Try(ctx context.Context, at Path, trial Trial) (Outcome, error) {
+func (r *rationed) Try(ctx context.Context, at project.Path, trial project.Trial) (project.Outcome, error) {
 	if r.left <= 0 && !trial.Tidying {
-		return Outcome{}, ErrBudget
+		return project.Outcome{}, project.ErrBudget
 	}
-	outcome, err := r.Hole.Try(ctx, at, trial)
-	r.left -= outcome.Heartbeats + Heartbeats(followUp/heartbeat) // for the questions that come with it
+	outcome, err := r.Session.Try(ctx, at, trial)
+	r.left -= outcome.Heartbeats + project.Heartbeats(followUp/heartbeat) // for the questions that come with it
 	return outcome, err
 }
 
@@ -92,7 +92,7 @@ func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
 	if len(g.Names) > 0 {
 		return moves, nil
 	}
-	found, err := findCounterexample(ctx, g.search.hole, g.path, g.search.budget)
+	found, err := findCounterexample(ctx, g.search.session, g.path, g.search.budget)
 	if found == nil || len(found.Arguments) == 0 {
 		return moves, err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // maxDepth bounds how many moves lead to a goal.
@@ -15,37 +15,37 @@ const maxDepth = 14
 
 // search is a best-first search of the AND/OR graph below one hole.
 type search struct {
-	hole   Hole
-	budget time.Duration
-	root   *goal
-	goals  []*goal
-	shared map[uint32]*goal // by fingerprint
-	round  int
+	session project.Session
+	budget  time.Duration
+	root    *goal
+	goals   []*goal
+	shared  map[uint32]*goal // by fingerprint
+	round   int
 
 	records map[string]record // by family
 	shunned map[string]bool   // heads that the file lacks, that ran away, or that do not suit the place
 	// avoided holds the lemmas that rest on a hole, and wanted the declarations of those holes.
 	avoided      map[string]bool
-	wanted       []crdt.Task
+	wanted       []project.Reliance
 	indexed      bool
 	computations int // searches that have run in Go
 	// wary is set once a proof with presumed moves has failed.
 	wary bool
 }
 
-func newSearch(hole Hole, budget time.Duration) *search {
+func newSearch(session project.Session, budget time.Duration) *search {
 	s := &search{
-		hole: hole, budget: budget, shared: map[uint32]*goal{},
+		session: session, budget: budget, shared: map[uint32]*goal{},
 		records: map[string]record{}, shunned: map[string]bool{}, avoided: map[string]bool{},
 	}
 	s.root = s.newGoal(nil, nil)
 	return s
 }
 
-func (s *search) newGoal(origin *branch, path Path) *goal {
+func (s *search) newGoal(origin *branch, path project.Path) *goal {
 	g := &goal{
 		search: s, origin: origin, path: path, rate: describeRate,
-		proposed: map[string]bool{}, outcomes: map[string]attempt{}, failures: map[string]int{}, costs: map[string]Heartbeats{},
+		proposed: map[string]bool{}, outcomes: map[string]tried{}, failures: map[string]int{}, costs: map[string]project.Heartbeats{},
 	}
 	if origin != nil && origin.move.restates && len(origin.outcome.Subgoals) == 1 {
 		g.failures = origin.goal.failures
@@ -62,7 +62,7 @@ func (s *search) run(ctx context.Context) error {
 			return nil
 		}
 		if gain*float64(s.budget) < minReturn {
-			return ErrBudget
+			return project.ErrBudget
 		}
 		err := s.advance(ctx, g)
 		if errors.Is(err, errHopeless) {
@@ -102,7 +102,7 @@ func (s *search) advance(ctx context.Context, g *goal) error {
 
 func (s *search) describe(ctx context.Context, g *goal) error {
 	g.described = true
-	if err := g.ask(ctx, askState, &g.State); err != nil {
+	if err := g.ask(ctx, project.AskState, &g.State); err != nil {
 		return err
 	}
 	for _, generator := range generators() {
@@ -140,40 +140,40 @@ func (s *search) propose(g *goal, m move) {
 
 // make runs a move, and adds what it leaves to the graph.
 func (s *search) make(ctx context.Context, g *goal, o option) error {
-	outcome, err := g.run(ctx, Trial{Tactic: o.move.script(), Limit: o.limit})
+	outcome, err := g.run(ctx, project.Trial{Tactic: o.move.script(), Limit: o.limit})
 	if err != nil {
 		return err
 	}
 	g.learn(o, outcome)
 	switch outcome.Status {
-	case Closed, Advanced:
-		if !s.steerClear(g, o.move, outcome) && (outcome.Status == Closed || o.move.promise > 0) {
+	case project.Closed, project.Advanced:
+		if !s.steerClear(g, o.move, outcome) && (outcome.Status == project.Closed || o.move.promise > 0) {
 			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
 		}
-	case Limited:
+	case project.Limited:
 		if again, ok := s.retry(o); ok {
 			g.options = append(g.options, again)
 		}
-	case Unknown:
+	case project.Unknown:
 		s.shunned[o.move.head] = len(o.move.facts) == 0 && len(o.move.setup) == 0 && o.move.suffix == ""
-	case Runaway:
+	case project.Runaway:
 		s.shunned[o.move.head] = true
-	case Failed:
+	case project.Failed:
 	}
 	return nil
 }
 
 // steerClear reports whether a move relied on a theorem that is still open, and
 // then proposes it again without that.
-func (s *search) steerClear(g *goal, m move, outcome Outcome) (relied bool) {
+func (s *search) steerClear(g *goal, m move, outcome project.Outcome) (relied bool) {
 	m.facts = slices.Clone(m.facts)
 	for _, reliance := range outcome.Reliances {
 		if reliance.Proved {
 			continue
 		}
 		relied, s.avoided[reliance.Used] = true, true
-		if id := crdt.Task(reliance.Module + ":" + reliance.Declaration); outcome.Status == Closed && !slices.Contains(s.wanted, id) {
-			s.wanted = append(s.wanted, id)
+		if outcome.Status == project.Closed {
+			s.wanted = append(s.wanted, reliance)
 		}
 		if i := slices.Index(m.facts, reliance.Used); i >= 0 {
 			m.facts = slices.Delete(m.facts, i, i+1)
@@ -201,7 +201,7 @@ func (s *search) grow(b *branch) {
 	for i, subgoal := range b.outcome.Subgoals {
 		g := s.shared[subgoal.Fingerprint]
 		if g == nil {
-			g = s.newGoal(b, append(slices.Clone(b.goal.path), Step{b.move.script(), i}))
+			g = s.newGoal(b, append(slices.Clone(b.goal.path), project.Step{Tactic: b.move.script(), Subgoal: i}))
 			g.size, s.shared[subgoal.Fingerprint] = subgoal.Size, g
 		}
 		g.users, b.subgoals = append(g.users, b), append(b.subgoals, g)
@@ -213,8 +213,8 @@ func (s *search) grow(b *branch) {
 // presume takes a sure move as made. It has to run in the proof's place anyway, and
 // hardly ever fails there.
 func (s *search) presume(g *goal, o option) {
-	outcome := Outcome{Status: Closed, Heartbeats: minLimit}
-	g.outcomes[o.move.script()] = attempt{outcome, o.limit}
+	outcome := project.Outcome{Status: project.Closed, Heartbeats: minLimit}
+	g.outcomes[o.move.script()] = tried{outcome, o.limit}
 	s.grow(&branch{move: o.move, outcome: outcome, presumed: &o, goal: g})
 }
 

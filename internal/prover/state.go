@@ -3,6 +3,18 @@ package prover
 import (
 	"strconv"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+)
+
+// The questions that the prover asks of a state, beside project.AskState.
+const (
+	askTerms               project.Question = "terms"
+	askArithmetic          project.Question = "arithmetic"
+	askPremises            project.Question = "premises"
+	askPrecedents          project.Question = "precedents"
+	askSmallCounterexample project.Question = "small counterexample"
+	askCounterexample      project.Question = "counterexample"
 )
 
 // State describes one goal. Every name is as source would write it there.

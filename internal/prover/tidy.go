@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // cheap is a closer that can be tried again on the off chance.
-const cheap Heartbeats = 100
+const cheap project.Heartbeats = 100
 
 // tidier shortens a proof that has been found. It asks Lean about each change,
 // and allows none that is much slower than what it replaces.
@@ -59,7 +61,7 @@ func (t *tidier) mergeSimps(g *goal, p proof) (proof, bool) {
 	for _, head := range slices.Compact([]string{next.head, "simp_all"}) {
 		merged.head = head
 		merged.outcome = t.run(g, merged.script(), p.outcome.Heartbeats+next.outcome.Heartbeats)
-		if merged.outcome.isLike(next.outcome) {
+		if isLike(merged.outcome, next.outcome) {
 			return t.trim(g, merged), true
 		}
 	}
@@ -69,8 +71,8 @@ func (t *tidier) mergeSimps(g *goal, p proof) (proof, bool) {
 func isSimp(m move) bool { return m.engine() == "simp" || m.engine() == "simp_all" }
 
 // isLike reports whether two tactics left the same goals.
-func (o Outcome) isLike(other Outcome) bool {
-	return o.Status == other.Status && slices.EqualFunc(o.Subgoals, other.Subgoals, func(a, b Subgoal) bool { return a.Fingerprint == b.Fingerprint })
+func isLike(o, other project.Outcome) bool {
+	return o.Status == other.Status && slices.EqualFunc(o.Subgoals, other.Subgoals, func(a, b project.Subgoal) bool { return a.Fingerprint == b.Fingerprint })
 }
 
 // spareKernel writes `decide +kernel` as `decide` or `rfl`, if one of them does as well.
@@ -90,7 +92,7 @@ func (t *tidier) spareKernel(g *goal, p proof) proof {
 		candidates = append(candidates, move{setup: p.setup, head: "rfl", unnamed: p.unnamed})
 	}
 	for _, candidate := range candidates {
-		if outcome := t.run(g, candidate.script(), p.outcome.Heartbeats+minLimit); outcome.isLike(p.outcome) {
+		if outcome := t.run(g, candidate.script(), p.outcome.Heartbeats+minLimit); isLike(outcome, p.outcome) {
 			p.move, p.outcome = candidate, outcome
 			break
 		}
@@ -102,20 +104,20 @@ func (t *tidier) spareKernel(g *goal, p proof) proof {
 func (t *tidier) specialize(g *goal, p proof) proof {
 	plain := p
 	plain.suffix = ""
-	if strings.HasPrefix(p.suffix, generalizing) && t.run(g, plain.String(), p.heartbeats()).Status == Closed {
+	if strings.HasPrefix(p.suffix, generalizing) && t.run(g, plain.String(), p.heartbeats()).Status == project.Closed {
 		return plain
 	}
 	return p
 }
 
 // run is one trial of a text that should take about as long as like.
-func (t *tidier) run(g *goal, text string, like Heartbeats) Outcome {
+func (t *tidier) run(g *goal, text string, like project.Heartbeats) project.Outcome {
 	if t.err != nil {
-		return Outcome{Status: Failed}
+		return project.Outcome{Status: project.Failed}
 	}
-	outcome, err := g.run(t.ctx, Trial{Tactic: text, Limit: min(2*like+minLimit/2, maxLimit), Tidying: true})
-	if t.err = err; slices.ContainsFunc(outcome.Reliances, func(r Reliance) bool { return !r.Proved }) {
-		return Outcome{Status: Failed}
+	outcome, err := g.run(t.ctx, project.Trial{Tactic: text, Limit: min(2*like+minLimit/2, maxLimit), Tidying: true})
+	if t.err = err; slices.ContainsFunc(outcome.Reliances, func(r project.Reliance) bool { return !r.Proved }) {
+		return project.Outcome{Status: project.Failed}
 	}
 	return outcome
 }
@@ -126,7 +128,7 @@ func (t *tidier) reuse(g *goal, p proof) (proof, bool) {
 		return p, false
 	}
 	p.outcome = t.run(g, p.script(), p.outcome.Heartbeats)
-	if p.outcome.Status != Closed {
+	if p.outcome.Status != project.Closed {
 		return p, false
 	}
 	return t.trim(g, p), true
@@ -140,7 +142,7 @@ func (t *tidier) shareEnding(subgoals []*goal, proofs []proof) {
 	candidate := slices.MaxFunc(proofs, func(a, b proof) int { return int(a.outcome.Heartbeats - b.outcome.Heartbeats) })
 	shared := slices.Repeat([]proof{candidate}, len(proofs))
 	for i, subgoal := range subgoals {
-		if shared[i].outcome = t.run(subgoal, candidate.script(), candidate.outcome.Heartbeats); shared[i].outcome.Status != Closed || shared[i].outcome.Warns {
+		if shared[i].outcome = t.run(subgoal, candidate.script(), candidate.outcome.Heartbeats); shared[i].outcome.Status != project.Closed || shared[i].outcome.Warns {
 			return
 		}
 	}
@@ -156,14 +158,14 @@ func (t *tidier) trim(g *goal, p proof) proof {
 			return
 		}
 		outcome := t.run(g, shorter.script(), p.outcome.Heartbeats)
-		if outcome.isLike(p.outcome) {
+		if isLike(outcome, p.outcome) {
 			p.move, p.outcome = shorter, outcome
 		}
 	}
 	if p.head == "rw" {
 		return p
 	}
-	if len(p.facts) > 2 && p.outcome.Status == Closed {
+	if len(p.facts) > 2 && p.outcome.Status == project.Closed {
 		prefer(func(m *move) {
 			m.facts = slices.DeleteFunc(m.facts, func(fact string) bool { return !mayUse(p.outcome, fact) && !slices.Contains(g.Names, fact) })
 		})
@@ -182,7 +184,7 @@ func (t *tidier) trim(g *goal, p proof) proof {
 }
 
 // mayUse reports whether a fact is a constant in an outcome's proof, or no name of a constant at all.
-func mayUse(outcome Outcome, fact string) bool {
+func mayUse(outcome project.Outcome, fact string) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(fact, "← "), "_root_.")
 	return strings.ContainsAny(name, " -*") || slices.ContainsFunc(outcome.Uses, func(used string) bool {
 		return used == name || strings.HasSuffix(used, "."+name)

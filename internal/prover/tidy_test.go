@@ -4,13 +4,15 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 func TestAWarningCostsNoProof(t *testing.T) {
-	hole := &maze{leads: map[string][]string{"root: rfl": nil}, warns: "rfl"}
-	require.Equal(t, "rfl", string(hole.search(t).Source))
-	hole.leads["root: grind"] = nil
-	require.Equal(t, "grind", string(hole.search(t).Source), "one without a warning is better")
+	session := &maze{leads: map[string][]string{"root: rfl": nil}, warns: "rfl"}
+	require.Equal(t, "rfl", string(session.search(t).Source))
+	session.leads["root: grind"] = nil
+	require.Equal(t, "grind", string(session.search(t).Source), "one without a warning is better")
 }
 
 // tidied returns the text of a proof that makes each move in turn. Trials go as in leads.
@@ -21,7 +23,7 @@ func tidied(t *testing.T, m *maze, moves ...move) string {
 	for _, next := range moves {
 		g.State = m.states[m.goalAt(g.path)]
 		next.unnamed = g.Unnamed
-		outcome, err := g.run(t.Context(), Trial{Tactic: next.script(), Limit: maxLimit})
+		outcome, err := g.run(t.Context(), project.Trial{Tactic: next.script(), Limit: maxLimit})
 		require.NoError(t, err)
 		s.grow(&branch{move: next, outcome: outcome, goal: g})
 		if left := g.branches[0].subgoals; len(left) > 0 {
@@ -35,26 +37,26 @@ func tidied(t *testing.T, m *maze, moves ...move) string {
 
 func TestASimpTakesOverTheUnfoldingBeforeIt(t *testing.T) {
 	opening := move{head: "simp only", facts: []string{"f"}, suffix: " at *"}
-	hole := &maze{leads: map[string][]string{"root: simp only [f] at *": {"a"}, "a: simp [g]": nil, "a: simp": {"b"}, "root: simp_all [f, g]": nil}}
-	require.Equal(t, "simp_all [f, g]", tidied(t, hole, opening, closer("simp", 1, ms, "g")))
-	hole.leads["root: simp [f, g]"] = nil
-	require.Equal(t, "simp [f, g]", tidied(t, hole, opening, closer("simp", 1, ms, "g")))
+	session := &maze{leads: map[string][]string{"root: simp only [f] at *": {"a"}, "a: simp [g]": nil, "a: simp": {"b"}, "root: simp_all [f, g]": nil}}
+	require.Equal(t, "simp_all [f, g]", tidied(t, session, opening, closer("simp", 1, ms, "g")))
+	session.leads["root: simp [f, g]"] = nil
+	require.Equal(t, "simp [f, g]", tidied(t, session, opening, closer("simp", 1, ms, "g")))
 }
 
 func TestTheKernelIsCalledOnlyWhereItIsNeeded(t *testing.T) {
-	hole := &maze{states: map[string]State{"root": {Head: "Eq"}}, leads: map[string][]string{}}
+	session := &maze{states: map[string]State{"root": {Head: "Eq"}}, leads: map[string][]string{}}
 	for _, tactic := range []string{"decide +kernel", "rfl", "decide"} {
-		hole.leads["root: "+tactic] = nil
-		require.Equal(t, tactic, tidied(t, hole, move{head: "decide +kernel"}))
+		session.leads["root: "+tactic] = nil
+		require.Equal(t, tactic, tidied(t, session, move{head: "decide +kernel"}))
 	}
 }
 
 func TestALocalIsNamedWhereItComesIn(t *testing.T) {
 	for binder, wanted := range map[string]string{"ext": "ext _ y\nexact y", "split": "split\nnext y _ => exact y"} {
-		hole := &maze{
+		session := &maze{
 			states: map[string]State{"a": {Unnamed: []string{"x", "y", "z"}}},
 			leads:  map[string][]string{"root: " + binder: {"a"}, "a: rename_i y _\nexact y": nil, "root: " + wanted: nil},
 		}
-		require.Equal(t, wanted, tidied(t, hole, move{head: binder}, move{head: "exact y"}))
+		require.Equal(t, wanted, tidied(t, session, move{head: binder}, move{head: "exact y"}))
 	}
 }

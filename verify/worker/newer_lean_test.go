@@ -16,6 +16,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -107,7 +108,7 @@ func proveAndJudge(t *testing.T) (warnings []string) {
 	require.Len(t, goals, 1)
 	hole, err := opened.Hole(t.Context(), project.Goal{Subject: goals[0].Subject})
 	require.NoError(t, err)
-	result, err := hole.Search(t.Context(), 10*time.Second)
+	result, err := prover.Prover{Hole: hole}.Search(t.Context(), 10*time.Second)
 	require.NoError(t, err)
 	require.Equal(t, node.ResultProof, result.Kind, result.Lesson)
 	judged, err := hole.Judge(t.Context(), result.Certificate, nil)

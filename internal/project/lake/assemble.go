@@ -9,6 +9,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
@@ -34,7 +35,7 @@ func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proo
 		}
 		proofs = append(proofs, parts[at].Source)
 	}
-	result, verdict, err := o.settle(ctx, s.withProofs(proofs)...)
+	result, verdict, err := o.CheckProof(ctx, s.withProofs(proofs)...)
 	return result, cmp.Or(err, indecision(verdict))
 }
 
@@ -46,38 +47,19 @@ func indecision(verdict verify.Verdict) error {
 	return nil
 }
 
-// withProofs returns the sketch with each proof in its hole, the neatest way and
-// then the safest. A hole whose proof is nil stays.
+// withProofs is project.Sketch.Fill.
 func (s *sketch) withProofs(proofs [][]byte) [][]byte {
 	// A layout adds only spaces and punctuation, so the same words stand in both texts.
-	inFile, inSource := holeWord.FindAllStringIndex(s.splice.Text, -1), holeWord.FindAllStringIndex(s.source, -1)
-	var neat, safe []splice
+	inFile, inSource := prooftext.HoleWord.FindAllStringIndex(s.splice.Text, -1), prooftext.HoleWord.FindAllStringIndex(s.source, -1)
+	var neat, safe []prooftext.Splice
 	for i, p := range s.Parts {
 		h := p.Hole
 		word := slices.IndexFunc(inFile, func(at []int) bool { return s.splice.Start+at[0] == h.Start })
-		if lines, err := proofLines(proofs[i]); err == nil && word >= 0 {
+		if lines, err := prooftext.Lines(proofs[i]); err == nil && word >= 0 {
 			h.Start, h.Stop = inSource[word][0], inSource[word][1]
-			ways := layouts(s.source, h, lines)
+			ways := prooftext.Layouts(s.source, h.Place, lines)
 			neat, safe = append(neat, ways[0]), append(safe, ways[len(ways)-1])
 		}
 	}
-	return [][]byte{apply([]byte(s.source), neat), apply([]byte(s.source), safe)}
-}
-
-// settle returns the first of some sources that proves the goal, polished.
-// If none does, the verdict is Undecided if that of any was.
-func (o *Hole) settle(ctx context.Context, sources ...[]byte) (result node.Result, verdict verify.Verdict, err error) {
-	var last placement
-	for _, source := range sources {
-		if last, err = o.placeForeign(ctx, source); err != nil {
-			return node.Result{}, verdict, err
-		}
-		if last.verdict.Outcome == verify.Accept {
-			return node.Result{Kind: node.ResultProof, Source: []byte(last.source), Certificate: last.Certificate, Uses: last.uses}, last.verdict, nil
-		}
-		if verdict.Outcome != verify.Undecided {
-			verdict = last.verdict
-		}
-	}
-	return node.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
+	return [][]byte{prooftext.Apply([]byte(s.source), neat), prooftext.Apply([]byte(s.source), safe)}
 }

@@ -26,9 +26,9 @@ type Message struct {
 // String gives the message in one line.
 func (m Message) String() string {
 	if m.Line == 0 {
-		return oneLine(m.Text)
+		return project.OneLine(m.Text)
 	}
-	return oneLine(fmt.Sprintf("line %d: %s", m.Line, m.Text))
+	return project.OneLine(fmt.Sprintf("line %d: %s", m.Line, m.Text))
 }
 
 // Build compiles the edited files, and what they import, in a scratch copy. It

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -119,9 +120,9 @@ func (f *File) problem(messages []string) string {
 	case len(messages) == 0:
 		return ""
 	case len(messages) == 1:
-		return withUnseenCause(oneLine(messages[0]), f.text)
+		return withUnseenCause(project.OneLine(messages[0]), f.text)
 	default:
-		return fmt.Sprintf("%s (and %d more)", withUnseenCause(oneLine(messages[0]), f.text), len(messages)-1)
+		return fmt.Sprintf("%s (and %d more)", withUnseenCause(project.OneLine(messages[0]), f.text), len(messages)-1)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -18,7 +19,7 @@ import (
 type filling struct {
 	project.Proof
 	file     *File // nil if the goal is gone
-	splices  []splice
+	splices  []prooftext.Splice
 	uses     []crdt.Subject // the open goals that it turned out to use
 	omission string         // why it is left out
 }
@@ -168,14 +169,14 @@ func patchOf(fillings []*filling) project.Patch {
 		}
 	}
 	for file, splices := range splicesByFile(fillings) {
-		patch.Edits = append(patch.Edits, project.Edit{Path: file.Path, Before: file.raw, After: apply(file.raw, splices)})
+		patch.Edits = append(patch.Edits, project.Edit{Path: file.Path, Before: file.raw, After: prooftext.Apply(file.raw, splices)})
 	}
 	slices.SortFunc(patch.Edits, func(a, b project.Edit) int { return cmp.Compare(a.Path, b.Path) })
 	return patch
 }
 
-func splicesByFile(fillings []*filling) map[*File][]splice {
-	byFile := map[*File][]splice{}
+func splicesByFile(fillings []*filling) map[*File][]prooftext.Splice {
+	byFile := map[*File][]prooftext.Splice{}
 	for _, f := range fillings {
 		if !isOmitted(f) {
 			byFile[f.file] = append(byFile[f.file], f.splices...)

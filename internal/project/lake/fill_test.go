@@ -1,17 +1,14 @@
 package lake
 
 import (
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/sample"
-	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 func TestTheSampleIsProvedAndBuildsWithoutWarnings(t *testing.T) {
@@ -116,41 +113,4 @@ theorem t (a b : Nat) : a + b = b + a := sorry
 	result, err = c.named(t, "P.A:t").Search(t.Context(), 0)
 	require.NoError(t, err)
 	require.Equal(t, "the budget ran out", result.Lesson)
-}
-
-func TestApplyChangesOnlyTheSplices(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		piece := rapid.Custom(func(t *rapid.T) string {
-			return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "é", " ", "\n", "\r\n"})).Draw(t, "piece"), "")
-		})
-		pieces := rapid.SliceOfN(piece, 1, 5).Draw(t, "pieces")
-		pieces[0] = rapid.SampledFrom([]string{"", byteOrderMark}).Draw(t, "mark") + pieces[0]
-		raw := strings.Join(pieces, "sorry")
-		var splices []splice
-		for i := 1; i < len(pieces); i++ {
-			start := len(worker.Normalize(strings.Join(pieces[:i], "sorry")))
-			splices = append(splices, splice{Start: start, Stop: start + len("sorry"), Text: "omega"})
-		}
-		require.Equal(t, strings.Join(pieces, "omega"), string(apply([]byte(raw), splices)))
-	})
-}
-
-func FuzzLayouts(f *testing.F) {
-	f.Add("theorem t : p := by\n  · ", "  cases n\r\n  all_goals rfl -- done\n", true, false)
-	f.Fuzz(func(t *testing.T, before, source string, crowded, term bool) {
-		lines, err := proofLines([]byte(source))
-		if err != nil {
-			return
-		}
-		h := spot{Start: len(before), Stop: len(before) + len("sorry"), Crowded: crowded}
-		if term {
-			h.Kind = termHole
-		}
-		for _, layout := range layouts(before+"sorry", h, lines) {
-			require.Empty(t, strings.Trim(before[layout.Start:], " "))
-			for _, line := range lines {
-				require.Contains(t, layout.Text, strings.TrimLeft(line, " "))
-			}
-		}
-	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -44,8 +45,6 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal project.Goal) (*
 			return nil, err
 		}
 	}
-	o.listRelated = goal.ListRelated
-	o.maySplit = goal.MaySplit && o.depth < crdt.MaxDepth
 	return o, nil
 }
 
@@ -56,14 +55,15 @@ type Hole struct {
 	subject crdt.Subject
 	depth   int // how many sketches it is below a hole of the checkout
 
-	lemmas      shelf
-	proved      func(crdt.Subject) bool // may be nil
-	maySplit    bool
-	listRelated bool
-	patience    sandbox.Limits // if set, in the place of placeLimits
+	lemmas   shelf
+	proved   func(crdt.Subject) bool // may be nil
+	patience sandbox.Limits          // if set, in the place of placeLimits
 }
 
 func (f *File) at(h spot) *Hole { return &Hole{file: f, spot: h, lemmas: shelf{f, h.Start}} }
+
+// Unfillable implements project.Hole.
+func (o *Hole) Unfillable() string { return o.spot.refusal() }
 
 func undecided(reason string) project.Check {
 	return project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}
@@ -134,7 +134,7 @@ func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
 	return project.Brief{
 		Declaration: o.spot.Declaration, State: said.State,
 		Before: o.file.text[:o.spot.Start], After: o.file.text[o.spot.Stop:o.spot.CommandStop],
-		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.maySplit,
+		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.depth < crdt.MaxDepth,
 	}, err
 }
 
@@ -142,7 +142,7 @@ func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
 // below all that precedes its command. It is empty if Lean cannot print the goal so.
 func (o *Hole) Restate(ctx context.Context, name string) (text string, err error) {
 	err = o.ask(ctx, worker.Elaborator, worker.OpRestate, name, &text)
-	if strings.ContainsFunc(text, func(r rune) bool { return isHidden(r) && !strings.ContainsRune(o.file.text, r) }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return prooftext.IsHidden(r) && !strings.ContainsRune(o.file.text, r) }) {
 		return "", err
 	}
 	return text, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
@@ -61,7 +62,7 @@ theorem wrong : 2 + 2 = 5 := sorry
 	"P/Far.lean": "import P.Lemmas\ntheorem far : parity (2 * 3) = .even := sorry\n",
 }
 
-func TestRefutingSplittingAndLeaning(t *testing.T) {
+func TestRefutingSplittingAndLemmas(t *testing.T) {
 	t.Parallel()
 	c := newProject(t, holeFiles)
 	c.scan(t)
@@ -73,16 +74,22 @@ func TestRefutingSplittingAndLeaning(t *testing.T) {
 	t.Run("lemmas", c.testLemmas)
 }
 
-func (c *checkout) open(t *testing.T, goal project.Goal) *Hole {
+// opened is a hole, with the prover's methods too.
+type opened struct {
+	*Hole
+	prover.Prover
+}
+
+func (c *checkout) open(t *testing.T, goal project.Goal) opened {
 	t.Helper()
 	o, err := c.Hole(t.Context(), goal)
 	require.NoError(t, err)
-	return o.(*Hole)
+	return opened{o.(*Hole), prover.Prover{Hole: o, MaySplit: true}}
 }
 
-func (c *checkout) named(t *testing.T, name string) *Hole {
+func (c *checkout) named(t *testing.T, name string) opened {
 	t.Helper()
-	return c.open(t, project.Goal{Subject: c.goal(t, name).Subject, MaySplit: true})
+	return c.open(t, project.Goal{Subject: c.goal(t, name).Subject})
 }
 
 // must takes a call's two results, and requires that it did not fail.
@@ -95,7 +102,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 // refutation returns whatever certificate Lean makes of source as a proof of the negation.
-func refutation(t *testing.T, o *Hole, source string) []byte {
+func refutation(t *testing.T, o opened, source string) []byte {
 	t.Helper()
 	negation := o.negation()
 	result := must(negation.inQuarantine(t.Context(), []byte(source), negation.refute))(t)
@@ -140,7 +147,7 @@ func (c *checkout) testRefutations(t *testing.T) {
 
 func (c *checkout) testFalseRefutations(t *testing.T) {
 	judge := func(goal string, certificate []byte) verify.Verdict {
-		return must(c.named(t, goal).confirmRefutation(t.Context(), certificate))(t).Verdict
+		return must(c.named(t, goal).ConfirmRefutation(t.Context(), certificate))(t).Verdict
 	}
 	holds := c.named(t, "P.False:holds")
 	ofSmall := refutation(t, c.named(t, "P.False:small"), "intro h\nexact absurd (h 3 (by decide)) (by decide)")
@@ -325,9 +332,9 @@ func (c *checkout) testLemmas(t *testing.T) {
 		}
 	}
 	require.Equal(t, []crdt.Task{base.Task}, must(c.named(t, "P.Far:far").Offer(t.Context(), []byte("exact byHand"), 0))(t).Wants)
-	// Nothing leans on itself, or on what stands below it.
+	// Nothing uses itself, or what stands below it.
 	near := c.goal(t, "P.Lemmas:near")
-	for _, o := range []*Hole{c.named(t, "P.Lemmas:base"), c.named(t, "P.Lemmas:early")} {
+	for _, o := range []opened{c.named(t, "P.Lemmas:base"), c.named(t, "P.Lemmas:early")} {
 		require.Empty(t, must(o.lemmas.givens(t.Context(), []crdt.Subject{base.Subject, near.Subject}))(t))
 	}
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -97,7 +98,7 @@ func (s shelf) givens(ctx context.Context, uses []crdt.Subject) ([]worker.Given,
 		case local && s.file.holes[lean.Task] == nil:
 			// It has been filled since, but the certificate still leaves its proof out.
 			var finished []byte
-			if err := s.file.at(spot{Start: s.hole}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
+			if err := s.file.at(spot{Place: prooftext.Place{Start: s.hole}}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
 				return nil, err
 			}
 			if finished != nil {
@@ -113,12 +114,6 @@ func (o *Hole) using(uses []crdt.Subject) (*Hole, error) {
 	narrowed := *o
 	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(uses, goal) }
 	return &narrowed, o.lemmas.canTell(uses)
-}
-
-// mayUse tells the search whether an open theorem counts as proved.
-func (o *Hole) mayUse(module, declaration string) bool {
-	given, _ := o.lemmas.allowed([]openTheorem{{module, declaration}}, o.proved)
-	return len(given) > 0
 }
 
 // wants lists the goals that a source uses as lemmas, though they are not proved yet.

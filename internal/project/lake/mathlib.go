@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -94,7 +95,7 @@ func CacheWarning(succeeded bool, log string) string {
 	case !succeeded:
 		lines := strings.FieldsFunc(strings.TrimSpace(log), func(r rune) bool { return r == '\n' || r == '\r' })
 		return fmt.Sprintf("`lake exe cache get` failed with %q. %s; to avoid that, stop qedmesh and run that command until it succeeds",
-			oneLine(strings.Join(lines[max(0, len(lines)-2):], " ")), outlook)
+			project.OneLine(strings.Join(lines[max(0, len(lines)-2):], " ")), outlook)
 	case strings.Contains(log, "some files were not found in the cache"):
 		return "Mathlib's cache lacks files of this revision. " + outlook
 	default:

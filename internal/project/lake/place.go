@@ -10,6 +10,8 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -20,28 +22,28 @@ var placeLimits = sandbox.Limits{CPU: 2 * time.Minute, Wall: 20 * time.Minute}
 
 // placeRequest is Lean's Qedmesh.Goals.PlaceRequest.
 type placeRequest struct {
-	Hole    int      `json:"hole"`
-	Source  string   `json:"source"`
-	Layouts []splice `json:"layouts"`
-	Goal    []byte   `json:"goal"`
+	Hole    int                `json:"hole"`
+	Source  string             `json:"source"`
+	Layouts []prooftext.Splice `json:"layouts"`
+	Goal    []byte             `json:"goal"`
 }
 
 // placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
 type placement struct {
-	Objection    string        `json:"objection"`
-	Limited      bool          `json:"limited"`
-	Certificate  []byte        `json:"certificate"`
-	Layout       int           `json:"layout"`
-	Written      string        `json:"written"`
-	Remarks      []remark      `json:"remarks"` // by their positions in source
-	FatalWarning string        `json:"fatalWarning"`
-	Unused       []string      `json:"unused"`
-	Lemmas       []openTheorem `json:"lemmas"`
-	Parts        []part        `json:"parts"` // of a sketch
+	Objection    string             `json:"objection"`
+	Limited      bool               `json:"limited"`
+	Certificate  []byte             `json:"certificate"`
+	Layout       int                `json:"layout"`
+	Written      string             `json:"written"`
+	Remarks      []prooftext.Remark `json:"remarks"` // by their positions in source
+	FatalWarning string             `json:"fatalWarning"`
+	Unused       []string           `json:"unused"`
+	Lemmas       []openTheorem      `json:"lemmas"`
+	Parts        []part             `json:"parts"` // of a sketch
 
-	verdict  verify.Verdict // empty until there is one
-	source   string         // without its shared indentation
-	splice   splice         // how it is written
+	verdict  verify.Verdict   // empty until there is one
+	source   string           // without its shared indentation
+	splice   prooftext.Splice // how it is written
 	uses     []crdt.Subject
 	polished bool
 }
@@ -99,13 +101,10 @@ func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (r
 	return result, nil
 }
 
-// recognizeBudget is ample for the tactic lane to find a proof a second time.
-const recognizeBudget = 10 * time.Second
-
 // recognize stands in for Place on a machine without a sandbox: it accepts a
 // source only if our own tactics write the very same.
 func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placement, error) {
-	_, err := o.Search(ctx, recognizeBudget)
+	_, err := o.file.workspace.reprove(ctx, o, node.ResultProof)
 	if known, ok := o.accepted(source); ok && !known.breaksBuild() {
 		return known, nil
 	}
@@ -114,30 +113,34 @@ func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placeme
 
 // elaborate sends a source to Lean. The result has a verdict only if Lean made no certificate.
 func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, source []byte) (result placement, err error) {
-	lines, err := proofLines(source)
+	lines, err := prooftext.Lines(source)
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := placeRequest{o.spot.Start, strings.Join(lines, "\n"), layouts(o.file.text, o.spot, lines), o.spot.Certificate}
+	request := placeRequest{o.spot.Start, strings.Join(lines, "\n"), prooftext.Layouts(o.file.text, o.spot.Place, lines), o.spot.Certificate}
 	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.patience, placeLimits))
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {
 	case failed:
-		result.verdict, err = undecided(oneLine(failure.Message)).Verdict, nil
+		result.verdict, err = undecided(project.OneLine(failure.Message)).Verdict, nil
 	case err != nil:
 		result.verdict, err = worker.VerdictOf(err)
 	case result.Limited:
-		result.verdict = undecided(oneLine(result.Objection)).Verdict
+		result.verdict = undecided(project.OneLine(result.Objection)).Verdict
 	case result.Objection != "" || result.Layout < 0 || result.Layout >= len(request.Layouts):
-		result.verdict = rejected(oneLine(result.Objection)).Verdict
+		result.verdict = rejected(project.OneLine(result.Objection)).Verdict
 	default:
 		result.source, result.splice = request.Source, request.Layouts[result.Layout]
-		if unspaced(result.Written) == unspaced(result.splice.Text) {
+		if prooftext.Unspaced(result.Written) == prooftext.Unspaced(result.splice.Text) {
 			result.splice.Text = result.Written
 		}
-		result.Remarks = inSource(result.Remarks, result.splice.Text, result.source)
+		result.Remarks = prooftext.InSource(result.Remarks, result.splice.Text, result.source)
 	}
 	return result, err
+}
+
+func (p placement) result(kind node.ResultKind) node.Result {
+	return node.Result{Kind: kind, Source: []byte(p.source), Certificate: p.Certificate, Uses: p.uses}
 }
 
 func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
@@ -198,6 +201,23 @@ func (o *Hole) recall() placed {
 func (o *Hole) accepted(source []byte) (placement, bool) {
 	last := o.recall()
 	_, uses := o.lemmas.allowed(last.result.Lemmas, o.proved)
-	lines, _ := proofLines(source) // what has none was never accepted
+	lines, _ := prooftext.Lines(source) // what has none was never accepted
 	return last.result, last.result.isDecided() && last.result.source == strings.Join(lines, "\n") && slices.Equal(uses, last.result.uses)
+}
+
+// CheckProof implements project.Hole.
+func (o *Hole) CheckProof(ctx context.Context, sources ...[]byte) (result node.Result, verdict verify.Verdict, err error) {
+	var last placement
+	for _, source := range sources {
+		if last, err = o.placeForeign(ctx, source); err != nil {
+			return node.Result{}, verdict, err
+		}
+		if last.verdict.Outcome == verify.Accept {
+			return last.result(node.ResultProof), last.verdict, nil
+		}
+		if verdict.Outcome != verify.Undecided {
+			verdict = last.verdict
+		}
+	}
+	return node.Result{Lesson: last.verdict.Reason, Errors: cmp.Or(last.Objection, last.verdict.Reason), Wants: o.wants(last)}, verdict, nil
 }

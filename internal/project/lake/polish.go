@@ -3,9 +3,10 @@ package lake
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -33,7 +34,7 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 		result, err = o.confirm(ctx, original)
 	}
 	if result.breaksBuild() {
-		result.verdict = rejected("it raises a warning, which this project makes an error: " + oneLine(result.FatalWarning)).Verdict
+		result.verdict = rejected("it raises a warning, which this project makes an error: " + project.OneLine(result.FatalWarning)).Verdict
 		if !finished { // a faster machine might have mended it
 			result.verdict.Outcome = verify.Undecided
 		}
@@ -46,19 +47,19 @@ func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (_ 
 	failed, deadline := map[string]bool{}, w.Spent()+polishTime
 	hasty := *o
 	for range maxRevisions {
-		revisions := slices.DeleteFunc(best.revisions(), func(r revision) bool { return failed[r.key] })
+		revisions := slices.DeleteFunc(prooftext.Revisions(best.source, best.Remarks, best.Unused), func(r prooftext.Revision) bool { return failed[r.Key] })
 		if len(revisions) == 0 || w.Spent() >= deadline {
 			return best, w.Spent() < deadline, nil
 		}
 		hasty.patience = cpuLimits(deadline - w.Spent())
-		revised, err := hasty.elaborate(ctx, w, worker.OpPlace, apply([]byte(best.source), revisions[0].edits))
+		revised, err := hasty.elaborate(ctx, w, worker.OpPlace, prooftext.Apply([]byte(best.source), revisions[0].Edits))
 		switch {
 		case err != nil:
 			return best, false, ctx.Err() // the proof is no worse for a worker that died of a revision
 		case !revised.isDecided() && slices.Compare(revised.flaws(), best.flaws()) < 0:
 			best = revised
 		default:
-			failed[revisions[0].key] = true
+			failed[revisions[0].Key] = true
 		}
 	}
 	return best, false, nil
@@ -67,60 +68,19 @@ func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (_ 
 // flaws counts the proof's warnings, the hypotheses that it leaves unused, and its other remarks.
 func (p placement) flaws() []int { return []int{len(p.warnings()), len(p.Unused), len(p.Remarks)} }
 
-func (p placement) warnings() []remark {
-	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r remark) bool { return !r.Warning })
+func (p placement) warnings() []prooftext.Remark {
+	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r prooftext.Remark) bool { return !r.Warning })
 }
 
 // breaksBuild reports whether an accepted proof raises a warning that is an error. Mathlib's flexible
 // linter takes the node that watches a proof for a rigid tactic, so its warning about a `simp` above
 // the hole is left for the build to confirm.
 func (p placement) breaksBuild() bool {
-	doubtful := submatch(linterPattern, p.FatalWarning) == "linter.flexible" && len(p.warnings()) == 0
+	doubtful := prooftext.Linter(p.FatalWarning) == "linter.flexible" && len(p.warnings()) == 0
 	return p.verdict.Outcome == verify.Accept && p.FatalWarning != "" && !doubtful
 }
 
 // needsPolish reports whether polish might change the proof or its verdict.
 func (p placement) needsPolish() bool {
 	return p.breaksBuild() || !p.polished && len(p.Remarks)+len(p.Unused) > 0
-}
-
-// revision is some edits of a proof's source.
-type revision struct {
-	edits []splice
-	key   string // the same for the same change, wherever other edits have moved it
-}
-
-// revisions lists what to try: the first cure of every flaw at once, and then each cure alone.
-func (p placement) revisions() []revision {
-	var flaws [][]splice
-	for _, r := range p.Remarks {
-		flaws = append(flaws, r.cures(p.source))
-	}
-	if len(p.Unused) > 0 { // to mention a hypothesis is to use it
-		flaws = append(flaws, []splice{{Text: "have _ := " + strings.Join(p.Unused, "\nhave _ := ") + "\n"}})
-	}
-	var together revision
-	var alone []revision
-	for rank := 0; slices.ContainsFunc(flaws, func(cures []splice) bool { return rank < len(cures) }); rank++ {
-		for _, cures := range flaws {
-			if rank >= len(cures) {
-				continue
-			}
-			cure := cures[rank]
-			key := p.source[cure.Start:cure.Stop] + "\x00" + cure.Text + "\x00"
-			alone = append(alone, revision{[]splice{cure}, key})
-			if rank == 0 && !slices.ContainsFunc(together.edits, cure.overlaps) {
-				together = revision{append(together.edits, cure), together.key + key}
-			}
-		}
-	}
-	if len(together.edits) < 2 {
-		return alone
-	}
-	return append([]revision{together}, alone...)
-}
-
-// overlaps reports whether two splices share a byte or a start, so that not both can be made.
-func (s splice) overlaps(other splice) bool {
-	return s.Start == other.Start || max(s.Start, other.Start) < min(s.Stop, other.Stop)
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -118,7 +118,7 @@ func TestStyleIsMended(t *testing.T) {
 		assert.Contains(t, theorem, styleCases[i].written)
 	}
 	for line := range strings.SplitSeq(filled, "\n") {
-		assert.LessOrEqual(t, utf8.RuneCountInString(line), lineWidth, line)
+		assert.LessOrEqual(t, utf8.RuneCountInString(line), prooftext.LineWidth, line)
 	}
 	c.requireBuilds(t, "P.A")
 
@@ -127,34 +127,5 @@ func TestStyleIsMended(t *testing.T) {
 		report := must(c.Build(t.Context(), []project.Edit{{Path: "P/Raw.lean", After: []byte(text)}}))(t)
 		require.Len(t, report["P/Raw.lean"].Messages, 2)
 		require.Regexp(t, "(?s)too long.*rigid tactic", fmt.Sprint(report["P/Raw.lean"].Messages))
-	})
-}
-
-func TestARemarkKeepsItsWordInAnyLayout(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "é", "-x", "(b)", "←"}), 1, 8).Draw(t, "words")
-		at := rapid.IntRange(0, len(words)-1).Draw(t, "at")
-		words[at] = "word"
-		laidOut := rapid.SampledFrom([]string{"", "by ", "(by\n  ", "· "}).Draw(t, "opening")
-		for _, word := range words {
-			laidOut += word + rapid.SampledFrom([]string{" ", "\n    ", "\n  -- "}).Draw(t, "gap")
-		}
-		source, start := strings.Join(words, " "), strings.Index(laidOut, "word")
-		moved := inSource([]remark{{Span: span{start, start + len("word")}, Warning: true}}, laidOut, source)[0].Span
-		require.Equal(t, "word", source[moved.Start:moved.Stop])
-	})
-}
-
-func FuzzRemarks(f *testing.F) {
-	f.Add("simp [a, b]; rfl", "Try this:\n  [apply] simp only [(a, b)]\n\n`set_option linter.style.show false`", 6, 7, true)
-	f.Add("simp at h", "[apply] simp only [a), b] at h", 0, 99, false)
-	f.Fuzz(func(t *testing.T, source, message string, start, stop int, warning bool) {
-		r := remark{span{start, stop}, span{0, stop}, message, warning}
-		p := placement{source: source, Remarks: inSource([]remark{r, r}, "by "+source, source)}
-		for _, revision := range p.revisions() {
-			for _, edit := range revision.edits {
-				require.True(t, 0 <= edit.Start && edit.Start <= edit.Stop && edit.Stop <= len(source), edit)
-			}
-		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -36,13 +37,9 @@ type reading struct {
 // spot is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
 // Positions are bytes of the normalized text.
 type spot struct {
-	Kind        holeKind      `json:"kind"`
-	Start       int           `json:"start"`
-	Stop        int           `json:"stop"`
+	prooftext.Place
 	CommandStop int           `json:"commandStop"`
 	Declaration string        `json:"declaration"`
-	Whole       bool          `json:"whole"`   // it is its declaration's whole proof
-	Crowded     bool          `json:"crowded"` // other goals are open beside its own
 	Statement   string        `json:"statement"`
 	Fingerprint uint32        `json:"fingerprint"` // of the statement alone
 	Digest      string        `json:"digest"`      // and of the definitions under it
@@ -55,10 +52,6 @@ type spot struct {
 	line  int
 	above crdt.Hash // of the text up to CommandStop
 }
-
-type holeKind string
-
-const termHole holeKind = "term"
 
 // taint is the sorry that a statement rests on: in a declaration, or else at Start.
 type taint struct {

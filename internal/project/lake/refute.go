@@ -46,20 +46,20 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) 
 	if remade.verdict.Outcome != verify.Accept || err != nil {
 		return project.Check{Verdict: remade.verdict}, err
 	}
-	return o.confirmRefutation(ctx, remade.Certificate)
+	return o.ConfirmRefutation(ctx, remade.Certificate)
 }
 
 // refuteAlone stands in for a peer's source on a machine without a sandbox.
 func (o *Hole) refuteAlone(ctx context.Context, why error) (project.Check, error) {
-	found, err := (&attempt{Hole: o, budget: recognizeBudget}).disprove(ctx)
+	found, err := o.file.workspace.reprove(ctx, o, node.ResultRefutation)
 	if found.Kind != node.ResultRefutation {
 		return undecided(why.Error()), err
 	}
 	return project.Check{Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: found.Counterexample}, err
 }
 
-// confirmRefutation judges a certificate that this node has made, and reads its counterexample.
-func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (project.Check, error) {
+// ConfirmRefutation implements project.Hole.
+func (o *Hole) ConfirmRefutation(ctx context.Context, certificate []byte) (project.Check, error) {
 	var said about
 	if err := o.ask(ctx, worker.Elaborator, worker.OpAbout, "", &said); err != nil {
 		return project.Check{}, err
@@ -71,5 +71,5 @@ func (o *Hole) confirmRefutation(ctx context.Context, certificate []byte) (proje
 	if ruling.Outcome != verify.Accept && err == nil { // values that take too long to evaluate cost only the counterexample
 		ruling, err = o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
 	}
-	return project.Check{Verdict: ruling.Verdict, Counterexample: oneLine(ruling.Counterexample)}, err
+	return project.Check{Verdict: ruling.Verdict, Counterexample: project.OneLine(ruling.Counterexample)}, err
 }

@@ -13,10 +13,10 @@ type unfinishedRequest struct {
 	Project []string `json:"project"`
 }
 
-// related lists the open goals that bear on the hole, the likeliest to help first. One that
+// Related implements project.Hole. The likeliest to help come first. One that
 // cannot serve as a lemma until it is filled has no binding. It lists none if Lean cannot
 // say, which only makes a failure stand for longer.
-func (o *Hole) related(ctx context.Context) (goals []crdt.Subject) {
+func (o *Hole) Related(ctx context.Context) (goals []crdt.Subject) {
 	imports, err := o.file.imports(ctx, o.file.source)
 	if err != nil {
 		return nil

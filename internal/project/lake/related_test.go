@@ -3,7 +3,6 @@ package lake
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -48,9 +47,9 @@ func TestOnlyRelevantDeclarationsChangeAGoalsLemmas(t *testing.T) {
 		require.Equal(t, step.relevant, goals[i].Lemmas != goals[i+1].Lemmas, step.text)
 	}
 
-	last := c.open(t, project.Goal{Subject: goals[len(steps)].Subject, ListRelated: true})
+	last := c.open(t, project.Goal{Subject: goals[len(steps)].Subject})
 	require.ElementsMatch(t, []crdt.Subject{c.goal(t, "P.Base:far").Subject, c.goal(t, "P.Use:opened").Subject, {Task: c.goal(t, "P.Use:outlined").Task}},
-		must(last.Search(t.Context(), 50*time.Millisecond))(t).Related)
+		last.Related(t.Context()))
 
 	// Nor does it matter whether the file is skimmed, which a build of it allows.
 	must(c.lake.run(t.Context(), c.root.Lake, "build", "P.Use"))(t)

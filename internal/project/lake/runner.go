@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -185,16 +186,5 @@ func firstError(log string) string {
 			return strings.TrimSpace(text)
 		}
 	}
-	return oneLine(log)
-}
-
-// maxReason is the length, in runes, of the longest reason that is passed on.
-const maxReason = 300
-
-func oneLine(text string) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > maxReason {
-		return string(runes[:maxReason]) + "…"
-	}
-	return string(runes)
+	return project.OneLine(log)
 }

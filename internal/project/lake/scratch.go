@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 )
 
 // abandonedAfter is the age at which a scratch copy is taken for that of a killed process.
@@ -174,5 +176,5 @@ func (s *scratch) write(path string, content []byte) error {
 		return err
 	}
 	// With a byte order mark the file would not build, whatever the proofs in it.
-	return root.WriteFile(path, []byte(strings.TrimPrefix(string(content), byteOrderMark)), 0o600)
+	return root.WriteFile(path, []byte(strings.TrimPrefix(string(content), prooftext.ByteOrderMark)), 0o600)
 }

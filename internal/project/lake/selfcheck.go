@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -20,7 +20,7 @@ import (
 // selfCheckLimits are ample for a tiny theorem, even if Lean has to interpret its tactic.
 var selfCheckLimits = cpuLimits(15 * time.Second)
 
-// selfChecks remembers how Mathlib's moves did on their tiny theorems, for each import header.
+// selfChecks remembers the result of each self-check, for each import header.
 type selfChecks struct {
 	dir string // where they are saved; empty for nowhere
 
@@ -50,7 +50,7 @@ type selfCheckKey struct {
 	check           string
 }
 
-func (f *File) selfCheckKey(check mathlib.SelfCheck) selfCheckKey {
+func (f *File) selfCheckKey(check project.SelfCheck) selfCheckKey {
 	return selfCheckKey{
 		header:  f.source.headerDigest,
 		version: combine(f.workspace.reader, f.tree.contexts[f.source.path]),
@@ -106,9 +106,9 @@ func (c *selfChecks) remember(key selfCheckKey, result selfCheckResult) {
 	}
 }
 
-// SelfCheck implements prover.Hole.
-func (s *session) SelfCheck(ctx context.Context, move mathlib.Move) (bool, error) {
-	f, check := s.in.file, move.SelfCheck()
+// SelfCheck implements project.Session.
+func (s *session) SelfCheck(ctx context.Context, check project.SelfCheck) (bool, error) {
+	f := s.in.file
 	key := f.selfCheckKey(check)
 	if failure, ok := f.workspace.selfChecks.recall(key); ok {
 		return failure == "", nil
@@ -123,7 +123,7 @@ func (s *session) SelfCheck(ctx context.Context, move mathlib.Move) (bool, error
 }
 
 // selfCheck treats a tiny theorem as it would any goal and its proof, in a file that has only this one's header.
-func (f *File) selfCheck(ctx context.Context, check mathlib.SelfCheck) (selfCheckResult, error) {
+func (f *File) selfCheck(ctx context.Context, check project.SelfCheck) (selfCheckResult, error) {
 	o, problem, err := f.statingOnly(ctx, check.Statement)
 	if o == nil {
 		return selfCheckResult{failure: problem, undecided: worker.CutShort(err)}, unlessCutShort(err)
@@ -139,7 +139,7 @@ func (f *File) selfCheck(ctx context.Context, check mathlib.SelfCheck) (selfChec
 	case placed.verdict.Outcome != verify.Accept:
 		return selfCheckResult{cmp.Or(placed.verdict.Reason, "it has no verdict"), placed.verdict.Outcome != verify.Reject}, err
 	case len(placed.warnings()) > 0:
-		return selfCheckResult{failure: "it raises a warning: " + oneLine(placed.warnings()[0].Message)}, err
+		return selfCheckResult{failure: "it raises a warning: " + project.OneLine(placed.warnings()[0].Message)}, err
 	}
 	return selfCheckResult{}, err
 }

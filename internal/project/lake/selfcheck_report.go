@@ -7,22 +7,22 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/fsutil"
-	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
-// MathlibReport is how each of Mathlib's moves does in the imports of one file.
+// MathlibReport is how some self-checks do in the imports of one file.
 type MathlibReport struct {
 	Path string // of the file, from the repository's root
-	// Failures says why each move that failed its self-check did.
-	Failures map[mathlib.Move]string
+	// Failures says why each that failed did.
+	Failures map[project.SelfCheck]string
 }
 
 // ErrNotBuilt means that a file's imports would first have to be fetched or compiled.
 var ErrNotBuilt = errors.New("its imports are not built")
 
-// CheckMathlib runs every self-check afresh, in the file of the project that imports most
+// CheckMathlib runs the self-checks afresh, in the file of the project that imports most
 // of Mathlib. The report has no path if none imports any. It fetches and builds nothing.
-func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
+func CheckMathlib(ctx context.Context, options Options, checks []project.SelfCheck) (MathlibReport, error) {
 	root, err := Locate(options.Dir)
 	if err != nil {
 		return MathlibReport{}, err
@@ -35,7 +35,7 @@ func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
 	if s == nil {
 		return MathlibReport{}, nil
 	}
-	report := MathlibReport{Path: root.repoPath(s.path), Failures: map[mathlib.Move]string{}}
+	report := MathlibReport{Path: root.repoPath(s.path), Failures: map[project.SelfCheck]string{}}
 	p, err := OpenWorkspace(ctx, options)
 	if err != nil {
 		return report, err
@@ -45,13 +45,13 @@ func CheckMathlib(ctx context.Context, options Options) (MathlibReport, error) {
 	if err != nil {
 		return report, err
 	}
-	for _, move := range mathlib.Moves() {
-		result, err := f.selfCheck(ctx, move.SelfCheck())
+	for _, check := range checks {
+		result, err := f.selfCheck(ctx, check)
 		if err != nil {
 			return report, err
 		}
 		if result.failure != "" {
-			report.Failures[move] = result.failure
+			report.Failures[check] = result.failure
 		}
 	}
 	return report, nil

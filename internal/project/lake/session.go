@@ -6,9 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
-	"github.com/qedmesh/qedmesh/internal/prover"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -23,53 +22,46 @@ const (
 	// A process that takes this many times its CPU limit by the clock is asleep.
 	wallPerCPU = 120
 	// questionLimit is ample for any question about one goal.
-	questionLimit prover.Heartbeats = 20_000
+	questionLimit project.Heartbeats = 20_000
 )
 
-// session is the prover.Hole of one attempt. It outlives the workers that it loses, and must be released.
+// session implements project.Session. It outlives the workers that it loses.
 type session struct {
 	in            *Hole
 	budget, spent time.Duration
 	reach         time.Duration  // the CPU time that it took to get to the hole
 	worker        *worker.Worker // nil until needed
 	indexed       bool           // the search uses the library, so each worker needs its index
-	place         holePlacer
-	placed        placement // the proof last placed
+	negated       bool           // the goal is the hole's negation
 }
 
-// holePlacer is a placer that has yet to be told its hole.
-type holePlacer func(*Hole, context.Context, *worker.Worker, []byte) (placement, error)
+// Explore implements project.Hole.
+func (o *Hole) Explore(budget time.Duration) project.Session { return &session{in: o, budget: budget} }
 
-// Explore lends one of the file's goals to a strategy of the caller's, under the
-// rules that the tactic lane works by, and returns the CPU time that it took.
-func (f *File) Explore(ctx context.Context, task crdt.Task, budget time.Duration, strategy func(context.Context, prover.Hole) error) (time.Duration, error) {
-	o, err := f.HoleOf(ctx, task, project.Goal{})
-	if err != nil {
-		return 0, err
-	}
-	if refusal := o.spot.refusal(); refusal != "" {
-		return 0, errors.New(refusal)
-	}
-	s := &session{in: o, budget: budget, place: (*Hole).polish}
-	defer s.release()
-	err = strategy(ctx, s)
-	return s.spent, err
+// ExploreNegation implements project.Hole.
+func (o *Hole) ExploreNegation(budget time.Duration) project.Session {
+	return &session{in: o.negation(), budget: budget, negated: true}
+}
+
+func (s *session) Close() (spent, reach time.Duration) {
+	s.release()
+	return s.spent, s.reach
 }
 
 type searchRequest struct {
-	Hole       int               `json:"hole"`
-	Path       prover.Path       `json:"path"`
-	Question   prover.Question   `json:"question"`
-	Tactic     string            `json:"tactic"`
-	Heartbeats prover.Heartbeats `json:"heartbeats"`
+	Hole       int                `json:"hole"`
+	Path       project.Path       `json:"path"`
+	Question   project.Question   `json:"question"`
+	Tactic     string             `json:"tactic"`
+	Heartbeats project.Heartbeats `json:"heartbeats"`
 }
 
-func (s *session) Ask(ctx context.Context, at prover.Path, question prover.Question, answer any) error {
+func (s *session) Ask(ctx context.Context, at project.Path, question project.Question, answer any) error {
 	request := searchRequest{Path: at, Question: question, Heartbeats: questionLimit}
 	var err error
-	if len(at) == 0 && question.Indexes() {
+	if len(at) == 0 && (question == project.AskState || question == project.AskIndex) {
 		request.Heartbeats = 0 // no limit
-		if question == "index" {
+		if question == project.AskIndex {
 			err, s.indexed = s.loadIndex(ctx), true
 		}
 		if err == nil {
@@ -95,59 +87,62 @@ func (s *session) loadIndex(ctx context.Context) error {
 	return err
 }
 
-func (s *session) Try(ctx context.Context, at prover.Path, trial prover.Trial) (prover.Outcome, error) {
+func (s *session) Try(ctx context.Context, at project.Path, trial project.Trial) (project.Outcome, error) {
 	left := s.budget - s.spent
 	if trial.Tidying {
 		left = s.budget
 	}
-	var outcome prover.Outcome
+	var outcome project.Outcome
 	err := s.spend(ctx, searchRequest{Path: at, Question: "try", Tactic: trial.Tactic, Heartbeats: trial.Limit}, &outcome, left)
 	_, failed := errors.AsType[*worker.LeanError](err)
 	switch {
 	case failed:
-		return prover.Outcome{Status: prover.Failed}, nil
-	case worker.CutShort(err) && outcome.Status != prover.Closed:
-		return prover.Outcome{Status: prover.Runaway}, nil
+		return project.Outcome{Status: project.Failed}, nil
+	case worker.CutShort(err) && outcome.Status != project.Closed:
+		return project.Outcome{Status: project.Runaway}, nil
 	case err != nil && !worker.CutShort(err):
-		return prover.Outcome{}, err
+		return project.Outcome{}, err
 	}
 	for i, reliance := range outcome.Reliances {
-		outcome.Reliances[i].Proved = s.in.mayUse(reliance.Module, reliance.Declaration)
+		lemma, usable := s.in.lemmas.find(reliance.Task())
+		outcome.Reliances[i].IsGoal, outcome.Reliances[i].Proved = usable, usable && s.in.proved != nil && s.in.proved(lemma.subject)
 	}
 	return outcome, nil
 }
 
-func (s *session) Place(ctx context.Context, source string) (prover.Review, error) {
-	review, _, err := s.review(ctx, s.in, source)
-	return review, err
+func (s *session) Place(ctx context.Context, source string) (project.Placed, error) {
+	placed, _, err := s.place(ctx, s.in, source)
+	return placed, err
 }
 
-func (s *session) Venture(ctx context.Context, source string) (prover.Review, error) {
+func (s *session) PlaceUntried(ctx context.Context, source string) (project.Placed, error) {
 	hasty := *s.in
 	hasty.patience = s.patience(s.budget)
-	review, spent, err := s.review(ctx, &hasty, source)
-	if review.Objection != "" {
+	placed, spent, err := s.place(ctx, &hasty, source)
+	if placed.Objection != "" {
 		// The time may have gone on the rest of a slow declaration, so leave enough to try the moves singly.
 		s.spent += min(spent, s.budget/requestsPerBudget)
 	}
-	return review, err
+	return placed, err
 }
 
-func (s *session) review(ctx context.Context, o *Hole, source string) (review prover.Review, spent time.Duration, err error) {
+func (s *session) place(ctx context.Context, o *Hole, source string) (placed project.Placed, spent time.Duration, err error) {
 	if err := s.acquire(ctx); err != nil {
-		return review, 0, err
+		return placed, 0, err
 	}
-	before := s.worker.Spent()
-	s.placed, err = s.place(o, ctx, s.worker, []byte(source))
-	spent = s.worker.Spent() - before
-	if s.placed.verdict.Outcome != verify.Accept {
-		review.Objection = s.placed.verdict.Reason
+	place, kind, before := o.polish, node.ResultProof, s.worker.Spent()
+	if s.negated {
+		place, kind = o.refute, node.ResultRefutation
 	}
-	review.Source, review.Warns = s.placed.source, len(s.placed.warnings()) > 0
-	if review.Objection != "" || review.Warns {
+	p, err := place(ctx, s.worker, []byte(source))
+	placed, spent = project.Placed{Result: p.result(kind), Warns: len(p.warnings()) > 0}, s.worker.Spent()-before
+	if p.verdict.Outcome != verify.Accept {
+		placed.Objection = p.verdict.Reason
+	}
+	if placed.Objection != "" || placed.Warns {
 		s.release() // the search goes on, and the worker may have been killed
 	}
-	return review, spent, err
+	return placed, spent, err
 }
 
 // patience bounds one request that heartbeats should end first.
@@ -162,7 +157,7 @@ func cpuLimits(cpu time.Duration) sandbox.Limits {
 // spend makes a request out of what is left of the budget.
 func (s *session) spend(ctx context.Context, request searchRequest, reply any, left time.Duration) error {
 	if left <= 0 {
-		return prover.ErrBudget
+		return project.ErrBudget
 	}
 	limits := cpuLimits(left)
 	if request.Heartbeats > 0 {
@@ -177,10 +172,10 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	if err := s.acquire(ctx); err != nil {
 		return 0, err
 	}
-	request.Hole, request.Path = s.in.spot.Start, append(prover.Path{}, request.Path...)
+	request.Hole, request.Path = s.in.spot.Start, append(project.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
-	if outcome, tried := reply.(*prover.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
+	if outcome, tried := reply.(*project.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
 		s.release()
 	}
 	return spent, err

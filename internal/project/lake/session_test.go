@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -65,7 +66,7 @@ func TestABriefBudgetStillRefutes(t *testing.T) {
 	t.Parallel()
 	c := newProject(t, map[string]string{"P/A.lean": "theorem t (n : Nat) : n < 2 := sorry\n"})
 	c.scan(t)
-	result, err := c.named(t, "P.A:t").Search(t.Context(), briefBudget-1)
+	result, err := c.named(t, "P.A:t").Search(t.Context(), 199*time.Millisecond)
 	require.NoError(t, err)
 	require.Equal(t, "n = 2", result.Counterexample)
 }

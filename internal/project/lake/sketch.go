@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -30,8 +31,8 @@ type part struct {
 
 // written is a sketch in its hole.
 type written struct {
-	Hole   int    `json:"hole"`
-	Layout splice `json:"layout"`
+	Hole   int              `json:"hole"`
+	Layout prooftext.Splice `json:"layout"`
 }
 
 // sketch is a source with holes, as Lean read it in its place.
@@ -41,7 +42,30 @@ type sketch struct {
 	file   *File // with the sketch written in; nil if Lean refused it
 }
 
-var holeWord = regexp.MustCompile(`sorry|admit`)
+// Blank implements project.Hole.
+func (o *Hole) Blank(ctx context.Context, source []byte) (blanked project.Blanked, err error) {
+	err = o.ask(ctx, worker.Quarantine, worker.OpMend, string(source), &blanked)
+	if _, failed := errors.AsType[*worker.LeanError](err); failed || worker.CutShort(err) {
+		return project.Blanked{Errors: []string{err.Error()}}, nil
+	}
+	return blanked, err
+}
+
+// Derive implements project.Hole.
+func (o *Hole) Derive(ctx context.Context, source []byte) (project.Sketch, error) {
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return project.Sketch{}, err
+	}
+	if s.file == nil {
+		return project.Sketch{Refusal: s.verdict}, nil
+	}
+	derived := project.Sketch{Fill: s.withProofs}
+	for i, part := range o.parts(s) {
+		derived.Parts = append(derived.Parts, project.Part{Hole: part, Repeats: s.Parts[i].Again})
+	}
+	return derived, nil
+}
 
 // derive finds a sketch's parts, and judges nothing.
 func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
@@ -53,7 +77,7 @@ func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 		s.verdict = undecided(refusal).Verdict
 		return s, nil
 	}
-	if len(holeWord.FindAllIndex(source, maxHoles+1)) > maxHoles {
+	if len(prooftext.HoleWord.FindAllIndex(source, maxHoles+1)) > maxHoles {
 		s.verdict = rejected(fmt.Sprintf("the sketch has more than %d holes", maxHoles)).Verdict
 		return s, nil
 	}
@@ -65,7 +89,7 @@ func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 		return s, err
 	}
 	s.file = o.file.view()
-	s.file.text = string(apply([]byte(o.file.text), []splice{s.splice}))
+	s.file.text = string(prooftext.Apply([]byte(o.file.text), []prooftext.Splice{s.splice}))
 	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.spot.Start, s.splice})
 	if !s.holesAreItsOwn() {
 		return nil, errors.New("a worker reported holes that are not in the sketch")
@@ -80,7 +104,7 @@ func (s *sketch) holesAreItsOwn() bool {
 	for _, p := range s.Parts {
 		h := p.Hole
 		if h.Start < from || h.Stop > s.splice.Start+len(s.splice.Text) || h.Stop < h.Start ||
-			h.CommandStop < h.Stop || h.CommandStop > len(s.file.text) || !holeWord.MatchString(s.file.text[h.Start:h.Stop]) {
+			h.CommandStop < h.Stop || h.CommandStop > len(s.file.text) || !prooftext.HoleWord.MatchString(s.file.text[h.Start:h.Stop]) {
 			return false
 		}
 		from = h.Stop
@@ -188,4 +212,19 @@ func (s *sketch) whyNoSplit() string {
 		return fmt.Sprintf("hole %d of the sketch states the goal again, or one that it is a part of", again+1)
 	}
 	return ""
+}
+
+// CheckSketch implements project.Hole.
+func (o *Hole) CheckSketch(ctx context.Context, sources ...[]byte) (result node.Result, err error) {
+	for _, source := range sources {
+		placed, parts, err := o.split(ctx, source)
+		if err != nil {
+			return node.Result{}, err
+		}
+		if placed.verdict.Outcome == verify.Accept {
+			return node.Result{Kind: node.ResultSketch, Source: source, Certificate: placed.Certificate, Uses: placed.uses, Parts: parts}, nil
+		}
+		result.Errors = placed.verdict.Reason
+	}
+	return result, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -149,7 +150,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	if err != nil {
 		return err
 	}
-	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(byteOrderMark))
+	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(prooftext.ByteOrderMark))
 	if s.flaw = misSaved(name, data); s.flaw != "" {
 		s.mayHold = false
 	}

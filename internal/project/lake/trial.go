@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -108,7 +110,7 @@ func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fil
 		return slices.Concat(kept, suspects), nil
 	}
 	if len(suspects) == 1 {
-		suspects[0].omission = oneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.workspace.root.repoPath(errs[0].path), errs[0].text))
+		suspects[0].omission = project.OneLine(fmt.Sprintf("it breaks %s: %s", tr.scratch.workspace.root.repoPath(errs[0].path), errs[0].text))
 		return kept, nil
 	}
 	for half := range slices.Chunk(suspects, (len(suspects)+1)/2) {
@@ -127,7 +129,7 @@ func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fil
 func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
 	splices := splicesByFile(fillings)
 	for _, f := range tr.files {
-		if err := tr.write(f.source.path, apply(f.raw, splices[f])); err != nil {
+		if err := tr.write(f.source.path, prooftext.Apply(f.raw, splices[f])); err != nil {
 			return nil, err
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
@@ -46,7 +48,13 @@ type Options struct {
 	Tell func(string)
 	// Download, if set, runs the download of Mathlib's cache.
 	Download Downloader
+	// Reprove, if set, stands in on a machine without a sandbox, where no source from outside may run.
+	// A source is accepted there only if Reprove finds the same proof, or any refutation.
+	Reprove Reprover
 }
+
+// Reprover searches a hole for a result of one kind.
+type Reprover func(context.Context, project.Hole, node.ResultKind) (node.Result, error)
 
 // Workspace is an open Lake project. Its methods may run at the same time.
 type Workspace struct {
@@ -58,6 +66,7 @@ type Workspace struct {
 	width   int // how many files or proofs to work on at once
 	data    string
 	reader  crdt.Hash // names the program whose answers the cache holds
+	reprove Reprover
 
 	selfChecks selfChecks
 
@@ -76,6 +85,10 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	options.Trusted = options.Trusted && !Fetched(root.Lake)
 	p := &Workspace{root: root, width: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), files: map[string]*File{}}
+	p.reprove = options.Reprove
+	if p.reprove == nil {
+		p.reprove = func(context.Context, project.Hole, node.ResultKind) (node.Result, error) { return node.Result{}, nil }
+	}
 	if p.data, err = filepath.Abs(options.Data); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 )
 
 // build compiles each draft and its binding, and no other module of the
@@ -43,8 +44,8 @@ func (p *Pool) build(ctx context.Context, drafts []*draft) error {
 func (d *draft) silenceLinters(built lake.Built) bool {
 	var linters []string
 	for _, message := range built.Messages {
-		if note := linterNote.FindStringSubmatch(message.Text); note != nil && !slices.Contains(linters, note[1]) {
-			linters = append(linters, note[1])
+		if linter := prooftext.Linter(message.Text); linter != "" && !slices.Contains(linters, linter) {
+			linters = append(linters, linter)
 		}
 	}
 	d.module = silence(d.module, d.statement, linters)

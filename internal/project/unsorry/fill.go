@@ -118,7 +118,7 @@ func (p *Pool) writeModule(ctx context.Context, d *draft, proof project.Proof) e
 		return nil //nolint:nilerr // it costs only this proof
 	}
 	h, err := p.hole(ctx, proof.Goal)
-	if _, unusable := errors.AsType[unusableError](err); unusable || errors.Is(err, lake.ErrNoGoal) {
+	if _, unusable := errors.AsType[project.UnusableError](err); unusable || errors.Is(err, lake.ErrNoGoal) {
 		d.leftOut = err.Error()
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -50,7 +51,7 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 
 	easy, err := p.Hole(t.Context(), project.Goal{Subject: subjects["easy"]})
 	require.NoError(t, err)
-	found, err := easy.Search(t.Context(), time.Minute)
+	found, err := prover.Prover{Hole: easy}.Search(t.Context(), time.Minute)
 	require.NoError(t, err)
 	verdict, err := easy.Judge(t.Context(), found.Certificate, nil)
 	require.NoError(t, err)
@@ -62,11 +63,8 @@ func TestFromAGoalToItsFourFiles(t *testing.T) {
 	require.ErrorIs(t, err, lake.ErrNoGoal)
 
 	t.Run("a goal that does not elaborate is reported and passed over", func(t *testing.T) {
-		older, err := p.Hole(t.Context(), project.Goal{Subject: subjects["older-lean"]})
-		require.NoError(t, err)
-		result, err := older.Search(t.Context(), time.Minute)
-		require.NoError(t, err)
-		require.Empty(t, result.Source)
+		_, err := p.Hole(t.Context(), project.Goal{Subject: subjects["older-lean"]})
+		require.ErrorAs(t, err, &project.UnusableError{})
 		changed, problems := scan(t, p)
 		require.Equal(t, []string{"older-lean"}, ids(changed))
 		require.Contains(t, changed[0].Unfillable, "does not elaborate")
@@ -108,9 +106,7 @@ func TestNoWorkGoesToAGoalThatGateACannotRead(t *testing.T) {
 	r.goalOf("cut", "", "theorem cut : let n := 1; n = 1 := by\n  sorry\n")
 	p := r.open(nil)
 	goals, _ := scan(t, p)
-	hole, err := p.Hole(t.Context(), project.Goal{Subject: goals[0].Subject})
-	require.NoError(t, err)
-	_, err = hole.Brief(t.Context())
+	_, err := p.Hole(t.Context(), project.Goal{Subject: goals[0].Subject})
 	require.ErrorContains(t, err, "no proof of it can merge")
 	require.Nil(t, p.project, "Lean was not started")
 	goals, _ = scan(t, p)

@@ -94,9 +94,6 @@ func publicNames(_, source string) ([]string, error) {
 	return names, nil
 }
 
-// A linter's warning ends by naming its option.
-var linterNote = regexp.MustCompile("`set_option (linter\\.[\\w.]+) false`")
-
 // silence switches linters off for the theorem alone. An unused hypothesis, for
 // one, is part of the statement and cannot be renamed. It goes by the goal's
 // own statement, so that no proof has a say in where the options go.

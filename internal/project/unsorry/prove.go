@@ -2,14 +2,11 @@ package unsorry
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
-	"github.com/qedmesh/qedmesh/node"
 )
 
 // hole is a goal as Lean sees it: the one hole of the goal's file.
@@ -18,11 +15,6 @@ type hole struct {
 	file      *lake.File
 	goal      crdt.Subject // in the Lake project's terms
 }
-
-// unusableError says that a goal's own file keeps Lean from working on it.
-type unusableError struct{ reason string }
-
-func (e unusableError) Error() string { return e.reason }
 
 // hole has Lean read a goal's file. A file that is of no use shows in the next Scan.
 func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
@@ -35,16 +27,16 @@ func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.unusable[goal.Task] = flaw{seenIn, reason}
-		return unusableError{reason}
+		return project.UnusableError{Reason: reason}
 	}
 	if s.cutByGate() {
 		return hole{}, unusable("its statement holds a :=, where unsorry's Gate A stops reading, so no proof of it can merge")
 	}
-	project, err := p.lean(ctx)
+	workspace, err := p.lean(ctx)
 	if err != nil {
 		return hole{}, err
 	}
-	file, err := project.Read(ctx, leanPath(goal.Task))
+	file, err := workspace.Read(ctx, leanPath(goal.Task))
 	if err != nil {
 		return hole{}, err
 	}
@@ -70,11 +62,11 @@ func (p *Pool) lean(ctx context.Context) (*lake.Workspace, error) {
 	p.starting.Lock()
 	defer p.starting.Unlock()
 	if p.project == nil {
-		project, err := lake.OpenWorkspace(ctx, p.options.Lake)
+		workspace, err := lake.OpenWorkspace(ctx, p.options.Lake)
 		if err != nil {
 			return nil, err
 		}
-		p.project = project
+		p.project = workspace
 	}
 	return p.project, nil
 }
@@ -82,44 +74,14 @@ func (p *Pool) lean(ctx context.Context) (*lake.Workspace, error) {
 // Hole implements project.Project.
 func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	h, err := p.hole(ctx, goal.Root())
-	if flaw, ok := errors.AsType[unusableError](err); ok {
-		return unusableHole{flaw}, nil
-	}
 	if err != nil {
 		return nil, err
 	}
-	return h.file.HoleOf(ctx, h.goal.Task, goal)
+	opened, err := h.file.HoleOf(ctx, h.goal.Task, goal)
+	return loneHole{opened}, err
 }
 
-// unusableHole fails an attempt, which is no fault of the machine's, and decides nothing else.
-type unusableHole struct{ err error }
+// loneHole is a hole with no related goals, since Lake's names for them are not unsorry's.
+type loneHole struct{ *lake.Hole }
 
-func (u unusableHole) Search(context.Context, time.Duration) (node.Result, error) {
-	return node.Result{Lesson: collapseSpace(u.err.Error())}, nil
-}
-
-func (u unusableHole) Brief(context.Context) (project.Brief, error) { return project.Brief{}, u.err }
-
-func (u unusableHole) Offer(context.Context, []byte, time.Duration) (node.Result, error) {
-	return node.Result{}, u.err
-}
-
-func (u unusableHole) Assemble(context.Context, []byte, []project.Proof, []crdt.Subject) (node.Result, error) {
-	return node.Result{}, u.err
-}
-
-func (u unusableHole) Judge(context.Context, []byte, []crdt.Subject) (project.Check, error) {
-	return project.Check{}, u.err
-}
-
-func (u unusableHole) Place(context.Context, []byte, []crdt.Subject) (project.Check, error) {
-	return project.Check{}, u.err
-}
-
-func (u unusableHole) JudgeRefutation(context.Context, []byte, []byte) (project.Check, error) {
-	return project.Check{}, u.err
-}
-
-func (u unusableHole) Split(context.Context, []byte, []crdt.Subject) (project.Check, error) {
-	return project.Check{}, u.err
-}
+func (loneHole) Related(context.Context) []crdt.Subject { return nil }

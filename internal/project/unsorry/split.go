@@ -29,7 +29,7 @@ func (p *Pool) addSplit(ctx context.Context, patch *project.Patch, sketch projec
 		c.solver = solver
 		edits, err = p.splitEdits(goal, subs, c, time.Now())
 	}
-	if _, unusable := errors.AsType[unusableError](err); unusable || errors.Is(err, lake.ErrNoGoal) {
+	if _, unusable := errors.AsType[project.UnusableError](err); unusable || errors.Is(err, lake.ErrNoGoal) {
 		patch.LeftOut = append(patch.LeftOut, project.Omission{Task: goal, Reason: err.Error()})
 		return nil
 	}
@@ -37,7 +37,9 @@ func (p *Pool) addSplit(ctx context.Context, patch *project.Patch, sketch projec
 	return err
 }
 
-func unusablef(format string, args ...any) error { return unusableError{fmt.Sprintf(format, args...)} }
+func unusablef(format string, args ...any) error {
+	return project.UnusableError{Reason: fmt.Sprintf(format, args...)}
+}
 
 // subGoals checks the sketch again, and has Lean state each part as a theorem.
 func (p *Pool) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -39,7 +40,7 @@ func searchAll(t *testing.T, module string) map[string]node.Result {
 		// As a node does, it tries a small budget first.
 		for _, budget := range []time.Duration{500 * time.Millisecond, 10 * time.Second} {
 			if results[name].Kind == node.NoResult {
-				results[name], err = hole.Search(t.Context(), budget)
+				results[name], err = prover.Prover{Hole: hole}.Search(t.Context(), budget)
 				require.NoError(t, err)
 			}
 		}

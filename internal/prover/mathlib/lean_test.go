@@ -49,25 +49,24 @@ func (p fixture) search(t *testing.T, goal string, budget time.Duration) node.Re
 	t.Helper()
 	hole, err := p.Hole(t.Context(), project.Goal{Subject: p.goals[goal]})
 	require.NoError(t, err)
-	result, err := hole.Search(t.Context(), budget)
+	result, err := prover.Prover{Hole: hole}.Search(t.Context(), budget)
 	require.NoError(t, err)
 	return result
 }
 
-// explore lends a goal's hole to a test.
-func (p fixture) explore(t *testing.T, goal string, strategy func(context.Context, prover.Hole) error) {
+// explore opens a session on a goal, which the caller must close.
+func (p fixture) explore(t *testing.T, goal string) project.Session {
 	t.Helper()
-	f, err := p.File(p.goals[goal])
+	hole, err := p.Hole(t.Context(), project.Goal{Subject: p.goals[goal]})
 	require.NoError(t, err)
-	_, err = f.Explore(t.Context(), p.goals[goal].Task, time.Minute, strategy)
-	require.NoError(t, err)
+	return hole.Explore(time.Minute)
 }
 
 // The stand-in takes some seconds to build, so all cases share one copy.
 func TestOnAStandInForMathlib(t *testing.T) {
 	options := lake.Options{Dir: t.TempDir(), Data: t.TempDir(), Trusted: true, Workers: 1}
 	require.NoError(t, os.CopyFS(options.Dir, os.DirFS("testdata/project")))
-	_, err := lake.CheckMathlib(t.Context(), options)
+	_, err := lake.CheckMathlib(t.Context(), options, nil)
 	require.ErrorIs(t, err, lake.ErrNotBuilt)
 	require.NoDirExists(t, filepath.Join(options.Dir, "mathlib", ".lake"))
 
@@ -85,20 +84,21 @@ func (p fixture) wrongCertificatesFail(t *testing.T) {
 		"True:combination": {"ring", "linear_combination (a + b) * h - k"},
 		"True:denial":      {"linarith"},
 	} {
-		p.explore(t, goal, func(ctx context.Context, hole prover.Hole) error {
-			for _, tactic := range wrong {
-				outcome, err := hole.Try(ctx, nil, prover.Trial{Tactic: tactic, Limit: 20_000})
-				require.NoError(t, err)
-				require.Equal(t, prover.Failed, outcome.Status, tactic)
-			}
-			return nil
-		})
+		session := p.explore(t, goal)
+		for _, tactic := range wrong {
+			outcome, err := session.Try(t.Context(), nil, project.Trial{Tactic: tactic, Limit: 20_000})
+			require.NoError(t, err)
+			require.Equal(t, project.Failed, outcome.Status, tactic)
+		}
+		session.Close()
 	}
 }
 
 func (p fixture) librariesStayClosed(t *testing.T) {
-	describe := func(goal string, path ...prover.Step) (state prover.State) {
-		p.explore(t, goal, func(ctx context.Context, hole prover.Hole) error { return hole.Ask(ctx, path, "describe", &state) })
+	describe := func(goal string, path ...project.Step) (state prover.State) {
+		session := p.explore(t, goal)
+		defer session.Close()
+		require.NoError(t, session.Ask(t.Context(), path, project.AskState, &state))
 		require.True(t, state.Mathlib)
 		require.Empty(t, state.Definitions, goal)
 		return state
@@ -108,7 +108,7 @@ func (p fixture) librariesStayClosed(t *testing.T) {
 	require.Len(t, means.Variables, 2)
 	require.Empty(t, means.Variables[0].Cases)
 
-	step := describe("True:geometric", prover.Step{Tactic: "induction n", Subgoal: 1})
+	step := describe("True:geometric", project.Step{Tactic: "induction n", Subgoal: 1})
 	require.Empty(t, step.Stock)
 	var lemmas []prover.Lemma
 	for _, recursion := range step.Recursions {
@@ -134,20 +134,18 @@ func (p fixture) refutesAtRationalPoints(t *testing.T) {
 func (p fixture) dropsABrokenTactic(t *testing.T) {
 	require.Equal(t, "grobner", string(p.search(t, "Broken:combination", 5*time.Second).Source))
 
-	report, err := lake.CheckMathlib(t.Context(), p.options)
+	report, err := lake.CheckMathlib(t.Context(), p.options, mathlib.SelfChecks())
 	require.NoError(t, err)
 	require.Equal(t, "Goals/Broken.lean", report.Path)
-	require.Equal(t, []mathlib.Move{mathlib.Field, mathlib.LinearCombination}, slices.Sorted(maps.Keys(report.Failures)), report.Failures)
-	require.Contains(t, report.Failures[mathlib.Field], "deprecated")
+	require.ElementsMatch(t, []project.SelfCheck{mathlib.Field.SelfCheck(), mathlib.LinearCombination.SelfCheck()}, slices.Collect(maps.Keys(report.Failures)), report.Failures)
+	require.Contains(t, report.Failures[mathlib.Field.SelfCheck()], "deprecated")
 
 	// Another run knows the result without Lean, which would not even start under this context.
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	openProject(t, p.options).explore(t, "Broken:combination", func(_ context.Context, hole prover.Hole) error {
-		passed, err := hole.SelfCheck(cancelled, mathlib.LinearCombination)
-		require.False(t, passed)
-		return err
-	})
+	passed, err := openProject(t, p.options).explore(t, "Broken:combination").SelfCheck(cancelled, mathlib.LinearCombination.SelfCheck())
+	require.NoError(t, err)
+	require.False(t, passed)
 }
 
 func (p fixture) provesWithEachMove(t *testing.T) {

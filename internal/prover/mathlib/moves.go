@@ -6,6 +6,8 @@ package mathlib
 import (
 	"maps"
 	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/project"
 )
 
 // Move names a way to use Mathlib.
@@ -33,14 +35,9 @@ const (
 	ImaginaryUnit     Move = "Complex.I_sq"
 )
 
-// SelfCheck is a tiny theorem whose proof uses each name and form that its move does.
-type SelfCheck struct {
-	Statement string // all that stands between the theorem's name and its `:=`
-	Proof     string // a tactic block
-}
-
+// selfChecks holds a tiny theorem for each move, whose proof uses each name and form that the move does.
 // The statements use the smallest type that will do, so that they need few imports.
-var selfChecks = map[Move]SelfCheck{
+var selfChecks = map[Move]struct{ Statement, Proof string }{
 	Ring: {
 		"(a b : Int) : (a + b) * (a - b) = a ^ 2 - b ^ 2",
 		"ring"},
@@ -111,4 +108,12 @@ var selfChecks = map[Move]SelfCheck{
 func Moves() []Move { return slices.Sorted(maps.Keys(selfChecks)) }
 
 // SelfCheck returns the theorem that the move has to prove before it is used.
-func (m Move) SelfCheck() SelfCheck { return selfChecks[m] }
+func (m Move) SelfCheck() project.SelfCheck { return selfChecks[m] }
+
+// SelfChecks lists those of all the moves.
+func SelfChecks() (checks []project.SelfCheck) {
+	for _, move := range Moves() {
+		checks = append(checks, move.SelfCheck())
+	}
+	return checks
+}

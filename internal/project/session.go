@@ -1,51 +1,51 @@
-// Package prover owns the lanes that look for proofs. The tactic lane decides
-// here what to try and in which order; Lean only runs what it is asked to.
-package prover
+package project
 
 import (
 	"context"
 	"errors"
+	"time"
 
-	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
-// ErrBudget is what a Hole returns once the attempt's CPU time is spent.
+// ErrBudget is what a Session returns once its CPU time is spent.
 var ErrBudget = errors.New("the budget ran out")
 
-// Hole is a goal held open in Lean. States are named by their paths, so a search
-// may visit them in any order, and a worker that was killed finds them again.
-type Hole interface {
+// Session is a goal held open in Lean. States are named by their paths, so a search may visit
+// them in any order, and a worker that was killed finds them again. Nothing checks that its
+// tactics are inert, so text from outside qedmesh must go to the Hole's own methods instead.
+type Session interface {
 	// Ask puts a question about the state at a path, and decodes the reply into
 	// answer. If Lean cannot tell, answer stays as it was.
 	Ask(ctx context.Context, at Path, question Question, answer any) error
 	// Try runs a tactic on the state at a path.
 	Try(ctx context.Context, at Path, trial Trial) (Outcome, error)
-	// Place elaborates a whole proof in the hole, and mends its style.
-	Place(ctx context.Context, source string) (Review, error)
-	// Venture is Place for a proof with steps that were never tried. It has the time
+	// Place elaborates a whole proof in the hole, mends its style, and has it judged.
+	Place(ctx context.Context, source string) (Placed, error)
+	// PlaceUntried is Place for a proof with steps that were never tried. It has the time
 	// of one trial, and pays for that from the budget if it fails.
-	Venture(ctx context.Context, source string) (Review, error)
-	// SelfCheck reports whether a move proves its tiny theorem in the file's imports. That is not paid from the budget.
-	SelfCheck(ctx context.Context, move mathlib.Move) (bool, error)
+	PlaceUntried(ctx context.Context, source string) (Placed, error)
+	// SelfCheck reports whether a tiny theorem is proved in the file's imports. That is not paid from the budget.
+	SelfCheck(ctx context.Context, check SelfCheck) (bool, error)
+	// Close gives back the worker, and returns the CPU time that went on the search and on getting to the hole.
+	Close() (spent, reach time.Duration)
 }
 
 // Question is one that Lean's Search.answer knows.
 type Question string
 
+// These two have a worker index its imports, which at the root is not paid from the budget.
 const (
-	askState               Question = "describe"
-	askTerms               Question = "terms"
-	askArithmetic          Question = "arithmetic"
-	askIndex               Question = "index"
-	askPremises            Question = "premises"
-	askPrecedents          Question = "precedents"
-	askSmallCounterexample Question = "small counterexample"
-	askCounterexample      Question = "counterexample"
+	AskState Question = "describe"
+	AskIndex Question = "index"
 )
 
-// Indexes reports whether a process indexes its imports the first time that it is
-// asked the question. At the root that is part of reaching the hole.
-func (q Question) Indexes() bool { return q == askState || q == askIndex }
+// SelfCheck is a tiny theorem, which shows whether the tactics and lemmas of its proof work.
+type SelfCheck struct {
+	Statement string // all that stands between the theorem's name and its `:=`
+	Proof     string // a tactic block
+}
 
 // Path leads from a hole to one of the states below it.
 type Path []Step
@@ -105,17 +105,17 @@ type Reliance struct {
 	Module      string `json:"module"`
 	Declaration string `json:"declaration"`
 	// Used is the lemma that leads to it, as source would write that.
-	Used string `json:"used"`
-	// Proved is set by a Hole that may lean on the declaration, as the mesh has proved it.
-	Proved bool `json:"-"`
+	Used   string `json:"used"`
+	IsGoal bool   `json:"-"` // the declaration is a goal, which could serve this one as a lemma
+	Proved bool   `json:"-"` // and it may, as the mesh has proved it
 }
 
-// Review is how a proof fared in its place.
-type Review struct {
-	// Objection says why the proof cannot be kept.
-	Objection string
-	// Source is the proof, with its style mended.
-	Source string
-	// Warns is set if a warning could not be mended.
-	Warns bool
+// Task names the declaration as a goal.
+func (r Reliance) Task() crdt.Task { return crdt.Task(r.Module + ":" + r.Declaration) }
+
+// Placed is how a proof fared in its place.
+type Placed struct {
+	node.Result        // unless there is an objection
+	Objection   string // why the proof cannot be kept
+	Warns       bool   // a warning could not be mended
 }

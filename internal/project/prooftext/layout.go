@@ -1,10 +1,13 @@
-package lake
+// Package prooftext works on the text of a proof, and runs no Lean: it lays a tactic block
+// out in a hole, and lists the edits that may mend what Lean remarks on.
+package prooftext
 
 import (
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,27 +17,45 @@ import (
 )
 
 const (
-	byteOrderMark = "\ufeff"
+	// ByteOrderMark starts a file as some editors save it.
+	ByteOrderMark = "\ufeff"
 	// MaxSource is the size, in bytes, of the largest proof that is placed.
 	MaxSource = 256 << 10
-	// lineWidth is where Lean's and Mathlib's style ends a line.
-	lineWidth = 100
+	// LineWidth is where Lean's and Mathlib's style ends a line.
+	LineWidth = 100
 )
 
-// splice replaces a stretch of a file's normalized text.
-type splice struct {
+// HoleWord matches the words that leave a hole.
+var HoleWord = regexp.MustCompile(`sorry|admit`)
+
+// Place is where a hole stands in a file's normalized text, in bytes.
+type Place struct {
+	Kind    Kind `json:"kind"`
+	Start   int  `json:"start"`
+	Stop    int  `json:"stop"`
+	Whole   bool `json:"whole"`   // it is its declaration's whole proof
+	Crowded bool `json:"crowded"` // other goals are open beside its own
+}
+
+// Kind says what a hole stands for, such as a term or a tactic.
+type Kind string
+
+const termHole Kind = "term"
+
+// Splice replaces a stretch of a file's normalized text.
+type Splice struct {
 	Start int    `json:"start"`
 	Stop  int    `json:"-"`
 	Text  string `json:"text"`
 }
 
-// proofLines splits a proof's source into lines, without the indentation that they share.
-func proofLines(source []byte) ([]string, error) {
+// Lines splits a proof's source into lines, without the indentation that they share.
+func Lines(source []byte) ([]string, error) {
 	if len(source) > MaxSource {
 		return nil, fmt.Errorf("the source has %d bytes, and the limit is %d", len(source), MaxSource)
 	}
 	text := worker.Normalize(string(source))
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, isHidden) {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, IsHidden) {
 		return nil, errors.New("the source is not plain UTF-8 text")
 	}
 	var lines []string
@@ -56,16 +77,16 @@ func proofLines(source []byte) ([]string, error) {
 	return lines, nil
 }
 
-// isHidden reports whether r could make a file show other code than it holds.
-func isHidden(r rune) bool {
+// IsHidden reports whether r could make a file show other code than it holds.
+func IsHidden(r rune) bool {
 	return (unicode.IsControl(r) && r != '\n') || unicode.Is(unicode.Bidi_Control, r)
 }
 
-// layouts returns the ways to write a tactic block in a hole, the neatest first.
+// Layouts returns the ways to write a tactic block in a hole, the neatest first.
 // Lean takes the first that leaves the rest of the command as it was. None
 // depends on what precedes the hole on its line, which may be another hole.
 // Lean then breaks the lines that are still too long.
-func layouts(text string, h spot, lines []string) []splice {
+func Layouts(text string, h Place, lines []string) []Splice {
 	if h.Crowded {
 		lines = strings.Split("· "+indented(lines, 2)[2:], "\n")
 	}
@@ -84,8 +105,8 @@ func layouts(text string, h spot, lines []string) []splice {
 		closing = "\n" + strings.Repeat(" ", depth) + ")"
 	}
 
-	var found []splice
-	add := func(start int, text string) { found = append(found, splice{start, h.Stop, text}) }
+	var found []Splice
+	add := func(start int, text string) { found = append(found, Splice{start, h.Stop, text}) }
 	below := func() {
 		if h.Kind == termHole {
 			add(h.Start, "by\n"+indented(lines, depth))
@@ -111,10 +132,10 @@ func layouts(text string, h spot, lines []string) []splice {
 }
 
 // fitsInLine reports whether a proof can stand on the hole's line. The holes of one line share its room equally.
-func fitsInLine(text string, h spot, proof string) bool {
+func fitsInLine(text string, h Place, proof string) bool {
 	after, _, _ := strings.Cut(text[h.Stop:], "\n")
 	line := text[strings.LastIndexByte(text[:h.Start], '\n')+1 : h.Stop+len(after)]
-	room := (lineWidth - utf8.RuneCountInString(line)) / max(len(holeWord.FindAllStringIndex(line, -1)), 1)
+	room := (LineWidth - utf8.RuneCountInString(line)) / max(len(HoleWord.FindAllStringIndex(line, -1)), 1)
 	return utf8.RuneCountInString(proof)-utf8.RuneCountInString(text[h.Start:h.Stop]) <= max(room, 0)
 }
 
@@ -131,13 +152,13 @@ func indented(lines []string, depth int) string {
 	return text.String()
 }
 
-// apply makes splices in a file as it is on disk. It keeps every other byte, and
+// Apply makes splices in a file as it is on disk. It keeps every other byte, and
 // ends new lines as the hole's own line ends.
-func apply(raw []byte, splices []splice) []byte {
+func Apply(raw []byte, splices []Splice) []byte {
 	var out []byte
 	at, position := 0, 0 // in raw, and in the normalized text
-	if bytes.HasPrefix(raw, []byte(byteOrderMark)) {
-		at = len(byteOrderMark)
+	if bytes.HasPrefix(raw, []byte(ByteOrderMark)) {
+		at = len(ByteOrderMark)
 	}
 	advance := func(to int) {
 		for ; position < to; position, at = position+1, at+1 {
@@ -147,7 +168,7 @@ func apply(raw []byte, splices []splice) []byte {
 		}
 	}
 	copied := 0
-	for _, s := range slices.SortedFunc(slices.Values(splices), func(a, b splice) int { return cmp.Compare(a.Start, b.Start) }) {
+	for _, s := range slices.SortedFunc(slices.Values(splices), func(a, b Splice) int { return cmp.Compare(a.Start, b.Start) }) {
 		advance(s.Start)
 		out = append(append(out, raw[copied:at]...), strings.ReplaceAll(s.Text, "\n", lineEnd(raw, at))...)
 		advance(s.Stop)

@@ -1,4 +1,4 @@
-package lake
+package prooftext
 
 import (
 	"regexp"
@@ -6,18 +6,18 @@ import (
 	"strings"
 )
 
-// span is a stretch of text, in bytes.
-type span struct {
+// Span is a stretch of text, in bytes.
+type Span struct {
 	Start int `json:"start"`
 	Stop  int `json:"stop"`
 }
 
-func (s span) becomes(text string) splice { return splice{s.Start, s.Stop, text} }
+func (s Span) becomes(text string) Splice { return Splice{s.Start, s.Stop, text} }
 
-// remark is something that Lean says of a proof that works.
-type remark struct {
-	Span    span   `json:"span"`
-	Tactic  span   `json:"tactic"` // the smallest one around Span
+// Remark is something that Lean says of a proof that works.
+type Remark struct {
+	Span    Span   `json:"Span"`
+	Tactic  Span   `json:"tactic"` // the smallest one around Span
 	Message string `json:"message"`
 	Warning bool   `json:"warning"`
 }
@@ -45,8 +45,11 @@ var respellings = map[string]struct {
 	"linter.style.show":          {regexp.MustCompile(`^show`), "change"},
 }
 
+// Linter returns the option of the linter that wrote a message, or "" if none did.
+func Linter(message string) string { return submatch(linterPattern, message) }
+
 // hint is the text that the message offers to put in, on one line.
-func (r remark) hint() string {
+func (r Remark) hint() string {
 	return strings.Join(strings.Fields(submatch(hintPattern, r.Message)), " ")
 }
 
@@ -59,11 +62,11 @@ func submatch(pattern *regexp.Regexp, text string) string {
 
 // cures lists the edits of source that may remove the remark, the likeliest first. A message
 // does not say what its hint is to replace, so each possibility is one.
-func (r remark) cures(source string) (cures []splice) {
-	text, linter := source[r.Span.Start:r.Span.Stop], submatch(linterPattern, r.Message)
+func (r Remark) cures(source string) (cures []Splice) {
+	text, linter := source[r.Span.Start:r.Span.Stop], Linter(r.Message)
 	if hint := r.hint(); hint != "" {
 		firstWord, _, _ := strings.Cut(text, " ")
-		cures = []splice{r.Tactic.becomes(hint), r.Span.becomes(hint), span{r.Span.Start, r.Span.Start + len(firstWord)}.becomes(hint)}
+		cures = []Splice{r.Tactic.becomes(hint), r.Span.becomes(hint), Span{r.Span.Start, r.Span.Start + len(firstWord)}.becomes(hint)}
 	}
 	if !r.Warning {
 		return cures[:min(len(cures), 1)]
@@ -75,7 +78,7 @@ func (r remark) cures(source string) (cures []splice) {
 		cures = append(cures, r.Span.becomes(other))
 	}
 	if linter == "linter.style.emptyLine" {
-		return []splice{span{0, len(source)}.becomes(strings.ReplaceAll(source, "\n\n", "\n"))}
+		return []Splice{Span{0, len(source)}.becomes(strings.ReplaceAll(source, "\n\n", "\n"))}
 	}
 	cures = append(cures, withSeparator(source, r.Span).becomes(""))
 	if linter != "" { // which works for a linter that runs as part of a tactic
@@ -85,39 +88,39 @@ func (r remark) cures(source string) (cures []splice) {
 }
 
 // withSeparator widens a tactic or a list's item by what parts it from its neighbour.
-func withSeparator(source string, s span) span {
+func withSeparator(source string, s Span) Span {
 	before := strings.TrimRight(source[:s.Start], " \n")
 	for _, separator := range []string{"<;>", ";", ","} {
 		if rest, ok := strings.CutSuffix(before, separator); ok {
-			return span{len(strings.TrimRight(rest, " ")), s.Stop}
+			return Span{len(strings.TrimRight(rest, " ")), s.Stop}
 		}
 	}
 	if after := source[s.Stop:]; strings.HasPrefix(after, ",") || strings.HasPrefix(after, ";") {
-		return span{s.Start, len(source) - len(strings.TrimLeft(after[1:], " "))}
+		return Span{s.Start, len(source) - len(strings.TrimLeft(after[1:], " "))}
 	}
-	return span{len(before), s.Stop}
+	return Span{len(before), s.Stop}
 }
 
-// inSource returns the remarks that call for a change, with their positions moved from a
+// InSource returns the remarks that call for a change, with their positions moved from a
 // proof as it is laid out to its source. The hints for one `simp` become one.
-func inSource(remarks []remark, laidOut, source string) (moved []remark) {
+func InSource(remarks []Remark, laidOut, source string) (moved []Remark) {
 	if len(remarks) == 0 {
 		return nil
 	}
 	from, to := significant(laidOut), significant(source)
-	opening := strings.Index(unspaced(laidOut), unspaced(source)) // a `by`, bracket or bullet
-	move := func(s span) span {
+	opening := strings.Index(Unspaced(laidOut), Unspaced(source)) // a `by`, bracket or bullet
+	move := func(s Span) Span {
 		first, _ := slices.BinarySearch(from, s.Start)
 		end, _ := slices.BinarySearch(from, s.Stop)
 		first, end = max(first-opening, 0), min(end-opening, len(to))
 		if first >= end {
-			return span{}
+			return Span{}
 		}
-		return span{to[first], to[end-1] + 1}
+		return Span{to[first], to[end-1] + 1}
 	}
 	for _, r := range remarks {
 		r.Span, r.Tactic = move(r.Span), move(r.Tactic)
-		same := slices.IndexFunc(moved, func(other remark) bool { return other.Span == r.Span && other.Warning == r.Warning })
+		same := slices.IndexFunc(moved, func(other Remark) bool { return other.Span == r.Span && other.Warning == r.Warning })
 		switch {
 		case !r.Warning && r.hint() == "":
 		case !r.Warning && same >= 0:
@@ -129,9 +132,10 @@ func inSource(remarks []remark, laidOut, source string) (moved []remark) {
 	return moved
 }
 
-func unspaced(text string) string { return spacing.ReplaceAllString(text, "") }
+// Unspaced returns a text without all that a layout may add inside it.
+func Unspaced(text string) string { return spacing.ReplaceAllString(text, "") }
 
-// significant returns the offset in text of each byte of unspaced(text).
+// significant returns the offset in text of each byte of Unspaced(text).
 func significant(text string) (offsets []int) {
 	at := 0
 	for _, gap := range append(spacing.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
@@ -178,4 +182,46 @@ func listItems(list string) (items []string) {
 		}
 	}
 	return items
+}
+
+// Revision is some edits of a proof's source.
+type Revision struct {
+	Edits []Splice
+	Key   string // the same for the same change, wherever other edits have moved it
+}
+
+// Revisions lists the changes to try, given the remarks on a source and the hypotheses that it
+// leaves unused: the first cure of every flaw at once, and then each cure alone.
+func Revisions(source string, remarks []Remark, unused []string) []Revision {
+	var flaws [][]Splice
+	for _, r := range remarks {
+		flaws = append(flaws, r.cures(source))
+	}
+	if len(unused) > 0 { // to mention a hypothesis is to use it
+		flaws = append(flaws, []Splice{{Text: "have _ := " + strings.Join(unused, "\nhave _ := ") + "\n"}})
+	}
+	var together Revision
+	var alone []Revision
+	for rank := 0; slices.ContainsFunc(flaws, func(cures []Splice) bool { return rank < len(cures) }); rank++ {
+		for _, cures := range flaws {
+			if rank >= len(cures) {
+				continue
+			}
+			cure := cures[rank]
+			key := source[cure.Start:cure.Stop] + "\x00" + cure.Text + "\x00"
+			alone = append(alone, Revision{[]Splice{cure}, key})
+			if rank == 0 && !slices.ContainsFunc(together.Edits, cure.overlaps) {
+				together = Revision{append(together.Edits, cure), together.Key + key}
+			}
+		}
+	}
+	if len(together.Edits) < 2 {
+		return alone
+	}
+	return append([]Revision{together}, alone...)
+}
+
+// overlaps reports whether two splices share a byte or a start, so that not both can be made.
+func (s Splice) overlaps(other Splice) bool {
+	return s.Start == other.Start || max(s.Start, other.Start) < min(s.Stop, other.Stop)
 }
