@@ -126,11 +126,19 @@ linters:
           files: ["$all", "!**/internal/testkit/**", "!**/bench/**", "!$test"]
           deny:
             - { pkg: github.com/qedmesh/qedmesh/internal/testkit, desc: only tests and benchmarks use the test kit }
+        commands:
+          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/internal/app$, desc: only the command line runs one-shot commands }
         drivers:
-          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!**/simnet/**", "!**/internal/sim/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!**/internal/app/**", "!**/simnet/**", "!**/internal/sim/**", "!$test"]
           deny:
             - { pkg: github.com/qedmesh/qedmesh/internal/daemon, desc: only commands use the daemon }
             - { pkg: github.com/qedmesh/qedmesh/simnet, desc: only commands use the simulator }
+        layouts:
+          files: ["**/cmd/**", "**/internal/app/**", "**/internal/daemon/**", "**/internal/datadir/**", "**/internal/upstream/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/internal/project/unsorry, desc: "internal/workspace picks the layout, and the rest ask it" }
         simnet:
           files: ["**/simnet/**", "**/internal/sim/**", "!$test"]
           list-mode: lax

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node/anchor"
@@ -132,10 +132,7 @@ type fileReport struct {
 func backUpAnchor(c *cli.Context) error {
 	options, path, err := backupArguments(c)
 	if err == nil {
-		err = daemon.Visit(c.Context, options, func(ctx context.Context, client *api.Client) error {
-			_, err := daemon.BackupRoute.Call(ctx, client, path)
-			return err
-		})
+		_, err = app.Call(c.Context, options, daemon.BackupRoute, path)
 	}
 	if err != nil {
 		return err
@@ -149,7 +146,7 @@ func backUpAnchor(c *cli.Context) error {
 func restoreAnchor(c *cli.Context) error {
 	options, path, err := backupArguments(c)
 	if err == nil {
-		err = daemon.Restore(c.Context, options, path, func(replaces bool) error { return confirmRestore(c, replaces) })
+		err = app.Restore(c.Context, options, path, func(replaces bool) error { return confirmRestore(c, replaces) })
 	}
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -38,12 +38,12 @@ type applied struct {
 func apply(c *cli.Context) error {
 	options := commonOptions(c)
 	options.Workers, options.Goals = defaultWorkers(), c.Args().Slice()
-	action := daemon.Apply
+	action := app.Apply
 	if c.Bool("diff") {
-		action = daemon.Plan
+		action = app.Plan
 	}
 	patch, err := action(c.Context, options)
-	if errors.Is(err, daemon.ErrJoined) {
+	if errors.Is(err, app.ErrJoined) {
 		return fmt.Errorf("%w; `%s` prints the proofs", err, again(c, "apply --diff"))
 	} else if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/config/settings"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/donor"
@@ -48,5 +49,5 @@ func diagnoseCaps(c *cli.Context) (donor.Diagnosis, error) {
 	if err != nil {
 		return donor.Diagnosis{}, err
 	}
-	return daemon.Diagnose(c.Context, options)
+	return app.Diagnose(c.Context, options)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/verify"
@@ -36,7 +36,7 @@ func checkCommand() *cli.Command {
 			case c.Bool("stdin") && c.NArg() == 0:
 				return checkStream(c)
 			case !c.Bool("stdin") && c.NArg() == 1 && filepath.Ext(c.Args().First()) != ".lean":
-				verdict, err := daemon.Recheck(c.Context, commonOptions(c), c.Args().First())
+				verdict, err := app.Recheck(c.Context, commonOptions(c), c.Args().First())
 				if err != nil {
 					return err
 				}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -103,12 +103,9 @@ func (t typed) goals(c *cli.Context) (all []offer) {
 	if files, _ := os.ReadDir(data); len(files) == 0 {
 		return nil
 	}
-	_ = daemon.Visit(ctx, options, func(ctx context.Context, client *api.Client) error { // a failure offers nothing
-		goals, err := daemon.GoalsRoute.Call(ctx, client, node.Order{})
-		for _, goal := range goals {
-			all = append(all, offer{string(goal.ID), string(goal.State)})
-		}
-		return err
-	})
+	goals, _ := app.Call(ctx, options, daemon.GoalsRoute, node.Order{}) // a failure offers nothing
+	for _, goal := range goals {
+		all = append(all, offer{string(goal.ID), string(goal.State)})
+	}
 	return all
 }

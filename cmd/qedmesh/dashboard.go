@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
@@ -29,7 +30,7 @@ func dashboardCommand() *cli.Command {
 }
 
 func showDashboard(c *cli.Context) error {
-	addresses, err := daemon.FindDashboard(c.Context, commonOptions(c))
+	addresses, err := app.FindDashboard(c.Context, commonOptions(c))
 	switch {
 	case err != nil:
 		return err
@@ -42,12 +43,12 @@ func showDashboard(c *cli.Context) error {
 	if c.Bool("print") || !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("SSH_CONNECTION") != "" {
 		return nil
 	}
-	doorway, err := daemon.WriteDoorway(commonOptions(c), addresses.URL)
+	redirect, err := app.WriteRedirectPage(commonOptions(c), addresses.URL)
 	if err != nil {
 		return err
 	}
 	browser.Stdout, browser.Stderr = nil, nil
-	if browser.OpenURL(doorway) != nil {
+	if browser.OpenURL(redirect) != nil {
 		printLine(os.Stderr, "No browser could be started; open that address in yours.")
 	}
 	return nil

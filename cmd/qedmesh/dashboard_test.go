@@ -18,6 +18,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/node"
@@ -89,9 +90,9 @@ func TestDashboardShowsAndSteersALiveMesh(t *testing.T) {
 	page.do(chromedp.Navigate(origin))
 	page.see("main", "needs its token")
 	require.NotContains(t, evaluate[string](page, "document.documentElement.textContent"), "watched")
-	doorway, err := daemon.WriteDoorway(daemon.Options{Data: owner.status().Data}, addresses.URL)
+	redirect, err := app.WriteRedirectPage(daemon.Options{Data: owner.status().Data}, addresses.URL)
 	require.NoError(t, err)
-	page.do(chromedp.Navigate(doorway), chromedp.WaitReady(chromedp.CSS(".tabs")))
+	page.do(chromedp.Navigate(redirect), chromedp.WaitReady(chromedp.CSS(".tabs")))
 	page.see("h1", "Paused")
 	require.Equal(t, origin+"#/", evaluate[string](page, "location.href"), "the token has left the address")
 

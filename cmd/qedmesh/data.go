@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
@@ -20,7 +21,7 @@ func forgetCommand() *cli.Command {
 			"Example:\n  qedmesh forget 'Experiments.*'",
 		Flags: []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "remove all that would be listed", DisableDefaultText: true}},
 		Action: func(c *cli.Context) error {
-			request := daemon.Forgetting{Goals: c.Args().Slice(), Remove: c.Bool("all") || c.Args().Present()}
+			request := daemon.ForgetRequest{Goals: c.Args().Slice(), Remove: c.Bool("all") || c.Args().Present()}
 			goals, err := call(c, daemon.ForgetRoute, request)
 			if err != nil {
 				return err
@@ -61,7 +62,7 @@ func adoptCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			root, err := daemon.Adopt(c.Context, options, dir)
+			root, err := datadir.Adopt(c.Context, options.Repo, dir, options.Reporter().Note)
 			if err != nil {
 				return err
 			}

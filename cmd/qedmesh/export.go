@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/app"
 	results "github.com/qedmesh/qedmesh/verify/result"
 )
 
@@ -25,7 +25,7 @@ func exportCommand() *cli.Command {
 			var all []exported
 			options := commonOptions(c)
 			options.Workers = defaultWorkers()
-			err := daemon.Export(c.Context, options, c.Args().Slice(), func(r results.Result) error {
+			err := app.Export(c.Context, options, c.Args().Slice(), func(r results.Result) error {
 				path, err := r.Save(c.String("out"))
 				all = append(all, exported{r.WorkUnitID, path, r.DecisionSupport.Recommendation})
 				if err == nil && !c.Bool("json") {

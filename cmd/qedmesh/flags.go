@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"runtime"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
@@ -57,13 +57,9 @@ func readOptions(c *cli.Context, groups ...func(*cli.Context, *daemon.Options) e
 	return options, nil
 }
 
-// call asks one route of the project's node, whether or not that is running.
-func call[Request, Reply any](c *cli.Context, route api.Route[Request, Reply], request Request) (reply Reply, err error) {
-	err = daemon.Visit(c.Context, commonOptions(c), func(ctx context.Context, client *api.Client) (err error) {
-		reply, err = route.Call(ctx, client, request)
-		return err
-	})
-	return reply, err
+// call asks one route of the node that the common flags name, whether or not that is running.
+func call[Request, Reply any](c *cli.Context, route api.Route[Request, Reply], request Request) (Reply, error) {
+	return app.Call(c.Context, commonOptions(c), route, request)
 }
 
 // defaultWorkers is a worker for each core, up to what a laptop's memory bears.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/gossip"
-	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/upstream/join"
 )
@@ -83,7 +83,7 @@ func leaveCommand() *cli.Command {
 			"Proofs that no peer is known to hold are kept, and it says where. At a terminal it asks first.\n\nExample:\n  qedmesh leave",
 		Flags: []cli.Flag{yesFlag()},
 		Action: func(c *cli.Context) error {
-			left, err := daemon.Leave(c.Context, commonOptions(c), func(joined *join.Project) error { return confirmLeaving(c, joined) })
+			left, err := app.Leave(c.Context, commonOptions(c), func(joined *join.Project) error { return confirmLeaving(c, joined) })
 			if c.Bool("json") && err == nil {
 				return printJSON(left)
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -49,7 +50,7 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	require.NoFileExists(t, escaped)
 	donor.run("join").fails(2, "you have joined", "qedmesh run")
 	donor.run("apply").fails(2, "not yours to edit")
-	kept := decode[daemon.Left](donor.run("leave", "--json")).Kept
+	kept := decode[app.Left](donor.run("leave", "--json")).Kept
 	left, err := os.ReadDir(filepath.Join(donor.home, "data/qedmesh/joined"))
 	require.NoError(t, err)
 	require.Len(t, left, 1, "the host has not seen the second goal, so its proof is kept")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node/anchor"
@@ -129,7 +130,7 @@ func eachLeasePage(c *cli.Context, request anchor.Request, show func(anchor.Answ
 	if err != nil {
 		return err
 	}
-	return daemon.Lease(c.Context, options, request, show)
+	return app.Lease(c.Context, options, request, show)
 }
 
 func askAnchor(op anchor.Op) cli.ActionFunc {

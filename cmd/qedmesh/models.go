@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/config/settings"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/model"
@@ -30,5 +31,5 @@ func modelFindings(c *cli.Context) ([]doctor.Check, error) {
 		return nil, err
 	}
 	specs, err := model.Parse(lanes)
-	return daemon.CheckModels(c.Context, specs), err
+	return app.CheckModels(c.Context, specs), err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/donor"
 )
 
@@ -40,7 +40,7 @@ func resumeCommand() *cli.Command {
 }
 
 func setPause(c *cli.Context, pause donor.Pause) error {
-	allowance, running, err := daemon.SetPause(c.Context, commonOptions(c), pause)
+	allowance, running, err := app.SetPause(c.Context, commonOptions(c), pause)
 	switch {
 	case err != nil:
 		return err

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/config/settings"
-	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/donor/service"
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
@@ -21,7 +21,7 @@ func serviceCommand() *cli.Command {
 			"Put the run's other flags in the config file.\n\n" +
 			"Examples:\n  qedmesh service\n  qedmesh service install",
 		Action: func(c *cli.Context) error {
-			unit, err := daemon.Service(commonOptions(c))
+			unit, err := app.Service(commonOptions(c))
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
@@ -16,7 +17,7 @@ func sorryDBFlag() cli.Flag {
 }
 
 func exportSorries(c *cli.Context) error {
-	list, err := daemon.ExportSorries(c.Context, commonOptions(c))
+	list, err := app.ExportSorries(c.Context, commonOptions(c))
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func readSorriesFlag(c *cli.Context, options *daemon.Options) (err error) {
 		}
 		defer file.Close()
 	}
-	if err := daemon.SelectSorries(c.Context, options, file); err != nil {
+	if err := app.SelectSorries(c.Context, options, file); err != nil {
 		return fmt.Errorf("--sorries %s: %w", name, err)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/outbox"
@@ -31,7 +32,7 @@ func submit(c *cli.Context) error {
 	if !c.Bool("json") {
 		options.Report = newProgress(false).notice
 	}
-	status, err := daemon.Submit(c.Context, options)
+	status, err := app.Submit(c.Context, options)
 	switch {
 	case err != nil:
 		return err

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -25,8 +26,7 @@ const (
 	NoticeResumed node.NoticeKind = "resumed"
 )
 
-// capService holds a running node to its donor's caps. A visiting one is
-// serving a command that the user is waiting for, and has none.
+// capService is the state of ObeyCaps. Its zero value allows all work.
 type capService struct {
 	gate
 	d       *Daemon
@@ -41,17 +41,17 @@ type capService struct {
 	reasons string // of the last allowance
 }
 
-func (s *capService) open(_ context.Context, d *Daemon, config *node.Config) error {
-	if s.d = d; d.visiting {
-		return nil
-	}
+// ObeyCaps keeps the node within its donor's caps, and pauses it when asked.
+func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
+	s := &d.caps
+	s.d = d
 	read := d.options.Caps.Read
 	if read == nil {
 		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
 	}
 	var err error
 	s.warden, err = donor.NewEnforcer(donor.EnforcerConfig{
-		Dir: d.home.dir, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
+		Dir: d.home.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {
 		return err
@@ -62,17 +62,17 @@ func (s *capService) open(_ context.Context, d *Daemon, config *node.Config) err
 			d.note(fmt.Sprintf("%s is %s, as set on the dashboard, in place of %s", setting.Name, setting.Value, setting.Configured))
 		}
 	}
-	allowanceRoute.Serve(d.routes, s.allowance)
+	AllowanceRoute.Serve(d.routes, s.allowance)
+	d.onRun(s.run)
+	d.onEffects(s.perform)
 	d.onClose(s.warden.Start()) // now, because opening the pool may compile the workers
 	return nil
 }
 
 func (s *capService) run(context.Context) error {
-	if s.warden != nil {
-		s.host.Store(s.d.mesh.host)
-		s.running.Store(true)
-		s.warden.Refresh()
-	}
+	s.host.Store(s.d.mesh.host)
+	s.running.Store(true)
+	s.warden.Refresh()
 	return nil
 }
 
@@ -99,9 +99,9 @@ func (s *capService) announce(reasons string) {
 	switch {
 	case gist(reasons) == gist(s.reasons):
 	case reasons == "":
-		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.agent})
+		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.Agent})
 	case s.reasons == "":
-		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.home.agent, Detail: reasons})
+		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.home.Agent, Detail: reasons})
 	default:
 		s.d.note("still stopped: " + reasons)
 	}
@@ -111,4 +111,11 @@ func (s *capService) announce(reasons string) {
 // gist drops the readings from a reason, which change all the time.
 func gist(reasons string) string {
 	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+}
+
+// AllowanceRoute has the node read its caps, its sensors and its pause at once.
+const AllowanceRoute api.Route[api.None, donor.Allowance] = "allowance"
+
+func (s *capService) allowance(context.Context, api.None) (donor.Allowance, error) {
+	return s.warden.Refresh(), nil
 }

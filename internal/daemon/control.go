@@ -19,32 +19,34 @@ type controlService struct {
 	d       *Daemon
 	early   *http.ServeMux // the routes that need no node
 	started chan struct{}
-
-	crashed   bool // the last run never closed the socket
-	recovered *Recovery
 }
 
-func (c *controlService) open(ctx context.Context, d *Daemon, _ *node.Config) error {
+// ServeSocket answers other processes' commands on the control socket. It needs ObeyCaps.
+func ServeSocket(ctx context.Context, d *Daemon, _ *node.Config) error {
+	c := &d.control
 	c.d, c.early, c.started = d, http.NewServeMux(), make(chan struct{})
-	if c.crashed = api.LeftOpen(d.home.dir); d.visiting {
+	StatusRoute.Serve(d.routes, d.freshStatus)
+	ProgressRoute.Serve(d.routes, d.status)
+	// A running node may never be without checks, so an export does not wait for them.
+	d.serveProofs(d.mayHaveChanged, func(ctx context.Context) error {
+		if err := d.verifyStore(ctx); err != nil {
+			return err
+		}
+		return d.refresh(ctx)
+	})
+	d.onRun(func(context.Context) error {
+		close(c.started)
 		return nil
-	}
+	})
 	StatusRoute.Serve(c.early, c.startingStatus)
-	allowanceRoute.Serve(c.early, d.caps.allowance)
+	AllowanceRoute.Serve(c.early, d.caps.allowance)
 	c.early.HandleFunc("/", c.serveOnceStarted)
-	stop, err := api.Listen(ctx, d.home.dir, c)
+	stop, err := api.Listen(ctx, d.home.Path, c)
 	if err == nil {
 		d.onClose(stop)
 	}
 	return err
 }
-
-func (c *controlService) run(context.Context) error {
-	close(c.started)
-	return nil
-}
-
-func (*controlService) perform(node.Effects) {}
 
 func (c *controlService) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	select {
@@ -87,13 +89,13 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 	allowance, err := d.caps.allowance(ctx, api.None{})
 	return Status{
 		Status: node.Status{
-			Agent:   d.home.agent,
+			Agent:   d.home.Agent,
 			Key:     d.key(),
 			Paused:  !allowance.MayRun(),
 			Reasons: slices.Concat(allowance.Reasons, []string{"starting: fetching the project or compiling the Lean workers"}),
 			Goals:   map[node.State]int{},
 			Reading: true,
 		},
-		Running: true, Project: d.project.dir, Data: d.home.dir, Caps: d.caps.warden.InForce(),
+		Running: true, Project: d.project.Dir, Data: d.home.Path, Caps: d.caps.warden.InForce(),
 	}, err
 }

@@ -1,14 +1,13 @@
 // Package daemon drives the node's state machine with the real world: the disk,
 // Lean, the network and the clock. It makes no decision about goals.
 //
-// daemon.go assembles a Daemon, and loop.go steps its node. scan.go tells the node
-// of goals, and jobs.go and checks.go do its slow work. Every other part of the world
-// is a service, in the files of its name: caps, models, mesh, follow, submit, lease.
-// The remaining files are commands, which reach a node through visit.go, and the
-// user's files through tree.go.
+// daemon.go assembles a Daemon, and loop.go steps its node. scan.go tells the node of goals,
+// jobs.go and checks.go do its slow work, and queries.go answers commands. Everything
+// else is an optional Service, in the files of its name. The commands are in internal/app.
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -20,9 +19,13 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/crdt/store"
+	"github.com/qedmesh/qedmesh/internal/anchor/anchordir"
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/eventlog"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/workspace"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -48,7 +51,7 @@ type Options struct {
 	Mesh   MeshOptions
 	Follow FollowOptions
 	Submit SubmitOptions
-	Anchor AnchorOptions
+	Anchor anchordir.Options
 	Caps   CapOptions
 
 	Models  []model.Spec
@@ -61,23 +64,25 @@ type Options struct {
 	Report func(node.Notice)
 }
 
+// DataDir returns the data directory that the options mean.
+func (o Options) DataDir() (string, error) { return datadir.Find(o.Repo, o.Data) }
+
 // AutoShards, as Options.Shards, follows the number of live nodes.
 const AutoShards = -1
 
-// Daemon is a node with its data directory held.
+// Daemon is a node, its locked data directory, and the services that it was opened with.
 type Daemon struct {
 	options Options
-	// visiting is set when a command has opened the directory because no node
-	// runs. The node then attempts nothing and talks to no peer.
-	visiting bool
 
-	project    repo
-	home       home
-	log        *eventlog.Log // nil until the data directory is held
+	project    workspace.Repo
+	home       datadir.Dir
+	anchorDir  *anchordir.Dir
+	log        *eventlog.Log // nil until the data directory is locked
 	reporting  sync.Mutex    // so that notices come one at a time
 	store      *store.Store
-	repairing  sync.Mutex                    // held while the node is told of damage
+	repairing  sync.Mutex                    // locked while the node is told of damage
 	stored     func() (crdt.Snapshot, error) // reads the store
+	recovered  *Recovery                     // nil unless the last run crashed
 	supervisor *sandbox.Supervisor           // of every process that the node starts
 	pool       project.Project
 	node       *node.Node // only the loop touches it
@@ -88,6 +93,7 @@ type Daemon struct {
 	jobs    jobs
 	scanner scanner
 
+	// The services' state. That of a service which was left out stays zero.
 	caps      capService
 	models    modelService
 	control   controlService
@@ -98,39 +104,25 @@ type Daemon struct {
 	leases    leaseService
 }
 
-// service is a part of the world that the node acts on.
-type service interface {
-	// open readies the service before the node exists. It may change the
-	// node's configuration, add routes, and call onClose.
-	open(ctx context.Context, d *Daemon, config *node.Config) error
-	// run posts the service's events until ctx ends, which is after the node's
-	// last step. It may return early; an error stops the node.
-	run(ctx context.Context) error
-	// perform does the service's share of a step's effects, whose write is
-	// already on disk. The loop calls it, so it must not block.
-	perform(effects node.Effects)
+// Service connects a daemon to one part of the world. It is called once, before the node exists.
+// It may change the node's configuration, add routes, and call onRun, onEffects and onClose.
+type Service func(ctx context.Context, d *Daemon, config *node.Config) error
+
+// AllServices are those of `qedmesh run`. A shorter list must keep their order.
+var AllServices = []Service{
+	RememberOptions, FindToolchain, AttemptGoals, ObeyCaps, UseModels, ServeSocket, ServeDashboard,
+	JoinMesh, FollowUpstream, SubmitProofs, UseAnchors, MaintainStore,
 }
 
-// services lists them in the order in which they open.
-func (d *Daemon) services() []service {
-	return []service{&d.caps, &d.models, &d.control, &d.dashboard, &d.mesh, &d.follow, &d.submit, &d.leases}
-}
-
-// Open takes the data directory and readies a node. Call Run, and then Close.
-func Open(ctx context.Context, options Options) (*Daemon, error) {
-	return open(ctx, options, false)
-}
-
-func open(ctx context.Context, options Options, visiting bool) (*Daemon, error) {
-	d := &Daemon{
-		options:    options,
-		visiting:   visiting,
-		supervisor: &sandbox.Supervisor{},
-		routes:     http.NewServeMux(),
-		loop:       newLoop(),
-		scanner:    newScanner(),
+// Open locks the data directory and prepares a node with the given services. Call Run or RunWhile, and then Close.
+func Open(ctx context.Context, options Options, services ...Service) (*Daemon, error) {
+	options.Budget = cmp.Or(options.Budget, DefaultBudget)
+	d := &Daemon{options: options, supervisor: &sandbox.Supervisor{}, routes: http.NewServeMux(), loop: newLoop(), scanner: newScanner()}
+	err := d.openDataDir(ctx)
+	if err == nil {
+		err = d.assemble(ctx, services)
 	}
-	if err := d.assemble(ctx); err != nil {
+	if err != nil {
 		if d.log != nil {
 			d.log.Ended(err)
 		}
@@ -139,34 +131,42 @@ func open(ctx context.Context, options Options, visiting bool) (*Daemon, error) 
 	return d, nil
 }
 
-func (d *Daemon) assemble(ctx context.Context) error {
-	if err := d.openHome(ctx); err != nil {
+func (d *Daemon) openDataDir(ctx context.Context) (err error) {
+	options := datadir.Options{Repo: d.options.Repo, Data: d.options.Data, Agent: d.options.Agent, Reporter: d.reporter()}
+	if d.home, err = datadir.Open(ctx, options); err != nil {
 		return err
 	}
-	if err := d.openLog(); err != nil {
+	d.project, d.store = d.home.Project, d.home.Store
+	d.onClose(d.store.Close)
+	if d.log, err = eventlog.Open(d.options.Log, d.home.Path, d.home.Agent); err != nil {
 		return err
 	}
-	if err := d.recallAnchor(); err != nil {
-		return err
-	}
+	d.onClose(d.log.Close)
+	d.anchorDir, err = anchordir.Open(d.home.Path, d.options.Anchor)
+	return err
+}
+
+func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
+	crashed := api.LeftOpen(d.home.Path) // before a service opens the socket again
 	// The mesh and the node share one reading, which is too large to keep afterwards.
 	d.stored = sync.OnceValues(d.store.Load)
 	defer func() { d.stored = d.store.Load }()
-	config, err := d.configure()
-	if err != nil {
+	if d.scanner.selected, err = d.project.Select(d.options.Goals); err != nil {
 		return err
 	}
-	for _, part := range d.services() {
-		if err := part.open(ctx, d, &config); err != nil {
+	config := d.nodeConfig()
+	for _, service := range services {
+		if err := service(ctx, d, &config); err != nil {
 			return err
 		}
 	}
 	if d.pool == nil { // unless it follows upstream, the node reads the working tree
-		if d.pool, err = d.openPool(ctx, d.project.dir, true); err != nil {
+		if d.pool, err = d.openPool(ctx, d.project.Dir, true); err != nil {
 			return err
 		}
 	}
 	d.onClose(d.pool.Close)
+	d.onRun(d.scan)
 
 	saved, err := d.stored()
 	if err != nil {
@@ -174,23 +174,21 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	}
 	d.node = node.New(config, saved)
 	d.serveQueries()
-	return d.noteRecovery(saved)
+	damaged, err := d.reportDamage()
+	if crashed {
+		d.recovered = recoveryOf(saved, damaged)
+	}
+	return err
 }
 
-func (d *Daemon) configure() (config node.Config, err error) {
-	if d.options.Budget == 0 {
-		d.options.Budget = DefaultBudget
-	}
-	if d.scanner.selection, err = d.project.selection(d.options.Goals); err != nil {
-		return config, err
-	}
-	config = node.Config{
-		Signer:     crdt.NewSigner(d.home.key, crdt.Incarnation(rand.Uint32())),
-		FormerKeys: d.home.formerKeys,
-		Agent:      d.home.agent,
+func (d *Daemon) nodeConfig() node.Config {
+	return node.Config{
+		Signer:     crdt.NewSigner(d.home.Key, crdt.Incarnation(rand.Uint32())),
+		FormerKeys: d.home.FormerKeys,
+		Agent:      d.home.Agent,
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
 		Policy:     node.Mesh,
-		Shards:     d.project.shards(d.options.Shards),
+		Shards:     max(cmp.Or(d.options.Shards, d.project.Traits().Shards), 0), // the node takes zero for AutoShards
 		Lane:       node.TacticLane(d.options.Budget),
 		Routing:    d.options.Routing,
 		Workers:    d.options.Workers,
@@ -199,14 +197,37 @@ func (d *Daemon) configure() (config node.Config, err error) {
 		Retry:      d.options.Retry,
 		Seed:       rand.Uint64(),
 	}
-	if config.Workers > 0 {
-		lean, err := toolchain.Find(d.project.dir)
-		if err != nil {
-			return config, err
-		}
-		config.Toolchain = lean.Version
+}
+
+// RememberOptions saves the agent id, the project and the anchor's flags, and takes from the last run those that are not given.
+func RememberOptions(ctx context.Context, d *Daemon, _ *node.Config) error {
+	if err := d.home.Remember(ctx); err != nil {
+		return err
 	}
-	return config, nil
+	err := d.anchorDir.Resume(d.options.Workers > 0, d.note)
+	if follows := d.anchorDir.Follow; follows != nil {
+		d.options.Follow.Enabled = *follows
+	}
+	return err
+}
+
+// FindToolchain tells a node that has workers which Lean they run.
+func FindToolchain(_ context.Context, d *Daemon, config *node.Config) error {
+	if config.Workers == 0 {
+		return nil
+	}
+	lean, err := toolchain.Find(d.project.Dir)
+	config.Toolchain = lean.Version
+	return err
+}
+
+// openPool opens the goals of the checkout in dir. Unless it is trusted, it is built in the sandbox, as a joined one always is.
+func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (project.Project, error) {
+	files := d.project.WorkingTree(d.home.Path, d.options.Workers, d.reporter())
+	files.GoalsNamed, files.Site = len(d.options.Goals) > 0, d.follow.site
+	files.Lake.Dir, files.Lake.Trusted, files.Lake.Shared = dir, trusted && files.Lake.Trusted, d.follow.shared
+	files.Lake.Supervisor, files.Lake.Download, files.Lake.ListOnly = d.supervisor, d.caps.downloadCache, d.scanner.listOnly
+	return files.Open(ctx)
 }
 
 // onClose has Close call release, before whatever was opened earlier.

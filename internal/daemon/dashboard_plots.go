@@ -25,7 +25,7 @@ type plots struct {
 	peakDebt float64 // since the last sample: a burst of checks is over in less
 }
 
-func (p *plots) path() string { return filepath.Join(p.d.home.dir, "history.json") }
+func (p *plots) path() string { return filepath.Join(p.d.home.Path, "history.json") }
 
 func (p *plots) open(d *Daemon) error {
 	p.d = d
@@ -42,7 +42,7 @@ func (p *plots) open(d *Daemon) error {
 	return nil
 }
 
-func (p *plots) run(ctx context.Context) {
+func (p *plots) run(ctx context.Context) error {
 	sampling, saving := time.NewTicker(dashboard.SampleInterval), time.NewTicker(historySaveInterval)
 	defer sampling.Stop()
 	defer saving.Stop()
@@ -51,7 +51,7 @@ func (p *plots) run(ctx context.Context) {
 		p.sample(ctx)
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-saving.C:
 			p.save()
 		case <-sampling.C:
@@ -74,7 +74,7 @@ func (p *plots) sample(ctx context.Context) {
 	if err != nil {
 		return // the node has stopped
 	}
-	applied, _ := p.d.dashboard.applied.count(ctx, p.d) // it fails only if the node has stopped
+	applied, _ := p.d.dashboard.countApplied(ctx) // it fails only if the node has stopped
 	point := dashboard.Point{
 		Time:       time.Now().Unix(),
 		Proved:     status.Proved() + applied,

@@ -41,7 +41,7 @@ func serve[Request, Reply any](mux *http.ServeMux, name string, answer func(cont
 // browse answers a route from the node alone.
 func browse[Request, Reply any](d *Daemon, read func(*node.Node, Request) Reply) func(context.Context, Request) (Reply, error) {
 	return func(ctx context.Context, request Request) (Reply, error) {
-		return peek(ctx, d, func(n *node.Node) Reply { return read(n, request) })
+		return askIfStarted(ctx, d, func(n *node.Node) Reply { return read(n, request) })
 	}
 }
 
@@ -64,21 +64,21 @@ type overview struct {
 func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overview, err error) {
 	d := s.d
 	view = overview{
-		Agent: d.home.agent, Project: filepath.Base(d.project.root),
+		Agent: d.home.Agent, Project: filepath.Base(d.project.Root),
 		Machine: d.caps.warden.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
 	}
-	if joined := d.project.joined; joined != nil {
+	if joined := d.project.Joined; joined != nil {
 		view.Project, view.Donor = strings.TrimSuffix(path.Base(joined.URL), ".git"), true
 	}
 	if d.options.Data != "" && !view.Donor {
-		view.Data = d.home.dir
+		view.Data = d.home.Path
 	}
-	view.Glance, err = peek(ctx, d, (*node.Node).Glance)
+	view.Glance, err = askIfStarted(ctx, d, (*node.Node).Glance)
 	if view.Starting = errors.Is(err, errStarting); view.Starting {
 		return view, nil
 	}
 	if view.Mesh = d.mesh.status(); err == nil {
-		view.Applied, err = s.applied.count(ctx, d)
+		view.Applied, err = s.countApplied(ctx)
 	}
 	return view, err
 }
@@ -95,7 +95,7 @@ type goalView struct {
 
 // goal differs from `show` in not reading the project again.
 func (s *dashboardService) goal(ctx context.Context, task crdt.Task) (goalView, error) {
-	view, err := peek(ctx, s.d, func(n *node.Node) goalView {
+	view, err := askIfStarted(ctx, s.d, func(n *node.Node) goalView {
 		told, _ := n.Story(task)
 		return goalView{Story: Story{Story: told}, Around: n.Around(task)}
 	})
@@ -133,5 +133,5 @@ func (s *dashboardService) pause(_ context.Context, change pauseChange) (api.Non
 		pause.Until = time.Now().Add(time.Duration(change.Minutes) * time.Minute)
 	}
 	defer s.d.caps.warden.Refresh()
-	return api.None{}, donor.SetPause(s.d.home.dir, pause)
+	return api.None{}, donor.SetPause(s.d.home.Path, pause)
 }

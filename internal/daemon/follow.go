@@ -29,8 +29,10 @@ type FollowOptions struct {
 type followService struct {
 	d        *Daemon
 	interval time.Duration
-	upstream *follow.Upstream // nil if the node has no need of it
-	shared   []string         // the user's folders that the checkout's builds read
+	upstream *follow.Upstream
+	shared   []string // the user's folders that the checkout's builds read
+
+	waitsOutOutages bool // at the start, instead of failing
 
 	// These are set if the node follows upstream, the site unless it only joined.
 	clone    git.Repo // the user's, with the site's credentials
@@ -39,45 +41,71 @@ type followService struct {
 	pool     *follow.Pool
 }
 
-func (f *followService) open(ctx context.Context, d *Daemon, config *node.Config) error {
-	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
-	follows := d.options.Follow.Enabled || d.options.Submit.Enabled || d.project.joined != nil
-	if !follows && config.Mesh != node.OpenMesh {
-		return nil
-	}
-	f.upstream = &follow.Upstream{Attempts: d.project.settings.FetchAttempts, Backoff: d.project.settings.FetchBackoff, Gate: d.caps.whileAllowed}
-	if !follows {
-		return f.guardTree(ctx)
-	}
-	if err := d.untilReached(ctx, f.findUpstream); err != nil {
-		return err
-	}
-	return f.openCheckout(ctx, config)
-}
-
-// guardTree keeps from an open mesh the goals that only the working tree has.
-func (f *followService) guardTree(ctx context.Context) error {
-	d := f.d
-	if !d.visiting { // a mere look waits for no network, and releases nothing
+// FollowUpstream fetches upstream at the start and at intervals, if the node works on
+// upstream's head or is in an open mesh.
+func FollowUpstream(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+	f := d.follow.init(d)
+	f.waitsOutOutages = !d.options.UntilIdle // somebody is waiting for that run's end
+	switch {
+	case f.follows():
+		err = f.openCheckout(ctx, config, false)
+	case config.Mesh == node.OpenMesh:
 		if err := d.untilReached(ctx, f.findUpstream); err != nil {
 			return err
 		}
 		if _, err := f.upstream.Fetch(ctx); err != nil {
 			d.warn(err.Error() + "; until that works, the mesh hears of no goal")
 		}
+		err = f.markUnpushed(ctx)
+	default:
+		return nil
 	}
-	tree, err := d.openPool(ctx, d.project.dir, true)
+	d.onRun(func(ctx context.Context) error {
+		rescan := func() { _ = d.rescan(ctx) } // it fails only once the node stops
+		f.upstream.Watch(ctx, time.Tick(f.interval), rescan, d.warn)
+		return nil
+	})
+	return err
+}
+
+// ReadUpstream is FollowUpstream for a command. It leaves a joined project's checkout where it is,
+// and for an open mesh it fetches nothing, so every goal counts as unpushed.
+func ReadUpstream(ctx context.Context, d *Daemon, config *node.Config) error {
+	f := d.follow.init(d)
+	switch {
+	case f.follows():
+		return f.openCheckout(ctx, config, d.project.Joined != nil)
+	case config.Mesh == node.OpenMesh:
+		return f.markUnpushed(ctx)
+	}
+	return nil
+}
+
+func (f *followService) init(d *Daemon) *followService {
+	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
+	f.upstream = &follow.Upstream{Attempts: d.project.FetchAttempts, Backoff: d.project.FetchBackoff, Gate: d.caps.whileAllowed}
+	return f
+}
+
+// follows reports whether the node works on upstream's head, and not on the working tree.
+func (f *followService) follows() bool {
+	return f.d.options.Follow.Enabled || f.d.options.Submit.Enabled || f.d.project.Joined != nil
+}
+
+// markUnpushed opens the working tree with the goals that upstream lacks marked, so that an open mesh does not hear of them.
+func (f *followService) markUnpushed(ctx context.Context) error {
+	goals, err := f.d.openPool(ctx, f.d.project.Dir, true)
 	if err == nil {
-		d.pool = follow.Guard(tree, f.upstream, d.warn)
+		f.d.pool = follow.Guard(goals, f.upstream, f.d.warn)
 	}
 	return err
 }
 
 func (f *followService) findUpstream(ctx context.Context) (err error) {
-	if f.clone, err = git.Open(ctx, f.d.project.root); err != nil {
+	if f.clone, err = git.Open(ctx, f.d.project.Root); err != nil {
 		return err
 	}
-	if joined := f.d.project.joined; joined != nil {
+	if joined := f.d.project.Joined; joined != nil {
 		f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, joined.URL, joined.Branch
 		return nil
 	}
@@ -92,17 +120,21 @@ func (f *followService) findUpstream(ctx context.Context) (err error) {
 	return nil
 }
 
-func (f *followService) openCheckout(ctx context.Context, config *node.Config) error {
+// openCheckout opens the node's own checkout of upstream. Unless it is to stay where it is, it moves to the head.
+func (f *followService) openCheckout(ctx context.Context, config *node.Config, stay bool) error {
 	d := f.d
-	folder, err := filepath.Rel(d.project.root, d.project.dir)
+	if err := d.untilReached(ctx, f.findUpstream); err != nil {
+		return err
+	}
+	folder, err := filepath.Rel(d.project.Root, d.project.Dir)
 	if err != nil {
 		return err
 	}
 	options := follow.Options{
-		Upstream: f.upstream, Dir: follow.DirIn(d.home.dir), Project: folder, Joined: d.project.joined != nil,
-		Stay: d.visiting && d.project.joined != nil, Supervisor: d.supervisor, Tell: d.note, Warn: d.warn,
+		Upstream: f.upstream, Dir: follow.DirIn(d.home.Path), Project: folder, Joined: d.project.Joined != nil,
+		Stay: stay, Supervisor: d.supervisor, Tell: d.note, Warn: d.warn,
 	}
-	if joined := d.project.joined; joined != nil {
+	if joined := d.project.Joined; joined != nil {
 		options.Install = func(ctx context.Context, dir string) error { return joined.InstallLean(ctx, dir, io.Discard) }
 	}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
@@ -132,13 +164,3 @@ func (f *followService) openGoals(ctx context.Context) (project.Project, error) 
 	}
 	return f.d.openPool(ctx, f.checkout.ProjectDir(), false)
 }
-
-func (f *followService) run(ctx context.Context) error {
-	if f.upstream != nil && !f.d.visiting {
-		rescan := func() { _ = f.d.rescan(ctx) } // it fails only once the node stops
-		f.upstream.Watch(ctx, time.Tick(f.interval), rescan, f.d.warn)
-	}
-	return nil
-}
-
-func (*followService) perform(node.Effects) {}

@@ -20,7 +20,7 @@ func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) er
 	for {
 		err := d.caps.whileAllowed(ctx, step)
 		wait, passing := forge.Outage(err)
-		if !passing || d.visiting || d.options.UntilIdle || ctx.Err() != nil {
+		if !passing || !d.follow.waitsOutOutages || ctx.Err() != nil {
 			return err
 		}
 		wait += waits.NextBackOff()

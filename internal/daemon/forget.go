@@ -11,16 +11,16 @@ import (
 )
 
 // ForgetRoute returns the goals that have left the project and whose proofs the node keeps, and may remove those.
-const ForgetRoute api.Route[Forgetting, []crdt.Task] = "forget"
+const ForgetRoute api.Route[ForgetRequest, []crdt.Task] = "forget"
 
-// Forgetting chooses among those goals.
-type Forgetting struct {
+// ForgetRequest chooses among those goals.
+type ForgetRequest struct {
 	Goals  []string `json:"goals"` // globs; none means all
 	Remove bool     `json:"remove"`
 }
 
-func (d *Daemon) forget(ctx context.Context, request Forgetting) ([]crdt.Task, error) {
-	selected, err := d.project.selection(request.Goals)
+func (d *Daemon) forget(ctx context.Context, request ForgetRequest) ([]crdt.Task, error) {
+	selected, err := d.project.Select(request.Goals)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,10 @@ func (d *Daemon) forget(ctx context.Context, request Forgetting) ([]crdt.Task, e
 	case len(tasks) == 0 && len(request.Goals) > 0:
 		return nil, fault.Refusedf("no proof is kept of such a goal that has left the project; `qedmesh forget` lists those that are")
 	}
-	if problems, _ := ask(ctx, d, (*node.Node).Problems); len(problems) > 0 && len(request.Goals) == 0 {
+	problems, err := ask(ctx, d, (*node.Node).Problems)
+	if err != nil {
+		return nil, err
+	} else if len(problems) > 0 && len(request.Goals) == 0 {
 		return nil, fault.Refusedf("%v; its goals may only seem to have left, so mend it first, or name the goals to forget", problems[0])
 	}
 	d.post(node.Forget{Tasks: tasks})

@@ -122,7 +122,7 @@ func (d *Daemon) reuse(ctx context.Context, precedent node.SourceRef, p prover.P
 // lockGoal keeps other provers on this machine off a goal. Its only error is
 // goallock.ErrHeld.
 func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
-	locks, err := d.goalLocks()
+	locks, err := d.project.Locks(cmp.Or(d.mesh.id, d.project.Root))
 	if err == nil {
 		release, err = locks.Take(goal)
 	}
@@ -133,11 +133,4 @@ func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
 		d.warn(fmt.Sprintf("goals cannot be locked, so provers on this machine may repeat each other's work: %v; set UNSORRY_GOAL_LOCK_DIR", err))
 	})
 	return func() {}, nil
-}
-
-func (d *Daemon) goalLocks() (goallock.Locks, error) {
-	if d.project.unsorry {
-		return goallock.ForUnsorry(d.project.settings.LockDir)
-	}
-	return goallock.ForLake(d.project.settings.LockDir, cmp.Or(d.mesh.id, d.project.root))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	anchorservice "github.com/qedmesh/qedmesh/internal/anchor/service"
@@ -13,14 +12,13 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
-// leaseService carries the node's calls to the anchors, and on an anchor runs the ledger.
+// leaseService is the state of UseAnchors.
 type leaseService struct {
-	d       *Daemon
-	client  *anchorservice.Client
-	ledger  *ownLedger // nil unless this node is an anchor
-	read    fileStamp  // of the manifest in force
-	own     []crdt.Key // the keys that this directory has served under
-	rotated atomic.Bool
+	d      *Daemon
+	client *anchorservice.Client
+	ledger *ownLedger // nil unless this node is an anchor
+	read   fileStamp  // of the manifest in force
+	own    []crdt.Key // the keys that this directory has served under
 
 	// calling ends with the node, and the calls under way with it.
 	calling context.Context
@@ -28,17 +26,21 @@ type leaseService struct {
 	calls   sync.WaitGroup
 }
 
-func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+// UseAnchors tells the node which goals are strict, and carries its calls to the anchors. On an anchor it also runs the ledger.
+func UseAnchors(ctx context.Context, d *Daemon, config *node.Config) (err error) {
+	s := &d.leases
+	d.onRun(s.run)
+	d.onEffects(s.perform)
 	s.d, s.client = d, anchorservice.NewClient(s.dial)
 	s.calling, s.hangUp = context.WithCancel(context.WithoutCancel(ctx))
-	if s.own, err = d.ownKeys(); err != nil {
+	if s.own, err = d.anchorDir.OwnKeys(d.key()); err != nil {
 		return err
 	}
 	s.read = s.stamp()
 	leasing, rules, err := s.readManifest(s.manifestDir())
-	if err != nil && d.project.joined != nil && !d.options.Anchor.Serve { // a donor cannot mend upstream's file
+	if err != nil && d.project.Joined != nil && !d.options.Anchor.Serve { // a donor cannot mend upstream's file
 		d.warn(err.Error() + "; the settings from when this node joined are in force")
-		leasing, rules, err = s.readManifest(d.project.root)
+		leasing, rules, err = s.readManifest(d.project.Root)
 	}
 	if err != nil {
 		return err
@@ -49,13 +51,13 @@ func (s *leaseService) open(ctx context.Context, d *Daemon, config *node.Config)
 	if !leasing.Serving {
 		return nil
 	}
-	if err := d.checkOneLedger(leasing.Anchors); err != nil {
+	if err := d.anchorDir.CheckOneLedger(d.key(), leasing.Anchors); err != nil {
 		return err
 	}
 	if s.ledger, err = d.openLedger(ctx, config.Signer, s.own[0], rules); err != nil {
 		return err
 	}
-	return d.rememberAnchor()
+	return d.anchorDir.Remember()
 }
 
 // invited returns the anchors that this node's invites name: no key twice, and none that it has retired.

@@ -20,25 +20,25 @@ const manifestInterval = time.Second
 // manifestDir is the user's clone. The one that join makes never moves, so a
 // node that joined reads upstream's file.
 func (s *leaseService) manifestDir() string {
-	if s.d.project.joined != nil {
+	if s.d.project.Joined != nil {
 		return s.d.follow.checkout.Dir()
 	}
-	return s.d.project.root
+	return s.d.project.Root
 }
 
 // readManifest joins the repository's lease settings with the invite's and the user's.
 func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, error) {
-	options := s.d.options.Anchor
+	options := s.d.anchorDir.Options
 	read, err := manifest.Read(dir)
 	if err != nil {
 		return node.Leasing{}, nil, err
 	}
 	invite, _ := gossip.ParseInvite(s.d.mesh.saved.Invite) // even for a run alone; outside a private mesh there is none
-	presumed, err := anchor.CompilePatterns(slices.Concat(invite.Strict, options.presumed))
+	presumed, err := anchor.CompilePatterns(slices.Concat(invite.Strict, options.Presumed))
 	if err != nil {
 		return node.Leasing{}, nil, fault.Usagef("the invite is not valid: %w: ask for a new one", err)
 	}
-	rules, err := options.amend(read.Rules.Policy)
+	rules, err := options.Amend(read.Rules.Policy)
 	if err != nil {
 		return node.Leasing{}, nil, err
 	}

@@ -1,21 +1,20 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
+	"github.com/qedmesh/qedmesh/internal/anchor/anchordir"
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
-// leaseRoute makes one request of the anchor, under this node's key.
-const leaseRoute api.Route[anchor.Request, anchor.Answer] = "lease"
+// LeaseRoute makes one request of the anchor, under this node's key.
+const LeaseRoute api.Route[anchor.Request, anchor.Answer] = "lease"
 
 // The calls that look after an anchor, whether or not it is running.
 const (
@@ -34,10 +33,10 @@ const (
 	askAgainAfter = 200 * time.Millisecond
 )
 
-func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.home.key) }
+func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.home.Key) }
 
 func (s *leaseService) serveRoutes() {
-	leaseRoute.Serve(s.d.routes, s.request)
+	LeaseRoute.Serve(s.d.routes, s.request)
 	KeyRoute.Serve(s.d.routes, func(context.Context, api.None) (crdt.Key, error) { return s.d.key(), nil })
 	BackupRoute.Serve(s.d.routes, s.backUp)
 	RotateRoute.Serve(s.d.routes, s.rotate)
@@ -98,25 +97,48 @@ func (s *leaseService) hearsOf(ctx context.Context, lease *anchor.Status) bool {
 	}
 }
 
-// Lease makes a request of the anchor through the project's node, and gives each
-// page of the answer to show. If no node is running, one joins the mesh for the
-// while, so that a person who holds a lease need leave nothing running.
-func Lease(ctx context.Context, options Options, request anchor.Request, show func(anchor.Answer) error) error {
-	request.ID = cmp.Or(request.ID, anchor.RequestID(rand.Uint64()))
-	if err := request.Validate(); err != nil {
-		return fault.Usage(err)
+// AnchorDir returns the anchors' part of the data directory.
+func (d *Daemon) AnchorDir() *anchordir.Dir { return d.anchorDir }
+
+func (s *leaseService) requireAnchor() error {
+	if len(s.own) == 0 {
+		return fault.Usagef("%s has never served as an anchor: give the anchor's --data", s.d.home.Path)
 	}
-	use := func(ctx context.Context, client *api.Client) error {
-		for {
-			answer, err := leaseRoute.Call(ctx, client, request)
-			if err == nil {
-				err = show(answer)
-			}
-			if err != nil || !answer.More {
-				return err
-			}
-			request = request.NextPage(answer)
-		}
+	return nil
+}
+
+func (s *leaseService) backUp(ctx context.Context, path string) (none api.None, _ error) {
+	if err := s.requireAnchor(); err != nil {
+		return none, err
 	}
-	return reach(ctx, options, false, use)
+	read := s.d.anchorDir.ReadLedger
+	if s.ledger != nil {
+		read = s.ledger.Backup
+	}
+	return none, s.d.anchorDir.BackUp(ctx, path, read)
+}
+
+func (s *leaseService) rotate(ctx context.Context, _ api.None) (crdt.Key, error) {
+	if err := s.requireAnchor(); err != nil {
+		return crdt.Key{}, err
+	}
+	return s.d.anchorDir.Rotate(s.d.home.Key, s.d.mesh.founder, func(successor crdt.Key) error { return s.handOverTo(ctx, successor) })
+}
+
+// retireForGood tells the mesh that the anchor has no successor, which frees its strict goals.
+func (s *leaseService) retireForGood(ctx context.Context, _ api.None) (crdt.Key, error) {
+	if err := s.requireAnchor(); err != nil {
+		return crdt.Key{}, err
+	}
+	return s.d.key(), s.handOverTo(ctx, s.d.key())
+}
+
+// handOverTo saves and announces a succession, and stops the node soon after.
+func (s *leaseService) handOverTo(ctx context.Context, successor crdt.Key) error {
+	s.d.post(node.Announce{Body: crdt.Succession{Successor: successor}})
+	if _, err := ask(context.WithoutCancel(ctx), s.d, (*node.Node).Anchors); err != nil { // by when the record is on disk
+		return err
+	}
+	time.AfterFunc(time.Second, func() { s.d.post(node.Stop{}) }) // once the command has its answer
+	return nil
 }

@@ -1,22 +1,22 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/crdt/store"
+	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
 	// inboxSize is also the most that one step takes in, and so one disk sync.
 	inboxSize = 1024
-	// longestNap bounds a timer, which stands still while the machine sleeps.
-	longestNap = 30 * time.Second
+	// maxSleep bounds a timer, which stands still while the machine sleeps.
+	maxSleep = 30 * time.Second
 )
 
 // errStopped is the error for a question that came after the node's last step.
@@ -32,10 +32,29 @@ type input struct {
 type loop struct {
 	inbox   chan input
 	stopped chan struct{}
+
+	runners    []func(context.Context) error
+	performers []func(node.Effects)
+	// mayGoUnsaved reports whether a step can go on after its write has failed. If it is nil, none can.
+	mayGoUnsaved func(err error, events []node.Event) bool
 }
 
 func newLoop() loop {
 	return loop{inbox: make(chan input, inboxSize), stopped: make(chan struct{})}
+}
+
+// onRun has run called in a goroutine of its own. Its context ends after the node's
+// last step. It may return early, and an error stops the node.
+func (d *Daemon) onRun(run func(context.Context) error) { d.loop.runners = append(d.loop.runners, run) }
+
+// onEffects has perform called with each step's effects, once the write is on disk. It must not block.
+func (d *Daemon) onEffects(perform func(node.Effects)) {
+	d.loop.performers = append(d.loop.performers, perform)
+}
+
+// Import hands the node another's records, and their blobs.
+func (d *Daemon) Import(records []*crdt.Record, blobs [][]byte) {
+	d.enqueue(input{event: node.Heard{Records: records}, blobs: blobs})
 }
 
 // post hands the node an event. It waits while the inbox is full, so the loop
@@ -74,11 +93,21 @@ func (d *Daemon) Run(ctx context.Context) (Summary, error) {
 	return d.summarize(), err
 }
 
+// RunWhile drives the node for as long as use takes.
+func (d *Daemon) RunWhile(ctx context.Context, use func(*api.Client) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	ran := make(chan error, 1)
+	go func() { ran <- d.drive(ctx) }()
+	used := use(d.Client())
+	stop()
+	return cmp.Or(<-ran, used) // the node's failure is the cause of any that use met
+}
+
 func (d *Daemon) drive(ctx context.Context) error {
 	// The node's surroundings must outlast ctx, or it could not leave in good order.
 	world, fail := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	for _, run := range d.runners() {
+	for _, run := range d.loop.runners {
 		running.Go(func() {
 			if err := run(world); err != nil {
 				fail(err)
@@ -93,14 +122,6 @@ func (d *Daemon) drive(ctx context.Context) error {
 	running.Wait()
 	d.jobs.running.Wait()
 	return err
-}
-
-func (d *Daemon) runners() []func(context.Context) error {
-	runners := []func(context.Context) error{d.scan, d.tidy, d.noteUnmatched}
-	for _, part := range d.services() {
-		runners = append(runners, part.run)
-	}
-	return runners
 }
 
 // turn steps the node with each batch of inputs, until it is done.
@@ -123,25 +144,12 @@ func (d *Daemon) turn(ctx context.Context) error {
 		if err != nil || effects.Done {
 			return err
 		}
-		nap := longestNap
+		pause := maxSleep
 		if effects.Wake != 0 {
-			nap = min(nap, time.Until(effects.Wake.Std()))
+			pause = min(pause, time.Until(effects.Wake.Std()))
 		}
-		timer.Reset(nap)
+		timer.Reset(pause)
 	}
-}
-
-// mayGoUnsaved reports whether a step can do without its write. A command that only
-// asks gets its answer on a full disk, since the next one can work all that out again.
-func (d *Daemon) mayGoUnsaved(err error, events []node.Event) bool {
-	ordered := slices.ContainsFunc(events, func(event node.Event) bool {
-		switch event.(type) {
-		case node.Announce, node.Forget:
-			return true
-		}
-		return false
-	})
-	return d.visiting && !ordered && errors.Is(err, store.ErrFull)
 }
 
 func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error) {
@@ -162,12 +170,12 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 	}
 	effects := d.node.Step(crdt.At(time.Now()), events...)
 	if !effects.Write.Empty() {
-		if err := d.store.Apply(effects.Write); err != nil && !d.mayGoUnsaved(err, events) {
+		if err := d.store.Apply(effects.Write); err != nil && (d.loop.mayGoUnsaved == nil || !d.loop.mayGoUnsaved(err, events)) {
 			return effects, err
 		}
 	}
-	for _, part := range d.services() {
-		part.perform(effects)
+	for _, perform := range d.loop.performers {
+		perform(effects)
 	}
 	d.performJobs(ctx, effects)
 	for _, notice := range effects.Notices {

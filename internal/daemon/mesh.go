@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -29,14 +30,14 @@ type MeshOptions struct {
 	Ask func(context.Context, string) (bool, error)
 }
 
-// meshService joins the node to its peers.
+// meshService is the state of JoinMesh or ReadMesh.
 type meshService struct {
-	daemon   *Daemon
+	d        *Daemon
 	manifest *manifest.Manifest
-	saved    savedMesh
+	saved    datadir.Mesh
 	// former stays on disk until a new invite has proved good, so that a bad
 	// one cannot cost a founder its mesh.
-	former *savedMesh
+	former *datadir.Mesh
 	// startOffline is for the donor's caps to set before open.
 	startOffline bool
 	reach        meshReach
@@ -47,41 +48,32 @@ type meshService struct {
 	founder    ed25519.PrivateKey // that mesh's founding key, if this node has it
 	membership gossip.Membership
 	anchors    []crdt.Key   // in the order in which to try them
-	host       *gossip.Host // nil when alone or visiting
+	host       *gossip.Host // nil unless JoinMesh has put the node in a mesh
 }
 
-func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) (err error) {
-	m.daemon = d
-	if m.manifest, err = manifest.Read(d.project.root); err != nil {
+// JoinMesh chooses the node's mesh by the options and by what is saved, and connects it to its peers.
+func JoinMesh(ctx context.Context, d *Daemon, config *node.Config) error {
+	m := &d.mesh
+	if err := m.load(d); err != nil {
 		return err
 	}
-	if err := m.settle(ctx); err != nil {
+	if err := m.choose(ctx); err != nil {
 		return err
 	}
-	if m.founder, err = m.foundingKey(); err != nil {
+	if err := m.enter(ctx); err != nil {
 		return err
 	}
-	InviteRoute.Serve(d.routes, m.extendInvite)
-	RevokeRoute.Serve(d.routes, m.revokeInvite)
-	RemoveRoute.Serve(d.routes, m.removeMember)
-
-	config.Mesh = m.kind
-	if m.kind == node.Private {
-		config.Trusted = append(config.Trusted, m.invite.Founder())
-	}
-	if m.kind != node.Alone {
-		if config.Names, err = gossip.Names(d.store.Namespace("peers"), m.membership); err != nil {
-			return err
-		}
-	}
-	if d.visiting {
-		return nil
+	if err := m.configure(config); err != nil {
+		return err
 	}
 	if m.kind != node.Alone {
 		if err := m.listen(); err != nil {
 			return err
 		}
 		d.onClose(m.host.Close)
+		d.onRun(m.run)
+		d.onRun(d.stopIfReplaced)
+		d.onEffects(m.perform)
 		config.Joining = m.kind == node.OpenMesh || len(m.invite.Addresses) > 0 || len(m.host.Members()) > 0
 		m.reach.expected = config.Joining
 		for _, anchor := range m.anchorsIn(m.manifest) {
@@ -89,6 +81,49 @@ func (m *meshService) open(ctx context.Context, d *Daemon, config *node.Config) 
 		}
 	}
 	return m.remember()
+}
+
+// ReadMesh puts the node in the mesh of its last run, and connects to no peer.
+func ReadMesh(_ context.Context, d *Daemon, config *node.Config) error {
+	m := &d.mesh
+	switch err := m.load(d); {
+	case err != nil:
+		return err
+	case m.saved.WasOpen: // whatever the repository says now, nothing withheld may be released
+		m.kind, m.id = node.OpenMesh, m.saved.Agreed
+	case m.saved.Invite != "":
+		if err := m.readInvite(); err != nil {
+			return err
+		}
+	}
+	return m.configure(config)
+}
+
+func (m *meshService) load(d *Daemon) (err error) {
+	m.d = d
+	if m.manifest, err = manifest.Read(d.project.Root); err == nil {
+		m.saved, err = datadir.ReadMesh(d.home.Path)
+	}
+	return err
+}
+
+// configure tells the node which mesh it is in, and adds the routes for membership.
+func (m *meshService) configure(config *node.Config) (err error) {
+	d := m.d
+	InviteRoute.Serve(d.routes, m.extendInvite)
+	RevokeRoute.Serve(d.routes, m.revokeInvite)
+	RemoveRoute.Serve(d.routes, m.removeMember)
+	config.Mesh, d.anchorDir.Mesh = m.kind, m.id
+	if m.kind == node.Private {
+		if m.founder, err = d.anchorDir.FoundingKey(m.invite.Founder(), d.home.Key); err != nil {
+			return err
+		}
+		config.Trusted = append(config.Trusted, m.invite.Founder())
+	}
+	if m.kind != node.Alone {
+		config.Names, err = gossip.Names(d.store.Namespace("peers"), m.membership)
+	}
+	return err
 }
 
 // anchorsIn returns a manifest's anchors, unless they are an open mesh's and the node is in another.
@@ -100,8 +135,8 @@ func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
 }
 
 func (m *meshService) hostConfig() (gossip.Config, error) {
-	d := m.daemon
-	config := gossip.Config{Key: d.home.key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
+	d := m.d
+	config := gossip.Config{Key: d.home.Key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
 	if m.kind != node.Private {
 		return config, nil
 	}
@@ -113,7 +148,7 @@ func (m *meshService) hostConfig() (gossip.Config, error) {
 // listen starts the host. Where any port will do, it prefers those of the last
 // run, which invites and peers know.
 func (m *meshService) listen() error {
-	options := m.daemon.options.Mesh
+	options := m.d.options.Mesh
 	config, err := m.hostConfig()
 	if err != nil {
 		return err
@@ -142,10 +177,7 @@ func texts(addresses []multiaddr.Multiaddr) (lines []string) {
 }
 
 func (m *meshService) run(ctx context.Context) error {
-	if m.host == nil {
-		return nil
-	}
-	d := m.daemon
+	d := m.d
 	for patience := time.After(reachPatience); ; {
 		select {
 		case <-ctx.Done():
@@ -170,9 +202,6 @@ func (m *meshService) run(ctx context.Context) error {
 }
 
 func (m *meshService) perform(effects node.Effects) {
-	if m.host == nil {
-		return
-	}
 	m.host.Publish(effects.Publish...)
 	for _, letter := range effects.Send {
 		m.host.Send(letter.To, letter.Message)

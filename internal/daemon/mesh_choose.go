@@ -5,91 +5,73 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/multiformats/go-multiaddr"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/internal/config/manifest"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/internal/upstream/repository"
 	"github.com/qedmesh/qedmesh/node"
 )
 
-const meshFile = "mesh.json"
+func (m *meshService) path() string { return filepath.Join(m.d.home.Path, datadir.MeshFile) }
 
-// savedMesh is what a node remembers of its mesh.
-type savedMesh struct {
-	Invite   string `json:"invite,omitempty"`
-	Agreed   string `json:"agreed,omitempty"`   // the open mesh that the user said yes to
-	Declined string `json:"declined,omitempty"` // or no to
-	// Guarded says that the last run was in an open mesh, so that the store's
-	// shared records are fit for one.
-	Guarded bool `json:"guarded,omitempty"`
-	// Screened stands for the private mesh of the last run, and what git ignored then.
-	Screened string `json:"screened,omitempty"`
-
-	Listen    []string              `json:"listen,omitempty"`    // as the user gave them
-	Bound     []multiaddr.Multiaddr `json:"bound,omitempty"`     // with the ports that it got
-	Addresses []multiaddr.Multiaddr `json:"addresses,omitempty"` // for an invite made while it is stopped
-}
-
-func (m *meshService) path() string { return filepath.Join(m.daemon.home.dir, meshFile) }
-
-// settle decides which mesh the node is in.
-func (m *meshService) settle(ctx context.Context) (err error) {
-	if err := statefile.Load(m.path(), &m.saved); err != nil {
-		return err
-	}
-	if !m.daemon.visiting {
-		if err := m.choose(ctx); err != nil {
+// enter puts the node in the mesh that has been chosen, and withholds the records which that mesh must not get yet.
+func (m *meshService) enter(ctx context.Context) (err error) {
+	switch saved := m.saved; {
+	case m.d.options.Mesh.Alone:
+	case saved.Invite != "":
+		if err := m.readInvite(); err != nil {
 			return err
 		}
-	}
-	switch saved := m.saved; {
-	case m.daemon.options.Mesh.Alone:
-	case m.daemon.visiting && saved.Guarded: // whatever the repository says now, nothing withheld may be released
-		m.kind, m.id = node.OpenMesh, saved.Agreed
-	case saved.Invite != "":
-		if m.invite, err = gossip.ParseInvite(saved.Invite); err != nil {
-			return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
-		}
-		m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
-		if !m.daemon.visiting {
-			return m.screenStore(ctx)
-		}
-	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh && !m.daemon.visiting:
+		return m.withholdOwnRecords(ctx)
+	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh:
 		m.kind, m.id = node.OpenMesh, saved.Agreed
 		if m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds)); err != nil {
 			return fmt.Errorf("%s: %w", manifest.Name, err)
 		}
-		if !saved.Guarded {
-			return m.daemon.store.Withhold(func(*crdt.Record) bool { return true })
+		if !saved.WasOpen {
+			return m.d.store.Withhold(func(*crdt.Record) bool { return true })
 		}
 	}
 	return nil
 }
 
-// screenStore withholds the node's own records until it has read the project, if they were
+// readInvite puts the node in the private mesh of its saved invite.
+func (m *meshService) readInvite() (err error) {
+	if m.invite, err = gossip.ParseInvite(m.saved.Invite); err != nil {
+		return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
+	}
+	m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
+	return nil
+}
+
+// withholdOwnRecords withholds the node's own records until it has read the project, if they were
 // shared in another private mesh or none, or while git ignored other files than now.
-func (m *meshService) screenStore(ctx context.Context) error {
-	d, last := m.daemon, m.saved.Screened
-	ignored, err := repository.ListIgnored(ctx, d.project.root)
+func (m *meshService) withholdOwnRecords(ctx context.Context) error {
+	d, last := m.d, m.saved.SharedUnder
+	started := time.Now()
+	ignored, err := repository.ListIgnored(ctx, d.project.Root)
 	if err != nil {
 		return fault.Usagef("the mesh must not hear of files that git ignores, and git cannot say which those are: %w; mend that, or run with --alone", err)
 	}
-	m.saved.Screened = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
-	if m.saved.Screened == last {
+	d.scanner.filter.start(ignored, started)
+	m.saved.SharedUnder = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
+	if m.saved.SharedUnder == last {
 		return nil
 	}
-	keys := append(slices.Clip(d.home.formerKeys), d.key())
+	keys := append(slices.Clip(d.home.FormerKeys), d.key())
 	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
 }
 
 // choose changes what is saved, by the user's flags and answers.
 func (m *meshService) choose(ctx context.Context) error {
-	options, saved, open := m.daemon.options.Mesh, &m.saved, m.manifest.Mesh
+	options, saved, open := m.d.options.Mesh, &m.saved, m.manifest.Mesh
 	switch {
 	case options.Alone:
 		return nil
@@ -110,7 +92,7 @@ func (m *meshService) choose(ctx context.Context) error {
 		}
 	}
 	if len(options.Listen) > 0 && (open == "" || open != saved.Agreed) {
-		saved.Invite = gossip.Found(m.daemon.home.key).Encode()
+		saved.Invite = gossip.Found(m.d.home.Key).Encode()
 	}
 	return nil
 }
@@ -138,9 +120,9 @@ func (m *meshService) accept(text string) error {
 }
 
 func (m *meshService) askToJoin(ctx context.Context) error {
-	open, ask := m.manifest.Mesh, m.daemon.options.Mesh.Ask
+	open, ask := m.manifest.Mesh, m.d.options.Mesh.Ask
 	if ask == nil {
-		m.daemon.warn(fmt.Sprintf("the repository names the open mesh %q; --open-mesh joins it", open))
+		m.d.warn(fmt.Sprintf("the repository names the open mesh %q; --open-mesh joins it", open))
 		return nil
 	}
 	yes, err := ask(ctx, fmt.Sprintf("This repository names the open mesh %q. Anyone in it would see this machine's address, "+
@@ -155,15 +137,15 @@ func (m *meshService) askToJoin(ctx context.Context) error {
 
 // remember saves the choice, before the node's first step.
 func (m *meshService) remember() error {
-	m.saved.Guarded = m.kind == node.OpenMesh
+	m.saved.WasOpen = m.kind == node.OpenMesh
 	if m.kind != node.Private {
-		m.saved.Screened = ""
+		m.saved.SharedUnder = ""
 	}
 	if m.host != nil {
 		m.saved.Bound, m.saved.Addresses = m.host.Listening(), m.host.Addresses()
 	}
 	if m.former != nil {
-		m.former.Guarded, m.former.Screened = false, ""
+		m.former.WasOpen, m.former.SharedUnder = false, ""
 		return statefile.Save(m.path(), *m.former)
 	}
 	return statefile.Save(m.path(), m.saved)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/gossip"
@@ -84,7 +85,7 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 		warnings = append(warnings, "the node is not running: start it with `qedmesh run` before the invite is used")
 	}
 	if m.isFounder() {
-		warning, err := m.daemon.describeRepository(ctx, &invite)
+		warning, err := m.d.describeRepository(ctx, &invite)
 		if err != nil {
 			return Invitation{}, err
 		}
@@ -92,11 +93,11 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 	}
 	if invite.Anchors = m.anchors; len(invite.Anchors) > 0 {
 		var err error
-		if invite.Strict, err = ask(ctx, m.daemon, (*node.Node).StrictPatterns); err != nil {
+		if invite.Strict, err = ask(ctx, m.d, (*node.Node).StrictPatterns); err != nil {
 			return Invitation{}, err
 		}
 	}
-	inviter := m.daemon.home.key
+	inviter := m.d.home.Key
 	if m.isFounder() {
 		inviter = m.founder
 	}
@@ -120,7 +121,7 @@ func (m *meshService) revokeInvite(ctx context.Context, text string) (Revoked, e
 }
 
 func (m *meshService) removeMember(ctx context.Context, name string) (Revoked, error) {
-	status, err := ask(ctx, m.daemon, (*node.Node).Status)
+	status, err := ask(ctx, m.d, (*node.Node).Status)
 	if err != nil {
 		return Revoked{}, err
 	}
@@ -150,7 +151,7 @@ func (m *meshService) announce(ctx context.Context, revoke func(*gossip.Host) ([
 	err := m.withHost(func(host *gossip.Host) error {
 		revocations, err := revoke(host)
 		for _, revocation := range revocations {
-			m.daemon.post(m.asFounder(revocation))
+			m.d.post(m.asFounder(revocation))
 			done = Revoked{revocation.Removed, revocation.Invites, revocation.IssuedBefore != 0, m.host == nil}
 		}
 		return err
@@ -158,5 +159,13 @@ func (m *meshService) announce(ctx context.Context, revoke func(*gossip.Host) ([
 	if err != nil {
 		return done, err
 	}
-	return ask(ctx, m.daemon, func(*node.Node) Revoked { return done })
+	return ask(ctx, m.d, func(*node.Node) Revoked { return done })
+}
+
+// asFounder returns the event that publishes a record under the founding key.
+func (m *meshService) asFounder(body crdt.Body) node.Event {
+	if m.founder.Equal(m.d.home.Key) {
+		return node.Announce{Body: body}
+	}
+	return node.Signed{Record: crdt.NewSigner(m.founder, 0).Sign(crdt.At(time.Now()), 0, body)}
 }

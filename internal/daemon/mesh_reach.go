@@ -39,5 +39,5 @@ func (m *meshService) warnIfUnreached() {
 	if m.kind == node.Private && !m.isFounder() {
 		text += "; if the members have moved, ask one of them for a new invite"
 	}
-	m.daemon.warn(text)
+	m.d.warn(text)
 }

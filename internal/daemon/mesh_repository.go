@@ -18,7 +18,7 @@ import (
 func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) (warning string, _ error) {
 	const noRemote = "the project has no git remote, so `qedmesh join` cannot clone it: others need a copy, and `qedmesh run --invite`"
 	project, follow := d.project, &d.follow
-	root, err := filepath.Rel(project.root, project.dir)
+	root, err := filepath.Rel(project.Root, project.Dir)
 	if err != nil {
 		return "", err
 	}
@@ -27,7 +27,7 @@ func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) 
 		invite.Repository, invite.Branch = follow.upstream.URL, follow.upstream.Branch
 		return "", nil
 	}
-	clone, err := git.Open(ctx, project.root)
+	clone, err := git.Open(ctx, project.Root)
 	if errors.Is(err, git.ErrNotRepository) {
 		return noRemote, nil
 	} else if err != nil {

@@ -43,7 +43,7 @@ func (c nodeCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
 	defer cancel()
 	var records int
-	status, err := peek(ctx, c.d, func(n *node.Node) node.Status {
+	status, err := askIfStarted(ctx, c.d, func(n *node.Node) node.Status {
 		records = n.RecordCount()
 		return n.Status()
 	})

@@ -15,7 +15,6 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify/doctor"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
@@ -25,21 +24,24 @@ type modelService struct {
 	lanes map[string]*model.Lane
 }
 
-// modelHost keeps the day's spending beside the data directories, so that a
+// ModelHost keeps the day's spending beside the data directories, so that a
 // user's nodes share one set of caps. Each tenant has a scratch folder of its own.
-func modelHost(tenant string, supervisor *sandbox.Supervisor) model.Host {
+func ModelHost(tenant string, supervisor *sandbox.Supervisor) model.Host {
 	dir, name := filepath.Join(xdg.DataHome, "qedmesh", "models"), crdt.Sum([]byte(tenant))
 	return model.Host{Env: settings.Environ(), Ledger: dir, Scratch: filepath.Join(dir, "scratch-"+hex.EncodeToString(name[:4])), Supervisor: supervisor}
 }
 
-func (s *modelService) open(_ context.Context, d *Daemon, config *node.Config) error {
-	if s.d = d; d.visiting || len(d.options.Models) == 0 {
+// UseModels gives the node a lane for each model in the options.
+func UseModels(_ context.Context, d *Daemon, config *node.Config) error {
+	s := &d.models
+	s.d = d
+	if len(d.options.Models) == 0 {
 		return nil
 	}
 	if err := sandbox.Available(); err != nil {
 		return fault.Usagef("a model's answer is only ever tried in the sandbox, and %w; run without --model", err)
 	}
-	host := modelHost(d.home.dir, d.supervisor)
+	host := ModelHost(d.home.Path, d.supervisor)
 	host.Count = func(tokens int) { d.caps.tokens.Add(int64(tokens)) }
 	d.onClose(func() error { return os.RemoveAll(host.Scratch) }) // with whatever a crash left there
 	s.lanes = map[string]*model.Lane{}
@@ -58,10 +60,6 @@ func (s *modelService) open(_ context.Context, d *Daemon, config *node.Config) e
 	return nil
 }
 
-func (s *modelService) run(context.Context) error { return nil }
-
-func (s *modelService) perform(node.Effects) {}
-
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
 func (s *modelService) attempt(ctx context.Context, job node.Job, hole model.Hole) (found node.Result, err error) {
@@ -76,32 +74,4 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole model.Hol
 	})
 	found.Spent = time.Since(started)
 	return found, err
-}
-
-// CheckModels looks at each lane without spending anything. A lane that is down
-// is a warning, because the node runs without it.
-func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Check) {
-	host := modelHost(fmt.Sprint("doctor", os.Getpid()), &sandbox.Supervisor{})
-	defer os.RemoveAll(host.Scratch)
-	for _, spec := range specs {
-		findings = append(findings, checkModel(ctx, spec, host))
-	}
-	return findings
-}
-
-func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Check {
-	lane, err := model.Open(spec, host)
-	var allowance string
-	if err == nil {
-		allowance, err = lane.Allowance()
-	}
-	if err != nil {
-		return doctor.Check{Name: "model", State: doctor.Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
-	}
-	found, err := lane.Check(ctx)
-	state := doctor.OK
-	if err != nil {
-		state, found = doctor.Warning, err.Error()
-	}
-	return doctor.Check{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
 }

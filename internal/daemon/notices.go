@@ -3,7 +3,7 @@ package daemon
 import (
 	"strings"
 
-	"github.com/qedmesh/qedmesh/internal/eventlog"
+	"github.com/qedmesh/qedmesh/internal/workspace"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -11,12 +11,12 @@ import (
 const NoticeNote node.NoticeKind = "note"
 
 func (d *Daemon) note(text string) {
-	d.report(node.Notice{Event: NoticeNote, Agent: d.home.agent, Detail: text})
+	d.report(node.Notice{Event: NoticeNote, Agent: d.home.Agent, Detail: text})
 }
 
 // warn tells the user of a trouble that does not stop the node.
 func (d *Daemon) warn(text string) {
-	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.agent, Detail: text})
+	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.Agent, Detail: text})
 }
 
 // report shows a notice to the user, on the dashboard, and in the log.
@@ -39,11 +39,12 @@ func (o Options) tell(notice node.Notice) {
 	}
 }
 
-// openLog has every later notice logged too. The data directory must be held,
-// so that the file has one writer.
-func (d *Daemon) openLog() (err error) {
-	if d.log, err = eventlog.Open(d.options.Log, d.home.dir, d.home.agent); err == nil {
-		d.onClose(d.log.Close)
+// Reporter returns the way to tell the user something where there is no daemon.
+func (o Options) Reporter() workspace.Reporter {
+	return workspace.Reporter{
+		Note: func(text string) { o.tell(node.Notice{Event: NoticeNote, Detail: text}) },
+		Warn: func(text string) { o.tell(node.Notice{Event: node.NoticeWarning, Detail: text}) },
 	}
-	return err
 }
+
+func (d *Daemon) reporter() workspace.Reporter { return workspace.Reporter{Note: d.note, Warn: d.warn} }

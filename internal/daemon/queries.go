@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/workspace"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -18,7 +18,6 @@ const (
 	StatusRoute api.Route[api.None, Status]           = "status"
 	GoalsRoute  api.Route[node.Order, []node.Listing] = "goals"
 	StoryRoute  api.Route[crdt.Task, Story]           = "story"
-	proofsRoute api.Route[api.None, heldProofs]       = "proofs"
 	// ProgressRoute is StatusRoute without a look at the files, for a display that asks many times a second.
 	ProgressRoute api.Route[api.None, Status] = "progress"
 )
@@ -35,39 +34,34 @@ type Story struct {
 // Client returns a client of this daemon, which answers while it runs.
 func (d *Daemon) Client() *api.Client { return api.Direct(d.routes) }
 
+// serveQueries adds the routes that every daemon answers in the same way.
 func (d *Daemon) serveQueries() {
-	StatusRoute.Serve(d.routes, d.freshStatus)
-	ProgressRoute.Serve(d.routes, d.status)
 	GoalsRoute.Serve(d.routes, d.goals)
-	StoryRoute.Serve(d.routes, d.story)
-	proofsRoute.Serve(d.routes, d.proofs)
+	ProofsRoute.Serve(d.routes, d.proofs)
 	ForgetRoute.Serve(d.routes, d.forget)
-	exportRoute.Serve(d.routes, d.exportables)
 }
 
-// askFresh is ask, after reading the project as it is now.
+// serveProofs adds the routes that must show no outdated proof. A story is read again after a scan if
+// it may be stale, and an export first calls prepare.
+func (d *Daemon) serveProofs(stale func(node.Story) bool, prepare func(context.Context) error) {
+	StoryRoute.Serve(d.routes, func(ctx context.Context, task crdt.Task) (Story, error) { return d.story(ctx, task, stale) })
+	ExportRoute.Serve(d.routes, func(ctx context.Context, globs []string) ([]SignedProof, error) { return d.export(ctx, globs, prepare) })
+}
+
+// askFresh is ask, after refresh.
 func askFresh[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
-	switch err := d.caps.unlessPaused(ctx, d.rescan); {
-	case errors.Is(err, errPaused):
-		d.noteOutdated()
-	case err != nil:
+	if err := d.refresh(ctx); err != nil {
 		return answer, err
 	}
 	return ask(ctx, d, read)
 }
 
-// awaitJudge returns once the node has read the project and, if it is visiting,
-// has checked again whatever the user's edits made it doubt. A running node may
-// never be without checks, so it is taken as it stands.
-func (d *Daemon) awaitJudge(ctx context.Context) error {
-	const interval = 20 * time.Millisecond
-	if err := d.verifyStore(ctx); err != nil {
-		return err
-	}
-	status, err := askFresh(ctx, d, (*node.Node).Status)
-	for err == nil && d.visiting && status.Checks > 0 {
-		time.Sleep(interval)
-		status, err = ask(ctx, d, (*node.Node).Status)
+// refresh reads the project as it is now. While the node is paused, it only tells the node which files have changed.
+func (d *Daemon) refresh(ctx context.Context) error {
+	err := d.caps.unlessPaused(ctx, d.rescan)
+	if errors.Is(err, errPaused) {
+		d.noteOutdated()
+		return nil
 	}
 	return err
 }
@@ -81,20 +75,20 @@ func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, e
 	return goals, cmp.Or(err, noGoalsError(problems))
 }
 
-func (d *Daemon) story(ctx context.Context, task crdt.Task) (Story, error) {
+func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Story) bool) (Story, error) {
 	var known bool
 	read := func(n *node.Node) (told node.Story) {
 		told, known = n.Story(task)
 		return told
 	}
 	told, err := ask(ctx, d, read)
-	if err == nil && (d.visiting || !known || d.mayHaveChanged(told)) {
+	if err == nil && (!known || stale(told)) {
 		told, err = askFresh(ctx, d, read)
 	}
 	if err == nil && !known {
 		var goals []node.Listing
 		if goals, err = ask(ctx, d, (*node.Node).Goals); err == nil {
-			task, err = goalCalled(string(task), goals)
+			task, err = workspace.FindGoal(string(task), goals)
 		}
 		if err == nil {
 			told, err = ask(ctx, d, read)

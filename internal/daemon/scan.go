@@ -20,18 +20,47 @@ func pauseAfter(scan time.Duration) time.Duration {
 	return max(scanInterval, min(500*scan, patience), 100*scan)
 }
 
+// scanner is the state of the goroutine that reads the project.
 type scanner struct {
+	selected func(crdt.Task) bool // by --goal
+	attempts bool                 // the node may attempt the selected goals
+	listOnly bool                 // the goals are only listed, and Lean is given no job
+	once     bool                 // the first scan is the last
+
 	requests  chan chan struct{} // each is closed after the next scan
-	selection func(crdt.Task) bool
-	read      bool // the last scan went through
-	// undecided holds the files that Lean could not finish reading.
-	undecided map[string]bool
+	finished  chan struct{}      // closed after the last scan
+	read      bool               // the latest scan succeeded
+	undecided map[string]bool    // the files that Lean could not finish reading
 	outdated  *outdatedFiles
-	screen    screen
+	filter    privacyFilter
 }
 
 func newScanner() scanner {
-	return scanner{requests: make(chan chan struct{}), undecided: map[string]bool{}, outdated: &outdatedFiles{}}
+	return scanner{
+		requests: make(chan chan struct{}), finished: make(chan struct{}), undecided: map[string]bool{},
+		outdated: &outdatedFiles{}, filter: privacyFilter{replaced: make(chan error, 1)},
+	}
+}
+
+// AttemptGoals lets the node look for proofs of the goals that the options select.
+func AttemptGoals(_ context.Context, d *Daemon, _ *node.Config) error {
+	d.scanner.attempts = true
+	if len(d.options.Goals) > 0 && !d.options.UntilIdle {
+		d.onRun(d.noteUnmatched)
+	}
+	return nil
+}
+
+// noteUnmatched tells the user of a node that keeps watching if --goal names no goal yet.
+func (d *Daemon) noteUnmatched(ctx context.Context) error {
+	if err := d.rescan(ctx); err != nil {
+		return nil //nolint:nilerr // the node is stopping
+	}
+	goals, err := ask(ctx, d, (*node.Node).Goals)
+	if err == nil && !slices.ContainsFunc(goals, func(goal node.Listing) bool { return d.scanner.selected(goal.ID) }) {
+		d.note("no goal matches --goal so far; `qedmesh goals` lists the ids")
+	}
+	return nil
 }
 
 // scan keeps the node's goals in step with the project's files. Only a failure
@@ -40,6 +69,10 @@ func (d *Daemon) scan(ctx context.Context) error {
 	if _, err := d.scanOnce(ctx); err != nil {
 		return err
 	}
+	if d.scanner.once {
+		close(d.scanner.finished)
+		return nil
+	}
 	var lastWarning string
 	for pause := scanInterval; ; {
 		request := make(chan struct{})
@@ -47,17 +80,13 @@ func (d *Daemon) scan(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case request = <-d.scanner.requests:
-			// The first reading began after the command, and left out nothing. Only submit moves the checkout since.
-			if d.visiting && d.project.unsorry && !d.options.Submit.Enabled {
-				close(request)
-				continue
-			}
 		case <-time.After(pause):
 		}
 		started := time.Now()
 		changed, err := d.scanOnce(ctx)
 		close(request)
-		if pause = scanInterval; !changed {
+		pause = scanInterval
+		if !changed {
 			pause = pauseAfter(time.Since(started))
 		}
 		switch {
@@ -71,19 +100,20 @@ func (d *Daemon) scan(ctx context.Context) error {
 }
 
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
-	defer d.finishScreening(ctx)
+	defer d.finishFiltering(ctx)
 	report := func(file node.File) {
-		file = d.screenFile(ctx, file)
+		file.Goals = slices.Clone(file.Goals) // the pool keeps its own
+		file = d.filterFile(ctx, file)
 		if !changed {
 			changed = true
 			d.post(node.PoolRead{Stale: true})
 		}
-		if delete(d.scanner.undecided, file.Path); file.Undecided {
+		delete(d.scanner.undecided, file.Path)
+		if file.Undecided {
 			d.scanner.undecided[file.Path] = true
 		}
-		file.Goals = slices.Clone(file.Goals)
 		for i, goal := range file.Goals {
-			file.Goals[i].Unselected = d.visiting || !d.scanner.selection(goal.Task)
+			file.Goals[i].Unselected = !d.scanner.attempts || !d.scanner.selected(goal.Task)
 		}
 		d.post(node.FileRead(file))
 	}
@@ -102,6 +132,8 @@ func (d *Daemon) rescan(ctx context.Context) error {
 		select {
 		case requests <- done:
 		case <-done:
+			return nil
+		case <-d.scanner.finished:
 			return nil
 		case <-d.loop.stopped:
 			return errStopped

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -39,45 +38,38 @@ type Recovery struct {
 	Damaged bool `json:"damaged"` // and it had to be rebuilt
 }
 
-// noteRecovery reports what a crash or damage has left of the store.
-func (d *Daemon) noteRecovery(saved crdt.Snapshot) error {
-	damaged, err := d.reportDamage()
-	if err != nil || !d.control.crashed {
-		return err
-	}
+func recoveryOf(saved crdt.Snapshot, damaged bool) *Recovery {
 	accepted := map[crdt.Hash]bool{}
 	for _, verdict := range saved.Verdicts {
 		accepted[verdict.Candidate] = verdict.Finding.Accepted()
 	}
-	found := &Recovery{Damaged: damaged}
+	found := &Recovery{Records: len(saved.Records) + len(saved.Withheld), Damaged: damaged}
 	for _, record := range slices.Concat(saved.Records, saved.Withheld) {
-		if found.Records++; record.Kind == crdt.KindCandidate && accepted[record.ID] {
+		if record.Kind == crdt.KindCandidate && accepted[record.ID] {
 			found.Proofs++
 		}
 	}
-	d.control.recovered = found
-	return nil
+	return found
 }
 
 // freshStatus counts no goal as proved that an edit has touched, however recently.
 func (d *Daemon) freshStatus(ctx context.Context, none api.None) (Status, error) {
-	if !d.visiting { // a visitor reads the project in any case
-		d.noteOutdated()
-	}
+	d.noteOutdated()
 	return d.status(ctx, none)
 }
 
-func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
-	status = Status{Running: !d.visiting, Project: d.project.dir, Data: d.home.dir, Recovered: d.control.recovered, Mesh: d.mesh.status()}
+// baseStatus returns the part of the status that needs neither the node nor the caps.
+func (d *Daemon) baseStatus() Status {
+	status := Status{Project: d.project.Dir, Data: d.home.Path, Recovered: d.recovered, Mesh: d.mesh.status()}
 	if f := &d.follow; f.checkout != nil {
 		status.Upstream = &Upstream{URL: git.Redact(f.upstream.URL), Branch: f.upstream.Branch, Head: f.checkout.Head()}
 	}
-	if d.visiting {
-		status.Status, err = askFresh(ctx, d, (*node.Node).Status)
-		status.Reasons = []string{"the node is not running; start it with `qedmesh run`"}
-		return status, errors.Join(err, d.caps.notePause(&status.Status))
-	}
+	return status
+}
+
+func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
+	status = d.baseStatus()
 	status.Status, err = ask(ctx, d, (*node.Node).Status)
-	status.Caps, status.Usage = d.caps.warden.InForce(), d.caps.usage()
+	status.Running, status.Caps, status.Usage = true, d.caps.warden.InForce(), d.caps.usage()
 	return status, err
 }

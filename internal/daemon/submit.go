@@ -20,14 +20,14 @@ type SubmitOptions struct {
 	// Grace is how long a peer's proof is left to its author. Zero adopts it at once.
 	Grace time.Duration
 
-	outboxDir string     // if not the data directory
-	endorsers []crdt.Key // those of the node that this one submits for
+	OutboxDir string     // if not the data directory
+	Endorsers []crdt.Key // those of the node that this one submits for
 }
 
 // submitService stores the node's outbox and makes its calls.
 type submitService struct {
 	d      *Daemon
-	driver *forge.Driver // nil unless the node submits
+	driver *forge.Driver
 	state  *forge.StateFile
 	told   git.ID // the upstream commit whose goals the node last heard of
 
@@ -36,29 +36,30 @@ type submitService struct {
 	ready chan struct{}
 }
 
-func (s *submitService) open(ctx context.Context, d *Daemon, config *node.Config) error {
-	handOverRoute.Serve(d.routes, d.handOver)
-	options := d.options.Submit
+// SubmitProofs opens pull requests, if the options enable that. It needs FollowUpstream or ReadUpstream.
+func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
+	SubmitRoute.Serve(d.routes, d.submitOrHandOver)
+	s, options := &d.submit, d.options.Submit
 	if !options.Enabled {
 		return nil
 	}
-	config.Trusted = append(config.Trusted, options.endorsers...)
+	config.Trusted = append(config.Trusted, options.Endorsers...)
 	if d.follow.site == nil {
 		return fault.Usagef("this project was joined to lend it time, and its contributors submit your proofs; to submit them yourself, run qedmesh in a clone of your fork")
 	}
-	state, saved, err := forge.OpenState(cmp.Or(options.outboxDir, d.home.dir))
+	state, saved, err := forge.OpenState(cmp.Or(options.OutboxDir, d.home.Path))
 	if err != nil {
 		return err
 	}
 	d.onClose(state.Close)
 	s.d, s.state, s.ready = d, state, make(chan struct{}, 1)
+	d.onRun(s.run)
+	d.onEffects(s.perform)
 
-	workspace := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: d.follow.pool.Fill, Source: d.store.Blob}
-	if d.project.unsorry {
-		workspace.Fill = fillingSplits(d.follow.pool)
-	}
+	convention, fill := d.project.Submission(d.follow.checkout.ProjectDir(), d.follow.pool)
+	files := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: fill, Source: d.store.Blob}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
-		s.driver, err = forge.NewDriver(ctx, d.follow.site, d.convention(), workspace)
+		s.driver, err = forge.NewDriver(ctx, d.follow.site, convention, files)
 		return err
 	})
 	if err != nil {
@@ -66,7 +67,7 @@ func (s *submitService) open(ctx context.Context, d *Daemon, config *node.Config
 	}
 	d.post(node.StartSubmitting{
 		Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace,
-		Splits: d.project.unsorry && d.project.settings.Decompose,
+		Splits: d.project.Traits().WritesSplits,
 	})
 	return nil
 }
@@ -107,7 +108,7 @@ func (s *submitService) take() (next node.ForgeEffects) {
 }
 
 func (s *submitService) run(ctx context.Context) error {
-	for s.driver != nil {
+	for {
 		select {
 		case <-s.ready:
 		case <-ctx.Done():
@@ -120,13 +121,12 @@ func (s *submitService) run(ctx context.Context) error {
 			}
 		}
 		if ended {
-			break
+			return nil
 		}
 		if next.Call != nil {
 			s.d.post(node.ForgeAnswered(s.call(ctx, *next.Call)))
 		}
 	}
-	return nil
 }
 
 // call waits until the caps allow work. A look that they cut short starts again,

@@ -66,13 +66,13 @@ type Prover struct {
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
 	summary := Summary{
-		Joined: d.project.joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Problems: status.Problems,
+		Joined: d.project.Joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Problems: status.Problems,
 		Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox,
 	}
 	goals, proved := d.node.Goals(), map[crdt.Task]bool{}
 	summary.unreadable = len(goals) == 0 && len(summary.Problems) > 0
 	for _, goal := range goals {
-		if goal.Parent != "" || !d.scanner.selection(goal.ID) {
+		if goal.Parent != "" || !d.scanner.selected(goal.ID) {
 			continue
 		}
 		proved[goal.ID] = goal.State.Solved()

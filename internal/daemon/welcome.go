@@ -19,11 +19,11 @@ func (d *Daemon) Welcome() {
 	if d.follow.checkout != nil {
 		d.note("following " + d.follow.upstream.String() + ": the goals are that branch's, and not your working tree's")
 	}
-	path, welcomed := filepath.Join(d.home.dir, "welcomed.json"), false
+	path, welcomed := filepath.Join(d.home.Path, "welcomed.json"), false
 	if err := statefile.LoadCache(path, &welcomed); err != nil || welcomed || d.options.Anchor.Serve {
 		return
 	}
-	if d.project.joined != nil {
+	if d.project.Joined != nil {
 		d.note("all is set up, and you can leave this running; Ctrl-C stops it. In another terminal, `qedmesh status` says what it is doing, " +
 			"`qedmesh pause` pauses it, and `qedmesh service install` would start it at every login")
 	} else if len(d.options.Models) == 0 {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/sample"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 	for i, agent := range Agents {
 		options.Agent, options.Data = agent, filepath.Join(dir, agent)
 		var d *daemon.Daemon
-		if d, err = daemon.Open(running, options); err != nil {
+		if d, err = daemon.Open(running, options, daemon.AllServices...); err != nil {
 			break
 		}
 		nodes.Go(func() (err error) {
@@ -85,6 +86,6 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 		}
 	}
 	result.Summary, options.Mesh = first, daemon.MeshOptions{}
-	result.Patch, err = daemon.Plan(ctx, options)
+	result.Patch, err = app.Plan(ctx, options)
 	return result, err
 }

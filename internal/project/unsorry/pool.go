@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/inode"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/node"
@@ -166,7 +167,7 @@ func (p *Pool) Unchanged(goals ...crdt.Task) bool {
 	for _, goal := range goals {
 		paths = append(paths, leanPath(goal), recordFiles.path(string(goal)))
 	}
-	touched := func(path string) bool { return touchedSince(filepath.Join(p.root, path), p.lookedAt) }
+	touched := func(path string) bool { return inode.ChangedSince(filepath.Join(p.root, path), p.lookedAt) }
 	return p.contexts != nil && !slices.ContainsFunc(paths, touched) &&
 		pinnedToolchain(p.root) == p.inputs.Pin && p.stampFlaws() == p.flaws && p.contexts.current()
 }

@@ -16,11 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/inode"
 )
-
-// clockGrain is the coarsest that a file system keeps times. A file written more
-// recently than that may change again without its time changing.
-const clockGrain = 2 * time.Second
 
 // stamp is a short digest that tells one state of a thing from another. The stamp
 // of a set is the sum of its members'.
@@ -37,7 +34,7 @@ func stampOf[T comparable](value T) stamp { return stamp(maphash.Comparable(stam
 func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 	var sum atomic.Uint64
 	var recent atomic.Bool
-	since := time.Now().Add(-clockGrain).UnixNano()
+	since := time.Now().Add(-inode.ClockGrain).UnixNano()
 	err := eachBatch(root, dir, runtime.GOMAXPROCS(0), func(folder *os.File, names []string) {
 		var state []byte
 		for _, name := range names {
@@ -55,12 +52,6 @@ func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 		}
 	})
 	return stamp(sum.Load()), !recent.Load(), err
-}
-
-// touchedSince is false of a missing file, whose going shows in its folder.
-func touchedSince(path string, at time.Time) bool {
-	var stat unix.Stat_t
-	return unix.Stat(path, &stat) == nil && stat.Ctim.Nano() > at.Add(-clockGrain).UnixNano()
 }
 
 // eachBatch visits a folder's entries in no order, so many batches at once. A missing folder has none.

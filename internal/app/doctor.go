@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/model"
+	"github.com/qedmesh/qedmesh/verify/doctor"
+	"github.com/qedmesh/qedmesh/verify/sandbox"
+)
+
+// CheckModels looks at each lane without spending anything. A lane that is down
+// is a warning, because the node runs without it.
+func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Check) {
+	host := daemon.ModelHost(fmt.Sprint("doctor", os.Getpid()), &sandbox.Supervisor{})
+	defer os.RemoveAll(host.Scratch)
+	for _, spec := range specs {
+		findings = append(findings, checkModel(ctx, spec, host))
+	}
+	return findings
+}
+
+func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Check {
+	lane, err := model.Open(spec, host)
+	var allowance string
+	if err == nil {
+		allowance, err = lane.Allowance()
+	}
+	if err != nil {
+		return doctor.Check{Name: "model", State: doctor.Failed, Detail: err.Error(), Status: fault.StatusOf(err)}
+	}
+	found, err := lane.Check(ctx)
+	state := doctor.OK
+	if err != nil {
+		state, found = doctor.Warning, err.Error()
+	}
+	return doctor.Check{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
+}

@@ -1,0 +1,96 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/result"
+)
+
+// The routes that hand the node's proofs to a command.
+const (
+	// ProofsRoute returns the proofs that could be written into a working tree.
+	ProofsRoute api.Route[api.None, Proofs] = "proofs"
+	// ExportRoute returns the leading proofs of the goals that match some globs, or of all if there are none.
+	ExportRoute api.Route[[]string, []SignedProof] = "export"
+)
+
+// maxChoices bounds the proofs tried for one goal, since each round builds.
+const maxChoices = 3
+
+// Proofs is the proofs that a node could write into a working tree.
+type Proofs struct {
+	Choices [][]project.Proof // for each goal, best first
+	LeftOut []project.Omission
+}
+
+func (d *Daemon) proofs(ctx context.Context, _ api.None) (Proofs, error) {
+	var found Proofs
+	choices, err := askFresh(ctx, d, (*node.Node).Choices)
+	for _, choice := range choices {
+		var proofs []project.Proof
+		offers := choice.Proofs[:min(len(choice.Proofs), maxChoices)]
+		if choice.Sketch != nil && d.project.Traits().WritesSplits {
+			offers = []crdt.Candidate{*choice.Sketch}
+		}
+		for _, offer := range offers {
+			source, err := d.store.Blob(offer.Source)
+			if err != nil {
+				choice.Lost = "its proof cannot be read: " + err.Error()
+				continue
+			}
+			proofs = append(proofs, project.Proof{
+				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Retries: offer.Retries, Sketch: choice.Sketch != nil,
+			})
+		}
+		if len(proofs) > 0 {
+			found.Choices = append(found.Choices, proofs)
+		} else if choice.Lost != "" {
+			found.LeftOut = append(found.LeftOut, project.Omission{Task: choice.Task, Reason: choice.Lost})
+		}
+	}
+	return found, err
+}
+
+// SignedProof is a proof on its way from the node to the command that checks it.
+type SignedProof struct {
+	result.Proof
+	Signed []byte // its record
+}
+
+// export answers ExportRoute, after calling prepare.
+func (d *Daemon) export(ctx context.Context, globs []string, prepare func(context.Context) error) ([]SignedProof, error) {
+	selected, err := d.project.Select(globs)
+	if err == nil {
+		err = prepare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var offers []crdt.Candidate
+	proofs, err := ask(ctx, d, func(n *node.Node) (proofs []SignedProof) {
+		key := n.Status().Key
+		for _, leader := range n.Proofs() {
+			// One that leans on another hole's proof cannot be checked by itself.
+			if story, _ := n.Story(leader.Subject.Task); selected(story.ID) && !leader.Leaning {
+				proof := result.Proof{File: story.File, Statement: story.Statement, Verifier: key}
+				for _, said := range leader.Verifications {
+					if said.Author != key {
+						proof.Peers = append(proof.Peers, result.Opinion{Author: said.Author, Verification: said.Body})
+					}
+				}
+				proofs, offers = append(proofs, SignedProof{proof, n.Record(leader.ID).Bytes()}), append(offers, leader.Candidate)
+			}
+		}
+		return proofs
+	})
+	for i := 0; i < len(proofs) && err == nil; i++ {
+		if proofs[i].Source, err = d.store.Blob(offers[i].Source); err == nil {
+			proofs[i].Certificate, err = d.store.Blob(offers[i].Certificate)
+		}
+	}
+	return proofs, err
+}
