@@ -7,18 +7,30 @@ import (
 	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
-// An example leaves nothing in Lean's environment, so it is known by its text.
+// example identifies the example that a goal is in, which has no name. It is read from the
+// text while the goal is open, and only says what to look for in Lean's answer later.
 type example struct {
 	Statement string `json:"statement"` // up to and with its :=
 	Count     int    `json:"count"`     // of those in the file that read the same
 }
 
-// code is a file's lines without comments.
+// in reports whether Lean's list of a file's examples still has this one.
+func (e example) in(examples []string) bool {
+	count := 0
+	for _, source := range examples {
+		if strings.Contains(codeOf(source).text(), e.Statement) {
+			count++
+		}
+	}
+	return e.Count > 0 && count >= e.Count
+}
+
+// code is the lines of Lean source, without comments.
 type code []string
 
-func codeOf(content []byte) code {
+func codeOf(source string) code {
 	blank := func(comment string) string { return " " + strings.Repeat("\n", strings.Count(comment, "\n")) }
-	return strings.Split(leantext.MapComments(string(content), blank), "\n")
+	return strings.Split(leantext.MapComments(source, blank), "\n")
 }
 
 func (c code) text() string { return strings.Join(strings.Fields(strings.Join(c, " ")), " ") }
@@ -44,8 +56,3 @@ func (c code) exampleAt(line int) (example, bool) {
 }
 
 func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-// keeps reports whether the example is still there.
-func (c code) keeps(e example) bool {
-	return e.Count > 0 && strings.Count(c.text(), e.Statement) >= e.Count
-}

@@ -76,7 +76,7 @@ func (h *history) observe(file node.File, ask askLean) (proved []crdt.Task) {
 	h.read[file.Path], h.changed = true, true
 	delete(h.undecided, file.Path)
 	content, _ := os.ReadFile(filepath.Join(h.tree, file.Path)) // it may be gone
-	code := sync.OnceValue(func() code { return codeOf(content) })
+	code := sync.OnceValue(func() code { return codeOf(string(content)) })
 	before, now := h.state.Open[file.Path], map[crdt.Task]bool{}
 	open := map[string]bool{}     // declarations with a hole
 	reworked := map[string]bool{} // with one that they did not have
@@ -110,7 +110,7 @@ func (h *history) observe(file node.File, ask askLean) (proved []crdt.Task) {
 			continue
 		case slices.Contains(declared().Complete, name),
 			slices.Contains(declared().Incomplete, name) && open[name],
-			name == nameless && code().keeps(h.state.Examples[task]):
+			name == nameless && h.state.Examples[task].in(declared().Examples):
 			h.state.Merged[task], proved = true, append(proved, task)
 		}
 		delete(h.state.Examples, task)

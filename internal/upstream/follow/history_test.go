@@ -31,7 +31,9 @@ func TestAGoalIsMergedOnlyIfItsDeclarationIsThereWithoutTheHole(t *testing.T) {
 		{"instance : Nonempty Bool := sorry", "instance : Nonempty Unit := ⟨()⟩"},
 		{"example : 8 = 8 := sorry", "example : 9 = 9 := rfl\n-- example : 8 = 8 := rfl"},
 		{"example : 5 = 5 := rfl\n#check (sorry : 6 = 6)", "example : 5 = 5 := rfl"},
+		{"example : 4 = 4 := sorry", `def quotation := "example : 4 = 4 := rfl"`},
 		{"theorem cutOff : 1 = 1 := sorry", "#exit\ntheorem cutOff : 1 = 1 := rfl"},
+		{"example : 3 = 3 := sorry", "example : 3 = 3 := rfl"},
 	} {
 		before.WriteString(change[0] + "\n")
 		after.WriteString(change[1] + "\n")

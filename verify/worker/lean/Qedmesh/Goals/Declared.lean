@@ -11,6 +11,8 @@ structure Declared where
   complete : Array String
   /-- Those whose value, or an auxiliary one, holds a `sorry`. An error leaves one too. -/
   incomplete : Array String
+  /-- The source of each `example` that was elaborated, since those leave no name behind. -/
+  examples : Array String
   compiles : Bool
   deriving ToJson
 
@@ -18,9 +20,12 @@ structure Declared where
 def declared (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO Declared := do
   let mut state ← Frontend.start base source
   let mut compiles := true
+  let mut examples : Array String := #[]
   repeat
     let (step, _) ← runAndFind state state.parse cancel
     compiles := compiles && !step.messages.any isError
+    if let some found := step.stx.find? (·.getArg 1 |>.isOfKind ``Parser.Command.example) then
+      examples := examples.push (found.reprint.getD "")
     state := step.after
     if step.isLast then break
   let own : Array (Name × ConstantInfo) := (ownConstants state.env).map fun info => (info.name, info)
@@ -29,6 +34,6 @@ def declared (base : Environment) (source : Source) (cancel : IO.CancelToken) : 
   let names := own.filterMap fun (name, info) =>
     if privateToUserName name == userName name && !(info matches .axiomInfo _) then some (userName name) else none
   let (incomplete, complete) := names.partition tainted.contains
-  return { complete := complete.map toString, incomplete := incomplete.map toString, compiles }
+  return { complete := complete.map toString, incomplete := incomplete.map toString, examples, compiles }
 
 end Qedmesh.Goals
