@@ -89,12 +89,8 @@ func (f Failure) validate() error {
 			return err
 		}
 	}
-	for _, lemma := range f.Related {
-		if err := lemma.Task.validate(); err != nil {
-			return err
-		}
-	}
 	return errors.Join(
+		validateSubjects(f.Related),
 		f.Subject.Task.validate(),
 		checkLength("list of lemmas", len(f.Wants)+len(f.Related), MaxUses),
 		checkLength("lane", len(f.Lane), MaxNameBytes),
@@ -124,12 +120,8 @@ func (Candidate) Kind() Kind { return KindCandidate }
 func (c Candidate) tasks() []Task { return []Task{c.Subject.Task} }
 
 func (c Candidate) validate() error {
-	for _, lemma := range c.Uses {
-		if err := lemma.Task.validate(); err != nil {
-			return err
-		}
-	}
 	return errors.Join(
+		validateSubjects(c.Uses),
 		c.Subject.Task.validate(),
 		checkLength("list of lemmas", len(c.Uses), MaxUses),
 		checkLength("agent id", len(c.Agent), MaxNameBytes),

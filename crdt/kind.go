@@ -125,3 +125,13 @@ func (t Task) validate() error {
 	}
 	return checkLength("task", len(t), MaxTaskBytes)
 }
+
+// validateSubjects returns the error of the first subject whose task is not valid.
+func validateSubjects(subjects []Subject) error {
+	for _, subject := range subjects {
+		if err := subject.Task.validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -29,11 +29,8 @@ func (p Pass) tasks() []Task {
 }
 
 func (p Pass) validate() error {
-	err := errors.Join(
+	return errors.Join(
 		checkLength("lane", len(p.Lane), MaxNameBytes),
-		checkLength("list of goals", len(p.Subjects), MaxPassSubjects))
-	for _, subject := range p.Subjects {
-		err = errors.Join(err, subject.Task.validate())
-	}
-	return err
+		checkLength("list of goals", len(p.Subjects), MaxPassSubjects),
+		validateSubjects(p.Subjects))
 }

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"log"
 	"os"
 	"os/signal"
@@ -25,6 +24,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/node"
@@ -104,7 +104,7 @@ func prepare() ([][]theorem, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(*work); errors.Is(err, fs.ErrNotExist) {
+	if fsutil.Missing(*work) {
 		if err := os.CopyFS(*work, os.DirFS(*checkout)); err != nil {
 			return nil, err
 		}
@@ -124,8 +124,7 @@ func prepare() ([][]theorem, error) {
 		if *blank {
 			path, text = theorems[0].path, blanked(theorems)
 		}
-		path = filepath.Join(*work, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		if err := fsutil.WriteFiles(*work, map[string]string{path: text}); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -189,6 +190,5 @@ func (g generator) run(ctx context.Context, program string, args ...string) (str
 }
 
 func (g generator) write(path, text string) error {
-	path = filepath.Join(g.dir, path)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600))
+	return fsutil.WriteFiles(g.dir, map[string]string{path: text})
 }

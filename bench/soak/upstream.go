@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
@@ -40,18 +41,14 @@ type upstream struct {
 
 func newUpstream(dir string) (*upstream, error) {
 	u := &upstream{url: filepath.Join(dir, "upstream.git"), clone: filepath.Join(dir, "maintainer")}
-	if err := os.MkdirAll(filepath.Join(u.clone, "Work"), 0o700); err != nil {
-		return nil, err
-	}
-	for path, text := range map[string]string{
+	err := fsutil.WriteFiles(u.clone, map[string]string{
 		"lakefile.toml":  "name = \"work\"\ndefaultTargets = [\"Work\"]\n\n[[lean_lib]]\nname = \"Work\"\nglobs = [\"Work.+\"]\n",
 		"lean-toolchain": "leanprover/lean4:v" + toolchain.Default + "\n",
 		".gitignore":     ".lake/\nlake-manifest.json\n",
 		"Work/Base.lean": "def double (n : Nat) : Nat := n + n\n",
-	} {
-		if err := os.WriteFile(filepath.Join(u.clone, path), []byte(text), 0o600); err != nil {
-			return nil, err
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	for _, args := range [][]string{{"init", "-q", "--bare", "-b", "main", u.url}, {"init", "-q", "-b", "main"}, {"remote", "add", "origin", u.url}} {
 		if _, err := u.git(args...); err != nil {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -38,7 +36,7 @@ theorem seq%[1]d_eq (n : Nat) : seq%[1]d n = %[1]d + %[2]d * n := by
 }
 
 // checking streams proofs that share a preamble of 300 lines. The time includes starting.
-func (b *bench) checking(ctx context.Context) error {
+func (b *bench) checking(ctx context.Context) {
 	const families = 30
 	preamble := sharedPreamble(families)
 	var stream bytes.Buffer
@@ -48,64 +46,39 @@ func (b *bench) checking(ctx context.Context) error {
 		statement := fmt.Sprintf("theorem target (n : Nat) : n ≤ seq%d n + seq%d (n + %d) := by\n  ", j, k, i)
 		theorems = append(theorems, statement+fmt.Sprintf("simp only [seq%d_eq, seq%d_eq]\n  omega\n", j, k))
 		line := map[string]string{"goal": preamble + statement + "sorry\n", "proof": preamble + theorems[i], "theorem": "target"}
-		if err := json.NewEncoder(&stream).Encode(line); err != nil {
-			return err
-		}
+		stopIf(json.NewEncoder(&stream).Encode(line))
 	}
 	cmd := b.command(ctx, b.scratch, b.qedmesh, "check", "--stdin")
 	cmd.Stdin = &stream
-	_, ours, err := finish(cmd)
-	if err != nil {
-		return err
-	}
+	_, ours := finish(cmd)
 	work := fmt.Sprintf("`check --stdin`, %d proofs after one long preamble", streamProofs)
 	if b.repl == "" {
 		b.add(row{work: work, ours: brief(ours.wall)})
-		return nil
+		return
 	}
 
 	var files []string
 	for i := 0; i < streamProofs; i += wholeFileEvery {
 		files = append(files, preamble+theorems[i])
 	}
-	whole, err := b.checkInREPLs(ctx, "", files)
-	if err != nil {
-		return err
-	}
-	trusting, err := b.checkInREPLs(ctx, preamble, theorems)
+	whole, trusting := b.checkInREPLs(ctx, "", files), b.checkInREPLs(ctx, preamble, theorems)
 	b.add(
 		faster(work, ours.wall, fmt.Sprintf("two warm REPLs, from %d of the files", len(files)), whole*wholeFileEvery, 2),
 		faster(work, ours.wall, "two warm REPLs that hold the preamble, and compare no statement", trusting, 0))
-	return err
 }
 
 // checkInREPLs shares proofs among REPLs that have loaded what comes before them.
-func (b *bench) checkInREPLs(ctx context.Context, before string, proofs []string) (time.Duration, error) {
-	var shares []func() error
+func (b *bench) checkInREPLs(ctx context.Context, before string, proofs []string) time.Duration {
+	var shares []func()
 	for first := range replCount {
-		r, err := b.startREPL(ctx, "")
-		if err != nil {
-			return 0, err
-		}
+		r := b.startREPL(ctx, "")
 		defer r.close()
-		env, err := r.load(nil, before)
-		if err != nil {
-			return 0, err
-		}
-		shares = append(shares, func() (err error) {
-			for i := first; i < len(proofs) && err == nil; i += replCount {
-				err = r.check(env, proofs[i])
+		env := r.load(nil, before)
+		shares = append(shares, func() {
+			for i := first; i < len(proofs); i += replCount {
+				r.check(env, proofs[i])
 			}
-			return err
 		})
 	}
-	return timed(func() error { return together(shares...) })
-}
-
-func together(jobs ...func() error) error {
-	var group errgroup.Group
-	for _, job := range jobs {
-		group.Go(job)
-	}
-	return group.Wait()
+	return timed(func() { together(shares...) })
 }

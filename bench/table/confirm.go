@@ -13,59 +13,37 @@ import (
 
 // provingAtLength gives every goal the default budget, in a copy of the pool, and applies
 // the proofs there. It counts only those that Lean, run without qedmesh, confirms.
-func (b *bench) provingAtLength(ctx context.Context) error {
+func (b *bench) provingAtLength(ctx context.Context) {
 	if b.pool == "" {
-		return nil
+		return
 	}
-	project, err := os.MkdirTemp(b.scratch, "pool")
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(project, os.DirFS(b.pool)); err != nil {
-		return err
-	}
-	u, err := b.newUser(project)
-	if err != nil {
-		return err
-	}
+	u := b.newUser(must(os.MkdirTemp(b.scratch, "pool")))
+	stopIf(os.CopyFS(u.project, os.DirFS(b.pool)))
 	total, proved := 0, map[string]bool{}
 	node := u.invoke(ctx, "run", "--until-idle")
-	err = watch(node, func(e event) bool {
+	watch(node, func(e event) bool {
 		total = e.Goals // the summary comes last
 		if e.Event == "proved" {
 			proved[e.Goal] = true
 		}
 		return true
 	})
-	if err != nil {
-		return err
-	}
 	goals := slices.Sorted(maps.Keys(proved))
 	log.Printf("proved: %s", strings.Join(goals, " "))
-	confirmed, err := u.confirm(ctx, goals)
-	if err != nil {
-		return err
-	}
-	spent := node.ProcessState.UserTime() + node.ProcessState.SystemTime()
-	b.add(row{work: fmt.Sprintf("Goals of %d proved at the default budget, in %s of CPU", total, brief(spent)), ours: fmt.Sprint(confirmed)})
+	confirmed := u.confirm(ctx, goals)
+	b.add(row{work: fmt.Sprintf("Goals of %d proved at the default budget, in %s of CPU", total, brief(costOf(node).cpu)), ours: fmt.Sprint(confirmed)})
 	if confirmed != len(goals) {
-		return fmt.Errorf("%d of %d proofs were confirmed", confirmed, len(goals))
+		failf("%d of %d proofs were confirmed", confirmed, len(goals))
 	}
-	return nil
 }
 
 // standardAxioms matches a report of no axioms but Lean's three.
 var standardAxioms = regexp.MustCompile(`does not depend on any axioms|depends on axioms: \[((propext|Classical\.choice|Quot\.sound)[,\s]*)+\]`)
 
 // confirm applies and builds the proofs, and counts the goals that then rest on standard axioms only.
-func (u user) confirm(ctx context.Context, goals []string) (int, error) {
-	if err := u.do(ctx, "apply"); err != nil {
-		return 0, err
-	}
-	built, _, err := finish(u.command(ctx, u.project, u.lean.Bin("lake"), "build"))
-	if err != nil {
-		return 0, err
-	}
+func (u user) confirm(ctx context.Context, goals []string) int {
+	u.do(ctx, "apply")
+	built, _ := finish(u.command(ctx, u.project, u.lean.Bin("lake"), "build"))
 	for line := range strings.Lines(string(built)) {
 		if strings.HasPrefix(line, "warning:") && !strings.Contains(line, "sorry") {
 			log.Print(line)
@@ -79,6 +57,6 @@ func (u user) confirm(ctx context.Context, goals []string) (int, error) {
 	}
 	audit := u.command(ctx, u.project, u.lean.Bin("lake"), "env", "lean", "--stdin")
 	audit.Stdin = strings.NewReader(strings.Join(append(slices.Compact(imports), questions...), "\n"))
-	reports, _, err := finish(audit)
-	return len(standardAxioms.FindAll(reports, -1)), err
+	reports, _ := finish(audit)
+	return len(standardAxioms.FindAll(reports, -1))
 }

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/check"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
@@ -25,48 +25,40 @@ type rival struct {
 	name   string
 	target float64
 	every  int // a slow one meets only every so-manieth proof
-	accept func(check.Request) error
+	accept func(check.Request)
 
 	ours, theirs []time.Duration
 }
 
 // judging has the judge and each rival meet each proof once, in turn.
-func (b *bench) judging(ctx context.Context) error {
-	authors, err := worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: &sandbox.Supervisor{}, IdleTime: time.Hour})
-	if err != nil {
-		return err
-	}
+func (b *bench) judging(ctx context.Context) {
+	authors := must(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: &sandbox.Supervisor{}, IdleTime: time.Hour}))
 	defer func() { _ = authors.Close() }()
 	peer := &sandbox.Supervisor{}
-	judges, err := worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: peer})
-	if err != nil {
-		return err
-	}
+	judges := must(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: peer}))
 	defer func() { _ = judges.Close() }()
-	rivals, stop, err := b.judgeRivals(ctx)
-	if err != nil {
-		return err
+	var rivals []*rival
+	if b.repl != "" {
+		r := b.startREPL(ctx, "")
+		defer r.close()
+		imported := r.load(nil, "")
+		rivals = append(rivals, &rival{name: "a warm REPL", target: 3, every: 1,
+			accept: func(request check.Request) { r.check(imported, request.Proof.Text) }})
 	}
-	defer stop()
+	rivals = append(rivals, b.buildingRivals(ctx)...)
 
 	checker := check.New(authors, nil, check.DefaultTimeout)
 	var all []check.Certificates
 	for i, request := range corpusFiles() {
-		certificates, err := checker.Certify(ctx, request)
-		if err != nil {
-			return fmt.Errorf("%s: %w", request.Proof.Text, err)
-		}
-		all = append(all, certificates)
-		ours, err := timed(func() error { return judge(ctx, judges, certificates) })
-		for _, r := range rivals {
-			if i%r.every == 0 {
-				theirs, refusal := timed(func() error { return r.accept(request) })
-				r.ours, r.theirs, err = append(r.ours, ours), append(r.theirs, theirs), errors.Join(err, refusal)
+		about(request.Proof.Text, func() {
+			all = append(all, must(checker.Certify(ctx, request)))
+			ours := timed(func() { judge(ctx, judges, all[i]) })
+			for _, r := range rivals {
+				if i%r.every == 0 {
+					r.ours, r.theirs = append(r.ours, ours), append(r.theirs, timed(func() { r.accept(request) }))
+				}
 			}
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", request.Proof.Text, err)
-		}
+		})
 	}
 	for _, r := range rivals {
 		b.add(faster(fmt.Sprintf("Judging a peer's proof, median of %d", len(r.ours)), median(r.ours), r.name, median(r.theirs), r.target))
@@ -75,42 +67,23 @@ func (b *bench) judging(ctx context.Context) error {
 	before := peer.Usage().Memory
 	const requests = 2000
 	for i := range requests {
-		if err := judge(ctx, judges, all[i%len(all)]); err != nil {
-			return err
-		}
+		judge(ctx, judges, all[i%len(all)])
 	}
 	b.add(row{
 		work: fmt.Sprintf("The judge's private memory after %d more", requests),
 		ours: fmt.Sprintf("%d MB", peer.Usage().Memory>>20), against: fmt.Sprintf("before: %d MB", before>>20),
 	})
-	return nil
 }
 
-func (b *bench) judgeRivals(ctx context.Context) (rivals []*rival, stop func(), err error) {
-	stop = func() {}
-	project, err := b.newProject(map[string]string{})
-	if err != nil {
-		return nil, stop, err
-	}
-	if b.repl != "" {
-		r, err := b.startREPL(ctx, "")
-		if err != nil {
-			return nil, stop, err
-		}
-		stop = r.close
-		imported, err := r.load(nil, "")
-		if err != nil {
-			return nil, stop, err
-		}
-		rivals = append(rivals, &rival{name: "a warm REPL", target: 3, every: 1,
-			accept: func(request check.Request) error { return r.check(imported, request.Proof.Text) }})
-	}
+// buildingRivals returns the rivals that build each proof in a Lake project.
+func (b *bench) buildingRivals(ctx context.Context) (rivals []*rival) {
+	project := b.newProject(map[string]string{})
 	if b.comparator != "" {
 		rivals = append(rivals, &rival{name: "comparator", target: 200, every: 5,
-			accept: func(request check.Request) error { return b.compare(ctx, project, request) }})
+			accept: func(request check.Request) { b.compare(ctx, project, request) }})
 	}
 	return append(rivals, &rival{name: "`lake build`, axioms, `leanchecker`", target: 150, every: 3,
-		accept: func(request check.Request) error { return b.buildAndRecheck(ctx, project, request) }}), stop, nil
+		accept: func(request check.Request) { b.buildAndRecheck(ctx, project, request) }})
 }
 
 func corpusFiles() []check.Request {
@@ -132,39 +105,31 @@ func corpusFiles() []check.Request {
 	return all
 }
 
-func judge(ctx context.Context, judges *worker.Pool, c check.Certificates) error {
-	verdict, err := judges.Judge(ctx, c.Imports, worker.Case{Goal: c.Goal, Proof: c.Proof})
-	if err == nil && verdict.Outcome != verify.Accept {
-		return fmt.Errorf("%s: %s", verdict.Outcome, verdict.Reason)
+func judge(ctx context.Context, judges *worker.Pool, c check.Certificates) {
+	if verdict := must(judges.Judge(ctx, c.Imports, worker.Case{Goal: c.Goal, Proof: c.Proof})); verdict.Outcome != verify.Accept {
+		failf("%s: %s", verdict.Outcome, verdict.Reason)
 	}
-	return err
 }
 
 // buildAndRecheck is the usual way at its best: the build itself prints the
 // axioms, in a project that is otherwise built, with no sandbox.
-func (b *bench) buildAndRecheck(ctx context.Context, project string, request check.Request) error {
-	if err := writeFiles(project, map[string]string{"Work/Proof.lean": request.Proof.Text + "#print axioms target\n"}); err != nil {
-		return err
-	}
+func (b *bench) buildAndRecheck(ctx context.Context, project string, request check.Request) {
+	stopIf(fsutil.WriteFiles(project, map[string]string{"Work/Proof.lean": request.Proof.Text + "#print axioms target\n"}))
 	for _, args := range [][]string{{"lake", "build", "Work.Proof"}, {"leanchecker", "Work.Proof"}} {
 		cmd := b.command(ctx, project, b.lean.Bin(args[0]), args[1:]...)
 		cmd.Env = append(cmd.Env, "LEAN_PATH=.lake/build/lib/lean")
-		if output, _, err := finish(cmd); err != nil || bytes.Contains(output, []byte("sorryAx")) {
-			return errors.Join(err, fmt.Errorf("%s refuses it: %s", args[0], output))
+		if output, _ := finish(cmd); bytes.Contains(output, []byte("sorryAx")) {
+			failf("%s refuses it: %s", args[0], output)
 		}
 	}
-	return nil
 }
 
-func (b *bench) compare(ctx context.Context, project string, request check.Request) error {
-	err := writeFiles(project, map[string]string{
+func (b *bench) compare(ctx context.Context, project string, request check.Request) {
+	stopIf(fsutil.WriteFiles(project, map[string]string{
 		"Work/Challenge.lean": request.Goal.Text,
 		"Work/Solution.lean":  request.Proof.Text,
 		"compare.json": `{"challenge_module": "Work.Challenge", "solution_module": "Work.Solution", "theorem_names": ["target"],
 			"permitted_axioms": ["propext", "Quot.sound", "Classical.choice"], "enable_nanoda": false}`,
-	})
-	if err == nil {
-		_, _, err = finish(b.command(ctx, project, b.lean.Bin("lake"), "env", b.comparator, "compare.json"))
-	}
-	return err
+	}))
+	finish(b.command(ctx, project, b.lean.Bin("lake"), "env", b.comparator, "compare.json"))
 }

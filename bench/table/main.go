@@ -32,7 +32,7 @@ type bench struct {
 // section is a group of rows, which -only selects by its name.
 type section struct {
 	name    string
-	measure func(*bench, context.Context) error
+	measure func(*bench, context.Context)
 }
 
 var sections = []section{
@@ -66,7 +66,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
+	err := try(func() { b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })) })
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -82,37 +82,29 @@ func pathFlag(path *string, name, usage string) {
 	})
 }
 
-// run goes on past a section that fails, since the others take long to repeat.
-func (b *bench) run(ctx context.Context, only []string) (err error) {
+// run measures the chosen sections. It goes on past one that fails, since the others take long to repeat.
+func (b *bench) run(ctx context.Context, only []string) {
 	if b.qedmesh == "" {
-		return errors.New("name the program to measure with -qedmesh, or use `make bench`")
+		failf("name the program to measure with -qedmesh, or use `make bench`")
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			return fmt.Errorf("there is no section %q; docs/benchmarks.md lists them", name)
+			failf("there is no section %q; docs/benchmarks.md lists them", name)
 		}
 	}
-	if b.lean, err = toolchain.Find(""); err != nil {
-		return err
-	}
-	if _, err = worker.Build(ctx, &sandbox.Supervisor{}, b.lean, nil); err != nil {
-		return err
-	}
-	if b.scratch, err = os.MkdirTemp("", "qedmesh-bench-"); err != nil {
-		return err
-	}
+	b.lean = must(toolchain.Find(""))
+	must(worker.Build(ctx, &sandbox.Supervisor{}, b.lean, nil))
+	b.scratch = must(os.MkdirTemp("", "qedmesh-bench-"))
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	fmt.Println(tableHead)
+	var failures []error
 	for _, s := range sections {
-		if ctx.Err() != nil || len(only) > 0 && !slices.Contains(only, s.name) {
-			continue
-		}
-		log.Printf("measuring %s", s.name)
-		if failure := s.measure(b, ctx); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", s.name, failure))
+		if ctx.Err() == nil && (len(only) == 0 || slices.Contains(only, s.name)) {
+			log.Printf("measuring %s", s.name)
+			failures = append(failures, try(func() { about(s.name, func() { s.measure(b, ctx) }) }))
 		}
 	}
-	return err
+	stopIf(errors.Join(failures...))
 }
 
 // add prints rows as soon as they are measured, so that a run that is cut short keeps them.

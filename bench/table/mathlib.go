@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/bench/mathlib"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 const unsorryLibraries = `[[lean_lib]]
@@ -42,7 +42,7 @@ func easyGoal(number int) string {
 }
 
 // unsorryOnMathlib has as many proved goals as open ones. Their files still say sorry.
-func (b *bench) unsorryOnMathlib(ctx context.Context) error {
+func (b *bench) unsorryOnMathlib(ctx context.Context) {
 	files := map[string]string{"lakefile.toml": unsorryLibraries}
 	for number := range 2 * b.files {
 		id, status := fmt.Sprint("easy-", number), "open"
@@ -52,22 +52,20 @@ func (b *bench) unsorryOnMathlib(ctx context.Context) error {
 		files["goals/"+id+".aisp"] = fmt.Sprintf(unsorryRecord, id, status, 0)
 		files["goals/"+id+".lean"] = "import Mathlib\n\n" + easyGoal(number)
 	}
-	return b.onMathlib(ctx, "unsorry's layout", files)
+	b.onMathlib(ctx, "unsorry's layout", files)
 }
 
-func (b *bench) lakeOnMathlib(ctx context.Context) error {
-	return b.onMathlib(ctx, "Lake project, `lake query`", b.moduleFiles())
+func (b *bench) lakeOnMathlib(ctx context.Context) {
+	b.onMathlib(ctx, "Lake project, `lake query`", b.moduleFiles())
 }
 
 // olderLakeOnMathlib measures a qedmesh that takes this Lean for one before 4.33.
-func (b *bench) olderLakeOnMathlib(ctx context.Context) error {
+func (b *bench) olderLakeOnMathlib(ctx context.Context) {
 	older := *b
 	older.qedmesh = filepath.Join(b.scratch, "qedmesh-setup-file")
 	const setting = "-X github.com/qedmesh/qedmesh/internal/project/lake.querySince=9"
-	if _, _, err := finish(exec.CommandContext(ctx, "go", "build", "-C", "..", "-ldflags", setting, "-o", older.qedmesh, "./cmd/qedmesh")); err != nil {
-		return err
-	}
-	return older.onMathlib(ctx, "Lake project, `lake setup-file`", b.moduleFiles())
+	finish(exec.CommandContext(ctx, "go", "build", "-C", "..", "-ldflags", setting, "-o", older.qedmesh, "./cmd/qedmesh"))
+	older.onMathlib(ctx, "Lake project, `lake setup-file`", b.moduleFiles())
 }
 
 // moduleFiles gives the last two files headers of their own, since one header is never asked about with `lake query`.
@@ -82,40 +80,15 @@ func (b *bench) moduleFiles() map[string]string {
 }
 
 // onMathlib proves the goals of a project that requires the generated library, and applies the proofs.
-func (b *bench) onMathlib(ctx context.Context, name string, files map[string]string) error {
-	library, err := mathlib.Open(ctx, b.lean)
-	if err != nil {
-		return err
-	}
-	project, err := b.newProject(maps.Clone(files))
-	if err != nil {
-		return err
-	}
-	lakefile := "name = \"work\"\n" + mathlib.Requirement + files["lakefile.toml"]
-	if err := writeFiles(project, map[string]string{"lakefile.toml": lakefile}); err != nil {
-		return err
-	}
-	if err := library.AddTo(project); err != nil {
-		return err
-	}
-	importing, err := b.importTime(ctx, library)
-	if err != nil {
-		return err
-	}
-	u, err := b.newUser(project)
-	if err != nil {
-		return err
-	}
-	calls, err := b.newLakeLog()
-	if err != nil {
-		return err
-	}
-	run, err := proveAll(calls.watch(u.invoke(ctx, "run", "--until-idle")))
-	if err != nil {
-		return err
-	}
+func (b *bench) onMathlib(ctx context.Context, name string, files map[string]string) {
+	library := must(mathlib.Open(ctx, b.lean))
+	project := b.newProject(maps.Clone(files))
+	stopIf(fsutil.WriteFiles(project, map[string]string{"lakefile.toml": "name = \"work\"\n" + mathlib.Requirement + files["lakefile.toml"]}))
+	stopIf(library.AddTo(project))
+	importing, u, calls := b.importTime(ctx, library), b.newUser(project), b.newLakeLog()
+	run := proveAll(calls.watch(u.invoke(ctx, "run", "--until-idle")))
 	if len(run.proved) != b.files {
-		return fmt.Errorf("%d of %d goals were proved", len(run.proved), b.files)
+		failf("%d of %d goals were proved", len(run.proved), b.files)
 	}
 	first := within(name+": the first proof", run.first.wall, 10*time.Second+2*importing.wall)
 	first.ours += fmt.Sprintf(" (%s of CPU)", brief(run.first.cpu))
@@ -126,30 +99,24 @@ func (b *bench) onMathlib(ctx context.Context, name string, files map[string]str
 
 	applied := run.proved[:min(b.applied, b.files)]
 	if len(applied) > 0 {
-		output, spent, err := finish(calls.watch(u.invoke(ctx, append([]string{"apply"}, applied...)...)))
-		if err != nil {
-			return err
-		}
+		output, spent := finish(calls.watch(u.invoke(ctx, append([]string{"apply"}, applied...)...)))
 		if !strings.Contains(strings.Join(strings.Fields(string(output)), ""), `"left_out":[]`) {
-			return fmt.Errorf("apply left proofs out: %.2000s", output)
+			failf("apply left proofs out: %.2000s", output)
 		}
 		b.add(row{work: fmt.Sprintf("Applying %d proofs", len(applied)), ours: fmt.Sprintf("%s (%s of CPU)", brief(spent.wall), brief(spent.cpu))})
 	}
-	commands, err := calls.commands()
+	commands := calls.commands()
 	b.add(row{work: "Calls of Lake in all, builds aside", ours: fmt.Sprintf("%d: %s", len(commands), strings.Join(commands, ", ")), target: "at most 10", met: len(commands) <= 10})
-	return err
 }
 
 // importTime is what `lean` takes for a file that only imports the library, once that is in the page cache.
-func (b *bench) importTime(ctx context.Context, library mathlib.Library) (spent cost, err error) {
+func (b *bench) importTime(ctx context.Context, library mathlib.Library) (spent cost) {
 	for range 2 {
 		cmd := b.command(ctx, b.scratch, b.lean.Bin("lean"), "--stdin")
 		cmd.Env, cmd.Stdin = append(cmd.Env, "LEAN_PATH="+library.SearchPath()), strings.NewReader("import Mathlib\n")
-		if _, spent, err = finish(cmd); err != nil {
-			break
-		}
+		_, spent = finish(cmd)
 	}
-	return spent, err
+	return spent
 }
 
 // proving is what a node had cost at its first proof that imports the whole library, and at its last. The memory is the node's own peak.
@@ -159,36 +126,29 @@ type proving struct {
 	early       int // how many were proved by the first
 }
 
-func proveAll(cmd *exec.Cmd) (run proving, err error) {
+func proveAll(cmd *exec.Cmd) (run proving) {
 	started := time.Now()
-	var measured error
-	err = watch(cmd, func(e event) bool {
+	watch(cmd, func(e event) bool {
 		if e.Event == "proved" {
-			run.last, measured = (&running{cmd: cmd}).used()
+			run.last = costSoFar(cmd)
 			run.last.wall, run.proved = time.Since(started), append(run.proved, e.Goal)
 			if run.first.wall == 0 && !strings.HasPrefix(e.Goal, "Work.Rest.") { // those import little
 				run.first, run.early = run.last, len(run.proved)
 			}
 		}
-		return measured == nil
+		return true
 	})
-	return run, cmp.Or(err, measured)
+	return run
 }
 
 // lakeLog is a folder with a git that notes who calls it. Lake asks git about the library each time that it starts.
 type lakeLog string
 
-func (b *bench) newLakeLog() (lakeLog, error) {
-	git, err := exec.LookPath("git")
-	if err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp(b.scratch, "git")
-	if err != nil {
-		return "", err
-	}
-	script := fmt.Sprintf("#!/bin/sh\ncat /proc/$PPID/cmdline >%q/$PPID.call\nexec %q \"$@\"\n", dir, git)
-	return lakeLog(dir), os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700)
+func (b *bench) newLakeLog() lakeLog {
+	dir := must(os.MkdirTemp(b.scratch, "git"))
+	script := fmt.Sprintf("#!/bin/sh\ncat /proc/$PPID/cmdline >%q/$PPID.call\nexec %q \"$@\"\n", dir, must(exec.LookPath("git")))
+	stopIf(os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700))
+	return lakeLog(dir)
 }
 
 func (l lakeLog) watch(cmd *exec.Cmd) *exec.Cmd {
@@ -200,19 +160,14 @@ func (l lakeLog) watch(cmd *exec.Cmd) *exec.Cmd {
 	return cmd
 }
 
-// commands returns that of each call of Lake but `lake build`.
-func (l lakeLog) commands() (commands []string, err error) {
-	calls, err := filepath.Glob(filepath.Join(string(l), "*.call"))
-	for _, call := range calls {
-		line, err := os.ReadFile(call)
-		if err != nil {
-			return nil, err
-		}
-		words := slices.DeleteFunc(strings.Split(string(line), "\x00"), func(word string) bool { return strings.HasPrefix(word, "-") })
+// commands returns the subcommand of each call of Lake but `lake build`.
+func (l lakeLog) commands() (commands []string) {
+	for _, call := range must(filepath.Glob(filepath.Join(string(l), "*.call"))) {
+		words := slices.DeleteFunc(strings.Split(string(must(os.ReadFile(call))), "\x00"), func(word string) bool { return strings.HasPrefix(word, "-") })
 		if filepath.Base(words[0]) == "lake" && words[1] != "build" {
 			commands = append(commands, words[1])
 		}
 	}
 	slices.Sort(commands)
-	return commands, err
+	return commands
 }

@@ -14,7 +14,7 @@ import (
 
 // remember gives the user's stopped node so many records, by a hundred authors: for each
 // of some goals, a candidate and three verifications. It returns their digest.
-func (u user) remember(count int, goal func(int) string) (crdt.Hash, error) {
+func (u user) remember(count int, goal func(int) string) crdt.Hash {
 	var signers [100]*crdt.Signer
 	for i := range signers {
 		seed := crdt.Sum([]byte{byte(i)})
@@ -33,106 +33,62 @@ func (u user) remember(count int, goal func(int) string) (crdt.Hash, error) {
 		write.Records = append(write.Records, record)
 		set.Add(record)
 	}
-	disk, err := store.Open(filepath.Join(u.data, "store"))
-	if err != nil {
-		return crdt.Hash{}, err
-	}
-	return set.Digest(), errors.Join(disk.Apply(write), disk.Close())
+	disk := must(store.Open(filepath.Join(u.data, "store")))
+	stopIf(errors.Join(disk.Apply(write), disk.Close()))
+	return set.Digest()
 }
 
 // gather has newcomers join a founder that holds some records, and returns what the founder
 // and the first of them have cost once all agree. There is no goal, so no Lean hides that.
-func (b *bench) gather(ctx context.Context, records, newcomers int) (founded, joined cost, err error) {
-	project, err := b.unsorryProject(0)
-	if err != nil {
-		return founded, joined, err
-	}
-	var nodes []*running
-	defer func() {
-		for _, node := range nodes {
-			node.stop()
-		}
-	}()
-	var digest crdt.Hash
+func (b *bench) gather(ctx context.Context, records, newcomers int) (founded, joined cost) {
+	project := b.unsorryProject(0)
+	first := b.newUser(project)
+	digest := first.remember(records, func(i int) string { return fmt.Sprint("Some.Module:theorem_", i) })
 	agrees := func(now status) bool { return now.Digest == digest }
-	for flags := []string{"--listen", loopback}; len(nodes) <= newcomers; {
-		u, err := b.newUser(project)
-		if err == nil && len(nodes) == 0 {
-			digest, err = u.remember(records, func(i int) string { return fmt.Sprint("Some.Module:theorem_", i) })
-		}
-		if err != nil {
-			return founded, joined, err
-		}
-		node, err := u.start(ctx, append([]string{"run", "--max-rate", "off"}, flags...)...) // the default cap would set the pace
-		if err != nil {
-			return founded, joined, err
-		}
-		nodes = append(nodes, node)
-		if err := node.await(ctx, agrees); err != nil {
-			return founded, joined, err
-		}
-		if len(nodes) == 1 {
-			invitation, _, err := ask[struct{ Invite string }](ctx, u, "invite")
-			if flags = []string{"--invite", invitation.Invite}; err != nil {
-				return founded, joined, err
-			}
-		}
+	founder := first.start(ctx, "run", "--max-rate", "off", "--listen", loopback) // the default cap would set the pace
+	defer founder.stop()
+	founder.await(ctx, agrees)
+	invite := first.invite(ctx)
+	guests := make([]*running, newcomers)
+	for i := range guests {
+		guests[i] = b.newUser(project).start(ctx, "run", "--max-rate", "off", "--invite", invite)
+		defer guests[i].stop()
+		guests[i].await(ctx, agrees)
 	}
-	err = nodes[0].await(ctx, func(now status) bool { return len(now.Members) == newcomers })
-	founded, founderErr := nodes[0].used()
-	joined, joinerErr := nodes[1].used()
-	return founded, joined, errors.Join(err, founderErr, joinerErr)
+	founder.await(ctx, func(now status) bool { return len(now.Members) == newcomers })
+	return costSoFar(founder.cmd), costSoFar(guests[0].cmd)
 }
 
-func (b *bench) manyRecords(ctx context.Context) error {
+func (b *bench) manyRecords(ctx context.Context) {
 	const usual = 10_000
-	var served, taken [2]cost
-	for i, records := range []int{usual, 10 * usual} {
-		var err error
-		if served[i], taken[i], err = b.gather(ctx, records, 1); err != nil {
-			return err
-		}
-	}
-	b.add(growth(fmt.Sprintf("Taking in %d records from a peer", 10*usual), taken[0], taken[1]),
-		growth("Starting with them, and serving them", served[0], served[1]))
-	return nil
+	served, taken := b.gather(ctx, usual, 1)
+	servedTenfold, takenTenfold := b.gather(ctx, 10*usual, 1)
+	b.add(growth(fmt.Sprintf("Taking in %d records from a peer", 10*usual), taken, takenTenfold),
+		growth("Starting with them, and serving them", served, servedTenfold))
 }
 
-func (b *bench) manyPeers(ctx context.Context) error {
+func (b *bench) manyPeers(ctx context.Context) {
 	const usual, records = 4, 1000
-	var founder [2]cost
-	for i, peers := range []int{usual, 10 * usual} {
-		var err error
-		if founder[i], _, err = b.gather(ctx, records, peers); err != nil {
-			return err
-		}
-	}
-	b.add(growth(fmt.Sprintf("A node that %d peers join, each for its %d records", 10*usual, records), founder[0], founder[1]))
-	return b.simulatedPeers(ctx)
+	founder, _ := b.gather(ctx, records, usual)
+	tenfold, _ := b.gather(ctx, records, 10*usual)
+	b.add(growth(fmt.Sprintf("A node that %d peers join, each for its %d records", 10*usual, records), founder, tenfold))
+	b.simulatedPeers(ctx)
 }
 
 // simulatedPeers shares a simulation's cost among its nodes, to see what choosing and
 // claiming cost in a mesh too large for one machine. The program's own cost is taken off
 // first, since ten times the nodes would seem to make it a tenth.
-func (b *bench) simulatedPeers(ctx context.Context) error {
+func (b *bench) simulatedPeers(ctx context.Context) {
 	const usual, goals = 25, 500
-	simulate := func(nodes, goals int) (cost, error) {
-		shedErr := shedMemory()
-		_, all, err := finish(b.command(ctx, b.scratch, b.qedmesh, "sim", "--nodes", fmt.Sprint(nodes), "--goals", fmt.Sprint(goals)))
-		return all, errors.Join(shedErr, err)
+	simulate := func(nodes, goals int) cost {
+		resetPeakMemory()
+		_, all := finish(b.command(ctx, b.scratch, b.qedmesh, "sim", "--nodes", fmt.Sprint(nodes), "--goals", fmt.Sprint(goals)))
+		return all
 	}
-	program, err := simulate(1, 1)
-	if err != nil {
-		return err
+	program := simulate(1, 1)
+	each := func(nodes int) cost {
+		all := simulate(nodes, goals)
+		return cost{cpu: (all.cpu - program.cpu) / time.Duration(nodes), memory: (all.memory - program.memory) / int64(nodes)}
 	}
-	var each [2]cost
-	for i, nodes := range []int{usual, 10 * usual} {
-		all, err := simulate(nodes, goals)
-		if err != nil {
-			return err
-		}
-		each[i] = cost{cpu: (all.cpu - program.cpu) / time.Duration(nodes), memory: (all.memory - program.memory) / int64(nodes)}
-	}
-	b.add(growth(fmt.Sprintf("A simulated node among %d, over %d goals", 10*usual, goals), each[0], each[1]))
-	return nil
+	b.add(growth(fmt.Sprintf("A simulated node among %d, over %d goals", 10*usual, goals), each(usual), each(10*usual)))
 }

@@ -21,67 +21,47 @@ func everySecondFile(goals []listing) (flags []string) {
 }
 
 // pairing measures at the default budget, and at a short one, where the mesh's overhead counts for more.
-func (b *bench) pairing(ctx context.Context) error {
-	if b.pool == "" {
-		return nil
+func (b *bench) pairing(ctx context.Context) {
+	if b.pool != "" {
+		stopIf(errors.Join(try(func() { b.pairAt(ctx, "1 s a goal", "--budget", "1s") }), try(func() { b.pairAt(ctx, "the default budget") })))
 	}
-	return errors.Join(b.pairAt(ctx, "1 s a goal", "--budget", "1s"), b.pairAt(ctx, "the default budget"))
 }
 
 // pairAt has one node work through half of the pool on one core, and then two nodes on a core each.
-func (b *bench) pairAt(ctx context.Context, budget string, flags ...string) error {
-	var users [3]user
-	var goals []listing
-	for i := range users {
-		var err error
-		if users[i], goals, err = b.poolUser(ctx); err != nil {
-			return err
-		}
-	}
+func (b *bench) pairAt(ctx context.Context, budget string, flags ...string) {
+	loner, goals := b.poolUser(ctx)
+	founder, _ := b.poolUser(ctx)
+	guest, _ := b.poolUser(ctx)
 	var alone, paired int
 	flags = append(everySecondFile(goals), flags...)
-	one, err := timed(func() error { return users[0].runOnCore(ctx, 0, &alone, func() {}, flags...) })
-	if err != nil {
-		return err
-	}
-	two, err := timed(func() error { return runPair(ctx, users[1], users[2], &paired, flags) })
-	if err != nil {
-		return err
-	}
+	one := timed(func() { alone = loner.runOnCore(ctx, 0, func() {}, flags...) })
+	two := timed(func() { paired = runPair(ctx, founder, guest, flags) })
 	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s (%d proved)", budget, paired), two,
 		fmt.Sprintf("one on one (%d proved)", alone), one, 1.8))
-	return nil
 }
 
-func runPair(ctx context.Context, founder, guest user, proved *int, flags []string) error {
+func runPair(ctx context.Context, founder, guest user, flags []string) (proved int) {
 	up := make(chan struct{})
-	return together(
-		func() error {
-			return founder.runOnCore(ctx, 0, proved, func() { close(up) }, slices.Concat(flags, []string{"--listen", "/ip4/127.0.0.1/tcp/0"})...)
-		},
-		func() error {
-			<-up
-			invitation, _, err := ask[struct{ Invite string }](ctx, founder, "invite")
-			if err != nil {
-				return err
-			}
-			return guest.runOnCore(ctx, 1, new(int), func() {}, slices.Concat(flags, []string{"--invite", invitation.Invite})...)
-		})
+	together(func() {
+		proved = founder.runOnCore(ctx, 0, func() { close(up) }, slices.Concat(flags, []string{"--listen", loopback})...)
+	}, func() {
+		<-up
+		guest.runOnCore(ctx, 1, func() {}, slices.Concat(flags, []string{"--invite", founder.invite(ctx)})...)
+	})
+	return proved
 }
 
-// runOnCore calls up once: at the node's first event, or else at its end.
-func (u user) runOnCore(ctx context.Context, core int, proved *int, up func(), flags ...string) error {
-	taskset, err := exec.LookPath("taskset")
+// runOnCore runs a node on one core until it is idle. It calls up once: at the node's first event, or else at its end.
+func (u user) runOnCore(ctx context.Context, core int, up func(), flags ...string) (proved int) {
 	up = sync.OnceFunc(up)
 	defer up()
-	if err != nil {
-		return err
-	}
+	taskset := must(exec.LookPath("taskset"))
 	node := u.invoke(ctx, append([]string{"run", "--until-idle", "--workers", "1"}, flags...)...)
 	node.Path, node.Args = taskset, append([]string{taskset, "--cpu-list", fmt.Sprint(core)}, node.Args...)
-	return watch(node, func(e event) bool {
+	watch(node, func(e event) bool {
 		up()
-		*proved = e.Proved // the summary comes last
+		proved = e.Proved // the summary comes last
 		return true
 	})
+	return proved
 }

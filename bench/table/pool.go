@@ -2,31 +2,26 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
 var stockTactics = []string{"rfl", "omega", "simp", "decide", "grind"}
 
 // provingInFixedTime gives a node the CPU time that a REPL takes to try the stock tactics on each goal.
-func (b *bench) provingInFixedTime(ctx context.Context) error {
+func (b *bench) provingInFixedTime(ctx context.Context) {
 	if b.pool == "" || b.repl == "" {
-		return nil
+		return
 	}
-	u, goals, err := b.poolUser(ctx)
-	if err != nil {
-		return err
-	}
-	theirs, limit, err := b.tryStockTactics(ctx, filesOf(goals))
-	if err != nil {
-		return err
-	}
+	u, goals := b.poolUser(ctx)
+	theirs, limit := b.tryStockTactics(ctx, filesOf(goals))
 	ours := 0
 	node := u.invoke(ctx, "run", "--until-idle")
-	err = watch(node, func(e event) bool {
-		inTime := cpuUnder(node.Process.Pid) <= limit
+	watch(node, func(e event) bool {
+		inTime := sandbox.Measure(node.Process.Pid).CPU <= limit
 		if inTime && e.Event == "proved" {
 			ours++
 		}
@@ -36,7 +31,6 @@ func (b *bench) provingInFixedTime(ctx context.Context) error {
 		work: fmt.Sprintf("Goals of %d proved in %s of CPU", len(goals), brief(limit)),
 		ours: fmt.Sprint(ours), against: fmt.Sprintf("a warm REPL with the stock tactics: %d", theirs),
 	}.atLeast(float64(ours)/float64(theirs), 4))
-	return err
 }
 
 func filesOf(goals []listing) []string {
@@ -48,65 +42,47 @@ func filesOf(goals []listing) []string {
 	return slices.Compact(files)
 }
 
-// tryStockTactics counts only the tactics' time, and not that of reading the files.
-func (b *bench) tryStockTactics(ctx context.Context, files []string) (proved int, spent time.Duration, err error) {
-	r, err := b.startREPL(ctx, b.pool)
-	if err != nil {
-		return 0, 0, err
-	}
+// tryStockTactics has a REPL try them on each hole. It counts only the tactics' time, and not that of reading the files.
+func (b *bench) tryStockTactics(ctx context.Context, files []string) (proved int, spent time.Duration) {
+	r := b.startREPL(ctx, b.pool)
 	defer r.close()
 	for _, file := range files {
-		read, err := r.send(replRequest{Path: file})
-		if err != nil {
-			return 0, 0, err
-		}
-		before := cpuUnder(r.cmd.Process.Pid)
-		for _, hole := range read.Sorries {
-			for _, tactic := range stockTactics {
-				reply, err := r.send(replRequest{Tactic: tactic, ProofState: hole.ProofState})
-				if err != nil {
-					return 0, 0, fmt.Errorf("%s in %s: %w", tactic, file, err)
-				}
-				if reply.ProofStatus == "Completed" {
-					proved++
-					break
+		about(file, func() {
+			holes := r.send(replRequest{Path: file}).Sorries
+			before := sandbox.Measure(r.cmd.Process.Pid).CPU
+			for _, hole := range holes {
+				for _, tactic := range stockTactics {
+					if r.send(replRequest{Tactic: tactic, ProofState: hole.ProofState}).ProofStatus == "Completed" {
+						proved++
+						break
+					}
 				}
 			}
-		}
-		spent += cpuUnder(r.cmd.Process.Pid) - before
+			spent += sandbox.Measure(r.cmd.Process.Pid).CPU - before
+		})
 	}
-	return proved, spent, nil
+	return proved, spent
 }
 
 // starting times a node that has no data directory yet, in a project whose imports are built.
-func (b *bench) starting(ctx context.Context) error {
+func (b *bench) starting(ctx context.Context) {
 	if b.pool == "" {
-		return nil
+		return
 	}
-	if _, _, err := b.poolUser(ctx); err != nil {
-		return err
-	}
+	b.poolUser(ctx)
 	var waits []time.Duration
 	const runs = 3
 	for range runs {
-		u, err := b.newUser(b.pool)
-		if err != nil {
-			return err
-		}
-		started := time.Now()
-		err = watch(u.invoke(ctx, "run", "--until-idle"), func(e event) bool {
+		u, started := b.newUser(b.pool), time.Now()
+		watch(u.invoke(ctx, "run", "--until-idle"), func(e event) bool {
 			if e.Event == "proved" {
 				waits = append(waits, time.Since(started))
 			}
 			return e.Event != "proved"
 		})
-		if err != nil {
-			return err
-		}
 	}
 	if len(waits) < runs {
-		return errors.New("the node proved no goal of the pool")
+		failf("the node proved no goal of the pool")
 	}
 	b.add(within("From `run` to the first proof", median(waits), 2*time.Second))
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
 // cost is what a process and its children used. Memory is the largest one's peak.
@@ -39,42 +40,30 @@ func (b *bench) command(ctx context.Context, dir, program string, args ...string
 	return cmd
 }
 
-func finish(cmd *exec.Cmd) (output []byte, spent cost, err error) {
+// finish runs a command to its end.
+func finish(cmd *exec.Cmd) (output []byte, spent cost) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	spent.wall, err = timed(func() (err error) {
-		output, err = cmd.Output()
-		return err
-	})
+	started := time.Now()
+	output, err := cmd.Output()
 	if err != nil {
-		return nil, spent, fmt.Errorf("%s: %w: %.2000s%.2000s", strings.Join(cmd.Args, " "), err, stderr.Bytes(), output)
+		failf("%s: %w: %.2000s%.2000s", strings.Join(cmd.Args, " "), err, stderr.Bytes(), output)
 	}
-	spent.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		spent.memory = usage.Maxrss << 10
-	}
-	return output, spent, nil
+	spent = costOf(cmd)
+	spent.wall = time.Since(started)
+	return output, spent
 }
 
-// cpuUnder is the CPU time so far of a process and of all its descendants, live or reaped.
-func cpuUnder(pid int) time.Duration {
-	const tick = 10 * time.Millisecond
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0 // it has just ended, and now counts in its parent
-	}
-	stat, _ := process.Stat()
-	total := time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * tick
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
-		for child, children := 0, bytes.NewReader(text); ; total += cpuUnder(child) {
-			if _, err := fmt.Fscan(children, &child); err != nil {
-				break
-			}
-		}
-	}
-	return total
+// costOf is what a command that has ended used, but for the time by the clock.
+func costOf(cmd *exec.Cmd) cost {
+	ended := cmd.ProcessState
+	return cost{cpu: ended.UserTime() + ended.SystemTime(), memory: ended.SysUsage().(*syscall.Rusage).Maxrss << 10}
+}
+
+// costSoFar is what a command that is still running has used. The memory is its own peak.
+func costSoFar(cmd *exec.Cmd) cost {
+	status := must(must(procfs.NewProc(cmd.Process.Pid)).NewStatus())
+	return cost{cpu: sandbox.Measure(cmd.Process.Pid).CPU, memory: int64(status.VmHWM)}
 }
 
 // user is a project with a data directory of its own.
@@ -83,27 +72,26 @@ type user struct {
 	project, data string
 }
 
-func (b *bench) newUser(project string) (user, error) {
-	data, err := os.MkdirTemp(b.scratch, "data")
-	return user{b, project, data}, err
+func (b *bench) newUser(project string) user {
+	return user{b, project, must(os.MkdirTemp(b.scratch, "data"))}
 }
 
 func (u user) invoke(ctx context.Context, args ...string) *exec.Cmd {
 	return u.command(ctx, u.project, u.qedmesh, append(args, "--data", u.data, "--json")...)
 }
 
-func (u user) do(ctx context.Context, args ...string) error {
-	_, _, err := finish(u.invoke(ctx, args...))
-	return err
-}
+func (u user) do(ctx context.Context, args ...string) { finish(u.invoke(ctx, args...)) }
 
 // ask runs a command, and decodes its answer.
-func ask[T any](ctx context.Context, u user, args ...string) (answer T, spent cost, err error) {
-	output, spent, err := finish(u.invoke(ctx, args...))
-	if err != nil {
-		return answer, spent, err
-	}
-	return answer, spent, json.Unmarshal(output, &answer)
+func ask[T any](ctx context.Context, u user, args ...string) (answer T, spent cost) {
+	output, spent := finish(u.invoke(ctx, args...))
+	stopIf(json.Unmarshal(output, &answer))
+	return answer, spent
+}
+
+func (u user) invite(ctx context.Context) string {
+	answer, _ := ask[struct{ Invite string }](ctx, u, "invite")
+	return answer.Invite
 }
 
 // listing is a line of `qedmesh goals`.
@@ -116,13 +104,12 @@ type event struct {
 }
 
 // watch runs a node until it ends, or until more returns false.
-func watch(cmd *exec.Cmd, more func(event) bool) error {
+func watch(cmd *exec.Cmd, more func(event) bool) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	output, err := cmd.StdoutPipe()
-	if err = errors.Join(err, cmd.Start()); err != nil {
-		return err
-	}
+	output := must(cmd.StdoutPipe())
+	stopIf(cmd.Start())
+	defer func() { _ = cmd.Cancel() }() // in case more fails
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		var e event
 		if json.Unmarshal(lines.Bytes(), &e) == nil && !more(e) {
@@ -132,7 +119,6 @@ func watch(cmd *exec.Cmd, more func(event) bool) error {
 	}
 	_, _ = io.Copy(io.Discard, output)
 	if err := cmd.Wait(); err != nil {
-		return fmt.Errorf("%w: %.2000s", err, stderr.Bytes())
+		failf("%w: %.2000s", err, stderr.Bytes())
 	}
-	return nil
 }

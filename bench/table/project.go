@@ -2,35 +2,25 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // newProject writes a Lake project whose library is Work, and returns its folder.
-func (b *bench) newProject(files map[string]string) (string, error) {
-	dir, err := os.MkdirTemp(b.scratch, "project")
-	if err != nil {
-		return "", err
-	}
+func (b *bench) newProject(files map[string]string) string {
+	dir := must(os.MkdirTemp(b.scratch, "project"))
 	files["lakefile.toml"] = "name = \"work\"\n[[lean_lib]]\nname = \"Work\"\nglobs = [\"Work.+\"]\n"
 	files["lean-toolchain"] = "leanprover/lean4:v" + b.lean.Version + "\n"
-	return dir, writeFiles(dir, files)
-}
-
-func writeFiles(dir string, files map[string]string) (err error) {
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600))
-	}
-	return err
+	stopIf(fsutil.WriteFiles(dir, files))
+	return dir
 }
 
 // lakeProject writes a project with so many files of so many true goals.
-func (b *bench) lakeProject(files, goalsEach int) (string, error) {
+func (b *bench) lakeProject(files, goalsEach int) string {
 	random := rand.New(rand.NewPCG(uint64(files), uint64(goalsEach)))
 	sources := map[string]string{}
 	for file := range files {
@@ -60,24 +50,21 @@ const unsorryRecord = `𝔸5.1.goal.%[1]s@2026-06-24
 `
 
 // unsorryProject writes an unsorry repository with so many open goals, and one that is not.
-func (b *bench) unsorryProject(goals int) (string, error) {
-	project, err := b.newProject(map[string]string{"goals/old.aisp": fmt.Sprintf(unsorryRecord, "old", "archived", 0)})
-	for goal := 0; goal < goals && err == nil; goal++ {
+func (b *bench) unsorryProject(goals int) string {
+	project := b.newProject(map[string]string{"goals/old.aisp": fmt.Sprintf(unsorryRecord, "old", "archived", 0)})
+	for goal := range goals {
 		id := fmt.Sprint("bound-of-a-sum-", goal)
-		err = writeFiles(project, map[string]string{
+		stopIf(fsutil.WriteFiles(project, map[string]string{
 			"goals/" + id + ".aisp": fmt.Sprintf(unsorryRecord, id, "open", goal*7%11),
 			"goals/" + id + ".lean": fmt.Sprintf("theorem bound_%d (a b : Nat) (h : a ≤ b) : a ≤ b + %[1]d := by\n  sorry\n", goal),
-		})
+		}))
 	}
-	return project, err
+	return project
 }
 
 // poolUser returns a new user of the pool, whose imports are built.
-func (b *bench) poolUser(ctx context.Context) (user, []listing, error) {
-	u, err := b.newUser(b.pool)
-	if err != nil {
-		return u, nil, err
-	}
-	goals, _, err := ask[[]listing](ctx, u, "goals")
-	return u, goals, err
+func (b *bench) poolUser(ctx context.Context) (user, []listing) {
+	u := b.newUser(b.pool)
+	goals, _ := ask[[]listing](ctx, u, "goals")
+	return u, goals
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -34,7 +33,7 @@ type replReply struct {
 }
 
 // startREPL starts one in a Lake project, or in none.
-func (b *bench) startREPL(ctx context.Context, project string) (*repl, error) {
+func (b *bench) startREPL(ctx context.Context, project string) *repl {
 	cmd := b.command(ctx, b.scratch, b.repl)
 	if project != "" {
 		cmd = b.command(ctx, project, b.lean.Bin("lake"), "env", b.repl)
@@ -42,42 +41,34 @@ func (b *bench) startREPL(ctx context.Context, project string) (*repl, error) {
 	return runREPL(cmd)
 }
 
-func runREPL(cmd *exec.Cmd) (*repl, error) {
-	input, inErr := cmd.StdinPipe()
-	output, outErr := cmd.StdoutPipe()
-	return &repl{cmd, input, json.NewDecoder(output)}, errors.Join(inErr, outErr, cmd.Start())
+func runREPL(cmd *exec.Cmd) *repl {
+	r := &repl{cmd, must(cmd.StdinPipe()), json.NewDecoder(must(cmd.StdoutPipe()))}
+	stopIf(cmd.Start())
+	return r
 }
 
-func (r *repl) send(request replRequest) (reply replReply, err error) {
-	line, err := json.Marshal(request)
-	if err != nil {
-		return reply, err
-	}
-	if _, err := fmt.Fprintf(r.input, "%s\n\n", line); err != nil {
-		return reply, err
-	}
-	return reply, r.replies.Decode(&reply)
+func (r *repl) send(request replRequest) (reply replReply) {
+	must(fmt.Fprintf(r.input, "%s\n\n", must(json.Marshal(request))))
+	stopIf(r.replies.Decode(&reply))
+	return reply
 }
 
 // load elaborates text, and returns the environment after it. Without one before, it starts with the imports.
-func (r *repl) load(before *int, text string) (*int, error) {
-	reply, err := r.send(replRequest{Command: text + "\n", Env: before})
+func (r *repl) load(before *int, text string) *int {
+	reply := r.send(replRequest{Command: text + "\n", Env: before})
 	for _, message := range reply.Messages {
 		if message.Severity == "error" || strings.Contains(message.Data, "sorry") {
-			err = errors.Join(err, errors.New(message.Data))
+			failf("%s", message.Data)
 		}
 	}
-	if err == nil && reply.Env == nil {
-		err = errors.New(reply.Message)
+	if reply.Env == nil {
+		failf("%s", reply.Message)
 	}
-	return reply.Env, err
+	return reply.Env
 }
 
 // check is how a REPL's users accept a proof: no error, and no sorry among its axioms.
-func (r *repl) check(env *int, proof string) error {
-	_, err := r.load(env, proof+"\n#print axioms target")
-	return err
-}
+func (r *repl) check(env *int, proof string) { r.load(env, proof+"\n#print axioms target") }
 
 func (r *repl) close() {
 	_ = r.input.Close()

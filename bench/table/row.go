@@ -70,20 +70,17 @@ func significant(value float64) string {
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // timed returns how long work takes by the clock.
-func timed(work func() error) (time.Duration, error) {
+func timed(work func()) time.Duration {
 	started := time.Now()
-	err := work()
-	return time.Since(started), err
+	work()
+	return time.Since(started)
 }
 
 // typical is the median of several timings.
-func typical(work func() error) (time.Duration, error) {
+func typical(work func()) time.Duration {
 	timings := make([]time.Duration, 5)
 	for i := range timings {
-		var err error
-		if timings[i], err = timed(work); err != nil {
-			return 0, err
-		}
+		timings[i] = timed(work)
 	}
-	return median(timings), nil
+	return median(timings)
 }

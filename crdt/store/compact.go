@@ -8,6 +8,8 @@ import (
 
 	"github.com/ipfs/go-datastore"
 	"github.com/ipfs/go-datastore/query"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // The datastore lives in a numbered directory. Compaction fills the next one
@@ -145,7 +147,7 @@ func (s *Store) switchToDraft(dispose func(old string) error) error {
 	if err := os.Rename(filepath.Join(s.dir, draftName), next); err != nil {
 		return err
 	}
-	if err := syncDir(s.dir); err != nil {
+	if err := fsutil.SyncDir(s.dir); err != nil {
 		return err
 	}
 	data, err := openEngine(next)
@@ -159,12 +161,4 @@ func (s *Store) switchToDraft(dispose func(old string) error) error {
 		_ = closeEngine(data, old) // nothing in it is needed any more
 	}
 	return errors.Join(s.extent.advance(next, s.generation), dispose(old))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/ipfs/go-datastore/query"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 const format = 1
@@ -189,7 +190,7 @@ func (s *Store) commitLocked(changes []change) error {
 	err := writeBatch(s.data, changes)
 	if err == nil && runtime.GOOS == "darwin" {
 		// There badger's writes stop in the drive's cache. Go's Sync of any file empties that, with F_FULLFSYNC.
-		err = syncDir(s.dir)
+		err = fsutil.SyncDir(s.dir)
 	}
 	if err == nil {
 		err = s.extent.advance(generationDir(s.dir, s.generation), s.generation)

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
@@ -47,20 +48,12 @@ func (f *StateFile) Save(state outbox.State) error {
 		err = renameio.WriteFile(f.path, data, 0o600)
 	}
 	if err == nil {
-		err = syncDir(filepath.Dir(f.path))
+		err = fsutil.SyncDir(filepath.Dir(f.path))
 	}
 	if err != nil {
 		return fmt.Errorf("save the outbox: %w", err)
 	}
 	return nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // Close lets another process take the outbox.

@@ -1,11 +1,10 @@
 package check
 
 import (
-	"io"
-	"os"
 	"unicode/utf8"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify"
 )
 
@@ -36,12 +35,7 @@ func ReadRequest(goalPath, proofPath, theorem string) (Request, error) {
 
 // readFile reads a Lean file, but no more of it than validate needs to see that it is too large.
 func readFile(path string) (File, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return File{}, err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(file, MaxSource+1))
+	text, err := fsutil.ReadAtMost(path, MaxSource+1)
 	return File{Path: path, Text: string(text)}, err
 }
 

@@ -3,12 +3,13 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // GitAvailable returns nil if a confined build can run git, and otherwise why not.
@@ -47,7 +48,7 @@ func findGit() (gitProgram, error) {
 func (g gitProgram) files() []string {
 	prefix := filepath.Dir(filepath.Dir(string(g)))
 	files := []string{string(g), filepath.Join(prefix, "libexec", "git-core"), filepath.Join(prefix, "share", "git-core")}
-	if _, err := os.Stat(filepath.Join(prefix, "conda-meta")); err == nil {
+	if fsutil.Exists(filepath.Join(prefix, "conda-meta")) {
 		files = append(files, filepath.Join(prefix, "lib")) // conda's git brings its own libraries
 	}
 	return files

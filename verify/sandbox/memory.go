@@ -46,28 +46,23 @@ func (s *Supervisor) enforceMemoryLimit() {
 	}
 }
 
+// killUntilUnder kills idle processes and then busy ones, the largest first, until the rest fit in limit.
 func killUntilUnder(processes []*Process, limit uint64) {
 	var total uint64
-	var idle, busy []*Process
-	sizes := map[*Process]uint64{}
+	sizes, busy := map[*Process]uint64{}, map[*Process]int{}
 	for _, p := range processes {
 		sizes[p] = p.Usage().Memory
 		total += sizes[p]
-	}
-	slices.SortFunc(processes, func(a, b *Process) int { return cmp.Compare(sizes[b], sizes[a]) })
-	for _, p := range processes {
-		if p.idle.Load() {
-			idle = append(idle, p)
-		} else {
-			busy = append(busy, p)
+		if !p.idle.Load() {
+			busy[p] = 1
 		}
 	}
-	for _, p := range append(idle, busy...) {
+	slices.SortFunc(processes, func(a, b *Process) int { return cmp.Or(busy[a]-busy[b], cmp.Compare(sizes[b], sizes[a])) })
+	for _, p := range processes {
 		if total <= limit {
 			return
 		}
-		cause := fmt.Errorf("%w of %d MB for all of Lean's processes reached", ErrMemory, limit>>20)
-		p.killedFor.Store(&cause)
+		p.killedFor.Store(new(fmt.Errorf("%w of %d MB for all of Lean's processes reached", ErrMemory, limit>>20)))
 		p.Kill()
 		total -= sizes[p]
 	}

@@ -138,7 +138,7 @@ func (p *Process) Usage() Usage {
 	case <-p.done:
 		return Usage{CPU: p.spent}
 	default:
-		usage := measure(p.group)
+		usage := Measure(p.group)
 		usage.CPU = p.recordCPU(usage.CPU)
 		return usage
 	}

@@ -19,8 +19,8 @@ type resourceUsage struct {
 	_                      [4]uint64
 }
 
-// measure adds up a process group.
-func measure(group int) Usage {
+// Measure adds up a process group.
+func Measure(group int) Usage {
 	const callPIDUsage, flavorV1 = 9, 1 // what proc_pid_rusage passes to proc_info
 	members, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
 	frequency, err := unix.SysctlUint64("hw.tbfrequency")
@@ -39,7 +39,7 @@ func measure(group int) Usage {
 	return usage
 }
 
-func measureCPU(group int) time.Duration { return measure(group).CPU }
+func measureCPU(group int) time.Duration { return Measure(group).CPU }
 
 // lowerDiskPriority does nothing: macOS sets that by process, not by group.
 func lowerDiskPriority(int) {}

@@ -13,9 +13,9 @@ import (
 
 const clockTick = 10 * time.Millisecond // USER_HZ, on every architecture that Lean runs on
 
-// measure adds up a process and its descendants. One that has just ended counts
+// Measure adds up a process and its descendants. One that has just ended counts
 // for nothing here; its CPU time reappears in its parent's.
-func measure(pid int) Usage {
+func Measure(pid int) Usage {
 	process, err := procfs.NewProc(pid)
 	if err != nil {
 		return Usage{}
@@ -30,7 +30,7 @@ func measure(pid int) Usage {
 		children, _ := os.ReadFile(filepath.Join(tasks, thread.Name(), "children"))
 		for child := range strings.FieldsSeq(string(children)) {
 			if childPID, err := strconv.Atoi(child); err == nil {
-				usage.add(measure(childPID))
+				usage.add(Measure(childPID))
 			}
 		}
 	}

@@ -31,11 +31,14 @@ func (p Pin) Install(ctx context.Context, progress io.Writer) (Toolchain, error)
 	if err != nil {
 		return Toolchain{}, err
 	}
-	unlock, err := Lock(ctx, dir)
-	if err != nil {
-		return Toolchain{}, err
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return Toolchain{}, fmt.Errorf("make the cache folder: %w", err)
 	}
-	defer unlock()
+	lock := flock.New(filepath.Join(dir, ".lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return Toolchain{}, fmt.Errorf("lock %s: %w", dir, err)
+	}
+	defer func() { _ = lock.Unlock() }()
 	if found, err := p.Find(); err == nil {
 		return found, nil // another process installed it meanwhile
 	}
@@ -94,16 +97,4 @@ func firstOnPath(programs ...string) string {
 		}
 	}
 	return ""
-}
-
-// Lock makes a cache folder, and waits until no other process is filling it.
-func Lock(ctx context.Context, dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, fmt.Errorf("make the cache folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(dir, ".lock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", dir, err)
-	}
-	return func() { _ = lock.Unlock() }, nil
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // The cache of compiled workers is shared by all of a user's processes. Files enter
@@ -51,8 +53,7 @@ func (b *builder) lockCache(ctx context.Context, program string) (unlock func(),
 func touch(path string) bool {
 	now := time.Now()
 	_ = os.Chtimes(path, now, now) // a cache that is read-only serves all the same
-	_, err := os.Stat(path)
-	return err == nil
+	return fsutil.Exists(path)
 }
 
 // publish moves a finished file to where other processes look for it.

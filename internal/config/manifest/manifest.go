@@ -5,8 +5,6 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
@@ -58,14 +57,9 @@ func Read(root string) (*Manifest, error) {
 	case !info.Mode().IsRegular():
 		return nil, fault.Usagef("%s is not a regular file: replace it with one", path)
 	}
-	file, err := os.Open(path)
+	data, err := fsutil.ReadAtMost(path, MaxBytes+1)
 	if err != nil {
 		return nil, fault.Usage(err)
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return Parse(data)
 }

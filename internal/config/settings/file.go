@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
@@ -60,12 +60,7 @@ func load(commands []*cli.Command) (file, error) {
 }
 
 func readText(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxBytes+1))
+	data, err := fsutil.ReadAtMost(path, maxBytes+1)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +81,7 @@ func checkMisnamed(path string) error {
 		others = append(others, expandHome("~/.config/qedmesh/config.toml"))
 	}
 	for _, other := range others {
-		if _, err := os.Stat(other); err == nil {
+		if fsutil.Exists(other) {
 			return fault.Usagef("%s is not read; save it as plain text, named %s", other, path)
 		}
 	}

@@ -18,27 +18,29 @@ func Watch(ctx context.Context, total func() uint64) (stop func()) {
 		return func() {}
 	}
 	highest := total()
-	count := func() {
+	return Poll(watchEvery, func() {
 		if now := total(); now > highest {
 			counter.Add(now - highest)
 			highest = now
 		}
-	}
-	stopping, stopped := make(chan struct{}), make(chan struct{})
+	})
+}
+
+// Poll calls count at each interval until stop is called, which calls it a last time.
+func Poll(interval time.Duration, count func()) (stop func()) {
+	stopping := make(chan struct{})
 	go func() {
-		defer close(stopped)
-		defer count()
-		for ticks := time.Tick(watchEvery); ; count() {
+		for ticks := time.Tick(interval); ; count() {
 			select {
 			case <-ticks:
-			case <-stopping:
+			case stopping <- struct{}{}:
 				return
 			}
 		}
 	}()
 	return func() {
-		close(stopping)
-		<-stopped
+		<-stopping
+		count()
 	}
 }
 

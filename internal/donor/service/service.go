@@ -7,7 +7,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // Unit is a service's definition, and the commands that start and stop it.
@@ -143,7 +143,7 @@ func (u Unit) Install(ctx context.Context) error {
 
 // Uninstall stops the service and removes its unit. It reports whether there was one.
 func (u Unit) Uninstall(ctx context.Context) (bool, error) {
-	if _, err := os.Stat(u.Path); errors.Is(err, fs.ErrNotExist) {
+	if fsutil.Missing(u.Path) {
 		return false, nil
 	}
 	return true, errors.Join(run(ctx, u.stop), os.Remove(u.Path))

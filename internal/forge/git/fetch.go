@@ -13,33 +13,29 @@ import (
 
 // Fetch brings in a remote's branch and returns its head. It moves only a ref
 // under refs/qedmesh: no remote-tracking branch, tag or FETCH_HEAD.
-func (r Repo) Fetch(ctx context.Context, remote, branch string) (head ID, err error) {
-	err = r.withFetchLock(ctx, func() (err error) {
-		head, err = r.fetchInto(ctx, "refs/qedmesh/"+crdt.Sum([]byte(remote+"\x00"+branch)).String(), remote, branch)
-		return err
-	})
-	return head, err
+func (r Repo) Fetch(ctx context.Context, remote, branch string) (ID, error) {
+	return r.fetchInto(ctx, "refs/qedmesh/"+crdt.Sum([]byte(remote+"\x00"+branch)).String(), remote, branch)
 }
 
 // FetchOnce is Fetch for a branch that will soon be gone. All such share one ref,
 // so that they do not pile up.
-func (r Repo) FetchOnce(ctx context.Context, remote, branch string) (head ID, err error) {
+func (r Repo) FetchOnce(ctx context.Context, remote, branch string) (ID, error) {
+	return r.fetchInto(ctx, "refs/qedmesh/passing", remote, branch)
+}
+
+func (r Repo) fetchInto(ctx context.Context, ref, remote, branch string) (head ID, err error) {
 	err = r.withFetchLock(ctx, func() (err error) {
-		head, err = r.fetchInto(ctx, "refs/qedmesh/passing", remote, branch)
+		if err := r.checkBranch(ctx, branch); err != nil {
+			return err
+		}
+		if _, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",
+			"--no-recurse-submodules", "--refmap=", "--end-of-options", remote, "+"+heads+branch+":"+ref); err != nil {
+			return err
+		}
+		head, err = r.Resolve(ctx, ref)
 		return err
 	})
 	return head, err
-}
-
-func (r Repo) fetchInto(ctx context.Context, ref, remote, branch string) (ID, error) {
-	if err := r.checkBranch(ctx, branch); err != nil {
-		return "", err
-	}
-	if _, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",
-		"--no-recurse-submodules", "--refmap=", "--end-of-options", remote, "+"+heads+branch+":"+ref); err != nil {
-		return "", err
-	}
-	return r.Resolve(ctx, ref)
 }
 
 // Pack compresses the loose objects that small fetches leave, each a whole copy of a

@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/qedmesh/qedmesh/internal/donor/downloads"
 )
 
 const (
@@ -22,29 +24,15 @@ func tapPacks(sink io.Writer) (variable string, stop func(), err error) {
 		return "", nil, err
 	}
 	var size int64
-	drain := func() {
+	stopDraining := downloads.Poll(drainEvery, func() {
 		copied, _ := io.Copy(sink, packs)
 		size += copied
 		if size > emptyAbove && packs.Truncate(0) == nil { // git appends, so it follows
 			size, _ = packs.Seek(0, io.SeekStart)
 		}
-	}
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for ticks := time.Tick(drainEvery); ; {
-			select {
-			case <-ticks:
-				drain()
-			case <-stopping:
-				drain()
-				return
-			}
-		}
-	}()
+	})
 	return "GIT_TRACE_PACKFILE=" + packs.Name(), func() {
-		close(stopping)
-		<-stopped
+		stopDraining()
 		_, _ = packs.Close(), os.Remove(packs.Name())
 	}, nil
 }

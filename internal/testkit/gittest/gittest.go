@@ -2,13 +2,12 @@
 package gittest
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // Run runs git in repo, and fails the test if git does.
@@ -39,11 +38,7 @@ func Clone(t testing.TB, url string) git.Repo {
 // Commit writes files into the working tree and commits all that is there.
 func Commit(t testing.TB, repo git.Repo, files map[string]string) git.ID {
 	t.Helper()
-	for name, content := range files {
-		path := filepath.Join(repo.Dir, name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o750))
-		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	}
+	require.NoError(t, fsutil.WriteFiles(repo.Dir, files))
 	Run(t, repo, "add", "--all")
 	Run(t, repo, "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "--quiet", "--no-gpg-sign", "--allow-empty", "--message=Change files")
 	return git.ID(Run(t, repo, "rev-parse", "HEAD"))
