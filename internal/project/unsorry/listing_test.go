@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/inode"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -83,7 +84,7 @@ func TestAGoalIsVouchedForOnlyWhileItsFilesStand(t *testing.T) {
 	}
 	// As if the scan had come just long enough after the last write.
 	last := changedAt("goals/b.lean")
-	p.lookedAt = last.Add(clockGrain)
+	p.lookedAt = last.Add(inode.ClockGrain)
 	require.True(t, p.Unchanged("a", "b"))
 	for !changedAt("goals/b.aisp").After(last) {
 		r.write("goals/b.aisp", goalText("b", "aff≜1\n"))
