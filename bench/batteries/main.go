@@ -24,6 +24,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
@@ -62,52 +63,37 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(); err != nil {
+	if err := must.Try(run); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // run prints each result as a line of JSON, and a table of them all to stderr.
-func run() error {
+func run() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	files, err := prepare()
-	if err != nil || *blank {
-		return err
+	files := prepare()
+	if *blank {
+		return
 	}
 	slices.SortStableFunc(files, func(a, b []theorem) int { return len(b) - len(a) })
 	results := make([][]result, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(*jobs)
 	for i, theorems := range files {
-		group.Go(func() (err error) {
-			results[i], err = race(ctx, theorems)
-			if err != nil {
-				return fmt.Errorf("%s: %w", theorems[0].path, err)
-			}
-			return nil
+		group.Go(func() error {
+			return must.Try(func() { must.About(theorems[0].path, func() { results[i] = race(ctx, theorems) }) })
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return report(slices.Concat(results...))
+	must.Do(group.Wait())
+	must.Do(report(slices.Concat(results...)))
 }
 
 // prepare picks the theorems, and writes their holes into a copy of the checkout.
-func prepare() ([][]theorem, error) {
-	wanted, err := regexp.Compile(*only)
-	if err != nil {
-		return nil, err
-	}
-	all, err := theoremsOf(*checkout)
-	if err != nil {
-		return nil, err
-	}
+func prepare() [][]theorem {
+	wanted, all := must.Get(regexp.Compile(*only)), must.Get(theoremsOf(*checkout))
 	if fsutil.Missing(*work) {
-		if err := os.CopyFS(*work, os.DirFS(*checkout)); err != nil {
-			return nil, err
-		}
+		must.Do(os.CopyFS(*work, os.DirFS(*checkout)))
 	}
 	picked := slices.DeleteFunc(sample(all, !*dev, *seed, *count), func(t theorem) bool { return !wanted.MatchString(t.id()) })
 	log.Printf("%d of %d theorems", len(picked), len(all))
@@ -124,25 +110,17 @@ func prepare() ([][]theorem, error) {
 		if *blank {
 			path, text = theorems[0].path, blanked(theorems)
 		}
-		if err := fsutil.WriteFiles(*work, map[string]string{path: text}); err != nil {
-			return nil, err
-		}
+		must.Do(fsutil.WriteFiles(*work, map[string]string{path: text}))
 	}
-	return files, nil
+	return files
 }
 
 // race runs the provers on one file's theorems. Ours goes first, so that the
 // lemmas that Lean derives on demand are never at the others' expense.
-func race(ctx context.Context, theorems []theorem) (results []result, err error) {
-	workspace, err := lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, workspace.Close()) }()
-	file, err := workspace.Read(ctx, shadowPath(theorems))
-	if err != nil {
-		return nil, err
-	}
+func race(ctx context.Context, theorems []theorem) (results []result) {
+	workspace := must.Get(lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true}))
+	defer func() { must.Do(workspace.Close()) }()
+	file := must.Get(workspace.Read(ctx, shadowPath(theorems)))
 	for _, c := range contestants {
 		if !slices.Contains(strings.Split(*names, ","), c.name) {
 			continue
@@ -154,18 +132,13 @@ func race(ctx context.Context, theorems []theorem) (results []result, err error)
 				log.Printf("%s is left out, as its copy makes no goal: %s", t.id(), file.Problem)
 				continue
 			}
-			r, err := c.attempt(ctx, file, file.Goals[i], cold)
-			if err != nil {
-				return nil, err
-			}
+			r := must.Get(c.attempt(ctx, file, file.Goals[i], cold))
 			r.Theorem, cold = t.id(), r.Remark == stopped
-			if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
-				return nil, err
-			}
+			must.Do(json.NewEncoder(os.Stdout).Encode(r))
 			results = append(results, r)
 		}
 	}
-	return results, nil
+	return results
 }
 
 const warmUpBudget = 5 * time.Minute

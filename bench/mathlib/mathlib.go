@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -49,30 +50,26 @@ type Library struct {
 }
 
 // Open returns the library in the user's cache, and generates it if it is not there.
-func Open(ctx context.Context, lean toolchain.Toolchain) (Library, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return Library{}, err
-	}
-	modules := plan(readTopics(topicsSource), Modules)
-	planned, err := json.Marshal(modules)
-	if err != nil {
-		return Library{}, err
-	}
-	digest := sha256.Sum256(fmt.Append(planned, lean.Version, baseSource, topicsSource, copySource))
-	g := generator{lean, filepath.Join(cache, "qedmesh", "bench", fmt.Sprintf("mathlib-%x", digest[:6]))}
-	var library Library
-	if saved, err := os.ReadFile(filepath.Join(g.dir, doneFile)); err == nil {
-		err := json.Unmarshal(saved, &library)
-		return library, err
-	}
-	log.Printf("generating a library of %d modules in %s, which takes a few minutes, once", Modules, g.dir)
-	library, err = g.generate(ctx, modules, planned)
-	if err != nil {
-		return library, fmt.Errorf("generate the library: %w", err)
-	}
-	saved, err := json.Marshal(library)
-	return library, errors.Join(err, g.write(doneFile, string(saved)))
+func Open(ctx context.Context, lean toolchain.Toolchain) (library Library, err error) {
+	err = must.Try(func() {
+		modules := plan(readTopics(topicsSource), Modules)
+		planned := must.Get(json.Marshal(modules))
+		digest := sha256.Sum256(fmt.Append(planned, lean.Version, baseSource, topicsSource, copySource))
+		g := generator{lean, filepath.Join(must.Get(os.UserCacheDir()), "qedmesh", "bench", fmt.Sprintf("mathlib-%x", digest[:6]))}
+		if saved, err := os.ReadFile(filepath.Join(g.dir, doneFile)); err == nil {
+			must.Do(json.Unmarshal(saved, &library))
+			return
+		}
+		log.Printf("generating a library of %d modules in %s, which takes a few minutes, once", Modules, g.dir)
+		must.About("generate the library", func() {
+			g.writeSources(modules, planned)
+			constants := g.compile(ctx)
+			g.writeTraces(ctx, modules)
+			library = Library{g.dir, g.commit(ctx), constants}
+		})
+		g.write(doneFile, string(must.Get(json.Marshal(library))))
+	})
+	return library, err
 }
 
 // SearchPath is the LEAN_PATH under which Lean finds the library.
@@ -96,99 +93,63 @@ type generator struct {
 	dir  string
 }
 
-func (g generator) generate(ctx context.Context, modules []module, planned []byte) (library Library, err error) {
-	library.Dir = g.dir
-	if err := g.writeSources(modules, planned); err != nil {
-		return library, err
-	}
-	library.Constants, err = g.compile(ctx)
-	if err != nil {
-		return library, err
-	}
-	if err := g.writeTraces(ctx, modules); err != nil {
-		return library, err
-	}
-	library.Revision, err = g.commit(ctx)
-	return library, err
-}
-
-func (g generator) writeSources(modules []module, planned []byte) error {
-	err := errors.Join(os.RemoveAll(g.dir), g.write("lakefile.toml", lakefile), g.write(".gitignore", ".lake\n"),
-		g.write(pathOf(baseModule)+".lean", baseSource),
-		g.write(".lake/Topics.lean", topicsSource), g.write(".lake/Copy.lean", copySource), g.write(".lake/plan.json", string(planned)))
+func (g generator) writeSources(modules []module, planned []byte) {
+	must.Do(os.RemoveAll(g.dir))
+	must.Do(fsutil.WriteFiles(g.dir, map[string]string{
+		"lakefile.toml": lakefile, ".gitignore": ".lake\n", pathOf(baseModule) + ".lean": baseSource,
+		".lake/Topics.lean": topicsSource, ".lake/Copy.lean": copySource, ".lake/plan.json": string(planned),
+	}))
 	for _, m := range modules {
 		path := pathOf(m.Name)
-		// Lake only checks that the last two exist.
-		err = errors.Join(err, g.write(path+".lean", m.source()), g.write(libDir+path+".ilean", "{}"), g.write(".lake/build/ir/"+path+".c", ""))
+		g.write(path+".lean", m.source())
+		g.write(libDir+path+".ilean", "{}") // Lake only checks that this and the next exist
+		g.write(".lake/build/ir/"+path+".c", "")
 	}
-	return err
 }
 
-// compile returns the number of constants.
-func (g generator) compile(ctx context.Context) (int, error) {
-	var output string
-	for _, args := range [][]string{
-		{"build", baseModule},
-		{"env", "lean", "--root=.lake", ".lake/Topics.lean", "-o", ".lake/Topics.olean"},
-		{"env", "lean", "--run", ".lake/Copy.lean", ".lake/Topics.olean", ".lake/plan.json", libDir},
-	} {
-		var err error
-		output, err = g.run(ctx, g.lean.Bin("lake"), args...)
-		if err != nil {
-			return 0, err
-		}
-	}
-	return strconv.Atoi(output)
+// compile builds the library's .olean files, and returns the number of constants.
+func (g generator) compile(ctx context.Context) int {
+	lake := g.lean.Bin("lake")
+	g.run(ctx, lake, "build", baseModule)
+	g.run(ctx, lake, "env", "lean", "--root=.lake", ".lake/Topics.lean", "-o", ".lake/Topics.olean")
+	return must.Get(strconv.Atoi(g.run(ctx, lake, "env", "lean", "--run", ".lake/Copy.lean", ".lake/Topics.olean", ".lake/plan.json", libDir)))
 }
 
 // writeTraces records for Lake that each module was built from what it would now be
 // built from. With --old, Lake accepts files without traces, and tells their inputs' digests.
-func (g generator) writeTraces(ctx context.Context, modules []module) error {
+func (g generator) writeTraces(ctx context.Context, modules []module) {
 	args := []string{"query", "--old", "--no-build", "--json"}
 	for _, m := range modules {
 		args = append(args, "+"+m.Name+":depHash")
 	}
-	output, err := g.run(ctx, g.lean.Bin("lake"), args...)
-	if err != nil {
-		return err
-	}
-	digests := strings.Fields(output)
+	digests := strings.Fields(g.run(ctx, g.lean.Bin("lake"), args...))
 	if len(digests) != len(modules) {
-		return fmt.Errorf("lake gave %d digests for %d modules", len(digests), len(modules))
+		must.Failf("lake gave %d digests for %d modules", len(digests), len(modules))
 	}
 	for i, m := range modules {
-		err = errors.Join(err, g.write(libDir+pathOf(m.Name)+".trace", `{"schemaVersion": "2025-09-10", "depHash": `+digests[i]+"}"))
+		g.write(libDir+pathOf(m.Name)+".trace", `{"schemaVersion": "2025-09-10", "depHash": `+digests[i]+"}")
 	}
-	return err
 }
 
-func (g generator) commit(ctx context.Context) (revision string, err error) {
-	for _, args := range [][]string{
-		{"init", "--quiet"},
-		{"remote", "add", "origin", url},
-		{"add", "."},
-		{"-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0", "commit", "--quiet", "--no-gpg-sign", "--message=Generated"},
-		{"rev-parse", "HEAD"},
-	} {
-		revision, err = g.run(ctx, "git", args...)
-		if err != nil {
-			break
-		}
-	}
-	return revision, err
+func (g generator) commit(ctx context.Context) (revision string) {
+	g.run(ctx, "git", "init", "--quiet")
+	g.run(ctx, "git", "remote", "add", "origin", url)
+	g.run(ctx, "git", "add", ".")
+	g.run(ctx, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0", "commit", "--quiet", "--no-gpg-sign", "--message=Generated")
+	return g.run(ctx, "git", "rev-parse", "HEAD")
 }
 
-func (g generator) run(ctx context.Context, program string, args ...string) (string, error) {
+func (g generator) run(ctx context.Context, program string, args ...string) string {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = g.dir, g.lean.Env(), &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s %.80s: %w: %.2000s%.2000s", filepath.Base(program), strings.Join(args, " "), err, output, stderr.Bytes())
+		must.Failf("%s %.80s: %w: %.2000s%.2000s", filepath.Base(program), strings.Join(args, " "), err, output, stderr.Bytes())
 	}
-	return strings.TrimSpace(string(output)), nil
+	return strings.TrimSpace(string(output))
 }
 
-func (g generator) write(path, text string) error {
-	return fsutil.WriteFiles(g.dir, map[string]string{path: text})
+func (g generator) write(path, text string) {
+	must.Do(fsutil.WriteFiles(g.dir, map[string]string{path: text}))
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"log"
 	"math/rand/v2"
@@ -12,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // damagedNode is the one whose store is damaged. The other restarted nodes show what time alone does to a store.
@@ -20,7 +21,7 @@ const damagedNode = nodes - 1
 // damage stops a node, cuts or flips a bit of its store's log and perhaps of other files, and
 // starts it again. It reports whether it did: no store can bring back a proof's only copy,
 // so it leaves the files alone if the node has not handed over all of its proofs.
-func (w *world) damage(ctx context.Context, random *rand.Rand) (damaged bool, err error) {
+func (w *world) damage(ctx context.Context, random *rand.Rand) (damaged bool) {
 	m := w.members[damagedNode]
 	m.stop([]syscall.Signal{syscall.SIGINT, syscall.SIGKILL}[random.IntN(2)])
 	for _, p := range w.proofs.all() {
@@ -29,28 +30,30 @@ func (w *world) damage(ctx context.Context, random *rand.Rand) (damaged bool, er
 		}
 		if err := w.findProof(p); err != nil || ctx.Err() != nil {
 			log.Printf("%s: restarted undamaged, since it may hold the only proof of %s", m.name, p.goal)
-			return false, m.start()
+			m.start()
+			return false
 		}
 		w.handedOver[p] = true
 	}
 	home := filepath.Join(m.dir, "home")
-	files, err := fs.Glob(os.DirFS(home), liveStore+"/*")
+	files := must.Get(fs.Glob(os.DirFS(home), liveStore+"/*"))
 	for _, file := range files {
 		if filepath.Ext(file) == ".vlog" || random.IntN(3) == 0 {
-			err = errors.Join(err, corrupt(filepath.Join(home, file), random))
+			corrupt(filepath.Join(home, file), random)
 		}
 	}
 	if !slices.ContainsFunc(files, func(file string) bool { return filepath.Ext(file) == ".vlog" }) {
-		err = errors.Join(err, errors.New(m.name+" has no log to damage"))
+		must.Failf("%s has no log to damage", m.name)
 	}
-	return true, errors.Join(err, m.start())
+	m.start()
+	return true
 }
 
 // corrupt cuts a file short, or flips one of its bits.
-func corrupt(path string, random *rand.Rand) error {
-	content, err := os.ReadFile(path)
-	if err != nil || len(content) == 0 {
-		return err
+func corrupt(path string, random *rand.Rand) {
+	content := must.Get(os.ReadFile(path))
+	if len(content) == 0 {
+		return
 	}
 	at := random.IntN(len(content))
 	if random.IntN(2) == 0 {
@@ -60,5 +63,5 @@ func corrupt(path string, random *rand.Rand) error {
 		log.Printf("flipped a bit of %s, at byte %d of %d", path, at, len(content))
 		content[at] ^= 1 << random.IntN(8)
 	}
-	return os.WriteFile(path, content, 0o600)
+	must.Do(os.WriteFile(path, content, 0o600))
 }

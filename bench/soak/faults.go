@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log"
 	"math/rand/v2"
 	"syscall"
@@ -21,34 +20,31 @@ const (
 )
 
 // injectFaults causes one fault after another until ctx ends. It leaves the mesh whole.
-func (w *world) injectFaults(ctx context.Context, random *rand.Rand, gap time.Duration) (err error) {
+func (w *world) injectFaults(ctx context.Context, random *rand.Rand, gap time.Duration) {
 	between := func(least, most time.Duration) time.Duration {
 		return least + time.Duration(random.Int64N(int64(most-least)))
 	}
 	kinds := []string{killFault, damageFault, slowFault, partitionFault, restartFault}
-	for turn := 0; err == nil && pause(ctx, between(gap*3/5, gap*7/5)); turn++ {
+	for turn := 0; pause(ctx, between(gap*3/5, gap*7/5)); turn++ {
 		kind, victim := kinds[turn%len(kinds)], w.members[steadyNodes+random.IntN(nodes-steadyNodes)]
 		switch kind {
 		case killFault:
 			victim.awaitWork(ctx, []string{"attempt", "proved"}[random.IntN(2)])
-			err = victim.restart(ctx, syscall.SIGKILL, between(0, 40*time.Second))
+			victim.restart(ctx, syscall.SIGKILL, between(0, 40*time.Second))
 		case restartFault:
-			err = victim.restart(ctx, syscall.SIGINT, between(0, 40*time.Second))
+			victim.restart(ctx, syscall.SIGINT, between(0, 40*time.Second))
 		case partitionFault:
-			err = w.partition(ctx, random.Perm(nodes), 1+random.IntN(nodes/2), between(40*time.Second, 100*time.Second))
+			w.partition(ctx, random.Perm(nodes), 1+random.IntN(nodes/2), between(40*time.Second, 100*time.Second))
 		case slowFault:
 			bucket := []string{"rate 32kbit burst 4k latency 2s", "rate 256kbit burst 4k latency 400ms"}[random.IntN(2)]
-			err = w.members[random.IntN(nodes)].slowDown(ctx, bucket, between(40*time.Second, 100*time.Second))
+			w.members[random.IntN(nodes)].slowDown(ctx, bucket, between(40*time.Second, 100*time.Second))
 		case damageFault:
-			var damaged bool
-			damaged, err = w.damage(ctx, random)
-			if !damaged {
+			if !w.damage(ctx, random) {
 				kind = restartFault
 			}
 		}
 		w.faults[kind]++
 	}
-	return err
 }
 
 // awaitWork returns at the node's next event of a kind, when a kill costs most, or after two arrivals of goals.
@@ -64,36 +60,33 @@ func (m *member) awaitWork(ctx context.Context, kind string) {
 	}
 }
 
-func (m *member) restart(ctx context.Context, signal syscall.Signal, downtime time.Duration) error {
+func (m *member) restart(ctx context.Context, signal syscall.Signal, downtime time.Duration) {
 	m.stop(signal)
 	log.Printf("%s: %v, and down for %v", m.name, signal, downtime.Round(time.Second))
 	pause(ctx, downtime)
-	return m.start()
+	m.start()
 }
 
 // slowDown puts a token bucket on each direction of the node's link, for a time.
-func (m *member) slowDown(ctx context.Context, bucket string, length time.Duration) error {
+func (m *member) slowDown(ctx context.Context, bucket string, length time.Duration) {
 	log.Printf("%s: behind %s for %v", m.name, bucket, length.Round(time.Second))
-	if err := m.host.tc("add", "tbf "+bucket); err != nil {
-		return err
-	}
+	m.host.tc("add", "tbf "+bucket)
 	pause(ctx, length)
-	return m.host.tc("delete", "")
+	m.host.tc("delete", "")
 }
 
 // partition parts the first few nodes of an order from the rest, for a time.
-func (w *world) partition(ctx context.Context, order []int, few int, length time.Duration) (err error) {
+func (w *world) partition(ctx context.Context, order []int, few int, length time.Duration) {
 	log.Printf("partition %v from %v for %v", order[:few], order[few:], length.Round(time.Second))
 	var rest []string
 	for _, i := range order[few:] {
 		rest = append(rest, w.members[i].host.address)
 	}
 	for _, i := range order[:few] {
-		err = errors.Join(err, w.members[i].host.cutOff(rest))
+		w.members[i].host.cutOff(rest)
 	}
 	pause(ctx, length)
 	for _, i := range order[:few] {
-		err = errors.Join(err, w.members[i].host.heal())
+		w.members[i].host.heal()
 	}
-	return err
 }

@@ -23,6 +23,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // The first nodes are never restarted, since a restart would hide a leak.
@@ -41,7 +43,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := soak(ctx, *program, *dir, *length, *gap, *seed)
+	err := must.Try(func() { soak(ctx, *program, *dir, *length, *gap, *seed) })
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -59,77 +61,48 @@ type world struct {
 	handedOver map[proof]bool
 }
 
-func soak(ctx context.Context, program, dir string, length, gap time.Duration, seed uint64) (err error) {
-	program, err = exec.LookPath(program)
-	if err != nil {
-		return err
-	}
-	program, err = filepath.Abs(program)
-	if err != nil {
-		return err
-	}
-	dir, err = newFolder(dir)
-	if err != nil {
-		return err
-	}
+func soak(ctx context.Context, program, dir string, length, gap time.Duration, seed uint64) {
+	program, dir = must.Get(filepath.Abs(must.Get(exec.LookPath(program)))), newFolder(dir)
 	log.Println("working in", dir)
-	lan, err := newNetwork(nodes)
+	var lan network
 	defer lan.remove()
-	if err != nil {
-		return err
-	}
-	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}, handedOver: map[proof]bool{}}
-	w.reaper, err = newReaper()
-	if err != nil {
-		return err
-	}
+	lan.build(nodes)
+	w := &world{proofs: &acknowledged{by: map[proof]bool{}}, faults: map[string]int{}, handedOver: map[proof]bool{}, reaper: newReaper()}
 	defer w.end()
-	if err := w.begin(ctx, program, dir, lan); err != nil {
-		return err
-	}
+	w.begin(ctx, program, dir, lan.hosts)
 
 	var samples []sample
 	busy, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
 	group, busy := errgroup.WithContext(busy)
-	group.Go(func() error { return every(busy, arrivalInterval, w.upstream.advance) })
-	group.Go(func() error { return w.injectFaults(busy, rand.New(rand.NewPCG(seed, 0)), gap) })
-	group.Go(func() (err error) {
-		samples, err = w.record(busy, filepath.Join(dir, "samples.csv"))
-		return err
-	})
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
-		return err
+	for _, job := range []func(){
+		func() { every(busy, arrivalInterval, w.upstream.advance) },
+		func() { w.injectFaults(busy, rand.New(rand.NewPCG(seed, 0)), gap) },
+		func() { samples = w.record(busy, filepath.Join(dir, "samples.csv")) },
+	} {
+		group.Go(func() error { return must.Try(job) })
 	}
-
+	must.Do(errors.Join(group.Wait(), ctx.Err()))
 	log.Println("letting the nodes settle")
 	result := outcome{length: length, samples: samples, lost: w.audit(ctx)}
 	w.end()
-	return w.report(result)
+	w.report(result)
 }
 
-func newFolder(dir string) (string, error) {
+func newFolder(dir string) string {
 	if dir == "" {
-		return os.MkdirTemp("", "qedmesh-soak-")
+		return must.Get(os.MkdirTemp("", "qedmesh-soak-"))
 	}
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return "", err
-	}
-	return filepath.Abs(dir)
+	must.Do(os.Mkdir(dir, 0o700))
+	return must.Get(filepath.Abs(dir))
 }
 
 // begin makes the repository and the mesh.
-func (w *world) begin(ctx context.Context, program, dir string, lan *network) (err error) {
-	w.upstream, err = newUpstream(dir)
-	if err != nil {
-		return err
-	}
+func (w *world) begin(ctx context.Context, program, dir string, hosts []host) {
+	w.upstream = newUpstream(dir)
 	var invite string
-	for i, host := range lan.hosts {
-		m, err := newMember(program, filepath.Join(dir, fmt.Sprint("n", i)), host, w.upstream.url, w.proofs)
-		if err != nil {
-			return err
-		}
+	for i, host := range hosts {
+		m := newMember(program, filepath.Join(dir, fmt.Sprint("n", i)), host, w.upstream.url, w.proofs)
 		w.members = append(w.members, m)
 		// One steady node and one that is restarted submit. They adopt the others' proofs.
 		if i%steadyNodes == 0 && i < 2*steadyNodes {
@@ -138,17 +111,11 @@ func (w *world) begin(ctx context.Context, program, dir string, lan *network) (e
 		if i > 0 {
 			m.flags = append(m.flags, "--invite", invite)
 		}
-		if err := m.start(); err != nil {
-			return err
-		}
+		m.start()
 		if i == 0 {
-			invite, err = m.invite(ctx)
-			if err != nil {
-				return err
-			}
+			invite = must.Get(m.invite(ctx))
 		}
 	}
-	return nil
 }
 
 // end stops the nodes, and then whatever they left behind.
@@ -160,14 +127,12 @@ func (w *world) end() {
 }
 
 // every calls do now and after each interval, until ctx ends.
-func every(ctx context.Context, interval time.Duration, do func() error) error {
+func every(ctx context.Context, interval time.Duration, do func()) {
 	for ticks := time.Tick(interval); ; {
-		if err := do(); err != nil {
-			return err
-		}
+		do()
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-ticks:
 		}
 	}

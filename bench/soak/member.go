@@ -18,6 +18,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 const (
@@ -42,11 +44,8 @@ type member struct {
 	warnings int
 }
 
-func newMember(program, dir string, h host, upstream string, proofs *acknowledged) (*member, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, err
-	}
+func newMember(program, dir string, h host, upstream string, proofs *acknowledged) *member {
+	cache := must.Get(os.UserCacheDir())
 	elan := cmp.Or(os.Getenv("ELAN_HOME"), filepath.Join(os.Getenv("HOME"), ".elan"))
 	name, home := filepath.Base(dir), filepath.Join(dir, "home")
 	m := &member{
@@ -61,8 +60,8 @@ func newMember(program, dir string, h host, upstream string, proofs *acknowledge
 			"QEDMESH_REPO=" + filepath.Join(home, "clone"), "QEDMESH_DATA=" + filepath.Join(home, "data"),
 		}),
 	}
-	_, err = run(exec.Command("git", "clone", "-q", "file://"+upstream, filepath.Join(home, "clone")))
-	return m, err
+	must.Get(run(exec.Command("git", "clone", "-q", "file://"+upstream, filepath.Join(home, "clone"))))
+	return m
 }
 
 func (m *member) command(args ...string) *exec.Cmd {
@@ -89,22 +88,14 @@ func (m *member) invite(ctx context.Context) (string, error) {
 	}
 }
 
-func (m *member) start() error {
-	output, err := os.OpenFile(filepath.Join(m.dir, "output"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
+func (m *member) start() {
+	output := must.Get(os.OpenFile(filepath.Join(m.dir, "output"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600))
 	command := m.command(append([]string{"run"}, m.flags...)...)
 	command.Stderr, command.SysProcAttr = output, &syscall.SysProcAttr{Setsid: true}
-	stdout, err := command.StdoutPipe()
-	if err != nil {
-		return err
-	}
+	stdout := must.Get(command.StdoutPipe())
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if err := command.Start(); err != nil {
-		return err
-	}
+	must.Do(command.Start())
 	m.process, m.ended, m.stopping = command.Process, make(chan struct{}), false
 	go func() {
 		defer output.Close()
@@ -118,7 +109,6 @@ func (m *member) start() error {
 		m.process = nil
 		close(m.ended)
 	}()
-	return nil
 }
 
 func (m *member) listen(stdout io.Reader, output io.Writer) {

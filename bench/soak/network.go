@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -14,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // network is a switch and its hosts, each a namespace of the soak's own.
@@ -27,41 +28,26 @@ type host struct {
 	hub, port          string // the switch's namespace, and this host's interface there
 }
 
-// newNetwork returns a network to remove, even with an error.
-func newNetwork(hosts int) (*network, error) {
-	n := &network{}
-	hub, err := n.add("switch")
-	if err != nil {
-		return n, fmt.Errorf("the soak needs root, ip, tc and nft: %w", err)
-	}
-	if err := hub.ip("link add switch type bridge", "link set switch up"); err != nil {
-		return n, err
-	}
+// build makes the switch and its hosts. Call remove afterwards, even if it fails.
+func (n *network) build(hosts int) {
+	var hub host
+	must.About("the soak needs root, ip, tc and nft", func() { hub = n.add("switch") })
+	hub.ip("link add switch type bridge", "link set switch up")
 	for i := range hosts {
 		port := fmt.Sprint("n", i)
-		h, err := n.add(port)
-		if err != nil {
-			return n, err
-		}
+		h := n.add(port)
 		h.address, h.hub, h.port = fmt.Sprint("10.0.0.", i+1), hub.namespace, port
-		if err := hub.ip("link add "+port+" type veth peer name eth0 netns "+h.namespace, "link set "+port+" master switch up"); err != nil {
-			return n, err
-		}
-		if err := h.ip("link set lo up", "address add "+h.address+"/24 dev eth0", "link set eth0 up"); err != nil {
-			return n, err
-		}
+		hub.ip("link add "+port+" type veth peer name eth0 netns "+h.namespace, "link set "+port+" master switch up")
+		h.ip("link set lo up", "address add "+h.address+"/24 dev eth0", "link set eth0 up")
 		n.hosts = append(n.hosts, h)
 	}
-	return n, nil
 }
 
-func (n *network) add(name string) (host, error) {
+func (n *network) add(name string) host {
 	h := host{namespace: fmt.Sprintf("qedmesh-soak-%d-%s", os.Getpid(), name)}
-	_, err := run(exec.Command("ip", "netns", "add", h.namespace))
-	if err == nil {
-		n.made = append(n.made, h.namespace)
-	}
-	return h, err
+	must.Get(run(exec.Command("ip", "netns", "add", h.namespace)))
+	n.made = append(n.made, h.namespace)
+	return h
 }
 
 func (n *network) remove() {
@@ -76,31 +62,29 @@ func (h host) command(words ...string) *exec.Cmd {
 	return exec.Command("ip", append([]string{"netns", "exec", h.namespace}, words...)...)
 }
 
-func (h host) feed(script string, words ...string) error {
+func (h host) feed(script string, words ...string) {
 	command := h.command(words...)
 	command.Stdin = strings.NewReader(script + "\n")
-	_, err := run(command)
-	return err
+	must.Get(run(command))
 }
 
-func (h host) ip(lines ...string) error {
-	return h.feed(strings.Join(lines, "\n"), "ip", "-batch", "-")
-}
+func (h host) ip(lines ...string) { h.feed(strings.Join(lines, "\n"), "ip", "-batch", "-") }
 
 // cutOff drops, in silence, all that passes between this host and these addresses.
-func (h host) cutOff(addresses []string) error {
-	return h.feed(fmt.Sprintf(`table ip cut {
+func (h host) cutOff(addresses []string) {
+	h.feed(fmt.Sprintf(`table ip cut {
 		chain in { type filter hook input priority filter; ip saddr { %[1]s } drop; }
 		chain out { type filter hook postrouting priority filter; ip daddr { %[1]s } drop; }
 	}`, strings.Join(addresses, ", ")), "nft", "-f", "-")
 }
 
-func (h host) heal() error { return h.feed("delete table ip cut", "nft", "-f", "-") }
+func (h host) heal() { h.feed("delete table ip cut", "nft", "-f", "-") }
 
 // tc adds or deletes a queueing discipline at both ends of the host's link.
-func (h host) tc(verb, discipline string) error {
+func (h host) tc(verb, discipline string) {
 	line := func(device string) string { return fmt.Sprintf("qdisc %s dev %s root %s", verb, device, discipline) }
-	return errors.Join(h.feed(line("eth0"), "tc", "-batch", "-"), host{namespace: h.hub}.feed(line(h.port), "tc", "-batch", "-"))
+	h.feed(line("eth0"), "tc", "-batch", "-")
+	host{namespace: h.hub}.feed(line(h.port), "tc", "-batch", "-")
 }
 
 // dial connects from within the host, whose loopback nothing else can reach.

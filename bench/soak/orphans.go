@@ -11,6 +11,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // grace is how long a process may outlive its node before it counts as an orphan.
@@ -23,13 +25,9 @@ type reaper struct {
 	orphans map[int]string
 }
 
-func newReaper() (*reaper, error) {
-	session, err := unix.Getsid(0)
-	if err != nil {
-		return nil, err
-	}
-	r := &reaper{session: session, since: map[int]time.Time{}, orphans: map[int]string{}}
-	return r, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+func newReaper() *reaper {
+	must.Do(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	return &reaper{session: must.Get(unix.Getsid(0)), since: map[int]time.Time{}, orphans: map[int]string{}}
 }
 
 // processTree returns each process's children, by its id.

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +11,8 @@ import (
 	"syscall"
 	"text/tabwriter"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // allowedRise is the share by which a level may rise from the middle third of the run to the last.
@@ -67,8 +68,8 @@ func (o outcome) speedsUp(node, measure int) bool {
 	return !t.keepsPace(t, work, noise) && (!rebuilt || !t.keepsPace(o.trendOf(0, measure), work, noise))
 }
 
-// report prints the results, and returns an error unless all are good.
-func (w *world) report(o outcome) error {
+// report prints the results, and fails unless all are good.
+func (w *world) report(o outcome) {
 	fmt.Printf("\n%v: %d easy goals, %d proofs announced, %d merges; faults %v\n\n",
 		o.length, len(w.upstream.easyGoals()), len(w.proofs.all()), w.upstream.merges.Load(), w.faults)
 	rising := w.printTrends(o)
@@ -79,16 +80,13 @@ func (w *world) report(o outcome) error {
 		crashes, warnings = append(crashes, m.crashes...), warnings+m.warnings
 	}
 	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
-		return err
-	}
+	must.Do(syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
 	fmt.Printf("\nCPU time: %v\nwarnings: %d\n", time.Duration(usage.Utime.Nano()+usage.Stime.Nano()).Round(time.Second), warnings)
 	failures := list("still rising, or for history speeding up", rising) + list("orphaned processes", slices.Sorted(maps.Values(w.reaper.orphans))) +
 		list("crashes", crashes) + list("proofs lost or missing", o.lost)
 	if failures > 0 {
-		return errors.New("the soak failed")
+		must.Failf("the soak failed")
 	}
-	return nil
 }
 
 func (w *world) printTrends(o outcome) (rising []string) {

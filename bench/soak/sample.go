@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 const sampleInterval = 10 * time.Second
@@ -80,18 +82,15 @@ type sample struct {
 }
 
 // record samples the running nodes until ctx ends, and writes each sample to a file too.
-func (w *world) record(ctx context.Context, path string) (samples []sample, err error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
+func (w *world) record(ctx context.Context, path string) (samples []sample) {
+	file := must.Get(os.Create(path))
 	defer file.Close()
 	table, header := csv.NewWriter(file), []string{"seconds", "node"}
 	for _, m := range measures {
 		header = append(header, m.name)
 	}
 	started, rows := time.Now(), [][]string{header}
-	err = every(ctx, sampleInterval, func() error {
+	every(ctx, sampleInterval, func() {
 		tree, work := processTree(), float64(len(w.proofs.all()))+float64(w.upstream.merges.Load())
 		w.reaper.look(w.members, tree)
 		for i, m := range w.members {
@@ -108,10 +107,10 @@ func (w *world) record(ctx context.Context, path string) (samples []sample, err 
 			}
 			samples, rows = append(samples, taken), append(rows, row)
 		}
-		defer func() { rows = nil }()
-		return table.WriteAll(rows)
+		must.Do(table.WriteAll(rows))
+		rows = nil
 	})
-	return samples, err
+	return samples
 }
 
 func descendants(tree map[int][]procfs.ProcStat, pid int) (all []procfs.Proc) {

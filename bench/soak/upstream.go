@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -39,23 +40,19 @@ type upstream struct {
 	merges        atomic.Int64
 }
 
-func newUpstream(dir string) (*upstream, error) {
+func newUpstream(dir string) *upstream {
 	u := &upstream{url: filepath.Join(dir, "upstream.git"), clone: filepath.Join(dir, "maintainer")}
-	err := fsutil.WriteFiles(u.clone, map[string]string{
+	must.Do(fsutil.WriteFiles(u.clone, map[string]string{
 		"lakefile.toml":  "name = \"work\"\ndefaultTargets = [\"Work\"]\n\n[[lean_lib]]\nname = \"Work\"\nglobs = [\"Work.+\"]\n",
 		"lean-toolchain": "leanprover/lean4:v" + toolchain.Default + "\n",
 		".gitignore":     ".lake/\nlake-manifest.json\n",
 		"Work/Base.lean": "def double (n : Nat) : Nat := n + n\n",
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, args := range [][]string{{"init", "-q", "--bare", "-b", "main", u.url}, {"init", "-q", "-b", "main"}, {"remote", "add", "origin", u.url}} {
-		if _, err := u.git(args...); err != nil {
-			return nil, err
-		}
-	}
-	return u, u.publish("Start")
+	}))
+	must.Get(u.git("init", "-q", "--bare", "-b", "main", u.url))
+	must.Get(u.git("init", "-q", "-b", "main"))
+	must.Get(u.git("remote", "add", "origin", u.url))
+	u.publish("Start")
+	return u
 }
 
 func (u *upstream) git(args ...string) (string, error) {
@@ -64,36 +61,23 @@ func (u *upstream) git(args ...string) (string, error) {
 	return run(command)
 }
 
-func (u *upstream) publish(message string) error {
-	for _, args := range [][]string{{"add", "-A"}, {"commit", "-q", "-m", message}, {"push", "-q", "origin", "main"}} {
-		if _, err := u.git(args...); err != nil {
-			return err
-		}
-	}
-	return nil
+func (u *upstream) publish(message string) {
+	must.Get(u.git("add", "-A"))
+	must.Get(u.git("commit", "-q", "-m", message))
+	must.Get(u.git("push", "-q", "origin", "main"))
 }
 
 // advance merges what has waited long enough, adds a file of goals, and deletes old ones.
-func (u *upstream) advance() error {
-	if err := u.merge(); err != nil {
-		return err
-	}
-	if err := os.WriteFile(u.path(u.files), []byte(goalsOf(u.files)), 0o600); err != nil {
-		return err
-	}
+func (u *upstream) advance() {
+	u.merge()
+	must.Do(os.WriteFile(u.path(u.files), []byte(goalsOf(u.files)), 0o600))
 	for u.files++; u.files-u.oldest > keptFiles; u.oldest++ {
-		text, err := os.ReadFile(u.path(u.oldest))
-		if err != nil {
-			return err
-		}
-		if strings.Contains(string(text), easyHole) {
+		if strings.Contains(string(must.Get(os.ReadFile(u.path(u.oldest)))), easyHole) {
 			break // a goal stays until it has merged
 		}
-		if err := os.Remove(u.path(u.oldest)); err != nil {
-			return err
-		}
+		must.Do(os.Remove(u.path(u.oldest)))
 	}
-	return u.publish("Add goals")
+	u.publish("Add goals")
 }
 
 func (u *upstream) path(file int) string {
@@ -128,14 +112,9 @@ func (u *upstream) easyGoals() (ids []string) {
 	return ids
 }
 
-func (u *upstream) merge() error {
-	if _, err := u.git("fetch", "-q", "--prune", "origin"); err != nil {
-		return err
-	}
-	branches, err := u.git("for-each-ref", "--no-merged=main", "--format=%(committerdate:unix) %(refname)", "refs/remotes/origin/qedmesh")
-	if err != nil {
-		return err
-	}
+func (u *upstream) merge() {
+	must.Get(u.git("fetch", "-q", "--prune", "origin"))
+	branches := must.Get(u.git("for-each-ref", "--no-merged=main", "--format=%(committerdate:unix) %(refname)", "refs/remotes/origin/qedmesh"))
 	for line := range strings.Lines(branches) {
 		date, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if seconds, _ := strconv.ParseInt(date, 10, 64); time.Since(time.Unix(seconds, 0)) < reviewTime {
@@ -146,9 +125,6 @@ func (u *upstream) merge() error {
 			continue
 		}
 		log.Println(branch, "conflicts, and is left to its node")
-		if _, err := u.git("merge", "--abort"); err != nil {
-			return err
-		}
+		must.Get(u.git("merge", "--abort"))
 	}
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 const (
@@ -46,7 +48,7 @@ func (b *bench) checking(ctx context.Context) {
 		statement := fmt.Sprintf("theorem target (n : Nat) : n ≤ seq%d n + seq%d (n + %d) := by\n  ", j, k, i)
 		theorems = append(theorems, statement+fmt.Sprintf("simp only [seq%d_eq, seq%d_eq]\n  omega\n", j, k))
 		line := map[string]string{"goal": preamble + statement + "sorry\n", "proof": preamble + theorems[i], "theorem": "target"}
-		stopIf(json.NewEncoder(&stream).Encode(line))
+		must.Do(json.NewEncoder(&stream).Encode(line))
 	}
 	cmd := b.command(ctx, b.scratch, b.qedmesh, "check", "--stdin")
 	cmd.Stdin = &stream
@@ -80,5 +82,5 @@ func (b *bench) checkInREPLs(ctx context.Context, before string, proofs []string
 			}
 		})
 	}
-	return timed(func() { together(shares...) })
+	return timed(func() { must.Together(shares...) })
 }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // provingAtLength gives every goal the default budget, in a copy of the pool, and applies
@@ -17,8 +19,8 @@ func (b *bench) provingAtLength(ctx context.Context) {
 	if b.pool == "" {
 		return
 	}
-	u := b.newUser(must(os.MkdirTemp(b.scratch, "pool")))
-	stopIf(os.CopyFS(u.project, os.DirFS(b.pool)))
+	u := b.newUser(must.Get(os.MkdirTemp(b.scratch, "pool")))
+	must.Do(os.CopyFS(u.project, os.DirFS(b.pool)))
 	total, proved := 0, map[string]bool{}
 	node := u.invoke(ctx, "run", "--until-idle")
 	watch(node, func(e event) bool {
@@ -33,7 +35,7 @@ func (b *bench) provingAtLength(ctx context.Context) {
 	confirmed := u.confirm(ctx, goals)
 	b.add(row{work: fmt.Sprintf("Goals of %d proved at the default budget, in %s of CPU", total, brief(costOf(node).cpu)), ours: fmt.Sprint(confirmed)})
 	if confirmed != len(goals) {
-		failf("%d of %d proofs were confirmed", confirmed, len(goals))
+		must.Failf("%d of %d proofs were confirmed", confirmed, len(goals))
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // timeDashboard reports the slowest view. It asks for each once, since the node keeps some for the next time.
@@ -28,11 +30,11 @@ func (u user) timeDashboard(ctx context.Context, what, goal string) {
 }
 
 func post(ctx context.Context, url, token, body string) {
-	request := must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body)))
+	request := must.Get(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(request))
+	response := must.Get(http.DefaultClient.Do(request))
 	defer response.Body.Close()
-	if answer := must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
-		failf("%s: %s: %s", url, response.Status, answer)
+	if answer := must.Get(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
+		must.Failf("%s: %s: %s", url, response.Status, answer)
 	}
 }

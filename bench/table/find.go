@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // finding lists a project's goals with an empty cache, and again with nothing changed.
@@ -28,10 +30,10 @@ func (b *bench) finding(ctx context.Context) {
 		leanPath, _ := finish(b.command(ctx, b.holes, b.lean.Bin("lake"), "env", "printenv", "LEAN_PATH"))
 		reader := func() {
 			for file := range queue {
-				about(file, func() { b.readInREPL(ctx, strings.TrimSpace(string(leanPath)), file) })
+				must.About(file, func() { b.readInREPL(ctx, strings.TrimSpace(string(leanPath)), file) })
 			}
 		}
-		found = faster(work, first.wall, "two REPLs", timed(func() { together(reader, reader) }), 2)
+		found = faster(work, first.wall, "two REPLs", timed(func() { must.Together(reader, reader) }), 2)
 	}
 	b.add(found, within("Again, with nothing changed", again, 300*time.Millisecond))
 }
@@ -44,6 +46,6 @@ func (b *bench) readInREPL(ctx context.Context, leanPath, file string) {
 	r := runREPL(cmd)
 	defer r.close()
 	if reply := r.send(replRequest{Path: file}); reply.Env == nil {
-		failf("%s", reply.Message)
+		must.Failf("%s", reply.Message)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/check"
@@ -32,10 +33,10 @@ type rival struct {
 
 // judging has the judge and each rival meet each proof once, in turn.
 func (b *bench) judging(ctx context.Context) {
-	authors := must(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: &sandbox.Supervisor{}, IdleTime: time.Hour}))
+	authors := must.Get(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: &sandbox.Supervisor{}, IdleTime: time.Hour}))
 	defer func() { _ = authors.Close() }()
 	peer := &sandbox.Supervisor{}
-	judges := must(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: peer}))
+	judges := must.Get(worker.NewPool(ctx, worker.Config{Toolchain: b.lean, Supervisor: peer}))
 	defer func() { _ = judges.Close() }()
 	var rivals []*rival
 	if b.repl != "" {
@@ -50,8 +51,8 @@ func (b *bench) judging(ctx context.Context) {
 	checker := check.New(authors, nil, check.DefaultTimeout)
 	var all []check.Certificates
 	for i, request := range corpusFiles() {
-		about(request.Proof.Text, func() {
-			all = append(all, must(checker.Certify(ctx, request)))
+		must.About(request.Proof.Text, func() {
+			all = append(all, must.Get(checker.Certify(ctx, request)))
 			ours := timed(func() { judge(ctx, judges, all[i]) })
 			for _, r := range rivals {
 				if i%r.every == 0 {
@@ -106,26 +107,26 @@ func corpusFiles() []check.Request {
 }
 
 func judge(ctx context.Context, judges *worker.Pool, c check.Certificates) {
-	if verdict := must(judges.Judge(ctx, c.Imports, worker.Case{Goal: c.Goal, Proof: c.Proof})); verdict.Outcome != verify.Accept {
-		failf("%s: %s", verdict.Outcome, verdict.Reason)
+	if verdict := must.Get(judges.Judge(ctx, c.Imports, worker.Case{Goal: c.Goal, Proof: c.Proof})); verdict.Outcome != verify.Accept {
+		must.Failf("%s: %s", verdict.Outcome, verdict.Reason)
 	}
 }
 
 // buildAndRecheck is the usual way at its best: the build itself prints the
 // axioms, in a project that is otherwise built, with no sandbox.
 func (b *bench) buildAndRecheck(ctx context.Context, project string, request check.Request) {
-	stopIf(fsutil.WriteFiles(project, map[string]string{"Work/Proof.lean": request.Proof.Text + "#print axioms target\n"}))
+	must.Do(fsutil.WriteFiles(project, map[string]string{"Work/Proof.lean": request.Proof.Text + "#print axioms target\n"}))
 	for _, args := range [][]string{{"lake", "build", "Work.Proof"}, {"leanchecker", "Work.Proof"}} {
 		cmd := b.command(ctx, project, b.lean.Bin(args[0]), args[1:]...)
 		cmd.Env = append(cmd.Env, "LEAN_PATH=.lake/build/lib/lean")
 		if output, _ := finish(cmd); bytes.Contains(output, []byte("sorryAx")) {
-			failf("%s refuses it: %s", args[0], output)
+			must.Failf("%s refuses it: %s", args[0], output)
 		}
 	}
 }
 
 func (b *bench) compare(ctx context.Context, project string, request check.Request) {
-	stopIf(fsutil.WriteFiles(project, map[string]string{
+	must.Do(fsutil.WriteFiles(project, map[string]string{
 		"Work/Challenge.lean": request.Goal.Text,
 		"Work/Solution.lean":  request.Proof.Text,
 		"compare.json": `{"challenge_module": "Work.Challenge", "solution_module": "Work.Solution", "theorem_names": ["target"],

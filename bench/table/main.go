@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -66,7 +67,7 @@ func main() {
 	log.SetFlags(log.Ltime)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := try(func() { b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })) })
+	err := must.Try(func() { b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })) })
 	stop()
 	if err != nil {
 		log.Fatal(err)
@@ -85,26 +86,26 @@ func pathFlag(path *string, name, usage string) {
 // run measures the chosen sections. It goes on past one that fails, since the others take long to repeat.
 func (b *bench) run(ctx context.Context, only []string) {
 	if b.qedmesh == "" {
-		failf("name the program to measure with -qedmesh, or use `make bench`")
+		must.Failf("name the program to measure with -qedmesh, or use `make bench`")
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			failf("there is no section %q; docs/benchmarks.md lists them", name)
+			must.Failf("there is no section %q; docs/benchmarks.md lists them", name)
 		}
 	}
-	b.lean = must(toolchain.Find(""))
-	must(worker.Build(ctx, &sandbox.Supervisor{}, b.lean, nil))
-	b.scratch = must(os.MkdirTemp("", "qedmesh-bench-"))
+	b.lean = must.Get(toolchain.Find(""))
+	must.Get(worker.Build(ctx, &sandbox.Supervisor{}, b.lean, nil))
+	b.scratch = must.Get(os.MkdirTemp("", "qedmesh-bench-"))
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	fmt.Println(tableHead)
 	var failures []error
 	for _, s := range sections {
 		if ctx.Err() == nil && (len(only) == 0 || slices.Contains(only, s.name)) {
 			log.Printf("measuring %s", s.name)
-			failures = append(failures, try(func() { about(s.name, func() { s.measure(b, ctx) }) }))
+			failures = append(failures, must.Try(func() { must.About(s.name, func() { s.measure(b, ctx) }) }))
 		}
 	}
-	stopIf(errors.Join(failures...))
+	must.Do(errors.Join(failures...))
 }
 
 // add prints rows as soon as they are measured, so that a run that is cut short keeps them.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/bench/mathlib"
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
@@ -81,14 +82,14 @@ func (b *bench) moduleFiles() map[string]string {
 
 // onMathlib proves the goals of a project that requires the generated library, and applies the proofs.
 func (b *bench) onMathlib(ctx context.Context, name string, files map[string]string) {
-	library := must(mathlib.Open(ctx, b.lean))
+	library := must.Get(mathlib.Open(ctx, b.lean))
 	project := b.newProject(maps.Clone(files))
-	stopIf(fsutil.WriteFiles(project, map[string]string{"lakefile.toml": "name = \"work\"\n" + mathlib.Requirement + files["lakefile.toml"]}))
-	stopIf(library.AddTo(project))
+	must.Do(fsutil.WriteFiles(project, map[string]string{"lakefile.toml": "name = \"work\"\n" + mathlib.Requirement + files["lakefile.toml"]}))
+	must.Do(library.AddTo(project))
 	importing, u, calls := b.importTime(ctx, library), b.newUser(project), b.newLakeLog()
 	run := proveAll(calls.watch(u.invoke(ctx, "run", "--until-idle")))
 	if len(run.proved) != b.files {
-		failf("%d of %d goals were proved", len(run.proved), b.files)
+		must.Failf("%d of %d goals were proved", len(run.proved), b.files)
 	}
 	first := within(name+": the first proof", run.first.wall, 10*time.Second+2*importing.wall)
 	first.ours += fmt.Sprintf(" (%s of CPU)", brief(run.first.cpu))
@@ -101,7 +102,7 @@ func (b *bench) onMathlib(ctx context.Context, name string, files map[string]str
 	if len(applied) > 0 {
 		output, spent := finish(calls.watch(u.invoke(ctx, append([]string{"apply"}, applied...)...)))
 		if !strings.Contains(strings.Join(strings.Fields(string(output)), ""), `"left_out":[]`) {
-			failf("apply left proofs out: %.2000s", output)
+			must.Failf("apply left proofs out: %.2000s", output)
 		}
 		b.add(row{work: fmt.Sprintf("Applying %d proofs", len(applied)), ours: fmt.Sprintf("%s (%s of CPU)", brief(spent.wall), brief(spent.cpu))})
 	}
@@ -145,9 +146,9 @@ func proveAll(cmd *exec.Cmd) (run proving) {
 type lakeLog string
 
 func (b *bench) newLakeLog() lakeLog {
-	dir := must(os.MkdirTemp(b.scratch, "git"))
-	script := fmt.Sprintf("#!/bin/sh\ncat /proc/$PPID/cmdline >%q/$PPID.call\nexec %q \"$@\"\n", dir, must(exec.LookPath("git")))
-	stopIf(os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700))
+	dir := must.Get(os.MkdirTemp(b.scratch, "git"))
+	script := fmt.Sprintf("#!/bin/sh\ncat /proc/$PPID/cmdline >%q/$PPID.call\nexec %q \"$@\"\n", dir, must.Get(exec.LookPath("git")))
+	must.Do(os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700))
 	return lakeLog(dir)
 }
 
@@ -162,8 +163,8 @@ func (l lakeLog) watch(cmd *exec.Cmd) *exec.Cmd {
 
 // commands returns the subcommand of each call of Lake but `lake build`.
 func (l lakeLog) commands() (commands []string) {
-	for _, call := range must(filepath.Glob(filepath.Join(string(l), "*.call"))) {
-		words := slices.DeleteFunc(strings.Split(string(must(os.ReadFile(call))), "\x00"), func(word string) bool { return strings.HasPrefix(word, "-") })
+	for _, call := range must.Get(filepath.Glob(filepath.Join(string(l), "*.call"))) {
+		words := slices.DeleteFunc(strings.Split(string(must.Get(os.ReadFile(call))), "\x00"), func(word string) bool { return strings.HasPrefix(word, "-") })
 		if filepath.Base(words[0]) == "lake" && words[1] != "build" {
 			commands = append(commands, words[1])
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/crdt/store"
 )
@@ -33,8 +34,8 @@ func (u user) remember(count int, goal func(int) string) crdt.Hash {
 		write.Records = append(write.Records, record)
 		set.Add(record)
 	}
-	disk := must(store.Open(filepath.Join(u.data, "store")))
-	stopIf(errors.Join(disk.Apply(write), disk.Close()))
+	disk := must.Get(store.Open(filepath.Join(u.data, "store")))
+	must.Do(errors.Join(disk.Apply(write), disk.Close()))
 	return set.Digest()
 }
 

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // everySecondFile returns the flags that select half of the pool, which keeps the runs to minutes.
@@ -23,7 +25,7 @@ func everySecondFile(goals []listing) (flags []string) {
 // pairing measures at the default budget, and at a short one, where the mesh's overhead counts for more.
 func (b *bench) pairing(ctx context.Context) {
 	if b.pool != "" {
-		stopIf(errors.Join(try(func() { b.pairAt(ctx, "1 s a goal", "--budget", "1s") }), try(func() { b.pairAt(ctx, "the default budget") })))
+		must.Do(errors.Join(must.Try(func() { b.pairAt(ctx, "1 s a goal", "--budget", "1s") }), must.Try(func() { b.pairAt(ctx, "the default budget") })))
 	}
 }
 
@@ -42,7 +44,7 @@ func (b *bench) pairAt(ctx context.Context, budget string, flags ...string) {
 
 func runPair(ctx context.Context, founder, guest user, flags []string) (proved int) {
 	up := make(chan struct{})
-	together(func() {
+	must.Together(func() {
 		proved = founder.runOnCore(ctx, 0, func() { close(up) }, slices.Concat(flags, []string{"--listen", loopback})...)
 	}, func() {
 		<-up
@@ -55,7 +57,7 @@ func runPair(ctx context.Context, founder, guest user, flags []string) (proved i
 func (u user) runOnCore(ctx context.Context, core int, up func(), flags ...string) (proved int) {
 	up = sync.OnceFunc(up)
 	defer up()
-	taskset := must(exec.LookPath("taskset"))
+	taskset := must.Get(exec.LookPath("taskset"))
 	node := u.invoke(ctx, append([]string{"run", "--until-idle", "--workers", "1"}, flags...)...)
 	node.Path, node.Args = taskset, append([]string{taskset, "--cpu-list", fmt.Sprint(core)}, node.Args...)
 	watch(node, func(e event) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
@@ -47,7 +48,7 @@ func (b *bench) tryStockTactics(ctx context.Context, files []string) (proved int
 	r := b.startREPL(ctx, b.pool)
 	defer r.close()
 	for _, file := range files {
-		about(file, func() {
+		must.About(file, func() {
 			holes := r.send(replRequest{Path: file}).Sorries
 			before := sandbox.Measure(r.cmd.Process.Pid).CPU
 			for _, hole := range holes {
@@ -82,7 +83,7 @@ func (b *bench) starting(ctx context.Context) {
 		})
 	}
 	if len(waits) < runs {
-		failf("the node proved no goal of the pool")
+		must.Failf("the node proved no goal of the pool")
 	}
 	b.add(within("From `run` to the first proof", median(waits), 2*time.Second))
 }

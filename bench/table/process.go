@@ -16,6 +16,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
@@ -47,7 +48,7 @@ func finish(cmd *exec.Cmd) (output []byte, spent cost) {
 	started := time.Now()
 	output, err := cmd.Output()
 	if err != nil {
-		failf("%s: %w: %.2000s%.2000s", strings.Join(cmd.Args, " "), err, stderr.Bytes(), output)
+		must.Failf("%s: %w: %.2000s%.2000s", strings.Join(cmd.Args, " "), err, stderr.Bytes(), output)
 	}
 	spent = costOf(cmd)
 	spent.wall = time.Since(started)
@@ -62,7 +63,7 @@ func costOf(cmd *exec.Cmd) cost {
 
 // costSoFar is what a command that is still running has used. The memory is its own peak.
 func costSoFar(cmd *exec.Cmd) cost {
-	status := must(must(procfs.NewProc(cmd.Process.Pid)).NewStatus())
+	status := must.Get(must.Get(procfs.NewProc(cmd.Process.Pid)).NewStatus())
 	return cost{cpu: sandbox.Measure(cmd.Process.Pid).CPU, memory: int64(status.VmHWM)}
 }
 
@@ -73,7 +74,7 @@ type user struct {
 }
 
 func (b *bench) newUser(project string) user {
-	return user{b, project, must(os.MkdirTemp(b.scratch, "data"))}
+	return user{b, project, must.Get(os.MkdirTemp(b.scratch, "data"))}
 }
 
 func (u user) invoke(ctx context.Context, args ...string) *exec.Cmd {
@@ -85,7 +86,7 @@ func (u user) do(ctx context.Context, args ...string) { finish(u.invoke(ctx, arg
 // ask runs a command, and decodes its answer.
 func ask[T any](ctx context.Context, u user, args ...string) (answer T, spent cost) {
 	output, spent := finish(u.invoke(ctx, args...))
-	stopIf(json.Unmarshal(output, &answer))
+	must.Do(json.Unmarshal(output, &answer))
 	return answer, spent
 }
 
@@ -107,8 +108,8 @@ type event struct {
 func watch(cmd *exec.Cmd, more func(event) bool) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	output := must(cmd.StdoutPipe())
-	stopIf(cmd.Start())
+	output := must.Get(cmd.StdoutPipe())
+	must.Do(cmd.Start())
 	defer func() { _ = cmd.Cancel() }() // in case more fails
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		var e event
@@ -119,6 +120,6 @@ func watch(cmd *exec.Cmd, more func(event) bool) {
 	}
 	_, _ = io.Copy(io.Discard, output)
 	if err := cmd.Wait(); err != nil {
-		failf("%w: %.2000s", err, stderr.Bytes())
+		must.Failf("%w: %.2000s", err, stderr.Bytes())
 	}
 }

@@ -7,15 +7,16 @@ import (
 	"os"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 )
 
 // newProject writes a Lake project whose library is Work, and returns its folder.
 func (b *bench) newProject(files map[string]string) string {
-	dir := must(os.MkdirTemp(b.scratch, "project"))
+	dir := must.Get(os.MkdirTemp(b.scratch, "project"))
 	files["lakefile.toml"] = "name = \"work\"\n[[lean_lib]]\nname = \"Work\"\nglobs = [\"Work.+\"]\n"
 	files["lean-toolchain"] = "leanprover/lean4:v" + b.lean.Version + "\n"
-	stopIf(fsutil.WriteFiles(dir, files))
+	must.Do(fsutil.WriteFiles(dir, files))
 	return dir
 }
 
@@ -54,7 +55,7 @@ func (b *bench) unsorryProject(goals int) string {
 	project := b.newProject(map[string]string{"goals/old.aisp": fmt.Sprintf(unsorryRecord, "old", "archived", 0)})
 	for goal := range goals {
 		id := fmt.Sprint("bound-of-a-sum-", goal)
-		stopIf(fsutil.WriteFiles(project, map[string]string{
+		must.Do(fsutil.WriteFiles(project, map[string]string{
 			"goals/" + id + ".aisp": fmt.Sprintf(unsorryRecord, id, "open", goal*7%11),
 			"goals/" + id + ".lean": fmt.Sprintf("theorem bound_%d (a b : Nat) (h : a ≤ b) : a ≤ b + %[1]d := by\n  sorry\n", goal),
 		}))

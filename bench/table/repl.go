@@ -7,6 +7,8 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 // repl is a running leanprover-community/repl.
@@ -42,14 +44,14 @@ func (b *bench) startREPL(ctx context.Context, project string) *repl {
 }
 
 func runREPL(cmd *exec.Cmd) *repl {
-	r := &repl{cmd, must(cmd.StdinPipe()), json.NewDecoder(must(cmd.StdoutPipe()))}
-	stopIf(cmd.Start())
+	r := &repl{cmd, must.Get(cmd.StdinPipe()), json.NewDecoder(must.Get(cmd.StdoutPipe()))}
+	must.Do(cmd.Start())
 	return r
 }
 
 func (r *repl) send(request replRequest) (reply replReply) {
-	must(fmt.Fprintf(r.input, "%s\n\n", must(json.Marshal(request))))
-	stopIf(r.replies.Decode(&reply))
+	must.Get(fmt.Fprintf(r.input, "%s\n\n", must.Get(json.Marshal(request))))
+	must.Do(r.replies.Decode(&reply))
 	return reply
 }
 
@@ -58,11 +60,11 @@ func (r *repl) load(before *int, text string) *int {
 	reply := r.send(replRequest{Command: text + "\n", Env: before})
 	for _, message := range reply.Messages {
 		if message.Severity == "error" || strings.Contains(message.Data, "sorry") {
-			failf("%s", message.Data)
+			must.Failf("%s", message.Data)
 		}
 	}
 	if reply.Env == nil {
-		failf("%s", reply.Message)
+		must.Failf("%s", reply.Message)
 	}
 	return reply.Env
 }

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
@@ -31,7 +32,7 @@ type status struct {
 func (u user) start(ctx context.Context, args ...string) *running {
 	r := &running{user: u, cmd: u.invoke(ctx, args...), ended: make(chan struct{})}
 	r.cmd.Stderr = &r.stderr
-	stopIf(r.cmd.Start())
+	must.Do(r.cmd.Start())
 	go func() {
 		_ = r.cmd.Wait() // await reports an early end
 		close(r.ended)
@@ -52,7 +53,7 @@ func (r *running) await(ctx context.Context, wanted func(status) bool) {
 	for {
 		select {
 		case <-r.ended:
-			failf("%v ended early: %.2000s", r.cmd, r.stderr.Bytes())
+			must.Failf("%v ended early: %.2000s", r.cmd, r.stderr.Bytes())
 		case <-time.After(interval):
 		}
 		if now, _ := ask[status](ctx, r.user, "status"); now.Running && !now.Reading && wanted(now) {
@@ -64,5 +65,5 @@ func (r *running) await(ctx context.Context, wanted func(status) bool) {
 // resetPeakMemory lowers this process's peak to what it now needs. Linux starts a child's peak at that of its parent.
 func resetPeakMemory() {
 	debug.FreeOSMemory()
-	stopIf(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	must.Do(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 const (
@@ -25,7 +27,7 @@ func (b *bench) read(ctx context.Context, generate func(goals int) string, goals
 	resetPeakMemory()
 	f.goals, f.cost = ask[[]listing](ctx, f.user, "goals")
 	if len(f.goals) != goals {
-		failf("it found %d goals of %d", len(f.goals), goals)
+		must.Failf("it found %d goals of %d", len(f.goals), goals)
 	}
 	return f
 }
@@ -43,9 +45,9 @@ func (b *bench) longFiles(ctx context.Context) {
 
 func (b *bench) largePools(ctx context.Context) {
 	manyFiles := func(goals int) string { return b.lakeProject(goals/goalsPerFile, goalsPerFile) }
-	stopIf(errors.Join(
-		try(func() { b.queryLargePool(ctx, "goals", manyFiles) }),
-		try(func() { b.queryLargePool(ctx, "unsorry goals", b.unsorryProject) })))
+	must.Do(errors.Join(
+		must.Try(func() { b.queryLargePool(ctx, "goals", manyFiles) }),
+		must.Try(func() { b.queryLargePool(ctx, "unsorry goals", b.unsorryProject) })))
 }
 
 func (b *bench) queryLargePool(ctx context.Context, what string, generate func(goals int) string) {

@@ -15,6 +15,7 @@ import (
 	etcd "go.etcd.io/etcd/client/v3"
 
 	"github.com/qedmesh/qedmesh/bench/anchor/load"
+	"github.com/qedmesh/qedmesh/bench/must"
 )
 
 func main() {
@@ -22,29 +23,23 @@ func main() {
 	connections := flag.Int("connections", 1, "how many connections the clients share")
 	first, end := flag.Int("first", 0, "the first lease's number"), flag.Int("end", 1, "one past the last")
 	flag.Parse()
-	if err := run(*address, *connections, *first, *end); err != nil {
+	if err := must.Try(func() { run(*address, *connections, *first, *end) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(address string, connections, first, end int) (err error) {
+func run(address string, connections, first, end int) {
 	const day = 24 * 60 * 60
 	ctx := context.Background()
 	clients, leases := make([]*etcd.Client, connections), make([]etcd.LeaseID, load.Clients)
 	for i := range clients {
-		clients[i], err = etcd.New(etcd.Config{Endpoints: []string{address}})
-		if err != nil {
-			return err
-		}
+		clients[i] = must.Get(etcd.New(etcd.Config{Endpoints: []string{address}}))
 	}
 	for i := range leases {
-		granted, err := clients[i%connections].Grant(ctx, day)
-		if err != nil {
-			return err
-		}
+		granted := must.Get(clients[i%connections].Grant(ctx, day))
 		leases[i] = granted.ID
 	}
-	result, err := load.Run(first, end, func(client, lease int) error {
+	result := must.Get(load.Run(first, end, func(client, lease int) error {
 		key := fmt.Sprintf("/leases/goal-%06d", lease)
 		reply, err := clients[client%connections].Txn(ctx).
 			If(etcd.Compare(etcd.CreateRevision(key), "=", 0)).
@@ -53,9 +48,6 @@ func run(address string, connections, first, end int) (err error) {
 			return errors.New(key + " is taken")
 		}
 		return err
-	})
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(os.Stdout).Encode(result)
+	}))
+	must.Do(json.NewEncoder(os.Stdout).Encode(result))
 }
