@@ -41,7 +41,7 @@ const (
 type option struct {
 	generator *generator
 	move      move
-	family    string // of the move
+	family    family // of the move, or else its text
 	limit     project.Heartbeats
 }
 
@@ -91,7 +91,7 @@ func (b *branch) share() float64 {
 	if subgoal == nil {
 		return 0
 	}
-	share := b.move.promise
+	share := b.move.Promise
 	if proved > 0 {
 		share = math.Pow(share, 1-0.6*float64(proved)/float64(len(b.subgoals)))
 	}
@@ -117,44 +117,44 @@ func (g *goal) best() (index int, rate float64) {
 // rateOf is an option's chance for each unit of time.
 func (g *goal) rateOf(o *option) float64 {
 	if o.generator != nil {
-		return o.generator.chance / float64(o.generator.cost)
+		return o.generator.Chance / float64(o.generator.Cost)
 	}
 	m := &o.move
-	if g.search.shunned[m.head] || m.sure && m.cost > maxOverdraft*g.search.budget {
+	if g.search.banned[m.head] || m.sure && m.Cost > maxOverdraft*g.search.budget {
 		return 0
 	}
 	past := g.search.records[o.family]
-	chance := m.chance * min((1+past.wins)/(1+0.5*past.expected), 1.2)
+	chance := m.Chance * min((1+past.wins)/(1+0.5*past.expected), 1.2)
 	for range min(g.failures[o.family], 3) {
 		chance *= repeatOdds
 	}
-	cost := m.cost + overhead
-	if m.promise > 0 && !m.finishes {
-		return chance * m.promise * followUpOdds / float64(cost+followUp)
+	cost := m.Cost + overhead
+	if m.isStep() {
+		return chance * m.Promise * followUpOdds / float64(cost+followUp)
 	}
-	return chance / float64(max(cost, (cost+g.knownCost(m.engine()))/2))
+	return chance / float64(max(cost, (cost+g.knownCost(m.name))/2))
 }
 
-// knownCost is what an engine took on the nearest goal that has seen it.
-func (g *goal) knownCost(engine string) time.Duration {
-	if spent, ok := g.costs[engine]; ok || g.origin == nil {
+// knownCost is what a tactic took on the nearest goal that has seen it.
+func (g *goal) knownCost(name tacticName) time.Duration {
+	if spent, ok := g.costs[name]; ok || g.origin == nil {
 		return time.Duration(spent) * heartbeat
 	}
-	return g.origin.goal.knownCost(engine)
+	return g.origin.goal.knownCost(name)
 }
 
 // learn notes how a move did.
 func (g *goal) learn(o option, outcome project.Outcome) {
 	past := g.search.records[o.family]
-	past.expected += o.move.chance
-	if outcome.Status == project.Closed || (outcome.Status == project.Advanced && o.move.promise > 0 && !o.move.finishes) {
+	past.expected += o.move.Chance
+	if outcome.Status == project.Closed || (outcome.Status == project.Advanced && o.move.isStep()) {
 		past.wins++
 	} else if outcome.Status != project.Limited {
 		g.failures[o.family]++
 	}
 	g.search.records[o.family] = past
-	if engine := o.move.engine(); o.move.promise == 0 {
-		g.costs[engine] = max(g.costs[engine], outcome.Heartbeats)
+	if o.move.Promise == 0 {
+		g.costs[o.move.name] = max(g.costs[o.move.name], outcome.Heartbeats)
 	}
 }
 
@@ -164,17 +164,20 @@ func (s *search) topLimit() project.Heartbeats {
 }
 
 func (s *search) firstLimit(m move) project.Heartbeats {
+	if m.computed {
+		return max(s.topLimit(), computedLimit)
+	}
 	if m.loops {
 		return loopLimit
 	}
-	return min(max(project.Heartbeats(firstLeeway*m.cost/heartbeat), minLimit), s.topLimit())
+	return min(max(project.Heartbeats(firstLeeway*m.Cost/heartbeat), minLimit), s.topLimit())
 }
 
 // retry is the option of giving more to a move that ran out, if there is more to give.
 func (s *search) retry(o option) (option, bool) {
 	limit := min(o.limit*moreLeeway, s.topLimit())
 	worthwhile := limit > o.limit*3/2 && !o.move.loops
-	o.move.chance *= retryOdds
-	o.move.cost, o.limit = time.Duration(limit)*heartbeat/2, limit
+	o.move.Chance *= retryOdds
+	o.move.Cost, o.limit = time.Duration(limit)*heartbeat/2, limit
 	return o, worthwhile
 }

@@ -9,69 +9,49 @@ import (
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
 )
 
-// outshone is what is left of a blind move's chance beside one that is computed.
-const outshone = 0.1
-
-// caseCost is what the kernel takes to evaluate a claim at one point.
-const caseCost = ms / 3
-
-func arithmeticGenerators() []generator {
-	return []generator{{propose: byArithmetic}, {propose: byCounterexample}}
-}
-
-// byArithmetic has Lean read the goal's arithmetic, and makes the moves that follow
-// from that. It also knows better than to hope much of the others.
-func byArithmetic(ctx context.Context, g *goal) ([]move, error) {
+// byArithmetic has Lean read the goal's arithmetic, and proposes the moves that follow from that.
+func byArithmetic(ctx context.Context, g *goal) (p proposal, err error) {
 	if g.needsIntro() {
-		return nil, nil
+		return p, nil
 	}
 	var read arith.Goal
 	if err := g.ask(ctx, askArithmetic, &read); read.Target == nil || err != nil {
-		return nil, err
+		return p, err
 	}
 	if read.IsFalse() {
-		return nil, errHopeless
+		return proposal{hopeless: true}, nil
 	}
 	read.Names, read.Mathlib = slices.Concat(read.Names, g.Names), g.Mathlib
-	computed := read.Computed()
+	computed, all := read.Computed(), func(move) bool { return true }
 	switch {
 	case g.Ground && read.Target.Op != arith.Unknown && len(read.Hypotheses) <= g.after(induction):
 		if g.Carrier == string(arith.Rat) { // whose operations only the kernel unfolds
-			g.dampen(func(move) bool { return true })
+			p.outranks = all
 		}
 		if read.IsComputable() {
-			g.prefer(closer("decide +kernel", 0.5, 6*ms))
+			p.moves = []move{*tryEvaluation}
+			p.moves[0].computed = true
 		}
 	case len(computed) > 0 && (computed[0].Effect == arith.Closes || read.IsNonlinear() || g.recursesOnNumbers()):
-		g.dampen(func(move) bool { return true })
+		p.outranks = all
 	case read.Target.Op != arith.Unknown && g.recursesOnNumbers():
-		g.dampen(func(m move) bool { return !g.followsRecursion(m) })
+		p.outranks = func(m move) bool { return !g.followsRecursion(m) }
 	}
-	g.preferAll(read, computed)
+	p.moves = append(p.moves, computedMoves(read, computed)...)
 
-	chance := 0.012
+	prior := searchLinear
 	if read.IsNonlinear() || read.Target.Op == arith.Exists {
-		chance = 0.6
+		prior = searchNonlinear
 	}
 	for i, search := range read.Searches() {
-		g.options = append(g.options, option{generator: &generator{
-			chance: chance / float64(1+i+len(g.path)), cost: 2 * ms,
-			propose: func(context.Context, *goal) ([]move, error) {
-				if g.search.mayCompute() {
-					g.preferAll(read, search())
-				}
-				return nil, nil
+		p.later = append(p.later, generator{
+			Prior: Prior{Chance: prior.Chance / float64(1+i+len(g.path)), Cost: prior.Cost}, rationed: true,
+			propose: func(context.Context, *goal) (proposal, error) {
+				return proposal{moves: computedMoves(read, search())}, nil
 			},
-		}})
+		})
 	}
-	return nil, nil
-}
-
-// mayCompute rations the searches that run in Go, whose time the hole does not see.
-func (s *search) mayCompute() bool {
-	const free, budgetEach = 3, 500 * ms
-	s.computations++
-	return s.computations <= free+int(s.budget/budgetEach)
+	return p, nil
 }
 
 // recursesOnNumbers reports whether the goal is about a sum, or any other recursion, and numbers.
@@ -85,78 +65,43 @@ var numberTypes = []string{"Nat", "Int", "Rat", "Real", "Complex"}
 // followsRecursion reports whether a move is the usual next step in a proof about a recursion on numbers.
 func (g *goal) followsRecursion(m move) bool {
 	inducted := g.after(induction) > 0
-	unfolded := g.origin != nil && g.origin.move.kind == recursionLemmas
-	switch m.kind {
+	unfolded := g.origin != nil && g.origin.move.family == recursionLemmas
+	switch m.family {
 	case induction:
 		return !inducted
 	case recursionLemmas: // a sum's only take off a term, and leave as much to prove
 		return !unfolded && (inducted || !hasAbstract(g.functions()) || !slices.ContainsFunc(g.Variables, isNatural))
 	default:
-		return unfolded && m.head == "omega"
+		return unfolded && m.is(omega)
 	}
 }
 
 func isNatural(v Variable) bool { return v.Type == "Nat" }
 
-// dampen lowers the chances of the wanted moves, and of all that are yet to be proposed.
-func (g *goal) dampen(wanted func(move) bool) {
-	for i := range g.options {
-		if o := &g.options[i]; o.generator != nil {
-			later := *o.generator
-			later.chance *= outshone
-			o.generator = &later
-		} else if wanted(o.move) {
-			o.move.chance *= outshone
-		}
-	}
-}
-
-// What is left of the later moves' chances after one with each effect.
-var outranked = map[arith.Effect]float64{arith.Closes: 0.4, arith.MayClose: 0.7, arith.Simplifies: 0.5, arith.Splits: 0.8}
-
-// preferAll puts computed moves on the agenda. After one that is sure to close the goal, the rest can wait.
-// Each is written with Mathlib's tactics if it can be, and in core Lean if those fail.
-func (g *goal) preferAll(read arith.Goal, moves []arith.Move) {
+// computedMoves turns arithmetic's results into moves. After one that is sure to close the goal, the rest
+// can wait. Each is written with Mathlib's tactics if it can be, and in core Lean if those fail.
+func computedMoves(read arith.Goal, results []arith.Move) (moves []move) {
+	const caseCost = ms / 3 // of the kernel, to evaluate a claim at one point
 	weight := 1.0
-	for _, computed := range moves {
+	for _, result := range results {
+		kind, method := tryComputed[result.Effect], cmp.Or(Weights["arithmetic: "+result.Kind], new(1.0))
 		written := func(tactics *arith.Tactics, weight float64) move {
-			m := computedMove(computed, tactics, weight)
-			m.sure = computed.Effect == arith.Closes && !read.Truncates()
+			m, last := kind.of(family(result.Kind)).needing(tactics.Needs...), len(tactics.Lines)-1
+			m.setup, m.head = tactics.Lines[:last], parseHead(tactics.Lines[last])
+			m.Chance, m.computed = m.Chance*weight**method, true
+			if result.Effect == arith.Closes {
+				m.Cost, m.sure = m.Cost+time.Duration(tactics.Cases)*caseCost, !read.Truncates()
+			}
 			return m
 		}
-		first := written(cmp.Or(computed.Mathlib, computed.Core), weight)
-		if computed.Mathlib != nil && computed.Core != nil {
-			first.otherwise = new(written(computed.Core, weight))
-			if first.promise == 0 {
-				g.prefer(written(computed.Core, weight*outranked[computed.Effect]))
+		first := written(cmp.Or(result.Mathlib, result.Core), weight)
+		if result.Mathlib != nil && result.Core != nil {
+			first.otherwise = new(written(result.Core, weight))
+			if first.Promise == 0 {
+				moves = append(moves, written(result.Core, weight**kind.later))
 			}
 		}
-		g.prefer(first)
-		weight *= outranked[computed.Effect]
+		moves, weight = append(moves, first), weight**kind.later
 	}
-}
-
-func computedMove(computed arith.Move, tactics *arith.Tactics, weight float64) move {
-	last := len(tactics.Lines) - 1
-	m := move{setup: tactics.Lines[:last], head: tactics.Lines[last], kind: computed.Kind, chance: 0.95 * weight, cost: ms, needs: tactics.Needs}
-	switch computed.Effect {
-	case arith.Closes:
-		m.cost = 8*ms + time.Duration(tactics.Cases)*caseCost
-	case arith.MayClose:
-		m.cost = 20 * ms
-	case arith.Simplifies:
-		m.promise = 0.95
-	case arith.Splits:
-		m.promise = 0.7
-	}
-	return m
-}
-
-// prefer proposes a move anew if it is already among the options, and gives it at once all the time that a move may take.
-func (g *goal) prefer(m move) {
-	m.unnamed = g.Unnamed
-	script := m.script()
-	g.proposed[script] = true
-	g.options = slices.DeleteFunc(g.options, func(o option) bool { return o.generator == nil && o.move.script() == script })
-	g.options = append(g.options, option{move: m, family: m.family(), limit: max(g.search.topLimit(), computedLimit)})
+	return moves
 }

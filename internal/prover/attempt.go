@@ -122,7 +122,7 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 			warned = cmp.Or(warned, string(placed.Source))
 			s.retract()
 		case presumed:
-			s.doubt()
+			s.unpresume()
 		default:
 			objected = fmt.Sprintf("`%s` closes the goal but cannot be kept: %s", found.tactic(), placed.Objection)
 			s.retract()

@@ -1,60 +1,89 @@
 package prover
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
+)
+
+// byReflexivity is the first move on a whole goal, as many hold by definition.
+func byReflexivity(_ context.Context, g *goal) (proposal, error) {
+	if g.needsIntro() {
+		return proposal{}, nil
+	}
+	m := *tryRfl
+	if len(g.path) == 0 {
+		m = *tryRflFirst
+	}
+	if g.Ground && g.Head == "Eq" {
+		m.head = boundedRfl
+	}
+	return proposal{moves: []move{m}}, nil
+}
 
 // closers are the tactics that need to be told nothing. Those of Mathlib and
 // Aesop are unknown to a file that does not import them, and cost nothing there.
 func closers(state State) []move {
 	if state.needsIntro() && !state.Ground {
-		return []move{simplifier("simp", 0.15, 3*ms, 0.3)}
+		return []move{*trySimpBeforeIntro}
 	}
-	moves := []move{
-		simplifier("simp", 0.25, 2*ms, 0.5),
-		closer("grind", 0.4, 10*ms),
-		closer("aesop", 0.2, 40*ms),
-		closer("tauto", 0.03, 30*ms),
+	moves := []move{*trySimp, *tryGrind, *tryAesop, *tryTauto}
+	add := func(wanted bool, more ...move) {
+		if wanted {
+			moves = append(moves, more...)
+		}
 	}
-	if len(state.Hypotheses) > 0 {
-		moves = append(moves,
-			closer("assumption", 0.015, 2*ms),
-			closer("contradiction", 0.02, 3*ms),
-			simplifier("simp_all", 0.3, 5*ms, 0.45),
-			simplifier("simp", 0.03, 4*ms, 0.15, "*"),
-			closer("solve_by_elim", 0.03, 8*ms))
-	}
-	if state.Ground {
-		moves = append(moves, closer("decide", 0.4, 3*ms), closer("decide +kernel", 0.3, 60*ms))
-	}
-	if state.Arithmetic {
-		moves = append(moves, closer("omega", 0.2, ms), closer("simp +arith", 0.02, 5*ms))
-	}
-	if state.Carrier == "BitVec" {
-		moves = append(moves, closer("bv_omega", 0.2, 30*ms))
-	}
-	if state.Head == "Eq" {
-		moves = append(moves, closer("ac_rfl", 0.01, 5*ms))
-	}
+	add(len(state.Hypotheses) > 0, *tryAssumption, *tryContradiction, *trySimpAll, trySimpStar.with("*"), *trySolveByElim)
+	add(state.Ground, *tryDecide, *tryKernel)
+	add(state.Arithmetic, *tryOmega, *trySimpArith)
+	add(state.Carrier == "BitVec", *tryBvOmega)
+	add(state.Head == "Eq", *tryAcRfl)
 	return append(moves, mathlibClosers(state)...)
 }
 
-// boundedRfl heeds its limit on a closed equation, which rfl hands to a kernel that nothing can stop.
-const boundedRfl = "exact rfl"
-
-// byReflexivity is the first move on a whole goal, as many hold by definition.
-func byReflexivity(_ context.Context, g *goal) ([]move, error) {
-	if g.needsIntro() {
-		return nil, nil
+// mathlibClosers are Mathlib's arithmetic tactics.
+func mathlibClosers(state State) (moves []move) {
+	kinds := tryInequalities
+	if state.Carrier == "" {
+		kinds = []*move{tryNormNum}
+	} else if state.Head == "Eq" {
+		kinds = tryEquations
 	}
-	rfl := closer("rfl", 0.12, 2*ms)
-	if g.Ground && g.Head == "Eq" {
-		rfl.head = boundedRfl
+	for i, m := range kinds {
+		moves = append(moves, *m)
+		if !state.Mathlib { // a project may have tactics of its own by these names
+			moves[i].Chance = *chanceWithoutMathlib
+		}
 	}
-	if len(g.path) == 0 {
-		rfl.chance = 0.35
-	}
-	return []move{rfl}, nil
+	return moves
 }
 
-// needsIntro reports whether the target is a ∀ or an implication as it stands.
-// Whatever works on that works as well after intro.
-func (s State) needsIntro() bool { return s.Head == "" && len(s.Binders) > 0 }
+// relations are the heads of the claims that compare two numbers.
+var relations = []string{"Eq", "Ne", "LE.le", "LT.lt", "GE.ge", "GT.gt"}
+
+// mathlibMoves are those of Mathlib's that take arguments, and that arithmetic does not compute.
+func mathlibMoves(state State) (moves []move) {
+	const maxNormalized = 3 // of the latest hypotheses
+	if !state.Mathlib || state.needsIntro() {
+		return nil
+	}
+	pushNot := tryPushNot.restating().needing(mathlib.PushNot)
+	if state.Head == "Not" {
+		moves = append(moves, pushNot)
+	}
+	for i, h := range state.Hypotheses {
+		switch {
+		case h.Quantified:
+		case h.Head == "Not":
+			moves = append(moves, pushNot.at(h.Name))
+		case i >= len(state.Hypotheses)-maxNormalized && slices.Contains(relations, h.Head):
+			moves = append(moves, tryNormNumAt.at(h.Name).of("norm_num at").needing(mathlib.NormNumAt))
+		}
+	}
+	// A sum with a numeral for its bound is worked out term by term.
+	if steps, _ := recursionSteps(state.Recursions); len(steps) > 0 {
+		moves = append(moves, tryNormNumRecursion.with(steps...).needing(mathlib.NormNum))
+	}
+	return moves
+}

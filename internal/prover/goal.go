@@ -1,7 +1,6 @@
 package prover
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -23,8 +22,8 @@ type goal struct {
 	rate     float64         // of the best option, when last worked out
 	proposed map[string]bool // by script
 	outcomes map[string]tried
-	failures map[string]int                // by family; shared with the goals that only restate it
-	costs    map[string]project.Heartbeats // by engine: the most that it took here
+	failures map[family]int                    // shared with the goals that only restate it
+	costs    map[tacticName]project.Heartbeats // the most that each took here
 
 	branches []*branch
 	users    []*branch // those that need it
@@ -52,7 +51,7 @@ func (g *goal) ask(ctx context.Context, question project.Question, answer any) e
 	return g.search.session.Ask(ctx, g.path, question, answer)
 }
 
-// run asks Lean nothing that it has answered.
+// run has Lean try a tactic, unless its outcome is known.
 func (g *goal) run(ctx context.Context, trial project.Trial) (project.Outcome, error) {
 	if known, ok := g.outcomes[trial.Tactic]; ok && (known.Status != project.Limited || known.limit >= trial.Limit) {
 		return known.Outcome, nil
@@ -64,11 +63,11 @@ func (g *goal) run(ctx context.Context, trial project.Trial) (project.Outcome, e
 	return outcome, err
 }
 
-// after counts the moves of a kind on the way from the root.
-func (g *goal) after(kind string) int {
+// after counts the moves of a family on the way from the root.
+func (g *goal) after(f family) int {
 	count := 0
 	for b := g.origin; b != nil; b = b.goal.origin {
-		if cmp.Or(b.move.kind, b.move.head) == kind {
+		if b.move.family == f {
 			count++
 		}
 	}

@@ -46,16 +46,16 @@ func (g *goal) askLibrary(ctx context.Context, question project.Question, answer
 }
 
 // byLibrary uses the lemmas that Lean ranks highest for the goal.
-func byLibrary(ctx context.Context, g *goal) ([]move, error) {
+func byLibrary(ctx context.Context, g *goal) (proposal, error) {
 	if g.needsIntro() {
-		return nil, nil
+		return proposal{}, nil
 	}
 	var premises []premise
 	if err := g.askLibrary(ctx, askPremises, &premises); err != nil {
-		return nil, err
+		return proposal{}, err
 	}
 	premises = slices.DeleteFunc(premises, func(p premise) bool { return g.search.avoided[p.Name] })
-	return slices.Concat(applications(premises), libraryRewrites(premises), consequences(g.State, premises), premiseSets(g.State, premises)), nil
+	return proposal{moves: slices.Concat(applications(premises), libraryRewrites(premises), consequences(g.State, premises), premiseSets(g.State, premises))}, nil
 }
 
 // top returns the best few premises of a sort.
@@ -64,16 +64,18 @@ func top(premises []premise, count int, wanted func(premise) bool) []premise {
 	return picked[:min(len(picked), count)]
 }
 
-// standing is a premise's weight, by its score and its place among those of its sort.
-func standing(p premise, place int) float64 { return (0.15 + 0.85*p.Score) / (1 + 0.3*float64(place)) }
+// relevance is a premise's weight, by its score and its place among those of its sort.
+func relevance(p premise, place int) float64 {
+	return (*scoreFloor + *scoreShare*p.Score) / (1 + *lemmaDecay*float64(place))
+}
 
 func applications(premises []premise) []move {
 	var moves []move
 	for _, p := range top(premises, 3, func(p premise) bool { return p.Application != "" && p.Leaves == 0 }) {
-		moves = append(moves, closer("exact "+p.Application, 0.9, ms), closer("apply "+p.Name+" <;> assumption", 0.2, 2*ms))
+		moves = append(moves, tryExactLemma.on(p.Application), tryApplyLemma.on(p.Name+" <;> assumption"))
 	}
 	for i, p := range top(premises, 8, func(p premise) bool { return p.Leaves > 0 }) {
-		moves = append(moves, step("refine "+p.Application, 0.9, 0.45*standing(p, i)))
+		moves = append(moves, tryRefineLemma.on(p.Application).weighted(relevance(p, i)))
 	}
 	return moves
 }
@@ -81,19 +83,20 @@ func applications(premises []premise) []move {
 func libraryRewrites(premises []premise) []move {
 	var moves []move
 	for i, p := range top(premises, 10, func(p premise) bool { return p.Forward }) {
-		weight := standing(p, i)
+		weight := relevance(p, i)
 		if p.Simp {
-			weight /= 3
+			weight /= *simpLemmaDivisor
 		} else {
-			moves = append(moves, simplifier("simp", 0.12*weight, 4*ms, 0.4*weight, p.Name).mayLoop())
+			moves = append(moves, trySimpLemma.with(p.Name).weighted(weight).mayLoop())
 		}
-		moves = append(moves, rewrite(p.Name, 0.8, 0.35*weight))
+		moves = append(moves, tryRewriteLemma.with(p.Name).weighted(weight))
 	}
 	for i, p := range top(premises, 5, func(p premise) bool { return p.Backward }) {
-		moves = append(moves, rewrite("← "+p.Name, 0.8, 0.25*standing(p, i)), closer("simp", 0.04*standing(p, i), 5*ms, "← "+p.Name).mayLoop())
+		moves = append(moves, tryRewriteLemmaBack.with("← "+p.Name).weighted(relevance(p, i)),
+			trySimpLemmaBack.with("← "+p.Name).weighted(relevance(p, i)).mayLoop())
 	}
 	for i, p := range top(premises, 4, func(p premise) bool { return p.Within != "" && !p.Simp }) {
-		moves = append(moves, rewrite(p.Name, 0.8, 0.3*standing(p, i)).at(p.Within))
+		moves = append(moves, tryRewriteLemmaAt.with(p.Name).weighted(relevance(p, i)).at(p.Within))
 	}
 	return moves
 }
@@ -106,16 +109,16 @@ func consequences(state State, premises []premise) []move {
 	for i, p := range top(premises, 8, func(p premise) bool { return p.Consequence != "" }) {
 		all = append(all, p.Consequence)
 		if p.Settled {
-			moves = append(moves, step("have "+name+" := "+p.Consequence, 0.9, 0.3*standing(p, i)))
+			moves = append(moves, tryHave.on(name+" := "+p.Consequence).weighted(relevance(p, i)))
 		}
 	}
 	if len(all) == 0 {
 		return nil
 	}
-	weight := standing(top(premises, 1, func(p premise) bool { return p.Consequence != "" })[0], 0)
+	weight := relevance(top(premises, 1, func(p premise) bool { return p.Consequence != "" })[0], 0)
 	return append(moves,
-		simplifier("simp", 0.12*weight, 6*ms, 0.3*weight, slices.Concat(directNames(state), all)...).mayLoop().of("simp consequences"),
-		simplifier("simp", 0.08*weight, 6*ms, 0.3*weight, all...).mayLoop().of("simp consequences alone"))
+		trySimpConsequences.with(slices.Concat(directNames(state), all)...).weighted(weight).mayLoop().of("simp consequences"),
+		trySimpConsequencesAlone.with(all...).weighted(weight).mayLoop().of("simp consequences alone"))
 }
 
 // premiseSets gives simp and grind ever more of the premises.
@@ -131,33 +134,35 @@ func premiseSets(state State, premises []premise) []move {
 	var moves []move
 	add := func(m move, set string) {
 		if len(m.facts) > 0 && len(premises) > 0 {
-			m.chance *= standing(premises[0], 0)
-			moves = append(moves, m.of(m.head+" "+set))
+			m.Chance *= relevance(premises[0], 0)
+			moves = append(moves, m.inSet(set))
 		}
 	}
-	simp := "simp"
-	if len(state.Hypotheses) > 0 {
-		simp = "simp_all"
+	addSimp := func(m move, set string) {
+		if len(state.Hypotheses) > 0 {
+			m.name = simpAll
+		}
+		add(m.mayLoop(), set)
 	}
 	fitting := names(3, func(p premise) bool { return !p.Simp && (p.Forward || p.Within != "") })
 	equations := names(6, func(p premise) bool { return !p.Simp && p.Equation })
-	add(simplifier(simp, 0.15, 8*ms, 0.3, fitting...).mayLoop(), "fitting")
-	add(simplifier(simp, 0.12, 10*ms, 0.2, equations...).mayLoop(), "equations")
-	add(simplifier(simp, 0.12, 10*ms, 0.2, slices.Concat(direct, equations)...).mayLoop(), "definitions and equations")
+	addSimp(trySimpFitting.with(fitting...), "fitting")
+	addSimp(trySimpEquations.with(equations...), "equations")
+	addSimp(trySimpAllEquations.with(slices.Concat(direct, equations)...), "definitions and equations")
 	for i, p := range top(premises, 5, func(p premise) bool { return p.Application == "" }) {
 		// Both sides may simplify to the same thing.
-		use := closer("simpa", 0.05*standing(p, i), 6*ms, direct...)
-		use.suffix = " using " + cmp.Or(p.Consequence, p.Name) + " .."
+		use := trySimpaLemma.with(direct...).weighted(relevance(p, i))
+		use.using = cmp.Or(p.Consequence, p.Name) + " .."
 		moves = append(moves, use.mayLoop())
 	}
 	every := func(premise) bool { return true }
 	if len(direct) > 1 { // what the outermost definition says of the others is often all that there is to see
-		add(simplifier(simp, 0.1, 8*ms, 0.2, slices.Concat(direct[:1], equations)...).mayLoop(), "head and equations")
-		add(closer(laxGrind, 0.15, 25*ms, slices.Concat(direct[:1], names(5, every))...), "head and few")
+		addSimp(trySimpHeadEquations.with(slices.Concat(direct[:1], equations)...), "head and equations")
+		add(tryGrindHead.with(slices.Concat(direct[:1], names(5, every))...), "head and few")
 	}
-	add(closer("solve_by_elim", 0.1, 12*ms, names(6, func(p premise) bool { return !p.Equation })...).mayLoop(), "chain")
-	add(closer(laxGrind, 0.25, 25*ms, names(5, every)...), "few")
-	add(closer(laxGrind, 0.25, 55*ms, slices.Concat(direct, names(12, every))...), "some")
-	add(closer(laxGrind, 0.2, 120*ms, names(30, every)...), "many")
+	add(tryChain.with(names(6, func(p premise) bool { return !p.Equation })...).mayLoop(), "chain")
+	add(tryGrindFew.with(names(5, every)...), "few")
+	add(tryGrindSome.with(slices.Concat(direct, names(12, every))...), "some")
+	add(tryGrindMany.with(names(30, every)...), "many")
 	return moves
 }

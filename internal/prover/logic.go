@@ -10,14 +10,12 @@ import (
 // logic takes the target and the hypotheses apart.
 func logic(state State) []move {
 	if state.needsIntro() {
-		return []move{intro(state, 0.95)}
+		return []move{intro(state, tryIntro)}
 	}
 	return slices.Concat(targetRules(state), hypothesisRules(state))
 }
 
-func intro(state State, promise float64) move {
-	return step("intro "+freshNames(state, state.Binders), 1, promise).restating()
-}
+func intro(state State, m *move) move { return m.on(freshNames(state, state.Binders)).restating() }
 
 func freshNames(state State, wanted []string) string {
 	names := newNamer(state.Names)
@@ -28,69 +26,65 @@ func freshNames(state State, wanted []string) string {
 	return strings.Join(fresh, " ")
 }
 
-func targetRules(state State) []move {
-	var moves []move
+func targetRules(state State) (moves []move) {
 	switch {
 	case len(state.Binders) > 0:
-		moves = append(moves, intro(state, 0.6))
+		moves = []move{intro(state, tryIntroUnfolding)}
 	case state.Head == "And" || state.Head == "Iff":
-		moves = append(moves, step("constructor", 1, 0.7))
+		moves = []move{*tryBothSides}
 	case state.Head == "Or":
-		moves = append(moves, step("left", 1, 0.2), step("right", 1, 0.2))
+		moves = []move{*tryLeft, *tryRight}
 	case state.Head == "Exists":
-		moves = append(moves, closer("exact ⟨_, rfl⟩", 0.04, 2*ms), closer("exact ⟨_, ‹_›⟩", 0.03, 2*ms),
-			closer("repeat' first | assumption | constructor", 0.05, 3*ms))
+		moves = []move{*tryWitnessByRfl, *tryWitnessAssumed, *tryWitnessBuilt}
 	case state.Constructors > 0:
-		moves = append(moves, step("constructor", 0.8, 0.7/float64(min(state.Constructors, 2))))
+		moves = []move{tryConstructor.weighted(1 / float64(min(state.Constructors, 2)))}
+	case state.Head == "Eq" && state.Carrier == "Bool":
+		moves = []move{*tryCongr, tryBoolIff.restating()}
+	case state.Head == "Eq" && (state.Carrier == "Nat" || state.Carrier == "Int"):
+		moves = []move{*tryCongr, tryAntisymmetry.on(state.Carrier + ".le_antisymm")}
 	case state.Head == "Eq":
-		moves = append(moves, step("congr 1", 0.4, 0.25))
-		if state.Carrier == "Bool" {
-			moves = append(moves, step("rw [Bool.eq_iff_iff]", 0.9, 0.15).restating())
-		}
-		if state.Carrier == "Nat" || state.Carrier == "Int" {
-			moves = append(moves, step("apply "+state.Carrier+".le_antisymm", 0.9, 0.03))
-		}
+		moves = []move{*tryCongr}
 	}
 	switch {
 	case len(state.Arguments) > 0:
-		moves = append(moves, step("funext "+freshNames(state, state.Arguments), 1, 0.9))
+		moves = append(moves, tryFunext.on(freshNames(state, state.Arguments)))
 	case state.Extensional && (state.Carrier == "List" || state.Carrier == "Option"): // which have better ways
-		moves = append(moves, step("ext1", 0.9, 0.15))
+		moves = append(moves, *tryExtOfList)
 	case state.Extensional:
-		moves = append(moves, step("ext", 0.9, 0.6), step("ext1", 0.9, 0.2))
+		moves = append(moves, *tryExt, *tryExt1)
 	}
 	if state.Branches {
-		moves = append(moves, step("split", 0.9, 0.85))
+		moves = append(moves, *trySplit)
 	}
 	return moves
 }
 
-// hypothesisRules offers only the first of the steps that commute with each other.
+// hypothesisRules takes the hypotheses apart. Of the steps that commute with each other, it offers only the first.
 func hypothesisRules(state State) []move {
 	var moves, safe []move
+	split := trySplitAt
+	if state.Branches {
+		split = trySplitAtFirst
+	}
 	for _, h := range slices.Backward(state.Hypotheses) {
 		names := newNamer(state.Names)
 		switch {
 		case h.Substitutes:
-			safe = append(safe, step("subst "+h.Name, 0.95, 0.75).restating())
+			safe = append(safe, trySubst.on(h.Name).restating())
 		case h.Inductive == nil:
 		case h.Head == "Exists":
-			safe = append(safe, step(fmt.Sprintf("obtain ⟨%s, %s⟩ := %[2]s", names.fresh("w"), h.Name), 1, 0.75).restating())
+			safe = append(safe, tryObtainWitness.on(fmt.Sprintf("⟨%s, %s⟩ := %[2]s", names.fresh("w"), h.Name)).restating())
 		case h.Head == "And":
-			safe = append(safe, step(fmt.Sprintf("obtain ⟨%s, %s⟩ := %s", names.fresh("hl"), names.fresh("hr"), h.Name), 1, 0.6).restating())
+			safe = append(safe, tryObtainBoth.on(fmt.Sprintf("⟨%s, %s⟩ := %s", names.fresh("hl"), names.fresh("hr"), h.Name)).restating())
 		case h.Head == "Or":
-			moves = append(moves, step(fmt.Sprintf("rcases %s with %[1]s | %[1]s", h.Name), 1, 0.45))
+			moves = append(moves, tryEitherCase.on(fmt.Sprintf("%s with %[1]s | %[1]s", h.Name)))
 		case *h.Inductive == 1:
-			moves = append(moves, step("cases "+h.Name, 0.9, 0.65))
+			moves = append(moves, tryCasesOfOnlyRule.on(h.Name))
 		case *h.Inductive <= maxArms:
-			moves = append(moves, step("cases "+h.Name, 0.7, 0.4))
+			moves = append(moves, tryCasesOfRules.on(h.Name))
 		}
 		if h.Branches && !h.Quantified {
-			splitting := 0.6
-			if state.Branches {
-				splitting = 0.25
-			}
-			moves = append(moves, step("split", 0.9, splitting).at(h.Name))
+			moves = append(moves, split.at(h.Name))
 		}
 	}
 	return append(moves, safe[:min(len(safe), 1)]...)
@@ -106,28 +100,22 @@ func rewritings(state State) []move {
 	}
 	var moves []move
 	for _, h := range state.Hypotheses[max(0, len(state.Hypotheses)-maxRewritten):] {
-		weight := 0.5
+		weight := *plainHypothesis
 		if strings.HasPrefix(h.Name, "ih") {
 			weight = 1
 		}
 		if (h.Head == "Eq" || h.Head == "Iff") && !h.Substitutes {
-			moves = append(moves, rewrite(h.Name, 0.4, 0.7*weight), rewrite("← "+h.Name, 0.3, 0.4*weight),
-				simplifier("simp", 0.04*weight, 4*ms, 0.15*weight, "← "+h.Name).mayLoop())
+			moves = append(moves, tryRewrite.with(h.Name).weighted(weight), tryRewriteBack.with("← "+h.Name).weighted(weight),
+				trySimpBack.with("← "+h.Name).weighted(weight).mayLoop())
 		}
 		if h.Quantified {
-			moves = append(moves, step("apply "+h.Name, 0.3, 0.7*weight), closer("apply "+h.Name+" <;> assumption", 0.04*weight, 2*ms),
-				closer("simpa using "+h.Name+" _", 0.02*weight, 5*ms))
+			moves = append(moves, tryApply.on(h.Name).weighted(weight), tryApplyAssumptions.on(h.Name+" <;> assumption").weighted(weight),
+				trySimpa.on(h.Name+" _").weighted(weight))
 		} else {
-			moves = append(moves, closer("simpa using "+h.Name, 0.02*weight, 5*ms))
+			moves = append(moves, trySimpa.on(h.Name).weighted(weight))
 		}
 	}
 	return moves
-}
-
-func rewrite(lemma string, chance, promise float64) move {
-	m := step("rw", chance, promise)
-	m.facts = []string{lemma}
-	return m
 }
 
 // terms are those in a goal that a tactic may want to name, as source.
@@ -139,29 +127,31 @@ type terms struct {
 }
 
 // byTerms makes the moves that name a part of the goal.
-func byTerms(ctx context.Context, g *goal) ([]move, error) {
+func byTerms(ctx context.Context, g *goal) (proposal, error) {
 	if g.needsIntro() {
-		return nil, nil
+		return proposal{}, nil
 	}
 	var found terms
 	if err := g.ask(ctx, askTerms, &found); err != nil {
-		return nil, err
+		return proposal{}, err
 	}
 	h := newNamer(g.Names).fresh("h")
 	var moves []move
-	each := func(texts []string, promise float64, kind, format string) {
+	each := func(texts []string, kind move, format string) {
 		for i, text := range texts {
-			moves = append(moves, step(fmt.Sprintf(format, text), 0.9, promise/(1+0.5*float64(i))).of(kind))
+			m := kind.on(fmt.Sprintf(format, text))
+			m.Promise /= 1 + *termDecay*float64(i)
+			moves = append(moves, m)
 		}
 	}
-	each(found.Scrutinees, 0.3, "", "cases "+h+" : %s")
-	each(found.Conditions, 0.3, "", "by_cases "+h+" : %s")
-	each(found.Witnesses, 0.4, "", "refine ⟨%s, ?_⟩")
+	each(found.Scrutinees, *tryCasesOfTerm, h+" : %s")
+	each(found.Conditions, *tryByCases, h+" : %s")
+	each(found.Witnesses, *tryWitnessTerm, "⟨%s, ?_⟩")
 	if g.after(induction) == 0 && len(found.Calls) > 1 {
-		each(found.Calls, 0.15, induction, "fun_induction %s")
+		each(found.Calls, tryInductionOfCall.of(induction), "%s")
 	}
 	if g.Head == "Exists" {
-		each([]string{"0", "1", "[]"}, 0.1, "", "refine ⟨%s, ?_⟩")
+		each([]string{"0", "1", "[]"}, *tryWitnessConstant, "⟨%s, ?_⟩")
 	}
-	return moves, nil
+	return proposal{moves: moves}, nil
 }

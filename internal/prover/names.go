@@ -43,12 +43,12 @@ func (p proof) binding(patterns [][]string) []proof {
 	for i := range p.subproofs {
 		p.subproofs[i].binds = nil
 	}
-	switch engine := p.engine(); {
+	switch {
 	case len(p.arms) > 0:
 		return nil
-	case (p.head == "ext" || p.head == "ext1") && len(patterns) == 1:
-		p.suffix = " " + strings.Join(patterns[0], " ")
-	case engine == "cases" || engine == "fun_induction" || engine == "fun_cases":
+	case (p.is(ext) || p.is(ext1)) && len(patterns) == 1:
+		p.argument = strings.Join(patterns[0], " ")
+	case p.name == cases || p.name == funInduction || p.name == funCases:
 		for i, subgoal := range p.outcome.Subgoals {
 			p.arms = append(p.arms, strings.Join(append([]string{subgoal.Tag}, patterns[i]...), " "))
 		}
@@ -71,15 +71,6 @@ func (p proof) knowing(names []string) proof {
 		p.subproofs[i] = subproof.knowing(names)
 	}
 	return p
-}
-
-// renamed lists the arguments of the move's `rename_i`.
-func (m move) renamed() []string {
-	names, ok := strings.CutPrefix(m.lines()[0], "rename_i ")
-	if !ok {
-		return nil
-	}
-	return strings.Fields(names)
 }
 
 // nextNames returns what `next` takes to name just the wanted of a goal's unnamed locals. It counts from the last.

@@ -18,23 +18,25 @@ type precedent struct {
 
 // byPrecedent proves a theorem as its author proved its siblings: word for word,
 // and with `foldr` for `foldl` where the statements differ so.
-func byPrecedent(ctx context.Context, g *goal) ([]move, error) {
+func byPrecedent(ctx context.Context, g *goal) (proposal, error) {
 	var precedents []precedent
 	if len(g.path) > 0 {
-		return nil, nil
+		return proposal{}, nil
 	}
 	if err := g.askLibrary(ctx, askPrecedents, &precedents); err != nil {
-		return nil, err
+		return proposal{}, err
 	}
 	var moves []move
 	for _, p := range precedents {
 		for _, text := range []string{p.adapted(), p.mirrored(), p.Proof} {
 			if script := asTactics(g.State, text); script != "" {
-				moves = append(moves, closer(script, 0.5*p.Likeness*p.Likeness, 15*ms))
+				m := tryPrecedent.weighted(p.Likeness).weighted(p.Likeness)
+				m.head = parseHead(script)
+				moves = append(moves, m)
 			}
 		}
 	}
-	return moves, nil
+	return proposal{moves: moves}, nil
 }
 
 // adapted replaces the words that only the precedent has by those that only we have, in their order.

@@ -115,6 +115,12 @@ func TestCheapMovesComeFirst(t *testing.T) {
 	require.NotContains(t, session.tried, "root: grind")
 }
 
+func TestAKindOfMoveCanBeSwitchedOff(t *testing.T) {
+	defer func(before Prior) { *Priors["grind"] = before }(*Priors["grind"])
+	Priors["grind"].Chance = 0
+	require.Empty(t, (&maze{leads: map[string][]string{"root: grind": nil}}).search(t).Source)
+}
+
 func TestEverySubgoalIsProved(t *testing.T) {
 	session := &maze{states: conjunction, leads: map[string][]string{
 		"root: constructor": {"a", "b"}, "a: rfl": nil, "b: simp": {"c"}, "c: grind": nil,
@@ -228,14 +234,14 @@ func TestNeedlessFactsAndStepsAreDropped(t *testing.T) {
 	require.Equal(t, "grind", string(session.search(t).Source))
 }
 
-func TestOnlyALemmaThatTheMeshProvedIsLeanedOn(t *testing.T) {
-	leaning := func(proved bool) node.Result {
+func TestOnlyALemmaThatTheMeshProvedIsUsed(t *testing.T) {
+	using := func(proved bool) node.Result {
 		reliance := project.Reliance{Module: "M", Declaration: "N.open", Used: "open", IsGoal: true, Proved: proved}
 		return (&maze{special: map[string]project.Outcome{"root: simp": {Status: project.Closed, Reliances: []project.Reliance{reliance}}}}).search(t)
 	}
-	require.Equal(t, "simp", string(leaning(true).Source))
-	require.Empty(t, leaning(false).Source)
-	require.Equal(t, []crdt.Task{"M:N.open"}, leaning(false).Wants)
+	require.Equal(t, "simp", string(using(true).Source))
+	require.Empty(t, using(false).Source)
+	require.Equal(t, []crdt.Task{"M:N.open"}, using(false).Wants)
 }
 
 func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
@@ -254,13 +260,13 @@ func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
 
 func TestInaccessibleLocalsAreNamedOnlyWhenUsed(t *testing.T) {
 	unnamed := []string{"x", "h", "ih", "h_1"}
-	require.Equal(t, "rename_i h _ _\nexact h.symm", move{head: "exact h.symm", unnamed: unnamed}.script())
-	require.Equal(t, "simp", move{head: "simp", unnamed: unnamed}.script())
+	require.Equal(t, "rename_i h _ _\nexact h.symm", move{head: parseHead("exact h.symm"), unnamed: unnamed}.script())
+	require.Equal(t, "simp", move{head: parseHead("simp"), unnamed: unnamed}.script())
 }
 
 func TestProofsAreLaidOut(t *testing.T) {
 	step := func(head string, subproofs ...proof) proof {
-		return proof{move: move{head: head}, subproofs: subproofs}
+		return proof{move: move{head: parseHead(head)}, subproofs: subproofs}
 	}
 	induction := step("induction n", step("rfl"), step("simp only", step("constructor", step("omega"), step("intro h", step("grind")))))
 	induction.arms = []string{"zero", "succ n ih"}

@@ -84,30 +84,28 @@ func (r *rationed) Try(ctx context.Context, at project.Path, trial project.Trial
 }
 
 // byCounterexample proves that a closed statement is false by applying it to values at which it is.
-func byCounterexample(ctx context.Context, g *goal) ([]move, error) {
+func byCounterexample(ctx context.Context, g *goal) (proposal, error) {
 	if g.Head != "Not" {
-		return nil, nil
+		return proposal{}, nil
 	}
-	moves := []move{step("apply not_not_intro", 0.2, 0.9)}
+	moves := []move{*tryNotNot}
 	if len(g.Names) > 0 {
-		return moves, nil
+		return proposal{moves: moves}, nil
 	}
 	found, err := findCounterexample(ctx, g.search.session, g.path, g.search.budget)
 	if found == nil || len(found.Arguments) == 0 {
-		return moves, err
+		return proposal{moves: moves}, err
 	}
 	switch {
 	case found.noncomputable:
 		if g.Mathlib {
-			moves = append(moves, found.applied(closer("exact", 0.95, 4*ms), "(by norm_num)").needing(mathlib.NormNum))
+			moves = append(moves, found.applied(*tryAbsurdByNormNum, "(by norm_num)").needing(mathlib.NormNum))
 		}
-		moves = append(moves, found.applied(closer("exact", 0.7, 10*ms), "(by grind)"))
+		moves = append(moves, found.applied(*tryAbsurdByGrind, "(by grind)"))
 	case found.Certain:
-		moves = append(moves,
-			found.applied(closer("exact", 0.95, 2*ms), "(by decide)"),
-			found.applied(closer("exact", 0.9, 4*ms), "(by decide +kernel)"))
+		moves = append(moves, found.applied(*tryAbsurdByDecide, "(by decide)"), found.applied(*tryAbsurdByKernel, "(by decide +kernel)"))
 	}
-	return append(moves, found.applied(step("refine", 0.95, 0.95), "?_")), nil
+	return proposal{moves: append(moves, found.applied(*tryAbsurd, "?_"))}, nil
 }
 
 // applied completes a move, with the same proof for each hypothesis and for the conclusion's denial.
@@ -121,6 +119,6 @@ func (c counterexample) applied(m move, proof string) move {
 			arguments[i] = "(" + argument + ")"
 		}
 	}
-	m.setup, m.head = []string{"intro h"}, m.head+" absurd (@h "+strings.Join(arguments, " ")+") "+proof
-	return m
+	m.setup = []string{"intro h"}
+	return m.on("(@h " + strings.Join(arguments, " ") + ") " + proof)
 }

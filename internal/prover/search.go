@@ -1,17 +1,20 @@
 package prover
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
 )
 
-// maxDepth bounds how many moves lead to a goal.
-const maxDepth = 14
+const (
+	// maxDepth bounds how many moves lead to a goal.
+	maxDepth = 14
+	// A search may ask this many rationed generators, and one more for each such part of its budget.
+	freeComputations, budgetPerComputation = 3, 500 * ms
+)
 
 // search is a best-first search of the AND/OR graph below one hole.
 type search struct {
@@ -22,21 +25,21 @@ type search struct {
 	shared  map[uint32]*goal // by fingerprint
 	round   int
 
-	records map[string]record // by family
-	shunned map[string]bool   // heads that the file lacks, that ran away, or that do not suit the place
-	// avoided holds the lemmas that rest on a hole, and wanted the declarations of those holes.
+	records map[family]record
+	banned  map[head]bool // those that the file lacks, that ran away, or that do not suit the place
+	// avoided holds the lemmas that rest on a hole, and wanted those that would have closed a goal.
 	avoided      map[string]bool
 	wanted       []project.Reliance
 	indexed      bool
 	computations int // searches that have run in Go
-	// wary is set once a proof with presumed moves has failed.
-	wary bool
+	// presumedWrongly is set once a proof with presumed moves has failed.
+	presumedWrongly bool
 }
 
 func newSearch(session project.Session, budget time.Duration) *search {
 	s := &search{
 		session: session, budget: budget, shared: map[uint32]*goal{},
-		records: map[string]record{}, shunned: map[string]bool{}, avoided: map[string]bool{},
+		records: map[family]record{}, banned: map[head]bool{}, avoided: map[string]bool{},
 	}
 	s.root = s.newGoal(nil, nil)
 	return s
@@ -45,7 +48,7 @@ func newSearch(session project.Session, budget time.Duration) *search {
 func (s *search) newGoal(origin *branch, path project.Path) *goal {
 	g := &goal{
 		search: s, origin: origin, path: path, rate: describeRate,
-		proposed: map[string]bool{}, outcomes: map[string]tried{}, failures: map[string]int{}, costs: map[string]project.Heartbeats{},
+		proposed: map[string]bool{}, outcomes: map[string]tried{}, failures: map[family]int{}, costs: map[tacticName]project.Heartbeats{},
 	}
 	if origin != nil && origin.move.restates && len(origin.outcome.Subgoals) == 1 {
 		g.failures = origin.goal.failures
@@ -64,10 +67,7 @@ func (s *search) run(ctx context.Context) error {
 		if gain*float64(s.budget) < minReturn {
 			return project.ErrBudget
 		}
-		err := s.advance(ctx, g)
-		if errors.Is(err, errHopeless) {
-			g.hopeless = true
-		} else if err != nil {
+		if err := s.advance(ctx, g); err != nil {
 			return err
 		}
 		_, g.rate = g.best()
@@ -89,15 +89,26 @@ func (s *search) advance(ctx context.Context, g *goal) error {
 	passed, err := s.selfCheck(ctx, o.move)
 	if !passed || err != nil {
 		if o.move.otherwise != nil {
-			g.prefer(*o.move.otherwise)
+			s.propose(g, *o.move.otherwise)
 		}
 		return err
 	}
-	if o.move.sure && !s.wary {
+	if o.move.sure && !s.presumedWrongly {
 		s.presume(g, o)
 		return nil
 	}
 	return s.make(ctx, g, o)
+}
+
+// selfCheck reports whether all that a move needs of Mathlib works in the file's imports.
+func (s *search) selfCheck(ctx context.Context, m move) (bool, error) {
+	for _, need := range m.needs {
+		passed, err := s.session.SelfCheck(ctx, need.SelfCheck())
+		if !passed || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 func (s *search) describe(ctx context.Context, g *goal) error {
@@ -106,36 +117,63 @@ func (s *search) describe(ctx context.Context, g *goal) error {
 		return err
 	}
 	for _, generator := range generators() {
-		if generator.cost > 0 {
+		if generator.Cost > 0 {
 			g.options = append(g.options, option{generator: &generator})
-		} else if err := s.consult(ctx, g, generator); err != nil {
+		} else if err := s.consult(ctx, g, generator); err != nil || g.hopeless {
 			return err
 		}
 	}
 	return nil
 }
 
+// consult asks a generator, and puts its proposal on the agenda.
 func (s *search) consult(ctx context.Context, g *goal, generator generator) error {
-	moves, err := generator.propose(ctx, g)
-	for _, m := range moves {
+	if generator.rationed {
+		s.computations++
+		if s.computations > freeComputations+int(s.budget/budgetPerComputation) {
+			return nil
+		}
+	}
+	p, err := generator.propose(ctx, g)
+	g.hopeless = p.hopeless
+	for i := range g.options {
+		switch o := &g.options[i]; {
+		case p.outranks == nil:
+		case o.generator != nil:
+			o.generator.Chance *= *blindDiscount
+		case p.outranks(o.move):
+			o.move.Chance *= *blindDiscount
+		}
+	}
+	for _, m := range p.moves {
 		s.propose(g, m)
+	}
+	for _, later := range p.later {
+		g.options = append(g.options, option{generator: &later})
 	}
 	return err
 }
 
+// propose puts a move on the agenda. A guess that is there already is dropped, and a computed move replaces it.
 func (s *search) propose(g *goal, m move) {
-	if g.origin != nil && g.origin.move.exhausts(m) {
+	m.unnamed = g.Unnamed
+	if !m.computed {
+		if g.origin != nil && g.origin.move.exhausts(m) {
+			return
+		}
+		m.facts = slices.DeleteFunc(slices.Clone(m.facts), func(fact string) bool { return s.avoided[fact] })
+		if len(g.path) >= maxDepth {
+			m.Promise = 0
+		}
+	}
+	script := m.script()
+	if m.computed {
+		g.options = slices.DeleteFunc(g.options, func(o option) bool { return o.generator == nil && o.move.script() == script })
+	} else if g.proposed[script] {
 		return
 	}
-	m.unnamed = g.Unnamed
-	m.facts = slices.DeleteFunc(slices.Clone(m.facts), func(fact string) bool { return s.avoided[fact] })
-	if len(g.path) >= maxDepth {
-		m.promise = 0
-	}
-	if script := m.script(); !g.proposed[script] {
-		g.proposed[script] = true
-		g.options = append(g.options, option{move: m, family: m.family(), limit: s.firstLimit(m)})
-	}
+	g.proposed[script] = true
+	g.options = append(g.options, option{move: m, family: cmp.Or(m.family, family(m.tactic())), limit: s.firstLimit(m)})
 }
 
 // make runs a move, and adds what it leaves to the graph.
@@ -147,7 +185,8 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 	g.learn(o, outcome)
 	switch outcome.Status {
 	case project.Closed, project.Advanced:
-		if !s.steerClear(g, o.move, outcome) && (outcome.Status == project.Closed || o.move.promise > 0) {
+		relied := s.avoidOpenLemmas(g, o.move, outcome)
+		if !relied && (outcome.Status == project.Closed || o.move.Promise > 0) {
 			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
 		}
 	case project.Limited:
@@ -155,18 +194,18 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 			g.options = append(g.options, again)
 		}
 	case project.Unknown:
-		s.shunned[o.move.head] = len(o.move.facts) == 0 && len(o.move.setup) == 0 && o.move.suffix == ""
+		s.banned[o.move.head] = o.move.isBare()
 	case project.Runaway:
-		s.shunned[o.move.head] = true
+		s.banned[o.move.head] = true
 	case project.Failed:
 	}
 	return nil
 }
 
-// steerClear reports whether a move relied on a theorem that is still open, and
-// then proposes it again without that.
-func (s *search) steerClear(g *goal, m move, outcome project.Outcome) (relied bool) {
-	m.facts = slices.Clone(m.facts)
+// avoidOpenLemmas proposes a move again without the open theorems that it relied on,
+// and reports whether there were any.
+func (s *search) avoidOpenLemmas(g *goal, m move, outcome project.Outcome) (relied bool) {
+	m.facts, m.computed = slices.Clone(m.facts), false
 	for _, reliance := range outcome.Reliances {
 		if reliance.Proved {
 			continue
@@ -177,7 +216,7 @@ func (s *search) steerClear(g *goal, m move, outcome project.Outcome) (relied bo
 		}
 		if i := slices.Index(m.facts, reliance.Used); i >= 0 {
 			m.facts = slices.Delete(m.facts, i, i+1)
-		} else if without := "-" + reliance.Used; takesExclusions(m) && !slices.Contains(m.facts, without) {
+		} else if without := "-" + reliance.Used; m.takesExclusions() && !slices.Contains(m.facts, without) {
 			m.facts = append(m.facts, without)
 		}
 	}
@@ -185,10 +224,6 @@ func (s *search) steerClear(g *goal, m move, outcome project.Outcome) (relied bo
 		s.propose(g, m)
 	}
 	return relied
-}
-
-func takesExclusions(m move) bool {
-	return (strings.HasPrefix(m.head, "simp") || m.engine() == "grind") && !strings.HasSuffix(m.head, " only")
 }
 
 // grow adds a branch, unless it leads in a circle.
@@ -220,9 +255,9 @@ func (s *search) presume(g *goal, o option) {
 
 func (b *branch) isPresumed() bool { return b.presumed != nil }
 
-// doubt puts all that was presumed back on the agenda.
-func (s *search) doubt() {
-	s.wary = true
+// unpresume puts all that was presumed back on the agenda.
+func (s *search) unpresume() {
+	s.presumedWrongly = true
 	for _, g := range s.goals {
 		for _, b := range g.branches {
 			if b.isPresumed() {
@@ -240,7 +275,7 @@ func (s *search) doubt() {
 func (s *search) retract() {
 	for _, b := range s.root.used() {
 		if len(b.subgoals) == 0 {
-			s.shunned[b.move.head] = true
+			s.banned[b.move.head] = true
 			b.goal.branches = slices.DeleteFunc(b.goal.branches, func(other *branch) bool { return other == b })
 		}
 	}

@@ -14,20 +14,15 @@ const (
 	maxArms      = 12
 )
 
-// induction is the kind of every induction, structural or functional.
-const induction = "induction"
-
-const generalizing = " generalizing "
-
 // splits are the inductions and case splits that a goal offers.
-func splits(_ context.Context, g *goal) ([]move, error) {
+func splits(_ context.Context, g *goal) (proposal, error) {
 	if g.needsIntro() {
-		return nil, nil
+		return proposal{}, nil
 	}
 	variables := slices.DeleteFunc(slices.Clone(g.Variables), func(v Variable) bool { return len(v.Cases) == 0 })
 	slices.SortStableFunc(variables, func(a, b Variable) int { return cmp.Compare(centrality(b), centrality(a)) })
 	// One induction inside another is seldom what a proof needs.
-	nested := math.Pow(0.12, float64(g.after(induction)))
+	nested := math.Pow(*nestedInduction, float64(g.after(induction)))
 	var moves []move
 	for _, variable := range variables[:min(len(variables), maxVariables)] {
 		if variable.Type == "Nat" && variable.InTarget && hasAbstract(g.functions()) {
@@ -37,45 +32,39 @@ func splits(_ context.Context, g *goal) ([]move, error) {
 		moves = append(moves, caseSplit(g.State, variable)...)
 		// The last case of a functional induction knows only which patterns did not match.
 		if variable.Type == "Nat" && variable.InTarget && slices.ContainsFunc(g.Hypotheses, excludesPattern) {
-			moves = append(moves, closer("rcases "+variable.Name+" with _ | _ | _ | _ <;> simp_all", 0.2, 15*ms).of("small cases"))
+			moves = append(moves, trySmallCases.on(variable.Name+" with _ | _ | _ | _ <;> simp_all").of("small cases"))
 		}
 	}
-	for i, definition := range slices.Concat(g.Definitions, g.Stock) {
-		weight := 1.0
-		if i >= len(g.Definitions) && !definition.Subject {
-			weight = 0.25
+	for i, definition := range slices.Concat(g.Definitions, g.External) {
+		weight, external := 1.0, i >= len(g.Definitions) && !definition.Subject
+		if external {
+			weight = *externalFunction
 		}
 		if definition.Direct && definition.Recursive {
-			moves = append(moves, deriving(step("fun_induction "+definition.Name, 0.8, 0.7*weight*nested)).of(induction))
+			moves = append(moves, tryFunInduction.on(definition.Name).weighted(weight).weighted(nested).of(induction))
 		}
-		if definition.Direct && weight == 1 {
-			moves = append(moves, deriving(step("fun_cases "+definition.Name, 0.4, 0.3)))
+		if definition.Direct && !external {
+			moves = append(moves, tryFunCases.on(definition.Name))
 		}
 	}
-	return moves, nil
+	return proposal{moves: moves}, nil
 }
 
 func excludesPattern(h Hypothesis) bool { return h.Quantified && h.Head == "False" }
-
-// deriving marks a move for which Lean may first have to derive a principle, and cannot be stopped.
-func deriving(m move) move {
-	m.cost = 8 * ms
-	return m
-}
 
 // centrality is how likely a variable is to be the one that a proof turns on.
 func centrality(variable Variable) float64 {
 	switch {
 	case variable.Drives > 0:
-		return 1 - 0.2/float64(variable.Drives)
+		return 1 - *oneCallDoubt/float64(variable.Drives)
 	case variable.Proof:
-		return 0.6
+		return *derivation
 	case variable.InTarget && variable.Written:
-		return 0.55
+		return *writtenInTarget
 	case variable.InTarget:
-		return 0.3
+		return *hiddenInTarget
 	default:
-		return 0.2
+		return *outsideTarget
 	}
 }
 
@@ -83,37 +72,34 @@ func inductions(state State, variable Variable, weight float64) []move {
 	if len(variable.Induction) == 0 || len(variable.Induction) > maxArms {
 		return nil
 	}
-	plain := step("induction "+variable.Name, 0.9, 0.75*weight).of(induction)
+	plain := tryInduction.on(variable.Name).weighted(weight).of(induction)
 	plain.arms = patterns(state, variable, variable.Induction)
 	general := func(names []string, odds float64) move {
-		m := plain
-		if len(names) > 0 {
-			m.suffix = generalizing + strings.Join(names, " ")
-		}
-		m.promise *= odds
+		m := plain.weighted(odds)
+		m.generalizing = names
 		return m
 	}
-	functions := general(slices.Concat(variable.Others, variable.Functions), 0.2)
+	functions := general(slices.Concat(variable.Others, variable.Functions), *generalizedFunction)
 	// A general hypothesis is the stronger, but arithmetic seldom finds its instance.
 	if variable.Type == "Nat" {
-		return []move{plain, general(variable.Others, 0.6), functions}
+		return []move{plain, general(variable.Others, *generalizedNat), functions}
 	}
-	return []move{general(variable.Others, 1), general(nil, 0.4), functions}
+	return []move{general(variable.Others, 1), general(nil, *ungeneralizedOther), functions}
 }
 
-// caseSplit leaves out integers, whose constructors say nothing that omega does not know.
+// caseSplit returns `cases` on a variable. It leaves out integers, whose constructors say nothing that omega does not know.
 func caseSplit(state State, variable Variable) []move {
 	if len(variable.Cases) == 0 || len(variable.Cases) > maxArms || variable.Type == "Int" || variable.Proof {
 		return nil
 	}
-	promise := 0.6
+	kind := tryCases
 	switch {
 	case len(variable.Cases) == 1:
-		promise = 0.45
+		kind = tryCasesOfStructure
 	case len(variable.Induction) > 0:
-		promise = 0.35
+		kind = tryCasesOfRecursive
 	}
-	split := step("cases "+variable.Name, 0.9, promise*centrality(variable))
+	split := kind.on(variable.Name).weighted(centrality(variable))
 	split.arms = patterns(state, variable, variable.Cases)
 	return []move{split}
 }

@@ -32,7 +32,7 @@ type State struct {
 	Variables   []Variable   `json:"variables"`
 	Hypotheses  []Hypothesis `json:"hypotheses"`
 	Definitions []Definition `json:"definitions"` // the project's
-	Stock       []Definition `json:"stock"`       // those of Lean and of packages that may be unfolded
+	External    []Definition `json:"stock"`       // those of Lean and of packages that may be unfolded
 	// Recursions are the packages' functions that have a recursion, such as Finset.sum.
 	Recursions []Definition `json:"recursions"`
 	// Operations are the class methods whose instances are the project's.
@@ -44,6 +44,10 @@ type State struct {
 	Extensional  bool     `json:"extensional"`  // the target equates things with an ext lemma
 	Mathlib      bool     `json:"mathlib"`      // the file imports some of that
 }
+
+// needsIntro reports whether the target is a ∀ or an implication as it stands.
+// Whatever works on that works as well after intro.
+func (s State) needsIntro() bool { return s.Head == "" && len(s.Binders) > 0 }
 
 // Variable is a local of an inductive type that the goal mentions, or a derivation.
 type Variable struct {

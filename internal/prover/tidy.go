@@ -38,7 +38,7 @@ func (t *tidier) tidy(g *goal) proof {
 		return merged
 	}
 	t.shareEnding(b.subgoals, p.subproofs)
-	return t.nameLocals(g, t.specialize(g, t.trim(g, t.spareKernel(g, p))))
+	return t.nameLocals(g, t.specialize(g, t.trim(g, t.dropKernel(g, p))))
 }
 
 // mergeSimps makes one step of a `simp` and the `simp only`, `simp` or `unfold` before it.
@@ -47,19 +47,19 @@ func (t *tidier) mergeSimps(g *goal, p proof) (proof, bool) {
 		return p, false
 	}
 	next, facts := p.subproofs[0], p.facts
-	if name, ok := strings.CutPrefix(p.head, "unfold "); ok {
-		facts = []string{name}
-	} else if !isSimp(p.move) {
+	if p.name == unfold {
+		facts = []string{p.argument}
+	} else if !p.isSimp() {
 		return p, false
 	}
-	if !isSimp(next.move) || len(next.setup) > 0 || strings.HasSuffix(next.head, " only") {
+	if !next.isSimp() || len(next.setup) > 0 || next.only {
 		return p, false
 	}
 	merged := next
 	merged.unnamed = p.unnamed
 	merged.facts = slices.Concat(facts, slices.DeleteFunc(slices.Clone(next.facts), func(fact string) bool { return slices.Contains(facts, fact) }))
-	for _, head := range slices.Compact([]string{next.head, "simp_all"}) {
-		merged.head = head
+	for _, h := range slices.Compact([]head{next.head, {name: simpAll}}) {
+		merged.head = h
 		merged.outcome = t.run(g, merged.script(), p.outcome.Heartbeats+next.outcome.Heartbeats)
 		if isLike(merged.outcome, next.outcome) {
 			return t.trim(g, merged), true
@@ -68,28 +68,20 @@ func (t *tidier) mergeSimps(g *goal, p proof) (proof, bool) {
 	return p, false
 }
 
-func isSimp(m move) bool { return m.engine() == "simp" || m.engine() == "simp_all" }
-
 // isLike reports whether two tactics left the same goals.
 func isLike(o, other project.Outcome) bool {
 	return o.Status == other.Status && slices.EqualFunc(o.Subgoals, other.Subgoals, func(a, b project.Subgoal) bool { return a.Fingerprint == b.Fingerprint })
 }
 
-// spareKernel writes `decide +kernel` as `decide` or `rfl`, if one of them does as well.
-func (t *tidier) spareKernel(g *goal, p proof) proof {
-	const flag = " +kernel"
-	if !strings.Contains(p.script(), flag) {
+// dropKernel writes `decide +kernel` as `decide` or `rfl`, if one of them does as well.
+func (t *tidier) dropKernel(g *goal, p proof) proof {
+	plain := p.without(kernelFlag)
+	if plain.script() == p.script() {
 		return p
 	}
-	plain := p.move
-	plain.head = strings.ReplaceAll(p.head, flag, "")
-	plain.setup = slices.Clone(p.setup)
-	for i, line := range plain.setup {
-		plain.setup[i] = strings.ReplaceAll(line, flag, "")
-	}
 	candidates := []move{plain}
-	if plain.head == "decide" && g.Head == "Eq" {
-		candidates = append(candidates, move{setup: p.setup, head: "rfl", unnamed: p.unnamed})
+	if plain.is(decide) && g.Head == "Eq" {
+		candidates = append(candidates, move{setup: p.setup, head: head{name: rfl}, unnamed: p.unnamed})
 	}
 	for _, candidate := range candidates {
 		if outcome := t.run(g, candidate.script(), p.outcome.Heartbeats+minLimit); isLike(outcome, p.outcome) {
@@ -103,14 +95,14 @@ func (t *tidier) spareKernel(g *goal, p proof) proof {
 // specialize drops an induction's `generalizing` if the proof does not need it.
 func (t *tidier) specialize(g *goal, p proof) proof {
 	plain := p
-	plain.suffix = ""
-	if strings.HasPrefix(p.suffix, generalizing) && t.run(g, plain.String(), p.heartbeats()).Status == project.Closed {
+	plain.generalizing = nil
+	if len(p.generalizing) > 0 && t.run(g, plain.String(), p.heartbeats()).Status == project.Closed {
 		return plain
 	}
 	return p
 }
 
-// run is one trial of a text that should take about as long as like.
+// run tries a text that should take about as long as like.
 func (t *tidier) run(g *goal, text string, like project.Heartbeats) project.Outcome {
 	if t.err != nil {
 		return project.Outcome{Status: project.Failed}
@@ -162,7 +154,7 @@ func (t *tidier) trim(g *goal, p proof) proof {
 			p.move, p.outcome = shorter, outcome
 		}
 	}
-	if p.head == "rw" {
+	if p.is(rw) {
 		return p
 	}
 	if len(p.facts) > 2 && p.outcome.Status == project.Closed {
@@ -170,16 +162,18 @@ func (t *tidier) trim(g *goal, p proof) proof {
 			m.facts = slices.DeleteFunc(m.facts, func(fact string) bool { return !mayUse(p.outcome, fact) && !slices.Contains(g.Names, fact) })
 		})
 	}
-	for i := len(p.facts) - 1; i >= 0 && (len(p.facts) > 1 || !strings.HasSuffix(p.head, " only")); i-- {
+	for i := len(p.facts) - 1; i >= 0 && (len(p.facts) > 1 || !p.only); i-- {
 		prefer(func(m *move) { m.facts = slices.Delete(m.facts, i, i+1) })
 	}
-	for _, frill := range []string{" +lax", " (disch := omega)"} {
-		prefer(func(m *move) { m.head = strings.Replace(m.head, frill, "", 1) })
+	for _, f := range []flag{laxFlag, dischargeFlag} {
+		prefer(func(m *move) { *m = m.without(f) })
 	}
 	if p.head == boundedRfl {
-		prefer(func(m *move) { m.head = "rfl" })
+		prefer(func(m *move) { m.head = head{name: rfl} })
 	}
-	prefer(func(m *move) { m.suffix = strings.TrimSuffix(m.suffix, " at *") })
+	if p.location == "*" {
+		prefer(func(m *move) { m.location = "" })
+	}
 	return p
 }
 

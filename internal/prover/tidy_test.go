@@ -36,18 +36,18 @@ func tidied(t *testing.T, m *maze, moves ...move) string {
 }
 
 func TestASimpTakesOverTheUnfoldingBeforeIt(t *testing.T) {
-	opening := move{head: "simp only", facts: []string{"f"}, suffix: " at *"}
+	opening := move{head: parseHead("simp only"), facts: []string{"f"}, location: "*"}
 	session := &maze{leads: map[string][]string{"root: simp only [f] at *": {"a"}, "a: simp [g]": nil, "a: simp": {"b"}, "root: simp_all [f, g]": nil}}
-	require.Equal(t, "simp_all [f, g]", tidied(t, session, opening, closer("simp", 1, ms, "g")))
+	require.Equal(t, "simp_all [f, g]", tidied(t, session, opening, trySimp.with("g")))
 	session.leads["root: simp [f, g]"] = nil
-	require.Equal(t, "simp [f, g]", tidied(t, session, opening, closer("simp", 1, ms, "g")))
+	require.Equal(t, "simp [f, g]", tidied(t, session, opening, trySimp.with("g")))
 }
 
 func TestTheKernelIsCalledOnlyWhereItIsNeeded(t *testing.T) {
 	session := &maze{states: map[string]State{"root": {Head: "Eq"}}, leads: map[string][]string{}}
 	for _, tactic := range []string{"decide +kernel", "rfl", "decide"} {
 		session.leads["root: "+tactic] = nil
-		require.Equal(t, tactic, tidied(t, session, move{head: "decide +kernel"}))
+		require.Equal(t, tactic, tidied(t, session, move{head: parseHead("decide +kernel")}))
 	}
 }
 
@@ -57,6 +57,6 @@ func TestALocalIsNamedWhereItComesIn(t *testing.T) {
 			states: map[string]State{"a": {Unnamed: []string{"x", "y", "z"}}},
 			leads:  map[string][]string{"root: " + binder: {"a"}, "a: rename_i y _\nexact y": nil, "root: " + wanted: nil},
 		}
-		require.Equal(t, wanted, tidied(t, session, move{head: binder}, move{head: "exact y"}))
+		require.Equal(t, wanted, tidied(t, session, move{head: parseHead(binder)}, move{head: parseHead("exact y")}))
 	}
 }

@@ -8,33 +8,31 @@ func unfoldings(state State) []move {
 		return nil
 	}
 	direct := directNames(state)
-	stock := namesWhere(state.Stock, func(d Definition) bool { return !d.Subject })
+	stock := namesWhere(state.External, func(d Definition) bool { return !d.Subject })
 	all := slices.Concat(allNames(state), state.Operations)
 	opened := 1.0
 	if hasAbstract(state.Definitions) {
-		opened = 0.1
+		opened = *besideAbstract
 	}
 	moves := slices.Concat(
 		byLemmas(state),
 		withDefinitions(state, "direct", direct, opened),
-		withDefinitions(state, "open", namesToOpen(state), 0.5),
-		withDefinitions(state, "all", all, 0.5*opened),
-		withDefinitions(state, "stock", slices.Concat(direct, stock), 0.25*opened),
+		withDefinitions(state, "open", namesToOpen(state), *openableSet),
+		withDefinitions(state, "all", all, *wholeSet*opened),
+		withDefinitions(state, "stock", slices.Concat(direct, stock), *externalSet*opened),
 	)
 	if names := namesToOpen(state); len(names) > 0 {
-		opening := step("simp only", 0.7, 0.3).at("*").restating()
-		opening.facts = names
-		moves = append(moves, opening)
+		moves = append(moves, tryOpen.with(names...).at("*").restating())
 	}
-	written := namesWhere(state.Stock, func(d Definition) bool { return d.Direct && !d.Subject })
+	written := namesWhere(state.External, func(d Definition) bool { return d.Direct && !d.Subject })
 	for i, name := range slices.Concat(direct, written) {
 		weight := opened
 		if i >= len(direct) {
-			weight *= 0.35
+			weight *= *externalDefinition
 		} else if i == 0 { // the outermost
-			weight *= 1.6
+			weight *= *outermostDefinition
 		}
-		moves = append(moves, step("unfold "+name, 0.8, 0.3*weight), simplifier("simp", 0.05*weight, 4*ms, 0.25*weight, name))
+		moves = append(moves, tryUnfold.on(name).weighted(weight), trySimpDefinition.with(name).weighted(weight))
 	}
 	return moves
 }
@@ -47,33 +45,27 @@ func withDefinitions(state State, set string, names []string, weight float64) []
 	// What unfolding shows is new to the other tactics.
 	unfolding := func(m move) move {
 		m.restates, m.loops = false, m.finishes && set != "direct"
-		return m.of(m.head + " " + set)
+		return m.with(names...).weighted(weight).inSet(set)
 	}
-	moves := []move{
-		unfolding(simplifier("simp", 0.25*weight, 4*ms, 0.65*weight, names...)),
-		unfolding(closer(laxGrind, 0.45*weight, 14*ms, names...)),
-	}
+	moves := []move{unfolding(*trySimpDefinitions), unfolding(*tryGrindDefinitions)}
 	if len(state.Hypotheses) > 0 {
-		moves = append(moves, unfolding(simplifier("simp_all", 0.25*weight, 8*ms, 0.4*weight, names...)))
+		moves = append(moves, unfolding(*trySimpAllDefinitions))
 	}
 	return moves
 }
-
-// laxGrind passes over the facts that it has no use for.
-const laxGrind = "grind +lax"
 
 // directNames are the definitions that the goal is about.
 func directNames(state State) []string {
 	return slices.Concat(
 		namesWhere(state.Definitions, func(d Definition) bool { return d.Direct }),
-		namesWhere(state.Stock, func(d Definition) bool { return d.Subject }))
+		namesWhere(state.External, func(d Definition) bool { return d.Subject }))
 }
 
 func allNames(state State) []string {
 	return namesWhere(state.Definitions, func(Definition) bool { return true })
 }
 
-// namesToOpen leaves the implementation of an abstract definition closed: it only
+// namesToOpen lists the definitions to unfold. It leaves out the implementation of an abstract one, which only
 // gives a search more to get lost in.
 func namesToOpen(state State) []string {
 	return namesWhere(state.Definitions, func(d Definition) bool { return d.Recursive || !hasAbstract(state.Definitions) })
@@ -93,9 +85,6 @@ func namesWhere(definitions []Definition, wanted func(Definition) bool) []string
 	return names
 }
 
-// recursionLemmas is the kind of the move of byLemmas.
-const recursionLemmas = "recursion lemmas"
-
 // functions are the definitions whose recursions a proof may follow.
 func (s State) functions() []Definition { return slices.Concat(s.Definitions, s.Recursions) }
 
@@ -112,11 +101,10 @@ func recursionSteps(definitions []Definition) (names []string, conditional bool)
 // byLemmas rewrites the goal by the recursion lemmas of its definitions, if any
 // apply, and an induction hypothesis as far as the target.
 func byLemmas(state State) []move {
-	rewrite := step("simp only", 0.95, 0.9).at("*").of(recursionLemmas)
 	steps, conditional := recursionSteps(state.functions())
-	rewrite.facts = steps
+	rewrite := tryRecursionLemmas.with(steps...).at("*").of(recursionLemmas)
 	if conditional {
-		rewrite.head = "simp (disch := omega) only"
+		rewrite.argument = string(dischargeFlag)
 	}
 	if len(rewrite.facts) == 0 && !state.recursesOnNumbers() {
 		return nil

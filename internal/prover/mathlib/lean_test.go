@@ -104,12 +104,12 @@ func (p fixture) librariesStayClosed(t *testing.T) {
 		return state
 	}
 	means := describe("True:means")
-	require.Empty(t, means.Stock)
+	require.Empty(t, means.External)
 	require.Len(t, means.Variables, 2)
 	require.Empty(t, means.Variables[0].Cases)
 
 	step := describe("True:geometric", project.Step{Tactic: "induction n", Subgoal: 1})
-	require.Empty(t, step.Stock)
+	require.Empty(t, step.External)
 	var lemmas []prover.Lemma
 	for _, recursion := range step.Recursions {
 		lemmas = append(lemmas, recursion.Lemmas...)
@@ -117,7 +117,7 @@ func (p fixture) librariesStayClosed(t *testing.T) {
 	require.Equal(t, []prover.Lemma{{Name: "sum_range_succ"}}, lemmas)
 
 	var lastResorts []string
-	for _, definition := range describe("True:last_resort").Stock {
+	for _, definition := range describe("True:last_resort").External {
 		lastResorts = append(lastResorts, definition.Name)
 	}
 	require.Equal(t, []string{"quadruple", "double"}, lastResorts)

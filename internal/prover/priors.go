@@ -1,0 +1,231 @@
+package prover
+
+import (
+	"strings"
+	"time"
+
+	"github.com/qedmesh/qedmesh/internal/prover/arith"
+)
+
+// Prior is what the search expects of a kind of move, or of a generator, before it has tried any.
+type Prior struct {
+	Chance float64       // that it closes the goal or, for a step, that it applies. Zero switches it off
+	Cost   time.Duration // typically
+	// Promise is the share of the goal's worth that its subgoals inherit. Without any, it has to close the goal.
+	Promise float64
+}
+
+// Priors and Weights hold every row of the table below by its name, so that a program
+// can fit them or ablate one. They must not change while a search runs.
+var (
+	Priors  = map[string]*Prior{}
+	Weights = map[string]*float64{}
+)
+
+const ms = time.Millisecond
+
+// The table. A row gives a tactic, the use that tells it from that tactic's other rows, and its Prior.
+var (
+	tryRfl             = closer("rfl", "", 0.12, 2*ms)
+	tryRflFirst        = closer("rfl", "whole goal", 0.35, 2*ms)
+	trySimpBeforeIntro = simplifier("simp", "before intro", 0.15, 3*ms, 0.3)
+	trySimp            = simplifier("simp", "", 0.25, 2*ms, 0.5)
+	tryGrind           = closer("grind", "", 0.4, 10*ms)
+	tryAesop           = closer("aesop", "", 0.2, 40*ms)
+	tryTauto           = closer("tauto", "", 0.03, 30*ms)
+	tryAssumption      = closer("assumption", "", 0.015, 2*ms)
+	tryContradiction   = closer("contradiction", "", 0.02, 3*ms)
+	trySimpAll         = simplifier("simp_all", "", 0.3, 5*ms, 0.45)
+	trySimpStar        = simplifier("simp", "hypotheses", 0.03, 4*ms, 0.15)
+	trySolveByElim     = closer("solve_by_elim", "", 0.03, 8*ms)
+	tryDecide          = closer("decide", "", 0.4, 3*ms)
+	tryKernel          = closer("decide +kernel", "", 0.3, 60*ms)
+	tryOmega           = closer("omega", "", 0.2, ms)
+	trySimpArith       = closer("simp +arith", "", 0.02, 5*ms)
+	tryBvOmega         = closer("bv_omega", "", 0.2, 30*ms)
+	tryAcRfl           = closer("ac_rfl", "", 0.01, 5*ms)
+
+	// The chance of one of Mathlib's closers is the share of the counted proofs that use it,
+	// among those with such a target: see docs/arithmetic.md.
+	tryNormNum   = closer("norm_num", "", 0.16, 8*ms)
+	tryEquations = []*move{
+		closer("ring", "equation", 0.73, 8*ms),
+		closer("norm_num", "equation", 0.37, 8*ms),
+		simplifier("field_simp", "equation", 0.33, 40*ms, 0.4),
+		closer("linarith", "equation", 0.05, 30*ms),
+		closer("nlinarith", "equation", 0.03, 80*ms),
+		simplifier("ring_nf", "equation", 0.03, 15*ms, 0.25),
+		closer("abel", "equation", 0.02, 10*ms),
+	}
+	tryInequalities = []*move{
+		closer("linarith", "inequality", 0.19, 25*ms),
+		closer("positivity", "inequality", 0.12, 8*ms),
+		simplifier("field_simp", "inequality", 0.11, 40*ms, 0.25),
+		closer("norm_num", "inequality", 0.09, 8*ms),
+		closer("nlinarith", "inequality", 0.02, 80*ms),
+		simplifier("gcongr", "inequality", 0.02, 20*ms, 0.4),
+	}
+	chanceWithoutMathlib = weight("chance without Mathlib", 0.02)
+	tryPushNot           = step("push Not", "", 0.6, 0.3)
+	tryNormNumAt         = simplifier("norm_num", "at a hypothesis", 0.02, 8*ms, 0.15)
+	tryNormNumRecursion  = closer("norm_num", "recursion lemmas", 0.22, 15*ms)
+
+	// The target and the hypotheses, taken apart.
+	tryIntro           = step("intro", "", 1, 0.95)
+	tryIntroUnfolding  = step("intro", "after unfolding", 1, 0.6)
+	tryBothSides       = step("constructor", "and, iff", 1, 0.7)
+	tryLeft, tryRight  = step("left", "", 1, 0.2), step("right", "", 1, 0.2)
+	tryWitnessByRfl    = closer("exact ⟨_, rfl⟩", "", 0.04, 2*ms)
+	tryWitnessAssumed  = closer("exact ⟨_, ‹_›⟩", "", 0.03, 2*ms)
+	tryWitnessBuilt    = closer("repeat' first | assumption | constructor", "", 0.05, 3*ms)
+	tryConstructor     = step("constructor", "", 0.8, 0.7)
+	tryCongr           = step("congr 1", "", 0.4, 0.25)
+	tryBoolIff         = step("rw [Bool.eq_iff_iff]", "", 0.9, 0.15)
+	tryAntisymmetry    = step("apply", "antisymmetry", 0.9, 0.03)
+	tryFunext          = step("funext", "", 1, 0.9)
+	tryExtOfList       = step("ext1", "list, option", 0.9, 0.15)
+	tryExt, tryExt1    = step("ext", "", 0.9, 0.6), step("ext1", "", 0.9, 0.2)
+	trySplit           = step("split", "", 0.9, 0.85)
+	trySplitAt         = step("split", "at a hypothesis", 0.9, 0.6)
+	trySplitAtFirst    = step("split", "at a hypothesis, before the target", 0.9, 0.25)
+	trySubst           = step("subst", "", 0.95, 0.75)
+	tryObtainWitness   = step("obtain", "exists", 1, 0.75)
+	tryObtainBoth      = step("obtain", "and", 1, 0.6)
+	tryEitherCase      = step("rcases", "or", 1, 0.45)
+	tryCasesOfOnlyRule = step("cases", "one rule", 0.9, 0.65)
+	tryCasesOfRules    = step("cases", "several rules", 0.7, 0.4)
+
+	// Single hypotheses, and the terms in a goal.
+	plainHypothesis     = weight("hypothesis of no induction", 0.5)
+	tryRewrite          = step("rw", "hypothesis", 0.4, 0.7)
+	tryRewriteBack      = step("rw", "hypothesis backwards", 0.3, 0.4)
+	trySimpBack         = simplifier("simp", "hypothesis backwards", 0.04, 4*ms, 0.15)
+	tryApply            = step("apply", "hypothesis", 0.3, 0.7)
+	tryApplyAssumptions = closer("apply", "hypothesis and assumptions", 0.04, 2*ms)
+	trySimpa            = closer("simpa using", "hypothesis", 0.02, 5*ms)
+	askForTerms         = prior("terms", &Prior{Chance: 0.05, Cost: 5 * ms})
+	termDecay           = weight("decay by a term's place", 0.5)
+	tryCasesOfTerm      = step("cases", "term", 0.9, 0.3)
+	tryByCases          = step("by_cases", "", 0.9, 0.3)
+	tryWitnessTerm      = step("refine", "witness in the goal", 0.9, 0.4)
+	tryWitnessConstant  = step("refine", "constant witness", 0.9, 0.1)
+	tryInductionOfCall  = step("fun_induction", "call", 0.9, 0.15)
+
+	// Induction and cases.
+	tryInduction        = step("induction", "", 0.9, 0.75)
+	nestedInduction     = weight("induction inside another", 0.12)
+	generalizedNat      = weight("generalizing on a number", 0.6)
+	ungeneralizedOther  = weight("not generalizing on any other type", 0.4)
+	generalizedFunction = weight("generalizing functions", 0.2)
+	tryCases            = step("cases", "variable", 0.9, 0.6)
+	tryCasesOfStructure = step("cases", "structure", 0.9, 0.45)
+	tryCasesOfRecursive = step("cases", "recursive type", 0.9, 0.35)
+	trySmallCases       = closer("rcases", "small numbers", 0.2, 15*ms)
+	// Lean may first have to derive the principle of these two, and cannot be stopped.
+	tryFunInduction  = kind("fun_induction", "", move{Prior: Prior{0.8, 8 * ms, 0.7}})
+	tryFunCases      = kind("fun_cases", "", move{Prior: Prior{0.4, 8 * ms, 0.3}})
+	externalFunction = weight("function of a library", 0.25)
+	oneCallDoubt     = weight("doubt of a variable that one call matches on", 0.2)
+	derivation       = weight("derivation", 0.6)
+	writtenInTarget  = weight("variable written in the target", 0.55)
+	hiddenInTarget   = weight("variable hidden in the target", 0.3)
+	outsideTarget    = weight("variable outside the target", 0.2)
+
+	// Definitions.
+	trySimpDefinitions    = simplifier("simp", "definitions", 0.25, 4*ms, 0.65)
+	tryGrindDefinitions   = closer("grind +lax", "definitions", 0.45, 14*ms)
+	trySimpAllDefinitions = simplifier("simp_all", "definitions", 0.25, 8*ms, 0.4)
+	tryOpen               = step("simp only", "definitions", 0.7, 0.3)
+	tryUnfold             = step("unfold", "", 0.8, 0.3)
+	trySimpDefinition     = simplifier("simp", "one definition", 0.05, 4*ms, 0.25)
+	tryRecursionLemmas    = step("simp only", "recursion lemmas", 0.95, 0.9)
+	besideAbstract        = weight("unfolding beside an abstract definition", 0.1)
+	openableSet           = weight("definitions to open", 0.5)
+	wholeSet              = weight("all definitions", 0.5)
+	externalSet           = weight("definitions of libraries", 0.25)
+	externalDefinition    = weight("one definition of a library", 0.35)
+	outermostDefinition   = weight("outermost definition", 1.6)
+
+	// The library, and the proofs above the hole.
+	askForPremises           = prior("premises", &Prior{Chance: 0.4, Cost: 25 * ms})
+	scoreFloor, scoreShare   = weight("lemma without score", 0.15), weight("lemma's score", 0.85)
+	lemmaDecay               = weight("decay by a lemma's place", 0.3)
+	simpLemmaDivisor         = weight("divisor for a lemma that simp knows", 3)
+	tryExactLemma            = closer("exact", "lemma", 0.9, ms)
+	tryApplyLemma            = closer("apply", "lemma and assumptions", 0.2, 2*ms)
+	tryRefineLemma           = step("refine", "lemma", 0.9, 0.45)
+	tryRewriteLemma          = step("rw", "lemma", 0.8, 0.35)
+	tryRewriteLemmaBack      = step("rw", "lemma backwards", 0.8, 0.25)
+	tryRewriteLemmaAt        = step("rw", "lemma at a hypothesis", 0.8, 0.3)
+	trySimpLemma             = simplifier("simp", "lemma", 0.12, 4*ms, 0.4)
+	trySimpLemmaBack         = closer("simp", "lemma backwards", 0.04, 5*ms)
+	trySimpaLemma            = closer("simpa", "lemma", 0.05, 6*ms)
+	tryHave                  = step("have", "consequence", 0.9, 0.3)
+	trySimpConsequences      = simplifier("simp", "consequences", 0.12, 6*ms, 0.3)
+	trySimpConsequencesAlone = simplifier("simp", "consequences alone", 0.08, 6*ms, 0.3)
+	trySimpFitting           = simplifier("simp", "fitting lemmas", 0.15, 8*ms, 0.3)
+	trySimpEquations         = simplifier("simp", "equations", 0.12, 10*ms, 0.2)
+	trySimpAllEquations      = simplifier("simp", "definitions and equations", 0.12, 10*ms, 0.2)
+	trySimpHeadEquations     = simplifier("simp", "head and equations", 0.1, 8*ms, 0.2)
+	tryChain                 = closer("solve_by_elim", "lemmas", 0.1, 12*ms)
+	tryGrindHead             = closer("grind +lax", "head and few lemmas", 0.15, 25*ms)
+	tryGrindFew              = closer("grind +lax", "few lemmas", 0.25, 25*ms)
+	tryGrindSome             = closer("grind +lax", "some lemmas", 0.25, 55*ms)
+	tryGrindMany             = closer("grind +lax", "many lemmas", 0.2, 120*ms)
+	askForPrecedents         = prior("precedents", &Prior{Chance: 0.2, Cost: 15 * ms})
+	tryPrecedent             = closer("", "precedent", 0.5, 15*ms)
+
+	// Arithmetic. A weight that is added as "arithmetic: KIND" scales the moves of that arith.Move.Kind.
+	searchLinear    = prior("search of a linear goal", &Prior{Chance: 0.012, Cost: 2 * ms})
+	searchNonlinear = prior("search of a nonlinear goal", &Prior{Chance: 0.6, Cost: 2 * ms})
+	blindDiscount   = weight("guess beside a computed move", 0.1)
+	tryEvaluation   = closer("decide +kernel", "numbers", 0.5, 6*ms)
+	tryComputed     = map[arith.Effect]struct {
+		*move
+		later *float64 // what it leaves of the chances of the computed moves after it
+	}{
+		arith.Closes:     {closer("", "computed to close", 0.95, 8*ms), weight("after a move that closes", 0.4)},
+		arith.MayClose:   {closer("", "computed to help", 0.95, 20*ms), weight("after a move that may close", 0.7)},
+		arith.Simplifies: {kind("", "computed to simplify", move{Prior: Prior{0.95, ms, 0.95}}), weight("after a move that simplifies", 0.5)},
+		arith.Splits:     {kind("", "computed to split", move{Prior: Prior{0.95, ms, 0.7}}), weight("after a move that splits", 0.8)},
+	}
+
+	// Counterexamples.
+	tryNotNot          = step("apply not_not_intro", "", 0.2, 0.9)
+	tryAbsurdByNormNum = closer("exact absurd", "norm_num", 0.95, 4*ms)
+	tryAbsurdByGrind   = closer("exact absurd", "grind", 0.7, 10*ms)
+	tryAbsurdByDecide  = closer("exact absurd", "decide", 0.95, 2*ms)
+	tryAbsurdByKernel  = closer("exact absurd", "kernel", 0.9, 4*ms)
+	tryAbsurd          = step("refine absurd", "", 0.95, 0.95)
+)
+
+// closer adds a kind of move that has to close its goal.
+func closer(tactic, use string, chance float64, cost time.Duration) *move {
+	return kind(tactic, use, move{Prior: Prior{Chance: chance, Cost: cost}})
+}
+
+// simplifier adds one that may close its goal, and otherwise restates it.
+func simplifier(tactic, use string, chance float64, cost time.Duration, promise float64) *move {
+	return kind(tactic, use, move{Prior: Prior{chance, cost, promise}, finishes: true, restates: true})
+}
+
+// step adds a cheap one that is meant to leave goals.
+func step(tactic, use string, chance, promise float64) *move {
+	return kind(tactic, use, move{Prior: Prior{chance, 2 * ms, promise}})
+}
+
+func kind(tactic, use string, m move) *move {
+	m.head = parseHead(tactic)
+	prior(strings.Trim(tactic+": "+use, ": "), &m.Prior)
+	return &m
+}
+
+func prior(name string, p *Prior) *Prior {
+	Priors[name] = p
+	return p
+}
+
+func weight(name string, value float64) *float64 {
+	Weights[name] = &value
+	return &value
+}
