@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -105,10 +104,12 @@ func readAnchorFlags(c *cli.Context, options *daemon.Options) (err error) {
 	chosen := &options.Anchor
 	chosen.Serve, chosen.Store, chosen.Attempts = true, c.String("store"), c.Int("attempts")
 	chosen.Strict, chosen.Aliases, chosen.Competitions = c.StringSlice("strict"), c.StringSlice("alias"), c.StringSlice("competition")
-	if chosen.Forget = c.Bool("forget"); c.IsSet("follow") {
+	chosen.Forget = c.Bool("forget")
+	if c.IsSet("follow") {
 		chosen.Follow = new(c.Bool("follow"))
 	}
-	if chosen.Claimers, err = readKeys(c, "claimer"); err == nil {
+	chosen.Claimers, err = readKeys(c, "claimer")
+	if err == nil {
 		chosen.Admins, err = readKeys(c, "admin")
 	}
 	return err
@@ -134,13 +135,7 @@ func backUpAnchor(c *cli.Context) error {
 	if err == nil {
 		_, err = app.Call(c.Context, options, daemon.BackupRoute, path)
 	}
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(fileReport{path})
-	}
-	say("Saved %s. It holds the anchor's private key, so keep it secret, and out of git.", path)
-	return nil
+	return printResult(c, fileReport{path}, err, func() { say("Saved %s. It holds the anchor's private key, so keep it secret, and out of git.", path) })
 }
 
 func restoreAnchor(c *cli.Context) error {
@@ -148,14 +143,10 @@ func restoreAnchor(c *cli.Context) error {
 	if err == nil {
 		err = app.Restore(c.Context, options, path, func(replaces bool) error { return confirmRestore(c, replaces) })
 	}
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(fileReport{path})
-	}
-	say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", again(c, "anchor"))
-	say("It will relearn leases from the mesh, and grant none until any that it forgot has run out, or you run `%s`.", again(c, "anchor reopen"))
-	return nil
+	return printResult(c, fileReport{path}, err, func() {
+		say("Restored. Make sure that the old anchor is not running, and start this one with `%s`.", nextCommand(c, "anchor"))
+		say("It will relearn leases from the mesh, and grant none until any that it forgot has run out, or you run `%s`.", nextCommand(c, "anchor reopen"))
+	})
 }
 
 // confirmRestore asks a person. A script, which has no terminal, needs --yes only to replace a ledger.
@@ -189,13 +180,7 @@ func reopenAnchor(c *cli.Context) error {
 	}
 	request := anchor.Request{Op: anchor.Reopen, Owner: cmp.Or(loginName(), "operator"), Note: c.String("note")}
 	return eachLeasePage(c, request, func(answer anchor.Answer) error {
-		if c.Bool("json") {
-			return errors.Join(printJSON(reportOf(request.Op, answer)), refusalError(answer, errSaid))
-		}
-		if answer.Refusal == "" {
-			say("Reopened: %s.", answer.Reason)
-		}
-		return refusalError(answer, errors.New(answer.Reason))
+		return printAnswer(c, request.Op, answer, func() { say("Reopened: %s.", answer.Reason) })
 	})
 }
 
@@ -204,25 +189,17 @@ func retireAnchor(c *cli.Context) error {
 		return err
 	}
 	key, err := call(c, daemon.RetireRoute, api.None{})
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(keyReport{key})
-	}
-	say("The anchor has retired, and stops if it is running. Remove it and its strict goals from qedmesh.toml.")
-	say("Members hear of this from each other. If none was connected, leave `%s` running here until one has been.", again(c, "run"))
-	return nil
+	return printResult(c, keyReport{key}, err, func() {
+		say("The anchor has retired, and stops if it is running. Remove it and its strict goals from qedmesh.toml.")
+		say("Members hear of this from each other. If none was connected, leave `%s` running here until one has been.", nextCommand(c, "run"))
+	})
 }
 
 func rotateAnchor(c *cli.Context) error {
 	key, err := call(c, daemon.RotateRoute, api.None{})
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(keyReport{key})
-	}
-	say("The anchor's key is now %v.", key)
-	say("A running anchor stops: start it again. Then take a new backup, and if qedmesh.toml")
-	say("names the old key or its address, replace those.")
-	return nil
+	return printResult(c, keyReport{key}, err, func() {
+		say("The anchor's key is now %v.", key)
+		say("A running anchor stops: start it again. Then take a new backup, and if qedmesh.toml")
+		say("names the old key or its address, replace those.")
+	})
 }

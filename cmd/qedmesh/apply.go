@@ -44,7 +44,7 @@ func apply(c *cli.Context) error {
 	}
 	patch, err := action(c.Context, options)
 	if errors.Is(err, app.ErrJoined) {
-		return fmt.Errorf("%w; `%s` prints the proofs", err, again(c, "apply --diff"))
+		return fmt.Errorf("%w; `%s` prints the proofs", err, nextCommand(c, "apply --diff"))
 	} else if err != nil {
 		return err
 	}
@@ -58,11 +58,7 @@ func apply(c *cli.Context) error {
 	if c.Bool("diff") {
 		result.Diff = patch.Diff()
 	}
-	if c.Bool("json") {
-		return printJSON(result)
-	}
-	printApplied(c, result)
-	return nil
+	return printResult(c, result, nil, func() { printApplied(c, result) })
 }
 
 func printApplied(c *cli.Context, result applied) {
@@ -77,7 +73,7 @@ func printApplied(c *cli.Context, result applied) {
 	case len(result.Files) == 0 && len(result.LeftOut) > 0:
 		printLine(os.Stderr, "Every proof was left out, so there is nothing to apply.")
 	case len(result.Files) == 0:
-		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", again(c, "run --until-idle"))
+		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", nextCommand(c, "run --until-idle"))
 	case c.Bool("diff") && live:
 		fmt.Print(plainLines(result.Diff))
 	case c.Bool("diff"): // byte for byte, for `git apply`

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/renameio/v2"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/doctor"
 )
 
 // writeAtHome replaces a file in the user's home, which also stands for /sys.
@@ -73,13 +76,55 @@ func TestPausedAttemptEndsOnInterrupt(t *testing.T) {
 func TestDailyTrafficCapTakesANodeOffline(t *testing.T) {
 	t.Parallel()
 	founder := newUser(t, map[string]string{"Work/A.lean": "\n"})
-	founder.start("run", "--listen", "/ip4/127.0.0.1/tcp/0", "--yield=false")
+	founder.start("run", "--listen", onLoopback, "--yield=false")
 	founder.awaitStatus(func(s daemon.Status) bool { return s.Running })
 	invite := strings.Fields(founder.run("invite").must().stdout)[0]
 
 	guest := founder.fork()
-	joined := guest.start("run", "--invite", invite, "--listen", "/ip4/127.0.0.1/tcp/0", "--max-daily", "200B", "--yield=false")
+	joined := guest.start("run", "--invite", invite, "--listen", onLoopback, "--max-daily", "200B", "--yield=false")
 	joined.await(daemon.NoticePaused, 1)
 	status := guest.awaitStatus(func(s daemon.Status) bool { return s.Peers == 0 })
 	require.Contains(t, status.Reasons[0], "max-daily")
+}
+
+func TestSomebodyWhoWaitsGetsNormalPriority(t *testing.T) {
+	t.Parallel()
+	// The file that sleeps keeps the node at work while the test looks.
+	u := newUser(t, map[string]string{"Work/A.lean": "theorem easy : 1 = 1 := sorry\n"})
+	u.env = append(u.env, "QEDMESH_YIELD=")
+	u.write("Work/Waits.lean", "#eval IO.sleep 300000\nexample : True := sorry\n")
+	waited := u.start("run", "--until-idle", "--workers", "2")
+	waited.await(node.NoticeProved, 1)
+	own, err := syscall.Getpriority(syscall.PRIO_PROCESS, waited.command.Process.Pid)
+	require.NoError(t, err)
+	compared := 0
+	for _, child := range childrenOf(t, waited) {
+		if priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, child); err == nil { // or it has just ended
+			require.Equal(t, own, priority)
+			compared++
+		}
+	}
+	require.NotZero(t, compared)
+	waited.interrupt()
+}
+
+func TestDoctorOnSensorsAndTheProjectsToolchain(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.write("sys/class/thermal/thermal_zone0/type", "x86_pkg_temp\n")
+	u.write("sys/class/thermal/thermal_zone0/temp", "60000\n")
+	u.env = append(u.env, "HOST_SYS="+u.dir+"/sys")
+	hot := u.run("doctor", "--max-temp", "50")
+	require.Equal(t, 1, hot.status, hot.stdout+hot.stderr)
+	require.Contains(t, hot.stdout, "A node may not run now.")
+	require.Contains(t, u.run("doctor", "--json").must().stdout, `{"may_run":true,"reasons":[],`)
+
+	u.write("lean-toolchain", "leanprover/lean4:v4.0.0")
+	said := u.run("doctor", "--json")
+	require.Equal(t, 2, said.status)
+	var report doctor.Report
+	require.NoError(t, json.Unmarshal([]byte(said.stdout), &report))
+	require.False(t, report.MayRun)
+	require.Len(t, report.Reasons, 1)
+	require.Contains(t, report.Reasons[0], "asks for leanprover/lean4:v4.0.0")
 }

@@ -114,5 +114,5 @@ func exitWith(status fault.Status, err error) error {
 	if err != nil || status == fault.Done {
 		return err
 	}
-	return fault.WithStatus(status, errSaid)
+	return fault.WithStatus(status, errPrinted)
 }

@@ -18,9 +18,8 @@ import (
 )
 
 const (
-	storeLog    = "store/data-0/000000.vlog"
-	threeGoals  = "theorem one (a : Nat) : a + 0 = a := sorry\ntheorem two (a b : Nat) : a + b = b + a := sorry\ntheorem three (a : Nat) : a ≤ a + 3 := sorry\n"
-	anyLoopback = "/ip4/127.0.0.1/tcp/0"
+	storeLog   = "store/data-0/000000.vlog"
+	threeGoals = "theorem one (a : Nat) : a + 0 = a := sorry\ntheorem two (a b : Nat) : a + b = b + a := sorry\ntheorem three (a : Nat) : a ≤ a + 3 := sorry\n"
 )
 
 // storedProof is a proof with the bytes that a store holds of it.
@@ -30,7 +29,7 @@ type storedProof struct {
 }
 
 // storedProofs returns the records of a data directory, and those proofs whose blobs it has.
-func storedProofs(t *testing.T, data string) (records []*crdt.Record, proofs map[crdt.Task]storedProof) {
+func storedProofs(t testing.TB, data string) (records []*crdt.Record, proofs map[crdt.Task]storedProof) {
 	held, err := store.Open(filepath.Join(data, "store"))
 	require.NoError(t, err)
 	defer func() { require.NoError(t, held.Close()) }()
@@ -49,12 +48,6 @@ func storedProofs(t *testing.T, data string) (records []*crdt.Record, proofs map
 	return records, proofs
 }
 
-func mustRead(t *testing.T, path ...string) []byte {
-	content, err := os.ReadFile(filepath.Join(path...))
-	require.NoError(t, err)
-	return content
-}
-
 // intactEntries returns the entries of a log that a damaged copy still has, and the others.
 func intactEntries(sound, damaged []byte) (intact, touched []byte) {
 	starts := append(damagetest.EntryStarts(sound), len(sound))
@@ -71,7 +64,7 @@ func intactEntries(sound, damaged []byte) (intact, touched []byte) {
 func TestADamagedDataDirectory(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"Work/A.lean": threeGoals})
-	u.run("run", "--until-idle", "--workers", "1", "--no-lan", "--listen", anyLoopback).must()
+	u.run("run", "--until-idle", "--workers", "1", "--no-lan", "--listen", onLoopback).must()
 	u.run("pause").must()
 	u.run("resume").must()
 	before := u.status()
@@ -158,7 +151,7 @@ func TestADamagedDataDirectory(t *testing.T) {
 		u, peer := u.during(t), u.during(t).fork()
 		running := u.start("run", "--workers", "1", "--no-lan")
 		u.awaitStatus(func(status daemon.Status) bool { return status.Running && !status.Reading })
-		peering := peer.member("--no-lan", "--listen", anyLoopback, "--goal", "none", "--invite", u.invite().Invite)
+		peering := peer.member("--no-lan", "--listen", onLoopback, "--goal", "none", "--invite", u.invite().Invite)
 		peering.await(node.NoticeAccepted, 3)
 		spoilt.Apply(t, before.Data)
 		u.run("export", "--out", t.TempDir(), "Work.A:one").must()

@@ -63,7 +63,8 @@ func dashboardFlags() []cli.Flag {
 
 func readDashboardFlags(c *cli.Context, options *daemon.Options) (err error) {
 	chosen := &options.Dashboard
-	if chosen.Address, err = readAddress(c, "dashboard"); err != nil {
+	chosen.Address, err = readAddress(c, "dashboard")
+	if err != nil {
 		return err
 	}
 	if chosen.Address != "" && !api.IsLoopback(chosen.Address) {

@@ -23,24 +23,19 @@ func forgetCommand() *cli.Command {
 		Action: func(c *cli.Context) error {
 			request := daemon.ForgetRequest{Goals: c.Args().Slice(), Remove: c.Bool("all") || c.Args().Present()}
 			goals, err := call(c, daemon.ForgetRoute, request)
-			if err != nil {
-				return err
-			}
-			if c.Bool("json") {
-				return printJSON(goals)
-			}
-			for _, goal := range goals {
-				say("%s", goal)
-			}
-			switch {
-			case len(goals) == 0:
-				printLine(os.Stderr, "The node keeps no proof of a goal that has left the project.")
-			case request.Remove:
-				printLine(os.Stderr, "Removed the proofs of %s.", count(len(goals), "goal"))
-			default:
-				printLine(os.Stderr, "Nothing was removed. Name goals, or pass --all.")
-			}
-			return nil
+			return printResult(c, goals, err, func() {
+				for _, goal := range goals {
+					say("%s", goal)
+				}
+				switch {
+				case len(goals) == 0:
+					printLine(os.Stderr, "The node keeps no proof of a goal that has left the project.")
+				case request.Remove:
+					printLine(os.Stderr, "Removed the proofs of %s.", count(len(goals), "goal"))
+				default:
+					printLine(os.Stderr, "Nothing was removed. Name goals, or pass --all.")
+				}
+			})
 		},
 	}
 }
@@ -63,17 +58,12 @@ func adoptCommand() *cli.Command {
 				return err
 			}
 			root, err := datadir.Adopt(c.Context, options.Repo, dir, options.Reporter().Note)
-			if err != nil {
-				return err
-			}
-			if c.Bool("json") {
-				return printJSON(map[string]string{"data": dir, "repository": root})
-			}
-			say("%s now belongs to %s.", dir, root)
-			if used, _ := options.DataDir(); used != dir {
-				say("Give it to other commands with --data.")
-			}
-			return nil
+			return printResult(c, map[string]string{"data": dir, "repository": root}, err, func() {
+				say("%s now belongs to %s.", dir, root)
+				if used, _ := options.DataDir(); used != dir {
+					say("Give it to other commands with --data.")
+				}
+			})
 		},
 	}
 }

@@ -26,7 +26,7 @@ func TestADataDirectoryBelongsToOneRepository(t *testing.T) {
 	t.Parallel()
 	shared, private := newUser(t, map[string]string{"Work/A.lean": "-- shared\n"}), newUser(t, map[string]string{"Work/B.lean": "-- private\n"})
 	u := shared.fork()
-	u.run("run", "--until-idle", "--no-lan", "--listen", anyLoopback).must()
+	u.run("run", "--until-idle", "--no-lan", "--listen", onLoopback).must()
 	first := u.status()
 	require.NotNil(t, first.Mesh)
 
@@ -59,7 +59,7 @@ func TestAFirstFormatDirectoryGoesByTheFilesThatItHasRead(t *testing.T) {
 	t.Parallel()
 	older, shared := newUser(t, map[string]string{"Work/Private.lean": oneEasyGoal["Work/A.lean"]}), newUser(t, oneEasyGoal)
 	u := shared.fork()
-	u.run("run", "--until-idle", "--no-lan", "--listen", anyLoopback).must()
+	u.run("run", "--until-idle", "--no-lan", "--listen", onLoopback).must()
 	first := u.status()
 	require.NoError(t, os.Remove(filepath.Join(first.Data, "repository.json")))
 
@@ -73,7 +73,7 @@ func TestAFirstFormatDirectoryGoesByTheFilesThatItHasRead(t *testing.T) {
 func TestANodeStopsWhenItsRepositoryIsReplaced(t *testing.T) {
 	t.Parallel()
 	u, private := newUser(t, map[string]string{"Work/A.lean": "-- shared\n"}), newUser(t, oneEasyGoal)
-	running := u.start("run", "--workers", "1", "--no-lan", "--listen", anyLoopback)
+	running := u.start("run", "--workers", "1", "--no-lan", "--listen", onLoopback)
 	u.awaitStatus(func(status daemon.Status) bool { return status.Running && !status.Reading })
 	require.NoError(t, os.Rename(u.dir, u.dir+" old"))
 	require.NoError(t, os.Rename(private.dir, u.dir))
@@ -95,8 +95,8 @@ func TestAnIgnoredGoalNeverReachesPeers(t *testing.T) {
 	u.write(".git/info/exclude", "Before.lean\nScratch/\n")
 	u.write("Work/Scratch/During.lean", "theorem secretDuring"+goal)
 
-	founder, invite := u.found(anyLoopback, "--no-lan")
-	peering := peer.member("--no-lan", "--listen", anyLoopback, "--goal", "none", "--invite", invite)
+	founder, invite := u.found(onLoopback, "--no-lan")
+	peering := peer.member("--no-lan", "--listen", onLoopback, "--goal", "none", "--invite", invite)
 	founder.await(node.NoticeProved, 1)
 	peering.await(node.NoticeAccepted, 1)
 	require.Equal(t, 3, u.peek().Goals[node.Proved])
@@ -106,7 +106,7 @@ func TestAnIgnoredGoalNeverReachesPeers(t *testing.T) {
 
 	// What was written under a key that is lost is still the node's own.
 	require.NoError(t, os.Remove(filepath.Join(u.memberData(), "node.json")))
-	founder = u.member("--no-lan", "--listen", anyLoopback, "--invite", peer.invite().Invite)
+	founder = u.member("--no-lan", "--listen", onLoopback, "--invite", peer.invite().Invite)
 	u.watch(func(status daemon.Status) bool { return !status.Reading && status.Peers > 0 })
 	peer.watch(func(status daemon.Status) bool { return status.Digest == u.peek().Digest })
 
@@ -125,10 +125,10 @@ func TestLeavingKeepsProofsThatNoPeerHolds(t *testing.T) {
 	t.Parallel()
 	upstream := newUser(t, oneEasyGoal)
 	host := upstream.fork()
-	hosting, invite := host.found(anyLoopback, "--no-lan", "--goal", "none")
+	hosting, invite := host.found(onLoopback, "--no-lan", "--goal", "none")
 	hosting.interrupt()
 	donor := userIn(t, t.TempDir())
-	joined := donor.start("join", invite, "--yes", "--workers", "1", "--no-lan", "--listen", anyLoopback)
+	joined := donor.start("join", invite, "--yes", "--workers", "1", "--no-lan", "--listen", onLoopback)
 	joined.await(node.NoticeProved, 1)
 	joined.interrupt()
 

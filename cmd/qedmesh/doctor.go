@@ -11,8 +11,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
 	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/verify/doctor"
@@ -36,28 +39,32 @@ func runDoctor(c *cli.Context) error {
 	} else if _, err := os.Stat(dir); err != nil {
 		return fault.Usagef("cannot open --repo: %w", err)
 	}
-	diagnosis, err := diagnoseCaps(c)
+	options, err := readOptions(c, readCapFlags)
 	if err != nil {
 		return err
 	}
-	models, err := modelFindings(c)
+	diagnosis, err := app.Diagnose(c.Context, options)
 	if err != nil {
 		return err
 	}
-	findings := doctor.Examine(c.Context, dir, sayBuilding)
-	if noProject == nil && doctor.Summarize(findings).MayRun {
-		findings = append(findings, mathlibFindings(c.Context, dir)...)
+	models, err := modelChecks(c)
+	if err != nil {
+		return err
 	}
-	findings = slices.Concat(findings, capFindings(diagnosis), models)
+	checks := doctor.Examine(c.Context, dir, sayBuilding)
+	if noProject == nil && doctor.Summarize(checks).MayRun {
+		checks = append(checks, mathlibChecks(c.Context, dir)...)
+	}
+	checks = slices.Concat(checks, capChecks(diagnosis), models)
 	if err := c.Err(); err != nil {
 		return err
 	}
-	report := doctor.Summarize(findings)
+	report := doctor.Summarize(checks)
 	if c.Bool("json") {
 		return exitWith(report.Status, printJSON(report))
 	}
-	for _, finding := range report.Checks {
-		fmt.Printf("%-8s %-12s %s\n", finding.State, finding.Name, strings.ReplaceAll(plainLines(finding.Detail), "\n", "\n    "))
+	for _, check := range report.Checks {
+		fmt.Printf("%-8s %-12s %s\n", check.State, check.Name, strings.ReplaceAll(plainLines(check.Detail), "\n", "\n    "))
 	}
 	if report.MayRun {
 		say("A node may run.")
@@ -67,41 +74,51 @@ func runDoctor(c *cli.Context) error {
 	return exitWith(report.Status, nil)
 }
 
-// mathlibFindings has one finding for each of Mathlib's moves, if the project imports that. They only warn, since the search has other moves.
-func mathlibFindings(ctx context.Context, dir string) []doctor.Check {
-	finding := func(state doctor.State, format string, args ...any) doctor.Check {
+// mathlibChecks has one check for each of Mathlib's moves, if the project imports that. They only warn, since the search has other moves.
+func mathlibChecks(ctx context.Context, dir string) []doctor.Check {
+	check := func(state doctor.State, format string, args ...any) doctor.Check {
 		return doctor.Check{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
 	}
 	report, err := lake.CheckMathlib(ctx, lake.Options{Dir: dir, Trusted: true, Workers: 1}, mathlib.SelfChecks())
 	switch {
 	case errors.Is(err, lake.ErrNotBuilt):
-		return []doctor.Check{finding(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
+		return []doctor.Check{check(doctor.Warning, "no move was checked, as the imports of %s are not built: run `lake exe cache get` and `lake build`", report.Path)}
 	case err != nil:
-		return []doctor.Check{finding(doctor.Warning, "the moves could not be checked: %v", err)}
+		return []doctor.Check{check(doctor.Warning, "the moves could not be checked: %v", err)}
 	case report.Path == "":
 		return nil
 	}
 	moves := mathlib.Moves()
-	findings := []doctor.Check{finding(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
+	checks := []doctor.Check{check(doctor.OK, "%d of %d moves work in the imports of %s", len(moves)-len(report.Failures), len(moves), report.Path)}
 	for _, move := range moves {
 		if failure := report.Failures[move.SelfCheck()]; failure != "" {
-			findings = append(findings, finding(doctor.Warning, "%s: is left out of the search: %s", move, failure))
+			checks = append(checks, check(doctor.Warning, "%s: is left out of the search: %s", move, failure))
 		} else {
-			findings = append(findings, finding(doctor.OK, "%s", move))
+			checks = append(checks, check(doctor.OK, "%s", move))
 		}
 	}
-	return findings
+	return checks
 }
 
-func capFindings(diagnosis donor.Diagnosis) (findings []doctor.Check) {
+func capChecks(diagnosis donor.Diagnosis) (checks []doctor.Check) {
 	for _, reading := range diagnosis.Readings {
-		findings = append(findings, doctor.Check{Name: reading.Name, State: doctor.OK, Detail: reading.Text})
+		checks = append(checks, doctor.Check{Name: reading.Name, State: doctor.OK, Detail: reading.Text})
 	}
 	for _, note := range diagnosis.Notes {
-		findings = append(findings, doctor.Check{Name: "caps", State: doctor.Warning, Detail: note})
+		checks = append(checks, doctor.Check{Name: "caps", State: doctor.Warning, Detail: note})
 	}
 	for _, reason := range diagnosis.Reasons {
-		findings = append(findings, doctor.Check{Name: "caps", State: doctor.Failed, Detail: reason})
+		checks = append(checks, doctor.Check{Name: "caps", State: doctor.Failed, Detail: reason})
 	}
-	return findings
+	return checks
+}
+
+// modelChecks is the models' part of `doctor`.
+func modelChecks(c *cli.Context) ([]doctor.Check, error) {
+	lanes, err := settings.ListForRun(c, "model")
+	if err != nil {
+		return nil, err
+	}
+	specs, err := model.Parse(lanes)
+	return app.CheckModels(c.Context, specs), err
 }

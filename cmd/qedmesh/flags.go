@@ -1,10 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -39,7 +41,7 @@ func commonOptions(c *cli.Context) daemon.Options {
 		Data:  c.String("data"),
 		Agent: c.String("agent-id"),
 		Report: func(notice node.Notice) {
-			if isAside(notice) {
+			if belongsOnStderr(notice) {
 				printLine(os.Stderr, "%s", describe(notice))
 			}
 		},
@@ -80,4 +82,17 @@ func readShards(c *cli.Context) (int, error) {
 		return count, nil
 	}
 	return 0, fault.Usagef("--shards takes a whole number above 0, or auto, and not %q", text)
+}
+
+// readDuration reads a flag that takes a time of at least shortest, and of at most longest unless that is zero.
+func readDuration(c *cli.Context, flag string, shortest, longest time.Duration, example string) (time.Duration, error) {
+	span, err := time.ParseDuration(c.String(flag))
+	if err == nil && span >= shortest && (longest == 0 || span <= longest) {
+		return span, nil
+	}
+	bounds := "of at least " + shortest.String()
+	if longest > 0 {
+		bounds += fmt.Sprintf(" and at most %gh", longest.Hours())
+	}
+	return 0, fault.Usagef("--%s takes a time with its unit, %s, such as %s; not %q", flag, bounds, example, c.String(flag))
 }

@@ -84,8 +84,8 @@ func TestAReleasedNodeAndOursFormOneMesh(t *testing.T) {
 	theirs.wrap = []string{"sh", "-c", `shift; exec "$0" "$@"`, binary} // in place of our program
 	for _, pair := range [][2]*user{{ours, theirs}, {theirs, ours}} {
 		founder, guest := pair[0], pair[1]
-		founding, invite := founder.found(anyLoopback, "--no-lan", "--goal", "Work.A:one")
-		joining := guest.member("--no-lan", "--listen", anyLoopback, "--invite", invite, "--goal", "Work.A:t*")
+		founding, invite := founder.found(onLoopback, "--no-lan", "--goal", "Work.A:one")
+		joining := guest.member("--no-lan", "--listen", onLoopback, "--invite", invite, "--goal", "Work.A:t*")
 		for _, u := range pair {
 			u.watch(func(status daemon.Status) bool { return status.Goals[node.Proved] == 3 })
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -17,7 +18,7 @@ func goalsCommand() *cli.Command {
 		Name:        "goals",
 		Usage:       "list the goals, open ones first, in the order that this agent tries them",
 		Description: "Example:\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
-		Flags:       []cli.Flag{shardsFlag(), sorryDBFlag()},
+		Flags:       []cli.Flag{shardsFlag(), &cli.BoolFlag{Name: "sorrydb", Usage: "print the last commit's sorries as SorryDB's JSON list", DisableDefaultText: true}},
 		Action:      listGoals,
 	}
 }
@@ -70,4 +71,12 @@ func noteOn(goal node.Listing) string {
 		return "false at " + strings.Join(strings.Fields(goal.Counterexample), " ")
 	}
 	return goal.Reason
+}
+
+func exportSorries(c *cli.Context) error {
+	list, err := app.ExportSorries(c.Context, commonOptions(c))
+	if err != nil {
+		return err
+	}
+	return printJSON(list)
 }

@@ -130,12 +130,7 @@ func (u *user) write(path, text string) {
 	require.NoError(u.t, os.WriteFile(path, []byte(text), 0o600))
 }
 
-func (u *user) read(path string) string {
-	u.t.Helper()
-	text, err := os.ReadFile(filepath.Join(u.dir, path))
-	require.NoError(u.t, err)
-	return string(text)
-}
+func (u *user) read(path string) string { return string(mustRead(u.t, u.dir, path)) }
 
 func (u *user) command(words ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(u.t.Context(), max(u.limit, giveUp))
@@ -219,15 +214,21 @@ func (u *user) status() daemon.Status {
 	return decode[daemon.Status](u.run("status", "--json"))
 }
 
-// awaitStatus asks for the status until it is as wanted, for changes that no event announces.
+// awaitStatus runs `status` until it is as wanted, for changes that no event announces.
 func (u *user) awaitStatus(wanted func(daemon.Status) bool) daemon.Status {
 	u.t.Helper()
-	var status daemon.Status
-	require.Eventually(u.t, func() bool {
-		status = u.status()
-		return wanted(status)
-	}, giveUp, pollEvery)
-	return status
+	return u.poll(u.status, pollEvery, wanted)
+}
+
+func (u *user) poll(read func() daemon.Status, interval time.Duration, wanted func(daemon.Status) bool) daemon.Status {
+	u.t.Helper()
+	for deadline, tick := time.Now().Add(giveUp), time.Tick(interval); ; <-tick {
+		status := read()
+		if wanted(status) {
+			return status
+		}
+		require.True(u.t, time.Now().Before(deadline), "the status stayed %+v\nmesh: %+v", status, status.Mesh)
+	}
 }
 
 // event is a line of `run --json`.
@@ -328,4 +329,10 @@ func (p *process) interrupt() daemon.Summary {
 func (p *process) kill() {
 	_ = p.command.Process.Kill() // it may have ended already
 	p.until(func([]event) bool { return false })
+}
+
+func mustRead(t testing.TB, path ...string) []byte {
+	content, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return content
 }

@@ -22,14 +22,7 @@ func initCommand() *cli.Command {
 				return err
 			}
 			path, err := manifest.Create(root.Repo)
-			switch {
-			case err != nil:
-				return err
-			case c.Bool("json"):
-				return printJSON(fileReport{path})
-			}
-			say("Wrote %s. Uncomment what you need, and commit it.", path)
-			return nil
+			return printResult(c, fileReport{path}, err, func() { say("Wrote %s. Uncomment what you need, and commit it.", path) })
 		},
 	}
 }

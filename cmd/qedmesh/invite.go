@@ -41,24 +41,19 @@ func printInvite(c *cli.Context) error {
 		return listCommands(c)
 	}
 	invitation, err := call(c, daemon.InviteRoute, api.None{})
-	if err != nil {
-		return err
-	}
-	if c.Bool("json") {
-		return printJSON(invitation)
-	}
-	say("%s", invitation.Invite)
-	for _, warning := range invitation.Warnings {
-		printLine(os.Stderr, "warning: %s", warning)
-	}
-	if invitation.Repository != "" {
-		printLine(os.Stderr, "It leads to %s, branch %s.", invitation.Repository, cmp.Or(invitation.Branch, "HEAD"))
-	}
-	printLine(os.Stderr, "Send it privately. Others run `qedmesh join INVITE`, or in their own clone `qedmesh run --invite INVITE`.")
-	if invitation.Revocable {
-		printLine(os.Stderr, "To take it back: %s", again(c, "invite revoke "+invitation.ID.String()))
-	}
-	return nil
+	return printResult(c, invitation, err, func() {
+		say("%s", invitation.Invite)
+		for _, warning := range invitation.Warnings {
+			printLine(os.Stderr, "warning: %s", warning)
+		}
+		if invitation.Repository != "" {
+			printLine(os.Stderr, "It leads to %s, branch %s.", invitation.Repository, cmp.Or(invitation.Branch, "HEAD"))
+		}
+		printLine(os.Stderr, "Send it privately. Others run `qedmesh join INVITE`, or in their own clone `qedmesh run --invite INVITE`.")
+		if invitation.Revocable {
+			printLine(os.Stderr, "To take it back: %s", nextCommand(c, "invite revoke "+invitation.ID.String()))
+		}
+	})
 }
 
 func revokeWith(route api.Route[string, daemon.Revoked]) cli.ActionFunc {
@@ -67,24 +62,19 @@ func revokeWith(route api.Route[string, daemon.Revoked]) cli.ActionFunc {
 			return fault.Usagef("%s needs %s; see `%[1]s --help`", c.Command.HelpName, c.Command.ArgsUsage)
 		}
 		revoked, err := call(c, route, strings.Join(c.Args().Slice(), " ")) // a wrapped invite may come in pieces
-		if err != nil {
-			return err
-		}
-		if c.Bool("json") {
-			return printJSON(revoked)
-		}
-		for _, member := range revoked.Removed {
-			say("Removed member %s.", member.Short())
-		}
-		for _, invite := range revoked.Invites {
-			say("Invite %s admits nobody new.", invite.Short())
-		}
-		if revoked.AllInvites {
-			say("It never connected to this node, so its invite is unknown: no invite issued so far admits anybody new.")
-		}
-		if revoked.Pending {
-			say("The mesh hears of this when the node next runs: %s", again(c, "run"))
-		}
-		return nil
+		return printResult(c, revoked, err, func() {
+			for _, member := range revoked.Removed {
+				say("Removed member %s.", member.Short())
+			}
+			for _, invite := range revoked.Invites {
+				say("Invite %s admits nobody new.", invite.Short())
+			}
+			if revoked.AllInvites {
+				say("It never connected to this node, so its invite is unknown: no invite issued so far admits anybody new.")
+			}
+			if revoked.Pending {
+				say("The mesh hears of this when the node next runs: %s", nextCommand(c, "run"))
+			}
+		})
 	}
 }

@@ -53,13 +53,7 @@ func (u *user) peek() daemon.Status {
 // watch waits until a member's status is as wanted.
 func (u *user) watch(wanted func(daemon.Status) bool) daemon.Status {
 	u.t.Helper()
-	for deadline, tick := time.Now().Add(giveUp), time.Tick(100*time.Millisecond); ; <-tick {
-		status := u.peek()
-		if wanted(status) {
-			return status
-		}
-		require.True(u.t, time.Now().Before(deadline), "the status stayed %+v\nmesh: %+v", status, status.Mesh)
-	}
+	return u.poll(u.peek, 100*time.Millisecond, wanted)
 }
 
 // found starts a private mesh, and returns an invite to it.

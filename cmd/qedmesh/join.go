@@ -60,15 +60,11 @@ func joinMesh(c *cli.Context) error {
 	}
 	if !agreed {
 		fmt.Fprint(os.Stderr, plainLines(project.Terms(c.Context)))
-		if agreed = c.Bool("yes"); !agreed {
-			agreed, _ = askYesOrNo(c.Context, "Join?") // an interrupt is a no
-		}
-		if !agreed {
-			fmt.Fprintln(os.Stderr)
-			return fault.Refusedf("not joined, and nothing was changed; to agree without being asked, pass --yes")
+		if err := requireYes(c, "Join?", "not joined, and nothing was changed"); err != nil {
+			return err
 		}
 	}
-	if err := project.SetUp(c.Context, options.Caps.Read, os.Stderr); err != nil {
+	if err := project.SetUp(c.Context, options.Caps, os.Stderr); err != nil {
 		return err
 	}
 	options.Repo, options.Data, options.Mesh.Invite = project.LakeDir(), project.Dir, invite.Encode()

@@ -25,14 +25,14 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	})
 	host := upstream.fork()
 	host.write("Work/Base.lean", "") // a `status` that comes before the node builds the host's own files, which are trusted
-	hosting := host.start("run", "--follow", "--goal", "none", "--workers", "1", "--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0")
+	hosting := host.start("run", "--follow", "--goal", "none", "--workers", "1", "--no-lan", "--listen", onLoopback)
 	host.awaitStatus(func(status daemon.Status) bool { return status.Running })
 	invite := strings.TrimSpace(host.run("invite").must().stdout)
 
 	donor := userIn(t, t.TempDir())
 	donor.run("join", invite).fails(1, upstream.dir, "Disk", "Memory", "--yes")
 	require.NoDirExists(t, filepath.Join(donor.home, "data"))
-	joined := donor.start("join", invite, "--yes", "--workers", "1", "--no-lan", "--listen", "/ip4/127.0.0.1/tcp/0", "--follow-interval", "100ms")
+	joined := donor.start("join", invite, "--yes", "--workers", "1", "--no-lan", "--listen", onLoopback, "--follow-interval", "100ms")
 	hosting.await(node.NoticeAccepted, 1)
 	donor.run("leave").fails(1, "still running")
 

@@ -83,7 +83,7 @@ func noteFlag(about string) cli.Flag {
 
 func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err error) {
 	if c.NArg() != 1 {
-		return request, fault.Usagef("%s takes one GOAL; `%s` lists their ids", c.Command.HelpName, again(c, "goals"))
+		return request, fault.Usagef("%s takes one GOAL; `%s` lists their ids", c.Command.HelpName, nextCommand(c, "goals"))
 	}
 	request = anchor.Request{
 		Op: op, ID: anchor.RequestID(c.Uint64("request")), Task: crdt.Task(c.Args().First()), Owner: c.String("owner"),
@@ -98,11 +98,13 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 		request.Profile = crdt.Person
 	}
 	if text := c.String("candidate"); text != "" {
-		if request.Candidate = new(crdt.Hash); request.Candidate.UnmarshalText([]byte(text)) != nil {
-			return request, fault.Usagef("--candidate takes the id of a proof, as `%s` prints it", again(c, "lease inspect"))
+		request.Candidate = new(crdt.Hash)
+		if request.Candidate.UnmarshalText([]byte(text)) != nil {
+			return request, fault.Usagef("--candidate takes the id of a proof, as `%s` prints it", nextCommand(c, "lease inspect"))
 		}
 	}
-	if request.TTL, err = readLeaseTime(c, "ttl"); err == nil {
+	request.TTL, err = readLeaseTime(c, "ttl")
+	if err == nil {
 		request.Deadline, err = readLeaseTime(c, "deadline")
 	}
 	return request, err
@@ -140,15 +142,20 @@ func askAnchor(op anchor.Op) cli.ActionFunc {
 			return err
 		}
 		return eachLeasePage(c, request, func(answer anchor.Answer) error {
-			if !c.Bool("json") {
-				if answer.Refusal == "" {
-					printLeaseAnswer(c, request, answer)
-				}
-				return refusalError(answer, errors.New(answer.Reason))
-			}
-			return errors.Join(printJSON(reportOf(op, answer)), refusalError(answer, errSaid))
+			return printAnswer(c, op, answer, func() { printLeaseAnswer(c, request, answer) })
 		})
 	}
+}
+
+// printAnswer prints an anchor's answer, and returns its refusal, if any, as an error.
+func printAnswer(c *cli.Context, op anchor.Op, answer anchor.Answer, printGranted func()) error {
+	if c.Bool("json") {
+		return errors.Join(printJSON(reportOf(op, answer)), refusalError(answer, errPrinted))
+	}
+	if answer.Refusal == "" {
+		printGranted()
+	}
+	return refusalError(answer, errors.New(answer.Reason))
 }
 
 // refusalError gives err the exit status of the answer's refusal, and is nil if there is none.
@@ -168,21 +175,17 @@ func listLeases(c *cli.Context) error {
 		holders, caution = append(holders, page.Holders...), page.Reason
 		return refusalError(page, errors.New(page.Reason))
 	})
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(holders)
-	}
-	for _, holder := range holders {
-		say("%s: %v", holder.Task, holder)
-	}
-	if len(holders) == 0 {
-		say("No slot is occupied.")
-	}
-	if caution != "" {
-		say("The list may be incomplete: %s.", caution)
-	}
-	return nil
+	return printResult(c, holders, err, func() {
+		for _, holder := range holders {
+			say("%s: %v", holder.Task, holder)
+		}
+		if len(holders) == 0 {
+			say("No slot is occupied.")
+		}
+		if caution != "" {
+			say("The list may be incomplete: %s.", caution)
+		}
+	})
 }
 
 func listLeaseEvents(c *cli.Context) error {
@@ -195,15 +198,11 @@ func listLeaseEvents(c *cli.Context) error {
 		}
 		return refusalError(page, errors.New(page.Reason))
 	})
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(events)
-	}
-	for _, event := range events {
-		say("%6d  %v  %-9s  %s  %s  %s", event.ID, event.At, event.Type, event.Task, event.Name, event.Reason)
-	}
-	return nil
+	return printResult(c, events, err, func() {
+		for _, event := range events {
+			say("%6d  %v  %-9s  %s  %s  %s", event.ID, event.At, event.Type, event.Task, event.Name, event.Reason)
+		}
+	})
 }
 
 type keyReport struct {
@@ -212,11 +211,5 @@ type keyReport struct {
 
 func printKey(c *cli.Context) error {
 	key, err := call(c, daemon.KeyRoute, api.None{})
-	if err != nil {
-		return err
-	} else if c.Bool("json") {
-		return printJSON(keyReport{key})
-	}
-	say("%v", key)
-	return nil
+	return printResult(c, keyReport{key}, err, func() { say("%v", key) })
 }

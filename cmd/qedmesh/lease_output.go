@@ -22,7 +22,8 @@ func reportOf(op anchor.Op, answer anchor.Answer) leaseReport {
 	report, lease := leaseReport{Granted: answer.Refusal == "", Answer: answer}, answer.Lease
 	if op == anchor.Inspect {
 		at := slices.IndexFunc(answer.Holders, func(holder anchor.Status) bool { return holder.Phase.Writes() })
-		if report.Granted = at >= 0; report.Granted {
+		report.Granted = at >= 0
+		if report.Granted {
 			lease = &answer.Holders[at]
 		}
 	}
@@ -42,7 +43,7 @@ func printLeaseAnswer(c *cli.Context, request anchor.Request, answer anchor.Answ
 			renew += " --owner " + shellWord(request.Owner)
 		}
 		say("%s: %v.", lease.Task, lease)
-		say("Before then, run `%s`. The hard deadline is %v.", again(c, renew), lease.Deadline)
+		say("Before then, run `%s`. The hard deadline is %v.", nextCommand(c, renew), lease.Deadline)
 	default:
 		say("%s: %s.", request.Task, answer.Reason)
 	}
@@ -66,7 +67,8 @@ func printLeaseStory(answer anchor.Answer) {
 		}
 	}
 	for _, past := range story.Past {
-		if say("  earlier  %v", past); past.Late {
+		say("  earlier  %v", past)
+		if past.Late {
 			say("           its result, %v, can be salvaged", past.Candidate)
 		}
 	}

@@ -194,7 +194,7 @@ func TestALeaseHoldsThroughAnOutlineACopyAndATwin(t *testing.T) {
 	operator.env = append(operator.env, "QEDMESH_DATA="+data, "QEDMESH_REPO="+operator.dir)
 
 	// The mesh is older than its anchor, and so is bob's first invite.
-	founding := operator.start("run", "--goal", "none", "--listen", "/ip4/127.0.0.1/tcp/0")
+	founding := operator.start("run", "--goal", "none", "--listen", onLoopback)
 	require.Eventually(t, func() bool { return operator.status().Running }, giveUp, 100*time.Millisecond)
 	oldInvite := strings.TrimSpace(operator.run("invite").must().stdout)
 	founding.interrupt()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/config/settings"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/model"
 )
 
 func main() {
@@ -23,14 +24,14 @@ func main() {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	if err != nil && !errors.Is(err, errSaid) {
+	if err != nil && !errors.Is(err, errPrinted) {
 		fmt.Fprintln(os.Stderr, "qedmesh:", plainLines(err.Error()))
 	}
 	os.Exit(int(fault.StatusOf(err)))
 }
 
-// errSaid, given a status, ends a command whose output has told the whole story.
-var errSaid = errors.New("see above")
+// errPrinted, given a status, ends a command whose output has told the whole story.
+var errPrinted = errors.New("see above")
 
 // commands lists them in the order of the help.
 func commands() []*cli.Command {
@@ -92,4 +93,13 @@ func listCommands(c *cli.Context) error {
 		return cli.ShowAppHelp(c)
 	}
 	return cli.ShowSubcommandHelp(c)
+}
+
+// withoutSecrets keeps models' keys and the invite from the programs that an action starts.
+func withoutSecrets(action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		holdsKey := model.KeyVariables(settings.Mentions(c, "model"))
+		settings.Withhold(func(name string) bool { return holdsKey(name) || name == settings.Variable("invite") })
+		return action(c)
+	}
 }

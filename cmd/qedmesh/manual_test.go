@@ -38,7 +38,8 @@ func parse(args []string) (chosen string, err error) {
 	eachCommand(all, "", func(name string, command *cli.Command) {
 		command.Before = nil // it reads the settings of whoever runs the test
 		command.Action = func(c *cli.Context) error {
-			if chosen = name; command.ArgsUsage == "" && c.Args().Present() {
+			chosen = name
+			if command.ArgsUsage == "" && c.Args().Present() {
 				return fmt.Errorf("%s takes no argument %q", name, c.Args().First())
 			}
 			return nil
@@ -223,7 +224,8 @@ func (r *reading) enter(u *user, line string) {
 	if len(calls) == 1 && staysUp(calls[0]) {
 		running := u.start(calls[0]...)
 		running.await(daemon.NoticeDashboard, 1)
-		if r.nodes = append(r.nodes, running); r.invite != "" && strings.Contains(line, r.invite) {
+		r.nodes = append(r.nodes, running)
+		if r.invite != "" && strings.Contains(line, r.invite) {
 			running.await(node.NoticeJoined, 1)
 		}
 		return

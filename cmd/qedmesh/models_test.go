@@ -68,7 +68,8 @@ func newModelServer(t *testing.T) *modelServer {
 			return
 		}
 		body, _ := io.ReadAll(r.Body)
-		if s.prompts = append(s.prompts, string(body)); len(s.replies) == 0 {
+		s.prompts = append(s.prompts, string(body))
+		if len(s.replies) == 0 {
 			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)
 			fmt.Fprintf(w, `{"error": {"message": "No quota for %s"}}`, r.Header.Get("Authorization")[len("Bearer "):])
@@ -183,17 +184,28 @@ func TestDoctorChecksModelsWithoutSpending(t *testing.T) {
 	t.Parallel()
 	u, bin := newModelUser(t)
 	server := newModelServer(t)
-	config := filepath.Join(u.home, "config", "qedmesh", "config.toml")
-	require.NoError(t, os.MkdirAll(filepath.Dir(config), 0o700))
-	lanes := fmt.Sprintf("[run]\nmodel = [\"openai:small url=%s\", \"codex\", \"command:absent tier=4\"]\n", server.URL)
-	require.NoError(t, os.WriteFile(config, []byte(lanes), 0o600))
+	u.writeAtHome(userConfig, fmt.Sprintf("[run]\nmodel = [\"openai:small url=%s\", \"codex\", \"command:absent tier=4\"]\n", server.URL))
 
 	require.Regexp(t, `(?s)ok +model +openai/small \(T2\).*0 of 100 calls.*ok +model +codex.*warning +model +command/absent \(T4\): absent is not on PATH`,
 		u.run("doctor").must().stdout)
 	require.Empty(t, server.next())
-	calls, err := os.ReadFile(filepath.Join(bin, "calls"))
-	require.NoError(t, err)
-	require.Equal(t, filepath.Join(bin, "codex")+" --version\n", string(calls))
+	require.Equal(t, filepath.Join(bin, "codex")+" --version\n", string(mustRead(t, bin, "calls")))
 
 	u.run("run", "--model", "openai:large").fails(int(fault.Misuse), "key-env=OPENAI_API_KEY")
+}
+
+func TestALakefileInheritsNoSecret(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{
+		"lakefile.lean": "import Lake\nopen Lake DSL\npackage work\n@[default_target] lean_lib Work\n" +
+			"#eval do IO.FS.writeFile \"seen\" (← IO.Process.run { cmd := \"env\" })\n",
+		"Work.lean": "theorem easy : 1 = 1 := sorry\n",
+	})
+	u.env = append(u.env, "QEDMESH_MODEL=openai:large key-env=MINE", "HTTPS_PROXY=http://127.0.0.1:1")
+	for _, name := range []string{"MINE", "ANTHROPIC_API_KEY", "GH_TOKEN", "GITHUB_TOKEN", "QEDMESH_INVITE"} {
+		u.env = append(u.env, name+"="+modelKey)
+	}
+	u.run("goals").must()
+	require.Regexp(t, "(?m)^HTTPS_PROXY=", u.read("seen"))
+	require.NotContains(t, u.read("seen"), modelKey)
 }

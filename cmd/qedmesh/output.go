@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"github.com/qedmesh/qedmesh/internal/usertext"
@@ -69,4 +70,9 @@ func shellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// printResult ends a command. Unless it has failed, it prints value as JSON or calls printText, as --json says.
+func printResult[T any](c *cli.Context, value T, err error, printText func()) error {
+	return printResult(c, value, err, func() { printText() })
 }

@@ -51,9 +51,9 @@ func setPause(c *cli.Context, pause donor.Pause) error {
 			Reasons []string `json:"reasons"`
 		}{pause, running, append([]string{}, allowance.Reasons...)})
 	case !pause.Until.IsZero():
-		say("Paused until %s, or `%s`.", pause.Until.Format(time.DateTime), again(c, "resume"))
+		say("Paused until %s, or `%s`.", pause.Until.Format(time.DateTime), nextCommand(c, "resume"))
 	case pause.Paused:
-		say("Paused until `%s`.", again(c, "resume"))
+		say("Paused until `%s`.", nextCommand(c, "resume"))
 	default:
 		say("Resumed.")
 		for _, reason := range allowance.Reasons {

@@ -34,7 +34,7 @@ func (p *progress) notice(notice node.Notice) {
 	switch _, live := terminalWidth(); {
 	case p.json:
 		_ = printJSON(notice) // as for printLine
-	case isAside(notice):
+	case belongsOnStderr(notice):
 		printLine(os.Stderr, "%s", describe(notice))
 	case notice.Event == node.NoticeAttempt, notice.Event == node.NoticeRouted:
 	case live && (notice.Event == node.NoticeFailed || notice.Event == node.NoticeEscalated): // the status line counts these
@@ -66,7 +66,8 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 				pause = 5 * time.Second
 				continue
 			}
-			if pause = time.Second; err == nil {
+			pause = time.Second
+			if err == nil {
 				p.show(statusLine(status))
 			}
 			if status.Reading || len(status.Working) > 0 {
@@ -84,7 +85,10 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 func (p *progress) noteIdleness(status daemon.Status) {
 	if len(status.Reasons) == 0 || status.Paused || status.Reading || len(status.Working)+status.Checks > 0 {
 		p.idle = 0
-	} else if p.idle++; p.idle == 2 {
+		return
+	}
+	p.idle++
+	if p.idle == 2 {
 		p.notice(node.Notice{Event: daemon.NoticeNote, Detail: "idle: " + status.Reasons[0]})
 	}
 }
@@ -133,8 +137,8 @@ func statusLine(status daemon.Status) string {
 	return strings.Join(parts, " · ")
 }
 
-// isAside reports whether a notice belongs on stderr, apart from a command's results.
-func isAside(notice node.Notice) bool {
+// belongsOnStderr reports whether a notice belongs on stderr, apart from a command's results.
+func belongsOnStderr(notice node.Notice) bool {
 	return notice.Event == node.NoticeWarning || notice.Event == daemon.NoticeNote
 }
 

@@ -52,10 +52,12 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	if options.Workers < 1 || options.Workers > maxWorkers {
 		return fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, options.Workers)
 	}
-	if options.Budget, err = readDuration(c, "budget", time.Millisecond, 24*time.Hour, "10s"); err != nil {
+	options.Budget, err = readDuration(c, "budget", time.Millisecond, 24*time.Hour, "10s")
+	if err != nil {
 		return err
 	}
-	if options.Shards, err = readShards(c); err != nil {
+	options.Shards, err = readShards(c)
+	if err != nil {
 		return err
 	}
 	if err := readModelFlag(c, options); err != nil {

@@ -22,7 +22,7 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 		say("Stopped.")
 	case summary.Goals == 0 && summary.Err() != nil:
 	case summary.Goals == 0 && len(options.Goals) > 0:
-		say("No goal matches --goal, which takes an id, a glob of ids or a theorem's full name. `%s` lists the ids.", again(c, "goals"))
+		say("No goal matches --goal, which takes an id, a glob of ids or a theorem's full name. `%s` lists the ids.", nextCommand(c, "goals"))
 	case summary.Goals == 0:
 		say("There is nothing to prove: the project has no `sorry` that Lean can reach.")
 	default:
@@ -32,7 +32,7 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 		}
 	}
 	if summary.Joined {
-		say("`%s` goes on from here, and `%s` removes it all.", again(c, "run"), again(c, "leave"))
+		say("`%s` goes on from here, and `%s` removes it all.", nextCommand(c, "run"), nextCommand(c, "leave"))
 	}
 }
 
@@ -46,10 +46,10 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 		say("Already submitted or merged: %d.", summary.Submitted)
 	}
 	if summary.Refuted > 0 {
-		say("Found %d to be false; `%s` gives a counterexample.", summary.Refuted, again(c, "show GOAL"))
+		say("Found %d to be false; `%s` gives a counterexample.", summary.Refuted, nextCommand(c, "show GOAL"))
 	}
 	if summary.Blocked > 0 {
-		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, again(c, "goals"))
+		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, nextCommand(c, "goals"))
 	}
 	for _, skipped := range summary.Skipped {
 		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), skipReasons[skipped.Reason])
@@ -111,9 +111,9 @@ func printProblems(problems []node.Problem, printOne func(string)) {
 
 func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summary) {
 	if summary.Proved > summary.Submitted && summary.Outbox == nil {
-		say("  %s   shows the proofs", again(c, "apply --diff"))
-		say("  %s          writes them into your files", again(c, "apply"))
-		say("  %s         opens pull requests", again(c, "submit"))
+		say("  %s   shows the proofs", nextCommand(c, "apply --diff"))
+		say("  %s          writes them into your files", nextCommand(c, "apply"))
+		say("  %s         opens pull requests", nextCommand(c, "submit"))
 	}
 	left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked
 	for _, skipped := range summary.Skipped {
@@ -125,12 +125,12 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 	case left > 0 && c.Err() != nil:
 		say("Run it again to go on from here.")
 	case left > 0:
-		say("To try the other %d for longer: %s", left, again(c, "run --until-idle --budget "+(6*options.Budget).String()))
+		say("To try the other %d for longer: %s", left, nextCommand(c, "run --until-idle --budget "+(6*options.Budget).String()))
 	}
 }
 
-// again writes a command for the user to type next, about the same node.
-func again(c *cli.Context, command string) string {
+// nextCommand writes a command for the user to type next, about the same node.
+func nextCommand(c *cli.Context, command string) string {
 	line := "qedmesh " + command
 	for _, flag := range []string{"repo", "data"} {
 		if c.IsSet(flag) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -33,7 +34,7 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 	require.Equal(t, [2]int{3, 2}, [2]int{summary.Goals, summary.Proved})
 	require.Len(t, first.seen(node.NoticeAttempt), 3)
 	require.Len(t, first.seen(node.NoticeFailed), 1)
-	require.Contains(t, details(first.seen(node.NoticeWarning)), "Work/Broken.lean")
+	require.Contains(t, fmt.Sprint(first.seen(node.NoticeWarning)), "Work/Broken.lean")
 	require.Empty(t, u.git("status", "--porcelain"), "run leaves the working tree alone")
 
 	again := u.start("run", "--until-idle", "--budget", "2s")
@@ -61,14 +62,6 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 	require.Equal(t, 1, strings.Count(text, "sorry"))
 	require.Equal(t, strings.Count(text, "\n"), strings.Count(text, "\r\n"))
 	u.lake("build", "Work.Easy").must()
-}
-
-func details(events []event) string {
-	var all []string
-	for _, e := range events {
-		all = append(all, e.Detail)
-	}
-	return strings.Join(all, "\n")
 }
 
 func TestARunningNode(t *testing.T) {

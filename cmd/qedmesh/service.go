@@ -26,14 +26,7 @@ func serviceCommand() *cli.Command {
 				return err
 			}
 			text, err := actOnUnit(c, unit)
-			switch {
-			case err != nil:
-				return err
-			case c.Bool("json"):
-				return printJSON(unit)
-			}
-			fmt.Print(plainLines(text))
-			return nil
+			return printResult(c, unit, err, func() { fmt.Print(plainLines(text)) })
 		},
 	}
 }

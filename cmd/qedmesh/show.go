@@ -25,14 +25,7 @@ func showCommand() *cli.Command {
 				return fault.Usagef("show takes one goal's id; `qedmesh goals` lists them")
 			}
 			story, err := call(c, daemon.StoryRoute, crdt.Task(c.Args().First()))
-			switch {
-			case err != nil:
-				return err
-			case c.Bool("json"):
-				return printJSON(story)
-			}
-			printStory(story)
-			return nil
+			return printResult(c, story, err, func() { printStory(story) })
 		},
 	}
 }
@@ -60,7 +53,7 @@ func printStory(story daemon.Story) {
 	}
 	for _, event := range story.Events {
 		event.Agent = cmp.Or(event.Agent, names[event.Author])
-		say("%s  %s", event.Time.Local().Format(time.DateTime), tell(event))
+		say("%s  %s", event.Time.Local().Format(time.DateTime), describeEvent(event))
 	}
 }
 
@@ -79,7 +72,7 @@ func block(label, text string) {
 	}
 }
 
-func tell(event node.StoryEvent) string {
+func describeEvent(event node.StoryEvent) string {
 	told := cmp.Or(event.Agent, event.Author.Short()) + " " + string(event.Did)
 	if event.Lane != "" {
 		spent := event.Spent.Round(time.Millisecond).String()

@@ -152,7 +152,7 @@ func writeSimReport(c *cli.Context, scenario *simnet.Scenario, results []*simnet
 
 func violationStatus(results []*simnet.Result) error {
 	if slices.ContainsFunc(results, func(r *simnet.Result) bool { return len(r.Violations) > 0 }) {
-		return fault.WithStatus(fault.No, errSaid)
+		return fault.WithStatus(fault.No, errPrinted)
 	}
 	return nil
 }

@@ -171,7 +171,7 @@ func TestAFalseGoalOrPartIsRefutedOnce(t *testing.T) {
 	require.NotEqual(t, node.Refuted, ada.story(misled).State, "only its sketch was wrong")
 }
 
-func TestAProofLeansOnALemmaThatTheMeshHasProved(t *testing.T) {
+func TestAProofUsesALemmaThatTheMeshHasProved(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{
 		"Work/Codes.lean": codes + "\n@[simp] theorem coded : Coded " + firstCode + " := sorry\n",
@@ -202,4 +202,40 @@ func TestASplitThatTheMeshCannotFinishGoesToUnsorry(t *testing.T) {
 	})
 	c.stop()
 	require.Len(t, c.Pulls(""), 1)
+}
+
+func TestAProvedPartOutlastsTheMergeOfItsSplit(t *testing.T) {
+	t.Parallel()
+	files := unsorryFiles(map[string]int{"both": 0})
+	files["goals/both.lean"] = codes + "\ntheorem both (n : Nat) (h : n = " + firstCode + ") : Coded n ∧ Coded " + secondCode + " := by\n  sorry\n"
+	u := newUser(t, files)
+	u.env = append(u.env, "UNSORRY_SOLVER=ada")
+	run := []string{"run", "--until-idle", "--workers", "1", "--budget", "20ms"}
+	u.start(append(run,
+		"--model", commandModel(t, "Coded n ∧ Coded "+secondCode, "constructor\n· sorry\n· sorry")+" name=splitter",
+		"--model", commandModel(t, "Coded n", "exact h ▸ ⟨"+firstList+", by decide⟩")+" name=prover")...).wait()
+	require.Equal(t, node.Proved, u.story("both-s1").State)
+	require.Equal(t, []crdt.Task{"both"}, decode[applied](u.run("apply", "--json")).Split)
+
+	require.Equal(t, 1, u.start(run...).wait().Proved, "no model is needed again")
+	events := u.story("both-s1").Events
+	require.Equal(t, "command/prover", events[len(events)-1].Lane, "the credit is not the tactic lane's")
+}
+
+func TestAProofOutlivesTheFillingOfItsLemma(t *testing.T) {
+	t.Parallel()
+	const use = "Work.A:use"
+	proof := "exact ⟨" + firstList + ", by decide⟩"
+	source := codes + "\n@[simp] theorem coded : Coded " + firstCode + " := sorry\n" +
+		"theorem use (n : Nat) : Coded " + firstCode + " ∧ n ≤ n := sorry\n"
+	u := newUser(t, map[string]string{"Work/A.lean": source})
+	u.start("run", "--until-idle", "--workers", "1", "--budget", "300ms", "--goal", "*:coded", "--model", commandModel(t, "Coded "+firstCode, proof)).wait()
+	require.Equal(t, 2, u.start("run", "--until-idle", "--workers", "1", "--budget", "300ms").wait().Proved)
+	require.Equal(t, []crdt.Task{"Work.A:coded"}, u.story(use).Needs)
+
+	u.write("Work/A.lean", strings.Replace(source, "sorry", "by "+proof, 1))
+	exported := decode[[]struct{ Path string }](u.run("export", "--out", filepath.Join(u.home, "results"), "--json"))
+	require.Len(t, exported, 1)
+	u.run("check", exported[0].Path).must()
+	require.Equal(t, []crdt.Task{use}, decode[applied](u.run("apply", "--json")).Filled)
 }

@@ -21,14 +21,7 @@ func statusCommand() *cli.Command {
 		Description: "Example:\n  qedmesh status --json | jq .digest",
 		Action: func(c *cli.Context) error {
 			status, err := call(c, daemon.StatusRoute, api.None{})
-			switch {
-			case err != nil:
-				return err
-			case c.Bool("json"):
-				return printJSON(status)
-			}
-			printStatus(status)
-			return nil
+			return printResult(c, status, err, func() { printStatus(status) })
 		},
 	}
 }

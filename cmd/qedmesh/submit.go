@@ -39,7 +39,7 @@ func submit(c *cli.Context) error {
 	case c.Bool("json"):
 		err = printJSON(status)
 	case len(status.Pulls)+len(status.Waiting)+len(status.Failures) == 0:
-		say("There is no proof left to submit. `%s` looks for more.", again(c, "run --until-idle"))
+		say("There is no proof left to submit. `%s` looks for more.", nextCommand(c, "run --until-idle"))
 	default:
 		printOutbox(status)
 	}

@@ -103,3 +103,11 @@ func TestInitAndVersion(t *testing.T) {
 	require.NotEmpty(t, report.Version)
 	require.Contains(t, u.run("--version").must().stdout, report.Version)
 }
+
+func TestAPersonsFirstRunSaysWhatIsNotSetUp(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, unsorryFiles(nil))
+	require.NotContains(t, u.run("run", "--until-idle", "--json").must().stdout, "tactics only")
+	require.Regexp(t, `(?s)Lean's own tactics only.*no mesh.*--listen.*--invite`, u.run("run", "--until-idle").must().stderr)
+	require.NotContains(t, u.run("run", "--until-idle").must().stderr, "tactics only")
+}

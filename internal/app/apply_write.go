@@ -146,7 +146,8 @@ func (l writeLog) recover(ctx context.Context) (undone bool, err error) {
 	if err := statefile.Load(l.path(), &pending); err != nil {
 		return false, err
 	}
-	if undone, err = (project.Patch{Edits: pending.Edits}).Recover(pending.Root); err != nil {
+	undone, err = (project.Patch{Edits: pending.Edits}).Recover(pending.Root)
+	if err != nil {
 		return false, fmt.Errorf("undo the last `qedmesh apply`, which was killed: %w", err)
 	}
 	return undone, os.RemoveAll(l.path())

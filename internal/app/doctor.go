@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/verify/doctor"
@@ -38,4 +39,23 @@ func checkModel(ctx context.Context, spec model.Spec, host model.Host) doctor.Ch
 		state, found = doctor.Warning, err.Error()
 	}
 	return doctor.Check{Name: "model", State: state, Detail: fmt.Sprintf("%s (T%d): %s\nused today: %s", spec.Name(), spec.Tier, found, allowance)}
+}
+
+// Diagnose reads the sensors, and says whether a node with these options may work now.
+func Diagnose(ctx context.Context, options daemon.Options) (donor.Diagnosis, error) {
+	caps, err := options.Caps()
+	if err != nil {
+		return donor.Diagnosis{}, err
+	}
+	data, _ := options.DataDir() // outside a project there is no node, only the machine
+	diagnosis, err := donor.Diagnose(caps, data)
+	if err != nil || data == "" || !diagnosis.MayRun() {
+		return diagnosis, err
+	}
+	// A running node has its own flags, and may still be cooling down.
+	allowance, _, err := allowanceOf(ctx, data)
+	for _, reason := range allowance.Reasons {
+		diagnosis.Reasons = append(diagnosis.Reasons, "the running node: "+reason)
+	}
+	return diagnosis, err
 }

@@ -33,7 +33,8 @@ func Export(ctx context.Context, options daemon.Options, globs []string, save fu
 	return withJudge(ctx, files, func(j judge) error {
 		for _, proof := range proofs {
 			proof.Toolchain, proof.Revision = lean.Version, revision
-			if proof.Record, err = crdt.Decode(proof.Signed); err != nil {
+			proof.Record, err = crdt.Decode(proof.Signed)
+			if err != nil {
 				return err
 			}
 			made, err := result.Make(ctx, j.forProof(proof.Record), proof.Proof)

@@ -8,6 +8,9 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/workspace"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/result"
 )
@@ -55,4 +58,63 @@ func Recheck(ctx context.Context, options daemon.Options, path string) (verdict 
 		return err
 	})
 	return verdict, err
+}
+
+// judge checks proofs against the goals of a checkout. A proof of any other goal is undecided.
+type judge struct {
+	pool  project.Project
+	goals map[crdt.Subject]node.Goal
+	uses  []crdt.Subject
+}
+
+// forProof names a proof's lemmas without their bindings: each must have been filled since.
+func (j judge) forProof(record *crdt.Record) judge {
+	offer, _ := record.Offer()
+	for _, used := range offer.Uses {
+		j.uses = append(j.uses, crdt.Subject{Task: used.Task})
+	}
+	return j
+}
+
+var lacksGoal = verify.Verdict{Outcome: verify.Undecided, Reason: "the checkout has no open goal of that name, statement and toolchain"}
+
+func (j judge) Judge(ctx context.Context, goal crdt.Subject, certificate []byte) (verify.Verdict, error) {
+	return j.check(ctx, goal, certificate, project.Hole.Judge)
+}
+
+func (j judge) Place(ctx context.Context, goal crdt.Subject, source []byte) (verify.Verdict, error) {
+	return j.check(ctx, goal, source, project.Hole.Place)
+}
+
+type holeCheck func(project.Hole, context.Context, []byte, []crdt.Subject) (project.Check, error)
+
+func (j judge) check(ctx context.Context, goal crdt.Subject, blob []byte, run holeCheck) (verify.Verdict, error) {
+	if _, ok := j.goals[goal]; !ok {
+		return lacksGoal, nil
+	}
+	hole, err := j.pool.Hole(ctx, project.Goal{Subject: goal})
+	if err != nil {
+		return verify.Verdict{}, err
+	}
+	found, err := run(hole, ctx, blob, j.uses)
+	if found.NeedsSource {
+		return found.Verdict, result.ErrNeedsSource
+	}
+	return found.Verdict, err
+}
+
+// withJudge reads a checkout's goals, and keeps them open while use runs.
+func withJudge(ctx context.Context, files workspace.Checkout, use func(judge) error) error {
+	return files.With(ctx, func(goals project.Project) error {
+		read := judge{pool: goals, goals: map[crdt.Subject]node.Goal{}}
+		err := goals.Scan(ctx, func(file node.File) {
+			for _, goal := range file.Goals {
+				read.goals[goal.Subject] = goal
+			}
+		})
+		if err != nil {
+			return err
+		}
+		return use(read)
+	})
 }

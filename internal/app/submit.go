@@ -26,7 +26,8 @@ func Submit(ctx context.Context, options daemon.Options) (*outbox.Status, error)
 	options.UntilIdle, options.Submit = true, daemon.SubmitOptions{Enabled: true, OutboxDir: data}
 	var reply daemon.SubmitReply
 	if client, running := api.Dial(ctx, data); running {
-		if reply, err = daemon.SubmitRoute.Call(ctx, client, api.None{}); err != nil || reply.Outbox != nil {
+		reply, err = daemon.SubmitRoute.Call(ctx, client, api.None{})
+		if err != nil || reply.Outbox != nil {
 			return reply.Outbox, err
 		}
 		// That node has neither our token nor, perhaps, a checkout of upstream.
@@ -36,7 +37,8 @@ func Submit(ctx context.Context, options daemon.Options) (*outbox.Status, error)
 	}
 	records := make([]*crdt.Record, len(reply.Records))
 	for i, encoded := range reply.Records {
-		if records[i], err = crdt.Decode(encoded); err != nil {
+		records[i], err = crdt.Decode(encoded)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -14,12 +14,6 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// CapOptions are the user's choices.
-type CapOptions struct {
-	// Read returns the caps as they now are. Without it, only a pause holds the node.
-	Read func() (donor.Caps, error)
-}
-
 // The notices about caps.
 const (
 	NoticePaused  node.NoticeKind = "paused"
@@ -29,14 +23,14 @@ const (
 // capService is the state of ObeyCaps. Its zero value allows all work.
 type capService struct {
 	gate
-	d       *Daemon
-	warden  *donor.Enforcer
-	host    atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
-	running atomic.Bool
-	proofs  atomic.Int64
-	tokens  atomic.Int64 // that models have read and written
+	d        *Daemon
+	enforcer *donor.Enforcer
+	host     atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
+	running  atomic.Bool
+	proofs   atomic.Int64
+	tokens   atomic.Int64 // that models have read and written
 
-	// Only allow touches these, and the warden makes one call at a time.
+	// Only allow touches these, and the enforcer makes one call at a time.
 	told    *node.Limited
 	reasons string // of the last allowance
 }
@@ -45,19 +39,19 @@ type capService struct {
 func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 	s := &d.caps
 	s.d = d
-	read := d.options.Caps.Read
+	read := d.options.Caps
 	if read == nil {
 		read = func() (donor.Caps, error) { return donor.Unlimited(), nil }
 	}
 	var err error
-	s.warden, err = donor.NewEnforcer(donor.EnforcerConfig{
+	s.enforcer, err = donor.NewEnforcer(donor.EnforcerConfig{
 		Dir: d.home.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {
 		return err
 	}
-	d.supervisor.LowPriority = s.warden.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
-	for _, setting := range s.warden.Settings() {
+	d.supervisor.LowPriority = s.enforcer.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
+	for _, setting := range s.enforcer.Settings() {
 		if setting.Adjusted {
 			d.note(fmt.Sprintf("%s is %s, as set on the dashboard, in place of %s", setting.Name, setting.Value, setting.Configured))
 		}
@@ -65,14 +59,14 @@ func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 	AllowanceRoute.Serve(d.routes, s.allowance)
 	d.onRun(s.run)
 	d.onEffects(s.perform)
-	d.onClose(s.warden.Start()) // now, because opening the pool may compile the workers
+	d.onClose(s.enforcer.Start()) // now, because opening the pool may compile the workers
 	return nil
 }
 
 func (s *capService) run(context.Context) error {
 	s.host.Store(s.d.mesh.host)
 	s.running.Store(true)
-	s.warden.Refresh()
+	s.enforcer.Refresh()
 	return nil
 }
 
@@ -97,7 +91,7 @@ func (s *capService) allow(allowance donor.Allowance) {
 // announce tells the user when work stops or goes on, or stays stopped for another reason.
 func (s *capService) announce(reasons string) {
 	switch {
-	case gist(reasons) == gist(s.reasons):
+	case withoutNumbers(reasons) == withoutNumbers(s.reasons):
 	case reasons == "":
 		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.Agent})
 	case s.reasons == "":
@@ -108,8 +102,8 @@ func (s *capService) announce(reasons string) {
 	s.reasons = reasons
 }
 
-// gist drops the readings from a reason, which change all the time.
-func gist(reasons string) string {
+// withoutNumbers drops the readings from a reason, which change all the time.
+func withoutNumbers(reasons string) string {
 	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
 
@@ -117,5 +111,47 @@ func gist(reasons string) string {
 const AllowanceRoute api.Route[api.None, donor.Allowance] = "allowance"
 
 func (s *capService) allowance(context.Context, api.None) (donor.Allowance, error) {
-	return s.warden.Refresh(), nil
+	return s.enforcer.Refresh(), nil
+}
+
+// Usage is what the node has taken of the machine since it started.
+type Usage struct {
+	Used     *donor.Cost `json:"used,omitempty"`
+	PerProof *donor.Cost `json:"used_per_proof,omitempty"` // that this node found, and its judge accepted
+}
+
+// String is for `status`; it may be empty.
+func (u Usage) String() string {
+	switch {
+	case u.Used == nil:
+		return ""
+	case u.PerProof == nil:
+		return u.Used.String()
+	}
+	return fmt.Sprintf("%v; for each proof, %v", u.Used, u.PerProof)
+}
+
+func (s *capService) usage() Usage {
+	usage := Usage{Used: new(s.enforcer.Cost())}
+	usage.Used.Tokens = float64(s.tokens.Load())
+	if proofs := s.proofs.Load(); proofs > 0 {
+		usage.PerProof = new(usage.Used.Per(int(proofs)))
+	}
+	return usage
+}
+
+func (s *capService) perform(effects node.Effects) {
+	for _, notice := range effects.Notices {
+		if notice.Event == node.NoticeProved {
+			s.proofs.Add(1)
+		}
+	}
+}
+
+func (s *capService) traffic() uint64 {
+	var stats gossip.Stats
+	if host := s.host.Load(); host != nil {
+		stats = host.Stats()
+	}
+	return stats.BytesIn + stats.BytesOut + s.downloaded.Load()
 }

@@ -14,12 +14,12 @@ var errPaused = errors.New("the node is paused, and `qedmesh status` says why; r
 
 // gate lets work run only while the caps allow it. It is open until it is first set.
 type gate struct {
-	spell      atomic.Pointer[spell]
+	period     atomic.Pointer[period]
 	downloaded downloads.Counter
 }
 
-// spell is a stretch of time in which work may run. Its context ends with it.
-type spell struct {
+// period is a stretch of time in which work may run. Its context ends with it.
+type period struct {
 	context.Context
 	end  context.CancelFunc
 	next chan struct{} // closed when another begins
@@ -27,19 +27,20 @@ type spell struct {
 
 // set opens or shuts the gate. Calls must not overlap.
 func (g *gate) set(open bool) {
-	if last := g.spell.Load(); last == nil || open && last.Err() != nil {
+	if last := g.period.Load(); last == nil || open && last.Err() != nil {
 		ctx, end := context.WithCancel(context.Background())
-		if g.spell.Store(&spell{ctx, end, make(chan struct{})}); last != nil {
+		g.period.Store(&period{ctx, end, make(chan struct{})})
+		if last != nil {
 			close(last.next)
 		}
 	}
 	if !open {
-		g.spell.Load().end()
+		g.period.Load().end()
 	}
 }
 
-// run does work, unless the spell is over or ends meanwhile.
-func (s *spell) run(ctx context.Context, work func(context.Context) error) error {
+// run does work, unless the period is over or ends meanwhile.
+func (s *period) run(ctx context.Context, work func(context.Context) error) error {
 	if s == nil {
 		return work(ctx)
 	} else if s.Err() != nil {
@@ -57,14 +58,14 @@ func (s *spell) run(ctx context.Context, work func(context.Context) error) error
 
 // unlessPaused does work for a command, which must not hang on suspended processes.
 func (g *gate) unlessPaused(ctx context.Context, work func(context.Context) error) error {
-	return g.spell.Load().run(ctx, work)
+	return g.period.Load().run(ctx, work)
 }
 
 // whileAllowed does work that uses the network, and counts what it downloads. If
 // the caps stop it, it starts again once they allow it, so it must bear repeating.
 func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) error) error {
 	for {
-		now := g.spell.Load()
+		now := g.period.Load()
 		if now == nil {
 			return work(ctx)
 		}

@@ -96,6 +96,6 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 			Goals:   map[node.State]int{},
 			Reading: true,
 		},
-		Running: true, Project: d.project.Dir, Data: d.home.Path, Caps: d.caps.warden.InForce(),
+		Running: true, Project: d.project.Dir, Data: d.home.Path, Caps: d.caps.enforcer.InForce(),
 	}, err
 }

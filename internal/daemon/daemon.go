@@ -22,6 +22,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/anchor/anchordir"
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/datadir"
+	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/internal/eventlog"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -52,7 +53,8 @@ type Options struct {
 	Follow FollowOptions
 	Submit SubmitOptions
 	Anchor anchordir.Options
-	Caps   CapOptions
+	// Caps reads the donor's caps as they now are. Without it, only a pause stops the node.
+	Caps func() (donor.Caps, error)
 
 	Models  []model.Spec
 	Routing route.Policy // nil for cheap first
@@ -133,12 +135,14 @@ func Open(ctx context.Context, options Options, services ...Service) (*Daemon, e
 
 func (d *Daemon) openDataDir(ctx context.Context) (err error) {
 	options := datadir.Options{Repo: d.options.Repo, Data: d.options.Data, Agent: d.options.Agent, Reporter: d.reporter()}
-	if d.home, err = datadir.Open(ctx, options); err != nil {
+	d.home, err = datadir.Open(ctx, options)
+	if err != nil {
 		return err
 	}
 	d.project, d.store = d.home.Project, d.home.Store
 	d.onClose(d.store.Close)
-	if d.log, err = eventlog.Open(d.options.Log, d.home.Path, d.home.Agent); err != nil {
+	d.log, err = eventlog.Open(d.options.Log, d.home.Path, d.home.Agent)
+	if err != nil {
 		return err
 	}
 	d.onClose(d.log.Close)
@@ -151,7 +155,8 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 	// The mesh and the node share one reading, which is too large to keep afterwards.
 	d.stored = sync.OnceValues(d.store.Load)
 	defer func() { d.stored = d.store.Load }()
-	if d.scanner.selected, err = d.project.Select(d.options.Goals); err != nil {
+	d.scanner.selected, err = d.project.Select(d.options.Goals)
+	if err != nil {
 		return err
 	}
 	config := d.nodeConfig()
@@ -161,7 +166,8 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 		}
 	}
 	if d.pool == nil { // unless it follows upstream, the node reads the working tree
-		if d.pool, err = d.openPool(ctx, d.project.Dir, true); err != nil {
+		d.pool, err = d.openPool(ctx, d.project.Dir, true)
+		if err != nil {
 			return err
 		}
 	}

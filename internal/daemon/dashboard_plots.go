@@ -82,7 +82,7 @@ func (p *plots) sample(ctx context.Context) {
 		Duplicated: (status.Duplicated - p.effort.Duplicated).Seconds(),
 	}
 	p.effort = status.Effort
-	if heat := p.d.caps.warden.Gauges().Temperature; heat != nil {
+	if heat := p.d.caps.enforcer.Gauges().Temperature; heat != nil {
 		point.Temperature = *heat
 	}
 	p.mutex.Lock()

@@ -65,7 +65,7 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 	d := s.d
 	view = overview{
 		Agent: d.home.Agent, Project: filepath.Base(d.project.Root),
-		Machine: d.caps.warden.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
+		Machine: d.caps.enforcer.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
 	}
 	if joined := d.project.Joined; joined != nil {
 		view.Project, view.Donor = strings.TrimSuffix(path.Base(joined.URL), ".git"), true
@@ -74,10 +74,12 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 		view.Data = d.home.Path
 	}
 	view.Glance, err = askIfStarted(ctx, d, (*node.Node).Glance)
-	if view.Starting = errors.Is(err, errStarting); view.Starting {
+	view.Starting = errors.Is(err, errStarting)
+	if view.Starting {
 		return view, nil
 	}
-	if view.Mesh = d.mesh.status(); err == nil {
+	view.Mesh = d.mesh.status()
+	if err == nil {
 		view.Applied, err = s.countApplied(ctx)
 	}
 	return view, err
@@ -111,14 +113,14 @@ func (s *dashboardService) goal(ctx context.Context, task crdt.Task) (goalView, 
 }
 
 func (s *dashboardService) caps(context.Context, api.None) ([]donor.Setting, error) {
-	return s.d.caps.warden.Settings(), nil
+	return s.d.caps.enforcer.Settings(), nil
 }
 
 // capChange with no value puts a cap back as it was configured.
 type capChange struct{ Name, Value string }
 
 func (s *dashboardService) adjust(_ context.Context, change capChange) (api.None, error) {
-	return api.None{}, s.d.caps.warden.Adjust(change.Name, change.Value)
+	return api.None{}, s.d.caps.enforcer.Adjust(change.Name, change.Value)
 }
 
 // pauseChange with no minutes lasts until the next.
@@ -132,6 +134,6 @@ func (s *dashboardService) pause(_ context.Context, change pauseChange) (api.Non
 	if change.Paused && change.Minutes > 0 {
 		pause.Until = time.Now().Add(time.Duration(change.Minutes) * time.Minute)
 	}
-	defer s.d.caps.warden.Refresh()
+	defer s.d.caps.enforcer.Refresh()
 	return api.None{}, donor.SetPause(s.d.home.Path, pause)
 }

@@ -3,10 +3,13 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/forge"
@@ -96,20 +99,22 @@ func (f *followService) follows() bool {
 func (f *followService) markUnpushed(ctx context.Context) error {
 	goals, err := f.d.openPool(ctx, f.d.project.Dir, true)
 	if err == nil {
-		f.d.pool = follow.Guard(goals, f.upstream, f.d.warn)
+		f.d.pool = follow.MarkUnpushed(goals, f.upstream, f.d.warn)
 	}
 	return err
 }
 
 func (f *followService) findUpstream(ctx context.Context) (err error) {
-	if f.clone, err = git.Open(ctx, f.d.project.Root); err != nil {
+	f.clone, err = git.Open(ctx, f.d.project.Root)
+	if err != nil {
 		return err
 	}
 	if joined := f.d.project.Joined; joined != nil {
 		f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, joined.URL, joined.Branch
 		return nil
 	}
-	if f.site, err = forge.Locate(ctx, f.clone, os.Getenv); err != nil {
+	f.site, err = forge.Locate(ctx, f.clone, os.Getenv)
+	if err != nil {
 		return err
 	}
 	if f.site.Ignored != "" {
@@ -163,4 +168,25 @@ func (f *followService) openGoals(ctx context.Context) (project.Project, error) 
 		f.d.post(node.ToolchainChosen{Version: lean.Version})
 	}
 	return f.d.openPool(ctx, f.checkout.ProjectDir(), false)
+}
+
+const longestOutageWait = 5 * time.Minute
+
+// untilReached does a step of starting that needs upstream. A node that is to run
+// until it is stopped waits out an outage; any other has somebody waiting for its end.
+func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) error) error {
+	waits := backoff.NewExponentialBackOff()
+	waits.InitialInterval, waits.Multiplier, waits.MaxInterval = time.Second, 2, longestOutageWait
+	for {
+		err := d.caps.whileAllowed(ctx, step)
+		wait, passing := forge.Outage(err)
+		if !passing || !d.follow.waitsOutOutages || ctx.Err() != nil {
+			return err
+		}
+		wait += waits.NextBackOff()
+		d.warn(fmt.Sprintf("%v; trying again in %v", err, wait.Round(time.Second)))
+		if !sleep(ctx, wait) {
+			return ctx.Err()
+		}
+	}
 }

@@ -16,14 +16,14 @@ import (
 type leaseService struct {
 	d      *Daemon
 	client *anchorservice.Client
-	ledger *ownLedger // nil unless this node is an anchor
-	read   fileStamp  // of the manifest in force
-	own    []crdt.Key // the keys that this directory has served under
+	ledger *ownLedger  // nil unless this node is an anchor
+	read   fileVersion // of the manifest in force
+	own    []crdt.Key  // the keys that this directory has served under
 
 	// calling ends with the node, and the calls under way with it.
-	calling context.Context
-	hangUp  context.CancelFunc
-	calls   sync.WaitGroup
+	calling   context.Context
+	stopCalls context.CancelFunc
+	calls     sync.WaitGroup
 }
 
 // UseAnchors tells the node which goals are strict, and carries its calls to the anchors. On an anchor it also runs the ledger.
@@ -32,11 +32,12 @@ func UseAnchors(ctx context.Context, d *Daemon, config *node.Config) (err error)
 	d.onRun(s.run)
 	d.onEffects(s.perform)
 	s.d, s.client = d, anchorservice.NewClient(s.dial)
-	s.calling, s.hangUp = context.WithCancel(context.WithoutCancel(ctx))
-	if s.own, err = d.anchorDir.OwnKeys(d.key()); err != nil {
+	s.calling, s.stopCalls = context.WithCancel(context.WithoutCancel(ctx))
+	s.own, err = d.anchorDir.OwnKeys(d.key())
+	if err != nil {
 		return err
 	}
-	s.read = s.stamp()
+	s.read = s.manifestVersion()
 	leasing, rules, err := s.readManifest(s.manifestDir())
 	if err != nil && d.project.Joined != nil && !d.options.Anchor.Serve { // a donor cannot mend upstream's file
 		d.warn(err.Error() + "; the settings from when this node joined are in force")
@@ -54,7 +55,8 @@ func UseAnchors(ctx context.Context, d *Daemon, config *node.Config) (err error)
 	if err := d.anchorDir.CheckOneLedger(d.key(), leasing.Anchors); err != nil {
 		return err
 	}
-	if s.ledger, err = d.openLedger(ctx, config.Signer, s.own[0], rules); err != nil {
+	s.ledger, err = d.openLedger(ctx, config.Signer, s.own[0], rules)
+	if err != nil {
 		return err
 	}
 	return d.anchorDir.Remember()
@@ -114,7 +116,7 @@ func (s *leaseService) run(ctx context.Context) error {
 		s.calls.Go(func() { s.ledger.serve(ctx) })
 	}
 	s.watchManifest(ctx)
-	s.hangUp()
+	s.stopCalls()
 	s.calls.Wait()
 	return nil
 }

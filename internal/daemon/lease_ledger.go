@@ -76,7 +76,8 @@ func (l *ownLedger) feed(effects node.LeaseEffects) {
 	}
 	if effects.Goals != nil {
 		l.SetGoals(effects.Goals, effects.PoolRead)
-		if l.unmatched.strike(effects.Goals); effects.PoolRead {
+		l.unmatched.dropMatched(effects.Goals)
+		if effects.PoolRead {
 			for _, pattern := range slices.Sorted(maps.Keys(l.unmatched)) {
 				l.d.warn("no goal matches the strict pattern " + strconv.Quote(pattern) + "; `qedmesh goals` lists their ids")
 			}
@@ -101,7 +102,8 @@ func (l *ownLedger) serve(ctx context.Context) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.Run(ctx) })
 	group.Go(func() error { return l.d.anchorDir.WatchForTwin(ctx, l.d.mesh.host) })
-	if l.failure = group.Wait(); l.failure != nil {
+	l.failure = group.Wait()
+	if l.failure != nil {
 		l.d.post(node.Stop{})
 	}
 }
@@ -117,7 +119,7 @@ func newUnmatched(patterns []string) unmatched {
 	return all
 }
 
-func (u unmatched) strike(goals []anchor.Goal) {
+func (u unmatched) dropMatched(goals []anchor.Goal) {
 	maps.DeleteFunc(u, func(_ string, pattern anchor.Patterns) bool {
 		return slices.ContainsFunc(goals, func(goal anchor.Goal) bool { return pattern.Match(goal.Task) })
 	})

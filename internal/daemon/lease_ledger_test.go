@@ -11,7 +11,7 @@ import (
 
 func TestAStrictPatternThatNamesNoGoalIsFound(t *testing.T) {
 	left := newUnmatched([]string{"A.Hard:*", "A.hard:*", "A.Hard:bound", "A.Hard:boun"})
-	left.strike([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound#5a1c"}}})
+	left.dropMatched([]anchor.Goal{{Subject: crdt.Subject{Task: "A.Hard:bound#5a1c"}}})
 	require.Len(t, left, 2)
 	require.NotContains(t, left, "A.Hard:*")
 }

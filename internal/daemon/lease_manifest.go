@@ -52,31 +52,31 @@ func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, er
 
 // keepAnchors returns an invite with what the one that the node holds to the same mesh
 // says of leases, so that an invite from before there were any frees no strict goal.
-func keepAnchors(invite gossip.Invite, heldText string) gossip.Invite {
-	held, err := gossip.ParseInvite(heldText)
-	if err != nil || held.Mesh() != invite.Mesh() {
+func keepAnchors(invite gossip.Invite, savedText string) gossip.Invite {
+	saved, err := gossip.ParseInvite(savedText)
+	if err != nil || saved.Mesh() != invite.Mesh() {
 		return invite
 	}
 	if len(invite.Anchors) == 0 {
-		invite.Anchors = held.Anchors
+		invite.Anchors = saved.Anchors
 	}
-	for _, pattern := range held.Strict {
-		if slices.Equal(invite.Anchors, held.Anchors) && !slices.Contains(invite.Strict, pattern) {
+	for _, pattern := range saved.Strict {
+		if slices.Equal(invite.Anchors, saved.Anchors) && !slices.Contains(invite.Strict, pattern) {
 			invite.Strict = append(invite.Strict, pattern)
 		}
 	}
 	return invite
 }
 
-// fileStamp tells one saving of a file from another. It is zero if there is no file.
-type fileStamp struct{ size, modified int64 }
+// fileVersion tells one saving of a file from another. It is zero if there is no file.
+type fileVersion struct{ size, modified int64 }
 
-func (s *leaseService) stamp() fileStamp {
+func (s *leaseService) manifestVersion() fileVersion {
 	info, err := os.Lstat(filepath.Join(s.manifestDir(), manifest.Name))
 	if err != nil {
-		return fileStamp{}
+		return fileVersion{}
 	}
-	return fileStamp{info.Size(), info.ModTime().UnixNano()}
+	return fileVersion{info.Size(), info.ModTime().UnixNano()}
 }
 
 // watchManifest applies a change once it has stood for an interval. An editor or
@@ -90,15 +90,16 @@ func (s *leaseService) watchManifest(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if now := s.stamp(); now != seen || now == s.read {
+		if now := s.manifestVersion(); now != seen || now == s.read {
 			seen = now
 			continue
 		}
 		leasing, rules, err := s.readManifest(s.manifestDir())
-		if s.stamp() != seen {
+		if s.manifestVersion() != seen {
 			continue
 		}
-		if s.read = seen; err != nil {
+		s.read = seen
+		if err != nil {
 			s.d.warn(err.Error() + "; the earlier settings stay in force")
 			continue
 		}

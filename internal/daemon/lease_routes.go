@@ -25,8 +25,8 @@ const (
 )
 
 const (
-	// notReadyPatience is how long a command waits for an anchor that is still reading its goals, or relearning a lease.
-	notReadyPatience = 2 * time.Minute
+	// notReadyTimeout is how long a command waits for an anchor that is still reading its goals, or relearning a lease.
+	notReadyTimeout = 2 * time.Minute
 	// announcements is how often it has a grant announced, while its node has yet to hear of it.
 	announcements = 8
 	// askAgainAfter is the wait between two tries of either kind.
@@ -60,7 +60,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 		return anchor.Answer{}, fault.Usagef("this node knows of no anchor: add --invite INVITE with an anchor's invite, or --anchor KEY, or list its key in qedmesh.toml")
 	}
 	answer := s.call(ctx, anchors, request)
-	giveUp := time.Now().Add(notReadyPatience)
+	giveUp := time.Now().Add(notReadyTimeout)
 	for (answer.Refusal == anchor.NotReady || answer.Refusal == anchor.Relearning) && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter) {
 		answer = s.call(ctx, anchors, request)
 	}

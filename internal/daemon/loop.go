@@ -116,7 +116,7 @@ func (d *Daemon) drive(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, func() { d.post(node.Stop{}) })()
 
-	err := d.turn(world)
+	err := d.stepUntilDone(world)
 	close(d.loop.stopped)
 	fail(errStopped)
 	running.Wait()
@@ -124,8 +124,8 @@ func (d *Daemon) drive(ctx context.Context) error {
 	return err
 }
 
-// turn steps the node with each batch of inputs, until it is done.
-func (d *Daemon) turn(ctx context.Context) error {
+// stepUntilDone steps the node with each batch of inputs, until it is done.
+func (d *Daemon) stepUntilDone(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -187,4 +187,14 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 		}
 	}
 	return effects, nil
+}
+
+// sleep reports whether span passed before ctx ended.
+func sleep(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(span):
+		return true
+	}
 }

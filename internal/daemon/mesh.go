@@ -101,7 +101,8 @@ func ReadMesh(_ context.Context, d *Daemon, config *node.Config) error {
 
 func (m *meshService) load(d *Daemon) (err error) {
 	m.d = d
-	if m.manifest, err = manifest.Read(d.project.Root); err == nil {
+	m.manifest, err = manifest.Read(d.project.Root)
+	if err == nil {
 		m.saved, err = datadir.ReadMesh(d.home.Path)
 	}
 	return err
@@ -110,12 +111,13 @@ func (m *meshService) load(d *Daemon) (err error) {
 // configure tells the node which mesh it is in, and adds the routes for membership.
 func (m *meshService) configure(config *node.Config) (err error) {
 	d := m.d
-	InviteRoute.Serve(d.routes, m.extendInvite)
+	InviteRoute.Serve(d.routes, m.newInvite)
 	RevokeRoute.Serve(d.routes, m.revokeInvite)
 	RemoveRoute.Serve(d.routes, m.removeMember)
 	config.Mesh, d.anchorDir.Mesh = m.kind, m.id
 	if m.kind == node.Private {
-		if m.founder, err = d.anchorDir.FoundingKey(m.invite.Founder(), d.home.Key); err != nil {
+		m.founder, err = d.anchorDir.FoundingKey(m.invite.Founder(), d.home.Key)
+		if err != nil {
 			return err
 		}
 		config.Trusted = append(config.Trusted, m.invite.Founder())
@@ -157,12 +159,15 @@ func (m *meshService) listen() error {
 	if len(options.Listen) > 0 && !slices.Equal(options.Listen, m.saved.Listen) {
 		m.saved.Listen, m.saved.Bound = options.Listen, nil
 	}
-	if config.Listen = texts(m.saved.Bound); len(config.Listen) > 0 {
-		if m.host, err = gossip.Start(config); fault.StatusOf(err) != fault.Misuse {
+	config.Listen = texts(m.saved.Bound)
+	if len(config.Listen) > 0 {
+		m.host, err = gossip.Start(config)
+		if fault.StatusOf(err) != fault.Misuse {
 			return err
 		}
 	}
-	if config.Listen = m.saved.Listen; len(config.Listen) == 0 {
+	config.Listen = m.saved.Listen
+	if len(config.Listen) == 0 {
 		config.Listen = m.membership.DefaultListen()
 	}
 	m.host, err = gossip.Start(config)
@@ -178,7 +183,7 @@ func texts(addresses []multiaddr.Multiaddr) (lines []string) {
 
 func (m *meshService) run(ctx context.Context) error {
 	d := m.d
-	for patience := time.After(reachPatience); ; {
+	for timeout := time.After(reachTimeout); ; {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -190,7 +195,7 @@ func (m *meshService) run(ctx context.Context) error {
 				}
 			}
 			d.post(event)
-		case <-patience:
+		case <-timeout:
 			m.warnIfUnreached()
 		case warning := <-m.host.Warnings():
 			if errors.Is(warning, gossip.ErrRefused) && len(m.reach.peers) == 0 && d.options.Mesh.Invite != "" {
@@ -242,3 +247,38 @@ func (m *meshService) status() *MeshStatus {
 }
 
 func (m *meshService) isFounder() bool { return m.founder != nil }
+
+// reachTimeout is how long a node looks for its peers before it says that it has found none.
+const reachTimeout = 15 * time.Second
+
+// meshReach is which peers a run has been connected to. Only the mesh's own
+// goroutine touches it, until the run is over.
+type meshReach struct {
+	expected bool // the node knows of other members
+	peers    map[crdt.Key]bool
+	warned   bool
+}
+
+func (r *meshReach) note(peer crdt.Key) {
+	if r.peers == nil {
+		r.peers = map[crdt.Key]bool{}
+	}
+	r.peers[peer] = true
+}
+
+// warnIfUnreached tells the user, once, that the node is working alone though it should not be.
+func (m *meshService) warnIfUnreached() {
+	r := &m.reach
+	if !r.expected || r.warned || len(r.peers) > 0 {
+		return
+	}
+	r.warned = true
+	text := "no peer was reached, so this node works alone"
+	if cause := m.host.Problem(); cause != nil {
+		text += ": " + cause.Error()
+	}
+	if m.kind == node.Private && !m.isFounder() {
+		text += "; if the members have moved, ask one of them for a new invite"
+	}
+	m.d.warn(text)
+}

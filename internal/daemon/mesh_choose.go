@@ -32,7 +32,8 @@ func (m *meshService) enter(ctx context.Context) (err error) {
 		return m.withholdOwnRecords(ctx)
 	case saved.Agreed != "" && saved.Agreed == m.manifest.Mesh:
 		m.kind, m.id = node.OpenMesh, saved.Agreed
-		if m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds)); err != nil {
+		m.membership, err = gossip.OpenMesh(m.id, texts(m.manifest.Seeds))
+		if err != nil {
 			return fmt.Errorf("%s: %w", manifest.Name, err)
 		}
 		if !saved.WasOpen {
@@ -44,7 +45,8 @@ func (m *meshService) enter(ctx context.Context) (err error) {
 
 // readInvite puts the node in the private mesh of its saved invite.
 func (m *meshService) readInvite() (err error) {
-	if m.invite, err = gossip.ParseInvite(m.saved.Invite); err != nil {
+	m.invite, err = gossip.ParseInvite(m.saved.Invite)
+	if err != nil {
 		return fmt.Errorf("%s is damaged: restore it from a backup, or delete it and join again with an invite", m.path())
 	}
 	m.kind, m.id, m.membership = node.Private, m.invite.Mesh(), m.invite.Membership()
@@ -114,8 +116,8 @@ func (m *meshService) accept(text string) error {
 	if former := m.saved; former.Agreed != "" || former.Invite != "" && former.Invite != invite.Encode() {
 		m.former = &former
 	}
-	held, err := gossip.ParseInvite(m.saved.Invite)
-	m.saved.Invite, m.saved.Bound = invite.Encode(), m.boundIf(err == nil && held.Mesh() == invite.Mesh())
+	saved, err := gossip.ParseInvite(m.saved.Invite)
+	m.saved.Invite, m.saved.Bound = invite.Encode(), m.boundIf(err == nil && saved.Mesh() == invite.Mesh())
 	return nil
 }
 

@@ -74,7 +74,7 @@ func (m *meshService) withHost(use func(*gossip.Host) error) error {
 	return errors.Join(use(host), host.Close())
 }
 
-func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation, error) {
+func (m *meshService) newInvite(ctx context.Context, _ api.None) (Invitation, error) {
 	if err := m.withHost((*gossip.Host).CanInvite); err != nil {
 		return Invitation{}, err
 	}
@@ -91,9 +91,11 @@ func (m *meshService) extendInvite(ctx context.Context, _ api.None) (Invitation,
 		}
 		warnings = append(warnings, warning)
 	}
-	if invite.Anchors = m.anchors; len(invite.Anchors) > 0 {
+	invite.Anchors = m.anchors
+	if len(invite.Anchors) > 0 {
 		var err error
-		if invite.Strict, err = ask(ctx, m.d, (*node.Node).StrictPatterns); err != nil {
+		invite.Strict, err = ask(ctx, m.d, (*node.Node).StrictPatterns)
+		if err != nil {
 			return Invitation{}, err
 		}
 	}
@@ -113,7 +115,8 @@ func (m *meshService) revokeInvite(ctx context.Context, text string) (Revoked, e
 		if err != nil {
 			return Revoked{}, err
 		}
-		if id = invite.ID(); m.kind == node.Private && invite.Mesh() != m.id {
+		id = invite.ID()
+		if m.kind == node.Private && invite.Mesh() != m.id {
 			return Revoked{}, fault.Usagef("that invite is to another mesh than this node's; check --repo and --data")
 		}
 	}

@@ -41,7 +41,8 @@ func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) 
 		return "", err
 	}
 	remote, branch = cmp.Or(remote, "origin"), cmp.Or(strings.TrimPrefix(tracked, "refs/heads/"), branch)
-	if invite.Repository = remotes[remote]; invite.Repository == "" {
+	invite.Repository = remotes[remote]
+	if invite.Repository == "" {
 		return noRemote, nil
 	}
 	// Those who join follow it for good, and a fork that adds nothing only lags. An error means a missing ref.

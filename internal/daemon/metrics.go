@@ -14,9 +14,9 @@ import (
 
 const (
 	metricsPath = "/metrics"
-	// scrapePatience is half of the time that Prometheus gives a scrape by default.
-	scrapePatience = 5 * time.Second
-	scrapesAtOnce  = 4
+	// scrapeTimeout is half of the time that Prometheus gives a scrape by default.
+	scrapeTimeout = 5 * time.Second
+	scrapesAtOnce = 4
 )
 
 // metrics needs no token, so it holds only numbers: no goal's name, and nothing that a peer wrote.
@@ -35,12 +35,12 @@ type nodeCollector struct{ *dashboardService }
 func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (c nodeCollector) Collect(metrics chan<- prometheus.Metric) {
-	out := exposition(metrics)
+	out := metricWriter(metrics)
 	c.collectMachine(out)
 	for kind, count := range c.journal.totals() {
 		out.counter("events_total", "Events, as `run --json` prints them.", float64(count), "event", string(kind))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	var records int
 	status, err := askIfStarted(ctx, c.d, func(n *node.Node) node.Status {
@@ -49,13 +49,13 @@ func (c nodeCollector) Collect(metrics chan<- prometheus.Metric) {
 	})
 	out.gauge("ready", "1 if the node has started and answers.", oneIf(err == nil))
 	if err == nil {
-		out.gauge("records", "Signed records held.", float64(records))
+		out.gauge("records", "Signed records saved.", float64(records))
 		collectStatus(out, status)
 		collectMesh(out, c.d.mesh.status())
 	}
 }
 
-func collectStatus(out exposition, status node.Status) {
+func collectStatus(out metricWriter, status node.Status) {
 	for state, goals := range status.Goals {
 		out.gauge("goals", "Goals, by state.", float64(goals), "state", string(state))
 	}
@@ -79,7 +79,7 @@ func collectStatus(out exposition, status node.Status) {
 	}
 }
 
-func collectMesh(out exposition, mesh *MeshStatus) {
+func collectMesh(out metricWriter, mesh *MeshStatus) {
 	if mesh == nil {
 		return
 	}
@@ -90,8 +90,8 @@ func collectMesh(out exposition, mesh *MeshStatus) {
 	}
 }
 
-func (c nodeCollector) collectMachine(out exposition) {
-	gauges, cost := c.d.caps.warden.Gauges(), c.d.caps.usage().Used
+func (c nodeCollector) collectMachine(out metricWriter) {
+	gauges, cost := c.d.caps.enforcer.Gauges(), c.d.caps.usage().Used
 	out.gauge("paused", "1 while a pause or a cap stops all work.", oneIf(gauges.Pause.Paused || len(gauges.Stops) > 0))
 	out.gauge("workers", "Lean jobs that the caps allow at once.", float64(gauges.Workers))
 	out.gauge("lean_memory_bytes", "Private memory of the node's Lean and Lake processes.", float64(c.d.supervisor.Usage().Memory))
@@ -111,24 +111,24 @@ func (c nodeCollector) collectMachine(out exposition) {
 	}
 }
 
-// exposition takes one scrape's metrics. A label is a name and then its value.
-type exposition chan<- prometheus.Metric
+// metricWriter takes one scrape's metrics. A label is a name and then its value.
+type metricWriter chan<- prometheus.Metric
 
-func (e exposition) gauge(name, help string, value float64, label ...string) {
+func (e metricWriter) gauge(name, help string, value float64, label ...string) {
 	e.add(prometheus.GaugeValue, name, help, value, label)
 }
 
-func (e exposition) counter(name, help string, value float64, label ...string) {
+func (e metricWriter) counter(name, help string, value float64, label ...string) {
 	e.add(prometheus.CounterValue, name, help, value, label)
 }
 
-func (e exposition) add(kind prometheus.ValueType, name, help string, value float64, label []string) {
+func (e metricWriter) add(kind prometheus.ValueType, name, help string, value float64, label []string) {
 	half := len(label) / 2
 	e <- prometheus.MustNewConstMetric(prometheus.NewDesc("qedmesh_"+name, help, label[:half], nil), kind, value, label[half:]...)
 }
 
-func oneIf(holds bool) float64 {
-	if holds {
+func oneIf(condition bool) float64 {
+	if condition {
 		return 1
 	}
 	return 0

@@ -87,7 +87,8 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Stor
 	}
 	if err == nil && !known {
 		var goals []node.Listing
-		if goals, err = ask(ctx, d, (*node.Node).Goals); err == nil {
+		goals, err = ask(ctx, d, (*node.Node).Goals)
+		if err == nil {
 			task, err = workspace.FindGoal(string(task), goals)
 		}
 		if err == nil {
@@ -98,26 +99,26 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Stor
 		return Story{}, err
 	}
 	story, err := d.withTexts(told)
-	if errors.Is(err, store.ErrNoBlob) { // it has been damaged since the start
-		if err = d.verifyStore(ctx); err == nil {
-			told, err = ask(ctx, d, read)
-		}
-		if err == nil {
-			return d.withTexts(told)
-		}
+	if !errors.Is(err, store.ErrNoBlob) {
+		return story, err
 	}
-	return story, err
+	if err := d.verifyStore(ctx); err != nil { // the store has been damaged since the start
+		return story, err
+	}
+	told, askErr := ask(ctx, d, read)
+	story, err = d.withTexts(told)
+	return story, cmp.Or(askErr, err)
 }
 
-// spotChecker is a pool that can vouch for a few goals sooner than it can scan.
-type spotChecker interface{ Unchanged(...crdt.Task) bool }
+// quickChecker is a pool that can vouch for a few goals sooner than it can scan.
+type quickChecker interface{ Unchanged(...crdt.Task) bool }
 
 // mayHaveChanged reports whether a scan might change the story of a goal that we know.
 func (d *Daemon) mayHaveChanged(told node.Story) bool {
 	if d.follow.pool != nil { // upstream's checkout moves only in a scan
 		return false
 	}
-	checker, quick := d.pool.(spotChecker)
+	checker, quick := d.pool.(quickChecker)
 	return !quick || told.Parent != "" || !checker.Unchanged(append(slices.Clone(told.Needs), told.ID)...)
 }
 

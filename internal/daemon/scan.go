@@ -16,8 +16,8 @@ const scanInterval = 2 * time.Second
 // for edits takes a five-hundredth of a core, or where that would notice them
 // too late, as in a very large project, at most a hundredth.
 func pauseAfter(scan time.Duration) time.Duration {
-	const patience = 10 * time.Second
-	return max(scanInterval, min(500*scan, patience), 100*scan)
+	const longest = 10 * time.Second
+	return max(scanInterval, min(500*scan, longest), 100*scan)
 }
 
 // scanner is the state of the goroutine that reads the project.

@@ -70,6 +70,6 @@ func (d *Daemon) baseStatus() Status {
 func (d *Daemon) status(ctx context.Context, _ api.None) (status Status, err error) {
 	status = d.baseStatus()
 	status.Status, err = ask(ctx, d, (*node.Node).Status)
-	status.Running, status.Caps, status.Usage = true, d.caps.warden.InForce(), d.caps.usage()
+	status.Running, status.Caps, status.Usage = true, d.caps.enforcer.InForce(), d.caps.usage()
 	return status, err
 }

@@ -111,7 +111,8 @@ func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {
 	if at < 0 {
 		at, s.Skipped = len(s.Skipped), append(s.Skipped, Skipped{Reason: reason})
 	}
-	if s.Skipped[at].Goals++; s.Skipped[at].Goals <= named {
+	s.Skipped[at].Goals++
+	if s.Skipped[at].Goals <= named {
 		s.Skipped[at].First = append(s.Skipped[at].First, task)
 	}
 }

@@ -54,7 +54,8 @@ func Open(ctx context.Context, options Options) (d Dir, err error) {
 	if err := d.locate(ctx, options); err != nil {
 		return Dir{}, err
 	}
-	if d.Store, err = Lock(ctx, d.Path, options.Note); err != nil {
+	d.Store, err = Lock(ctx, d.Path, options.Note)
+	if err != nil {
 		return Dir{}, err
 	}
 	if err := d.load(ctx, options); err != nil {
@@ -65,7 +66,8 @@ func Open(ctx context.Context, options Options) (d Dir, err error) {
 
 func (d *Dir) locate(ctx context.Context, options Options) (err error) {
 	var checked string
-	if d.Path, checked, err = find(options.Repo, options.Data); err != nil {
+	d.Path, checked, err = find(options.Repo, options.Data)
+	if err != nil {
 		return err
 	}
 	saved, err := ReadIdentity(d.Path)
@@ -78,7 +80,8 @@ func (d *Dir) locate(ctx context.Context, options Options) (err error) {
 	} else if joined != nil {
 		saved.Project = joined.LakeDir() // it may never have run, or have been moved
 	}
-	if d.Project, err = workspace.Locate(cmp.Or(options.Repo, saved.Project)); err != nil || d.Project.Dir == checked {
+	d.Project, err = workspace.Locate(cmp.Or(options.Repo, saved.Project))
+	if err != nil || d.Project.Dir == checked {
 		return err
 	}
 	return requireOwner(ctx, d.Path, d.Project)

@@ -30,7 +30,8 @@ func Find(repo, data string) (string, error) {
 // find also returns the Lake project's folder, if it has checked that the directory belongs to that.
 func find(repo, data string) (dir, checked string, err error) {
 	if data != "" {
-		if dir, err = filepath.Abs(data); err != nil || repo == "" {
+		dir, err = filepath.Abs(data)
+		if err != nil || repo == "" {
 			return dir, "", err
 		}
 	}
@@ -51,7 +52,8 @@ func find(repo, data string) (dir, checked string, err error) {
 
 // FindWithProject returns the data directory and its project, and locks neither.
 func FindWithProject(repo, data string) (dir string, found workspace.Repo, err error) {
-	if dir, err = Find(repo, data); err != nil {
+	dir, err = Find(repo, data)
+	if err != nil {
 		return "", found, err
 	}
 	saved, err := ReadIdentity(dir)

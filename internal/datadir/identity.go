@@ -128,7 +128,8 @@ func (d *Dir) loadIdentity(saved Identity, options Options) (err error) {
 	}
 	var signers []crdt.Key
 	if saved.Sum == "" {
-		if signers, err = d.checkAgainstStore(saved, options.Warn); err != nil {
+		signers, err = d.checkAgainstStore(saved, options.Warn)
+		if err != nil {
 			return err
 		}
 	}
@@ -142,7 +143,8 @@ func (d *Dir) loadIdentity(saved Identity, options Options) (err error) {
 	}
 	agent := options.Agent
 	if agent == "" {
-		if agent, err = d.Project.Agent(options.Warn); err != nil {
+		agent, err = d.Project.Agent(options.Warn)
+		if err != nil {
 			return err
 		}
 	}

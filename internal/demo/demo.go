@@ -51,7 +51,8 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 	for i, agent := range Agents {
 		options.Agent, options.Data = agent, filepath.Join(dir, agent)
 		var d *daemon.Daemon
-		if d, err = daemon.Open(running, options, daemon.AllServices...); err != nil {
+		d, err = daemon.Open(running, options, daemon.AllServices...)
+		if err != nil {
 			break
 		}
 		nodes.Go(func() (err error) {
@@ -66,7 +67,8 @@ func Run(ctx context.Context, options daemon.Options, watch func(context.Context
 				options.Report(node.Notice{Event: daemon.NoticeNote, Agent: agent, Detail: "a command reaches this node with its data directory, as in `qedmesh status --data " + options.Data + "`"})
 			}
 			var invitation daemon.Invitation
-			if invitation, err = daemon.InviteRoute.Call(running, d.Client(), api.None{}); err != nil {
+			invitation, err = daemon.InviteRoute.Call(running, d.Client(), api.None{})
+			if err != nil {
 				break
 			}
 			options.Mesh.Invite, options.Dashboard = invitation.Invite, daemon.DashboardOptions{}

@@ -46,7 +46,8 @@ func (c Checkout) With(ctx context.Context, use func(project.Project) error) err
 // login returns the user's GitHub handle, which is empty if upstream is elsewhere.
 func (c Checkout) login(ctx context.Context) (_ string, err error) {
 	if c.Site == nil {
-		if c.Site, err = forge.Locate(ctx, git.Repo{Dir: c.Repo.Root}, os.Getenv); err != nil {
+		c.Site, err = forge.Locate(ctx, git.Repo{Dir: c.Repo.Root}, os.Getenv)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -31,7 +31,8 @@ func (d *Dir) BackUp(ctx context.Context, path string, read func(context.Context
 			return err
 		}
 	}
-	if backup.Entries, err = read(ctx); err != nil {
+	backup.Entries, err = read(ctx)
+	if err != nil {
 		return err
 	}
 	return ledgerstore.WriteBackup(path, backup)

@@ -16,7 +16,8 @@ import (
 // name it under the old one, and only then adopts it, so a rotation that is cut short can be run again.
 // founder is the mesh's founding key, if the node has it.
 func (d *Dir) Rotate(key, founder ed25519.PrivateKey, announce func(successor crdt.Key) error) (none crdt.Key, _ error) {
-	if d.rotated.Swap(true) {
+	already := d.rotated.Swap(true)
+	if already {
 		return none, fault.Usagef("the key has just been rotated: let the anchor stop first")
 	}
 	who, err := datadir.ReadIdentity(d.path)

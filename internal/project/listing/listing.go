@@ -39,55 +39,71 @@ func Save[Basis any](dir string, basis Basis, files []node.File) {
 	if err != nil || dir == "" || program() == "" {
 		return
 	}
-	var c codec
-	text(&c, new(program()))
-	text(&c, new(string(encoded)))
+	var header, c codec
+	text(&header, new(program()))
+	text(&header, new(string(encoded)))
 	for i := range files {
 		c.file(&files[i])
 	}
-	content := binary.BigEndian.AppendUint32(c.written, crc32.ChecksumIEEE(c.written))
+	content := appendSection(appendSection(nil, header.written), c.written)
 	_ = renameio.WriteFile(filepath.Join(dir, fileName), content, 0o600, renameio.WithTempDir(dir))
 }
 
-// Load returns the saved files, to be visited once, if their basis still holds.
-func Load[Basis any](dir string, holds func(Basis) bool) (_ iter.Seq[node.File], ok bool) {
-	c := codec{reading: true, unread: readChecked(filepath.Join(dir, fileName))}
-	var writer, encoded string
-	var basis Basis
-	text(&c, &writer)
-	text(&c, &encoded)
-	if writer == "" || writer != program() || cbor.Unmarshal([]byte(encoded), &basis) != nil || !holds(basis) {
+// LoadBasis returns the basis of the saved files, and does not read them.
+func LoadBasis[Basis any](dir string) (saved Basis, ok bool) {
+	Load(dir, func(basis Basis) bool {
+		saved, ok = basis, true
+		return false
+	})
+	return saved, ok
+}
+
+// Load returns the saved files, to be visited once, if their basis is still current. Otherwise it does not read them.
+func Load[Basis any](dir string, current func(Basis) bool) (_ iter.Seq[node.File], ok bool) {
+	saved, err := os.Open(filepath.Join(dir, fileName))
+	if err != nil {
 		return nil, false
 	}
+	defer saved.Close()
+	var writer, encoded string
+	var basis Basis
+	c, _ := readSection(saved) // a damaged one has no writer
+	text(&c, &writer)
+	text(&c, &encoded)
+	if writer == "" || writer != program() || cbor.Unmarshal([]byte(encoded), &basis) != nil || !current(basis) {
+		return nil, false
+	}
+	c, ok = readSection(saved)
 	return func(yield func(node.File) bool) {
 		for c.unread != "" {
 			var file node.File
-			if c.file(&file); !yield(file) {
+			c.file(&file)
+			if !yield(file) {
 				return
 			}
 		}
-	}, true
+	}, ok
 }
 
-// readChecked returns a file without its checksum, or nothing if that is wrong. It reads
-// straight into a string, since a second copy would take as long again.
-func readChecked(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
+// appendSection appends the content's length, its checksum, and the content.
+func appendSection(out, content []byte) []byte {
+	out = binary.BigEndian.AppendUint32(out, uint32(len(content)))
+	return append(binary.BigEndian.AppendUint32(out, crc32.ChecksumIEEE(content)), content...)
+}
+
+// readSection returns a reader of the next section, which is empty if that is damaged.
+// It reads straight into a string, since a second copy would take as long again.
+func readSection(file *os.File) (_ codec, ok bool) {
+	var head struct{ Length, Sum uint32 }
 	info, err := file.Stat()
-	if err != nil || info.Size() < crc32.Size {
-		return ""
+	if err != nil || binary.Read(file, binary.BigEndian, &head) != nil || int64(head.Length) > info.Size() {
+		return codec{reading: true}, false
 	}
 	var content strings.Builder
-	var want uint32
-	content.Grow(int(info.Size()))
+	content.Grow(int(head.Length))
 	sum := crc32.NewIEEE()
-	_, err = io.CopyN(io.MultiWriter(&content, sum), file, info.Size()-crc32.Size)
-	if err != nil || binary.Read(file, binary.BigEndian, &want) != nil || want != sum.Sum32() {
-		return ""
+	if _, err := io.CopyN(io.MultiWriter(&content, sum), file, int64(head.Length)); err != nil || head.Sum != sum.Sum32() {
+		return codec{reading: true}, false
 	}
-	return content.String()
+	return codec{reading: true, unread: content.String()}, true
 }

@@ -48,9 +48,14 @@ func TestAListingIsPassedOverUnlessItIsWholeAndOursAndHolds(t *testing.T) {
 	path := filepath.Join(dir, fileName)
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	content[len(content)/2] ^= 1
-	require.NoError(t, os.WriteFile(path, content, 0o600))
-	require.Nil(t, load(7))
+	for i := range content {
+		content[i] ^= 1
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		require.Nil(t, load(7), i)
+		content[i] ^= 1
+	}
+	basis, _ := LoadBasis[int](dir)
+	require.Equal(t, 7, basis, "it is read without the files, whose last byte is damaged")
 }
 
 func FuzzFile(f *testing.F) {

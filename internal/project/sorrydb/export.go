@@ -86,7 +86,8 @@ func (c Checkout) describe(ctx context.Context, repo Repo, path string, places [
 			DebugInfo: DebugInfo{URL: fmt.Sprintf("%s/blob/%s/%s#L%d", repo.Remote, repo.Commit, path, place.Start.Line)},
 			Metadata:  blamed[place.Start.Line],
 		}
-		if record.DebugInfo.Goal, err = place.State(ctx); err != nil {
+		record.DebugInfo.Goal, err = place.State(ctx)
+		if err != nil {
 			return nil, err
 		}
 		record.Metadata.InclusionDate, record.ID = now.UTC().Format(pythonTime), record.digest()

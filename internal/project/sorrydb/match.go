@@ -63,7 +63,8 @@ func (c Checkout) changesByCommit(ctx context.Context, list List) (map[string]ma
 	held, err := c.Clone.Held(ctx, slices.Collect(maps.Keys(named)))
 	changes := map[string]map[string]bool{}
 	for name, commit := range held {
-		if changes[name], err = c.changedSince(ctx, commit); err != nil {
+		changes[name], err = c.changedSince(ctx, commit)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +91,8 @@ func (c Checkout) Goals(ctx context.Context, own []Local) (goals []crdt.Task, er
 			if err != nil {
 				return nil, err
 			}
-			if goals = append(goals, found...); len(found) == 0 {
+			goals = append(goals, found...)
+			if len(found) == 0 {
 				c.Warn(missing(sorry))
 			}
 		}
@@ -118,7 +120,8 @@ func (p *placeIndex) find(ctx context.Context, sorry Local) (goals []crdt.Task, 
 	candidates := p.all
 	byText := sorry.moved && sorry.DebugInfo.Goal != ""
 	if byText {
-		if candidates, err = p.showing(ctx, sorry.DebugInfo.Goal); err != nil {
+		candidates, err = p.showing(ctx, sorry.DebugInfo.Goal)
+		if err != nil {
 			return nil, err
 		}
 	}

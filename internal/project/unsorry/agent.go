@@ -33,7 +33,7 @@ func (s Settings) Agent(home, hostname string) (id, warning string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	id = strings.TrimSpace(plain(content))
+	id = strings.TrimSpace(unixText(content))
 	if !IsID(id) {
 		return "", "", fault.Usagef("%s holds %.40q, which is not an agent id: mend it, or pass --agent-id", path, id)
 	}

@@ -33,7 +33,7 @@ func (p *Pool) build(ctx context.Context, drafts []*draft) error {
 			if firstTry && d.silenceLinters(module) {
 				return false
 			}
-			d.leftOut = cmp.Or(complaint("its module", module), complaint("the binding that unsorry's Gate A generates", binding))
+			d.leftOut = cmp.Or(buildProblem("its module", module), buildProblem("the binding that unsorry's Gate A generates", binding))
 			return true
 		})
 	}
@@ -52,7 +52,7 @@ func (d *draft) silenceLinters(built lake.Built) bool {
 	return len(linters) > 0
 }
 
-func complaint(subject string, built lake.Built) string {
+func buildProblem(subject string, built lake.Built) string {
 	switch {
 	case len(built.Messages) > 0:
 		return fmt.Sprintf("%s does not build cleanly: line %d: %.300s", subject, built.Messages[0].Line, collapseSpace(built.Messages[0].Text))

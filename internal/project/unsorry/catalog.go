@@ -43,7 +43,8 @@ func readCatalog(ctx context.Context, root string) (*catalog, error) {
 }
 
 func (c *catalog) addIndexEntry(file parsed[crdt.Task]) {
-	if c.addresses[file.stem] = true; file.err != nil {
+	c.addresses[file.stem] = true
+	if file.err != nil {
 		c.addProblem(indexFiles.path(file.stem), file.err)
 	} else {
 		c.indexed[file.value] = true
@@ -99,7 +100,7 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 			Band:       record.band(),
 			Rank:       position,
 			Depth:      c.depthOf(record),
-			Unfillable: c.obstacle(record, file.value, recovery),
+			Unfillable: c.whyUnfillable(record, file.value, recovery),
 		}
 		// A goal imports only what it needs, so any edit to that may help it, or change its meaning.
 		goal.Lemmas, goal.Unbound = goal.Context, goal.Context
@@ -148,8 +149,8 @@ func bind(goal crdt.Task, pin string, s statement) crdt.Hash {
 	return crdt.Sum(fmt.Appendf(nil, "unsorry 1\n%s\n%s\n%s", goal, pin, collapseSpace(withoutCommentsOrImports(s.source))))
 }
 
-// obstacle says why an eligible goal is not worked on, if it is not.
-func (c *catalog) obstacle(record goalRecord, s statement, recovery bool) string {
+// whyUnfillable says why an eligible goal is not worked on, if it is not.
+func (c *catalog) whyUnfillable(record goalRecord, s statement, recovery bool) string {
 	if c.addresses[s.sha()] {
 		return indexPath(s.sha()) + " already holds this statement"
 	}

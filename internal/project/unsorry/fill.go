@@ -50,7 +50,8 @@ func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch,
 	}
 	solver := p.solver(ctx)
 	for _, d := range drafts {
-		if d.credit.solver = solver; d.leftOut != "" {
+		d.credit.solver = solver
+		if d.leftOut != "" {
 			continue
 		}
 		if err := p.compose(d, library); err != nil {
@@ -133,7 +134,7 @@ func (p *Pool) writeModule(ctx context.Context, d *draft, proof project.Proof) e
 	case len(patch.LeftOut) > 0:
 		d.leftOut = patch.LeftOut[0].Reason
 	default:
-		d.statement, d.module = h.statement, withoutBannedComments(plain(patch.Edits[0].Before), plain(patch.Edits[0].After))
+		d.statement, d.module = h.statement, withoutBannedComments(unixText(patch.Edits[0].Before), unixText(patch.Edits[0].After))
 	}
 	return nil
 }
@@ -165,11 +166,12 @@ func (p *Pool) compose(d *draft, library library) error {
 	if other, taken := library.declaring[s.name]; taken {
 		return fmt.Errorf("%s also declares %s, so unsorry's Gate A could not tell the two apart", modulePath(other), s.name)
 	}
-	if d.stem = p.freeStem(d.goal, s); library.stems[strings.ToLower(d.stem)] {
+	d.stem = p.freeStem(d.goal, s)
+	if library.stems[strings.ToLower(d.stem)] {
 		d.stem = spareStem(s)
 	}
 	before, _ := readFile(p.root, recordPath(d.goal)) // then it does not parse
-	if record, err := parseGoal(string(d.goal), plain(before)); err != nil || !record.open {
+	if record, err := parseGoal(string(d.goal), unixText(before)); err != nil || !record.open {
 		return fmt.Errorf("%s no longer says that the goal is open", recordPath(d.goal))
 	}
 	now := time.Now()

@@ -132,3 +132,8 @@ func TestAModuleGetsAnotherNameWhenItsOwnIsOfNoUse(t *testing.T) {
 		require.Equal(t, spareStem(statement{}), p.freeStem(goal, statement{}))
 	}
 }
+
+func TestARunCountsAModelsAttempts(t *testing.T) {
+	third := creditFor(project.Proof{Agent: "ada", Lane: "claude/opus", Retries: 2})
+	require.Contains(t, string(runRecord("g", "proved", "∅", third, time.Time{}).After), "attempts≜3;")
+}

@@ -80,7 +80,7 @@ func (f folder[T]) readOne(root, stem string) parsed[T] {
 	content, err := readFile(root, f.path(stem))
 	file := parsed[T]{stem: stem, err: err}
 	if err == nil {
-		file.value, file.err = f.parse(stem, plain(content))
+		file.value, file.err = f.parse(stem, unixText(content))
 	}
 	return file
 }

@@ -37,8 +37,8 @@ func (b basis) contexts(root string) *contexts {
 	return &contexts{root: root, project: b.Project, modules: b.Modules}
 }
 
-// recall returns the saved listing, if nothing has changed since it was made.
-func (p *Pool) recall(now inputs) (saved basis, files iter.Seq[node.File], ok bool) {
+// loadListing returns the saved listing, if nothing has changed since it was made.
+func (p *Pool) loadListing(now inputs) (saved basis, files iter.Seq[node.File], ok bool) {
 	files, ok = listing.Load(p.options.Lake.Data, func(found basis) bool {
 		saved = found
 		return found.Inputs == now && found.contexts(p.root).current()
@@ -49,7 +49,7 @@ func (p *Pool) recall(now inputs) (saved basis, files iter.Seq[node.File], ok bo
 // read visits every file of the pool. It returns the contexts that they rest on,
 // or nil if the next scan must read them again whatever has changed.
 func (p *Pool) read(ctx context.Context, now inputs, settled bool, visit func(node.File)) (*contexts, error) {
-	if saved, files, ok := p.recall(now); ok {
+	if saved, files, ok := p.loadListing(now); ok {
 		for file := range files {
 			visit(file)
 		}

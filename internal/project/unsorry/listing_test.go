@@ -42,7 +42,7 @@ func TestAListingServesUntilAnythingChanges(t *testing.T) {
 		p := Open(options)
 		now, _, err := p.readInputs()
 		require.NoError(t, err)
-		_, _, ok := p.recall(now)
+		_, _, ok := p.loadListing(now)
 		return ok
 	}
 	filesOf(t, first)

@@ -52,7 +52,7 @@ func moduleStem(goal crdt.Task) string {
 
 const byteOrderMark = "\uFEFF"
 
-// plain returns a file's text as it would be had it been saved on Unix.
-func plain(content []byte) string {
+// unixText returns a file's text as it would be had it been saved on Unix.
+func unixText(content []byte) string {
 	return strings.ReplaceAll(strings.TrimPrefix(string(content), byteOrderMark), "\r\n", "\n")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/inode"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/project/listing"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -28,7 +29,7 @@ func Detect(dir string) (root string, ok bool) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	for err == nil {
-		if holdsRecords(filepath.Join(dir, goalsDir)) {
+		if hasRecords(filepath.Join(dir, goalsDir)) {
 			return dir, true
 		}
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
@@ -39,7 +40,7 @@ func Detect(dir string) (root string, ok bool) {
 	return "", false
 }
 
-func holdsRecords(dir string) bool {
+func hasRecords(dir string) bool {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return false
@@ -75,7 +76,7 @@ type Pool struct {
 	// A pool may be large, so between scans it keeps only what shows a change.
 	scanning   sync.Mutex // guards these seven
 	inputs     inputs
-	flaws      stamp
+	defects    stamp
 	lookedAt   time.Time          // when the last scan that went through began
 	contexts   *contexts          // nil if the next scan must read everything
 	reported   map[string]summary // by path
@@ -83,7 +84,7 @@ type Pool struct {
 	provedFrom inputs
 
 	mu       sync.Mutex // guards unusable
-	unusable map[crdt.Task]flaw
+	unusable map[crdt.Task]defect
 
 	starting sync.Mutex // guards project
 	project  *lake.Workspace
@@ -105,8 +106,8 @@ func summarize(file node.File) summary {
 	return s
 }
 
-// flaw is why Lean cannot work on a goal, for as long as its context stays the same.
-type flaw struct {
+// defect is why Lean cannot work on a goal, for as long as its context stays the same.
+type defect struct {
 	context crdt.Hash
 	reason  string
 }
@@ -114,26 +115,26 @@ type flaw struct {
 // Open returns the pool. It reads nothing yet.
 func Open(options Options) *Pool {
 	root := options.Lake.Dir
-	return &Pool{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]flaw{}}
+	return &Pool{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]defect{}}
 }
 
 // Scan implements project.Project. Each goal is a file of its own, and the best come first.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
-	started, flaws := time.Now(), p.stampFlaws()
+	started, defects := time.Now(), p.stampDefects()
 	now, settled, err := p.readInputs()
 	if err != nil {
 		return err
 	}
 	p.lookedAt = started
-	if p.contexts != nil && now == p.inputs && flaws == p.flaws && p.contexts.current() {
+	if p.contexts != nil && now == p.inputs && defects == p.defects && p.contexts.current() {
 		return nil
 	}
-	p.inputs, p.flaws = now, flaws
+	p.inputs, p.defects = now, defects
 	found := make(map[string]summary, len(p.reported))
 	p.contexts, err = p.read(ctx, now, settled, func(file node.File) {
-		file = p.withFlaw(file)
+		file = p.withDefect(file)
 		before, after := p.reported[file.Path], summarize(file)
 		found[file.Path] = after
 		delete(p.reported, file.Path)
@@ -169,25 +170,25 @@ func (p *Pool) Unchanged(goals ...crdt.Task) bool {
 	}
 	touched := func(path string) bool { return inode.ChangedSince(filepath.Join(p.root, path), p.lookedAt) }
 	return p.contexts != nil && !slices.ContainsFunc(paths, touched) &&
-		pinnedToolchain(p.root) == p.inputs.Pin && p.stampFlaws() == p.flaws && p.contexts.current()
+		pinnedToolchain(p.root) == p.inputs.Pin && p.stampDefects() == p.defects && p.contexts.current()
 }
 
-func (p *Pool) stampFlaws() (sum stamp) {
+func (p *Pool) stampDefects() (sum stamp) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for task, flaw := range p.unusable {
-		sum += stampOf([...]stamp{stampOf(task), stampOf(flaw)})
+	for task, defect := range p.unusable {
+		sum += stampOf([...]stamp{stampOf(task), stampOf(defect)})
 	}
 	return sum
 }
 
-func (p *Pool) withFlaw(file node.File) node.File {
+func (p *Pool) withDefect(file node.File) node.File {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, goal := range file.Goals {
-		if flaw, found := p.unusable[goal.Task]; found && flaw.context == goal.Context {
+		if defect, found := p.unusable[goal.Task]; found && defect.context == goal.Context {
 			file.Goals = slices.Clone(file.Goals) // the listing is saved without it
-			file.Goals[i].Unfillable, file.Problem = flaw.reason, flaw.reason
+			file.Goals[i].Unfillable, file.Problem = defect.reason, defect.reason
 		}
 	}
 	return file
@@ -201,7 +202,7 @@ func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
 	if err != nil || now == p.provedFrom {
 		return slices.Clone(p.proved), err
 	}
-	if saved, _, ok := p.recall(now); ok {
+	if saved, ok := listing.LoadBasis[basis](p.options.Lake.Data); ok && saved.Inputs == now {
 		p.proved, p.provedFrom = saved.Proved, now
 		return slices.Clone(p.proved), nil
 	}
@@ -223,7 +224,7 @@ func (p *Pool) statement(goal crdt.Task) (statement, error) {
 	content, err := readFile(p.root, leanPath(goal))
 	var s statement
 	if err == nil {
-		s, err = parseStatement(plain(content))
+		s, err = parseStatement(unixText(content))
 	}
 	if err != nil {
 		return statement{}, fmt.Errorf("%s: %w", leanPath(goal), err)

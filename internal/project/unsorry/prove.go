@@ -26,7 +26,7 @@ func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 	unusable := func(reason string) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.unusable[goal.Task] = flaw{seenIn, reason}
+		p.unusable[goal.Task] = defect{seenIn, reason}
 		return project.UnusableError{Reason: reason}
 	}
 	if s.cutByGate() {

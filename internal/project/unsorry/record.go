@@ -116,7 +116,8 @@ func (r *record) readFields(text string, kept, from, to int) int {
 			piece = piece[:end]
 		}
 		key, value, found := strings.Cut(piece, binds)
-		if key = strings.TrimSpace(key); found && key != "" {
+		key = strings.TrimSpace(key)
+		if found && key != "" {
 			start := from + len(piece) - len(strings.TrimLeftFunc(value, unicode.IsSpace))
 			value = strings.TrimSpace(value)
 			r.fields = append(r.fields, field{lead: text[kept:start], key: key, value: value})

@@ -46,7 +46,7 @@ func TestRealRecordsRoundTripAndHashAlike(t *testing.T) {
 		require.Equal(t, text, parsed.String(), path)
 		records++
 		if lean, err := readFile(r.root, parsed.get("lean")); err == nil && parsed.get("sha") != "∅" {
-			s, err := parseStatement(plain(lean))
+			s, err := parseStatement(unixText(lean))
 			require.NoError(t, err, path)
 			require.Equal(t, parsed.get("sha"), s.sha(), path)
 			hashes++

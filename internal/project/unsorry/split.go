@@ -83,7 +83,7 @@ func (p *Pool) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, e
 // the parent's record marked as blocked, and the run's record if the solver is known.
 func (p *Pool) splitEdits(goal crdt.Task, subs []subGoal, c credit, now time.Time) ([]project.Edit, error) {
 	before, _ := readFile(p.root, recordPath(goal)) // then it does not parse
-	parent, err := parseGoal(string(goal), plain(before))
+	parent, err := parseGoal(string(goal), unixText(before))
 	blocked, recordErr := parseRecord(string(before))
 	switch {
 	case err != nil || recordErr != nil || !parent.open:

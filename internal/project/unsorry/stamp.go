@@ -46,7 +46,8 @@ func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 				state = binary.BigEndian.AppendUint64(state, uint64(field))
 			}
 			digest := crdt.Sum(state)
-			if sum.Add(binary.BigEndian.Uint64(digest[:])); stat.Mtim.Nano() > since {
+			sum.Add(binary.BigEndian.Uint64(digest[:]))
+			if stat.Mtim.Nano() > since {
 				recent.Store(true)
 			}
 		}

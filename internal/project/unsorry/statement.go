@@ -109,7 +109,8 @@ func (s statement) closedType() (closed string, ok bool) {
 func commands(source, keyword string) []string {
 	var found []string
 	for line := range strings.Lines(source) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, keyword+" ") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, keyword+" ") {
 			found = append(found, line)
 		}
 	}

@@ -54,7 +54,7 @@ type Checkout struct {
 	state   checkoutState
 	shares  bool     // the user's packages
 	shared  []string // Shared, once the checkout is open: builds are told only once what they may read
-	taken   *git.ID  // the fetch that it last moved to
+	movedTo *git.ID  // the fetch that it last moved to
 }
 
 type checkoutState struct {
@@ -95,10 +95,10 @@ func Open(ctx context.Context, options Options) (*Checkout, error) {
 // update moves to the head that was fetched last. It tries once for each fetch.
 func (c *Checkout) update(ctx context.Context) error {
 	latest := c.options.Upstream.latest.Load()
-	if latest == c.taken {
+	if latest == c.movedTo {
 		return nil
 	}
-	c.taken = latest
+	c.movedTo = latest
 	return c.moveTo(ctx, *latest)
 }
 
@@ -159,4 +159,12 @@ func (c *Checkout) openBuildFolder() (*os.Root, error) {
 		return nil, fault.Usagef("%s is not a plain folder, so nothing is built there: remove it", filepath.Join(c.Dir(), build))
 	}
 	return tree.OpenRoot(build)
+}
+
+// Head returns the commit that is checked out, or none during a move. It may be
+// called at any time, and so goes by the saved state.
+func (c *Checkout) Head() git.ID {
+	var saved checkoutState
+	_ = statefile.Load(c.path(checkoutFile), &saved) // Open has reported what is wrong with it
+	return saved.Head
 }

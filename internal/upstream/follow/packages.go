@@ -122,7 +122,8 @@ func (c *Checkout) readManifest() (lake.Manifest, error) {
 		if c.options.Joined {
 			return lake.Manifest{}, nil
 		}
-		if content, err = os.ReadFile(filepath.Join(c.userProject(), lake.ManifestName)); err != nil {
+		content, err = os.ReadFile(filepath.Join(c.userProject(), lake.ManifestName))
+		if err != nil {
 			return lake.Manifest{}, nil // a project without packages needs none
 		}
 		err = root.WriteFile(path, content, 0o600)

@@ -29,6 +29,16 @@ func requiring(name, url string, rev git.ID) files {
 	}
 }
 
+// userBuilds runs `lake build` in the user's clone.
+func (w *world) userBuilds(target string) {
+	lean, err := toolchain.Find(w.clone.Dir)
+	require.NoError(w, err)
+	build := exec.CommandContext(w.Context(), lean.Bin("lake"), "build", target)
+	build.Dir, build.Env = w.clone.Dir, lean.Env()
+	output, err := build.CombinedOutput()
+	require.NoError(w, err, string(output))
+}
+
 func headOf(t *testing.T, repo git.Repo) git.ID {
 	return git.ID(gittest.Run(t, repo, "rev-parse", "HEAD"))
 }
@@ -42,12 +52,7 @@ func TestWhatTheUserHasBuiltIsSharedAndLeftAlone(t *testing.T) {
 	project := requiring("dep", dep.Dir, headOf(t, dep))
 	project["P/A.lean"] = "import Dep.Built\nimport Dep.Unbuilt\ntheorem a : built = unbuilt := sorry\n"
 	w := newWorld(t, project)
-	lean, err := toolchain.Find(w.clone.Dir)
-	require.NoError(t, err)
-	build := exec.CommandContext(t.Context(), lean.Bin("lake"), "build", "Dep.Built")
-	build.Dir, build.Env = w.clone.Dir, lean.Env()
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, string(output))
+	w.userBuilds("Dep.Built")
 
 	w.start()
 	open, _ := w.scan()
@@ -119,12 +124,7 @@ func TestTheUsersMathlibIsBorrowedOnlyIfLakeFindsItBuilt(t *testing.T) {
 	})
 	for built, fetches := range map[string]bool{"Mathlib": false, "+Mathlib.Part": true} {
 		w := newWorld(t, requiring("mathlib", mathlib.Dir, headOf(t, mathlib)))
-		lean, err := toolchain.Find(w.clone.Dir)
-		require.NoError(t, err)
-		build := exec.CommandContext(t.Context(), lean.Bin("lake"), "build", built)
-		build.Dir, build.Env = w.clone.Dir, lean.Env()
-		output, err := build.CombinedOutput()
-		require.NoError(t, err, string(output))
+		w.userBuilds(built)
 
 		w.open()
 		isUnpacked := func(dir string) bool {

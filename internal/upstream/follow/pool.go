@@ -21,8 +21,8 @@ type Pool struct {
 	merged   func([]crdt.Task)
 	goals    atomic.Pointer[pinnedPool]
 
-	// still is held while the checkout must not move, and guards the rest.
-	still      *semaphore.Weighted
+	// moving is held while the checkout must not move, and guards the rest.
+	moving     *semaphore.Weighted
 	history    *history
 	reporters  map[string]*pinnedPool // of the files that have goals
 	unreported []node.File
@@ -42,7 +42,7 @@ func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project
 		return nil, err
 	}
 	p := &Pool{
-		checkout: c, open: open, merged: merged, history: history, still: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
+		checkout: c, open: open, merged: merged, history: history, moving: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
 	}
 	_, err = p.reopen(ctx)
 	return p, err
@@ -69,10 +69,10 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 
 // Scan implements project.Project. It first moves to what was fetched last.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
-	if err := p.still.Acquire(ctx, 1); err != nil {
+	if err := p.moving.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.still.Release(1)
+	defer p.moving.Release(1)
 	for _, file := range p.unreported {
 		report(file)
 	}
@@ -86,19 +86,19 @@ func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
 	if _, err := p.checkout.options.Upstream.Fetch(ctx); err != nil {
 		return err
 	}
-	if err := p.still.Acquire(ctx, 1); err != nil {
+	if err := p.moving.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.still.Release(1)
-	p.checkout.taken = nil // a Scan may have tried this fetch, and failed
+	defer p.moving.Release(1)
+	p.checkout.movedTo = nil // a Scan may have tried this fetch, and failed
 	if err := p.scan(ctx, func(file node.File) { p.unreported = append(p.unreported, file) }); err != nil {
 		return err
 	}
 	return use(p.checkout.state.Head)
 }
 
-// ledger is a layout that records which goals are proved, as unsorry's does.
-type ledger interface {
+// provedLister is a layout that records which goals are proved, as unsorry's does.
+type provedLister interface {
 	Proved(context.Context) ([]crdt.Task, error)
 }
 
@@ -115,9 +115,9 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 	if err != nil {
 		return err
 	}
-	ledger, keepsLedger := goals.Project.(ledger)
-	if keepsLedger {
-		proved, err := ledger.Proved(ctx)
+	lister, listsProved := goals.Project.(provedLister)
+	if listsProved {
+		proved, err := lister.Proved(ctx)
 		if err != nil {
 			return err
 		}
@@ -125,10 +125,11 @@ func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
 	}
 	ask := func(path string) lake.Declared { return declaredIn(ctx, goals.Project, path) }
 	err = goals.Scan(ctx, func(file node.File) {
-		if !keepsLedger {
+		if !listsProved {
 			p.announce(p.history.observe(file, ask))
 		}
-		if p.reporters[file.Path] = goals; len(file.Goals) == 0 {
+		p.reporters[file.Path] = goals
+		if len(file.Goals) == 0 {
 			delete(p.reporters, file.Path)
 		}
 		report(file)

@@ -24,10 +24,10 @@ type Public struct {
 	blobs map[string]string // by path
 }
 
-// Survey compares the working tree with upstream's head, and with the commit at
+// FindPublic compares the working tree with upstream's head, and with the commit at
 // which it left upstream, since a fork that is behind has nothing to hide. It
 // reads the files themselves: git can be told to overlook changes.
-func Survey(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
+func FindPublic(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 	entries, err := clone.Tree(ctx, head)
 	if err != nil {
 		return Public{}, err
@@ -59,7 +59,7 @@ func Survey(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 			private = append(private, path)
 		}
 		for _, imported := range worker.ParseHeader(string(content)).Imports {
-			source := folded(moduleToPath.Replace(imported.Module) + ".lean")
+			source := foldCase(moduleToPath.Replace(imported.Module) + ".lean")
 			importers[source] = append(importers[source], path)
 		}
 	}
@@ -69,14 +69,14 @@ func Survey(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 
 var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
 
-// folded gives one spelling to the paths that are one file on macOS.
-func folded(path string) string { return strings.ToLower(norm.NFC.String(path)) }
+// foldCase gives one spelling to the paths that are one file on macOS.
+func foldCase(path string) string { return strings.ToLower(norm.NFC.String(path)) }
 
 // dropImporters removes every file that may import a private one, as a proof
 // there could show what that holds.
 func (p Public) dropImporters(private []string, importers map[string][]string) {
 	for ; len(private) > 0; private = private[1:] {
-		for suffix, more := folded(private[0]), true; more; _, suffix, more = strings.Cut(suffix, "/") {
+		for suffix, more := foldCase(private[0]), true; more; _, suffix, more = strings.Cut(suffix, "/") {
 			for _, importer := range importers[suffix] {
 				if p.blobs[importer] != "" {
 					delete(p.blobs, importer)
@@ -106,8 +106,8 @@ func blobName(content []byte, like string) string {
 	return fmt.Sprintf("%x", sha1.Sum(object))
 }
 
-// Holds reports whether the file at path was public, and has not changed since.
-func (p Public) Holds(path string) bool {
+// Contains reports whether the file at path was public, and has not changed since.
+func (p Public) Contains(path string) bool {
 	if p.blobs[path] == "" {
 		return false
 	}
@@ -117,7 +117,7 @@ func (p Public) Holds(path string) bool {
 
 // Mark returns file with Unpushed set on each goal that upstream may lack.
 func (p Public) Mark(file node.File) node.File {
-	unpushed := len(file.Goals) > 0 && !p.Holds(file.Path)
+	unpushed := len(file.Goals) > 0 && !p.Contains(file.Path)
 	marked := make([]node.Goal, len(file.Goals))
 	for i, goal := range file.Goals {
 		goal.Unpushed = unpushed

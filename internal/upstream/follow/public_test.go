@@ -34,14 +34,14 @@ func TestOnlyWhatUpstreamHasIsPublic(t *testing.T) {
 
 	head, err := w.options.Upstream.Fetch(t.Context())
 	require.NoError(t, err)
-	public, err := follow.Survey(t.Context(), w.clone, head)
+	public, err := follow.FindPublic(t.Context(), w.clone, head)
 	require.NoError(t, err)
 	write("Late.lean", "b\n")
 	for _, name := range []string{"Same", "Crlf", "Behind"} {
-		require.True(t, public.Holds(name+".lean"), name)
+		require.True(t, public.Contains(name+".lean"), name)
 	}
 	for _, name := range []string{"Edited", "Hidden", "Late", "Committed", "Untracked", "Ignored", "Uses", "UsesUses", "Respelt", "Missing"} {
-		require.False(t, public.Holds(name+".lean"), name)
+		require.False(t, public.Contains(name+".lean"), name)
 	}
 }
 
@@ -49,7 +49,7 @@ func TestGoalsAreUnpushedUntilUpstreamIsKnownToHaveThem(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, unsorryGoals("old"))
 	gittest.Commit(t, w.clone, unsorryGoals("new"))
-	goals := follow.Guard(unsorry.Open(unsorry.Options{Lake: lake.Options{Dir: w.clone.Dir}}), w.options.Upstream, w.options.Tell)
+	goals := follow.MarkUnpushed(unsorry.Open(unsorry.Options{Lake: lake.Options{Dir: w.clone.Dir}}), w.options.Upstream, w.options.Tell)
 	unpushed := map[crdt.Task]bool{}
 	scan := func() map[crdt.Task]bool {
 		_, _ = w.options.Upstream.Fetch(t.Context()) // it fails at first

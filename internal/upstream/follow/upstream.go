@@ -92,8 +92,10 @@ func (u *Upstream) Watch(ctx context.Context, ticks <-chan time.Time, fetched fu
 		if u.latest.Load() == seen { // or a submission has just fetched
 			_, err = u.Fetch(ctx)
 		}
-		if seen = u.latest.Load(); err == nil {
-			if fetched(); *seen != packed {
+		seen = u.latest.Load()
+		if err == nil {
+			fetched()
+			if *seen != packed {
 				packed = *seen
 				_ = u.Clone.Pack(ctx) // it only saves room, and an old git or a partial clone may refuse
 			}

@@ -63,7 +63,8 @@ func Plan(invite gossip.Invite, dir string) (project *Project, agreed bool, err 
 		return nil, false, fault.Usagef("joining builds other people's code, and needs the sandbox: %w; see `qedmesh doctor`", err)
 	}
 	project = &Project{Mesh: invite.Mesh(), URL: invite.Repository, Branch: invite.Branch, Root: path.Clean(invite.Root)}
-	if project.Dir, err = filepath.Abs(cmp.Or(dir, project.defaultDir())); err != nil {
+	project.Dir, err = filepath.Abs(cmp.Or(dir, project.defaultDir()))
+	if err != nil {
 		return nil, false, err
 	}
 	earlier, err := Open(project.Dir)

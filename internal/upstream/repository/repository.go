@@ -75,17 +75,25 @@ func (id Identity) Matches(ctx context.Context, root string) bool {
 		return true
 	}
 	other := Identify(ctx, root)
-	sharesRoot := slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
-	switch {
-	case id.Plain: // `git init` may have been run since, but a clone has an origin
+	if id.Plain { // `git init` may have been run since, but a clone has an origin
 		return id.Clone.Born != 0 && id.Clone == inode.StampOf(root) && other.Origin == ""
-	case other.Plain:
-		return false
-	case id.Origin != other.Origin: // with no time of birth, an inode shows only so much
-		return id.Origin == "" && id.Clone == other.Clone && sharesRoot
 	}
-	return sharesRoot || id.Clone == other.Clone && (id.Origin != "" || len(id.Roots) == 0) ||
-		id.Origin != "" && (len(id.Roots) == 0 || len(other.Roots) == 0)
+	return !other.Plain && id.sameProject(other)
+}
+
+// sameProject compares two git repositories that are not known to be the same clone.
+func (id Identity) sameProject(other Identity) bool {
+	sameHistory := slices.ContainsFunc(id.Roots, func(commit string) bool { return slices.Contains(other.Roots, commit) })
+	// Where files have no birth times, a new clone may get the old one's inode, so this never counts alone.
+	sameInode := id.Clone == other.Clone
+	switch {
+	case id.Origin != other.Origin: // a local repository may have been given its first remote
+		return id.Origin == "" && sameInode && sameHistory
+	case id.Origin == "": // one that had no commit has no history to compare
+		return sameHistory || sameInode && len(id.Roots) == 0
+	}
+	// With the same origin, only a different clone with a history known to differ is another project.
+	return sameHistory || sameInode || len(id.Roots) == 0 || len(other.Roots) == 0
 }
 
 // cloneAt returns the user's own clone. git would refuse one that another user owns, as is usual in

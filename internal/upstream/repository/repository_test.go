@@ -4,22 +4,17 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/inode"
+	"github.com/qedmesh/qedmesh/internal/testkit/gittest"
 )
 
 func run(t *testing.T, dir string, args ...string) {
-	t.Helper()
-	_, err := git.Repo{Dir: dir}.Run(t.Context(), append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"}, args...)...)
-	require.NoError(t, err)
-}
-
-func write(t *testing.T, dir, name, text string) {
-	t.Helper()
-	require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	gittest.Run(t, git.Repo{Dir: dir}, append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"}, args...)...)
 }
 
 func initialize(t *testing.T, dir, subject string) string {
@@ -64,6 +59,21 @@ func TestWhichRepositoriesAreTheSame(t *testing.T) {
 	require.False(t, id.Matches(t.Context(), plain), "a folder that another project is cloned into")
 }
 
+func TestWhichRepositoriesAreTheSameWithoutBirthTimes(t *testing.T) {
+	repo := func(number uint64, origin string, roots ...string) Identity {
+		return Identity{Clone: inode.Stamp{Inode: number}, Origin: origin, Roots: roots}
+	}
+	require.True(t, repo(1, "a", "r").sameProject(repo(2, "a", "r")), "a new clone")
+	require.True(t, repo(1, "a", "r").sameProject(repo(2, "a")), "a shallow one")
+	require.True(t, repo(1, "a", "r").sameProject(repo(1, "a", "s")), "a rewritten history")
+	require.True(t, repo(1, "").sameProject(repo(1, "", "r")), "the first commit")
+	require.True(t, repo(1, "", "r").sameProject(repo(1, "a", "r")), "the first remote")
+	require.False(t, repo(1, "a", "r").sameProject(repo(2, "a", "s")), "another project at the same address")
+	require.False(t, repo(1, "a", "r").sameProject(repo(1, "b", "r")), "a fork with the old inode")
+	require.False(t, repo(1, "", "r").sameProject(repo(1, "", "s")), "another local project with the old inode")
+	require.False(t, repo(1, "").sameProject(repo(2, "")), "another empty repository")
+}
+
 func TestOneRemoteHasOneName(t *testing.T) {
 	for _, url := range []string{"https://example.org/a/b", "https://user:token@example.org/a/b.git/", "git@example.org:a/b.git", "ssh://git@example.org/a/b"} {
 		require.Equal(t, "example.org/a/b", normalize(url))
@@ -72,15 +82,16 @@ func TestOneRemoteHasOneName(t *testing.T) {
 
 func TestListIgnored(t *testing.T) {
 	dir := initialize(t, t.TempDir(), "One")
-	write(t, dir, ".gitignore", "Scratch/\n*.secret.lean\n")
-	write(t, dir, ".git/info/exclude", "Mine.lean\n")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, ".git/info/exclude"), []byte("Mine.lean\n"), 0o600))
 	want := map[string]bool{
 		"Work/Scratch/Deep/A.lean": true, "New/à b.secret.lean": true, "Mine.lean": true,
 		"Work/A.lean": false, "New/B.lean": false, "Forced.secret.lean": false,
 	}
+	files := fstest.MapFS{".gitignore": {Data: []byte("Scratch/\n*.secret.lean\n")}}
 	for name := range want {
-		write(t, dir, name, "")
+		files[name] = &fstest.MapFile{}
 	}
+	require.NoError(t, os.CopyFS(dir, files))
 	run(t, dir, "add", "-f", "Work/A.lean", "Forced.secret.lean")
 	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1") // as in a container
 	ignored, err := ListIgnored(t.Context(), dir)

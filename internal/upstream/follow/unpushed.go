@@ -12,8 +12,8 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// guarded is the goals of the user's working tree, with Unpushed set.
-type guarded struct {
+// marking is the goals of the user's working tree, with Unpushed set.
+type marking struct {
 	project.Project
 	upstream *Upstream
 	warn     func(string)
@@ -23,13 +23,13 @@ type guarded struct {
 	reported map[string]node.File
 }
 
-// Guard marks the goals of the working tree that upstream lacks, and marks them
+// MarkUnpushed marks the goals of the working tree that upstream lacks, and marks them
 // again when upstream moves. Until upstream has been fetched, it lacks them all.
-func Guard(goals project.Project, upstream *Upstream, warn func(string)) project.Project {
-	return &guarded{Project: goals, upstream: upstream, warn: warn, reported: map[string]node.File{}}
+func MarkUnpushed(goals project.Project, upstream *Upstream, warn func(string)) project.Project {
+	return &marking{Project: goals, upstream: upstream, warn: warn, reported: map[string]node.File{}}
 }
 
-func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
+func (g *marking) Scan(ctx context.Context, report func(node.File)) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	head := g.upstream.latest.Load()
@@ -37,9 +37,10 @@ func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
 	if moved {
 		g.head = *head
 	}
-	public := sync.OnceValue(func() Public { return g.survey(ctx) })
+	public := sync.OnceValue(func() Public { return g.findPublic(ctx) })
 	pass := func(file node.File) {
-		if g.reported[file.Path] = file; len(file.Goals) == 0 {
+		g.reported[file.Path] = file
+		if len(file.Goals) == 0 {
 			delete(g.reported, file.Path)
 		}
 		report(file)
@@ -60,11 +61,11 @@ func (g *guarded) Scan(ctx context.Context, report func(node.File)) error {
 	return nil
 }
 
-func (g *guarded) survey(ctx context.Context) Public {
+func (g *marking) findPublic(ctx context.Context) Public {
 	if g.head == "" {
 		return Public{}
 	}
-	public, err := Survey(ctx, g.upstream.Clone, g.head)
+	public, err := FindPublic(ctx, g.upstream.Clone, g.head)
 	if err != nil && ctx.Err() == nil {
 		g.warn(fmt.Sprintf("cannot tell which goals are upstream, so the mesh hears of none that changed: %v", err))
 	}

@@ -28,22 +28,3 @@ func allowanceOf(ctx context.Context, data string) (allowance donor.Allowance, r
 	}
 	return allowance, running, err
 }
-
-// Diagnose reads the sensors, and says whether a node with these options may work now.
-func Diagnose(ctx context.Context, options daemon.Options) (donor.Diagnosis, error) {
-	caps, err := options.Caps.Read()
-	if err != nil {
-		return donor.Diagnosis{}, err
-	}
-	data, _ := options.DataDir() // outside a project there is no node, only the machine
-	diagnosis, err := donor.Diagnose(caps, data)
-	if err != nil || data == "" || !diagnosis.MayRun() {
-		return diagnosis, err
-	}
-	// A running node has its own flags, and may still be cooling down.
-	allowance, _, err := allowanceOf(ctx, data)
-	for _, reason := range allowance.Reasons {
-		diagnosis.Reasons = append(diagnosis.Reasons, "the running node: "+reason)
-	}
-	return diagnosis, err
-}
