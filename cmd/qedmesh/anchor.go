@@ -149,7 +149,7 @@ func restoreAnchor(c *cli.Context) error {
 	})
 }
 
-// confirmRestore asks a person. A script, which has no terminal, needs --yes only to replace a ledger.
+// confirmRestore asks before a restore. Without a terminal, --yes is needed only to replace a ledger.
 func confirmRestore(c *cli.Context, replaces bool) error {
 	if c.Bool("yes") || !replaces && !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
@@ -161,7 +161,7 @@ func confirmRestore(c *cli.Context, replaces bool) error {
 	return requireYes(c, "Restore?", "nothing was restored")
 }
 
-// requireYes asks a question, unless --yes has answered it. On a no, its error says what that leaves.
+// requireYes asks a question, unless --yes is given. On a no, it returns an error that starts with otherwise.
 func requireYes(c *cli.Context, question, otherwise string) error {
 	if c.Bool("yes") {
 		return nil

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
-// flagsFirst moves a command's flags before its arguments, since the cli
-// library stops reading flags at the first argument.
+// flagsFirst moves a command's flags before its arguments, since the cli library reads no flag after an argument.
 func flagsFirst(commands []*cli.Command, args []string) []string {
 	var command *cli.Command
 	names := 1
@@ -47,8 +51,7 @@ func takesValue(command *cli.Command, name string) bool {
 	})
 }
 
-// inheritFlags gives a subcommand the common flags that stood before its name,
-// as in `invite --data DIR revoke ID`, which its own would otherwise hide.
+// inheritFlags passes to a subcommand the common flags that came before its name, as in `invite --data DIR revoke ID`.
 func inheritFlags(c *cli.Context) error {
 	parent := c.Lineage()[1]
 	for _, flag := range commonFlags() {
@@ -59,4 +62,42 @@ func inheritFlags(c *cli.Context) error {
 		}
 	}
 	return nil
+}
+
+func badUsage(c *cli.Context, err error, _ bool) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var names []string
+		for _, flag := range c.Command.VisibleFlags() {
+			names = append(names, "--"+flag.Names()[0])
+		}
+		err = fmt.Errorf("there is no flag --%s%s", name, usertext.Guess(name, names))
+	}
+	return fault.Usagef("%w; see `%s --help`", err, c.Command.HelpName)
+}
+
+func unknownCommand(c *cli.Context) error {
+	var names []string
+	for _, command := range c.Command.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	name := c.Args().First()
+	return fault.Usagef("there is no command %q%s; `%s --help` lists them", withoutSecret(name), usertext.Guess(name, names), c.Command.HelpName)
+}
+
+func strayArgument(c *cli.Context) error {
+	word, advice := c.Args().First(), "see `"+c.Command.HelpName+" --help`"
+	if _, err := time.ParseDuration(word); err == nil && takesValue(c.Command, "for") {
+		advice = "write --for " + word
+	} else if word != withoutSecret(word) {
+		advice = "to use an invite, type `qedmesh join INVITE`, or in a clone `qedmesh run --invite INVITE`"
+	}
+	return fault.Usagef("%s takes no argument such as %q; %s", c.Command.HelpName, withoutSecret(word), advice)
+}
+
+// withoutSecret hides an invite, since people paste errors into chats.
+func withoutSecret(word string) string {
+	if strings.HasPrefix(strings.ToLower(word), "qedmesh1-") {
+		return "qedmesh1-…"
+	}
+	return word
 }

@@ -70,7 +70,7 @@ func checkFiles(c *cli.Context) error {
 	return exitWith(verdictStatus[verdict.Outcome], printVerdict(c, verdict, plainLines))
 }
 
-// printVerdict passes the reason, which may quote the proof, through clean.
+// printVerdict prints a verdict. Its reason may quote the proof, and so is passed through clean.
 func printVerdict(c *cli.Context, verdict verify.Verdict, clean func(string) string) error {
 	if c.Bool("json") {
 		return printJSON(verdict)
@@ -109,7 +109,7 @@ func sayBuilding() {
 	printLine(os.Stderr, "Compiling the Lean workers, once for this toolchain. It takes a minute or less.")
 }
 
-// exitWith ends a command that has printed its result, unless err came first.
+// exitWith returns err or, if that is nil, the exit status of a command that has printed its result.
 func exitWith(status fault.Status, err error) error {
 	if err != nil || status == fault.Done {
 		return err

@@ -32,8 +32,7 @@ type demoScore struct {
 	warned   map[string]bool
 }
 
-// shows counts a notice, and reports whether it is worth a line. Three nodes
-// on one screen would say most things three times.
+// shows counts a notice, and reports whether to print it, since three nodes would say most things three times.
 func (s *demoScore) shows(notice node.Notice) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

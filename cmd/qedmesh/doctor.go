@@ -74,7 +74,7 @@ func runDoctor(c *cli.Context) error {
 	return exitWith(report.Status, nil)
 }
 
-// mathlibChecks has one check for each of Mathlib's moves, if the project imports that. They only warn, since the search has other moves.
+// mathlibChecks returns a check for each of Mathlib's moves, if the project imports it. A move that fails is only a warning.
 func mathlibChecks(ctx context.Context, dir string) []doctor.Check {
 	check := func(state doctor.State, format string, args ...any) doctor.Check {
 		return doctor.Check{Name: "mathlib", State: state, Detail: fmt.Sprintf(format, args...)}
@@ -113,7 +113,7 @@ func capChecks(diagnosis donor.Diagnosis) (checks []doctor.Check) {
 	return checks
 }
 
-// modelChecks is the models' part of `doctor`.
+// modelChecks returns the models' part of `doctor`.
 func modelChecks(c *cli.Context) ([]doctor.Check, error) {
 	lanes, err := settings.ListForRun(c, "model")
 	if err != nil {

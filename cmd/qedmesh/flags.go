@@ -64,7 +64,7 @@ func call[Request, Reply any](c *cli.Context, route api.Route[Request, Reply], r
 	return app.Call(c.Context, commonOptions(c), route, request)
 }
 
-// defaultWorkers is a worker for each core, up to what a laptop's memory bears.
+// defaultWorkers returns one worker for each core, up to what fits a laptop's memory.
 func defaultWorkers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 func shardsFlag() cli.Flag {

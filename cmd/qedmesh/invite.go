@@ -35,7 +35,7 @@ func inviteCommand() *cli.Command {
 	}
 }
 
-// printInvite puts the invite alone on stdout, for scripts.
+// printInvite prints an invite on stdout, for scripts, and all else on stderr.
 func printInvite(c *cli.Context) error {
 	if c.Args().Present() {
 		return listCommands(c)

@@ -95,7 +95,7 @@ func leaveCommand() *cli.Command {
 	}
 }
 
-// confirmLeaving asks a person. A script, which has no terminal, is taken at its word.
+// confirmLeaving asks before leaving, if there is a terminal and no --yes.
 func confirmLeaving(c *cli.Context, joined *join.Project) error {
 	if c.Bool("yes") || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil

@@ -54,7 +54,7 @@ func leaseCommand() *cli.Command {
 	}
 }
 
-// leaseSubcommand is a command that changes the ledger.
+// leaseSubcommand returns a command that changes the ledger.
 func leaseSubcommand(op anchor.Op, usage string, flags ...cli.Flag) *cli.Command {
 	return &cli.Command{Name: string(op), ArgsUsage: "GOAL", Usage: usage, Action: askAnchor(op), Flags: append(slices.Concat(flags, reachFlags()),
 		&cli.StringFlag{Name: "owner", Usage: "act as `NAME`, under this node's key", DefaultText: "your login name"},
@@ -62,7 +62,7 @@ func leaseSubcommand(op anchor.Op, usage string, flags ...cli.Flag) *cli.Command
 	)}
 }
 
-// reachFlags let a person whose node has never run find the anchor.
+// reachFlags returns the flags with which a node that has never run can find the anchor.
 func reachFlags() []cli.Flag {
 	return append(slices.DeleteFunc(meshFlags(), func(flag cli.Flag) bool {
 		return !slices.Contains([]string{"invite", "open-mesh", "no-lan"}, flag.Names()[0])
@@ -110,7 +110,7 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 	return request, err
 }
 
-// loginName returns the user's, or "" if the system knows none.
+// loginName returns the user's login name, or "" if the system knows none.
 func loginName() string {
 	login, err := osuser.Current()
 	if err != nil {

@@ -30,10 +30,10 @@ func main() {
 	os.Exit(int(fault.StatusOf(err)))
 }
 
-// errPrinted, given a status, ends a command whose output has told the whole story.
+// errPrinted is the error of a command that has already printed what went wrong. Only its exit status counts.
 var errPrinted = errors.New("see above")
 
-// commands lists them in the order of the help.
+// commands returns all the commands, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
 		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), exportCommand(),
@@ -95,7 +95,7 @@ func listCommands(c *cli.Context) error {
 	return cli.ShowSubcommandHelp(c)
 }
 
-// withoutSecrets keeps models' keys and the invite from the programs that an action starts.
+// withoutSecrets wraps an action so that the programs which it starts inherit no model's key and no invite.
 func withoutSecrets(action cli.ActionFunc) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		holdsKey := model.KeyVariables(settings.Mentions(c, "model"))

@@ -55,7 +55,7 @@ func listenAddresses(texts []string) []string {
 	return texts
 }
 
-// askYesOrNo takes anything but a yes for a no.
+// askYesOrNo asks a question on the terminal. Any answer but a yes is a no.
 func askYesOrNo(ctx context.Context, question string) (bool, error) {
 	fmt.Fprint(os.Stderr, plain(question), " [y/N] ")
 	answers := make(chan string, 1)
@@ -71,7 +71,7 @@ func askYesOrNo(ctx context.Context, question string) (bool, error) {
 	}
 }
 
-// printMesh is the part of `status` about a mesh, if the node is in one.
+// printMesh prints the part of `status` about the node's mesh, if it is in one.
 func printMesh(mesh *daemon.MeshStatus) {
 	switch {
 	case mesh == nil:

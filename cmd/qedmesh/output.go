@@ -18,7 +18,7 @@ import (
 // plain makes others' text safe to print.
 func plain(text string) string { return usertext.Plain(text) }
 
-// plainLines is plain for text whose lines are to stay lines.
+// plainLines is plain, but keeps line breaks.
 func plainLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {
@@ -27,8 +27,7 @@ func plainLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// printLine prints one line of plain text. A reader that has gone away is no
-// reason to stop proving, so errors are dropped.
+// printLine prints one line of plain text. It drops errors, since a reader that has gone is no reason to stop proving.
 func printLine(w io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintln(w, plain(fmt.Sprintf(format, args...)))
 }
@@ -46,8 +45,7 @@ func printJSON[T any](value T) error {
 // count writes "1 goal" or "3 goals".
 func count(n int, noun string) string { return english.Plural(n, noun, "") }
 
-// terminalWidth returns the columns of stdout, and false if output is to be
-// plain: piped, on a dumb terminal or under NO_COLOR.
+// terminalWidth returns the columns of stdout. It returns false for a pipe, a dumb terminal or NO_COLOR.
 func terminalWidth() (int, bool) {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	return width, err == nil && width > 0 && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""

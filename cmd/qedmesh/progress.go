@@ -44,7 +44,7 @@ func (p *progress) notice(notice node.Notice) {
 	p.setFooter(footer)
 }
 
-// watch keeps the status line fresh, or without one says when the node goes idle, until stop is called.
+// watch updates the status line until stop is called. Without a terminal it only says when the node goes idle.
 func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) {
 	_, live := terminalWidth()
 	if p.json {
@@ -81,7 +81,7 @@ func (p *progress) watch(ctx context.Context, client *api.Client) (stop func()) 
 	}
 }
 
-// noteIdleness speaks once in each idle spell that lasts, so that a quiet node does not look hung.
+// noteIdleness says once that the node is idle, when that has lasted two polls, so that it does not look hung.
 func (p *progress) noteIdleness(status daemon.Status) {
 	if len(status.Reasons) == 0 || status.Paused || status.Reading || len(status.Working)+status.Checks > 0 {
 		p.idle = 0

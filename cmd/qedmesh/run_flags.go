@@ -31,8 +31,7 @@ func capFlags() (flags []cli.Flag) {
 	return flags
 }
 
-// readCapFlags comes after options.UntilIdle and options.Workers are set. It
-// also serves a command without capFlags, which obeys variables and the file.
+// readCapFlags reads the caps from flags, variables and the config file. Call it after UntilIdle and Workers are set.
 func readCapFlags(c *cli.Context, options *daemon.Options) error {
 	var names []string
 	for _, option := range donor.Options {
@@ -113,7 +112,7 @@ func sorriesFlag() cli.Flag {
 	return &cli.StringFlag{Name: "sorries", Usage: "attempt only the goals in `FILE`, a SorryDB list; - is stdin"}
 }
 
-// readSorriesFlag comes last, since it narrows --goal and starts Lean.
+// readSorriesFlag narrows the goals to a SorryDB list. Call it last, since it needs --goal and starts Lean.
 func readSorriesFlag(c *cli.Context, options *daemon.Options) (err error) {
 	name, file := c.String("sorries"), os.Stdin
 	if !c.IsSet("sorries") {

@@ -129,7 +129,7 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 	}
 }
 
-// nextCommand writes a command for the user to type next, about the same node.
+// nextCommand returns a command line for the user to type next, with this command's --repo and --data.
 func nextCommand(c *cli.Context, command string) string {
 	line := "qedmesh " + command
 	for _, flag := range []string{"repo", "data"} {

@@ -64,7 +64,7 @@ func lines(tasks []crdt.Task) (text string) {
 	return text
 }
 
-// block is field for text of several lines.
+// block prints a labelled text of several lines.
 func block(label, text string) {
 	for line := range strings.Lines(text) {
 		say("%-10s %s", label, strings.TrimRight(line, "\r\n"))

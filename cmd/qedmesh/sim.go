@@ -84,7 +84,7 @@ func simulate(c *cli.Context) error {
 	return cmp.Or(printResults(c, scenario, results), writeSimReport(c, scenario, results), violationStatus(results))
 }
 
-// scenarioSource returns what gives each seed its scenario, with the flags applied.
+// scenarioSource returns a function that gives each seed its scenario, with the flags applied.
 func scenarioSource(c *cli.Context) (func(uint64) (*simnet.Scenario, error), error) {
 	draw := simnet.Random
 	if name := c.Args().First(); name != simnet.RandomName {

@@ -17,7 +17,7 @@ type simFailure struct {
 	Replay    string `json:"replay"`
 }
 
-// simVerdict ends the JSON of a run and of a sweep.
+// simVerdict is the last part of the JSON of a run or a sweep.
 type simVerdict struct {
 	Violations int          `json:"violations"`
 	Failures   []simFailure `json:"failures"`

@@ -16,7 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/simnet"
 )
 
-// queuesCommand is `sim queues`.
+// queuesCommand returns `sim queues`.
 func queuesCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "queues",
@@ -58,7 +58,7 @@ func compareQueues(c *cli.Context) error {
 	return table.Flush()
 }
 
-// simRoutingCommand is `sim routing`.
+// simRoutingCommand returns `sim routing`.
 func simRoutingCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "routing",

@@ -26,7 +26,7 @@ func statusCommand() *cli.Command {
 	}
 }
 
-// field prints a labelled line, unless it has nothing to say.
+// field prints a labelled line, unless the text is empty.
 func field(label, text string) {
 	if text != "" {
 		say("%-10s %s", label, text)

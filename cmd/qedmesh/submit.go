@@ -59,8 +59,7 @@ func readSubmitFlags(c *cli.Context, options *daemon.Options) error {
 	return err
 }
 
-// printOutbox prints the pull requests, and why other proofs wait. Status is
-// nil for a node that does not submit.
+// printOutbox prints the pull requests, and why other proofs wait. It prints nothing for a node that does not submit.
 func printOutbox(status *outbox.Status) {
 	if status == nil {
 		return

@@ -15,7 +15,7 @@ import (
 // release is set by the linker when a release is built.
 var release string
 
-// version names this build: a release, or else what Go made of the module's tag or commit.
+// version returns the release's version, or else the one that Go derived from the module's tag or commit.
 func version() string {
 	var module string
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {

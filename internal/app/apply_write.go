@@ -20,7 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/workspace"
 )
 
-// ErrJoined is Apply's refusal to edit a project that `join` cloned.
+// ErrJoined is the error for an Apply in a project that `join` cloned.
 var ErrJoined = fault.Usagef("this project was joined to lend it time, so its files are not yours to edit")
 
 // Apply writes Plan's patch into the working tree: all of it, or nothing.
@@ -63,7 +63,7 @@ func Apply(ctx context.Context, options daemon.Options) (project.Patch, error) {
 	return patch, nil
 }
 
-// refuseMidMerge keeps proofs from being mixed into the resolution of a conflict.
+// refuseMidMerge fails during a merge or a conflict, so that proofs are not mixed into its resolution.
 func refuseMidMerge(ctx context.Context, root string) error {
 	repo := git.Repo{Dir: root}
 	if command := repo.Stopped(); command != "" {
@@ -75,7 +75,7 @@ func refuseMidMerge(ctx context.Context, root string) error {
 	return nil
 }
 
-// treeState is the working tree as it was before a build.
+// treeState is the state of the working tree before a build.
 type treeState struct {
 	repo     git.Repo
 	position string
@@ -87,7 +87,7 @@ func stateOf(files workspace.Checkout) treeState {
 	return treeState{repo, repo.Position(), lake.ReadInputs(lake.Root{Repo: files.Repo.Root, Lake: files.Repo.Dir}, files.Lake.Data)}
 }
 
-// verify fails if the working tree is no longer the one that was built.
+// verify fails if the working tree has changed since.
 func (s treeState) verify() error {
 	if now := s.repo.Position(); now != s.position {
 		return fault.Refusedf("nothing was written, because git switched from %s to %s while the proofs were being built: try again", s.position, now)
@@ -98,11 +98,10 @@ func (s treeState) verify() error {
 	return nil
 }
 
-// writeLog keeps a patch in the data directory while it is being written, so that
-// the next apply can undo a write that was killed between two files.
+// writeLog keeps a patch in the data directory while it is written, so that the next apply can undo a half-done write.
 type writeLog struct{ dir string }
 
-// pendingWrite is what the log holds.
+// pendingWrite is the log's content.
 type pendingWrite struct {
 	Root  string         `json:"root"`
 	Edits []project.Edit `json:"edits"`
@@ -110,7 +109,7 @@ type pendingWrite struct {
 
 func (l writeLog) path() string { return filepath.Join(l.dir, "apply.json") }
 
-// lock keeps one apply from undoing the write of another that is still alive.
+// lock locks the log, so that one apply does not undo the write of another that is still running.
 func (l writeLog) lock(ctx context.Context) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(l.dir, "apply.lock"))
 	if _, err := lock.TryLockContext(ctx, 25*time.Millisecond); err != nil {
@@ -128,11 +127,11 @@ func (l writeLog) write(ctx context.Context, root string, patch project.Patch, c
 	if err := statefile.Save(l.path(), pendingWrite{root, patch.Edits}); err != nil {
 		return fmt.Errorf("nothing was written: %w", err)
 	}
-	defer func() { _ = os.Remove(l.path()) }() // one that stays names no draft, and so undoes nothing
+	defer func() { _ = os.Remove(l.path()) }() // a log that stays behind undoes nothing
 	return patch.WriteIf(root, condition)
 }
 
-// recover reports whether it found a write half done.
+// recover undoes a write that was left half done, and reports whether there was one.
 func (l writeLog) recover(ctx context.Context) (undone bool, err error) {
 	if _, err := os.Stat(l.path()); errors.Is(err, os.ErrNotExist) {
 		return false, nil

@@ -27,9 +27,8 @@ func FindDashboard(ctx context.Context, options daemon.Options) (daemon.Addresse
 	return daemon.AddressesRoute.Call(ctx, client, api.None{})
 }
 
-// WriteRedirectPage writes a private page that leads to the dashboard, and returns
-// its URL. A browser is started on that and not on the address, because other
-// users can read a program's arguments.
+// WriteRedirectPage writes a private page that redirects to the dashboard, and returns its URL. A browser is
+// started on that, because the address has the token, and other users can read a program's arguments.
 func WriteRedirectPage(options daemon.Options, address string) (string, error) {
 	data, err := options.DataDir()
 	if err != nil {

@@ -13,8 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
-// CheckModels looks at each lane without spending anything. A lane that is down
-// is a warning, because the node runs without it.
+// CheckModels checks each lane without spending anything. A lane that is down is only a warning.
 func CheckModels(ctx context.Context, specs []model.Spec) (findings []doctor.Check) {
 	host := daemon.ModelHost(fmt.Sprint("doctor", os.Getpid()), &sandbox.Supervisor{})
 	defer os.RemoveAll(host.Scratch)

@@ -49,7 +49,7 @@ func Export(ctx context.Context, options daemon.Options, globs []string, save fu
 	})
 }
 
-// revisionOf names the commit that is checked out, and marks one that has been edited.
+// revisionOf returns the commit that is checked out, with "-dirty" if a Lean file has been edited.
 func revisionOf(ctx context.Context, dir string) string {
 	repo, err := git.Open(ctx, dir)
 	var head git.ID

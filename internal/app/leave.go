@@ -21,14 +21,14 @@ import (
 	"github.com/qedmesh/qedmesh/internal/workspace"
 )
 
-// Left is what leaving did.
+// Left is the result of Leave.
 type Left struct {
 	Removed []string `json:"removed"`
 	Kept    *Kept    `json:"kept,omitempty"`
 }
 
-// Leave removes a joined project, with its node's service and data, but for the
-// proofs that only it may hold. An error from confirm leaves all as it was.
+// Leave removes a joined project, with its node's service and data. It keeps the proofs
+// that no peer is known to have, and changes nothing if confirm fails.
 func Leave(ctx context.Context, options daemon.Options, confirm func(*join.Project) error) (left Left, err error) {
 	joined, err := findJoined(options)
 	if err != nil {
@@ -91,13 +91,13 @@ func findJoined(o daemon.Options) (*join.Project, error) {
 	return joined, err
 }
 
-// Kept is the proofs that leaving did not delete, since no peer is known to hold them.
+// Kept is the proofs that Leave did not delete, since no peer is known to have them.
 type Kept struct {
 	Dir    string `json:"dir"` // a data directory, which also has them as text in proofs.txt
 	Proofs int    `json:"proofs"`
 }
 
-// soleProofs returns, as text, each proof and refutation of the node's own that no peer has said that it checked.
+// soleProofs returns, as text, the node's own proofs and refutations that no peer has checked.
 func soleProofs(stored *store.Store, dir string) (texts []string, _ error) {
 	saved, err := stored.Load()
 	if err != nil {

@@ -67,7 +67,7 @@ type judge struct {
 	uses  []crdt.Subject
 }
 
-// forProof names a proof's lemmas without their bindings: each must have been filled since.
+// forProof returns a judge that allows a proof's lemmas. It leaves out their bindings, so each must have been filled since.
 func (j judge) forProof(record *crdt.Record) judge {
 	offer, _ := record.Offer()
 	for _, used := range offer.Uses {

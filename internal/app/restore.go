@@ -50,8 +50,8 @@ func Restore(ctx context.Context, options daemon.Options, path string, confirm f
 	return d.AnchorDir().RestoreLedger(ctx, backup.Entries)
 }
 
-// moveToClone has a restored directory serve the clone that the command was run for, and not
-// the backup's, which may be elsewhere or gone. With --data alone, the backup's stays while it is there.
+// moveToClone points a restored directory at the clone that the command was run for.
+// With --data alone, it keeps the backup's clone if that still exists.
 func moveToClone(dir string, options daemon.Options) error {
 	who, err := datadir.ReadIdentity(dir)
 	if err != nil {

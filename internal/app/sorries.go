@@ -60,8 +60,7 @@ func SelectSorries(ctx context.Context, options *daemon.Options, file io.Reader)
 	})
 }
 
-// withSorries opens every hole of the working tree, whatever its layout. It shares
-// the node's cache of readings, and does not mind whether the node runs.
+// withSorries opens every hole of the working tree, whatever its layout, and calls use.
 func withSorries(ctx context.Context, options daemon.Options, use func(workspace.Repo, sorrydb.Checkout) error) error {
 	files, err := workingTree(options)
 	if err != nil {

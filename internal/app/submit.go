@@ -16,8 +16,7 @@ var submitting = []daemon.Service{
 	daemon.FindToolchain, daemon.TolerateFullDisk, daemon.ReadMesh, daemon.ReadUpstream, daemon.SubmitProofs, daemon.UseAnchors,
 }
 
-// Submit opens a pull request for every proof that can have one now, looks
-// after those that are open, and returns how the outbox then stands.
+// Submit opens a pull request for every proof that can have one now, updates the open ones, and returns the outbox's status.
 func Submit(ctx context.Context, options daemon.Options) (*outbox.Status, error) {
 	data, err := options.DataDir()
 	if err != nil {
@@ -30,8 +29,7 @@ func Submit(ctx context.Context, options daemon.Options) (*outbox.Status, error)
 		if err != nil || reply.Outbox != nil {
 			return reply.Outbox, err
 		}
-		// That node has neither our token nor, perhaps, a checkout of upstream.
-		// One of our own does the work beside it, with the same outbox.
+		// That node lacks our token, and may lack a checkout of upstream, so a second one submits with its outbox.
 		options.Data, options.Repo, options.Agent = filepath.Join(data, "submit"), reply.Project, reply.Agent
 		options.Anchor.Trust, options.Anchor.Presumed, options.Submit.Endorsers = reply.Anchors, reply.Strict, reply.Endorsers
 	}

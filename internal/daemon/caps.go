@@ -80,7 +80,7 @@ func (s *capService) allow(allowance donor.Allowance) {
 	}
 	s.set(allowance.MayRun())
 	s.announce(strings.Join(allowance.Reasons, "; "))
-	// Until the node runs nothing empties its inbox, so it gets only the first word.
+	// Until the node runs nothing empties its inbox, so it gets only the first limits.
 	limits := node.Limited{Workers: allowance.Workers, Reasons: slices.Concat(allowance.Reasons, allowance.Notes)}
 	if s.told == nil || s.running.Load() && (limits.Workers != s.told.Workers || !slices.Equal(limits.Reasons, s.told.Reasons)) {
 		s.told = &limits
@@ -88,7 +88,7 @@ func (s *capService) allow(allowance donor.Allowance) {
 	}
 }
 
-// announce tells the user when work stops or goes on, or stays stopped for another reason.
+// announce tells the user when work stops, resumes, or stays stopped for another reason.
 func (s *capService) announce(reasons string) {
 	switch {
 	case withoutNumbers(reasons) == withoutNumbers(s.reasons):
@@ -102,7 +102,7 @@ func (s *capService) announce(reasons string) {
 	s.reasons = reasons
 }
 
-// withoutNumbers drops the readings from a reason, which change all the time.
+// withoutNumbers drops the sensors' readings from a reason, since they change all the time.
 func withoutNumbers(reasons string) string {
 	return strings.Join(strings.FieldsFunc(reasons, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
@@ -120,7 +120,7 @@ type Usage struct {
 	PerProof *donor.Cost `json:"used_per_proof,omitempty"` // that this node found, and its judge accepted
 }
 
-// String is for `status`; it may be empty.
+// String returns the line for `status`, which may be empty.
 func (u Usage) String() string {
 	switch {
 	case u.Used == nil:

@@ -9,7 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
-// errPaused is why a command did not get the Lean work that it asked for.
+// errPaused is the error for a command whose work needs Lean while the node is paused.
 var errPaused = errors.New("the node is paused, and `qedmesh status` says why; resume or stop it, and try again")
 
 // gate lets work run only while the caps allow it. It is open until it is first set.
@@ -18,7 +18,7 @@ type gate struct {
 	downloaded downloads.Counter
 }
 
-// period is a stretch of time in which work may run. Its context ends with it.
+// period is a stretch of time in which work may run. Its context ends when it does.
 type period struct {
 	context.Context
 	end  context.CancelFunc
@@ -39,7 +39,7 @@ func (g *gate) set(open bool) {
 	}
 }
 
-// run does work, unless the period is over or ends meanwhile.
+// run does work, and returns errPaused if the period is over or ends meanwhile.
 func (s *period) run(ctx context.Context, work func(context.Context) error) error {
 	if s == nil {
 		return work(ctx)
@@ -56,13 +56,13 @@ func (s *period) run(ctx context.Context, work func(context.Context) error) erro
 	return err
 }
 
-// unlessPaused does work for a command, which must not hang on suspended processes.
+// unlessPaused does work for a command, and fails rather than hang on suspended processes.
 func (g *gate) unlessPaused(ctx context.Context, work func(context.Context) error) error {
 	return g.period.Load().run(ctx, work)
 }
 
-// whileAllowed does work that uses the network, and counts what it downloads. If
-// the caps stop it, it starts again once they allow it, so it must bear repeating.
+// whileAllowed does work that uses the network, and counts what it downloads.
+// If the caps stop it, it is run again once they allow it, so it must be safe to repeat.
 func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) error) error {
 	for {
 		now := g.period.Load()

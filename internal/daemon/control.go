@@ -10,11 +10,11 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// briefStart is how long a start takes that has nothing to fetch or compile.
+// briefStart is how long a start takes when there is nothing to fetch or compile.
 const briefStart = 2 * time.Second
 
-// controlService serves the socket. It opens early, because starting can take
-// minutes (or for ever, on battery), and commands must be able to say so.
+// controlService is the state of ServeSocket. The socket opens before the node exists,
+// so that commands can report a start that takes minutes.
 type controlService struct {
 	d       *Daemon
 	early   *http.ServeMux // the routes that need no node
@@ -67,7 +67,7 @@ func (c *controlService) serveOnceStarted(w http.ResponseWriter, request *http.R
 		}
 	}
 	err := c.d.caps.unlessPaused(request.Context(), wait)
-	if err != nil { // but a start that needs no Lean is not held up by a pause
+	if err != nil { // but a start that needs no Lean is not delayed by a pause
 		brief, cancel := context.WithTimeout(request.Context(), briefStart)
 		defer cancel()
 		if wait(brief) != nil {
@@ -78,7 +78,7 @@ func (c *controlService) serveOnceStarted(w http.ResponseWriter, request *http.R
 	c.d.routes.ServeHTTP(w, request)
 }
 
-// startingStatus gives a quick start the time to finish, and so to tell more.
+// startingStatus answers `status` while the node starts. It first waits briefly for the start to end.
 func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status, error) {
 	d := c.d
 	select {

@@ -33,8 +33,7 @@ type Addresses struct {
 // AddressesRoute returns them.
 const AddressesRoute api.Route[api.None, Addresses] = "dashboard"
 
-// dashboardService serves the dashboard and the metrics. Like the control
-// socket they open early, since a start can take minutes.
+// dashboardService is the state of ServeDashboard. Its ports open before the node exists, since a start can take minutes.
 type dashboardService struct {
 	d         *Daemon
 	addresses Addresses
@@ -78,10 +77,10 @@ func ServeDashboard(ctx context.Context, d *Daemon, _ *node.Config) error {
 	return nil
 }
 
-// errStarting answers a question that would otherwise wait in the node's inbox for minutes.
+// errStarting is the error for a question that would otherwise wait minutes for the node to start.
 var errStarting = errors.New("the node is starting")
 
-// askIfStarted is ask for callers that come again and again, and so must never wait for a start.
+// askIfStarted is ask for callers that poll. It fails at once while the node is starting.
 func askIfStarted[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
 	select {
 	case <-d.control.started:

@@ -12,7 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// historySaveInterval bounds what a crash takes from the plots.
+// historySaveInterval is how often the plots are saved, and so the most that a crash loses of them.
 const historySaveInterval = 10 * time.Minute
 
 // plots samples the node for the dashboard, and keeps the samples across restarts.
@@ -87,7 +87,7 @@ func (p *plots) sample(ctx context.Context) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	// A project that is half read has not lost its proofs.
+	// While the project is half read, the count of proofs is too low.
 	if reading {
 		point.Proved = max(point.Proved, p.history.Last().Proved)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// routes are all that the dashboard's token allows, which is far less than the control socket does.
+// routes returns the routes that the dashboard's token allows, which are far fewer than the control socket's.
 func (s *dashboardService) routes() http.Handler {
 	mux := http.NewServeMux()
 	serve(mux, "overview", s.overview)
@@ -33,19 +33,19 @@ func (s *dashboardService) routes() http.Handler {
 	return mux
 }
 
-// serve adds a route whose other end is the page.
+// serve adds a route that the page calls.
 func serve[Request, Reply any](mux *http.ServeMux, name string, answer func(context.Context, Request) (Reply, error)) {
 	api.Route[Request, Reply](name).Serve(mux, answer)
 }
 
-// browse answers a route from the node alone.
+// browse returns a handler that only reads the node.
 func browse[Request, Reply any](d *Daemon, read func(*node.Node, Request) Reply) func(context.Context, Request) (Reply, error) {
 	return func(ctx context.Context, request Request) (Reply, error) {
 		return askIfStarted(ctx, d, func(n *node.Node) Reply { return read(n, request) })
 	}
 }
 
-// overview is what every view of the dashboard shows or needs.
+// overview is the data that every view of the dashboard needs.
 type overview struct {
 	node.Glance
 	Agent    string `json:"agent"`
@@ -85,17 +85,17 @@ func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overv
 	return view, err
 }
 
-// longestStory bounds a goal's events, to which any peer can add.
+// longestStory is how many of a goal's events are shown, since any peer can add to them.
 const longestStory = 200
 
-// goalView is a story, with the goal's place among the others.
+// goalView is a goal's story, with the goals around it in the graph.
 type goalView struct {
 	Story
 	Omitted int        `json:"omitted"` // events, the earliest
 	Around  node.Group `json:"around"`
 }
 
-// goal differs from `show` in not reading the project again.
+// goal returns a goal's view. Unlike `show`, it does not read the project again.
 func (s *dashboardService) goal(ctx context.Context, task crdt.Task) (goalView, error) {
 	view, err := askIfStarted(ctx, s.d, func(n *node.Node) goalView {
 		told, _ := n.Story(task)
@@ -116,14 +116,14 @@ func (s *dashboardService) caps(context.Context, api.None) ([]donor.Setting, err
 	return s.d.caps.enforcer.Settings(), nil
 }
 
-// capChange with no value puts a cap back as it was configured.
+// capChange sets a cap. An empty value restores the configured one.
 type capChange struct{ Name, Value string }
 
 func (s *dashboardService) adjust(_ context.Context, change capChange) (api.None, error) {
 	return api.None{}, s.d.caps.enforcer.Adjust(change.Name, change.Value)
 }
 
-// pauseChange with no minutes lasts until the next.
+// pauseChange pauses or resumes the node. A pause of zero minutes has no end.
 type pauseChange struct {
 	Paused  bool
 	Minutes uint16

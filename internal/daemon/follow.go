@@ -28,7 +28,7 @@ type FollowOptions struct {
 	Interval time.Duration // between fetches; zero for the default
 }
 
-// followService keeps the node in step with upstream.
+// followService is the state of FollowUpstream or ReadUpstream.
 type followService struct {
 	d        *Daemon
 	interval time.Duration
@@ -162,7 +162,7 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config, s
 	return err
 }
 
-// openGoals is called at the start, and whenever upstream changes its toolchain.
+// openGoals opens the checkout's goals. It is called at the start, and whenever upstream changes its toolchain.
 func (f *followService) openGoals(ctx context.Context) (project.Project, error) {
 	if lean, err := toolchain.Find(f.checkout.ProjectDir()); err == nil {
 		f.d.post(node.ToolchainChosen{Version: lean.Version})
@@ -172,8 +172,7 @@ func (f *followService) openGoals(ctx context.Context) (project.Project, error) 
 
 const longestOutageWait = 5 * time.Minute
 
-// untilReached does a step of starting that needs upstream. A node that is to run
-// until it is stopped waits out an outage; any other has somebody waiting for its end.
+// untilReached runs a step of the start that needs upstream. If the node waits out outages, it retries until the step works.
 func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) error) error {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.Multiplier, waits.MaxInterval = time.Second, 2, longestOutageWait

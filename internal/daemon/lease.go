@@ -62,7 +62,7 @@ func UseAnchors(ctx context.Context, d *Daemon, config *node.Config) (err error)
 	return d.anchorDir.Remember()
 }
 
-// invited returns the anchors that this node's invites name: no key twice, and none that it has retired.
+// invited returns the anchors to name in this node's invites, without repeats or its own retired keys.
 func (s *leaseService) invited(anchors []crdt.Key) (named []crdt.Key) {
 	for _, key := range anchors {
 		if !slices.Contains(named, key) && (key == s.d.key() || !slices.Contains(s.own, key)) {
@@ -81,7 +81,7 @@ func (s *leaseService) dial(ctx context.Context, key crdt.Key) (anchorservice.St
 	return s.d.mesh.host.NewStream(ctx, key, anchorservice.Protocol)
 }
 
-// call has some anchor decide a request, this node's own first.
+// call sends a request to an anchor. It tries this node's own ledger first.
 func (s *leaseService) call(ctx context.Context, anchors []crdt.Key, request anchor.Request) *anchor.Answer {
 	others := slices.DeleteFunc(slices.Clone(anchors), func(key crdt.Key) bool { return key == s.d.key() })
 	if s.ledger != nil {

@@ -34,8 +34,8 @@ type ownLedger struct {
 	unmatched unmatched // until the pool has been read
 }
 
-// openWitness keeps an anchor's witness outside every data directory, so that
-// none of their copies holds it. It goes by the anchor's first key, which a rotation leaves alone.
+// openWitness opens the file by which an anchor notices a rollback. It is kept outside every data directory,
+// so that no copy includes it, and is named after the anchor's first key, which a rotation does not change.
 func (d *Daemon) openWitness(first crdt.Key) *ledgerstore.Witness {
 	witness, err := ledgerstore.OpenWitness(filepath.Join(xdg.DataHome, "qedmesh-anchors", first.String()))
 	if err != nil {
@@ -87,8 +87,8 @@ func (l *ownLedger) feed(effects node.LeaseEffects) {
 	l.inform()
 }
 
-// serve runs the ledger. If that fails, the node leaves in good order, so that
-// a rival anchor hears its last word, and Close returns the cause.
+// serve runs the ledger. If that fails, the node stops cleanly, so that its last records reach a rival anchor,
+// and Close returns the cause.
 func (l *ownLedger) serve(ctx context.Context) {
 	select {
 	case <-l.informed:
@@ -108,7 +108,7 @@ func (l *ownLedger) serve(ctx context.Context) {
 	}
 }
 
-// unmatched holds the strict patterns that have named no goal so far.
+// unmatched is the strict patterns that have matched no goal so far.
 type unmatched map[string]anchor.Patterns
 
 func newUnmatched(patterns []string) unmatched {

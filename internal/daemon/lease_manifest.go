@@ -17,8 +17,8 @@ import (
 // manifestInterval is how often the node looks for a change to qedmesh.toml.
 const manifestInterval = time.Second
 
-// manifestDir is the user's clone. The one that join makes never moves, so a
-// node that joined reads upstream's file.
+// manifestDir returns the folder whose qedmesh.toml is in force: the user's clone or, for a joined project,
+// the checkout of upstream, since the clone that `join` makes is never updated.
 func (s *leaseService) manifestDir() string {
 	if s.d.project.Joined != nil {
 		return s.d.follow.checkout.Dir()
@@ -26,7 +26,7 @@ func (s *leaseService) manifestDir() string {
 	return s.d.project.Root
 }
 
-// readManifest joins the repository's lease settings with the invite's and the user's.
+// readManifest combines the lease settings of the repository, the invite and the user's flags.
 func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, error) {
 	options := s.d.anchorDir.Options
 	read, err := manifest.Read(dir)
@@ -50,8 +50,8 @@ func (s *leaseService) readManifest(dir string) (node.Leasing, *anchor.Rules, er
 	return node.Leasing{Anchors: anchors, Strict: rules.StrictPatterns(), Presumed: presumed, Serving: options.Serve}, rules, nil
 }
 
-// keepAnchors returns an invite with what the one that the node holds to the same mesh
-// says of leases, so that an invite from before there were any frees no strict goal.
+// keepAnchors adds to an invite the anchors and strict goals of the saved invite to the same mesh.
+// Otherwise an invite from before there were anchors would free the strict goals.
 func keepAnchors(invite gossip.Invite, savedText string) gossip.Invite {
 	saved, err := gossip.ParseInvite(savedText)
 	if err != nil || saved.Mesh() != invite.Mesh() {
@@ -68,7 +68,7 @@ func keepAnchors(invite gossip.Invite, savedText string) gossip.Invite {
 	return invite
 }
 
-// fileVersion tells one saving of a file from another. It is zero if there is no file.
+// fileVersion tells one saved state of a file from another. It is zero if there is no file.
 type fileVersion struct{ size, modified int64 }
 
 func (s *leaseService) manifestVersion() fileVersion {
@@ -79,8 +79,8 @@ func (s *leaseService) manifestVersion() fileVersion {
 	return fileVersion{info.Size(), info.ModTime().UnixNano()}
 }
 
-// watchManifest applies a change once it has stood for an interval. An editor or
-// git leaves the file empty or absent for a moment, which must not open the roles.
+// watchManifest applies changes to qedmesh.toml. It waits until one has lasted an interval, because an
+// editor or git leaves the file empty or absent for a moment, which must not lift the limits on roles.
 func (s *leaseService) watchManifest(ctx context.Context) {
 	ticker := time.NewTicker(manifestInterval)
 	defer ticker.Stop()

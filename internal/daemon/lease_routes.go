@@ -16,7 +16,7 @@ import (
 // LeaseRoute makes one request of the anchor, under this node's key.
 const LeaseRoute api.Route[anchor.Request, anchor.Answer] = "lease"
 
-// The calls that look after an anchor, whether or not it is running.
+// The routes that manage an anchor, whether or not it is running.
 const (
 	KeyRoute    api.Route[api.None, crdt.Key] = "key"
 	BackupRoute api.Route[string, api.None]   = "backup" // to an absolute path
@@ -27,7 +27,7 @@ const (
 const (
 	// notReadyTimeout is how long a command waits for an anchor that is still reading its goals, or relearning a lease.
 	notReadyTimeout = 2 * time.Minute
-	// announcements is how often it has a grant announced, while its node has yet to hear of it.
+	// announcements is how many times it asks for a grant to be announced, until its node has heard of it.
 	announcements = 8
 	// askAgainAfter is the wait between two tries of either kind.
 	askAgainAfter = 200 * time.Millisecond
@@ -64,7 +64,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 	for (answer.Refusal == anchor.NotReady || answer.Refusal == anchor.Relearning) && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter) {
 		answer = s.call(ctx, anchors, request)
 	}
-	// The holder's node keeps the anchor's word, from which one that loses its ledger relearns the lease.
+	// The holder's node stores the grant, from which an anchor that loses its ledger relearns the lease.
 	if request.Op == anchor.Acquire && answer.Refusal == "" && answer.Lease != nil {
 		for try := 1; try < announcements && !s.hearsOf(ctx, answer.Lease); try++ {
 			if s.call(ctx, anchors, request).Refusal != "" { // a repeat only announces again
@@ -79,7 +79,7 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 	return *answer, nil
 }
 
-// hearsOf reports whether the node has stored the word of a lease's start or end, or soon does.
+// hearsOf waits briefly for the node to store the announcement of a lease's start or end, and reports whether it did.
 func (s *leaseService) hearsOf(ctx context.Context, lease *anchor.Status) bool {
 	const poll = 5 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, askAgainAfter)

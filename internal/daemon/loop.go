@@ -22,7 +22,7 @@ const (
 // errStopped is the error for a question that came after the node's last step.
 var errStopped = errors.New("the node has just stopped; try again")
 
-// input is one thing for the loop to do, in its turn.
+// input is one entry in the loop's inbox.
 type input struct {
 	event node.Event
 	blobs [][]byte         // to store before the event
@@ -52,7 +52,7 @@ func (d *Daemon) onEffects(perform func(node.Effects)) {
 	d.loop.performers = append(d.loop.performers, perform)
 }
 
-// Import hands the node another's records, and their blobs.
+// Import hands the node the records of another node, and their blobs.
 func (d *Daemon) Import(records []*crdt.Record, blobs [][]byte) {
 	d.enqueue(input{event: node.Heard{Records: records}, blobs: blobs})
 }
@@ -68,7 +68,7 @@ func (d *Daemon) enqueue(in input) {
 	}
 }
 
-// ask reads the node, once all that was posted before is on disk.
+// ask reads the node, once everything posted before is on disk.
 func ask[T any](ctx context.Context, d *Daemon, read func(*node.Node) T) (answer T, err error) {
 	answers := make(chan T, 1)
 	d.enqueue(input{query: func(n *node.Node) { answers <- read(n) }})
@@ -104,7 +104,7 @@ func (d *Daemon) RunWhile(ctx context.Context, use func(*api.Client) error) erro
 }
 
 func (d *Daemon) drive(ctx context.Context) error {
-	// The node's surroundings must outlast ctx, or it could not leave in good order.
+	// The services must outlast ctx, or the node could not stop cleanly.
 	world, fail := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	for _, run := range d.loop.runners {
@@ -189,7 +189,7 @@ func (d *Daemon) step(ctx context.Context, inputs []input) (node.Effects, error)
 	return effects, nil
 }
 
-// sleep reports whether span passed before ctx ended.
+// sleep waits for span, and returns false if ctx ended first.
 func sleep(ctx context.Context, span time.Duration) bool {
 	select {
 	case <-ctx.Done():

@@ -35,8 +35,7 @@ type meshService struct {
 	d        *Daemon
 	manifest *manifest.Manifest
 	saved    datadir.Mesh
-	// former stays on disk until a new invite has proved good, so that a bad
-	// one cannot cost a founder its mesh.
+	// former stays on disk until a peer accepts the new invite, so that a bad one cannot cost a founder its mesh.
 	former *datadir.Mesh
 	// startOffline is for the donor's caps to set before open.
 	startOffline bool
@@ -128,7 +127,7 @@ func (m *meshService) configure(config *node.Config) (err error) {
 	return err
 }
 
-// anchorsIn returns a manifest's anchors, unless they are an open mesh's and the node is in another.
+// anchorsIn returns a manifest's anchors. A node in a private mesh ignores those of the repository's open mesh.
 func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
 	if read.Mesh != "" && m.kind == node.Private {
 		return nil
@@ -147,8 +146,7 @@ func (m *meshService) hostConfig() (gossip.Config, error) {
 	return config, err
 }
 
-// listen starts the host. Where any port will do, it prefers those of the last
-// run, which invites and peers know.
+// listen starts the host. It prefers the ports of the last run, which invites and peers know.
 func (m *meshService) listen() error {
 	options := m.d.options.Mesh
 	config, err := m.hostConfig()
@@ -220,7 +218,7 @@ func (m *meshService) fetch(ctx context.Context, hash crdt.Hash, holders []crdt.
 	return m.host.Fetch(ctx, hash, holders)
 }
 
-// MeshStatus is where a node stands in its mesh.
+// MeshStatus describes a node's mesh, and its connections there.
 type MeshStatus struct {
 	ID        string     `json:"id"`
 	Open      bool       `json:"open"`
@@ -231,7 +229,7 @@ type MeshStatus struct {
 	gossip.Stats
 }
 
-// status returns nil for a node that is in no mesh.
+// status returns the mesh's status, or nil if the node is in none.
 func (m *meshService) status() *MeshStatus {
 	if m.kind == node.Alone {
 		return nil
@@ -251,8 +249,7 @@ func (m *meshService) isFounder() bool { return m.founder != nil }
 // reachTimeout is how long a node looks for its peers before it says that it has found none.
 const reachTimeout = 15 * time.Second
 
-// meshReach is which peers a run has been connected to. Only the mesh's own
-// goroutine touches it, until the run is over.
+// meshReach records which peers a run has reached. Only the mesh's goroutine touches it until the run is over.
 type meshReach struct {
 	expected bool // the node knows of other members
 	peers    map[crdt.Key]bool
@@ -266,7 +263,7 @@ func (r *meshReach) note(peer crdt.Key) {
 	r.peers[peer] = true
 }
 
-// warnIfUnreached tells the user, once, that the node is working alone though it should not be.
+// warnIfUnreached warns the user, once, if the node knows of peers and has reached none.
 func (m *meshService) warnIfUnreached() {
 	r := &m.reach
 	if !r.expected || r.warned || len(r.peers) > 0 {

@@ -53,8 +53,8 @@ func (m *meshService) readInvite() (err error) {
 	return nil
 }
 
-// withholdOwnRecords withholds the node's own records until it has read the project, if they were
-// shared in another private mesh or none, or while git ignored other files than now.
+// withholdOwnRecords keeps the node's own records from peers until it has read the project. It does so unless
+// the last run was in the same private mesh, and git ignored the same files then.
 func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	d, last := m.d, m.saved.SharedUnder
 	started := time.Now()
@@ -71,7 +71,7 @@ func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
 }
 
-// choose changes what is saved, by the user's flags and answers.
+// choose applies the user's flags and answers to the saved choice of mesh.
 func (m *meshService) choose(ctx context.Context) error {
 	options, saved, open := m.d.options.Mesh, &m.saved, m.manifest.Mesh
 	switch {
@@ -99,7 +99,7 @@ func (m *meshService) choose(ctx context.Context) error {
 	return nil
 }
 
-// boundIf keeps the last run's ports only within one mesh, since the default address depends on the mesh.
+// boundIf returns the last run's ports if the mesh is the same, since the default address depends on the mesh.
 func (m *meshService) boundIf(sameMesh bool) []multiaddr.Multiaddr {
 	if sameMesh {
 		return m.saved.Bound
@@ -137,7 +137,7 @@ func (m *meshService) askToJoin(ctx context.Context) error {
 	return err
 }
 
-// remember saves the choice, before the node's first step.
+// remember saves the choice of mesh, before the node's first step.
 func (m *meshService) remember() error {
 	m.saved.WasOpen = m.kind == node.OpenMesh
 	if m.kind != node.Private {
@@ -153,7 +153,7 @@ func (m *meshService) remember() error {
 	return statefile.Save(m.path(), m.saved)
 }
 
-// confirm gives up the former mesh, now that a peer has admitted the new invite.
+// confirm saves the new mesh in place of the former one, once a peer has accepted the new invite.
 func (m *meshService) confirm() error {
 	if m.former == nil {
 		return nil

@@ -54,7 +54,7 @@ func (m *meshService) requirePrivate() error {
 	}
 }
 
-// withHost calls use with the host or, on a visit, with one that stays offline.
+// withHost calls use with the running host or, if there is none, with one that stays offline.
 func (m *meshService) withHost(use func(*gossip.Host) error) error {
 	if err := m.requirePrivate(); err != nil {
 		return err
@@ -130,7 +130,7 @@ func (m *meshService) removeMember(ctx context.Context, name string) (Revoked, e
 	}
 	const shortestKey = 8
 	return m.announce(ctx, func(host *gossip.Host) ([]crdt.Revocation, error) {
-		// A member chooses its agent id, so one that looks like a key yields to that key.
+		// A member chooses its agent id, so a match on a key comes first.
 		matches := slices.DeleteFunc(host.Members(), func(key crdt.Key) bool {
 			return len(name) < shortestKey || !strings.HasPrefix(key.String(), strings.ToLower(name))
 		})

@@ -13,8 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/forge/git"
 )
 
-// describeRepository tells the invite where to clone from, and returns a
-// warning if a clone would lack some of the goals. It contacts no remote.
+// describeRepository puts into an invite where to clone from, and warns if a clone would lack some goals. It contacts no remote.
 func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) (warning string, _ error) {
 	const noRemote = "the project has no git remote, so `qedmesh join` cannot clone it: others need a copy, and `qedmesh run --invite`"
 	project, follow := d.project, &d.follow
@@ -45,7 +44,7 @@ func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) 
 	if invite.Repository == "" {
 		return noRemote, nil
 	}
-	// Those who join follow it for good, and a fork that adds nothing only lags. An error means a missing ref.
+	// Donors follow it for good, so prefer upstream to a fork that adds nothing. An error means a missing ref.
 	if all, _ := clone.Contains(ctx, git.ID("refs/remotes/upstream/"+branch), git.ID("refs/remotes/"+remote+"/"+branch)); all {
 		invite.Repository = cmp.Or(remotes["upstream"], invite.Repository)
 	}

@@ -19,7 +19,7 @@ const (
 	scrapesAtOnce = 4
 )
 
-// metrics needs no token, so it holds only numbers: no goal's name, and nothing that a peer wrote.
+// metrics returns the handler for Prometheus. It needs no token, so it shows only numbers, and no name or text.
 func (s *dashboardService) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), nodeCollector{s})
@@ -31,7 +31,7 @@ func (s *dashboardService) metrics() http.Handler {
 // nodeCollector reads the node when it is scraped.
 type nodeCollector struct{ *dashboardService }
 
-// Describe names no metric, since which there are depends on the machine and the mesh.
+// Describe sends nothing, since the set of metrics depends on the machine and the mesh.
 func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (c nodeCollector) Collect(metrics chan<- prometheus.Metric) {
@@ -111,7 +111,7 @@ func (c nodeCollector) collectMachine(out metricWriter) {
 	}
 }
 
-// metricWriter takes one scrape's metrics. A label is a name and then its value.
+// metricWriter writes the metrics of one scrape. A label is given as its name and then its value.
 type metricWriter chan<- prometheus.Metric
 
 func (e metricWriter) gauge(name, help string, value float64, label ...string) {

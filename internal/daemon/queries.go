@@ -110,10 +110,10 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Stor
 	return story, cmp.Or(askErr, err)
 }
 
-// quickChecker is a pool that can vouch for a few goals sooner than it can scan.
+// quickChecker is a project that can tell that a few goals are unchanged faster than it can scan.
 type quickChecker interface{ Unchanged(...crdt.Task) bool }
 
-// mayHaveChanged reports whether a scan might change the story of a goal that we know.
+// mayHaveChanged reports whether a scan might change a known goal's story.
 func (d *Daemon) mayHaveChanged(told node.Story) bool {
 	if d.follow.pool != nil { // upstream's checkout moves only in a scan
 		return false

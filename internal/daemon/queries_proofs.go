@@ -20,7 +20,7 @@ const (
 	ExportRoute api.Route[[]string, []SignedProof] = "export"
 )
 
-// maxChoices bounds the proofs tried for one goal, since each round builds.
+// maxChoices is how many proofs are tried for one goal, since each round needs a build.
 const maxChoices = 3
 
 // Proofs is the proofs that a node could write into a working tree.
@@ -57,7 +57,7 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (Proofs, error) {
 	return found, err
 }
 
-// SignedProof is a proof on its way from the node to the command that checks it.
+// SignedProof is a proof to export, with its signed record.
 type SignedProof struct {
 	result.Proof
 	Signed []byte // its record
@@ -76,7 +76,7 @@ func (d *Daemon) export(ctx context.Context, globs []string, prepare func(contex
 	proofs, err := ask(ctx, d, func(n *node.Node) (proofs []SignedProof) {
 		key := n.Status().Key
 		for _, leader := range n.Proofs() {
-			// One that leans on another hole's proof cannot be checked by itself.
+			// A proof that uses another goal's proof cannot be checked by itself.
 			if story, _ := n.Story(leader.Subject.Task); selected(story.ID) && !leader.Leaning {
 				proof := result.Proof{File: story.File, Statement: story.Statement, Verifier: key}
 				for _, said := range leader.Verifications {
@@ -101,7 +101,7 @@ func (d *Daemon) export(ctx context.Context, globs []string, prepare func(contex
 // ForgetRoute returns the goals that have left the project and whose proofs the node keeps, and may remove those.
 const ForgetRoute api.Route[ForgetRequest, []crdt.Task] = "forget"
 
-// ForgetRequest chooses among those goals.
+// ForgetRequest chooses which of those goals to list or remove.
 type ForgetRequest struct {
 	Goals  []string `json:"goals"` // globs; none means all
 	Remove bool     `json:"remove"`
@@ -112,7 +112,7 @@ func (d *Daemon) forget(ctx context.Context, request ForgetRequest) ([]crdt.Task
 	if err != nil {
 		return nil, err
 	}
-	// Unlike a question, this cannot go by an old reading while the node is paused.
+	// Unlike a question, this must not use an old scan while the node is paused.
 	if err := d.caps.unlessPaused(ctx, d.rescan); err != nil {
 		return nil, err
 	}

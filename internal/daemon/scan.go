@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -12,9 +13,8 @@ import (
 // scanInterval is how often a small project is read again.
 const scanInterval = 2 * time.Second
 
-// pauseAfter returns how long to wait after a scan that found no change. Watching
-// for edits takes a five-hundredth of a core, or where that would notice them
-// too late, as in a very large project, at most a hundredth.
+// pauseAfter returns how long to wait after a scan that found no change. Scans take 0.2% of a core,
+// or up to 1% in a project so large that edits would otherwise be noticed late.
 func pauseAfter(scan time.Duration) time.Duration {
 	const longest = 10 * time.Second
 	return max(scanInterval, min(500*scan, longest), 100*scan)
@@ -51,7 +51,7 @@ func AttemptGoals(_ context.Context, d *Daemon, _ *node.Config) error {
 	return nil
 }
 
-// noteUnmatched tells the user of a node that keeps watching if --goal names no goal yet.
+// noteUnmatched tells the user if --goal matches no goal after the first scan.
 func (d *Daemon) noteUnmatched(ctx context.Context) error {
 	if err := d.rescan(ctx); err != nil {
 		return nil //nolint:nilerr // the node is stopping
@@ -63,8 +63,8 @@ func (d *Daemon) noteUnmatched(ctx context.Context) error {
 	return nil
 }
 
-// scan keeps the node's goals in step with the project's files. Only a failure
-// of the first reading is fatal: later the user may be in the middle of an edit.
+// scan keeps the node's goals up to date with the project's files. Only a failure of the
+// first scan stops the node, since later the user may be in the middle of an edit.
 func (d *Daemon) scan(ctx context.Context) error {
 	if _, err := d.scanOnce(ctx); err != nil {
 		return err
@@ -141,4 +141,62 @@ func (d *Daemon) rescan(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// outdatedFiles is the files that the node knows to have changed since they were read. It needs to know
+// early, because a scan may take minutes to build their imports.
+type outdatedFiles struct {
+	mu    sync.Mutex // locked from a check until its event is posted, so that events keep their order
+	paths []string
+	took  time.Duration // the last check
+}
+
+// noteOutdated checks which files have changed, without Lean, and tells the node.
+func (d *Daemon) noteOutdated() {
+	o := d.scanner.outdated
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	started := time.Now()
+	paths := d.pool.Outdated()
+	o.took = time.Since(started)
+	if !slices.Equal(paths, o.paths) {
+		o.paths = paths
+		d.post(node.FilesOutdated{Paths: paths})
+	}
+}
+
+// interval returns the wait between two such checks during a scan, which keeps them to 2% of a core.
+func (o *outdatedFiles) interval() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return max(250*time.Millisecond, 50*o.took)
+}
+
+func (o *outdatedFiles) empty() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.paths) == 0
+}
+
+// watchingEdits runs a scan, and meanwhile keeps telling the node which files have changed.
+func (d *Daemon) watchingEdits(ctx context.Context, scan func() error) error {
+	watch, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for {
+			select {
+			case <-watch.Done():
+				return
+			case <-time.After(d.scanner.outdated.interval()):
+				d.noteOutdated()
+			}
+		}
+	})
+	err := scan()
+	stop()
+	watcher.Wait()
+	if err != nil || !d.scanner.outdated.empty() {
+		d.noteOutdated()
+	}
+	return err
 }

@@ -18,7 +18,7 @@ type Status struct {
 	Project   string          `json:"project"`
 	Data      string          `json:"data"`
 	Upstream  *Upstream       `json:"upstream,omitempty"` // if the goals are upstream's, and not the working tree's
-	Caps      []donor.Setting `json:"caps,omitempty"`     // that hold a running node back in any way
+	Caps      []donor.Setting `json:"caps,omitempty"`     // that limit a running node
 	Recovered *Recovery       `json:"recovered,omitempty"`
 	Mesh      *MeshStatus     `json:"mesh,omitempty"`
 	Usage
@@ -31,7 +31,7 @@ type Upstream struct {
 	Head   git.ID `json:"head"` // empty while the checkout moves
 }
 
-// Recovery is what the store held after a run that was killed, or lost power.
+// Recovery is what the store had after a run that was killed, or lost power.
 type Recovery struct {
 	Records int  `json:"records"`
 	Proofs  int  `json:"proofs"`  // that our judge had accepted
@@ -52,7 +52,7 @@ func recoveryOf(saved crdt.Snapshot, damaged bool) *Recovery {
 	return found
 }
 
-// freshStatus counts no goal as proved that an edit has touched, however recently.
+// freshStatus returns the status after checking for edits, so that no goal that an edit has touched counts as proved.
 func (d *Daemon) freshStatus(ctx context.Context, none api.None) (Status, error) {
 	d.noteOutdated()
 	return d.status(ctx, none)

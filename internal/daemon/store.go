@@ -49,7 +49,7 @@ func (d *Daemon) reportDamage() (bool, error) {
 	return true, nil
 }
 
-// afterRepair brings the node into line with a store that was rebuilt under it, if it was.
+// afterRepair tells the node which blobs were lost, if the store has been rebuilt.
 func (d *Daemon) afterRepair(ctx context.Context) error {
 	d.repairing.Lock()
 	defer d.repairing.Unlock()
@@ -73,7 +73,7 @@ func (d *Daemon) afterRepair(ctx context.Context) error {
 	return nil
 }
 
-// verifyStore returns once the node counts no proof that the disk has lost since the start.
+// verifyStore checks the store, and returns once the node counts no proof that has been lost from it.
 func (d *Daemon) verifyStore(ctx context.Context) error {
 	if err := d.store.Verify(); err != nil {
 		return err

@@ -24,7 +24,7 @@ type SubmitOptions struct {
 	Endorsers []crdt.Key // those of the node that this one submits for
 }
 
-// submitService stores the node's outbox and makes its calls.
+// submitService is the state of SubmitProofs. It saves the node's outbox, and makes its calls to the forge.
 type submitService struct {
 	d      *Daemon
 	driver *forge.Driver
@@ -72,8 +72,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	return nil
 }
 
-// atUpstream runs work at upstream's head, and returns once the node has been
-// told of the goals there, so that it hears of them before the call's answer.
+// atUpstream runs work at upstream's head. It returns once the node has been told of the goals there.
 func (d *Daemon) atUpstream(ctx context.Context, work func(git.ID) error) error {
 	var head git.ID
 	err := d.follow.pool.At(ctx, func(at git.ID) error {
@@ -129,8 +128,8 @@ func (s *submitService) run(ctx context.Context) error {
 	}
 }
 
-// call waits until the caps allow work. A look that they cut short starts again,
-// so that no view is half from before a pause; other calls do not bear repeating.
+// call makes one call to the forge, once the caps allow work. If they interrupt a look at the
+// pull requests, it starts again, so that no view is partly stale. Other calls are not safe to repeat.
 func (s *submitService) call(ctx context.Context, call outbox.Call) (result outbox.Result) {
 	err := s.d.caps.whileAllowed(ctx, func(allowed context.Context) error {
 		if call.Kind != outbox.Look {

@@ -17,8 +17,8 @@ import (
 // SubmitRoute asks a running node to submit its proofs now, or to hand them over.
 const SubmitRoute api.Route[api.None, SubmitReply] = "submit"
 
-// SubmitReply is a running node's answer to the submit command: how its outbox
-// stands or, if it does not submit, what another node needs in order to.
+// SubmitReply is a running node's answer to `submit`: its outbox's status or, if it
+// does not submit, what another node needs to submit for it.
 type SubmitReply struct {
 	Outbox *outbox.Status
 
@@ -63,7 +63,7 @@ func (d *Daemon) submitOrHandOver(ctx context.Context, _ api.None) (SubmitReply,
 	return reply, nil
 }
 
-// awaitOutbox has the outbox look at the forge, and waits until it has done all that it can.
+// awaitOutbox has the outbox look at the forge, and waits until it has nothing more to do.
 func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
 	const interval = 100 * time.Millisecond
 	d.post(node.SubmitNow{})
@@ -74,7 +74,7 @@ func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
 	return status, cmp.Or(err, ctx.Err())
 }
 
-// OutboxError returns what an outbox was still failing at, if anything.
+// OutboxError returns the failures that an outbox has not overcome, or nil.
 func OutboxError(status *outbox.Status) error {
 	if status == nil || len(status.Failures) == 0 {
 		return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
-// Summary is how a run ended, over the goals that it was to work on.
+// Summary is the outcome of a run, for the goals that it was to work on.
 type Summary struct {
 	Goals  int `json:"goals"`
 	Proved int `json:"proved"` // by anyone, and accepted here
@@ -56,7 +56,7 @@ type Skipped struct {
 	First  []crdt.Task `json:"first"` // up to three of them
 }
 
-// Prover is a node, and how many of the goals its proofs fill.
+// Prover is a node, and the number of goals that it proved.
 type Prover struct {
 	Agent string `json:"agent"`
 	Self  bool   `json:"self"`
@@ -117,7 +117,7 @@ func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {
 	}
 }
 
-// proversOf counts proofs by their authors' keys, since anyone can take a name. The busiest come first.
+// proversOf counts each author's proofs, the busiest first. It goes by keys, since anyone can take a name.
 func proversOf(proofs []node.Proof, self crdt.Key) []Prover {
 	byKey := map[crdt.Key]Prover{}
 	for _, proof := range proofs {
@@ -128,7 +128,7 @@ func proversOf(proofs []node.Proof, self crdt.Key) []Prover {
 	})
 }
 
-// noGoalsError explains a project in which no goal was found, if that may be due to its problems.
+// noGoalsError returns the error for a project that has no goals because files could not be read. It is nil if there is no problem.
 func noGoalsError(problems []node.Problem) error {
 	if len(problems) == 0 {
 		return nil
@@ -140,8 +140,8 @@ func noGoalsError(problems []node.Problem) error {
 	return fault.Usagef("no goal could be read, because of %s%s", problems[0], others)
 }
 
-// Err says why a run that came to its own end is no success, or is nil. Goals that
-// were tried in vain are no error, nor are those that wait for a quota.
+// Err returns why a run that ended by itself counts as failed, or nil.
+// Goals that could not be proved are no error, nor are those that wait for a quota.
 func (s Summary) Err() error {
 	switch down := s.leftFor(func(why route.Fault) bool { return why != route.Quota }); {
 	case len(down) > 0:
@@ -158,7 +158,7 @@ func (s Summary) Err() error {
 	return OutboxError(s.Outbox)
 }
 
-// OverQuota tells of the goals that are left for lanes whose quota is spent.
+// OverQuota returns a line for each lane that has goals waiting because its quota is spent.
 func (s Summary) OverQuota() []string {
 	return s.leftFor(func(why route.Fault) bool { return why == route.Quota })
 }

@@ -14,7 +14,7 @@ import (
 // appliedFile lists the goals that `apply` has filled, which are then goals no longer.
 const appliedFile = "applied.json"
 
-// NoteApplied adds to that list. A list that cannot be read starts afresh.
+// NoteApplied adds goals to the list. A list that cannot be read starts afresh.
 func NoteApplied(data string, filled []crdt.Task) error {
 	path := filepath.Join(data, appliedFile)
 	var tasks []crdt.Task
@@ -24,7 +24,7 @@ func NoteApplied(data string, filled []crdt.Task) error {
 	return statefile.Save(path, slices.Compact(slices.Sorted(slices.Values(append(tasks, filled...)))))
 }
 
-// AppliedList is a running node's copy of the list, which another process writes.
+// AppliedList is a running node's cached copy of the list, which another process writes.
 type AppliedList struct {
 	mutex    sync.Mutex
 	modified time.Time

@@ -17,7 +17,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/workspace"
 )
 
-// defaultParent is the folder of the default data directories.
+// defaultParent returns the folder that contains the default data directories.
 func defaultParent() string { return filepath.Join(xdg.DataHome, "qedmesh") }
 
 // Find returns the data directory that the flags --repo and --data mean. By default
@@ -63,8 +63,7 @@ func FindWithProject(repo, data string) (dir string, found workspace.Repo, err e
 	return dir, found, err
 }
 
-// ownDataDir returns the project's default data directory. One path may have held
-// several repositories, and each keeps its own, under the same name with a number.
+// ownDataDir returns the project's default data directory. If several repositories have been at one path, later ones get a number.
 func ownDataDir(p workspace.Repo) (string, error) {
 	first := defaultDataDir(p)
 	entries, _ := os.ReadDir(defaultParent()) // absent means none
@@ -91,9 +90,8 @@ func defaultDataDir(p workspace.Repo) string {
 	return filepath.Join(defaultParent(), filepath.Base(p.Dir)+"-"+hex.EncodeToString(path[:4]))
 }
 
-// noteMove names the data directory of a project that may have become this one: it
-// has gone, and had this name or this parent. Only the user can tell, and a wrong
-// guess would put the project into another's mesh.
+// noteMove tells the user of an old data directory that may be this project's: its project is gone, and had the
+// same name or parent. It does not take it over, since a wrong guess would put the project into another's mesh.
 func (d *Dir) noteMove(note func(string)) {
 	if first := defaultDataDir(d.Project); d.Project.Joined == nil && first != d.Path {
 		note(fmt.Sprintf("another repository used to be here, so this one starts with a key of its own and in no mesh; if it is the same project, `qedmesh adopt %q` goes on with the old ones", first))

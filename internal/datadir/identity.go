@@ -79,8 +79,7 @@ func ReadIdentity(dir string) (Identity, error) {
 	return saved, nil
 }
 
-// checkAgainstStore looks in the records for what a missing or unchecked identity cannot show.
-// It returns their authors.
+// checkAgainstStore compares a missing or unchecked identity with the stored records, and returns their authors.
 func (d *Dir) checkAgainstStore(saved Identity, warn func(string)) (signers []crdt.Key, _ error) {
 	stored, err := d.Store.Load()
 	if err != nil {
@@ -102,7 +101,7 @@ func (d *Dir) checkAgainstStore(saved Identity, warn func(string)) (signers []cr
 	return signers, nil
 }
 
-// isNearMiss reports whether a seed's key is no author's, but would be if one bit of its text were flipped.
+// isNearMiss reports whether a seed looks damaged: its key signed no record, but would have with one bit flipped.
 func isNearMiss(seed []byte, authors map[crdt.Key]bool) bool {
 	signed := func(seed []byte) bool {
 		return len(seed) == ed25519.SeedSize && authors[gossip.KeyOf(ed25519.NewKeyFromSeed(seed))]

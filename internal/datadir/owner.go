@@ -23,7 +23,7 @@ type owner struct {
 	Joined bool `json:"joined,omitempty"` // so its code runs only in the sandbox
 }
 
-// readOwner returns the zero owner for a directory that is new, or of the first format.
+// readOwner reads a directory's owner, which is zero if the directory is new or of the first format.
 func readOwner(dir string) (saved owner, err error) {
 	err = statefile.LoadCache(filepath.Join(dir, ownerFile), &saved)
 	return saved, err
@@ -43,8 +43,8 @@ func belongs(ctx context.Context, dir string, p workspace.Repo) (bool, error) {
 	return mayBelong(ctx, dir, p)
 }
 
-// mayBelong decides for a directory that does not name its owner. What is at stake
-// is its mesh, which would hear of the project's goals.
+// mayBelong guesses whether a directory that names no owner is the project's.
+// It is strict if the directory is in a private mesh, which would hear of the project's goals.
 func mayBelong(ctx context.Context, dir string, p workspace.Repo) (bool, error) {
 	made, err := os.Stat(filepath.Join(dir, StoreFolder, "format")) // which is written once
 	if err != nil {
@@ -69,7 +69,7 @@ func mayBelong(ctx context.Context, dir string, p workspace.Repo) (bool, error) 
 	}
 	invite, err := gossip.ParseInvite(mesh.Invite)
 	if err != nil {
-		return false, nil //nolint:nilerr // it then shows nothing
+		return false, nil //nolint:nilerr // a damaged invite proves nothing
 	}
 	if repository.IsClonedFrom(ctx, p.Root, invite.Repository) {
 		return true, nil
@@ -83,7 +83,7 @@ func mayBelong(ctx context.Context, dir string, p workspace.Repo) (bool, error) 
 	return older && (readOurs || !readAny), nil
 }
 
-// requireOwner refuses a data directory that is another repository's.
+// requireOwner fails if a data directory belongs to another repository.
 func requireOwner(ctx context.Context, dir string, p workspace.Repo) error {
 	if ours, err := belongs(ctx, dir, p); ours || err != nil {
 		return err

@@ -68,8 +68,7 @@ func (unsorryLayout) partGlobs(patterns []string) (globs []string) {
 	return globs
 }
 
-// unsorryConvention is the form of pull request that unsorry admits,
-// under the caps of its bash agent's governor.
+// unsorryConvention returns the form of pull request that unsorry accepts, with the limits of its bash agent.
 func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Convention {
 	governor := settings.Governor
 	caps := outbox.Caps{Open: governor.MaxOpenProvePRs, Runs: governor.MaxGateAInFlight, Own: governor.MaxGoalsInFlight, Frozen: governor.Frozen}
@@ -98,13 +97,13 @@ func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Con
 	}
 }
 
-// asProof turns the outbox's name for a goal's split into the pool's.
+// asProof turns the id under which the outbox offers a goal's split into the goal's own id.
 func asProof(offered project.Proof) project.Proof {
 	offered.Goal.Task, offered.Sketch = node.GoalOfSplit(offered.Goal.Task)
 	return offered
 }
 
-// fillingSplits is an unsorry pool's Fill for the outbox, which offers one proof or split at a time.
+// fillingSplits adapts an unsorry project's Fill to the outbox, which offers one proof or split at a time.
 func fillingSplits(goals project.Project) FillFunc {
 	return func(ctx context.Context, offered []project.Proof) (project.Patch, error) {
 		proof := asProof(offered[0])

@@ -13,14 +13,13 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// declarationOf returns the name of the declaration that a goal of a Lake project is in.
+// declarationOf returns the name of the declaration that contains a goal of a Lake project.
 func declarationOf(task crdt.Task) string {
 	name, _, _ := strings.Cut(string(task[strings.IndexByte(string(task), ':')+1:]), "#")
 	return name
 }
 
-// FindGoal finds a goal by what a person types in place of its id: the end of
-// its dotted name, or its file and line.
+// FindGoal finds a goal by the end of its dotted name, or by its file and line.
 func FindGoal(name string, goals []node.Listing) (crdt.Task, error) {
 	const mostShown = 5
 	var matches, declarations []string

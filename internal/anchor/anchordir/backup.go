@@ -18,7 +18,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
-// backedUpFiles say who an anchor is. The identity is restored last.
+// backedUpFiles are the files that a backup includes. The identity is restored last.
 var backedUpFiles = []string{anchorFile, datadir.MeshFile, trustFile, datadir.IdentityFile}
 
 // BackUp writes the anchor's files, and the entries that read returns, to one file.

@@ -96,8 +96,8 @@ func hasLedger(dir string) bool {
 	return err == nil
 }
 
-// CheckOneLedger keeps an anchor that was given no store from starting a ledger
-// where there seems to be one elsewhere, since each could grant the same goal.
+// CheckOneLedger fails if an anchor that was given no store would start a ledger while another seems
+// to exist elsewhere, since each could grant the same goal.
 func (d *Dir) CheckOneLedger(self crdt.Key, anchors []crdt.Key) error {
 	saved, err := readState(d.path)
 	other := slices.IndexFunc(anchors, func(key crdt.Key) bool { return key != self })

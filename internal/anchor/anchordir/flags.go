@@ -33,8 +33,7 @@ type Options struct {
 	Presumed []string
 }
 
-// Flags are those that an anchor remembers, since a plain restart must not
-// free its strict goals, open its roles, or go back to the goals of an old checkout.
+// Flags are the flags that an anchor remembers, so that a plain restart keeps its strict goals, its roles and its branch.
 type Flags struct {
 	Strict       []string   `json:"strict,omitempty"`
 	Aliases      []string   `json:"aliases,omitempty"`      // NAME=GOAL
@@ -45,7 +44,7 @@ type Flags struct {
 	Follow       *bool      `json:"follow,omitempty"`   // nil if it was not given
 }
 
-// Amend adds the flags to a policy.
+// Amend adds the flags to the repository's lease settings, and compiles the result.
 func (o Flags) Amend(policy anchor.Policy) (*anchor.Rules, error) {
 	policy.Strict = append(policy.Strict, o.Strict...)
 	policy.Claimers, policy.Admins = append(policy.Claimers, o.Claimers...), append(policy.Admins, o.Admins...)
@@ -135,7 +134,7 @@ func (d *Dir) Resume(proves bool, note func(string)) error {
 	return nil
 }
 
-// lastingStore is the store to remember. The local one is not, since naming it is leave to start an empty ledger.
+// lastingStore returns the store to remember. The local one is not remembered, since naming it allows an empty ledger.
 func (o Options) lastingStore() string {
 	if ledgerstore.Local(o.Store) {
 		return ""
@@ -143,7 +142,7 @@ func (o Options) lastingStore() string {
 	return o.Store
 }
 
-// Remember saves an anchor's flags, once they have proved valid.
+// Remember saves an anchor's flags. Call it once they are known to be valid.
 func (d *Dir) Remember() error {
 	return d.update(func(saved *state) {
 		saved.Served, saved.Store, saved.Flags = true, d.lastingStore(), d.Flags

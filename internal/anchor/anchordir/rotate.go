@@ -57,7 +57,7 @@ func (d *Dir) FoundingKey(founder crdt.Key, own ed25519.PrivateKey) (ed25519.Pri
 	return nil, nil
 }
 
-// retire returns the seed of key's successor, which it chooses unless an unfinished rotation has.
+// retire marks a key as retired, and returns its successor's seed. An unfinished rotation's successor is reused.
 func (s *state) retire(key ed25519.PrivateKey) []byte {
 	if len(s.Next) != ed25519.SeedSize || bytes.Equal(s.Next, key.Seed()) {
 		s.Next = make([]byte, ed25519.SeedSize)

@@ -13,22 +13,21 @@ import (
 )
 
 const (
-	// An anchor looks for a twin soon after its start, by when members have its
-	// charter, and then ever more seldom, since the address may have passed to a stranger.
-	// A copy grants nothing meanwhile.
+	// An anchor looks for a twin soon after its start, once members have its announcement, and then ever
+	// less often, since the address may have passed to a stranger. A copy grants nothing meanwhile.
 	firstTwinProbe, longestTwinPause = 2 * time.Second, 24 * time.Hour
 
 	formerAddressLife  = 30 * 24 * time.Hour
 	maxFormerAddresses = 16
 )
 
-// formerAddress is where an anchor, or the one that it was copied from, has listened.
+// formerAddress is an address at which this anchor, or the one that it was copied from, has listened.
 type formerAddress struct {
 	Address multiaddr.Multiaddr `json:"address"`
 	Noted   time.Time           `json:"noted"`
 }
 
-// noteAddresses keeps the addresses of an anchor's last run, which this one is about to replace.
+// noteAddresses saves the addresses of the anchor's last run, before this run replaces them.
 func (d *Dir) noteAddresses() error {
 	mesh, err := datadir.ReadMesh(d.path)
 	if err != nil || len(mesh.Addresses) == 0 {
@@ -46,9 +45,8 @@ func (d *Dir) noteAddresses() error {
 	})
 }
 
-// WatchForTwin returns an error once another process answers with this anchor's
-// key at a former address. Members cannot be relied on to tell: each talks to one
-// of the two, and cannot dial the other while it does.
+// WatchForTwin returns an error once another process answers with this anchor's key at a former address.
+// Members cannot notice that, since each is connected to only one of the two.
 func (d *Dir) WatchForTwin(ctx context.Context, host *gossip.Host) error {
 	saved, err := readState(d.path)
 	if err != nil || host == nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
-// Checkout is the repository at hand, as its working tree stands.
+// Checkout is the user's repository, as its working tree is now.
 type Checkout struct {
 	Clone   git.Repo
 	Project *lake.Project
@@ -17,7 +17,7 @@ type Checkout struct {
 	Warn func(string)
 }
 
-// changedSince returns the files of the working tree that a commit has otherwise or lacks.
+// changedSince returns the files of the working tree that differ from a commit, or are not in it.
 func (c Checkout) changedSince(ctx context.Context, commit git.ID) (map[string]bool, error) {
 	changed := map[string]bool{}
 	for _, args := range [][]string{

@@ -19,8 +19,7 @@ import (
 // pythonTime is the layout of Python's isoformat, which never writes Z.
 const pythonTime = "2006-01-02T15:04:05-07:00"
 
-// Export lists the sorries of the commit that is checked out. A record names a
-// commit, so a file that has changed since is left out.
+// Export lists the sorries of the commit that is checked out. It leaves out files that have changed since.
 func (c Checkout) Export(ctx context.Context, now time.Time) (List, error) {
 	repo, err := c.repo(ctx)
 	if err != nil {

@@ -43,7 +43,7 @@ type Repo struct {
 	LeanVersion string `json:"lean_version"`
 }
 
-// Location counts lines from 1 and code points from 0. Its end is just after the word.
+// Location is where a sorry is. Lines count from 1 and code points from 0, and the end is just after the word.
 type Location struct {
 	Path        string `json:"path"`
 	StartLine   int    `json:"start_line"`
@@ -52,7 +52,7 @@ type Location struct {
 	EndColumn   int    `json:"end_column"`
 }
 
-// DebugInfo is for people.
+// DebugInfo is the goal and a link, for people to read.
 type DebugInfo struct {
 	Goal string `json:"goal"`
 	URL  string `json:"url"`
@@ -98,8 +98,8 @@ func Read(file io.Reader) (list List, err error) {
 
 const wanted = "`qedmesh goals --sorrydb` shows the format"
 
-// digest is the id that SorryDB gives a record: the SHA-256 of what Python's
-// json.dumps writes for it with sorted keys, less the id and the inclusion date.
+// digest returns SorryDB's id for a record: the SHA-256 of what Python's
+// json.dumps writes for it with sorted keys, without the id and the inclusion date.
 func (s Sorry) digest() string {
 	q, at := pythonString, s.Location
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil,

@@ -16,7 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
-// Local is a listed sorry of the repository at hand.
+// Local is a listed sorry that belongs to this repository.
 type Local struct {
 	Sorry
 	// moved says that its file may have changed since its commit, so its position means little.
@@ -53,7 +53,7 @@ func (c Checkout) Own(ctx context.Context, list List) (own []Local, err error) {
 	return own, nil
 }
 
-// changesByCommit has an entry for each of a list's commits that the clone holds.
+// changesByCommit returns the files that have changed since each of a list's commits that the clone has.
 func (c Checkout) changesByCommit(ctx context.Context, list List) (map[string]map[string]bool, error) {
 	named := map[string]bool{}
 	for _, sorry := range list.Sorries {

@@ -46,7 +46,7 @@ func (s Settings) Agent(home, hostname string) (id, warning string, err error) {
 	return id, "", nil
 }
 
-// asID bends any name into the grammar of ids.
+// asID converts any name into a valid id.
 func asID(name string) string {
 	if !IsID(name) {
 		name = strings.Trim(outsideID.ReplaceAllString(strings.ToLower(name), "-"), "-")

@@ -11,8 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 )
 
-// build compiles each draft and its binding, and no other module of the
-// library. As in Gate A, a warning is a failure.
+// build compiles each draft and its binding, and no other module. As in Gate A, a warning is a failure.
 func (p *Pool) build(ctx context.Context, drafts []*draft) error {
 	pending := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.leftOut != "" })
 	for firstTry := true; len(pending) > 0; firstTry = false {
@@ -40,7 +39,7 @@ func (p *Pool) build(ctx context.Context, drafts []*draft) error {
 	return nil
 }
 
-// silenceLinters reports whether it changed the module, which it does when linters object.
+// silenceLinters switches off the linters that object to the module, and reports whether there were any.
 func (d *draft) silenceLinters(built lake.Built) bool {
 	var linters []string
 	for _, message := range built.Messages {

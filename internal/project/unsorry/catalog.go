@@ -30,7 +30,7 @@ type catalog struct {
 	eligible         []goalRecord
 
 	problems []node.File
-	// unreadable says that the system refused a file, which may pass with no change to it.
+	// unreadable says that a file could not be opened, which may end without a change to the file.
 	unreadable bool
 }
 
@@ -57,7 +57,7 @@ func (c *catalog) addRecord(file parsed[goalRecord]) {
 	}
 	switch id := crdt.Task(file.stem); {
 	case file.err != nil && IsID(file.stem) && !c.indexed[id]:
-		// On its goal's file, so that the goal is known to be missing for the while, and not gone.
+		// Reported on the goal's file, so that the goal counts as unreadable and not as gone.
 		c.addProblem(leanPath(id), fmt.Errorf("its record %s: %w", recordFiles.path(file.stem), file.err))
 	case file.err != nil:
 		c.addProblem(recordFiles.path(file.stem), file.err)
@@ -74,8 +74,7 @@ func (c *catalog) addProblem(path string, err error) {
 	c.problems = append(c.problems, node.File{Path: printable(path), Problem: err.Error()})
 }
 
-// files visits a file for each goal that may be worked on, best first, and then
-// one for each file that cannot be read.
+// files visits one file for each goal that may be worked on, best first, and then each file that cannot be read.
 func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, recovery bool, visit func(node.File)) error {
 	rank(c.eligible, c.indexed)
 	stems := make([]string, len(c.eligible))
@@ -116,7 +115,7 @@ func (c *catalog) files(ctx context.Context, pin string, contexts *contexts, rec
 	return nil
 }
 
-// depthOf puts a goal at the limit if it has been split before, or its parts could have no ids.
+// depthOf returns how many splits led to a goal. It returns the limit if the goal cannot be split (again).
 func (c *catalog) depthOf(record goalRecord) int {
 	if c.split[record.id] || !IsID(string(record.id)+firstPart) {
 		return crdt.MaxDepth
@@ -143,13 +142,13 @@ func pinnedToolchain(root string) string {
 	return pin.Name
 }
 
-// bind covers the whole file, since its definitions and open namespaces are part
-// of what the statement means, and the index's hash stops at the first :=.
+// bind returns a goal's binding. It hashes the whole file, since the definitions and open namespaces
+// are part of what the statement means, and the index's hash stops at the first :=.
 func bind(goal crdt.Task, pin string, s statement) crdt.Hash {
 	return crdt.Sum(fmt.Appendf(nil, "unsorry 1\n%s\n%s\n%s", goal, pin, collapseSpace(withoutCommentsOrImports(s.source))))
 }
 
-// whyUnfillable says why an eligible goal is not worked on, if it is not.
+// whyUnfillable says why an eligible goal cannot be worked on. It is empty if the goal can be.
 func (c *catalog) whyUnfillable(record goalRecord, s statement, recovery bool) string {
 	if c.addresses[s.sha()] {
 		return indexPath(s.sha()) + " already holds this statement"

@@ -20,7 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
-// draft is one proof on its way into the library.
+// draft is a proof that is being turned into a module of the library.
 type draft struct {
 	goal      crdt.Task
 	credit    credit
@@ -85,7 +85,7 @@ func (d *draft) moduleEdit() project.Edit {
 	return project.Edit{Path: modulePath(d.stem), After: []byte(d.module)}
 }
 
-// solver returns the handle to credit, or none: a made-up one would be worse.
+// solver returns the GitHub handle to credit, or "" if that is not known.
 func (p *Pool) solver(ctx context.Context) string {
 	solver := p.options.Settings.Solver
 	if solver == "" && p.options.Login != nil {
@@ -111,8 +111,7 @@ func (p *Pool) draftAll(ctx context.Context, proofs []project.Proof) ([]*draft, 
 	return drafts, group.Wait()
 }
 
-// writeModule puts the proof into a copy of the goal's file, which so restates
-// the theorem with whatever definitions that needs.
+// writeModule makes a draft's module, by putting the proof into a copy of the goal's file.
 func (p *Pool) writeModule(ctx context.Context, d *draft, proof project.Proof) error {
 	if err := checkText("a proof", proof.Source); err != nil {
 		d.leftOut = err.Error()
@@ -139,7 +138,7 @@ func (p *Pool) writeModule(ctx context.Context, d *draft, proof project.Proof) e
 	return nil
 }
 
-// library is what a new proof must not collide with.
+// library is the names that a new proof must not collide with.
 type library struct {
 	declaring map[string]string // modules by the theorems that they declare
 	stems     map[string]bool   // of this patch's modules, in lower case
@@ -190,9 +189,8 @@ func (p *Pool) compose(d *draft, library library) error {
 	return nil
 }
 
-// freeStem returns the module's usual name, unless that is taken (a-b1 and
-// a-b-1 share one), cannot be imported, or would pass for a generated binding.
-// Gate A finds a module by what it declares, so any other name will do.
+// freeStem returns a name for the goal's module. That is the usual one, unless it is taken (a-b1 and a-b-1
+// share one), cannot be imported, or looks like a generated binding. Gate A finds a module by what it declares.
 func (p *Pool) freeStem(goal crdt.Task, s statement) string {
 	stem := moduleStem(goal)
 	if unicode.IsDigit(rune(stem[0])) || strings.HasSuffix(stem, bindingSuffix) || p.hasModule(stem) {
@@ -201,7 +199,7 @@ func (p *Pool) freeStem(goal crdt.Task, s statement) string {
 	return stem
 }
 
-// hasModule disregards case, since macOS could not check out two modules that differ only in that.
+// hasModule reports whether the library has a module. It ignores case, as macOS does.
 func (p *Pool) hasModule(stem string) bool {
 	entries, _ := os.ReadDir(filepath.Join(p.root, modulesDir)) // there may be none yet
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), stem+leanExt) })

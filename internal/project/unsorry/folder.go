@@ -50,8 +50,7 @@ func (f folder[T]) readAll(ctx context.Context, root string, visit func(parsed[T
 	return f.read(ctx, root, stems, visit)
 }
 
-// read visits the given files in order. It reads a batch at a time, on every
-// core, so that a large folder is never all in memory.
+// read visits the given files in order. It reads them in batches on every core, so a large folder is never all in memory.
 func (f folder[T]) read(ctx context.Context, root string, stems []string, visit func(parsed[T])) error {
 	const batchSize = 1024
 	readers := runtime.GOMAXPROCS(0)
@@ -87,8 +86,8 @@ func (f folder[T]) readOne(root, stem string) parsed[T] {
 
 var errNotPlain = errors.New("it is not a plain file")
 
-// readFile refuses a link, which in a fetched commit could lead to any file of the user's.
-// It takes half the system calls of os.ReadFile, and those are most of a scan's time.
+// readFile reads a plain file of the repository. It refuses a link, which in a fetched commit could lead to any
+// of the user's files. It makes half the system calls of os.ReadFile, and those are most of a scan's time.
 func readFile(root, path string) ([]byte, error) {
 	file, err := os.OpenFile(filepath.Join(root, path), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	switch {
@@ -114,5 +113,5 @@ func readFile(root, path string) ([]byte, error) {
 	return content, err
 }
 
-// printable escapes what in a file's name could drive a terminal.
+// printable escapes the characters in a file's name that could control a terminal.
 func printable(path string) string { return strings.Trim(fmt.Sprintf("%q", path), `"`) }

@@ -40,7 +40,7 @@ func withoutBannedComments(goal, filled string) string {
 	return leantext.MapComments(filled[:head], censor) + filled[head:end] + leantext.MapComments(filled[end:], censor)
 }
 
-// censor keeps a block comment's shape, which separates tokens and sets columns.
+// censor removes the banned words from a comment. A block comment keeps its length, which sets later columns.
 func censor(comment string) string {
 	if strings.HasPrefix(comment, "--") && bannedWord.MatchString(comment) {
 		return ""
@@ -82,8 +82,7 @@ func bindingModule(stem string, s statement) (string, error) {
 
 var declarationPattern = regexp.MustCompile(`(?m)^(.*?)\b(?:theorem|lemma)\s+(\w+)`)
 
-// publicNames lists what Gate A takes a module to declare, when it looks for
-// the one to bind a goal to.
+// publicNames lists the theorems that Gate A finds in a module, when it looks for the one that proves a goal.
 func publicNames(_, source string) ([]string, error) {
 	var names []string
 	for _, match := range declarationPattern.FindAllStringSubmatch(source, -1) {
@@ -94,9 +93,8 @@ func publicNames(_, source string) ([]string, error) {
 	return names, nil
 }
 
-// silence switches linters off for the theorem alone. An unused hypothesis, for
-// one, is part of the statement and cannot be renamed. It goes by the goal's
-// own statement, so that no proof has a say in where the options go.
+// silence switches linters off for the theorem alone, since an unused hypothesis, for example, cannot be renamed.
+// It places the options by the goal's own statement, so that no proof can move them.
 func silence(module string, s statement, linters []string) string {
 	lines := strings.SplitAfter(module, "\n")
 	head := strings.Join(lines[:s.line-1], "")

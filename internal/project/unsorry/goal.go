@@ -63,13 +63,13 @@ func parseGoal(id, text string) (goalRecord, error) {
 	}, err
 }
 
-// affinity is only advice, so one that is missing or garbled counts as zero.
+// affinity returns a goal's affinity, which is zero if it is missing or garbled.
 func affinity(r *record) int {
 	value, _ := strconv.Atoi(r.get("aff"))
 	return value
 }
 
-// depth counts one that is missing or garbled as zero, as unsorry's agent does.
+// depth returns a goal's depth, which is zero if it is missing or garbled, as in unsorry's agent.
 func depth(r *record) int {
 	value, _ := strconv.Atoi(r.get("depth"))
 	return max(value, 0)

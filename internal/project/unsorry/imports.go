@@ -9,7 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// contexts digests what goals' files depend on, without Lean. It is good for one scan.
+// contexts hashes what goals' files depend on, without Lean. It is valid for one scan.
 type contexts struct {
 	root    string
 	project crdt.Hash
@@ -41,8 +41,7 @@ func (c *contexts) current() bool {
 	return now.project == c.project
 }
 
-// of digests source with the repository's modules that it imports, however
-// indirectly, and with the revisions of the packages.
+// of hashes source, the repository's modules that it imports directly or not, and the packages' revisions.
 func (c *contexts) of(source string) crdt.Hash {
 	digest := append(c.project[:], source...)
 	for _, line := range worker.ParseHeader(source).Imports {

@@ -10,14 +10,14 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// inputs covers all that the goals are read from, apart from their contexts.
+// inputs identifies the state of all that the goals are read from, apart from their contexts.
 type inputs struct {
 	Goals, Index stamp
 	Pin          string
 	Recovery     bool
 }
 
-// readInputs also says whether they have settled, as stampFolder does.
+// readInputs returns the inputs as they are now, and whether they have settled, as stampFolder defines that.
 func (p *Pool) readInputs() (_ inputs, settled bool, _ error) {
 	goals, goalsSettled, goalsErr := stampFolder(p.root, goalsDir)
 	index, indexSettled, indexErr := stampFolder(p.root, indexDir)
@@ -25,7 +25,7 @@ func (p *Pool) readInputs() (_ inputs, settled bool, _ error) {
 	return now, goalsSettled && indexSettled, errors.Join(goalsErr, indexErr)
 }
 
-// basis is saved with the listing of the goals.
+// basis is what a saved listing of the goals was made from.
 type basis struct {
 	Inputs  inputs
 	Project crdt.Hash
@@ -46,8 +46,7 @@ func (p *Pool) loadListing(now inputs) (saved basis, files iter.Seq[node.File], 
 	return saved, files, ok
 }
 
-// read visits every file of the pool. It returns the contexts that they rest on,
-// or nil if the next scan must read them again whatever has changed.
+// read visits every file. It returns the contexts that they depend on, or nil if the next scan must read them again.
 func (p *Pool) read(ctx context.Context, now inputs, settled bool, visit func(node.File)) (*contexts, error) {
 	if saved, files, ok := p.loadListing(now); ok {
 		for file := range files {

@@ -92,7 +92,7 @@ type Pool struct {
 
 var _ project.Project = (*Pool)(nil)
 
-// summary is enough of a file to tell whether it has changed.
+// summary is a digest of a file that shows whether it has changed.
 type summary struct{ goals, problem stamp }
 
 func summarize(file node.File) summary {
@@ -216,7 +216,7 @@ func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
 	return catalog.proved(), nil
 }
 
-// statement reads a goal's file as it is now. The goal's id may be a stranger's text.
+// statement reads a goal's file as it is now. The id may come from a peer, and so is checked.
 func (p *Pool) statement(goal crdt.Task) (statement, error) {
 	if !IsID(string(goal)) {
 		return statement{}, fmt.Errorf("%.80q is not a goal's id", goal)

@@ -16,7 +16,7 @@ type hole struct {
 	goal      crdt.Subject // in the Lake project's terms
 }
 
-// hole has Lean read a goal's file. A file that is of no use shows in the next Scan.
+// hole has Lean read a goal's file. If the file is unusable, the next Scan says so.
 func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 	s, err := p.statement(goal.Task)
 	if err != nil || bind(goal.Task, pinnedToolchain(p.root), s) != goal.Binding {

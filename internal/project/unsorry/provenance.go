@@ -28,8 +28,8 @@ var (
 	outsideToken = regexp.MustCompile(`^[^A-Za-z0-9]+|[^A-Za-z0-9._:+/-]+`)
 )
 
-// creditFor names the lane that found the proof, never the provider that the
-// submitter has set up. The agent and the lane may be a stranger's text.
+// creditFor returns the credit for a proof. It names the lane that found it, and not the submitter's
+// own provider. The agent and the lane may come from a peer, and so are cleaned.
 func creditFor(proof project.Proof) credit {
 	provider, model, _ := strings.Cut(proof.Lane, "/")
 	if proof.Lane == node.TacticLane(0).Name {
@@ -67,7 +67,7 @@ func newRecord(name, kind string, now time.Time, blocks ...string) []byte {
 		version, name, now.UTC().Format(time.DateOnly), kind, strings.Join(blocks, ""))
 }
 
-// indexEntry adds a proof to the library's index. Provenance needs a solver.
+// indexEntry returns a proof's entry in the library's index. It has no provenance unless the solver is known.
 func indexEntry(goal crdt.Task, s statement, c credit, now time.Time) project.Edit {
 	blocks := []string{
 		block("Ω:Lemma", "sha", s.sha(), "goal", string(goal), "name", s.name),
@@ -82,7 +82,7 @@ func indexEntry(goal crdt.Task, s statement, c credit, now time.Time) project.Ed
 	return project.Edit{Path: indexPath(s.sha()), After: newRecord("lemma."+s.sha()[:12], "lemma.index", now, blocks...)}
 }
 
-// runRecord tells of a run, and of the address of what it proved, which may be none.
+// runRecord returns the record of a run. sha is the address of what it proved, or none.
 func runRecord(goal crdt.Task, outcome, sha string, c credit, now time.Time) project.Edit {
 	now = now.UTC()
 	run := fmt.Sprintf("%s%06dz-%s", now.Format("20060102t150405"), now.Nanosecond()/1000, randomHex(8))

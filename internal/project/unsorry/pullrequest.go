@@ -26,7 +26,7 @@ type PullRequest struct {
 	QueueBranch         string // replaces Branch in unsorry's own repository, if set
 }
 
-// PullRequest words the pull request for one proof or sketch. Each call names a new branch.
+// PullRequest returns the pull request for one proof or sketch. Each call names a new branch.
 func (p *Pool) PullRequest(proof project.Proof) (PullRequest, error) {
 	goal := proof.Goal.Task
 	s, err := p.statement(goal)

@@ -108,7 +108,7 @@ func parseHeader(text string) (kind string, err error) {
 	return header[2], nil
 }
 
-// readFields takes in the block body text[from:to], and returns the new kept.
+// readFields adds the fields of the block body text[from:to], and returns how much of text the fields now cover.
 func (r *record) readFields(text string, kept, from, to int) int {
 	for from < to {
 		piece := text[from:to]
@@ -137,7 +137,7 @@ func (r *record) String() string {
 	return text.String() + r.tail
 }
 
-// find returns the place of key's field, or -1. Keys share one namespace, in which the first wins.
+// find returns the index of the first field with that key, in any block, or -1.
 func (r *record) find(key string) int {
 	return slices.IndexFunc(r.fields, func(f field) bool { return f.key == key })
 }

@@ -83,8 +83,7 @@ type environment struct {
 	errs   []error
 }
 
-// get trims the value, since a file of settings saved on Windows leaves a
-// carriage return on each.
+// get returns a variable's value, trimmed, since a file saved on Windows leaves a carriage return on each.
 func (e *environment) get(name string) string { return strings.TrimSpace(e.getenv("UNSORRY_" + name)) }
 
 func (e *environment) text(name string, valid func(string) bool, want string) string {

@@ -19,7 +19,7 @@ type subGoal struct {
 	statement statement
 }
 
-// addSplit adds a sketch's records to the patch, or says there why it cannot.
+// addSplit adds a sketch's records to the patch, or lists the goal there as left out.
 func (p *Pool) addSplit(ctx context.Context, patch *project.Patch, sketch project.Proof, solver string) error {
 	goal := sketch.Goal.Task
 	subs, err := p.subGoals(ctx, sketch)

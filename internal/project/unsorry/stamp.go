@@ -19,18 +19,16 @@ import (
 	"github.com/qedmesh/qedmesh/internal/inode"
 )
 
-// stamp is a short digest that tells one state of a thing from another. The stamp
-// of a set is the sum of its members'.
+// stamp is a short digest that tells one state of a thing from another. A set's stamp is the sum of its members'.
 type stamp uint64
 
 var stampSeed = maphash.MakeSeed()
 
-// stampOf is good within this process only.
+// stampOf returns a value's stamp, which is valid only within this process.
 func stampOf[T comparable](value T) stamp { return stamp(maphash.Comparable(stampSeed, value)) }
 
-// stampFolder covers the state of every file in a folder, which may be missing, and
-// says whether all were written too long ago for a change to pass unseen. It runs
-// all the time, and so reads no file and makes little garbage.
+// stampFolder returns a stamp of every file in a folder, which may be missing. settled says that all were
+// written too long ago for a change to go unnoticed. It runs often, so it reads no file and allocates little.
 func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 	var sum atomic.Uint64
 	var recent atomic.Bool
@@ -55,7 +53,7 @@ func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 	return stamp(sum.Load()), !recent.Load(), err
 }
 
-// eachBatch visits a folder's entries in no order, so many batches at once. A missing folder has none.
+// eachBatch visits a folder's entries in no order, with atOnce batches at a time. A missing folder has none.
 func eachBatch(root, dir string, atOnce int, visit func(folder *os.File, names []string)) error {
 	folder, err := os.Open(filepath.Join(root, dir))
 	if err != nil {

@@ -39,7 +39,7 @@ func parseStatement(source string) (statement, error) {
 	return statement{source: source, name: name[1], line: lineAt(code, start), text: text}, nil
 }
 
-// withoutCommentsOrImports empties those lines, so that the others keep their numbers.
+// withoutCommentsOrImports empties the lines that are comments or imports, so that the others keep their numbers.
 func withoutCommentsOrImports(source string) string {
 	var code strings.Builder
 	code.Grow(len(source))

@@ -30,11 +30,11 @@ type Options struct {
 	Dir string
 	// Project is the Lake project's slash-separated folder in the repository.
 	Project string
-	// Joined says that the clone is a stranger's work too, so nothing of it is shared.
+	// Joined says that the clone is untrusted too, so nothing of it is shared.
 	Joined bool
 	// Supervisor runs the download of Mathlib's cache.
 	Supervisor *sandbox.Supervisor
-	// Stay keeps a checkout that exists where it is, for a mere look at its goals.
+	// Stay keeps a checkout that exists where it is, for a command that only lists its goals.
 	Stay bool
 	// Install, if set, installs the Lean that the project in a folder pins.
 	Install func(ctx context.Context, dir string) error
@@ -62,8 +62,7 @@ type checkoutState struct {
 	Packages map[string]packageState `json:"packages"`
 }
 
-// Open brings the checkout to upstream's head. If upstream cannot be reached,
-// the commit from the last time will do.
+// Open brings the checkout to upstream's head. If upstream cannot be reached, it stays at the last commit.
 func Open(ctx context.Context, options Options) (*Checkout, error) {
 	if err := sandbox.Available(); err != nil {
 		return nil, fault.Usagef("upstream's commits are built only in the sandbox, and %w: pull them yourself, and run without following", err)
@@ -112,8 +111,7 @@ func (c *Checkout) path(name string) string { return filepath.Join(c.options.Dir
 
 func (c *Checkout) save() error { return statefile.Save(c.path(checkoutFile), c.state) }
 
-// moveTo makes the files, and the packages that they require, those of head.
-// Any of its steps may download: even the files, into a partial clone.
+// moveTo checks out head, with the packages that it requires. Any step may download, so all go through the gate.
 func (c *Checkout) moveTo(ctx context.Context, head git.ID) error {
 	return c.options.Upstream.gated(ctx, func(ctx context.Context) error { return c.move(ctx, head) })
 }
@@ -161,8 +159,7 @@ func (c *Checkout) openBuildFolder() (*os.Root, error) {
 	return tree.OpenRoot(build)
 }
 
-// Head returns the commit that is checked out, or none during a move. It may be
-// called at any time, and so goes by the saved state.
+// Head returns the commit that is checked out, or "" during a move. It reads the saved state, and so is safe at any time.
 func (c *Checkout) Head() git.ID {
 	var saved checkoutState
 	_ = statefile.Load(c.path(checkoutFile), &saved) // Open has reported what is wrong with it

@@ -97,7 +97,7 @@ func (c *Checkout) dropBorrowedBuilds() error {
 	return err
 }
 
-// runLake runs upstream's code, so it is confined to the checkout's files and to home.
+// runLake runs Lake in the sandbox, confined to the checkout and to home, since it runs upstream's code.
 func (c *Checkout) runLake(ctx context.Context, home, purpose string, network bool, args ...string) (sandbox.Output, error) {
 	lean, err := toolchain.Find(c.ProjectDir())
 	if err != nil {

@@ -41,8 +41,7 @@ var (
 	revision    = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 )
 
-// providePackages does the part of Lake's work that needs the network, which a
-// build in the sandbox lacks. It is cheap when nothing has changed.
+// providePackages fetches the required packages, since Lake has no network in the sandbox. It is cheap if none has changed.
 func (c *Checkout) providePackages(ctx context.Context) error {
 	m, err := c.readManifest()
 	if err != nil || len(m.Packages) == 0 {
@@ -109,7 +108,7 @@ func moveInto(root *os.Root, target, folder string) error {
 	return os.NewSyscallError("renameat", unix.Renameat(unix.AT_FDCWD, folder, int(parent.Fd()), filepath.Base(target)))
 }
 
-// readManifest borrows the user's manifest where upstream commits none.
+// readManifest reads upstream's Lake manifest. If upstream commits none, it copies the user's.
 func (c *Checkout) readManifest() (lake.Manifest, error) {
 	root, err := os.OpenRoot(c.Dir())
 	if err != nil {

@@ -21,14 +21,14 @@ type Pool struct {
 	merged   func([]crdt.Task)
 	goals    atomic.Pointer[pinnedPool]
 
-	// moving is held while the checkout must not move, and guards the rest.
-	moving     *semaphore.Weighted
+	// mutex is locked while the checkout must not move, and guards the rest.
+	mutex      *semaphore.Weighted
 	history    *history
 	reporters  map[string]*pinnedPool // of the files that have goals
 	unreported []node.File
 }
 
-// pinnedPool is a pool, which lasts as long as upstream keeps its toolchain.
+// pinnedPool is the project as opened for one toolchain.
 type pinnedPool struct {
 	project.Project
 	pin toolchain.Pin
@@ -42,7 +42,7 @@ func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project
 		return nil, err
 	}
 	p := &Pool{
-		checkout: c, open: open, merged: merged, history: history, moving: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
+		checkout: c, open: open, merged: merged, history: history, mutex: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
 	}
 	_, err = p.reopen(ctx)
 	return p, err
@@ -69,10 +69,10 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 
 // Scan implements project.Project. It first moves to what was fetched last.
 func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
-	if err := p.moving.Acquire(ctx, 1); err != nil {
+	if err := p.mutex.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.moving.Release(1)
+	defer p.mutex.Release(1)
 	for _, file := range p.unreported {
 		report(file)
 	}
@@ -86,10 +86,10 @@ func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
 	if _, err := p.checkout.options.Upstream.Fetch(ctx); err != nil {
 		return err
 	}
-	if err := p.moving.Acquire(ctx, 1); err != nil {
+	if err := p.mutex.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.moving.Release(1)
+	defer p.mutex.Release(1)
 	p.checkout.movedTo = nil // a Scan may have tried this fetch, and failed
 	if err := p.scan(ctx, func(file node.File) { p.unreported = append(p.unreported, file) }); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
 	return use(p.checkout.state.Head)
 }
 
-// provedLister is a layout that records which goals are proved, as unsorry's does.
+// provedLister is a project that records which goals are proved, as unsorry's does.
 type provedLister interface {
 	Proved(context.Context) ([]crdt.Task, error)
 }

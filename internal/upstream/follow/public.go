@@ -24,9 +24,8 @@ type Public struct {
 	blobs map[string]string // by path
 }
 
-// FindPublic compares the working tree with upstream's head, and with the commit at
-// which it left upstream, since a fork that is behind has nothing to hide. It
-// reads the files themselves: git can be told to overlook changes.
+// FindPublic returns the files of the working tree that match upstream's head, or the commit at which
+// the clone branched from it. It reads the files themselves, since git can be told to overlook changes.
 func FindPublic(ctx context.Context, clone git.Repo, head git.ID) (Public, error) {
 	entries, err := clone.Tree(ctx, head)
 	if err != nil {
@@ -72,8 +71,7 @@ var moduleToPath = strings.NewReplacer(".", "/", "«", "", "»", "")
 // foldCase gives one spelling to the paths that are one file on macOS.
 func foldCase(path string) string { return strings.ToLower(norm.NFC.String(path)) }
 
-// dropImporters removes every file that may import a private one, as a proof
-// there could show what that holds.
+// dropImporters removes every file that may import a private one, since a proof there could reveal its content.
 func (p Public) dropImporters(private []string, importers map[string][]string) {
 	for ; len(private) > 0; private = private[1:] {
 		for suffix, more := foldCase(private[0]), true; more; _, suffix, more = strings.Cut(suffix, "/") {
@@ -97,7 +95,7 @@ func matchingBlob(content []byte, blobs ...string) string {
 	return ""
 }
 
-// blobName names content as git does, with the hash function that made like.
+// blobName returns git's id for content, with the hash function that made the id like.
 func blobName(content []byte, like string) string {
 	object := fmt.Appendf(nil, "blob %d\x00%s", len(content), content)
 	if len(like) == 2*sha256.Size {

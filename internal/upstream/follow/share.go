@@ -29,7 +29,7 @@ func (c *Checkout) Shared() []string {
 	return folders
 }
 
-// mayBorrow reports whether the user has built a package, where builds can read that.
+// mayBorrow reports whether the user has built a package in a folder that builds may read.
 func (c *Checkout) mayBorrow(p lake.Package) bool {
 	built := c.usersBuild(p.Name, p.SubDir)
 	_, err := os.Stat(filepath.Join(built, "build"))
@@ -40,7 +40,7 @@ func (c *Checkout) usersBuild(name, subDir string) string {
 	return filepath.Join(c.userProject(), packagesDir, name, subDir, lakeDir)
 }
 
-// mayShare reports whether the clone's packages folder is the user's own doing.
+// mayShare reports whether the clone's packages folder was made by the user.
 // One that came with a commit could be a link to any of their files.
 func (c *Checkout) mayShare(ctx context.Context) bool {
 	if c.options.Joined {

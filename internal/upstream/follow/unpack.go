@@ -12,9 +12,8 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
-// Unpack makes dir hold a stranger's commit, less what could lead a build or a
-// reader out of it: anything in a .lake folder, where only builds write, and
-// every link but those to the commit's own files. The file index records what dir holds.
+// Unpack checks out an untrusted commit into dir, and records what it wrote in the file index. It leaves out
+// what could lead a build or a reader elsewhere: every .lake folder, and every link but those to the commit's own files.
 func Unpack(ctx context.Context, clone git.Repo, commit git.ID, dir, index string) error {
 	if err := lake.MarkFetched(dir); err != nil {
 		return err

@@ -22,8 +22,7 @@ const DefaultInterval = time.Minute
 // fetchTimeout ends a fetch that hangs, and leaves room for a large first one.
 const fetchTimeout = 15 * time.Minute
 
-// Upstream is the branch that decides which goals exist. Fetching it is apart
-// from scanning, so that a network that hangs delays no answer to the user.
+// Upstream is the branch that decides which goals exist. It is fetched separately from scans, so a hung network delays no command.
 type Upstream struct {
 	// Clone is the user's. Commits are fetched into it under a private ref, so
 	// its credentials apply and nodes that share it download them once.
@@ -49,7 +48,7 @@ func (u *Upstream) gated(ctx context.Context, download func(context.Context) err
 	return u.Gate(ctx, download)
 }
 
-// Fetch brings in upstream's head, which the next Scan then works from.
+// Fetch fetches upstream's head, which the next Scan then uses.
 func (u *Upstream) Fetch(ctx context.Context) (head git.ID, err error) {
 	err = u.gated(ctx, func(ctx context.Context) (err error) {
 		head, err = u.fetch(ctx)

@@ -84,7 +84,7 @@ func Plan(invite gossip.Invite, dir string) (project *Project, agreed bool, err 
 	return earlier, true, nil
 }
 
-// isEmpty disregards the file that macOS's Finder leaves in every folder that it shows.
+// isEmpty reports whether a folder is empty or absent. It ignores the file that macOS's Finder leaves.
 func isEmpty(dir string) bool {
 	entries, _ := os.ReadDir(dir) // absent means empty
 	return len(entries) == 0 || len(entries) == 1 && entries[0].Name() == ".DS_Store"
@@ -137,7 +137,7 @@ func (p *Project) clone() string { return filepath.Join(p.Dir, cloneDir) }
 func (p *Project) LakeDir() string { return filepath.Join(p.clone(), p.Root) }
 
 // SetUp clones the repository and installs its Lean, within the caps on network
-// and disk, and runs none of its code. It takes up where an interrupted call stopped.
+// and disk, and runs none of its code. It resumes where an interrupted call stopped.
 func (p *Project) SetUp(ctx context.Context, caps func() (donor.Caps, error), progress io.Writer) error {
 	first := fsutil.Missing(filepath.Join(p.Dir, recordFile))
 	err := donor.Download(ctx, p.Dir, caps, func(ctx context.Context) error {

@@ -37,7 +37,7 @@ func (p *Project) Remove() (removed []string, err error) {
 	return append(removed, p.Dir), os.RemoveAll(p.Dir)
 }
 
-// uses asks both the clone, whose Lean the node starts with, and the checkout that keeps up with upstream.
+// uses reports whether the project's clone, or its checkout of upstream, uses the toolchain at root.
 func (p *Project) uses(root string) bool {
 	return slices.ContainsFunc([]string{p.LakeDir(), filepath.Join(follow.TreeIn(p.Dir), p.Root)}, func(dir string) bool {
 		lean, err := toolchain.Find(dir)
@@ -51,7 +51,7 @@ func sameFolder(a, b string) bool {
 	return os.SameFile(first, second)
 }
 
-// removeAll also removes the read-only folders that a build may have left.
+// removeAll is os.RemoveAll, but also removes the read-only folders that a build may have left.
 func removeAll(path string) error {
 	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {

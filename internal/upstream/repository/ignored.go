@@ -29,7 +29,7 @@ func ListIgnored(ctx context.Context, root string) (Ignored, error) {
 	return ignored, err
 }
 
-// Sources returns, in order, those that could be or hold a project's Lean files.
+// Sources returns, sorted, the entries that could be or contain a project's Lean files.
 func (i Ignored) Sources() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(i)), func(name string) bool {
 		return strings.HasPrefix(path.Base(name), ".") || !strings.HasSuffix(name, "/") && path.Ext(name) != ".lean" && path.Ext(name) != ""

@@ -96,8 +96,8 @@ func (id Identity) sameProject(other Identity) bool {
 	return sameHistory || sameInode || len(id.Roots) == 0 || len(other.Roots) == 0
 }
 
-// cloneAt returns the user's own clone. git would refuse one that another user owns, as is usual in
-// a container, lest its settings run a program. Lake runs the project's code in any case.
+// cloneAt returns the user's own clone, marked as trusted. git would otherwise refuse one that another
+// user owns, as is usual in a container. That risks nothing, since Lake runs the project's code anyway.
 func cloneAt(root string) git.Repo { return git.Repo{Dir: root}.Trusted() }
 
 // IsClonedFrom reports whether url is the origin of the repository at root.
@@ -108,7 +108,7 @@ func IsClonedFrom(ctx context.Context, root, url string) bool {
 
 var decoration = regexp.MustCompile(`^([a-z+]+://)?([^/@]*@)?|(\.git)?/*$`)
 
-// normalize gives one name to the ways of writing a remote, and leaves out any token.
+// normalize gives one form to the ways of writing a remote's URL, and leaves out any token.
 func normalize(url string) string {
 	return strings.Replace(decoration.ReplaceAllString(url, ""), ":", "/", 1)
 }
