@@ -20,7 +20,7 @@ import (
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
-// yard is a warden with a fake sensor tree, and caps that a test can change.
+// yard is an enforcer with a fake sensor tree, and caps that a test can change.
 type yard struct {
 	*Enforcer
 	sensortest.Tree

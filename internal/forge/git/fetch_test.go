@@ -29,7 +29,7 @@ func TestManyFetchesLeaveFewFilesAndLoseNothing(t *testing.T) {
 	require.Len(t, strings.Fields(gittest.Run(t, clone, "for-each-ref", "--format=%(refname)", "refs/qedmesh")), 1)
 	require.Regexp(t, `(?s)^count: 0\n.*\npacks: [1-4]\n`, gittest.Run(t, clone, "count-objects", "-v"))
 
-	held, err := clone.Held(t.Context(), append(names, strings.Repeat("1", 40)))
+	held, err := clone.LocalCommits(t.Context(), append(names, strings.Repeat("1", 40)))
 	require.NoError(t, err)
 	require.Equal(t, want, held)
 }

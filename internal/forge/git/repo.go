@@ -95,8 +95,8 @@ func (r Repo) File(ctx context.Context, commit ID, path string) ([]byte, error) 
 	return r.pipe(ctx, nil, "cat-file", "blob", "--end-of-options", string(commit)+":"+path)
 }
 
-// Held returns the commits that the clone has, of many that are named in hexadecimal.
-func (r Repo) Held(ctx context.Context, names []string) (map[string]ID, error) {
+// LocalCommits returns the commits that the clone has, of many that are named in hexadecimal.
+func (r Repo) LocalCommits(ctx context.Context, names []string) (map[string]ID, error) {
 	var asked []byte
 	for _, name := range names {
 		asked = fmt.Appendf(asked, "%s %[1]s\n", name)

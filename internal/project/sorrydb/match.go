@@ -60,7 +60,7 @@ func (c Checkout) changesByCommit(ctx context.Context, list List) (map[string]ma
 		named[sorry.Repo.Commit] = true
 	}
 	maps.DeleteFunc(named, func(commit string, _ bool) bool { return !commitName.MatchString(commit) })
-	held, err := c.Clone.Held(ctx, slices.Collect(maps.Keys(named)))
+	held, err := c.Clone.LocalCommits(ctx, slices.Collect(maps.Keys(named)))
 	changes := map[string]map[string]bool{}
 	for name, commit := range held {
 		changes[name], err = c.changedSince(ctx, commit)
