@@ -55,7 +55,7 @@ func (s *demoScore) shows(notice node.Notice) bool {
 
 func runDemo(c *cli.Context) error {
 	json := c.Bool("json")
-	display, score := newProgress(json), demoScore{proved: map[string]int{}, warned: map[string]bool{}}
+	display, score := &progress{json: json}, demoScore{proved: map[string]int{}, warned: map[string]bool{}}
 	options := daemon.Options{UntilIdle: true, Report: func(notice node.Notice) {
 		if !score.shows(notice) && !json {
 			return

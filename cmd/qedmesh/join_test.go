@@ -27,7 +27,7 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	host.write("Work/Base.lean", "") // a `status` that comes before the node builds the host's own files, which are trusted
 	hosting := host.start("run", "--follow", "--goal", "none", "--workers", "1", "--no-lan", "--listen", onLoopback)
 	host.awaitStatus(func(status daemon.Status) bool { return status.Running })
-	invite := strings.TrimSpace(host.run("invite").must().stdout)
+	invite := host.invite().Invite
 
 	donor := userIn(t, t.TempDir())
 	donor.run("join", invite).fails(1, upstream.dir, "Disk", "Memory", "--yes")

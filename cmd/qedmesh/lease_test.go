@@ -46,7 +46,7 @@ func (s *anchorSite) restart() {
 	s.running.await(daemon.NoticeServing, 1)
 }
 
-func (s *anchorSite) invitation() string { return strings.TrimSpace(s.run("invite").must().stdout) }
+func (s *anchorSite) invitation() string { return s.invite().Invite }
 
 // lease runs a lease command, which must end with this status.
 func (u *user) lease(status int, args ...string) (report leaseReport) {
@@ -196,7 +196,7 @@ func TestALeaseHoldsThroughAnOutlineACopyAndATwin(t *testing.T) {
 	// The mesh is older than its anchor, and so is bob's first invite.
 	founding := operator.start("run", "--goal", "none", "--listen", onLoopback)
 	require.Eventually(t, func() bool { return operator.status().Running }, giveUp, 100*time.Millisecond)
-	oldInvite := strings.TrimSpace(operator.run("invite").must().stdout)
+	oldInvite := operator.invite().Invite
 	founding.interrupt()
 	site := &anchorSite{user: operator, args: []string{"anchor", "--strict", hardGoal}}
 	site.restart()
@@ -253,7 +253,7 @@ func TestTwoAnchorsWithOneKeyStopWhenTheyMeet(t *testing.T) {
 	backup := filepath.Join(t.TempDir(), "backup")
 	original.run("anchor", "backup", backup).must()
 	copier.run("anchor", "restore", backup).must()
-	copied := startAnchor(copier, "--invite", strings.TrimSpace(member.run("invite").must().stdout))
+	copied := startAnchor(copier, "--invite", member.invite().Invite)
 	for _, stopped := range []*process{original.running, copied.running} {
 		stopped.until(func([]event) bool { return false })
 		require.Equal(t, 2, stopped.command.ProcessState.ExitCode())

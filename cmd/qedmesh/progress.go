@@ -24,8 +24,6 @@ type progress struct {
 	idle   int    // looks in a row that found nothing to do; only watch touches it
 }
 
-func newProgress(json bool) *progress { return &progress{json: json} }
-
 func (p *progress) notice(notice node.Notice) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

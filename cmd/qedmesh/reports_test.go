@@ -60,7 +60,7 @@ func TestARunSaysWhomItReachedAndWhoProvedWhat(t *testing.T) {
 	local := []string{"--no-lan", "--listen", onLoopback, "--workers", "1"}
 	founding := founder.start(append([]string{"run", "--agent-id", "ada", "--goal", "swap"}, local...)...)
 	founding.await(node.NoticeProved, 1)
-	rejoin := append([]string{"run", "--until-idle", "--agent-id", "bob", "--invite", strings.TrimSpace(founder.run("invite").must().stdout)}, local...)
+	rejoin := append([]string{"run", "--until-idle", "--agent-id", "bob", "--invite", founder.invite().Invite}, local...)
 
 	together := member.start(rejoin...)
 	summary := together.wait()

@@ -68,7 +68,7 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 
 // runNode runs a daemon to its end, and shows what it does.
 func runNode(c *cli.Context, options daemon.Options) error {
-	display := newProgress(c.Bool("json"))
+	display := &progress{json: c.Bool("json")}
 	options.Report = display.notice
 	d, err := daemon.Open(c.Context, options, daemon.AllServices...)
 	if err != nil {

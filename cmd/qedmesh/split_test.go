@@ -100,7 +100,7 @@ func TestAGoalIsSplitOnOneNodeAndItsPartsAreProvedOnTwoOthers(t *testing.T) {
 	parts := ada.story(whole).Parts
 	require.Equal(t, []crdt.Task{whole + "-s1", whole + "-s2"}, parts)
 	binding := ada.story(parts[1]).Binding
-	invite := strings.TrimSpace(ada.run("invite").must().stdout)
+	invite := ada.invite().Invite
 
 	first := start(bob, "bob", serverModel(t, "one", firstList), "--invite", invite)
 	first.awaitGoal(parts[0], node.NoticeProved)
@@ -114,7 +114,7 @@ func TestAGoalIsSplitOnOneNodeAndItsPartsAreProvedOnTwoOthers(t *testing.T) {
 	rival.interrupt()
 	splitter = start(ada, "ada", commandModel(t, bothCoded, sketch), "--listen", onLoopback)
 	ada.awaitStatus(func(s daemon.Status) bool { return s.Running })
-	invite = strings.TrimSpace(ada.run("invite").must().stdout)
+	invite = ada.invite().Invite
 	rival = start(eve, "eve", commandModel(t, bothCoded, "skip"), "--invite", invite)
 	for _, u := range []*user{ada, eve} {
 		require.Eventually(t, func() bool {
@@ -147,7 +147,7 @@ func TestAFalseGoalOrPartIsRefutedOnce(t *testing.T) {
 		"--model", commandModel(t, "Coded "+firstCode, "rfl", "have small : ∀ k : Nat, k * k < 9 := sorry\nexact absurd (small 9) (by decide)", "omega"))
 	hasty.awaitGoal(misled, node.NoticeSplit, node.NoticeFailed)
 	require.NotEmpty(t, hasty.seen(node.NoticeSplit))
-	invite := strings.TrimSpace(ada.run("invite").must().stdout)
+	invite := ada.invite().Invite
 	flags := []string{"run", "--workers", "1", "--budget", "200ms", "--invite", invite}
 	bob := ada.fork().start(append(flags, "--agent-id", "bob")...)
 	for _, running := range []*process{bob, hasty} {

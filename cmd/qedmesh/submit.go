@@ -30,7 +30,7 @@ func submit(c *cli.Context) error {
 	options := commonOptions(c)
 	options.Workers = defaultWorkers()
 	if !c.Bool("json") {
-		options.Report = newProgress(false).notice
+		options.Report = new(progress).notice
 	}
 	status, err := app.Submit(c.Context, options)
 	switch {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,7 +38,7 @@ func TestNodesShareTheWorkAndSurviveEachOther(t *testing.T) {
 	users := []*user{founder, founder.fork(), founder.fork(), founder.fork()}
 	nodes := []*process{founder.start("run", "--workers", "1", "--agent-id", "n0", "--listen", onLoopback)}
 	founder.awaitStatus(func(s daemon.Status) bool { return s.Running })
-	invite := strings.TrimSpace(founder.run("invite").must().stdout)
+	invite := founder.invite().Invite
 	join := func(i int, flags ...string) *process {
 		return users[i].start(append([]string{"run", "--workers", "1", "--agent-id", fmt.Sprint("n", i), "--invite", invite}, flags...)...)
 	}

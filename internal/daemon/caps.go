@@ -45,7 +45,7 @@ func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 	}
 	var err error
 	s.enforcer, err = donor.NewEnforcer(donor.EnforcerConfig{
-		Dir: d.home.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
+		Dir: d.data.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 	AllowanceRoute.Serve(d.routes, s.allowance)
 	d.onRun(s.run)
 	d.onEffects(s.perform)
-	d.onClose(s.enforcer.Start()) // now, because opening the pool may compile the workers
+	d.onClose(s.enforcer.Start()) // now, because opening the project may compile the workers
 	return nil
 }
 
@@ -93,9 +93,9 @@ func (s *capService) announce(reasons string) {
 	switch {
 	case withoutNumbers(reasons) == withoutNumbers(s.reasons):
 	case reasons == "":
-		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.home.Agent})
+		s.d.report(node.Notice{Event: NoticeResumed, Agent: s.d.data.Agent})
 	case s.reasons == "":
-		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.home.Agent, Detail: reasons})
+		s.d.report(node.Notice{Event: NoticePaused, Agent: s.d.data.Agent, Detail: reasons})
 	default:
 		s.d.note("still stopped: " + reasons)
 	}

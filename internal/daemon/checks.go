@@ -42,7 +42,7 @@ func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
 		}
 		goal.Ancestry = append(goal.Ancestry, project.Split{Parent: step.Goal, Sketch: sketch})
 	}
-	return d.pool.Hole(ctx, goal)
+	return d.project.Hole(ctx, goal)
 }
 
 func (d *Daemon) fetchBlobs(ctx context.Context, job node.Job) input {

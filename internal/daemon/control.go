@@ -41,7 +41,7 @@ func ServeSocket(ctx context.Context, d *Daemon, _ *node.Config) error {
 	StatusRoute.Serve(c.early, c.startingStatus)
 	AllowanceRoute.Serve(c.early, d.caps.allowance)
 	c.early.HandleFunc("/", c.serveOnceStarted)
-	stop, err := api.Listen(ctx, d.home.Path, c)
+	stop, err := api.Listen(ctx, d.data.Path, c)
 	if err == nil {
 		d.onClose(stop)
 	}
@@ -89,13 +89,13 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 	allowance, err := d.caps.allowance(ctx, api.None{})
 	return Status{
 		Status: node.Status{
-			Agent:   d.home.Agent,
+			Agent:   d.data.Agent,
 			Key:     d.key(),
 			Paused:  !allowance.MayRun(),
 			Reasons: slices.Concat(allowance.Reasons, []string{"starting: fetching the project or compiling the Lean workers"}),
 			Goals:   map[node.State]int{},
 			Reading: true,
 		},
-		Running: true, Project: d.project.Dir, Data: d.home.Path, Caps: d.caps.enforcer.InForce(),
+		Running: true, Project: d.repo.Dir, Data: d.data.Path, Caps: d.caps.enforcer.InForce(),
 	}, err
 }

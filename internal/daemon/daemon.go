@@ -76,8 +76,8 @@ const AutoShards = -1
 type Daemon struct {
 	options Options
 
-	project    workspace.Repo
-	home       datadir.Dir
+	repo       workspace.Repo
+	data       datadir.Dir
 	anchorDir  *anchordir.Dir
 	log        *eventlog.Log // nil until the data directory is locked
 	reporting  sync.Mutex    // so that notices come one at a time
@@ -86,7 +86,7 @@ type Daemon struct {
 	stored     func() (crdt.Snapshot, error) // reads the store
 	recovered  *Recovery                     // nil unless the last run crashed
 	supervisor *sandbox.Supervisor           // of every process that the node starts
-	pool       project.Project
+	project    project.Project
 	node       *node.Node // only the loop touches it
 	routes     *http.ServeMux
 	closers    []func() error
@@ -135,27 +135,27 @@ func Open(ctx context.Context, options Options, services ...Service) (*Daemon, e
 
 func (d *Daemon) openDataDir(ctx context.Context) (err error) {
 	options := datadir.Options{Repo: d.options.Repo, Data: d.options.Data, Agent: d.options.Agent, Reporter: d.reporter()}
-	d.home, err = datadir.Open(ctx, options)
+	d.data, err = datadir.Open(ctx, options)
 	if err != nil {
 		return err
 	}
-	d.project, d.store = d.home.Project, d.home.Store
+	d.repo, d.store = d.data.Project, d.data.Store
 	d.onClose(d.store.Close)
-	d.log, err = eventlog.Open(d.options.Log, d.home.Path, d.home.Agent)
+	d.log, err = eventlog.Open(d.options.Log, d.data.Path, d.data.Agent)
 	if err != nil {
 		return err
 	}
 	d.onClose(d.log.Close)
-	d.anchorDir, err = anchordir.Open(d.home.Path, d.options.Anchor)
+	d.anchorDir, err = anchordir.Open(d.data.Path, d.options.Anchor)
 	return err
 }
 
 func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
-	crashed := api.LeftOpen(d.home.Path) // before a service opens the socket again
+	crashed := api.LeftOpen(d.data.Path) // before a service opens the socket again
 	// The mesh and the node share one reading, which is too large to keep afterwards.
 	d.stored = sync.OnceValues(d.store.Load)
 	defer func() { d.stored = d.store.Load }()
-	d.scanner.selected, err = d.project.Select(d.options.Goals)
+	d.scanner.selected, err = d.repo.Select(d.options.Goals)
 	if err != nil {
 		return err
 	}
@@ -165,13 +165,13 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 			return err
 		}
 	}
-	if d.pool == nil { // unless it follows upstream, the node reads the working tree
-		d.pool, err = d.openPool(ctx, d.project.Dir, true)
+	if d.project == nil { // unless it follows upstream, the node reads the working tree
+		d.project, err = d.openProject(ctx, d.repo.Dir, true)
 		if err != nil {
 			return err
 		}
 	}
-	d.onClose(d.pool.Close)
+	d.onClose(d.project.Close)
 	d.onRun(d.scan)
 
 	saved, err := d.stored()
@@ -189,12 +189,12 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 
 func (d *Daemon) nodeConfig() node.Config {
 	return node.Config{
-		Signer:     crdt.NewSigner(d.home.Key, crdt.Incarnation(rand.Uint32())),
-		FormerKeys: d.home.FormerKeys,
-		Agent:      d.home.Agent,
+		Signer:     crdt.NewSigner(d.data.Key, crdt.Incarnation(rand.Uint32())),
+		FormerKeys: d.data.FormerKeys,
+		Agent:      d.data.Agent,
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
 		Policy:     node.Mesh,
-		Shards:     max(cmp.Or(d.options.Shards, d.project.Traits().Shards), 0), // the node takes zero for AutoShards
+		Shards:     max(cmp.Or(d.options.Shards, d.repo.Traits().Shards), 0), // the node takes zero for AutoShards
 		Lane:       node.TacticLane(d.options.Budget),
 		Routing:    d.options.Routing,
 		Workers:    d.options.Workers,
@@ -207,7 +207,7 @@ func (d *Daemon) nodeConfig() node.Config {
 
 // RememberOptions saves the agent id, the project and the anchor's flags, and takes from the last run those that are not given.
 func RememberOptions(ctx context.Context, d *Daemon, _ *node.Config) error {
-	if err := d.home.Remember(ctx); err != nil {
+	if err := d.data.Remember(ctx); err != nil {
 		return err
 	}
 	err := d.anchorDir.Resume(d.options.Workers > 0, d.note)
@@ -222,14 +222,14 @@ func FindToolchain(_ context.Context, d *Daemon, config *node.Config) error {
 	if config.Workers == 0 {
 		return nil
 	}
-	lean, err := toolchain.Find(d.project.Dir)
+	lean, err := toolchain.Find(d.repo.Dir)
 	config.Toolchain = lean.Version
 	return err
 }
 
-// openPool opens the goals of the checkout in dir. Unless it is trusted, it is built in the sandbox, as a joined one always is.
-func (d *Daemon) openPool(ctx context.Context, dir string, trusted bool) (project.Project, error) {
-	files := d.project.WorkingTree(d.home.Path, d.options.Workers, d.reporter())
+// openProject opens the goals of the checkout in dir. Unless it is trusted, it is built in the sandbox, as a joined one always is.
+func (d *Daemon) openProject(ctx context.Context, dir string, trusted bool) (project.Project, error) {
+	files := d.repo.WorkingTree(d.data.Path, d.options.Workers, d.reporter())
 	files.GoalsNamed, files.Site = len(d.options.Goals) > 0, d.follow.site
 	files.Lake.Dir, files.Lake.Trusted, files.Lake.Shared = dir, trusted && files.Lake.Trusted, d.follow.shared
 	files.Lake.Supervisor, files.Lake.Download, files.Lake.ListOnly = d.supervisor, d.caps.downloadCache, d.scanner.listOnly

@@ -60,7 +60,7 @@ func ServeDashboard(ctx context.Context, d *Daemon, _ *node.Config) error {
 		d.onRun(s.plots.run)
 		d.onEffects(func(node.Effects) { s.plots.noteDebt(d.node.Debt()) })
 		s.addresses.URL = dashboard.URL(bound, token)
-		d.report(node.Notice{Event: NoticeDashboard, Agent: d.home.Agent, Detail: s.addresses.URL})
+		d.report(node.Notice{Event: NoticeDashboard, Agent: d.data.Agent, Detail: s.addresses.URL})
 	}
 	if address := d.options.Dashboard.Metrics; address != "" {
 		bound, stop, err := api.ListenOnPort(ctx, address, s.metrics())
@@ -69,7 +69,7 @@ func ServeDashboard(ctx context.Context, d *Daemon, _ *node.Config) error {
 		}
 		d.onClose(stop)
 		s.addresses.Metrics = "http://" + bound + metricsPath
-		d.report(node.Notice{Event: NoticeMetrics, Agent: d.home.Agent, Detail: s.addresses.Metrics})
+		d.report(node.Notice{Event: NoticeMetrics, Agent: d.data.Agent, Detail: s.addresses.Metrics})
 	}
 	tell := func(context.Context, api.None) (Addresses, error) { return s.addresses, nil }
 	AddressesRoute.Serve(d.control.early, tell)
@@ -92,7 +92,7 @@ func askIfStarted[T any](ctx context.Context, d *Daemon, read func(*node.Node) T
 
 // countApplied counts the goals that `apply` has filled, and that have not come back.
 func (s *dashboardService) countApplied(ctx context.Context) (int, error) {
-	tasks := s.applied.Read(s.d.home.Path)
+	tasks := s.applied.Read(s.d.data.Path)
 	return askIfStarted(ctx, s.d, func(n *node.Node) (applied int) {
 		for _, task := range tasks {
 			if !n.Lists(task) {

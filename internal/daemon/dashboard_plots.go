@@ -25,7 +25,7 @@ type plots struct {
 	peakDebt float64 // since the last sample: a burst of checks is over in less
 }
 
-func (p *plots) path() string { return filepath.Join(p.d.home.Path, "history.json") }
+func (p *plots) path() string { return filepath.Join(p.d.data.Path, "history.json") }
 
 func (p *plots) open(d *Daemon) error {
 	p.d = d

@@ -64,14 +64,14 @@ type overview struct {
 func (s *dashboardService) overview(ctx context.Context, _ api.None) (view overview, err error) {
 	d := s.d
 	view = overview{
-		Agent: d.home.Agent, Project: filepath.Base(d.project.Root),
+		Agent: d.data.Agent, Project: filepath.Base(d.repo.Root),
 		Machine: d.caps.enforcer.Gauges(), Recent: s.journal.recent(), Usage: d.caps.usage(),
 	}
-	if joined := d.project.Joined; joined != nil {
+	if joined := d.repo.Joined; joined != nil {
 		view.Project, view.Donor = strings.TrimSuffix(path.Base(joined.URL), ".git"), true
 	}
 	if d.options.Data != "" && !view.Donor {
-		view.Data = d.home.Path
+		view.Data = d.data.Path
 	}
 	view.Glance, err = askIfStarted(ctx, d, (*node.Node).Glance)
 	view.Starting = errors.Is(err, errStarting)
@@ -135,5 +135,5 @@ func (s *dashboardService) pause(_ context.Context, change pauseChange) (api.Non
 		pause.Until = time.Now().Add(time.Duration(change.Minutes) * time.Minute)
 	}
 	defer s.d.caps.enforcer.Refresh()
-	return api.None{}, donor.SetPause(s.d.home.Path, pause)
+	return api.None{}, donor.SetPause(s.d.data.Path, pause)
 }

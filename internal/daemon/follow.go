@@ -41,7 +41,7 @@ type followService struct {
 	clone    git.Repo // the user's, with the site's credentials
 	site     *forge.Site
 	checkout *follow.Checkout
-	pool     *follow.Pool
+	project  *follow.Project
 }
 
 // FollowUpstream fetches upstream at the start and at intervals, if the node works on
@@ -77,7 +77,7 @@ func ReadUpstream(ctx context.Context, d *Daemon, config *node.Config) error {
 	f := d.follow.init(d)
 	switch {
 	case f.follows():
-		return f.openCheckout(ctx, config, d.project.Joined != nil)
+		return f.openCheckout(ctx, config, d.repo.Joined != nil)
 	case config.Mesh == node.OpenMesh:
 		return f.markUnpushed(ctx)
 	}
@@ -86,30 +86,30 @@ func ReadUpstream(ctx context.Context, d *Daemon, config *node.Config) error {
 
 func (f *followService) init(d *Daemon) *followService {
 	f.d, f.interval = d, cmp.Or(d.options.Follow.Interval, follow.DefaultInterval)
-	f.upstream = &follow.Upstream{Attempts: d.project.FetchAttempts, Backoff: d.project.FetchBackoff, Gate: d.caps.whileAllowed}
+	f.upstream = &follow.Upstream{Attempts: d.repo.FetchAttempts, Backoff: d.repo.FetchBackoff, Gate: d.caps.whileAllowed}
 	return f
 }
 
 // follows reports whether the node works on upstream's head, and not on the working tree.
 func (f *followService) follows() bool {
-	return f.d.options.Follow.Enabled || f.d.options.Submit.Enabled || f.d.project.Joined != nil
+	return f.d.options.Follow.Enabled || f.d.options.Submit.Enabled || f.d.repo.Joined != nil
 }
 
 // markUnpushed opens the working tree with the goals that upstream lacks marked, so that an open mesh does not hear of them.
 func (f *followService) markUnpushed(ctx context.Context) error {
-	goals, err := f.d.openPool(ctx, f.d.project.Dir, true)
+	goals, err := f.d.openProject(ctx, f.d.repo.Dir, true)
 	if err == nil {
-		f.d.pool = follow.MarkUnpushed(goals, f.upstream, f.d.warn)
+		f.d.project = follow.MarkUnpushed(goals, f.upstream, f.d.warn)
 	}
 	return err
 }
 
 func (f *followService) findUpstream(ctx context.Context) (err error) {
-	f.clone, err = git.Open(ctx, f.d.project.Root)
+	f.clone, err = git.Open(ctx, f.d.repo.Root)
 	if err != nil {
 		return err
 	}
-	if joined := f.d.project.Joined; joined != nil {
+	if joined := f.d.repo.Joined; joined != nil {
 		f.upstream.Clone, f.upstream.URL, f.upstream.Branch = f.clone, joined.URL, joined.Branch
 		return nil
 	}
@@ -131,15 +131,15 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config, s
 	if err := d.untilReached(ctx, f.findUpstream); err != nil {
 		return err
 	}
-	folder, err := filepath.Rel(d.project.Root, d.project.Dir)
+	folder, err := filepath.Rel(d.repo.Root, d.repo.Dir)
 	if err != nil {
 		return err
 	}
 	options := follow.Options{
-		Upstream: f.upstream, Dir: follow.DirIn(d.home.Path), Project: folder, Joined: d.project.Joined != nil,
+		Upstream: f.upstream, Dir: follow.DirIn(d.data.Path), Project: folder, Joined: d.repo.Joined != nil,
 		Stay: stay, Supervisor: d.supervisor, Tell: d.note, Warn: d.warn,
 	}
-	if joined := d.project.Joined; joined != nil {
+	if joined := d.repo.Joined; joined != nil {
 		options.Install = func(ctx context.Context, dir string) error { return joined.InstallLean(ctx, dir, io.Discard) }
 	}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
@@ -155,9 +155,9 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config, s
 			return err
 		}
 	}
-	f.pool, err = f.checkout.Pool(ctx, f.openGoals, func(tasks []crdt.Task) { d.post(node.GoalsMerged{Tasks: tasks}) })
+	f.project, err = f.checkout.Project(ctx, f.openGoals, func(tasks []crdt.Task) { d.post(node.GoalsMerged{Tasks: tasks}) })
 	if err == nil {
-		d.pool = f.pool
+		d.project = f.project
 	}
 	return err
 }
@@ -167,7 +167,7 @@ func (f *followService) openGoals(ctx context.Context) (project.Project, error) 
 	if lean, err := toolchain.Find(f.checkout.ProjectDir()); err == nil {
 		f.d.post(node.ToolchainChosen{Version: lean.Version})
 	}
-	return f.d.openPool(ctx, f.checkout.ProjectDir(), false)
+	return f.d.openProject(ctx, f.checkout.ProjectDir(), false)
 }
 
 const longestOutageWait = 5 * time.Minute

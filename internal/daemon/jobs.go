@@ -122,7 +122,7 @@ func (d *Daemon) reuse(ctx context.Context, precedent node.SourceRef, p prover.P
 // lockGoal keeps other provers on this machine off a goal. Its only error is
 // goallock.ErrHeld.
 func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
-	locks, err := d.project.Locks(cmp.Or(d.mesh.id, d.project.Root))
+	locks, err := d.repo.Locks(cmp.Or(d.mesh.id, d.repo.Root))
 	if err == nil {
 		release, err = locks.Take(goal)
 	}

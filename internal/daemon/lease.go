@@ -39,9 +39,9 @@ func UseAnchors(ctx context.Context, d *Daemon, config *node.Config) (err error)
 	}
 	s.read = s.manifestVersion()
 	leasing, rules, err := s.readManifest(s.manifestDir())
-	if err != nil && d.project.Joined != nil && !d.options.Anchor.Serve { // a donor cannot mend upstream's file
+	if err != nil && d.repo.Joined != nil && !d.options.Anchor.Serve { // a donor cannot fix upstream's file
 		d.warn(err.Error() + "; the settings from when this node joined are in force")
-		leasing, rules, err = s.readManifest(d.project.Root)
+		leasing, rules, err = s.readManifest(d.repo.Root)
 	}
 	if err != nil {
 		return err

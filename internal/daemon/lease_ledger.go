@@ -31,7 +31,7 @@ type ownLedger struct {
 	informed  chan struct{}
 	inform    func()
 	failure   error
-	unmatched unmatched // until the pool has been read
+	unmatched unmatched // until the project has been read
 }
 
 // openWitness opens the file by which an anchor notices a rollback. It is kept outside every data directory,
@@ -98,7 +98,7 @@ func (l *ownLedger) serve(ctx context.Context) {
 	if l.d.mesh.host == nil {
 		detail += "; no other node can reach it without --listen"
 	}
-	l.d.report(node.Notice{Event: NoticeServing, Agent: l.d.home.Agent, Detail: detail})
+	l.d.report(node.Notice{Event: NoticeServing, Agent: l.d.data.Agent, Detail: detail})
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.Run(ctx) })
 	group.Go(func() error { return l.d.anchorDir.WatchForTwin(ctx, l.d.mesh.host) })

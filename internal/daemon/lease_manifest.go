@@ -20,10 +20,10 @@ const manifestInterval = time.Second
 // manifestDir returns the folder whose qedmesh.toml is in force: the user's clone or, for a joined project,
 // the checkout of upstream, since the clone that `join` makes is never updated.
 func (s *leaseService) manifestDir() string {
-	if s.d.project.Joined != nil {
+	if s.d.repo.Joined != nil {
 		return s.d.follow.checkout.Dir()
 	}
-	return s.d.project.Root
+	return s.d.repo.Root
 }
 
 // readManifest combines the lease settings of the repository, the invite and the user's flags.

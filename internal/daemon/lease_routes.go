@@ -33,14 +33,14 @@ const (
 	askAgainAfter = 200 * time.Millisecond
 )
 
-func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.home.Key) }
+func (d *Daemon) key() crdt.Key { return gossip.KeyOf(d.data.Key) }
 
 func (s *leaseService) serveRoutes() {
 	LeaseRoute.Serve(s.d.routes, s.request)
 	KeyRoute.Serve(s.d.routes, func(context.Context, api.None) (crdt.Key, error) { return s.d.key(), nil })
-	BackupRoute.Serve(s.d.routes, s.backUp)
-	RotateRoute.Serve(s.d.routes, s.rotate)
-	RetireRoute.Serve(s.d.routes, s.retireForGood)
+	BackupRoute.Serve(s.d.routes, anchorOnly(s, s.backUp))
+	RotateRoute.Serve(s.d.routes, anchorOnly(s, s.rotate))
+	RetireRoute.Serve(s.d.routes, anchorOnly(s, s.retireForGood))
 }
 
 func (s *leaseService) request(ctx context.Context, request anchor.Request) (anchor.Answer, error) {
@@ -100,17 +100,17 @@ func (s *leaseService) hearsOf(ctx context.Context, lease *anchor.Status) bool {
 // AnchorDir returns the anchors' part of the data directory.
 func (d *Daemon) AnchorDir() *anchordir.Dir { return d.anchorDir }
 
-func (s *leaseService) requireAnchor() error {
-	if len(s.own) == 0 {
-		return fault.Usagef("%s has never served as an anchor: give the anchor's --data", s.d.home.Path)
+// anchorOnly refuses a route unless the data directory is an anchor's.
+func anchorOnly[Request, Reply any](s *leaseService, answer func(context.Context, Request) (Reply, error)) func(context.Context, Request) (Reply, error) {
+	return func(ctx context.Context, request Request) (none Reply, _ error) {
+		if len(s.own) == 0 {
+			return none, fault.Usagef("%s has never served as an anchor: give the anchor's --data", s.d.data.Path)
+		}
+		return answer(ctx, request)
 	}
-	return nil
 }
 
 func (s *leaseService) backUp(ctx context.Context, path string) (none api.None, _ error) {
-	if err := s.requireAnchor(); err != nil {
-		return none, err
-	}
 	read := s.d.anchorDir.ReadLedger
 	if s.ledger != nil {
 		read = s.ledger.Backup
@@ -119,17 +119,11 @@ func (s *leaseService) backUp(ctx context.Context, path string) (none api.None, 
 }
 
 func (s *leaseService) rotate(ctx context.Context, _ api.None) (crdt.Key, error) {
-	if err := s.requireAnchor(); err != nil {
-		return crdt.Key{}, err
-	}
-	return s.d.anchorDir.Rotate(s.d.home.Key, s.d.mesh.founder, func(successor crdt.Key) error { return s.handOverTo(ctx, successor) })
+	return s.d.anchorDir.Rotate(s.d.data.Key, s.d.mesh.founder, func(successor crdt.Key) error { return s.handOverTo(ctx, successor) })
 }
 
 // retireForGood tells the mesh that the anchor has no successor, which frees its strict goals.
 func (s *leaseService) retireForGood(ctx context.Context, _ api.None) (crdt.Key, error) {
-	if err := s.requireAnchor(); err != nil {
-		return crdt.Key{}, err
-	}
 	return s.d.key(), s.handOverTo(ctx, s.d.key())
 }
 

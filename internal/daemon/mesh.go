@@ -100,9 +100,9 @@ func ReadMesh(_ context.Context, d *Daemon, config *node.Config) error {
 
 func (m *meshService) load(d *Daemon) (err error) {
 	m.d = d
-	m.manifest, err = manifest.Read(d.project.Root)
+	m.manifest, err = manifest.Read(d.repo.Root)
 	if err == nil {
-		m.saved, err = datadir.ReadMesh(d.home.Path)
+		m.saved, err = datadir.ReadMesh(d.data.Path)
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (m *meshService) configure(config *node.Config) (err error) {
 	RemoveRoute.Serve(d.routes, m.removeMember)
 	config.Mesh, d.anchorDir.Mesh = m.kind, m.id
 	if m.kind == node.Private {
-		m.founder, err = d.anchorDir.FoundingKey(m.invite.Founder(), d.home.Key)
+		m.founder, err = d.anchorDir.FoundingKey(m.invite.Founder(), d.data.Key)
 		if err != nil {
 			return err
 		}
@@ -137,7 +137,7 @@ func (m *meshService) anchorsIn(read *manifest.Manifest) []manifest.Anchor {
 
 func (m *meshService) hostConfig() (gossip.Config, error) {
 	d := m.d
-	config := gossip.Config{Key: d.home.Key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
+	config := gossip.Config{Key: d.data.Key, Membership: m.membership, Founder: m.isFounder(), Memory: d.store.Namespace("peers"), Blob: d.store.Blob}
 	if m.kind != node.Private {
 		return config, nil
 	}

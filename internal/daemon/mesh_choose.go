@@ -19,7 +19,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-func (m *meshService) path() string { return filepath.Join(m.d.home.Path, datadir.MeshFile) }
+func (m *meshService) path() string { return filepath.Join(m.d.data.Path, datadir.MeshFile) }
 
 // enter puts the node in the mesh that has been chosen, and withholds the records which that mesh must not get yet.
 func (m *meshService) enter(ctx context.Context) (err error) {
@@ -58,7 +58,7 @@ func (m *meshService) readInvite() (err error) {
 func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	d, last := m.d, m.saved.SharedUnder
 	started := time.Now()
-	ignored, err := repository.ListIgnored(ctx, d.project.Root)
+	ignored, err := repository.ListIgnored(ctx, d.repo.Root)
 	if err != nil {
 		return fault.Usagef("the mesh must not hear of files that git ignores, and git cannot say which those are: %w; mend that, or run with --alone", err)
 	}
@@ -67,7 +67,7 @@ func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	if m.saved.SharedUnder == last {
 		return nil
 	}
-	keys := append(slices.Clip(d.home.FormerKeys), d.key())
+	keys := append(slices.Clip(d.data.FormerKeys), d.key())
 	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
 }
 
@@ -94,7 +94,7 @@ func (m *meshService) choose(ctx context.Context) error {
 		}
 	}
 	if len(options.Listen) > 0 && (open == "" || open != saved.Agreed) {
-		saved.Invite = gossip.Found(m.d.home.Key).Encode()
+		saved.Invite = gossip.Found(m.d.data.Key).Encode()
 	}
 	return nil
 }

@@ -99,7 +99,7 @@ func (m *meshService) newInvite(ctx context.Context, _ api.None) (Invitation, er
 			return Invitation{}, err
 		}
 	}
-	inviter := m.d.home.Key
+	inviter := m.d.data.Key
 	if m.isFounder() {
 		inviter = m.founder
 	}
@@ -167,7 +167,7 @@ func (m *meshService) announce(ctx context.Context, revoke func(*gossip.Host) ([
 
 // asFounder returns the event that publishes a record under the founding key.
 func (m *meshService) asFounder(body crdt.Body) node.Event {
-	if m.founder.Equal(m.d.home.Key) {
+	if m.founder.Equal(m.d.data.Key) {
 		return node.Announce{Body: body}
 	}
 	return node.Signed{Record: crdt.NewSigner(m.founder, 0).Sign(crdt.At(time.Now()), 0, body)}

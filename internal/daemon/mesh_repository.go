@@ -16,8 +16,8 @@ import (
 // describeRepository puts into an invite where to clone from, and warns if a clone would lack some goals. It contacts no remote.
 func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) (warning string, _ error) {
 	const noRemote = "the project has no git remote, so `qedmesh join` cannot clone it: others need a copy, and `qedmesh run --invite`"
-	project, follow := d.project, &d.follow
-	root, err := filepath.Rel(project.Root, project.Dir)
+	repo, follow := d.repo, &d.follow
+	root, err := filepath.Rel(repo.Root, repo.Dir)
 	if err != nil {
 		return "", err
 	}
@@ -26,7 +26,7 @@ func (d *Daemon) describeRepository(ctx context.Context, invite *gossip.Invite) 
 		invite.Repository, invite.Branch = follow.upstream.URL, follow.upstream.Branch
 		return "", nil
 	}
-	clone, err := git.Open(ctx, project.Root)
+	clone, err := git.Open(ctx, repo.Root)
 	if errors.Is(err, git.ErrNotRepository) {
 		return noRemote, nil
 	} else if err != nil {

@@ -41,7 +41,7 @@ func UseModels(_ context.Context, d *Daemon, config *node.Config) error {
 	if err := sandbox.Available(); err != nil {
 		return fault.Usagef("a model's answer is only ever tried in the sandbox, and %w; run without --model", err)
 	}
-	host := ModelHost(d.home.Path, d.supervisor)
+	host := ModelHost(d.data.Path, d.supervisor)
 	host.Count = func(tokens int) { d.caps.tokens.Add(int64(tokens)) }
 	d.onClose(func() error { return os.RemoveAll(host.Scratch) }) // with whatever a crash left there
 	s.lanes = map[string]*model.Lane{}

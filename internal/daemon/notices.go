@@ -17,12 +17,12 @@ import (
 const NoticeNote node.NoticeKind = "note"
 
 func (d *Daemon) note(text string) {
-	d.report(node.Notice{Event: NoticeNote, Agent: d.home.Agent, Detail: text})
+	d.report(node.Notice{Event: NoticeNote, Agent: d.data.Agent, Detail: text})
 }
 
 // warn tells the user of a problem that does not stop the node.
 func (d *Daemon) warn(text string) {
-	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.home.Agent, Detail: text})
+	d.report(node.Notice{Event: node.NoticeWarning, Agent: d.data.Agent, Detail: text})
 }
 
 // report shows a notice to the user, on the dashboard, and in the log.
@@ -108,11 +108,11 @@ func (d *Daemon) Welcome() {
 	if d.follow.checkout != nil {
 		d.note("following " + d.follow.upstream.String() + ": the goals are that branch's, and not your working tree's")
 	}
-	path, welcomed := filepath.Join(d.home.Path, "welcomed.json"), false
+	path, welcomed := filepath.Join(d.data.Path, "welcomed.json"), false
 	if err := statefile.LoadCache(path, &welcomed); err != nil || welcomed || d.options.Anchor.Serve {
 		return
 	}
-	if d.project.Joined != nil {
+	if d.repo.Joined != nil {
 		d.note("all is set up, and you can leave this running; Ctrl-C stops it. In another terminal, `qedmesh status` says what it is doing, " +
 			"`qedmesh pause` pauses it, and `qedmesh service install` would start it at every login")
 	} else if len(d.options.Models) == 0 {

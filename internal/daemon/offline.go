@@ -31,7 +31,7 @@ func TolerateFullDisk(_ context.Context, d *Daemon, _ *node.Config) error {
 // Each answer waits until the project has been read.
 func AnswerOffline(_ context.Context, d *Daemon, config *node.Config) error {
 	d.scanner.listOnly = config.Workers == 0
-	d.scanner.once = d.project.Traits().CompleteScans // and the first scan begins after the command did
+	d.scanner.once = d.repo.Traits().CompleteScans // and the first scan begins after the command did
 	StatusRoute.Serve(d.routes, d.offlineStatus)
 	d.serveProofs(func(node.Story) bool { return true }, d.awaitChecks)
 	return nil
@@ -40,7 +40,7 @@ func AnswerOffline(_ context.Context, d *Daemon, config *node.Config) error {
 func (d *Daemon) offlineStatus(ctx context.Context, _ api.None) (status Status, err error) {
 	status = d.baseStatus()
 	status.Status, err = askFresh(ctx, d, (*node.Node).Status)
-	pause, pauseErr := donor.Diagnose(donor.Unlimited(), d.home.Path)
+	pause, pauseErr := donor.Diagnose(donor.Unlimited(), d.data.Path)
 	status.Paused = !pause.MayRun()
 	status.Reasons = append([]string{"the node is not running; start it with `qedmesh run`"}, pause.Reasons...)
 	return status, errors.Join(err, pauseErr)

@@ -115,10 +115,10 @@ type quickChecker interface{ Unchanged(...crdt.Task) bool }
 
 // mayHaveChanged reports whether a scan might change a known goal's story.
 func (d *Daemon) mayHaveChanged(told node.Story) bool {
-	if d.follow.pool != nil { // upstream's checkout moves only in a scan
+	if d.follow.project != nil { // upstream's checkout moves only in a scan
 		return false
 	}
-	checker, quick := d.pool.(quickChecker)
+	checker, quick := d.project.(quickChecker)
 	return !quick || told.Parent != "" || !checker.Unchanged(append(slices.Clone(told.Needs), told.ID)...)
 }
 

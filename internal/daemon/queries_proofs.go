@@ -35,7 +35,7 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (Proofs, error) {
 	for _, choice := range choices {
 		var proofs []project.Proof
 		offers := choice.Proofs[:min(len(choice.Proofs), maxChoices)]
-		if choice.Sketch != nil && d.project.Traits().WritesSplits {
+		if choice.Sketch != nil && d.repo.Traits().WritesSplits {
 			offers = []crdt.Candidate{*choice.Sketch}
 		}
 		for _, offer := range offers {
@@ -65,7 +65,7 @@ type SignedProof struct {
 
 // export answers ExportRoute, after calling prepare.
 func (d *Daemon) export(ctx context.Context, globs []string, prepare func(context.Context) error) ([]SignedProof, error) {
-	selected, err := d.project.Select(globs)
+	selected, err := d.repo.Select(globs)
 	if err == nil {
 		err = prepare(ctx)
 	}
@@ -108,7 +108,7 @@ type ForgetRequest struct {
 }
 
 func (d *Daemon) forget(ctx context.Context, request ForgetRequest) ([]crdt.Task, error) {
-	selected, err := d.project.Select(request.Goals)
+	selected, err := d.repo.Select(request.Goals)
 	if err != nil {
 		return nil, err
 	}

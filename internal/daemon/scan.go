@@ -102,7 +102,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	defer d.finishFiltering(ctx)
 	report := func(file node.File) {
-		file.Goals = slices.Clone(file.Goals) // the pool keeps its own
+		file.Goals = slices.Clone(file.Goals) // the project keeps its own
 		file = d.filterFile(ctx, file)
 		if !changed {
 			changed = true
@@ -117,7 +117,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 		}
 		d.post(node.FileRead(file))
 	}
-	err = d.watchingEdits(ctx, func() error { return d.pool.Scan(ctx, report) })
+	err = d.watchingEdits(ctx, func() error { return d.project.Scan(ctx, report) })
 	if err == nil && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}
@@ -157,7 +157,7 @@ func (d *Daemon) noteOutdated() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	started := time.Now()
-	paths := d.pool.Outdated()
+	paths := d.project.Outdated()
 	o.took = time.Since(started)
 	if !slices.Equal(paths, o.paths) {
 		o.paths = paths

@@ -44,7 +44,7 @@ func (f *privacyFilter) listedAtStart(root, path string) bool {
 	return false
 }
 
-func (d *Daemon) filtersFiles() bool { return d.mesh.kind != node.Alone && d.follow.pool == nil }
+func (d *Daemon) filtersFiles() bool { return d.mesh.kind != node.Alone && d.follow.project == nil }
 
 // filterFile returns a file as the node may know it, and may change its goals in place.
 // It asks git only now, so that the answers are no older than the file.
@@ -54,7 +54,7 @@ func (d *Daemon) filterFile(ctx context.Context, file node.File) node.File {
 		return file
 	}
 	d.checkOwner(ctx)
-	if f.ignored != nil && !f.ignoredListed && !f.listedAtStart(d.project.Root, file.Path) {
+	if f.ignored != nil && !f.ignoredListed && !f.listedAtStart(d.repo.Root, file.Path) {
 		d.listIgnored(ctx)
 	}
 	if f.blocked {
@@ -84,9 +84,9 @@ func (d *Daemon) checkOwner(ctx context.Context) {
 	if f.ownerChecked {
 		return
 	}
-	f.ownerChecked, f.blocked = true, !d.home.Owner.Matches(ctx, d.project.Root)
+	f.ownerChecked, f.blocked = true, !d.data.Owner.Matches(ctx, d.repo.Root)
 	if f.blocked && len(f.replaced) == 0 {
-		f.replaced <- fault.Usagef("%s now holds another repository, so the node has stopped: start it again", d.project.Root)
+		f.replaced <- fault.Usagef("%s now holds another repository, so the node has stopped: start it again", d.repo.Root)
 	}
 }
 
@@ -103,7 +103,7 @@ func (d *Daemon) stopIfReplaced(ctx context.Context) error {
 func (d *Daemon) listIgnored(ctx context.Context) {
 	f, started := &d.scanner.filter, time.Now()
 	for warned := false; !f.blocked; warned = true {
-		ignored, err := repository.ListIgnored(ctx, d.project.Root)
+		ignored, err := repository.ListIgnored(ctx, d.repo.Root)
 		if err == nil {
 			if !maps.Equal(ignored, f.ignored) {
 				d.post(node.IgnoredFiles{Has: ignored.Has})

@@ -60,7 +60,7 @@ func (d *Daemon) freshStatus(ctx context.Context, none api.None) (Status, error)
 
 // baseStatus returns the part of the status that needs neither the node nor the caps.
 func (d *Daemon) baseStatus() Status {
-	status := Status{Project: d.project.Dir, Data: d.home.Path, Recovered: d.recovered, Mesh: d.mesh.status()}
+	status := Status{Project: d.repo.Dir, Data: d.data.Path, Recovered: d.recovered, Mesh: d.mesh.status()}
 	if f := &d.follow; f.checkout != nil {
 		status.Upstream = &Upstream{URL: git.Redact(f.upstream.URL), Branch: f.upstream.Branch, Head: f.checkout.Head()}
 	}

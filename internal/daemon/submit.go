@@ -3,10 +3,13 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/forge"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
@@ -47,7 +50,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	if d.follow.site == nil {
 		return fault.Usagef("this project was joined to lend it time, and its contributors submit your proofs; to submit them yourself, run qedmesh in a clone of your fork")
 	}
-	state, saved, err := forge.OpenState(cmp.Or(options.OutboxDir, d.home.Path))
+	state, saved, err := forge.OpenState(cmp.Or(options.OutboxDir, d.data.Path))
 	if err != nil {
 		return err
 	}
@@ -56,7 +59,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	d.onRun(s.run)
 	d.onEffects(s.perform)
 
-	convention, fill := d.project.Submission(d.follow.checkout.ProjectDir(), d.follow.pool)
+	convention, fill := d.repo.Submission(d.follow.checkout.ProjectDir(), d.follow.project)
 	files := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: fill, Source: d.store.Blob}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
 		s.driver, err = forge.NewDriver(ctx, d.follow.site, convention, files)
@@ -67,7 +70,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	}
 	d.post(node.StartSubmitting{
 		Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace,
-		Splits: d.project.Traits().WritesSplits,
+		Splits: d.repo.Traits().WritesSplits,
 	})
 	return nil
 }
@@ -75,7 +78,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 // atUpstream runs work at upstream's head. It returns once the node has been told of the goals there.
 func (d *Daemon) atUpstream(ctx context.Context, work func(git.ID) error) error {
 	var head git.ID
-	err := d.follow.pool.At(ctx, func(at git.ID) error {
+	err := d.follow.project.At(ctx, func(at git.ID) error {
 		head = at
 		return work(at)
 	})
@@ -143,4 +146,76 @@ func (s *submitService) call(ctx context.Context, call outbox.Call) (result outb
 		return outbox.Result{Failure: &outbox.Failure{Message: err.Error()}}
 	}
 	return result
+}
+
+// SubmitRoute asks a running node to submit its proofs now, or to hand them over.
+const SubmitRoute api.Route[api.None, SubmitReply] = "submit"
+
+// SubmitReply is a running node's answer to `submit`: its outbox's status or, if it
+// does not submit, what another node needs to submit for it.
+type SubmitReply struct {
+	Outbox *outbox.Status
+
+	Project, Agent string
+	Anchors        []crdt.Key // whose receipts count
+	Strict         []string   // the goals whose proofs need one
+	Endorsers      []crdt.Key // whose splits may go upstream
+	Records, Blobs [][]byte
+}
+
+func (d *Daemon) submitOrHandOver(ctx context.Context, _ api.None) (SubmitReply, error) {
+	if d.options.Submit.Enabled {
+		var reply SubmitReply
+		err := d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
+			reply.Outbox, err = d.awaitOutbox(ctx)
+			return err
+		})
+		return reply, err
+	}
+	reply := SubmitReply{Project: d.repo.Dir, Agent: d.data.Agent}
+	records, err := askFresh(ctx, d, func(n *node.Node) []*crdt.Record {
+		reply.Anchors, reply.Strict, reply.Endorsers = n.TrustedAnchors(), n.StrictPatterns(), n.Endorsers()
+		return n.Records()
+	})
+	if err != nil {
+		return SubmitReply{}, err
+	}
+	for _, record := range records {
+		if !record.Durable() {
+			continue
+		}
+		if offer, ok := record.Offer(); ok {
+			source, sourceErr := d.store.Blob(offer.Source)
+			certificate, certificateErr := d.store.Blob(offer.Certificate)
+			if sourceErr != nil || certificateErr != nil { // it was never fetched, or was rejected
+				continue
+			}
+			reply.Blobs = append(reply.Blobs, source, certificate)
+		}
+		reply.Records = append(reply.Records, record.Bytes())
+	}
+	return reply, nil
+}
+
+// awaitOutbox has the outbox look at the forge, and waits until it has nothing more to do.
+func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
+	const interval = 100 * time.Millisecond
+	d.post(node.SubmitNow{})
+	status, err := askFresh(ctx, d, (*node.Node).Outbox)
+	for err == nil && status.Busy && sleep(ctx, interval) {
+		status, err = ask(ctx, d, (*node.Node).Outbox)
+	}
+	return status, cmp.Or(err, ctx.Err())
+}
+
+// OutboxError returns the failures that an outbox has not overcome, or nil.
+func OutboxError(status *outbox.Status) error {
+	if status == nil || len(status.Failures) == 0 {
+		return nil
+	}
+	err := errors.New(strings.Join(status.Failures, "; ") + "; the proofs are kept, and `qedmesh submit` tries again")
+	if status.Denied {
+		return fault.Usage(err)
+	}
+	return err
 }

@@ -66,7 +66,7 @@ type Prover struct {
 func (d *Daemon) summarize() Summary {
 	status := d.node.Status()
 	summary := Summary{
-		Joined: d.project.Joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Problems: status.Problems,
+		Joined: d.repo.Joined != nil, SetAside: status.Broken, Unread: len(d.scanner.undecided), Problems: status.Problems,
 		Digest: status.Digest, Lanes: status.Lanes, Outbox: status.Outbox,
 	}
 	goals, proved := d.node.Goals(), map[crdt.Task]bool{}

@@ -69,7 +69,7 @@ func (unsorryLayout) partGlobs(patterns []string) (globs []string) {
 }
 
 // unsorryConvention returns the form of pull request that unsorry accepts, with the limits of its bash agent.
-func unsorryConvention(goals *unsorry.Pool, settings unsorry.Settings) forge.Convention {
+func unsorryConvention(goals *unsorry.Project, settings unsorry.Settings) forge.Convention {
 	governor := settings.Governor
 	caps := outbox.Caps{Open: governor.MaxOpenProvePRs, Runs: governor.MaxGateAInFlight, Own: governor.MaxGoalsInFlight, Frozen: governor.Frozen}
 	if !governor.Enabled {

@@ -12,7 +12,7 @@ import (
 )
 
 // build compiles each draft and its binding, and no other module. As in Gate A, a warning is a failure.
-func (p *Pool) build(ctx context.Context, drafts []*draft) error {
+func (p *Project) build(ctx context.Context, drafts []*draft) error {
 	pending := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return d.leftOut != "" })
 	for firstTry := true; len(pending) > 0; firstTry = false {
 		lean, err := p.lean(ctx)

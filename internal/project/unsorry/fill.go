@@ -36,7 +36,7 @@ type draft struct {
 // Fill implements project.Project. Each proof becomes a module, an index entry, a run
 // record and an edit of its goal's record, and has passed what Gate A will check.
 // Each sketch becomes a decomposition.
-func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
+func (p *Project) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
 	if len(proofs) == 0 {
 		return project.Patch{}, nil
 	}
@@ -86,7 +86,7 @@ func (d *draft) moduleEdit() project.Edit {
 }
 
 // solver returns the GitHub handle to credit, or "" if that is not known.
-func (p *Pool) solver(ctx context.Context) string {
+func (p *Project) solver(ctx context.Context) string {
 	solver := p.options.Settings.Solver
 	if solver == "" && p.options.Login != nil {
 		solver, _ = p.options.Login(ctx) // the warning below says what to do
@@ -100,7 +100,7 @@ func (p *Pool) solver(ctx context.Context) string {
 	return ""
 }
 
-func (p *Pool) draftAll(ctx context.Context, proofs []project.Proof) ([]*draft, error) {
+func (p *Project) draftAll(ctx context.Context, proofs []project.Proof) ([]*draft, error) {
 	drafts := make([]*draft, len(proofs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(p.options.Lake.Workers, runtime.GOMAXPROCS(0)))
@@ -112,7 +112,7 @@ func (p *Pool) draftAll(ctx context.Context, proofs []project.Proof) ([]*draft, 
 }
 
 // writeModule makes a draft's module, by putting the proof into a copy of the goal's file.
-func (p *Pool) writeModule(ctx context.Context, d *draft, proof project.Proof) error {
+func (p *Project) writeModule(ctx context.Context, d *draft, proof project.Proof) error {
 	if err := checkText("a proof", proof.Source); err != nil {
 		d.leftOut = err.Error()
 		return nil //nolint:nilerr // it costs only this proof
@@ -144,7 +144,7 @@ type library struct {
 	stems     map[string]bool   // of this patch's modules, in lower case
 }
 
-func (p *Pool) readLibrary(ctx context.Context) (library, error) {
+func (p *Project) readLibrary(ctx context.Context) (library, error) {
 	modules := folder[[]string]{modulesDir, leanExt, publicNames}
 	found := library{declaring: map[string]string{}, stems: map[string]bool{}}
 	err := modules.readAll(ctx, p.root, func(file parsed[[]string]) {
@@ -156,7 +156,7 @@ func (p *Pool) readLibrary(ctx context.Context) (library, error) {
 }
 
 // compose writes the rest of a draft, and makes the checks that need no Lean.
-func (p *Pool) compose(d *draft, library library) error {
+func (p *Project) compose(d *draft, library library) error {
 	s, c := d.statement, d.credit
 	if p.exists(indexPath(s.sha())) {
 		return fmt.Errorf("%s already holds this statement", indexPath(s.sha()))
@@ -191,7 +191,7 @@ func (p *Pool) compose(d *draft, library library) error {
 
 // freeStem returns a name for the goal's module. That is the usual one, unless it is taken (a-b1 and a-b-1
 // share one), cannot be imported, or looks like a generated binding. Gate A finds a module by what it declares.
-func (p *Pool) freeStem(goal crdt.Task, s statement) string {
+func (p *Project) freeStem(goal crdt.Task, s statement) string {
 	stem := moduleStem(goal)
 	if unicode.IsDigit(rune(stem[0])) || strings.HasSuffix(stem, bindingSuffix) || p.hasModule(stem) {
 		return spareStem(s)
@@ -200,14 +200,14 @@ func (p *Pool) freeStem(goal crdt.Task, s statement) string {
 }
 
 // hasModule reports whether the library has a module. It ignores case, as macOS does.
-func (p *Pool) hasModule(stem string) bool {
+func (p *Project) hasModule(stem string) bool {
 	entries, _ := os.ReadDir(filepath.Join(p.root, modulesDir)) // there may be none yet
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), stem+leanExt) })
 }
 
 func spareStem(s statement) string { return "Goal" + s.sha()[:12] }
 
-func (p *Pool) exists(path string) bool {
+func (p *Project) exists(path string) bool {
 	_, err := os.Lstat(filepath.Join(p.root, path))
 	return err == nil
 }

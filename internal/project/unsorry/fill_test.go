@@ -108,7 +108,7 @@ func TestNoWorkGoesToAGoalThatGateACannotRead(t *testing.T) {
 	goals, _ := scan(t, p)
 	_, err := p.Hole(t.Context(), project.Goal{Subject: goals[0].Subject})
 	require.ErrorContains(t, err, "no proof of it can merge")
-	require.Nil(t, p.project, "Lean was not started")
+	require.Nil(t, p.workspace, "Lean was not started")
 	goals, _ = scan(t, p)
 	require.Contains(t, goals[0].Unfillable, "Gate A")
 

@@ -8,7 +8,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// The bands of the pool. The agent turns to recovery only when nothing else is free.
+// The bands of the project. The agent turns to recovery only when nothing else is free.
 const (
 	rankedBand = iota
 	recoveryBand

@@ -18,7 +18,7 @@ type inputs struct {
 }
 
 // readInputs returns the inputs as they are now, and whether they have settled, as stampFolder defines that.
-func (p *Pool) readInputs() (_ inputs, settled bool, _ error) {
+func (p *Project) readInputs() (_ inputs, settled bool, _ error) {
 	goals, goalsSettled, goalsErr := stampFolder(p.root, goalsDir)
 	index, indexSettled, indexErr := stampFolder(p.root, indexDir)
 	now := inputs{Goals: goals, Index: index, Pin: pinnedToolchain(p.root), Recovery: p.options.Settings.Recovery}
@@ -38,7 +38,7 @@ func (b basis) contexts(root string) *contexts {
 }
 
 // loadListing returns the saved listing, if nothing has changed since it was made.
-func (p *Pool) loadListing(now inputs) (saved basis, files iter.Seq[node.File], ok bool) {
+func (p *Project) loadListing(now inputs) (saved basis, files iter.Seq[node.File], ok bool) {
 	files, ok = listing.Load(p.options.Lake.Data, func(found basis) bool {
 		saved = found
 		return found.Inputs == now && found.contexts(p.root).current()
@@ -47,7 +47,7 @@ func (p *Pool) loadListing(now inputs) (saved basis, files iter.Seq[node.File], 
 }
 
 // read visits every file. It returns the contexts that they depend on, or nil if the next scan must read them again.
-func (p *Pool) read(ctx context.Context, now inputs, settled bool, visit func(node.File)) (*contexts, error) {
+func (p *Project) read(ctx context.Context, now inputs, settled bool, visit func(node.File)) (*contexts, error) {
 	if saved, files, ok := p.loadListing(now); ok {
 		for file := range files {
 			visit(file)

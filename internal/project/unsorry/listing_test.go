@@ -24,7 +24,7 @@ func (r repo) settle() {
 	}
 }
 
-func filesOf(t *testing.T, p *Pool) (files []node.File) {
+func filesOf(t *testing.T, p *Project) (files []node.File) {
 	require.NoError(t, p.Scan(t.Context(), func(file node.File) { files = append(files, file) }))
 	return files
 }

@@ -17,7 +17,7 @@ type hole struct {
 }
 
 // hole has Lean read a goal's file. If the file is unusable, the next Scan says so.
-func (p *Pool) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
+func (p *Project) hole(ctx context.Context, goal crdt.Subject) (hole, error) {
 	s, err := p.statement(goal.Task)
 	if err != nil || bind(goal.Task, pinnedToolchain(p.root), s) != goal.Binding {
 		return hole{}, lake.ErrNoGoal
@@ -58,21 +58,21 @@ func whyUnusable(file *lake.File) string {
 	return file.Goals[0].Unfillable
 }
 
-func (p *Pool) lean(ctx context.Context) (*lake.Workspace, error) {
+func (p *Project) lean(ctx context.Context) (*lake.Workspace, error) {
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if p.project == nil {
+	if p.workspace == nil {
 		workspace, err := lake.OpenWorkspace(ctx, p.options.Lake)
 		if err != nil {
 			return nil, err
 		}
-		p.project = workspace
+		p.workspace = workspace
 	}
-	return p.project, nil
+	return p.workspace, nil
 }
 
 // Hole implements project.Project.
-func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+func (p *Project) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	h, err := p.hole(ctx, goal.Root())
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ type PullRequest struct {
 }
 
 // PullRequest returns the pull request for one proof or sketch. Each call names a new branch.
-func (p *Pool) PullRequest(proof project.Proof) (PullRequest, error) {
+func (p *Project) PullRequest(proof project.Proof) (PullRequest, error) {
 	goal := proof.Goal.Task
 	s, err := p.statement(goal)
 	if err != nil {

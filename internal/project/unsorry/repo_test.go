@@ -64,7 +64,7 @@ func (r repo) goalOf(id, more, lean string) {
 	r.write("goals/"+id+".lean", lean)
 }
 
-func (r repo) open(variables map[string]string) *Pool {
+func (r repo) open(variables map[string]string) *Project {
 	settings, err := ReadSettings(func(name string) string { return variables[name] })
 	require.NoError(r, err)
 	root, ok := Detect(r.root)
@@ -75,7 +75,7 @@ func (r repo) open(variables map[string]string) *Pool {
 }
 
 // scan returns the goals and the problems that a Scan reports, in order.
-func scan(t testing.TB, p *Pool) (goals []node.Goal, problems []string) {
+func scan(t testing.TB, p *Project) (goals []node.Goal, problems []string) {
 	require.NoError(t, p.Scan(t.Context(), func(file node.File) {
 		goals = append(goals, file.Goals...)
 		if file.Problem != "" {
@@ -85,8 +85,7 @@ func scan(t testing.TB, p *Pool) (goals []node.Goal, problems []string) {
 	return goals, problems
 }
 
-func ids(goals []node.Goal) []string {
-	var ids []string
+func ids(goals []node.Goal) (ids []string) {
 	for _, goal := range goals {
 		ids = append(ids, string(goal.Task))
 	}

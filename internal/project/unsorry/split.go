@@ -20,7 +20,7 @@ type subGoal struct {
 }
 
 // addSplit adds a sketch's records to the patch, or lists the goal there as left out.
-func (p *Pool) addSplit(ctx context.Context, patch *project.Patch, sketch project.Proof, solver string) error {
+func (p *Project) addSplit(ctx context.Context, patch *project.Patch, sketch project.Proof, solver string) error {
 	goal := sketch.Goal.Task
 	subs, err := p.subGoals(ctx, sketch)
 	var edits []project.Edit
@@ -42,7 +42,7 @@ func unusablef(format string, args ...any) error {
 }
 
 // subGoals checks the sketch again, and has Lean state each part as a theorem.
-func (p *Pool) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, error) {
+func (p *Project) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, error) {
 	h, err := p.hole(ctx, sketch.Goal)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (p *Pool) subGoals(ctx context.Context, sketch project.Proof) ([]subGoal, e
 
 // splitEdits returns the decomposition, a statement and a record for each sub-goal,
 // the parent's record marked as blocked, and the run's record if the solver is known.
-func (p *Pool) splitEdits(goal crdt.Task, subs []subGoal, c credit, now time.Time) ([]project.Edit, error) {
+func (p *Project) splitEdits(goal crdt.Task, subs []subGoal, c credit, now time.Time) ([]project.Edit, error) {
 	before, _ := readFile(p.root, recordPath(goal)) // then it does not parse
 	parent, err := parseGoal(string(goal), unixText(before))
 	blocked, recordErr := parseRecord(string(before))

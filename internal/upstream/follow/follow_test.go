@@ -38,7 +38,7 @@ type world struct {
 	downloaded      downloads.Counter
 
 	checkout *follow.Checkout
-	pool     *follow.Pool
+	project  *follow.Project
 	files    map[string]node.File
 	merged   []crdt.Task
 	opened   int
@@ -75,16 +75,16 @@ func (w *world) start() {
 		}
 		return lake.Open(ctx, options)
 	}
-	goals, err := w.checkout.Pool(w.Context(), open, func(tasks []crdt.Task) { w.merged = append(w.merged, tasks...) })
+	goals, err := w.checkout.Project(w.Context(), open, func(tasks []crdt.Task) { w.merged = append(w.merged, tasks...) })
 	require.NoError(w, err)
 	w.Cleanup(func() { require.NoError(w, goals.Close()) })
-	w.pool, w.files = goals, map[string]node.File{}
+	w.project, w.files = goals, map[string]node.File{}
 }
 
 // scan fetches, and returns every open goal and what was announced as merged on the way.
 func (w *world) scan() (open map[crdt.Task]node.Goal, merged []crdt.Task) {
 	_, _ = w.options.Upstream.Fetch(w.Context()) // some tests take upstream away
-	require.NoError(w, w.pool.Scan(w.Context(), func(file node.File) { w.files[file.Path] = file }))
+	require.NoError(w, w.project.Scan(w.Context(), func(file node.File) { w.files[file.Path] = file }))
 	open = map[crdt.Task]node.Goal{}
 	for _, file := range w.files {
 		for _, goal := range file.Goals {
@@ -115,7 +115,7 @@ func TestALakeProjectIsFollowed(t *testing.T) {
 	head := gittest.Commit(t, w.upstream, files{
 		"P/A.lean": "theorem proved : 1 = 1 := rfl\ntheorem restated : 2 = 1 + 1 := sorry\n-- theorem deleted : 3 = 3 := rfl\ntheorem fresh : 6 = 6 := sorry\n",
 	})
-	require.NoError(t, w.pool.At(t.Context(), func(at git.ID) error {
+	require.NoError(t, w.project.At(t.Context(), func(at git.ID) error {
 		require.Equal(t, head, at)
 		require.Equal(t, []crdt.Task{"P.A:proved"}, w.merged)
 		return nil
@@ -163,7 +163,7 @@ func TestUnsorrysRecordsSayWhatWasMerged(t *testing.T) {
 	require.Equal(t, []crdt.Task{"a", "b", "c"}, tasks(open), "upstream's history was rewritten")
 }
 
-func TestThePoolStartsAfreshOnANewToolchain(t *testing.T) {
+func TestTheProjectStartsAfreshOnANewToolchain(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, unsorryGoals("a", "b"))
 	w.start()
@@ -190,7 +190,7 @@ func TestAnOutageIsToldOnceAndTheNodeGoesOn(t *testing.T) {
 	}()
 	w.options.Upstream.Watch(watching, ticks, func() { t.Error("nothing was fetched") }, w.options.Tell)
 	require.Len(t, w.told, 1)
-	require.Error(t, w.pool.At(t.Context(), func(git.ID) error { return nil }))
+	require.Error(t, w.project.At(t.Context(), func(git.ID) error { return nil }))
 
 	w.start()
 	open, _ := w.scan()

@@ -55,7 +55,7 @@ func (h *history) save() error {
 	return statefile.Save(h.path, h.state)
 }
 
-// restart forgets which files were reported, for a pool that starts afresh.
+// restart forgets which files were reported, for a project that starts afresh.
 func (h *history) restart() { h.read, h.caughtUp = map[string]bool{}, false }
 
 // recorded takes all the goals that a layout records as proved, and returns those not announced yet.

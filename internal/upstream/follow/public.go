@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -116,11 +117,9 @@ func (p Public) Contains(path string) bool {
 // Mark returns file with Unpushed set on each goal that upstream may lack.
 func (p Public) Mark(file node.File) node.File {
 	unpushed := len(file.Goals) > 0 && !p.Contains(file.Path)
-	marked := make([]node.Goal, len(file.Goals))
-	for i, goal := range file.Goals {
-		goal.Unpushed = unpushed
-		marked[i] = goal
+	file.Goals = slices.Clone(file.Goals)
+	for i := range file.Goals {
+		file.Goals[i].Unpushed = unpushed
 	}
-	file.Goals = marked
 	return file
 }

@@ -68,12 +68,12 @@ type Options struct {
 	Warn func(string)
 }
 
-// Pool is the goals of an unsorry repository. It starts Lean only once a goal is worked on.
-type Pool struct {
+// Project is the goals of an unsorry repository. It starts Lean only once a goal is worked on.
+type Project struct {
 	options Options
 	root    string
 
-	// A pool may be large, so between scans it keeps only what shows a change.
+	// A project may be large, so between scans it keeps only what shows a change.
 	scanning   sync.Mutex // guards these seven
 	inputs     inputs
 	defects    stamp
@@ -86,11 +86,11 @@ type Pool struct {
 	mu       sync.Mutex // guards unusable
 	unusable map[crdt.Task]defect
 
-	starting sync.Mutex // guards project
-	project  *lake.Workspace
+	starting  sync.Mutex // guards workspace
+	workspace *lake.Workspace
 }
 
-var _ project.Project = (*Pool)(nil)
+var _ project.Project = (*Project)(nil)
 
 // summary is a digest of a file that shows whether it has changed.
 type summary struct{ goals, problem stamp }
@@ -112,14 +112,14 @@ type defect struct {
 	reason  string
 }
 
-// Open returns the pool. It reads nothing yet.
-func Open(options Options) *Pool {
+// Open returns the project. It reads nothing yet.
+func Open(options Options) *Project {
 	root := options.Lake.Dir
-	return &Pool{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]defect{}}
+	return &Project{options: options, root: root, reported: map[string]summary{}, unusable: map[crdt.Task]defect{}}
 }
 
 // Scan implements project.Project. Each goal is a file of its own, and the best come first.
-func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
+func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
 	started, defects := time.Now(), p.stampDefects()
@@ -157,11 +157,11 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 }
 
 // Outdated implements project.Project. A Scan waits for no build here, so no file stays outdated.
-func (*Pool) Outdated() []string { return nil }
+func (*Project) Outdated() []string { return nil }
 
 // Unchanged reports whether a Scan would say of these goals what the last one did.
-// It looks at their own files only, and so is quick however large the pool is.
-func (p *Pool) Unchanged(goals ...crdt.Task) bool {
+// It looks at their own files only, and so is quick however large the project is.
+func (p *Project) Unchanged(goals ...crdt.Task) bool {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
 	paths := []string{goalsDir, indexDir}
@@ -173,7 +173,7 @@ func (p *Pool) Unchanged(goals ...crdt.Task) bool {
 		pinnedToolchain(p.root) == p.inputs.Pin && p.stampDefects() == p.defects && p.contexts.current()
 }
 
-func (p *Pool) stampDefects() (sum stamp) {
+func (p *Project) stampDefects() (sum stamp) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for task, defect := range p.unusable {
@@ -182,7 +182,7 @@ func (p *Pool) stampDefects() (sum stamp) {
 	return sum
 }
 
-func (p *Pool) withDefect(file node.File) node.File {
+func (p *Project) withDefect(file node.File) node.File {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, goal := range file.Goals {
@@ -195,7 +195,7 @@ func (p *Pool) withDefect(file node.File) node.File {
 }
 
 // Proved lists the goals that the repository holds a proof of.
-func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
+func (p *Project) Proved(ctx context.Context) ([]crdt.Task, error) {
 	p.scanning.Lock()
 	defer p.scanning.Unlock()
 	now, _, err := p.readInputs()
@@ -217,7 +217,7 @@ func (p *Pool) Proved(ctx context.Context) ([]crdt.Task, error) {
 }
 
 // statement reads a goal's file as it is now. The id may come from a peer, and so is checked.
-func (p *Pool) statement(goal crdt.Task) (statement, error) {
+func (p *Project) statement(goal crdt.Task) (statement, error) {
 	if !IsID(string(goal)) {
 		return statement{}, fmt.Errorf("%.80q is not a goal's id", goal)
 	}
@@ -233,11 +233,11 @@ func (p *Pool) statement(goal crdt.Task) (statement, error) {
 }
 
 // Close implements project.Project.
-func (p *Pool) Close() error {
+func (p *Project) Close() error {
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if p.project == nil {
+	if p.workspace == nil {
 		return nil
 	}
-	return p.project.Close()
+	return p.workspace.Close()
 }

@@ -14,42 +14,42 @@ import (
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
-// Pool is the goals of upstream's head.
-type Pool struct {
+// Project is the goals of upstream's head.
+type Project struct {
 	checkout *Checkout
 	open     func(context.Context) (project.Project, error)
 	merged   func([]crdt.Task)
-	goals    atomic.Pointer[pinnedPool]
+	goals    atomic.Pointer[pinnedProject]
 
 	// mutex is locked while the checkout must not move, and guards the rest.
 	mutex      *semaphore.Weighted
 	history    *history
-	reporters  map[string]*pinnedPool // of the files that have goals
+	reporters  map[string]*pinnedProject // of the files that have goals
 	unreported []node.File
 }
 
-// pinnedPool is the project as opened for one toolchain.
-type pinnedPool struct {
+// pinnedProject is the project as opened for one toolchain.
+type pinnedProject struct {
 	project.Project
 	pin toolchain.Pin
 }
 
-// Pool returns the checkout's goals, as open reads them. It calls merged with
+// Project returns the checkout's goals, as open reads them. It calls merged with
 // those that upstream proves, before it reports them gone.
-func (c *Checkout) Pool(ctx context.Context, open func(context.Context) (project.Project, error), merged func([]crdt.Task)) (*Pool, error) {
+func (c *Checkout) Project(ctx context.Context, open func(context.Context) (project.Project, error), merged func([]crdt.Task)) (*Project, error) {
 	history, err := loadHistory(c.path(goalsFile), c.Dir())
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{
-		checkout: c, open: open, merged: merged, history: history, mutex: semaphore.NewWeighted(1), reporters: map[string]*pinnedPool{},
+	p := &Project{
+		checkout: c, open: open, merged: merged, history: history, mutex: semaphore.NewWeighted(1), reporters: map[string]*pinnedProject{},
 	}
 	_, err = p.reopen(ctx)
 	return p, err
 }
 
-// reopen returns the pool for the toolchain that the checkout pins now.
-func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
+// reopen returns the project for the toolchain that the checkout pins now.
+func (p *Project) reopen(ctx context.Context) (*pinnedProject, error) {
 	old := p.goals.Load()
 	pin, err := toolchain.PinOf(p.checkout.ProjectDir())
 	if err != nil || old != nil && old.pin == pin {
@@ -59,7 +59,7 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.goals.Store(&pinnedPool{goals, pin})
+	p.goals.Store(&pinnedProject{goals, pin})
 	p.history.restart()
 	if old != nil {
 		err = old.Close()
@@ -68,7 +68,7 @@ func (p *Pool) reopen(ctx context.Context) (*pinnedPool, error) {
 }
 
 // Scan implements project.Project. It first moves to what was fetched last.
-func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
+func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 	if err := p.mutex.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (p *Pool) Scan(ctx context.Context, report func(node.File)) error {
 
 // At fetches upstream now, and keeps the checkout at its head while use runs.
 // Goals merged up to that commit have been announced by then.
-func (p *Pool) At(ctx context.Context, use func(head git.ID) error) error {
+func (p *Project) At(ctx context.Context, use func(head git.ID) error) error {
 	if _, err := p.checkout.options.Upstream.Fetch(ctx); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ type provedLister interface {
 	Proved(context.Context) ([]crdt.Task, error)
 }
 
-func (p *Pool) scan(ctx context.Context, report func(node.File)) error {
+func (p *Project) scan(ctx context.Context, report func(node.File)) error {
 	before := p.checkout.state.Head
 	err := p.checkout.update(ctx)
 	if p.checkout.state.Head != before {
@@ -161,24 +161,24 @@ func declaredIn(ctx context.Context, goals project.Project, path string) lake.De
 	return declared
 }
 
-func (p *Pool) announce(tasks []crdt.Task) {
+func (p *Project) announce(tasks []crdt.Task) {
 	if len(tasks) > 0 {
 		p.merged(tasks)
 	}
 }
 
 // Outdated implements project.Project.
-func (p *Pool) Outdated() []string { return p.goals.Load().Outdated() }
+func (p *Project) Outdated() []string { return p.goals.Load().Outdated() }
 
 // Hole implements project.Project.
-func (p *Pool) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
+func (p *Project) Hole(ctx context.Context, goal project.Goal) (project.Hole, error) {
 	return p.goals.Load().Hole(ctx, goal)
 }
 
 // Fill implements project.Project. Call it within At, to know which commit the edits are for.
-func (p *Pool) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
+func (p *Project) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
 	return p.goals.Load().Fill(ctx, proofs)
 }
 
 // Close implements project.Project.
-func (p *Pool) Close() error { return p.goals.Load().Close() }
+func (p *Project) Close() error { return p.goals.Load().Close() }
