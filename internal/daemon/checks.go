@@ -51,7 +51,8 @@ func (d *Daemon) fetchBlobs(ctx context.Context, job node.Job) input {
 	for _, hash := range slices.Compact([]crdt.Hash{job.Source, job.Certificate}) {
 		blob, err := d.store.Blob(hash)
 		if err != nil {
-			if blob, err = d.mesh.fetch(ctx, hash, job.Holders); err != nil {
+			blob, err = d.mesh.fetch(ctx, hash, job.Holders)
+			if err != nil {
 				return input{event: node.Fetched{Job: job.ID}}
 			}
 			blobs = append(blobs, blob)
@@ -106,7 +107,8 @@ func (d *Daemon) putTogether(ctx context.Context, job node.Job) (node.Result, er
 	parts := make([]project.Proof, len(job.Parts))
 	for i, part := range job.Parts {
 		parts[i].Goal = part.Goal
-		if parts[i].Source, err = d.store.Blob(part.Source); err != nil {
+		parts[i].Source, err = d.store.Blob(part.Source)
+		if err != nil {
 			return node.Result{}, err
 		}
 	}

@@ -37,7 +37,7 @@ const (
 	bytesPerToken = 3
 )
 
-// fullCall is what a call sets aside. No token is shorter than a byte, and each
+// fullCall is what a call sets aside from the caps. No token is shorter than a byte, and each
 // request may read the prompt and the replies before it.
 func (s Spec) fullCall(promptBytes int) ledger.Amount {
 	overhead, requests := chatOverhead, 1
@@ -51,7 +51,8 @@ func (s Spec) fullCall(promptBytes int) ledger.Amount {
 // leastCall is what a call can do with, at the end of a day's caps. Only a server
 // can be held to a shorter reply.
 func (s Spec) leastCall(promptBytes int) ledger.Amount {
-	if s.Timeout /= 2; s.URL != nil {
+	s.Timeout /= 2
+	if s.URL != nil {
 		s.Reply = min(s.Reply, leastReply)
 	}
 	return s.fullCall(promptBytes)
@@ -100,11 +101,11 @@ func (l *Lane) call(ctx context.Context, prompt string, mostTokens int) (reply, 
 }
 
 // flaw says why a reply, though it came, was no fair try at the goal.
-func (r reply) flaw(stinted bool) error {
+func (r reply) flaw(rationed bool) error {
 	const longestNotice = 600
 	text := strings.TrimSpace(r.text)
 	switch {
-	case r.cutShort && stinted:
+	case r.cutShort && rationed:
 		return failure(route.Quota, "the reply was cut off by what was left of today's tokens=")
 	case r.cutShort:
 		return nil

@@ -24,7 +24,7 @@ var claude = dialect{
 func prepareClaude(spec Spec, prompt string) invocation {
 	call := invocation{
 		stdin: prompt,
-		leash: leash{judge: judgeClaude},
+		guard: guard{watch: watchClaude},
 		args: slices.Concat([]string{
 			"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--system-prompt", "You write proofs in Lean 4.",
 			// No tool, MCP server, hook or skill, and nothing kept.
@@ -51,9 +51,9 @@ func prepareClaude(spec Spec, prompt string) invocation {
 	return call
 }
 
-// judgeClaude stops it at a reply that is cut off. Left alone it asks for the rest
+// watchClaude stops the program at a reply that is cut off. Left alone it asks for the rest
 // up to three times, which can cost ten times the limit.
-func judgeClaude(line []byte) error {
+func watchClaude(line []byte) error {
 	if decoded[claudeLine](line).Event.Delta.StopReason == "max_tokens" {
 		return errOverrun
 	}

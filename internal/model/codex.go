@@ -50,21 +50,21 @@ func prepareCodex(spec Spec, prompt string) invocation {
 	return invocation{
 		stdin: prompt, args: slices.Concat(args, flag("--model", spec.Model), []string{"-"}),
 		env:   []string{"RUST_LOG=error,codex_core::stream_events_utils=info"},
-		leash: leash{judge: judgeCodex}, logLeash: leash{judge: judgeCodexLog},
+		guard: guard{watch: watchCodex}, logGuard: guard{watch: watchCodexLog},
 	}
 }
 
-// judgeCodexLog stops it when its model asks for a tool. If there is no such tool,
+// watchCodexLog stops the program when its model asks for a tool. If there is no such tool,
 // only the log tells, and it asks its model again as often as that happens.
-func judgeCodexLog(line []byte) error {
+func watchCodexLog(line []byte) error {
 	if bytes.Contains(line, []byte(" ToolCall: ")) {
 		return errOverrun
 	}
 	return nil
 }
 
-// judgeCodex stops it at its first use of a tool, after which it would ask its model again.
-func judgeCodex(line []byte) error {
+// watchCodex stops the program at its first use of a tool, after which it would ask its model again.
+func watchCodex(line []byte) error {
 	switch tool := decoded[codexEvent](line).Item.Type; tool {
 	case "command_execution", "mcp_tool_call", "collab_tool_call", "web_search":
 		return failure(route.Breach, "codex used a tool that was switched off (%s), and was stopped; update it, or use another lane", tool)

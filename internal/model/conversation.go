@@ -69,7 +69,8 @@ func rank(result node.Result) int {
 func (c *conversation) ask(ctx context.Context) (reply, error) {
 	said, err := c.lane.call(ctx, c.question.String(), c.reply)
 	if errors.Is(err, route.ErrUnsuited) && c.question.Room == fullRoom {
-		if c.question.Room = smallRoom; !c.lane.runsCommands() { // a program's limit is fixed, and so is what it must set aside
+		c.question.Room = smallRoom
+		if !c.lane.runsCommands() { // a program's limit is fixed, and so is what it must set aside
 			c.reply = min(c.reply, smallReply)
 		}
 		return c.ask(ctx)
@@ -77,7 +78,7 @@ func (c *conversation) ask(ctx context.Context) (reply, error) {
 	return said, err
 }
 
-// offer has the pool check that a proof is inert, try it, and mend the likeliest of a reply.
+// offer has Lean try a proof, once. With mend set, tactics also close its holes.
 func (c *conversation) offer(ctx context.Context, proof string, mend bool) (node.Result, error) {
 	if known, ok := c.offered[proof]; ok {
 		return known, nil

@@ -29,14 +29,14 @@ type invocation struct {
 	stdin     string
 	files     map[string]string // to put in the scratch folder
 
-	leash, logLeash leash // on its standard output, and on its standard error
+	guard, logGuard guard // on its standard output, and on its standard error
 }
 
 // plain is a command of the user's: the prompt goes in, and the answer comes out.
 var plain = dialect{
 	inherits: regexp.MustCompile(`^$`),
 	prepare: func(spec Spec, prompt string) invocation {
-		return invocation{stdin: prompt, leash: leash{mostBytes: spec.Reply * bytesPerToken}}
+		return invocation{stdin: prompt, guard: guard{mostBytes: spec.Reply * bytesPerToken}}
 	},
 	read: func(sandbox.Output) (*reply, string) { return nil, "" },
 }
@@ -44,10 +44,10 @@ var plain = dialect{
 // errOverrun stops a program that is about to spend more than its call set aside.
 var errOverrun = errors.New("the reply is over its limit")
 
-// leash reads a program's output as it comes, and stops the program at the first sign of excess.
-type leash struct {
+// guard reads a program's output as it comes, and stops the program at the first sign of excess.
+type guard struct {
 	mostBytes int                     // zero for no limit
-	judge     func(line []byte) error // nil for none
+	watch     func(line []byte) error // nil for none
 
 	stop   func()
 	reason error // why it was stopped
@@ -55,32 +55,35 @@ type leash struct {
 	line   []byte
 }
 
-func (l *leash) Write(data []byte) (int, error) {
+func (l *guard) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
 		if l.reason != nil {
 			break
 		}
-		if l.reason = l.take(piece); l.reason != nil {
+		l.reason = l.take(piece)
+		if l.reason != nil {
 			l.stop()
 		}
 	}
 	return len(data), nil
 }
 
-// take is given a line, or a part of one.
-func (l *leash) take(piece []byte) error {
-	if l.read += len(piece); l.mostBytes > 0 && l.read > l.mostBytes {
+// take checks a line of output, or a part of one.
+func (l *guard) take(piece []byte) error {
+	l.read += len(piece)
+	if l.mostBytes > 0 && l.read > l.mostBytes {
 		l.read = l.mostBytes
 		return errOverrun
 	}
-	if l.judge == nil {
+	if l.watch == nil {
 		return nil
 	}
-	if l.line = append(l.line, piece...); !bytes.HasSuffix(piece, []byte("\n")) && len(l.line) < maxResponse {
+	l.line = append(l.line, piece...)
+	if !bytes.HasSuffix(piece, []byte("\n")) && len(l.line) < maxResponse {
 		return nil
 	}
 	defer func() { l.line = l.line[:0] }()
-	return l.judge(l.line)
+	return l.watch(l.line)
 }
 
 // flag returns a flag with its value, or nothing if there is none.

@@ -21,7 +21,7 @@ var gemini = dialect{
 	read:            readGemini,
 }
 
-// denyAll also hides every tool from the model.
+// denyAll is a policy that forbids every tool, and hides them from the model.
 const denyAll = `[[rule]]
 toolName = "*"
 decision = "deny"
@@ -76,7 +76,8 @@ type geminiOutput struct {
 func readGemini(output sandbox.Output) (*reply, string) {
 	var result geminiOutput
 	for _, stream := range [][]byte{output.Stdout, output.Stderr} { // a fatal error goes to the second
-		if _ = json.Unmarshal(jsonIn(stream), &result); result.Response != nil || result.Error != nil {
+		_ = json.Unmarshal(jsonIn(stream), &result)
+		if result.Response != nil || result.Error != nil {
 			return result.reply()
 		}
 		if len(strings.TrimSpace(string(stream))) > 0 {
@@ -96,7 +97,8 @@ func (o geminiOutput) reply() (*reply, string) {
 		}
 	}
 	if o.Error != nil {
-		if said.cutShort = strings.Contains(o.Error.Message, "truncated because it exceeded the token limit"); said.cutShort {
+		if strings.Contains(o.Error.Message, "truncated because it exceeded the token limit") {
+			said.cutShort = true
 			return said, ""
 		}
 		return said, fmt.Sprintf("code %s: %s", o.Error.Code, cmp.Or(o.Error.Message, o.Error.Type))

@@ -75,8 +75,8 @@ func (l *Lane) Allowance() (string, error) {
 
 // Check looks at the lane without spending anything, and says what it found.
 func (l *Lane) Check(ctx context.Context) (string, error) {
-	const patience = 20 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 20 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	found, err := l.engine.check(ctx)
 	if err != nil {
@@ -124,7 +124,8 @@ func (l *Lane) Attempt(ctx context.Context, task Task) (node.Result, error) {
 	}
 	for turn := 0; turn < turns && c.best.Kind != node.ResultProof; turn++ {
 		c.question.WantsSketch = turn == l.spec.Rounds
-		if err := c.turn(ctx); c.best.Kind == node.ResultSketch && (faultOf(err) == route.Quota || errors.Is(err, route.ErrUnsuited)) {
+		err := c.turn(ctx)
+		if c.best.Kind == node.ResultSketch && (faultOf(err) == route.Quota || errors.Is(err, route.ErrUnsuited)) {
 			break // the sketch is paid for, and a quota shows again at the next call
 		} else if err != nil {
 			return node.Result{}, err

@@ -77,7 +77,8 @@ func (o ollama) chat(ctx context.Context, chat ollamaRequest) (said ollamaRespon
 	if err != nil {
 		return said, nil, err
 	}
-	if request.Header.Set("Content-Type", "application/json"); o.key != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if o.key != "" {
 		request.Header.Set("Authorization", "Bearer "+o.key)
 	}
 	response, err := o.wire.Do(request)

@@ -51,7 +51,8 @@ func (s *Spec) options() map[string]func(string) error {
 	case "gemini": // it has no such flag
 	default:
 		options["effort"] = func(effort string) error {
-			if s.Effort = effort; !plainWord.MatchString(effort) {
+			s.Effort = effort
+			if !plainWord.MatchString(effort) {
 				return errors.New("takes one word that the model knows, such as high")
 			}
 			return nil
@@ -97,7 +98,8 @@ func number(into *int, most int) func(string) error {
 
 func duration(into *time.Duration) func(string) error {
 	return func(text string) (err error) {
-		if *into, err = time.ParseDuration(text); err != nil || *into < time.Millisecond || *into > 2000*time.Hour {
+		*into, err = time.ParseDuration(text)
+		if err != nil || *into < time.Millisecond || *into > 2000*time.Hour {
 			return errors.New("takes a time with its unit, such as 90s, 10m or 2h")
 		}
 		return nil

@@ -38,7 +38,8 @@ func newProgram(spec Spec, host Host) (*program, secrets) {
 	for _, entry := range host.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		if ordinary.MatchString(name) || p.dialect.inherits.MatchString(name) || slices.Contains(spec.Env, name) {
-			if p.env = append(p.env, entry); secretName.MatchString(name) {
+			p.env = append(p.env, entry)
+			if secretName.MatchString(name) {
 				keys = keys.with(value)
 			}
 		}
@@ -46,7 +47,7 @@ func newProgram(spec Spec, host Host) (*program, secrets) {
 	return p, keys
 }
 
-// find looks for the program anew each time, so that installing it ends the outage.
+// find returns the program's path. It looks anew each time, so that installing the program ends the outage.
 // A relative folder in PATH is passed over, as it would lead into the repository.
 func (p *program) find() (string, error) {
 	name := p.host.expand(p.spec.Command[0])
@@ -78,27 +79,27 @@ func (p *program) arguments() (args []string) {
 	return args
 }
 
-// run returns a *route.Error only if the program never started or was in breach,
+// run runs the program. It returns a *route.Error only if that never started or was in breach,
 // and errOverrun, with the output so far, if it had to be stopped.
 func (p *program) run(ctx context.Context, call invocation) (sandbox.Output, error) {
 	path, err := p.find()
 	if err != nil {
 		return sandbox.Output{}, err
 	}
-	dir, err := p.furnish(call.files)
+	dir, err := p.makeScratch(call.files)
 	defer os.RemoveAll(dir)
 	if err != nil {
 		return sandbox.Output{}, failure(route.Environment, "make a scratch folder: %w", err)
 	}
-	ctx, call.leash.stop = context.WithCancel(ctx)
-	defer call.leash.stop()
-	call.logLeash.stop = call.leash.stop
+	ctx, call.guard.stop = context.WithCancel(ctx)
+	defer call.guard.stop()
+	call.logGuard.stop = call.guard.stop
 	output, err := p.host.Supervisor.Run(ctx, sandbox.Command{
 		Path: path, Args: append(p.arguments(), call.args...), Dir: dir,
-		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin), Progress: &call.leash, Log: &call.logLeash,
+		Env: slices.Concat(p.env, call.env), Stdin: strings.NewReader(call.stdin), Progress: &call.guard, Log: &call.logGuard,
 	}, sandbox.Limits{})
-	if reason := cmp.Or(call.leash.reason, call.logLeash.reason); reason != nil {
-		return sandbox.Output{Stdout: output.Stdout[:min(call.leash.read, len(output.Stdout))]}, reason
+	if reason := cmp.Or(call.guard.reason, call.logGuard.reason); reason != nil {
+		return sandbox.Output{Stdout: output.Stdout[:min(call.guard.read, len(output.Stdout))]}, reason
 	}
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran && ctx.Err() == nil && !errors.Is(err, sandbox.ErrLimit) {
 		return output, failure(route.Environment, "%w", err)
@@ -106,8 +107,9 @@ func (p *program) run(ctx context.Context, call invocation) (sandbox.Output, err
 	return output, err
 }
 
-func (p *program) furnish(files map[string]string) (dir string, err error) {
-	if err = os.MkdirAll(p.host.Scratch, 0o700); err == nil {
+func (p *program) makeScratch(files map[string]string) (dir string, err error) {
+	err = os.MkdirAll(p.host.Scratch, 0o700)
+	if err == nil {
 		dir, err = os.MkdirTemp(p.host.Scratch, "")
 	}
 	for name, text := range files {
@@ -147,7 +149,7 @@ func (p *program) ask(ctx context.Context, prompt string, _ int) (reply, error) 
 
 var stackFrame = regexp.MustCompile(`(?m)^\s+at .*\n?`)
 
-// lastWords keeps whole lines, for half of a key would not be known as one.
+// lastWords returns the last lines of some output. It keeps whole lines, for half of a key would not be known as one.
 func lastWords(output []byte) string {
 	const lines, most = 6, 64 << 10
 	all := strings.Split(strings.TrimSpace(stackFrame.ReplaceAllString(string(output[max(0, len(output)-most):]), "")), "\n")

@@ -20,7 +20,7 @@ import (
 
 // This file reads the ways in which a server says no.
 
-// refusesMaxTokens goes by the words, since gateways change the code.
+// refusesMaxTokens reports whether a model lacks max_tokens. It goes by the words, since gateways change the code.
 func refusesMaxTokens(err error) bool {
 	_, words := refusalIn(err)
 	return errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated) || strings.Contains(words, "'max_tokens' is not supported")

@@ -30,7 +30,8 @@ func newServer(spec Spec, host Host) (engine, secrets, error) {
 	key, err := spec.key(host)
 	s, config := &server{spec: spec, wire: newWire(spec.Proxy)}, openai.DefaultConfig(key)
 	config.BaseURL, config.HTTPClient = spec.URL.String(), s.wire
-	if s.client = openai.NewClientWithConfig(config); spec.Provider == "ollama" {
+	s.client = openai.NewClientWithConfig(config)
+	if spec.Provider == "ollama" {
 		return ollama{s, key}, secrets{}.with(key), err
 	}
 	return s, secrets{}.with(key), err

@@ -99,7 +99,8 @@ func Parse(texts []string) ([]Spec, error) {
 	}
 	var specs []Spec
 	for i, text := range texts {
-		if text = strings.TrimSpace(text); text == "off" || text == "" {
+		text = strings.TrimSpace(text)
+		if text == "off" || text == "" {
 			continue
 		}
 		spec, err := parseSpec(text)

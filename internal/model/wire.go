@@ -47,9 +47,11 @@ func (w wire) Do(request *http.Request) (*http.Response, error) {
 	}
 	var hidden openai.ErrorResponse
 	if response.StatusCode == http.StatusOK {
-		if _ = json.Unmarshal(body, &hidden); hidden.Error != nil { // its words are read again later
+		_ = json.Unmarshal(body, &hidden)
+		if hidden.Error != nil { // its words are read again later
 			code, _ := hidden.Error.Code.(int)
-			if response.StatusCode = code; code < http.StatusBadRequest {
+			response.StatusCode = code
+			if code < http.StatusBadRequest {
 				response.StatusCode = http.StatusBadGateway
 			}
 		}

@@ -65,7 +65,8 @@ func (s *search) next() (best *goal, bestGain float64) {
 		g.visit = visit{s.round, worth}
 		// Experience seldom raises a rate, so only a likely winner's is worked out anew.
 		if worth*g.rate > bestGain {
-			if _, g.rate = g.best(); worth*g.rate > bestGain {
+			_, g.rate = g.best()
+			if worth*g.rate > bestGain {
 				best, bestGain = g, worth*g.rate
 			}
 		}

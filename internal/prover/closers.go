@@ -7,7 +7,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
-// byReflexivity is the first move on a whole goal, as many hold by definition.
+// byReflexivity proposes `rfl`, which comes first on a whole goal, as many hold by definition.
 func byReflexivity(_ context.Context, g *goal) (proposal, error) {
 	if g.needsIntro() {
 		return proposal{}, nil

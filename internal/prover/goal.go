@@ -95,7 +95,7 @@ func (b *branch) open() (next *goal, proved int) {
 	return next, proved
 }
 
-// settle passes the news upwards if all of the branch is proved.
+// settle marks the branch's goal as proved if all its subgoals are, and so on upwards.
 func (b *branch) settle() {
 	if b.goal.proof != nil || slices.ContainsFunc(b.subgoals, func(g *goal) bool { return g.proof == nil }) {
 		return

@@ -245,7 +245,7 @@ func (s *search) grow(b *branch) {
 	b.settle()
 }
 
-// presume takes a sure move as made. It has to run in the proof's place anyway, and
+// presume takes a sure move as made, without trying it. It has to run in the proof's place anyway, and
 // hardly ever fails there.
 func (s *search) presume(g *goal, o option) {
 	outcome := project.Outcome{Status: project.Closed, Heartbeats: minLimit}

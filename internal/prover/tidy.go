@@ -108,7 +108,8 @@ func (t *tidier) run(g *goal, text string, like project.Heartbeats) project.Outc
 		return project.Outcome{Status: project.Failed}
 	}
 	outcome, err := g.run(t.ctx, project.Trial{Tactic: text, Limit: min(2*like+minLimit/2, maxLimit), Tidying: true})
-	if t.err = err; slices.ContainsFunc(outcome.Reliances, func(r project.Reliance) bool { return !r.Proved }) {
+	t.err = err
+	if slices.ContainsFunc(outcome.Reliances, func(r project.Reliance) bool { return !r.Proved }) {
 		return project.Outcome{Status: project.Failed}
 	}
 	return outcome
@@ -134,7 +135,8 @@ func (t *tidier) shareEnding(subgoals []*goal, proofs []proof) {
 	candidate := slices.MaxFunc(proofs, func(a, b proof) int { return int(a.outcome.Heartbeats - b.outcome.Heartbeats) })
 	shared := slices.Repeat([]proof{candidate}, len(proofs))
 	for i, subgoal := range subgoals {
-		if shared[i].outcome = t.run(subgoal, candidate.script(), candidate.outcome.Heartbeats); shared[i].outcome.Status != project.Closed || shared[i].outcome.Warns {
+		shared[i].outcome = t.run(subgoal, candidate.script(), candidate.outcome.Heartbeats)
+		if shared[i].outcome.Status != project.Closed || shared[i].outcome.Warns {
 			return
 		}
 	}
@@ -146,7 +148,8 @@ func (t *tidier) trim(g *goal, p proof) proof {
 	prefer := func(change func(*move)) {
 		shorter := p.move
 		shorter.facts = slices.Clone(shorter.facts)
-		if change(&shorter); shorter.script() == p.script() {
+		change(&shorter)
+		if shorter.script() == p.script() {
 			return
 		}
 		outcome := t.run(g, shorter.script(), p.outcome.Heartbeats)

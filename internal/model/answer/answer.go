@@ -42,7 +42,8 @@ var noProof = regexp.MustCompile(`^[\s\pZ\x{85}]*(exact )?(sorry|admit|\?proof)?
 func (s site) proofs(snippets []string) (found []string) {
 	for _, snippet := range snippets {
 		if proof := s.tactics(snippet); !noProof.MatchString(proof) && !slices.Contains(found, proof) {
-			if found = append(found, proof); len(found) == MaxProofs {
+			found = append(found, proof)
+			if len(found) == MaxProofs {
 				break
 			}
 		}
@@ -64,8 +65,8 @@ var (
 	reasoningCloses = regexp.MustCompile(`(?i)</(think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>`)
 )
 
-// splitReasoning needs neither tag: a chat template may hold the first, and a
-// reply that was cut short lacks the second.
+// splitReasoning parts a reply's reasoning from its conclusion. It needs neither tag: a chat
+// template may hold the first, and a reply that was cut short lacks the second.
 func splitReasoning(reply string) (reasoning, conclusion string) {
 	if ends := reasoningCloses.FindAllStringIndex(reply, -1); ends != nil {
 		last := ends[len(ends)-1]

@@ -59,7 +59,8 @@ func (s site) filling(body string) string {
 	rest := body
 	for word := range strings.FieldsSeq(s.lead) {
 		var repeats bool
-		if rest, repeats = strings.CutPrefix(strings.TrimLeft(rest, " \n"), word); !repeats {
+		rest, repeats = strings.CutPrefix(strings.TrimLeft(rest, " \n"), word)
+		if !repeats {
 			return asTactics(body)
 		}
 	}
@@ -147,12 +148,13 @@ func hanging(text string) (first, rest string) {
 
 func margin(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
-// dedent also drops blank lines, and spaces at the ends of lines.
+// dedent takes away the indentation that all lines share, blank lines, and spaces at the ends of lines.
 func dedent(text string) string {
 	var lines []string
 	least := len(text)
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		if line != "" {
 			lines, least = append(lines, line), min(least, margin(line))
 		}
 	}

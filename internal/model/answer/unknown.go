@@ -49,7 +49,8 @@ func tacticEnd(text string) int {
 		case strings.ContainsRune("([{⟨", r):
 			depth++
 		case strings.ContainsRune(")]}⟩", r):
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case r == ',' && depth == 0:

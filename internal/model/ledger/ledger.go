@@ -60,7 +60,7 @@ type Account struct {
 	settled chan struct{} // closed when the next of them is settled
 }
 
-// NewAccount touches no file.
+// NewAccount returns a lane's account. It touches no file yet.
 func NewAccount(dir, name string, limit Amount) *Account {
 	return &Account{dir: dir, name: name, limit: limit, now: time.Now, settled: make(chan struct{})}
 }

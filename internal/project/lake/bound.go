@@ -24,14 +24,15 @@ func lastHoleBound(text []byte) int {
 		bound = max(bound, lastKeyword(text, []byte(keyword)))
 	}
 	for line := range bytes.Lines(text) {
-		if end += len(line); bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
+		end += len(line)
+		if bytes.Contains(line, []byte("stop")) && stopTactic.Match(line) {
 			bound = max(bound, end)
 		}
 	}
 	return bound
 }
 
-// lastKeyword passes over the start of a longer name, such as sorryAx, and over a quoted name.
+// lastKeyword finds the last use of a keyword, other than in a longer name such as sorryAx, or in a quoted one.
 func lastKeyword(text, keyword []byte) int {
 	if !bytes.Contains(text, keyword) { // searching forward is many times faster
 		return -1
@@ -47,9 +48,9 @@ func startsWithLetter(text []byte) bool {
 	return len(text) > 0 && ('a' <= text[0] && text[0] <= 'z' || 'A' <= text[0] && text[0] <= 'Z')
 }
 
-// mayHoldUnreported reports whether a file in which Lean's build warned of no sorry
+// mayHaveUnreportedHole reports whether a file in which Lean's build warned of no sorry
 // may have a hole all the same: under #check, say, or with the warning hushed.
-func mayHoldUnreported(text string, setup worker.Setup) bool {
+func mayHaveUnreportedHole(text string, setup worker.Setup) bool {
 	const warning = "warn.sorry"
 	if strings.Contains(text, warning) || strings.Contains(text, "#guard_msgs") || setup.Options[warning] != nil || setup.Options["weak."+warning] != nil {
 		return true
@@ -78,7 +79,8 @@ func codeOf(text string) []byte {
 // afterLine is the byte after the line of that number, which counts from 1.
 func afterLine(text string, number int) (end int) {
 	for line := range strings.Lines(text) {
-		if number--; number < 0 {
+		number--
+		if number < 0 {
 			break
 		}
 		end += len(line)

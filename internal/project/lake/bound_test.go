@@ -33,6 +33,6 @@ func TestOnlyAMentionIsTakenForNoHole(t *testing.T) {
 		"proof_wanted t : True":                            true,
 		"#guard_msgs in\nexample := s!\"{(sorry : Nat)}\"": true,
 	} {
-		require.Equal(t, want, mayHoldUnreported(text, worker.Setup{}), text)
+		require.Equal(t, want, mayHaveUnreportedHole(text, worker.Setup{}), text)
 	}
 }

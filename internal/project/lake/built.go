@@ -23,7 +23,7 @@ type artifact struct {
 	lastSorry int // the last line at which Lean warned of a sorry, or 0
 }
 
-// artifactOf returns nil for a file that Lake would build again. It asks about the
+// artifactOf returns a file's build, or nil if Lake would build it again. It asks about the
 // companions too, and keeps the answers for as long as the tree is the same.
 func (ss *setups) artifactOf(ctx context.Context, t *tree, s *source, companions []*source) (*artifact, error) {
 	if ss.builtModule(t, s) == "" {
@@ -60,7 +60,7 @@ func (ss *setups) builtModule(t *tree, s *source) string {
 	return known.Name
 }
 
-// askArtifacts asks again without the files that are out of date, since Lake answers for all or none.
+// askArtifacts asks Lake for the builds of a batch. Lake answers for all or none, so it asks again without those that are out of date.
 func (ss *setups) askArtifacts(ctx context.Context, t *tree, batch []*source) error {
 	args := []string{"query", "--json", "--no-build"}
 	for _, s := range batch {

@@ -62,7 +62,7 @@ func projectAround(dir string) string {
 	return project
 }
 
-// setupFor builds what a header imports. The file need not exist.
+// setupFor returns the setup for a header, and builds what that imports. The file need not exist.
 func (p *Workspace) setupFor(ctx context.Context, path string, header worker.Header) (worker.Setup, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {

@@ -36,11 +36,11 @@ type File struct {
 
 	module   string
 	lastHole int // the byte at which it starts
-	all      []spot
+	all      []holeInfo
 	// holes gives each goal its places. Holes of one declaration, or examples of one
 	// file, that state the same thing are one goal: numbering them would make
 	// filling one rename the next.
-	holes map[crdt.Task][]spot
+	holes map[crdt.Task][]holeInfo
 
 	// A view of a file has sketches written into its text, or one hole negated.
 	sketches []written
@@ -72,7 +72,7 @@ func (p *Workspace) newFile(t *tree, s *source) (*File, error) {
 		File:      node.File{Path: p.root.repoPath(s.path)},
 		workspace: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
 		raw: raw, text: worker.Normalize(string(raw)),
-		holes: map[crdt.Task][]spot{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+		holes: map[crdt.Task][]holeInfo{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}, nil
 }
 
@@ -83,7 +83,7 @@ func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
 	f.Problem = f.problem(found.Errors)
 	var tasks []crdt.Task
-	last := spot{line: 1}
+	last := holeInfo{line: 1}
 	for _, h := range found.Holes {
 		h.line, h.above = last.line+strings.Count(f.text[last.Start:h.Start], "\n"), last.above
 		if h.CommandStop > last.CommandStop {
@@ -97,7 +97,7 @@ func (f *File) list(found reading) {
 		}
 		switch {
 		case len(twins) == 0 || (twins[0].Certificate == nil && h.Certificate != nil):
-			f.holes[task] = []spot{h}
+			f.holes[task] = []holeInfo{h}
 		case h.Certificate != nil && h.Digest == twins[0].Digest:
 			f.holes[task] = append(twins, h)
 		}
@@ -115,7 +115,7 @@ func (f *File) list(found reading) {
 
 func (f *File) problem(messages []string) string {
 	switch {
-	case f.source.marked:
+	case f.source.hasBOM:
 		return "it starts with a byte order mark, which Lean does not accept: save it as plain UTF-8"
 	case len(messages) == 0:
 		return ""
@@ -152,7 +152,7 @@ func (f *File) blocked(byModule func(string) *File) []node.Goal {
 		if cause == nil {
 			continue
 		}
-		goals[i].Blocker, goals[i].Unfillable = byModule(cause.Module).holder(*cause), ""
+		goals[i].Blocker, goals[i].Unfillable = byModule(cause.Module).goalAt(*cause), ""
 		if goals[i].Blocker == "" || goals[i].Blocker == goal.Task {
 			goals[i].Blocker = ""
 			goals[i].Unfillable = fmt.Sprintf("its statement rests on a `sorry` in %s", cmp.Or(cause.Declaration, cause.Module))
@@ -191,8 +191,8 @@ func (f *File) goalsIn(declaration string) (tasks []crdt.Task) {
 	return tasks
 }
 
-// holder returns the goal at which a taint starts, if this file has it.
-func (f *File) holder(cause taint) crdt.Task {
+// goalAt returns the goal at which a taint starts, if this file has it.
+func (f *File) goalAt(cause taint) crdt.Task {
 	if f == nil {
 		return ""
 	}
@@ -205,7 +205,7 @@ func (f *File) holder(cause taint) crdt.Task {
 }
 
 // refusal says why no proof can go into the hole now, if none can.
-func (h spot) refusal() string {
+func (h holeInfo) refusal() string {
 	if h.Certificate != nil {
 		return ""
 	}
@@ -219,7 +219,7 @@ func (f *File) isOutdated() bool {
 	return f.workspace.tree.contexts[f.source.path] != f.tree.contexts[f.source.path]
 }
 
-// imports builds those of s, a view of the file, if need be.
+// imports returns those of s, a view of the file, and builds them if need be.
 func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
 	if f.isOutdated() {
 		return worker.Imports{}, fmt.Errorf("%w: %s: %w", ErrNoGoal, f.Path, errChanged)
@@ -283,7 +283,8 @@ func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, erro
 	}
 	request := openRequest{Version: f.version, Last: f.lastHole, Sketches: append([]written{}, f.sketches...), Negated: f.negated}
 	var known bool
-	if _, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits); err == nil && !known {
+	_, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits)
+	if err == nil && !known {
 		request.Source = new(setup.Source(f.source.path, string(f.raw)))
 		_, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits)
 	}

@@ -27,11 +27,7 @@ type filling struct {
 // Fill implements project.Project. It builds the edited modules and those that import
 // them, and leaves out each proof that adds an error to any.
 func (p *Project) Fill(ctx context.Context, proofs []project.Proof) (project.Patch, error) {
-	if err := p.scanning.Acquire(ctx, 1); err != nil {
-		return project.Patch{}, err
-	}
-	t, _, err := p.refresh(ctx, func(*File) {})
-	p.scanning.Release(1)
+	t, _, err := p.readAll(ctx)
 	if err != nil {
 		return project.Patch{}, err
 	}
@@ -42,7 +38,7 @@ func (p *Project) Fill(ctx context.Context, proofs []project.Proof) (project.Pat
 	if err != nil {
 		return project.Patch{}, err
 	}
-	omitUnfounded(fillings)
+	omitMissingLemmas(fillings)
 	fitting := slices.DeleteFunc(slices.Clone(fillings), isOmitted)
 	if len(fitting) == 0 {
 		return patchOf(fillings), nil
@@ -106,13 +102,13 @@ func (p *Workspace) fit(ctx context.Context, proofs []project.Proof, fileOf func
 	return fillings, group.Wait()
 }
 
-// whyGone tells a goal that the user has changed from one that cannot be seen just now.
+// whyGone says why a goal is missing: the user has changed it, or its file cannot be read just now.
 func (p *Workspace) whyGone(task crdt.Task) string {
 	module, _, _ := strings.Cut(string(task), ":")
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.tree.bySuffix[sourcePath(module)] {
-		if f := p.files[s.path]; s.mayHold && f != nil && f.unread() {
+		if f := p.files[s.path]; s.mayHaveHole && f != nil && f.unread() {
 			return f.Path + " does not compile: " + f.Problem
 		}
 	}
@@ -120,10 +116,11 @@ func (p *Workspace) whyGone(task crdt.Task) string {
 }
 
 // fit writes the proof into each of the goal's holes that accepts it, given any
-// lemma. omitUnfounded then sees to it that the lemmas go in too.
+// lemma. omitMissingLemmas then sees to it that the lemmas go in too.
 func (f *filling) fit(ctx context.Context) error {
 	for i, h := range f.file.holes[f.Goal.Task] {
-		if f.omission = h.refusal(); isOmitted(f) {
+		f.omission = h.refusal()
+		if isOmitted(f) {
 			return nil
 		}
 		o := f.file.at(h)
@@ -142,8 +139,8 @@ func (f *filling) fit(ctx context.Context) error {
 	return nil
 }
 
-// omitUnfounded leaves out each proof that uses a lemma whose own proof does not go in.
-func omitUnfounded(fillings []*filling) {
+// omitMissingLemmas leaves out each proof that uses a lemma whose own proof does not go in.
+func omitMissingLemmas(fillings []*filling) {
 	for changed := true; changed; {
 		changed = false
 		filled := map[crdt.Subject]bool{}
@@ -151,7 +148,7 @@ func omitUnfounded(fillings []*filling) {
 			filled[f.Goal] = filled[f.Goal] || !isOmitted(f)
 		}
 		for _, f := range fillings {
-			if at := slices.IndexFunc(f.uses, func(lean crdt.Subject) bool { return !filled[lean] }); at >= 0 && !isOmitted(f) {
+			if at := slices.IndexFunc(f.uses, func(use crdt.Subject) bool { return !filled[use] }); at >= 0 && !isOmitted(f) {
 				f.omission, changed = fmt.Sprintf("it uses %s, which is still open here", f.uses[at].Task), true
 			}
 		}
@@ -159,7 +156,7 @@ func omitUnfounded(fillings []*filling) {
 }
 
 func patchOf(fillings []*filling) project.Patch {
-	omitUnfounded(fillings)
+	omitMissingLemmas(fillings)
 	var patch project.Patch
 	for _, f := range fillings {
 		if isOmitted(f) {

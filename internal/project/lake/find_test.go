@@ -67,7 +67,7 @@ theorem after : twice 1 = 2 := by decide
 macro "later" : tactic => ` + "`" + `(tactic| sorry)
 theorem hidden : twice 2 = 4 := by later
 `,
-		"P/Leaning.lean": `theorem smaller : 2 < 4 := by decide
+		"P/Using.lean": `theorem smaller : 2 < 4 := by decide
 theorem small : 2 < 5 := Nat.lt_succ_of_lt smaller
 def two : Fin 5 := ⟨2, small⟩
 theorem two_val : two.val = 2 := sorry
@@ -98,7 +98,7 @@ theorem over (a b : Nat) (h : a < b) (o : Over a b h) : (match a with | 0 => 1 |
 	built := full.afresh(t)
 	require.Equal(t, full.seen, built.seen)
 	for path, skimmed := range map[string]bool{
-		"P/Plain.lean": true, "P/Leaning.lean": true, "P/Reusing.lean": true, "P/Unreported.lean": true, "P/Example.lean": false,
+		"P/Plain.lean": true, "P/Using.lean": true, "P/Reusing.lean": true, "P/Unreported.lean": true, "P/Example.lean": false,
 	} {
 		require.False(t, full.reading(t, path).Skimmed, path)
 		require.Equal(t, skimmed, built.reading(t, path).Skimmed, path)
@@ -106,7 +106,7 @@ theorem over (a b : Nat) (h : a < b) (o : Over a b h) : (match a with | 0 => 1 |
 		require.Equal(t, full.reading(t, path).Holes, built.reading(t, path).Holes, path)
 	}
 	require.Nil(t, built.reading(t, "P/Mentions.lean").Holes, "Lean was asked")
-	built.prove(t, built.goal(t, "P.Leaning:two_val"))
+	built.prove(t, built.goal(t, "P.Using:two_val"))
 	require.Equal(t, accepted, built.place(t, built.goal(t, "P.Reusing:over"), "exact o"))
 }
 

@@ -135,7 +135,8 @@ func TestAPausedNodeLetsOthersBuild(t *testing.T) {
 	runs, started, done := 0, make(chan struct{}), make(chan error)
 	go func() {
 		done <- paused.inTurn(t.Context(), func(ctx context.Context) error {
-			if runs++; runs > 1 {
+			runs++
+			if runs > 1 {
 				return nil
 			}
 			close(started)

@@ -41,7 +41,8 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal project.Goal) (*
 			wanted = goal.Ancestry[i+1].Parent
 		}
 		var err error
-		if o, err = o.part(ctx, split.Sketch, wanted); err != nil {
+		o, err = o.part(ctx, split.Sketch, wanted)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -51,19 +52,19 @@ func (f *File) HoleOf(ctx context.Context, task crdt.Task, goal project.Goal) (*
 // Hole is one hole of a file or of a sketch. It implements project.Hole.
 type Hole struct {
 	file    *File
-	spot    spot
+	info    holeInfo
 	subject crdt.Subject
 	depth   int // how many sketches it is below a hole of the checkout
 
-	lemmas   shelf
-	proved   func(crdt.Subject) bool // may be nil
-	patience sandbox.Limits          // if set, in the place of placeLimits
+	lemmas lemmaScope
+	proved func(crdt.Subject) bool // may be nil
+	limits sandbox.Limits          // if set, in the place of placeLimits
 }
 
-func (f *File) at(h spot) *Hole { return &Hole{file: f, spot: h, lemmas: shelf{f, h.Start}} }
+func (f *File) at(h holeInfo) *Hole { return &Hole{file: f, info: h, lemmas: lemmaScope{f, h.Start}} }
 
 // Unfillable implements project.Hole.
-func (o *Hole) Unfillable() string { return o.spot.refusal() }
+func (o *Hole) Unfillable() string { return o.info.refusal() }
 
 func undecided(reason string) project.Check {
 	return project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: reason}}
@@ -75,23 +76,23 @@ func rejected(reason string) project.Check {
 
 // Judge implements project.Hole.
 func (o *Hole) Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (project.Check, error) {
-	if refusal := o.spot.refusal(); refusal != "" {
+	if refusal := o.info.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
 	given, err := o.lemmas.givens(ctx, uses)
 	if err != nil {
 		return project.Check{}, err
 	}
-	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Given: given, Foreign: true})
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: certificate, Given: given, Foreign: true})
 	if ruling.Outcome == verify.Accept && len(given) == 0 {
 		o.remember(func(last *placed) { last.judged = crdt.Sum(certificate) })
 	}
 	return project.Check{Verdict: ruling.Verdict, NeedsSource: ruling.NeedsSource}, err
 }
 
-// hear puts a case about this goal to the judge.
-func (o *Hole) hear(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
-	c.Goal = o.spot.Certificate
+// askJudge puts a case about this goal to the judge.
+func (o *Hole) askJudge(ctx context.Context, c worker.Case) (ruling worker.Ruling, err error) {
+	c.Goal = o.info.Certificate
 	err = o.file.withImports(ctx, o.file.source.privately(), func(imports worker.Imports) (err error) {
 		ruling, err = o.file.workspace.workers.Judge(ctx, imports, c)
 		return err
@@ -119,7 +120,7 @@ func (o *Hole) ask(ctx context.Context, role worker.Role, op worker.Op, text str
 		return err
 	}
 	defer w.Release()
-	_, err = w.Call(ctx, op, question{o.spot.Start, text}, answer, placeLimits)
+	_, err = w.Call(ctx, op, question{o.info.Start, text}, answer, placeLimits)
 	return err
 }
 
@@ -132,8 +133,8 @@ func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
 		_ = o.ask(ctx, worker.Elaborator, worker.OpGlossary, "", &glossary) // the goal can be read without it
 	}
 	return project.Brief{
-		Declaration: o.spot.Declaration, State: said.State,
-		Before: o.file.text[:o.spot.Start], After: o.file.text[o.spot.Stop:o.spot.CommandStop],
+		Declaration: o.info.Declaration, State: said.State,
+		Before: o.file.text[:o.info.Start], After: o.file.text[o.info.Stop:o.info.CommandStop],
 		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.depth < crdt.MaxDepth,
 	}, err
 }

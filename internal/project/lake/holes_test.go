@@ -97,11 +97,11 @@ func (c *checkout) testBroken(t *testing.T) {
 
 func (c *checkout) testOpenTheorems(t *testing.T) {
 	c.fail(t, c.goal(t, "Holes.Circular:openLemma")) // not by the theorem itself
-	leaning := c.goal(t, "Holes.Circular:leaning")
-	result := c.fail(t, leaning)
+	user := c.goal(t, "Holes.Circular:leaning")
+	result := c.fail(t, user)
 	require.Empty(t, result.Source)
 	require.Contains(t, result.Lesson, "openLemma, which is still open")
-	requireRejected(t, c.place(t, leaning, "exact openLemma 3"), "sorry")
+	requireRejected(t, c.place(t, user, "exact openLemma 3"), "sorry")
 	require.Equal(t, "simp [-openSimp]", string(c.prove(t, c.goal(t, "Holes.Circular:besideOpenSimp")).Source))
 }
 

@@ -27,7 +27,7 @@ type fileState struct {
 	size, modified, changed int64
 }
 
-// ReadInputs covers the project and the packages that it has so far, but not the folder data.
+// ReadInputs notes the state of the project and of the packages that it has so far, but not of the folder data.
 func ReadInputs(root Root, data string) Inputs {
 	inputs := Inputs{root: root, folders: slices.DeleteFunc(packageFolders(root), func(folder string) bool { return filepath.Base(folder) == ".lake" })}
 	inputs.data, _ = filepath.Abs(data) // without it, a data directory in the project is merely walked too

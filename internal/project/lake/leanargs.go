@@ -24,7 +24,8 @@ func (ss *setups) addLeanArgs(ctx context.Context, group, file string, setup *wo
 	command, known := ss.leanCommands[group]
 	if !known {
 		var err error
-		if command, err = ss.lake.leanCommand(ctx, file); err != nil {
+		command, err = ss.lake.leanCommand(ctx, file)
+		if err != nil {
 			return err
 		}
 		if !strings.Contains(command, ManifestName+" --setup ") { // or it does not speak for the group
@@ -42,7 +43,8 @@ func (r *runner) leanCommand(ctx context.Context, file string) (string, error) {
 	var said outcome
 	for _, probe := range []string{file, ManifestName} {
 		var err error
-		if said, err = r.run(ctx, r.root.Lake, "--verbose", "lean", probe, "--", "--version"); err != nil {
+		said, err = r.run(ctx, r.root.Lake, "--verbose", "lean", probe, "--", "--version")
+		if err != nil {
 			return "", err
 		}
 		for line := range strings.SplitSeq(said.log(), "\n") {
@@ -63,7 +65,7 @@ func (r *runner) removeTemporary(path string) {
 	_ = os.Remove(path)
 }
 
-// applyLeanArgs lets leanOptions override -D, as lean does.
+// applyLeanArgs adds the options, libraries and plugins in a command to a setup. As in lean, leanOptions override -D.
 func applyLeanArgs(command string, setup *worker.Setup) {
 	options := map[string]json.RawMessage{}
 	for _, m := range leanArgument.FindAllStringSubmatch(command, -1) {

@@ -11,9 +11,9 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// shelf is the open theorems that a hole's proof could use: those above it in its
-// file, and those that the file imports. So no goal ever leans on itself.
-type shelf struct {
+// lemmaScope is the open theorems that a hole's proof could use: those above it in its
+// file, and those that the file imports. So no goal ever uses itself.
+type lemmaScope struct {
 	file *File // of the checkout
 	hole int
 }
@@ -32,7 +32,7 @@ type openTheorem struct {
 
 func (t openTheorem) task() crdt.Task { return crdt.Task(t.Module + ":" + t.Declaration) }
 
-func (s shelf) find(task crdt.Task) (lemma, bool) {
+func (s lemmaScope) find(task crdt.Task) (lemma, bool) {
 	f := s.file
 	if f.holes[task] == nil {
 		module, _, _ := strings.Cut(string(task), ":")
@@ -54,25 +54,25 @@ func (f *File) sees(other *File, s *source) bool {
 	return other != nil && !other.unread() && other.tree.version(other.source) == f.tree.version(s)
 }
 
-// canTell fails if a lean may be in a file that has yet to be read. Passing over
+// requireRead fails if one of the uses may be in a file that has yet to be read. Passing over
 // it would reject a good proof.
-func (s shelf) canTell(uses []crdt.Subject) error {
+func (s lemmaScope) requireRead(uses []crdt.Subject) error {
 	f := s.file
 	f.workspace.mu.Lock()
 	defer f.workspace.mu.Unlock()
-	for _, lean := range uses {
-		module, _, _ := strings.Cut(string(lean.Task), ":")
+	for _, use := range uses {
+		module, _, _ := strings.Cut(string(use.Task), ":")
 		for _, other := range f.tree.bySuffix[sourcePath(module)] {
-			if other.mayHold && !other.borrowed && other.path != f.source.path && !f.sees(f.workspace.files[other.path], other) {
-				return fmt.Errorf("the lemma %.200s is in %s, which has not been read as it is now", lean.Task, other.path)
+			if other.mayHaveHole && !other.importOnly && other.path != f.source.path && !f.sees(f.workspace.files[other.path], other) {
+				return fmt.Errorf("the lemma %.200s is in %s, which has not been read as it is now", use.Task, other.path)
 			}
 		}
 	}
 	return nil
 }
 
-// allowed returns those of the theorems that are proved, for the judge and for the node.
-func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (given []worker.Given, uses []crdt.Subject) {
+// allowed returns those of the theorems that are proved, in the judge's form and in the node's.
+func (s lemmaScope) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (given []worker.Given, uses []crdt.Subject) {
 	for _, theorem := range theorems {
 		found, ok := s.find(theorem.task())
 		if ok && proved != nil && proved(found.subject) && len(uses) < crdt.MaxUses && !slices.Contains(uses, found.subject) {
@@ -82,23 +82,23 @@ func (s shelf) allowed(theorems []openTheorem, proved func(crdt.Subject) bool) (
 	return given, uses
 }
 
-// givens returns what the judge needs of leans. It passes over any that the hole cannot use.
-func (s shelf) givens(ctx context.Context, uses []crdt.Subject) ([]worker.Given, error) {
-	if err := s.canTell(uses); err != nil {
+// givens returns what the judge needs of the uses. It passes over any that the hole cannot use.
+func (s lemmaScope) givens(ctx context.Context, uses []crdt.Subject) ([]worker.Given, error) {
+	if err := s.requireRead(uses); err != nil {
 		return nil, err
 	}
 	var given []worker.Given
-	for i, lean := range uses {
-		found, ok := s.find(lean.Task)
-		name, local := strings.CutPrefix(string(lean.Task), s.file.module+":")
+	for i, use := range uses {
+		found, ok := s.find(use.Task)
+		name, local := strings.CutPrefix(string(use.Task), s.file.module+":")
 		switch {
-		case slices.ContainsFunc(uses[:i], func(other crdt.Subject) bool { return other.Task == lean.Task }):
-		case ok && found.subject == lean:
+		case slices.ContainsFunc(uses[:i], func(other crdt.Subject) bool { return other.Task == use.Task }):
+		case ok && found.subject == use:
 			given = append(given, found.given)
-		case local && s.file.holes[lean.Task] == nil:
+		case local && s.file.holes[use.Task] == nil:
 			// It has been filled since, but the certificate still leaves its proof out.
 			var finished []byte
-			if err := s.file.at(spot{Place: prooftext.Place{Start: s.hole}}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
+			if err := s.file.at(holeInfo{Place: prooftext.Place{Start: s.hole}}).ask(ctx, worker.Elaborator, worker.OpLemma, name, &finished); err != nil {
 				return nil, err
 			}
 			if finished != nil {
@@ -113,7 +113,7 @@ func (s shelf) givens(ctx context.Context, uses []crdt.Subject) ([]worker.Given,
 func (o *Hole) using(uses []crdt.Subject) (*Hole, error) {
 	narrowed := *o
 	narrowed.proved = func(goal crdt.Subject) bool { return slices.Contains(uses, goal) }
-	return &narrowed, o.lemmas.canTell(uses)
+	return &narrowed, o.lemmas.requireRead(uses)
 }
 
 // wants lists the goals that a source uses as lemmas, though they are not proved yet.
@@ -124,4 +124,55 @@ func (o *Hole) wants(p placement) (tasks []crdt.Task) {
 		}
 	}
 	return tasks
+}
+
+// unfinishedRequest is Lean's Qedmesh.Goals.UnfinishedRequest.
+type unfinishedRequest struct {
+	Hole    int      `json:"hole"`
+	Project []string `json:"project"`
+}
+
+// Related implements project.Hole. The likeliest to help come first. One that
+// cannot serve as a lemma until it is filled has no binding. It lists none if Lean cannot
+// say, which only makes a failure stand for longer.
+func (o *Hole) Related(ctx context.Context) (goals []crdt.Subject) {
+	imports, err := o.file.imports(ctx, o.file.source)
+	if err != nil {
+		return nil
+	}
+	w, err := o.file.open(ctx, worker.Elaborator)
+	if err != nil {
+		return nil
+	}
+	defer w.Release()
+	var unfinished []openTheorem
+	request := unfinishedRequest{Hole: o.info.Start, Project: o.file.projectModules(imports.Setup)}
+	if _, err := w.Call(ctx, worker.OpUnfinished, request, &unfinished, placeLimits); err != nil {
+		return nil
+	}
+	for _, theorem := range unfinished {
+		if lemma, usable := o.lemmas.find(theorem.task()); usable {
+			goals = append(goals, lemma.subject)
+			continue
+		}
+		for _, task := range o.lemmas.file.seenModule(theorem.Module).goalsIn(theorem.Declaration) {
+			goals = append(goals, crdt.Subject{Task: task})
+		}
+	}
+	return goals
+}
+
+// seenModule returns f itself, or another module as f would import it. It is nil if that has not been read so.
+func (f *File) seenModule(module string) *File {
+	if module == f.module {
+		return f
+	}
+	f.workspace.mu.Lock()
+	defer f.workspace.mu.Unlock()
+	for _, s := range f.tree.bySuffix[sourcePath(module)] {
+		if other := f.workspace.files[s.path]; f.sees(other, s) && other.module == module {
+			return other
+		}
+	}
+	return nil
 }

@@ -64,7 +64,8 @@ func (r *runner) readLibraries(ctx context.Context, config crdt.Hash) (*librarie
 	}
 	l.hasLeanArgs = bytes.Contains(text, []byte("moreLeanArgs"))
 	if isProgram {
-		if text, err = r.translateLakefile(ctx); err != nil {
+		text, err = r.translateLakefile(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +75,7 @@ func (r *runner) readLibraries(ctx context.Context, config crdt.Hash) (*librarie
 	return l, nil
 }
 
-// translateLakefile returns no text if Lake refuses.
+// translateLakefile has Lake write lakefile.lean as TOML. It returns no text if Lake refuses.
 func (r *runner) translateLakefile(ctx context.Context) ([]byte, error) {
 	name := "lakefile-" + rand.Text() + ".toml"
 	if _, err := r.run(ctx, r.root.Lake, "translate-config", "toml", filepath.Join(".lake", name)); err != nil {
@@ -92,7 +93,7 @@ func (r *runner) translateLakefile(ctx context.Context) ([]byte, error) {
 // simplePath matches the paths from which moduleName makes the same name as Lean.
 var simplePath = regexp.MustCompile(`^([A-Za-z0-9][\w' -]*/)*[A-Za-z0-9][\w' -]*\.lean$`)
 
-// of follows Lake: the last library that has the file takes it, or else the last executable.
+// of returns a file's place in the lakefile. As in Lake, the last library that has the file takes it, or else the last executable.
 func (l *libraries) of(file string) membership {
 	alone := membership{group: "file " + file}
 	info, err := os.Lstat(filepath.Join(l.root, file))
@@ -149,7 +150,7 @@ func (t lakeTarget) builds(module string) bool {
 	})
 }
 
-// globMatches knows Lake's three forms: A is that module, A.+ those below it, and A.* both.
+// globMatches reports whether a glob of Lake's selects a module: A is that module, A.+ those below it, and A.* both.
 func globMatches(glob, module string) bool {
 	parent, last := path.Split(slashed(glob))
 	switch last {

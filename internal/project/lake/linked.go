@@ -18,17 +18,17 @@ func isLinkedFolder(path string, entry fs.DirEntry) bool {
 	return err == nil && info.IsDir()
 }
 
-// addLinked takes in the files behind a link as imports, so that edits to them are seen.
-// Their holes are no goals, since a proof could not be written there, and so it names the link.
-func (t *tree) addLinked(root, link string, borrowed bool, last *tree) {
+// addLinked adds the files behind a link to a folder as imports, so that edits to them are seen.
+// Their holes are no goals, since a proof could not be written there, so it reports the link as unread.
+func (t *tree) addLinked(root, link string, importOnly bool, last *tree) {
 	holes := false
 	for _, name := range linkedSources(root, link) {
-		s := &source{path: filepath.ToSlash(relative(root, name)), borrowed: true, linked: true}
+		s := &source{path: filepath.ToSlash(relative(root, name)), importOnly: true, linked: true}
 		if t.add(name, s, last) == nil && t.sources[s.path] != nil {
-			holes = holes || t.sources[s.path].mayHold || t.sources[s.path].flaw != ""
+			holes = holes || t.sources[s.path].mayHaveHole || t.sources[s.path].flaw != ""
 		}
 	}
-	if !holes || borrowed {
+	if !holes || importOnly {
 		return
 	}
 	if folder, err := filepath.EvalSymlinks(link); err == nil && !isWalked(root, folder) {

@@ -25,7 +25,7 @@ func ParseManifest(content []byte) (Manifest, error) {
 	return m, err
 }
 
-// ReadManifest takes a missing or broken manifest for an empty one: Lake writes
+// ReadManifest reads a project's manifest. A missing or broken one counts as empty: Lake writes
 // the first and explains the second.
 func ReadManifest(root string) Manifest {
 	content, _ := os.ReadFile(filepath.Join(root, ManifestName))

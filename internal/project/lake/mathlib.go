@@ -50,7 +50,7 @@ func (ss *setups) buildImports(ctx context.Context, t *tree, call invocation, co
 func lacksDependency(t *tree, log string) bool {
 	outdated, _ := readReplay(log)
 	for module := range outdated {
-		isOwn := slices.ContainsFunc(t.bySuffix[sourcePath(module)], func(s *source) bool { return !s.borrowed })
+		isOwn := slices.ContainsFunc(t.bySuffix[sourcePath(module)], func(s *source) bool { return !s.importOnly })
 		if isModule := !strings.Contains(module, " "); isModule && (!isOwn || strings.HasPrefix(module, "Mathlib.")) {
 			return true
 		}

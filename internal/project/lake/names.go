@@ -9,8 +9,8 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// taskOf names a hole by nothing that an edit elsewhere can change.
-func taskOf(module string, h spot) crdt.Task {
+// taskOf returns the id of a hole's goal, which no edit elsewhere can change.
+func taskOf(module string, h holeInfo) crdt.Task {
 	name := module + ":" + cmp.Or(h.Declaration, "example")
 	if h.Whole && h.Declaration != "" {
 		return crdt.Task(name)

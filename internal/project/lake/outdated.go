@@ -24,11 +24,11 @@ func (r *reportedVersions) note(f *File) {
 	r.byPath[f.source.path] = f.tree.version(f.source)
 }
 
-// keepHolders forgets the files that have no holes in t, and have been reported so.
-func (r *reportedVersions) keepHolders(t *tree) {
+// forgetHoleless forgets the files that have no holes in t, and have been reported so.
+func (r *reportedVersions) forgetHoleless(t *tree) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.byPath, func(path string, _ crdt.Hash) bool { return t.sources[path] == nil || !t.sources[path].mayHold })
+	maps.DeleteFunc(r.byPath, func(path string, _ crdt.Hash) bool { return t.sources[path] == nil || !t.sources[path].mayHaveHole })
 }
 
 // differing lists the files that t has in another version, or not at all.

@@ -67,7 +67,7 @@ func (o *Hole) placeForeign(ctx context.Context, source []byte) (placement, erro
 }
 
 func (o *Hole) placeBy(ctx context.Context, source []byte, place placer) (placement, error) {
-	if refusal := o.spot.refusal(); refusal != "" {
+	if refusal := o.info.refusal(); refusal != "" {
 		return placement{verdict: undecided(refusal).Verdict}, nil
 	}
 	if known, ok := o.accepted(source); ok && !known.needsPolish() {
@@ -90,10 +90,12 @@ func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (r
 			result.verdict, err = worker.VerdictOf(err)
 			return result, err
 		}
-		if result, err = place(ctx, w, source); worker.Stale(result.Objection) {
+		result, err = place(ctx, w, source)
+		if worker.Stale(result.Objection) {
 			w.Kill()
 		}
-		if w.Release(); !worker.Stale(result.Objection) || err != nil {
+		w.Release()
+		if !worker.Stale(result.Objection) || err != nil {
 			return result, err
 		}
 	}
@@ -102,7 +104,7 @@ func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (r
 }
 
 // recognize stands in for Place on a machine without a sandbox: it accepts a
-// source only if our own tactics write the very same.
+// source only if Options.Reprove writes the very same.
 func (o *Hole) recognize(ctx context.Context, source []byte, why error) (placement, error) {
 	_, err := o.file.workspace.reprove(ctx, o, node.ResultProof)
 	if known, ok := o.accepted(source); ok && !known.breaksBuild() {
@@ -117,8 +119,8 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := placeRequest{o.spot.Start, strings.Join(lines, "\n"), prooftext.Layouts(o.file.text, o.spot.Place, lines), o.spot.Certificate}
-	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.patience, placeLimits))
+	request := placeRequest{o.info.Start, strings.Join(lines, "\n"), prooftext.Layouts(o.file.text, o.info.Place, lines), o.info.Certificate}
+	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.limits, placeLimits))
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {
 	case failed:
@@ -149,12 +151,12 @@ func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
 func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Given) (placement, error) {
 	var given []worker.Given
 	given, result.uses = o.lemmas.allowed(result.Lemmas, o.proved)
-	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
 	result.verdict = ruling.Verdict
 	return result, err
 }
 
-// place is the placer of a proof as it stands.
+// place elaborates a proof as it stands, and has it judged.
 func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	result, err := o.elaborate(ctx, w, worker.OpPlace, source)
 	if result.isDecided() || err != nil {
@@ -186,18 +188,18 @@ type placed struct {
 func (o *Hole) remember(change func(*placed)) {
 	o.file.mu.Lock()
 	defer o.file.mu.Unlock()
-	last := o.file.placed[o.spot.Start]
+	last := o.file.placed[o.info.Start]
 	change(&last)
-	o.file.placed[o.spot.Start] = last
+	o.file.placed[o.info.Start] = last
 }
 
 func (o *Hole) recall() placed {
 	o.file.mu.Lock()
 	defer o.file.mu.Unlock()
-	return o.file.placed[o.spot.Start]
+	return o.file.placed[o.info.Start]
 }
 
-// accepted spares placing the source that a hole last accepted once more.
+// accepted returns the placement of a source if the hole last accepted that one, which spares placing it again.
 func (o *Hole) accepted(source []byte) (placement, bool) {
 	last := o.recall()
 	_, uses := o.lemmas.allowed(last.result.Lemmas, o.proved)
@@ -209,7 +211,8 @@ func (o *Hole) accepted(source []byte) (placement, bool) {
 func (o *Hole) CheckProof(ctx context.Context, sources ...[]byte) (result node.Result, verdict verify.Verdict, err error) {
 	var last placement
 	for _, source := range sources {
-		if last, err = o.placeForeign(ctx, source); err != nil {
+		last, err = o.placeForeign(ctx, source)
+		if err != nil {
 			return node.Result{}, verdict, err
 		}
 		if last.verdict.Outcome == verify.Accept {

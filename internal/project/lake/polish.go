@@ -17,8 +17,8 @@ const (
 	polishTime   = 30 * time.Second
 )
 
-// polish is the placer of a proof that is to be kept: it mends what Lean remarks on, and judges
-// the result. What cannot be mended stays, unless the project makes an error of it.
+// polish elaborates a proof that is to be kept, mends what Lean remarks on, and has the result
+// judged. What cannot be mended stays, unless the project makes an error of it.
 func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	original, err := o.elaborate(ctx, w, worker.OpPlace, source)
 	if original.isDecided() || err != nil {
@@ -45,14 +45,14 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 // revise keeps each revision that still works and has fewer flaws. It has finished if no limit stopped it.
 func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (_ placement, finished bool, _ error) {
 	failed, deadline := map[string]bool{}, w.Spent()+polishTime
-	hasty := *o
+	limited := *o
 	for range maxRevisions {
 		revisions := slices.DeleteFunc(prooftext.Revisions(best.source, best.Remarks, best.Unused), func(r prooftext.Revision) bool { return failed[r.Key] })
 		if len(revisions) == 0 || w.Spent() >= deadline {
 			return best, w.Spent() < deadline, nil
 		}
-		hasty.patience = cpuLimits(deadline - w.Spent())
-		revised, err := hasty.elaborate(ctx, w, worker.OpPlace, prooftext.Apply([]byte(best.source), revisions[0].Edits))
+		limited.limits = cpuLimits(deadline - w.Spent())
+		revised, err := limited.elaborate(ctx, w, worker.OpPlace, prooftext.Apply([]byte(best.source), revisions[0].Edits))
 		switch {
 		case err != nil:
 			return best, false, ctx.Err() // the proof is no worse for a worker that died of a revision

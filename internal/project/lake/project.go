@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/listing"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -22,7 +24,7 @@ type Project struct {
 
 	scanning *semaphore.Weighted // held while files are read, and guards reported
 	reported map[string]node.File
-	scanned  crdt.Hash // the basis of what is reported, if that is complete
+	scanned  crdt.Hash // the inputs of what is reported, if that is complete
 	listOnly bool
 	versions reportedVersions
 	swept    bool // of the readings that earlier runs left
@@ -60,10 +62,18 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 			report(file)
 		}
 	}
-	if t, err := p.snapshot(ctx); err != nil || p.upToDate(t, announce) {
+	t, err := p.snapshot(ctx)
+	if err != nil {
 		return err
 	}
-	t, files, err := p.refresh(ctx, func(f *File) {
+	inputs, _ := p.scanInputs(t)
+	if p.listOnly && len(p.reported) == 0 {
+		p.loadListing(inputs, announce)
+	}
+	if p.scanned == inputs {
+		return nil
+	}
+	files, err := p.refresh(ctx, t, func(f *File) {
 		announce(p.view(f))
 		p.versions.note(f)
 	})
@@ -79,12 +89,12 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
 		local := p.root.lakePath(path)
-		if s := t.sources[local]; (s == nil || !s.mayHold) && t.unread[local] == "" {
+		if s := t.sources[local]; (s == nil || !s.mayHaveHole) && t.unread[local] == "" {
 			announce(node.File{Path: path})
 			delete(p.reported, path)
 		}
 	}
-	p.versions.keepHolders(t)
+	p.versions.forgetHoleless(t)
 	p.saveListing(t, files)
 	if !p.swept {
 		p.swept = true
@@ -103,13 +113,23 @@ func (p *Project) view(f *File) node.File {
 	return view
 }
 
-// refresh reads every file that may hold a hole, and passes each to found as it comes.
-func (p *Project) refresh(ctx context.Context, found func(*File)) (*tree, []*File, error) {
-	p.scanned = crdt.Hash{} // the index may come to hold another tree than the one that was reported
+// readAll reads the project as it is now, and reports nothing.
+func (p *Project) readAll(ctx context.Context) (*tree, []*File, error) {
+	if err := p.scanning.Acquire(ctx, 1); err != nil {
+		return nil, nil, err
+	}
+	defer p.scanning.Release(1)
 	t, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
+	files, err := p.refresh(ctx, t, func(*File) {})
+	return t, files, err
+}
+
+// refresh reads every file that may hold a hole, and passes each to found as it comes.
+func (p *Project) refresh(ctx context.Context, t *tree, found func(*File)) ([]*File, error) {
+	p.scanned = crdt.Hash{} // the index may come to hold another tree than the one that was reported
 	var (
 		serial  sync.Mutex
 		files   []*File
@@ -129,13 +149,13 @@ func (p *Project) refresh(ctx context.Context, found func(*File)) (*tree, []*Fil
 		return err
 	}
 	for _, s := range t.order {
-		if !s.mayHold || s.borrowed {
+		if !s.mayHaveHole || s.importOnly {
 			continue
 		}
 		if f, err := p.recall(t, s); f == nil && err == nil {
 			pending = append(pending, s)
 		} else if err := take(f, err); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -149,10 +169,10 @@ func (p *Project) refresh(ctx context.Context, found func(*File)) (*tree, []*Fil
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	p.dropStale(t)
-	return t, files, nil
+	return files, nil
 }
 
 // companions are the files to ask Lake about along with pending[i]. Batches grow,
@@ -198,4 +218,36 @@ func (p *Project) File(goal crdt.Subject) (*File, error) {
 
 func (f *File) has(goal crdt.Subject) bool {
 	return slices.ContainsFunc(f.Goals, func(g node.Goal) bool { return g.Subject == goal })
+}
+
+// scanInputs digests all that a scan of the tree depends on, and counts the files that it reads.
+func (p *Project) scanInputs(t *tree) (digest crdt.Hash, files int) {
+	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
+	parts = append(parts, t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
+	for _, s := range t.order {
+		if s.mayHaveHole && !s.importOnly {
+			parts, files = append(parts, t.version(s)), files+1
+		}
+	}
+	return combine(parts...), files
+}
+
+// loadListing announces the goals that an earlier process saved, if it read the same inputs.
+func (p *Project) loadListing(inputs crdt.Hash, announce func(node.File)) {
+	if files, ok := listing.Load(p.data, func(saved crdt.Hash) bool { return saved == inputs }); ok {
+		for file := range files {
+			announce(file)
+		}
+		p.scanned = inputs
+	}
+}
+
+// saveListing saves the goals of a whole scan. One that missed a file is not saved, so that the next tries again.
+func (p *Project) saveListing(t *tree, read []*File) {
+	inputs, files := p.scanInputs(t)
+	if len(read) == files && !slices.ContainsFunc(read, (*File).unread) {
+		p.scanned = inputs
+		byPath := func(a, b node.File) int { return strings.Compare(a.Path, b.Path) }
+		listing.Save(p.data, inputs, slices.SortedFunc(maps.Values(p.reported), byPath))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -27,16 +28,16 @@ var errChanged = errors.New("it changed while it was being read")
 type reading struct {
 	// Version covers the file, its imports and the program that read it, so a
 	// reading in any other format is passed over too.
-	Version crdt.Hash `json:"version"`
-	Module  string    `json:"module"`
-	Holes   []spot    `json:"holes"`
-	Errors  []string  `json:"errors"`
-	Skimmed bool      `json:"skimmed"` // Lean passed over the proofs that no hole needs
+	Version crdt.Hash  `json:"version"`
+	Module  string     `json:"module"`
+	Holes   []holeInfo `json:"holes"`
+	Errors  []string   `json:"errors"`
+	Skimmed bool       `json:"skimmed"` // Lean passed over the proofs that no hole needs
 }
 
-// spot is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
+// holeInfo is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
 // Positions are bytes of the normalized text.
-type spot struct {
+type holeInfo struct {
 	prooftext.Place
 	CommandStop int           `json:"commandStop"`
 	Declaration string        `json:"declaration"`
@@ -84,14 +85,14 @@ func (p *Workspace) Read(ctx context.Context, path string) (*File, error) {
 // freshFor is how long a look at all sources serves for reading a file that is itself unchanged.
 const freshFor = time.Second
 
-// snapshotFor is snapshot for one file. A layout with a file for each goal reads
+// snapshotFor returns a tree that is current for one file. A layout with a file for each goal reads
 // them one by one, and must not pay for a look at all the others every time.
 func (p *Workspace) snapshotFor(ctx context.Context, path string) (*tree, error) {
 	p.mu.Lock()
 	t, age := p.tree, time.Since(p.lookedAt)
 	p.mu.Unlock()
 	if age < freshFor {
-		if s := t.sources[path]; s != nil && s.settled && s.isOnDisk(p.root.Lake) && t.stillHolds(p.root.Lake, s) {
+		if s := t.sources[path]; s != nil && s.settled && s.isOnDisk(p.root.Lake) && t.importsUnchanged(p.root.Lake, s) {
 			return t, nil
 		}
 	}
@@ -135,7 +136,8 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 	}
 	var built *artifact
 	if buildMayHelp(f.text) {
-		if built, err = p.setups.artifactOf(ctx, t, s, pending); err != nil {
+		built, err = p.setups.artifactOf(ctx, t, s, pending)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -155,7 +157,7 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 		return nil, err
 	}
 	// Lake spoke of the files as they are now, which may not be as the tree has them.
-	if !t.stillHolds(p.root.Lake, s) || (built != nil && !s.isOnDisk(p.root.Lake)) {
+	if !t.importsUnchanged(p.root.Lake, s) || (built != nil && !s.isOnDisk(p.root.Lake)) {
 		p.setups.forget(t, s)
 		return nil, errChanged
 	}
@@ -171,7 +173,7 @@ func (p *Workspace) keep(f *File, found reading) *File {
 	return f
 }
 
-// cachePath gives each file one entry, so that edits do not grow the cache.
+// cachePath is where a file's reading is saved. Each file has one, so that edits do not grow the cache.
 func (p *Workspace) cachePath(s *source) string { return readingPath(p.data, s) }
 
 func readingPath(data string, s *source) string {
@@ -187,10 +189,75 @@ func HasRead(data, dir string) (anyFile, ours bool) {
 	return len(readings) > 0, err == nil && slices.ContainsFunc(t.order, func(s *source) bool { return fsutil.Exists(readingPath(data, s)) })
 }
 
-// store does its best: a reading that is lost is only made again.
+// store saves a reading if it can. One that is lost is only made again.
 func (p *Workspace) store(s *source, found reading) {
 	path := p.cachePath(s)
 	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = statefile.Save(path, found)
+	}
+}
+
+// holesRequest is Lean's Qedmesh.Goals.HolesRequest.
+type holesRequest struct {
+	Version crdt.Hash     `json:"version"`
+	Source  worker.Source `json:"source"`
+	Project []string      `json:"project"` // the imported modules that are the repository's
+	Build   *skimmable    `json:"build"`
+}
+
+// skimmable is Lean's Qedmesh.Goals.Build.
+type skimmable struct {
+	Olean string `json:"olean"`
+	Last  int    `json:"last"` // no hole starts after this byte
+}
+
+// findHoles has Lean read the file: all of it, or only what the holes need if
+// there is a build of it as it stands.
+func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifact, found *reading) error {
+	request := holesRequest{Version: f.version, Source: setup.Source(f.source.path, string(f.raw)), Project: f.projectModules(setup)}
+	if built != nil {
+		if built.lastSorry == 0 && !mayHaveUnreportedHole(f.text, setup) {
+			return nil
+		}
+		request.Build = &skimmable{built.olean, max(lastHoleBound([]byte(f.text)), afterLine(f.text, built.lastSorry))}
+	}
+	w, _, err := f.acquire(ctx, worker.Elaborator)
+	if err != nil {
+		return err
+	}
+	defer w.Release()
+	_, err = w.Call(ctx, worker.OpHoles, request, found, readLimits)
+	for i, h := range found.Holes {
+		found.Holes[i].Digest = crdt.Sum([]byte(h.Digest)).String() // Lean sends all that is to be digested
+	}
+	return err
+}
+
+// projectModules lists the imported modules that are the repository's.
+func (f *File) projectModules(setup worker.Setup) []string {
+	modules := []string{}
+	for module := range setup.ImportArts.Modules() {
+		if f.tree.owns(module) {
+			modules = append(modules, module)
+		}
+	}
+	return modules
+}
+
+// sweepReadings removes the cached readings of all but these files. A running node
+// drops a file's reading when the file goes, but only one that it has itself used.
+func (p *Workspace) sweepReadings(keep []*File) {
+	wanted := make(map[string]bool, len(keep))
+	for _, f := range keep {
+		wanted[p.cachePath(f.source)] = true
+	}
+	folder := filepath.Join(p.data, readingsFolder)
+	entries, _ := os.ReadDir(folder) // absent means none
+	for _, entry := range entries {
+		var name crdt.Hash
+		isReading := name.UnmarshalText([]byte(strings.TrimSuffix(entry.Name(), ".json"))) == nil
+		if path := filepath.Join(folder, entry.Name()); isReading && !wanted[path] {
+			_ = os.Remove(path) // a reading that stays costs only space
+		}
 	}
 }

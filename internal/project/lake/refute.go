@@ -13,28 +13,28 @@ import (
 // negation returns the hole with the negation of its goal in it. It uses no lemma.
 func (o *Hole) negation() *Hole {
 	f := o.file.view()
-	f.negated = new(o.spot.Start)
-	return &Hole{file: f, spot: o.spot, lemmas: o.lemmas}
+	f.negated = new(o.info.Start)
+	return &Hole{file: f, info: o.info, lemmas: o.lemmas}
 }
 
-// refute is the placer of a negation.
+// refute elaborates a proof of the negation, and has it judged.
 func (o *Hole) refute(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	result, err := o.elaborate(ctx, w, worker.OpRefute, source)
 	if result.isDecided() || err != nil {
 		return result, err
 	}
-	ruling, err := o.hear(ctx, worker.Case{Proof: result.Certificate, Refuting: []string{}})
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: result.Certificate, Refuting: []string{}})
 	result.verdict = ruling.Verdict
 	return result, err
 }
 
 // JudgeRefutation implements project.Hole.
 func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) (project.Check, error) {
-	if refusal := o.spot.refusal(); refusal != "" {
+	if refusal := o.info.refusal(); refusal != "" {
 		return undecided(refusal), nil
 	}
 	// The judge goes first, so that a bad certificate costs no reading of the file.
-	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}, Foreign: true})
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: certificate, Refuting: []string{}, Foreign: true})
 	if ruling.Outcome != verify.Accept && !ruling.NeedsSource || err != nil {
 		return project.Check{Verdict: ruling.Verdict}, err
 	}
@@ -49,7 +49,7 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) 
 	return o.ConfirmRefutation(ctx, remade.Certificate)
 }
 
-// refuteAlone stands in for a peer's source on a machine without a sandbox.
+// refuteAlone looks for a refutation itself, on a machine without a sandbox for a peer's source.
 func (o *Hole) refuteAlone(ctx context.Context, why error) (project.Check, error) {
 	found, err := o.file.workspace.reprove(ctx, o, node.ResultRefutation)
 	if found.Kind != node.ResultRefutation {
@@ -67,9 +67,9 @@ func (o *Hole) ConfirmRefutation(ctx context.Context, certificate []byte) (proje
 	if said.Unsettled {
 		return undecided("Lean has yet to choose a universe in the goal, which may hold at that one"), nil
 	}
-	ruling, err := o.hear(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: certificate, Refuting: append([]string{}, said.Binders...)})
 	if ruling.Outcome != verify.Accept && err == nil { // values that take too long to evaluate cost only the counterexample
-		ruling, err = o.hear(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
+		ruling, err = o.askJudge(ctx, worker.Case{Proof: certificate, Refuting: []string{}})
 	}
 	return project.Check{Verdict: ruling.Verdict, Counterexample: project.OneLine(ruling.Counterexample)}, err
 }

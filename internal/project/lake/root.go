@@ -32,7 +32,8 @@ func Locate(dir string) (Root, error) {
 	}
 	project, ok := nearestAbove(dir, hasLakefile, isRepository)
 	if !ok {
-		if project, err = onlyProjectBelow(dir); err != nil {
+		project, err = onlyProjectBelow(dir)
+		if err != nil {
 			return Root{}, fault.Usage(err)
 		}
 	}
@@ -54,8 +55,8 @@ func nearestAbove(dir string, wanted, last func(string) bool) (string, bool) {
 	return dir, true
 }
 
-// onlyProjectBelow looks only inside a repository: in any other folder, such as
-// the user's home, a project further down is not one that they pointed at.
+// onlyProjectBelow finds the one project under dir. It looks only inside a repository: in any other
+// folder, such as the user's home, a project further down is not one that they pointed at.
 func onlyProjectBelow(dir string) (string, error) {
 	_, inRepository := nearestAbove(dir, isRepository, isRepository)
 	level := []string{dir}
@@ -112,4 +113,24 @@ func (r Root) lakePath(repoPath string) string {
 func relative(base, target string) string {
 	rel, _ := filepath.Rel(base, target) // cannot fail on two absolute paths
 	return rel
+}
+
+// fetchedMark is where no commit and no sandboxed build can remove it.
+const fetchedMark = ".git/qedmesh-fetched"
+
+// MarkFetched records that a repository holds files that the user has not
+// vouched for. No project in it is then trusted, whichever command opens it.
+func MarkFetched(repo string) error {
+	mark := filepath.Join(repo, fetchedMark)
+	if err := os.MkdirAll(filepath.Dir(mark), 0o750); err != nil {
+		return err
+	}
+	return os.WriteFile(mark, nil, 0o600)
+}
+
+// Fetched reports whether dir, a path without links, is under a marked repository.
+func Fetched(dir string) bool {
+	marked := func(dir string) bool { return fsutil.Exists(filepath.Join(dir, fetchedMark)) }
+	_, found := nearestAbove(dir, marked, marked)
+	return found
 }

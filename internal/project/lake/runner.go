@@ -53,7 +53,7 @@ type invocation struct {
 	purpose string
 }
 
-// run returns an error only if Lake could not run to its end.
+// run runs Lake. It returns an error only if Lake could not run to its end.
 func (r *runner) run(ctx context.Context, dir string, args ...string) (outcome, error) {
 	return r.invoke(ctx, invocation{dir: dir, args: args})
 }

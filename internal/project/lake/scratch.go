@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,8 @@ func (p *Workspace) newScratch() (*scratch, error) {
 		return nil, err
 	}
 	s := &scratch{workspace: p, top: top, loose: map[string]bool{}}
-	if err = s.linkSurroundings(); err == nil {
+	err = s.linkSurroundings()
+	if err == nil {
 		err = s.copyFolder(p.root.Lake, s.dir)
 	}
 	if err != nil {
@@ -110,8 +112,8 @@ func (s *scratch) copyFolder(from, to string) error {
 	return nil
 }
 
-// copyEntry links what a build never writes in place. Lake does overwrite its
-// traces, so those must be copies.
+// copyEntry copies a file or folder, or links it if a build never writes it in place.
+// Lake does overwrite its traces, so those must be copies.
 func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 	name, inLake := entry.Name(), filepath.Base(filepath.Dir(from)) == ".lake"
 	isBuild := name == ".lake" || (inLake && name == "build")
@@ -133,7 +135,7 @@ func (s *scratch) copyEntry(entry fs.DirEntry, from, to string) error {
 	}
 }
 
-// linkTarget keeps a link between the project's sources inside the copy, where it sees the edits.
+// linkTarget returns where the copy of a link points. One between the project's sources stays inside the copy, where it sees the edits.
 func (s *scratch) linkTarget(link string) string {
 	root := s.workspace.root.Lake
 	if target, err := filepath.EvalSymlinks(link); err == nil && isWalked(root, target) {
@@ -142,7 +144,7 @@ func (s *scratch) linkTarget(link string) string {
 	return link
 }
 
-// isCompiledModule picks the largest products, which Lean replaces by renaming.
+// isCompiledModule reports whether a file is one of the largest products, which Lean replaces by renaming.
 func isCompiledModule(name string) bool {
 	return strings.HasSuffix(name, ".olean") || strings.HasSuffix(name, ".olean.private") || strings.HasSuffix(name, ".olean.server")
 }
@@ -177,4 +179,41 @@ func (s *scratch) write(path string, content []byte) error {
 	}
 	// With a byte order mark the file would not build, whatever the proofs in it.
 	return root.WriteFile(path, []byte(strings.TrimPrefix(string(content), prooftext.ByteOrderMark)), 0o600)
+}
+
+const (
+	// setupSuffix ends the file that Lake writes for Lean, and then leaves, for each
+	// module that it builds. Every module that imports Mathlib leaves 5 MB.
+	setupSuffix = ".setup.json"
+	sweepEvery  = 30 * time.Second
+)
+
+// keepSweeping sweeps a scratch copy until ctx ends, so that a build of many files does not fill the disk.
+func keepSweeping(ctx context.Context, dir string) {
+	for ticks := time.Tick(sweepEvery); ; {
+		select {
+		case <-ticks:
+			sweepSetups(dir)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sweepSetups removes the setups that Lean has finished with. Lake removes a
+// module's C file before it writes the setup, and Lean writes that file last.
+func sweepSetups(dir string) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer func() { _ = root.Close() }()
+	_ = fs.WalkDir(root.FS(), ".lake/build/ir", func(path string, _ fs.DirEntry, err error) error {
+		if stem, isSetup := strings.CutSuffix(path, setupSuffix); isSetup {
+			if _, err := root.Lstat(stem + ".c"); err == nil {
+				_ = root.Remove(path) // one that stays costs only space
+			}
+		}
+		return err
+	})
 }

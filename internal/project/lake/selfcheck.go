@@ -86,7 +86,8 @@ func (c *selfChecks) recall(key selfCheckKey) (failure string, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.load(key)
-	if failure, ok = known.Failures[key.check]; !ok {
+	failure, ok = known.Failures[key.check]
+	if !ok {
 		failure, ok = known.undecided[key.check]
 	}
 	return failure, ok
@@ -113,7 +114,7 @@ func (s *session) SelfCheck(ctx context.Context, check project.SelfCheck) (bool,
 	if failure, ok := f.workspace.selfChecks.recall(key); ok {
 		return failure == "", nil
 	}
-	s.release() // the pool may have no other worker
+	s.release() // there may be no other worker
 	result, err := f.selfCheck(ctx, check)
 	if err != nil {
 		return false, err
@@ -133,7 +134,7 @@ func (f *File) selfCheck(ctx context.Context, check project.SelfCheck) (selfChec
 		return selfCheckResult{failure: err.Error(), undecided: true}, unlessCutShort(err)
 	}
 	defer w.Release()
-	o.patience = selfCheckLimits
+	o.limits = selfCheckLimits
 	placed, err := o.polish(ctx, w, []byte(check.Proof))
 	switch {
 	case placed.verdict.Outcome != verify.Accept:
@@ -156,7 +157,7 @@ func (f *File) statingOnly(ctx context.Context, statement string) (o *Hole, prob
 	text := worker.HeaderOf(f.text) + "\n\nexample " + statement + " := by\n  sorry\n"
 	tiny := f.view()
 	tiny.raw, tiny.text, tiny.version = []byte(text), text, combine(f.version, crdt.Sum([]byte(text)))
-	tiny.sketches, tiny.holes = nil, map[crdt.Task][]spot{}
+	tiny.sketches, tiny.holes = nil, map[crdt.Task][]holeInfo{}
 	setup, err := f.workspace.setups.of(ctx, f.tree, f.source, nil)
 	if err != nil {
 		return nil, "", err

@@ -103,10 +103,10 @@ func (t *tree) deepestInMathlib() *source {
 			}
 		}
 		score := 2 * depths[s]
-		if s.mayHold {
+		if s.mayHaveHole {
 			score++
 		}
-		if score > bestScore && !s.borrowed {
+		if score > bestScore && !s.importOnly {
 			best, bestScore = s, score
 		}
 	}

@@ -15,10 +15,10 @@ import (
 
 const (
 	// Heartbeats bound a request. One that ignores them is cancelled after this
-	// part of the budget, but never in less than minPatience: a worker that is
+	// part of the budget, but never in less than minRequestTime: a worker that is
 	// lost has to read its file again.
 	requestsPerBudget = 2
-	minPatience       = 500 * time.Millisecond
+	minRequestTime    = 500 * time.Millisecond
 	// A process that takes this many times its CPU limit by the clock is asleep.
 	wallPerCPU = 120
 	// questionLimit is ample for any question about one goal.
@@ -116,9 +116,9 @@ func (s *session) Place(ctx context.Context, source string) (project.Placed, err
 }
 
 func (s *session) PlaceUntried(ctx context.Context, source string) (project.Placed, error) {
-	hasty := *s.in
-	hasty.patience = s.patience(s.budget)
-	placed, spent, err := s.place(ctx, &hasty, source)
+	limited := *s.in
+	limited.limits = s.requestLimits(s.budget)
+	placed, spent, err := s.place(ctx, &limited, source)
 	if placed.Objection != "" {
 		// The time may have gone on the rest of a slow declaration, so leave enough to try the moves singly.
 		s.spent += min(spent, s.budget/requestsPerBudget)
@@ -145,9 +145,9 @@ func (s *session) place(ctx context.Context, o *Hole, source string) (placed pro
 	return placed, spent, err
 }
 
-// patience bounds one request that heartbeats should end first.
-func (s *session) patience(left time.Duration) sandbox.Limits {
-	return cpuLimits(max(min(left, s.budget/requestsPerBudget), minPatience))
+// requestLimits bounds one request that heartbeats should end first.
+func (s *session) requestLimits(left time.Duration) sandbox.Limits {
+	return cpuLimits(max(min(left, s.budget/requestsPerBudget), minRequestTime))
 }
 
 func cpuLimits(cpu time.Duration) sandbox.Limits {
@@ -161,7 +161,7 @@ func (s *session) spend(ctx context.Context, request searchRequest, reply any, l
 	}
 	limits := cpuLimits(left)
 	if request.Heartbeats > 0 {
-		limits = s.patience(left)
+		limits = s.requestLimits(left)
 	}
 	spent, err := s.call(ctx, request, reply, limits)
 	s.spent += spent
@@ -172,7 +172,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	if err := s.acquire(ctx); err != nil {
 		return 0, err
 	}
-	request.Hole, request.Path = s.in.spot.Start, append(project.Path{}, request.Path...)
+	request.Hole, request.Path = s.in.info.Start, append(project.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
 	if outcome, tried := reply.(*project.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
@@ -181,7 +181,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	return spent, err
 }
 
-// acquire wraps no error, so that a file that will not open is not taken for a tactic that failed.
+// acquire borrows a worker if the session has none. It wraps no error, so that a file that will not open is not taken for a tactic that failed.
 func (s *session) acquire(ctx context.Context) error {
 	if s.worker != nil {
 		return nil

@@ -154,7 +154,7 @@ func (ss *setups) batch(t *tree, s *source, companions []*source) []*source {
 
 // canQuery reports whether `lake query` may know the file, and would read in it the header that we mean.
 func (ss *setups) canQuery(s *source) bool {
-	return !ss.lake.lean.Older(querySince) && !s.marked && !s.private && ss.libraries.Load().of(s.path).module != unknownModule
+	return !ss.lake.lean.Older(querySince) && !s.hasBOM && !s.private && ss.libraries.Load().of(s.path).module != unknownModule
 }
 
 // forget makes Lake look at a file's imports again.
@@ -181,7 +181,7 @@ func (ss *setups) forgetTouched(last, t *tree) {
 	}
 }
 
-// ask halves a batch that fails, since Lake answers for all of it or none.
+// ask asks Lake for the setups of a batch. It halves one that fails, since Lake answers for all of it or none.
 func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 	if len(batch) == 1 {
 		return ss.askOne(ctx, t, batch[0])
@@ -214,8 +214,8 @@ func (ss *setups) ask(ctx context.Context, t *tree, batch []*source) error {
 	return nil
 }
 
-// askOne tells Lake the header, so that no flaw in one file's text spoils the answer for the
-// others. It is the judge's header: Lean loads from a setup only what a file may see, so one serves both.
+// askOne asks Lake for one file's setup. It passes the header, so that no flaw in one file's text spoils the answer
+// for the others. It is the judge's header: Lean loads from a setup only what a file may see, so one serves both.
 func (ss *setups) askOne(ctx context.Context, t *tree, s *source) error {
 	header, err := json.Marshal(s.privately().header)
 	if err != nil {
@@ -276,7 +276,7 @@ func (ss *setups) load(ctx context.Context, t *tree) error {
 	return ss.checkConfig(ctx, t)
 }
 
-// checkConfig tells a project that does not load from a file that does not build.
+// checkConfig fails if Lake cannot load the project, which tells that from a file that does not build.
 func (ss *setups) checkConfig(ctx context.Context, t *tree) error {
 	if ss.checked == t.config && time.Since(ss.checkedAt) < retryAfter {
 		return ss.invalid

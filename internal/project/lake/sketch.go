@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,9 @@ const (
 
 // part is Lean's Qedmesh.Goals.PartReport.
 type part struct {
-	Hole   spot `json:"report"`
-	Again  bool `json:"again"`  // it states the sketch's goal, or an ancestor of that
-	Padded bool `json:"padded"` // it does so but for further hypotheses
+	Hole   holeInfo `json:"report"`
+	Again  bool     `json:"again"`  // it states the sketch's goal, or an ancestor of that
+	Padded bool     `json:"padded"` // it does so but for further hypotheses
 }
 
 // written is a sketch in its hole.
@@ -70,10 +71,10 @@ func (o *Hole) Derive(ctx context.Context, source []byte) (project.Sketch, error
 // derive finds a sketch's parts, and judges nothing.
 func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 	s := &sketch{digest: crdt.Sum(source)}
-	if known := o.file.derived(o.spot, s.digest); known != nil {
+	if known := o.file.derived(o.info, s.digest); known != nil {
 		return known, nil
 	}
-	if refusal := o.spot.refusal(); refusal != "" {
+	if refusal := o.info.refusal(); refusal != "" {
 		s.verdict = undecided(refusal).Verdict
 		return s, nil
 	}
@@ -90,11 +91,11 @@ func (o *Hole) derive(ctx context.Context, source []byte) (*sketch, error) {
 	}
 	s.file = o.file.view()
 	s.file.text = string(prooftext.Apply([]byte(o.file.text), []prooftext.Splice{s.splice}))
-	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.spot.Start, s.splice})
+	s.file.sketches = append(slices.Clone(o.file.sketches), written{o.info.Start, s.splice})
 	if !s.holesAreItsOwn() {
 		return nil, errors.New("a worker reported holes that are not in the sketch")
 	}
-	o.file.keepDerived(o.spot, s)
+	o.file.keepDerived(o.info, s)
 	return s, nil
 }
 
@@ -112,7 +113,7 @@ func (s *sketch) holesAreItsOwn() bool {
 	return true
 }
 
-func (f *File) derived(h spot, digest crdt.Hash) *sketch {
+func (f *File) derived(h holeInfo, digest crdt.Hash) *sketch {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if at := slices.IndexFunc(f.sketched[h.Start], func(s *sketch) bool { return s.digest == digest }); at >= 0 {
@@ -121,7 +122,7 @@ func (f *File) derived(h spot, digest crdt.Hash) *sketch {
 	return nil
 }
 
-func (f *File) keepDerived(h spot, s *sketch) {
+func (f *File) keepDerived(h holeInfo, s *sketch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	kept := append(f.sketched[h.Start], s)
@@ -136,7 +137,7 @@ func (o *Hole) parts(s *sketch) []*Hole {
 		task := crdt.Task(fmt.Sprintf("%s-s%d", o.subject.Task, i+1))
 		binding := combine(o.subject.Binding, s.digest, crdt.Sum([]byte(task)), crdt.Sum([]byte(p.Hole.Digest)))
 		parts[i] = &Hole{
-			file: s.file, spot: p.Hole, subject: crdt.Subject{Task: task, Binding: binding},
+			file: s.file, info: p.Hole, subject: crdt.Subject{Task: task, Binding: binding},
 			depth: o.depth + 1, lemmas: o.lemmas, proved: o.proved,
 		}
 	}
@@ -191,8 +192,8 @@ func (o *Hole) split(ctx context.Context, source []byte) (placement, []crdt.Part
 		parts []crdt.Part
 	)
 	for i, part := range o.parts(s) {
-		given = append(given, worker.Given{Name: fmt.Sprintf("_s%d", i+1), Certificate: part.spot.Certificate})
-		parts = append(parts, crdt.Part{Subject: part.subject, Statement: strings.Join(strings.Fields(part.spot.Statement), " ")})
+		given = append(given, worker.Given{Name: fmt.Sprintf("_s%d", i+1), Certificate: part.info.Certificate})
+		parts = append(parts, crdt.Part{Subject: part.subject, Statement: strings.Join(strings.Fields(part.info.Statement), " ")})
 	}
 	result, err := o.judge(ctx, s.placement, given...)
 	if result.verdict.Outcome != verify.Accept {
@@ -227,4 +228,54 @@ func (o *Hole) CheckSketch(ctx context.Context, sources ...[]byte) (result node.
 		result.Errors = placed.verdict.Reason
 	}
 	return result, nil
+}
+
+// Assemble implements project.Hole.
+func (o *Hole) Assemble(ctx context.Context, source []byte, parts []project.Proof, uses []crdt.Subject) (node.Result, error) {
+	o, err := o.using(uses)
+	if err != nil {
+		return node.Result{}, err
+	}
+	s, err := o.derive(ctx, source)
+	if err != nil {
+		return node.Result{}, err
+	}
+	if s.file == nil {
+		return node.Result{Lesson: "the sketch no longer works: " + s.verdict.Reason}, indecision(s.verdict)
+	}
+	var proofs [][]byte
+	for _, part := range o.parts(s) {
+		at := slices.IndexFunc(parts, func(proof project.Proof) bool { return proof.Goal == part.subject })
+		if at < 0 {
+			return node.Result{Lesson: fmt.Sprintf("%s has no proof", part.subject.Task)}, nil
+		}
+		proofs = append(proofs, parts[at].Source)
+	}
+	result, verdict, err := o.CheckProof(ctx, s.withProofs(proofs)...)
+	return result, cmp.Or(err, indecision(verdict))
+}
+
+// indecision returns an error for an undecided verdict, since a limit or a crash must not count against a split.
+func indecision(verdict verify.Verdict) error {
+	if verdict.Outcome == verify.Undecided {
+		return errors.New(verdict.Reason)
+	}
+	return nil
+}
+
+// withProofs is project.Sketch.Fill.
+func (s *sketch) withProofs(proofs [][]byte) [][]byte {
+	// A layout adds only spaces and punctuation, so the same words stand in both texts.
+	inFile, inSource := prooftext.HoleWord.FindAllStringIndex(s.splice.Text, -1), prooftext.HoleWord.FindAllStringIndex(s.source, -1)
+	var neat, safe []prooftext.Splice
+	for i, p := range s.Parts {
+		h := p.Hole
+		word := slices.IndexFunc(inFile, func(at []int) bool { return s.splice.Start+at[0] == h.Start })
+		if lines, err := prooftext.Lines(proofs[i]); err == nil && word >= 0 {
+			h.Start, h.Stop = inSource[word][0], inSource[word][1]
+			ways := prooftext.Layouts(s.source, h.Place, lines)
+			neat, safe = append(neat, ways[0]), append(safe, ways[len(ways)-1])
+		}
+	}
+	return [][]byte{prooftext.Apply([]byte(s.source), neat), prooftext.Apply([]byte(s.source), safe)}
 }

@@ -52,11 +52,7 @@ func (f *File) Sorries() (all []Sorry) {
 // Files reads every file that may hold a hole, and returns them by path. One that
 // cannot be read has only its Problem.
 func (p *Project) Files(ctx context.Context) ([]*File, error) {
-	if err := p.scanning.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer p.scanning.Release(1)
-	t, files, err := p.refresh(ctx, func(*File) {})
+	t, files, err := p.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -23,13 +23,13 @@ const clockGrain = 2 * time.Second
 
 // source is what is known of a Lean file without running Lean.
 type source struct {
-	path     string // slash-separated, from the Lake root
-	digest   crdt.Hash
-	mayHold  bool   // a hole
-	marked   bool   // with a byte order mark
-	flaw     string // in how it is saved, which keeps Lean from reading it
-	borrowed bool   // it is only imported: a package that is required by path has it, or it is linked
-	linked   bool   // it lies behind a link to a folder
+	path        string // slash-separated, from the Lake root
+	digest      crdt.Hash
+	mayHaveHole bool   // a hole
+	hasBOM      bool   // it starts with a byte order mark
+	flaw        string // in how it is saved, which keeps Lean from reading it
+	importOnly  bool   // it is only imported: a package that is required by path has it, or it is linked
+	linked      bool   // it lies behind a link to a folder
 
 	header       worker.Header
 	headerDigest crdt.Hash
@@ -101,7 +101,7 @@ func (t *tree) readConfig(root string) ([]string, error) {
 	return folders, nil
 }
 
-func (t *tree) walk(root, folder string, borrowed bool, last *tree) error {
+func (t *tree) walk(root, folder string, importOnly bool, last *tree) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return err
@@ -111,20 +111,20 @@ func (t *tree) walk(root, folder string, borrowed bool, last *tree) error {
 		switch {
 		case isForeign(entry.Name()) || entry.Name() == "lakefile.lean":
 		case entry.IsDir() && !hasLakefile(name):
-			err = t.walk(root, name, borrowed, last)
+			err = t.walk(root, name, importOnly, last)
 		case isLinkedFolder(name, entry):
-			t.addLinked(root, name, borrowed, last)
+			t.addLinked(root, name, importOnly, last)
 		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".lean"):
 			path := filepath.ToSlash(relative(root, name))
-			err = t.add(name, &source{path: path, borrowed: borrowed}, last)
-			if s := t.sources[path]; s != nil && s.flaw != "" && !borrowed {
+			err = t.add(name, &source{path: path, importOnly: importOnly}, last)
+			if s := t.sources[path]; s != nil && s.flaw != "" && !importOnly {
 				t.unread[path] = s.flaw
 			}
 		}
 		switch {
 		case err == nil, errors.Is(err, fs.ErrNotExist): // what has just gone holds no goals
 		case errors.Is(err, fs.ErrPermission):
-			if !borrowed {
+			if !importOnly {
 				t.unread[filepath.ToSlash(relative(root, name))] = "you have no permission to read it"
 			}
 		default:
@@ -142,7 +142,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 		return err
 	}
 	s.size, s.modified, s.settled = info.Size(), info.ModTime(), now.Sub(info.ModTime()) > clockGrain
-	if old := last.sources[s.path]; old != nil && old.settled && old.size == s.size && old.modified.Equal(s.modified) && old.borrowed == s.borrowed && old.linked == s.linked {
+	if old := last.sources[s.path]; old != nil && old.settled && old.size == s.size && old.modified.Equal(s.modified) && old.importOnly == s.importOnly && old.linked == s.linked {
 		t.sources[s.path] = old
 		return nil
 	}
@@ -150,9 +150,10 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	if err != nil {
 		return err
 	}
-	s.digest, s.mayHold, s.marked = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(prooftext.ByteOrderMark))
-	if s.flaw = misSaved(name, data); s.flaw != "" {
-		s.mayHold = false
+	s.digest, s.mayHaveHole, s.hasBOM = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(prooftext.ByteOrderMark))
+	s.flaw = misSaved(name, data)
+	if s.flaw != "" {
+		s.mayHaveHole = false
 	}
 	s.header = worker.ParseHeader(string(data))
 	for i, imported := range s.header.Imports {
@@ -214,7 +215,7 @@ func (t *tree) withImporters(paths []string) []string {
 		affected[name] = true
 	}
 	for _, s := range t.order {
-		if !s.borrowed && slices.ContainsFunc(t.importsOf(s), func(imported *source) bool { return affected[imported.path] }) {
+		if !s.importOnly && slices.ContainsFunc(t.importsOf(s), func(imported *source) bool { return affected[imported.path] }) {
 			affected[s.path] = true
 		}
 	}
@@ -229,8 +230,8 @@ func combine(hashes ...crdt.Hash) crdt.Hash {
 	return crdt.Sum(all)
 }
 
-// stillHolds reports whether the files that s imports are on disk as the tree has them.
-func (t *tree) stillHolds(root string, s *source) bool {
+// importsUnchanged reports whether the files that s imports are on disk as the tree has them.
+func (t *tree) importsUnchanged(root string, s *source) bool {
 	seen := map[*source]bool{}
 	for todo := t.importsOf(s); len(todo) > 0; todo = todo[1:] {
 		imported := todo[0]

@@ -15,14 +15,14 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// trial builds sets of fillings in one scratch copy.
-type trial struct {
+// trialBuild builds sets of fillings in one scratch copy.
+type trialBuild struct {
 	scratch *scratch
 	files   []*File
 	edited  []string
 	targets []string
-	// excused holds the errors that the project has without any proof.
-	excused map[fileError]bool
+	// preexisting holds the errors that the project has without any proof.
+	preexisting map[fileError]bool
 	// lenient holds the files in which a sorry has been an error, and is none now.
 	lenient map[string]bool
 	tree    *tree
@@ -30,7 +30,7 @@ type trial struct {
 	messages map[string][]Message
 }
 
-// fileError leaves out the line, which proofs above it move.
+// fileError is an error without its line, which proofs above it move.
 type fileError struct{ path, text string }
 
 // omitBreaking leaves out the fillings that add an error to the build. It returns
@@ -41,9 +41,9 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 		return nil, err
 	}
 	defer s.remove()
-	tr := &trial{
+	tr := &trialBuild{
 		scratch: s, tree: t, files: slices.Collect(maps.Keys(splicesByFile(fillings))),
-		excused: map[fileError]bool{}, lenient: map[string]bool{},
+		preexisting: map[fileError]bool{}, lenient: map[string]bool{},
 	}
 	for _, f := range tr.files {
 		tr.edited = append(tr.edited, f.source.path)
@@ -60,16 +60,17 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 		return nil, err
 	}
 	for _, old := range before {
-		tr.excused[old] = true
+		tr.preexisting[old] = true
 	}
-	if errs = slices.DeleteFunc(errs, tr.isExcused); len(errs) == 0 {
+	errs = slices.DeleteFunc(errs, tr.isPreexisting)
+	if len(errs) == 0 {
 		return failing, nil
 	}
-	if _, err = tr.sift(ctx, nil, fillings, errs); err != nil {
+	if _, err := tr.sift(ctx, nil, fillings, errs); err != nil {
 		return nil, err
 	}
 	// Build exactly what is to be written, which may be none of the sets that were tried.
-	omitUnfounded(fillings)
+	omitMissingLemmas(fillings)
 	for _, path := range tr.edited {
 		delete(tr.lenient, path)
 	}
@@ -77,11 +78,11 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 	return tr.failing(), err
 }
 
-func (tr *trial) isExcused(e fileError) bool { return tr.excused[e] }
+func (tr *trialBuild) isPreexisting(e fileError) bool { return tr.preexisting[e] }
 
 // failing lists the files that the user's own `lake build` would refuse, after the last build.
 // That includes those which the scratch copy changed to get past them.
-func (tr *trial) failing() []node.Problem {
+func (tr *trialBuild) failing() []node.Problem {
 	reasons := map[string]string{}
 	for path := range tr.lenient {
 		reasons[path] = "it still has a `sorry`, which warningAsError makes an error"
@@ -92,7 +93,7 @@ func (tr *trial) failing() []node.Problem {
 		}
 	}
 	for _, f := range tr.files {
-		if f.source.marked {
+		if f.source.hasBOM {
 			reasons[f.source.path] = f.Problem
 		}
 	}
@@ -105,7 +106,7 @@ func (tr *trial) failing() []node.Problem {
 
 // sift adds to kept, which builds, as many of the suspects as it can. errs is
 // what comes of building both together.
-func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fileError) ([]*filling, error) {
+func (tr *trialBuild) sift(ctx context.Context, kept, suspects []*filling, errs []fileError) ([]*filling, error) {
 	if len(errs) == 0 {
 		return slices.Concat(kept, suspects), nil
 	}
@@ -126,7 +127,7 @@ func (tr *trial) sift(ctx context.Context, kept, suspects []*filling, errs []fil
 }
 
 // errors builds the project with just these fillings, and returns the new errors.
-func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
+func (tr *trialBuild) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
 	splices := splicesByFile(fillings)
 	for _, f := range tr.files {
 		if err := tr.write(f.source.path, prooftext.Apply(f.raw, splices[f])); err != nil {
@@ -143,19 +144,19 @@ func (tr *trial) errors(ctx context.Context, fillings []*filling) ([]fileError, 
 			}
 		}
 	}
-	return slices.DeleteFunc(errs, tr.isExcused), err
+	return slices.DeleteFunc(errs, tr.isPreexisting), err
 }
 
-func (tr *trial) write(path string, content []byte) error {
+func (tr *trialBuild) write(path string, content []byte) error {
 	if tr.lenient[path] {
 		content = []byte(worker.WithCommands(string(content), "set_option warningAsError false\nset_option warn.sorry false"))
 	}
 	return tr.scratch.write(path, content)
 }
 
-// build goes on past the sorries that warningAsError makes errors of, or the
-// files that import them would never be checked.
-func (tr *trial) build(ctx context.Context) (map[string][]Message, error) {
+// build builds the targets. It goes on past the sorries that warningAsError makes errors of,
+// or the files that import them would never be checked.
+func (tr *trialBuild) build(ctx context.Context) (map[string][]Message, error) {
 	for {
 		messages, err := tr.scratch.build(ctx, tr.targets, tr.edited)
 		if err != nil {
@@ -163,7 +164,7 @@ func (tr *trial) build(ctx context.Context) (map[string][]Message, error) {
 		}
 		before := len(tr.lenient)
 		for path, said := range messages {
-			if s := tr.tree.sources[path]; s == nil || s.borrowed || tr.lenient[path] || !slices.ContainsFunc(said, isFatalSorry) {
+			if s := tr.tree.sources[path]; s == nil || s.importOnly || tr.lenient[path] || !slices.ContainsFunc(said, isFatalSorry) {
 				continue
 			}
 			tr.lenient[path] = true

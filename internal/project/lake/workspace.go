@@ -1,5 +1,5 @@
-// Package lake is the pool of any Lake project: it finds the holes in the working
-// tree, proves and checks them in place, and works out the edits that fill them.
+// Package lake reads any Lake project: it finds the holes in the working
+// tree, tries and checks proofs in their places, and works out the edits that fill them.
 //
 // Project covers a whole project. Workspace and File do the same for single files,
 // for layouts that know where their goals are.
@@ -89,10 +89,12 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 	if p.reprove == nil {
 		p.reprove = func(context.Context, project.Hole, node.ResultKind) (node.Result, error) { return node.Result{}, nil }
 	}
-	if p.data, err = filepath.Abs(options.Data); err != nil {
+	p.data, err = filepath.Abs(options.Data)
+	if err != nil {
 		return nil, err
 	}
-	if p.lean, err = toolchain.Find(root.Lake); err != nil {
+	p.lean, err = toolchain.Find(root.Lake)
+	if err != nil {
 		return nil, err
 	}
 	supervisor := cmp.Or(options.Supervisor, &sandbox.Supervisor{})
@@ -126,7 +128,8 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 	if options.Trusted {
 		config.Sources, config.Read = append(config.Sources, packageFolders(root)...), artifactFolders(root)
 	}
-	if p.workers, err = worker.NewPool(ctx, config); err != nil {
+	p.workers, err = worker.NewPool(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	return p, nil

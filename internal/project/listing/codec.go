@@ -27,12 +27,14 @@ func (c *codec) file(f *node.File) {
 	if len(f.Needs) > 0 {
 		needy = slices.Sorted(maps.Keys(f.Needs))
 	}
-	if list(c, &needy, c.task); c.reading && len(needy) > 0 {
+	list(c, &needy, c.task)
+	if c.reading && len(needy) > 0 {
 		f.Needs = map[crdt.Task][]crdt.Task{}
 	}
 	for _, task := range needy {
 		needs := f.Needs[task]
-		if list(c, &needs, c.task); c.reading {
+		list(c, &needs, c.task)
+		if c.reading {
 			f.Needs[task] = needs
 		}
 	}
@@ -81,7 +83,8 @@ func (c *codec) flag(set *bool) {
 	if *set {
 		n = 1
 	}
-	if c.number(&n); c.reading {
+	c.number(&n)
+	if c.reading {
 		*set = n == 1
 	}
 }
@@ -96,7 +99,8 @@ func (c *codec) hash(h *crdt.Hash) {
 
 func text[T ~string](c *codec, t *T) {
 	length := len(*t)
-	if c.number(&length); c.reading {
+	c.number(&length)
+	if c.reading {
 		*t = T(c.take(length))
 	} else {
 		c.written = append(c.written, *t...)
@@ -105,7 +109,8 @@ func text[T ~string](c *codec, t *T) {
 
 func list[T any](c *codec, items *[]T, item func(*T)) {
 	length := len(*items)
-	if c.number(&length); c.reading && 0 < length && length <= len(c.unread) {
+	c.number(&length)
+	if c.reading && 0 < length && length <= len(c.unread) {
 		*items = make([]T, length)
 	}
 	for i := range *items {

@@ -1,4 +1,4 @@
-// Package listing owns the file in which a pool keeps the result of its last
+// Package listing owns the file in which a project keeps the result of its last
 // whole scan, so that a command need not work out every goal again.
 package listing
 
@@ -32,10 +32,10 @@ var program = sync.OnceValue(func() string {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 })
 
-// Save keeps files in the folder dir, with the basis that they were derived from.
+// Save keeps files in the folder dir, with the inputs that they were derived from.
 // It does its best: a listing that is lost is only made again.
-func Save[Basis any](dir string, basis Basis, files []node.File) {
-	encoded, err := cbor.Marshal(basis)
+func Save[Inputs any](dir string, inputs Inputs, files []node.File) {
+	encoded, err := cbor.Marshal(inputs)
 	if err != nil || dir == "" || program() == "" {
 		return
 	}
@@ -49,28 +49,28 @@ func Save[Basis any](dir string, basis Basis, files []node.File) {
 	_ = renameio.WriteFile(filepath.Join(dir, fileName), content, 0o600, renameio.WithTempDir(dir))
 }
 
-// LoadBasis returns the basis of the saved files, and does not read them.
-func LoadBasis[Basis any](dir string) (saved Basis, ok bool) {
-	Load(dir, func(basis Basis) bool {
-		saved, ok = basis, true
+// LoadInputs returns the inputs of the saved files, and does not read them.
+func LoadInputs[Inputs any](dir string) (saved Inputs, ok bool) {
+	Load(dir, func(inputs Inputs) bool {
+		saved, ok = inputs, true
 		return false
 	})
 	return saved, ok
 }
 
-// Load returns the saved files, to be visited once, if their basis is still current. Otherwise it does not read them.
-func Load[Basis any](dir string, current func(Basis) bool) (_ iter.Seq[node.File], ok bool) {
+// Load returns the saved files, to be visited once, if their inputs are still current. Otherwise it does not read them.
+func Load[Inputs any](dir string, current func(Inputs) bool) (_ iter.Seq[node.File], ok bool) {
 	saved, err := os.Open(filepath.Join(dir, fileName))
 	if err != nil {
 		return nil, false
 	}
 	defer saved.Close()
 	var writer, encoded string
-	var basis Basis
+	var inputs Inputs
 	c, _ := readSection(saved) // a damaged one has no writer
 	text(&c, &writer)
 	text(&c, &encoded)
-	if writer == "" || writer != program() || cbor.Unmarshal([]byte(encoded), &basis) != nil || !current(basis) {
+	if writer == "" || writer != program() || cbor.Unmarshal([]byte(encoded), &inputs) != nil || !current(inputs) {
 		return nil, false
 	}
 	c, ok = readSection(saved)

@@ -54,7 +54,7 @@ func TestAListingIsPassedOverUnlessItIsWholeAndOursAndHolds(t *testing.T) {
 		require.Nil(t, load(7), i)
 		content[i] ^= 1
 	}
-	basis, _ := LoadBasis[int](dir)
+	basis, _ := LoadInputs[int](dir)
 	require.Equal(t, 7, basis, "it is read without the files, whose last byte is damaged")
 }
 

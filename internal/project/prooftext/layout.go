@@ -61,7 +61,8 @@ func Lines(source []byte) ([]string, error) {
 	var lines []string
 	shared := len(text)
 	for line := range strings.SplitSeq(strings.TrimRight(text, " \n"), "\n") {
-		if line = strings.TrimRight(line, " "); line != "" {
+		line = strings.TrimRight(line, " ")
+		if line != "" {
 			shared = min(shared, len(line)-len(strings.TrimLeft(line, " ")))
 		} else if len(lines) == 0 {
 			continue

@@ -30,7 +30,7 @@ var (
 	spacing = regexp.MustCompile(`--|[ \n]`)
 )
 
-// respellings are the cures for linters that suggest none in a form that can be read.
+// respellings are the fixes for linters that suggest none in a form that can be read.
 var respellings = map[string]struct {
 	wrong *regexp.Regexp
 	right string
@@ -60,31 +60,31 @@ func submatch(pattern *regexp.Regexp, text string) string {
 	return ""
 }
 
-// cures lists the edits of source that may remove the remark, the likeliest first. A message
+// fixes lists the edits of source that may remove the remark, the likeliest first. A message
 // does not say what its hint is to replace, so each possibility is one.
-func (r Remark) cures(source string) (cures []Splice) {
+func (r Remark) fixes(source string) (fixes []Splice) {
 	text, linter := source[r.Span.Start:r.Span.Stop], Linter(r.Message)
 	if hint := r.hint(); hint != "" {
 		firstWord, _, _ := strings.Cut(text, " ")
-		cures = []Splice{r.Tactic.becomes(hint), r.Span.becomes(hint), Span{r.Span.Start, r.Span.Start + len(firstWord)}.becomes(hint)}
+		fixes = []Splice{r.Tactic.becomes(hint), r.Span.becomes(hint), Span{r.Span.Start, r.Span.Start + len(firstWord)}.becomes(hint)}
 	}
 	if !r.Warning {
-		return cures[:min(len(cures), 1)]
+		return fixes[:min(len(fixes), 1)]
 	}
 	if known, ok := respellings[linter]; ok {
-		cures = append(cures, r.Span.becomes(known.wrong.ReplaceAllString(text, known.right)))
+		fixes = append(fixes, r.Span.becomes(known.wrong.ReplaceAllString(text, known.right)))
 	}
 	if other := submatch(insteadPattern, r.Message); other != "" {
-		cures = append(cures, r.Span.becomes(other))
+		fixes = append(fixes, r.Span.becomes(other))
 	}
 	if linter == "linter.style.emptyLine" {
 		return []Splice{Span{0, len(source)}.becomes(strings.ReplaceAll(source, "\n\n", "\n"))}
 	}
-	cures = append(cures, withSeparator(source, r.Span).becomes(""))
+	fixes = append(fixes, withSeparator(source, r.Span).becomes(""))
 	if linter != "" { // which works for a linter that runs as part of a tactic
-		cures = append(cures, r.Tactic.becomes("set_option "+linter+" false in "+source[r.Tactic.Start:r.Tactic.Stop]))
+		fixes = append(fixes, r.Tactic.becomes("set_option "+linter+" false in "+source[r.Tactic.Start:r.Tactic.Stop]))
 	}
-	return slices.Compact(cures)
+	return slices.Compact(fixes)
 }
 
 // withSeparator widens a tactic or a list's item by what parts it from its neighbour.
@@ -191,27 +191,27 @@ type Revision struct {
 }
 
 // Revisions lists the changes to try, given the remarks on a source and the hypotheses that it
-// leaves unused: the first cure of every flaw at once, and then each cure alone.
+// leaves unused: the first fix of every flaw at once, and then each fix alone.
 func Revisions(source string, remarks []Remark, unused []string) []Revision {
 	var flaws [][]Splice
 	for _, r := range remarks {
-		flaws = append(flaws, r.cures(source))
+		flaws = append(flaws, r.fixes(source))
 	}
 	if len(unused) > 0 { // to mention a hypothesis is to use it
 		flaws = append(flaws, []Splice{{Text: "have _ := " + strings.Join(unused, "\nhave _ := ") + "\n"}})
 	}
 	var together Revision
 	var alone []Revision
-	for rank := 0; slices.ContainsFunc(flaws, func(cures []Splice) bool { return rank < len(cures) }); rank++ {
-		for _, cures := range flaws {
-			if rank >= len(cures) {
+	for rank := 0; slices.ContainsFunc(flaws, func(fixes []Splice) bool { return rank < len(fixes) }); rank++ {
+		for _, fixes := range flaws {
+			if rank >= len(fixes) {
 				continue
 			}
-			cure := cures[rank]
-			key := source[cure.Start:cure.Stop] + "\x00" + cure.Text + "\x00"
-			alone = append(alone, Revision{[]Splice{cure}, key})
-			if rank == 0 && !slices.ContainsFunc(together.Edits, cure.overlaps) {
-				together = Revision{append(together.Edits, cure), together.Key + key}
+			fix := fixes[rank]
+			key := source[fix.Start:fix.Stop] + "\x00" + fix.Text + "\x00"
+			alone = append(alone, Revision{[]Splice{fix}, key})
+			if rank == 0 && !slices.ContainsFunc(together.Edits, fix.overlaps) {
+				together = Revision{append(together.Edits, fix), together.Key + key}
 			}
 		}
 	}

@@ -202,7 +202,7 @@ func (p *Project) Proved(ctx context.Context) ([]crdt.Task, error) {
 	if err != nil || now == p.provedFrom {
 		return slices.Clone(p.proved), err
 	}
-	if saved, ok := listing.LoadBasis[basis](p.options.Lake.Data); ok && saved.Inputs == now {
+	if saved, ok := listing.LoadInputs[basis](p.options.Lake.Data); ok && saved.Inputs == now {
 		p.proved, p.provedFrom = saved.Proved, now
 		return slices.Clone(p.proved), nil
 	}

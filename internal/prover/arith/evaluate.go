@@ -86,7 +86,7 @@ func operate(op Op, sort Sort, a, b *big.Rat) *big.Rat {
 	}
 }
 
-// exactRoot is Real.sqrt, which is zero below zero. It returns nil if the root is irrational.
+// exactRoot returns Real.sqrt, which is zero below zero, or nil if the root is irrational.
 func exactRoot(a *big.Rat) *big.Rat {
 	if a.Sign() <= 0 {
 		return new(big.Rat)
@@ -147,10 +147,8 @@ func (p point) truth(t *Term) truth {
 
 func (p point) all(claims []*Term) truth {
 	least := yes
-	for _, c := range claims {
-		if least = min(least, p.truth(c)); least == no {
-			break
-		}
+	for i := 0; i < len(claims) && least != no; i++ {
+		least = min(least, p.truth(claims[i]))
 	}
 	return least
 }
@@ -240,7 +238,8 @@ func (p point) everywhere(box []axis, holds func() bool) bool {
 		return holds()
 	}
 	for n := box[0].low; n <= box[0].high; n++ {
-		if p[box[0].leaf.Text] = box[0].value(n); !p.everywhere(box[1:], holds) {
+		p[box[0].leaf.Text] = box[0].value(n)
+		if !p.everywhere(box[1:], holds) {
 			return false
 		}
 	}

@@ -1,10 +1,10 @@
 package arith
 
-// spotChecks is how many points are tried on every state.
-const spotChecks = 40
+// quickPoints is how many points are tried on every state.
+const quickPoints = 40
 
 // trials are the sizes of the boxes in which a counterexample is sought, so that a small one is found first.
-var trials = []int{spotChecks, 300, 2000, 15_000}
+var trials = []int{quickPoints, 300, 2000, 15_000}
 
 // quickTrials is how many of those take no more than a few milliseconds.
 const quickTrials = 2
@@ -28,12 +28,12 @@ func (g Goal) falsePoint(c *Term, variables []*Term, points int) point {
 // IsFalse reports whether the goal fails at some small values of its variables.
 func (g Goal) IsFalse() bool {
 	whole := implication(g.Hypotheses, g.Target)
-	return g.falsePoint(whole, find(func(t *Term) bool { return t.Op == Var }, whole), spotChecks) != nil
+	return g.falsePoint(whole, find(func(t *Term) bool { return t.Op == Var }, whole), quickPoints) != nil
 }
 
-// Counterexample is for a target that denies a statement about numbers. It returns the
-// arguments at which that is false, with an empty one for each hypothesis. It tries real
-// numbers at rational points, and if thorough it reaches much further than Lean's evaluation.
+// Counterexample returns the arguments at which the statement that the target denies is false, with an
+// empty one for each hypothesis. It tries real numbers at rational points, and if thorough it
+// reaches much further than Lean's evaluation.
 func (g Goal) Counterexample(thorough bool) (arguments []string, found bool) {
 	if g.Target.Op != Not {
 		return nil, false
@@ -42,7 +42,8 @@ func (g Goal) Counterexample(thorough bool) (arguments []string, found bool) {
 	var hypotheses []Hypothesis
 	statement := g.Target.Args[0]
 	for ; statement.is(Forall, Imp); statement = statement.Args[len(statement.Args)-1] {
-		if binders = append(binders, statement); statement.Op == Imp {
+		binders = append(binders, statement)
+		if statement.Op == Imp {
 			hypotheses = append(hypotheses, Hypothesis{Claim: statement.Args[0]})
 		} else {
 			variables = append(variables, &Term{Op: Var, Sort: statement.Sort, Text: statement.Text})

@@ -81,7 +81,8 @@ func (p *periodic) read(t *Term) *Term {
 	read := *t
 	read.Args = make([]*Term, len(t.Args))
 	for i, arg := range t.Args {
-		if read.Args[i] = p.read(arg); read.Args[i] == nil {
+		read.Args[i] = p.read(arg)
+		if read.Args[i] == nil {
 			return nil
 		}
 	}

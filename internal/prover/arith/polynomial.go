@@ -55,14 +55,15 @@ func (p polynomial) plusMultiple(c *big.Rat, m monomial, q polynomial) polynomia
 	return sum
 }
 
-// accumulate is for a polynomial that is still being built.
+// accumulate adds c * m * q to a polynomial that is still being built.
 func (p polynomial) accumulate(c *big.Rat, m monomial, q polynomial) {
 	for n, d := range q {
 		at, term := m.times(n), new(big.Rat).Mul(c, d)
 		if old, ok := p[at]; ok {
 			term.Add(term, old)
 		}
-		if p[at] = term; term.Sign() == 0 {
+		p[at] = term
+		if term.Sign() == 0 {
 			delete(p, at)
 		}
 	}
@@ -81,7 +82,7 @@ func (p polynomial) times(q polynomial) polynomial {
 	return product
 }
 
-// monomials lists the greatest first.
+// monomials lists those of p, the greatest first.
 func (p polynomial) monomials() []monomial {
 	return slices.SortedFunc(maps.Keys(p), func(a, b monomial) int { return b.compare(a) })
 }

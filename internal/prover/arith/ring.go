@@ -23,7 +23,7 @@ type ring struct {
 
 func newRing() *ring { return &ring{indices: map[string]monomial{}} }
 
-// atom gives all atoms past the limit one name. What is computed from that fails in Lean.
+// atom returns the monomial of an atom. All past the limit share one, and what is computed from that fails in Lean.
 func (r *ring) atom(t *Term) monomial {
 	key := string(t.Sort) + t.String()
 	if _, known := r.indices[key]; !known {
@@ -48,7 +48,7 @@ func (r *ring) difference(relation *Term) polynomial {
 	return r.polynomial(relation.Args[1]).minus(left)
 }
 
-// expand returns nil for an atom.
+// expand returns t as a polynomial, or nil if it is an atom.
 func (r *ring) expand(t *Term) polynomial {
 	if value := point(nil).value(t); value != nil {
 		return single(value, "")
@@ -151,7 +151,8 @@ func (r *ring) product(c *big.Rat, m monomial, sort Sort) *Term {
 		if power := len(m) - len(rest); power > 1 {
 			factor = apply(Pow, factor, small(Nat, power))
 		}
-		if m = rest; first && product.Text == "1" {
+		m = rest
+		if first && product.Text == "1" {
 			product = factor
 		} else {
 			product = apply(Mul, product, factor)

@@ -18,7 +18,7 @@ const (
 // alwaysPositive are the functions and constants of which `positivity` knows that.
 var alwaysPositive = []string{"Nat.factorial", "Real.exp", "Real.pi"}
 
-// sign follows the rules of Mathlib's `positivity`.
+// sign returns the evident sign of t, by the rules of Mathlib's `positivity`.
 func (g Goal) sign(t *Term) sign {
 	known := g.signByForm(t)
 	if t.Sort == Nat {

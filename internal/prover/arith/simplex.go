@@ -53,7 +53,7 @@ func feasible(rows [][]float64) []float64 {
 	return x
 }
 
-// choosePivot follows Bland's rule, which never cycles and favours the earlier columns.
+// choosePivot picks the next pivot by Bland's rule, which never cycles and favours the earlier columns.
 func choosePivot(rows [][]float64, basic []int, gain []float64) (entering, leaving int) {
 	last := len(gain) - 1
 	for entering = range last {

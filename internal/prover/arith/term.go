@@ -127,7 +127,7 @@ func (t *Term) walk(yield func(*Term) bool) bool {
 	return yield(t)
 }
 
-// contains also looks below quantifiers.
+// contains reports whether any part of t is wanted, even below a quantifier.
 func (t *Term) contains(wanted func(*Term) bool) bool {
 	return wanted(t) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.contains(wanted) })
 }

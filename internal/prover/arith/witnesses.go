@@ -257,7 +257,7 @@ func (g Goal) samples(leaves []*Term) []point {
 	return samples[:maxSamples]
 }
 
-// shortTerms lists the shortest first.
+// shortTerms lists small terms in the leaves, the shortest first.
 func shortTerms(leaves []*Term, sort Sort) []*Term {
 	unit, two := small(sort, 1), small(sort, 2)
 	terms, longer := []*Term{small(sort, 0), unit}, []*Term{two, small(sort, 3)}

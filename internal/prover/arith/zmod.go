@@ -64,7 +64,8 @@ func (t residueTable) inZMod() (inZMod, bool) {
 			}
 			z.modulus = m
 		}
-		if equations = append(equations, c.equation); h.Name == turnstile {
+		equations = append(equations, c.equation)
+		if h.Name == turnstile {
 			z.target = &c
 		} else {
 			z.premises = append(z.premises, c)

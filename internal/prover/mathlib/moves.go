@@ -38,12 +38,8 @@ const (
 // selfChecks holds a tiny theorem for each move, whose proof uses each name and form that the move does.
 // The statements use the smallest type that will do, so that they need few imports.
 var selfChecks = map[Move]struct{ Statement, Proof string }{
-	Ring: {
-		"(a b : Int) : (a + b) * (a - b) = a ^ 2 - b ^ 2",
-		"ring"},
-	LinearCombination: {
-		"(a b : Int) (h : a + b = 1) (k : b - a = 3) : a ^ 2 - b ^ 2 = -3",
-		"linear_combination (a - b) * h - k"},
+	Ring:              {"(a b : Int) : (a + b) * (a - b) = a ^ 2 - b ^ 2", "ring"},
+	LinearCombination: {"(a b : Int) (h : a + b = 1) (k : b - a = 3) : a ^ 2 - b ^ 2 = -3", "linear_combination (a - b) * h - k"},
 	Linarith: {
 		"(a b : Int) (ha : 0 ≤ a) (h : a ≤ b) : a ^ 2 + a * b ≤ 2 * b ^ 2",
 		"linarith [sq_nonneg (a - b), mul_nonneg ha (sub_nonneg.2 h)]"},
@@ -55,27 +51,13 @@ var selfChecks = map[Move]struct{ Statement, Proof string }{
 		"have : 0 < x⁻¹ := inv_pos.2 (by linarith)\n" +
 			"have hinv : x * x⁻¹ = 1 := mul_inv_cancel₀ (ne_of_gt (by linarith))\n" +
 			"simp only [div_eq_mul_inv] at *\nlinarith"},
-	Positivity: {
-		"(a b : Int) (h : 0 < a) : 0 < a + b ^ 2",
-		"positivity"},
-	Field: {
-		"(x : Rat) (h : 0 < x) : 1 / x - 1 / (x + 1) = 1 / (x * (x + 1))",
-		"field"},
-	NormNum: {
-		": (1 / 2 : Rat) ^ 2 < 1 / 3",
-		"norm_num"},
-	NormNumAt: {
-		"(h : (1 / 2 : Rat) < 1 / 3) : False",
-		"norm_num at h"},
-	PushCast: {
-		"(n : Nat) : ((2 * n + 1 : Nat) : Rat) = 1 + n + n",
-		"push_cast\nring"},
-	PushNot: {
-		"(f : Nat → Int) (h : ¬∀ n, f n ≤ 0) : ∃ n, 0 < f n",
-		"push Not at h\nexact h"},
-	IntervalCases: {
-		"(x : Int) (low : -1 ≤ x) (high : x < 2) (h : x ≠ 0) : x * x = 1",
-		"interval_cases x <;> revert h <;> decide"},
+	Positivity:    {"(a b : Int) (h : 0 < a) : 0 < a + b ^ 2", "positivity"},
+	Field:         {"(x : Rat) (h : 0 < x) : 1 / x - 1 / (x + 1) = 1 / (x * (x + 1))", "field"},
+	NormNum:       {": (1 / 2 : Rat) ^ 2 < 1 / 3", "norm_num"},
+	NormNumAt:     {"(h : (1 / 2 : Rat) < 1 / 3) : False", "norm_num at h"},
+	PushCast:      {"(n : Nat) : ((2 * n + 1 : Nat) : Rat) = 1 + n + n", "push_cast\nring"},
+	PushNot:       {"(f : Nat → Int) (h : ¬∀ n, f n ≤ 0) : ∃ n, 0 < f n", "push Not at h\nexact h"},
+	IntervalCases: {"(x : Int) (low : -1 ≤ x) (high : x < 2) (h : x ≠ 0) : x * x = 1", "interval_cases x <;> revert h <;> decide"},
 	IntegerZMod: {
 		"(a b : Int) (h : a % 3 = 1) (k : b = a + 1) : 3 ∣ a ^ 2 - 1",
 		"have key : ∀ a b : ZMod 3, a = 1 → b = a + 1 → a ^ 2 - 1 = 0 := by decide\n" +
@@ -90,18 +72,10 @@ var selfChecks = map[Move]struct{ Statement, Proof string }{
 			"have h2 := congrArg (Nat.cast : Nat → ZMod 3) k\n" +
 			"refine (ZMod.natCast_eq_zero_iff _ 3).mp ?_\n" +
 			"push_cast at h1 h2 ⊢\nexact key a b h1 h2"},
-	AbsCases: {
-		"(a : Int) : -a ≤ |a|",
-		"rcases abs_cases a with ⟨h, hs⟩ | ⟨h, hs⟩ <;> omega"},
-	MinMaxCases: {
-		"(a b : Rat) : min a b ≤ max a b",
-		"rcases min_cases a b with h | h <;> rcases max_cases a b with k | k <;> linarith"},
-	SquareRoots: {
-		"(x : ℝ) (h : 0 ≤ x) : 0 ≤ √x ∧ √x ^ 2 = x",
-		"exact ⟨Real.sqrt_nonneg x, Real.sq_sqrt h⟩"},
-	ImaginaryUnit: {
-		": Complex.I ^ 2 = -1",
-		"exact Complex.I_sq"},
+	AbsCases:      {"(a : Int) : -a ≤ |a|", "rcases abs_cases a with ⟨h, hs⟩ | ⟨h, hs⟩ <;> omega"},
+	MinMaxCases:   {"(a b : Rat) : min a b ≤ max a b", "rcases min_cases a b with h | h <;> rcases max_cases a b with k | k <;> linarith"},
+	SquareRoots:   {"(x : ℝ) (h : 0 ≤ x) : 0 ≤ √x ∧ √x ^ 2 = x", "exact ⟨Real.sqrt_nonneg x, Real.sq_sqrt h⟩"},
+	ImaginaryUnit: {": Complex.I ^ 2 = -1", "exact Complex.I_sq"},
 }
 
 // Moves lists them all, by name.

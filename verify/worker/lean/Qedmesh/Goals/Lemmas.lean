@@ -2,7 +2,7 @@ import Qedmesh.Export
 import Qedmesh.Goals.File
 import Qedmesh.Goals.Uses
 
-/-! The open theorems that a proof leans on. Whether it may is for Go and the judge to say. -/
+/-! The open theorems that a proof uses. Whether it may is for Go and the judge to say. -/
 
 namespace Qedmesh.Goals
 open Lean

@@ -24,7 +24,7 @@ structure Subgoal where
   tag : String
   deriving ToJson
 
-/-- Go's `prover.Outcome` documents each field. -/
+/-- Go's `project.Outcome` documents each field. -/
 structure Outcome where
   status : Status
   heartbeats : Nat := 0

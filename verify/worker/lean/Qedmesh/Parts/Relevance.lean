@@ -1,3 +1,4 @@
+import Qedmesh.Compat
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Symbols
 
@@ -100,8 +101,8 @@ structure Above where
   deriving Inhabited
 
 def Above.extend (above : Above) (env : Environment) (isProject : Name → Bool) : Above :=
-  env.constants.foldStage2 (s := above) fun above name info =>
-    if above.seen.contains name then above else { catalog := above.catalog.add env isProject info, seen := above.seen.insert name }
+  (ownConstants env).foldl (init := above) fun above info =>
+    if above.seen.contains info.name then above else { catalog := above.catalog.add env isProject info, seen := above.seen.insert info.name }
 
 /-- Returns the function that digests the declarations which bear on a hole. It must be given one file's holes, in order. -/
 def digester (isProject : Name → Bool) : IO (Placed → IO UInt64) := do

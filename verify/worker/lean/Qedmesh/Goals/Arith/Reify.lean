@@ -1,6 +1,6 @@
 import Qedmesh.Goals.Symbols
 
-/-! Reads the arithmetic out of a goal, as trees that `node/prover/arith` computes with. -/
+/-! Reads the arithmetic out of a goal, as trees that `internal/prover/arith` computes with. -/
 
 namespace Qedmesh.Goals.Arith
 open Lean Meta

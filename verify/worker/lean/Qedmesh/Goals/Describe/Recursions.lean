@@ -1,3 +1,4 @@
+import Qedmesh.Compat
 import Qedmesh.Goals.Symbols
 import Qedmesh.Goals.Uses
 
@@ -22,9 +23,9 @@ private def shortestFirst (names : Array Name) : Array Name :=
 /-- The theorems of the form `f … = …`, by `f`. -/
 private abbrev Equations := NameMap (Array Name)
 
-private def Equations.add (equations : Equations) (name : Name) (info : ConstantInfo) : Equations :=
+private def Equations.add (equations : Equations) (info : ConstantInfo) : Equations :=
   match info.type.getForallBody.eq?.bind (·.2.1.getAppFn.constName?) with
-  | some head => if name.isInternalDetail then equations else equations.insert head ((equations.getD head #[]).push name)
+  | some head => if info.name.isInternalDetail then equations else equations.insert head ((equations.getD head #[]).push info.name)
   | none => equations
 
 /-- A process has one set of imports, so this is worked out once. -/
@@ -35,9 +36,9 @@ private def projectEquations : MetaM Equations := do
   let imported ← (← importedEquations.get).getDM do
     return env.header.moduleData.zipIdx.foldl (init := {}) fun equations (data, index) =>
       if moduleOrigin env index != .project then equations
-      else data.constants.foldl (fun equations info => Equations.add equations info.name info) equations
+      else data.constants.foldl Equations.add equations
   importedEquations.set imported
-  return env.toKernelEnv.constants.foldStage2 Equations.add imported
+  return (ownConstants env).foldl Equations.add imported
 
 /-- Whether `e` is built by a constructor, counting `0` and `n + 1`. -/
 private def isPattern (e : Expr) : MetaM Bool := do

@@ -1,3 +1,4 @@
+import Qedmesh.Compat
 import Qedmesh.Goals.Symbols
 
 /-! An index of lemmas by the symbols in their statements. -/
@@ -70,6 +71,6 @@ def Index.imported (env : Environment) : IO Index := do
 
 /-- The lemmas above a hole in its own file. -/
 def Index.above (env : Environment) : Index :=
-  env.constants.foldStage2 (fun index _ info => index.add env info) {}
+  (ownConstants env).foldl (fun index info => index.add env info) {}
 
 end Qedmesh.Goals
