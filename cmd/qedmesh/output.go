@@ -72,5 +72,12 @@ func shellWord(text string) string {
 
 // printResult ends a command. Unless it has failed, it prints value as JSON or calls printText, as --json says.
 func printResult[T any](c *cli.Context, value T, err error, printText func()) error {
-	return printResult(c, value, err, func() { printText() })
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return printJSON(value)
+	}
+	printText()
+	return nil
 }
