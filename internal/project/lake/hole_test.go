@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // The files share their header, and so their workers.
@@ -120,6 +121,15 @@ func (c *checkout) testRefutations(t *testing.T) {
 	for source, reason := range map[string]string{"intro h\nexact absurd (h 1 (by decide)) (by decide)": "decide", "native_decide": "native"} {
 		requireRejected(t, must(small.JudgeRefutation(t.Context(), found.Certificate, []byte(source)))(t).Verdict, reason)
 	}
+
+	// Without a sandbox, only what our own tactics find again is accepted.
+	c.reprove = prover.Reprove
+	require.Equal(t, "n = 3", must(small.refuteAlone(t.Context(), worker.ErrNoSandbox))(t).Counterexample)
+	easy := c.named(t, "P.False:holds")
+	own := must(easy.Search(t.Context(), budget))(t).Source
+	easy.remember(func(last *placed) { *last = placed{} })
+	require.Equal(t, accepted, must(easy.recognize(t.Context(), own, worker.ErrNoSandbox))(t).verdict)
+	require.Equal(t, verify.Undecided, must(easy.recognize(t.Context(), []byte("skip\nomega"), worker.ErrNoSandbox))(t).verdict.Outcome)
 
 	// A type in a peer's certificate never reaches the kernel.
 	holds := c.named(t, "P.False:holdsToo")
