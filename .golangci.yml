@@ -66,6 +66,49 @@ linters:
             - github.com/qedmesh/qedmesh/node/
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "a state machine imports only what is pure" }
+        # The parts of a node, in the order of node/doc.go. Each may be imported only by those after it.
+        node-step:
+          files: ["**/node/{anchor,graph,outbox,route}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/step, desc: a part imports only those before it }]
+        node-peers:
+          files: ["**/node/{anchor,graph,outbox,route,step}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/peers, desc: a part imports only those before it }]
+        node-trust:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/trust, desc: a part imports only those before it }]
+        node-goals:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/goals, desc: a part imports only those before it }]
+        node-records:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/records, desc: a part imports only those before it }]
+        node-jobs:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/jobs, desc: a part imports only those before it }]
+        node-waits:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/waits, desc: a part imports only those before it }]
+        node-offers:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/offers, desc: a part imports only those before it }]
+        node-lanes:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/lanes, desc: a part imports only those before it }]
+        node-claims:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/claims, desc: a part imports only those before it }]
+        node-submit:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/submit, desc: a part imports only those before it }]
+        node-checks:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/checks, desc: a part imports only those before it }]
+        node-leases:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/leases, desc: a part imports only those before it }]
+        node-view:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/view, desc: a part imports only those before it }]
         projects-and-lanes:
           files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/model/**", "!$test"]
           list-mode: lax

@@ -1,209 +1,198 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/checks"
+	"github.com/qedmesh/qedmesh/node/claims"
+	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/node/jobs"
+	"github.com/qedmesh/qedmesh/node/lanes"
+	"github.com/qedmesh/qedmesh/node/offers"
+	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/route"
+	"github.com/qedmesh/qedmesh/node/step"
 )
 
-const (
-	// failureLife is how long a failure stands before its author tries again.
-	failureLife = 7 * 24 * time.Hour
-	// lockedRest is how long to leave a goal that another local process holds.
-	lockedRest = 2 * time.Second
-)
-
-// Effort is the time that this run's workers have spent on attempts.
-type Effort struct {
-	Attempts time.Duration `json:"attempt_ns"`
-	// Duplicated is the part spent on goals that a peer took or proved meanwhile.
-	Duplicated time.Duration `json:"duplicated_ns"`
+// dispatch starts as many jobs as there is room for.
+func (n *Node) dispatch() {
+	if n.jobs.Stopping || n.jobs.Workers == 0 {
+		return
+	}
+	n.checks.StartFetches() // even while paused, so that a proof outlives its author
+	for n.jobs.Busy < n.jobs.Allowed && n.startWork() {
+	}
+	for _, l := range n.lanes.Models() {
+		for n.jobs.Allowed > 0 && l.Running < l.Room(0) && n.startAttempt(l) {
+		}
+	}
 }
 
-func (b *batch) running() bool { return b.goals[0].attempt != nil }
-
-func (n *Node) anyBatchWaiting(l *lane) bool {
-	return slices.ContainsFunc(n.claims.batches, func(b *batch) bool { return b.lane == l && !b.running() })
+// startWork gives a worker a job, and returns whether there was one. Checks that others wait
+// for go first, then attempts, and when there is nothing to prove, the remaining checks.
+func (n *Node) startWork() bool {
+	tactics := n.lanes.Tactics()
+	aboutToRun := func(b *claims.Batch) bool { return b.Lane == tactics && !b.Running() }
+	return !n.checks.OwesAttempts() && n.checks.Start(checks.Urgent) ||
+		n.startAttempt(tactics) ||
+		n.checks.Start(checks.Urgent) ||
+		!slices.ContainsFunc(n.claims.Batches, aboutToRun) && n.checks.Start(checks.Leisurely)
 }
 
-// startAttempt starts on the next goal of a batch that has settled, claiming a
-// batch first if the lane has room for one.
-func (n *Node) startAttempt(l *lane) bool {
-	for n.mayAttempt() {
-		held := 0
-		for _, b := range slices.Clone(n.claims.batches) {
-			if b.lane != l {
+// startAttempt starts on the next goal of one of a lane's batches, and returns whether
+// it could. If none is ready and the lane has room, it claims another batch first.
+func (n *Node) startAttempt(l *lanes.Lane) bool {
+	for n.checks.AwaitRoom() {
+		batches := 0
+		for _, b := range slices.Clone(n.claims.Batches) {
+			if b.Lane == l && !b.Running() {
+				n.claims.Trim(b, n.leases.Has)
+			}
+			if b.Lane != l || len(b.Goals) == 0 {
 				continue
 			}
-			if !b.running() {
-				n.moveOn(b)
-			}
-			if len(b.goals) == 0 {
-				continue
-			}
-			if held++; !b.running() && n.due(b.readyAt) && n.admit(b.goals[0]) {
-				n.attempt(b.goals[0], l)
+			batches++
+			if !b.Running() && n.env.Await(b.ReadyAt) && n.leases.Acquire(b.Goals[0], &l.Config) {
+				n.attempt(b.Goals[0], l)
 				return true
 			}
 		}
-		if held >= n.room(l) || !n.claimBatch(l) {
+		if batches >= l.Room(n.checks.AttemptsAtOnce()) || !n.claims.Claim(l) {
 			break
 		}
 	}
 	return false
 }
 
-func (n *Node) attempt(g *goal, l *lane) {
-	attempt := &job{
-		Job:  Job{Kind: Attempt, Epoch: n.attemptEpoch(g), Lane: l.Name, Budget: l.budgetAt(g.route.stage), Pass: l.isPass(g.route.stage)},
-		lane: l, class: classOf(g, l, n.failuresAt(g)), repeat: g.route.repeat,
-	}
-	attempt.MaySplit = l.Splits && !attempt.Pass && n.maySplit(g)
-	if l.isModel() {
-		attempt.Lessons = n.lessonsFor(g)
-		n.logChoice(g, l)
-	} else if !g.precedentFailed {
-		attempt.Precedent = n.precedentFor(g)
-	}
-	g.attempt = n.start(g, attempt)
-	l.running++
-	n.queue.pace.started++
+func (n *Node) attempt(g *goals.Goal, l *lanes.Lane) {
+	attempt := n.router.NewAttempt(g, l)
+	attempt.Epoch = n.leases.NextEpoch(g)
+	n.jobs.Start(g, attempt)
+	n.checks.AttemptStarted()
 	if !attempt.Pass {
-		n.notifyFrom(l.Name, NoticeAttempt, g.Task, "")
+		n.goals.Notify(NoticeAttempt, g.Task, l.Name, "")
 	}
-}
-
-// lessonsFor lists what failed attempts have said of a goal. Peers' lessons come
-// after ours, so that no flood of them pushes ours out.
-func (n *Node) lessonsFor(g *goal) []Lesson {
-	const most = 8
-	var ours, theirs []Lesson
-	for _, failure := range slices.Backward(n.failuresAt(g)) {
-		switch lesson := (Lesson{Lane: failure.Body.Lane, Text: n.lessonToShow(failure.Body.Lesson), Ours: failure.Author == n.self.key}); {
-		case lesson.Text == "":
-		case lesson.Ours:
-			ours = append(ours, lesson)
-		case !slices.Contains(theirs, lesson):
-			theirs = append(theirs, lesson)
-		}
-	}
-	all := append(ours, theirs...)
-	return all[:min(len(all), most)]
-}
-
-// fence ends the standing of the attempt at a goal, if there is one. Whatever
-// it still finds is kept only as late evidence.
-func (n *Node) fence(g *goal, why string) {
-	if g.attempt != nil && !g.attempt.fenced {
-		g.attempt.fenced = true
-		if !g.attempt.Pass {
-			n.notify(NoticeFenced, g.Task, why)
-		}
-	}
-	n.abandon(g)
 }
 
 func (e Attempted) apply(n *Node) {
-	attempt := n.end(e.Job)
+	attempt := n.jobs.End(e.Job)
 	if attempt == nil {
 		return
 	}
-	g := attempt.goal
-	g.attempt = nil
-	n.account(attempt, e)
-	if e.Outcome == NotFound && !attempt.cancelled && attempt.Precedent != (SourceRef{}) {
-		g.precedentFailed = true
+	g, l := attempt.Target, n.lanes.Of(attempt.Route)
+	l.Ended(attempt, e.Outcome, e.Spent)
+	if !l.IsModel() {
+		n.jobs.AddEffort(g, e.Spent)
+		n.checks.AttemptEnded(e.Spent)
+		n.claims.NoteReach(g, e.Reach)
 	}
-	if attempt.Pass && e.Outcome == NotFound && !attempt.cancelled {
-		n.miss(attempt)
+	missed := e.Outcome == NotFound && !attempt.Cancelled
+	g.PrecedentFailed = g.PrecedentFailed || missed && attempt.Precedent != SourceRef{}
+	if missed && attempt.Pass {
+		n.router.NoteMiss(g, attempt.Budget)
+		n.claims.Requeue(g)
 		return
 	}
-	n.release(g)
+	n.claims.Release(g)
 
 	var proof *crdt.Record
 	switch {
 	case e.Outcome == Found:
-		n.score(attempt, true)
-		if attempt.Pass && !attempt.fenced {
-			n.notifyFrom(attempt.Lane, NoticeAttempt, g.Task, "")
+		n.lanes.Score(attempt, true)
+		if attempt.Pass && !attempt.Fenced {
+			n.goals.Notify(NoticeAttempt, g.Task, l.Name, "")
 		}
-		e.Engine = clipTo(e.Engine, crdt.MaxNameBytes) // a provider may have named it
-		proof = n.announceOffer(attempt, e)
-	case attempt.cancelled && e.Fault != route.Breach:
+		e.Engine = step.ClipTo(e.Engine, crdt.MaxNameBytes) // a provider may have named it
+		proof = n.publishFound(attempt, e)
+	case attempt.Cancelled && e.Fault != route.Breach:
 	case e.Outcome == NotFound:
-		g.patience = nil
-		n.score(attempt, false)
-		n.announceFailure(attempt, e)
+		n.waits.Reset(g)
+		n.lanes.Score(attempt, false)
+		n.publishFailure(attempt, e)
 	default:
-		n.setBack(attempt, e)
+		n.backOff(attempt, e)
 	}
-	n.endLease(attempt, e.Outcome, proof)
+	n.leases.End(attempt, e.Outcome, proof)
 }
 
-// account enters the time that an attempt took.
-func (n *Node) account(attempt *job, ended Attempted) {
-	g := attempt.goal
-	attempt.lane.running--
-	attempt.lane.timeAttempt(attempt, ended)
-	if attempt.lane.isModel() {
+func (e Assembled) apply(n *Node) {
+	ended := n.checks.End(e.Job)
+	if ended == nil {
 		return
 	}
-	n.jobs.effort.Attempts += ended.Spent
-	if g.hold == solved || g.hold == peerClaimed || n.goals.merged[g.Task] {
-		n.jobs.effort.Duplicated += ended.Spent
+	if e.Outcome == Found {
+		e.Engine, e.Spent, ended.Epoch = ended.PartsLane, e.Spent+ended.PartsSpent, n.claims.NextEpoch()
+		n.publishFound(ended, Attempted(e))
 	}
-	n.queue.attempted(ended.Spent)
-	if g.batch != nil {
-		g.batch.reached(g.File, ended.Reach)
+	n.checks.Assembled(ended, e.Outcome, e.Lesson)
+}
+
+// publishFound publishes the proof or refutation that a job found. It returns the record, if that is a proof.
+func (n *Node) publishFound(job *jobs.Job, e Attempted) *crdt.Record {
+	g, offer := job.Target, n.offerOf(job, e)
+	if e.Kind == ResultRefutation {
+		n.publishOffer(job, crdt.Refutation{Offer: offer}, e.Result)
+		if !job.Fenced {
+			n.goals.Notify(NoticeRefuted, g.Task, job.Lane, step.Clip(e.Counterexample))
+		}
+		return nil
+	}
+	record := n.publishOffer(job, offer, e.Result)
+	if !job.Fenced && !g.Strict { // a strict goal is proved when its receipt comes
+		n.goals.Notify(NoticeProved, g.Task, job.Lane, "")
+	}
+	return record
+}
+
+// publishFailure publishes that an attempt found no proof, and any sketch that it left. A goal that is split has not failed.
+func (n *Node) publishFailure(attempt *jobs.Job, e Attempted) {
+	g, lesson := attempt.Target, n.router.PublishFailure(attempt, e.Lesson, e.Wants, e.Related)
+	sketched := e.Kind == ResultSketch && attempt.MaySplit && !g.Gone && !attempt.Fenced
+	if !sketched || !n.offers.ValidParts(g, e.Parts) || len(n.offers.FalseParts(e.Parts)) > 0 {
+		n.router.TellNoProof(attempt, n.router.LessonToShow(lesson))
+		return
+	}
+	e.CertificateHash = e.SourceHash
+	n.publishOffer(attempt, crdt.Decomposition{Offer: n.offerOf(attempt, e)}, e.Result)
+	n.goals.Notify(NoticeSplit, g.Task, attempt.Lane, offers.IntoParts(e.Parts))
+}
+
+func (n *Node) offerOf(job *jobs.Job, e Attempted) crdt.Candidate {
+	return crdt.Candidate{
+		Subject: job.Goal, Source: e.SourceHash, Certificate: e.CertificateHash, Uses: e.Uses, Epoch: job.Epoch, Late: job.Fenced,
+		Agent: n.env.Agent, Lane: cmp.Or(e.Engine, job.Lane), Spent: e.Spent, Retries: e.Retries,
 	}
 }
 
-// setBack follows an attempt that did not run its course, which says nothing
-// of the goal and so leaves no record.
-func (n *Node) setBack(attempt *job, ended Attempted) {
-	g := attempt.goal
-	n.claims.shrunk = true
+// publishOffer signs, saves and gossips an offer that our own job has made and judged.
+func (n *Node) publishOffer(job *jobs.Job, body crdt.Body, found Result) *crdt.Record {
+	offer, _ := goals.AsOffer(n.store.PublishAbout(job.Target, body, step.Never))
+	n.store.SaveVerdict(offer, records.NewVerdict(job.Context, crdt.Proved, "", found.Counterexample, found.Parts))
+	return offer.Record
+}
+
+// backOff follows an attempt that did not run its course, which says nothing of the goal and so leaves no record.
+func (n *Node) backOff(attempt *jobs.Job, e Attempted) {
+	g, l := attempt.Target, n.lanes.Of(attempt.Route)
+	n.claims.Republish()
 	switch {
-	case ended.Outcome == Locked:
-		g.rest.until = n.now.Add(lockedRest)
-	case ended.Outcome == Unsuited:
-		if g.route.unsuited == nil {
-			g.route.unsuited = map[*lane]bool{}
+	case e.Outcome == Locked:
+		g.Backoff.Until = n.env.Now.Add(2 * time.Second)
+	case e.Outcome == Unsuited:
+		n.router.NoteUnsuited(g, l)
+		n.router.TellNoProof(attempt, step.Clip(e.Lesson))
+	case e.Fault != 0:
+		if e.Fault != route.Quota {
+			n.router.NoteFault(g)
 		}
-		g.route.unsuited[attempt.lane] = true
-		n.tellNoProof(attempt, clip(ended.Lesson))
-	case ended.Fault != 0:
-		if ended.Fault != route.Quota { // lest one goal that breaks the lane keep all others from it
-			g.route.faults++
-		}
-		n.restLane(attempt.lane, ended)
+		n.lanes.Suspend(l, e.Fault, e.RetryAfter, e.Lesson)
 	default:
-		if g.rest = g.rest.after(n.now); g.rest.setbacks == maxSetbacks {
-			n.notify(NoticeWarning, g.Task, "set aside, because its attempts keep breaking down: "+ended.Lesson)
+		g.Backoff.Extend(n.env.Now)
+		if g.Backoff.Setbacks == step.MaxSetbacks {
+			n.goals.Notify(NoticeWarning, g.Task, "", "set aside, because its attempts keep breaking down: "+e.Lesson)
 		}
 	}
-}
-
-func (n *Node) announceFailure(attempt *job, ended Attempted) {
-	failure := crdt.Failure{
-		Subject: attempt.Goal, Lane: attempt.Lane, Budget: attempt.Budget,
-		Lesson: n.lessonToPublish(attempt.goal, ended.Lesson), Header: attempt.header, Lemmas: attempt.lemmas, Wants: n.wanted(attempt, ended.Wants),
-	}
-	failure.Related = n.related(attempt, failure.Wants, ended.Related)
-	n.publishAbout(attempt.goal, failure, n.now.Add(failureLife))
-	if !n.announceSketch(attempt, ended) { // a goal that is split has not failed
-		n.tellNoProof(attempt, n.lessonToShow(failure.Lesson))
-	}
-}
-
-// tellNoProof calls a goal failed only when no other lane of ours will try it.
-func (n *Node) tellNoProof(attempt *job, lesson string) {
-	g, kind := attempt.goal, NoticeFailed
-	g.tried = true
-	if next, _ := n.pick(g, n.prospectsOf(g)); next != nil && next != attempt.lane {
-		kind = NoticeEscalated
-	}
-	n.notifyFrom(attempt.Lane, kind, g.Task, lesson)
 }

@@ -1,7 +1,7 @@
 package node
 
 import (
-	"slices"
+	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/route"
@@ -16,14 +16,13 @@ type Config struct {
 	// FormerKeys are those that the node has, or may have, signed with before.
 	FormerKeys []crdt.Key
 
-	Policy Policy
 	Shards int // zero follows the number of live nodes
 	// Lane is the lane that runs on the node's workers: Lean's own tactics.
 	Lane Lane
 	// Models are the lanes that the user has added. They take no worker.
 	Models []Lane
 	// Routing picks among the lanes that may take a goal. Nil is route.CheapFirst.
-	Routing route.Policy
+	Routing route.Strategy
 	// Workers is how many Lean jobs may run at once. A node with none only
 	// keeps records and passes them on.
 	Workers int
@@ -47,38 +46,8 @@ type Config struct {
 	Seed uint64
 }
 
-// wrote reports whether a record is the node's own, under any of its keys.
-func (c *Config) wrote(record *crdt.Record) bool {
-	return record.Author == c.Signer.Key() || slices.Contains(c.FormerKeys, record.Author)
-}
-
-// Policy is how a node chooses goals. Rank and Shard are the baselines that
-// the simulator compares Mesh with: they use no peer's records to choose.
-type Policy string
-
-// The policies.
-const (
-	Rank  Policy = "rank"  // in rank order
-	Shard Policy = "shard" // the agent's shard first
-	Mesh  Policy = "mesh"  // and claims, results and failures are shared
-)
-
-// MeshKind is who can hear a node.
-type MeshKind uint8
-
-// The kinds of mesh.
-const (
-	Alone    MeshKind = iota
-	Private           // by invite
-	OpenMesh          // named in the repository; hears only of goals that are upstream
-)
-
-// Quota bounds the records that peers can make a node keep, in bytes.
-type Quota struct {
-	Author    int // from one key that has proved something here
-	Strangers int // from all keys that have proved nothing here; the oldest make room
-	Total     int
-}
-
 // DefaultQuota leaves room for several records on each of 50,000 goals.
 var DefaultQuota = Quota{Author: 64 << 20, Strangers: 64 << 20, Total: 256 << 20}
+
+// DefaultGrace is how long a proof is left to an author who cannot submit it.
+const DefaultGrace = 2 * time.Minute

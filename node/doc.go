@@ -1,19 +1,25 @@
-// Package node owns a node's decisions, as a pure state machine: [Node.Step] takes
+// Package node makes a node's decisions, as a pure state machine: [Node.Step] takes
 // the time and events, and returns [Effects]. It has no I/O, goroutines or clock, and
 // nothing depends on map order, so the daemon and the simulator run the same code.
 //
-// A step has two halves. Each [Event] first notes what happened, in its apply method,
-// and marks the goals that it touches as stale. Then the rules of node.go run in
-// order: they review those goals, and act on what the reviews found.
+// The state and the rules live in the parts, one package each. This package wires
+// them together. A part imports only those above it in this list:
 //
-// The example plays one goal from its hole to its merge. To follow it, read:
+//	step     the node's identity, the time, and the effects asked for
+//	peers    the members of the mesh, and reconciliation with them
+//	trust    which keys are anchors, and which goals are strict
+//	goals    the goals, their order, and which are due for a review
+//	records  signed records, quotas, our verdicts, and blobs
+//	jobs     the work that the driver has been asked for
+//	waits    how long a peer's word may keep us off a goal
+//	offers   which proof, refutation or sketch counts
+//	lanes    tactics and models, and which takes a goal next
+//	claims   which goals we work on
+//	submit   what goes upstream
+//	checks   fetching and judging offers
+//	leases   the anchor's leases on strict goals
+//	view     answers for people; it only reads the others
 //
-//	goal_table.go          the goal is learnt
-//	review.go              nothing holds it, so it may be attempted
-//	choose.go, claims.go   a node picks it, and claims it
-//	attempts.go, jobs.go   it starts an attempt, and takes the answer
-//	offers.go, records.go  it signs the proof, saves it and gossips it
-//	leader.go, checks.go   a peer fetches the proof, judges it and tries it in place
-//	submit.go              one of them opens the pull request
-//	goal_table.go          upstream merges it, and the goal is forgotten
+// The example plays one goal from its hole to its merge. To follow it, read
+// events.go, review.go, attempts.go, checks/checks.go and submit/submit.go.
 package node

@@ -17,7 +17,7 @@ func Example() {
 	now := crdt.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 	start := func(agent string) *node.Node {
 		return node.New(node.Config{
-			Signer: signerNamed(agent), Agent: agent, Policy: node.Mesh, Mesh: node.Private,
+			Signer: signerNamed(agent), Agent: agent, Mesh: node.Private,
 			Lane: node.TacticLane(time.Second), Workers: 1, Quota: node.DefaultQuota,
 		}, crdt.Snapshot{})
 	}

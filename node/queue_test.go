@@ -30,7 +30,7 @@ func signerNamed(name string) *crdt.Signer {
 
 func newCheckBench(t *testing.T, name string, goals []Goal, trusted ...*crdt.Signer) *checkBench {
 	config := Config{
-		Signer: signerNamed(name), Agent: name, Policy: Mesh, Mesh: Private, Workers: 1, Lane: TacticLane(time.Second),
+		Signer: signerNamed(name), Agent: name, Mesh: Private, Workers: 1, Lane: TacticLane(time.Second),
 		Quota: Quota{Author: 1 << 30, Strangers: 1 << 30, Total: 1 << 30},
 	}
 	for _, signer := range trusted {
@@ -119,7 +119,7 @@ func TestDearCheckIsNotStarvedByCheapOnes(t *testing.T) {
 	for i := 397; b.job.Kind != Place; i-- {
 		b.offer(author, goals[i])
 		b.finish(time.Second/4, verify.Accept)
-		require.LessOrEqual(t, b.clock.Sub(began), (backpressure.MaxWait+1)*b.windowLength())
+		require.LessOrEqual(t, b.clock.Sub(began), (backpressure.MaxWait+1)*time.Second)
 	}
 	require.Equal(t, crdt.Task("g399"), b.job.Goal.Task)
 }
@@ -153,61 +153,6 @@ func TestJunkStallsNeitherAttemptsNorHonestChecks(t *testing.T) {
 	require.LessOrEqual(t, junk, honestChecks+1)
 }
 
-func TestAClockSetBackEndsTheWindow(t *testing.T) {
-	b := newCheckBench(t, "us", numberedGoals(100))
-	b.queue.pace = pace{unreviewed: 10, reviewedAt: b.clock.Add(-72 * time.Hour), ends: b.clock.Add(time.Second)}
-	b.step(Limited{Workers: 1})
-	require.Zero(t, b.job.ID)
-	b.clock = b.clock.Add(-time.Hour)
-	b.step(Tick{})
-	require.Equal(t, Attempt, b.job.Kind)
-}
-
-func TestSilentReviewersLimitAttempts(t *testing.T) {
-	b := newCheckBench(t, "us", numberedGoals(100))
-	b.queue.pace = pace{unreviewed: 10, reviewedAt: b.clock.Add(-72 * time.Hour), ends: b.clock.Add(time.Second), fanOut: 2}
-	b.step(Limited{Workers: 1})
-	b.finish(0, "")
-	b.finish(0, "")
-	require.Zero(t, b.job.ID)
-	require.Equal(t, []string{"attempts are limited to 2 in 1s until checking catches up (0 checks and 10 unreviewed pull requests wait)"}, b.Status().Reasons)
-
-	b.clock = b.Step(b.clock).Wake // by when the node has no unreviewed pull request
-	b.step(Tick{})
-	require.Equal(t, Attempt, b.job.Kind)
-	require.Zero(t, b.Status().FanOut)
-}
-
-func TestThreeVerifiersAvoidTheAuthorAndBusyNodes(t *testing.T) {
-	const nodes, candidates = 9, 200
-	goals := numberedGoals(1)
-	var benches []*checkBench
-	var heartbeats []*crdt.Record
-	for i := range nodes {
-		b := newCheckBench(t, fmt.Sprint("n", i), goals)
-		b.limits.workers = 1
-		if i == 1 {
-			b.queue.wanted[urgent] = 500
-		}
-		benches, heartbeats = append(benches, b), append(heartbeats, b.signHeartbeat(false))
-	}
-	seats := make([]int, nodes)
-	for i := range candidates {
-		body := crdt.Candidate{Subject: goals[0].Subject, Epoch: crdt.Epoch(i)}
-		offer := signedOffer{Record: signerNamed("n0").Sign(benches[0].clock, 0, body), Body: body}
-		verifiers := 0
-		for at, b := range benches {
-			if b.hear(heartbeats); b.owesVerification(offer) {
-				seats[at]++
-				verifiers++
-			}
-		}
-		require.Equal(t, verifierCount, verifiers)
-	}
-	require.Equal(t, []int{0, 0}, seats[:2], "the author, and the busy node")
-	require.Greater(t, slices.Min(seats[2:]), candidates*verifierCount/(nodes-2)*2/3)
-}
-
 func TestDisagreementIsShownOnce(t *testing.T) {
 	author, liar, goals := signerNamed("author"), signerNamed("liar"), numberedGoals(1)
 	b := newCheckBench(t, "us", goals)
@@ -226,8 +171,11 @@ func TestDisagreementIsShownOnce(t *testing.T) {
 	require.Equal(t, []crdt.Task{"g0"}, b.Status().Disputed)
 	require.Equal(t, 1, b.Status().Goals[Proved], "a peer's word changes nothing")
 
-	b.drop(offer)
-	b.clock = b.clock.Add(b.windowLength())
+	b.step(GoalsMerged{Tasks: []crdt.Task{"g0"}})
+	b.clock = b.clock.Add(time.Second)
 	b.step(Tick{})
-	require.Empty(t, b.Status().Disputed, "a dispute goes with its record")
+	require.Empty(t, b.Status().Disputed, "a dispute goes with its goal")
 }
+
+// ForgetViews has the next Graph and Credits worked out from nothing.
+func (n *Node) ForgetViews() { n.goals.Changed, n.goals.Relinked = nil, nil }

@@ -2,191 +2,134 @@ package node
 
 import (
 	"cmp"
-	"math"
-
-	"github.com/tidwall/btree"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/checks"
+	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/node/offers"
 )
 
-// hold is what keeps this node from attempting a goal.
-type hold uint8
-
-const (
-	unreviewed  hold = iota
-	free             // nothing
-	blocked          // another hole, or it cannot be filled
-	unselected       // the user has left it out
-	solved           // we accept a candidate
-	refuted          // we accept a refutation
-	divided          // its parts are being worked on
-	proposed         // a pull request is open for it
-	failedHere       // we have tried every lane that is worth trying
-	setAside         // our attempts keep breaking down
-	resting          // our last attempt broke down, or a local process has it
-	offered          // a peer's candidate awaits our judge
-	peerClaimed      // a peer is at work on it
-	deferred         // a peer has failed at it
-	unserved         // the lane that takes it next is resting
-	unleased         // it is strict, and the anchor has not admitted us
-	holdCount
-)
-
-// holdRules each name a hold that applies to a goal, and until when. They
-// return free if theirs does not. The first that applies counts.
-var holdRules = []func(*Node, *goal) (hold, crdt.Time){
-	(*Node).holdIfSettled,
-	(*Node).holdIfDivided,
-	(*Node).holdIfExhausted,
-	(*Node).holdIfResting,
-	(*Node).holdIfClaimed,
-	(*Node).holdIfOffered,
-	(*Node).holdIfUnserved,
-	(*Node).holdIfUnleased,
+// learn adds a goal of the project, or a part of parent, or brings it up to date. A new binding is a new goal.
+func (n *Node) learn(parent *goals.Goal, spec Goal) *goals.Goal {
+	if old, why := n.goals.Displaced(parent, spec); old != nil {
+		n.forget(old, why)
+	}
+	return n.goals.Put(parent, spec)
 }
 
-// never is the end of a hold that only an event can lift.
-const never crdt.Time = 0
+// review works out again where a goal stands. Each paragraph reads what those before it found.
+func (n *Node) review(g *goals.Goal) {
+	// Is it still secret, and is it strict?
+	n.store.ShareUpstream(g)
+	n.leases.Review(g)
+	n.ledger.Touch(g)
 
-// markStale has the goal reviewed before this step ends.
-func (n *Node) markStale(g *goal) {
-	if g != nil && !g.stale {
-		g.stale = true
-		n.goals.stale = append(n.goals.stale, g)
+	// Is it proved, refuted or split, and which check would tell us most?
+	if g.Leader == nil {
+		g.SolvedAfter = n.jobs.LastID
 	}
-}
+	unchecked, division := n.offers.Review(g)
+	next := n.checks.Plan(g, unchecked)
+	n.split(g, division)
+	next = n.checks.Better(next, n.checks.ReviewAssembly(g, n.anchors.Serving()))
+	n.offers.Link(g)
+	n.checks.Want(g, next)
+	n.checks.TellDisputes(g)
 
-// reviewGoals reviews each goal that an event touched or whose wait is over.
-// All other rules read what the review found, so a step costs only what changed.
-func (n *Node) reviewGoals() {
-	reviews := n.goals.reviews
-	for g, ok := reviews.Min(); ok && g.reviewAt <= n.now; g, ok = reviews.Min() {
-		n.unschedule(g)
-		n.markStale(g)
-	}
-	for i := 0; i < len(n.goals.stale); i++ { // a review may mark more
-		g := n.goals.stale[i]
-		g.stale = false
-		if !g.gone {
-			n.review(g)
+	// Should its proof go upstream? One that is in a pull request leads, though an earlier one may have turned up.
+	if submission, exists := n.submit.Submission(g); exists {
+		unchecked = n.offers.Prefer(g, submission.Candidate, n.checks.Idle(g))
+		if len(unchecked) > 0 {
+			n.checks.Want(g, n.checks.Plan(g, unchecked))
 		}
 	}
-	n.goals.stale = nil
-	if next, ok := reviews.Min(); ok {
-		n.wakeAt(next.reviewAt)
+	n.submit.Review(g)
+	g.Result = n.resultOf(g)
+
+	// May we attempt it?
+	n.waits.Stop(g)
+	wait := n.route(g)
+	n.waits.Start(g, wait)
+	n.offers.StartWait(g, wait)
+	n.router.StartWait(g, wait)
+	n.goals.ReviewAt(g, wait.Until)
+	g.Readiness = wait.Readiness
+	n.claims.Review(g)
+	n.goals.Tally.Recount(g)
+	n.goals.MarkStale(g.Parent)
+}
+
+// route gives an open goal its next lane, and returns the first reason not to attempt it, if any.
+// Lasting reasons go before passing ones, since an idle node waits only for the latter, and our own
+// go before peers', so that the time allowed for peers' words is spent only when it matters.
+func (n *Node) route(g *goals.Goal) goals.Wait {
+	if wait := cmp.Or(n.settled(g), n.offers.WaitForParts(g)); wait.Readiness != goals.Ready {
+		return wait
 	}
+	exhausted, unserved := n.router.Route(g)
+	return cmp.Or(exhausted, g.WaitForBackoff(n.env.Now), n.claims.Wait(g), n.offers.WaitForCheck(g), unserved, n.leases.Wait(g))
 }
 
-// review works out what has been found of a goal, and then whether we may attempt it.
-func (n *Node) review(g *goal) {
-	n.shareWithheld(g)
-	n.reviewLease(g)
-	n.reviewOffers(g)
-	n.noticeDisputes(g)
-	n.reviewSubmission(g)
-	n.noteResult(g)
-
-	g.patience.endWait(n.now)
-	n.goals.held[g.hold]--
-	g.hold = n.holdOn(g)
-	n.goals.held[g.hold]++
-	n.goals.census.update(g)
-
-	n.obeyHold(g)
-	g.recount()
-	n.markStale(g.parent)
-}
-
-// obeyHold gives up whatever claim or attempt the goal's hold rules out.
-func (n *Node) obeyHold(g *goal) {
-	switch g.hold {
-	case free:
-		if g.batch != nil && g.batch.lane != g.route.lane {
-			n.abandon(g)
-		}
-	case blocked, unselected, solved, refuted, peerClaimed, deferred, unleased:
-		n.abandon(g)
-	case unserved:
-		if g.attempt == nil { // one that is under way may yet get its answer
-			n.claims.shrunk = n.claims.shrunk || g.batch != nil
-			n.release(g)
-		}
-	default: // too slight to stop an attempt that is under way
-		if g.attempt == nil {
-			n.release(g)
-		}
-	}
-}
-
-func (n *Node) holdOn(g *goal) hold {
-	for _, rule := range holdRules {
-		if found, until := rule(n, g); found != free {
-			n.reviewAt(g, until)
-			return found
-		}
-	}
-	return free
-}
-
-func (n *Node) holdIfSettled(g *goal) (hold, crdt.Time) {
+// settled returns the reason why a goal needs no attempt at all, if there is one.
+func (n *Node) settled(g *goals.Goal) (wait goals.Wait) {
 	switch {
-	case g.leader != nil:
-		return solved, never
-	case g.refutation != nil:
-		return refuted, never
-	case n.blocked(g):
-		return blocked, never
+	case g.Leader != nil:
+		wait.Readiness = goals.HasProof
+	case g.Refutation != nil:
+		wait.Readiness = goals.HasRefutation
+	case g.Unfillable != "" || g.Blocker != "":
+		wait.Readiness = goals.HasBlocker
 	case g.Unselected:
-		return unselected, never
-	case n.proposed(g.Task):
-		return proposed, never
+		wait.Readiness = goals.Unselected
+	case n.submit.HasPullRequest(g.Task):
+		wait.Readiness = goals.HasPullRequest
 	}
-	return free, never
+	return wait
 }
 
-func (n *Node) holdIfResting(g *goal) (hold, crdt.Time) {
-	switch {
-	case g.rest.until <= n.now:
-		return free, never
-	case g.rest.exhausted():
-		return setAside, g.rest.until
+// resultOf returns the state of a goal where its readiness does not tell it.
+func (n *Node) resultOf(g *goals.Goal) State {
+	switch submitted := n.submit.Submitted(g); {
+	case n.goals.InDoubt(g) && !submitted:
+		return Open
+	case g.Leader != nil && n.store.Finding(g, g.Leader.ID) != crdt.Proved, g.Rechecking:
+		return Certified
+	case g.Refutation != nil:
+		return Refuted
+	case submitted:
+		return Submitted
 	}
-	return resting, g.rest.until
+	return ""
 }
 
-func (n *Node) holdIfOffered(g *goal) (hold, crdt.Time) {
-	for offer := range n.undecided(g) {
-		trial := n.trials.of(offer)
-		if trial.finding(g).Rejected() || trial.rest.exhausted() {
-			continue
-		}
-		if until := n.waitFor(g, forCandidate, offer.Author, math.MaxInt64); until != never {
-			return offered, until
-		}
+// split makes a goal's parts those of a division.
+func (n *Node) split(g *goals.Goal, division offers.Division) {
+	obsolete, parts := n.offers.Adopt(g, division)
+	for _, old := range obsolete {
+		n.forget(old, "its parent is no longer split that way")
 	}
-	return free, never
-}
-
-// reviewAt has the goal reviewed again no later than at.
-func (n *Node) reviewAt(g *goal, at crdt.Time) {
-	if at != never && (g.reviewAt == never || at < g.reviewAt) {
-		n.unschedule(g)
-		g.reviewAt = at
-		n.goals.reviews.Set(g)
+	g.Split.Parts = nil
+	for _, part := range parts {
+		g.Split.Parts = append(g.Split.Parts, n.learn(g, part))
 	}
 }
 
-func (n *Node) unschedule(g *goal) {
-	if g.reviewAt != never {
-		n.goals.reviews.Delete(g)
-		g.reviewAt = never
+// forget drops a goal and its parts, and fences the work on them. It leaves the table last, since the others look it up.
+func (n *Node) forget(g *goals.Goal, why string) {
+	if g.Gone {
+		return
 	}
-}
-
-// newSchedule orders goals by their next review.
-func newSchedule() *btree.BTreeG[*goal] {
-	sooner := func(a, b *goal) bool {
-		return cmp.Or(cmp.Compare(a.reviewAt, b.reviewAt), cmp.Compare(a.arrival, b.arrival)) < 0
+	g.Gone = true
+	for _, part := range g.Split.Parts {
+		n.forget(part, why)
 	}
-	return btree.NewBTreeGOptions(sooner, btree.Options{NoLocks: true})
+	n.submit.Forget(g)
+	n.claims.Fence(g, why)
+	n.ledger.Touch(g)
+	n.jobs.Cancel(n.jobs.CheckOf(g))
+	n.checks.Want(g, checks.Check{})
+	n.leases.Forget(g)
+	n.router.Forget(g)
+	n.waits.Reset(g)
+	n.goals.Remove(g)
 }

@@ -38,7 +38,7 @@ func newRig(t *testing.T, adjust ...func(*node.Config)) *rig {
 		t: t, now: crdt.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)),
 		records: map[crdt.Hash]*crdt.Record{}, withheld: map[crdt.Hash]*crdt.Record{}, verdicts: map[crdt.Hash]crdt.Verdict{},
 		config: node.Config{
-			Signer: signerNamed("self"), Agent: "self", Policy: node.Mesh, Shards: 1,
+			Signer: signerNamed("self"), Agent: "self", Shards: 1,
 			Lane: patientLane, Workers: 1, Mesh: node.Private, Quota: node.DefaultQuota,
 		},
 	}

@@ -15,7 +15,7 @@ import (
 func TestOnlyAnEndorsedSplitIsSubmittedAndAProofWithdrawsIt(t *testing.T) {
 	for author, pulls := range map[string]int{"founder": 1, "stranger": 0} {
 		config := node.Config{
-			Signer: signerNamed("self"), Agent: "self", Policy: node.Mesh, Mesh: node.Private,
+			Signer: signerNamed("self"), Agent: "self", Mesh: node.Private,
 			Lane: node.TacticLane(time.Second), Workers: 4, Quota: node.DefaultQuota, Trusted: []crdt.Key{signerNamed("founder").Key()},
 		}
 		s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: forgemodel.New(), now: 1 << 40}

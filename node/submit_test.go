@@ -35,7 +35,7 @@ func signerNamed(name string) *crdt.Signer {
 
 func newSubmitter(forge *forgemodel.Forge) *submitter {
 	config := node.Config{
-		Signer: signerNamed("self"), Agent: "self", Policy: node.Mesh, Mesh: node.Private,
+		Signer: signerNamed("self"), Agent: "self", Mesh: node.Private,
 		Lane: node.TacticLane(time.Second), Workers: 2, Quota: node.DefaultQuota,
 	}
 	s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: forge, now: 1 << 40}

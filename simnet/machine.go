@@ -84,10 +84,13 @@ func (m *machine) start() {
 	m.config = node.Config{
 		Signer: crdt.NewSigner(m.private, crdt.Incarnation(w.dice.Uint32())),
 		Agent:  m.agent, Toolchain: "leanprover/lean4:v4.33.0", Platform: "simnet",
-		Policy: s.Policy, Shards: s.Shards, Lane: s.Profile.Lane, Workers: s.Workers,
+		Shards: s.Shards, Lane: s.Profile.Lane, Workers: s.Workers,
 		Quota: w.quota, Seed: w.dice.Uint64(),
 	}
-	if s.Policy == node.Mesh {
+	switch s.Policy {
+	case Rank:
+		m.config.Shards = 1 // so that no goal goes first for being in the agent's shard
+	case Mesh:
 		m.config.Mesh, m.config.Joining = node.Private, m.index > 0 || w.now > 0
 	}
 	for _, f := range w.features {

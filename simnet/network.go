@@ -69,7 +69,7 @@ type network struct {
 func (n *network) init(w *world) {
 	n.w, n.fastest, n.slowest = w, 10*time.Millisecond, 80*time.Millisecond
 	n.opened, n.arrivals = map[crdt.Hash]*crdt.Record{}, make([]time.Duration, len(w.machines))
-	if w.scenario.Policy != node.Mesh {
+	if w.scenario.Policy != Mesh {
 		return
 	}
 	for _, m := range w.machines {

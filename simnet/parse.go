@@ -10,7 +10,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/usertext"
-	"github.com/qedmesh/qedmesh/node"
 )
 
 // formatVersion is that of scenario files.
@@ -30,7 +29,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	}
 	s := &Scenario{
 		Name: name, Text: decoded,
-		Nodes: 8, Goals: 100, Workers: 1, Shards: 8, Policy: node.Mesh, Profile: ModelProfile(),
+		Nodes: 8, Goals: 100, Workers: 1, Shards: 8, Policy: Mesh, Profile: ModelProfile(),
 		Routing: CheapFirst, Kinship: 0.7,
 	}
 	for i, text := range strings.Split(s.Text, "\n") {
@@ -63,7 +62,7 @@ func settings() []setting {
 		{"goals N", func(ws *words, s *Scenario) { s.Goals = ws.number(0, MaxGoals) }},
 		{"workers N", func(ws *words, s *Scenario) { s.Workers = ws.number(0, MaxWorkers) }},
 		{"duration DURATION", func(ws *words, s *Scenario) { s.Duration = ws.duration() }},
-		{"policy rank|shard|mesh", func(ws *words, s *Scenario) { s.Policy = node.Policy(ws.oneOf("rank", "shard", "mesh")) }},
+		{"policy rank|shard|mesh", func(ws *words, s *Scenario) { s.Policy = Policy(ws.oneOf("rank", "shard", "mesh")) }},
 		{"shards N|auto", func(ws *words, s *Scenario) {
 			if s.Shards = 0; !ws.take("auto") {
 				s.Shards = ws.number(1, MaxNodes)

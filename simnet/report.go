@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/sim/plot"
-	"github.com/qedmesh/qedmesh/node"
 )
 
 // Table returns the main figures of some runs, one column for each.
@@ -55,9 +54,9 @@ func seconds(count float64) time.Duration {
 }
 
 var policyTerms = []plot.Term{
-	{Name: string(node.Rank), Meaning: "Nodes do not talk to each other. Each takes the best-ranked goal that has no pull request."},
-	{Name: string(node.Shard), Meaning: "Nodes do not talk to each other. Each starts with the share of the goals that its name hashes to."},
-	{Name: string(node.Mesh), Meaning: "What qedmesh does: nodes tell each other what they are working on, and share proofs and failures."},
+	{Name: string(Rank), Meaning: "Nodes do not talk to each other. Each takes the best-ranked goal that has no pull request."},
+	{Name: string(Shard), Meaning: "Nodes do not talk to each other. Each starts with the share of the goals that its name hashes to."},
+	{Name: string(Mesh), Meaning: "What qedmesh does: nodes tell each other what they are working on, and share proofs and failures."},
 }
 
 // WriteReport writes one HTML page that needs no other file: the results side
@@ -107,7 +106,7 @@ func proofChart(results []*Result, shown *Result) plot.Figure {
 		until = shown.Proofs[len(shown.Proofs)-1] * time.Duration(min(2, len(results)))
 	}
 	unit, convert := unitFor(until)
-	colours := map[node.Policy]plot.Colour{node.Rank: plot.Grey, node.Shard: plot.Purple, node.Mesh: plot.Blue}
+	colours := map[Policy]plot.Colour{Rank: plot.Grey, Shard: plot.Purple, Mesh: plot.Blue}
 	var lines []plot.Series
 	for _, r := range results {
 		line, count := plot.Series{Key: plot.Key{Name: string(r.Policy), Colour: colours[r.Policy]}, Points: []plot.Point{{}}}, 0.0

@@ -9,17 +9,16 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/node"
 )
 
 // Result is what came of one run.
 type Result struct {
-	Scenario string      `json:"scenario"`
-	Seed     uint64      `json:"seed"`
-	Policy   node.Policy `json:"policy"`
-	Routing  Routing     `json:"routing"`
-	Nodes    int         `json:"nodes"`
-	Goals    int         `json:"goals"`
+	Scenario string  `json:"scenario"`
+	Seed     uint64  `json:"seed"`
+	Policy   Policy  `json:"policy"`
+	Routing  Routing `json:"routing"`
+	Nodes    int     `json:"nodes"`
+	Goals    int     `json:"goals"`
 	// Trace is a hash of every step of every node.
 	Trace string `json:"trace"`
 

@@ -31,7 +31,7 @@ func routingNames() (names []string) {
 	return names
 }
 
-func (r Routing) policy() route.Policy {
+func (r Routing) policy() route.Strategy {
 	switch r {
 	case StrongFirst:
 		return bestModel(func(o route.Option) float64 { return float64(o.Tier) })
@@ -45,7 +45,7 @@ func (r Routing) policy() route.Policy {
 
 // bestModel makes a policy that, like the product's, lets tactics go first: they
 // are free, and a baseline that skipped them would be too easy to beat.
-func bestModel(merit func(route.Option) float64) route.Policy {
+func bestModel(merit func(route.Option) float64) route.Strategy {
 	return func(options []route.Option) route.Option {
 		if options[0].Tier == route.T0 {
 			return options[0]

@@ -13,7 +13,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/usertext"
-	"github.com/qedmesh/qedmesh/node"
 )
 
 const day = 24 * time.Hour
@@ -28,6 +27,17 @@ const (
 	MaxScenarioBytes = 1 << 20
 )
 
+// Policy is how the nodes of a scenario share the work. Rank and Shard are the
+// baselines: the same node, with no mesh.
+type Policy string
+
+// The policies.
+const (
+	Rank  Policy = "rank"  // each takes the goals in rank order
+	Shard Policy = "shard" // each takes its own shard first
+	Mesh  Policy = "mesh"  // and they share claims, results and failures
+)
+
 // Scenario is a mesh and what happens to it. Its fields may be changed before it runs.
 type Scenario struct {
 	Name string // a built-in scenario's name, or a file's path
@@ -36,7 +46,7 @@ type Scenario struct {
 	Nodes, Goals int
 	Workers      int // on each node
 	Shards       int // zero follows the number of live nodes
-	Policy       node.Policy
+	Policy       Policy
 	Profile      Profile
 	// Models are lanes that every node has beside the profile's.
 	Models  []Model
@@ -101,7 +111,7 @@ func (s *Scenario) validate() error {
 	if s.Nodes*s.Goals > MaxNodeGoals {
 		return fault.Usagef("%d nodes with %d goals each need too much memory: keep nodes times goals to %d", s.Nodes, s.Goals, MaxNodeGoals)
 	}
-	if s.Policy != node.Rank && s.Policy != node.Shard && s.Policy != node.Mesh {
+	if s.Policy != Rank && s.Policy != Shard && s.Policy != Mesh {
 		return fault.Usagef("the policy must be rank, shard or mesh, not %q", s.Policy)
 	}
 	if !slices.Contains(Routings, s.Routing) {

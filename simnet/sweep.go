@@ -10,8 +10,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/qedmesh/qedmesh/node"
 )
 
 // Sweep runs count seeds, from first on, on every core. Each seed's scenario
@@ -50,7 +48,7 @@ func Sweep(ctx context.Context, draw func(seed uint64) (*Scenario, error), first
 // Compare runs a scenario under rank, shard and mesh, in that order, with the
 // same goals on the same machines.
 func Compare(ctx context.Context, s *Scenario, seed uint64) ([]*Result, error) {
-	policies := []node.Policy{node.Rank, node.Shard, node.Mesh}
+	policies := []Policy{Rank, Shard, Mesh}
 	results := make([]*Result, len(policies))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, policy := range policies {
@@ -63,7 +61,7 @@ func Compare(ctx context.Context, s *Scenario, seed uint64) ([]*Result, error) {
 }
 
 // Under returns the scenario with another policy.
-func (s *Scenario) Under(policy node.Policy) *Scenario {
+func (s *Scenario) Under(policy Policy) *Scenario {
 	changed := s.variant(policy != s.Policy)
 	changed.Policy = policy
 	return changed

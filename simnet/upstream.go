@@ -51,7 +51,7 @@ func upstreamFeature() feature {
 }
 
 // baseline reports whether the nodes work without a mesh.
-func (w *world) baseline() bool { return w.scenario.Policy != node.Mesh }
+func (w *world) baseline() bool { return w.scenario.Policy != Mesh }
 
 func (q *mergeQueue) submit(w *world, m *machine, task crdt.Task, proof bool) {
 	if q.off {

@@ -100,7 +100,7 @@ func routingFlag() cli.Flag {
 }
 
 func readRoutingFlag(c *cli.Context, options *daemon.Options) error {
-	policies := map[string]route.Policy{"cheap-first": route.CheapFirst, "thompson": route.Thompson}
+	policies := map[string]route.Strategy{"cheap-first": route.CheapFirst, "thompson": route.Thompson}
 	options.Routing = policies[c.String("routing")]
 	if options.Routing == nil {
 		return fault.Usagef("--routing takes cheap-first or thompson, and not %q", c.String("routing"))

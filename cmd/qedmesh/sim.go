@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
-	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/simnet"
 )
 
@@ -99,7 +98,7 @@ func scenarioSource(c *cli.Context) (func(uint64) (*simnet.Scenario, error), err
 		if err != nil {
 			return nil, err
 		}
-		scenario := drawn.Under(cmp.Or(node.Policy(c.String("policy")), drawn.Policy)).
+		scenario := drawn.Under(cmp.Or(simnet.Policy(c.String("policy")), drawn.Policy)).
 			Routed(cmp.Or(simnet.Routing(c.String("routing")), drawn.Routing))
 		if c.IsSet("nodes") {
 			scenario.Nodes = c.Int("nodes")

@@ -57,7 +57,7 @@ type Options struct {
 	Caps func() (donor.Caps, error)
 
 	Models  []model.Spec
-	Routing route.Policy // nil for cheap first
+	Routing route.Strategy // nil for cheap first
 
 	Dashboard DashboardOptions
 	Log       eventlog.Options
@@ -193,7 +193,6 @@ func (d *Daemon) nodeConfig() node.Config {
 		FormerKeys: d.data.FormerKeys,
 		Agent:      d.data.Agent,
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
-		Policy:     node.Mesh,
 		Shards:     max(cmp.Or(d.options.Shards, d.repo.Traits().Shards), 0), // the node takes zero for AutoShards
 		Lane:       node.TacticLane(d.options.Budget),
 		Routing:    d.options.Routing,

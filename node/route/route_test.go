@@ -101,14 +101,14 @@ func TestStoppedAttemptsDoNotBiasTheMean(t *testing.T) {
 func TestCheapFirstSharesATierBySpeed(t *testing.T) {
 	options := []Option{{Lane: 1, Tier: T1, Pace: time.Second}, {Lane: 2, Tier: T1, Pace: 3 * time.Second}, {Lane: 3, Tier: T2}}
 	dice := rand.New(rand.NewPCG(1, 2))
-	require.InDelta(t, 0.75, Policy(CheapFirst).Propensity(options, 1, dice), 0.1)
-	require.Zero(t, Policy(CheapFirst).Propensity(options, 3, dice))
+	require.InDelta(t, 0.75, Strategy(CheapFirst).Propensity(options, 1, dice), 0.1)
+	require.Zero(t, Strategy(CheapFirst).Propensity(options, 3, dice))
 }
 
 func TestThompsonFollowsTheEvidence(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	strong := func(cheap, dear Record) float64 {
-		return Policy(Thompson).Propensity([]Option{{Lane: 1, Tier: T1, Record: cheap}, {Lane: 2, Tier: T3, Record: dear}}, 2, dice)
+		return Strategy(Thompson).Propensity([]Option{{Lane: 1, Tier: T1, Record: cheap}, {Lane: 2, Tier: T3, Record: dear}}, 2, dice)
 	}
 	require.InDelta(t, 0.125, strong(Record{}, Record{}), 0.08) // one uniform is over four times another
 	require.Equal(t, 1.0, strong(recordOf(1, 99), recordOf(60, 40)))

@@ -1,0 +1,93 @@
+package lanes
+
+import (
+	"time"
+
+	"github.com/qedmesh/qedmesh/node/route"
+	"github.com/qedmesh/qedmesh/node/step"
+)
+
+// Config describes a lane, and the claims that suit it.
+type Config struct {
+	Name   string
+	Tier   route.Tier
+	Budget time.Duration // for one goal
+	// Passes are smaller budgets, rising. Every goal has each before any has the next.
+	Passes []time.Duration
+	// Concurrency is how many attempts a model lane makes at once.
+	Concurrency int
+	// Splits lets the lane answer with a sketch. Tactics do not: they have searched
+	// the parts already, and to search each again would multiply the budget.
+	Splits bool
+	// OwnGoalsOnly keeps the lane off goals whose statement a peer wrote.
+	OwnGoalsOnly bool
+
+	// Batch is the most goals that a worker claims at once.
+	Batch int
+	// Settle is how long a claim is left to meet its rivals before work starts.
+	Settle time.Duration
+	// ClaimLife is how long a claim lasts unless it is renewed.
+	ClaimLife time.Duration
+	// ClaimLimit is the longest that one peer's claim keeps this node off one goal.
+	ClaimLimit time.Duration
+}
+
+// Tactics is the name of the tactic lane.
+const Tactics = "tactics"
+
+// TacticLane returns the lane of Lean's own tactics, whose attempts are short.
+func TacticLane(budget time.Duration) Config {
+	const (
+		batch = 32
+		// Each pass starts afresh, so those before the last add at most a third to a goal's time.
+		// The first has room for the likeliest few moves, and the second for the library.
+		firstPass, secondPass = 75 * time.Millisecond, 1200 * time.Millisecond
+		growth, leastStep     = 8, 4
+	)
+	var passes []time.Duration
+	for pass := firstPass; leastStep*pass <= budget; pass = max(secondPass, pass*growth) {
+		passes = append(passes, pass)
+	}
+	return Config{
+		Name:       Tactics,
+		Budget:     budget,
+		Passes:     passes,
+		Batch:      batch,
+		Settle:     250 * time.Millisecond,
+		ClaimLife:  20 * time.Second,
+		ClaimLimit: 5*time.Minute + 2*batch*budget,
+	}
+}
+
+// ModelLane returns the lane of a model, whose attempts are long and may cost
+// money. Its budget is the time of a whole attempt, by the clock.
+func ModelLane(name string, tier route.Tier, budget time.Duration, concurrency int) Config {
+	const claimLife = 5 * time.Minute
+	return Config{
+		Name:        name,
+		Tier:        tier,
+		Budget:      budget,
+		Concurrency: concurrency,
+		Splits:      true,
+		Batch:       1,
+		Settle:      2 * time.Second,
+		ClaimLife:   claimLife,
+		ClaimLimit:  claimLife + 2*budget,
+	}
+}
+
+// stages is how many stages the lane takes its goals in: each pass, then the full
+// budget, then repeats of peers' failures and goals at which a lane broke down.
+func (c *Config) stages() int { return len(c.Passes) + 2 + step.MaxSetbacks }
+
+// IsPass reports whether a stage has less than the full budget. A pass that finds
+// no proof is no failure, and the user does not hear of it.
+func (c *Config) IsPass(stage int) bool { return stage < len(c.Passes) }
+
+// BudgetAt returns the budget of an attempt at a stage.
+func (c *Config) BudgetAt(stage int) time.Duration {
+	if c.IsPass(stage) {
+		return c.Passes[stage]
+	}
+	return c.Budget
+}

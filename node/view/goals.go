@@ -1,0 +1,194 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/shard"
+)
+
+// Listing is one line of the list of goals.
+type Listing struct {
+	ID        crdt.Task   `json:"id"`
+	State     goals.State `json:"state"`
+	Shard     int         `json:"shard"`
+	File      string      `json:"file"`
+	Line      int         `json:"line"`
+	Statement string      `json:"statement"`
+	Reason    string      `json:"reason,omitempty"` // why it is blocked, or waits for a lease
+	By        string      `json:"by,omitempty"`     // the agent whose proof leads, or who refuted it
+	// Parent is set for a part of a goal that is split, and Parts for that goal.
+	Parent crdt.Task   `json:"parent,omitempty"`
+	Parts  []crdt.Task `json:"parts,omitempty"`
+	// Counterexample is what our own judge read from a refutation, if that names one.
+	Counterexample string `json:"counterexample,omitempty"`
+}
+
+// Order names the agent and the number of shards that order a list of goals.
+// A zero field stands for the node's own.
+type Order struct {
+	Agent  string
+	Shards int
+}
+
+// Goals lists the goals, open ones first, in this agent's order.
+func (v *View) Goals() []Listing { return v.GoalsIn(Order{}) }
+
+// GoalsIn lists the goals, open ones first, in the given order.
+func (v *View) GoalsIn(order Order) []Listing {
+	shards := cmp.Or(order.Shards, v.roster.Shards())
+	ordered := v.goals.Ordered()
+	if agent := cmp.Or(order.Agent, v.env.Agent); agent != v.env.Agent || shards != v.roster.Shards() {
+		ordered = v.goals.SortedFor(agent, shards)
+	}
+	listings := make([]Listing, 0, len(v.goals.ByTask))
+	var rest []Listing
+	for _, g := range ordered {
+		if listing := v.listingOf(g, shards); listing.State == goals.Open {
+			listings = append(listings, listing)
+		} else {
+			rest = append(rest, listing)
+		}
+	}
+	for _, task := range sortedKeys(v.goals.Merged) {
+		rest = append(rest, mergedListing(task, shards))
+	}
+	return append(listings, rest...)
+}
+
+func (v *View) listingOf(g *goals.Goal, shards int) Listing {
+	listing := Listing{
+		ID:        g.Task,
+		State:     g.State(v.env.Now),
+		Shard:     shard.Of(string(g.Task), shards),
+		Parent:    g.ParentTask(),
+		File:      g.File,
+		Line:      g.Line,
+		Statement: g.Statement,
+		Reason:    cmp.Or(v.whyBlocked(g), v.leases.Reason(g)),
+	}
+	if g.Leader != nil {
+		listing.By = g.Leader.Body.Agent
+	}
+	if g.Rechecking {
+		listing.Reason = "its file has changed, so its proof is to be checked again"
+	}
+	if g.Refutation != nil {
+		listing.By, listing.Counterexample = g.Refutation.Body.Agent, v.store.Progress(g.Refutation.ID).Verdict.Counterexample
+	}
+	if v.goals.InDoubt(g) && !v.submit.Submitted(g) {
+		listing.Reason, listing.By, listing.Counterexample = "its file or an import has changed, and has yet to be read again", "", ""
+	}
+	if g.Split.Sketch != nil {
+		listing.Parts = g.PartTasks()
+	}
+	return listing
+}
+
+func (v *View) whyBlocked(g *goals.Goal) string {
+	switch {
+	case g.Readiness == goals.AwaitsParts:
+		return "it is split, and waits for its parts"
+	case g.Blocker == "":
+		return g.Unfillable
+	}
+	reason := "it leans on " + string(g.Blocker)
+	if refusal := v.goals.Graph.Refusal(g.Task, g.Blocker); refusal != nil {
+		return fmt.Sprintf("%s, but %v", reason, refusal)
+	}
+	switch blocker := v.goals.ByTask[g.Blocker]; {
+	case blocker.Refutation != nil:
+		reason += ", which is false"
+	case blocker.Leader != nil:
+		reason += ", whose proof must be applied first"
+	}
+	return reason
+}
+
+func mergedListing(task crdt.Task, shards int) Listing {
+	return Listing{ID: task, State: goals.Merged, Shard: shard.Of(string(task), shards)}
+}
+
+// Proof is a candidate, with what this node and others have found of it.
+type Proof struct {
+	ID     crdt.Hash
+	Author crdt.Key
+	Time   crdt.Time
+	crdt.Candidate
+	Leads         bool
+	Leaning       bool         // it uses a lemma that is still a hole in the checkout
+	Verdict       crdt.Verdict // our own; Unchecked if it is not for the goal as it now stands
+	Verifications []crdt.Entry[crdt.Verification]
+}
+
+// Proofs returns the leading proof of each goal of the project, in this agent's order.
+func (v *View) Proofs() []Proof {
+	var proofs []Proof
+	for _, g := range v.goals.Ordered() {
+		if g.Leader != nil && g.Parent == nil {
+			proofs = append(proofs, v.proofOf(g, *g.Leader))
+		}
+	}
+	return proofs
+}
+
+// proofOf describes a candidate of g, which is nil once the goal has merged.
+func (v *View) proofOf(g *goals.Goal, offer goals.Offer) Proof {
+	proof := Proof{ID: offer.ID, Author: offer.Author, Time: offer.Time, Candidate: offer.Body}
+	if progress := v.store.Progress(offer.ID); g == nil || offer.Body.Subject == g.Subject && progress.Finding(g) != crdt.Unchecked {
+		proof.Verdict = progress.Verdict
+	}
+	if g != nil && offer.Kind == crdt.KindCandidate {
+		proof.Late = !v.offers.Admitted(g, offer)
+	}
+	proof.Leads, proof.Leaning = g.ReliesOn(offer.Record), len(v.offers.OpenUses(offer)) > 0
+	proof.Verifications = slices.Collect(v.store.Verifications(offer))
+	return proof
+}
+
+// Choice is the proofs that could fill one goal, the leader first. Each has
+// passed our judge, though perhaps before the user's last edit.
+type Choice struct {
+	Task   crdt.Task
+	Proofs []crdt.Candidate
+	// Sketch is the split that stands, if the goal has no proof and we would put our name to it.
+	Sketch *crdt.Candidate
+	// Lost says what became of the goal's proof, if it had one and has none now.
+	Lost string
+}
+
+// Choices returns a choice for each goal of the project that has a sketch, or has or had a proof.
+func (v *View) Choices() []Choice {
+	var choices []Choice
+	for _, g := range v.goals.Ordered() {
+		if g.Parent != nil {
+			continue
+		}
+		choice := Choice{Task: g.Task}
+		for offer := range crdt.About[crdt.Candidate](v.store.View, g.Task) {
+			switch progress := v.store.Progress(offer.ID); {
+			case g.ReliesOn(offer.Record):
+				choice.Proofs = slices.Insert(choice.Proofs, 0, offer.Body)
+			case !progress.Verdict.Finding.Accepted() && offer.Author != v.env.Key:
+			case offer.Body.Subject != g.Subject:
+				choice.Lost = "its statement has been edited since it was proved"
+			case progress.Finding(g).Rejected():
+				choice.Lost = "its proof no longer works: " + progress.Verdict.Reason
+			case !v.offers.UsesAccepted(g, offer):
+				choice.Lost = "its proof uses a lemma that is no longer proved"
+			case !offer.Body.Late && v.offers.Admitted(g, offer):
+				choice.Proofs = append(choice.Proofs, offer.Body)
+			}
+		}
+		if len(choice.Proofs) == 0 && v.offers.Endorsed(g) {
+			choice.Sketch = new(g.Split.Sketch.Body)
+		}
+		if len(choice.Proofs) > 0 || choice.Sketch != nil || choice.Lost != "" {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}

@@ -1,0 +1,149 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/goals"
+)
+
+// Story is all that a node knows of one goal.
+type Story struct {
+	Listing
+	Binding crdt.Hash    `json:"binding"`
+	Events  []StoryEvent `json:"events"` // earliest first, by their authors' clocks
+	Proofs  []Proof      `json:"-"`      // likewise, at any binding
+	// Needs are its prerequisites, its parts among them.
+	Needs []crdt.Task `json:"needs,omitempty"`
+	// The sources of its refutation, and of the sketch that stands. Each may be zero.
+	Refutation crdt.Hash `json:"-"`
+	Sketch     crdt.Hash `json:"-"`
+}
+
+// StoryEvent is one record about a goal, for people to read.
+type StoryEvent struct {
+	Time   time.Time     `json:"time"`
+	Record crdt.Hash     `json:"record"`
+	Author crdt.Key      `json:"author"`
+	Agent  string        `json:"agent,omitempty"` // empty if the author's name is not known
+	Did    Deed          `json:"did"`
+	Lane   string        `json:"lane,omitempty"`
+	Spent  time.Duration `json:"spent_ns,omitempty"`
+	Detail string        `json:"detail,omitempty"` // may hold a peer's text
+}
+
+// Deed is what a record's author did.
+type Deed string
+
+// The deeds.
+const (
+	DidClaim  Deed = "claimed"
+	DidFail   Deed = "failed"
+	DidProve  Deed = "proved"
+	DidRefute Deed = "refuted"
+	DidSplit  Deed = "split"
+	DidAccept Deed = "verified"
+	DidReject Deed = "rejected"
+	DidSubmit Deed = "submitted"
+)
+
+var deeds = map[crdt.Kind]Deed{crdt.KindCandidate: DidProve, crdt.KindRefutation: DidRefute, crdt.KindDecomposition: DidSplit}
+
+// Story tells of one goal. It returns false if the node has never heard of it.
+func (v *View) Story(task crdt.Task) (Story, bool) {
+	g := v.goals.ByTask[task]
+	story := Story{Events: []StoryEvent{}}
+	switch {
+	case g != nil:
+		story.Listing, story.Binding = v.listingOf(g, v.roster.Shards()), g.Binding
+		story.Needs = v.goals.Graph.Needs(g.Task)
+		if g.Refutation != nil {
+			story.Refutation = g.Refutation.Body.Source
+		}
+		if g.Split.Sketch != nil {
+			story.Sketch = g.Split.Sketch.Body.Source
+		}
+	case v.goals.Merged[task]:
+		story.Listing = mergedListing(task, v.roster.Shards())
+	default:
+		return story, false
+	}
+	for _, record := range v.store.View.Records(task) {
+		if event := v.eventOf(g, record); event.Did != "" {
+			story.Events = append(story.Events, event)
+		}
+	}
+	for offer := range crdt.About[crdt.Candidate](v.store.View, task) {
+		story.Proofs = append(story.Proofs, v.proofOf(g, offer))
+	}
+	return story, true
+}
+
+func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
+	event := StoryEvent{Time: record.Time.Std(), Record: record.ID, Author: record.Author, Agent: v.nameOf(record.Author)}
+	switch body := record.Body.(type) {
+	case crdt.Claim:
+		event.Did = DidClaim
+	case crdt.Failure:
+		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, v.router.LessonToShow(body.Lesson)
+	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
+		offer, _ := goals.AsOffer(record)
+		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent
+		event.Detail = v.standingOf(g, offer)
+	case crdt.Verification:
+		event.Did, event.Detail = DidAccept, fmt.Sprintf("on Lean %s, %s", body.Toolchain, body.Platform)
+		if body.Finding.Rejected() {
+			event.Did, event.Detail = DidReject, event.Detail+": "+body.Reason
+		}
+	case crdt.Submission:
+		event.Did = DidSubmit
+	}
+	return event
+}
+
+// standingOf says what this node makes of an offer.
+func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
+	proof := v.proofOf(g, offer)
+	void := v.offers.FalseParts(proof.Verdict.Parts)
+	switch {
+	case proof.Late:
+		return "late evidence, from a fenced attempt"
+	case proof.Verdict.Finding.Rejected():
+		return "rejected here: " + proof.Verdict.Reason
+	case g == nil:
+		return "upstream has merged a proof since"
+	case proof.Subject != g.Subject:
+		return "of another statement"
+	case len(void) > 0:
+		return fmt.Sprintf("void, since its part %s is false: %s", void[0].Subject.Task, void[0].Statement)
+	case proof.Leads && offer.Kind == crdt.KindDecomposition:
+		return "stands; checked here"
+	case proof.Leads && offer.Kind == crdt.KindRefutation:
+		return "judged here"
+	case offer.Kind == crdt.KindDecomposition && proof.Verdict.Finding.Accepted():
+		return "checked here, but no longer needed"
+	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
+		return "leads; judged here, and works in place"
+	case proof.Leads:
+		return "leads; judged here"
+	case g.Leader != nil:
+		return "another proof leads"
+	case offer.Kind == crdt.KindDecomposition && g.Split.Sketch != nil:
+		return "another sketch stands"
+	case !v.offers.UsesAccepted(g, offer):
+		return "waits for a lemma that is not proved here"
+	}
+	return "not accepted here yet"
+}
+
+func (v *View) nameOf(author crdt.Key) string {
+	if author == v.env.Key {
+		return v.env.Agent
+	}
+	if peer := v.roster.Get(author); peer != nil {
+		return peer.Heartbeat.Body.Agent
+	}
+	return cmp.Or(v.store.Authors.Name(author), v.names[author])
+}
