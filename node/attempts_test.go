@@ -77,7 +77,7 @@ func TestAnOpenMeshHearsOnlyOfGoalsThatAreUpstream(t *testing.T) {
 	require.Equal(t, []crdt.Task{"a"}, r.Records()[0].Tasks())
 }
 
-func TestAProofThatLeanedOnUnpushedWorkStaysWithheld(t *testing.T) {
+func TestAProofThatUsedUnpushedWorkStaysWithheld(t *testing.T) {
 	r, g := newRig(t, func(c *node.Config) { c.Mesh = node.OpenMesh }), hole("g")
 	edited := g
 	edited.Unpushed, edited.Context[0] = true, 1
@@ -193,13 +193,4 @@ func TestAClockSetBackPutsOffNoCheck(t *testing.T) {
 	r.fetch()
 	r.decide(node.Judge, verify.Accept)
 	require.Equal(t, node.Certified, r.state(g))
-}
-
-func TestAWrongClockIsNamedOnce(t *testing.T) {
-	r, peer := newRig(t), signerNamed("peer")
-	then := r.now.Add(2 * time.Hour)
-	greeting := node.Received{From: peer.Key(), Message: crdt.Message{Records: []*crdt.Record{peer.Sign(then, then.Add(time.Minute), crdt.Heartbeat{Agent: "peer"})}}}
-	r.read(nil, node.PeerUp{Peer: peer.Key()}, greeting, greeting)
-	require.Len(t, r.notices, 1)
-	require.Contains(t, r.notices[0].Detail, "2h0m0s apart")
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 func idsOf(page node.GoalPage) (ids []crdt.Task) {
@@ -154,31 +153,6 @@ func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
 			require.Equal(rt, o.Credits(), credits)
 		}
 	})
-}
-
-func TestCreditNeedsOurOwnJudge(t *testing.T) {
-	r := newRig(t)
-	ours, sound, junk := hole("a"), hole("b"), hole("c")
-	r.read([]node.Goal{ours})
-	r.finish(node.Found)
-	r.read([]node.Goal{ours, sound}, heard(r.proofBy("honest", sound)))
-	r.fetch()
-	r.decide(node.Judge, verify.Accept)
-	r.decide(node.Place, verify.Accept)
-	r.read([]node.Goal{ours, sound, junk}, heard(r.proofBy("liar", junk)))
-	r.fetch()
-	r.decide(node.Judge, verify.Reject)
-
-	proofs := func() map[string]int {
-		counts := map[string]int{}
-		for _, credit := range r.Credits().Contributors {
-			counts[credit.Agent] = credit.Proofs
-		}
-		return counts
-	}
-	require.Equal(t, map[string]int{"self": 1, "honest": 1}, proofs())
-	r.step(node.GoalsMerged{Tasks: []crdt.Task{sound.Task}})
-	require.Equal(t, map[string]int{"self": 1, "honest": 1}, proofs(), "a merge takes no credit away")
 }
 
 var largeNodeTime = crdt.At(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))

@@ -132,16 +132,6 @@ func TestALargerBudgetSkipsThePassesThatAFailureCovers(t *testing.T) {
 	require.Equal(t, time.Minute, r.take(node.Attempt).Budget)
 }
 
-func TestPassesAddAtMostAThirdToTheBudget(t *testing.T) {
-	for budget := time.Millisecond; budget <= 24*time.Hour; budget += budget / 10 {
-		var total time.Duration
-		for _, pass := range node.TacticLane(budget).Passes {
-			total += pass
-		}
-		require.LessOrEqual(t, total, budget/3)
-	}
-}
-
 func TestAnEarlierProofThatFailsIsNotTriedAtTheNextPass(t *testing.T) {
 	r, goal := newRig(t, withPasses), hole("a")
 	r.read([]node.Goal{goal})

@@ -39,7 +39,7 @@ func TestAProofCountsOnlyWhileItsLemmasDo(t *testing.T) {
 	require.Contains(t, o.Choices(), node.Choice{Task: "b", Lost: "its proof uses a lemma that is no longer proved"})
 }
 
-func TestProofsThatLeanOnEachOtherProveNothing(t *testing.T) {
+func TestProofsThatUseEachOtherProveNothing(t *testing.T) {
 	o, a, b := newOracle(t, roomy), hole("a"), hole("b")
 	circular := []*crdt.Record{o.proof("liar", a, b), o.proof("liar", b, a), o.proof("liar", a, a)}
 	o.read([]node.Goal{a, b}, heard(circular...))

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"crypto/ed25519"
 	"fmt"
 	"slices"
 	"testing"
@@ -10,9 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/testkit/parts"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/backpressure"
 )
+
+var signerNamed = parts.Signer
 
 // checkBench drives one node with one worker, and answers its fetches itself.
 type checkBench struct {
@@ -21,11 +23,6 @@ type checkBench struct {
 	clock   crdt.Time
 	job     Job // that the worker has; its ID is zero if none
 	notices []Notice
-}
-
-func signerNamed(name string) *crdt.Signer {
-	seed := crdt.Sum([]byte(name))
-	return crdt.NewSigner(ed25519.NewKeyFromSeed(seed[:]), 1)
 }
 
 func newCheckBench(t *testing.T, name string, goals []Goal, trusted ...*crdt.Signer) *checkBench {

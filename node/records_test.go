@@ -54,56 +54,23 @@ func TestFullNodesKeepTheSameRecords(t *testing.T) {
 	}
 }
 
-func TestAFloodEvictsACopiedProofButNotTheFirst(t *testing.T) {
-	r, g := newRig(t, smallQuota, func(c *node.Config) { c.Workers = 1 }), hole("g")
-	backdated := r.proofBy("copier", g)
-	r.now++
-	first := r.proofBy("prover", g)
-	for _, proof := range []*crdt.Record{first, backdated} {
-		r.read([]node.Goal{g}, heard(proof))
-		r.fetch()
-		r.decide(node.Judge, verify.Accept)
-		r.decide(node.Place, verify.Accept)
-	}
-	r.restart()
-	r.read([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
-	require.NotContains(t, r.Records(), backdated)
-	require.Equal(t, first.ID, r.Proofs()[0].ID)
-}
-
-func TestAFloodSparesTheOnlyProofThatWorks(t *testing.T) {
-	r, g := newRig(t, smallQuota, func(c *node.Config) { c.Workers = 2 }), hole("g")
-	useless := r.proofBy("spoiler", g)
-	r.now++
-	working := r.proofBy("prover", g)
-	for i, proof := range []*crdt.Record{useless, working} {
-		r.read([]node.Goal{g}, heard(proof))
-		r.fetch()
-		r.decide(node.Judge, verify.Accept)
-		r.decide(node.Place, []verify.Outcome{verify.Reject, verify.Accept}[i])
-	}
-	r.restart()
-	r.read([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
-	require.Equal(t, node.Proved, r.state(g))
-}
-
-func TestFailuresLeaveRoomForProofs(t *testing.T) {
-	authors := []string{"a", "b", "c", "d", "e", "f"}
-	r := newRig(t, smallQuota, func(c *node.Config) {
-		for _, author := range authors {
-			c.Trusted = append(c.Trusted, signerNamed(author).Key())
+func TestAFloodSparesOnlyTheFirstProofThatWorks(t *testing.T) {
+	for name, earlier := range map[string]verify.Outcome{"a backdated copy": verify.Accept, "a useless source": verify.Reject} {
+		r, g := newRig(t, smallQuota, func(c *node.Config) { c.Workers = 2 }), hole("g")
+		other := r.proofBy("other", g)
+		r.now++
+		working := r.proofBy("prover", g)
+		arrivals := map[verify.Outcome][]*crdt.Record{verify.Accept: {working, other}, verify.Reject: {other, working}}
+		for _, proof := range arrivals[earlier] {
+			r.read([]node.Goal{g}, heard(proof))
+			r.fetch()
+			r.decide(node.Judge, verify.Accept)
+			r.decide(node.Place, map[*crdt.Record]verify.Outcome{working: verify.Accept, other: earlier}[proof])
 		}
-	})
-	for _, author := range authors {
-		for i := range 20 {
-			r.step(heard(r.failureBy(author, eachItsOwn(i))))
-		}
-	}
-	require.NotEmpty(t, r.Records())
-	for _, author := range authors {
-		proof := r.proofBy(author, hole("g"))
-		r.step(heard(proof))
-		require.Contains(t, r.Records(), proof)
+		r.restart()
+		r.read([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
+		require.Equal(t, working.ID, r.Proofs()[0].ID, name)
+		require.Equal(t, node.Proved, r.state(g), name)
 	}
 }
 

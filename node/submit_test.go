@@ -1,7 +1,6 @@
 package node_test
 
 import (
-	"crypto/ed25519"
 	"testing"
 	"time"
 
@@ -9,10 +8,13 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/sim/forgemodel"
+	"github.com/qedmesh/qedmesh/internal/testkit/parts"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/outbox"
 	"github.com/qedmesh/qedmesh/verify"
 )
+
+var signerNamed = parts.Signer
 
 // submitter is a node with one goal, whose checks all pass and whose attempts never end.
 type submitter struct {
@@ -27,11 +29,6 @@ var (
 	submitGoal = node.Goal{Subject: crdt.Subject{Task: "g"}, File: "A.lean"}
 	submitFile = node.FileRead{Path: "A.lean", Goals: []node.Goal{submitGoal}}
 )
-
-func signerNamed(name string) *crdt.Signer {
-	seed := crdt.Sum([]byte(name))
-	return crdt.NewSigner(ed25519.NewKeyFromSeed(seed[:]), 1)
-}
 
 func newSubmitter(forge *forgemodel.Forge) *submitter {
 	config := node.Config{

@@ -78,7 +78,8 @@ func (s *ledgerStore) write(entries []anchor.Entry) {
 	s.history = append(s.history[max(0, len(s.history)-remembered):], maps.Clone(s.entries))
 	s.revision, s.torn = s.revision+1, false
 	for _, entry := range entries {
-		if s.entries[entry.Key], s.written[entry.Key] = entry.Value, s.revision; entry.Value == nil {
+		s.entries[entry.Key], s.written[entry.Key] = entry.Value, s.revision
+		if entry.Value == nil {
 			delete(s.entries, entry.Key)
 		}
 	}
@@ -122,7 +123,8 @@ func configureAnchors(w *world, m *machine, config *node.Config) {
 func serveLeases(w *world, m *machine, _ []node.Event, effects *node.Effects) {
 	a, asked := anchors(w), effects.Leases
 	if d := a.deskOf(m); d != nil && (asked.Goals != nil || asked.Heard != nil) {
-		if d.heard = append(d.heard, asked.Heard...); asked.Goals != nil {
+		d.heard = append(d.heard, asked.Heard...)
+		if asked.Goals != nil {
 			d.ledger.SetGoals(asked.Goals, asked.PoolRead)
 		}
 		d.wake(0)
@@ -183,7 +185,8 @@ func (d *desk) step(calls ...anchor.Call) *anchor.Answer {
 	if m.asleep {
 		d.slept += w.now - d.stepped
 	}
-	if d.stepped = w.now; d.ledger == nil {
+	d.stepped = w.now
+	if d.ledger == nil {
 		return nil
 	}
 	if m.asleep || d.store.down {
@@ -217,7 +220,8 @@ func (d *desk) step(calls ...anchor.Call) *anchor.Answer {
 	if len(d.heard) > 0 {
 		outcome.Wake = 0
 	}
-	if d.wake(outcome.Wake); len(calls) == 0 {
+	d.wake(outcome.Wake)
+	if len(calls) == 0 {
 		return nil
 	}
 	return outcome.Answers[0]

@@ -64,7 +64,8 @@ func (a *anchorage) logged(task crdt.Task, kind anchor.EventType) (count int) {
 	for request, more := (anchor.Request{Op: anchor.Events}), true; more; {
 		page := a.operate(request)
 		for _, event := range page.Events {
-			if request.After = event.ID; event.Task == task && event.Type == kind {
+			request.After = event.ID
+			if event.Task == task && event.Type == kind {
 				count++
 			}
 		}

@@ -64,7 +64,8 @@ func anchorVerbs() []verb {
 		{"lease acquire|renew|release|salvage NODES GOAL [TTL]", func(ws *words) func(*world) {
 			request := anchor.Request{Op: anchor.Op(ws.oneOf("acquire", "renew", "release", "salvage")), Owner: "person", Profile: crdt.Person}
 			nodes := ws.nodes()
-			if request.Task = ws.task(); ws.more() {
+			request.Task = ws.task()
+			if ws.more() {
 				request.TTL = ws.duration()
 			}
 			return nodes.each(func(m *machine) {
@@ -91,7 +92,8 @@ func (a *anchorage) seat(d *desk) {
 	}
 	running := d.m.node != nil
 	d.m.crash()
-	if a.desks = append(a.desks, d); running {
+	a.desks = append(a.desks, d)
+	if running {
 		d.m.start()
 	}
 	a.amend(d.m.w, func(*anchor.Policy) {})

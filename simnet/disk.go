@@ -51,7 +51,8 @@ func (d *disk) apply(write crdt.Write) {
 		delete(d.blobs, blob)
 	}
 	for _, a := range write.Absences {
-		if d.absences[a.Task] = a; a.Since == 0 {
+		d.absences[a.Task] = a
+		if a.Since == 0 {
 			delete(d.absences, a.Task)
 		}
 	}

@@ -71,7 +71,8 @@ func (m *machine) revive() {
 // restore puts back the last backup, or an empty disk if there is none.
 func (m *machine) restore() {
 	m.kill()
-	if m.disk = newDisk(); m.backup != nil {
+	m.disk = newDisk()
+	if m.backup != nil {
 		m.disk = m.backup.clone()
 	}
 	m.start()

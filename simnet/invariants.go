@@ -226,7 +226,8 @@ func checkRests(m *machine, effects *node.Effects) error {
 	if b.ticked != m.w.now {
 		b.ticked, b.ticks = m.w.now, 0
 	}
-	if b.ticks++; b.ticks > tolerated {
+	b.ticks++
+	if b.ticks > tolerated {
 		return fmt.Errorf("it asked %d times to be woken at once", b.ticks)
 	}
 	return nil

@@ -64,12 +64,14 @@ func settings() []setting {
 		{"duration DURATION", func(ws *words, s *Scenario) { s.Duration = ws.duration() }},
 		{"policy rank|shard|mesh", func(ws *words, s *Scenario) { s.Policy = Policy(ws.oneOf("rank", "shard", "mesh")) }},
 		{"shards N|auto", func(ws *words, s *Scenario) {
-			if s.Shards = 0; !ws.take("auto") {
+			s.Shards = 0
+			if !ws.take("auto") {
 				s.Shards = ws.number(1, MaxNodes)
 			}
 		}},
 		{"profile model|tactic [SUCCESS%]", func(ws *words, s *Scenario) {
-			if s.Profile = ModelProfile(); ws.oneOf("model", "tactic") == "tactic" {
+			s.Profile = ModelProfile()
+			if ws.oneOf("model", "tactic") == "tactic" {
 				s.Profile = TacticProfile()
 			}
 			if ws.more() {
@@ -110,7 +112,8 @@ func (s *Scenario) parseLine(number int, ws *words) error {
 		l.timed, l.at = true, ws.duration()
 	}
 	if ws.take("every") {
-		if l.every = ws.duration(); l.every < time.Second {
+		l.every = ws.duration()
+		if l.every < time.Second {
 			ws.failf("the period must be at least 1s")
 		}
 		if !l.timed {

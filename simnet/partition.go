@@ -66,7 +66,8 @@ func networkFeature() feature {
 func parseCut(ws *words, blocked func(from, to *machine) bool) func(*world) {
 	var period time.Duration
 	if ws.take("flapping") {
-		if period = ws.duration(); period < time.Second {
+		period = ws.duration()
+		if period < time.Second {
 			ws.failf("the period must be at least 1s")
 		}
 	}

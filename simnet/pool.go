@@ -163,7 +163,8 @@ func (p *pool) fetch(m *machine) {
 	var merged []crdt.Task
 	var files []int
 	for _, c := range p.changes[p.seen[m.index]:] {
-		if files = append(files, c.goal.file); c.merged {
+		files = append(files, c.goal.file)
+		if c.merged {
 			merged = append(merged, c.goal.Task)
 		}
 	}

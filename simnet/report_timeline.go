@@ -97,7 +97,8 @@ func timeline(r *Result) *plot.Timeline {
 				Hint: fmt.Sprintf("%s on %s from %s to %s: %s", nodeName(span.Node), task, moment(span.From), moment(span.To), told),
 			})
 		}
-		if chart.Topics = append(chart.Topics, topic); len(byGoal[task]) > mostSpans {
+		chart.Topics = append(chart.Topics, topic)
+		if len(byGoal[task]) > mostSpans {
 			chart.Picked, mostSpans = i, len(byGoal[task])
 		}
 	}

@@ -115,7 +115,8 @@ func (r *rogue) say(record *crdt.Record) { r.w.network.publish(r.machine, record
 
 // whisper gives a record to one peer only.
 func (r *rogue) whisper(record *crdt.Record) {
-	if record = r.w.network.open(record.Bytes()); record != nil && len(r.links) > 0 {
+	record = r.w.network.open(record.Bytes())
+	if record != nil && len(r.links) > 0 {
 		peer := r.links[r.w.dice.IntN(len(r.links))].other(r.machine)
 		r.w.network.send(r.machine, node.Letter{To: peer.key, Message: crdt.Message{Records: []*crdt.Record{record}}})
 	}
@@ -169,7 +170,8 @@ func (r *rogue) fail(as *crdt.Signer, now crdt.Time, goal crdt.Subject) *crdt.Re
 
 // failAll reports a failure on every goal, and then keeps the notes fresh one by one.
 func (r *rogue) failAll(as *crdt.Signer) {
-	if r.epoch++; r.epoch > 1 {
+	r.epoch++
+	if r.epoch > 1 {
 		r.say(r.fail(as, r.clock(), r.goal()))
 		return
 	}

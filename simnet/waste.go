@@ -149,7 +149,8 @@ func measure(attempts []*attempt, until time.Duration) Effort {
 		}
 		late := &e.AfterFailure
 		if finished {
-			if settled = best.ended; best.ending == Proved {
+			settled = best.ended
+			if best.ending == Proved {
 				late = &e.AfterProof
 			}
 		}

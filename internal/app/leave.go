@@ -19,6 +19,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/upstream/follow"
 	"github.com/qedmesh/qedmesh/internal/upstream/join"
 	"github.com/qedmesh/qedmesh/internal/workspace"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // Left is the result of Leave.
@@ -103,20 +104,19 @@ func soleProofs(stored *store.Store, dir string) (texts []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := func(crdt.Key) bool { return true } // unless the key says otherwise
+	ours := func(*crdt.Record) bool { return true } // unless the key says otherwise
 	if who, err := datadir.ReadIdentity(dir); err == nil && who.Exists() {
-		self := who.PublicKey()
-		ours = func(author crdt.Key) bool { return author == self || slices.Contains(who.Former, author) }
+		ours = append(node.OwnKeys{who.PublicKey()}, who.Former...).Wrote
 	}
 	records, copied := slices.Concat(saved.Records, saved.Withheld), map[crdt.Hash]bool{}
 	for _, record := range records {
-		if said, is := record.Body.(crdt.Verification); is && !ours(record.Author) && said.Finding.Accepted() {
+		if said, is := record.Body.(crdt.Verification); is && !ours(record) && said.Finding.Accepted() {
 			copied[said.Candidate] = true
 		}
 	}
 	for _, record := range records {
 		offer, is := record.Offer()
-		if !is || record.Kind == crdt.KindDecomposition || !ours(record.Author) || copied[record.ID] {
+		if !is || record.Kind == crdt.KindDecomposition || !ours(record) || copied[record.ID] {
 			continue
 		}
 		source, err := stored.Blob(offer.Source)

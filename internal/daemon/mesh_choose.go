@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/multiformats/go-multiaddr"
@@ -67,8 +66,8 @@ func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	if m.saved.SharedUnder == last {
 		return nil
 	}
-	keys := append(slices.Clip(d.data.FormerKeys), d.key())
-	return d.store.Withhold(func(record *crdt.Record) bool { return slices.Contains(keys, record.Author) && node.Personal(record) })
+	keys := append(node.OwnKeys{d.key()}, d.data.FormerKeys...)
+	return d.store.Withhold(func(record *crdt.Record) bool { return keys.Wrote(record) && node.Personal(record) })
 }
 
 // choose applies the user's flags and answers to the saved choice of mesh.

@@ -148,7 +148,7 @@ func (s *search) failure(objected string, outOfBudget bool) node.Result {
 		result.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
 	}
 	if len(s.wanted) > 0 {
-		result.Lesson += fmt.Sprintf("; %s, which is still open, would help", s.wanted[0].Task())
+		result.Lesson += fmt.Sprintf(node.AdviceFormat, s.wanted[0].Task())
 	}
 	for _, lemma := range s.wanted {
 		if lemma.IsGoal && !slices.Contains(result.Wants, lemma.Task()) {

@@ -86,14 +86,16 @@ func (l *Ledger) Load(entries []Entry) error {
 		switch {
 		case strings.HasPrefix(entry.Key, historyPrefix):
 			h := new(history)
-			if err = cmp.Or(decoding.Unmarshal(entry.Value, h), h.validate()); err == nil {
+			err = cmp.Or(decoding.Unmarshal(entry.Value, h), h.validate())
+			if err == nil {
 				l.index(h.Task, l.history(h.Task), h)
 				l.shelve(h.Task, entry.Value)
 				l.head.Epoch = max(l.head.Epoch, h.lastEpoch()) // a damaged store's head may be older, or missing
 			}
 		case strings.HasPrefix(entry.Key, eventsPrefix):
 			var chunk []Event
-			if err = decoding.Unmarshal(entry.Value, &chunk); len(chunk) > 0 && chunk[0].ID > known {
+			err = decoding.Unmarshal(entry.Value, &chunk)
+			if len(chunk) > 0 && chunk[0].ID > known {
 				chunks = append(chunks, chunk)
 			}
 		}

@@ -153,10 +153,12 @@ func (g *eventLog) page(after uint64, substrate string) *Answer {
 	})
 	for _, chunk := range g.chunks[first:] {
 		for _, event := range chunk {
-			if answer.More = len(answer.Events) == pageSize; answer.More {
+			answer.More = len(answer.Events) == pageSize
+			if answer.More {
 				return answer
 			}
-			if event.Substrate = substrate; event.ID > after {
+			event.Substrate = substrate
+			if event.ID > after {
 				answer.Events = append(answer.Events, event)
 			}
 		}

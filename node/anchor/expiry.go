@@ -49,8 +49,8 @@ func (l *Ledger) ring(a *attempt) *attempt {
 	case a.Expires > l.now:
 		l.note(a, Stall, "it reported no progress in time")
 		return l.change(a, func(a *attempt) { a.Phase = Stalled })
-	case l.excuse(a) > a.Expires:
-		return l.change(a, func(a *attempt) { a.Expires, a.Excused = l.excuse(a), true })
+	case l.extendedExpiry(a) > a.Expires:
+		return l.change(a, func(a *attempt) { a.Expires, a.Excused = l.extendedExpiry(a), true })
 	case a.Expires == a.Deadline:
 		return l.revoke(a, Expired, "its hard deadline passed")
 	default:
@@ -60,9 +60,9 @@ func (l *Ledger) ring(a *attempt) *attempt {
 
 func (l *Ledger) unwitnessed(t crdt.Time) bool { return l.head.DownFrom < t && t <= l.head.DownTo }
 
-// excuse returns the expiry owed to a person who could not check in because the
+// extendedExpiry returns the expiry owed to a person who could not check in because the
 // anchor was down, or whose check-in the anchor may have forgotten.
-func (l *Ledger) excuse(a *attempt) (expires crdt.Time) {
+func (l *Ledger) extendedExpiry(a *attempt) (expires crdt.Time) {
 	if a.Profile != crdt.Person || a.Excused {
 		return 0
 	}
@@ -90,7 +90,8 @@ func (l *Ledger) sweep() {
 	for next, set := l.timers.Min(); set && next.at <= l.now && len(l.step.edited) < l.room; next, set = l.timers.Min() {
 		// A renewal leaves its old timer set. Putting that off keeps expiries in order of time.
 		h := l.history(next.task)
-		if l.setAlarm(next.task, 0); l.firstDue(h) <= next.at {
+		l.setAlarm(next.task, 0)
+		if l.firstDue(h) <= next.at {
 			h = l.expire(next.task)
 		}
 		l.schedule(h)
@@ -103,7 +104,8 @@ func (l *Ledger) setAlarm(name crdt.Task, at crdt.Time) {
 	if kept.alarm != 0 {
 		l.timers.Delete(timer{kept.alarm, name})
 	}
-	if l.histories[name] = (shelved{kept.encoded, at}); at != 0 {
+	l.histories[name] = (shelved{kept.encoded, at})
+	if at != 0 {
 		l.timers.Set(timer{at, name})
 	}
 }

@@ -192,7 +192,8 @@ func (l *Ledger) count(h *history, sign int) (found bool) {
 		if a := &h.Attempts[i]; occupies(a) {
 			found = true
 			l.occupants += sign
-			if l.perActor[a.Owner] += sign; l.perActor[a.Owner] == 0 {
+			l.perActor[a.Owner] += sign
+			if l.perActor[a.Owner] == 0 {
 				delete(l.perActor, a.Owner)
 			}
 		}

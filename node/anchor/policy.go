@@ -100,10 +100,12 @@ func (p Policy) Compile() (*Rules, error) {
 		rules.aliasesOf[task] = append(rules.aliasesOf[task], alias)
 	}
 	var err error
-	if rules.hedged, err = CompilePatterns(p.Hedged); err != nil {
+	rules.hedged, err = CompilePatterns(p.Hedged)
+	if err != nil {
 		return nil, wrong("leases", "hedge", "%v", err)
 	}
-	if rules.strict, err = rules.widenStrict(); err != nil {
+	rules.strict, err = rules.widenStrict()
+	if err != nil {
 		return nil, wrong("leases", "strict", "%v", err)
 	}
 	return rules, nil

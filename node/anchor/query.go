@@ -39,7 +39,8 @@ func (l *Ledger) list(call *Call) *Answer {
 		answer.Reason = refusal.Reason // the list may lack some
 	}
 	l.occupied.Ascend(call.Task, func(name crdt.Task) bool {
-		if answer.More = len(answer.Holders) >= pageSize; !answer.More && name != call.Task {
+		answer.More = len(answer.Holders) >= pageSize
+		if !answer.More && name != call.Task {
 			holders := task{histories: []*history{l.history(name)}}.attempts(func(a *attempt) bool {
 				return occupies(a) && (call.Owner == "" || a.Name == call.Owner)
 			})

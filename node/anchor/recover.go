@@ -140,7 +140,8 @@ func (l *Ledger) relearn(lease crdt.Lease) {
 		}
 		succeeded = succeeded || l.succeeds(other, a)
 	}
-	switch a = l.history(name).find(a.Epoch); {
+	a = l.history(name).find(a.Epoch)
+	switch {
 	case a.Phase == Ended: // by its clock, just now
 	case lease.State == crdt.LeaseEnded:
 		l.end(a, Relearned, "no longer has it: the anchor announced its end, and then lost the record of why")

@@ -105,7 +105,8 @@ func (g *Graph) Refresh(task crdt.Task) {
 		return
 	}
 	before := v.facts
-	if v.facts = g.describe(task); v.facts == before {
+	v.facts = g.describe(task)
+	if v.facts == before {
 		return
 	}
 	if (v.facts.Standing == Missing) != (before.Standing == Missing) {

@@ -37,7 +37,8 @@ func (g *Graph) rerank(links ...*link) {
 // replacePath reports whether the tail changed.
 func (v *vertex) replacePath(before, after time.Duration) bool {
 	if before > 0 {
-		if v.paths[before]--; v.paths[before] == 0 {
+		v.paths[before]--
+		if v.paths[before] == 0 {
 			delete(v.paths, before)
 		}
 	}

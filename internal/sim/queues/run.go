@@ -79,8 +79,10 @@ func simulate(w Workload, policy Policy, seed uint64) (run, error) {
 		r.pending = slices.DeleteFunc(r.pending, func(item backpressure.Item) bool { return slices.Contains(chosen, item) })
 		window.Debt = backpressure.Debt(r.pending)
 		r.debts, r.fanOuts = append(r.debts, window.Debt), append(r.fanOuts, float64(fanOut))
-		if feedback = append(feedback, window); t >= w.Delay {
-			if fanOut, err = next(feedback[t-w.Delay]); err != nil {
+		feedback = append(feedback, window)
+		if t >= w.Delay {
+			fanOut, err = next(feedback[t-w.Delay])
+			if err != nil {
 				return r, err
 			}
 		}

@@ -183,7 +183,8 @@ func (l *Ledger) resolve(t task, call *Call) *Answer {
 	}
 	for _, h := range t.histories {
 		l.edit(h.Task, func(h *history) {
-			if h.Resolved = call.ID; call.Reset {
+			h.Resolved = call.ID
+			if call.Reset {
 				h.Spent, h.Hedged = 0, false
 			}
 		})

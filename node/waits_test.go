@@ -12,7 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/verify"
 )
 
-func TestFreshKeysCannotHoldAGoalWithAnyMixOfExcuses(t *testing.T) {
+func TestFreshKeysCannotHoldAGoalWithAnyMixOfLies(t *testing.T) {
 	r, g := newRig(t), hole("g")
 	lies := func() node.Event {
 		liar := fmt.Sprint("liar", r.now)
