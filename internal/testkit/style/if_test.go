@@ -19,7 +19,7 @@ const root = "../../.."
 var checked = []string{
 	"bench", "crdt", "gossip", "shard", "verify", "internal/anchor/service", "internal/anchor/store", "internal/api",
 	"internal/config", "internal/donor", "internal/eventlog", "internal/fault", "internal/forge", "internal/fsutil",
-	"internal/goallock", "internal/inode", "internal/statefile", "internal/testkit", "internal/usertext",
+	"internal/goallock", "internal/inode", "internal/statefile", "internal/testkit", "internal/usertext", "node", "simnet", "internal/sim",
 }
 
 // A header may declare variables, as in `if err := f(); err != nil`. Any other statement goes on a line of its own.
