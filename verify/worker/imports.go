@@ -51,6 +51,8 @@ type Imports struct {
 	// Revision changes whenever an imported module is rebuilt, so that no worker
 	// answers from the old one.
 	Revision string
+	// Axioms are the full names of the project's own axioms that a proof may rest on, in order.
+	Axioms []string
 }
 
 // importRequest is a worker's first request.
@@ -60,12 +62,13 @@ type importRequest struct {
 	ImportArts Artifacts         `json:"importArts"`
 	Dynlibs    []string          `json:"dynlibs"`
 	Plugins    []json.RawMessage `json:"plugins"`
+	Axioms     []string          `json:"axioms"`
 }
 
 func (i Imports) request(role Role) importRequest {
 	request := importRequest{
 		Judge: role == judge, Header: i.Header, ImportArts: i.Setup.ImportArts,
-		Dynlibs: []string{}, Plugins: []json.RawMessage{},
+		Dynlibs: []string{}, Plugins: []json.RawMessage{}, Axioms: append([]string{}, i.Axioms...),
 	}
 	if role != judge {
 		request.Header.IsModule = i.Header.IsModule || i.Setup.IsModule
@@ -77,7 +80,7 @@ func (i Imports) request(role Role) importRequest {
 
 // digest tells requests apart, without encoding the artifacts.
 func (r importRequest) digest() [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%t %v %x %q %q", r.Judge, r.Header, r.ImportArts.digest, r.Dynlibs, r.Plugins))
+	return sha256.Sum256(fmt.Appendf(nil, "%t %v %x %q %q %q", r.Judge, r.Header, r.ImportArts.digest, r.Dynlibs, r.Plugins, r.Axioms))
 }
 
 // orEmpty keeps a nil map from becoming JSON's null, which Lean refuses.

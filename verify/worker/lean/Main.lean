@@ -27,6 +27,8 @@ structure ImportRequest where
   dynlibs : Array System.FilePath
   /-- As Lake wrote them. Their type depends on the version of Lean. -/
   plugins : Json
+  /-- The project's own axioms, which a proof may rest on. -/
+  axioms : Array Name
   deriving FromJson
 
 /-- Sees what `lean` would see in the file, and runs the imports' code as `lean` would. -/
@@ -53,6 +55,7 @@ unsafe def main : IO Unit := do
     if let some handle := ← role.get then
       return ← handle op body cancel
     respond body fun (request : ImportRequest) => do
+      Axioms.named.set request.axioms
       role.set (some (← if request.judge then startJudge request else startElaborator request))
       return true
   -- Returning would wait for a request that is still running.

@@ -26,15 +26,28 @@ private def eraseIn (env : Environment) (declaration : Declaration) : IO Declara
   if (env.getModuleIdxFor? name).isSome then erasedImports.modify (·.insert name erased)
   return erased
 
+private def isCovered (env : Environment) (isProject : Name → Bool) (name : Name) : Bool :=
+  (env.getModuleIdxFor? name).all fun index => isProject env.header.modules[index.toNat]!.module
+
+/-- The project's definitions that a statement rests on. -/
+def definitions (env : Environment) (isProject : Name → Bool) (type : Expr) : IO (List Name) := do
+  let isWanted (name : Name) := isCovered env isProject name && !wasOriginallyTheorem env name
+  return (← declarationsUnder env.toKernelEnv isWanted [type]).toList.filterMap (·.getNames.head?)
+
 /-- A canonical text, for Go to hash, of a closed statement and the definitions under it, proofs left out. It covers
-this file's definitions, and those of the modules that `isProject` picks; others count by name. -/
+this file's definitions, and those of the modules that `isProject` picks; others count by name.
+It also covers the name and the statement of each allowed axiom that a proof could use there. -/
 def binding (env : Environment) (isProject : Name → Bool) (levelParams : List Name) (type : Expr) : IO String := do
-  let covered (name : Name) := (env.getModuleIdxFor? name).all fun index => isProject env.header.modules[index.toNat]!.module
+  let axioms := (← Axioms.imported env) ++ (← Axioms.above env)
+  let covered (name : Name) := axioms.contains name || isCovered env isProject name
   let statement ← eraseProofs env type
-  let declarations ← declarationsUnder env.toKernelEnv covered [statement] (eraseIn env)
+  let declarations ← declarationsUnder env.toKernelEnv covered (statement :: axioms.toList.map (mkConst ·)) (eraseIn env)
   -- A matcher is named after the first declaration in the file that needs it.
   let matchers := declarations.toList.flatMap (·.getNames) |>.filter (isMatcherCore env)
   let rename (name : Name) := (matchers.idxOf? name).elim name (.num `_matcher)
-  return (← Certificate.write (Contents.rename { declarations, claim := .canonical levelParams statement } rename)).toBase64
+  let certificate ← Certificate.write (Contents.rename { declarations, claim := .canonical levelParams statement } rename)
+  -- A module cannot see the private axioms under its imports' theorems, so there every name counts.
+  let allowed := axioms ++ (← Axioms.named.get).filter fun _ => env.header.isModule
+  return allowed.foldl (fun text name => s!"{text} {name}") certificate.toBase64
 
 end Qedmesh.Digest

@@ -1,3 +1,4 @@
+import Qedmesh.Axioms
 import Qedmesh.Certificate.Read
 import Qedmesh.Certificate.Write
 import Qedmesh.Claims
@@ -33,7 +34,9 @@ private def under (root : Name) (env : Environment) (name : Name) : Name :=
   if isLocal env name && !givenRoot.isPrefixOf name then root.appendCore name else name
 
 private def goalContents (env : Environment) (claim : Claim) : IO Contents := do
-  let declarations ← declarationsUnder env.toKernelEnv (isLocal env) (claim.statement :: claim.proof?.toList)
+  -- A proof may declare no axiom, so the goal brings those of its file that are allowed.
+  let axioms := (← Axioms.above env).toList.map (mkConst ·)
+  let declarations ← declarationsUnder env.toKernelEnv (isLocal env) (claim.statement :: claim.proof?.toList ++ axioms)
   return Contents.rename { declarations, claim } (under goalRoot env)
 
 /-- The certificate of a closed proposition, with the declarations of this file that it rests on. -/

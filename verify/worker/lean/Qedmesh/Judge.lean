@@ -1,3 +1,4 @@
+import Qedmesh.Axioms
 import Qedmesh.Certificate.Read
 import Qedmesh.Compat
 import Qedmesh.Counterexample
@@ -9,8 +10,6 @@ import Qedmesh.Shape
 open Lean Qedmesh.Certificate
 
 namespace Qedmesh.Judge
-
-def allowedAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
 /-- A goal whose declarations the kernel has taken. -/
 private structure Replayed where
@@ -24,6 +23,8 @@ private structure Replayed where
 private structure Context where
   imports : Kernel.Environment
   moduleOf : Name → Option Name
+  /-- The project's own axioms. -/
+  named : Array Name
   /-- Imported constants that are known to rest on allowed axioms alone. -/
   audited : IO.Ref NameHashSet
   /-- Proofs of one goal tend to come together. -/
@@ -36,16 +37,22 @@ private structure Context where
 
 private abbrev JudgeM := ReaderT Context (EIO Refusal)
 
-private def refuseAxiom (subject : String) (name : Name) : JudgeM α :=
-  throw <| .wrong <|
-    if name == ``sorryAx then s!"{subject} rests on sorry"
-    else s!"{subject} rests on {displayName name}, which is unsafe or an axiom other than propext, Classical.choice and Quot.sound"
+private def refuseAxioms (subject : String) (axioms : List Name) : JudgeM Unit := do
+  let { named, .. } ← read
+  if axioms.contains ``sorryAx then throw (.wrong s!"{subject} rests on sorry")
+  let written := axioms.map fun name => (name.replacePrefix goalRoot .anonymous).replacePrefix proofRoot .anonymous
+  match written.filter (!Axioms.isAllowed named ·), written with
+  | [], [] => return
+  | [], name :: _ => throw (.wrong s!"{subject} rests on an axiom {displayName name} that is not the goal's own, or whose statement rests on a sorry")
+  | unnamed, _ => throw (.wrong (Axioms.explain subject named unnamed))
 
-/-- Refuses forbidden axioms. This comes before the kernel, which would run compiled code for `Lean.reduceBool`. -/
-private def audit (subject : String) (contents : Contents) (excused : List Name := []) : JudgeM Unit := do
-  let { imports, audited, .. } ← read
-  for declaration in contents.declarations do
-    if let .axiomDecl assumed := declaration then refuseAxiom subject assumed.name
+/-- Refuses forbidden axioms. This comes before the kernel, which would run compiled code for `Lean.reduceBool`.
+Only the goal may declare one of the project's. -/
+private def audit (subject : String) (contents : Contents) (excused : List Name := []) (isGoal := false) : JudgeM Unit := do
+  let { imports, audited, named, .. } ← read
+  let mut refused : List Name := contents.declarations.toList.filterMap fun
+    | .axiomDecl { name, .. } => if isGoal && Axioms.isNamed named (name.replacePrefix goalRoot .anonymous) then none else some name
+    | _ => none
   let terms := contents.claim.statement :: contents.claim.proof?.toList ++ contents.declarations.toList.flatMap termsOf
   let mut pending := mentioned terms
   let mut visited : NameHashSet := {}
@@ -56,8 +63,10 @@ private def audit (subject : String) (contents : Contents) (excused : List Name 
     -- Any other name is the certificate's own, or one that the kernel will not find.
     let some constant := imports.find? name | continue
     visited := visited.insert name
-    if constant matches .axiomInfo _ && !allowedAxioms.contains name then refuseAxiom subject name
+    if constant.isUnsafe then throw (.wrong s!"{subject} rests on {displayName name}, which is unsafe")
+    if constant.isAxiom && !Axioms.isAllowed named name then refused := name :: refused
     pending := pending ++ mentioned (constant.type :: if excused.contains name then [] else termsOf (declarationOf imports constant))
+  refuseAxioms subject refused
   unless excused.any visited.contains do audited.modify fun known => visited.fold (·.insert ·) known
 
 private def refusalOf (subject : String) : Kernel.Exception → Refusal
@@ -92,9 +101,9 @@ private def addOwn (subject : String) (root : Name) (env : Kernel.Environment) (
 
 /-- Audits a certificate and adds its declarations, which must all be under `root`: the kernel gives some names,
 such as `Nat.gcd`, a meaning of its own. -/
-private def replay (subject : String) (root : Name) (scope : Recall.Scope) (contents : Contents) (excused : List Name := []) :
-    JudgeM Recall.Scope := do
-  audit subject contents excused
+private def replay (subject : String) (root : Name) (scope : Recall.Scope) (contents : Contents) (excused : List Name := [])
+    (isGoal := false) : JudgeM Recall.Scope := do
+  audit subject contents excused isGoal
   let context ← read
   contents.declarations.foldlM (init := scope) fun scope declaration => do
     if let some name := declaration.getNames.find? (!root.isPrefixOf ·) then
@@ -110,7 +119,7 @@ private def replayGoal (certificate : Certificate) : JudgeM Replayed := do
   let { imports, lastGoal, .. } ← read
   if let some last := (← lastGoal.get).filter (·.certificate == certificate) then return last
   let contents ← readGoal certificate
-  let goal := { contents with certificate, scope := ← replay "the goal's statement" goalRoot { env := imports } contents }
+  let goal := { contents with certificate, scope := ← replay "the goal's statement" goalRoot { env := imports } contents (isGoal := true) }
   lastGoal.set (some goal)
   return goal
 
@@ -205,6 +214,7 @@ private structure Verdict where
 /-- Makes the handler of one process. `base` must be imported privately, or theorems look like axioms. -/
 def serve (base : Environment) : IO Handler := do
   let audited ← IO.mkRef {}
+  let named ← Axioms.named.get
   let lastGoal ← IO.mkRef none
   let memory ← IO.mkRef (∅ : Recall.Memory)
   let moduleOf (name : Name) := (base.getModuleIdxFor? name).map (base.header.modules[·.toNat]!.module)
@@ -212,7 +222,7 @@ def serve (base : Environment) : IO Handler := do
     -- What passes on the strength of a given has not passed for any other case.
     let memory? := if request.recall? == some true && request.given?.isNone then some memory else none
     memory?.forM (·.modify (·.admit (request.goal.bytes.size + request.proof.bytes.size)))
-    match ← (judge request { imports := base.toKernelEnv, moduleOf, audited, lastGoal, memory?, flawed := request.flawed, cancel }).toBaseIO with
+    match ← (judge request { imports := base.toKernelEnv, moduleOf, named, audited, lastGoal, memory?, flawed := request.flawed, cancel }).toBaseIO with
     | .ok counterexample => return { verdict := "accept", counterexample }
     | .error (.wrong reason) => return { verdict := "reject", reason }
     | .error (.undecided reason) => return { verdict := "undecided", reason, needsSource := reason == needsSource }

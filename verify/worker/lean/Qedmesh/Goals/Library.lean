@@ -1,5 +1,6 @@
 import Qedmesh.Goals.Library.Apply
 import Qedmesh.Goals.Library.Rank
+import Qedmesh.Goals.Question
 
 /-! Library search. The symbol index picks lemmas, and a discrimination tree says which of them fit the goal
 where. Only picked lemmas enter the tree, which therefore costs milliseconds, whatever is imported.
@@ -53,7 +54,9 @@ def Library.premises (library : Library) (goal : MVarId) (declaration : Name) : 
   let env ← getEnv
   let statements ← statementsOf goal
   let target := statements[0]!
-  let ranked := library.indexes.rank env (Profile.of env statements) declaration maxPicked
+  let preferred := (← preferredLemmas).filter fun name => (env.find? name).any (isCitable env)
+  let others := (library.indexes.rank env (Profile.of env statements) declaration maxPicked).filter (!preferred.contains ·.1)
+  let ranked := preferred.map (·, (1 : Float)) ++ others
   let library ← ranked.foldlM (fun library (name, _) => library.enter name <|> pure library) library
   let fitting (terms : Array Expr) : MetaM (Array (Name × Part)) := withReducible (terms.flatMapM library.tree.getMatch)
   let whole ← fitting (#[target] ++ (flipped? target).toArray)

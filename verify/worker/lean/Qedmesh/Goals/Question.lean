@@ -18,6 +18,18 @@ def Answerers.register (answerers : Answerers) : IO Unit := registered.modify (a
 /-- Those of all the parts in this program. -/
 def Answerers.all : Answerers := fun root => do (← registered.get).flatMapM (· root)
 
+private def preferredOption : Name := `qedmesh.preferred
+
+/-- The site, with the full names of some lemmas for its answerers to rank first. -/
+def Site.preferring (site : Site) (lemmas : Array String) : Site :=
+  { site with context.options := site.context.options.set preferredOption ("\n".intercalate lemmas.toList) }
+
+/-- Those of the preferred lemmas that are declared here. -/
+def preferredLemmas : MetaM (Array Name) := do
+  let env ← getEnv
+  let names := (((← getOptions).get preferredOption "").splitOn "\n").toArray.map (·.toName)
+  return names.filterMap fun name => if name.isAnonymous then none else [name, mkPrivateName env name].find? env.contains
+
 /-- Names the locals that source cannot refer to, and lists those names as `rename_i` would take them. -/
 def nameLocals (goal : MVarId) : MetaM (MVarId × Array String) := goal.withContext do
   let mut context ← getLCtx

@@ -33,6 +33,8 @@ structure Report where
   unfillable? : Option String := none
   /-- Digests the declarations that bear on it. -/
   relevant : String := ""
+  /-- The project's definitions under its statement. -/
+  definitions : List OpenTheorem := []
   deriving ToJson
 
 private def taint? (placed : Placed) (statement : Expr) : MetaM (Option Taint) := do
@@ -79,9 +81,12 @@ def Placed.report (placed : Placed) (isProject : Name → Bool) : IO Report := d
   let env := first.context.env
   let report := { report with
     digest := ← Digest.binding env isProject levels statement
+    definitions := (← Digest.definitions env isProject statement).map (.named env)
     taint? := ← first.run (taint? placed statement) }
   if report.taint?.isSome then
     return { report with needs := (← first.run (openTheorems statement)).map (.named env) }
+  if let refused@(_ :: _) ← Axioms.refused env statement.getUsedConstants then
+    return { report with unfillable? := Axioms.explain "its statement" (← Axioms.named.get) refused }
   return { report with certificate? := some (← Certificate.ofGoal env levels statement) }
 
 end Qedmesh.Goals

@@ -1,3 +1,4 @@
+import Qedmesh.Axioms
 import Qedmesh.Protocol
 import Qedmesh.Goals.Question
 import Qedmesh.Goals.Symbols
@@ -31,6 +32,7 @@ structure Outcome where
   subgoals : Array Subgoal := #[]
   uses : Array String := #[]
   reliances : List Reliance := []
+  needsAxioms : List String := []
   warns : Bool := false
   deriving ToJson
 
@@ -41,11 +43,13 @@ structure Search where
   siblings : List Site
   reached : IO.Ref (Std.HashMap (Array Step) Site)
   taints : Taints
+  /-- For each constant that was asked about, whether it rests on an axiom that is not allowed. -/
+  refused : IO.Ref (NameMap Bool)
   answerers : List (String × Answerer)
 
 def Search.start (sites : List Site) : IO Search := do
   let root :: siblings := sites | fail "the hole has no goal"
-  return { root, siblings, reached := ← IO.mkRef {}, taints := ← IO.mkRef {}, answerers := ← Answerers.all root }
+  return { root, siblings, reached := ← IO.mkRef {}, taints := ← IO.mkRef {}, refused := ← IO.mkRef {}, answerers := ← Answerers.all root }
 
 /-- One proof serves two goals only if their locals have the same names too. -/
 private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
@@ -56,6 +60,15 @@ private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
     fingerprint := (mixHash (← closeGoal goal).hash names).toUInt32.toNat
     size := (← statementsOf goal).foldl (foldWritten env fun size _ => size + 1) 1
     tag := if let .str _ last := (← goal.getTag).eraseMacroScopes then toString (Name.mkSimple last) else "" }
+
+/-- The constant as source would write it, if it rests on an axiom that is not allowed. -/
+private def Search.needingAxiom? (search : Search) (name : Name) : MetaM (Option String) := do
+  let env ← getEnv
+  if originOf env name matches .lean | .mathlib then return none
+  let needs ← ((← search.refused.get).find? name).getDM do return !(← Axioms.refused env #[name]).isEmpty
+  search.refused.modify (·.insert name needs)
+  unless needs do return none
+  return (← written? (author env name)).getD (toString (userName name))
 
 private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) : MetaM (Outcome × Array Site) := do
   let sites ← site.step tactics
@@ -68,6 +81,7 @@ private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) :
     subgoals := ← sites.mapM (subgoalOf ·.goal)
     uses := if sites.isEmpty then constants.toArray.map fun name => toString (privateToUserName (author env name)) else #[]
     reliances := ← (constants.toList.filter known).flatMapM search.taints.reliances
+    needsAxioms := ← (constants.toList.filter known).filterMapM search.needingAxiom?
     warns := (← Core.getMessageLog).toList.any (·.severity == .warning) }
   return (outcome, sites)
 
@@ -105,6 +119,8 @@ private structure Request where
   question : String
   tactic : String
   heartbeats : Nat
+  /-- The lemmas to rank first. -/
+  preferred? : Option (Array String)
   deriving FromJson
 
 def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO Json := do
@@ -113,6 +129,6 @@ def Search.answer (search : Search) (body : Json) (cancel : IO.CancelToken) : IO
   let site ← search.reach request.path { bounds with heartbeats := maxHeartbeats.defValue }
   if request.question == "try" then return toJson (← search.try request.path site request.tactic bounds)
   let some answer := search.answerers.lookup request.question | fail s!"no part of this worker answers `{request.question}`"
-  answer site bounds
+  answer (site.preferring (request.preferred?.getD #[])) bounds
 
 end Qedmesh.Goals

@@ -1,4 +1,5 @@
 import Qedmesh.Compat
+import Qedmesh.Axioms
 import Qedmesh.Goals.Symbols
 
 /-! An index of lemmas by the symbols in their statements. -/
@@ -26,11 +27,17 @@ def Fact.of (env : Environment) (info : ConstantInfo) : Fact :=
   let leading := symbolsIn env ((sides? conclusion).elim conclusion (·.1))
   { name := info.name, symbols := symbolsIn env info.type leading, leading := leading.size }
 
+/-- Whether a constant is an axiom of the project's, or of a package's, that states a proposition. Whether a proof
+may use it is the judge's to say, so one index serves under any settings. -/
+private def isAssumption (env : Environment) (info : ConstantInfo) : Bool :=
+  info.isAxiom && Axioms.isDeclared env info.name && originOf env info.name != .lean &&
+    (info.type.getForallBody.getAppFn.constName?.bind env.find?).any (·.type.getForallBody.isProp)
+
 /-- Whether a person would cite this constant in a proof. -/
 def isCitable (env : Environment) (info : ConstantInfo) : Bool :=
   let proves := match info with
     | .ctorInfo constructor => (env.find? constructor.induct).any (·.type.getForallBody.isProp)
-    | _ => isLemma env info
+    | _ => isLemma env info || isAssumption env info
   if !proves then false else
   let name := privateToUserName info.name
   let generated := match name with
