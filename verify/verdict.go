@@ -1,6 +1,8 @@
 // Package verify owns the verdict of a check. Its sub-packages run Lean to reach one.
 package verify
 
+import "strings"
+
 // Outcome is what a check decided.
 type Outcome string
 
@@ -15,4 +17,9 @@ const (
 type Verdict struct {
 	Outcome Outcome `json:"verdict"`
 	Reason  string  `json:"reason"`
+}
+
+// NamesAxiom reports whether a reason is the judge's refusal of an axiom. Such a reason says what to do about it.
+func NamesAxiom(reason string) bool {
+	return strings.Contains(reason, " rests on the axiom") || strings.Contains(reason, ", an axiom that trusts compiled code")
 }

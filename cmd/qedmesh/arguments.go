@@ -56,8 +56,14 @@ func inheritFlags(c *cli.Context) error {
 	parent := c.Lineage()[1]
 	for _, flag := range commonFlags() {
 		if name := flag.Names()[0]; !c.IsSet(name) && slices.Contains(parent.LocalFlagNames(), name) {
-			if err := c.Set(name, parent.String(name)); err != nil {
-				return err
+			values := []string{parent.String(name)}
+			if _, repeats := flag.(*cli.StringSliceFlag); repeats {
+				values = parent.StringSlice(name)
+			}
+			for _, value := range values {
+				if err := c.Set(name, value); err != nil {
+					return err
+				}
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/internal/workspace"
 	"github.com/qedmesh/qedmesh/verify"
 	"github.com/qedmesh/qedmesh/verify/check"
 )
@@ -58,7 +59,7 @@ func checkFiles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	checker, workers, err := openChecker(c, filepath.Dir(request.Goal.Path))
+	checker, workers, err := openChecker(c, filepath.Dir(request.Goal.Path), request.Goal)
 	if err != nil {
 		return err
 	}
@@ -100,9 +101,10 @@ func checkStream(c *cli.Context) error {
 	return exitWith(worst, err)
 }
 
-func openChecker(c *cli.Context, near string) (*check.Checker, io.Closer, error) {
+func openChecker(c *cli.Context, near string, goals ...check.File) (*check.Checker, io.Closer, error) {
 	options := lake.Options{Dir: c.String("repo"), Trusted: true, Building: sayBuilding, Tell: func(text string) { printLine(os.Stderr, "%s", text) }}
-	return lake.OpenChecker(c.Context, options, near, c.Duration("timeout"))
+	options.Axioms = workspace.Axioms("", c.StringSlice("axiom"))
+	return lake.OpenChecker(c.Context, options, near, c.Duration("timeout"), goals...)
 }
 
 func sayBuilding() {

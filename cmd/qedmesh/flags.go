@@ -12,6 +12,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/app"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
@@ -22,8 +23,18 @@ func commonFlags() []cli.Flag {
 		&cli.StringFlag{Name: "repo", Usage: "a `DIR` in the project", DefaultText: "here"},
 		&cli.StringFlag{Name: "data", Usage: "the node's data `DIR`", DefaultText: "one for each project, in your data folder"},
 		&cli.StringFlag{Name: "agent-id", Usage: "this node's `ID`, which credits its proofs and picks its shard", DefaultText: "made from the host's name"},
+		&cli.StringSliceFlag{Name: "axiom", Usage: "let proofs rest on the project's axiom of this full `NAME`, beside those in qedmesh.toml; may be repeated"},
 		&cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true},
 	}
+}
+
+func checkAxiomFlag(c *cli.Context) error {
+	for _, name := range c.StringSlice("axiom") {
+		if err := manifest.CheckAxiom(name); err != nil {
+			return fault.Usagef("--axiom: %w", err)
+		}
+	}
+	return nil
 }
 
 // withExamples gives each subcommand an example, with the arguments listed under its name.
@@ -37,9 +48,10 @@ func withExamples(parent string, arguments map[string]string, subcommands ...*cl
 // commonOptions reads the flags that every command takes. Warnings and notes go to stderr.
 func commonOptions(c *cli.Context) daemon.Options {
 	return daemon.Options{
-		Repo:  c.String("repo"),
-		Data:  c.String("data"),
-		Agent: c.String("agent-id"),
+		Repo:   c.String("repo"),
+		Data:   c.String("data"),
+		Agent:  c.String("agent-id"),
+		Axioms: c.StringSlice("axiom"),
 		Report: func(notice node.Notice) {
 			if belongsOnStderr(notice) {
 				printLine(os.Stderr, "%s", describe(notice))

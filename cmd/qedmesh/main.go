@@ -36,7 +36,7 @@ var errPrinted = errors.New("see above")
 // commands returns all the commands, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), exportCommand(),
+		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), reviewCommand(), exportCommand(),
 		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),
@@ -79,7 +79,7 @@ func prepare(commands []*cli.Command) {
 			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
 				return strayArgument(c)
 			}
-			return errors.Join(inheritFlags(c), settings.Apply(c))
+			return errors.Join(inheritFlags(c), settings.Apply(c), checkAxiomFlag(c))
 		}
 	}
 }

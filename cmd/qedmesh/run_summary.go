@@ -54,12 +54,37 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 	for _, skipped := range summary.Skipped {
 		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), skipReasons[skipped.Reason])
 	}
+	printNeedAxioms(summary.NeedAxioms)
 	printProblems(summary.Problems, func(text string) { say("Problem in %s", text) })
+}
+
+// printNeedAxioms prints a line for each of the first few reasons.
+func printNeedAxioms(needs []daemon.NeedsAxiom) {
+	const shown = 5
+	var reasons []string
+	goals := map[string][]string{}
+	for _, need := range needs {
+		if goals[need.Reason] == nil {
+			reasons = append(reasons, need.Reason)
+		}
+		goals[need.Reason] = append(goals[need.Reason], string(need.Goal))
+	}
+	for _, reason := range reasons[:min(len(reasons), shown)] {
+		named := goals[reason][0]
+		if more := len(goals[reason]) - 1; more > 0 {
+			named += fmt.Sprintf(" and %d more", more)
+		}
+		say("%s: %s.", named, reason)
+	}
+	if len(reasons) > shown {
+		say("More goals need other axioms; --json lists them.")
+	}
 }
 
 var skipReasons = map[node.Skip]string{
 	node.FailedEarlier: "an earlier run found no proof, and nothing relevant has changed since; --goal tries again",
 	node.PeerFailed:    "a peer found no proof with this budget; --goal tries here",
+	daemon.Reserved:    "qedmesh.toml, a person's pull request or a claimed issue reserves it; --goal tries it anyway",
 	node.NoLease:       "a strict goal needs a lease, and this node got none",
 }
 
@@ -117,8 +142,13 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 	}
 	left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked
 	for _, skipped := range summary.Skipped {
-		if skipped.Reason == node.NoLease { // more time would not help
+		if skipped.Reason == node.NoLease || skipped.Reason == daemon.Reserved { // more time would not help
 			left -= skipped.Goals
+		}
+	}
+	for _, need := range summary.NeedAxioms {
+		if need.State == node.Open {
+			left--
 		}
 	}
 	switch {
@@ -136,6 +166,9 @@ func nextCommand(c *cli.Context, command string) string {
 		if c.IsSet(flag) {
 			line += " --" + flag + " " + shellWord(c.String(flag))
 		}
+	}
+	for _, name := range c.StringSlice("axiom") { // the goals' bindings depend on them
+		line += " --axiom " + shellWord(name)
 	}
 	return line
 }

@@ -62,6 +62,6 @@ func workingTree(options daemon.Options) (workspace.Checkout, error) {
 		return workspace.Checkout{}, err
 	}
 	files := repo.WorkingTree(data, options.Workers, options.Reporter())
-	files.GoalsNamed = len(options.Goals) > 0
+	files.GoalsNamed, files.Lake.Axioms = len(options.Goals) > 0, workspace.Axioms(repo.Root, options.Axioms)
 	return files, os.MkdirAll(data, 0o700)
 }

@@ -42,6 +42,8 @@ type Options struct {
 	Data  string // empty for the project's default
 	Agent string // empty for the one that the data directory remembers
 
+	Axioms []string // allowed beside those of qedmesh.toml
+
 	Workers   int
 	Budget    time.Duration
 	Shards    int      // zero for the default, or AutoShards
@@ -232,6 +234,7 @@ func (d *Daemon) openProject(ctx context.Context, dir string, trusted bool) (pro
 	files.GoalsNamed, files.Site = len(d.options.Goals) > 0, d.follow.site
 	files.Lake.Dir, files.Lake.Trusted, files.Lake.Shared = dir, trusted && files.Lake.Trusted, d.follow.shared
 	files.Lake.Supervisor, files.Lake.Download, files.Lake.ListOnly = d.supervisor, d.caps.downloadCache, d.scanner.listOnly
+	files.Lake.Axioms = workspace.Axioms(d.checkoutRoot(), d.options.Axioms)
 	return files.Open(ctx)
 }
 

@@ -150,6 +150,7 @@ func (f *followService) openCheckout(ctx context.Context, config *node.Config, s
 		return err
 	}
 	f.shared = f.checkout.Shared()
+	d.watchPeople(ctx)
 	if config.Workers > 0 {
 		if _, err := toolchain.Find(f.checkout.ProjectDir()); err != nil {
 			return err

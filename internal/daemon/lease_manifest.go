@@ -71,8 +71,10 @@ func keepAnchors(invite gossip.Invite, savedText string) gossip.Invite {
 // fileVersion tells one saved state of a file from another. It is zero if there is no file.
 type fileVersion struct{ size, modified int64 }
 
-func (s *leaseService) manifestVersion() fileVersion {
-	info, err := os.Lstat(filepath.Join(s.manifestDir(), manifest.Name))
+func (s *leaseService) manifestVersion() fileVersion { return manifestVersionIn(s.manifestDir()) }
+
+func manifestVersionIn(dir string) fileVersion {
+	info, err := os.Lstat(filepath.Join(dir, manifest.Name))
 	if err != nil {
 		return fileVersion{}
 	}

@@ -33,12 +33,13 @@ type scanner struct {
 	undecided map[string]bool    // the files that Lean could not finish reading
 	outdated  *outdatedFiles
 	filter    privacyFilter
+	reserved  *reservations
 }
 
 func newScanner() scanner {
 	return scanner{
 		requests: make(chan chan struct{}), finished: make(chan struct{}), undecided: map[string]bool{},
-		outdated: &outdatedFiles{}, filter: privacyFilter{replaced: make(chan error, 1)},
+		outdated: &outdatedFiles{}, reserved: &reservations{files: map[string]markedFile{}}, filter: privacyFilter{replaced: make(chan error, 1)},
 	}
 }
 
@@ -102,8 +103,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	defer d.finishFiltering(ctx)
 	report := func(file node.File) {
-		file.Goals = slices.Clone(file.Goals) // the project keeps its own
-		file = d.filterFile(ctx, file)
+		file = d.filterFile(ctx, d.markReserved(file))
 		if !changed {
 			changed = true
 			d.post(node.PoolRead{Stale: true})
@@ -113,11 +113,12 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 			d.scanner.undecided[file.Path] = true
 		}
 		for i, goal := range file.Goals {
-			file.Goals[i].Unselected = !d.scanner.attempts || !d.scanner.selected(goal.Task)
+			file.Goals[i].Unselected = !d.scanner.attempts || !d.scanner.selected(goal.Task) || goal.Reserved != "" && !d.options.Retry
 		}
 		d.post(node.FileRead(file))
 	}
 	err = d.watchingEdits(ctx, func() error { return d.project.Scan(ctx, report) })
+	d.reportReserved(report)
 	if err == nil && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}

@@ -60,7 +60,7 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	d.onEffects(s.perform)
 
 	convention, fill := d.repo.Submission(d.follow.checkout.ProjectDir(), d.follow.project)
-	files := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: fill, Source: d.store.Blob}
+	files := forge.Workspace{Clone: d.follow.clone, At: d.atUpstream, Fill: fill, Source: d.store.Blob, BeforeLook: d.learnReservations, Rules: d.submissionRules}
 	err = d.untilReached(ctx, func(ctx context.Context) (err error) {
 		s.driver, err = forge.NewDriver(ctx, d.follow.site, convention, files)
 		return err

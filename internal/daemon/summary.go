@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/outbox"
 	"github.com/qedmesh/qedmesh/node/route"
+	"github.com/qedmesh/qedmesh/verify"
 )
 
 // Summary is the outcome of a run, for the goals that it was to work on.
@@ -33,6 +34,8 @@ type Summary struct {
 	Problems []node.Problem `json:"problems,omitempty"`
 	// Skipped holds the open goals that this run did not try.
 	Skipped []Skipped `json:"skipped,omitempty"`
+	// NeedAxioms holds the goals whose statement, or whose only proof found, rests on an axiom that is not allowed.
+	NeedAxioms []NeedsAxiom `json:"need_axioms,omitempty"`
 	// Provers says whose the proofs are. It is empty for a node in no mesh that has only its own.
 	Provers []Prover `json:"provers,omitempty"`
 	// PeersReached counts the peers that the run was ever connected to. It is nil outside a mesh.
@@ -56,6 +59,16 @@ type Skipped struct {
 	First  []crdt.Task `json:"first"` // up to three of them
 }
 
+// NeedsAxiom is a goal that is blocked or open for want of an axiom. The reason names that, and says how to allow it.
+type NeedsAxiom struct {
+	Goal   crdt.Task  `json:"goal"`
+	State  node.State `json:"state"`
+	Reason string     `json:"reason"`
+}
+
+// Reserved is the reason for skipping a goal that is left to people.
+const Reserved node.Skip = "reserved"
+
 // Prover is a node, and the number of goals that it proved.
 type Prover struct {
 	Agent string `json:"agent"`
@@ -76,7 +89,10 @@ func (d *Daemon) summarize() Summary {
 			continue
 		}
 		proved[goal.ID] = goal.State.Solved()
-		summary.noteSkip(goal.ID, d.node.Skipped(goal.ID))
+		summary.noteSkip(goal.ID, d.whySkipped(goal))
+		if reason := d.axiomNeededBy(goal, status.Key); reason != "" {
+			summary.NeedAxioms = append(summary.NeedAxioms, NeedsAxiom{goal.ID, goal.State, reason})
+		}
 		summary.Goals++
 		switch goal.State {
 		case node.Submitted, node.Merged:
@@ -100,6 +116,32 @@ func (d *Daemon) summarize() Summary {
 		summary.Provers = provers
 	}
 	return summary
+}
+
+func (d *Daemon) whySkipped(goal node.Listing) node.Skip {
+	if goal.Reserved && goal.State == node.Open && !d.options.Retry {
+		return Reserved
+	}
+	return d.node.Skipped(goal.ID)
+}
+
+// axiomNeededBy returns why a goal is blocked, or why this node last failed at it, if that is an axiom.
+func (d *Daemon) axiomNeededBy(goal node.Listing, self crdt.Key) (reason string) {
+	switch {
+	case goal.State == node.Blocked:
+		reason = goal.Reason
+	case goal.State == node.Open && !goal.Reserved:
+		story, _ := d.node.Story(goal.ID)
+		for _, event := range story.Events {
+			if event.Did == node.DidFail && event.Author == self {
+				reason = event.Detail
+			}
+		}
+	}
+	if !verify.NamesAxiom(reason) {
+		return ""
+	}
+	return reason
 }
 
 func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {

@@ -38,6 +38,29 @@ type Convention struct {
 	Author git.Person
 }
 
+// Rules is what upstream's qedmesh.toml says about pull requests. A limit that is nil stays the convention's.
+type Rules struct {
+	MaxOpen, MaxOpenTotal, MaxProofs *int
+	Axioms                           []string // the project's own that a proof may rest on
+}
+
+// signature ends the text of every pull request. It names the tool, and all that the check took on trust.
+func (r Rules) signature() string {
+	const mostNamed = 20
+	var own string
+	if count := len(r.Axioms); count > mostNamed {
+		own = fmt.Sprintf(", and %d of the project's own", count)
+	} else if count > 0 {
+		names := make([]string, count)
+		for i, name := range r.Axioms {
+			names[i] = "`" + plain(name) + "`"
+		}
+		own = ", and the project's own " + strings.Join(names, ", ")
+	}
+	return "The check allowed no axiom beyond `propext`, `Classical.choice` and `Quot.sound`" + own + ".\n\n" +
+		"Made by [qedmesh](https://github.com/qedmesh/qedmesh), an automatic prover.\n"
+}
+
 // Proposal is the wording of a pull request.
 type Proposal struct {
 	Branch, Title, Body string
@@ -54,7 +77,7 @@ func Lake() Convention {
 		GroupSize:    20,
 		Describe:     describeLake,
 		BranchPrefix: lakePrefix,
-		Caps:         outbox.Caps{Open: 20, Runs: -1, Own: 10},
+		Caps:         outbox.Caps{Open: 20, Runs: -1, Own: 3},
 	}
 }
 
@@ -65,8 +88,7 @@ func describeLake(proofs []project.Proof) (Proposal, error) {
 		title = fmt.Sprintf("Prove %s in %s", plain(first), plain(module))
 	}
 	var body strings.Builder
-	body.WriteString("Replaces `sorry` with proofs that qedmesh found. The Lean kernel has checked each one, " +
-		"with no axiom beyond `propext`, `Classical.choice` and `Quot.sound`, and the changed file builds.\n\n")
+	body.WriteString("Replaces `sorry` with proofs that qedmesh found. The Lean kernel has checked each one, and the changed file builds.\n\n")
 	for _, proof := range proofs {
 		fmt.Fprintf(&body, "- `%s`, found by `%s` with `%s`\n", plain(string(proof.Goal.Task)), label(proof.Agent), label(proof.Lane))
 	}

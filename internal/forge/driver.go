@@ -28,6 +28,10 @@ type Workspace struct {
 	Fill func(ctx context.Context, proofs []project.Proof) (project.Patch, error)
 	// Source returns a stored proof.
 	Source func(name crdt.Hash) ([]byte, error)
+	// BeforeLook, if set, is called before each look at the pull requests, which fails if it does.
+	BeforeLook func(ctx context.Context) error
+	// Rules, if set, is called within At, and returns those of upstream's head.
+	Rules func() (Rules, error)
 }
 
 // Driver makes an outbox's calls, one at a time. It decides nothing.
@@ -41,6 +45,12 @@ type Driver struct {
 
 // NewDriver checks that the user can submit from this clone.
 func NewDriver(ctx context.Context, site *Site, convention Convention, workspace Workspace) (*Driver, error) {
+	if workspace.BeforeLook == nil {
+		workspace.BeforeLook = func(context.Context) error { return nil }
+	}
+	if workspace.Rules == nil {
+		workspace.Rules = func() (Rules, error) { return Rules{}, nil }
+	}
 	d := &Driver{site: site, convention: convention, workspace: workspace}
 	d.workspace.Clone = site.Authorize(workspace.Clone)
 	if site.OnGitHub() {
@@ -71,14 +81,25 @@ func defaultAuthor(ctx context.Context, clone git.Repo, site *Site) (git.Person,
 
 // Config returns the settings of an outbox that suits this site.
 func (d *Driver) Config(poll time.Duration) outbox.Config {
-	config := outbox.Config{Caps: d.convention.Caps, GroupSize: d.convention.GroupSize, Poll: poll, BranchesOnly: d.github == nil}
-	if config.BranchesOnly {
-		config.Caps.Runs = -1
+	limits := d.limits(Rules{})
+	return outbox.Config{Caps: limits.Caps, GroupSize: limits.GroupSize, Poll: poll, BranchesOnly: d.github == nil}
+}
+
+// limits returns the convention's, or those that upstream's rules put in their place.
+func (d *Driver) limits(rules Rules) outbox.Limits {
+	caps := d.convention.Caps
+	caps.Own, caps.Open = *cmp.Or(rules.MaxOpen, &caps.Own), *cmp.Or(rules.MaxOpenTotal, &caps.Open)
+	if d.github == nil {
+		caps.Runs = -1
 	}
-	if limit := d.convention.MaxQueued; limit > 0 && d.site.pushesUpstream() && (config.Caps.Own < 0 || config.Caps.Own > limit) {
-		config.Caps.Own = limit
+	if limit := d.convention.MaxQueued; limit > 0 && d.site.pushesUpstream() && (caps.Own < 0 || caps.Own > limit) {
+		caps.Own = limit
 	}
-	return config
+	size := d.convention.GroupSize
+	if size > 1 { // otherwise the convention has no form for several proofs
+		size = *cmp.Or(rules.MaxProofs, &size)
+	}
+	return outbox.Limits{Caps: caps, GroupSize: size}
 }
 
 // Do makes one call.
@@ -130,6 +151,9 @@ func (d *Driver) do(ctx context.Context, call outbox.Call) (result outbox.Result
 // look reads upstream's pull requests and then its head, so that one which merges
 // in between shows in one or the other.
 func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, err error) {
+	if err := d.workspace.BeforeLook(ctx); err != nil {
+		return view, err
+	}
 	clone := d.workspace.Clone
 	if d.github != nil {
 		view, err = d.github.look(ctx, call)
@@ -143,6 +167,11 @@ func (d *Driver) look(ctx context.Context, call outbox.Call) (view outbox.View, 
 	}
 	view.Pulls = append(view.Pulls, queued...)
 	err = d.workspace.At(ctx, func(head git.ID) error {
+		rules, err := d.workspace.Rules()
+		if err != nil {
+			return err
+		}
+		view.Limits = new(d.limits(rules))
 		view.Head, view.Drift = string(head), map[string]outbox.Drift{}
 		for _, entry := range call.Entries {
 			if entry.Phase != outbox.Declined {
@@ -201,6 +230,11 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if err != nil {
 			return err
 		}
+		rules, err := d.workspace.Rules()
+		if err != nil {
+			return err
+		}
+		proposal.Body += "\n" + rules.signature()
 		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return omitted(p.Goal.Task) }))
 		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
 		if d.site.pushesUpstream() {

@@ -35,7 +35,7 @@ type feedback struct {
 //go:embed prompt.tmpl
 var promptText string
 
-var prompt = template.Must(template.New("").Parse(promptText))
+var prompt = template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(promptText))
 
 func (q question) String() string {
 	var text strings.Builder
@@ -60,4 +60,9 @@ func (q question) Clip(share int, text string) string {
 		tail = whole
 	}
 	return strings.ToValidUTF8(head+"\n-- (lines left out)\n"+tail, "")
+}
+
+// Quote is Clip with a mark before each line, so that no line of the text can pass for ours.
+func (q question) Quote(share int, text string) string {
+	return "> " + strings.ReplaceAll(q.Clip(share, text), "\n", "\n> ")
 }

@@ -103,7 +103,11 @@ type Brief struct {
 	Before, After string
 	// Definitions are those that the goal rests on, from the project's other files.
 	Definitions string
-	MaySplit    bool // the goal is not too deep for a sketch of its own
+	// Informal is the blueprint's proof of the declaration, in LaTeX. It is somebody else's text, without control characters.
+	Informal string
+	Lemmas   []string // those that the blueprint means it to use
+	Axioms   []string // the project's own that a proof may rest on
+	MaySplit bool     // the goal is not too deep for a sketch of its own
 }
 
 // Blanked is a source with a `sorry` for each step that fails: Lean's Qedmesh.Goals.Mended.

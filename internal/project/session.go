@@ -89,7 +89,9 @@ type Outcome struct {
 	// Uses holds the full name of each constant in a closing tactic's proof.
 	Uses      []string   `json:"uses"`
 	Reliances []Reliance `json:"reliances"`
-	Warns     bool       `json:"warns"`
+	// NeedsAxioms holds the lemmas in it, as source would write them, that rest on an axiom which is not allowed.
+	NeedsAxioms []string `json:"needsAxioms"`
+	Warns       bool     `json:"warns"`
 }
 
 // Subgoal is a goal that a tactic left.

@@ -93,7 +93,8 @@ func explore(ctx context.Context, session project.Session, run strategy, budget 
 func Tactics(ctx context.Context, session project.Session, budget time.Duration) (node.Result, error) {
 	s := newSearch(session, budget)
 	var objected string
-	var warned string // a proof with a warning, which is kept unless one without turns up
+	var warned string     // a proof with a warning, which is kept unless one without turns up
+	var needsAxiom string // the judge's objection to a proof that is right but for an axiom
 	var outOfBudget bool
 	for range maxObjections {
 		err := s.run(ctx)
@@ -121,6 +122,9 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 		case placed.Objection == "":
 			warned = cmp.Or(warned, string(placed.Source))
 			s.retract()
+		case verify.NamesAxiom(placed.Objection) && !s.avoidsAxioms:
+			needsAxiom, s = placed.Objection, newSearch(session, budget)
+			s.avoidsAxioms = true
 		case presumed:
 			s.unpresume()
 		default:
@@ -133,7 +137,7 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 			return placed.Result, err
 		}
 	}
-	return s.failure(objected, outOfBudget), nil
+	return s.failure(cmp.Or(needsAxiom, objected), outOfBudget), nil
 }
 
 func (s *search) failure(objected string, outOfBudget bool) node.Result {

@@ -34,6 +34,8 @@ type search struct {
 	computations int // searches that have run in Go
 	// presumedWrongly is set once a proof with presumed moves has failed.
 	presumedWrongly bool
+	// avoidsAxioms is set once a proof has been found that rests on an axiom which is not allowed.
+	avoidsAxioms bool
 }
 
 func newSearch(session project.Session, budget time.Duration) *search {
@@ -202,21 +204,28 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 	return nil
 }
 
-// avoidOpenLemmas proposes a move again without the open theorems that it relied on,
-// and reports whether there were any.
+// avoidOpenLemmas proposes a move again without the open theorems that it relied on, or the axioms
+// that the search avoids, and reports whether there were any.
 func (s *search) avoidOpenLemmas(g *goal, m move, outcome project.Outcome) (relied bool) {
 	m.facts, m.computed = slices.Clone(m.facts), false
+	var unusable []string
+	if s.avoidsAxioms {
+		unusable = slices.Clone(outcome.NeedsAxioms)
+	}
 	for _, reliance := range outcome.Reliances {
 		if reliance.Proved {
 			continue
 		}
-		relied, s.avoided[reliance.Used] = true, true
+		unusable = append(unusable, reliance.Used)
 		if outcome.Status == project.Closed {
 			s.wanted = append(s.wanted, reliance)
 		}
-		if i := slices.Index(m.facts, reliance.Used); i >= 0 {
+	}
+	for _, lemma := range unusable {
+		relied, s.avoided[lemma] = true, true
+		if i := slices.Index(m.facts, lemma); i >= 0 {
 			m.facts = slices.Delete(m.facts, i, i+1)
-		} else if without := "-" + reliance.Used; m.takesExclusions() && !slices.Contains(m.facts, without) {
+		} else if without := "-" + lemma; m.takesExclusions() && !slices.Contains(m.facts, without) {
 			m.facts = append(m.facts, without)
 		}
 	}

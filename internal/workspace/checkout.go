@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
 	"github.com/qedmesh/qedmesh/internal/forge"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -29,6 +31,22 @@ func (r Repo) WorkingTree(data string, workers int, report Reporter) Checkout {
 		Dir: r.Dir, Data: data, Workers: workers, Trusted: r.Joined == nil, Tell: report.Note, Warn: report.Warn, Reprove: prover.Reprove,
 		Building: func() { report.Note("compiling the Lean workers, which happens once for each toolchain") },
 	}}
+}
+
+// Axioms returns the function that lists the allowed axioms: those that the user has named, and those
+// of the qedmesh.toml in the folder root. An empty root stands for the project's own repository.
+func Axioms(root string, named []string) lake.AxiomsFunc {
+	return func(project lake.Root) ([]string, error) {
+		dir := cmp.Or(root, project.Repo)
+		if dir == "" {
+			return manifest.Axioms(named), nil
+		}
+		read, err := manifest.Read(dir)
+		if err != nil {
+			return nil, err
+		}
+		return manifest.Axioms(named, read.Axioms), nil
+	}
 }
 
 // Open opens the checkout's goals.

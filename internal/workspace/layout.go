@@ -34,9 +34,11 @@ type FillFunc = func(context.Context, []project.Proof) (project.Patch, error)
 
 // Traits are the plain facts about a layout.
 type Traits struct {
-	Shards        int  // the default count
-	WritesSplits  bool // a goal's split into parts is written into the repository
-	CompleteScans bool // a scan that succeeds has left out no file
+	Shards       int  // the default count
+	WritesSplits bool // a goal's split into parts is written into the repository
+	// TitlesNameGoals says that the title of anybody's pull request tells which goal it is about.
+	TitlesNameGoals bool
+	CompleteScans   bool // a scan that succeeds has left out no file
 }
 
 // lakeLayout is a plain Lake project, in which every hole is a goal.

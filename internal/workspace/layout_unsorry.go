@@ -25,7 +25,7 @@ import (
 type unsorryLayout struct{ settings unsorry.Settings }
 
 func (u unsorryLayout) Traits() Traits {
-	return Traits{Shards: cmp.Or(u.settings.Shards, shard.DefaultCount), WritesSplits: u.settings.Decompose, CompleteScans: true}
+	return Traits{Shards: cmp.Or(u.settings.Shards, shard.DefaultCount), WritesSplits: u.settings.Decompose, CompleteScans: true, TitlesNameGoals: true}
 }
 
 func (u unsorryLayout) Agent(warn func(string)) (string, error) {
@@ -56,6 +56,7 @@ func (unsorryLayout) GoalsOfSorries(_ context.Context, _ sorrydb.Checkout, sorri
 
 func (u unsorryLayout) open(_ context.Context, c Checkout) (project.Project, error) {
 	u.settings.Recovery = u.settings.Recovery || c.GoalsNamed // a goal that the user names is taken at any affinity
+	c.Lake.Axioms = nil                                       // unsorry's own gate admits only Lean's three
 	return unsorry.Open(unsorry.Options{Lake: c.Lake, Settings: u.settings, Login: c.login, Warn: c.Lake.Warn}), nil
 }
 

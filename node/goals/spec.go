@@ -34,6 +34,8 @@ type Spec struct {
 	// Unselected marks a goal that the user leaves out. It is neither attempted
 	// nor waited for, but its candidates are checked.
 	Unselected bool
+	// Reserved says why the goal is left to people, if it is. Its proofs go into no new pull request.
+	Reserved string
 	// Unpushed marks a goal that upstream lacks, which an open mesh must not hear of.
 	Unpushed bool
 	// Ignored marks a goal in a file that git ignores, which no mesh may hear of.

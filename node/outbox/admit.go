@@ -66,6 +66,9 @@ func (o *Outbox) ahead(file string) (Pull, bool) {
 // obstacle returns what keeps one proof out of a new pull request, or "".
 func (o *Outbox) obstacle(proof Proof) string {
 	task := proof.Goal.Task
+	if current := o.offers[task]; current != nil && current.withheld != "" {
+		return current.withheld
+	}
 	if pull, covered := o.lastView.first[task]; covered {
 		return pull.Name() + " proves it already"
 	}

@@ -64,6 +64,14 @@ type View struct {
 	// Runs counts CI's queued and running jobs. It is nil if that is not known.
 	Runs  *int
 	Waste Waste
+	// Limits, if set, are those of upstream's head, and replace the ones in the Config.
+	Limits *Limits
+}
+
+// Limits is the part of a Config that upstream decides.
+type Limits struct {
+	Caps      Caps
+	GroupSize int
 }
 
 // Drift is how far upstream has moved since an entry was built.

@@ -101,9 +101,10 @@ type Outbox struct {
 
 type offer struct {
 	Proof
-	at     crdt.Time
-	yield  time.Duration
-	heldAt crdt.Time // when something last stood in its way
+	at       crdt.Time
+	yield    time.Duration
+	withheld string    // why it must not go into a new pull request
+	heldAt   crdt.Time // when something last stood in its way
 }
 
 // misfit notes a proof that did not build on one upstream commit.
@@ -141,6 +142,13 @@ func (o *Outbox) Offer(now crdt.Time, proof Proof, yield time.Duration) {
 		o.offers[proof.Goal.Task] = current
 	}
 	current.yield, o.changed = yield, true
+}
+
+// Withhold keeps the offer for a goal out of new pull requests, for a reason. An empty one lets it in again.
+func (o *Outbox) Withhold(task crdt.Task, reason string) {
+	if current := o.offers[task]; current != nil && current.withheld != reason {
+		current.withheld, o.changed = reason, true
+	}
 }
 
 // Retract takes back an offer. A pull request that is already open stays so.

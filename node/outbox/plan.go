@@ -78,6 +78,8 @@ func (o *Outbox) wanted(e *Entry, s Situation) (proofs []Proof, why string) {
 			proofs = append(proofs, proof)
 		case beaten:
 			why = "it duplicates " + rival.Name()
+		case offered && current.withheld != "" && e.Phase != Opened:
+			why = current.withheld
 		case offered:
 			proofs = append(proofs, current.Proof)
 		case e.Phase == Opened:

@@ -77,6 +77,9 @@ func (x *index) rival(e *Entry, task crdt.Task) (Pull, bool) {
 func (o *Outbox) reconcile(view View) {
 	o.view = newIndex(view)
 	o.lastView = o.view
+	if view.Limits != nil {
+		o.config.Caps, o.config.GroupSize = view.Limits.Caps, view.Limits.GroupSize
+	}
 	for _, e := range o.entries {
 		pull, exists := o.view.ours[e.Branch]
 		switch {

@@ -99,6 +99,7 @@ func (s *Submitter) Review(g *goals.Goal) {
 		return
 	}
 	s.Outbox.Offer(s.env.Now, proofOf(g.Subject, g.File, g.Leader), delay)
+	s.Outbox.Withhold(g.Task, g.Reserved)
 }
 
 func proofOf(goal crdt.Subject, file string, offer *goals.Offer) outbox.Proof {
@@ -149,6 +150,7 @@ func (s *Submitter) reviewSplit(g *goals.Goal) {
 		return
 	}
 	s.Outbox.Offer(s.env.Now, proofOf(crdt.Subject{Task: SplitTask(g.Task), Binding: g.Binding}, g.File+outbox.SplitSuffix, sketch), 0)
+	s.Outbox.Withhold(SplitTask(g.Task), g.Reserved)
 }
 
 // Step steps the outbox, but only on a full picture: with half the files

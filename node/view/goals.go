@@ -18,8 +18,9 @@ type Listing struct {
 	File      string      `json:"file"`
 	Line      int         `json:"line"`
 	Statement string      `json:"statement"`
-	Reason    string      `json:"reason,omitempty"` // why it is blocked, or waits for a lease
-	By        string      `json:"by,omitempty"`     // the agent whose proof leads, or who refuted it
+	Reason    string      `json:"reason,omitempty"`   // why it is blocked, is reserved, or waits for a lease
+	By        string      `json:"by,omitempty"`       // the agent whose proof leads, or who refuted it
+	Reserved  bool        `json:"reserved,omitempty"` // it is left to people
 	// Parent is set for a part of a goal that is split, and Parts for that goal.
 	Parent crdt.Task   `json:"parent,omitempty"`
 	Parts  []crdt.Task `json:"parts,omitempty"`
@@ -68,7 +69,8 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 		File:      g.File,
 		Line:      g.Line,
 		Statement: g.Statement,
-		Reason:    cmp.Or(v.whyBlocked(g), v.leases.Reason(g)),
+		Reason:    cmp.Or(v.whyBlocked(g), v.leases.Reason(g), g.Reserved),
+		Reserved:  g.Reserved != "",
 	}
 	if g.Leader != nil {
 		listing.By = g.Leader.Body.Agent
@@ -174,7 +176,7 @@ func (v *View) Choices() []Choice {
 				choice.Proofs = slices.Insert(choice.Proofs, 0, offer.Body)
 			case !progress.Verdict.Finding.Accepted() && offer.Author != v.env.Key:
 			case offer.Body.Subject != g.Subject:
-				choice.Lost = "its statement has been edited since it was proved"
+				choice.Lost = "its statement has been edited since it was proved, or other axioms are allowed now"
 			case progress.Finding(g).Rejected():
 				choice.Lost = "its proof no longer works: " + progress.Verdict.Reason
 			case !v.offers.UsesAccepted(g, offer):

@@ -34,6 +34,7 @@ type Checker struct {
 	workers *worker.Pool
 	resolve Resolver
 	timeout time.Duration
+	axioms  []string
 	// runAnything switches the inert check off, for tests of the other defences.
 	runAnything bool
 
@@ -47,12 +48,12 @@ type Checker struct {
 }
 
 // New returns a checker that gives each request timeout, not counting its
-// imports. Outside a project, resolve is nil.
-func New(workers *worker.Pool, resolve Resolver, timeout time.Duration) *Checker {
+// imports. Outside a project, resolve is nil. Proofs may rest on the given axioms of a goal's file or its imports.
+func New(workers *worker.Pool, resolve Resolver, timeout time.Duration, axioms ...string) *Checker {
 	setups, _ := lru.New[string, func() (worker.Imports, error)](cacheSize) // fails only on a size of zero
 	goals, _ := lru.New[[sha256.Size]byte, []byte](cacheSize)
 	return &Checker{
-		workers: workers, resolve: resolve, timeout: timeout, goals: goals, setups: setups,
+		workers: workers, resolve: resolve, timeout: timeout, axioms: axioms, goals: goals, setups: setups,
 		goalSlots: make(chan struct{}, (runtime.GOMAXPROCS(0)+1)/2),
 	}
 }
@@ -135,7 +136,7 @@ func (c *Checker) importsOf(ctx context.Context, goal File) (worker.Imports, err
 }
 
 func (c *Checker) load(ctx context.Context, path string, header worker.Header) (worker.Imports, error) {
-	imports := worker.Imports{Header: header}
+	imports := worker.Imports{Header: header, Axioms: c.axioms}
 	var err error
 	if c.resolve != nil {
 		imports.Setup, err = c.resolve(ctx, path, header)

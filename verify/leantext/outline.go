@@ -99,10 +99,12 @@ func layOut(text string) (tokens []placedToken) {
 // indented by more than indent counts only if it is a theorem.
 func nextCommand(tokens []placedToken, from, indent int) (start, keyword int) {
 	for start = from; start < len(tokens); start = max(start+1, keyword) {
-		if keyword = start; !tokens[start].startsLine {
+		keyword = start
+		if !tokens[start].startsLine {
 			continue
 		}
-		if keyword = afterModifiers(tokens, start); keyword == len(tokens) {
+		keyword = afterModifiers(tokens, start)
+		if keyword == len(tokens) {
 			break
 		}
 		word := tokens[keyword].Text

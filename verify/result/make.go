@@ -134,7 +134,7 @@ func (r bothVerdicts) checks() []Check {
 		evidence, replayed = "source", "a certificate that this verifier made from the source"
 	}
 	return []Check{
-		checkOf(kernelReplay, "formal", evidence, r.replayed, "Lean's kernel accepts "+replayed+", with no axiom but propext, Classical.choice and Quot.sound"),
+		checkOf(kernelReplay, "formal", evidence, r.replayed, "Lean's kernel accepts "+replayed+", with no axiom but propext, Classical.choice, Quot.sound and any of the project's that the goal's binding covers"),
 		checkOf(sourceInPlace, "reproduction", "source", r.placed, "the source is inert, and proves the goal in its place"),
 	}
 }

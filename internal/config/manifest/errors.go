@@ -91,7 +91,7 @@ func expected(key toml.Key) string {
 	switch setting := typeAt(key); {
 	case len(key) == 0:
 		return ""
-	case setting.Kind() == reflect.Int:
+	case setting.Kind() == reflect.Int || setting == reflect.TypeFor[*int]():
 		return "a whole number"
 	case setting.Kind() == reflect.String:
 		return `text in "quotes", and put a goal id that is a key in quotes too`

@@ -1,6 +1,6 @@
 // Package manifest reads qedmesh.toml, the file in which a repository names its
-// open mesh, its anchors and its strict goals. Every fork reads the file, so it
-// has no setting that names a command or touches a donor's caps.
+// axioms, its rules for pull requests, its open mesh and its strict goals. Every fork reads the file,
+// so it has no setting that names a command or touches a donor's caps.
 package manifest
 
 import (
@@ -35,6 +35,10 @@ type Manifest struct {
 	Seeds   []multiaddr.Multiaddr
 	Anchors []Anchor
 	Rules   *anchor.Rules
+
+	Axioms       []string // the project's own that a proof may rest on, sorted
+	LeaveAlone   Goals
+	PullRequests PullRequests
 }
 
 // Anchor is one process that serves the ledger.

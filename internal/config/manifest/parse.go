@@ -27,7 +27,14 @@ type document struct {
 		ID    string   `toml:"id"`
 		Seeds []string `toml:"seeds"`
 	} `toml:"mesh"`
-	Anchors []struct {
+	Proofs struct {
+		Axioms []string `toml:"axioms"`
+	} `toml:"proofs"`
+	Goals struct {
+		LeaveAlone []string `toml:"leave_alone"`
+	} `toml:"goals"`
+	PullRequests PullRequests `toml:"pull_requests"`
+	Anchors      []struct {
 		Key       string   `toml:"key"`
 		Addresses []string `toml:"addresses"`
 	} `toml:"anchors"`
@@ -82,6 +89,8 @@ func Parse(data []byte) (*Manifest, error) {
 	}
 
 	manifest := &Manifest{Mesh: doc.Mesh.ID, Seeds: check.seeds(&doc), Anchors: check.anchors(&doc)}
+	manifest.Axioms, manifest.PullRequests = check.axioms(doc.Proofs.Axioms), check.pullRequests(doc.PullRequests)
+	manifest.LeaveAlone = check.goals(path{"goals", "leave_alone"}, doc.Goals.LeaveAlone)
 	check.fill(&policy, &doc)
 	manifest.Rules, err = policy.Compile()
 	if wrong, ok := errors.AsType[*anchor.PolicyError](err); ok {

@@ -41,7 +41,8 @@ func (it *item) readOptions(tokens []leantext.Token) {
 	}
 	for len(tokens) > 0 && tokens[0].Text == "(" {
 		var option []leantext.Token
-		if option, tokens = cutGroup(tokens); len(option) < 4 { // a name, a colon, an equals sign and a value
+		option, tokens = cutGroup(tokens)
+		if len(option) < 4 { // a name, a colon, an equals sign and a value
 			continue
 		}
 		switch value := option[3]; option[0].Text {

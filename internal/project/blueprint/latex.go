@@ -174,7 +174,8 @@ func (it *item) addProof(proof item) {
 
 func splitList(list string) (words []string) {
 	for word := range strings.SplitSeq(list, ",") {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			words = append(words, word)
 		}
 	}

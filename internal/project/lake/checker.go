@@ -3,10 +3,12 @@ package lake
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +23,8 @@ import (
 // OpenChecker returns a checker of whole files, and what ends its workers. It
 // has the modules and options of the project at options.Dir or, if that is
 // empty, of the one around near or around the current folder. Outside any
-// project it has Lean's own.
-func OpenChecker(ctx context.Context, options Options, near string, timeout time.Duration) (*check.Checker, io.Closer, error) {
+// project it has Lean's own. If the goals are known, each allowed axiom must be theirs or the project's.
+func OpenChecker(ctx context.Context, options Options, near string, timeout time.Duration, goals ...check.File) (*check.Checker, io.Closer, error) {
 	if options.Dir != "" {
 		near = options.Dir
 		if _, err := os.Stat(near); err != nil {
@@ -33,12 +35,16 @@ func OpenChecker(ctx context.Context, options Options, near string, timeout time
 	} else {
 		options.Dir = cmp.Or(projectAround(near), projectAround("."))
 	}
+	axioms, err := checkerAxioms(options, goals)
+	if err != nil {
+		return nil, nil, err
+	}
 	if options.Dir != "" {
 		p, err := OpenWorkspace(ctx, options)
 		if err != nil {
 			return nil, nil, err
 		}
-		return check.New(p.workers, p.setupFor, timeout), p, nil
+		return check.New(p.workers, p.setupFor, timeout, axioms...), p, nil
 	}
 	lean, err := toolchain.Find(near)
 	if err != nil {
@@ -48,7 +54,31 @@ func OpenChecker(ctx context.Context, options Options, near string, timeout time
 	if err != nil {
 		return nil, nil, err
 	}
-	return check.New(workers, nil, timeout), workers, nil
+	return check.New(workers, nil, timeout, axioms...), workers, nil
+}
+
+func checkerAxioms(options Options, goals []check.File) ([]string, error) {
+	if options.Axioms == nil {
+		return nil, nil
+	}
+	var root Root
+	if options.Dir != "" {
+		root, _ = Locate(options.Dir) // opening the workspace reports a failure
+	}
+	axioms, err := options.Axioms(root)
+	if err != nil || len(goals) == 0 || root.Lake != "" && !hasPackages(root.Lake) {
+		return axioms, err
+	}
+	err = checkAxioms(axioms, func(yield func([]byte) bool) {
+		done := slices.ContainsFunc(goals, func(goal check.File) bool { return !yield([]byte(goal.Text)) })
+		if !done && root.Lake != "" {
+			sourcesOf(root)(yield)
+		}
+	})
+	if errors.Is(err, errNoAxiom) {
+		err = nil
+	}
+	return axioms, err
 }
 
 // projectAround returns the folder of the project that dir is in, or "". Unlike

@@ -233,7 +233,7 @@ func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
 		setups.forget(f.tree, s)
 		return worker.Imports{}, fmt.Errorf("%s: %s", f.Path, setup.problem)
 	}
-	return worker.Imports{Header: s.header, Setup: setup.Setup, Revision: f.tree.contexts[s.path].String()}, nil
+	return worker.Imports{Header: s.header, Setup: setup.Setup, Revision: f.tree.contexts[s.path].String(), Axioms: f.tree.axioms}, nil
 }
 
 // withImports runs start, and once more after a new build if the imports do not

@@ -136,6 +136,7 @@ func (o *Hole) Brief(ctx context.Context) (project.Brief, error) {
 		Declaration: o.info.Declaration, State: said.State,
 		Before: o.file.text[:o.info.Start], After: o.file.text[o.info.Stop:o.info.CommandStop],
 		Definitions: strings.Join(glossary, "\n\n"), MaySplit: o.depth < crdt.MaxDepth,
+		Informal: o.planned().Proof, Lemmas: o.planned().Uses, Axioms: o.file.tree.axioms,
 	}, err
 }
 

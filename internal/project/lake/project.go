@@ -29,9 +29,10 @@ type Project struct {
 	versions reportedVersions
 	swept    bool // of the readings that earlier runs left
 
-	indexing sync.Mutex
-	byModule map[string]*File
-	byTask   map[crdt.Task]*File
+	indexing      sync.Mutex
+	byModule      map[string]*File
+	byTask        map[crdt.Task]*File
+	byDeclaration map[string]*File
 }
 
 var _ project.Project = (*Project)(nil)
@@ -44,7 +45,7 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	}
 	return &Project{
 		Workspace: workspace, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{}, listOnly: options.ListOnly,
-		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{},
+		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{}, byDeclaration: map[string]*File{},
 	}, nil
 }
 
@@ -110,6 +111,7 @@ func (p *Project) view(f *File) node.File {
 	view := f.File
 	byModule := func(module string) *File { return p.byModule[module] }
 	view.Goals, view.Needs = f.blocked(byModule), f.needs(byModule)
+	p.followBlueprint(f, &view)
 	return view
 }
 
@@ -188,8 +190,8 @@ func (p *Project) index(f *File) {
 	p.indexing.Lock()
 	defer p.indexing.Unlock()
 	p.byModule[f.module] = f
-	for task := range f.holes {
-		p.byTask[task] = f
+	for task, holes := range f.holes {
+		p.byTask[task], p.byDeclaration[holes[0].Declaration] = f, f
 	}
 }
 
@@ -202,6 +204,7 @@ func (p *Project) dropStale(t *tree) {
 	p.indexing.Lock()
 	defer p.indexing.Unlock()
 	maps.DeleteFunc(p.byModule, func(_ string, f *File) bool { return stale(f) })
+	maps.DeleteFunc(p.byDeclaration, func(_ string, f *File) bool { return stale(f) })
 	maps.DeleteFunc(p.byTask, func(_ crdt.Task, f *File) bool { return stale(f) })
 }
 
@@ -223,7 +226,7 @@ func (f *File) has(goal crdt.Subject) bool {
 // scanInputs digests all that a scan of the tree depends on, and counts the files that it reads.
 func (p *Project) scanInputs(t *tree) (digest crdt.Hash, files int) {
 	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
-	parts = append(parts, t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
+	parts = append(parts, p.blueprint.currentVersion(), t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
 	for _, s := range t.order {
 		if s.mayHaveHole && !s.importOnly {
 			parts, files = append(parts, t.version(s)), files+1

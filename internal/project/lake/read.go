@@ -47,6 +47,7 @@ type holeInfo struct {
 	Certificate []byte        `json:"certificate"`
 	Taint       *taint        `json:"taint"`
 	Needs       []openTheorem `json:"needs"`
+	Definitions []openTheorem `json:"definitions"` // the project's, under its statement
 	Unfillable  string        `json:"unfillable"`
 	Relevant    string        `json:"relevant"` // digests the declarations that bear on it
 

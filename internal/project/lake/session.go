@@ -54,10 +54,11 @@ type searchRequest struct {
 	Question   project.Question   `json:"question"`
 	Tactic     string             `json:"tactic"`
 	Heartbeats project.Heartbeats `json:"heartbeats"`
+	Preferred  []string           `json:"preferred"` // the lemmas to rank first
 }
 
 func (s *session) Ask(ctx context.Context, at project.Path, question project.Question, answer any) error {
-	request := searchRequest{Path: at, Question: question, Heartbeats: questionLimit}
+	request := searchRequest{Path: at, Question: question, Heartbeats: questionLimit, Preferred: s.in.planned().Uses}
 	var err error
 	if len(at) == 0 && (question == project.AskState || question == project.AskIndex) {
 		request.Heartbeats = 0 // no limit

@@ -2,6 +2,7 @@ package lake
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,8 @@ type source struct {
 	importOnly  bool   // it is only imported: a package that is required by path has it, or it is linked
 	linked      bool   // it lies behind a link to a folder
 
+	mayBeTagged bool // with @[blueprint]
+
 	header       worker.Header
 	headerDigest crdt.Hash
 	private      bool // see privately
@@ -42,6 +45,7 @@ type source struct {
 
 // tree is the project's sources at one moment. It is never changed once read.
 type tree struct {
+	axioms  []string // the project's own that a proof may rest on
 	config  crdt.Hash
 	unbound crdt.Hash // of the sources that no binding covers: packages, and linked folders
 	sources map[string]*source
@@ -56,7 +60,12 @@ type tree struct {
 
 // readTree reads the files that differ from last, which is nil at first.
 func readTree(root string, last *tree) (*tree, error) {
-	t := &tree{sources: map[string]*source{}, unread: map[string]string{}}
+	return readTreeAllowing(root, last, cmp.Or(last, &tree{}).axioms)
+}
+
+// readTreeAllowing is readTree with a new list of axioms.
+func readTreeAllowing(root string, last *tree, axioms []string) (*tree, error) {
+	t := &tree{axioms: axioms, sources: map[string]*source{}, unread: map[string]string{}}
 	if last == nil {
 		last = &tree{}
 	}
@@ -96,6 +105,9 @@ func (t *tree) readConfig(root string) ([]string, error) {
 			}
 			fmt.Fprintln(&config, crdt.Sum(data))
 		}
+	}
+	for _, name := range t.axioms {
+		fmt.Fprintln(&config, name)
 	}
 	t.config = crdt.Sum(config.Bytes())
 	return folders, nil
@@ -155,6 +167,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	if s.flaw != "" {
 		s.mayHaveHole = false
 	}
+	s.mayBeTagged = bytes.Contains(data, []byte("blueprint"))
 	s.header = worker.ParseHeader(string(data))
 	for i, imported := range s.header.Imports {
 		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive

@@ -36,6 +36,8 @@ type Options struct {
 	// Trusted lets Lake run with the user's rights, as it would from their shell.
 	// Otherwise, and always in a fetched tree, it has no network, and writes only under .lake.
 	Trusted bool
+	// Axioms, if set, is asked at each look at the sources.
+	Axioms AxiomsFunc
 	// Shared lists folders outside the repository that Lake and the workers may read.
 	Shared []string
 	// Supervisor starts every process. By default the project has its own.
@@ -69,8 +71,10 @@ type Workspace struct {
 	reprove Reprover
 
 	selfChecks selfChecks
+	blueprint  blueprintCache
 
 	mu       sync.Mutex
+	axioms   axiomList
 	tree     *tree
 	lookedAt time.Time        // when the tree was last found to be current
 	files    map[string]*File // by path from the Lake root, as last read
@@ -85,6 +89,7 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	options.Trusted = options.Trusted && !Fetched(root.Lake)
 	p := &Workspace{root: root, width: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), files: map[string]*File{}}
+	p.axioms = axiomList{read: options.Axioms, warn: options.Warn, strict: options.Trusted}
 	p.reprove = options.Reprove
 	if p.reprove == nil {
 		p.reprove = func(context.Context, project.Hole, node.ResultKind) (node.Result, error) { return node.Result{}, nil }
@@ -160,10 +165,14 @@ func (p *Workspace) snapshot(ctx context.Context) (*tree, error) {
 func (p *Workspace) readSources() (*tree, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t, err := readTree(p.root.Lake, p.tree)
+	if err := p.axioms.update(p.root); err != nil {
+		return nil, err
+	}
+	t, err := readTreeAllowing(p.root.Lake, p.tree, p.axioms.names)
 	if err != nil {
 		return nil, fmt.Errorf("read the project's sources: %w", err)
 	}
+	p.blueprint.refresh(p.root, t)
 	if t == p.tree {
 		p.lookedAt = time.Now()
 		return t, nil

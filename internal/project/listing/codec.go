@@ -56,6 +56,7 @@ func (c *codec) goal(g *node.Goal) {
 	c.number(&g.Depth)
 	text(c, &g.Unfillable)
 	c.flag(&g.Unselected)
+	text(c, &g.Reserved)
 	c.flag(&g.Unpushed)
 	c.flag(&g.Ignored)
 }

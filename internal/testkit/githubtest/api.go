@@ -32,6 +32,8 @@ func (s *Server) api() http.Handler {
 		"GET" + repo + "/pulls/{n}":                  s.onPull(s.getPull),
 		"PATCH" + repo + "/pulls/{n}":                s.onPull(s.editPull),
 		"GET" + repo + "/pulls/{n}/reviews":          s.onPull(listReviews),
+		"GET" + repo + "/pulls/{n}/files":            s.listFiles,
+		"GET" + repo + "/issues":                     s.listIssues,
 		"GET" + repo + "/issues/{n}":                 s.onPull(s.getIssue),
 		"GET" + repo + "/commits/{c}/check-runs":     s.listCheckRuns,
 		"GET" + repo + "/commits/{c}/status":         s.getStatus,
@@ -46,6 +48,12 @@ func (s *Server) api() http.Handler {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			status, body := serve(user, w, r)
+			tag := etagOf(body)
+			w.Header().Set("ETag", tag)
+			if status == http.StatusOK && r.Method == http.MethodGet && r.Header.Get("If-None-Match") == tag {
+				w.WriteHeader(http.StatusNotModified)
+				return
+			}
 			reply(w, status, body)
 		})
 	}

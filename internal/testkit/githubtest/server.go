@@ -41,6 +41,7 @@ type Server struct {
 	tokens    map[string]string
 	revoked   map[string]bool
 	pulls     []*Pull
+	issues    []Issue
 	runs      int
 	checks    string
 	statuses  []string
