@@ -52,7 +52,11 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 		say("%d more cannot be tried yet; `%s` says why.", summary.Blocked, nextCommand(c, "goals"))
 	}
 	for _, skipped := range summary.Skipped {
-		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), skipReasons[skipped.Reason])
+		reason := skipReasons[skipped.Reason]
+		if skipped.Reason == daemon.Reserved {
+			reason = fmt.Sprintf("left to people (%s: %s); --goal tries here", skipped.First[0], skipped.Detail)
+		}
+		say("Skipped %s (%s): %s.", count(skipped.Goals, "goal"), someOf(skipped), reason)
 	}
 	printNeedAxioms(summary.NeedAxioms)
 	printProblems(summary.Problems, func(text string) { say("Problem in %s", text) })
@@ -84,7 +88,6 @@ func printNeedAxioms(needs []daemon.NeedsAxiom) {
 var skipReasons = map[node.Skip]string{
 	node.FailedEarlier: "an earlier run found no proof, and nothing relevant has changed since; --goal tries again",
 	node.PeerFailed:    "a peer found no proof with this budget; --goal tries here",
-	daemon.Reserved:    "qedmesh.toml, a person's pull request or a claimed issue reserves it; --goal tries it anyway",
 	node.NoLease:       "a strict goal needs a lease, and this node got none",
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/config/manifest"
 	"github.com/qedmesh/qedmesh/internal/forge"
+	"github.com/qedmesh/qedmesh/internal/forge/git"
 	"github.com/qedmesh/qedmesh/internal/statefile"
 	"github.com/qedmesh/qedmesh/internal/upstream/reserved"
 	"github.com/qedmesh/qedmesh/node"
@@ -56,7 +57,7 @@ func (d *Daemon) checkoutRoot() string {
 }
 
 // reservationRules returns the rules for the scan under way.
-func (d *Daemon) reservationRules() *reserved.Rules {
+func (d *Daemon) reservationRules(ctx context.Context) *reserved.Rules {
 	r, root := d.scanner.reserved, d.checkoutRoot()
 	if r.rules != nil {
 		return r.rules
@@ -68,13 +69,17 @@ func (d *Daemon) reservationRules() *reserved.Rules {
 		}
 	}
 	folder, _ := filepath.Rel(d.repo.Root, d.repo.Dir) // both are absolute
-	r.read, r.rules = now, reserved.NewRules(root, filepath.ToSlash(folder), r.leaveAlone, *cmp.Or(now.activity, &forge.Activity{}))
+	checkout := reserved.Checkout{Root: root, Lake: filepath.ToSlash(folder), FileAt: func(commit, path string) string {
+		text, _ := d.follow.clone.File(ctx, git.ID(commit), path) // the link may be to another repository
+		return string(text)
+	}}
+	r.read, r.rules = now, reserved.NewRules(checkout, r.leaveAlone, *cmp.Or(now.activity, &forge.Activity{}))
 	return r.rules
 }
 
 // markReserved returns a copy of a file in which each reserved goal says why it is.
-func (d *Daemon) markReserved(file node.File) node.File {
-	reasons := d.reservationRules().Reasons(file)
+func (d *Daemon) markReserved(ctx context.Context, file node.File) node.File {
+	reasons := d.reservationRules(ctx).Reasons(file)
 	if len(file.Goals) == 0 {
 		delete(d.scanner.reserved.files, file.Path)
 	} else {
@@ -88,10 +93,10 @@ func (d *Daemon) markReserved(file node.File) node.File {
 }
 
 // reportReserved ends a scan. It reports the files again whose goals have been reserved or freed since they were read.
-func (d *Daemon) reportReserved(report func(node.File)) {
+func (d *Daemon) reportReserved(ctx context.Context, report func(node.File)) {
 	r := d.scanner.reserved
 	if (reservedBy{manifestVersionIn(d.checkoutRoot()), r.activity.Load()}) != r.marked {
-		rules := d.reservationRules()
+		rules := d.reservationRules(ctx)
 		for _, file := range r.files {
 			if !maps.Equal(rules.Reasons(file.File), file.reasons) {
 				report(file.File)

@@ -103,7 +103,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	defer d.finishFiltering(ctx)
 	report := func(file node.File) {
-		file = d.filterFile(ctx, d.markReserved(file))
+		file = d.filterFile(ctx, d.markReserved(ctx, file))
 		if !changed {
 			changed = true
 			d.post(node.PoolRead{Stale: true})
@@ -118,7 +118,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 		d.post(node.FileRead(file))
 	}
 	err = d.watchingEdits(ctx, func() error { return d.project.Scan(ctx, report) })
-	d.reportReserved(report)
+	d.reportReserved(ctx, report)
 	if err == nil && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}

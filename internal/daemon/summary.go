@@ -56,7 +56,8 @@ type Summary struct {
 type Skipped struct {
 	Reason node.Skip   `json:"reason"`
 	Goals  int         `json:"goals"`
-	First  []crdt.Task `json:"first"` // up to three of them
+	First  []crdt.Task `json:"first"`            // up to three of them
+	Detail string      `json:"detail,omitempty"` // why the first is reserved
 }
 
 // NeedsAxiom is a goal that is blocked or open for want of an axiom. The reason names that, and says how to allow it.
@@ -89,7 +90,7 @@ func (d *Daemon) summarize() Summary {
 			continue
 		}
 		proved[goal.ID] = goal.State.Solved()
-		summary.noteSkip(goal.ID, d.whySkipped(goal))
+		summary.noteSkip(goal, d.whySkipped(goal))
 		if reason := d.axiomNeededBy(goal, status.Key); reason != "" {
 			summary.NeedAxioms = append(summary.NeedAxioms, NeedsAxiom{goal.ID, goal.State, reason})
 		}
@@ -144,7 +145,7 @@ func (d *Daemon) axiomNeededBy(goal node.Listing, self crdt.Key) (reason string)
 	return reason
 }
 
-func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {
+func (s *Summary) noteSkip(goal node.Listing, reason node.Skip) {
 	const named = 3
 	if reason == node.NotSkipped {
 		return
@@ -155,7 +156,10 @@ func (s *Summary) noteSkip(task crdt.Task, reason node.Skip) {
 	}
 	s.Skipped[at].Goals++
 	if s.Skipped[at].Goals <= named {
-		s.Skipped[at].First = append(s.Skipped[at].First, task)
+		s.Skipped[at].First = append(s.Skipped[at].First, goal.ID)
+	}
+	if reason == Reserved {
+		s.Skipped[at].Detail = cmp.Or(s.Skipped[at].Detail, goal.Reason)
 	}
 }
 

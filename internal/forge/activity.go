@@ -20,9 +20,9 @@ const (
 
 // Activity is what people are working on upstream. It is kept between readings, which then cost less.
 type Activity struct {
-	Upstream string        `json:"upstream"`
-	Pulls    []Page[Pull]  `json:"pulls"`
-	Issues   []Page[Claim] `json:"issues"`
+	Scope  string        `json:"scope"` // the repository, the branch and the user that it was read for
+	Pulls  []Page[Pull]  `json:"pulls"`
+	Issues []Page[Claim] `json:"issues"`
 	// Changes holds the Lean files that each of those pull requests edits, by its head commit.
 	Changes map[string][]FileChange `json:"changes"`
 }
@@ -62,9 +62,6 @@ func (s *Site) ReadActivity(ctx context.Context, last Activity) (Activity, error
 	if !s.OnGitHub() {
 		return Activity{}, nil
 	}
-	if last.Upstream != s.upstream.String() {
-		last = Activity{}
-	}
 	var user Account
 	var err error
 	if s.server.secret() != "" {
@@ -73,8 +70,10 @@ func (s *Site) ReadActivity(ctx context.Context, last Activity) (Activity, error
 	if err != nil && !isForbidden(err) { // an app's token belongs to no user
 		return last, err
 	}
+	if scope := fmt.Sprint(s.upstream, " ", s.Branch, " ", user.ID); last.Scope != scope {
+		last = Activity{Scope: scope}
+	}
 	now := last
-	now.Upstream = s.upstream.String()
 	now.Issues, err = readPages(ctx, s, "issues?state=open&assignee=*", last.Issues, func(issue *github.Issue) (Claim, bool) { return claimOf(issue, user) })
 	if err != nil {
 		return now, err

@@ -57,7 +57,7 @@ func (b *Builder) Build() Blueprint {
 	blueprint := Blueprint{}
 	for _, it := range b.items {
 		var uses []string
-		for _, label := range it.labels {
+		for _, label := range it.labels[:min(len(it.labels), 4*MaxUses)] {
 			uses = addUses(uses, labelled[label]...)
 		}
 		for _, name := range it.names {

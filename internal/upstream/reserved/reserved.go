@@ -17,9 +17,19 @@ import (
 	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
+// Checkout is the files whose goals are asked about.
+type Checkout struct {
+	Root   string // of the repository
+	Lake   string // the Lake project's slash-separated folder in it
+	FileAt FileAt
+}
+
+// FileAt returns the text of a file at an earlier commit, or "" if that is not known.
+type FileAt func(commit, path string) string
+
 // Rules says why the goals of one checkout are reserved.
 type Rules struct {
-	root       string
+	checkout   Checkout
 	leaveAlone manifest.Goals
 	edits      map[string][]edit // by file
 	claims     claims
@@ -32,9 +42,9 @@ type edit struct {
 	patch string
 }
 
-// NewRules returns the rules for the repository at root, whose Lake project is in the slash-separated folder lake.
-func NewRules(root, lake string, leaveAlone manifest.Goals, activity forge.Activity) *Rules {
-	r := &Rules{root: root, leaveAlone: leaveAlone, edits: map[string][]edit{}, claims: indexClaims(forge.Items(activity.Issues))}
+// NewRules returns the rules for a checkout as it is now.
+func NewRules(checkout Checkout, leaveAlone manifest.Goals, activity forge.Activity) *Rules {
+	r := &Rules{checkout: checkout, leaveAlone: leaveAlone, edits: map[string][]edit{}, claims: indexClaims(forge.Items(activity.Issues))}
 	for _, pull := range forge.Items(activity.Pulls) {
 		for _, change := range activity.Changes[pull.Head] {
 			r.edits[change.Path] = append(r.edits[change.Path], edit{pull, change.Patch})
@@ -42,7 +52,7 @@ func NewRules(root, lake string, leaveAlone manifest.Goals, activity forge.Activ
 	}
 	r.latex = sync.OnceValue(func() blueprint.Blueprint {
 		var builder blueprint.Builder
-		builder.AddFolder(root, lake)
+		builder.AddFolder(checkout.Root, checkout.Lake)
 		return builder.Build()
 	})
 	return r
@@ -73,7 +83,7 @@ func (r *Rules) Reasons(file node.File) map[crdt.Task]string {
 
 // peopleIn reads a file, and returns the function that says who is at work on one of its goals.
 func (r *Rules) peopleIn(path string) func(node.Goal) string {
-	content, _ := os.ReadFile(filepath.Join(r.root, path)) // the next scan drops the goals of a file that has gone
+	content, _ := os.ReadFile(filepath.Join(r.checkout.Root, path)) // the next scan drops the goals of a file that has gone
 	text := string(content)
 	outline := leantext.Outline(text)
 	touched := map[int]forge.Pull{} // by a command's first line
@@ -88,7 +98,7 @@ func (r *Rules) peopleIn(path string) func(node.Goal) string {
 	if strings.Contains(text, "blueprint") {
 		tagged.AddLean(text)
 	}
-	attributes := tagged.Build()
+	attributes, linked := tagged.Build(), r.claims.linked(path, outline, r.checkout.FileAt)
 	return func(goal node.Goal) string {
 		command, _ := leantext.CommandAt(outline, goal.Line)
 		if pull, found := touched[command.FirstLine]; found {
@@ -98,7 +108,11 @@ func (r *Rules) peopleIn(path string) func(node.Goal) string {
 			return ""
 		}
 		_, name, _ := strings.Cut(string(goal.Task.Declaration()), ":")
-		if claim, found := r.claims.about(name, attributes[name], r.latex()[name]); found {
+		claim, found := linked[command.Name]
+		if !found {
+			claim, found = r.claims.about(name, attributes[name], r.latex()[name])
+		}
+		if found {
 			return fmt.Sprintf("%s has claimed it in issue #%d", claim.Holder, claim.Number)
 		}
 		return ""

@@ -39,10 +39,11 @@ func reservedIn(t *testing.T, leaveAlone manifest.Goals, activity forge.Activity
 	require.NoError(t, os.MkdirAll(filepath.Join(root, "lean/P"), 0o700))
 	require.NoError(t, os.MkdirAll(filepath.Join(root, "blueprint/src"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(root, "blueprint/src/web.tex"), []byte(`\begin{lemma}\label{lem:é}\lean{N.bound}\discussion{41}\end{lemma}`), 0o600))
+	older := func(string, string) string { return "theorem N.two_lt : 2 < 3 := sorry\n" }
 	var reasons [2]map[crdt.Task]string
 	for i, text := range []string{source, strings.ReplaceAll(source, "\n", "\r\n")} {
 		require.NoError(t, os.WriteFile(filepath.Join(root, file.Path), []byte(text), 0o600))
-		reasons[i] = NewRules(root, "lean", leaveAlone, activity).Reasons(file)
+		reasons[i] = NewRules(Checkout{root, "lean", older}, leaveAlone, activity).Reasons(file)
 	}
 	require.Equal(t, reasons[0], reasons[1])
 	for _, goal := range file.Goals {
@@ -86,6 +87,8 @@ func TestAClaimedIssueReservesWhatItIsAbout(t *testing.T) {
 		{1, "[Lemma 2](https://example.org/blueprint/sect1.html#lem:%C3%A9)", "bound"},
 		{1, "https://example.org/blueprint/sect1.html#tagged.", "two_lt"},
 		{1, "https://example.org/docs/find/#doc/N.bound", "bound"},
+		{1, "[Here](https://github.com/o/r/blob/main/lean/P/A.lean#L4-L5)", "bound"},
+		{1, "https://github.com/o/r/blob/0123abc/lean/P/A.lean#L1", "two_lt"},
 		{40, "Easy", "two_lt"},
 		{41, "Easy", "bound"},
 	} {
