@@ -72,3 +72,31 @@ func TestPeoplesWorkIsReadWithFewCalls(t *testing.T) {
 	require.Empty(t, forge.Items(last.Issues))
 	require.Empty(t, last.Changes)
 }
+
+func TestAProofThatIsWithheldBeforeItsPullRequestOpensStaysOut(t *testing.T) {
+	hub, c := onGitHub(t, forge.Lake())
+	hub.Intercept(func(_ string, w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
+		if r.Method == http.MethodPost && path.Base(r.URL.Path) == "pulls" {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		serve(w)
+	})
+	c.prove("B:c")
+	c.settle()
+	require.Len(t, hub.Branches("first"), 1)
+
+	hub.Intercept(nil)
+	c.Withhold("B:c", "ada has claimed it")
+	c.Hurry()
+	c.settle()
+	require.Empty(t, hub.Pulls(""))
+	require.Empty(t, hub.Branches("first"))
+	require.Equal(t, "ada has claimed it", c.Status().Waiting[0].Reason)
+
+	c.Withhold("B:c", "")
+	c.settle()
+	c.Withhold("B:c", "ada has claimed it")
+	c.settle()
+	require.Len(t, hub.Pulls(githubtest.Open), 1, "one that is open stays so")
+}
