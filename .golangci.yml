@@ -155,6 +155,7 @@ linters:
             - github.com/qedmesh/qedmesh/internal/fault
             - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/statefile
+            - github.com/qedmesh/qedmesh/verify/progress
             - github.com/qedmesh/qedmesh/verify/sandbox
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "caps and sockets know nothing of goals or peers" }

@@ -29,6 +29,9 @@ type Result struct {
 	// These say why there is no proof.
 	Lesson  string         // in one line
 	Errors  string         // all that Lean said of an offered source, with the goals left open
+	Cause   string         // what is known to stand in the way of tactics
+	Partial []byte         // their best partial proof, with a `sorry` for each case that is stuck
+	Stuck   []string       // those cases, as Lean shows them
 	Wants   []crdt.Task    // open goals that would have helped as lemmas
 	Related []crdt.Subject // and those that might, as in crdt.Failure
 

@@ -41,7 +41,7 @@ func anchorCommand() *cli.Command {
 			if c.Args().Present() {
 				return listCommands(c)
 			}
-			options, err := readOptions(c, readMeshFlags, readFollowFlags, readDashboardFlags, readLogFlags, readTrustFlag, readAnchorFlags)
+			options, err := readOptions(c, readMeshFlags, readFollowFlags, readDashboardFlags, readLogFlags, readTrustFlag, readAnchorFlags, resolveGoalFlags)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/app"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -19,7 +20,7 @@ func applyCommand() *cli.Command {
 		Usage:     "write the proofs into the working tree",
 		ArgsUsage: "[GOAL...]",
 		Description: "Builds the result in a scratch copy first, and leaves out any proof that breaks it.\n" +
-			"A GOAL is an id, a glob or a theorem's name. With none, it writes every proof.\n\n" +
+			"A GOAL is an id, a glob, a theorem's name, FILE or FILE:LINE. With none, it writes every proof.\n\n" +
 			"Example:\n  qedmesh apply --diff | less",
 		Flags:  []cli.Flag{&cli.BoolFlag{Name: "diff", Usage: "only print the changes", DisableDefaultText: true}},
 		Action: apply,
@@ -37,7 +38,13 @@ type applied struct {
 
 func apply(c *cli.Context) error {
 	options := commonOptions(c)
-	options.Workers, options.Goals = defaultWorkers(), c.Args().Slice()
+	goals, err := expandGoals(c, c.Args().Slice(), false)
+	if errors.Is(err, project.ErrUnknownGoal) {
+		return fault.WithStatus(fault.No, err) // as for a goal without a proof
+	} else if err != nil {
+		return err
+	}
+	options.Workers, options.Goals = defaultWorkers(), goals
 	action := app.Apply
 	if c.Bool("diff") {
 		action = app.Plan

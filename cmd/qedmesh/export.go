@@ -25,7 +25,11 @@ func exportCommand() *cli.Command {
 			var all []exported
 			options := commonOptions(c)
 			options.Workers = defaultWorkers()
-			err := app.Export(c.Context, options, c.Args().Slice(), func(r results.Result) error {
+			goals, err := expandGoals(c, c.Args().Slice(), false)
+			if err != nil {
+				return err
+			}
+			err = app.Export(c.Context, options, goals, func(r results.Result) error {
 				path, err := r.Save(c.String("out"))
 				all = append(all, exported{r.WorkUnitID, path, r.DecisionSupport.Recommendation})
 				if err == nil && !c.Bool("json") {

@@ -4,22 +4,30 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
 )
 
 func goalsCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "goals",
-		Usage:       "list the goals, open ones first, in the order that this agent tries them",
-		Description: "Example:\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
-		Flags:       []cli.Flag{shardsFlag(), &cli.BoolFlag{Name: "sorrydb", Usage: "print the last commit's sorries as SorryDB's JSON list", DisableDefaultText: true}},
-		Action:      listGoals,
+		Name:  "goals",
+		Usage: "list the goals, open ones first, in the order that this agent tries them",
+		Description: "Each line has a goal's state, its id, its place, what has been tried, and its statement.\n\n" +
+			"Examples:\n  qedmesh goals --file Sample/Lists.lean --state open\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "file", Usage: "only the goals in the file or folder `PATH`; may be repeated"},
+			&cli.StringSliceFlag{Name: "state", Usage: "only the goals in `STATE`, such as open or proved; may be repeated"},
+			shardsFlag(), &cli.BoolFlag{Name: "sorrydb", Usage: "print the last commit's sorries as SorryDB's JSON list", DisableDefaultText: true},
+		},
+		Action: listGoals,
 	}
 }
 
@@ -31,17 +39,48 @@ func listGoals(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	goals, err := call(c, daemon.GoalsRoute, node.Order{Agent: c.String("agent-id"), Shards: max(shards, 0)})
+	wanted, err := readGoalFilters(c)
+	if err != nil {
+		return err
+	}
+	all, err := call(c, daemon.GoalsRoute, node.Order{Agent: c.String("agent-id"), Shards: max(shards, 0)})
+	goals := slices.DeleteFunc(all, func(goal node.Listing) bool { return !wanted(goal) })
 	switch {
 	case err != nil:
 		return err
 	case c.Bool("json"):
 		return printJSON(goals)
+	case len(goals) == 0 && len(all) > 0:
+		printLine(os.Stderr, "None of the project's %s matches.", count(len(all), "goal"))
+		return nil
 	case len(goals) == 0:
 		printLine(os.Stderr, "The project has no goals.")
 		return nil
 	}
 	return printGoals(goals)
+}
+
+// readGoalFilters returns the test of whether a goal passes --file and --state.
+func readGoalFilters(c *cli.Context) (func(node.Listing) bool, error) {
+	var states []node.State
+	for name := range strings.FieldsFuncSeq(strings.Join(c.StringSlice("state"), ","), func(r rune) bool { return r == ',' }) {
+		if !slices.Contains(node.States, node.State(name)) {
+			return nil, fault.Usagef("--state takes one of %v, and not %q", node.States, name)
+		}
+		states = append(states, node.State(name))
+	}
+	paths, err := app.RepoPaths(commonOptions(c), c.StringSlice("file"))
+	return func(goal node.Listing) bool {
+		holds := func(path string) bool {
+			return path == "." || strings.HasPrefix(norm.NFC.String(goal.File)+"/", norm.NFC.String(path)+"/")
+		}
+		return (len(states) == 0 || slices.Contains(states, goal.State)) && (len(paths) == 0 || slices.ContainsFunc(paths, holds))
+	}, err
+}
+
+// placeOf returns a goal's FILE:LINE:COLUMN, with FILE from the repository's root.
+func placeOf(goal node.Listing) string {
+	return fmt.Sprintf("%s:%d:%d", goal.File, goal.Line, max(goal.Column, 1))
 }
 
 func printGoals(goals []node.Listing) error {
@@ -58,6 +97,9 @@ func printGoals(goals []node.Listing) error {
 			about = "(" + note + ") " + about
 		}
 		line := fmt.Sprintf("%-9s %-*s  ", goal.State, idWidth, goal.ID)
+		if goal.File != "" {
+			line += placeOf(goal) + "  "
+		}
 		if live { // an id is never cut, since the user may want to copy it
 			about = shorten(about, max(width-len([]rune(line)), 1))
 		}
@@ -69,6 +111,13 @@ func printGoals(goals []node.Listing) error {
 func noteOn(goal node.Listing) string {
 	if goal.Counterexample != "" {
 		return "false at " + strings.Join(strings.Fields(goal.Counterexample), " ")
+	}
+	var tried []string
+	for _, attempt := range goal.Tried {
+		tried = append(tried, fmt.Sprintf("%s for %v", attempt.Lane, attempt.Budget))
+	}
+	if goal.Reason == "" && len(tried) > 0 {
+		return "tried " + strings.Join(tried, ", ")
 	}
 	return goal.Reason
 }

@@ -85,8 +85,12 @@ func readLeaseRequest(c *cli.Context, op anchor.Op) (request anchor.Request, err
 	if c.NArg() != 1 {
 		return request, fault.Usagef("%s takes one GOAL; `%s` lists their ids", c.Command.HelpName, nextCommand(c, "goals"))
 	}
+	task, err := oneGoal(c, c.Args().First())
+	if err != nil {
+		return request, err
+	}
 	request = anchor.Request{
-		Op: op, ID: anchor.RequestID(c.Uint64("request")), Task: crdt.Task(c.Args().First()), Owner: c.String("owner"),
+		Op: op, ID: anchor.RequestID(c.Uint64("request")), Task: task, Owner: c.String("owner"),
 		Epoch: crdt.Epoch(c.Uint64("epoch")), Generation: uint32(c.Uint("generation")),
 		Profile: crdt.Profile(c.String("profile")), Note: c.String("note"), Reset: c.Bool("reset"), Resume: op == anchor.Acquire,
 	}
@@ -189,10 +193,14 @@ func listLeases(c *cli.Context) error {
 }
 
 func listLeaseEvents(c *cli.Context) error {
+	task, err := oneGoal(c, c.Args().First())
+	if err != nil {
+		return err
+	}
 	events := []anchor.Event{}
-	err := eachLeasePage(c, anchor.Request{Op: anchor.Events, After: c.Uint64("after")}, func(page anchor.Answer) error {
+	err = eachLeasePage(c, anchor.Request{Op: anchor.Events, After: c.Uint64("after")}, func(page anchor.Answer) error {
 		for _, event := range page.Events {
-			if !c.Args().Present() || string(event.Task) == c.Args().First() {
+			if task == "" || event.Task == task {
 				events = append(events, event)
 			}
 		}

@@ -37,6 +37,7 @@ var errPrinted = errors.New("see above")
 func commands() []*cli.Command {
 	return []*cli.Command{
 		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), reviewCommand(), exportCommand(),
+		proveCommand(), tryCommand(), searchCommand(),
 		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),

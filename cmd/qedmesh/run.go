@@ -25,7 +25,7 @@ func runCommand() *cli.Command {
 			"  qedmesh run --listen /ip4/0.0.0.0/tcp/4710",
 		Flags: slices.Concat(proverFlags(), meshFlags(), followFlags(), submitFlags(), capFlags(), dashboardFlags(), logFlags(), []cli.Flag{sorriesFlag(), trustFlag()}),
 		Action: func(c *cli.Context) error {
-			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readDashboardFlags, readLogFlags, readTrustFlag, readSorriesFlag)
+			options, err := readOptions(c, readProverFlags, readMeshFlags, readFollowFlags, readSubmitFlags, readCapFlags, readDashboardFlags, readLogFlags, readTrustFlag, resolveGoalFlags, readSorriesFlag)
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func proverFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
 		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
 		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"},
-		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only goals whose id matches `GLOB`, even if they have failed before; may be repeated"},
+		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only `GOAL`, which may be a glob of ids, even if it has failed before; may be repeated"},
 		shardsFlag(),
 		modelFlag(),
 		routingFlag(),

@@ -19,12 +19,12 @@ func showCommand() *cli.Command {
 		Name:        "show",
 		Usage:       "tell one goal's story: its statement, attempts, proofs or counterexample, and verifiers",
 		ArgsUsage:   "GOAL",
-		Description: "GOAL is an id, a theorem's name, or FILE:LINE.\n\nExample:\n  qedmesh show Lists:reverse_append",
+		Description: goalHelp + "\n\nExample:\n  qedmesh show Lists:reverse_append",
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 {
-				return fault.Usagef("show takes one goal's id; `qedmesh goals` lists them")
+				return fault.Usagef("show takes one GOAL; `qedmesh goals` lists them")
 			}
-			story, err := call(c, daemon.StoryRoute, crdt.Task(c.Args().First()))
+			story, err := call(c, daemon.StoryRoute, target(c.Args().First()))
 			return printResult(c, story, err, func() { printStory(story) })
 		},
 	}
@@ -35,7 +35,7 @@ func printStory(story daemon.Story) {
 	field("state", string(story.State))
 	field("because", story.Reason)
 	if story.File != "" {
-		field("at", fmt.Sprintf("%s:%d", story.File, story.Line))
+		field("at", placeOf(story.Listing))
 	}
 	block("statement", story.Statement)
 	block("false at", story.Counterexample)
@@ -44,6 +44,13 @@ func printStory(story daemon.Story) {
 	block("proof", story.Source)
 	block("disproof", story.Refutation)
 	block("sketch", story.Sketch)
+	block("cause", story.Cause)
+	block("partial", story.Partial)
+	if story.Partial != "" {
+		for _, state := range story.Stuck {
+			block("stuck at", state)
+		}
+	}
 	if len(story.Events) > 0 {
 		say("")
 	}

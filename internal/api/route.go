@@ -39,7 +39,9 @@ func (r Route[Request, Reply]) Serve(mux *http.ServeMux, answer func(context.Con
 		var reply Reply
 		err := json.NewDecoder(http.MaxBytesReader(w, incoming.Body, maxRequestBytes)).Decode(&request)
 		if err == nil {
-			reply, err = answer(incoming.Context(), request)
+			ctx, stop := sendProgress(w, incoming)
+			reply, err = answer(ctx, request)
+			stop()
 		}
 		if err != nil {
 			Fail(w, err)
@@ -75,7 +77,7 @@ func (r Route[Request, Reply]) call(ctx context.Context, client *Client, request
 	if err != nil {
 		return reply, err
 	}
-	response, err := client.transport.RoundTrip(outgoing)
+	response, err := client.transport.RoundTrip(askForProgress(outgoing))
 	if err != nil {
 		return reply, fmt.Errorf("the node stopped answering; try again: %w", err)
 	}

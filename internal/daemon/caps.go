@@ -27,6 +27,7 @@ type capService struct {
 	enforcer *donor.Enforcer
 	host     atomic.Pointer[gossip.Host] // nil for a node that is alone, and until it runs
 	running  atomic.Bool
+	workers  atomic.Int64 // that are allowed now
 	proofs   atomic.Int64
 	tokens   atomic.Int64 // that models have read and written
 
@@ -78,6 +79,7 @@ func (s *capService) allow(allowance donor.Allowance) {
 	if s.told == nil {
 		s.d.mesh.startOffline = allowance.Offline // the mesh opens after us
 	}
+	s.workers.Store(int64(allowance.Workers))
 	s.set(allowance.MayRun())
 	s.announce(strings.Join(allowance.Reasons, "; "))
 	// Until the node runs nothing empties its inbox, so it gets only the first limits.

@@ -31,10 +31,7 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 
 // hole opens a job's goal, which may be a part of one of the project's.
 func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
-	goal := project.Goal{Subject: job.Goal, Proved: func(lemma crdt.Subject) bool {
-		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayUse(job.Goal.Task, lemma) }) // if the job is over, no
-		return may
-	}}
+	goal := project.Goal{Subject: job.Goal, Proved: d.provedFor(ctx, job.Goal.Task)}
 	for _, step := range job.Ancestry {
 		sketch, err := d.store.Blob(step.Source)
 		if err != nil {
@@ -43,6 +40,14 @@ func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
 		goal.Ancestry = append(goal.Ancestry, project.Split{Parent: step.Goal, Sketch: sketch})
 	}
 	return d.project.Hole(ctx, goal)
+}
+
+// provedFor returns the test of whether a goal's proof may use another goal as a lemma.
+func (d *Daemon) provedFor(ctx context.Context, task crdt.Task) func(crdt.Subject) bool {
+	return func(lemma crdt.Subject) bool {
+		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayUse(task, lemma) }) // if the work is over, no
+		return may
+	}
 }
 
 func (d *Daemon) fetchBlobs(ctx context.Context, job node.Job) input {

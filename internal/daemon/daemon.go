@@ -12,6 +12,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -97,6 +98,10 @@ type Daemon struct {
 	jobs    jobs
 	scanner scanner
 
+	tree                    workingTree
+	failures                failures
+	quickTurns, searchTurns turns // of the callers who wait for Lean
+
 	// The services' state. That of a service which was left out stays zero.
 	caps      capService
 	models    modelService
@@ -142,6 +147,7 @@ func (d *Daemon) openDataDir(ctx context.Context) (err error) {
 		return err
 	}
 	d.repo, d.store = d.data.Project, d.data.Store
+	d.failures = failures{filepath.Join(d.data.Path, "failures")}
 	d.onClose(d.store.Close)
 	d.log, err = eventlog.Open(d.options.Log, d.data.Path, d.data.Agent)
 	if err != nil {
@@ -174,6 +180,7 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 		}
 	}
 	d.onClose(d.project.Close)
+	d.onClose(d.tree.close)
 	d.onRun(d.scan)
 
 	saved, err := d.stored()
@@ -182,6 +189,7 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 	}
 	d.node = node.New(config, saved)
 	d.serveQueries()
+	d.serveOneGoal()
 	damaged, err := d.reportDamage()
 	if crashed {
 		d.recovered = recoveryOf(saved, damaged)
@@ -230,12 +238,21 @@ func FindToolchain(_ context.Context, d *Daemon, config *node.Config) error {
 
 // openProject opens the goals of the checkout in dir. Unless it is trusted, it is built in the sandbox, as a joined one always is.
 func (d *Daemon) openProject(ctx context.Context, dir string, trusted bool) (project.Project, error) {
+	opened, err := d.checkout(dir, trusted).Open(ctx)
+	if err == nil && dir == d.repo.Dir && trusted {
+		d.tree.opened, d.tree.isNodes = opened, true
+	}
+	return opened, err
+}
+
+func (d *Daemon) checkout(dir string, trusted bool) workspace.Checkout {
 	files := d.repo.WorkingTree(d.data.Path, d.options.Workers, d.reporter())
 	files.GoalsNamed, files.Site = len(d.options.Goals) > 0, d.follow.site
 	files.Lake.Dir, files.Lake.Trusted, files.Lake.Shared = dir, trusted && files.Lake.Trusted, d.follow.shared
 	files.Lake.Supervisor, files.Lake.Download, files.Lake.ListOnly = d.supervisor, d.caps.downloadCache, d.scanner.listOnly
 	files.Lake.Axioms = workspace.Axioms(d.checkoutRoot(), d.options.Axioms)
-	return files.Open(ctx)
+	files.Lake.OnDemand = d.scanner.onDemand
+	return files
 }
 
 // onClose has Close call release, before whatever was opened earlier.

@@ -94,6 +94,7 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error)
 	}
 	p := prover.Prover{Hole: hole, MaySplit: job.MaySplit}
 	if job.Lane != node.Tactics {
+		job.Lessons = append(d.failures.lessons(job.Goal), job.Lessons...)
 		return d.models.attempt(ctx, job, p)
 	}
 	if reused, ok := d.reuse(ctx, job.Precedent, p); ok {
@@ -102,6 +103,7 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error)
 	result, err := p.Search(ctx, job.Budget)
 	if result.Kind == node.NoResult && err == nil && !job.Pass && hole.Unfillable() == "" {
 		result.Related = hole.Related(ctx)
+		d.failures.Note(job.Goal, result)
 	}
 	return result, err
 }

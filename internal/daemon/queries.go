@@ -9,7 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/internal/api"
-	"github.com/qedmesh/qedmesh/internal/workspace"
+	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -17,7 +17,7 @@ import (
 const (
 	StatusRoute api.Route[api.None, Status]           = "status"
 	GoalsRoute  api.Route[node.Order, []node.Listing] = "goals"
-	StoryRoute  api.Route[crdt.Task, Story]           = "story"
+	StoryRoute  api.Route[Target, Story]              = "story"
 	// ProgressRoute is StatusRoute without a look at the files, for a display that asks many times a second.
 	ProgressRoute api.Route[api.None, Status] = "progress"
 )
@@ -29,6 +29,7 @@ type Story struct {
 	// Refutation is the source of the proof that the goal is false, and Sketch that of its split.
 	Refutation string `json:"refutation,omitempty"`
 	Sketch     string `json:"sketch,omitempty"`
+	Failure           // of the latest search on this node, if the goal is open
 }
 
 // Client returns a client of this daemon, which answers while it runs.
@@ -44,7 +45,7 @@ func (d *Daemon) serveQueries() {
 // serveProofs adds the routes that must show no outdated proof. A story is read again after a scan if
 // it may be stale, and an export first calls prepare.
 func (d *Daemon) serveProofs(stale func(node.Story) bool, prepare func(context.Context) error) {
-	StoryRoute.Serve(d.routes, func(ctx context.Context, task crdt.Task) (Story, error) { return d.story(ctx, task, stale) })
+	StoryRoute.Serve(d.routes, func(ctx context.Context, target Target) (Story, error) { return d.story(ctx, target, stale) })
 	ExportRoute.Serve(d.routes, func(ctx context.Context, globs []string) ([]SignedProof, error) { return d.export(ctx, globs, prepare) })
 }
 
@@ -75,7 +76,8 @@ func (d *Daemon) goals(ctx context.Context, order node.Order) ([]node.Listing, e
 	return goals, cmp.Or(err, noGoalsError(problems))
 }
 
-func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Story) bool) (Story, error) {
+func (d *Daemon) story(ctx context.Context, target Target, stale func(node.Story) bool) (Story, error) {
+	task := crdt.Task(target.Goal)
 	var known bool
 	read := func(n *node.Node) (told node.Story) {
 		told, known = n.Story(task)
@@ -86,14 +88,13 @@ func (d *Daemon) story(ctx context.Context, task crdt.Task, stale func(node.Stor
 		told, err = askFresh(ctx, d, read)
 	}
 	if err == nil && !known {
-		var goals []node.Listing
-		goals, err = ask(ctx, d, (*node.Node).Goals)
-		if err == nil {
-			task, err = workspace.FindGoal(string(task), goals)
-		}
+		task, err = d.resolve(ctx, target)
 		if err == nil {
 			told, err = ask(ctx, d, read)
 		}
+	}
+	if err == nil && !known {
+		err = fault.Refusedf("%s is in your files, but not among the node's goals, which may be upstream's; `qedmesh prove` works on it", task)
 	}
 	if err != nil {
 		return Story{}, err
@@ -133,6 +134,9 @@ func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
 		return string(blob)
 	}
 	story = Story{Story: told, Refutation: text(told.Refutation), Sketch: text(told.Sketch)}
+	if told.State == node.Open || told.State == node.Claimed {
+		story.Failure, _ = d.failures.Load(crdt.Subject{Task: told.ID, Binding: told.Binding})
+	}
 	for _, proof := range told.Proofs {
 		if proof.Leads {
 			story.Source = text(proof.Source)

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -108,16 +109,14 @@ type ForgetRequest struct {
 }
 
 func (d *Daemon) forget(ctx context.Context, request ForgetRequest) ([]crdt.Task, error) {
-	selected, err := d.repo.Select(request.Goals)
-	if err != nil {
-		return nil, err
-	}
 	// Unlike a question, this must not use an old scan while the node is paused.
 	if err := d.caps.unlessPaused(ctx, d.rescan); err != nil {
 		return nil, err
 	}
 	tasks, err := ask(ctx, d, (*node.Node).Leftovers)
-	tasks = slices.DeleteFunc(append([]crdt.Task{}, tasks...), func(task crdt.Task) bool { return !selected(task) })
+	if err == nil {
+		tasks, err = d.keepNamed(tasks, request.Goals)
+	}
 	switch {
 	case err != nil || !request.Remove:
 		return tasks, err
@@ -132,4 +131,27 @@ func (d *Daemon) forget(ctx context.Context, request ForgetRequest) ([]crdt.Task
 	}
 	d.post(node.Forget{Tasks: tasks})
 	return ask(ctx, d, func(*node.Node) []crdt.Task { return tasks }) // by when they are off the disk
+}
+
+// keepNamed returns those of some goals that have no place any more which GOALs or globs name.
+func (d *Daemon) keepNamed(tasks []crdt.Task, goals []string) ([]crdt.Task, error) {
+	holes := make([]project.Located, len(tasks))
+	for i, task := range tasks {
+		holes[i].Task, holes[i].Declaration = task, project.DeclarationOf(task)
+	}
+	named := map[crdt.Task]bool{}
+	for _, goal := range goals {
+		matches, err := project.GoalName{Text: goal}.Match(holes)
+		if err != nil && !errors.Is(err, project.ErrUnknownGoal) {
+			return nil, err
+		}
+		for _, match := range matches {
+			named[match.Task] = true
+		}
+	}
+	selected, err := d.repo.Select(goals)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(append([]crdt.Task{}, tasks...), func(task crdt.Task) bool { return !named[task] && !selected(task) }), nil
 }

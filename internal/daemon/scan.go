@@ -25,6 +25,7 @@ type scanner struct {
 	selected func(crdt.Task) bool // by --goal
 	attempts bool                 // the node may attempt the selected goals
 	listOnly bool                 // the goals are only listed, and Lean is given no job
+	onDemand bool                 // only the files in which a command has looked for a goal are read
 	once     bool                 // the first scan is the last
 
 	requests  chan chan struct{} // each is closed after the next scan
@@ -119,7 +120,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	}
 	err = d.watchingEdits(ctx, func() error { return d.project.Scan(ctx, report) })
 	d.reportReserved(ctx, report)
-	if err == nil && (changed || !d.scanner.read) {
+	if err == nil && !d.scanner.onDemand && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})
 	}
 	d.scanner.read = err == nil

@@ -45,6 +45,11 @@ type Hole interface {
 	// Related lists the other open goals that bear on this one, as in crdt.Failure.
 	Related(ctx context.Context) []crdt.Subject
 
+	// Try runs anyone's tactics for at most limit of CPU time, and keeps nothing.
+	Try(ctx context.Context, source []byte, limit time.Duration) (Feedback, error)
+	// Lemmas lists at most limit lemmas that may help, the likeliest first. Each has all the words in its name or statement.
+	Lemmas(ctx context.Context, words []string, limit int) ([]Lemma, error)
+
 	// Explore opens the goal for a search that may take budget of CPU time.
 	Explore(budget time.Duration) Session
 	// ExploreNegation opens its negation likewise.

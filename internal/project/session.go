@@ -28,6 +28,10 @@ type Session interface {
 	PlaceUntried(ctx context.Context, source string) (Placed, error)
 	// SelfCheck reports whether a tiny theorem is proved in the file's imports. That is not paid from the budget.
 	SelfCheck(ctx context.Context, check SelfCheck) (bool, error)
+	// Allow sets what is left of the budget, to explain a search that has ended.
+	Allow(more time.Duration)
+	// ImportFor returns the module of a package of the project's that has a well-known tactic, or else "".
+	ImportFor(tactic string) string
 	// Close gives back the worker, and returns the CPU time that went on the search and on getting to the hole.
 	Close() (spent, reach time.Duration)
 }

@@ -137,28 +137,5 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 			return placed.Result, err
 		}
 	}
-	return s.failure(cmp.Or(needsAxiom, objected), outOfBudget), nil
-}
-
-func (s *search) failure(objected string, outOfBudget bool) node.Result {
-	result := node.Result{Lesson: objected}
-	switch {
-	case objected != "":
-	case s.root.hopeless:
-		result.Lesson = "it looks false"
-	case outOfBudget:
-		result.Lesson = project.ErrBudget.Error()
-	default:
-		result.Lesson = "no closing tactic proves it, even after unfolding, induction or a case split"
-	}
-	if len(s.wanted) > 0 {
-		result.Lesson += fmt.Sprintf(node.AdviceFormat, s.wanted[0].Task())
-	}
-	for _, lemma := range s.wanted {
-		if lemma.IsGoal && !slices.Contains(result.Wants, lemma.Task()) {
-			result.Wants = append(result.Wants, lemma.Task())
-		}
-	}
-	result.Lesson = project.OneLine(result.Lesson)
-	return result
+	return s.failure(ctx, cmp.Or(needsAxiom, objected), outOfBudget)
 }

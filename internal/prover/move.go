@@ -31,7 +31,7 @@ func generators() []generator {
 	return []generator{
 		{propose: byReflexivity},
 		fromState(closers), fromState(mathlibMoves), fromState(logic), fromState(unfoldings), fromState(rewritings),
-		{propose: splits},
+		{propose: splits}, {propose: byGuide},
 		{Prior: *askForTerms, propose: byTerms},
 		{Prior: *askForPremises, propose: byLibrary},
 		{Prior: *askForPrecedents, propose: byPrecedent},

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,6 +73,9 @@ func (p Prover) repair(ctx context.Context, blanked project.Blanked, budget time
 		said := failure(slices.Concat(blanked.Errors, r.open, []string{result.Errors})...)
 		result.Lesson, result.Errors = said.Lesson, said.Errors
 	}
+	if result.Kind == node.NoResult && len(r.open) > 0 {
+		result.Partial, result.Stuck, result.Cause = s.Fill(r.partials)[0], r.stuck, r.cause
+	}
 	result.Spent, result.Repaired = r.spent, len(r.open) < len(s.Parts)
 	return result, err
 }
@@ -82,10 +86,15 @@ type repairs struct {
 	open    []string // tells of each that has none
 	refuted bool     // one of them is false
 	spent   time.Duration
+
+	// These are as in node.Result.
+	partials [][]byte // by hole: its proof, or the best partial one
+	stuck    []string
+	cause    string // of the first hole that is open or false
 }
 
 func closeHoles(ctx context.Context, s project.Sketch, budget time.Duration) (repairs, error) {
-	r := repairs{proofs: make([][]byte, len(s.Parts))}
+	r := repairs{proofs: make([][]byte, len(s.Parts)), partials: make([][]byte, len(s.Parts))}
 	for i, part := range s.Parts {
 		var found node.Result
 		// The goal itself has had its own attempts.
@@ -98,7 +107,7 @@ func closeHoles(ctx context.Context, s project.Sketch, budget time.Duration) (re
 		}
 		r.spent += found.Spent
 		if found.Kind == node.ResultProof {
-			r.proofs[i] = found.Source
+			r.proofs[i], r.partials[i] = found.Source, found.Source
 			continue
 		}
 		brief, err := part.Brief(ctx)
@@ -110,6 +119,13 @@ func closeHoles(ctx context.Context, s project.Sketch, budget time.Duration) (re
 			r.refuted, state = true, strings.TrimSuffix("is false, at "+found.Counterexample, ", at ")
 		}
 		r.open = append(r.open, fmt.Sprintf("hole %d %s:\n%s", i+1, state, brief.State))
+		if len(found.Stuck) == 0 {
+			found.Partial, found.Stuck = nil, []string{brief.State}
+		}
+		r.partials[i], r.stuck, r.cause = found.Partial, append(r.stuck, found.Stuck...), cmp.Or(r.cause, found.Cause)
+		if found.Kind == node.ResultRefutation {
+			r.cause = fmt.Sprintf("case %d of those that the tactics leave %s", i+1, state)
+		}
 	}
 	return r, nil
 }

@@ -131,6 +131,15 @@ var (
 	hiddenInTarget   = weight("variable hidden in the target", 0.3)
 	outsideTarget    = weight("variable outside the target", 0.2)
 
+	// The names that a user gives.
+	tryNamedSimp        = simplifier("simp", "named", 0.6, 3*ms, 0.6)
+	tryNamedSimpAll     = simplifier("simp_all", "named", 0.5, 5*ms, 0.5)
+	tryNamedGrind       = closer("grind", "named", 0.7, 10*ms)
+	tryNamedChain       = closer("solve_by_elim", "named", 0.2, 8*ms)
+	tryNamedRewrite     = step("rw", "named", 0.6, 0.8)
+	tryNamedRewriteBack = step("rw", "named backwards", 0.3, 0.4)
+	tryNamedApply       = step("apply", "named", 0.6, 0.8)
+
 	// Definitions.
 	trySimpDefinitions    = simplifier("simp", "definitions", 0.25, 4*ms, 0.65)
 	tryGrindDefinitions   = closer("grind +lax", "definitions", 0.45, 14*ms)

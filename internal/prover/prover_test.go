@@ -34,6 +34,7 @@ type maze struct {
 	numbers map[string]arith.Goal
 	broken  []project.SelfCheck // whose self-checks fail
 	checked []project.SelfCheck
+	modules map[string]string // by tactic
 }
 
 func (m *maze) goalAt(at project.Path) string {
@@ -47,6 +48,9 @@ func (m *maze) goalAt(at project.Path) string {
 func (m *maze) Ask(_ context.Context, at project.Path, question project.Question, answer any) error {
 	if question == project.AskState {
 		*answer.(*State) = m.states[m.goalAt(at)]
+	}
+	if question == askStuck {
+		answer.(*stuckGoal).State = "⊢ " + m.goalAt(at)
 	}
 	if question == askArithmetic {
 		*answer.(*arith.Goal) = m.numbers[m.goalAt(at)]
@@ -95,6 +99,10 @@ func (m *maze) SelfCheck(_ context.Context, check project.SelfCheck) (bool, erro
 	return !slices.Contains(m.broken, check), nil
 }
 
+func (m *maze) Allow(time.Duration) {}
+
+func (m *maze) ImportFor(tactic string) string { return m.modules[tactic] }
+
 func (m *maze) search(t *testing.T) node.Result {
 	t.Helper()
 	finding, err := Tactics(t.Context(), m, 10*time.Second)
@@ -134,7 +142,7 @@ func TestEqualStatesAreSearchedOnceAndCirclesEnd(t *testing.T) {
 	}}
 	finding := session.search(t)
 	require.Empty(t, finding.Source)
-	require.NotEqual(t, project.ErrBudget.Error(), finding.Lesson)
+	require.NotContains(t, finding.Lesson, project.ErrBudget.Error())
 	session.requireNoRepeats(t)
 }
 
@@ -248,7 +256,7 @@ func TestAProofFoundAtTheLastMomentIsStillTidied(t *testing.T) {
 	session := &maze{states: map[string]State{"root": {Binders: []string{"x"}}}, allowed: 1, leads: map[string][]string{
 		"root: intro x": {"a"}, "a: simp": nil, "root: grind": nil,
 	}}
-	require.Equal(t, project.ErrBudget.Error(), session.search(t).Lesson)
+	require.Contains(t, session.search(t).Lesson, project.ErrBudget.Error())
 
 	session = &maze{
 		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f", Direct: true}, {Name: "g", Direct: true}}}},

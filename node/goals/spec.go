@@ -19,6 +19,8 @@ type Spec struct {
 	File      string // slash-separated, from the repository's root
 	Line      int
 	Statement string
+	// Column and EndColumn are those of the hole, as project.Position counts them. They are zero if unknown.
+	Column, EndColumn int
 
 	// Band and Rank order the goals: lower first, then by file and line. The
 	// agent's shard moves to the front within a band, never across bands.

@@ -17,6 +17,8 @@ type Listing struct {
 	Shard     int         `json:"shard"`
 	File      string      `json:"file"`
 	Line      int         `json:"line"`
+	Column    int         `json:"column,omitempty"` // from 1, in UTF-16 code units
+	EndColumn int         `json:"end_column,omitempty"`
 	Statement string      `json:"statement"`
 	Reason    string      `json:"reason,omitempty"`   // why it is blocked, is reserved, or waits for a lease
 	By        string      `json:"by,omitempty"`       // the agent whose proof leads, or who refuted it
@@ -25,7 +27,8 @@ type Listing struct {
 	Parent crdt.Task   `json:"parent,omitempty"`
 	Parts  []crdt.Task `json:"parts,omitempty"`
 	// Counterexample is what our own judge read from a refutation, if that names one.
-	Counterexample string `json:"counterexample,omitempty"`
+	Counterexample string  `json:"counterexample,omitempty"`
+	Tried          []Tried `json:"tried,omitempty"`
 }
 
 // Order names the agent and the number of shards that order a list of goals.
@@ -68,7 +71,10 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 		Parent:    g.ParentTask(),
 		File:      g.File,
 		Line:      g.Line,
+		Column:    g.Column,
+		EndColumn: g.EndColumn,
 		Statement: g.Statement,
+		Tried:     v.triedAt(g),
 		Reason:    cmp.Or(v.whyBlocked(g), v.leases.Reason(g), g.Reserved),
 		Reserved:  g.Reserved != "",
 	}

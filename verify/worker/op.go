@@ -39,5 +39,7 @@ const (
 	OpGlossary   Op = "glossary"   // list the definitions under it
 	OpLemma      Op = "lemma"      // certify a finished theorem above it
 	OpUnfinished Op = "unfinished" // list the open declarations that bear on it
+	OpTry        Op = "try"        // run tactics there, and report their goals and errors
+	OpLemmas     Op = "lemmas"     // list the lemmas that may help
 	OpRestate    Op = "restate"    // write it as a theorem of its own
 )

@@ -149,12 +149,17 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 		}
 	}
 	request := imports.request(role)
+	wanted := key{role, request.digest(), imports.Revision}
+	u, urgent := ctx.Value(urgencyKey{}).(*urgency)
+	if urgent && role != judge {
+		w, err := p.acquireUrgently(ctx, u, wanted, request, affinity)
+		return p.lend(w, affinity, u), err
+	}
 	select {
 	case p.slots[role] <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	wanted := key{role, request.digest(), imports.Revision}
 	w := p.reuse(ctx, wanted, affinity)
 	if w == nil {
 		var err error
@@ -164,8 +169,17 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 			return nil, err
 		}
 	}
-	w.affinity = affinity
-	return w, nil
+	return p.lend(w, affinity, nil), nil
+}
+
+// lend notes who has a worker, which may be nil, and returns it.
+func (p *Pool) lend(w *Worker, affinity string, u *urgency) *Worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w != nil {
+		w.affinity, w.urgency = affinity, u
+	}
+	return w
 }
 
 // Warm has a worker of each role load imports, all at the same time.

@@ -35,6 +35,11 @@ type Worker struct {
 	imported         uint64        // its memory after its imports and their index
 	started          time.Time
 	startCPU         time.Duration // its slowest import or reading of a file
+
+	urgency   *urgency     // of the work that has it; nil for any other
+	slotless  bool         // urgent work has it beyond the pool's number
+	yields    bool         // its holder gives it up when it is Wanted
+	successor chan *Worker // of the urgent work that has asked for it
 }
 
 // Call sends the request op, decodes the answer into result, and returns the CPU
@@ -68,7 +73,18 @@ func (w *Worker) Kill() { w.process.Kill() }
 
 // Release gives the worker back. It must not be used afterwards.
 func (w *Worker) Release() {
-	p := w.pool
+	w.spent = 0
+	if w.urgency == nil || !w.urgency.keep(w) {
+		w.putBack()
+	}
+}
+
+// putBack returns the worker to the pool, or passes it to urgent work.
+func (w *Worker) putBack() {
+	if w.handOver() {
+		return
+	}
+	p, hasSlot := w.pool, !w.slotless
 	if w.tooOld(time.Now()) {
 		w.Kill()
 	}
@@ -77,7 +93,7 @@ func (w *Worker) Release() {
 	timer = time.AfterFunc(w.idleTime(), func() {
 		p.evict(func(other *Worker) bool { return other.idle == timer })
 	})
-	w.idle, w.spent = timer, 0
+	w.idle, w.slotless = timer, false
 	w.process.SetIdle(true)
 	if i := slices.Index(p.workers, w); i >= 0 {
 		p.workers = append(slices.Delete(p.workers, i, i+1), w)
@@ -101,7 +117,9 @@ func (w *Worker) Release() {
 		total, surplus = total-other.usage.Memory, surplus-1
 		return true
 	})
-	<-p.slots[w.key.role]
+	if hasSlot {
+		<-p.slots[w.key.role]
+	}
 }
 
 func (w *Worker) tooOld(now time.Time) bool {

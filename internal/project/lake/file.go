@@ -47,6 +47,7 @@ type File struct {
 	negated  *int
 
 	mu       sync.Mutex
+	places   []project.Located // nil until they are asked for
 	placed   map[int]placed    // by hole: the last source that was accepted there
 	sketched map[int][]*sketch // and the last that were derived there
 }
@@ -138,6 +139,8 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		Lemmas:     combine(f.tree.unbound, crdt.Sum([]byte(last.Relevant))),
 		File:       f.Path,
 		Line:       first.line,
+		Column:     project.ColumnIn(f.text, first.Start),
+		EndColumn:  project.ColumnIn(f.text, first.Stop),
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
 		Unfillable: first.Unfillable,
 	}

@@ -112,5 +112,5 @@ theorem t (a b : Nat) : a + b = b + a := sorry
 
 	result, err = c.named(t, "P.A:t").Search(t.Context(), 0)
 	require.NoError(t, err)
-	require.Equal(t, "the budget ran out", result.Lesson)
+	require.Equal(t, "the budget ran out after 0 tactics", result.Lesson)
 }

@@ -26,6 +26,7 @@ type Project struct {
 	reported map[string]node.File
 	scanned  crdt.Hash // the inputs of what is reported, if that is complete
 	listOnly bool
+	onDemand bool
 	versions reportedVersions
 	swept    bool // of the readings that earlier runs left
 
@@ -45,6 +46,7 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	}
 	return &Project{
 		Workspace: workspace, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{}, listOnly: options.ListOnly,
+		onDemand: options.OnDemand, swept: options.OnDemand,
 		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{}, byDeclaration: map[string]*File{},
 	}, nil
 }
@@ -68,7 +70,7 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 		return err
 	}
 	inputs, _ := p.scanInputs(t)
-	if p.listOnly && len(p.reported) == 0 {
+	if p.listOnly && !p.onDemand && len(p.reported) == 0 {
 		p.loadListing(inputs, announce)
 	}
 	if p.scanned == inputs {
@@ -151,7 +153,7 @@ func (p *Project) refresh(ctx context.Context, t *tree, found func(*File)) ([]*F
 		return err
 	}
 	for _, s := range t.order {
-		if !s.mayHaveHole || s.importOnly {
+		if !s.mayHaveHole || s.importOnly || p.onDemand && !p.hasRead(s) {
 			continue
 		}
 		if f, err := p.recall(t, s); f == nil && err == nil {

@@ -43,6 +43,8 @@ func (o *Hole) ExploreNegation(budget time.Duration) project.Session {
 	return &session{in: o.negation(), budget: budget, negated: true}
 }
 
+func (s *session) Allow(more time.Duration) { s.budget = s.spent + more }
+
 func (s *session) Close() (spent, reach time.Duration) {
 	s.release()
 	return s.spent, s.reach
@@ -184,9 +186,10 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 
 // acquire borrows a worker if the session has none. It wraps no error, so that a file that will not open is not taken for a tactic that failed.
 func (s *session) acquire(ctx context.Context) error {
-	if s.worker != nil {
+	if s.worker != nil && !s.worker.Wanted() {
 		return nil
 	}
+	s.release()
 	w, err := s.in.file.open(ctx, worker.Elaborator)
 	if err != nil {
 		return cmp.Or(ctx.Err(), errors.New("reach the hole in "+s.in.file.Path+": "+err.Error()))

@@ -33,6 +33,8 @@ type Options struct {
 	Workers int    // by default one a core
 	// ListOnly promises that nothing but Scan will be called, which may then answer from the saved listing.
 	ListOnly bool
+	// OnDemand has Scan report only the files that Find has read.
+	OnDemand bool
 	// Trusted lets Lake run with the user's rights, as it would from their shell.
 	// Otherwise, and always in a fetched tree, it has no network, and writes only under .lake.
 	Trusted bool

@@ -49,6 +49,8 @@ func (c *codec) goal(g *node.Goal) {
 	c.hash(&g.Lemmas)
 	text(c, &g.File)
 	c.number(&g.Line)
+	c.number(&g.Column)
+	c.number(&g.EndColumn)
 	text(c, &g.Statement)
 	c.number(&g.Band)
 	c.number(&g.Rank)

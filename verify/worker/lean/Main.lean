@@ -4,9 +4,12 @@ import Qedmesh.Judge
 import Qedmesh.Parts.Arithmetic
 import Qedmesh.Parts.Counterexamples
 import Qedmesh.Parts.Descriptions
+import Qedmesh.Parts.Feedback
 import Qedmesh.Parts.Glossary
+import Qedmesh.Parts.Obstacles
 import Qedmesh.Parts.Ranking
 import Qedmesh.Parts.Relevance
+import Qedmesh.Parts.Search
 import Qedmesh.Parts.Skimming
 import Qedmesh.Parts.Style
 

@@ -1,6 +1,7 @@
 import Qedmesh.Goals.Declared
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
+import Qedmesh.Goals.Request
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
 
@@ -148,6 +149,6 @@ def serve (base : Environment) : IO Handler := do
       (← hooks.get).unfinished (← holeAt request.hole) (Std.HashSet.ofArray request.project).contains
     | "lemma" => respond body fun (question : Question) => do (← holeAt question.hole).finishedLemma? question.text.toName
     | "restate" => respond body fun (question : Question) => do (← holeAt question.hole).restate? question.text.toName cancel
-    | _ => fail s!"unknown request {op}"
+    | _ => askPart holeAt op body cancel
 
 end Qedmesh.Goals

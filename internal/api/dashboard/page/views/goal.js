@@ -24,6 +24,8 @@ const DEEDS = {
 
 const NEXT_STEP = "`qedmesh apply` writes it into your files, and `qedmesh submit` opens a pull request.";
 
+const WRITE_PARTIAL = "`qedmesh prove --partial` with this goal's id writes it into your file.";
+
 const ACCEPTED_HERE = ["certified", "proved", "submitted", "refuted"];
 
 export function draw(goal, node) {
@@ -44,6 +46,9 @@ export function draw(goal, node) {
     goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && !node.donor && h("p.note", prose(NEXT_STEP))),
     goal.refutation && source("Proof that it is false", goal.refutation),
     goal.sketch && !goal.source && source("Sketch", goal.sketch, h("p.note", prose("Each `sorry` is a part, which is proved on its own."))),
+    goal.cause && card("Why tactics fail", h("p", prose(`${capital(goal.cause)}.`))),
+    goal.partial && source("Best partial proof", goal.partial, !goal.parent && !node.donor && h("p.note", prose(WRITE_PARTIAL))),
+    goal.partial && goal.stuck && card("Stuck at", goal.stuck.map((state) => lean(state))),
     goal.around.goals.length > 1 && card("Linked goals", diagram(goal.around, goal.id)),
     h(
       "div.columns",

@@ -1,0 +1,29 @@
+package node
+
+import (
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/jobs"
+	"github.com/qedmesh/qedmesh/node/step"
+)
+
+// Solved hands the node a proof or a refutation that our judge has accepted, and that no job of the node's
+// has found: a user asked for it. Its blobs are on disk. For a strict goal it is only evidence, since it has no lease.
+type Solved struct {
+	Subject crdt.Subject
+	Context crdt.Hash // the goal's, when it was judged
+	Attempted
+}
+
+func (e Solved) apply(n *Node) {
+	g := n.goals.ByTask[e.Subject.Task]
+	if g == nil || g.Subject != e.Subject || g.Refutation != nil {
+		return
+	}
+	for offer := range crdt.About[crdt.Candidate](n.store.View, g.Task) {
+		if offer.Body.Subject == g.Subject && offer.Body.Source == e.SourceHash && !offer.Body.Late && !n.store.Progress(offer.ID).Finding(g).Rejected() {
+			return
+		}
+	}
+	job := step.Job{Goal: g.Subject, Lane: n.lanes.Tactics().Name, Epoch: n.claims.NextEpoch()}
+	n.publishFound(&jobs.Job{Job: job, Target: g, Context: e.Context}, e.Attempted)
+}
