@@ -111,8 +111,8 @@ func TestOneGoalWithARunningNode(t *testing.T) {
 		running.await(node.NoticeProved, 1)
 
 		refuted := u.run("prove", "wrong", "--write")
-		require.Equal(t, result{t, file + ":10:40: error: Work.Basic:wrong is false at n = 3 (written)\n", "", 1}, refuted)
-		require.Contains(t, u.read(file), ":= sorry /- this goal is false at n = 3 -/\n")
+		require.Equal(t, result{t, file + ":10:40: error: Work.Basic:wrong is false at n = 3 (left side 9, right side 9) (written)\n", "", 1}, refuted)
+		require.Contains(t, u.read(file), ":= sorry /- this goal is false at n = 3 (left side 9, right side 9) -/\n")
 		u.write(file, strings.Replace(u.read(file), "≠ 9", "≥ 0", 1))
 		u.run("prove", "wrong", "--write").must()
 		require.NotContains(t, u.read(file), "is false")

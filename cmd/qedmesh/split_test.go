@@ -162,7 +162,7 @@ func TestAFalseGoalOrPartIsRefutedOnce(t *testing.T) {
 	for _, task := range goalsOf(late.seen(node.NoticeAttempt)) {
 		require.Equal(t, misled, task, "nobody tries what is false again")
 	}
-	for task, values := range map[crdt.Task]string{wrong: "n = 4", part: "k = 3"} {
+	for task, values := range map[crdt.Task]string{wrong: "n = 4 (left side 16, right side 16)", part: "k = 3 (left side 9, right side 9)"} {
 		story := ada.story(task)
 		require.Equal(t, node.Refuted, story.State)
 		require.Len(t, deeds(story, node.DidRefute), 1)

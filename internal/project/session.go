@@ -32,6 +32,8 @@ type Session interface {
 	Allow(more time.Duration)
 	// ImportFor returns the module of a package of the project's that has a well-known tactic, or else "".
 	ImportFor(tactic string) string
+	// Charge takes work that was done in Go out of the budget. It returns ErrBudget if nothing is left.
+	Charge(spent time.Duration) error
 	// Close gives back the worker, and returns the CPU time that went on the search and on getting to the hole.
 	Close() (spent, reach time.Duration)
 }

@@ -34,25 +34,31 @@ func (p Prover) Search(ctx context.Context, budget time.Duration) (node.Result, 
 	if reason := p.Unfillable(); reason != "" {
 		return node.Result{Lesson: reason}, nil
 	}
-	// A counterexample may save the whole budget, so it comes first. With a brief one it comes last, and on top.
-	var proof, refutation node.Result
+	// A counterexample may save the whole budget, so quick tests come first. With a brief one they come last, and on top.
+	quick := tests{effort: quickTests, guesses: budget >= guessBudget}
+	var proof, early, late node.Result
 	var err error
 	if budget >= briefBudget {
-		refutation, err = disprove(ctx, p.Hole, budget)
-		if refutation.Kind == node.NoResult && err == nil {
-			proof, err = explore(ctx, p.Explore(budget-refutation.Spent), Tactics, budget)
+		early, err = disprove(ctx, p.Hole, quick.refute, budget)
+		if early.Kind != node.NoResult || err != nil {
+			return early, err
 		}
-	} else {
-		proof, err = explore(ctx, p.Explore(budget), Tactics, budget)
-		if proof.Kind == node.NoResult && err == nil {
-			refutation, err = disprove(ctx, p.Hole, budget)
-		}
+	}
+	s := newSearch(p.Explore(budget-early.Spent), budget)
+	proof, err = s.prove(ctx)
+	proof.Spent, proof.Reach = s.session.Close()
+	switch {
+	case proof.Kind != node.NoResult || err != nil:
+	case s.counterexample != nil:
+		late, err = disprove(ctx, p.Hole, refuteAt(s.counterexample), max(budget-early.Spent-proof.Spent, briefBudget))
+	case budget < briefBudget:
+		late, err = disprove(ctx, p.Hole, quick.refute, budget)
 	}
 	result := proof
-	if refutation.Kind != node.NoResult {
-		result = refutation
+	if late.Kind != node.NoResult {
+		result = late
 	}
-	result.Spent, result.Reach = proof.Spent+refutation.Spent, proof.Reach+refutation.Reach
+	result.Spent, result.Reach = early.Spent+proof.Spent+late.Spent, early.Reach+proof.Reach+late.Reach
 	return result, err
 }
 
@@ -60,13 +66,15 @@ func (p Prover) Search(ctx context.Context, budget time.Duration) (node.Result, 
 func Reprove(ctx context.Context, hole project.Hole, kind node.ResultKind) (node.Result, error) {
 	const ample = 10 * time.Second
 	if kind == node.ResultRefutation {
-		return disprove(ctx, hole, ample)
+		return disprove(ctx, hole, tests{effort: ample / 4, guesses: true}.refute, ample)
 	}
 	return Prover{Hole: hole}.Search(ctx, ample)
 }
 
-func disprove(ctx context.Context, hole project.Hole, budget time.Duration) (node.Result, error) {
-	result, err := explore(ctx, hole.ExploreNegation(budget), refute, budget)
+func disprove(ctx context.Context, hole project.Hole, refute strategy, budget time.Duration) (node.Result, error) {
+	negation := hole.ExploreNegation(budget)
+	result, err := refute(ctx, negation, budget)
+	result.Spent, result.Reach = negation.Close()
 	if result.Kind == node.NoResult || err != nil {
 		return node.Result{Spent: result.Spent, Reach: result.Reach}, err
 	}
@@ -81,17 +89,15 @@ func disprove(ctx context.Context, hole project.Hole, budget time.Duration) (nod
 // strategy is a way to search a goal.
 type strategy func(context.Context, project.Session, time.Duration) (node.Result, error)
 
-// explore runs a strategy, and closes its session.
-func explore(ctx context.Context, session project.Session, run strategy, budget time.Duration) (node.Result, error) {
-	result, err := run(ctx, session, budget)
-	result.Spent, result.Reach = session.Close()
-	return result, err
-}
-
 // Tactics runs a best-first search, which does the cheap and likely things first. The session
 // enforces the budget; the search only leaves out what could never fit in it.
 func Tactics(ctx context.Context, session project.Session, budget time.Duration) (node.Result, error) {
-	s := newSearch(session, budget)
+	return newSearch(session, budget).prove(ctx)
+}
+
+// prove searches until it has a proof that can be kept in its place, or gives up.
+func (s *search) prove(ctx context.Context) (node.Result, error) {
+	session := s.session
 	var objected string
 	var warned string     // a proof with a warning, which is kept unless one without turns up
 	var needsAxiom string // the judge's objection to a proof that is right but for an axiom
@@ -123,7 +129,7 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 			warned = cmp.Or(warned, string(placed.Source))
 			s.retract()
 		case verify.NamesAxiom(placed.Objection) && !s.avoidsAxioms:
-			needsAxiom, s = placed.Objection, newSearch(session, budget)
+			needsAxiom, s = placed.Objection, newSearch(session, s.budget)
 			s.avoidsAxioms = true
 		case presumed:
 			s.unpresume()

@@ -34,7 +34,7 @@ func (s *search) failure(ctx context.Context, objected string, outOfBudget bool)
 	}
 	var causes []string
 	var best outline
-	if s.budget >= briefBudget {
+	if _, isPart := s.session.(*rationed); s.budget >= briefBudget && s.counterexample == nil && !isPart {
 		best, err = s.bestOutline(ctx)
 		if err == nil {
 			causes, err = s.examine(ctx, best, &result)

@@ -35,7 +35,7 @@ func generators() []generator {
 		{Prior: *askForTerms, propose: byTerms},
 		{Prior: *askForPremises, propose: byLibrary},
 		{Prior: *askForPrecedents, propose: byPrecedent},
-		{propose: byArithmetic}, {propose: byCounterexample},
+		{propose: byArithmetic}, {propose: byCounterexample}, {propose: byTesting},
 	}
 }
 

@@ -199,7 +199,12 @@ var (
 		arith.Splits:     {kind("", "computed to split", move{Prior: Prior{0.95, ms, 0.7}}), weight("after a move that splits", 0.8)},
 	}
 
+	// A proof with lemmas, which has been followed step by step.
+	tryPlan = closer("have", "plan", 1, ms)
+
 	// Counterexamples.
+	askForTests        = prior("tests", &Prior{Chance: 0.15, Cost: 5 * ms})
+	tryAbsurdByCbv     = closer("exact absurd", "cbv", 0.9, 8*ms)
 	tryNotNot          = step("apply not_not_intro", "", 0.2, 0.9)
 	tryAbsurdByNormNum = closer("exact absurd", "norm_num", 0.95, 4*ms)
 	tryAbsurdByGrind   = closer("exact absurd", "grind", 0.7, 10*ms)

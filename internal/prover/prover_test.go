@@ -94,6 +94,8 @@ func (m *maze) PlaceUntried(ctx context.Context, source string) (project.Placed,
 	return m.Place(ctx, source)
 }
 
+func (m *maze) Charge(time.Duration) error { return nil }
+
 func (m *maze) SelfCheck(_ context.Context, check project.SelfCheck) (bool, error) {
 	m.checked = append(m.checked, check)
 	return !slices.Contains(m.broken, check), nil

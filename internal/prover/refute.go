@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,64 +9,100 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
-	"github.com/qedmesh/qedmesh/internal/prover/arith"
+	"github.com/qedmesh/qedmesh/internal/prover/eval"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/node"
 )
 
 const (
-	// thoroughBudget is the least from which the longer search is paid.
-	thoroughBudget = 2 * time.Second
-	// guessShare is the part of a budget that goes to a statement that only looks false.
-	guessShare = 10
+	// quickTests is the time for which every goal is tested first, and stateTests that for a state of the search.
+	quickTests, stateTests = 8 * ms, 2 * ms
+	// guessShare is the part of a budget that goes to a statement that only looks false, from guessBudget on.
+	guessShare, guessBudget = 10, 2 * time.Second
 )
 
-// counterexample holds values at which a statement is false.
-type counterexample struct {
-	// Arguments are all that the statement takes. Those that are hypotheses are empty.
-	Arguments []string `json:"arguments"`
-	// Certain is unset if a quantifier inside the statement was only sampled.
-	Certain bool `json:"certain"`
-	// noncomputable is set if the kernel cannot evaluate the statement there, as with real numbers.
-	noncomputable bool
+// tests is a search for a counterexample.
+type tests struct {
+	effort  time.Duration
+	guesses bool // it also acts on values at which the statement only looks false
 }
 
-// refute proves the negation of a closed statement if it finds a counterexample. Otherwise it returns nothing, and soon.
-func refute(ctx context.Context, negation project.Session, budget time.Duration) (node.Result, error) {
-	found, err := findCounterexample(ctx, negation, nil, budget)
+// refute proves the negation of a closed statement if it finds a counterexample. Otherwise it returns nothing.
+func (t tests) refute(ctx context.Context, negation project.Session, budget time.Duration) (node.Result, error) {
+	found, err := t.run(ctx, negation, nil, askDenied, &eval.Machine{})
 	if found == nil || err != nil {
 		if errors.Is(err, project.ErrBudget) {
 			err = nil
 		}
 		return node.Result{}, err
 	}
-	if !found.Certain {
-		negation = &rationed{Session: negation, left: project.Heartbeats(budget / guessShare / heartbeat)}
-	}
-	return Tactics(ctx, negation, budget)
+	return refuteAt(found)(ctx, negation, budget)
 }
 
-// findCounterexample looks for one to what a state denies: for a few milliseconds,
-// and then, if the budget allows, for some tenths of a second.
-func findCounterexample(ctx context.Context, session project.Session, at project.Path, budget time.Duration) (found *counterexample, err error) {
-	if err := session.Ask(ctx, at, askSmallCounterexample, &found); found != nil || err != nil {
-		return found, err
+// refuteAt proves the negation of a closed statement, for which it has a counterexample.
+func refuteAt(found *eval.Counterexample) strategy {
+	return func(ctx context.Context, negation project.Session, budget time.Duration) (node.Result, error) {
+		if !found.Certain {
+			negation = &rationed{Session: negation, left: project.Heartbeats(budget / guessShare / heartbeat)}
+		}
+		s := newSearch(negation, budget)
+		s.counterexample, s.sidelines = found, nil
+		return s.prove(ctx)
 	}
-	var read arith.Goal
-	if err := session.Ask(ctx, at, askArithmetic, &read); read.Target == nil || err != nil {
+}
+
+// run tests the statement that Lean gives in answer to a question.
+func (t tests) run(ctx context.Context, session project.Session, at project.Path, question project.Question, machine *eval.Machine) (*eval.Counterexample, error) {
+	var statement *eval.Statement
+	if err := session.Ask(ctx, at, question, &statement); statement == nil || err != nil {
 		return nil, err
 	}
-	thorough := budget >= thoroughBudget
-	if thorough || !read.IsComputable() {
-		if arguments, ok := read.Counterexample(thorough); ok {
-			return &counterexample{Arguments: arguments, Certain: true, noncomputable: !read.IsComputable()}, nil
-		}
+	if err := machine.Load(statement.Code); err != nil {
+		return nil, nil //nolint:nilerr // an earlier delivery was cut short, which costs only these tests
 	}
-	if !thorough {
-		return nil, nil
+	before := machine.Spent()
+	found := machine.Find(*statement, eval.StepsIn(t.effort))
+	if found != nil && !found.Certain && !t.guesses {
+		found = nil
 	}
-	err = session.Ask(ctx, at, askCounterexample, &found)
-	return found, err
+	return found, session.Charge((machine.Spent() - before).Duration())
+}
+
+// test looks for a counterexample to a state.
+func (g *goal) test(ctx context.Context, effort time.Duration) (*eval.Counterexample, error) {
+	s, question := g.search, askNextStatement
+	if s.machine == nil {
+		s.machine, question = &eval.Machine{}, askFirstStatement
+	}
+	return tests{effort: effort}.run(ctx, s.session, g.path, question, s.machine)
+}
+
+// byTesting gives up a state that a move has made false.
+func byTesting(_ context.Context, g *goal) (proposal, error) {
+	if g.origin == nil || !g.origin.move.mayLoseTruth() {
+		return proposal{}, nil
+	}
+	return proposal{later: []generator{{Prior: *askForTests, propose: func(ctx context.Context, g *goal) (proposal, error) {
+		found, err := g.test(ctx, stateTests)
+		return proposal{hopeless: found != nil}, err
+	}}}}, nil
+}
+
+// longerTests are the sidelines that test the whole goal, each for longer than the last.
+func longerTests() (all []sideline) {
+	for effort := 40 * ms; effort < time.Minute; effort *= 5 {
+		all = append(all, sideline{after: 5 * effort, run: func(ctx context.Context, root *goal) (proposal, error) {
+			found, err := root.test(ctx, effort)
+			root.search.counterexample = found
+			return proposal{hopeless: found != nil}, err
+		}})
+	}
+	return all
+}
+
+// mayLoseTruth reports whether the move can lead from a true goal to a false one.
+func (m move) mayLoseTruth() bool {
+	return slices.Contains([]tacticName{"left", "right", "refine", "apply", "congr"}, m.name)
 }
 
 // rationed is a session that has only a part of its budget.
@@ -92,32 +129,34 @@ func byCounterexample(ctx context.Context, g *goal) (proposal, error) {
 	if len(g.Names) > 0 {
 		return proposal{moves: moves}, nil
 	}
-	found, err := findCounterexample(ctx, g.search.session, g.path, g.search.budget)
+	found, err := g.search.counterexample, error(nil)
+	if found == nil || g.origin != nil {
+		found, err = tests{effort: quickTests, guesses: true}.run(ctx, g.search.session, g.path, askDenied, &eval.Machine{})
+	}
 	if found == nil || len(found.Arguments) == 0 {
 		return proposal{moves: moves}, err
 	}
 	switch {
-	case found.noncomputable:
+	case found.Real:
 		if g.Mathlib {
-			moves = append(moves, found.applied(*tryAbsurdByNormNum, "(by norm_num)").needing(mathlib.NormNum))
+			moves = append(moves, applied(found, *tryAbsurdByNormNum, "(by norm_num)").needing(mathlib.NormNum))
 		}
-		moves = append(moves, found.applied(*tryAbsurdByGrind, "(by grind)"))
+		moves = append(moves, applied(found, *tryAbsurdByGrind, "(by grind)"))
 	case found.Certain:
-		moves = append(moves, found.applied(*tryAbsurdByDecide, "(by decide)"), found.applied(*tryAbsurdByKernel, "(by decide +kernel)"))
+		moves = append(moves, applied(found, *tryAbsurdByDecide, "(by decide)"), applied(found, *tryAbsurdByKernel, "(by decide +kernel)"))
+		// A well-founded recursion is beyond the kernel, and a type may have no decidable equality.
+		byEquations := applied(found, *tryAbsurdByCbv, "(by cbv <;> simp)")
+		byEquations.computed = true
+		moves = append(moves, byEquations)
 	}
-	return proposal{moves: append(moves, found.applied(*tryAbsurd, "?_"))}, nil
+	return proposal{moves: append(moves, applied(found, *tryAbsurd, "?_"))}, err
 }
 
 // applied completes a move, with the same proof for each hypothesis and for the conclusion's denial.
-func (c counterexample) applied(m move, proof string) move {
-	arguments := slices.Clone(c.Arguments)
-	for i, argument := range arguments {
-		switch {
-		case argument == "":
-			arguments[i] = proof
-		case strings.ContainsAny(argument, " -"):
-			arguments[i] = "(" + argument + ")"
-		}
+func applied(c *eval.Counterexample, m move, proof string) move {
+	arguments := make([]string, len(c.Arguments))
+	for i, argument := range c.Arguments {
+		arguments[i] = cmp.Or(argument, proof)
 	}
 	m.setup = []string{"intro h"}
 	return m.on("(@h " + strings.Join(arguments, " ") + ") " + proof)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/eval"
 )
 
 const (
@@ -36,6 +37,11 @@ type search struct {
 	presumedWrongly bool
 	// avoidsAxioms is set once a proof has been found that rests on an axiom which is not allowed.
 	avoidsAxioms bool
+
+	sidelines      []sideline           // those that have yet to run
+	worked         time.Duration        // on moves, going by their heartbeats
+	machine        *eval.Machine        // tests states; nil until one is tested
+	counterexample *eval.Counterexample // to the root, or to what the root of a refutation denies
 }
 
 func newSearch(session project.Session, budget time.Duration) *search {
@@ -43,7 +49,7 @@ func newSearch(session project.Session, budget time.Duration) *search {
 		session: session, budget: budget, shared: map[uint32]*goal{},
 		records: map[family]record{}, banned: map[head]bool{}, avoided: map[string]bool{},
 	}
-	s.root = s.newGoal(nil, nil)
+	s.root, s.sidelines = s.newGoal(nil, nil), sidelines()
 	return s
 }
 
@@ -63,10 +69,17 @@ func (s *search) newGoal(origin *branch, path project.Path) *goal {
 func (s *search) run(ctx context.Context) error {
 	for s.root.proof == nil {
 		g, gain := s.next()
+		isIdle := g == nil || gain*float64(s.budget) < minReturn
+		if s.hasSideline(isIdle) {
+			if err := s.runSideline(ctx); err != nil {
+				return err
+			}
+			continue
+		}
 		if g == nil {
 			return nil
 		}
-		if gain*float64(s.budget) < minReturn {
+		if isIdle {
 			return project.ErrBudget
 		}
 		if err := s.advance(ctx, g); err != nil {
@@ -185,6 +198,7 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 		return err
 	}
 	g.learn(o, outcome)
+	s.worked += time.Duration(outcome.Heartbeats)*heartbeat + overhead
 	switch outcome.Status {
 	case project.Closed, project.Advanced:
 		relied := s.avoidOpenLemmas(g, o.move, outcome)

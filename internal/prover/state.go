@@ -9,12 +9,14 @@ import (
 
 // The questions that the prover asks of a state, beside project.AskState.
 const (
-	askTerms               project.Question = "terms"
-	askArithmetic          project.Question = "arithmetic"
-	askPremises            project.Question = "premises"
-	askPrecedents          project.Question = "precedents"
-	askSmallCounterexample project.Question = "small counterexample"
-	askCounterexample      project.Question = "counterexample"
+	askTerms          project.Question = "terms"
+	askArithmetic     project.Question = "arithmetic"
+	askPremises       project.Question = "premises"
+	askPrecedents     project.Question = "precedents"
+	askTheory         project.Question = "theory"
+	askDenied         project.Question = "denied statement"
+	askFirstStatement project.Question = "first statement"
+	askNextStatement  project.Question = "next statement" // with only the code that is new
 )
 
 // State describes one goal. Every name is as source would write it there.

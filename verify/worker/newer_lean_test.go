@@ -40,7 +40,7 @@ func breakFiles(t *testing.T, paths ...string) {
 }
 
 func TestGoalsAreProvedWithoutTheOptionalParts(t *testing.T) {
-	breakFiles(t, "Qedmesh/Goals/Arith/Reify.lean", "Qedmesh/Goals/Arith/Falsify.lean", "Qedmesh/Goals/Describe/Variables.lean",
+	breakFiles(t, "Qedmesh/Goals/Arith/Reify.lean", "Qedmesh/Goals/Testing/Code.lean", "Qedmesh/Goals/Describe/Variables.lean",
 		"Qedmesh/Goals/Glossary.lean", "Qedmesh/Goals/Library/Index.lean", "Qedmesh/Goals/Skim.lean", "Qedmesh/Parts/Relevance.lean",
 		"Qedmesh/Goals/Remarks.lean",
 		"Qedmesh/Parts/Feedback.lean", "Qedmesh/Parts/Obstacles.lean")

@@ -141,9 +141,9 @@ func (c *checkout) testRefutations(t *testing.T) {
 	require.True(t, foreign.NeedsSource)
 
 	for _, test := range []struct{ goal, source, shown string }{
-		{"lists", "intro h\nexact absurd (@h Nat [4]) (by decide)", "α = Nat, xs = [4]"},
-		{"pair", "intro h\nhave := h (-2) [true] (fun _ => 9)\nsimp at this", "a = -2, xs = [true], f = fun _ => 9"},
-		{"bare", "intro h\nexact Tree.noConfusion (h (.node .leaf (mkRat (-1) 2)))", "t = Tree.node Tree.leaf (-1 / 2)"},
+		{"lists", "intro h\nexact absurd (@h Nat [4]) (by decide)", "α = Nat, xs = [4] (left side 1, right side 0)"},
+		{"pair", "intro h\nhave := h (-2) [true] (fun _ => 9)\nsimp at this", "a = -2, xs = [true], f = fun _ => 9 (left side -1, right side 9)"},
+		{"bare", "intro h\nexact Tree.noConfusion (h (.node .leaf (mkRat (-1) 2)))", "t = Tree.node Tree.leaf (-1 / 2) (left side Tree.node Tree.leaf (-1 / 2), right side Tree.leaf)"},
 		// What is shown is what the kernel computes, whatever the numeral says.
 		{"small", "intro h\nexact absurd (h (@OfNat.ofNat Nat 1 ⟨8⟩) (by decide)) (by decide)", "n = 8"},
 		// A decoy is no counterexample.

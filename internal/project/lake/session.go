@@ -50,6 +50,14 @@ func (s *session) Close() (spent, reach time.Duration) {
 	return s.spent, s.reach
 }
 
+func (s *session) Charge(spent time.Duration) error {
+	s.spent += spent
+	if s.spent >= s.budget {
+		return project.ErrBudget
+	}
+	return nil
+}
+
 type searchRequest struct {
 	Hole       int                `json:"hole"`
 	Path       project.Path       `json:"path"`

@@ -12,6 +12,7 @@ import Qedmesh.Parts.Relevance
 import Qedmesh.Parts.Search
 import Qedmesh.Parts.Skimming
 import Qedmesh.Parts.Style
+import Qedmesh.Parts.Theories
 
 /-!
 A worker. Its first request, `import`, makes it an elaborator or a judge for good.

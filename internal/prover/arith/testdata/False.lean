@@ -1,5 +1,5 @@
 /-!
-Thirty false statements, each made by altering a true one as its comment says. They are model-labelled.
+False statements, the first thirty made by altering true ones as their comments say. They are model-labelled.
 -/
 
 def triangle : Nat → Nat
@@ -92,3 +92,22 @@ theorem cancel (f : Nat → Nat) (a b : Nat) (h : f a = f b) : a = b := by sorry
 theorem lt_succ_byte (x : BitVec 8) : x < x + 1 := by sorry
 -- `xs.size` became `0`
 theorem push_get (xs : Array Nat) (x : Nat) : (xs.push x)[0]? = some x := by sorry
+
+/-! Other kinds of values, and other ways to reach them. -/
+
+inductive Reaches : Nat → Prop
+  | zero : Reaches 0
+  | step : Reaches n → Reaches (n + 3)
+
+def halvings (n m : Nat) : Nat := if n ≤ 1 then m else if m = 0 then halvings (n / 2) 1 else halvings n (m - 1) + 1
+termination_by (n, m)
+
+theorem pred_lt (x : Int8) : x - 1 < x := by sorry
+theorem letters (c : Char) : c.isAlpha := by sorry
+theorem text (s : String) : s.toList.reverse = s.toList := by sorry
+theorem under_let (a : Nat) : let b := a + 2; ∀ c : Nat, b + c < 4 := by sorry
+theorem reaches (n : Nat) (h : Reaches n) : n % 2 = 0 := by sorry
+theorem far (a : Nat) (h : 1000 < a) : a % 7 ≠ 0 := by sorry
+theorem long (xs : List Nat) (h : 8 < xs.length) : xs.sum ≠ 1 := by sorry
+theorem monotone (f : Nat → Nat) : f 0 ≤ f 1 := by sorry
+theorem well_founded (n : Nat) : halvings n 0 < 3 := by sorry

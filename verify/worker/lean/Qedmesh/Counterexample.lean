@@ -81,16 +81,38 @@ private partial def fraction (e : Expr) (depth : Nat := 3) : OptionT MetaM Strin
     return s!"{← fraction a (depth - 1)} / {← fraction b 1}"
   | _ => failure
 
+/-- The number inside a machine word or a character. -/
+private partial def bits (e : Expr) : ShowM Nat := do
+  match (← evaluate e).getAppFnArgs with
+  | (``Fin.mk, #[_, n, _]) => natural n
+  | (``BitVec.ofFin, #[_, inner]) | (``Char.mk, #[inner, _]) | (_, #[inner]) => bits inner
+  | _ => throwError "no number"
+
+private def signedWidths : List (Name × Nat) := [(``Int8, 8), (``Int16, 16), (``Int32, 32), (``Int64, 64)]
+
+/-- A constructor with its type's name, but without the namespace. -/
+private def shortName (name : Name) : String := ".".intercalate (((displayName name).splitOn ".").reverse.take 2).reverse
+
+private def quoted (text : String) : String := (text.take 80).copy.quote ++ if text.length > 80 then " ++ ⋯" else ""
+
 private partial def written (e : Expr) (nested := false) : ShowM String := do
   let group (text : String) := if nested then s!"({text})" else text
   let listed (items : List Expr) : ShowM String := return ", ".intercalate (← items.mapM (written ·))
   if let some text ← (fraction e).run then return if text.all Char.isDigit then text else group text
   let e ← evaluate e
+  let type := (e.getAppFn.constName?.getD .anonymous).getPrefix
+  if let some width := signedWidths.lookup type then
+    let n := (BitVec.ofNat width (← bits e)).toInt
+    return if n < 0 then group (toString n) else toString n
+  if [``UInt8, ``UInt16, ``UInt32, ``UInt64].contains type then return toString (← bits e)
   match e, e.getAppFnArgs with
   | .lit (.natVal _), _ | _, (``Nat.zero, _) => toString <$> natural e
-  | .lit (.strVal text), _ => return (text.take 80).copy.quote ++ if text.length > 80 then " ++ ⋯" else ""
-  | .lam _ _ (.bvar 0) _, _ => return group "fun x => x"
-  | .lam _ _ body _, _ => if body.hasLooseBVars then throwError "no value" else return group s!"fun _ => {← written body}"
+  | .lit (.strVal text), _ => return quoted text
+  | .lam _ _ body _, _ => return group s!"fun {if body.hasLooseBVars then "x" else "_"} => {← result body}"
+  | _, (``Char.mk, _) => return (Char.ofNat (← bits e)).quote
+  | _, (``String.ofByteArray, #[bytes, _]) =>
+    let bytes ← (← elements (.proj ``Array 0 (.proj ``ByteArray 0 bytes))).mapM bits
+    (String.fromUTF8? ⟨bytes.toArray.map (·.toUInt8)⟩).elim (throwError "no text") (pure ∘ quoted)
   | _, (``Int.ofNat, #[n]) => toString <$> natural n
   | _, (``Int.negSucc, #[n]) => return group s!"-{(← natural n) + 1}"
   | _, (``Rat.mk', #[num, den, _, _]) =>
@@ -106,17 +128,50 @@ private partial def written (e : Expr) (nested := false) : ShowM String := do
       | some (.ctorInfo constructor) => (arguments.extract constructor.numParams).filterM isData
       | some (.inductInfo _) => pure arguments
       | _ => throwError "no value"
-    let head := if [``Bool, ``Option].contains name.getPrefix then name.getString! else displayName name
+    let head := if [``Bool, ``Option].contains name.getPrefix then name.getString! else shortName name
     if fields.isEmpty then return head
     return group (" ".intercalate (head :: (← fields.toList.mapM (written · true))))
+where
+  /-- The body of a function of `x`, if it is `x`, its successor, or a table of values. -/
+  result (body : Expr) : ShowM String := do
+    match body.consumeMData, body.consumeMData.getAppFnArgs with
+    | .bvar 0, _ => return "x"
+    | _, (``Nat.succ, #[.bvar 0]) => return "x + 1"
+    | _, (``ite, #[_, .app (.app (.app (.const ``Eq _) _) (.bvar 0)) point, _, there, elsewhere]) =>
+      return s!"if x = {← closed point} then {← closed there} else {← result elsewhere}"
+    | _, _ => closed body
+  closed (e : Expr) : ShowM String := if e.hasLooseBVars then throwError "no value" else written e
 
-/-- Such as `n = 3, xs = []`. A value without a name is left out, and so is one that is no plain data. -/
-def describe (env : Kernel.Environment) (names : Array String) (values : Array Expr) : IO String := do
+/-- What each leading variable and `let` of a statement is at `values`, and the claim that is left. -/
+private partial def bindings (statement : Expr) (values : List Expr) : List Expr × Expr :=
+  let bind (value body : Expr) (values : List Expr) := (bindings (body.instantiate1 value) values).map (value :: ·) id
+  match statement, values with
+  | .letE _ _ value body _, _ => bind value body values
+  | .forallE _ _ body _, value :: values => bind value body values
+  | _, _ => ([], statement)
+
+/-- The two sides of a comparison, or of its negation. -/
+private partial def sides? (claim : Expr) : Option (Expr × Expr) :=
+  match claim.consumeMData.getAppFnArgs with
+  | (``Not, #[claim]) => sides? claim
+  | (``Eq, #[_, left, right]) | (``Ne, #[_, left, right]) => if right.isConstOf ``Bool.true then none else (left, right)
+  | (relation, #[_, _, left, right]) => if [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains relation then (left, right) else none
+  | _ => none
+
+/-- Such as `n = 3, xs = [] (left side 0, right side 3)`. A value without a name is left out, and so is one that is no plain
+data. So are the sides if each is only a variable or a numeral. -/
+def describe (env : Kernel.Environment) (names : Array String) (statement : Expr) (values : Array Expr) : IO String := do
   let context : Core.Context := { fileName := "", fileMap := default }
-  let shown ← (names.zip values).filterMapM fun (name, value) => do
+  let show? (value : Expr) : IO (Option String) :=
+    return (← (((written value).run' maxNodes).run'.toIO context { env := .ofKernelEnv env }).toBaseIO).toOption.map (·.1)
+  let (bound, claim) := bindings statement values.toList
+  let shown ← (names.toList.zip bound).filterMapM fun (name, value) => do
     if name.isEmpty then return none
-    let text ← (((written value).run' maxNodes).run'.toIO context { env := .ofKernelEnv env }).toBaseIO
-    return text.toOption.map (s!"{name} = {·.1}")
-  return ", ".intercalate shown.toList
+    return (← show? value).map (s!"{name} = {·}")
+  let variables_ := ", ".intercalate shown
+  let some (left, right) := sides? claim | return variables_
+  if shown.isEmpty || [left, right].all fun side => side.int?.isSome || bound.contains side then return variables_
+  let (some left, some right) := (← show? left, ← show? right) | return variables_
+  return s!"{variables_} (left side {left}, right side {right})"
 
 end Qedmesh.Counterexample

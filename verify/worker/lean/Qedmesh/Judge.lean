@@ -180,7 +180,7 @@ private def counterexample (env : Kernel.Environment) (statement refutation : Ex
   let some found := Counterexample.instance? statement refutation | return ""
   let instance_ := .thmDecl { name := `_instance, levelParams := [], type := found.claim, value := found.refutation }
   unless (addToKernel env instance_ (← read).cancel).isOk do return ""
-  return (← (Counterexample.describe env names found.values).toBaseIO).toOption.getD ""
+  return (← (Counterexample.describe env names statement found.values).toBaseIO).toOption.getD ""
 
 /-- Returns the counterexample of a refutation. -/
 private def judge (request : Request) : JudgeM String := do

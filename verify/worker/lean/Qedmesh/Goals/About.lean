@@ -21,14 +21,16 @@ def Placed.site (placed : Placed) : IO Site := do
 structure About where
   /-- The hypotheses and the target. -/
   state : String
-  /-- A name for each variable of the closed statement, which is empty for a proof or an instance. -/
+  /-- A name for each variable and `let` of the closed statement, which is empty for a proof or an instance. -/
   binders : Array String
   /-- Whether Lean has yet to choose a universe in it, so that failing at one refutes nothing. -/
   unsettled : Bool
   deriving ToJson
 
 private partial def binderNames (statement : Expr) (names : Array String := #[]) : MetaM (Array String) := do
-  let .forallE name type body info := nextBinder statement | return names
+  if let .letE name type value body _ := statement then
+    return ← binderNames (body.instantiate1 value) (names.push (if ← isProp type then "" else toString name.eraseMacroScopes))
+  let .forallE name type body info := statement | return names
   let shown := if info.isInstImplicit || (← isProp type) then "" else toString name.eraseMacroScopes
   withLocalDeclD name type fun x => binderNames (body.instantiate1 x) (names.push shown)
 

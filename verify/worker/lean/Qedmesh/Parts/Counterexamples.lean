@@ -1,20 +1,19 @@
-import Qedmesh.Goals.Arith.Falsify
 import Qedmesh.Goals.Question
+import Qedmesh.Goals.Testing.Statement
 
-/-! Looks for values at which a goal is false. -/
+/-! Hands Go a goal to test. -/
 
 namespace Qedmesh.Goals
-open Lean
+open Lean Meta
 
-/-- A counterexample to what the goal denies. -/
-private def counterexample (effort : Arith.Effort) : Answerer := fun site _ => do
-  -- The kernel counts its heartbeats by the task, and only a new one starts at zero.
-  let task ← IO.asTask <| site.run do
-    (← instantiateMVars (← site.goal.getType)).cleanupAnnotations.not?.bindM (Arith.falsify · effort)
-  return toJson (← IO.ofExcept (← IO.wait task))
-
-initialize Answerers.register fun _ => pure [
-  ("small counterexample", counterexample { heartbeats := 60, reach := 4, guesses := false }),
-  ("counterexample", counterexample { heartbeats := 1500, reach := 40, guesses := true })]
+initialize Answerers.register fun _ => do
+  let writer ← IO.mkRef ({} : Testing.Writer)
+  let state : Answerer := .of fun goal _ _ => do Testing.statement? writer (atLowestTypes (← closeGoal goal))
+  let denied : Answerer := .of fun goal _ _ => do
+    (← instantiateMVars (← goal.getType)).cleanupAnnotations.not?.bindM fun statement => do Testing.statement? (← IO.mkRef {}) statement
+  return [
+    ("denied statement", denied),
+    ("first statement", fun site bounds => do writer.set {}; state site bounds),
+    ("next statement", state)]
 
 end Qedmesh.Goals

@@ -1,0 +1,190 @@
+package prover
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/lemma"
+	"github.com/qedmesh/qedmesh/node"
+)
+
+// firstRoundAfter is how long moves have a goal to themselves.
+const firstRoundAfter = 200 * ms
+
+// lemmaRounds are the sidelines that invent lemmas about the project's recursive functions.
+func lemmaRounds() (all []sideline) {
+	var d discovery
+	after := firstRoundAfter
+	for _, round := range lemma.Rounds {
+		all = append(all, sideline{after: after, run: func(ctx context.Context, root *goal) (proposal, error) {
+			return d.next(ctx, root, round)
+		}})
+		after += round.Effort / 2
+	}
+	return all
+}
+
+// discovery is the search for lemmas of one goal.
+type discovery struct {
+	asked    bool
+	prover   *lemma.Prover // nil if the goal is none for it
+	failures int           // plans that Lean could not follow
+}
+
+// maxFailedPlans is how many plans may fail in Lean before a search makes no more.
+const maxFailedPlans = 2
+
+func (d *discovery) next(ctx context.Context, root *goal, round lemma.Round) (proposal, error) {
+	s := root.search
+	if !d.asked && len(root.Definitions) > 0 {
+		var theory *lemma.Theory
+		if err := root.ask(ctx, askTheory, &theory); err != nil {
+			return proposal{}, err
+		}
+		if theory != nil {
+			d.prover, _ = lemma.New(*theory) // one that cannot be read leaves the goal to the other moves
+		}
+	}
+	d.asked = true
+	if d.prover == nil || d.failures == maxFailedPlans {
+		return proposal{}, nil
+	}
+	before := d.prover.Spent()
+	round.Effort = min(round.Effort, s.budget/4)
+	plan := d.prover.Next(round)
+	if err := s.session.Charge(d.prover.Spent() - before); plan == nil || err != nil {
+		return proposal{}, err
+	}
+	text, err := follower{s}.plan(ctx, *plan)
+	if text == "" {
+		d.failures++
+		return proposal{}, err
+	}
+	return whole(text), err
+}
+
+// whole proposes a proof whose every step Lean has seen.
+func whole(text string) proposal {
+	lines := strings.Split(text, "\n")
+	m := *tryPlan
+	m.setup, m.head, m.computed, m.sure = lines[:len(lines)-1], head{name: tacticName(lines[len(lines)-1])}, true, true
+	return proposal{moves: []move{m}}
+}
+
+// follower has Lean make the steps of a plan.
+type follower struct{ *search }
+
+// The limits of a step of a plan, and the part of the budget for searching a case in which all fail.
+const (
+	simpLimit, stepLimit project.Heartbeats = 1000, 6000
+	rescueShare                             = 12
+)
+
+// plan returns the whole proof, or nothing if a part of it fails.
+func (f follower) plan(ctx context.Context, plan lemma.Plan) (string, error) {
+	var lines []string
+	var at project.Path
+	for _, l := range plan.Lemmas {
+		stated := "have " + l.Name + " " + l.Signature + " :="
+		own, rest, err := f.state(ctx, at, stated)
+		if own == nil {
+			return "", err
+		}
+		found, err := f.step(ctx, own, l.Proof)
+		if found == nil {
+			return "", err
+		}
+		lines, at = slices.Concat(lines, []string{stated + " by"}, indent(found.lines())), rest
+	}
+	found, err := f.step(ctx, at, plan.Proof)
+	if found == nil {
+		return "", err
+	}
+	return strings.Join(append(lines, found.lines()...), "\n"), nil
+}
+
+// state makes a `have` without its proof, and returns the ways to the lemma and to the rest. They are nil if Lean refuses it.
+func (f follower) state(ctx context.Context, at project.Path, stated string) (own, rest project.Path, err error) {
+	tactic := stated + " ?_"
+	outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: tactic, Limit: stepLimit})
+	if len(outcome.Subgoals) != 2 {
+		return nil, nil, err
+	}
+	return below(at, tactic, 1), below(at, tactic, 0), nil
+}
+
+func below(at project.Path, tactic string, subgoal int) project.Path {
+	return append(slices.Clone(at), project.Step{Tactic: tactic, Subgoal: subgoal})
+}
+
+func reliesOnAHole(outcome project.Outcome) bool {
+	return slices.ContainsFunc(outcome.Reliances, func(r project.Reliance) bool { return !r.Proved })
+}
+
+// step returns the proof of one state, or nil.
+func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*proof, error) {
+	for _, closer := range step.Closers {
+		m, limit := move{head: parseHead(closer)}, stepLimit
+		if m.isSimp() {
+			limit = simpLimit
+		}
+		outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: closer, Limit: limit})
+		if err != nil {
+			return nil, err
+		}
+		if outcome.Status == project.Closed && !reliesOnAHole(outcome) {
+			return &proof{move: m}, nil
+		}
+	}
+	if step.Tactic == "" {
+		return f.rescue(ctx, at)
+	}
+	p := &proof{move: move{head: parseHead(step.Tactic), arms: step.Arms}}
+	outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: p.script(), Limit: stepLimit})
+	if len(outcome.Subgoals) != len(step.Cases) {
+		return nil, err
+	}
+	for i, next := range step.Cases {
+		subproof, err := f.step(ctx, below(at, p.script(), i), next)
+		if subproof == nil {
+			return nil, err
+		}
+		p.subproofs = append(p.subproofs, *subproof)
+	}
+	return p, nil
+}
+
+// rescue gives a state to a small search of its own.
+func (f follower) rescue(ctx context.Context, at project.Path) (*proof, error) {
+	budget := f.budget / rescueShare
+	s := newSearch(&rationed{Session: nested{f.session, at}, left: project.Heartbeats(budget / heartbeat)}, budget)
+	s.sidelines, s.presumedWrongly = nil, true
+	found, err := s.prove(ctx)
+	if found.Kind != node.ResultProof {
+		return nil, err
+	}
+	return &proof{move: whole(string(found.Source)).moves[0]}, nil
+}
+
+// nested is a session whose root is a state of another. It places nothing, as its proofs are only parts.
+type nested struct {
+	project.Session
+	root project.Path
+}
+
+func (n nested) Ask(ctx context.Context, at project.Path, question project.Question, answer any) error {
+	if question != project.AskIndex {
+		at = slices.Concat(n.root, at)
+	}
+	return n.Session.Ask(ctx, at, question, answer)
+}
+
+func (n nested) Try(ctx context.Context, at project.Path, trial project.Trial) (project.Outcome, error) {
+	return n.Session.Try(ctx, slices.Concat(n.root, at), trial)
+}
+
+func (nested) Place(_ context.Context, source string) (project.Placed, error) {
+	return project.Placed{Result: node.Result{Kind: node.ResultProof, Source: []byte(source)}}, nil
+}
