@@ -41,6 +41,7 @@ type (
 	Order          = view.Order
 	Proof          = view.Proof
 	Choice         = view.Choice
+	Tried          = view.Tried
 	Workable       = view.Workable
 	Skip           = view.Skip
 	Story          = view.Story

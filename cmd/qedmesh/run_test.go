@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	procs "github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
@@ -49,7 +50,10 @@ func TestFromHolesToABuildThatPasses(t *testing.T) {
 
 	goals := decode[[]node.Listing](u.run("goals", "--json"))
 	require.Len(t, goals, 3)
-	require.Equal(t, node.Listing{ID: "Work.Hard:hard", State: node.Open, Shard: goals[0].Shard, File: "Work/Hard.lean", Line: 3, Statement: "secret"}, goals[0])
+	require.Equal(t, node.Listing{
+		ID: "Work.Hard:hard", State: node.Open, Shard: goals[0].Shard, File: "Work/Hard.lean", Line: 3, Column: 3, EndColumn: 8, Statement: "secret",
+		Tried: []node.Tried{{Lane: node.Tactics, Budget: 2 * time.Second, Lesson: "`secret` is `opaque`, so no proof can unfold it"}},
+	}, goals[0])
 	require.Equal(t, "solo", u.status().Agent)
 	require.Contains(t, u.run("show", "Work.Easy:swap").must().stdout, "solo proved")
 
@@ -112,7 +116,7 @@ func childrenOf(t *testing.T, parent *process) []int {
 func TestBadInputGetsOneClearMessage(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"Work/Easy.lean": easyGoals})
-	u.run("prove").fails(2, `no command "prove"`)
+	u.run("solve").fails(2, `no command "solve"`)
 	u.run("run", "--no-such-flag").fails(2, "no-such-flag", "--help")
 	u.run("run", "extra").fails(2, "takes no argument")
 	u.run("run", "--budget", "10").fails(2, "--budget", "unit")

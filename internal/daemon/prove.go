@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -169,12 +170,27 @@ func (d *Daemon) describeProving(ctx context.Context, goal openedGoal, result no
 	}
 	answer.Reason = answer.Cause
 	if answer.State == node.Open {
-		answer.Reason = cmp.Or(result.Lesson, answer.Cause)
+		answer.Reason = d.withoutFalseAdvice(ctx, result)
 	}
 	if goal.editable != nil {
 		*edit, err = goal.editable.Edit(ctx, result)
 	}
 	return answer, err
+}
+
+// withoutFalseAdvice returns a failure's lesson, less any advice to prove a lemma that the node has refuted.
+func (d *Daemon) withoutFalseAdvice(ctx context.Context, failed node.Result) string {
+	lesson := failed.Lesson
+	for _, lemma := range failed.Wants {
+		refuted, _ := ask(ctx, d, func(n *node.Node) bool {
+			story, _ := n.Story(lemma)
+			return story.State == node.Refuted
+		})
+		if refuted {
+			lesson = strings.TrimSuffix(lesson, fmt.Sprintf(node.AdviceFormat, lemma))
+		}
+	}
+	return lesson
 }
 
 // record hands the node a result that was found for a caller, and reports whether it has taken it.

@@ -58,7 +58,7 @@ func (s *search) failure(ctx context.Context, objected string, outOfBudget bool)
 		advice = fmt.Sprintf(node.AdviceFormat, s.wanted[0].Task())
 	}
 	cause := strings.Join(causes, "; ")
-	result.Cause, result.Lesson = cause+advice, project.OneLine(cause+best.summary(result.Stuck))
+	result.Cause, result.Lesson = cause, project.OneLine(cause+best.summary(result.Stuck))
 	if len(result.Lesson+advice) > crdt.MaxLessonBytes { // the node must find the advice whole, to keep a private lemma's name from peers
 		result.Lesson = strings.ToValidUTF8(result.Lesson[:max(crdt.MaxLessonBytes-len(advice), 0)], "")
 	}

@@ -43,6 +43,7 @@ const (
 const (
 	defaultIdleTime = 5 * time.Minute
 	importTime      = 10 * time.Minute // Mathlib from a cold, slow disk
+	filesKept       = 4                // by a worker, however long they are
 	warmImports     = 2                // for how many sets of imports a full set of workers is kept
 	// About what it costs to start a judge, and to have it audit the usual tactics' lemmas.
 	judgeWait = 500 * time.Millisecond
@@ -140,7 +141,7 @@ func (p *Pool) KeepWarm(imports int) {
 }
 
 // Acquire lends a worker that has loaded imports, and waits while all of its role
-// are busy. It prefers the one last acquired with the same affinity, such as a
+// are busy. It prefers one that was lately acquired with the same affinity, such as a
 // file's path. A *LeanError means that the imports do not load.
 func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity string) (*Worker, error) {
 	if role == Quarantine {
@@ -177,7 +178,8 @@ func (p *Pool) lend(w *Worker, affinity string, u *urgency) *Worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if w != nil {
-		w.affinity, w.urgency = affinity, u
+		others := slices.DeleteFunc(w.affinities, func(other string) bool { return other == affinity })
+		w.affinities, w.urgency = append(others[max(len(others)-filesKept+1, 0):], affinity), u
 	}
 	return w
 }
@@ -225,7 +227,7 @@ func (p *Pool) takeIdle(wanted key, affinity string) (best *Worker, soon <-chan 
 		case w.key != wanted || !w.process.alive():
 		case w.idle == nil:
 			busy++
-		case best == nil || w.affinity == affinity:
+		case best == nil || w.knows(affinity):
 			best = w
 		}
 	}

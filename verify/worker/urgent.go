@@ -131,7 +131,7 @@ func (p *Pool) takeBusy(ctx context.Context, wanted key, affinity string) *Worke
 func (p *Pool) askFor(wanted key, affinity string, handover chan *Worker) *Worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	suits := func(w *Worker) bool { return w.key == wanted && w.affinity == affinity }
+	suits := func(w *Worker) bool { return w.key == wanted && w.knows(affinity) }
 	yields := func(w *Worker) bool { return w.yields && w.successor == nil && w.key.role == wanted.role }
 	at := -1
 	if !slices.ContainsFunc(p.workers, func(w *Worker) bool { return suits(w) && w.idle != nil }) {

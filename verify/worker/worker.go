@@ -27,7 +27,7 @@ type Worker struct {
 	process          *process
 	key              key
 	index            indexSlot
-	affinity         string
+	affinities       []string      // of its last few holders, whose files it is likely to have kept
 	idle             *time.Timer   // nil while it is acquired
 	usage            sandbox.Usage // after its last call
 	memoryMeasuredAt time.Duration // its CPU time when its memory was last read
@@ -64,6 +64,8 @@ func (w *Worker) Call(ctx context.Context, op Op, body, result any, limits sandb
 	}
 	return spent, err
 }
+
+func (w *Worker) knows(affinity string) bool { return slices.Contains(w.affinities, affinity) }
 
 // Spent is the CPU time since Acquire, with that of the imports if the worker is new.
 func (w *Worker) Spent() time.Duration { return w.spent }
