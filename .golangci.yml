@@ -106,8 +106,11 @@ linters:
         node-leases:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/leases, desc: a part imports only those before it }]
-        node-view:
+        node-agents:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/agents, desc: a part imports only those before it }]
+        node-view:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases,agents}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/view, desc: a part imports only those before it }]
         projects-and-lanes:
           files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/model/**", "!$test"]

@@ -2,6 +2,7 @@ package crdt
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -40,6 +41,31 @@ func (h Heartbeat) validate() error {
 type Claim struct {
 	Epoch Epoch  `cbor:"1,keyasint"`
 	Tasks []Task `cbor:"2,keyasint,omitempty"`
+	// Held counts the first tasks, which agents have been told that they have. Asked counts
+	// the next, which agents are about to be given. The rest are for the node's own lanes.
+	Held  uint16 `cbor:"3,keyasint,omitempty"`
+	Asked uint16 `cbor:"4,keyasint,omitempty"`
+}
+
+// ClaimRank is how firmly a task is claimed. Of two claims on one task, that of the lower rank gives way.
+type ClaimRank uint8
+
+// The ranks, rising.
+const (
+	ForLane ClaimRank = iota
+	AskedByAgent
+	HeldByAgent
+)
+
+// Rank returns the rank of one of the claim's tasks.
+func (c Claim) Rank(task Task) ClaimRank {
+	switch at := slices.Index(c.Tasks[:min(int(c.Held)+int(c.Asked), len(c.Tasks))], task); {
+	case at < 0:
+		return ForLane
+	case at < int(c.Held):
+		return HeldByAgent
+	}
+	return AskedByAgent
 }
 
 // Limits on what one claim holds: a count, and the tasks' bytes together.
@@ -76,6 +102,8 @@ type Failure struct {
 	// Related names open goals that might have helped. The failure no longer stands once one is
 	// filled in the checkout or, if it is named with its binding, proved.
 	Related []Subject `cbor:"8,keyasint,omitempty"`
+	// Note is all that an agent left for the next, if Lesson has room only for its start. It is untrusted text.
+	Note string `cbor:"9,keyasint,omitempty"`
 }
 
 // Kind implements Body.
@@ -94,6 +122,7 @@ func (f Failure) validate() error {
 		f.Subject.Task.validate(),
 		checkLength("list of lemmas", len(f.Wants)+len(f.Related), MaxUses),
 		checkLength("lane", len(f.Lane), MaxNameBytes),
+		checkLength("note", len(f.Note), MaxNoteBytes),
 		checkLength("lesson", len(f.Lesson), MaxLessonBytes))
 }
 

@@ -110,6 +110,7 @@ const (
 	MaxTaskBytes   = 1024
 	MaxNameBytes   = 128 // an agent id, a lane, a toolchain or a platform
 	MaxLessonBytes = 512
+	MaxNoteBytes   = 4 << 10
 )
 
 func checkLength(what string, length, limit int) error {

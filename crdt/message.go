@@ -31,6 +31,8 @@ type Message struct {
 	// WantStanding asks for a Standing.
 	WantStanding bool
 	Standing     *Standing
+	// Ping asks for the peer's current claim, which comes with the same number as its Pong. Zero is none.
+	Ping, Pong uint64
 }
 
 // Standing tells a peer which durable records its sender has, and whether it may add more.
@@ -45,6 +47,8 @@ type wireMessage struct {
 	WantRoster   bool      `cbor:"3,keyasint,omitempty"`
 	WantStanding bool      `cbor:"4,keyasint,omitempty"`
 	Standing     *Standing `cbor:"5,keyasint,omitempty"`
+	Ping         uint64    `cbor:"6,keyasint,omitempty"`
+	Pong         uint64    `cbor:"7,keyasint,omitempty"`
 }
 
 // Split returns messages that together say what m does, each of which encodes
@@ -61,7 +65,7 @@ func (m Message) Split() []Message {
 		}
 	}
 	m.Records = m.Records[start:]
-	if len(m.Records) > 0 || !m.Sync.IsZero() || m.WantRoster || m.WantStanding || m.Standing != nil {
+	if len(m.Records) > 0 || !m.Sync.IsZero() || m.WantRoster || m.WantStanding || m.Standing != nil || m.Ping != 0 || m.Pong != 0 {
 		parts = append(parts, m)
 	}
 	return parts
@@ -69,7 +73,7 @@ func (m Message) Split() []Message {
 
 // Encode returns the message as it is sent: its format version, then CBOR.
 func (m Message) Encode() []byte {
-	wire := wireMessage{m.Sync.spans, make([][]byte, len(m.Records)), m.WantRoster, m.WantStanding, m.Standing}
+	wire := wireMessage{m.Sync.spans, make([][]byte, len(m.Records)), m.WantRoster, m.WantStanding, m.Standing, m.Ping, m.Pong}
 	for i, record := range m.Records {
 		wire.Records[i] = record.encoded
 	}
@@ -108,7 +112,7 @@ func decodeMessage(data []byte, open func([]byte) (*Record, error)) (Message, er
 		return Message{}, err
 	}
 	records, err := openAll(wire.Records, open)
-	return Message{sync, records, wire.WantRoster, wire.WantStanding, wire.Standing}, err
+	return Message{sync, records, wire.WantRoster, wire.WantStanding, wire.Standing, wire.Ping, wire.Pong}, err
 }
 
 // openAll reads records with open, on every core if there are many.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"github.com/qedmesh/qedmesh/node/agents"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
@@ -13,6 +14,12 @@ import (
 // A driver needs only this package. These are the parts' types that it meets.
 type (
 	Goal           = goals.Spec
+	Hold           = step.Hold
+	Ticket         = step.Ticket
+	Reply          = step.Reply
+	Caller         = agents.Caller
+	Handover       = view.Handover
+	EarlierAttempt = view.EarlierAttempt
 	File           = goals.File
 	State          = goals.State
 	Problem        = goals.Problem
@@ -72,6 +79,7 @@ const (
 	NoticeRejected, NoticeDisputed, NoticeFailed = step.NoticeRejected, step.NoticeDisputed, step.NoticeFailed
 	NoticeEscalated, NoticeRouted, NoticeFenced  = step.NoticeEscalated, step.NoticeRouted, step.NoticeFenced
 	NoticeWaiting, NoticeMerged, NoticeWarning   = step.NoticeWaiting, step.NoticeMerged, step.NoticeWarning
+	NoticeTaken, NoticeDropped                   = step.NoticeTaken, step.NoticeDropped
 	NoticeJoined, NoticeLeft                     = step.NoticeJoined, step.NoticeLeft
 
 	NotSkipped, FailedEarlier, PeerFailed, NoLease    = view.NotSkipped, view.FailedEarlier, view.PeerFailed, view.NoLease
@@ -86,5 +94,6 @@ var (
 	States                 = goals.States
 	TacticLane, ModelLane  = lanes.TacticLane, lanes.ModelLane
 	SplitTask, GoalOfSplit = submit.SplitTask, submit.GoalOfSplit
+	AgentOf                = lanes.AgentOf
 	Personal               = records.Personal
 )

@@ -11,7 +11,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
-	"github.com/qedmesh/qedmesh/node/offers"
 	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/node/step"
@@ -98,7 +97,7 @@ func (e Attempted) apply(n *Node) {
 	}
 	n.claims.Release(g)
 
-	var proof *crdt.Record
+	var found *crdt.Record
 	switch {
 	case e.Outcome == Found:
 		n.lanes.Score(attempt, true)
@@ -106,7 +105,7 @@ func (e Attempted) apply(n *Node) {
 			n.goals.Notify(NoticeAttempt, g.Task, l.Name, "")
 		}
 		e.Engine = step.ClipTo(e.Engine, crdt.MaxNameBytes) // a provider may have named it
-		proof = n.publishFound(attempt, e)
+		found = n.publishFound(attempt, e)
 	case attempt.Cancelled && e.Fault != route.Breach:
 	case e.Outcome == NotFound:
 		n.waits.Reset(g)
@@ -115,7 +114,7 @@ func (e Attempted) apply(n *Node) {
 	default:
 		n.backOff(attempt, e)
 	}
-	n.leases.End(attempt, e.Outcome, proof)
+	n.leases.End(attempt, e.Outcome, found)
 }
 
 func (e Assembled) apply(n *Node) {
@@ -130,15 +129,15 @@ func (e Assembled) apply(n *Node) {
 	n.checks.Assembled(ended, e.Outcome, e.Lesson)
 }
 
-// publishFound publishes the proof or refutation that a job found. It returns the record, if that is a proof.
+// publishFound publishes the proof or refutation that a job found. It returns the record.
 func (n *Node) publishFound(job *jobs.Job, e Attempted) *crdt.Record {
 	g, offer := job.Target, n.offerOf(job, e)
 	if e.Kind == ResultRefutation {
-		n.publishOffer(job, crdt.Refutation{Offer: offer}, e.Result)
+		record := n.publishOffer(job, crdt.Refutation{Offer: offer}, e.Result)
 		if !job.Fenced {
 			n.goals.Notify(NoticeRefuted, g.Task, job.Lane, step.Clip(e.Counterexample))
 		}
-		return nil
+		return record
 	}
 	record := n.publishOffer(job, offer, e.Result)
 	if !job.Fenced && !g.Strict { // a strict goal is proved when its receipt comes
@@ -155,15 +154,18 @@ func (n *Node) publishFailure(attempt *jobs.Job, e Attempted) {
 		n.router.TellNoProof(attempt, n.router.LessonToShow(lesson))
 		return
 	}
-	e.CertificateHash = e.SourceHash
-	n.publishOffer(attempt, crdt.Decomposition{Offer: n.offerOf(attempt, e)}, e.Result)
-	n.goals.Notify(NoticeSplit, g.Task, attempt.Lane, offers.IntoParts(e.Parts))
+	n.publishSketch(attempt, e)
 }
 
 func (n *Node) offerOf(job *jobs.Job, e Attempted) crdt.Candidate {
+	lane := cmp.Or(e.Engine, job.Lane)
+	agent, byAgent := lanes.AgentOf(lane)
+	if !byAgent {
+		agent = n.env.Agent
+	}
 	return crdt.Candidate{
 		Subject: job.Goal, Source: e.SourceHash, Certificate: e.CertificateHash, Uses: e.Uses, Epoch: job.Epoch, Late: job.Fenced,
-		Agent: n.env.Agent, Lane: cmp.Or(e.Engine, job.Lane), Spent: e.Spent, Retries: e.Retries,
+		Agent: agent, Lane: lane, Spent: e.Spent, Retries: e.Retries,
 	}
 }
 

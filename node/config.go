@@ -34,6 +34,8 @@ type Config struct {
 	Quota   Quota
 	// Names are what members called themselves in earlier runs.
 	Names map[crdt.Key]string
+	// Holds are the goals that agents had taken when the node last ran.
+	Holds []Hold
 	// Leasing names the anchors and the strict goals, until a Leasing event changes it.
 	Leasing Leasing
 	// Joining makes the node catch up with a peer before it picks work.

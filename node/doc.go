@@ -18,6 +18,7 @@
 //	submit   what goes upstream
 //	checks   fetching and judging offers
 //	leases   the anchor's leases on strict goals
+//	agents   the goals that agents and people have taken
 //	view     answers for people; it only reads the others
 //
 // The example plays one goal from its hole to its merge. To follow it, read

@@ -177,6 +177,9 @@ type Received struct {
 func (e Received) apply(n *Node) {
 	news, refused := n.hear(e.Message.Records)
 	n.links.Receive(e.From, e.Message, news, refused)
+	if e.Message.Ping != 0 && n.links.Connected(e.From) {
+		n.env.Send(e.From, crdt.Message{Records: n.claims.Current(), Pong: e.Message.Ping})
+	}
 }
 
 // Heard delivers gossip. Every record's signature has been checked.

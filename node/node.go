@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/agents"
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/claims"
 	"github.com/qedmesh/qedmesh/node/goals"
@@ -44,6 +45,7 @@ type Node struct {
 	checks  *checks.Checker
 	leases  *leases.Client
 	ledger  *leases.Feed
+	agents  *agents.Desk
 }
 
 // New returns a node that remembers what is saved. Its first step starts it.
@@ -67,7 +69,8 @@ func New(c Config, saved crdt.Snapshot) *Node {
 		checks.Config{Toolchain: c.Toolchain, Platform: c.Platform, Lane: c.Lane.Name, Budget: c.Lane.Budget})
 	n.leases = leases.NewClient(env, n.goals, n.anchors, n.store, n.jobs, n.waits, n.offers, n.claims)
 	n.ledger = leases.NewFeed(n.leases, n.submit)
-	n.View = view.New(env, n.roster, n.links, n.anchors, n.goals, n.store, n.jobs, n.offers, n.lanes, n.router, n.claims, n.submit, n.checks, n.leases, c.Names)
+	n.agents = agents.New(env, n.links, n.goals, n.store, n.jobs, n.offers, n.claims, n.leases, c.Holds)
+	n.View = view.New(env, n.roster, n.links, n.anchors, n.goals, n.store, n.jobs, n.offers, n.lanes, n.router, n.claims, n.submit, n.checks, n.leases, n.agents, c.Names)
 	return n
 }
 
@@ -96,11 +99,14 @@ func (n *Node) Step(now crdt.Time, events ...Event) Effects {
 	n.links.CatchUp()
 	n.claims.AbandonIfPaused()
 	n.leases.Renew()
+	n.agents.Step()
+	n.goals.ReviewDue(n.review) // again, for the goals that agents have taken or left
 	n.ledger.Flush()
 	n.dispatch()
 
 	// Tell peers and upstream. What adds records goes before what sends their digest.
 	n.claims.Publish(n.router)
+	n.agents.AskPeers()
 	n.submit.Step(!n.links.Joining && !n.jobs.Stopping)
 	n.roster.BeatIfDue(n.heartbeat())
 	n.links.Sync(n.checks.Unfinished)
@@ -126,6 +132,7 @@ func (n *Node) setClock(now crdt.Time) {
 		n.claims.ResetTimers()
 		n.checks.ResetTimers()
 		n.leases.ResetTimers()
+		n.agents.ResetTimers()
 	}
 }
 

@@ -23,6 +23,7 @@ func (n *Node) review(g *goals.Goal) {
 	n.store.ShareUpstream(g)
 	n.leases.Review(g)
 	n.ledger.Touch(g)
+	n.agents.Review(g)
 
 	// Is it proved, refuted or split, and which check would tell us most?
 	if g.Leader == nil {
@@ -72,13 +73,15 @@ func (n *Node) route(g *goals.Goal) goals.Wait {
 
 // settled returns the reason why a goal needs no attempt at all, if there is one.
 func (n *Node) settled(g *goals.Goal) (wait goals.Wait) {
-	switch {
+	switch taken := n.claims.WaitForAgent(g); {
 	case g.Leader != nil:
 		wait.Readiness = goals.HasProof
 	case g.Refutation != nil:
 		wait.Readiness = goals.HasRefutation
 	case g.Unfillable != "" || g.Blocker != "":
 		wait.Readiness = goals.HasBlocker
+	case taken.Readiness != goals.Ready:
+		return taken
 	case g.Unselected:
 		wait.Readiness = goals.Unselected
 	case n.submit.HasPullRequest(g.Task):
@@ -125,6 +128,7 @@ func (n *Node) forget(g *goals.Goal, why string) {
 	}
 	n.submit.Forget(g)
 	n.claims.Fence(g, why)
+	n.claims.SetHold(g, crdt.ForLane)
 	n.ledger.Touch(g)
 	n.jobs.Cancel(n.jobs.CheckOf(g))
 	n.checks.Want(g, checks.Check{})

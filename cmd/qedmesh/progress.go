@@ -149,7 +149,9 @@ func describe(notice node.Notice) string {
 	case node.NoticeAccepted, node.NoticeRejected:
 		words = append(words, string(notice.Goal)+" from "+notice.Agent)
 	default:
-		if notice.Goal != "" {
+		if agent, byAgent := node.AgentOf(notice.Lane); byAgent {
+			words = append(words, string(notice.Goal)+" by "+agent)
+		} else if notice.Goal != "" {
 			words = append(words, string(notice.Goal))
 		}
 	}

@@ -100,6 +100,7 @@ type Daemon struct {
 
 	tree                    workingTree
 	failures                failures
+	tickets                 tickets
 	quickTurns, searchTurns turns // of the callers who wait for Lean
 
 	// The services' state. That of a service which was left out stays zero.
@@ -185,6 +186,9 @@ func (d *Daemon) assemble(ctx context.Context, services []Service) (err error) {
 
 	saved, err := d.stored()
 	if err != nil {
+		return err
+	}
+	if err := d.serveAgents(&config); err != nil {
 		return err
 	}
 	d.node = node.New(config, saved)

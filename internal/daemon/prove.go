@@ -46,6 +46,7 @@ func (d *Daemon) try(ctx context.Context, request TryRequest) (feedback project.
 	err = d.serveCaller(ctx, request.Caller, func(ctx context.Context) error {
 		goal, err := d.openGoal(ctx, request.Target)
 		if err == nil {
+			defer d.atWork(goal.Task)()
 			feedback, err = goal.Try(ctx, []byte(request.Text), cmp.Or(request.Timeout, DefaultTryTimeout))
 		}
 		return err
@@ -61,6 +62,7 @@ func (d *Daemon) search(ctx context.Context, request SearchRequest) (lemmas []pr
 	err = d.serveCaller(ctx, request.Caller, func(ctx context.Context) error {
 		goal, err := d.openGoal(ctx, request.Target)
 		if err == nil {
+			defer d.atWork(goal.Task)()
 			lemmas, err = goal.Hole.Lemmas(ctx, request.Words, cmp.Or(request.Limit, DefaultLemmas))
 		}
 		return err
@@ -206,7 +208,7 @@ func (d *Daemon) record(ctx context.Context, goal node.Goal, result node.Result)
 		taken <- d.rescan(ctx) == nil && (d.handIn(ctx, goal, result) || d.checkAndHandIn(ctx, goal.Subject, result))
 	}()
 	var patience <-chan time.Time
-	if d.control.d != nil { // a node that a command has opened ends with the answer
+	if d.isRunning() { // a node that a command has opened ends with the answer
 		patience = time.After(recordWait)
 	}
 	select {

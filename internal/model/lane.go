@@ -105,7 +105,7 @@ type Task struct {
 // rounds, and at last asks for a sketch. An error is never the goal's fault: it
 // is a *route.Error, route.ErrUnsuited, or the hole's own.
 func (l *Lane) Attempt(ctx context.Context, task Task) (node.Result, error) {
-	if l.runsCommands() && slices.ContainsFunc(task.Sketchers, mayQuotePeers) {
+	if l.runsCommands() && slices.ContainsFunc(task.Sketchers, MayQuotePeers) {
 		return node.Result{}, fmt.Errorf("%w: it may hold text that a peer wrote", route.ErrUnsuited)
 	}
 	brief, err := task.Hole.Brief(ctx)
@@ -135,9 +135,9 @@ func (l *Lane) Attempt(ctx context.Context, task Task) (node.Result, error) {
 	return c.best, nil
 }
 
-// mayQuotePeers reports whether what a lane or an engine of ours wrote may hold a
+// MayQuotePeers reports whether what a lane or an engine of ours wrote may hold a
 // peer's text. A server's may, for it reads their lessons.
-func mayQuotePeers(engine string) bool {
+func MayQuotePeers(engine string) bool {
 	provider, _, _ := strings.Cut(strings.ReplaceAll(engine, "@", "/"), "/")
 	return engine != node.Tactics && providers[provider].dialect == nil
 }
@@ -145,7 +145,7 @@ func mayQuotePeers(engine string) bool {
 // readable returns the lessons that the model may see.
 func (l *Lane) readable(lessons []node.Lesson) (texts []string) {
 	for _, lesson := range lessons {
-		trusted := lesson.Ours && !mayQuotePeers(lesson.Lane)
+		trusted := lesson.Ours && !MayQuotePeers(lesson.Lane)
 		if (trusted || !l.runsCommands()) && lesson.Text != "" && !slices.Contains(texts, lesson.Text) {
 			texts = append(texts, lesson.Text)
 		}

@@ -61,6 +61,8 @@ type Hole interface {
 	// CheckProof returns the first of the sources that proves the goal, with its style
 	// mended. If none does, the result says why, and the verdict is Undecided if any was.
 	CheckProof(ctx context.Context, sources ...[]byte) (node.Result, verify.Verdict, error)
+	// CheckRefutation runs anyone's tactics on the goal's negation for at most limit of CPU time, and judges what that yields.
+	CheckRefutation(ctx context.Context, source []byte, limit time.Duration) (node.Result, verify.Verdict, error)
 	// CheckSketch returns the first of the sources whose holes imply the goal.
 	CheckSketch(ctx context.Context, sources ...[]byte) (node.Result, error)
 	// Blank puts a `sorry` in the place of each step of a source that fails.

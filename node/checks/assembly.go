@@ -8,6 +8,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
+	"github.com/qedmesh/qedmesh/node/lanes"
 	"github.com/qedmesh/qedmesh/node/peers"
 	"github.com/qedmesh/qedmesh/node/step"
 )
@@ -23,7 +24,8 @@ func (c *Checker) ReviewAssembly(g *goals.Goal, serving bool) Check {
 		return Check{}
 	}
 	state := &g.Split.Assembly
-	if g.Unselected || serving || !c.goals.Graph.Ready(g.Task, g.PartTasks()...) {
+	ours := c.byOurAgent(g)
+	if g.Unselected && !ours || serving || !c.goals.Graph.Ready(g.Task, g.PartTasks()...) {
 		*state = goals.Assembly{}
 		return Check{}
 	}
@@ -35,6 +37,9 @@ func (c *Checker) ReviewAssembly(g *goals.Goal, serving bool) Check {
 	}
 	state.ReadySince = min(state.ReadySince, now)
 	wave := bits.Len(uint(c.roster.Ahead(g.Point, (*peers.Member).Working)))
+	if ours {
+		wave = 0
+	}
 	if turn := max(state.ReadySince.Add(time.Duration(wave)*assemblyGrace), state.Backoff.Until); turn > now {
 		c.goals.ReviewAt(g, turn)
 		return Check{urgency: Postponed, offer: sketch.Record}
@@ -50,6 +55,15 @@ func (c *Checker) ReviewAssembly(g *goals.Goal, serving bool) Check {
 		return Check{}
 	}
 	return Check{step.Assemble, Urgent, sketch.Record}
+}
+
+// byOurAgent reports whether an agent of this node wrote the goal's sketch or the proof of a part. It then waits for the whole.
+func (c *Checker) byOurAgent(g *goals.Goal) bool {
+	wrote := func(piece *goals.Offer) bool {
+		_, byAgent := lanes.AgentOf(piece.Body.Lane)
+		return byAgent && piece.Author == c.env.Key
+	}
+	return wrote(g.Split.Sketch) || slices.ContainsFunc(g.Split.Parts, func(part *goals.Goal) bool { return part.Leader != nil && wrote(part.Leader) })
 }
 
 func proofsOf(parts []*goals.Goal) (proofs []step.SourceRef) {

@@ -15,7 +15,6 @@ import (
 	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/step"
 	"github.com/qedmesh/qedmesh/node/waits"
-	"github.com/qedmesh/qedmesh/shard"
 )
 
 // Table is the goals that this node has claimed.
@@ -31,12 +30,15 @@ type Table struct {
 
 	Batches []*Batch
 	batchOf map[*goals.Goal]*Batch
-	turns   []turn     // by lane
-	epoch   crdt.Epoch // the highest that this key is known to have used
+	held    []*goals.Goal // by our agents, or asked for
+	turns   []turn        // by lane
+	epoch   crdt.Epoch    // the highest that this key is known to have used
 
 	// These describe the claim that we last published.
 	lacks, outdated  bool // it lacks a goal that we have claimed; it lists one that others should take
 	listed           int
+	listsBatch       bool
+	record           *crdt.Record
 	expires, renewAt crdt.Time
 }
 
@@ -119,7 +121,7 @@ func (t *Table) Review(g *goals.Goal) {
 		if g.Claimed && t.batchOf[g].Lane.Queue != g.Route.Queue {
 			t.abandon(g)
 		}
-	case goals.HasProof, goals.HasRefutation, goals.HasBlocker, goals.Unselected, goals.PeerClaimed, goals.PeerFailed, goals.AwaitsLease:
+	case goals.HasProof, goals.HasRefutation, goals.HasBlocker, goals.Unselected, goals.WithAgent, goals.PeerClaimed, goals.PeerFailed, goals.AwaitsLease:
 		t.abandon(g)
 	default: // too slight to stop an attempt that is under way
 		if !g.Attempting {
@@ -134,7 +136,7 @@ func (t *Table) Review(g *goals.Goal) {
 func (t *Table) Wait(g *goals.Goal) goals.Wait {
 	contending := g.Claimed && (t.lacks || t.expires > t.env.Now)
 	for rival := range crdt.About[crdt.Claim](t.store.View, g.Task) {
-		if g.Strict || rival.Author == t.env.Key || contending && shard.Score(shard.PointOf(rival.Author[:]), g.Point) < t.roster.Self.Score(g.Point) {
+		if g.Strict || rival.Author == t.env.Key || contending && t.outscores(rival.Author, g) {
 			continue
 		}
 		if wait := t.waits.For(g, goals.PeersClaim, rival.Author, rival.Expires); wait.Readiness != goals.Ready {
@@ -147,21 +149,22 @@ func (t *Table) Wait(g *goals.Goal) goals.Wait {
 // Publish tells peers what we have claimed: when that has grown, when we have let go of something,
 // and before the last claim lapses. Passes that found nothing go first, before peers see their goals come free.
 func (t *Table) Publish(router *lanes.Router) {
-	due := t.listed > 0 && (len(t.Batches) == 0 || t.outdated || t.env.Await(t.renewAt)) || t.lacks
+	due := t.listed > 0 && (t.listsBatch && len(t.Batches) == 0 || t.outdated || t.env.Await(t.renewAt)) || t.lacks
 	if due || len(t.Batches) == 0 {
 		router.PublishMisses()
 	}
 	if !due {
 		return
 	}
-	tasks := t.tasks()
-	if len(tasks) > 0 || t.listed > 0 {
+	claim := t.claim()
+	if len(claim.Tasks) > 0 || t.listed > 0 {
 		life := t.life()
 		t.expires, t.renewAt = t.env.Now.Add(life), t.env.Now.Add(life/2)
-		t.store.Publish(crdt.Claim{Epoch: t.NextEpoch(), Tasks: tasks}, t.expires)
+		claim.Epoch = t.NextEpoch()
+		t.record = t.store.Publish(claim, t.expires)
 		t.env.WakeAt(t.renewAt)
 	}
-	t.lacks, t.outdated, t.listed = false, false, len(tasks)
+	t.lacks, t.outdated, t.listed, t.listsBatch = false, false, len(claim.Tasks), len(t.Batches) > 0
 }
 
 // life is how long our next claim lasts: as long as any lane with a batch wants, since to lose a
@@ -171,29 +174,44 @@ func (t *Table) life() time.Duration {
 	for _, b := range t.Batches {
 		life = max(life, b.Lane.ClaimLife)
 	}
+	if len(t.held) > 0 {
+		life = max(life, lanes.AgentLane.ClaimLife)
+	}
 	return min(life, crdt.MaxClaimLife)
 }
 
-// tasks lists what our claim may tell, as far as one record has room. It takes
-// each batch's first goals first, since those are the ones under way.
-func (t *Table) tasks() (tasks []crdt.Task) {
-	if t.env.Mesh == step.Alone {
-		return nil
-	}
+// claim lists what our claim may tell, as far as one record has room. It takes the agents'
+// goals first, and then each batch's first goals, since those are the ones under way.
+func (t *Table) claim() (claim crdt.Claim) {
 	room := crdt.MaxClaimBytes
-	for depth := range t.lanes.Tactics().Batch {
-		for _, b := range t.Batches {
-			if depth >= len(b.Goals) || t.goals.Secret(b.Goals[depth]) {
-				continue
-			}
-			room -= len(b.Goals[depth].Task)
-			if room < 0 || len(tasks) == crdt.MaxClaimTasks {
-				return tasks
-			}
-			tasks = append(tasks, b.Goals[depth].Task)
+	list := func(g *goals.Goal) {
+		if t.env.Mesh == step.Alone || t.goals.Secret(g) {
+			return
+		}
+		room -= len(g.Task)
+		if room >= 0 && len(claim.Tasks) < crdt.MaxClaimTasks {
+			claim.Tasks = append(claim.Tasks, g.Task)
 		}
 	}
-	return tasks
+	listHeld := func(rank crdt.ClaimRank) (count uint16) {
+		before := len(claim.Tasks)
+		for _, g := range t.held {
+			if g.Hold == rank {
+				list(g)
+			}
+		}
+		return uint16(len(claim.Tasks) - before)
+	}
+	claim.Held = listHeld(crdt.HeldByAgent)
+	claim.Asked = listHeld(crdt.AskedByAgent)
+	for depth := range t.lanes.Tactics().Batch {
+		for _, b := range t.Batches {
+			if depth < len(b.Goals) {
+				list(b.Goals[depth])
+			}
+		}
+	}
+	return claim
 }
 
 // ResetTimers ends every delay and has our claim published again, after the clock was set back.
@@ -205,5 +223,5 @@ func (t *Table) ResetTimers() {
 	for i := range t.turns {
 		t.turns[i].notBefore, t.turns[i].firstStageAt = now, now
 	}
-	t.lacks, t.expires = len(t.Batches) > 0, now
+	t.lacks, t.expires = len(t.Batches)+len(t.held) > 0, now
 }

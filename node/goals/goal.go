@@ -37,13 +37,14 @@ type Goal struct {
 	Rechecking   bool // it has no leader only because an edit has a proof checked again
 	SawBadSource bool // a certificate was accepted whose source was not
 
-	Strict               bool      // leases: an attempt needs an anchor's lease
-	LeasedUntil          crdt.Time // leases: the last deadline of any lease on it
-	Attempting, Checking bool      // jobs
-	Claimed              bool      // claims
-	ClaimedAt            crdt.Time // claims
-	Route                Route     // lanes
-	Tried                bool      // lanes: a full attempt of ours has ended in this run
+	Strict               bool           // leases: an attempt needs an anchor's lease
+	LeasedUntil          crdt.Time      // leases: the last deadline of any lease on it
+	Attempting, Checking bool           // jobs
+	Claimed              bool           // claims
+	ClaimedAt            crdt.Time      // claims
+	Hold                 crdt.ClaimRank // claims: ForLane, unless one of our agents has it or asks for it
+	Route                Route          // lanes
+	Tried                bool           // lanes: a full attempt of ours has ended in this run
 
 	// Package node writes these.
 	Gone            bool // merged, filled, or replaced by a new binding
@@ -71,6 +72,7 @@ const (
 	HasRefutation            // likewise
 	HasBlocker               // or cannot be filled at all
 	Unselected               // the user has left it out
+	WithAgent                // an agent has taken it, here or on a peer
 	HasPullRequest           // that is open
 	AwaitsParts              // it is split, and its parts are being worked on
 	FailedHere               // we have tried every lane that is worth trying
@@ -97,6 +99,7 @@ type Hearsay uint8
 // The kinds of hearsay.
 const (
 	PeersClaim Hearsay = iota + 1
+	PeersAgent
 	PeersOffer
 	PeersFailure
 )
@@ -139,7 +142,7 @@ func (g *Goal) Available() bool {
 
 // InProgress reports whether the goal is about to be tried, here or by a peer, or an offer for it checked.
 func (g *Goal) InProgress() bool {
-	return g.Readiness == Ready || g.Readiness == AwaitsCheck || g.Readiness == PeerClaimed
+	return g.Readiness == Ready || g.Readiness == AwaitsCheck || g.Readiness == PeerClaimed || g.Readiness == WithAgent
 }
 
 // WaitForBackoff returns the wait that follows an attempt that broke down.
@@ -155,7 +158,7 @@ func (g *Goal) WaitForBackoff(now crdt.Time) Wait {
 
 // Stalled reports whether nobody is about to prove the goal.
 func (g *Goal) Stalled() bool {
-	return !slices.Contains([]Readiness{Unreviewed, Ready, BackingOff, AwaitsCheck, PeerClaimed, AwaitsParts, HasProof}, g.Readiness)
+	return !slices.Contains([]Readiness{Unreviewed, Ready, BackingOff, AwaitsCheck, PeerClaimed, WithAgent, AwaitsParts, HasProof}, g.Readiness)
 }
 
 // Splittable reports whether the goal may have parts. Those of a strict goal would escape the anchor's budgets.
@@ -191,6 +194,11 @@ func (g *Goal) Ancestry() []step.SourceRef {
 	return append(g.Parent.Ancestry(), g.Parent.Split.Origin)
 }
 
+// WrittenByPeer reports whether the goal is a part whose statement comes from a peer's sketch.
+func (g *Goal) WrittenByPeer() bool {
+	return slices.ContainsFunc(g.Ancestry(), func(sketch step.SourceRef) bool { return sketch.Engine == "" })
+}
+
 // ReviewedState is the goal's state without our own work and leases, which come and go between reviews.
 func (g *Goal) ReviewedState() State {
 	switch {
@@ -200,7 +208,7 @@ func (g *Goal) ReviewedState() State {
 		return Proved
 	case g.Readiness == HasBlocker || g.Readiness == AwaitsParts:
 		return Blocked
-	case g.Readiness == PeerClaimed:
+	case g.Readiness == PeerClaimed || g.Readiness == WithAgent:
 		return Claimed
 	}
 	return Open

@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/node/route"
@@ -75,6 +76,16 @@ func ModelLane(name string, tier route.Tier, budget time.Duration, concurrency i
 		ClaimLimit:  claimLife + 2*budget,
 	}
 }
+
+// AgentLane is the lane of the agents and people who take goals themselves. No goal is routed
+// to it. Its claims are short, since the node renews them for as long as an agent is active.
+var AgentLane = Config{Name: "agent", Settle: 2 * time.Second, ClaimLife: time.Minute, ClaimLimit: 24 * time.Hour}
+
+// OfAgent returns the lane that an agent's records name.
+func OfAgent(name string) string { return AgentLane.Name + "/" + name }
+
+// AgentOf returns the agent that a record's lane names, if it names one.
+func AgentOf(lane string) (name string, ok bool) { return strings.CutPrefix(lane, OfAgent("")) }
 
 // stages is how many stages the lane takes its goals in: each pass, then the full
 // budget, then repeats of peers' failures and goals at which a lane broke down.

@@ -81,9 +81,8 @@ type candidates struct {
 
 func (r *Router) candidatesFor(g *goals.Goal) candidates {
 	c := candidates{failures: r.failuresAt(g)}
-	byPeer := func(sketch step.SourceRef) bool { return sketch.Engine == "" }
 	for _, l := range r.lanes.All {
-		barred := l.OwnGoalsOnly && slices.ContainsFunc(g.Ancestry(), byPeer)
+		barred := l.OwnGoalsOnly && g.WrittenByPeer()
 		if !barred && !slices.Contains(r.history[g].unsuited, l) {
 			r.consider(g, l, &c)
 		}

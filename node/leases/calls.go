@@ -33,6 +33,7 @@ type lease struct {
 	expires, renewAt crdt.Time
 	final            bool // expires is the hard deadline
 	outlasted        bool // the attempt was at work until then
+	handedOver       bool // to an agent
 
 	request         anchor.Request // its Op is empty between renewals
 	inFlight        bool
@@ -41,7 +42,9 @@ type lease struct {
 	passing         bool // the last failure will pass by itself
 }
 
-func (l *lease) wanted() bool { return !l.goal.Gone && l.goal.Claimed && l.goal.Strict }
+func (l *lease) wanted() bool {
+	return !l.goal.Gone && (l.goal.Claimed || l.goal.Hold != crdt.ForLane) && l.goal.Strict
+}
 
 func (c *Client) leaseOn(g *goals.Goal) *lease {
 	if at := slices.IndexFunc(c.leases, func(l *lease) bool { return l.goal == g }); at >= 0 {
@@ -53,10 +56,23 @@ func (c *Client) leaseOn(g *goals.Goal) *lease {
 // Has reports whether we have a lease on the goal, in any phase.
 func (c *Client) Has(g *goals.Goal) bool { return c.leaseOn(g) != nil }
 
+// Holds reports whether we have a lease on the goal under which work may go on.
+func (c *Client) Holds(g *goals.Goal) bool {
+	l := c.leaseOn(g)
+	return l != nil && l.phase == holding && l.expires > c.env.Now
+}
+
+// HandOver notes that an agent now works under the goal's lease, if it has one.
+func (c *Client) HandOver(g *goals.Goal) {
+	if l := c.leaseOn(g); l != nil {
+		l.handedOver = true
+	}
+}
+
 // Acquire returns true if an attempt at a claimed goal may start now. If a lease is lacking, it asks for one.
 func (c *Client) Acquire(g *goals.Goal, lane *lanes.Config) bool {
 	if l := c.leaseOn(g); l != nil || !g.Strict {
-		return l == nil || l.phase == holding && l.expires > c.env.Now
+		return l == nil || c.Holds(g)
 	}
 	request := anchor.Request{
 		Op: anchor.Acquire, Profile: crdt.Agent, Binding: new(g.Binding), Note: lane.Name,
@@ -79,12 +95,12 @@ func (c *Client) NextEpoch(g *goals.Goal) crdt.Epoch {
 	return c.claims.NextEpoch()
 }
 
-// End tells the anchor that an attempt is over, and of any proof.
-func (c *Client) End(attempt *jobs.Job, outcome step.AttemptOutcome, proof *crdt.Record) {
+// End tells the anchor that an attempt is over, and of the record of what it found, if anything.
+func (c *Client) End(attempt *jobs.Job, outcome step.AttemptOutcome, found *crdt.Record) {
 	switch l := c.leaseOn(attempt.Target); {
 	case l == nil:
-	case proof != nil:
-		c.call(l, closing, anchor.Request{Op: anchor.Submit, Candidate: &proof.ID})
+	case found != nil && found.Kind == crdt.KindCandidate:
+		c.call(l, closing, anchor.Request{Op: anchor.Submit, Candidate: &found.ID})
 	case outcome == step.Found:
 		c.release(l, "refuted", false)
 	case l.outlasted:
@@ -142,6 +158,10 @@ func (c *Client) keep(l *lease) {
 	g, now := l.goal, c.env.Now
 	attempt, lapsed, running := c.jobs.AttemptAt(g), l.expires <= now, c.jobs.Allowed > 0
 	switch {
+	case l.handedOver && (lapsed || !l.wanted()):
+		c.release(l, "its agent stopped", false)
+		c.goals.MarkStale(g)
+		c.env.WakeAt(now)
 	case attempt == nil && (lapsed || !l.wanted()):
 		c.release(l, "never started", true)
 		c.claims.Release(g)
@@ -154,7 +174,7 @@ func (c *Client) keep(l *lease) {
 		c.claims.Fence(g, "its lease could not be renewed in time")
 	case l.request.Op == "" && c.env.Await(l.renewAt):
 		renewal := anchor.Request{Op: anchor.Renew}
-		if attempt != nil && running {
+		if attempt != nil && running || l.handedOver {
 			renewal.Note = "running within its budget"
 		}
 		c.call(l, holding, renewal)

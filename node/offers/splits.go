@@ -102,6 +102,21 @@ func (r *Resolver) MaySplit(g *goals.Goal) bool {
 	return g.Splittable() && g.Split.Sketch == nil && ours < ownSketches
 }
 
+// WhyNoSplit says why an agent's sketch of the goal would not count. It is empty if one would.
+func (r *Resolver) WhyNoSplit(g *goals.Goal) string {
+	switch {
+	case g.Leader != nil || g.Refutation != nil:
+		return "the goal is settled already"
+	case g.Strict:
+		return "a strict goal cannot be split"
+	case !g.Splittable():
+		return fmt.Sprintf("the goal is %d splits deep already", g.Depth)
+	case g.Split.Sketch != nil:
+		return "the goal is split already, " + IntoParts(r.store.Progress(g.Split.Sketch.ID).Verdict.Parts)
+	}
+	return ""
+}
+
 // ValidParts reports whether these are few enough to be the goal's parts, are named after it, and take no other goal's name.
 func (r *Resolver) ValidParts(g *goals.Goal, parts []crdt.Part) bool {
 	if len(parts) == 0 || len(parts) > crdt.MaxParts {

@@ -49,6 +49,8 @@ type Link struct {
 	// drained is whether it has answered a poll that we sent after reconciliation last
 	// moved. Messages come in order, so none of its records is then still on its way.
 	drained bool
+
+	pinged, ponged uint64 // our latest ping to it, and the latest that it has answered
 }
 
 func (p *Link) noteProgress(now crdt.Time) { p.activeAt, p.drained = now, false }
@@ -82,6 +84,7 @@ type Links struct {
 	progressAt         crdt.Time // when reconciliation last brought something new
 	leavingSince       crdt.Time // or never
 	skewSeen           bool
+	pings              uint64
 }
 
 // NewLinks returns the links of a node that has no connection yet.
@@ -190,6 +193,7 @@ func (l *Links) Receive(from crdt.Key, message crdt.Message, news, refused int) 
 	if message.WantStanding && !l.Joining { // two newcomers agree, and must not take that for having caught up
 		l.askers = append(l.askers, from)
 	}
+	peer.ponged = max(peer.ponged, min(message.Pong, peer.pinged))
 	if message.Standing != nil {
 		peer.drained = peer.drained || peer.askedAt > peer.activeAt
 		peer.standing, peer.askedAt, peer.askAgainAt = message.Standing, step.Never, step.Never
@@ -307,6 +311,6 @@ func (l *Links) ResetTimers() {
 	l.nextSync, l.nextPoll, l.leavingSince = l.env.Now, l.env.Now, min(l.leavingSince, l.env.Now)
 	l.roster.Self.Heartbeat.Record = nil
 	for _, peer := range l.Peers {
-		*peer = Link{Key: peer.Key, standing: peer.standing}
+		*peer = Link{Key: peer.Key, standing: peer.standing, pinged: peer.pinged, ponged: peer.ponged}
 	}
 }

@@ -21,6 +21,7 @@ type Effects struct {
 	Notices []Notice
 	Forge   ForgeEffects
 	Leases  LeaseEffects
+	Agents  AgentEffects
 	// Wake is when the node next needs a Tick. It replaces any earlier request.
 	Wake crdt.Time
 	// Done says that the node has finished, and takes no more steps.
@@ -164,6 +165,8 @@ const (
 	NoticeRouted    NoticeKind = "routed"    // which of several lanes takes a goal, and which Thompson sampling picks
 	NoticeFenced    NoticeKind = "fenced"    // an attempt was stopped, or its result came too late
 	NoticeWaiting   NoticeKind = "waiting"   // a strict goal has no lease, and why
+	NoticeTaken     NoticeKind = "taken"     // by an agent on this node
+	NoticeDropped   NoticeKind = "dropped"   // by that agent, or because it went quiet
 	NoticeMerged    NoticeKind = "merged"
 	NoticeJoined    NoticeKind = "joined"
 	NoticeLeft      NoticeKind = "left"

@@ -75,7 +75,7 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 		EndColumn: g.EndColumn,
 		Statement: g.Statement,
 		Tried:     v.triedAt(g),
-		Reason:    cmp.Or(v.whyBlocked(g), v.leases.Reason(g), g.Reserved),
+		Reason:    cmp.Or(v.whyBlocked(g), v.whoHas(g), v.leases.Reason(g), g.Reserved),
 		Reserved:  g.Reserved != "",
 	}
 	if g.Leader != nil {

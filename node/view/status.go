@@ -135,6 +135,8 @@ func (v *View) whyIdle() string {
 		return "no goal can be read: " + v.Problems()[0].String()
 	case len(v.goals.ByTask) == 0:
 		return "the project has no open goals"
+	case count(goals.WithAgent) > 0:
+		return fmt.Sprintf("agents have taken goals (%d), and no other is left to try", count(goals.WithAgent))
 	case count(goals.PeerClaimed) > 0:
 		return fmt.Sprintf("peers hold all the goals left to try (%d)", count(goals.PeerClaimed))
 	case count(goals.AwaitsCheck) > 0:

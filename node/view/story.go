@@ -7,6 +7,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/node/lanes"
 )
 
 // Story is all that a node knows of one goal.
@@ -41,6 +42,7 @@ type Deed string
 const (
 	DidClaim  Deed = "claimed"
 	DidFail   Deed = "failed"
+	DidDrop   Deed = "dropped" // an agent gave the goal up
 	DidProve  Deed = "proved"
 	DidRefute Deed = "refuted"
 	DidSplit  Deed = "split"
@@ -88,6 +90,9 @@ func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
 		event.Did = DidClaim
 	case crdt.Failure:
 		event.Did, event.Lane, event.Spent, event.Detail = DidFail, body.Lane, body.Budget, v.router.LessonToShow(body.Lesson)
+		if agent, byAgent := lanes.AgentOf(body.Lane); byAgent {
+			event.Did, event.Agent, event.Lane, event.Detail = DidDrop, agent, "", cmp.Or(body.Note, body.Lesson)
+		}
 	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
 		offer, _ := goals.AsOffer(record)
 		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent

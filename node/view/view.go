@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node/agents"
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/claims"
 	"github.com/qedmesh/qedmesh/node/goals"
@@ -39,6 +40,7 @@ type View struct {
 	submit  *submit.Submitter
 	checks  *checks.Checker
 	leases  *leases.Client
+	agents  *agents.Desk
 	names   map[crdt.Key]string // from earlier runs
 
 	groups  groupIndex
@@ -47,8 +49,8 @@ type View struct {
 
 // New returns a view of a node's parts.
 func New(env *step.Env, roster *peers.Roster, links *peers.Links, anchors *trust.Anchors, table *goals.Table, store *records.Store, running *jobs.Table, resolver *offers.Resolver,
-	all *lanes.Table, router *lanes.Router, claimed *claims.Table, submitter *submit.Submitter, checker *checks.Checker, client *leases.Client, names map[crdt.Key]string) *View {
-	return &View{env, roster, links, anchors, table, store, running, resolver, all, router, claimed, submitter, checker, client, names, groupIndex{}, creditIndex{}}
+	all *lanes.Table, router *lanes.Router, claimed *claims.Table, submitter *submit.Submitter, checker *checks.Checker, client *leases.Client, desk *agents.Desk, names map[crdt.Key]string) *View {
+	return &View{env, roster, links, anchors, table, store, running, resolver, all, router, claimed, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
 }
 
 // Lists reports whether the task is one of the node's goals, merged or not.

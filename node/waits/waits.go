@@ -13,8 +13,8 @@ import (
 	"github.com/qedmesh/qedmesh/node/step"
 )
 
-// knownFailureLimit is how long known authors' failures keep us off a goal, in all.
-const knownFailureLimit = 24 * time.Hour
+// knownLimit is how long known authors' failures keep us off a goal, in all. Their agents may hold it as long again.
+const knownLimit = 24 * time.Hour
 
 type waited struct {
 	spent [goals.PeersFailure + 1]time.Duration
@@ -43,11 +43,12 @@ func (t *Timer) For(g *goals.Goal, on goals.Hearsay, author crdt.Key, lapses crd
 	if on != goals.PeersFailure && g.Route.Queue != nil {
 		left = t.limits[g.Route.Queue.Index]
 	}
-	if t.authors.Known(author) {
+	known := t.authors.Known(author)
+	if known {
 		left *= 2
-		if on == goals.PeersFailure {
-			left = max(left, knownFailureLimit)
-		}
+	}
+	if on == goals.PeersFailure && known || on == goals.PeersAgent && (known || t.env.Mesh == step.Private) {
+		left = max(left, knownLimit)
 	}
 	if w := t.byGoal[g]; w != nil {
 		left -= w.spent[on]
@@ -56,7 +57,7 @@ func (t *Timer) For(g *goals.Goal, on goals.Hearsay, author crdt.Key, lapses crd
 	if until <= t.env.Now {
 		return goals.Wait{}
 	}
-	as := [...]goals.Readiness{goals.PeersClaim: goals.PeerClaimed, goals.PeersOffer: goals.AwaitsCheck, goals.PeersFailure: goals.PeerFailed}
+	as := [...]goals.Readiness{goals.PeersClaim: goals.PeerClaimed, goals.PeersAgent: goals.WithAgent, goals.PeersOffer: goals.AwaitsCheck, goals.PeersFailure: goals.PeerFailed}
 	return goals.Wait{Readiness: as[on], Until: until, On: on}
 }
 

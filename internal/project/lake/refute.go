@@ -1,8 +1,10 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
@@ -47,6 +49,23 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) 
 		return project.Check{Verdict: remade.verdict}, err
 	}
 	return o.ConfirmRefutation(ctx, remade.Certificate)
+}
+
+// CheckRefutation implements project.Hole.
+func (o *Hole) CheckRefutation(ctx context.Context, source []byte, limit time.Duration) (node.Result, verify.Verdict, error) {
+	negation := o.negation()
+	negation.limits = cpuLimits(limit)
+	made, err := negation.inQuarantine(ctx, source, negation.refute)
+	if made.verdict.Outcome != verify.Accept || err != nil {
+		return node.Result{Errors: cmp.Or(made.Objection, made.verdict.Reason)}, made.verdict, err
+	}
+	check, err := o.ConfirmRefutation(ctx, made.Certificate)
+	if check.Outcome != verify.Accept {
+		return node.Result{Errors: check.Reason}, check.Verdict, err
+	}
+	result := made.result(node.ResultRefutation)
+	result.Counterexample = check.Counterexample
+	return result, check.Verdict, err
 }
 
 // refuteAlone looks for a refutation itself, on a machine without a sandbox for a peer's source.
