@@ -68,11 +68,11 @@ func offerCommand() *cli.Command {
 		Flags: agentFlags(
 			&cli.BoolFlag{Name: "disproof", DisableDefaultText: true, Usage: "judge TEXT only as a proof of the goal's negation, and show its errors as such"},
 			&cli.StringFlag{Name: "timeout", Value: daemon.DefaultTryTimeout.String(), Usage: "stop the tactics after this CPU `TIME`"}),
-		Action: offer,
+		Action: handIn,
 	}
 }
 
-func offer(c *cli.Context) (err error) {
+func handIn(c *cli.Context) (err error) {
 	if c.NArg() != 2 {
 		return fault.Usagef("offer takes a GOAL and one TEXT; put the proof in quotes, or give - to read it from stdin")
 	}

@@ -7,21 +7,29 @@ import (
 	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
-// Command returns the text of the command that the hole is in, with the hole as `sorry`.
+// outline returns the text up to the end of the hole's command, with the hole as `sorry`, and its commands.
+func (b Brief) outline() (string, []leantext.Command) {
+	text := b.Before + "sorry" + b.After
+	return text, slices.DeleteFunc(leantext.Outline(text), func(c leantext.Command) bool { return c.Tokens[0].Start > len(b.Before) })
+}
+
+func textOf(file string, command leantext.Command) string {
+	return file[command.Tokens[0].Start:command.Tokens[len(command.Tokens)-1].End()]
+}
+
+// Command returns the text of the command that the hole is in.
 func (b Brief) Command() string {
-	text := b.Before + "sorry"
-	commands := leantext.Outline(text)
+	text, commands := b.outline()
 	if len(commands) == 0 {
 		return ""
 	}
-	return text[commands[len(commands)-1].Tokens[0].Start:] + b.After
+	return textOf(text, commands[len(commands)-1])
 }
 
 // NearDefinitions returns the definitions above the hole in its own file that the goal names, and those that
 // these name in turn, in the file's order. It goes by their short names, and stops adding at about limit bytes.
 func (b Brief) NearDefinitions(limit int) (texts []string) {
-	text := b.Before + "sorry"
-	commands := leantext.Outline(text)
+	text, commands := b.outline()
 	if len(commands) == 0 {
 		return nil
 	}
@@ -39,7 +47,7 @@ func (b Brief) NearDefinitions(limit int) (texts []string) {
 	note(slices.Collect(leantext.Tokens(b.State)))
 	for _, command := range slices.Backward(above) { // a definition names only those above it
 		short := command.Name[strings.LastIndexByte(command.Name, '.')+1:]
-		definition := text[command.Tokens[0].Start:command.Tokens[len(command.Tokens)-1].End()]
+		definition := textOf(text, command)
 		if named[short] && short != "" && command.Keyword != "theorem" && command.Keyword != "lemma" && len(definition) <= limit {
 			limit -= len(definition)
 			texts = append(texts, definition)

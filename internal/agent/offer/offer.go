@@ -109,7 +109,7 @@ func (o Offer) prove(ctx context.Context, hole project.Hole, source []byte) (jud
 	default:
 		return o.sketch(ctx, hole, source)
 	}
-	judged.Errors, judged.Goals = said.Errors, said.Goals
+	judged.Errors, judged.Goals = slices.Compact(said.Errors), said.Goals
 	return judged, nil
 }
 
