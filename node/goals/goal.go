@@ -25,6 +25,7 @@ func AsOffer(record *crdt.Record) (Offer, bool) {
 // on it. Each field has one writer. What only one part needs, that part keeps.
 type Goal struct {
 	Spec
+	Gone             bool // merged, filled, or replaced by a new binding
 	Point, FilePoint shard.Point
 	Cksum            uint32
 	Parent           *Goal       // whose sketch it is a hole of, or nil for a goal of the project
@@ -47,7 +48,6 @@ type Goal struct {
 	Tried                bool           // lanes: a full attempt of ours has ended in this run
 
 	// Package node writes these.
-	Gone            bool // merged, filled, or replaced by a new binding
 	PrecedentFailed bool // the proof of an earlier binding has been tried
 	Readiness       Readiness
 	SolvedAfter     step.JobID   // the last job that started before it was proved

@@ -81,6 +81,7 @@ func (r *Resolver) Adopt(g *goals.Goal, d Division) (obsolete []*goals.Goal, par
 			band = g.Band + 1 // the others can wait, or a hostile sketch could put hundreds before every real goal
 		}
 	}
+	parts = slices.Grow(parts, len(d.parts))
 	for _, part := range d.parts {
 		parts = append(parts, goals.Spec{
 			Subject: part.Subject, Statement: part.Statement, Depth: g.Depth + 1,

@@ -104,7 +104,7 @@ func (v *View) whyBlocked(g *goals.Goal) string {
 		return g.Unfillable
 	}
 	reason := "it leans on " + string(g.Blocker)
-	if refusal := v.goals.Graph.Refusal(g.Task, g.Blocker); refusal != nil {
+	if refusal := v.graph.Refusal(g.Task, g.Blocker); refusal != nil {
 		return fmt.Sprintf("%s, but %v", reason, refusal)
 	}
 	switch blocker := v.goals.ByTask[g.Blocker]; {

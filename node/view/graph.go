@@ -105,7 +105,7 @@ func (v *View) Around(task crdt.Task) Group {
 }
 
 func (v *View) isLinked(g *goals.Goal) bool {
-	for range v.goals.Graph.Neighbours(g.Task) {
+	for range v.graph.Neighbours(g.Task) {
 		return true
 	}
 	return false
@@ -117,7 +117,7 @@ func (v *View) reach(start *goals.Goal, seen map[*goals.Goal]bool) []*goals.Goal
 	seen[start] = true
 	for i := 0; i < len(found); i++ {
 		before := len(found)
-		for task := range v.goals.Graph.Neighbours(found[i].Task) {
+		for task := range v.graph.Neighbours(found[i].Task) {
 			if g := v.goals.ByTask[task]; g != nil && !seen[g] {
 				seen[g], found = true, append(found, g)
 			}
@@ -134,7 +134,7 @@ func (v *View) groupOf(members []*goals.Goal) Group {
 	group := Group{Goals: []Vertex{}, Omitted: len(members) - len(shown)}
 	for _, g := range shown {
 		vertex := Vertex{ID: g.Task, State: g.State(v.env.Now), Part: g.Parent != nil, Needs: []int{}}
-		for _, task := range v.goals.Graph.Needs(g.Task) {
+		for _, task := range v.graph.Needs(g.Task) {
 			if at := slices.Index(shown, v.goals.ByTask[task]); at >= 0 {
 				vertex.Needs = append(vertex.Needs, at)
 			}

@@ -119,7 +119,7 @@ func (v *View) Status() Status {
 }
 
 func (v *View) whyIdle() string {
-	count := v.goals.Tally.Count
+	count := func(kind goals.Readiness) int { return v.goals.Tally.Count(kind) }
 	switch {
 	case v.jobs.Stopping:
 		return "stopping"

@@ -60,7 +60,7 @@ func (v *View) Story(task crdt.Task) (Story, bool) {
 	switch {
 	case g != nil:
 		story.Listing, story.Binding = v.listingOf(g, v.roster.Shards()), g.Binding
-		story.Needs = v.goals.Graph.Needs(g.Task)
+		story.Needs = v.graph.Needs(g.Task)
 		if g.Refutation != nil {
 			story.Refutation = g.Refutation.Body.Source
 		}

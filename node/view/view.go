@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/claims"
 	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/node/graph"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
 	"github.com/qedmesh/qedmesh/node/leases"
@@ -31,6 +32,7 @@ type View struct {
 	links   *peers.Links
 	anchors *trust.Anchors
 	goals   *goals.Table
+	graph   *graph.Graph
 	store   *records.Store
 	jobs    *jobs.Table
 	offers  *offers.Resolver
@@ -50,7 +52,7 @@ type View struct {
 // New returns a view of a node's parts.
 func New(env *step.Env, roster *peers.Roster, links *peers.Links, anchors *trust.Anchors, table *goals.Table, store *records.Store, running *jobs.Table, resolver *offers.Resolver,
 	all *lanes.Table, router *lanes.Router, claimed *claims.Table, submitter *submit.Submitter, checker *checks.Checker, client *leases.Client, desk *agents.Desk, names map[crdt.Key]string) *View {
-	return &View{env, roster, links, anchors, table, store, running, resolver, all, router, claimed, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
+	return &View{env, roster, links, anchors, table, table.Graph, store, running, resolver, all, router, claimed, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
 }
 
 // Lists reports whether the task is one of the node's goals, merged or not.
@@ -59,7 +61,7 @@ func (v *View) Lists(task crdt.Task) bool { return v.goals.ByTask[task] != nil |
 // MayUse reports whether an attempt at a goal may use another as a lemma.
 func (v *View) MayUse(task crdt.Task, lemma crdt.Subject) bool {
 	g, proved := v.goals.ByTask[task], v.goals.ByTask[lemma.Task]
-	return v.goals.MayName(g, proved) && proved.Subject == lemma && v.goals.Graph.Ready(task, lemma.Task)
+	return v.goals.MayName(g, proved) && proved.Subject == lemma && v.graph.Ready(task, lemma.Task)
 }
 
 // Debt is the checking that the node owes, in seconds weighted by risk.
