@@ -187,7 +187,9 @@ func (h *Host) Handle(id protocol.ID, serve func(from crdt.Key, stream network.S
 // NewStream opens a stream to a member, which it dials if need be.
 func (h *Host) NewStream(ctx context.Context, to crdt.Key, id protocol.ID) (network.Stream, error) {
 	if !h.isConnected(peerOf(to)) {
-		if err := h.dial(ctx, to); err != nil {
+		err := h.dial(ctx, to)
+		h.noteDial(err)
+		if err != nil {
 			return nil, err
 		}
 	}

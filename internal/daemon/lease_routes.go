@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -63,6 +64,9 @@ func (s *leaseService) request(ctx context.Context, request anchor.Request) (anc
 	giveUp := time.Now().Add(notReadyTimeout)
 	for (answer.Refusal == anchor.NotReady || answer.Refusal == anchor.Relearning) && time.Now().Before(giveUp) && sleep(ctx, askAgainAfter) {
 		answer = s.call(ctx, anchors, request)
+	}
+	if host := s.d.mesh.host; answer.Refusal == anchor.Unavailable && host != nil && errors.Is(host.Problem(), gossip.ErrRefused) {
+		return anchor.Answer{}, fault.WithStatus(fault.No, host.Problem())
 	}
 	// The holder's node stores the grant, from which an anchor that loses its ledger relearns the lease.
 	if request.Op == anchor.Acquire && answer.Refusal == "" && answer.Lease != nil {
