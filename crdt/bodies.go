@@ -137,7 +137,7 @@ type Candidate struct {
 	Spent       time.Duration `cbor:"7,keyasint,omitempty"`
 	// Late marks the result of a fenced attempt: evidence and credit, which never leads.
 	Late bool `cbor:"8,keyasint,omitempty"`
-	// Uses names the open goals that it takes as lemmas. It counts only where they are proved.
+	// Uses names the open goals that it takes as lemmas. It counts as a proof only where they are proved.
 	Uses []Subject `cbor:"9,keyasint,omitempty"`
 	// Retries counts the answers that a model gave in its attempt before this one.
 	Retries uint8 `cbor:"10,keyasint,omitempty"`

@@ -43,6 +43,10 @@ type Verdict struct {
 	Counterexample string `cbor:"8,keyasint,omitempty"`
 	// Unbound, for a refutation, digests the definitions that its binding counts only by name.
 	Unbound Hash `cbor:"9,keyasint,omitzero"`
+	// Assumed are the lemmas that the check took as given though they had no proof. It is emptied once they all have one.
+	Assumed []Task `cbor:"10,keyasint,omitempty"`
+	// Restatements are the proof's lemmas that only say its goal again.
+	Restatements []Task `cbor:"11,keyasint,omitempty"`
 }
 
 // Absence records since when a task with durable records has been missing from the project, so that they can be deleted some

@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
+	"github.com/qedmesh/qedmesh/node/offers"
 	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/node/step"
@@ -146,8 +147,12 @@ func (n *Node) publishFound(job *jobs.Job, e Attempted) *crdt.Record {
 	return record
 }
 
-// publishFailure publishes that an attempt found no proof, and any sketch that it left. A goal that is split has not failed.
+// publishFailure publishes that an attempt found no proof, and any reduction or sketch that it left. A goal that has one has not failed.
 func (n *Node) publishFailure(attempt *jobs.Job, e Attempted) {
+	if e.Kind == ResultReduction && !attempt.Target.Gone && !attempt.Fenced {
+		n.publishReduction(attempt, e)
+		return
+	}
 	g, lesson := attempt.Target, n.router.PublishFailure(attempt, e.Lesson, e.Wants, e.Related)
 	sketched := e.Kind == ResultSketch && attempt.MaySplit && !g.Gone && !attempt.Fenced
 	if !sketched || !n.offers.ValidParts(g, e.Parts) || len(n.offers.FalseParts(e.Parts)) > 0 {
@@ -155,6 +160,22 @@ func (n *Node) publishFailure(attempt *jobs.Job, e Attempted) {
 		return
 	}
 	n.publishSketch(attempt, e)
+}
+
+// publishReduction publishes a proof from open lemmas, and that the attempt found none without them. If a lemma
+// has fallen meanwhile it publishes nothing, and the goal is tried again.
+func (n *Node) publishReduction(attempt *jobs.Job, e Attempted) {
+	g, offer := attempt.Target, n.offerOf(attempt, e)
+	if n.offers.WhyVoid(offer) != "" {
+		return
+	}
+	open := n.offers.Unproved(e.Uses)
+	n.router.PublishFailure(attempt, e.Lesson, open, e.Related)
+	g.Tried = true
+	n.publishOffer(attempt, offer, e.Result)
+	if len(open) > 0 {
+		n.goals.Notify(NoticeReduced, g.Task, attempt.Lane, offers.ToLemmas(open))
+	}
 }
 
 func (n *Node) offerOf(job *jobs.Job, e Attempted) crdt.Candidate {
@@ -172,7 +193,14 @@ func (n *Node) offerOf(job *jobs.Job, e Attempted) crdt.Candidate {
 // publishOffer signs, saves and gossips an offer that our own job has made and judged.
 func (n *Node) publishOffer(job *jobs.Job, body crdt.Body, found Result) *crdt.Record {
 	offer, _ := goals.AsOffer(n.store.PublishAbout(job.Target, body, step.Never))
-	n.store.SaveVerdict(offer, records.NewVerdict(job.Context, crdt.Proved, "", found.Counterexample, found.Parts))
+	verdict := records.NewVerdict(job.Context, crdt.Proved, "", found.Counterexample, found.Parts)
+	verdict.Restatements = found.Restatements
+	if found.Kind == ResultReduction {
+		for _, used := range found.Uses { // all of them, since the job does not say which were open
+			verdict.Assumed = append(verdict.Assumed, used.Task)
+		}
+	}
+	n.store.SaveVerdict(offer, verdict)
 	return offer.Record
 }
 

@@ -12,7 +12,7 @@
 //	records  signed records, quotas, our verdicts, and blobs
 //	jobs     the work that the driver has been asked for
 //	waits    how long a peer's word may keep us off a goal
-//	offers   which proof, refutation or sketch counts
+//	offers   which proof, refutation, reduction or sketch counts
 //	lanes    tactics and models, and which takes a goal next
 //	claims   which goals we work on
 //	submit   what goes upstream

@@ -138,10 +138,11 @@ type Checked struct {
 	// These are read from an accepted refutation and an accepted sketch.
 	Counterexample string
 	Parts          []crdt.Part
+	Restatements   []crdt.Task // the lemmas of an accepted source that only say its goal again
 }
 
 func (e Checked) apply(n *Node) {
-	n.checks.Checked(e.Job, e.Verdict, e.Spent, e.Counterexample, e.Parts)
+	n.checks.Checked(e.Job, e.Verdict, e.Spent, e.Counterexample, e.Parts, e.Restatements)
 }
 
 // PeerUp says that a member of the mesh is now connected.
@@ -283,9 +284,16 @@ type StartSubmitting submit.Config
 func (e StartSubmitting) apply(n *Node) { n.submit.Start(submit.Config(e)) }
 
 // SubmitNow has a node that submits look at the forge without waiting for its next poll.
-type SubmitNow struct{}
+type SubmitNow struct {
+	Reductions bool // those that stand now are to go too
+}
 
-func (SubmitNow) apply(n *Node) { n.submit.Outbox.Hurry() }
+func (e SubmitNow) apply(n *Node) {
+	if e.Reductions {
+		n.submit.RequestReductions()
+	}
+	n.submit.Outbox.Hurry()
+}
 
 // ForgeAnswered ends the forge call that is out.
 type ForgeAnswered outbox.Result

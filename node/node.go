@@ -176,7 +176,7 @@ func (n *Node) finish() {
 		return
 	}
 	ours := func(g *goals.Goal) bool {
-		found := cmp.Or(g.Leader, g.Refutation, g.Split.Sketch)
+		found := cmp.Or(g.Leader, g.Refutation, g.Reduction, g.Split.Sketch)
 		return found != nil && found.Author == n.env.Key
 	}
 	if n.links.Lagging() && slices.ContainsFunc(n.goals.Ordered(), ours) {

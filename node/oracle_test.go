@@ -101,7 +101,7 @@ func (o *oracle) answerTo(job node.Job) node.Event {
 	case job.Kind == node.Fetch:
 		return node.Fetched{Job: job.ID, OK: true}
 	case sound:
-		return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: result.Counterexample, Parts: result.Parts}
+		return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Counterexample: result.Counterexample, Parts: result.Parts, Restatements: result.Restatements}
 	}
 	return node.Checked{Job: job.ID, Verdict: verify.Verdict{Outcome: verify.Reject, Reason: "no"}}
 }

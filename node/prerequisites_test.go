@@ -17,7 +17,7 @@ func TestAProofCountsOnlyWhileItsLemmasDo(t *testing.T) {
 	states := func() []node.State { return []node.State{o.state(a), o.state(b), o.state(c), o.state(apart)} }
 	o.read([]node.Goal{a, b, c, apart})
 	o.hear(o.proof("ann", c, b), o.proof("ann", b, a), o.proof("ann", apart))
-	require.Equal(t, []node.State{node.Claimed, node.Claimed, node.Claimed, node.Proved}, states())
+	require.Equal(t, []node.State{node.Claimed, node.Reduced, node.Reduced, node.Proved}, states())
 	require.False(t, o.MayUse("b", a.Subject))
 
 	o.hear(o.proof("bob", a))
@@ -36,7 +36,7 @@ func TestAProofCountsOnlyWhileItsLemmasDo(t *testing.T) {
 	require.ElementsMatch(t, tasksOf(a, b, c), o.attempting())
 	require.Equal(t, node.Proved, o.state(apart))
 	require.Len(t, o.answered, checks)
-	require.Contains(t, o.Choices(), node.Choice{Task: "b", Lost: "its proof uses a lemma that is no longer proved"})
+	require.Contains(t, o.Choices(), node.Choice{Task: "b", Lost: "the statement of its lemma a has changed"})
 }
 
 func TestProofsThatUseEachOtherProveNothing(t *testing.T) {

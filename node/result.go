@@ -15,6 +15,7 @@ const (
 	ResultProof                 // Source and Certificate prove the goal
 	ResultRefutation            // they prove its negation
 	ResultSketch                // Source has holes, and its Parts imply the goal
+	ResultReduction             // they prove the goal from Uses, some of which are still open
 )
 
 // Result is what a prover found for a goal, or why it found nothing. Our own judge has
@@ -22,7 +23,8 @@ const (
 type Result struct {
 	Kind                ResultKind
 	Source, Certificate []byte
-	Uses                []crdt.Subject // the proved goals that Source uses as lemmas
+	Uses                []crdt.Subject // the goals that Source uses as lemmas
+	Restatements        []crdt.Task    // those of them that only say the goal again
 	Counterexample      string         // of a refutation, such as "n = 3"
 	Parts               []crdt.Part    // of a sketch
 
@@ -34,6 +36,7 @@ type Result struct {
 	Stuck   []string       // those cases, as Lean shows them
 	Wants   []crdt.Task    // open goals that would have helped as lemmas
 	Related []crdt.Subject // and those that might, as in crdt.Failure
+	Avoided bool           // the search gave up a step because that used an open goal
 
 	Engine   string // if set, it is credited in place of the lane
 	Retries  uint8  // answers of a model before this one

@@ -25,7 +25,7 @@ func (n *Node) review(g *goals.Goal) {
 	n.ledger.Touch(g)
 	n.agents.Review(g)
 
-	// Is it proved, refuted or split, and which check would tell us most?
+	// Is it proved, refuted, reduced or split, and which check would tell us most?
 	if g.Leader == nil {
 		g.SolvedAfter = n.jobs.LastID
 	}
@@ -101,6 +101,8 @@ func (n *Node) resultOf(g *goals.Goal) State {
 		return Refuted
 	case submitted:
 		return Submitted
+	case g.Reduction != nil:
+		return Reduced
 	}
 	return ""
 }

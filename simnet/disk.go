@@ -17,6 +17,8 @@ type disk struct {
 	// passed says, by binding, how far a proof has come in this machine's own
 	// checks. No node can read it: it is for the invariants.
 	passed map[crdt.Hash]crdt.Finding
+	// implied holds the proofs that it checked while a lemma of theirs had not passed.
+	implied []implication
 }
 
 func newDisk() *disk {
@@ -28,7 +30,7 @@ func newDisk() *disk {
 }
 
 func (d *disk) clone() *disk {
-	return &disk{maps.Clone(d.records), maps.Clone(d.withheld), maps.Clone(d.verdicts), maps.Clone(d.absences), maps.Clone(d.blobs), maps.Clone(d.passed)}
+	return &disk{maps.Clone(d.records), maps.Clone(d.withheld), maps.Clone(d.verdicts), maps.Clone(d.absences), maps.Clone(d.blobs), maps.Clone(d.passed), slices.Clone(d.implied)}
 }
 
 func (d *disk) apply(write crdt.Write) {
@@ -78,6 +80,11 @@ func (d *disk) holds(source, certificate crdt.Hash) bool {
 
 func (d *disk) pass(goal crdt.Subject, finding crdt.Finding) {
 	d.passed[goal.Binding] = max(d.passed[goal.Binding], finding)
+	for _, i := range d.implied {
+		if d.passed[i.goal.Binding] < i.finding && d.hasLemmas(i) {
+			d.pass(i.goal, i.finding)
+		}
+	}
 }
 
 // entries counts all that the disk holds.

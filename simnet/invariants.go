@@ -103,7 +103,7 @@ func checkSound(m *machine, effects *node.Effects) error {
 		switch finding := verdict.Finding; {
 		case finding.Accepted() && !certificate, finding == crdt.Proved && !source:
 			return fmt.Errorf("it accepted a false proof of %s", c.Subject.Task)
-		case finding.Accepted() && m.disk.passed[c.Subject.Binding] < finding:
+		case finding.Accepted() && len(verdict.Assumed) == 0 && m.disk.passed[c.Subject.Binding] < finding:
 			return fmt.Errorf("it accepted a proof of %s without checking it", c.Subject.Task)
 		case finding == crdt.BadCertificate && certificate, finding == crdt.BadSource && source:
 			return fmt.Errorf("it rejected a good proof of %s", c.Subject.Task)

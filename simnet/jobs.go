@@ -239,7 +239,7 @@ func (j *job) checked(blob crdt.Hash, earns crdt.Finding, took time.Duration) no
 		answer.Verdict = verify.Verdict{Outcome: verify.Reject, Reason: "it does not prove the goal"}
 	default:
 		answer.Verdict.Outcome = verify.Accept
-		j.m.disk.pass(j.Goal, earns)
+		j.m.disk.passGiven(j.Goal, earns, j.Uses)
 	}
 	return answer
 }

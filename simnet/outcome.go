@@ -158,7 +158,7 @@ func parseBound(ws *words, read func(*words) float64) func(float64) error {
 
 func parseState(ws *words) func(*world) error {
 	nodes, index := ws.nodes(), ws.goal()
-	want := node.State(ws.oneOf("open", "claimed", "blocked", "certified", "proved", "submitted", "merged", "refuted"))
+	want := node.State(ws.oneOf("open", "claimed", "blocked", "reduced", "certified", "proved", "submitted", "merged", "refuted"))
 	return nodes.all(func(m *machine) error {
 		if story, _ := m.node.Story(m.w.pool.goals[index].Task); story.State != want {
 			return fmt.Errorf("it is %q", story.State)

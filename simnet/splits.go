@@ -12,11 +12,12 @@ import (
 // logic is the truth about false goals, sketches and lemmas, which no node knows.
 type logic struct {
 	false    map[crdt.Subject]bool
-	plans    map[crdt.Subject][]*sketch // what attempts at a goal come up with, in turn
-	lemmas   map[crdt.Subject]*goal     // without which a goal cannot be proved
-	sketches map[crdt.Hash]*sketch      // the sound ones
-	refutes  map[crdt.Hash]crdt.Subject // the goal that a good blob refutes
-	stalled  map[crdt.Subject]bool      // a rogue has split it to no purpose
+	plans    map[crdt.Subject][]*sketch    // what attempts at a goal come up with, in turn
+	lemmas   map[crdt.Subject]*goal        // without which a goal cannot be proved
+	reduces  map[crdt.Subject]crdt.Subject // the statement of that lemma from which attempts prove it while it is open
+	sketches map[crdt.Hash]*sketch         // the sound ones
+	refutes  map[crdt.Hash]crdt.Subject    // the goal that a good blob refutes
+	stalled  map[crdt.Subject]bool         // a rogue has split it to no purpose
 }
 
 func logicOf(w *world) *logic {
@@ -25,6 +26,7 @@ func logicOf(w *world) *logic {
 		*l = logic{
 			false: map[crdt.Subject]bool{}, plans: map[crdt.Subject][]*sketch{}, lemmas: map[crdt.Subject]*goal{},
 			sketches: map[crdt.Hash]*sketch{}, refutes: map[crdt.Hash]crdt.Subject{}, stalled: map[crdt.Subject]bool{},
+			reduces: map[crdt.Subject]crdt.Subject{},
 		}
 	}
 	return l
@@ -98,6 +100,13 @@ func splitFeature() feature {
 					l.lemmas[subject] = w.pool.goals[lemma]
 				}
 			}},
+			{"reduces GOAL GOAL", func(ws *words) func(*world) {
+				index, lemma := ws.goal(), ws.goal()
+				return func(w *world) {
+					l, subject := unprovable(w, index)
+					l.lemmas[subject], l.reduces[subject] = w.pool.goals[lemma], w.pool.goals[lemma].Subject
+				}
+			}},
 			lieVerb(),
 		},
 		checks: []check{counted("tries GOAL", func(ws *words) func(*world) int {
@@ -164,6 +173,8 @@ func (l *logic) attempted(j *job, ended node.Attempted) node.Attempted {
 		case m.node.MayUse(j.Goal.Task, known.Subject):
 			ended.Uses = []crdt.Subject{known.Subject}
 			return j.prove(ended)
+		case l.reduces[j.Goal] == known.Subject && !j.Pass && m.node.MayAssume(j.Goal.Task, known.Subject):
+			return j.reduce(ended, known.Subject)
 		}
 		ended.Wants = []crdt.Task{lemma.Task}
 	case j.MaySplit:

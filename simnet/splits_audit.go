@@ -30,6 +30,14 @@ func (l *logic) audit(m *machine, effects *node.Effects) error {
 	}
 	leaders := m.leaders()
 	for _, g := range m.w.pool.goals {
+		if l.lemmas[g.Subject] != nil {
+			if err := auditReduced(m, g); err != nil {
+				return err
+			}
+		}
+		if _, earlier := m.w.pool.derived[g.Subject]; !earlier && leaders[g.Task].Subject == g.Subject && len(leaders[g.Task].Uses) > 0 {
+			m.w.pool.derived[g.Subject] = m.w.now
+		}
 		for _, lean := range leaders[g.Task].Uses {
 			if m.belief.goals[lean.Task] != nil && leaders[lean.Task].Subject != lean {
 				return fmt.Errorf("it counts %s as proved by %s, which is not", g.Task, lean.Task)
@@ -57,7 +65,7 @@ func (l *logic) auditVerdict(m *machine, verdict crdt.Verdict) error {
 
 func (l *logic) auditJob(m *machine, order node.Job) error {
 	for _, lean := range order.Uses {
-		if lean.Binding != (crdt.Hash{}) && !m.disk.passed[lean.Binding].Accepted() {
+		if order.Of != crdt.KindCandidate && lean.Binding != (crdt.Hash{}) && !m.disk.passed[lean.Binding].Accepted() {
 			return fmt.Errorf("it takes %s as given, without having judged a proof of it", lean.Task)
 		}
 	}
@@ -112,6 +120,8 @@ func (l *logic) pending(w *world) error {
 				return fmt.Errorf("%s has not refuted %s", m.name, g.Task)
 			case lemma != nil && proved(lemma):
 				return fmt.Errorf("%s holds no proof of %s, though its lemma is proved", m.name, g.Task)
+			case l.shouldBeReduced(g) && story.State != node.Reduced:
+				return fmt.Errorf("%s has not reduced %s", m.name, g.Task)
 			case l.leadsToProof(plan) && !l.stalled[g.Subject]:
 				return fmt.Errorf("%s has not put %s together", m.name, g.Task)
 			}

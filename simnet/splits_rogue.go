@@ -66,6 +66,11 @@ func mixSplits(x *mixer) {
 		func() { x.line("split g2 easy %s\nsplit g2 easy deep", pick(x, partKinds...)) },
 		func() { x.line("needs g3 %s", pick(x, "g1", "g2", "g4", "g4")) },
 		func() { x.line("needs g4 %s", pick(x, "g2", "g3")) },
+		func() { x.line("reduces g3 %s", pick(x, "g1", "g1", "g2")) },
+		func() {
+			x.line("reduces g4 %s", pick(x, "g1", "g3"))
+			x.at(x.moment(), "%s %s", pick(x, "restate", "merge", "reimport"), pick(x, "g1", "g3"))
+		},
 		lie, lie,
 	)
 }

@@ -127,6 +127,7 @@ func (c *Checker) Start(of Urgency) bool {
 		c.addParts(next.goal, job)
 	default:
 		job.Uses = c.offers.GivenUses(offer)
+		job.Assumed = c.offers.Unproved(job.Uses)
 	}
 	c.jobs.Start(next.goal, job)
 	c.Want(next.goal, Check{})
@@ -192,7 +193,7 @@ func (c *Checker) backOff(offer goals.Offer) step.Backoff {
 }
 
 // Checked takes the answer to a Judge or a Place job.
-func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Duration, counterexample string, parts []crdt.Part) {
+func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Duration, counterexample string, parts []crdt.Part, restatements []crdt.Task) {
 	ended := c.End(id)
 	if ended == nil {
 		return
@@ -207,6 +208,7 @@ func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Durat
 		return
 	}
 	verdict := records.NewVerdict(ended.Context, findingOf(ended, result.Outcome), result.Reason, counterexample, parts)
+	verdict.Assumed, verdict.Restatements = ended.Assumed, restatements
 	c.tellVerdict(g, offer, verdict) // before it is saved, so that a goal is called refuted or split only once
 	c.store.SaveVerdict(offer, verdict)
 	// A stranger's bad certificate gets no verification: junk must not make honest nodes add to the flood.
@@ -244,6 +246,10 @@ func (c *Checker) tellVerdict(g *goals.Goal, offer goals.Offer, verdict crdt.Ver
 		tell(step.NoticeRefuted, verdict.Counterexample)
 	case offer.Kind == crdt.KindDecomposition && !c.store.Progress(offer.ID).Verdict.Finding.Accepted():
 		tell(step.NoticeSplit, offers.IntoParts(verdict.Parts))
+	case len(verdict.Assumed) > 0:
+		if g.Reduction == nil && c.offers.Stands(g, offer, verdict) {
+			tell(step.NoticeReduced, offers.ToLemmas(c.offers.Unproved(offer.Body.Uses)))
+		}
 	case verdict.Finding == crdt.Certified:
 		tell(step.NoticeAccepted, "")
 	}

@@ -34,6 +34,7 @@ type Goal struct {
 	// Package offers writes these.
 	Leader       *Offer // the proof that counts: the earliest that we accept, or nil
 	Refutation   *Offer // likewise
+	Reduction    *Offer // with neither of those, a proof that we accept from lemmas that are still open
 	Split        Split
 	Rechecking   bool // it has no leader only because an edit has a proof checked again
 	SawBadSource bool // a certificate was accepted whose source was not
@@ -51,7 +52,7 @@ type Goal struct {
 	PrecedentFailed bool // the proof of an earlier binding has been tried
 	Readiness       Readiness
 	SolvedAfter     step.JobID   // the last job that started before it was proved
-	Result          State        // certified, refuted or submitted, if it is; open if an edit has put that in doubt
+	Result          State        // certified, reduced, refuted or submitted, if it is; open if an edit has put that in doubt
 	Backoff         step.Backoff // of attempts that broke down
 
 	stale, awaitsReading bool
@@ -164,10 +165,13 @@ func (g *Goal) Stalled() bool {
 // Splittable reports whether the goal may have parts. Those of a strict goal would escape the anchor's budgets.
 func (g *Goal) Splittable() bool { return g.Depth < crdt.MaxDepth && !g.Strict }
 
-// ReliesOn reports whether record is the leader, refutation or sketch of a goal, which may be nil.
+// Reducible reports whether the goal may have a reduction. That of a strict goal would be taken for a proof that lacks its receipt.
+func (g *Goal) Reducible() bool { return g.Parent == nil && !g.Strict }
+
+// ReliesOn reports whether record is the leader, refutation, reduction or sketch of a goal, which may be nil.
 func (g *Goal) ReliesOn(record *crdt.Record) bool {
 	is := func(offer *Offer) bool { return offer != nil && offer.Record == record }
-	return g != nil && (is(g.Leader) || is(g.Refutation) || is(g.Split.Sketch))
+	return g != nil && (is(g.Leader) || is(g.Refutation) || is(g.Reduction) || is(g.Split.Sketch))
 }
 
 // ParentTask names the goal that g, which may be nil, is a part of, if any.

@@ -52,6 +52,7 @@ const (
 	Open      State = "open"
 	Claimed   State = "claimed"
 	Blocked   State = "blocked"   // by another hole, or because it cannot be filled
+	Reduced   State = "reduced"   // it has a proof from lemmas that are still open
 	Certified State = "certified" // our judge accepted a certificate
 	Proved    State = "proved"    // and its source works in place
 	Submitted State = "submitted"
@@ -63,7 +64,7 @@ const (
 func (s State) Solved() bool { return s == Proved || s == Submitted || s == Merged }
 
 // States lists every state, in the order in which to show them.
-var States = []State{Open, Claimed, Blocked, Certified, Proved, Submitted, Merged, Refuted}
+var States = []State{Open, Claimed, Blocked, Reduced, Certified, Proved, Submitted, Merged, Refuted}
 
 // Problem is a file that does not compile or cannot be read, and why.
 type Problem struct {

@@ -140,7 +140,7 @@ func (t *Table) SetOutdated(paths []string) {
 // InDoubt reports whether the goal has a verdict that an edit may have made wrong.
 func (t *Table) InDoubt(g *Goal) bool {
 	_, outdated := slices.BinarySearch(t.Outdated, g.File)
-	return outdated && g.Parent == nil && (g.Leader != nil || g.Refutation != nil || g.Rechecking)
+	return outdated && g.Parent == nil && (g.Leader != nil || g.Refutation != nil || g.Reduction != nil || g.Rechecking)
 }
 
 // EndReading notes that every file has been read.

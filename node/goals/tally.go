@@ -11,6 +11,7 @@ import (
 type Tally struct {
 	Wholes, Parts Counts         // the goals of the project, and the parts of those that are split
 	Strict        int            // goals that need a lease
+	Failed        int            // goals of the project that this node or a peer has tried, and that are not reduced
 	Taken         map[*Goal]bool // by a peer's claim, or by a lease
 }
 
@@ -86,6 +87,9 @@ func (t *Tally) add(g *Goal, by int) {
 	counts.State[row.state] += by
 	if row.queued != nil {
 		*row.queued += by
+	}
+	if g.Parent == nil && row.state != Reduced && (row.readiness == FailedHere || row.readiness == PeerFailed) {
+		t.Failed += by
 	}
 	if row.strict {
 		t.Strict += by

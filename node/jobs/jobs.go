@@ -25,6 +25,7 @@ type Job struct {
 
 	// For the other kinds.
 	Offer      goals.Offer
+	Assumed    []crdt.Task   // those of its Uses that had no proof when it started
 	PartsLane  string        // what an assembled proof is credited to
 	PartsSpent time.Duration // and what its sketch and parts took
 }

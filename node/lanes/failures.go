@@ -33,7 +33,7 @@ func (r *Router) stands(g *goals.Goal, failure crdt.Entry[crdt.Failure]) bool {
 	sameLemmas := body.Lemmas == g.Lemmas || body.Lemmas == (crdt.Hash{}) && !ours // a peer may not digest lemmas
 	// Our own records are told by their incarnation, since our clock may have been set back.
 	predatesRun := ours && failure.Incarnation != r.env.Signer.Incarnation() || !ours && failure.Time < r.env.Started
-	if body.Subject != g.Subject || body.Header != g.Header || !sameLemmas || r.retry && predatesRun || r.offers.LeftVoidSketch(failure) {
+	if body.Subject != g.Subject || body.Header != g.Header || !sameLemmas || r.retry && predatesRun || r.offers.LeftVoidSketch(failure) || r.offers.LeftVoidReduction(failure) {
 		return false
 	}
 	return !slices.ContainsFunc(body.Wants, func(task crdt.Task) bool { return r.cameAvailable(task, true) }) &&

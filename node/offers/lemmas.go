@@ -46,7 +46,7 @@ func (r *Resolver) Link(g *goals.Goal) {
 }
 
 // UsesAccepted reports whether every lemma that an offer uses is one that we
-// have accepted, or is no longer a hole. Until then the offer is not even checked.
+// have accepted, or is no longer a hole. Until then it is at best a reduction.
 func (r *Resolver) UsesAccepted(g *goals.Goal, offer goals.Offer) bool {
 	for _, used := range offer.Body.Uses {
 		lemma := r.goals.ByTask[used.Task]
@@ -65,11 +65,12 @@ func (r *Resolver) AwaitsLemmas(offer goals.Offer) bool {
 
 // GivenUses returns an offer's lemmas as a check is to have them. One that we
 // know as no hole loses its binding, so that it must now stand by itself.
-func (r *Resolver) GivenUses(offer goals.Offer) []crdt.Subject {
-	uses := r.OpenUses(offer)
+func (r *Resolver) GivenUses(offer goals.Offer) (uses []crdt.Subject) {
 	for _, used := range offer.Body.Uses {
-		if r.goals.ByTask[used.Task] == nil {
+		if lemma := r.goals.ByTask[used.Task]; lemma == nil {
 			uses = append(uses, crdt.Subject{Task: used.Task})
+		} else if lemma.Subject == used {
+			uses = append(uses, used)
 		}
 	}
 	return uses

@@ -31,12 +31,16 @@ func New(env *step.Env, table *goals.Table, anchors *trust.Anchors, store *recor
 	return &Resolver{env, table, anchors, store, timer, splitLimit}
 }
 
-// Review sets the goal's leader or refutation. It returns the offers whose check could
+// Review sets the goal's leader, refutation or reduction. It returns the offers whose check could
 // change that, the most telling first, and how the goal should be split.
 func (r *Resolver) Review(g *goals.Goal) (unchecked []goals.Offer, split Division) {
-	g.Leader, g.Refutation = nil, nil
+	reduction := g.Reduction
+	g.Leader, g.Refutation, g.Reduction = nil, nil, nil
+	r.dropLostAssumptions(g)
 	unchecked = r.findLeader(g)
-	if g.Leader == nil {
+	if g.Leader != nil {
+		r.confirmLeader(g)
+	} else {
 		refutations := r.findRefutation(g)
 		if g.Refutation != nil {
 			unchecked = nil // no proof of it is worth a check
@@ -45,6 +49,10 @@ func (r *Resolver) Review(g *goals.Goal) (unchecked []goals.Offer, split Divisio
 	}
 	open := g.Leader == nil && g.Refutation == nil
 	g.Rechecking = open && r.acceptedBeforeEdit(g)
+	if open && !g.Rechecking {
+		unchecked = append(unchecked, r.findReduction(g)...)
+	}
+	r.tellIfVoid(g, reduction)
 	if !open || g.Rechecking || !g.Splittable() {
 		return unchecked, Division{}
 	}
@@ -74,7 +82,7 @@ func (r *Resolver) Contenders(g *goals.Goal) iter.Seq[goals.Offer] {
 				return
 			}
 		}
-		slices.SortStableFunc(withLemmas, func(a, b goals.Offer) int { return len(a.Body.Uses) - len(b.Body.Uses) })
+		slices.SortStableFunc(withLemmas, byLemmaCount)
 		for _, offer := range withLemmas {
 			if r.UsesAccepted(g, offer) && !yield(offer) {
 				return
@@ -82,6 +90,8 @@ func (r *Resolver) Contenders(g *goals.Goal) iter.Seq[goals.Offer] {
 		}
 	}
 }
+
+func byLemmaCount(a, b goals.Offer) int { return len(a.Body.Uses) - len(b.Body.Uses) }
 
 // findLeader looks for the first contender that our own judge accepts. Later ones are left alone until it falls.
 func (r *Resolver) findLeader(g *goals.Goal) (unchecked []goals.Offer) {
@@ -132,7 +142,7 @@ func (r *Resolver) acceptedBeforeEdit(g *goals.Goal) bool {
 	for offer := range crdt.About[crdt.Candidate](r.store.View, g.Task) {
 		progress := r.store.Progress(offer.ID)
 		accepted := progress.Verdict.Finding == crdt.Proved || progress.Verdict.Finding == crdt.Certified && !g.SawBadSource
-		if accepted && progress.Finding(g) == crdt.Unchecked && !progress.Backoff.Exhausted() &&
+		if accepted && len(progress.Verdict.Assumed) == 0 && progress.Finding(g) == crdt.Unchecked && !progress.Backoff.Exhausted() &&
 			offer.Body.Subject == g.Subject && r.Admitted(g, offer) && !slices.ContainsFunc(offer.Body.Uses, lost) {
 			return true
 		}
@@ -212,7 +222,7 @@ func (r *Resolver) Evidence(g *goals.Goal) (best *goals.Offer, finding crdt.Find
 	}
 	for offer := range crdt.About[crdt.Candidate](r.store.View, g.Task) {
 		switch found := r.store.Finding(g, offer.ID); {
-		case offer.Body.Subject != g.Subject || found.Rejected() || r.HasReceipt(g, offer.ID):
+		case offer.Body.Subject != g.Subject || found.Rejected() || r.HasReceipt(g, offer.ID) || !r.UsesAccepted(g, offer):
 		case found == crdt.Proved:
 			return new(offer), found
 		case best == nil && !r.store.Progress(offer.ID).Backoff.Exhausted():

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
@@ -193,9 +192,9 @@ func (r *Resolver) waitingSince(g *goals.Goal) crdt.Time {
 
 // IntoParts is the detail of a notice that a goal was split.
 func IntoParts(parts []crdt.Part) string {
-	names := make([]string, len(parts))
+	tasks := make([]crdt.Task, len(parts))
 	for i, part := range parts {
-		names[i] = string(part.Subject.Task)
+		tasks[i] = part.Subject.Task
 	}
-	return "into " + strings.Join(names, ", ")
+	return "into " + JoinTasks(tasks)
 }

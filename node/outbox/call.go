@@ -72,6 +72,8 @@ type View struct {
 type Limits struct {
 	Caps      Caps
 	GroupSize int
+	// Reductions says that proofs from open lemmas are wanted. The outbox leaves that to its caller.
+	Reductions bool
 }
 
 // Drift is how far upstream has moved since an entry was built.

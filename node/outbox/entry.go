@@ -29,6 +29,15 @@ type Proof struct {
 // SplitSuffix ends the File of a Proof that splits its goal, and does not prove it.
 const SplitSuffix = ".split"
 
+// ReducedSuffix ends the File and the task of a Proof that rests on lemmas which are still open.
+const ReducedSuffix = "#reduced"
+
+// Reduces returns the goal that the proof is of, and whether it rests on open lemmas.
+func (p Proof) Reduces() (goal crdt.Subject, reduced bool) {
+	task, reduced := strings.CutSuffix(string(p.Goal.Task), ReducedSuffix)
+	return crdt.Subject{Task: crdt.Task(task), Binding: p.Goal.Binding}, reduced
+}
+
 func (p Proof) isSplit() bool { return strings.HasSuffix(p.File, SplitSuffix) }
 
 // Phase is how far a pull request of ours has come.

@@ -63,8 +63,8 @@ func (s *Store) SaveVerdict(offer goals.Offer, verdict crdt.Verdict) {
 	if offer.Kind == crdt.KindRefutation && g != nil && g.Context == verdict.Context {
 		verdict.Unbound = g.Unbound
 	}
-	// Anyone can make up sketches, and parts to prove, so those earn neither trust nor disk.
-	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.Parent == nil)
+	// Anyone can make up sketches, parts to prove, and proofs from a false lemma, so those earn neither trust nor disk.
+	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.Parent == nil) && len(verdict.Assumed) == 0
 	// Where the first certificate came with a useless source, the proof that works counts as first too.
 	rival := func(other crdt.Verdict) bool {
 		return other.Candidate != offer.ID && (other.Finding.Accepted() || other.EverProved)
@@ -80,14 +80,23 @@ func (s *Store) SaveVerdict(offer goals.Offer, verdict crdt.Verdict) {
 	s.applyVerdict(offer.Record, verdict)
 }
 
-// AnyCertified reports whether our judge has accepted the certificate of any offer of the same kind and subject.
+// DropVerdict forgets our finding on an offer, so that it is checked again. What it has earned stays.
+func (s *Store) DropVerdict(offer goals.Offer) {
+	p := s.progress[offer.ID]
+	p.Verdict = crdt.Verdict{Candidate: offer.ID, First: p.Verdict.First, EverProved: p.Verdict.EverProved}
+	s.env.Out.Write.Verdicts = append(s.env.Out.Write.Verdicts, p.Verdict)
+	s.goals.Changed.Note(offer.Body.Subject.Task)
+}
+
+// AnyCertified reports whether our judge has accepted the certificate of any offer of the same kind and subject. Reductions do not count.
 func (s *Store) AnyCertified(like goals.Offer) bool {
 	return s.anyLike(like, func(v crdt.Verdict) bool { return v.Finding.Accepted() || v.Finding == crdt.BadSource })
 }
 
 func (s *Store) anyLike(like goals.Offer, test func(crdt.Verdict) bool) bool {
 	for offer := range s.View.Offers(like.Body.Subject.Task) {
-		if offer.Kind == like.Kind && offer.Body.Subject == like.Body.Subject && test(s.progress[offer.ID].Verdict) {
+		verdict := s.progress[offer.ID].Verdict
+		if offer.Kind == like.Kind && offer.Body.Subject == like.Body.Subject && len(verdict.Assumed) == 0 && test(verdict) {
 			return true
 		}
 	}
@@ -191,9 +200,8 @@ func (s *Store) MakeRoomForBlobs(awaited func(*goals.Goal, *crdt.Record) bool) b
 		s.unpin(c.offer)
 		p.Fetched = false
 		if p.Verdict.Finding.Accepted() { // without its blobs it may not lead
-			p.Verdict = crdt.Verdict{Candidate: c.offer.ID}
-			s.env.Out.Write.Verdicts = append(s.env.Out.Write.Verdicts, p.Verdict)
-			s.goals.Changed.Note(c.offer.Body.Subject.Task)
+			p.Verdict.EverProved = false
+			s.DropVerdict(c.offer)
 		}
 		return true
 	})

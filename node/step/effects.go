@@ -101,8 +101,8 @@ type Job struct {
 	Source, Certificate crdt.Hash
 	Holders             []crdt.Key // the peers to ask for blobs, likeliest first
 	Of                  crdt.Kind  // the kind of record that a Judge or a Place job checks
-	// Uses are the lemmas that a check or an assembly takes as given. Our judge has
-	// accepted each, but for those with no binding, which must have been filled since.
+	// Uses are the lemmas that a check or an assembly takes as given. Those with no binding
+	// must have been filled since. Our judge has accepted the others, unless the job checks a reduction.
 	Uses []crdt.Subject
 	// Parts are the proofs that an Assemble job puts into the holes of its sketch, in order.
 	Parts []SourceRef
@@ -157,7 +157,8 @@ const (
 	NoticeAccepted  NoticeKind = "accepted" // a peer's proof passed this node's judge
 	NoticeRefuted   NoticeKind = "refuted"  // by anyone, and accepted here; its detail is the counterexample
 	NoticeSplit     NoticeKind = "split"    // by anyone, and accepted here
-	NoticeVoided    NoticeKind = "voided"   // a split no longer stands
+	NoticeReduced   NoticeKind = "reduced"  // by anyone, and accepted here; its detail names the open lemmas
+	NoticeVoided    NoticeKind = "voided"   // a split or a reduction no longer stands
 	NoticeRejected  NoticeKind = "rejected"
 	NoticeDisputed  NoticeKind = "disputed"  // one node accepts an offer and another rejects it: one lies or is broken, or Lean is
 	NoticeFailed    NoticeKind = "failed"    // and this node has no other lane to try

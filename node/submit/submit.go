@@ -32,6 +32,8 @@ type Config struct {
 	Grace time.Duration
 	// Splits says that upstream takes splits as well as proofs.
 	Splits bool
+	// Reductions says that it takes proofs from open lemmas, until a look at it says otherwise.
+	Reductions bool
 }
 
 // Submitter follows the goals' pull requests, and once it is started, opens them.
@@ -46,16 +48,20 @@ type Submitter struct {
 	grace  time.Duration
 	splits bool
 	able   bool // as last told to peers
+
+	reductions bool               // every reduction is to be submitted
+	requested  map[crdt.Hash]bool // and otherwise these
 }
 
 // New returns a submitter that is not started.
 func New(env *step.Env, roster *peers.Roster, table *goals.Table, store *records.Store, resolver *offers.Resolver) *Submitter {
-	return &Submitter{env: env, roster: roster, goals: table, store: store, offers: resolver}
+	return &Submitter{env: env, roster: roster, goals: table, store: store, offers: resolver, requested: map[crdt.Hash]bool{}}
 }
 
 // Start opens the outbox.
 func (s *Submitter) Start(config Config) {
 	s.Outbox, s.grace, s.splits = outbox.New(config.Outbox, config.Saved, s.env.Random.Uint64()), config.Grace, config.Splits
+	s.reductions = config.Reductions
 	s.goals.MarkStale(s.goals.Ordered()...)
 }
 
@@ -64,7 +70,14 @@ func (s *Submitter) Answer(result outbox.Result) {
 	before := s.Outbox.Covered()
 	s.Outbox.Answer(s.env.Now, result)
 	if after := s.Outbox.Covered(); !slices.Equal(before, after) {
-		s.goals.Touch(slices.Concat(before, after))
+		changed := slices.Concat(before, after)
+		for i, task := range changed {
+			changed[i] = plainTask(task)
+		}
+		s.goals.Touch(changed)
+	}
+	if limits := result.View.Limits; limits != nil {
+		s.allowReductions(limits.Reductions)
 	}
 }
 
@@ -80,6 +93,7 @@ func (s *Submitter) Forget(g *goals.Goal) {
 	if s.Outbox != nil {
 		s.Outbox.Retract(g.Task)
 		s.Outbox.Retract(SplitTask(g.Task))
+		s.Outbox.Retract(reducedTask(g.Task))
 		s.Outbox.Reconsider()
 	}
 }
@@ -91,10 +105,11 @@ func (s *Submitter) Review(g *goals.Goal) {
 	}
 	s.Outbox.Reconsider()
 	s.reviewSplit(g)
-	delay, ours, askAgain := s.turn(g)
+	s.reviewReduction(g)
+	delay, ours, askAgain := s.turn(g, g.Task, g.Leader)
 	s.goals.ReviewAt(g, askAgain)
 	// Upstream must not get a proof that rests on a `sorry`, so its lemmas merge first.
-	if !ours || s.store.Finding(g, g.Leader.ID) != crdt.Proved || len(s.offers.OpenUses(*g.Leader)) > 0 {
+	if !ours || s.store.Finding(g, g.Leader.ID) != crdt.Proved || len(s.offers.OpenUses(*g.Leader)) > 0 || s.submittedAsReduction(g) {
 		s.Outbox.Retract(g.Task)
 		return
 	}
@@ -107,23 +122,23 @@ func proofOf(goal crdt.Subject, file string, offer *goals.Offer) outbox.Proof {
 	return outbox.Proof{Goal: goal, File: file, Candidate: offer.ID, Source: body.Source, Agent: body.Agent, Lane: body.Lane, Spent: body.Spent, Retries: body.Retries}
 }
 
-// turn says whether we may submit the goal's leader, after what delay, and when the answer may
+// turn says whether we may submit an offer, which may be nil, after what delay, and when the answer may
 // change. The author goes at once, and then one adopter in each grace period. Turns only make
 // clashes rare: it is the outbox's look at the forge that keeps a goal to one pull request.
-func (s *Submitter) turn(g *goals.Goal) (delay time.Duration, ours bool, askAgain crdt.Time) {
-	pull, open := s.Outbox.Covering(g.Task)
+func (s *Submitter) turn(g *goals.Goal, task crdt.Task, offer *goals.Offer) (delay time.Duration, ours bool, askAgain crdt.Time) {
+	pull, open := s.Outbox.Covering(task)
 	switch {
-	case g.Leader == nil:
+	case offer == nil:
 		return 0, false, step.Never
-	case g.Leader.Author == s.env.Key, !open && s.grace == 0:
+	case offer.Author == s.env.Key, !open && s.grace == 0:
 		return 0, true, step.Never
 	case open:
 		return s.grace, pull.OurFork, step.Never
 	}
 	// This runs from the proof's own time, so no restart or later record extends it.
-	leftToAuthor := s.roster.Get(g.Leader.Author).Submits() && s.env.Now < g.Leader.Time.Add(willingGraces*s.grace)
+	leftToAuthor := s.roster.Get(offer.Author).Submits() && s.env.Now < offer.Time.Add(willingGraces*s.grace)
 	// Adopters are ranked on the file, so that one node adopts a file's proofs as one group.
-	ahead := s.roster.Ahead(g.FilePoint, func(peer *peers.Member) bool { return peer.Submits() && peer.Key != g.Leader.Author })
+	ahead := s.roster.Ahead(g.FilePoint, func(peer *peers.Member) bool { return peer.Submits() && peer.Key != offer.Author })
 	return time.Duration(1+min(ahead, maxAdoptersAhead)) * s.grace, !leftToAuthor, s.env.Now.Add(s.grace)
 }
 
@@ -173,7 +188,7 @@ func (s *Submitter) Step(atWork bool) {
 			s.env.Warn(report.Detail)
 		}
 		for _, proof := range report.Proofs {
-			s.goals.NotifyOf(proof.Agent, step.NoticeKind(report.Kind), proof.Goal.Task, report.Detail)
+			s.goals.NotifyOf(proof.Agent, step.NoticeKind(report.Kind), plainTask(proof.Goal.Task), report.Detail)
 			if report.Kind != outbox.Withdrawn {
 				s.publish(crdt.Submission{Subject: proof.Goal, Candidate: proof.Candidate, Number: report.Number})
 			}
@@ -200,15 +215,19 @@ func (s *Submitter) obsolete(proof outbox.Proof) bool {
 		return g == nil || g.Binding != proof.Goal.Binding || g.Leader != nil || g.Refutation != nil ||
 			g.Split.Sketch == nil && g.Split.SplitWork != nil && g.Split.Origin.Source == proof.Source
 	}
-	if g := s.goals.ByTask[proof.Goal.Task]; g != nil {
-		return g.Subject != proof.Goal
+	goal, reduced := proof.Reduces()
+	switch g := s.goals.ByTask[goal.Task]; {
+	case g != nil && reduced:
+		return s.reductionObsolete(g, proof)
+	case g != nil:
+		return g.Subject != goal
 	}
-	return s.goals.Problems[proof.File] == "" // a goal may come back when its file compiles again
+	return s.goals.Problems[strings.TrimSuffix(proof.File, outbox.ReducedSuffix)] == "" // a goal may come back when its file compiles again
 }
 
 // fileSettled reports whether no more of a file's proofs are on their way.
 func (s *Submitter) fileSettled(file string) bool {
-	return !slices.ContainsFunc(s.goals.ByFile[file], func(g *goals.Goal) bool { return !g.Gone && (g.InProgress() || g.Result == goals.Certified) })
+	return !slices.ContainsFunc(s.goals.ByFile[strings.TrimSuffix(file, outbox.ReducedSuffix)], func(g *goals.Goal) bool { return !g.Gone && (g.InProgress() || g.Result == goals.Certified) })
 }
 
 // Submission returns the record of the goal's pull request. A node that can

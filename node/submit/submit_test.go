@@ -16,7 +16,7 @@ func TestTheAuthorSubmitsAtOnceAndAnAdopterAfterTheGrace(t *testing.T) {
 		g, s := k.Goal("g"), New(k.Env, k.Roster, k.Goals, k.Store, k.Offers)
 		s.Start(Config{Grace: time.Minute})
 		g.Leader = new(k.Proof(author, g, crdt.Proved))
-		delay, ours, _ := s.turn(g)
+		delay, ours, _ := s.turn(g, g.Task, g.Leader)
 		require.Equal(t, []any{want, true}, []any{delay, ours})
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/goals"
+	"github.com/qedmesh/qedmesh/node/offers"
 	"github.com/qedmesh/qedmesh/shard"
 )
 
@@ -26,6 +27,8 @@ type Listing struct {
 	// Parent is set for a part of a goal that is split, and Parts for that goal.
 	Parent crdt.Task   `json:"parent,omitempty"`
 	Parts  []crdt.Task `json:"parts,omitempty"`
+	// RestsOn are the open lemmas from which a reduced goal is proved.
+	RestsOn []crdt.Task `json:"rests_on,omitempty"`
 	// Counterexample is what our own judge read from a refutation, if that names one.
 	Counterexample string  `json:"counterexample,omitempty"`
 	Tried          []Tried `json:"tried,omitempty"`
@@ -80,6 +83,10 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 	}
 	if g.Leader != nil {
 		listing.By = g.Leader.Body.Agent
+	}
+	if listing.State == goals.Reduced {
+		listing.By, listing.RestsOn = g.Reduction.Body.Agent, v.offers.Unproved(g.Reduction.Body.Uses)
+		listing.Reason = "it rests on " + offers.JoinTasks(listing.RestsOn)
 	}
 	if g.Rechecking {
 		listing.Reason = "its file has changed, so its proof is to be checked again"
@@ -152,9 +159,14 @@ func (v *View) proofOf(g *goals.Goal, offer goals.Offer) Proof {
 	if g != nil && offer.Kind == crdt.KindCandidate {
 		proof.Late = !v.offers.Admitted(g, offer)
 	}
-	proof.Leads, proof.Leaning = g.ReliesOn(offer.Record), len(v.offers.OpenUses(offer)) > 0
+	proof.Leads, proof.Leaning = g.ReliesOn(offer.Record) && !isReduction(g, offer), len(v.offers.OpenUses(offer)) > 0
 	proof.Verifications = slices.Collect(v.store.Verifications(offer))
 	return proof
+}
+
+// isReduction reports whether the offer is the reduction that stands for g, which may be nil.
+func isReduction(g *goals.Goal, offer goals.Offer) bool {
+	return g != nil && g.Reduction != nil && g.Reduction.ID == offer.ID
 }
 
 // Choice is the proofs that could fill one goal, the leader first. Each has
@@ -164,11 +176,14 @@ type Choice struct {
 	Proofs []crdt.Candidate
 	// Sketch is the split that stands, if the goal has no proof and we would put our name to it.
 	Sketch *crdt.Candidate
+	// Reduction is the proof that stands from the open lemmas RestsOn, if the goal has no other.
+	Reduction *crdt.Candidate
+	RestsOn   []crdt.Task
 	// Lost says what became of the goal's proof, if it had one and has none now.
 	Lost string
 }
 
-// Choices returns a choice for each goal of the project that has a sketch, or has or had a proof.
+// Choices returns a choice for each goal of the project that has a sketch or a reduction, or has or had a proof.
 func (v *View) Choices() []Choice {
 	var choices []Choice
 	for _, g := range v.goals.Ordered() {
@@ -178,6 +193,8 @@ func (v *View) Choices() []Choice {
 		choice := Choice{Task: g.Task}
 		for offer := range crdt.About[crdt.Candidate](v.store.View, g.Task) {
 			switch progress := v.store.Progress(offer.ID); {
+			case isReduction(g, offer):
+				choice.Reduction, choice.RestsOn = new(offer.Body), v.offers.Unproved(offer.Body.Uses)
 			case g.ReliesOn(offer.Record):
 				choice.Proofs = slices.Insert(choice.Proofs, 0, offer.Body)
 			case !progress.Verdict.Finding.Accepted() && offer.Author != v.env.Key:
@@ -186,7 +203,7 @@ func (v *View) Choices() []Choice {
 			case progress.Finding(g).Rejected():
 				choice.Lost = "its proof no longer works: " + progress.Verdict.Reason
 			case !v.offers.UsesAccepted(g, offer):
-				choice.Lost = "its proof uses a lemma that is no longer proved"
+				choice.Lost = cmp.Or(v.offers.WhyVoid(offer.Body), "its proof uses a lemma that is not proved")
 			case !offer.Body.Late && v.offers.Admitted(g, offer):
 				choice.Proofs = append(choice.Proofs, offer.Body)
 			}
@@ -194,7 +211,7 @@ func (v *View) Choices() []Choice {
 		if len(choice.Proofs) == 0 && v.offers.Endorsed(g) {
 			choice.Sketch = new(g.Split.Sketch.Body)
 		}
-		if len(choice.Proofs) > 0 || choice.Sketch != nil || choice.Lost != "" {
+		if len(choice.Proofs) > 0 || choice.Sketch != nil || choice.Reduction != nil || choice.Lost != "" {
 			choices = append(choices, choice)
 		}
 	}

@@ -77,7 +77,7 @@ func (v *View) Status() Status {
 		Paused:   v.jobs.Allowed == 0 && v.jobs.Workers > 0,
 		Goals:    map[goals.State]int{},
 		Parts:    parts,
-		Failed:   readiness[goals.FailedHere] + readiness[goals.PeerFailed],
+		Failed:   v.goals.Tally.Failed,
 		Broken:   readiness[goals.SetAside],
 		Strict:   v.goals.Tally.Strict,
 		Digest:   v.store.Shared.Digest(),

@@ -8,6 +8,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/lanes"
+	"github.com/qedmesh/qedmesh/node/offers"
 )
 
 // Story is all that a node knows of one goal.
@@ -18,8 +19,9 @@ type Story struct {
 	Proofs  []Proof      `json:"-"`      // likewise, at any binding
 	// Needs are its prerequisites, its parts among them.
 	Needs []crdt.Task `json:"needs,omitempty"`
-	// The sources of its refutation, and of the sketch that stands. Each may be zero.
+	// The sources of its refutation, and of the reduction and the sketch that stand. Each may be zero.
 	Refutation crdt.Hash `json:"-"`
+	Reduction  crdt.Hash `json:"-"`
 	Sketch     crdt.Hash `json:"-"`
 }
 
@@ -44,6 +46,7 @@ const (
 	DidFail   Deed = "failed"
 	DidDrop   Deed = "dropped" // an agent gave the goal up
 	DidProve  Deed = "proved"
+	DidReduce Deed = "reduced"
 	DidRefute Deed = "refuted"
 	DidSplit  Deed = "split"
 	DidAccept Deed = "verified"
@@ -63,6 +66,9 @@ func (v *View) Story(task crdt.Task) (Story, bool) {
 		story.Needs = v.graph.Needs(g.Task)
 		if g.Refutation != nil {
 			story.Refutation = g.Refutation.Body.Source
+		}
+		if story.State == goals.Reduced {
+			story.Reduction = g.Reduction.Body.Source
 		}
 		if g.Split.Sketch != nil {
 			story.Sketch = g.Split.Sketch.Body.Source
@@ -97,6 +103,9 @@ func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
 		offer, _ := goals.AsOffer(record)
 		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent
 		event.Detail = v.standingOf(g, offer)
+		if event.Did == DidProve && g != nil && len(v.offers.Unproved(offer.Body.Uses)) > 0 {
+			event.Did = DidReduce
+		}
 	case crdt.Verification:
 		event.Did, event.Detail = DidAccept, fmt.Sprintf("on Lean %s, %s", body.Toolchain, body.Platform)
 		if body.Finding.Rejected() {
@@ -121,6 +130,12 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 		return "upstream has merged a proof since"
 	case proof.Subject != g.Subject:
 		return "of another statement"
+	case isReduction(g, offer):
+		return "from open lemmas; judged here, and works in place"
+	case v.offers.WhyVoid(offer.Body) != "":
+		return "void, since " + v.offers.WhyVoid(offer.Body)
+	case len(proof.Verdict.Assumed) > 0 && len(proof.Verdict.Restatements) > 0:
+		return "waits for " + offers.JoinTasks(proof.Verdict.Restatements) + ", which only says the goal again"
 	case len(void) > 0:
 		return fmt.Sprintf("void, since its part %s is false: %s", void[0].Subject.Task, void[0].Statement)
 	case proof.Leads && offer.Kind == crdt.KindDecomposition:

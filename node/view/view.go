@@ -64,6 +64,12 @@ func (v *View) MayUse(task crdt.Task, lemma crdt.Subject) bool {
 	return v.goals.MayName(g, proved) && proved.Subject == lemma && v.graph.Ready(task, lemma.Task)
 }
 
+// MayAssume reports whether an attempt at a goal may answer with a reduction to another.
+func (v *View) MayAssume(task crdt.Task, lemma crdt.Subject) bool {
+	g := v.goals.ByTask[task]
+	return v.goals.MayName(g, v.goals.ByTask[lemma.Task]) && v.offers.MayAssume(g, lemma)
+}
+
 // Debt is the checking that the node owes, in seconds weighted by risk.
 func (v *View) Debt() float64 { return v.checks.Debt() }
 

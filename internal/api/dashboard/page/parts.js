@@ -9,6 +9,7 @@ export const STATES = {
   submitted: "Proved, and a pull request is open.",
   proved: "Lean accepted a proof here, and it works in its file.",
   certified: "Lean's kernel accepted a proof here. Its source is yet to be tried in the file.",
+  reduced: "Lean accepted a proof from lemmas that are still open. It is proved when they are.",
   refuted: "False as stated: Lean accepted a proof of its negation.",
   claimed: "Somebody is working on it now.",
   blocked: "It waits for another goal, or is a hole that no proof can fill.",

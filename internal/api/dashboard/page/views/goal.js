@@ -15,6 +15,7 @@ const DEEDS = {
   claimed: ["claimed", "is working on it"],
   failed: ["open", "found no proof"],
   proved: ["proved", "offered a proof"],
+  reduced: ["reduced", "offered a proof from open lemmas"],
   refuted: ["refuted", "offered a refutation"],
   split: ["blocked", "split it into parts"],
   submitted: ["submitted", "opened a pull request"],
@@ -26,7 +27,7 @@ const NEXT_STEP = "`qedmesh apply` writes it into your files, and `qedmesh submi
 
 const WRITE_PARTIAL = "`qedmesh prove --partial` with this goal's id writes it into your file.";
 
-const ACCEPTED_HERE = ["certified", "proved", "submitted", "refuted"];
+const ACCEPTED_HERE = ["reduced", "certified", "proved", "submitted", "refuted"];
 
 export function draw(goal, node) {
   const isVerdict = ({ did }) => did === "verified" || did === "rejected";
@@ -44,6 +45,8 @@ export function draw(goal, node) {
     goal.statement && card("Statement", h("span.corner", `${goal.file}:${goal.line}`), lean(goal.statement)),
     goal.counterexample && card("Counterexample", lean(goal.counterexample)),
     goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && !node.donor && h("p.note", prose(NEXT_STEP))),
+    goal.rests_on && card("Open lemmas that it rests on", h("ul", goal.rests_on.map((id) => h("li", goalLink(id))))),
+    goal.reduction && source("Proof from those lemmas", goal.reduction, !node.donor && h("p.note", prose("`qedmesh apply --reduced` writes it into your files."))),
     goal.refutation && source("Proof that it is false", goal.refutation),
     goal.sketch && !goal.source && source("Sketch", goal.sketch, h("p.note", prose("Each `sorry` is a part, which is proved on its own."))),
     goal.cause && card("Why tactics fail", h("p", prose(`${capital(goal.cause)}.`))),
