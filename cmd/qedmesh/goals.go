@@ -114,7 +114,11 @@ func noteOn(goal node.Listing) string {
 	}
 	var tried []string
 	for _, attempt := range goal.Tried {
-		tried = append(tried, fmt.Sprintf("%s for %v", attempt.Lane, attempt.Budget))
+		if agent, byAgent := node.AgentOf(attempt.Lane); byAgent {
+			tried = append(tried, "by "+agent)
+		} else {
+			tried = append(tried, fmt.Sprintf("%s for %v", attempt.Lane, attempt.Budget))
+		}
 	}
 	if goal.Reason == "" && len(tried) > 0 {
 		return "tried " + strings.Join(tried, ", ")

@@ -1,0 +1,228 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify"
+)
+
+// forAgentsOnly runs a node whose own tactics take no goal.
+var forAgentsOnly = []string{"run", "--goal", "Nothing:*", "--workers", "1", "--no-lan", "--budget", "300ms"}
+
+const agentGoals = `opaque secret : Nat → Nat
+def twice (n : Nat) := n + n
+theorem twice_eq (n : Nat) : twice n = 2 * n := by
+  sorry
+theorem wrong (n : Nat) : twice n ≠ 4 := sorry
+theorem term (p q : Prop) (f : p → q) (hp : p) : q := sorry
+theorem repaired (n : Nat) : n + 0 = n ∧ n ≤ n + 1 := sorry
+theorem hard (n : Nat) : (∃ f : Nat → Nat, f n = secret n ∧ ∀ k, f (k + n + 1) = secret (k * k)) ∧ n = n := by
+  sorry
+`
+
+const hardPart = "exact ⟨fun i => if i = n then secret n else secret ((i - n - 1) * (i - n - 1)), by simp, fun k => by\n" +
+	"  have : k + n + 1 - n - 1 = k := by omega\n  simp only [this]; split <;> first | omega | rfl⟩"
+
+func (u *user) offer(status int, goal, text string, flags ...string) daemon.Offering {
+	u.t.Helper()
+	command := u.program(append([]string{"offer", "--json", goal, "-"}, flags...)...)
+	command.Stdin = strings.NewReader(text)
+	return answered[daemon.Offering](u.finish(command), status)
+}
+
+func TestAnAgentWorksFromAPlainShell(t *testing.T) {
+	t.Parallel()
+	const file = "Work/Basic.lean"
+	u := newUser(t, map[string]string{file: agentGoals})
+	taking := decode[daemon.Taking](u.run("take", "--json", "--as", "ada\n\x1b"))
+	require.Equal(t, []any{crdt.Task("Work.Basic:twice_eq"), file, 4}, []any{taking.Goal, taking.File, taking.Line})
+	require.Equal(t, []string{"def twice (n : Nat) := n + n"}, taking.Definitions)
+	require.Equal(t, "n : Nat\n⊢ twice n = 2 * n", taking.State)
+	require.Contains(t, answered[daemon.Taking](u.run("take", "--json", "twice_eq"), 1).Reason, "taken by ada \ufffd on this node")
+	u.run("drop", "twice_eq", "--as", "bob").fails(1, "only that agent")
+	u.run("drop", "twice_eq", "--note", strings.Repeat("long ", 1000)).fails(2, "not dropped")
+	u.run("drop", "twice_eq", "--note", "unfold it first").must()
+	require.Contains(t, u.run("take", file+":4", "--as", "bob").must().stdout, "  | unfold it first")
+
+	whole := "```lean\r\ntheorem step (k : Nat) : k + k = 2 * k := by omega\r\n\r\ntheorem twice_eq (n : Nat) : twice n = 2 * n := step n\r\n```\r\n"
+	require.Equal(t, daemon.OfferedProof, u.offer(0, "twice_eq", whole).Kind)
+	sketch := u.offer(0, "hard", "constructor\n· sorry\n· sorry", "--as", "cy")
+	require.Equal(t, daemon.OfferedSketch, sketch.Kind)
+	require.Len(t, sketch.Parts, 1, "tactics close the other")
+	require.Equal(t, []crdt.Task{sketch.Goal}, u.offer(0, string(sketch.Parts[0].Goal), hardPart).Completes)
+	require.Equal(t, agentGoals, u.read(file), "only apply writes")
+
+	by := map[crdt.Task]string{}
+	for _, goal := range decode[[]node.Listing](u.run("goals", "--json")) {
+		by[goal.ID] = goal.By
+	}
+	require.Equal(t, []string{"bob", "cy"}, []string{by[taking.Goal], by[sketch.Goal]})
+	u.run("apply").must()
+	require.Equal(t, 3, strings.Count(u.read(file), "sorry"))
+	u.lake("build").must()
+}
+
+func TestOffersAreJudged(t *testing.T) {
+	t.Parallel()
+	// Cases with one goal share a module.
+	files, goalOf := map[string]string{"Work/Basic.lean": agentGoals}, map[string]string{}
+	cases, err := filepath.Glob("../../verify/check/testdata/cases/reject-*")
+	require.NoError(t, err)
+	require.NotEmpty(t, cases)
+	for _, dir := range cases {
+		goal := mustRead(t, dir, "goal.lean")
+		module := "Case" + crdt.Sum(goal).String()[:8]
+		files["Work/"+module+".lean"], goalOf[dir] = string(goal), "Work."+module+":target"
+	}
+	u := newUser(t, files)
+	running := u.start(forAgentsOnly...)
+	u.awaitStatus(func(s daemon.Status) bool { return s.Running && !s.Reading })
+
+	for _, dir := range cases {
+		if filepath.Base(dir) == "reject-auto-implicit" { // its fault is a definition that it lacks, and an offer has those of the goal's file
+			continue
+		}
+		ran := u.run("offer", "--json", "--timeout", "2s", goalOf[dir], string(mustRead(t, dir, "proof.lean")))
+		var offering daemon.Offering
+		require.NoError(t, json.Unmarshal([]byte(ran.stdout), &offering), "%s: %s", dir, ran.stderr)
+		require.Contains(t, []int{1, 3}, ran.status, "%s: %+v", dir, offering)
+		require.EqualValues(t, verdictStatus[offering.Outcome], ran.status)
+		require.NotEmpty(t, offering.Reason, dir)
+		t.Logf("%s: %+v", filepath.Base(dir), offering.Verdict)
+	}
+	for text, want := range map[string]string{
+		"run_tac pure ()": "not allowed",
+		"exact nonsense":  "Unknown identifier",
+		"skip":            "put `sorry` there",
+		"skip\nsorry":     "hole",
+	} {
+		require.Contains(t, u.offer(1, "twice_eq", text).Reason, want, text)
+	}
+	require.Contains(t, u.offer(1, "term", "exact absurd rfl (wrong 2)").Reason, "still open")
+	require.Equal(t, []string{"n : Nat\n⊢ n + n = 2 * n"}, u.offer(1, "twice_eq", "unfold twice").Goals)
+	require.Contains(t, u.offer(1, "twice_eq", "have : n = 0 := sorry\nsimp [this, twice]").Errors[0], "is false")
+	require.Contains(t, u.offer(1, "wrong", "skip", "--disproof").Errors[0], "⊢ ¬∀ (n : Nat), twice n ≠ 4")
+	slow := "have : (List.range 1000000).foldl (· + ·) 0 = 3 := by decide +kernel\nomega"
+	require.Equal(t, verify.Undecided, u.offer(3, "twice_eq", slow, "--timeout", "20ms").Outcome)
+	status := u.status()
+	require.Zero(t, status.Proved()+status.Goals[node.Refuted])
+
+	require.Equal(t, daemon.OfferedDisproof, u.offer(0, "wrong", "fun h => h 2 rfl").Kind)
+	require.Equal(t, "exact f hp", u.offer(0, "term", "f hp").Source)
+	repaired := u.offer(0, "repaired", "by\n  constructor\n  · sorry\n  · omega")
+	require.Equal(t, daemon.OfferedProof, repaired.Kind)
+	require.NotContains(t, repaired.Source, "sorry")
+	status = u.status()
+	require.Equal(t, []int{2, 1}, []int{status.Proved(), status.Goals[node.Refuted]})
+	running.interrupt()
+}
+
+// agentLog is what the scripted agents of one test have been told.
+type agentLog struct {
+	t       *testing.T
+	mu      sync.Mutex
+	holders map[crdt.Task]string // who was given each goal and lived
+}
+
+func (c *agentLog) note(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+// work takes goals and proves them until none is left. If it is to die, it does so with its goal of that number, in the middle of a command.
+func (c *agentLog) work(u *user, name string, diesAt int) {
+	for taken := 1; c.t.Context().Err() == nil && !c.t.Failed(); {
+		hold := "5m"
+		if taken == diesAt {
+			hold = "1s"
+		}
+		out, _ := u.program("take", "--json", "--as", name, "--hold", hold).Output() // the answer tells what the status would
+		var taking daemon.Taking
+		if !assert.NoError(c.t, json.Unmarshal(out, &taking)) || !taking.Taken {
+			return
+		}
+		c.note(func() {
+			assert.Empty(c.t, c.holders[taking.Goal], "%s was also given %s", name, taking.Goal)
+			if taken != diesAt {
+				c.holders[taking.Goal] = name
+			}
+		})
+		if taken == diesAt {
+			dying := u.program("try", string(taking.Goal), "simp")
+			assert.NoError(c.t, dying.Start())
+			_ = dying.Process.Kill()
+			_ = dying.Wait()
+			return
+		}
+		out, err := u.program("offer", string(taking.Goal), "omega", "--as", name).CombinedOutput()
+		assert.NoError(c.t, err, string(out))
+		taken++
+	}
+}
+
+func TestEightAgentsOnTwoNodesFinishAHundredGoals(t *testing.T) {
+	t.Parallel()
+	const goals, agents = 100, 8
+	founder := newUser(t, manyGoals("Easy", 4, goals/4))
+	users := []*user{founder, founder.fork()}
+	nodes := []*process{founder.start(append(slices.Clone(forAgentsOnly), "--listen", onLoopback)...)}
+	founder.awaitStatus(func(s daemon.Status) bool { return s.Running })
+	nodes = append(nodes, users[1].start(append(slices.Clone(forAgentsOnly), "--invite", founder.invite().Invite)...))
+	for i, running := range nodes {
+		running.await(node.NoticeJoined, 1)
+		users[i].awaitStatus(func(s daemon.Status) bool { return s.Running && !s.Reading })
+	}
+
+	// A note crosses the mesh, and is shown only to those who ask.
+	users[0].run("take", "Easy_0", "--as", "early").must()
+	require.Contains(t, answered[daemon.Taking](users[1].run("take", "--json", "Easy_0"), 1).Reason, "an agent on another node")
+	users[0].run("drop", "Easy_0", "--note", "omega does it").must()
+	var unasked daemon.Taking
+	require.Eventually(t, func() bool {
+		out, err := users[1].program("take", "--json", "Easy_0", "--token", "late").Output()
+		return err == nil && json.Unmarshal(out, &unasked) == nil
+	}, giveUp, pollEvery)
+	require.Empty(t, unasked.Notes)
+	require.Equal(t, 1, unasked.Withheld)
+	asked := decode[daemon.Taking](users[1].run("take", "--json", "Easy_0", "--token", "late", "--peer-notes"))
+	require.Equal(t, []daemon.Note{{Agent: "early", Text: "omega does it", Peer: true}}, asked.Notes)
+	users[1].run("drop", "Easy_0").must()
+
+	c := &agentLog{t: t, holders: map[crdt.Task]string{}}
+	var working sync.WaitGroup
+	for i, diesAt := range [agents]int{0, 0, 0, 0, 0, 1, 3, 5} {
+		working.Go(func() { c.work(users[i%2], fmt.Sprint("agent", i), diesAt) })
+	}
+	working.Wait()
+	require.Eventually(t, func() bool { // the goals of the dead may come free only now
+		c.work(users[0], "agent0", 0)
+		return len(nodes[0].seen(node.NoticeProved))+len(nodes[1].seen(node.NoticeProved)) >= goals || t.Failed()
+	}, giveUp, pollEvery)
+	require.Len(t, c.holders, goals)
+	for _, running := range nodes {
+		require.NotEmpty(t, running.seen(node.NoticeProved))
+	}
+	require.Len(t, slices.Concat(nodes[0].seen(node.NoticeTaken), nodes[1].seen(node.NoticeTaken)), goals+2+3, "two were dropped, and three agents died")
+
+	last := users[1]
+	last.awaitStatus(func(s daemon.Status) bool { return s.Proved() == goals })
+	last.run("apply").must()
+	require.Empty(t, decode[[]node.Listing](last.run("goals", "--json", "--state", "open")))
+	require.NotContains(t, last.lake("build").must().stdout, "sorry")
+	for _, running := range nodes {
+		running.interrupt()
+	}
+}
