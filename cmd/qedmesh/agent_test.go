@@ -100,7 +100,6 @@ func TestOffersAreJudged(t *testing.T) {
 		require.Contains(t, []int{1, 3}, ran.status, "%s: %+v", dir, offering)
 		require.EqualValues(t, verdictStatus[offering.Outcome], ran.status)
 		require.NotEmpty(t, offering.Reason, dir)
-		t.Logf("%s: %+v", filepath.Base(dir), offering.Verdict)
 	}
 	for text, want := range map[string]string{
 		"run_tac pure ()": "not allowed",
@@ -113,7 +112,7 @@ func TestOffersAreJudged(t *testing.T) {
 	require.Contains(t, u.offer(1, "term", "exact absurd rfl (wrong 2)").Reason, "still open")
 	require.Equal(t, []string{"n : Nat\n⊢ n + n = 2 * n"}, u.offer(1, "twice_eq", "unfold twice").Goals)
 	require.Contains(t, u.offer(1, "twice_eq", "have : n = 0 := sorry\nsimp [this, twice]").Errors[0], "is false")
-	require.Contains(t, u.offer(1, "wrong", "skip", "--disproof").Errors[0], "⊢ ¬∀ (n : Nat), twice n ≠ 4")
+	require.Equal(t, []string{"⊢ ¬∀ (n : Nat), twice n ≠ 4"}, u.offer(1, "wrong", "skip", "--disproof").Goals)
 	slow := "have : (List.range 1000000).foldl (· + ·) 0 = 3 := by decide +kernel\nomega"
 	require.Equal(t, verify.Undecided, u.offer(3, "twice_eq", slow, "--timeout", "20ms").Outcome)
 	status := u.status()

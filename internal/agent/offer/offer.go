@@ -130,7 +130,8 @@ func (o Offer) sketch(ctx context.Context, hole project.Hole, source []byte) (Ju
 
 func (o Offer) disprove(ctx context.Context, hole project.Hole, source []byte) (judged Judgement, err error) {
 	judged.Result, judged.Verdict, err = hole.CheckRefutation(ctx, source, o.Timeout)
-	judged.Errors = listOf(strings.ReplaceAll(judged.Result.Errors, "<proof>:", ""))
+	judged.Reason = strings.TrimPrefix(judged.Reason, "<proof>:")
+	judged.Errors, judged.Goals = listOf(strings.ReplaceAll(judged.Result.Errors, "<proof>:", "")), judged.Result.Stuck
 	return judged, err
 }
 

@@ -55,9 +55,16 @@ func (o *Hole) JudgeRefutation(ctx context.Context, certificate, source []byte) 
 func (o *Hole) CheckRefutation(ctx context.Context, source []byte, limit time.Duration) (node.Result, verify.Verdict, error) {
 	negation := o.negation()
 	negation.limits = cpuLimits(limit)
-	made, err := negation.inQuarantine(ctx, source, negation.refute)
+	var said tried
+	made, err := negation.inQuarantine(ctx, source, func(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+		made, err := negation.refute(ctx, w, source)
+		if made.verdict.Outcome == verify.Reject && err == nil { // only `try` tells which goals are left
+			_, _ = w.Call(ctx, worker.OpTry, tryRequest{o.info.Start, string(source), []byte{}}, &said, negation.limits)
+		}
+		return made, err
+	})
 	if made.verdict.Outcome != verify.Accept || err != nil {
-		return node.Result{Errors: cmp.Or(made.Objection, made.verdict.Reason)}, made.verdict, err
+		return node.Result{Errors: cmp.Or(made.Objection, made.verdict.Reason), Stuck: said.Goals}, made.verdict, err
 	}
 	check, err := o.ConfirmRefutation(ctx, made.Certificate)
 	if check.Outcome != verify.Accept {
