@@ -113,7 +113,7 @@ linters:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases,agents}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/view, desc: a part imports only those before it }]
         projects-and-lanes:
-          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/model/**", "!$test"]
+          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/repair/**", "**/internal/model/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$

@@ -68,6 +68,14 @@ func apply(c *cli.Context) error {
 	return printResult(c, result, nil, func() { printApplied(c, result) })
 }
 
+// printDiff prints a diff byte for byte, for `git apply`, unless it goes to a terminal.
+func printDiff(diff string) {
+	if _, live := terminalWidth(); live {
+		diff = plainLines(diff)
+	}
+	fmt.Print(diff)
+}
+
 func printApplied(c *cli.Context, result applied) {
 	for _, omitted := range result.LeftOut {
 		printLine(os.Stderr, "left out %s: %s", omitted.Task, omitted.Reason)
@@ -75,16 +83,13 @@ func printApplied(c *cli.Context, result applied) {
 	for _, problem := range result.Failing {
 		printLine(os.Stderr, "still fails: %s", problem)
 	}
-	_, live := terminalWidth()
 	switch {
 	case len(result.Files) == 0 && len(result.LeftOut) > 0:
 		printLine(os.Stderr, "Every proof was left out, so there is nothing to apply.")
 	case len(result.Files) == 0:
 		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", nextCommand(c, "run --until-idle"))
-	case c.Bool("diff") && live:
-		fmt.Print(plainLines(result.Diff))
-	case c.Bool("diff"): // byte for byte, for `git apply`
-		fmt.Print(result.Diff)
+	case c.Bool("diff"):
+		printDiff(result.Diff)
 	default:
 		written := count(len(result.Filled), "proof")
 		if len(result.Split) > 0 {

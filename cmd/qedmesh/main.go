@@ -36,7 +36,7 @@ var errPrinted = errors.New("see above")
 // commands returns all the commands, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		demoCommand(), goalsCommand(), runCommand(), applyCommand(), submitCommand(), checkCommand(), reviewCommand(), exportCommand(),
+		demoCommand(), goalsCommand(), runCommand(), applyCommand(), repairCommand(), submitCommand(), checkCommand(), reviewCommand(), exportCommand(),
 		proveCommand(), tryCommand(), searchCommand(), takeCommand(), offerCommand(), dropCommand(),
 		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),

@@ -25,6 +25,16 @@ var ErrJoined = fault.Usagef("this project was joined to lend it time, so its fi
 
 // Apply writes Plan's patch into the working tree: all of it, or nothing.
 func Apply(ctx context.Context, options daemon.Options) (project.Patch, error) {
+	return write(ctx, options, func(files workspace.Checkout, start treeState) (project.Patch, error) {
+		return plan(ctx, options, files, start)
+	})
+}
+
+// planner works out a patch for the working tree, which was in the state start.
+type planner func(files workspace.Checkout, start treeState) (project.Patch, error)
+
+// write makes a patch and writes it into the working tree, unless that has changed meanwhile.
+func write(ctx context.Context, options daemon.Options, plan planner) (project.Patch, error) {
 	files, err := workingTree(options)
 	if err != nil {
 		return project.Patch{}, err
@@ -44,7 +54,7 @@ func Apply(ctx context.Context, options daemon.Options) (project.Patch, error) {
 		options.Reporter().Warn("the last `qedmesh apply` was killed while it wrote, so its edits have been undone")
 	}
 	start := stateOf(files)
-	patch, err := plan(ctx, options, files, start)
+	patch, err := plan(files, start)
 	if err != nil || len(patch.Edits) == 0 {
 		return patch, err
 	}

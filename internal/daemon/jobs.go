@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/goallock"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover"
+	"github.com/qedmesh/qedmesh/internal/repair"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -100,7 +101,7 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error)
 	if reused, ok := d.reuse(ctx, job.Precedent, p); ok {
 		return reused, nil
 	}
-	result, err := p.Search(ctx, job.Budget)
+	result, err := repair.Search(ctx, p, job.Budget)
 	if result.Kind == node.NoResult && err == nil && !job.Pass && hole.Unfillable() == "" {
 		result.Related = hole.Related(ctx)
 		d.failures.Note(job.Goal, result)

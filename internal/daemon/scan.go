@@ -35,6 +35,8 @@ type scanner struct {
 	outdated  *outdatedFiles
 	filter    privacyFilter
 	reserved  *reservations
+
+	uncommitted *uncommittedFilter // nil until it is needed
 }
 
 func newScanner() scanner {
@@ -118,7 +120,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 		}
 		d.post(node.FileRead(file))
 	}
-	err = d.watchingEdits(ctx, func() error { return d.project.Scan(ctx, report) })
+	err = d.watchingEdits(ctx, func() error { return d.scanProject(ctx, report) })
 	d.reportReserved(ctx, report)
 	if err == nil && !d.scanner.onDemand && (changed || !d.scanner.read) {
 		d.post(node.PoolRead{})

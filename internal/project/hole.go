@@ -40,6 +40,8 @@ type Split struct {
 type Hole interface {
 	// Unfillable says why no proof can go into the hole now. It is empty if one can.
 	Unfillable() string
+	// Broken returns the author's proof if the hole stands for one that has an error, and else nil.
+	Broken() BrokenProof
 	// Brief returns the goal as text.
 	Brief(ctx context.Context) (Brief, error)
 	// Related lists the other open goals that bear on this one, as in crdt.Failure.

@@ -42,6 +42,10 @@ type Spec struct {
 	Unpushed bool
 	// Ignored marks a goal in a file that git ignores, which no mesh may hear of.
 	Ignored bool
+	// Broken marks a goal that is a proof with an error, and not a `sorry`.
+	Broken bool
+	// Uncommitted marks a broken proof in a file with uncommitted changes, which no mesh may hear of.
+	Uncommitted bool
 }
 
 // State is how far a goal has come.

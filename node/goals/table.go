@@ -167,7 +167,7 @@ func (t *Table) Nearest(task crdt.Task) *Goal {
 
 // Secret reports whether the mesh must not hear of a goal.
 func (t *Table) Secret(g *Goal) bool {
-	return t.env.Mesh == step.OpenMesh && g.Unpushed || t.env.Mesh == step.Private && g.Ignored
+	return t.env.Mesh == step.OpenMesh && g.Unpushed || t.env.Mesh == step.Private && (g.Ignored || g.Uncommitted)
 }
 
 // MayName reports whether a record about one goal may name another as a lemma. Either may be nil.

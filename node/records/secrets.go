@@ -84,7 +84,7 @@ func (s *Store) Screen() (shared bool) {
 	}
 	unfit := func(task crdt.Task) bool {
 		g := s.goals.Nearest(task)
-		return g == nil || g.Ignored
+		return g == nil || g.Ignored || g.Uncommitted
 	}
 	for _, record := range slices.Collect(s.Withheld.All()) {
 		if !slices.ContainsFunc(record.Tasks(), unfit) && !s.anySecret(lemmasOf(record.Body)) {

@@ -35,6 +35,9 @@ const (
 	OpRefute     Op = "refute"     // certify a proof of its negation
 	OpSketch     Op = "sketch"     // certify a sketch, and list its parts
 	OpMend       Op = "mend"       // turn an answer's failing steps into holes
+	OpMended     Op = "mended"     // certify a mended proof exactly as it is written
+	OpDraft      Op = "draft"      // elaborate a draft of its broken proof, and make that draft's holes the current ones
+	OpSimilar    Op = "similar"    // list the names in scope that are like a given one
 	OpAbout      Op = "about"      // describe it as text
 	OpGlossary   Op = "glossary"   // list the definitions under it
 	OpLemma      Op = "lemma"      // certify a finished theorem above it

@@ -94,34 +94,40 @@ func (p *Workspace) lockedScratch(ctx context.Context) (*scratch, error) {
 	return p.newScratch()
 }
 
+// askLake has Lake build those of the targets that belong to a library, and notes the others as loose.
+func (s *scratch) askLake(ctx context.Context, targets []string, flags ...string) (outcome, error) {
+	for {
+		var built []string
+		for _, target := range targets {
+			if !s.loose[target] {
+				built = append(built, "./"+target+":olean")
+			}
+		}
+		if len(built) == 0 {
+			return outcome{ok: true}, nil
+		}
+		command := []string{"build", "--log-level=warning"} // without what proofs print
+		said, err := s.workspace.lake.run(ctx, s.dir, slices.Concat(command, flags, built)...)
+		unknown := unknownPath.FindStringSubmatch(said.stderr)
+		if err != nil || unknown == nil || s.loose[s.local(unknown[1])] {
+			return said, err
+		}
+		s.loose[s.local(unknown[1])] = true
+	}
+}
+
 var unknownPath = regexp.MustCompile("unknown module source path `(.*)`")
 
 // build returns Lean's messages by file. Lake does not build a target that belongs
 // to no library: such a one is elaborated by itself if edited, and else left alone.
 func (s *scratch) build(ctx context.Context, targets, edited []string) (map[string][]Message, error) {
 	messages := map[string][]Message{}
-	for {
-		args := []string{"build", "--log-level=warning"} // without what proofs print
-		for _, target := range targets {
-			if !s.loose[target] {
-				args = append(args, "./"+target+":olean")
-			}
-		}
-		if len(args) == 2 {
-			break
-		}
-		said, err := s.workspace.lake.run(ctx, s.dir, args...)
-		if err != nil {
-			return nil, err
-		}
-		if unknown := unknownPath.FindStringSubmatch(said.stderr); unknown != nil && !s.loose[s.local(unknown[1])] {
-			s.loose[s.local(unknown[1])] = true
-			continue
-		}
-		if err := s.collect(said, targets, messages); err != nil {
-			return nil, err
-		}
-		break
+	said, err := s.askLake(ctx, targets)
+	if err == nil {
+		err = s.collect(said, targets, messages)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, target := range edited {
 		if !s.loose[target] {

@@ -31,7 +31,7 @@ type File struct {
 	source    *source
 	version   crdt.Hash
 	raw       []byte    // as on disk
-	text      string    // as Lean reads it
+	text      string    // as Lean reads it: normalized, and with a stand-in for each broken proof
 	retryAt   time.Time // set if Lean could not read it at all
 
 	module   string
@@ -42,7 +42,12 @@ type File struct {
 	// filling one rename the next.
 	holes map[crdt.Task][]holeInfo
 
-	// A view of a file has sketches written into its text, or one hole negated.
+	breakages []breakage
+	blanks    []blank // those of them that are proofs
+	blanked   string  // the text without sketches, if it has blanks
+
+	// A view of a file has sketches written into its text, or one hole negated, or a draft in a broken proof.
+	draft    *draftRequest
 	sketches []written
 	negated  *int
 
@@ -57,7 +62,7 @@ func (f *File) view() *File {
 	return &File{
 		File:      node.File{Path: f.Path},
 		workspace: f.workspace, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
-		lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+		blanked: f.blanked, lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}
 }
 
@@ -69,12 +74,17 @@ func (p *Workspace) newFile(t *tree, s *source) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.fileWith(t, s, raw), nil
+}
+
+// fileWith returns a file with this content, which Lean has yet to read.
+func (p *Workspace) fileWith(t *tree, s *source, raw []byte) *File {
 	return &File{
 		File:      node.File{Path: p.root.repoPath(s.path)},
 		workspace: p, tree: t, source: s, version: combine(p.reader, t.version(s)),
 		raw: raw, text: worker.Normalize(string(raw)),
 		holes: map[crdt.Task][]holeInfo{}, placed: map[int]placed{}, sketched: map[int][]*sketch{},
-	}, nil
+	}
 }
 
 func (f *File) unread() bool { return !f.retryAt.IsZero() }
@@ -82,11 +92,13 @@ func (f *File) unread() bool { return !f.retryAt.IsZero() }
 // list turns what Lean found into goals.
 func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
-	f.Problem = f.problem(found.Errors)
+	authors := f.text
+	f.blankBroken(found.Breakages)
+	f.Problem = f.problem(append(found.Errors, f.breakageErrors()...))
 	var tasks []crdt.Task
 	last := holeInfo{line: 1}
 	for _, h := range found.Holes {
-		h.line, h.above = last.line+strings.Count(f.text[last.Start:h.Start], "\n"), last.above
+		h.line, h.above = last.line+strings.Count(authors[f.inAuthorsText(last.Start):f.inAuthorsText(h.Start)], "\n"), last.above
 		if h.CommandStop > last.CommandStop {
 			h.above = combine(last.above, crdt.Sum([]byte(f.text[last.CommandStop:h.CommandStop])))
 		}
@@ -143,6 +155,7 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		EndColumn:  project.ColumnIn(f.text, first.Stop),
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
 		Unfillable: first.Unfillable,
+		Broken:     f.blankEnding(first.Stop) != nil,
 	}
 }
 
@@ -227,13 +240,12 @@ func (f *File) imports(ctx context.Context, s *source) (worker.Imports, error) {
 	if f.isOutdated() {
 		return worker.Imports{}, fmt.Errorf("%w: %s: %w", ErrNoGoal, f.Path, errChanged)
 	}
-	setups := f.workspace.setups
-	setup, err := setups.of(ctx, f.tree, s, nil)
+	setup, err := f.workspace.setupOf(ctx, f.tree, s, nil)
 	if err != nil {
 		return worker.Imports{}, err
 	}
 	if setup.problem != "" {
-		setups.forget(f.tree, s)
+		f.workspace.forgetSetup(f.tree, s)
 		return worker.Imports{}, fmt.Errorf("%s: %s", f.Path, setup.problem)
 	}
 	return worker.Imports{Header: s.header, Setup: setup.Setup, Revision: f.tree.contexts[s.path].String(), Axioms: f.tree.axioms}, nil
@@ -251,7 +263,7 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 		if _, refused := errors.AsType[*worker.LeanError](err); !refused || retried {
 			return err
 		}
-		f.workspace.setups.forget(f.tree, s)
+		f.workspace.forgetSetup(f.tree, s)
 	}
 }
 
@@ -288,8 +300,11 @@ func (f *File) open(ctx context.Context, role worker.Role) (*worker.Worker, erro
 	var known bool
 	_, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits)
 	if err == nil && !known {
-		request.Source = new(setup.Source(f.source.path, string(f.raw)))
+		request.Source = new(setup.Source(f.source.path, cmp.Or(f.blanked, string(f.raw))))
 		_, err = w.Call(ctx, worker.OpOpen, request, &known, readLimits)
+	}
+	if err == nil && f.draft != nil {
+		_, err = w.Call(ctx, worker.OpDraft, f.draft, new(project.Elaborated), placeLimits)
 	}
 	if err != nil {
 		w.Release()

@@ -108,7 +108,7 @@ func (p *Workspace) whyGone(task crdt.Task) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.tree.bySuffix[sourcePath(module)] {
-		if f := p.files[s.path]; s.mayHaveHole && f != nil && f.unread() {
+		if f := p.files[s.path]; f != nil && f.unread() {
 			return f.Path + " does not compile: " + f.Problem
 		}
 	}
@@ -166,7 +166,7 @@ func patchOf(fillings []*filling) project.Patch {
 		}
 	}
 	for file, splices := range splicesByFile(fillings) {
-		patch.Edits = append(patch.Edits, project.Edit{Path: file.Path, Before: file.raw, After: prooftext.Apply(file.raw, splices)})
+		patch.Edits = append(patch.Edits, project.Edit{Path: file.Path, Before: file.raw, After: file.withProofs(splices)})
 	}
 	slices.SortFunc(patch.Edits, func(a, b project.Edit) int { return cmp.Compare(a.Path, b.Path) })
 	return patch

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ var errYielded = errors.New("the node is paused")
 // lock keeps the nodes that share a checkout from building at once, which Lake
 // does not guard against. A scratch copy shares the checkout's packages.
 func (r *runner) lock(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(r.root.Lake, flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(cmp.Or(r.checkout, r.root.Lake), flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
 		return nil, fmt.Errorf("wait for other builds of %s: %w", r.root.Lake, err)
 	}

@@ -25,10 +25,16 @@ func (r *reportedVersions) note(f *File) {
 }
 
 // forgetHoleless forgets the files that have no holes in t, and have been reported so.
-func (r *reportedVersions) forgetHoleless(t *tree) {
+func (r *reportedVersions) forgetHoleless(t *tree, read []*File) {
+	broken := map[string]bool{}
+	for _, f := range read {
+		broken[f.source.path] = len(f.breakages) > 0
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.byPath, func(path string, _ crdt.Hash) bool { return t.sources[path] == nil || !t.sources[path].mayHaveHole })
+	maps.DeleteFunc(r.byPath, func(path string, _ crdt.Hash) bool {
+		return t.sources[path] == nil || !t.sources[path].mayHaveHole && !broken[path]
+	})
 }
 
 // differing lists the files that t has in another version, or not at all.

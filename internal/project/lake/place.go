@@ -26,6 +26,8 @@ type placeRequest struct {
 	Source  string             `json:"source"`
 	Layouts []prooftext.Splice `json:"layouts"`
 	Goal    []byte             `json:"goal"`
+	// Original is the author's proof, if the one layout is a mended version of it.
+	Original string `json:"original"`
 }
 
 // placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
@@ -119,7 +121,10 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := placeRequest{o.info.Start, strings.Join(lines, "\n"), prooftext.Layouts(o.file.text, o.info.Place, lines), o.info.Certificate}
+	request := placeRequest{Hole: o.info.Start, Source: strings.Join(lines, "\n"), Layouts: prooftext.Layouts(o.file.text, o.info.Place, lines), Goal: o.info.Certificate}
+	if layout, original, mended := o.verbatim(request.Source); mended && op == worker.OpPlace {
+		op, request.Layouts, request.Original = worker.OpMended, []prooftext.Splice{layout}, original
+	}
 	_, err = w.Call(ctx, op, request, &result, cmp.Or(o.limits, placeLimits))
 	failure, failed := errors.AsType[*worker.LeanError](err)
 	switch {

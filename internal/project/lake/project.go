@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -28,6 +29,10 @@ type Project struct {
 	listOnly bool
 	onDemand bool
 	versions reportedVersions
+	edits    editWatch
+	// surveyed is the inputs in which the broken files were last looked for, and unbuilt what no stand-in got past.
+	surveyed crdt.Hash
+	unbuilt  []project.Fault
 	swept    bool // of the readings that earlier runs left
 
 	indexing      sync.Mutex
@@ -44,7 +49,13 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	workspace.brokenAreGoals = true
+	var edits editWatch
+	if workspace.lake.trusted { // any other checkout is the node's own
+		edits.patience = quietAfter
+	}
 	return &Project{
+		edits:     edits,
 		Workspace: workspace, scanning: semaphore.NewWeighted(1), reported: map[string]node.File{}, listOnly: options.ListOnly,
 		onDemand: options.OnDemand, swept: options.OnDemand,
 		byModule: map[string]*File{}, byTask: map[crdt.Task]*File{}, byDeclaration: map[string]*File{},
@@ -69,35 +80,44 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 	if err != nil {
 		return err
 	}
-	inputs, _ := p.scanInputs(t)
+	inputs := p.scanInputs(t)
+	quiet := p.edits.look(t, inputs, time.Now())
 	if p.listOnly && !p.onDemand && len(p.reported) == 0 {
 		p.loadListing(inputs, announce)
 	}
-	if p.scanned == inputs {
+	if p.scanned == inputs && (p.surveyed == inputs || !quiet || p.onDemand) {
 		return nil
 	}
-	files, err := p.refresh(ctx, t, func(f *File) {
-		announce(p.view(f))
+	files, err := p.refresh(ctx, t, quiet, func(f *File) {
+		announce(p.edits.withoutFresh(f, p.view(f)))
 		p.versions.note(f)
 	})
 	if err != nil {
 		return err
 	}
 	// A goal may rest on a hole in a file that was read after its own.
+	listed := map[string]bool{}
 	for _, f := range files {
-		announce(p.view(f))
+		announce(p.edits.withoutFresh(f, p.view(f)))
+		listed[f.Path] = true
 	}
 	for _, path := range slices.Sorted(maps.Keys(t.unread)) {
 		announce(node.File{Path: p.root.repoPath(path), Problem: t.unread[path]})
+		listed[p.root.repoPath(path)] = true
+	}
+	for _, fault := range p.unbuilt {
+		if !listed[fault.File] && p.surveyed == inputs {
+			announce(node.File{Path: fault.File, Problem: Message{Line: fault.Line, Text: fault.Message}.String()})
+			listed[fault.File] = true
+		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
-		local := p.root.lakePath(path)
-		if s := t.sources[local]; (s == nil || !s.mayHaveHole) && t.unread[local] == "" {
+		if s := t.sources[p.root.lakePath(path)]; (s == nil || !s.mayHaveHole) && !listed[path] {
 			announce(node.File{Path: path})
 			delete(p.reported, path)
 		}
 	}
-	p.versions.forgetHoleless(t)
+	p.versions.forgetHoleless(t, files)
 	p.saveListing(t, files)
 	if !p.swept {
 		p.swept = true
@@ -127,16 +147,18 @@ func (p *Project) readAll(ctx context.Context) (*tree, []*File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	files, err := p.refresh(ctx, t, func(*File) {})
+	files, err := p.refresh(ctx, t, true, func(*File) {})
 	return t, files, err
 }
 
 // refresh reads every file that may hold a hole, and passes each to found as it comes.
-func (p *Project) refresh(ctx context.Context, t *tree, found func(*File)) ([]*File, error) {
+// If it is to be thorough, it then looks for the other files that do not compile.
+func (p *Project) refresh(ctx context.Context, t *tree, thorough bool, found func(*File)) ([]*File, error) {
 	p.scanned = crdt.Hash{} // the index may come to hold another tree than the one that was reported
 	var (
 		serial  sync.Mutex
 		files   []*File
+		places  = map[string]int{} // in files
 		pending []*source
 	)
 	take := func(f *File, err error) error {
@@ -147,33 +169,48 @@ func (p *Project) refresh(ctx context.Context, t *tree, found func(*File)) ([]*F
 			serial.Lock()
 			defer serial.Unlock()
 			p.index(f)
-			files = append(files, f)
+			if at, again := places[f.Path]; again {
+				files[at] = f
+			} else {
+				places[f.Path], files = len(files), append(files, f)
+			}
 			found(f)
 		}
 		return err
 	}
 	for _, s := range t.order {
-		if !s.mayHaveHole || s.importOnly || p.onDemand && !p.hasRead(s) {
+		if !s.hasCommands && !s.mayHaveHole || s.importOnly || p.onDemand && !p.hasRead(s) {
 			continue
 		}
-		if f, err := p.recall(t, s); f == nil && err == nil {
+		f, err := p.recall(t, s)
+		if f != nil || err != nil {
+			err = take(f, err)
+		} else if s.mayHaveHole {
 			pending = append(pending, s)
-		} else if err := take(f, err); err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	group, reading := errgroup.WithContext(ctx)
 	group.SetLimit(p.width)
 	for i, s := range pending {
 		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
+			if err := reading.Err(); err != nil {
 				return err
 			}
-			return take(p.elaborate(ctx, t, s, p.companions(pending, i), pending[i:]))
+			return take(p.elaborate(reading, t, s, p.companions(pending, i), pending[i:]))
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	if inputs := p.scanInputs(t); thorough && !p.onDemand && (p.surveyed != inputs || len(pending) > 0) {
+		unbuilt, err := p.findBroken(ctx, t, slices.Clone(files), take)
+		if err != nil {
+			return nil, err
+		}
+		p.surveyed, p.unbuilt = inputs, unbuilt
 	}
 	p.dropStale(t)
 	return files, nil
@@ -225,16 +262,16 @@ func (f *File) has(goal crdt.Subject) bool {
 	return slices.ContainsFunc(f.Goals, func(g node.Goal) bool { return g.Subject == goal })
 }
 
-// scanInputs digests all that a scan of the tree depends on, and counts the files that it reads.
-func (p *Project) scanInputs(t *tree) (digest crdt.Hash, files int) {
+// scanInputs digests all that a scan of the tree depends on.
+func (p *Project) scanInputs(t *tree) crdt.Hash {
 	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
 	parts = append(parts, p.blueprint.currentVersion(), t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
 	for _, s := range t.order {
-		if s.mayHaveHole && !s.importOnly {
-			parts, files = append(parts, t.version(s)), files+1
+		if (s.mayHaveHole || s.hasCommands) && !s.importOnly {
+			parts = append(parts, t.version(s))
 		}
 	}
-	return combine(parts...), files
+	return combine(parts...)
 }
 
 // loadListing announces the goals that an earlier process saved, if it read the same inputs.
@@ -243,15 +280,23 @@ func (p *Project) loadListing(inputs crdt.Hash, announce func(node.File)) {
 		for file := range files {
 			announce(file)
 		}
-		p.scanned = inputs
+		p.scanned, p.surveyed = inputs, inputs
 	}
 }
 
 // saveListing saves the goals of a whole scan. One that missed a file is not saved, so that the next tries again.
 func (p *Project) saveListing(t *tree, read []*File) {
-	inputs, files := p.scanInputs(t)
-	if len(read) == files && !slices.ContainsFunc(read, (*File).unread) {
-		p.scanned = inputs
+	whole := map[string]bool{}
+	for _, f := range read {
+		whole[f.source.path] = !f.unread()
+	}
+	missed := func(s *source) bool { return s.mayHaveHole && !s.importOnly && !whole[s.path] }
+	if slices.ContainsFunc(t.order, missed) || slices.ContainsFunc(read, (*File).unread) {
+		return
+	}
+	inputs := p.scanInputs(t)
+	p.scanned = inputs
+	if p.surveyed == inputs && len(p.unbuilt) == 0 {
 		byPath := func(a, b node.File) int { return strings.Compare(a.Path, b.Path) }
 		listing.Save(p.data, inputs, slices.SortedFunc(maps.Values(p.reported), byPath))
 	}

@@ -32,7 +32,9 @@ type reading struct {
 	Module  string     `json:"module"`
 	Holes   []holeInfo `json:"holes"`
 	Errors  []string   `json:"errors"`
-	Skimmed bool       `json:"skimmed"` // Lean passed over the proofs that no hole needs
+	// Breakages take the place of Errors where broken proofs are goals.
+	Breakages []breakage `json:"breakages"`
+	Skimmed   bool       `json:"skimmed"` // Lean passed over the proofs that no hole needs
 }
 
 // holeInfo is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
@@ -110,7 +112,7 @@ func (p *Workspace) recall(t *tree, s *source) (*File, error) {
 		return known, nil
 	}
 	if known != nil && known.unread() {
-		p.setups.forget(known.tree, known.source)
+		p.forgetSetup(known.tree, known.source)
 	}
 	var cached reading
 	if statefile.Load(p.cachePath(s), &cached) != nil || cached.Version != version {
@@ -131,12 +133,12 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 		return nil, err
 	}
 	started := time.Now()
-	setup, err := p.setups.of(ctx, t, s, companions)
+	setup, err := p.setupOf(ctx, t, s, companions)
 	if err != nil {
 		return nil, err
 	}
 	var built *artifact
-	if buildMayHelp(f.text) {
+	if buildMayHelp(f.text) && !p.shadow.covers(t, s) {
 		built, err = p.setups.artifactOf(ctx, t, s, pending)
 		if err != nil {
 			return nil, err
@@ -159,7 +161,7 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 	}
 	// Lake spoke of the files as they are now, which may not be as the tree has them.
 	if !t.importsUnchanged(p.root.Lake, s) || (built != nil && !s.isOnDisk(p.root.Lake)) {
-		p.setups.forget(t, s)
+		p.forgetSetup(t, s)
 		return nil, errChanged
 	}
 	p.store(s, found)
@@ -168,6 +170,9 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 
 func (p *Workspace) keep(f *File, found reading) *File {
 	f.list(found)
+	if len(f.breakages) > 0 {
+		p.shadow.put(f.tree, f.source, f.standIn())
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.files[f.source.path] = f
@@ -204,6 +209,7 @@ type holesRequest struct {
 	Source  worker.Source `json:"source"`
 	Project []string      `json:"project"` // the imported modules that are the repository's
 	Build   *skimmable    `json:"build"`
+	Broken  bool          `json:"broken"` // a proof that fails is to be a hole
 }
 
 // skimmable is Lean's Qedmesh.Goals.Build.
@@ -216,6 +222,7 @@ type skimmable struct {
 // there is a build of it as it stands.
 func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifact, found *reading) error {
 	request := holesRequest{Version: f.version, Source: setup.Source(f.source.path, string(f.raw)), Project: f.projectModules(setup)}
+	request.Broken = f.workspace.brokenAreGoals && built == nil
 	if built != nil {
 		if built.lastSorry == 0 && !mayHaveUnreportedHole(f.text, setup) {
 			return nil

@@ -24,6 +24,7 @@ import (
 // runner runs Lake on a project, or on a copy of it.
 type runner struct {
 	root       Root
+	checkout   string // the Lake root that root is a copy of, if it is one
 	lean       toolchain.Toolchain
 	supervisor *sandbox.Supervisor
 	trusted    bool

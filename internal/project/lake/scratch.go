@@ -167,6 +167,15 @@ func copyFile(from, to string) error {
 	return errors.Join(err, copied.Close())
 }
 
+// delete removes a file of the copy, and follows no link out of it.
+func (s *scratch) delete(path string) error {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(root.RemoveAll(path), root.Close())
+}
+
 // write replaces a file of the copy, and follows no link out of it.
 func (s *scratch) write(path string, content []byte) error {
 	root, err := os.OpenRoot(s.dir)

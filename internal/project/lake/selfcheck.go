@@ -156,6 +156,7 @@ func unlessCutShort(err error) error {
 func (f *File) statingOnly(ctx context.Context, statement string) (o *Hole, problem string, err error) {
 	text := worker.HeaderOf(f.text) + "\n\nexample " + statement + " := by\n  sorry\n"
 	tiny := f.view()
+	tiny.blanked, tiny.draft = "", nil
 	tiny.raw, tiny.text, tiny.version = []byte(text), text, combine(f.version, crdt.Sum([]byte(text)))
 	tiny.sketches, tiny.holes = nil, map[crdt.Task][]holeInfo{}
 	setup, err := f.workspace.setups.of(ctx, f.tree, f.source, nil)

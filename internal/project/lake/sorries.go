@@ -36,8 +36,8 @@ func (s Sorry) State(ctx context.Context) (string, error) {
 func (f *File) Sorries() (all []Sorry) {
 	for _, goal := range f.Goals {
 		for _, h := range f.holes[goal.Task] {
-			if h.Unfillable == "" {
-				start := Position{h.line, utf8.RuneCountInString(f.text[strings.LastIndexByte(f.text[:h.Start], '\n')+1 : h.Start])}
+			if h.Unfillable == "" && f.blankEnding(h.Stop) == nil {
+				start := positionIn(f.authorsText(), f.inAuthorsText(h.Start))
 				end := Position{h.line, start.Column + utf8.RuneCountInString(f.text[h.Start:h.Stop])} // a hole is one word
 				all = append(all, Sorry{goal, start, end, f})
 			}

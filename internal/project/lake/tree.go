@@ -26,6 +26,7 @@ const clockGrain = 2 * time.Second
 type source struct {
 	path        string // slash-separated, from the Lake root
 	digest      crdt.Hash
+	hasCommands bool   // beyond its header
 	mayHaveHole bool   // a hole
 	hasBOM      bool   // it starts with a byte order mark
 	flaw        string // in how it is saved, which keeps Lean from reading it
@@ -168,7 +169,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 		s.mayHaveHole = false
 	}
 	s.mayBeTagged = bytes.Contains(data, []byte("blueprint"))
-	s.header = worker.ParseHeader(string(data))
+	s.header, s.hasCommands = worker.ParseHeader(string(data)), hasCommands(string(data))
 	for i, imported := range s.header.Imports {
 		s.header.Imports[i].Module = strings.Clone(imported.Module) // or it keeps the whole text alive
 	}

@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/project"
-	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // trialBuild builds sets of fillings in one scratch copy.
@@ -23,6 +21,8 @@ type trialBuild struct {
 	targets []string
 	// preexisting holds the errors that the project has without any proof.
 	preexisting map[fileError]bool
+	// hidden holds the files that are not built without any proof, since an import of theirs fails.
+	hidden map[string]bool
 	// lenient holds the files in which a sorry has been an error, and is none now.
 	lenient map[string]bool
 	tree    *tree
@@ -43,7 +43,7 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 	defer s.remove()
 	tr := &trialBuild{
 		scratch: s, tree: t, files: slices.Collect(maps.Keys(splicesByFile(fillings))),
-		preexisting: map[fileError]bool{}, lenient: map[string]bool{},
+		preexisting: map[fileError]bool{}, hidden: map[string]bool{}, lenient: map[string]bool{},
 	}
 	for _, f := range tr.files {
 		tr.edited = append(tr.edited, f.source.path)
@@ -62,6 +62,11 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 	for _, old := range before {
 		tr.preexisting[old] = true
 	}
+	for _, broken := range failedIn(tr.messages) {
+		for _, path := range t.withImporters([]string{broken}) {
+			tr.hidden[path] = tr.hidden[path] || path != broken
+		}
+	}
 	errs = slices.DeleteFunc(errs, tr.isPreexisting)
 	if len(errs) == 0 {
 		return failing, nil
@@ -78,7 +83,7 @@ func (p *Workspace) omitBreaking(ctx context.Context, t *tree, fillings []*filli
 	return tr.failing(), err
 }
 
-func (tr *trialBuild) isPreexisting(e fileError) bool { return tr.preexisting[e] }
+func (tr *trialBuild) isPreexisting(e fileError) bool { return tr.preexisting[e] || tr.hidden[e.path] }
 
 // failing lists the files that the user's own `lake build` would refuse, after the last build.
 // That includes those which the scratch copy changed to get past them.
@@ -130,7 +135,7 @@ func (tr *trialBuild) sift(ctx context.Context, kept, suspects []*filling, errs 
 func (tr *trialBuild) errors(ctx context.Context, fillings []*filling) ([]fileError, error) {
 	splices := splicesByFile(fillings)
 	for _, f := range tr.files {
-		if err := tr.write(f.source.path, prooftext.Apply(f.raw, splices[f])); err != nil {
+		if err := tr.write(f.source.path, f.withProofs(splices[f])); err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +154,7 @@ func (tr *trialBuild) errors(ctx context.Context, fillings []*filling) ([]fileEr
 
 func (tr *trialBuild) write(path string, content []byte) error {
 	if tr.lenient[path] {
-		content = []byte(worker.WithCommands(string(content), "set_option warningAsError false\nset_option warn.sorry false"))
+		content = withSorriesAllowed(content)
 	}
 	return tr.scratch.write(path, content)
 }

@@ -71,6 +71,9 @@ type Workspace struct {
 	data    string
 	reader  crdt.Hash // names the program whose answers the cache holds
 	reprove Reprover
+	shadow  *shadow
+	// brokenAreGoals has a proof with an error read as a hole.
+	brokenAreGoals bool
 
 	selfChecks selfChecks
 	blueprint  blueprintCache
@@ -124,10 +127,10 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 		p.lake.private = []string{p.data}
 		p.selfChecks.dir = filepath.Join(p.data, "self-checks")
 	}
-	p.setups = newSetups(p.lake)
+	p.setups, p.shadow = newSetups(p.lake), newShadow(p.data)
 	config := worker.Config{
 		Toolchain: p.lean, Supervisor: supervisor, Project: root.Lake, Workers: p.width,
-		Sources: append([]string{root.Repo}, options.Shared...), Private: p.lake.private, Waits: waits,
+		Sources: append([]string{root.Repo, p.shadow.link}, options.Shared...), Private: p.lake.private, Waits: waits,
 	}
 	if options.Data != "" {
 		config.Indexes = filepath.Join(p.data, "lemmas")
@@ -148,8 +151,11 @@ func (p *Workspace) Root() Root { return p.root }
 // Toolchain is the Lean that the project's verdicts belong to.
 func (p *Workspace) Toolchain() toolchain.Toolchain { return p.lean }
 
-// Close ends every worker.
-func (p *Workspace) Close() error { return p.workers.Close() }
+// Close ends every worker, and removes the shadow.
+func (p *Workspace) Close() error {
+	defer p.shadow.remove()
+	return p.workers.Close()
+}
 
 // snapshot brings the tree up to date. Only the manifest says which packages
 // belong to it, so Lake first writes one for a project that has none.

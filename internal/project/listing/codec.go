@@ -61,6 +61,8 @@ func (c *codec) goal(g *node.Goal) {
 	text(c, &g.Reserved)
 	c.flag(&g.Unpushed)
 	c.flag(&g.Ignored)
+	c.flag(&g.Broken)
+	c.flag(&g.Uncommitted)
 }
 
 func (c *codec) task(task *crdt.Task) { text(c, task) }

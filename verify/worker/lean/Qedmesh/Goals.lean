@@ -1,6 +1,8 @@
 import Qedmesh.Goals.Declared
+import Qedmesh.Goals.Draft
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
+import Qedmesh.Goals.Mended
 import Qedmesh.Goals.Request
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
@@ -41,6 +43,8 @@ structure HolesRequest where
   /-- The imported modules that belong to the repository. -/
   project : Array Name
   build? : Option Build
+  /-- Whether a proof that fails is to be a hole. -/
+  broken : Bool
   deriving FromJson
 
 structure UnfinishedRequest where
@@ -52,6 +56,7 @@ structure UnfinishedRequest where
 structure HolesReply where
   holes : Array Report
   errors : Array String := #[]
+  breakages : Array Breakage := #[]
   skimmed : Bool := false
   deriving ToJson
 
@@ -95,9 +100,13 @@ private def reporter (project : Array Name) : IO (Placed → IO Report) := do
 /-- Skims a file that has been built. Any other is read to its end, for its errors, and kept for `open`. -/
 private def Session.holes (session : Session) (base : Environment) (request : HolesRequest) (cancel : IO.CancelToken) :
     IO HolesReply := do
-  let { version, source, project, build? } := request
+  let { version, source, project, build?, broken } := request
   if let some build := build? then
     if let some holes ← ((← hooks.get).skim base source build (← reporter project) cancel).run then return { holes, skimmed := true }
+  if broken then
+    let (file, breakages) ← File.elaborateBroken base source cancel
+    discard (session.files.keep version (fileShare source) file)
+    return { holes := ← file.holes.mapM (← reporter project), breakages }
   let file ← session.read base version source source.text.utf8ByteSize cancel
   return { holes := ← file.holes.mapM (← reporter project), errors := ← file.errors.mapM describeMessage }
 
@@ -119,6 +128,12 @@ private def Session.open (session : Session) (base : Environment) (request : Ope
   return true
 
 private def Session.file (session : Session) : IO File := return (← session.view.get).file
+
+/-- Elaborates a draft, and makes its holes the current view's. -/
+private def Session.draft (session : Session) (request : DraftRequest) (cancel : IO.CancelToken) : IO Elaborated := do
+  let (elaborated, holes) ← (← (← session.file).holeAt request.hole).draft request cancel
+  session.view.set { file.holes := holes }
+  return elaborated
 
 private def Session.searchAt (session : Session) (hole : Nat) : IO Search := do
   if let some (current, search) ← session.search.get then
@@ -143,6 +158,10 @@ def serve (base : Environment) : IO Handler := do
     | "refute" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).refute request cancel
     | "sketch" => respond body fun (request : PlaceRequest) => do (← session.view.get).split request cancel
     | "mend" => respond body fun (question : Question) => do (← holeAt question.hole).mend question.text cancel
+    | "mended" => respond body fun (request : PlaceRequest) => do
+      (← holeAt request.hole).placeMended request (← IO.ofExcept (body.getObjValAs? String "original")) cancel
+    | "draft" => respond body (session.draft · cancel)
+    | "similar" => respond body fun (question : Question) => do (← holeAt question.hole).similarNames question.text.toName
     | "about" => respond body fun (question : Question) => do (← holeAt question.hole).about
     | "glossary" => respond body fun (question : Question) => do (← hooks.get).glossary (← holeAt question.hole)
     | "unfinished" => respond body fun (request : UnfinishedRequest) => do

@@ -1,0 +1,147 @@
+import Qedmesh.Goals.File
+import Qedmesh.Goals.Fit
+
+/-!
+Reads a file that has errors. A `sorry` takes the place of each proof that fails, which makes that an ordinary hole.
+
+So the holes' positions are in the text with those `sorry`s, and the breakages' positions are in the author's.
+-/
+
+namespace Qedmesh.Goals
+open Lean Elab
+
+/-- Go's `lake.breakage` documents each field and kind. -/
+inductive BreakageKind where
+  | proof | duplicate | other
+  deriving ToJson, BEq
+
+structure Breakage extends Span where
+  kind : BreakageKind := .proof
+  standIn : String := "sorry"
+  blamed : Nat := 0
+  message : String := ""
+  deriving ToJson
+
+def Span.of (stx : Syntax) : Span :=
+  { start := (stx.getPos?.getD 0).byteIdx, stop := (stx.getTailPos?.getD 0).byteIdx }
+
+def Span.encloses (outer inner : Span) : Bool := outer.start ≤ inner.start && inner.stop ≤ outer.stop
+
+/-- `text` with `replacement` at the span. -/
+def Span.replace (span : Span) (text replacement : String) : String :=
+  String.Pos.Raw.extract text 0 ⟨span.start⟩ ++ replacement ++ String.Pos.Raw.extract text ⟨span.stop⟩ text.rawEndPos
+
+private partial def nodesOf (kinds : List SyntaxNodeKind) (stx : Syntax) : Array Syntax :=
+  (if kinds.contains stx.getKind then #[stx] else #[]) ++ stx.getArgs.flatMap (nodesOf kinds)
+
+/-- The theorem that a command states, if it does. `lemma` has the same shape. -/
+private def theorem? (command : Syntax) : Option Syntax :=
+  command.find? fun stx => stx[0].isToken "theorem" || stx[0].isToken "lemma"
+
+/-- The proof of a theorem, which needs no elaboration to be found. -/
+private def theoremProof? (command : Syntax) : Option Breakage := do
+  let value := (← theorem? command)[3]
+  if value.isOfKind ``Parser.Command.declValEqns then return { Span.of value[0][0] with standIn := ":= sorry" }
+  guard (value.isOfKind ``Parser.Command.declValSimple && value[1].getPos?.isSome)
+  return { Span.of value[1] with }
+
+/-- Whether Lean has elaborated a written term as the proof of a proposition. -/
+private def isProofInfo (context : ContextInfo) (info : Info) : IO Bool := do
+  let (.ofTermInfo { lctx, expectedType? := some type, isBinder := false, .. }) := info
+    | let .ofPartialTermInfo { lctx, expectedType? := some type, .. } := info | return false
+      context.runMetaM lctx (Meta.isProp type <|> pure false)
+  context.runMetaM lctx (Meta.isProp type <|> pure false)
+
+/-- The outermost proofs in a command's values, in order. Those in its statement are left out. -/
+private def proofsOf (step : Frontend.Step) : IO (Array Breakage) := do
+  let values := (nodesOf [``Parser.Command.declValSimple, ``Parser.Command.declValEqns, ``Parser.Command.whereStructInst] step.stx).map Span.of
+  let mut proofs := (theoremProof? step.stx).toArray ++
+    (nodesOf [``Parser.Termination.decreasingBy] step.stx).map fun clause => { Span.of clause[1] with standIn := "all_goals sorry" }
+  for tree in step.trees do
+    proofs ← tree.foldInfoM (init := proofs) fun context info proofs => do
+      let span := Span.of info.stx
+      unless isWritten info.stx && span.start < span.stop && values.any (·.encloses span) && !proofs.any (·.encloses span) do return proofs
+      return if ← isProofInfo context info then proofs.push { span with } else proofs
+  let outermost := proofs.filter fun proof => !proofs.any fun other => other.toSpan != proof.toSpan && other.encloses proof.toSpan
+  return outermost.qsort (·.start < ·.start)
+
+/-- Whether a theorem's name is taken by an imported theorem, from which its statement follows at once. -/
+private def isDuplicate (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) : IO Bool := do
+  let some stated := theorem? parsed.stx | return false
+  let name := state.command.scopes.head!.currNamespace ++ stated[1][0].getId
+  unless state.env.isImportedConst name do return false
+  let proof := Unhygienic.run `(Parser.Command.declVal| := by
+    first | apply $(mkCIdent name) <;> assumption | intros; apply $(mkCIdent name) <;> assumption)
+  let again := (stated.modifyArg 1 (·.setArg 0 (mkIdent `_again))).setArg 3 proof
+  let stx ← parsed.stx.replaceM fun stx => pure (if stx.getKind == stated.getKind then some again else none)
+  return !(← runUnlinted state { parsed with stx } cancel).messages.any isError
+
+/-- What came of one command. -/
+private structure Outcome where
+  step : Frontend.Step
+  holes : Array Placed
+  breakages : Array Breakage := #[]
+
+private def resumeAt (state : Frontend.State) (position : Nat) : Frontend.State :=
+  { state with parser.pos := ⟨position⟩, parser.recovering := false }
+
+/-- Runs a command with stand-ins for these proofs. It must then have no error. -/
+private def withStandIns (state : Frontend.State) (proofs : Array Breakage) (cancel : IO.CancelToken) : OptionT IO Outcome := do
+  guard !proofs.isEmpty
+  let state := state.withText (proofs.foldr (init := state.input.fileMap.source) fun proof text => proof.replace text proof.standIn)
+  let (step, holes) ← liftM (m := IO) (runAndFind state state.parse cancel)
+  guard !step.messages.any isError
+  return { step, holes, breakages := proofs }
+
+/-- Runs one command. If it fails, this tries the proofs that hold an error, and then all of its proofs. -/
+private def runOrBlank (state : Frontend.State) (cancel : IO.CancelToken) : IO Outcome := do
+  let (file, parsed) := (state.input.fileMap, state.parse)
+  let (step, holes) ← runAndFind state parsed cancel
+  let errors := step.messages.filter isError
+  let some first := errors[0]? | return { step, holes }
+  let offset (error : Message) : Nat := (file.ofPosition error.pos).byteIdx
+  let blame (error : Message) (breakage : Breakage) : IO Breakage :=
+    return { breakage with blamed := offset error, message := ← error.data.toString }
+  let skipped (span : Span) (error : Message) : IO Outcome := return {
+    step := { step with after := resumeAt state span.stop, stx := .missing }, holes := #[]
+    breakages := #[← blame error { span with kind := .other, standIn := "" }] }
+  let command := Span.of parsed.stx
+  if offset first < command.start then return ← skipped { start := state.parser.pos.byteIdx, stop := command.start } first
+
+  -- What the parser gave up on belongs to the command's last proof.
+  let next := (Span.of step.after.parse.stx).start
+  let unparsed := parsed.messages.hasErrors || step.after.parser.pos.byteIdx < next && !step.isLast
+  let stop := if unparsed then (String.Pos.Raw.extract file.source 0 ⟨next⟩).trimAsciiEnd.utf8ByteSize else command.stop
+  let mut proofs ← proofsOf step
+  if unparsed then proofs := proofs.modify (proofs.size - 1) ({ · with stop })
+  let errorIn? (proof : Breakage) : Option Message := errors.find? fun error => proof.start ≤ offset error && offset error ≤ proof.stop
+  proofs ← proofs.mapM fun proof => blame ((errorIn? proof).getD first) proof
+  let failing := proofs.filter (errorIn? · |>.isSome)
+  for suspects in if failing.size == proofs.size then [proofs] else [failing, proofs] do
+    if let some outcome ← (withStandIns state suspects cancel).run then return outcome
+
+  let cause := (errors.find? fun error => !proofs.any fun proof => proof.start ≤ offset error && offset error ≤ proof.stop).getD first
+  if unparsed && !step.isLast then return { ← skipped { command with stop := next } cause with holes }
+  let breakage : Breakage := if ← isDuplicate state parsed cancel then { command with kind := .duplicate, standIn := "" } else {
+    command with
+    stop := command.start, kind := .other
+    standIn := "#guard_msgs (drop all) in\n".pushn ' ' (file.toPosition ⟨command.start⟩).column }
+  return { step, holes, breakages := #[← blame cause breakage] }
+
+/-- Elaborates a whole file, and lists what is broken in it. -/
+def File.elaborateBroken (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO (File × Array Breakage) := do
+  let mut state ← Frontend.start base source
+  let original := source.text.utf8ByteSize
+  let mut (holes, found) := ((#[] : Array Placed), (#[] : Array Breakage))
+  repeat
+    let current := state.input.fileMap.source.utf8ByteSize
+    let inOriginal (position : Nat) : Nat := position + original - current
+    let outcome ← runOrBlank state cancel
+    holes := holes ++ outcome.holes
+    found := found ++ outcome.breakages.map fun breakage =>
+      { breakage with start := inOriginal breakage.start, stop := inOriginal breakage.stop, blamed := inOriginal breakage.blamed }
+    if outcome.step.isLast then break
+    state := outcome.step.after
+  return ({ holes }, found)
+
+end Qedmesh.Goals
