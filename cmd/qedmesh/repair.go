@@ -89,11 +89,6 @@ var leftReasons = map[repair.Reason]string{
 	repair.NotNamed:  "in a file that was not named",
 }
 
-func firstLine(message string) string {
-	line, _, _ := strings.Cut(message, "\n")
-	return project.OneLine(line)
-}
-
 func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 	out := os.Stdout
 	if c.Bool("diff") {
@@ -105,7 +100,7 @@ func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 		if left.Counterexample != "" {
 			reason += " at " + left.Counterexample
 		}
-		printLine(out, "%s: error: %s (%s)", left.Position(), firstLine(left.Message), reason)
+		printLine(out, "%s: error: %s (%s)", left.Position(), project.OneLine(firstLine(left.Message)), reason)
 	}
 	mended := fmt.Sprintf("Mended %s in %s.", count(len(result.Repaired), "error"), count(len(result.Patch.Edits), "file"))
 	switch {

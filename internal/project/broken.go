@@ -70,7 +70,7 @@ type Name struct {
 	Written string `json:"written"` // as the proof would spell it
 }
 
-// Fault is an error at a place in a file. Lines count from 1 and columns from 0, as Lean's do.
+// Fault is an error at a place in a file. It counts lines and columns as a Position does.
 type Fault struct {
 	File        string `json:"file"` // slash-separated, from the repository's root
 	Line        int    `json:"line"`
@@ -80,4 +80,6 @@ type Fault struct {
 }
 
 // Position returns FILE:LINE:COLUMN.
-func (f Fault) Position() string { return fmt.Sprintf("%s:%d:%d", f.File, max(f.Line, 1), f.Column) }
+func (f Fault) Position() string {
+	return fmt.Sprintf("%s:%d:%d", f.File, max(f.Line, 1), max(f.Column, 1))
+}

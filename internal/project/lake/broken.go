@@ -1,10 +1,9 @@
 package lake
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
@@ -52,7 +51,7 @@ func (f *File) blankBroken(breakages []breakage) {
 		}
 	}
 	if len(splices) > 0 {
-		f.text = string(prooftext.Apply([]byte(f.text), splices))
+		f.authors, f.text = f.text, string(prooftext.Apply([]byte(f.text), splices))
 		f.blanked = f.text
 	}
 }
@@ -66,7 +65,12 @@ func (f *File) blankEnding(stop int) *blank {
 }
 
 // authorsText returns the file's normalized text, with its broken proofs.
-func (f *File) authorsText() string { return worker.Normalize(string(f.raw)) }
+func (f *File) authorsText() string { return cmp.Or(f.authors, f.text) }
+
+// between returns the author's text between two positions of the text that Lean reads.
+func (f *File) between(start, stop int) string {
+	return f.authorsText()[f.inAuthorsText(start):f.inAuthorsText(stop)]
+}
 
 // inAuthorsText moves a position from the text that Lean reads. One in a stand-in goes to the start of its proof.
 func (f *File) inAuthorsText(position int) int {
@@ -106,22 +110,16 @@ func withSorriesAllowed(content []byte) []byte {
 	return []byte(worker.WithCommands(string(content), "set_option warningAsError false\nset_option warn.sorry false"))
 }
 
-// positionIn returns the line and column of a byte of text.
-func positionIn(text string, offset int) Position {
-	before := text[:min(offset, len(text))]
-	return Position{1 + strings.Count(before, "\n"), utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
-}
-
 func (f *File) fault(b breakage) project.Fault {
-	at := positionIn(f.authorsText(), b.Blamed)
+	at := project.PositionIn(f.authorsText(), min(b.Blamed, len(f.authorsText())))
 	return project.Fault{File: f.Path, Line: at.Line, Column: at.Column, Message: b.Message}
 }
 
-// breakageErrors describes each breakage as "line:column: message".
+// breakageErrors describes each breakage as Lean does: "line:column: message", with columns from 0.
 func (f *File) breakageErrors() (messages []string) {
 	for _, b := range f.breakages {
 		fault := f.fault(b)
-		messages = append(messages, fmt.Sprintf("%d:%d: %s", fault.Line, fault.Column, fault.Message))
+		messages = append(messages, fmt.Sprintf("%d:%d: %s", fault.Line, fault.Column-1, fault.Message))
 	}
 	return messages
 }

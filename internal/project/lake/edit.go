@@ -24,6 +24,7 @@ func (o *Hole) Edit(ctx context.Context, result node.Result) (*project.Replaceme
 	switch {
 	case result.Kind == node.ResultProof:
 		splices, err = o.proofSplices(ctx, result.Source)
+	case o.Broken() != nil: // only a proof may take the place of the author's
 	case result.Kind == node.ResultRefutation:
 		splices = []prooftext.Splice{{Start: o.info.Start, Stop: o.info.Stop, Text: o.file.text[o.info.Start:o.info.Stop] + falseComment(result.Counterexample)}}
 	case len(result.Partial) > 0:
@@ -77,14 +78,14 @@ func (f *File) replacement(splices []prooftext.Splice) *project.Replacement {
 	for i, s := range splices {
 		splices[i].Stop += len(oldComment.FindString(f.text[s.Stop:]))
 	}
-	first, last := splices[0].Start, splices[len(splices)-1].Stop
+	text, first, last := f.authorsText(), f.inAuthorsText(splices[0].Start), f.inAuthorsText(splices[len(splices)-1].Stop)
 	onDisk := func(offset int) int {
-		return len(prooftext.Apply(f.raw, []prooftext.Splice{{Start: offset, Stop: len(f.text)}}))
+		return len(prooftext.Apply(f.raw, []prooftext.Splice{{Start: offset, Stop: len(text)}}))
 	}
-	start, end, after := onDisk(first), onDisk(last), prooftext.Apply(f.raw, splices)
+	start, end, after := onDisk(first), onDisk(last), f.withProofs(splices)
 	return &project.Replacement{
 		File:  f.Path,
-		Range: project.Range{Start: project.PositionIn(f.text, first), End: project.PositionIn(f.text, last)},
+		Range: project.Range{Start: project.PositionIn(text, first), End: project.PositionIn(text, last)},
 		Text:  string(after[start : len(after)-(len(f.raw)-end)]), StartByte: start, EndByte: end, Digest: crdt.Sum(f.raw),
 	}
 }

@@ -44,6 +44,7 @@ type File struct {
 
 	breakages []breakage
 	blanks    []blank // those of them that are proofs
+	authors   string  // the normalized text with those proofs, if it has blanks
 	blanked   string  // the text without sketches, if it has blanks
 
 	// A view of a file has sketches written into its text, or one hole negated, or a draft in a broken proof.
@@ -92,13 +93,12 @@ func (f *File) unread() bool { return !f.retryAt.IsZero() }
 // list turns what Lean found into goals.
 func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
-	authors := f.text
 	f.blankBroken(found.Breakages)
 	f.Problem = f.problem(append(found.Errors, f.breakageErrors()...))
 	var tasks []crdt.Task
 	last := holeInfo{line: 1}
 	for _, h := range found.Holes {
-		h.line, h.above = last.line+strings.Count(authors[f.inAuthorsText(last.Start):f.inAuthorsText(h.Start)], "\n"), last.above
+		h.line, h.above = last.line+strings.Count(f.between(last.Start, h.Start), "\n"), last.above
 		if h.CommandStop > last.CommandStop {
 			h.above = combine(last.above, crdt.Sum([]byte(f.text[last.CommandStop:h.CommandStop])))
 		}
@@ -151,8 +151,8 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		Lemmas:     combine(f.tree.unbound, crdt.Sum([]byte(last.Relevant))),
 		File:       f.Path,
 		Line:       first.line,
-		Column:     project.ColumnIn(f.text, first.Start),
-		EndColumn:  project.ColumnIn(f.text, first.Stop),
+		Column:     project.ColumnIn(f.authorsText(), f.inAuthorsText(first.Start)),
+		EndColumn:  project.ColumnIn(f.authorsText(), f.inAuthorsText(first.Stop)),
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
 		Unfillable: first.Unfillable,
 		Broken:     f.blankEnding(first.Stop) != nil,

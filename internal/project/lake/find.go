@@ -165,7 +165,7 @@ func (f *File) located() []project.Located {
 }
 
 func (f *File) locate() (holes []project.Located) {
-	commands := leantext.Outline(f.text)
+	commands := leantext.Outline(f.authorsText())
 	for _, goal := range f.Goals {
 		for i, h := range f.holes[goal.Task] {
 			if i > 0 { // the goal's proofs are checked in its first hole, which may see less
@@ -175,7 +175,7 @@ func (f *File) locate() (holes []project.Located) {
 			holes = append(holes, project.Located{
 				Goal: goal, Declaration: project.DeclarationOf(goal.Task), Range: f.rangeOf(h),
 				FirstLine: firstLineOf(commands, h.line),
-				LastLine:  h.line + strings.Count(f.text[h.Start:max(end, h.Start)], "\n"),
+				LastLine:  h.line + strings.Count(f.between(h.Start, max(end, h.Start)), "\n"),
 				Open: func(proved func(crdt.Subject) bool) project.Editable {
 					o := f.at(h)
 					o.subject, o.proved = goal.Subject, proved
@@ -198,8 +198,8 @@ func firstLineOf(commands []leantext.Command, line int) int {
 
 func (f *File) rangeOf(h holeInfo) project.Range {
 	return project.Range{
-		Start: project.Position{Line: h.line, Column: project.ColumnIn(f.text, h.Start)},
-		End:   project.Position{Line: h.line + strings.Count(f.text[h.Start:h.Stop], "\n"), Column: project.ColumnIn(f.text, h.Stop)},
+		Start: project.Position{Line: h.line, Column: project.ColumnIn(f.authorsText(), f.inAuthorsText(h.Start))},
+		End:   project.Position{Line: h.line + strings.Count(f.between(h.Start, h.Stop), "\n"), Column: project.ColumnIn(f.authorsText(), f.inAuthorsText(h.Stop))},
 	}
 }
 

@@ -37,7 +37,8 @@ func (f *File) Sorries() (all []Sorry) {
 	for _, goal := range f.Goals {
 		for _, h := range f.holes[goal.Task] {
 			if h.Unfillable == "" && f.blankEnding(h.Stop) == nil {
-				start := positionIn(f.authorsText(), f.inAuthorsText(h.Start))
+				before := f.between(0, h.Start)
+				start := Position{h.line, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
 				end := Position{h.line, start.Column + utf8.RuneCountInString(f.text[h.Start:h.Stop])} // a hole is one word
 				all = append(all, Sorry{goal, start, end, f})
 			}
