@@ -88,10 +88,10 @@ func (c *checkout) testBlocked(t *testing.T) {
 
 func (c *checkout) testBroken(t *testing.T) {
 	require.Contains(t, c.seen["Holes/Broken.lean"].Problem, "3:37: Unknown identifier `nonsense`")
-	require.Contains(t, c.goal(t, "Holes.Broken:mistyped").Unfillable, "has an error")
+	require.True(t, c.goal(t, "Holes.Broken:mistyped").Broken)
 	c.prove(t, c.goal(t, "Holes.Broken:healthy"))
-	require.Contains(t, c.seen["Holes/Stranded.lean"].Problem, "its imports do not build: Holes/Broken.lean:3")
-	require.Empty(t, c.seen["Holes/Stranded.lean"].Goals)
+	require.Empty(t, c.seen["Holes/Stranded.lean"].Problem)
+	c.prove(t, c.goal(t, "Holes.Stranded:stranded"))
 	require.Empty(t, c.seen["Holes/Kinds.lean"].Problem)
 }
 
