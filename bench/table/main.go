@@ -43,6 +43,7 @@ var sections = []section{
 	{"proved", (*bench).provingAtLength},
 	{"find", (*bench).finding},
 	{"start", (*bench).starting},
+	{"editor", (*bench).editing},
 	{"pair", (*bench).pairing},
 	{"large", (*bench).largePools},
 	{"file", (*bench).longFiles},

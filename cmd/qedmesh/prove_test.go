@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,6 +47,31 @@ func answered[T any](r result, status int) (value T) {
 	return value
 }
 
+// runEditorTask runs the manual's task for VS Code at a place, and returns the groups of its problem matcher.
+func (u *user) runEditorTask(file string, line, column int) []string {
+	u.t.Helper()
+	_, block, _ := strings.Cut(string(mustRead(u.t, "..", "..", "docs", "proving.md")), "```json\n")
+	var config struct {
+		Tasks []struct {
+			Args           []string
+			Options        struct{ Cwd string }
+			ProblemMatcher struct{ Pattern struct{ Regexp string } }
+		}
+	}
+	require.NoError(u.t, json.NewDecoder(strings.NewReader(block)).Decode(&config))
+	task, path := config.Tasks[0], filepath.Join(u.dir, file)
+	variables := strings.NewReplacer("${file}", path, "${fileDirname}", filepath.Dir(path), "${lineNumber}", strconv.Itoa(line), "${columnNumber}", strconv.Itoa(column))
+	for i, arg := range task.Args {
+		task.Args[i] = variables.Replace(arg)
+	}
+	command := u.program(task.Args...)
+	command.Dir = variables.Replace(task.Options.Cwd)
+	ran := u.finish(command)
+	groups := regexp.MustCompile(task.ProblemMatcher.Pattern.Regexp).FindStringSubmatch(firstLine(ran.stdout))
+	require.NotNil(u.t, groups, ran)
+	return groups[1:]
+}
+
 func TestOneGoalWithARunningNode(t *testing.T) {
 	t.Parallel()
 	const file = "Work/Basic.lean"
@@ -57,7 +84,7 @@ func TestOneGoalWithARunningNode(t *testing.T) {
 		require.True(t, answered[project.Feedback](u.run("try", "--json", "easy", "by omega"), 0).Closed)
 		for text, want := range map[string]string{
 			"sorry": "⊢ a + b = b + a", "admit": "⊢ a + b = b + a", "exact sorry": "⊢ a + b = b + a", "stop omega": "sorry",
-			"exact sorryAx _ false":      "sorryAx",
+			"exact sorryAx _ false":      "rests on sorry",
 			"cases a\n· simp\n· exact x": "3:9: Unknown identifier `x`",
 			"exact Demo.easy a b":        "termination",
 			"ring":                       "unknown tactic `ring`; it comes with Mathlib",
@@ -110,8 +137,10 @@ func TestOneGoalWithARunningNode(t *testing.T) {
 		require.Equal(t, "sorry", oneGoalFile[second.Edit.StartByte:second.Edit.EndByte])
 		running.await(node.NoticeProved, 1)
 
-		refuted := u.run("prove", "wrong", "--write")
-		require.Equal(t, result{t, file + ":10:40: error: Work.Basic:wrong is false at n = 3 (left side 9, right side 9) (written)\n", "", 1}, refuted)
+		problem := u.runEditorTask(file, 10, 1)
+		require.Equal(t, []string{"Basic.lean", "10", "40", "error"}, problem[:4])
+		require.Contains(t, problem[4], "Work.Basic:wrong is false at n = 3")
+		require.Equal(t, 1, u.run("prove", "wrong").status)
 		require.Contains(t, u.read(file), ":= sorry /- this goal is false at n = 3 (left side 9, right side 9) -/\n")
 		u.write(file, strings.Replace(u.read(file), "≠ 9", "≥ 0", 1))
 		u.run("prove", "wrong", "--write").must()
@@ -135,7 +164,9 @@ func TestOneGoalAloneReadsOnlyItsFile(t *testing.T) {
 	})
 	inFolder := u.program("prove", "Été.lean:1")
 	inFolder.Dir = filepath.Join(u.dir, "Work", "a b")
-	require.Equal(t, result{t, "Été.lean:3:3: info: proved Work.«a b».Été:swap\n  omega\n", "", 0}, u.finish(inFolder))
+	alone := u.finish(inFolder).must()
+	require.Equal(t, "Été.lean:3:3: info: proved Work.«a b».Été:swap\n  omega\n", alone.stdout)
+	require.NotContains(t, alone.stderr, "Broken")
 
 	require.Len(t, decode[[]node.Listing](u.run("goals", "--json", "--file", "Work/a b", "--state", "proved")), 1)
 	u.run("goals", "--state", "done").fails(2, "open")

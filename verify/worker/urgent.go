@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// handoverWait is how long urgent work waits for a busy worker before it starts one more.
-const handoverWait = 2 * time.Second
+const (
+	// handoverWait is how long urgent work waits for a busy worker before it starts one more.
+	handoverWait = 2 * time.Second
+	// urgentIdleTime is how long a worker is kept after urgent work, while its caller thinks about the next step.
+	urgentIdleTime = 15 * time.Minute
+)
 
 // urgency is the state of one piece of urgent work.
 type urgency struct {

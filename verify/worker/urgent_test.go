@@ -45,6 +45,9 @@ func TestUrgentWorkDoesNotQueueBehindWorkThatCannotYield(t *testing.T) {
 	require.NotSame(t, busy, extra)
 	extra.Release()
 	done()
+	extra.usage.Memory += 2 * maxGrowth // as after reading a long file
+	require.Greater(t, extra.idleTime(), defaultIdleTime)
+	require.False(t, extra.tooOld(extra.started.Add(2*shortestLife)))
 	require.Len(t, pool.slots[Elaborator], 1, "the other's slot stays taken")
 	busy.Release()
 	require.Empty(t, pool.slots[Elaborator])

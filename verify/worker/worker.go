@@ -37,6 +37,7 @@ type Worker struct {
 	startCPU         time.Duration // its slowest import or reading of a file
 
 	urgency   *urgency     // of the work that has it; nil for any other
+	urgentAt  time.Time    // when urgent work last released it
 	slotless  bool         // urgent work has it beyond the pool's number
 	yields    bool         // its holder gives it up when it is Wanted
 	successor chan *Worker // of the urgent work that has asked for it
@@ -76,6 +77,9 @@ func (w *Worker) Kill() { w.process.Kill() }
 // Release gives the worker back. It must not be used afterwards.
 func (w *Worker) Release() {
 	w.spent = 0
+	if w.urgency != nil {
+		w.urgentAt = time.Now()
+	}
 	if w.urgency == nil || !w.urgency.keep(w) {
 		w.putBack()
 	}
@@ -125,12 +129,16 @@ func (w *Worker) putBack() {
 }
 
 func (w *Worker) tooOld(now time.Time) bool {
+	if now.Sub(w.urgentAt) < urgentIdleTime && w.usage.CPU < shortestLife { // it has mostly waited, so its caches are small
+		return false
+	}
 	return now.Sub(w.started) > max(shortestLife, lifePerStartCPU*w.startCPU)
 }
 
 func (w *Worker) idleTime() time.Duration {
+	idle := w.pool.config.IdleTime
 	if w.usage.Memory > w.imported+maxGrowth {
-		return w.pool.config.IdleTime / 10
+		idle /= 10
 	}
-	return w.pool.config.IdleTime
+	return max(idle, urgentIdleTime-time.Since(w.urgentAt))
 }

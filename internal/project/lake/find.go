@@ -118,23 +118,31 @@ func (p *Project) mayDeclare(t *tree, name string) []*source {
 	if module, _, isID := strings.Cut(name, ":"); isID {
 		return slices.DeleteFunc(slices.Clone(t.bySuffix[sourcePath(module)]), func(s *source) bool { return !s.mayHaveHole || s.importOnly })
 	}
-	last := project.LastComponent(project.DeclarationOf(crdt.Task(name)))
-	declares := func(command leantext.Command) bool { return project.LastComponent(command.Name) == last }
-	var declaring, mentioning []*source
+	wanted := project.DeclarationOf(crdt.Task(name))
+	last := project.LastComponent(wanted)
+	var named, declaring, mentioning []*source
 	texts := p.texts(t)
 	for _, s := range t.order {
-		switch text := texts[s]; {
-		case strings.HasPrefix(last, "inst") && strings.Contains(text, "instance"): // Lean may have made the name up
-			declaring = append(declaring, s)
-		case text == "" || !strings.Contains(text, last):
-		case slices.ContainsFunc(leantext.Outline(text), declares):
-			declaring = append(declaring, s)
-		default:
-			mentioning = append(mentioning, s)
+		text := texts[s]
+		if strings.HasPrefix(last, "inst") && strings.Contains(text, "instance") { // Lean may have made the name up
+			named = append(named, s)
+			continue
+		} else if text == "" || !strings.Contains(text, last) {
+			continue
+		}
+		mentioning = append(mentioning, s)
+		for _, command := range leantext.Outline(text) {
+			if strings.HasSuffix("."+command.Name, "."+wanted) {
+				named = append(named, s)
+			} else if project.LastComponent(command.Name) == last {
+				declaring = append(declaring, s)
+			}
 		}
 	}
-	if len(declaring) > 0 {
-		return declaring
+	for _, sources := range [][]*source{named, declaring} {
+		if len(sources) > 0 {
+			return slices.Compact(sources)
+		}
 	}
 	return mentioning
 }

@@ -21,6 +21,9 @@ import (
 // readLimits bound the elaboration of one file of the repository.
 var readLimits = sandbox.Limits{CPU: 20 * time.Minute, Wall: time.Hour}
 
+// A file that has changed within justSaved is taken to have no build, since asking Lake takes longer than reading the edit.
+const justSaved = 10 * time.Second
+
 // errChanged means that a file was edited while it was being read.
 var errChanged = errors.New("it changed while it was being read")
 
@@ -138,7 +141,8 @@ func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companion
 		return nil, err
 	}
 	var built *artifact
-	if buildMayHelp(f.text) && !p.shadow.covers(t, s) {
+	isBeingEdited := p.hasRead(s) && time.Since(s.modified) < justSaved
+	if buildMayHelp(f.text) && !p.shadow.covers(t, s) && !isBeingEdited {
 		built, err = p.setups.artifactOf(ctx, t, s, pending)
 		if err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Mended
 import Qedmesh.Goals.Request
+import Qedmesh.Goals.Resume
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
 
@@ -82,6 +83,8 @@ private def Cache.find? (cache : Cache α) (key : String) : IO (Option α) := do
 
 private structure Session where
   files : Cache File
+  /-- The latest reading of each file, by its path. -/
+  readings : Cache Reading
   sketched : Cache View
   view : IO.Ref View
   /-- The search below one hole of the current view. -/
@@ -89,7 +92,9 @@ private structure Session where
 
 private def Session.read (session : Session) (base : Environment) (version : String) (source : Source) (last : Nat)
     (cancel : IO.CancelToken) : IO File := do
-  session.files.keep version (fileShare source) (← File.elaborate base source last cancel)
+  let reading ← ((← session.readings.find? source.path).getD {}).read base source last cancel
+  discard (session.readings.keep source.path (fileShare source) reading)
+  session.files.keep version (fileShare source) reading.file
 
 /-- Makes the function that reports on one file's holes, in their order. -/
 private def reporter (project : Array Name) : IO (Placed → IO Report) := do
@@ -145,7 +150,7 @@ private def Session.searchAt (session : Session) (hole : Nat) : IO Search := do
 /-- Makes the handler of one process, which has imported `base`. -/
 def serve (base : Environment) : IO Handler := do
   let session : Session := {
-    files := ← IO.mkRef [], sketched := ← IO.mkRef [], view := ← IO.mkRef { file := {} }, search := ← IO.mkRef none }
+    files := ← IO.mkRef [], readings := ← IO.mkRef [], sketched := ← IO.mkRef [], view := ← IO.mkRef { file := {} }, search := ← IO.mkRef none }
   let holeAt (start : Nat) : IO Placed := do (← session.file).holeAt start
   return fun op body cancel =>
     match op with
