@@ -1,5 +1,5 @@
 import Qedmesh.Compat
-import Qedmesh.Inert.Allowed
+import Qedmesh.Inert.Evaluators
 
 /-!
 Decides from its syntax tree, before any of it runs, that source is inert: it defines no syntax, runs no code, reads
@@ -33,6 +33,18 @@ private def openScope (env : Environment) (space : Name) : Environment :=
   let env := Term.termElabAttribute.ext.activateScoped env space
   Command.commandElabAttribute.ext.activateScoped (Tactic.tacticElabAttribute.ext.activateScoped env space) space
 
+/-- How far a node of the repository's own text is out of reach of what others have changed around it. -/
+inductive Standing where
+  /-- No change can bear on it. It is not looked at. -/
+  | untouched
+  /-- It is unchanged, but a change may decide its goal or what its names mean. It must not evaluate anything. -/
+  | exposed
+  /-- A `set_option` or `let rec` whose option or name is unchanged, with a change under it. -/
+  | enclosing
+
+/-- The repository's own nodes in some source, by address. -/
+abbrev Standings := Std.HashMap USize Standing
+
 private structure Context where
   env : Environment
   scopes : Scopes
@@ -40,6 +52,9 @@ private structure Context where
   unwanted : List SyntaxNodeKind
   /-- The uses of macros whose expansions we are in. One that comes up again is not expanded again. -/
   expanding : List Syntax := []
+  standings : Standings
+  /-- Whether we are in an exposed node. -/
+  exposed : Bool := false
 
 private def maxExpansionDepth : Nat := 512
 
@@ -75,11 +90,13 @@ private def refuse (what : String) : CheckM α := throw { reason := s!"{what} is
 private def describe (stx : Syntax) : String := s!"`{(firstWord stx).getD ""}` ({stx.getKind})"
 
 /-- Handles something that is on no allow-list. -/
-private def unlisted (what : String) (isForbidden : Bool := false) : CheckM Unit :=
-  if isForbidden then refuse what else modify fun state => { state with unknown? := state.unknown?.getD what }
+private def unlisted (what : String) (isForbidden : Bool := false) : CheckM Unit := do
+  if isForbidden then refuse what
+  unless (← read).exposed do modify fun state => { state with unknown? := state.unknown?.getD what }
 
-private def unlistedNode (stx : Syntax) : CheckM Unit :=
-  unlisted (describe stx) (stx.getArgs.any (forbiddenKeywords.contains ·.getAtomVal))
+private def unlistedNode (env : Environment) (stx : Syntax) : CheckM Unit := do
+  let exposed := (← read).exposed && !mayEvaluate env stx.getKind
+  withReader ({ · with exposed }) (unlisted (describe stx) (stx.getArgs.any (forbiddenKeywords.contains ·.getAtomVal)))
 
 private def lastPart (name : Name) : String :=
   if let .str _ part := name.eraseMacroScopes then part else ""
@@ -143,7 +160,7 @@ private def checkPart (stx : Syntax) : CheckM Unit := do
   | "quot" | "quotSeq" | "dynamicQuot" | "precheckedQuot" => refuse (describe stx)
   | _ =>
     -- Aesop's clauses can make a rule of any constant that is a tactic.
-    if kind.getRoot == `Aesop && !allowedKinds.contains kind then unlistedNode stx
+    if kind.getRoot == `Aesop && !allowedKinds.contains kind then unlistedNode (← read).env stx
 
 private def hasElaborator (env : Environment) (kind : SyntaxNodeKind) : Bool :=
   !((Term.termElabAttribute.getEntries env kind).isEmpty && (Tactic.tacticElabAttribute.getEntries env kind).isEmpty &&
@@ -174,9 +191,12 @@ private partial def visit (stx : Syntax) : CheckM Unit := do
     if isForbidden stx.getId then refuse s!"`{stx.getId}`"
   let address := unsafe ptrAddrUnsafe stx
   if (← get).passed.contains address then return
-  checkPart stx
-  let { env, scopes, unwanted, expanding } ← read
-  if unwanted.contains kind then refuse (describe stx)
+  let context@{ env, scopes, unwanted, expanding, standings, exposed } ← read
+  let standing? := standings[address]?
+  if standing? matches some .untouched then return
+  if standing? matches some .exposed && !exposed then return ← withReader ({ · with exposed := true }) (visit stx)
+  unless standing? matches some .enclosing && kind != ``Parser.Term.letRecDecl do checkPart stx
+  if unwanted.contains kind && standing?.isNone && !exposed then refuse (describe stx)
   if kind == ``Parser.Command.example then
     -- What an example defines is gone before `ProofFile.finish` could look at it.
     withReader ({ · with unwanted := ``Parser.Term.letRecDecl :: unwanted }) (parts.forM visit)
@@ -187,19 +207,21 @@ private partial def visit (stx : Syntax) : CheckM Unit := do
     let results := expansions env stx
     let isPart := ![`term, `tactic, `conv, `grind, `doElem, `command].any (isOfCategory env kind)
     let tooDeep := expanding.length ≥ maxExpansionDepth
-    if hasElaborator env kind || (if results.isEmpty then !isPart else tooDeep) then unlistedNode stx
+    if tooDeep && exposed then refuse (describe stx)
+    if hasElaborator env kind || (if results.isEmpty then !isPart else tooDeep) then unlistedNode env stx
     parts.forM visit
     unless results.isEmpty || tooDeep do
       -- The reader can find the macro in the source, but not what it expands to.
       let wasKnown := (← get).unknown?.isNone
-      try withReader (fun _ => { env, scopes, unwanted, expanding := stx :: expanding }) (results.forM visit)
+      try withReader (fun _ => { context with env, expanding := stx :: expanding }) (results.forM visit)
       catch _ => refuse (describe stx)
       if wasKnown then modify fun state => { state with unknown? := state.unknown?.map fun _ => describe stx }
   modify fun state => { state with passed := state.passed.insert address stx }
 
 /-- Checks a term, tactic or command that was parsed in `env`. -/
-def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) : Except Refusal Findings := do
-  let (_, state) ← (visit stx { env, scopes := scopesOf env, unwanted }).run {}
+def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := []) (standings : Standings := {}) :
+    Except Refusal Findings := do
+  let (_, state) ← (visit stx { env, scopes := scopesOf env, unwanted, standings }).run {}
   if let some what := state.unknown? then
     throw { reason := s!"{what} is not known to be safe in a proof from others, so it was not run", undecided := true }
   return state.toFindings
