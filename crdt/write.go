@@ -47,6 +47,8 @@ type Verdict struct {
 	Assumed []Task `cbor:"10,keyasint,omitempty"`
 	// Restatements are the proof's lemmas that only say its goal again.
 	Restatements []Task `cbor:"11,keyasint,omitempty"`
+	// Note is what is suspect about the theorem of a proof that works in place.
+	Note string `cbor:"12,keyasint,omitempty"`
 }
 
 // Absence records since when a task with durable records has been missing from the project, so that they can be deleted some

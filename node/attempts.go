@@ -142,7 +142,7 @@ func (n *Node) publishFound(job *jobs.Job, e Attempted) *crdt.Record {
 	}
 	record := n.publishOffer(job, offer, e.Result)
 	if !job.Fenced && !g.Strict { // a strict goal is proved when its receipt comes
-		n.goals.Notify(NoticeProved, g.Task, job.Lane, "")
+		n.goals.Notify(NoticeProved, g.Task, job.Lane, step.Clip(e.Note))
 	}
 	return record
 }
@@ -193,7 +193,8 @@ func (n *Node) offerOf(job *jobs.Job, e Attempted) crdt.Candidate {
 // publishOffer signs, saves and gossips an offer that our own job has made and judged.
 func (n *Node) publishOffer(job *jobs.Job, body crdt.Body, found Result) *crdt.Record {
 	offer, _ := goals.AsOffer(n.store.PublishAbout(job.Target, body, step.Never))
-	verdict := records.NewVerdict(job.Context, crdt.Proved, "", found.Counterexample, found.Parts)
+	details := records.Details{Note: found.Note, Counterexample: found.Counterexample, Parts: found.Parts}
+	verdict := records.NewVerdict(job.Context, crdt.Proved, "", details)
 	verdict.Restatements = found.Restatements
 	if found.Kind == ResultReduction {
 		for _, used := range found.Uses { // all of them, since the job does not say which were open

@@ -9,6 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/anchor"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/outbox"
+	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/node/step"
 	"github.com/qedmesh/qedmesh/node/submit"
@@ -135,14 +136,15 @@ type Checked struct {
 	Job     JobID
 	Verdict verify.Verdict
 	Spent   time.Duration
-	// These are read from an accepted refutation and an accepted sketch.
+	// These are read from an accepted proof, an accepted refutation and an accepted sketch.
+	Note           string
 	Counterexample string
 	Parts          []crdt.Part
 	Restatements   []crdt.Task // the lemmas of an accepted source that only say its goal again
 }
 
 func (e Checked) apply(n *Node) {
-	n.checks.Checked(e.Job, e.Verdict, e.Spent, e.Counterexample, e.Parts, e.Restatements)
+	n.checks.Checked(e.Job, e.Verdict, e.Spent, records.Details{Note: e.Note, Counterexample: e.Counterexample, Parts: e.Parts}, e.Restatements)
 }
 
 // PeerUp says that a member of the mesh is now connected.

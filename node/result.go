@@ -26,6 +26,7 @@ type Result struct {
 	Uses                []crdt.Subject // the goals that Source uses as lemmas
 	Restatements        []crdt.Task    // those of them that only say the goal again
 	Counterexample      string         // of a refutation, such as "n = 3"
+	Note                string         // what is suspect about a proof's theorem, such as a needless hypothesis
 	Parts               []crdt.Part    // of a sketch
 
 	// These say why there is no proof.

@@ -31,6 +31,7 @@ type applied struct {
 	Filled  []crdt.Task        `json:"filled"`
 	Split   []crdt.Task        `json:"split,omitempty"` // written as unsorry's decompositions
 	LeftOut []project.Omission `json:"left_out"`
+	Notes   []project.Note     `json:"notes,omitempty"`
 	Files   []string           `json:"files"`
 	Failing []node.Problem     `json:"failing,omitempty"` // the files that do not build even so
 	Diff    string             `json:"diff,omitempty"`
@@ -57,7 +58,7 @@ func apply(c *cli.Context) error {
 	}
 	result := applied{
 		Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]project.Omission{}, patch.LeftOut...),
-		Files: []string{}, Failing: patch.Failing,
+		Files: []string{}, Failing: patch.Failing, Notes: patch.Notes,
 	}
 	for _, edit := range patch.Edits {
 		result.Files = append(result.Files, edit.Path)
@@ -79,6 +80,9 @@ func printDiff(diff string) {
 func printApplied(c *cli.Context, result applied) {
 	for _, omitted := range result.LeftOut {
 		printLine(os.Stderr, "left out %s: %s", omitted.Task, omitted.Reason)
+	}
+	for _, note := range result.Notes {
+		printLine(os.Stderr, "note on %s: %s", note.Task, note.Text)
 	}
 	for _, problem := range result.Failing {
 		printLine(os.Stderr, "still fails: %s", problem)

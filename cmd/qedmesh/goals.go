@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -120,10 +121,10 @@ func noteOn(goal node.Listing) string {
 			tried = append(tried, fmt.Sprintf("%s for %v", attempt.Lane, attempt.Budget))
 		}
 	}
-	if goal.Reason == "" && len(tried) > 0 {
+	if goal.Reason+goal.Note == "" && len(tried) > 0 {
 		return "tried " + strings.Join(tried, ", ")
 	}
-	return goal.Reason
+	return cmp.Or(goal.Reason, goal.Note)
 }
 
 func exportSorries(c *cli.Context) error {

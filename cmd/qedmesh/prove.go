@@ -130,6 +130,9 @@ func printProved(result proved) {
 	case node.Proved:
 		say("%s: info: proved %s%s", place, result.Goal, written)
 		printIndented(os.Stdout, result.Source)
+		if result.Note != "" {
+			say("%s: warning: %s", place, result.Note)
+		}
 	case node.Refuted:
 		say("%s: error: %s is %s%s", place, result.Goal, strings.TrimSuffix("false at "+result.Counterexample, " at "), written)
 	case node.Blocked:

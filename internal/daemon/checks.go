@@ -25,7 +25,7 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 		if err != nil {
 			found = project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}}
 		}
-		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Counterexample: found.Counterexample, Parts: found.Parts}}
+		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Note: found.Note, Counterexample: found.Counterexample, Parts: found.Parts}}
 	}
 }
 

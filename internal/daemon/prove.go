@@ -154,7 +154,7 @@ func (d *Daemon) knownResult(ctx context.Context, goal openedGoal) (_ node.Resul
 func (d *Daemon) describeProving(ctx context.Context, goal openedGoal, result node.Result) (answer Proving, err error) {
 	answer = Proving{
 		Goal: goal.Task, File: goal.File, Path: filepath.Join(d.repo.Root, goal.File), Range: goal.Range,
-		Counterexample: result.Counterexample, HintErrors: result.Errors,
+		Counterexample: result.Counterexample, Note: result.Note, HintErrors: result.Errors,
 	}
 	edit := &answer.Edit
 	switch {

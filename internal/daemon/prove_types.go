@@ -74,6 +74,7 @@ type Proving struct {
 
 	Source         string `json:"source,omitempty"`
 	Counterexample string `json:"counterexample,omitempty"`
+	Note           string `json:"note,omitempty"` // what is suspect about a proved theorem
 	// Edit writes the proof, or a comment with the counterexample. It is nil if the hole is not in the user's own file.
 	Edit *Edit `json:"edit,omitempty"`
 	// Recorded says that the node has the result, as it has any that it finds.

@@ -234,7 +234,7 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if err != nil {
 			return err
 		}
-		proposal.Body += "\n" + rules.signature()
+		proposal.Body += notesSection(patch.Notes) + "\n" + rules.signature()
 		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return omitted(p.Goal.Task) }))
 		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
 		if d.site.pushesUpstream() {

@@ -54,6 +54,10 @@ type Hole interface {
 
 	// Explore opens the goal for a search that may take budget of CPU time.
 	Explore(budget time.Duration) Session
+	// Cases counts the goals that the hole stands for, as `<;> sorry` does for several.
+	Cases() int
+	// ExploreCase opens one of them alone. The proofs that its session returns are not judged.
+	ExploreCase(index int, budget time.Duration) Session
 	// ExploreNegation opens its negation likewise.
 	ExploreNegation(budget time.Duration) Session
 	// ConfirmRefutation judges the certificate of a refutation that such a search
@@ -98,6 +102,8 @@ type Check struct {
 	// Counterexample, such as "n = 3", is read by the judge from a refutation that it
 	// accepted, and is checked too. It is empty if the refutation names none.
 	Counterexample string
+	// Note is what is suspect about the theorem of a proof that Place accepted.
+	Note string
 	// NeedsSource says that Judge will not replay the certificate, and Place has to decide.
 	NeedsSource bool
 	// Parts are the goals that a sketch leaves. Every node derives the same subjects.

@@ -51,6 +51,7 @@ type Patch struct {
 	Filled  []crdt.Task
 	Split   []crdt.Task // the goals whose parts it adds as goals of their own
 	LeftOut []Omission
+	Notes   []Note
 	// Failing lists the files that do not build even so: of those that are edited, and those that import them.
 	Failing []node.Problem
 }
@@ -65,6 +66,12 @@ type Edit struct {
 type Omission struct {
 	Task   crdt.Task `json:"goal"`
 	Reason string    `json:"reason"`
+}
+
+// Note is what is suspect about the theorem of a filled goal.
+type Note struct {
+	Task crdt.Task `json:"goal"`
+	Text string    `json:"note"`
 }
 
 // OneLine makes a reason fit for one line.

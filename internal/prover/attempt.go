@@ -44,9 +44,12 @@ func (p Prover) Search(ctx context.Context, budget time.Duration) (node.Result, 
 			return early, err
 		}
 	}
-	s := newSearch(p.Explore(budget-early.Spent), budget)
+	s := newSearch(p.Explore((budget-early.Spent)/time.Duration(min(p.Cases(), 2))), budget) // half is kept for proveCases
 	proof, err = s.prove(ctx)
 	proof.Spent, proof.Reach = s.session.Close()
+	if p.Cases() > 1 && proof.Kind == node.NoResult && s.counterexample == nil && err == nil {
+		proof, err = proveCases(ctx, p.Hole, proof, budget-early.Spent)
+	}
 	switch {
 	case proof.Kind != node.NoResult || err != nil:
 	case s.counterexample != nil:

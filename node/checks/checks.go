@@ -193,7 +193,7 @@ func (c *Checker) backOff(offer goals.Offer) step.Backoff {
 }
 
 // Checked takes the answer to a Judge or a Place job.
-func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Duration, counterexample string, parts []crdt.Part, restatements []crdt.Task) {
+func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Duration, details records.Details, restatements []crdt.Task) {
 	ended := c.End(id)
 	if ended == nil {
 		return
@@ -207,7 +207,7 @@ func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Durat
 		}
 		return
 	}
-	verdict := records.NewVerdict(ended.Context, findingOf(ended, result.Outcome), result.Reason, counterexample, parts)
+	verdict := records.NewVerdict(ended.Context, findingOf(ended, result.Outcome), result.Reason, details)
 	verdict.Assumed, verdict.Restatements = ended.Assumed, restatements
 	c.tellVerdict(g, offer, verdict) // before it is saved, so that a goal is called refuted or split only once
 	c.store.SaveVerdict(offer, verdict)

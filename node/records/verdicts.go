@@ -45,11 +45,20 @@ func (s *Store) Verifications(offer goals.Offer) iter.Seq[crdt.Entry[crdt.Verifi
 	}
 }
 
+// Details are what a check read from an offer that it accepted.
+type Details struct {
+	Note           string      // of a proof
+	Counterexample string      // of a refutation
+	Parts          []crdt.Part // of a sketch
+}
+
 // NewVerdict returns a verdict with what a check read from the offer, cut to the size that is saved.
-func NewVerdict(context crdt.Hash, finding crdt.Finding, reason, counterexample string, parts []crdt.Part) crdt.Verdict {
+func NewVerdict(context crdt.Hash, finding crdt.Finding, reason string, details Details) crdt.Verdict {
 	const longestPart = 8 << 10
-	verdict := crdt.Verdict{Context: context, Finding: finding, Reason: step.Clip(reason), Counterexample: step.Clip(counterexample)}
-	for _, part := range parts {
+	verdict := crdt.Verdict{
+		Context: context, Finding: finding, Reason: step.Clip(reason), Note: step.Clip(details.Note), Counterexample: step.Clip(details.Counterexample),
+	}
+	for _, part := range details.Parts {
 		part.Statement = step.Excerpt(part.Statement, longestPart)
 		verdict.Parts = append(verdict.Parts, part)
 	}

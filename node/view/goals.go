@@ -32,6 +32,8 @@ type Listing struct {
 	// Counterexample is what our own judge read from a refutation, if that names one.
 	Counterexample string  `json:"counterexample,omitempty"`
 	Tried          []Tried `json:"tried,omitempty"`
+	// Note is what is suspect about a proved goal's theorem, such as hypotheses that contradict each other.
+	Note string `json:"note,omitempty"`
 }
 
 // Order names the agent and the number of shards that order a list of goals.
@@ -82,7 +84,7 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 		Reserved:  g.Reserved != "",
 	}
 	if g.Leader != nil {
-		listing.By = g.Leader.Body.Agent
+		listing.By, listing.Note = g.Leader.Body.Agent, v.store.Progress(g.Leader.ID).Verdict.Note
 	}
 	if listing.State == goals.Reduced {
 		listing.By, listing.RestsOn = g.Reduction.Body.Agent, v.offers.Unproved(g.Reduction.Body.Uses)
@@ -96,6 +98,7 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 	}
 	if v.goals.InDoubt(g) && !v.submit.Submitted(g) {
 		listing.Reason, listing.By, listing.Counterexample = "its file or an import has changed, and has yet to be read again", "", ""
+		listing.Note = ""
 	}
 	if g.Split.Sketch != nil {
 		listing.Parts = g.PartTasks()

@@ -38,7 +38,7 @@ type Checker struct {
 	// runAnything switches the inert check off, for tests of the other defences.
 	runAnything bool
 
-	goals *lru.Cache[[sha256.Size]byte, []byte] // certificates, since one goal often has many proofs
+	goals *lru.Cache[[sha256.Size]byte, certifiedGoal] // since one goal often has many proofs
 	// A goal is less work than its proof, and each further elaborator has to read
 	// the preamble for itself. So only half of the cores work on goals.
 	goalSlots chan struct{}
@@ -51,7 +51,7 @@ type Checker struct {
 // imports. Outside a project, resolve is nil. Proofs may rest on the given axioms of a goal's file or its imports.
 func New(workers *worker.Pool, resolve Resolver, timeout time.Duration, axioms ...string) *Checker {
 	setups, _ := lru.New[string, func() (worker.Imports, error)](cacheSize) // fails only on a size of zero
-	goals, _ := lru.New[[sha256.Size]byte, []byte](cacheSize)
+	goals, _ := lru.New[[sha256.Size]byte, certifiedGoal](cacheSize)
 	return &Checker{
 		workers: workers, resolve: resolve, timeout: timeout, axioms: axioms, goals: goals, setups: setups,
 		goalSlots: make(chan struct{}, (runtime.GOMAXPROCS(0)+1)/2),

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -38,8 +39,18 @@ type (
 		Certificate []byte `json:"certificate"`
 		Problem     string `json:"problem"`
 		Limit       bool   `json:"limit"`
+		Unfinished  bool   `json:"unfinished"` // the theorem's statement rests on a sorry
 	}
 )
+
+// certifiedGoal is what an elaborator made of a goal's file.
+type certifiedGoal struct {
+	outcome
+	usedTemp bool
+}
+
+// errNeedsTemp means that the goal's commands turned out to make temporary files, which the proof's worker could not.
+var errNeedsTemp = errors.New("the goal needs a folder for temporary files")
 
 // elaboration is a request whose goal is certified, and whose proof a worker holds.
 type elaboration struct {
@@ -58,50 +69,68 @@ func (c *Checker) elaborate(ctx context.Context, request Request, use func(*elab
 	if err != nil {
 		return err
 	}
+	imports.Temp = worker.MentionsTemp(request.Goal.Text)
+	err = c.elaborateWith(ctx, imports, request, use)
+	if errors.Is(err, errNeedsTemp) {
+		imports.Temp = true
+		return c.elaborateWith(ctx, imports, request, use)
+	}
+	return err
+}
+
+func (c *Checker) elaborateWith(ctx context.Context, imports worker.Imports, request Request, use func(*elaboration) error) (err error) {
 	goal := fileRequest{imports.Setup.Source(request.Goal.Path, request.Goal.Text), request.Theorem}
 	proof := fileRequest{imports.Setup.Source(request.Proof.Path, request.Proof.Text), request.Theorem}
 	e := &elaboration{imports: imports, clock: clock{path: request.Proof.Path, timeout: c.timeout}}
 
 	goalClock := clock{path: request.Goal.Path, timeout: c.timeout}
 	goalSide, unlessGoalFails := errgroup.WithContext(ctx)
+	var certified certifiedGoal
+	var proved outcome
 	goalSide.Go(func() (err error) {
-		e.goal, err = c.certifyGoal(ctx, imports, goal, &goalClock)
+		certified, err = c.certifyGoal(ctx, imports, goal, &goalClock)
 		return err
 	})
 	e.quarantine, err = c.quarantineFor(ctx, imports, request.Proof)
 	if err == nil {
 		defer e.quarantine.Release()
-		_, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything})
+		proved, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything})
 	}
 	err = cmp.Or(goalSide.Wait(), err)
-	if err != nil {
+	switch {
+	case err != nil && certified.usedTemp && !imports.Temp && strings.Contains(err.Error(), "permission denied"):
+		return errNeedsTemp
+	case err != nil:
 		return err
+	case certified.Unfinished && proved.Unfinished:
+		return fault.Usagef("the goal is at fault: its statement rests on another sorry, which %s leaves open: fill that in too", request.Proof.Path)
 	}
-	e.clock.spent = max(e.clock.spent, goalClock.spent)
+	e.goal, e.clock.spent = certified.Certificate, max(e.clock.spent, goalClock.spent)
 	return use(e)
 }
 
-func (c *Checker) certifyGoal(ctx context.Context, imports worker.Imports, goal fileRequest, clock *clock) ([]byte, error) {
+func (c *Checker) certifyGoal(ctx context.Context, imports worker.Imports, goal fileRequest, clock *clock) (certifiedGoal, error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", goal.Source.Path, goal.Theorem, goal.Source.Text))
-	if certificate, known := c.goals.Get(key); known {
-		return certificate, nil
+	if certified, known := c.goals.Get(key); known {
+		return certified, nil
 	}
 	c.goalSlots <- struct{}{}
 	defer func() { <-c.goalSlots }()
 	w, err := c.workers.Acquire(ctx, worker.Elaborator, imports, "")
 	if err != nil {
-		return nil, err
+		return certifiedGoal{}, err
 	}
 	defer w.Release()
 	result, err := clock.call(ctx, w, worker.OpCheckGoal, goal)
 	if err != nil {
-		return nil, err
+		return certifiedGoal{}, err
 	}
 	if result.Problem != "" {
-		return nil, fault.Usagef("the goal is at fault: %s", result.Problem)
+		return certifiedGoal{}, fault.Usagef("the goal is at fault: %s", result.Problem)
 	}
-	c.goals.Add(key, result.Certificate)
-	return result.Certificate, nil
+	certified := certifiedGoal{result, w.UsedTemp()}
+	c.goals.Add(key, certified)
+	return certified, nil
 }
 
 // quarantineFor lends a worker with the proof's imports, which must be among the goal's.
@@ -117,19 +146,19 @@ func (c *Checker) quarantineFor(ctx context.Context, imports worker.Imports, pro
 	return w, rejectOnLeanError(err)
 }
 
-// ask puts a request about the proof to its worker, and returns any certificate.
-func (e *elaboration) ask(ctx context.Context, op worker.Op, body any) ([]byte, error) {
+// ask puts a request about the proof to its worker.
+func (e *elaboration) ask(ctx context.Context, op worker.Op, body any) (outcome, error) {
 	result, err := e.clock.call(ctx, e.quarantine, op, body)
 	switch {
 	case err != nil:
-		return nil, rejectOnLeanError(err)
+		return result, rejectOnLeanError(err)
 	case worker.Stale(result.Problem):
 		e.quarantine.Kill()
-		return nil, earlyVerdict{verify.Undecided, "Lean lost a lemma of its own, so try again: " + result.Problem}
+		return result, earlyVerdict{verify.Undecided, "Lean lost a lemma of its own, so try again: " + result.Problem}
 	case result.Problem != "":
-		return nil, earlyVerdict{verify.Reject, result.Problem}
+		return result, earlyVerdict{verify.Reject, result.Problem}
 	}
-	return result.Certificate, nil
+	return result, nil
 }
 
 // rejectOnLeanError turns what Lean has against a proof into its rejection.
@@ -141,7 +170,8 @@ func rejectOnLeanError(err error) error {
 }
 
 func (e *elaboration) export(ctx context.Context, abridged bool) ([]byte, error) {
-	return e.ask(ctx, worker.OpCheckExport, exportRequest{e.goal, abridged})
+	result, err := e.ask(ctx, worker.OpCheckExport, exportRequest{e.goal, abridged})
+	return result.Certificate, err
 }
 
 // noteAccepted tells the worker that the proof was accepted, so that it can abridge later certificates. If that fails, they

@@ -139,7 +139,8 @@ func TestGoalsOwnCommandsNeedNotBeInert(t *testing.T) {
 	c := newChecker()
 	requireVerdict(t, verify.Accept, "", verdictOn(t, c, goal, "-- a comment\n"+preamble+helper+proof))
 	requireVerdict(t, verify.Accept, "", verdictOn(t, c, goal, "#guard true\n"+helper+`notation "yes" => True`+"\n"+proof))
-	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, helper+preamble+proof))
+	requireVerdict(t, verify.Accept, "", verdictOn(t, c, goal, helper+preamble+proof))
+	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, "open Nat\n"+preamble+proof))
 	requireVerdict(t, verify.Reject, "`#guard`", verdictOn(t, c, goal, "#guard true && true\n"+proof))
 	requireVerdict(t, verify.Reject, "`#eval`", verdictOn(t, c, goal, preamble+proof+"\n#eval 1"))
 }

@@ -51,6 +51,9 @@ type Imports struct {
 	// Revision changes whenever an imported module is rebuilt, so that no worker
 	// answers from the old one.
 	Revision string
+	// Temp gives a Quarantine worker a folder for temporary files, as every Elaborator has. Set it
+	// only if the repository's own text in the file needs one.
+	Temp bool
 	// Axioms are the full names of the project's own axioms that a proof may rest on, in order.
 	Axioms []string
 }

@@ -99,6 +99,7 @@ type key struct {
 	role     Role
 	request  [sha256.Size]byte
 	revision string
+	temp     bool // it has a folder for temporary files
 }
 
 // NewPool compiles the workers if need be. It starts none.
@@ -150,7 +151,7 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 		}
 	}
 	request := imports.request(role)
-	wanted := key{role, request.digest(), imports.Revision}
+	wanted := key{role, request.digest(), imports.Revision, role == Elaborator || role == Quarantine && imports.Temp}
 	u, urgent := ctx.Value(urgencyKey{}).(*urgency)
 	if urgent && role != judge {
 		w, err := p.acquireUrgently(ctx, u, wanted, request, affinity)
@@ -246,12 +247,17 @@ func (p *Pool) start(ctx context.Context, k key, request importRequest) (*Worker
 	command := p.command
 	command.Permissions = new(*command.Permissions)
 	index := p.newIndexSlot(k.role, request, command.Permissions)
+	var temp tempFolder
+	if k.temp {
+		temp = newTempFolder(&command)
+	}
 	process, err := startProcess(p.config.Supervisor, command)
 	if err != nil {
 		_ = os.RemoveAll(index.draft)
+		temp.remove()
 		return nil, err
 	}
-	w := &Worker{pool: p, process: process, key: k, index: index, started: time.Now()}
+	w := &Worker{pool: p, process: process, key: k, index: index, temp: temp, started: time.Now()}
 	p.mu.Lock()
 	if p.closed {
 		err = ErrClosed
@@ -287,6 +293,7 @@ func (p *Pool) evict(unwanted func(*Worker) bool) {
 	for _, w := range evicted {
 		w.process.Kill()
 		_ = os.RemoveAll(w.index.draft) // or it is pruned later
+		w.temp.remove()
 	}
 }
 

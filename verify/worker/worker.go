@@ -27,6 +27,7 @@ type Worker struct {
 	process          *process
 	key              key
 	index            indexSlot
+	temp             tempFolder    // empty if it has none
 	affinities       []string      // of its last few holders, whose files it is likely to have kept
 	idle             *time.Timer   // nil while it is acquired
 	usage            sandbox.Usage // after its last call

@@ -11,7 +11,7 @@ import (
 
 var (
 	theoremKeyword = regexp.MustCompile(`\b(theorem|lemma|example)\b`)
-	stopTactic     = regexp.MustCompile(`(^|\bby|=>|[;·])\s*stop(\s|$)`)
+	stopTactic     = regexp.MustCompile(`(^|(\b|_)(by|goals|try|focus)|=>|<;>|\s\.\s|[;·(|])\s*stop(\s|$)`)
 	// quoted matches a line from a syntax quotation on, and a field named stop.
 	quoted = regexp.MustCompile("`\\(.*|\\bstop :=")
 )
@@ -20,7 +20,7 @@ var (
 // all. It only rules text out: Lean says what is a hole.
 func lastHoleBound(text []byte) int {
 	bound, end := -1, 0
-	for _, keyword := range []string{"sorry", "admit", "proof_wanted"} {
+	for _, keyword := range []string{"sorry", "admit", "proof_wanted", "sorryAx", "apply?", "plausible"} {
 		bound = max(bound, lastKeyword(text, []byte(keyword)))
 	}
 	for line := range bytes.Lines(text) {
@@ -32,7 +32,7 @@ func lastHoleBound(text []byte) int {
 	return bound
 }
 
-// lastKeyword finds the last use of a keyword, other than in a longer name such as sorryAx, or in a quoted one.
+// lastKeyword finds the last use of a keyword, other than in a longer name such as admitGoal, or in a quoted one.
 func lastKeyword(text, keyword []byte) int {
 	if !bytes.Contains(text, keyword) { // searching forward is many times faster
 		return -1

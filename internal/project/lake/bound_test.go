@@ -14,7 +14,9 @@ func TestOnlyWhatCannotBeAHoleIsRuledOut(t *testing.T) {
 		"sorry":                           0,
 		"by admit\r\n":                    3,
 		"⟨sorry⟩ -- it admits no `sorry`": 3,
-		"sorryAx admitGoal `sorry":        -1,
+		"sorryAx _ false":                 0,
+		"skip <;> stop rfl":               17,
+		"admitGoal `sorry":                -1,
 		"a.stop\n":                        -1,
 		"by\n  stop\n  simp":              10,
 	} {

@@ -21,7 +21,7 @@ func TestAFileThatLeanCannotReadIsNamed(t *testing.T) {
 		writeFiles(t, root, map[string]string{name: test.text})
 		read := must(readTree(root, nil))(t)
 		require.Contains(t, read.unread[name], test.says, name)
-		require.Equal(t, test.says == "", read.sources[name].mayHaveHole, name)
+		require.Equal(t, test.says == "", read.mayHaveHole(read.sources[name]), name)
 		require.Equal(t, test.says == "", len(read.unread) == 0, name)
 	}
 }

@@ -34,6 +34,8 @@ type File struct {
 	text      string    // as Lean reads it: normalized, and with a stand-in for each broken proof
 	retryAt   time.Time // set if Lean could not read it at all
 
+	usesTemp bool // its own commands make temporary files
+
 	module   string
 	lastHole int // the byte at which it starts
 	all      []holeInfo
@@ -63,7 +65,7 @@ func (f *File) view() *File {
 	return &File{
 		File:      node.File{Path: f.Path},
 		workspace: f.workspace, tree: f.tree, source: f.source, version: f.version, raw: f.raw, text: f.text, module: f.module,
-		blanked: f.blanked, lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
+		blanked: f.blanked, usesTemp: f.usesTemp, lastHole: f.lastHole, sketches: f.sketches, placed: map[int]placed{}, sketched: map[int][]*sketch{},
 	}
 }
 
@@ -95,6 +97,7 @@ func (f *File) list(found reading) {
 	f.module, f.all = found.Module, found.Holes
 	f.blankBroken(found.Breakages)
 	f.Problem = f.problem(append(found.Errors, f.breakageErrors()...))
+	f.usesTemp = found.UsedTemp || worker.MentionsTemp(f.text)
 	var tasks []crdt.Task
 	last := holeInfo{line: 1}
 	for _, h := range found.Holes {
@@ -270,7 +273,7 @@ func (f *File) withImports(ctx context.Context, s *source, start func(worker.Imp
 // acquire lends a worker that has the file's imports.
 func (f *File) acquire(ctx context.Context, role worker.Role) (w *worker.Worker, setup worker.Setup, err error) {
 	err = f.withImports(ctx, f.source, func(imports worker.Imports) (err error) {
-		setup = imports.Setup
+		setup, imports.Temp = imports.Setup, f.usesTemp
 		w, err = f.workspace.workers.Acquire(ctx, role, imports, f.Path)
 		return err
 	})

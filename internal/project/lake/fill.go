@@ -22,6 +22,7 @@ type filling struct {
 	splices  []prooftext.Splice
 	uses     []crdt.Subject // the open goals that it turned out to use
 	omission string         // why it is left out
+	note     string
 }
 
 // Fill implements project.Project. It builds the edited modules and those that import
@@ -130,7 +131,7 @@ func (f *filling) fit(ctx context.Context) error {
 		case err != nil:
 			return err
 		case result.verdict.Outcome == verify.Accept:
-			f.splices, f.uses = append(f.splices, result.splice), append(f.uses, result.uses...)
+			f.splices, f.uses, f.note = append(f.splices, result.splice), append(f.uses, result.uses...), result.note()
 		case i == 0:
 			f.omission = "it does not work in its place: " + result.verdict.Reason
 			return nil
@@ -163,6 +164,9 @@ func patchOf(fillings []*filling) project.Patch {
 			patch.LeftOut = append(patch.LeftOut, project.Omission{Task: f.Goal.Task, Reason: f.omission})
 		} else {
 			patch.Filled = append(patch.Filled, f.Goal.Task)
+		}
+		if !isOmitted(f) && f.note != "" {
+			patch.Notes = append(patch.Notes, project.Note{Task: f.Goal.Task, Text: f.note})
 		}
 	}
 	for file, splices := range splicesByFile(fillings) {

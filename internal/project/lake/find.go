@@ -47,7 +47,7 @@ func (p *Project) find(ctx context.Context, name project.GoalName) ([]project.Lo
 			return nil, err
 		}
 		name.File = p.root.repoPath(s.path)
-		if s.mayHaveHole {
+		if t.mayHaveHole(s) {
 			sources = []*source{s}
 		}
 	}
@@ -105,7 +105,7 @@ func (p *Project) sourceAt(t *tree, path string) (*source, error) {
 func (p *Project) texts(t *tree) map[*source]string {
 	texts := map[*source]string{}
 	for _, s := range t.order {
-		if s.mayHaveHole && !s.importOnly {
+		if t.mayHaveHole(s) && !s.importOnly {
 			text, _ := os.ReadFile(filepath.Join(p.root.Lake, s.path)) // one that has just gone declares nothing
 			texts[s] = string(text)
 		}
@@ -116,7 +116,7 @@ func (p *Project) texts(t *tree) map[*source]string {
 // mayDeclare returns the files that may have a goal with that id or name, as far as their text tells.
 func (p *Project) mayDeclare(t *tree, name string) []*source {
 	if module, _, isID := strings.Cut(name, ":"); isID {
-		return slices.DeleteFunc(slices.Clone(t.bySuffix[sourcePath(module)]), func(s *source) bool { return !s.mayHaveHole || s.importOnly })
+		return slices.DeleteFunc(slices.Clone(t.bySuffix[sourcePath(module)]), func(s *source) bool { return !t.mayHaveHole(s) || s.importOnly })
 	}
 	wanted := project.DeclarationOf(crdt.Task(name))
 	last := project.LastComponent(wanted)

@@ -63,7 +63,7 @@ func (s lemmaScope) requireRead(uses []crdt.Subject) error {
 	for _, use := range uses {
 		module, _, _ := strings.Cut(string(use.Task), ":")
 		for _, other := range f.tree.bySuffix[sourcePath(module)] {
-			if other.mayHaveHole && !other.importOnly && other.path != f.source.path && !f.sees(f.workspace.files[other.path], other) {
+			if f.tree.mayHaveHole(other) && !other.importOnly && other.path != f.source.path && !f.sees(f.workspace.files[other.path], other) {
 				return fmt.Errorf("the lemma %.200s is in %s, which has not been read as it is now", use.Task, other.path)
 			}
 		}

@@ -25,7 +25,7 @@ func (t *tree) addLinked(root, link string, importOnly bool, last *tree) {
 	for _, name := range linkedSources(root, link) {
 		s := &source{path: filepath.ToSlash(relative(root, name)), importOnly: true, linked: true}
 		if t.add(name, s, last) == nil && t.sources[s.path] != nil {
-			holes = holes || t.sources[s.path].mayHaveHole || t.sources[s.path].flaw != ""
+			holes = holes || t.sources[s.path].spellsHole || t.sources[s.path].flaw != ""
 		}
 	}
 	if !holes || importOnly {

@@ -33,7 +33,7 @@ func (r *reportedVersions) forgetHoleless(t *tree, read []*File) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.byPath, func(path string, _ crdt.Hash) bool {
-		return t.sources[path] == nil || !t.sources[path].mayHaveHole && !broken[path]
+		return t.sources[path] == nil || !t.mayHaveHole(t.sources[path]) && !broken[path]
 	})
 }
 

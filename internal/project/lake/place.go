@@ -41,6 +41,7 @@ type placement struct {
 	FatalWarning string             `json:"fatalWarning"`
 	Unused       []string           `json:"unused"`
 	Lemmas       []openTheorem      `json:"lemmas"`
+	Notes        []string           `json:"notes"`
 	Parts        []part             `json:"parts"` // of a sketch
 
 	verdict  verify.Verdict   // empty until there is one
@@ -60,7 +61,7 @@ func (o *Hole) Place(ctx context.Context, source []byte, uses []crdt.Subject) (p
 	if result.breaksBuild() && err == nil {
 		result, err = o.placeForeign(ctx, source)
 	}
-	return project.Check{Verdict: result.verdict}, err
+	return project.Check{Verdict: result.verdict, Note: result.note()}, err
 }
 
 // placeForeign places source that may be anyone's, and mends its style.
@@ -147,8 +148,10 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 }
 
 func (p placement) result(kind node.ResultKind) node.Result {
-	return node.Result{Kind: kind, Source: []byte(p.source), Certificate: p.Certificate, Uses: p.uses}
+	return node.Result{Kind: kind, Source: []byte(p.source), Certificate: p.Certificate, Uses: p.uses, Note: p.note()}
 }
+
+func (p placement) note() string { return project.OneLine(strings.Join(p.Notes, "; ")) }
 
 func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
 

@@ -112,7 +112,7 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.reported)) {
-		if s := t.sources[p.root.lakePath(path)]; (s == nil || !s.mayHaveHole) && !listed[path] {
+		if s := t.sources[p.root.lakePath(path)]; !t.mayHaveHole(s) && !listed[path] {
 			announce(node.File{Path: path})
 			delete(p.reported, path)
 		}
@@ -179,13 +179,13 @@ func (p *Project) refresh(ctx context.Context, t *tree, thorough bool, found fun
 		return err
 	}
 	for _, s := range t.order {
-		if !s.hasCommands && !s.mayHaveHole || s.importOnly || p.onDemand && !p.hasRead(s) {
+		if !s.hasCommands && !t.mayHaveHole(s) || s.importOnly || p.onDemand && !p.hasRead(s) {
 			continue
 		}
 		f, err := p.recall(t, s)
 		if f != nil || err != nil {
 			err = take(f, err)
-		} else if s.mayHaveHole {
+		} else if t.mayHaveHole(s) {
 			pending = append(pending, s)
 		}
 		if err != nil {
@@ -267,7 +267,7 @@ func (p *Project) scanInputs(t *tree) crdt.Hash {
 	parts := []crdt.Hash{p.reader, crdt.Sum([]byte(p.lean.Version)), crdt.Sum([]byte(p.root.repoPath("")))}
 	parts = append(parts, p.blueprint.currentVersion(), t.unbound, crdt.Sum(fmt.Append(nil, t.unread))) // fmt sorts a map
 	for _, s := range t.order {
-		if (s.mayHaveHole || s.hasCommands) && !s.importOnly {
+		if (t.mayHaveHole(s) || s.hasCommands) && !s.importOnly {
 			parts = append(parts, t.version(s))
 		}
 	}
@@ -290,7 +290,7 @@ func (p *Project) saveListing(t *tree, read []*File) {
 	for _, f := range read {
 		whole[f.source.path] = !f.unread()
 	}
-	missed := func(s *source) bool { return s.mayHaveHole && !s.importOnly && !whole[s.path] }
+	missed := func(s *source) bool { return t.mayHaveHole(s) && !s.importOnly && !whole[s.path] }
 	if slices.ContainsFunc(t.order, missed) || slices.ContainsFunc(read, (*File).unread) {
 		return
 	}

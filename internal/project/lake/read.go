@@ -38,6 +38,8 @@ type reading struct {
 	// Breakages take the place of Errors where broken proofs are goals.
 	Breakages []breakage `json:"breakages"`
 	Skimmed   bool       `json:"skimmed"` // Lean passed over the proofs that no hole needs
+	// UsedTemp says that the worker which read it has made temporary files.
+	UsedTemp bool `json:"usedTemp"`
 }
 
 // holeInfo is where a hole stands and what it states: Lean's Qedmesh.Goals.Report.
@@ -45,6 +47,7 @@ type reading struct {
 type holeInfo struct {
 	prooftext.Place
 	CommandStop int           `json:"commandStop"`
+	Cases       int           `json:"cases"` // how many goals it stands for
 	Declaration string        `json:"declaration"`
 	Statement   string        `json:"statement"`
 	Fingerprint uint32        `json:"fingerprint"` // of the statement alone
@@ -239,6 +242,7 @@ func (f *File) findHoles(ctx context.Context, setup worker.Setup, built *artifac
 	}
 	defer w.Release()
 	_, err = w.Call(ctx, worker.OpHoles, request, found, readLimits)
+	found.UsedTemp = w.UsedTemp()
 	for i, h := range found.Holes {
 		found.Holes[i].Digest = crdt.Sum([]byte(h.Digest)).String() // Lean sends all that is to be digested
 	}

@@ -74,7 +74,7 @@ func (p *Project) findBroken(ctx context.Context, t *tree, read []*File, take fu
 		}
 	}
 	for _, s := range t.order {
-		if !s.importOnly && !sv.visited[s.path] && (s.hasCommands && !s.mayHaveHole || slices.Contains(behind, s.path)) {
+		if !s.importOnly && !sv.visited[s.path] && (s.hasCommands && !t.mayHaveHole(s) || slices.Contains(behind, s.path)) {
 			sv.targets = append(sv.targets, s)
 		}
 	}

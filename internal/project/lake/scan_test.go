@@ -223,7 +223,7 @@ func TestAnEditOutdatesEveryFileBelowItInAChain(t *testing.T) {
 	require.False(t, read.owns("Linked.Root"), "or bindings would change")
 	p := &Project{Workspace: &Workspace{root: Root{root, root}, tree: read}}
 	for _, s := range read.order {
-		if s.mayHaveHole {
+		if s.spellsHole {
 			p.versions.note(&File{tree: read, source: s})
 		}
 	}

@@ -103,7 +103,7 @@ func (t *tree) deepestInMathlib() *source {
 			}
 		}
 		score := 2 * depths[s]
-		if s.mayHaveHole {
+		if t.mayHaveHole(s) {
 			score++
 		}
 		if score > bestScore && !s.importOnly {

@@ -33,10 +33,19 @@ type session struct {
 	worker        *worker.Worker // nil until needed
 	indexed       bool           // the search uses the library, so each worker needs its index
 	negated       bool           // the goal is the hole's negation
+	only          *int           // if set, the goal is just this one of the hole's cases
 }
 
 // Explore implements project.Hole.
 func (o *Hole) Explore(budget time.Duration) project.Session { return &session{in: o, budget: budget} }
+
+// Cases implements project.Hole.
+func (o *Hole) Cases() int { return max(o.info.Cases, 1) }
+
+// ExploreCase implements project.Hole.
+func (o *Hole) ExploreCase(index int, budget time.Duration) project.Session {
+	return &session{in: o, budget: budget, only: &index}
+}
 
 // ExploreNegation implements project.Hole.
 func (o *Hole) ExploreNegation(budget time.Duration) project.Session {
@@ -60,6 +69,7 @@ func (s *session) Charge(spent time.Duration) error {
 
 type searchRequest struct {
 	Hole       int                `json:"hole"`
+	Case       *int               `json:"case"`
 	Path       project.Path       `json:"path"`
 	Question   project.Question   `json:"question"`
 	Tactic     string             `json:"tactic"`
@@ -138,6 +148,9 @@ func (s *session) PlaceUntried(ctx context.Context, source string) (project.Plac
 }
 
 func (s *session) place(ctx context.Context, o *Hole, source string) (placed project.Placed, spent time.Duration, err error) {
+	if s.only != nil {
+		return s.acceptCase(ctx, source)
+	}
 	if err := s.acquire(ctx); err != nil {
 		return placed, 0, err
 	}
@@ -183,7 +196,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 	if err := s.acquire(ctx); err != nil {
 		return 0, err
 	}
-	request.Hole, request.Path = s.in.info.Start, append(project.Path{}, request.Path...)
+	request.Hole, request.Case, request.Path = s.in.info.Start, s.only, append(project.Path{}, request.Path...)
 	spent, err := s.worker.Call(ctx, worker.OpSearch, request, reply, limits)
 	// Opening the file again would lose every state, so a worker that heeded the cancellation is kept.
 	if outcome, tried := reply.(*project.Outcome); worker.CutShort(err) && (!tried || outcome.Status == "") {
@@ -214,4 +227,14 @@ func (s *session) release() {
 		s.worker.Release()
 		s.worker = nil
 	}
+}
+
+// acceptCase only runs the proof of one case, which cannot be placed without those of the others.
+func (s *session) acceptCase(ctx context.Context, source string) (placed project.Placed, spent time.Duration, err error) {
+	const leansDefault project.Heartbeats = 200_000
+	outcome, err := s.Try(ctx, nil, project.Trial{Tactic: source, Limit: leansDefault, Tidying: true})
+	if outcome.Status != project.Closed {
+		return project.Placed{Objection: "it does not close its case"}, 0, err
+	}
+	return project.Placed{Result: node.Result{Kind: node.ResultProof, Source: []byte(source)}}, 0, nil
 }

@@ -39,7 +39,7 @@ func (f *File) Sorries() (all []Sorry) {
 			if h.Unfillable == "" && f.blankEnding(h.Stop) == nil {
 				before := f.between(0, h.Start)
 				start := Position{h.line, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
-				end := Position{h.line, start.Column + utf8.RuneCountInString(f.text[h.Start:h.Stop])} // a hole is one word
+				end := start.after(f.text[h.Start:h.Stop])
 				all = append(all, Sorry{goal, start, end, f})
 			}
 		}
@@ -48,6 +48,14 @@ func (f *File) Sorries() (all []Sorry) {
 		return cmp.Or(a.Start.Line-b.Start.Line, a.Start.Column-b.Start.Column)
 	})
 	return all
+}
+
+// after returns the position at which a text that starts at p ends.
+func (p Position) after(text string) Position {
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
+		return Position{p.Line + strings.Count(text, "\n"), utf8.RuneCountInString(text[last+1:])}
+	}
+	return Position{p.Line, p.Column + utf8.RuneCountInString(text)}
 }
 
 // Files reads every file that may hold a hole, and returns them by path. One that

@@ -39,7 +39,7 @@ func (p *Workspace) Touched(ctx context.Context, revisions []Revision) ([]Touche
 		}
 	}
 	paths := slices.DeleteFunc(t.withImporters(slices.Collect(maps.Keys(changes))), func(path string) bool {
-		return t.sources[path] == nil || !t.sources[path].mayHaveHole || t.sources[path].importOnly
+		return !t.mayHaveHole(t.sources[path]) || t.sources[path].importOnly
 	})
 	touched := make([]Touched, len(paths))
 	group, ctx := errgroup.WithContext(ctx)

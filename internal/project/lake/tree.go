@@ -27,7 +27,8 @@ type source struct {
 	path        string // slash-separated, from the Lake root
 	digest      crdt.Hash
 	hasCommands bool   // beyond its header
-	mayHaveHole bool   // a hole
+	spellsHole  bool   // it has a word that may be a hole
+	lendsSorry  bool   // to the files that import it
 	hasBOM      bool   // it starts with a byte order mark
 	flaw        string // in how it is saved, which keeps Lean from reading it
 	importOnly  bool   // it is only imported: a package that is required by path has it, or it is linked
@@ -55,6 +56,8 @@ type tree struct {
 	bySuffix map[string][]*source
 	contexts map[string]crdt.Hash // of each file's imports
 	order    []*source            // imports before their importers
+	// borrowsSorry holds the files that import, directly or not, one that lends a sorry.
+	borrowsSorry map[*source]bool
 	// unread says, by path, why a file or folder that may hold goals is not read.
 	unread map[string]string
 }
@@ -163,11 +166,8 @@ func (t *tree) add(name string, s *source, last *tree) error {
 	if err != nil {
 		return err
 	}
-	s.digest, s.mayHaveHole, s.hasBOM = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(prooftext.ByteOrderMark))
-	s.flaw = misSaved(name, data)
-	if s.flaw != "" {
-		s.mayHaveHole = false
-	}
+	s.digest, s.spellsHole, s.hasBOM = crdt.Sum(data), lastHoleBound(data) >= 0, bytes.HasPrefix(data, []byte(prooftext.ByteOrderMark))
+	s.flaw, s.lendsSorry = misSaved(name, data), lendsSorry(data)
 	s.mayBeTagged = bytes.Contains(data, []byte("blueprint"))
 	s.header, s.hasCommands = worker.ParseHeader(string(data)), hasCommands(string(data))
 	for i, imported := range s.header.Imports {
@@ -180,7 +180,7 @@ func (t *tree) add(name string, s *source, last *tree) error {
 
 // link works out the import graph.
 func (t *tree) link() {
-	t.bySuffix, t.contexts = map[string][]*source{}, map[string]crdt.Hash{}
+	t.bySuffix, t.contexts, t.borrowsSorry = map[string][]*source{}, map[string]crdt.Hash{}, map[*source]bool{}
 	paths := slices.Sorted(maps.Keys(t.sources))
 	for _, name := range paths {
 		for suffix, more := name, true; more; _, suffix, more = strings.Cut(suffix, "/") {
@@ -203,6 +203,9 @@ func (t *tree) visit(s *source) crdt.Hash {
 	parts := []crdt.Hash{t.config}
 	for _, imported := range t.importsOf(s) {
 		parts = append(parts, imported.digest, t.visit(imported))
+		if imported.lendsSorry || t.borrowsSorry[imported] {
+			t.borrowsSorry[s] = true
+		}
 	}
 	t.contexts[s.path] = combine(parts...)
 	t.order = append(t.order, s)

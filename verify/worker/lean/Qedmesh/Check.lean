@@ -1,4 +1,5 @@
-import Qedmesh.Export
+import Qedmesh.Check.Statement
+import Qedmesh.Digest
 import Qedmesh.Inert.ProofFile
 import Qedmesh.Preambles
 
@@ -19,6 +20,8 @@ private structure Outcome where
   problem : String := ""
   /-- Whether the problem is only one of Lean's limits, or syntax that we do not know. -/
   limit : Bool := false
+  /-- Whether the theorem's statement rests on a `sorry`. -/
+  unfinished : Bool := false
   deriving ToJson
 
 /-- A proof's file that has no error. -/
@@ -97,12 +100,8 @@ private def checkGoal (request : FileRequest) : CheckM Outcome := do
   let state ← skipAhead request (← start request.source) request.source.text.utf8ByteSize
   let (state, _) ← followGoal request state (fun _ _ => pure true) ()
   let goal ← request.find state.env
-  return { certificate? := ← Certificate.ofGoal state.env goal.levelParams goal.type }
-
-/-- Whether the rest of the goal's file has a command, word for word. -/
-private partial def occursFrom (goal : Frontend.State) (text : String) : Bool :=
-  let parsed := goal.parse
-  commandText goal parsed == text || !Parser.isTerminalCommand parsed.stx && occursFrom { goal with parser := parsed.parser } text
+  if let some fault ← statementFault? state.env goal.type then refuse fault
+  return { certificate? := ← Certificate.ofGoal state.env goal.levelParams goal.type, unfinished := restsOnSorry state.env goal.type }
 
 private structure ProofRequest extends FileRequest where
   goalText : String
@@ -125,20 +124,23 @@ private def checkProof (request : ProofRequest) : CheckM Outcome := do
     let same := goal.parse
     (commandText goal same == commandText state parsed, same.parser)
   let mut state := preamble
-  let mut file : Inert.ProofFile := {}
+  let mut file := Inert.ProofFile.start goalInput goalParser
   repeat
     let parsed ← parse state
     if parsed.stx.isOfKind ``Parser.Command.eoi then break
-    if request.inert then
-      match file.admit state.env parsed.stx (.mk fun _ => occursFrom (inGoal state goalParser) (commandText state parsed)) with
-      | .ok next => file := next
+    let admitted ← match if request.inert then file.admit state parsed.stx else .ok fun _ => file with
+      | .ok admitted => pure admitted
       | .error { reason, undecided } =>
         refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}" undecided
     if Parser.isTerminalCommand parsed.stx then break
-    state ← run state parsed
+    let after ← run state parsed
+    let onlyProofs ← (file.redefined? state parsed.stx).elim (pure false) fun (goal, command) => do
+      Digest.sameButForProofs state.env (← goal.run command (← read).cancel).after.env after.env
+    (file, state) := (admitted onlyProofs, after)
   if let .error reason := file.finish state.env then refuse s!"{request.source.path}: {reason}"
-  held.set (some { name := (← request.find state.env).name, env := state.env, preamble := preamble.env })
-  return {}
+  let proved ← request.find state.env
+  held.set (some { name := proved.name, env := state.env, preamble := preamble.env })
+  return { unfinished := restsOnSorry state.env proved.type }
 
 private def heldProof : CheckM Proof := do (← (← read).held.get).getDM (fail "no proof is held")
 

@@ -1,3 +1,4 @@
+import Qedmesh.Compat
 import Qedmesh.Export
 
 /-! What a goal means, in a form that no unrelated edit changes. -/
@@ -33,6 +34,15 @@ private def isCovered (env : Environment) (isProject : Name → Bool) (name : Na
 def definitions (env : Environment) (isProject : Name → Bool) (type : Expr) : IO (List Name) := do
   let isWanted (name : Name) := isCovered env isProject name && !wasOriginallyTheorem env name
   return (← declarationsUnder env.toKernelEnv isWanted [type]).toList.filterMap (·.getNames.head?)
+
+/-- Whether two runs of a command from `before` have declared the same, but for proofs. -/
+def sameButForProofs (before one other : Environment) : IO Bool := do
+  let declared (env : Environment) : IO (Array Declaration) := do
+    let own := (ownConstants env).filter fun info => !info.isTheorem && !before.toKernelEnv.constants.contains info.name
+    (own.qsort (·.name.lt ·.name)).mapM fun info => eraseIn env <| match info with
+      | .defnInfo definition => .defnDecl definition -- also one that is only compiled
+      | _ => declarationOf env.toKernelEnv info
+  return (← declared one) == (← declared other)
 
 /-- A canonical text, for Go to hash, of a closed statement and the definitions under it, proofs left out. It covers
 this file's definitions, and those of the modules that `isProject` picks; others count by name.

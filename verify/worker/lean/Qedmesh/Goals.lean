@@ -81,14 +81,20 @@ private def Cache.keep (cache : Cache α) (key : String) (share : Share) (value 
 private def Cache.find? (cache : Cache α) (key : String) : IO (Option α) := do
   ((← cache.get).lookup key).mapM fun (share, value) => cache.keep key share value
 
+private structure SearchRoot where
+  hole : Nat
+  /-- Which of the hole's goals to search alone. -/
+  case? : Option Nat
+  deriving FromJson, BEq
+
 private structure Session where
   files : Cache File
   /-- The latest reading of each file, by its path. -/
   readings : Cache Reading
   sketched : Cache View
   view : IO.Ref View
-  /-- The search below one hole of the current view. -/
-  search : IO.Ref (Option (Nat × Search))
+  /-- The search below one hole of the current view, or below one of its goals. -/
+  search : IO.Ref (Option (SearchRoot × Search))
 
 private def Session.read (session : Session) (base : Environment) (version : String) (source : Source) (last : Nat)
     (cancel : IO.CancelToken) : IO File := do
@@ -140,11 +146,12 @@ private def Session.draft (session : Session) (request : DraftRequest) (cancel :
   session.view.set { file.holes := holes }
   return elaborated
 
-private def Session.searchAt (session : Session) (hole : Nat) : IO Search := do
+private def Session.searchAt (session : Session) (root : SearchRoot) : IO Search := do
   if let some (current, search) ← session.search.get then
-    if current == hole then return search
-  let search ← Search.start (← (← (← session.file).holeAt hole).searchSites)
-  session.search.set (some (hole, search))
+    if current == root then return search
+  let sites ← (← (← session.file).holeAt root.hole).searchSites
+  let search ← Search.start (root.case?.elim sites (sites[·]?.toList))
+  session.search.set (some (root, search))
   return search
 
 /-- Makes the handler of one process, which has imported `base`. -/
@@ -158,7 +165,7 @@ def serve (base : Environment) : IO Handler := do
     | "holes" => respond body (session.holes base · cancel)
     | "declared" => respond body (declared base · cancel)
     | "index" => respond body fun request => do (← hooks.get).index base request; return true
-    | "search" => do (← session.searchAt (← IO.ofExcept (body.getObjValAs? Nat "hole"))).answer body cancel
+    | "search" => do (← session.searchAt (← IO.ofExcept (fromJson? body))).answer body cancel
     | "place" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).place request cancel
     | "refute" => respond body fun (request : PlaceRequest) => do (← holeAt request.hole).refute request cancel
     | "sketch" => respond body fun (request : PlaceRequest) => do (← session.view.get).split request cancel

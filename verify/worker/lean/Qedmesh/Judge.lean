@@ -19,6 +19,8 @@ private structure Replayed where
   declarations : Array Declaration
   /-- The imported theorems that are given, so that their own proofs do not count. -/
   excused : List Name := []
+  /-- Whether its declarations hold a `sorry`, so that a proof must not rest on them unaudited. -/
+  unfinished : Bool := false
 
 private structure Context where
   imports : Kernel.Environment
@@ -64,7 +66,8 @@ private def audit (subject : String) (contents : Contents) (excused : List Name 
     let some constant := imports.find? name | continue
     visited := visited.insert name
     if constant.isUnsafe then throw (.wrong s!"{subject} rests on {displayName name}, which is unsafe")
-    if constant.isAxiom && !Axioms.isAllowed named name then refused := name :: refused
+    let isAllowed := Axioms.isAllowed named (name.replacePrefix goalRoot .anonymous) || isGoal && excused.contains name
+    if constant.isAxiom && !isAllowed then refused := name :: refused
     pending := pending ++ mentioned (constant.type :: if excused.contains name then [] else termsOf (declarationOf imports constant))
   refuseAxioms subject refused
   unless excused.any visited.contains do audited.modify fun known => visited.fold (·.insert ·) known
@@ -119,7 +122,10 @@ private def replayGoal (certificate : Certificate) : JudgeM Replayed := do
   let { imports, lastGoal, .. } ← read
   if let some last := (← lastGoal.get).filter (·.certificate == certificate) then return last
   let contents ← readGoal certificate
-  let goal := { contents with certificate, scope := ← replay "the goal's statement" goalRoot { env := imports } contents (isGoal := true) }
+  let unfinished := (mentioned (contents.claim.statement :: contents.declarations.toList.flatMap termsOf)).contains ``sorryAx
+  let replayed (excused : List Name) := replay "the goal's statement" goalRoot { env := imports } contents excused (isGoal := true)
+  let scope ← if unfinished then withReader ({ · with memory? := none }) (replayed [``sorryAx]) else replayed []
+  let goal := { contents with certificate, scope, unfinished }
   lastGoal.set (some goal)
   return goal
 
@@ -192,6 +198,10 @@ private def judge (request : Request) : JudgeM String := do
   let goal ← (request.given?.getD #[]).foldlM (init := ← replayGoal request.goal) fun goal given =>
     given.module?.elim (assumeLocal goal given) (assumeImported goal given)
   let wanted : Claim := if request.refuting?.isNone then goal.claim else ⟨[], negation goal.claim.statement, none⟩
+  if goal.unfinished then
+    -- The proof has its own finished copies, which the kernel compares with the goal's by proof irrelevance.
+    let audited ← IO.mkRef {}
+    withReader ({ · with imports := goal.scope.env, audited }) (audit "the proof" contents)
   let { env, .. } ← replay "the proof" proofRoot goal.scope contents goal.excused
   let env ← add "the proof" env (.thmDecl { name := `_claimed, levelParams, type := statement, value })
   -- The kernel compares the statements, for an honest proof may spell one differently.

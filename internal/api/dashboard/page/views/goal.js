@@ -43,6 +43,7 @@ export function draw(goal, node) {
       h("p", badge(goal.state), " ", goal.reason ? prose(`${capital(goal.reason)}.`) : STATES[goal.state], goal.parent && [" It is a part of ", goalLink(goal.parent), "."]),
     ),
     goal.statement && card("Statement", h("span.corner", `${goal.file}:${goal.line}`), lean(goal.statement)),
+    goal.note && card("Check the statement", h("p", prose(`${capital(goal.note)}.`))),
     goal.counterexample && card("Counterexample", lean(goal.counterexample)),
     goal.source && source("Proof", goal.source, goal.state === "proved" && !goal.parent && !node.donor && h("p.note", prose(NEXT_STEP))),
     goal.rests_on && card("Open lemmas that it rests on", h("ul", goal.rests_on.map((id) => h("li", goalLink(id))))),

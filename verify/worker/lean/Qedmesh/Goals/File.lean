@@ -1,5 +1,4 @@
-import Qedmesh.Frontend
-import Qedmesh.Goals.Find
+import Qedmesh.Goals.Hidden
 
 /-! An elaborated file, of which only the commands with holes are kept. -/
 
@@ -10,8 +9,6 @@ open Lean
 structure Placed where
   hole : Hole
   step : Frontend.Step
-
-def tellsOfSorry (message : Message) : Bool := message.data.hasTag (· == `hasSorry)
 
 /-- Under `warningAsError`, Lean's remark on a `sorry` is an error. It is none to us. -/
 def isError (message : Message) : Bool :=
@@ -40,9 +37,10 @@ def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.
   -- A command may need them itself, as a `#guard_msgs` does that expects a linter's warning.
   if !info && step.messages.any (fun message => isError message || tellsOfSorry message) then
     step ← state.run parsed cancel (info := true)
-  let find := findHoles step.stx state.command.scopes.head!.currNamespace step.trees
-  let mut holes ← find (written := true)
-  if holes.isEmpty && step.messages.any tellsOfSorry then holes ← find (written := false)
+  let mut holes ← findHoles step.stx state.command.scopes.head!.currNamespace step.trees
+  let isHushed := info && !warn.sorry.get state.command.scopes.head!.opts && !step.messages.any isError
+  if step.messages.any tellsOfSorry || isHushed then holes := holes ++ (← hiddenHoles step holes cancel)
+  holes := holes.qsort (·.start < ·.start)
   return (step, holes.map ({ hole := ·, step := { step with trees := #[] } }))
 
 /-- Elaborates the commands that start no later than the byte `last`. -/

@@ -1,4 +1,4 @@
-import Qedmesh.Goals.Site
+import Qedmesh.Goals.Nested
 
 /-! Finds the holes of an elaborated command. -/
 
@@ -22,6 +22,8 @@ structure Hole where
   sites : Array Site := #[]
   /-- Whether other goals are open beside its own. -/
   crowded : Bool := false
+  /-- For a `sorry` that the command does not spell out, where it comes from. No proof can replace it. -/
+  hidden? : Option String := none
   deriving Inhabited
 
 def Hole.start (hole : Hole) : Nat := (hole.stx.getPos?.getD 0).byteIdx
@@ -32,10 +34,21 @@ def isWritten (stx : Syntax) : Bool := stx.getHeadInfo matches .original ..
 def isTacticHole (stx : Syntax) : Bool :=
   stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
 
-/-- Whether a command spells out something that could be a hole. -/
-def mayHoldHole (command : Syntax) : Bool :=
-  Option.isSome <| command.find? fun stx =>
-    isWritten stx && (isTacticHole stx || stx.isOfKind ``Parser.Tactic.tacticStop_ || stx.isOfKind ``Parser.Term.sorry)
+/-- Whether a term is `sorry`, or the `sorryAx _ false` that it stands for. -/
+def isTermHole (stx : Syntax) : Bool :=
+  let function := if stx[0].isOfKind ``Parser.Term.explicit then stx[0][1] else stx[0]
+  stx.isOfKind ``Parser.Term.sorry || stx.isOfKind ``Parser.Term.app && function.getId == ``sorryAx && stx[1].getNumArgs == 2
+
+def isHole (stx : Syntax) : Bool := isTacticHole stx || isTermHole stx || stx.isOfKind ``Parser.Tactic.tacticStop_
+
+/-- The outermost nodes that pass a test. -/
+partial def nodesWhere (test : Syntax → Bool) (stx : Syntax) : Array Syntax :=
+  if test stx then #[stx] else stx.getArgs.flatMap (nodesWhere test)
+
+/-- What a command spells out that could be a hole. A sample in a doc comment is only text here. -/
+def writtenHoles (command : Syntax) : Array Syntax := nodesWhere (fun stx => isHole stx && isWritten stx) command
+
+def mayHoldHole (command : Syntax) : Bool := (command.find? fun stx => isHole stx && isWritten stx).isSome
 
 /-- The implicit arguments that Lean introduces for a term, as in `fun {x} => sorry`, and not for the `by` that replaces it. -/
 private def implicitlyBound (context : LocalContext) : Array FVarId :=
@@ -43,10 +56,14 @@ private def implicitlyBound (context : LocalContext) : Array FVarId :=
   let last := (context.decls.toList.reduceOption.reverse.takeWhile unwritten).reverse
   ((last.dropWhile (·.binderInfo.isInstImplicit)).map (·.fvarId)).toArray
 
-private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
+/-- The declaration that a context is in. It is anonymous in an `example`. -/
+def declarationAt (context : ContextInfo) : Name :=
   let parent := context.parentDecl?.getD .anonymous
-  let declaration := if parent.eraseMacroScopes.components.contains `_example then .anonymous else userName parent
-  let hole (kind : HoleKind) : Hole := { kind, stx := info.stx, declaration }
+  if parent.eraseMacroScopes.components.contains `_example then .anonymous else userName parent
+
+/-- The hole, with one goal, that a node of the info tree has run. -/
+def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := do
+  let hole (kind : HoleKind) : Hole := { kind, stx := info.stx, declaration := declarationAt context }
   match info with
   | .ofTacticInfo tactic =>
     let isStop := info.stx.isOfKind ``Parser.Tactic.tacticStop_
@@ -57,7 +74,7 @@ private def holeOf? (context : ContextInfo) (info : Info) : IO (Option Hole) := 
       sites := #[{ context := { context with mctx := tactic.mctxBefore }, goal }]
       crowded := !others.isEmpty }
   | .ofTermInfo term =>
-    unless info.stx.isOfKind ``Parser.Term.sorry do return none
+    unless isTermHole info.stx do return none
     context.runMetaM term.lctx do
       let type ← term.expectedType?.getDM (inferType term.expr)
       withLocalInstances (← getLCtx).decls.toList.reduceOption do
@@ -72,22 +89,28 @@ private def wanted? (command : Syntax) (scope : Name) : Option Hole := do
   let name := (command.find? (·.isOfKind ``Parser.Command.declId)).elim .anonymous (·[0].getId)
   return { kind := .wanted, stx := keyword, declaration := scope ++ name }
 
-/-- The holes of a command in the order of the source, one for each position: those that are `written`, or those
-that a macro expands to. -/
-def findHoles (command : Syntax) (scope : Name) (trees : Array InfoTree) (written : Bool) : IO (Array Hole) := do
+/-- Adds one run of a hole to those that are known. A tactic's goal tells its runs apart. A term has no goal of its own, so
+its runs are told apart `byStatement`. -/
+def addHole (holes : Array Hole) (hole : Hole) (byStatement : Bool) : IO (Array Hole) := do
+  let some index := holes.findIdx? (·.start == hole.start) | return holes.push hole
+  let statement (site : Site) : IO Expr := site.run (closeGoal site.goal)
+  holes.modifyM index fun known => do
+    let fresh ← hole.sites.filterM fun site => known.sites.allM fun other =>
+      if byStatement then return (← statement site) != (← statement other) else pure (site.goal != other.goal)
+    return { known with sites := known.sites ++ fresh, crowded := known.crowded || hole.crowded }
+
+/-- The holes that a command spells out, one for each position. -/
+def findHoles (command : Syntax) (scope : Name) (trees : Array InfoTree) : IO (Array Hole) := do
   if let some hole := wanted? command scope then return #[hole]
+  let written := writtenHoles command
   let mut holes : Array Hole := #[]
   for tree in trees do
     holes ← tree.foldInfoM (init := holes) fun context info holes => do
-      unless isWritten info.stx == written do return holes
+      unless isHole info.stx && isWritten info.stx && written.any (·.getRange? == info.stx.getRange?) do return holes
       let some hole ← holeOf? context info | return holes
-      -- One that a macro brought along may have its place in the macro's own text.
-      unless (command.getRange?.any fun range => range.contains ⟨hole.start⟩) do return holes
-      let some index := holes.findIdx? (·.start == hole.start) | return holes.push hole
-      return holes.modify index fun known =>
-        let fresh := hole.sites.filter fun site => known.sites.all (·.goal != site.goal)
-        { known with sites := known.sites ++ fresh, crowded := known.crowded || hole.crowded }
-  return holes.qsort (·.start < ·.start)
+      addHole holes hole (byStatement := hole.kind == .term)
+  holes.mapM fun hole =>
+    if hole.sites.size < 2 then pure hole else return { hole with sites := ← hole.sites.mapM (·.withoutOwnSorries hole.start) }
 
 /-- Whether the hole is all that follows a declaration's `:=`, but for a `by`. -/
 def Hole.isWholeProof (hole : Hole) (command : Syntax) : Bool :=

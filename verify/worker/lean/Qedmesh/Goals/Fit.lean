@@ -15,8 +15,9 @@ structure Span where
 def Span.contains (span : Span) (position : String.Pos.Raw) : Bool :=
   span.start ≤ position.byteIdx && position.byteIdx < span.stop
 
+/-- Whether a node has text, all of which is in the span. Lean puts empty nodes after some tokens, such as `(`. -/
 def Span.covers (span : Span) (stx : Syntax) : Bool :=
-  stx.getRange?.any fun range => span.start ≤ range.start.byteIdx && range.stop.byteIdx ≤ span.stop
+  stx.getRange?.any fun range => span.start ≤ range.start.byteIdx && range.start < range.stop && range.stop.byteIdx ≤ span.stop
 
 /-- A token with the kinds of the nodes above it. `none` is what fills the hole. -/
 private abbrev Leaf := Option String × List SyntaxNodeKind
@@ -38,7 +39,7 @@ private partial def leaves (span : Span) (above : List SyntaxNodeKind) (found : 
 def sameOutside (before : Syntax) (hole : Span) (after : Syntax) (filled : Span) : Bool :=
   leaves hole [] #[] before == leaves filled [] #[] after
 
-/-- The nodes that fill the span. -/
+/-- The nodes that fill the span. Where the text around it has several readings, each has its own. -/
 partial def filling (span : Span) (stx : Syntax) : Array Syntax :=
   if isFilling span stx then #[stx] else stx.getArgs.flatMap (filling span)
 
@@ -46,18 +47,18 @@ private def watchKind : SyntaxNodeKind := `Qedmesh.watch
 
 /-- Wraps the tactics that fill the span in a node that `watching` elaborates. -/
 partial def watch (span : Span) (stx : Syntax) : Syntax :=
-  if isFilling span stx then
-    -- A term is a `by`, perhaps in parentheses.
-    let inTerm := stx.isOfKind ``Parser.Term.byTactic || stx.isOfKind ``Parser.Term.paren
-    if inTerm then stx.modifyArg 1 (watch span) else mkNode watchKind #[stx]
-  else if let some first := (if stx.isOfKind nullKind then stx.getArgs.findIdx? (isTactic ·) else none) then
+  if isFilling span stx then mkNode watchKind #[stx]
+  else if let some first := (if stx.isOfKind nullKind then stx.getArgs.findIdx? (isFilling span) else none) then
     let children := stx.getArgs
-    let last := children.size - (children.reverse.findIdx? isTactic).getD 0
+    let last := children.size - (children.reverse.findIdx? (isFilling span)).getD 0
     stx.setArgs (children.extract 0 first ++ #[mkNode watchKind (children.extract first last)] ++ children.extract last)
   else stx.modifyArgs (·.map (watch span))
-where
-  isTactic (stx : Syntax) : Bool :=
-    isFilling span stx && !stx.isOfKind ``Parser.Term.byTactic && !stx.isOfKind ``Parser.Term.paren
+
+/-- Does the same for a term that fills the span. It is a `by`, perhaps within parentheses or a node such as a rewrite rule. -/
+partial def watchTerm (span : Span) (stx : Syntax) : Syntax :=
+  if stx.isOfKind ``Parser.Term.byTactic && span.covers stx || stx.isOfKind ``Parser.Term.byTactic' && span.covers stx then
+    stx.modifyArg 1 (watch span)
+  else stx.modifyArgs (·.map (watchTerm span))
 
 /-- An environment in which each run of the watched tactics adds its solved goal to `solved`.
 The info tree would not do: `decreasing_by` drops the lemmas that its tactics declare. -/
@@ -70,8 +71,18 @@ def watching (env : Environment) (solved : IO.Ref (Array Site)) : Environment :=
     unless own.isEmpty do Term.reportUnsolvedGoals own
     unless left == others do throwError "the proof must close its own goal and leave the others alone"
     let context : ContextInfo := { ← CommandContextInfo.save with }
-    solved.modify (·.push { context, goal })
+    let index ← solved.modifyGet fun sites => (sites.size, sites.push { context, goal })
+    pushInfoLeaf (.ofCommandInfo { elaborator := watchKind.num index, stx := .missing })
   withElaborator tacticElabAttribute watchKind run env
+
+/-- Which of so many watched runs Lean did not take back, in the order in which their holes are found. Where it keeps no
+record, as in a discharger, all count. -/
+def keptRuns (trees : Array InfoTree) (count : Nat) : Array Nat :=
+  let kept := trees.foldl (init := #[]) fun kept tree => tree.foldInfo (init := kept) fun _ info kept =>
+    match info with
+    | .ofCommandInfo { elaborator := .num kind index, .. } => if kind == watchKind then kept.push index else kept
+    | _ => kept
+  if kept.isEmpty then Array.range count else kept
 
 /-- The finished constant that stands for a declaration's own name in its body, applied to the
 section variables and captured locals that it gained. -/

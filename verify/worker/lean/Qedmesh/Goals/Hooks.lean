@@ -43,6 +43,8 @@ structure Hooks where
   wrap : (width : Nat) → (before text after : String) → (parsesAlike : String → Bool) → String := fun _ _ text _ _ => text
   /-- What could be better in the proof that a command holds at the span. -/
   remarks : Frontend.Step → Span → IO.CancelToken → IO (Array Remark) := fun _ _ _ => pure #[]
+  /-- What is suspect about a theorem that a source has proved, given the environment before it. -/
+  notes : Site → Environment → Closed → (source : String) → IO.CancelToken → IO (Array String) := fun _ _ _ _ _ => pure #[]
   deriving Nonempty
 
 initialize hooks : IO.Ref Hooks ← IO.mkRef {}

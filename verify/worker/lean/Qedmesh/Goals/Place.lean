@@ -39,6 +39,8 @@ structure Placement where
   unused : Array String := #[]
   /-- The open theorems that the certificate takes as given. -/
   lemmas : Array OpenTheorem := #[]
+  /-- What is suspect about the theorem. -/
+  notes : Array String := #[]
   deriving ToJson
 
 /-- Ends early with an objection. -/
@@ -65,7 +67,7 @@ def Placed.fit? (placed : Placed) (layout : Layout) : Option Fitted := do
   guard !parsed.messages.hasErrors
   guard (parsed.parser.pos.byteIdx + hole.stop == step.after.parser.pos.byteIdx + span.stop)
   guard (sameOutside step.stx { start := hole.start, stop := hole.stop } parsed.stx span)
-  guard (hole.kind == .tactic || (filling span parsed.stx).size == 1)
+  guard (hole.kind == .tactic || ((filling span parsed.stx).toList.map (·.getRange?)).eraseDups.length == 1)
   return { state, parsed, span }
 
 def object (reason : String) : PlaceM α := throw { objection? := reason }
@@ -114,15 +116,30 @@ def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) :
   let some site := placed.hole.sites[0]? | object "no proof can go here"
   let solved ← IO.mkRef #[]
   let watched : Frontend.State := { state with command.env := watching state.env solved }
-  let step ← watched.run { parsed with stx := watch span parsed.stx } cancel (info := true)
+  let stx := if placed.hole.kind == .term then watchTerm span parsed.stx else watch span parsed.stx
+  let step ← watched.run { parsed with stx } cancel (info := true)
   if let some error := step.messages.find? isError then
     throw { objection? := ← describeMessage error, limited := ← step.hitLimit }
   if let some name ← liftM (m := IO) (site.run (changedSignature? state.env placed.step.after.env step.after.env)) then
     object s!"the proof changes the signature of {userName name}"
-  let claims ← (← solved.get).mapM (·.claim step.after.env)
-  -- Each goal's environment extends the one before.
-  let some (_, env) := claims.back? | object "the proof does not close the goal"
-  return { step, site, claim := Closed.join (claims.map (·.1)), env }
+  let solved ← solved.get
+  let made ← ((keptRuns step.trees solved.size).filterMap (solved[·]?)).mapM (·.claim step.after.env)
+  let claims ← made.mapM fun (claim, _) => return (← placed.hole.sites.findSomeM? (·.generalize? claim)).getD claim
+  let claim := Closed.join claims
+  let some (_, last) := made.back? | object "the proof does not close the goal"
+  -- The run that came last has the lemmas of all.
+  let hasAll (env : Environment) := claim.proof.getUsedConstants.all env.toKernelEnv.constants.contains
+  return { step, site, claim, env := if made.size == 1 then last else ((made.reverse.map (·.2)).find? hasAll).getD last }
+
+/-- What is suspect about the theorem or example that the hole is in. Notes are no reason to fail. -/
+private def Placed.notes (placed : Placed) (solution : Solution) (source : String) (cancel : IO.CancelToken) : IO (Array String) := do
+  let { step, site, claim, env } := solution
+  let notes := (← hooks.get).notes
+  let found := match site.context.parentDecl?.bind step.after.env.toKernelEnv.find? with
+    | some (.thmInfo { type, value, .. }) =>
+      notes { site with context.env := step.after.env.setExporting false } site.context.env { claim with statement := type, proof := value } source cancel
+    | _ => if placed.hole.isWholeProof placed.step.stx then notes { site with context.env := env } site.context.env claim source cancel else pure #[]
+  return (← found.toBaseIO).toOption.getD #[]
 
 /-- The same proof in lines that are short enough, and its new text. Only its spacing differs. -/
 def Placed.wrapped (placed : Placed) (layout : Layout) (fitted : Fitted) (hooks : Hooks) : Fitted × String :=
@@ -141,7 +158,7 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   let (fitted@{ state, span, .. }, written) := placed.wrapped chosen fitted (← hooks.get)
   -- As an error, a warning would stop the linters, and leave nothing to mend.
   let scopes := state.command.scopes.modifyHead fun scope => { scope with opts := warningAsError.set scope.opts false }
-  let { step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel
+  let solution@{ step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel
   let offset (position : Position) := state.input.fileMap.ofPosition position
   let warnings := step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message
   let others := warnings.filter fun warning => !span.contains (offset warning.pos)
@@ -150,6 +167,7 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   let (doubtful, certain) := warnings.partition (·.data.hasTag (· == `linter.flexible))
   return { ← site.certify request.goal claim env with
     layout, written
+    notes := ← placed.notes solution request.source cancel
     remarks := ← (← hooks.get).remarks step span cancel
     fatalWarning? := ← ((certain ++ doubtful)[0]?.filter fun _ => fatal).mapM (describeMessage ·)
     unused := (others.filter (·.data.isUnusedVariableWarning)).map fun warning =>

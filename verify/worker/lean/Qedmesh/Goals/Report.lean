@@ -23,6 +23,8 @@ structure Report where
   declaration : String
   whole : Bool
   crowded : Bool
+  /-- How many goals it stands for. -/
+  cases : Nat
   statement : String := ""
   fingerprint : Nat := 0
   digest : String := ""
@@ -40,7 +42,7 @@ structure Report where
 private def taint? (placed : Placed) (statement : Expr) : MetaM (Option Taint) := do
   let env ← getEnv
   if let some direct := statement.find? (·.isSorry) then
-    let position? := (isLabeledSorry? direct).bind (·.module?) |>.map (·.range.pos)
+    let position? := (sorryOrigin? direct).map (·.range.pos)
     return some { module := env.mainModule, start? := position?.map (placed.step.before.input.fileMap.ofPosition · |>.byteIdx) }
   let some tainted ← firstTainted? statement | return none
   let origin ← taintOrigin tainted
@@ -48,7 +50,7 @@ private def taint? (placed : Placed) (statement : Expr) : MetaM (Option Taint) :
   return some { module, declaration? := declaration }
 
 private def unfillable? (placed : Placed) (statement : Expr) : MetaM (Option String) := do
-  unless isWritten placed.hole.stx do return "a macro hides its `sorry`: write the `sorry` out"
+  if let some reason := placed.hole.hidden? then return reason
   if placed.hole.kind == .stop then return "`stop` hides the rest of the proof: replace it with `sorry`"
   if placed.step.messages.any isError then return "its declaration has an error"
   if statement.hasExprMVar then return "its statement holds a metavariable"
@@ -61,11 +63,11 @@ def Placed.report (placed : Placed) (isProject : Name → Bool) : IO Report := d
     hole with
     start := hole.start, stop := hole.stop, commandStop := step.after.parser.pos.byteIdx
     declaration := if hole.declaration.isAnonymous then "" else toString hole.declaration
-    whole := hole.isWholeProof step.stx }
+    whole := hole.isWholeProof step.stx, cases := hole.sites.size }
   let some first := hole.sites[0]? | return { report with
-    whole := true
+    whole := !mayHoldHole step.stx
     statement := (step.stx.getSubstring? false false).elim "" (·.toString)
-    unfillable? := "`proof_wanted` has no place for a proof: make it a theorem with `sorry`" }
+    unfillable? := hole.hidden?.getD "`proof_wanted` has no place for a proof: make it a theorem with `sorry`" }
   -- Each goal has its own metavariables, so each is looked at in its own context.
   let claims ← hole.sites.mapM fun site => site.run do
     let statement ← closeGoal site.goal
