@@ -14,7 +14,7 @@ import (
 // agentFlags returns the flags that say who an agent is, after a command's own.
 func agentFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		&cli.StringFlag{Name: "as", EnvVars: []string{"QEDMESH_AS"}, Usage: "the agent's `NAME`, which its work is credited to"},
+		&cli.StringFlag{Name: "as", Usage: "the agent's `NAME`, which its work is credited to"},
 		&cli.StringFlag{Name: "token", Usage: "any `TEXT` that tells this agent's claims from those of others with its name"})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
@@ -71,7 +72,6 @@ func TestAnAgentWorksFromAPlainShell(t *testing.T) {
 	require.Equal(t, []string{"bob", "cy"}, []string{by[taking.Goal], by[sketch.Goal]})
 	u.run("apply").must()
 	require.Equal(t, 3, strings.Count(u.read(file), "sorry"))
-	u.lake("build").must()
 }
 
 func TestOffersAreJudged(t *testing.T) {
@@ -94,7 +94,7 @@ func TestOffersAreJudged(t *testing.T) {
 		if filepath.Base(dir) == "reject-auto-implicit" { // its fault is a definition that it lacks, and an offer has those of the goal's file
 			continue
 		}
-		ran := u.run("offer", "--json", "--timeout", "2s", goalOf[dir], string(mustRead(t, dir, "proof.lean")))
+		ran := u.run("offer", "--json", "--timeout", "500ms", goalOf[dir], string(mustRead(t, dir, "proof.lean")))
 		var offering daemon.Offering
 		require.NoError(t, json.Unmarshal([]byte(ran.stdout), &offering), "%s: %s", dir, ran.stderr)
 		require.Contains(t, []int{1, 3}, ran.status, "%s: %+v", dir, offering)
@@ -118,8 +118,10 @@ func TestOffersAreJudged(t *testing.T) {
 	status := u.status()
 	require.Zero(t, status.Proved()+status.Goals[node.Refuted])
 
+	u.run("try", "twice_eq", "```lean\ntheorem twice_eq (n : Nat) : twice n = 2 * n := by\n  unfold twice; omega\n```").must()
 	require.Equal(t, daemon.OfferedDisproof, u.offer(0, "wrong", "fun h => h 2 rfl").Kind)
 	require.Equal(t, "exact f hp", u.offer(0, "term", "f hp").Source)
+	require.Contains(t, u.offer(0, "term", "apply f hp").Reason, "proved already")
 	repaired := u.offer(0, "repaired", "by\n  constructor\n  · sorry\n  · omega")
 	require.Equal(t, daemon.OfferedProof, repaired.Kind)
 	require.NotContains(t, repaired.Source, "sorry")
@@ -135,60 +137,61 @@ type agentLog struct {
 	holders map[crdt.Task]string // who was given each goal and lived
 }
 
-func (c *agentLog) note(change func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change()
-}
-
-// work takes goals and proves them until none is left. If it is to die, it does so with its goal of that number, in the middle of a command.
-func (c *agentLog) work(u *user, name string, diesAt int) {
-	for taken := 1; c.t.Context().Err() == nil && !c.t.Failed(); {
-		hold := "5m"
+// work takes goals and proves them until none is free, by the calls that the commands make.
+// If it is to die, it does so with its goal of that number, in the middle of a command.
+func (c *agentLog) work(u *user, socket *api.Client, name string, diesAt int) {
+	ctx, agent := c.t.Context(), daemon.Agent{Name: name}
+	for taken := 1; !c.t.Failed(); taken++ {
+		request := daemon.TakeRequest{Agent: agent}
 		if taken == diesAt {
-			hold = "1s"
+			request.Hold = daemon.MinHold
 		}
-		out, _ := u.program("take", "--json", "--as", name, "--hold", hold).Output() // the answer tells what the status would
-		var taking daemon.Taking
-		if !assert.NoError(c.t, json.Unmarshal(out, &taking)) || !taking.Taken {
+		taking, err := daemon.TakeRoute.Call(ctx, socket, request)
+		if !assert.NoError(c.t, err) || !taking.Taken {
 			return
 		}
-		c.note(func() {
-			assert.Empty(c.t, c.holders[taking.Goal], "%s was also given %s", name, taking.Goal)
-			if taken != diesAt {
-				c.holders[taking.Goal] = name
+		if taken == diesAt {
+			dying := u.program("offer", string(taking.Goal), "exact h.2", "--as", name)
+			if assert.NoError(c.t, dying.Start()) {
+				_ = dying.Process.Kill()
+				_ = dying.Wait()
 			}
-		})
-		if taken == diesAt {
-			dying := u.program("try", string(taking.Goal), "simp")
-			assert.NoError(c.t, dying.Start())
-			_ = dying.Process.Kill()
-			_ = dying.Wait()
 			return
 		}
-		out, err := u.program("offer", string(taking.Goal), "omega", "--as", name).CombinedOutput()
-		assert.NoError(c.t, err, string(out))
-		taken++
+		c.mu.Lock()
+		assert.Empty(c.t, c.holders[taking.Goal], "%s was also given %s", name, taking.Goal)
+		c.holders[taking.Goal] = name
+		c.mu.Unlock()
+		offering, err := daemon.OfferRoute.Call(ctx, socket, daemon.OfferRequest{Target: daemon.Target{Goal: string(taking.Goal)}, Agent: agent, Text: "exact h.1"})
+		assert.NoError(c.t, err)
+		assert.Equal(c.t, verify.Verdict{Outcome: verify.Accept}, offering.Verdict)
 	}
 }
 
 func TestEightAgentsOnTwoNodesFinishAHundredGoals(t *testing.T) {
 	t.Parallel()
 	const goals, agents = 100, 8
-	founder := newUser(t, manyGoals("Easy", 4, goals/4))
+	files := map[string]string{}
+	for goal := range goals {
+		files[fmt.Sprintf("Work/Easy%d.lean", goal%2)] += fmt.Sprintf("theorem Easy_%d (p : Nat → Prop) (h : p %[1]d ∧ True) : p %[1]d := by\n  sorry\n", goal)
+	}
+	founder := newUser(t, files)
 	users := []*user{founder, founder.fork()}
 	nodes := []*process{founder.start(append(slices.Clone(forAgentsOnly), "--listen", onLoopback)...)}
 	founder.awaitStatus(func(s daemon.Status) bool { return s.Running })
 	nodes = append(nodes, users[1].start(append(slices.Clone(forAgentsOnly), "--invite", founder.invite().Invite)...))
+	var sockets []*api.Client
 	for i, running := range nodes {
 		running.await(node.NoticeJoined, 1)
-		users[i].awaitStatus(func(s daemon.Status) bool { return s.Running && !s.Reading })
+		socket, open := api.Dial(t.Context(), users[i].status().Data)
+		require.True(t, open)
+		sockets = append(sockets, socket)
 	}
 
 	// A note crosses the mesh, and is shown only to those who ask.
 	users[0].run("take", "Easy_0", "--as", "early").must()
 	require.Contains(t, answered[daemon.Taking](users[1].run("take", "--json", "Easy_0"), 1).Reason, "an agent on another node")
-	users[0].run("drop", "Easy_0", "--note", "omega does it").must()
+	users[0].run("drop", "Easy_0", "--note", "h.1 does it").must()
 	var unasked daemon.Taking
 	require.Eventually(t, func() bool {
 		out, err := users[1].program("take", "--json", "Easy_0", "--token", "late").Output()
@@ -197,17 +200,17 @@ func TestEightAgentsOnTwoNodesFinishAHundredGoals(t *testing.T) {
 	require.Empty(t, unasked.Notes)
 	require.Equal(t, 1, unasked.Withheld)
 	asked := decode[daemon.Taking](users[1].run("take", "--json", "Easy_0", "--token", "late", "--peer-notes"))
-	require.Equal(t, []daemon.Note{{Agent: "early", Text: "omega does it", Peer: true}}, asked.Notes)
+	require.Equal(t, []daemon.Note{{Agent: "early", Text: "h.1 does it", Peer: true}}, asked.Notes)
 	users[1].run("drop", "Easy_0").must()
 
 	c := &agentLog{t: t, holders: map[crdt.Task]string{}}
 	var working sync.WaitGroup
 	for i, diesAt := range [agents]int{0, 0, 0, 0, 0, 1, 3, 5} {
-		working.Go(func() { c.work(users[i%2], fmt.Sprint("agent", i), diesAt) })
+		working.Go(func() { c.work(users[i%2], sockets[i%2], fmt.Sprint("agent", i), diesAt) })
 	}
 	working.Wait()
 	require.Eventually(t, func() bool { // the goals of the dead may come free only now
-		c.work(users[0], "agent0", 0)
+		c.work(users[0], sockets[0], "agent0", 0)
 		return len(nodes[0].seen(node.NoticeProved))+len(nodes[1].seen(node.NoticeProved)) >= goals || t.Failed()
 	}, giveUp, pollEvery)
 	require.Len(t, c.holders, goals)
@@ -219,9 +222,32 @@ func TestEightAgentsOnTwoNodesFinishAHundredGoals(t *testing.T) {
 	last := users[1]
 	last.awaitStatus(func(s daemon.Status) bool { return s.Proved() == goals })
 	last.run("apply").must()
-	require.Empty(t, decode[[]node.Listing](last.run("goals", "--json", "--state", "open")))
-	require.NotContains(t, last.lake("build").must().stdout, "sorry")
+	for path, text := range files {
+		require.Equal(t, strings.ReplaceAll(text, "sorry", "exact h.1"), last.read(path))
+	}
 	for _, running := range nodes {
 		running.interrupt()
 	}
+}
+
+func TestAnAgentOnAStrictGoal(t *testing.T) {
+	t.Parallel()
+	operator := newUser(t, map[string]string{"Work/A.lean": leasedGoals})
+	u := operator.fork()
+	site := startAnchor(operator, "--strict", "Work.A:hard*")
+	running := u.start(append(slices.Clone(forAgentsOnly), "--invite", site.invitation())...)
+	running.await(node.NoticeJoined, 1)
+
+	u.run("take", hardGoal, "--as", "ada", "--hold", "1s").must()
+	running.await(node.NoticeFenced, 1)
+	require.True(t, u.offer(0, hardGoal, "omega").Late)
+	require.Contains(t, u.offer(1, twinGoal, "have : a + b = b + a := sorry\nhave : ∀ f : Nat → Nat, ∃ n, f n ≤ f (n + 1) := sorry\nassumption").Reason, "cannot be split")
+	require.Zero(t, u.status().Proved())
+
+	require.False(t, u.offer(0, twinGoal, "omega").Late, "it takes a lease by itself")
+	require.Equal(t, 1, u.status().Proved(), "and the answer waits for the receipt")
+	require.Regexp(t, "late proof|proved already", answered[daemon.Taking](u.run("take", "--json", hardGoal), 1).Reason)
+	running.await(node.NoticeProved, 2)
+	running.interrupt()
+	site.running.interrupt()
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/qedmesh/qedmesh/verify"
 )
 
+// How long an answer waits for the anchor's receipt, and for a goal to be put together from its parts.
+const receiptWait, assemblyWait = 15 * time.Second, time.Minute
+
 var offerKinds = map[node.ResultKind]OfferKind{node.ResultProof: OfferedProof, node.ResultSketch: OfferedSketch, node.ResultRefutation: OfferedDisproof}
 
 func (d *Daemon) offer(ctx context.Context, request OfferRequest) (Offering, error) {
@@ -87,13 +90,18 @@ func (d *Daemon) recordOffer(ctx context.Context, caller node.Caller, goal *node
 		return answer, err
 	}
 	answer.Outcome, answer.Kind, answer.Counterexample, answer.Late = verify.Accept, offerKinds[result.Kind], result.Counterexample, reply.Late
-	if reply.Late {
-		answer.Reason = "the goal is strict and you have no lease, so this is kept as late evidence; it counts once the anchor admits it, which `take` asks for"
-	}
 	for _, part := range result.Parts {
 		answer.Parts = append(answer.Parts, Part{part.Subject.Task, part.Statement})
 	}
-	if goal.Parent != "" && result.Kind == node.ResultProof {
+	switch {
+	case goal.State.Solved():
+		answer.Reason = string(goal.Task) + " was proved already, and the earlier proof leads"
+	case reply.Late:
+		answer.Reason = "the goal is strict and you have no lease, so this is kept as late evidence; it counts once the anchor admits it, which `take` asks for"
+	case result.Kind != node.ResultProof:
+	case goal.Strict && d.awaitProved(ctx, goal.Task, receiptWait, func(*node.Handover) bool { return true }) == nil:
+		answer.Late, answer.Reason = true, "the goal is strict, and this counts only once the anchor admits it, which it has not done so far"
+	case goal.Parent != "":
 		answer.Completes = d.awaitWholes(ctx, goal.Parent)
 	}
 	return answer, nil
@@ -101,18 +109,29 @@ func (d *Daemon) recordOffer(ctx context.Context, caller node.Caller, goal *node
 
 // awaitWholes waits while the node puts a goal together from its parts, and so on upwards. It returns those that are then proved.
 func (d *Daemon) awaitWholes(ctx context.Context, task crdt.Task) (proved []crdt.Task) {
-	const interval, patience = 20 * time.Millisecond, time.Minute
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	for task != "" {
-		switch whole, _ := d.handover(ctx, task); { // the offer stands, whatever ends the wait
-		case whole == nil:
-			return proved
-		case whole.State.Solved():
-			proved, task = append(proved, task), whole.Parent
-		case !whole.Assembling || !sleep(ctx, interval):
-			return proved
+		whole := d.awaitProved(ctx, task, assemblyWait, func(whole *node.Handover) bool { return whole.Assembling })
+		if whole == nil {
+			break
 		}
+		proved, task = append(proved, task), whole.Parent
 	}
 	return proved
+}
+
+// awaitProved returns a goal once it is proved. It returns nil if that takes longer than patience, or is no longer under way.
+func (d *Daemon) awaitProved(ctx context.Context, task crdt.Task, patience time.Duration, underWay func(*node.Handover) bool) *node.Handover {
+	const interval = 20 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		goal, _ := d.handover(ctx, task) // the offer is recorded, whatever ends the wait
+		if goal == nil || goal.State.Solved() {
+			return goal
+		}
+		if !underWay(goal) || ctx.Err() != nil {
+			return nil
+		}
+		sleep(ctx, interval)
+	}
 }

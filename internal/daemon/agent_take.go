@@ -106,7 +106,7 @@ func (d *Daemon) describeTaking(ctx context.Context, request TakeRequest, hold n
 		return Taking{}, fmt.Errorf("open %s: %w", goal.Task, err)
 	}
 	taking := Taking{
-		Taken: true, Goal: goal.Task, File: goal.File, Line: goal.Line, Statement: goal.Statement, Parent: goal.Parent, ByPeer: goal.ByPeer,
+		Taken: true, Goal: goal.Task, File: goal.File, Line: goal.Line, Statement: goal.Statement, Parent: goal.Parent, ByPeer: goal.ByPeer, Reserved: goal.Reserved != "",
 		Token: hold.Token, Until: time.Now().Add(hold.Length).Truncate(time.Second), Unannounced: !d.isRunning() && d.mesh.kind != node.Alone,
 		Command: brief.Command(), State: brief.State, Definitions: brief.NearDefinitions(definitionBytes),
 		Informal: brief.Informal, Lemmas: brief.Lemmas, Axioms: brief.Axioms,

@@ -47,6 +47,9 @@ func (t Taking) Text() string {
 	if t.Unannounced {
 		p.line("No node is running, so the mesh has not heard of this; `qedmesh run` starts one.")
 	}
+	if t.Reserved {
+		p.line("It is left to people, so its proof will go into no pull request; `qedmesh show` says why.")
+	}
 	if t.Parent != "" {
 		p.line("It is a part of %s.", t.Parent)
 	}
@@ -95,7 +98,7 @@ func (o Offering) Text() string {
 			p.section("Errors:", indented, o.Errors...)
 		}
 		p.section("Open goals:", indented, o.Goals...)
-	case o.Late:
+	case o.Reason != "":
 		p.line("%s: %s", o.Outcome, o.Reason)
 	case o.Kind == OfferedDisproof:
 		p.line("%s: %s is %s", o.Outcome, o.Goal, strings.TrimSuffix("false at "+o.Counterexample, " at "))

@@ -71,8 +71,9 @@ type Taking struct {
 	File      string    `json:"file,omitempty"` // from the repository's root
 	Line      int       `json:"line,omitempty"`
 	Statement string    `json:"statement,omitempty"`
-	Parent    crdt.Task `json:"parent,omitempty"`  // set for a part
-	ByPeer    bool      `json:"by_peer,omitempty"` // the part's statement and command were written on another node
+	Parent    crdt.Task `json:"parent,omitempty"`   // set for a part
+	Reserved  bool      `json:"reserved,omitempty"` // it is left to people
+	ByPeer    bool      `json:"by_peer,omitempty"`  // the part's statement and command were written on another node
 
 	Token string    `json:"token,omitempty"`
 	Until time.Time `json:"until,omitzero"`

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/agent/offer"
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -47,7 +48,7 @@ func (d *Daemon) try(ctx context.Context, request TryRequest) (feedback project.
 		goal, err := d.openGoal(ctx, request.Target)
 		if err == nil {
 			defer d.atWork(goal.Task)()
-			feedback, err = goal.Try(ctx, []byte(request.Text), cmp.Or(request.Timeout, DefaultTryTimeout))
+			feedback, err = offer.Try(ctx, goal.Hole, request.Text, cmp.Or(request.Timeout, DefaultTryTimeout))
 		}
 		return err
 	})

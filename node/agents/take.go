@@ -148,6 +148,7 @@ func (d *Desk) obstacleTo(g *goals.Goal) obstacle {
 
 // outsideObstacle returns the obstacles that are not this node's own work.
 func (d *Desk) outsideObstacle(g *goals.Goal) obstacle {
+	_, evidence := d.offers.Evidence(g)
 	switch {
 	case g.Leader != nil || g.Rechecking:
 		return obstacle{why: "is proved already"}
@@ -163,6 +164,8 @@ func (d *Desk) outsideObstacle(g *goals.Goal) obstacle {
 		return obstacle{"is taken by an agent on another node", true}
 	case d.claims.Rival(g).On == goals.PeersClaim:
 		return obstacle{"is taken by another node's tactics or models", true}
+	case evidence == crdt.Proved && d.leases.Wait(g).Readiness != goals.Ready:
+		return obstacle{why: "has a late proof, which the anchor has been asked to admit; `qedmesh goals` says whether it has"}
 	case g.Strict && d.leases.Wait(g).Readiness != goals.Ready:
 		return obstacle{"is strict, and this node has no lease on it; `qedmesh goals` says why", d.leases.Wait(g).Readiness == goals.PeerClaimed}
 	}

@@ -44,27 +44,52 @@ func Judge(ctx context.Context, hole project.Hole, offer Offer) (Judgement, erro
 	if reason := hole.Unfillable(); reason != "" {
 		return refusal(verify.Reject, "no proof can go here: "+reason), nil
 	}
-	var briefErr error
-	tactics, term, unreadable := answer.Offered(offer.Text, func() answer.Place {
-		var brief project.Brief
-		brief, briefErr = hole.Brief(ctx)
-		return answer.Place{Declaration: brief.Declaration, Above: brief.Before}
-	})
-	if briefErr != nil {
-		return Judgement{}, briefErr
+	read, err := readText(ctx, hole, offer.Text)
+	if err != nil {
+		return Judgement{}, err
 	}
-	if unreadable != nil {
-		return refusal(verify.Reject, unreadable.Error()), nil //nolint:nilerr // the fault is the text's
+	if read.refusal != nil {
+		return refusal(verify.Reject, read.refusal.Error()), nil
 	}
-	judged, err := offer.judgeTactics(ctx, hole, tactics)
-	if err != nil || term == "" || !startsWithUnknownTactic(judged) {
+	judged, err := offer.judgeTactics(ctx, hole, read.tactics)
+	if err != nil || read.term == "" || !startsWithUnknownTactic(judged) {
 		return judged, err
 	}
-	asTerm, err := offer.judgeTactics(ctx, hole, term)
+	asTerm, err := offer.judgeTactics(ctx, hole, read.term)
 	if asTerm.Outcome == verify.Reject {
 		return judged, err
 	}
 	return asTerm, err
+}
+
+// Try is the hole's Try for any text that an offer may be. Plain tactics run as they stand, so that errors keep their positions.
+func Try(ctx context.Context, hole project.Hole, text string, limit time.Duration) (project.Feedback, error) {
+	if !answer.IsWrapped(text) {
+		return hole.Try(ctx, []byte(text), limit)
+	}
+	switch read, err := readText(ctx, hole, text); {
+	case err != nil:
+		return project.Feedback{}, err
+	case read.refusal != nil:
+		return project.Feedback{Errors: []string{read.refusal.Error()}}, nil
+	default:
+		return hole.Try(ctx, []byte(read.tactics), limit)
+	}
+}
+
+// reading is what answer.Offered makes of a text.
+type reading struct {
+	tactics, term string
+	refusal       error
+}
+
+func readText(ctx context.Context, hole project.Hole, text string) (read reading, err error) {
+	read.tactics, read.term, read.refusal = answer.Offered(text, func() answer.Place {
+		var brief project.Brief
+		brief, err = hole.Brief(ctx)
+		return answer.Place{Declaration: brief.Declaration, Above: brief.Before}
+	})
+	return read, err
 }
 
 func startsWithUnknownTactic(judged Judgement) bool {

@@ -41,6 +41,12 @@ func Offered(text string, place func() Place) (tactics, term string, err error) 
 	return tactics, term, nil
 }
 
+// IsWrapped reports whether a text is more than a proof: it has a Markdown fence, or declares something.
+func IsWrapped(text string) bool {
+	text = tidy(text)
+	return len(fenced(text)) > 0 || slices.ContainsFunc(leantext.Outline(text), leantext.Command.Declares)
+}
+
 // checkCommands returns an error for the first command that would change the file outside the hole.
 func checkCommands(offered, file []leantext.Command) error {
 	same := func(a, b leantext.Token) bool { return a.Text == b.Text }

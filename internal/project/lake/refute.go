@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -57,11 +58,17 @@ func (o *Hole) CheckRefutation(ctx context.Context, source []byte, limit time.Du
 	negation.limits = cpuLimits(limit)
 	var said tried
 	made, err := negation.inQuarantine(ctx, source, func(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
-		made, err := negation.refute(ctx, w, source)
-		if made.verdict.Outcome == verify.Reject && err == nil { // only `try` tells which goals are left
-			_, _ = w.Call(ctx, worker.OpTry, tryRequest{o.info.Start, string(source), []byte{}}, &said, negation.limits)
+		said = tried{}
+		_, err := w.Call(ctx, worker.OpTry, tryRequest{o.info.Start, string(source), []byte{}}, &said, negation.limits)
+		objection := cmp.Or(strings.Join(said.Errors, "\n"), "the tactics leave a goal open")
+		switch _, failed := errors.AsType[*worker.LeanError](err); {
+		case err != nil && !failed:
+			verdict, err := worker.VerdictOf(err)
+			return placement{verdict: verdict}, err
+		case len(said.Goals)+len(said.Errors) > 0 && !said.Limited:
+			return placement{Objection: objection, verdict: rejected(project.OneLine(objection)).Verdict}, nil
 		}
-		return made, err
+		return negation.refute(ctx, w, source)
 	})
 	if made.verdict.Outcome != verify.Accept || err != nil {
 		return node.Result{Errors: cmp.Or(made.Objection, made.verdict.Reason), Stuck: said.Goals}, made.verdict, err
