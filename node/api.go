@@ -5,6 +5,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
+	"github.com/qedmesh/qedmesh/node/offers"
 	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/step"
 	"github.com/qedmesh/qedmesh/node/submit"
@@ -97,5 +98,6 @@ var (
 	TacticLane, ModelLane  = lanes.TacticLane, lanes.ModelLane
 	SplitTask, GoalOfSplit = submit.SplitTask, submit.GoalOfSplit
 	AgentOf                = lanes.AgentOf
+	JoinTasks              = offers.JoinTasks
 	Personal               = records.Personal
 )

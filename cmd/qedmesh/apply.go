@@ -22,19 +22,24 @@ func applyCommand() *cli.Command {
 		Description: "Builds the result in a scratch copy first, and leaves out any proof that breaks it.\n" +
 			"A GOAL is an id, a glob, a theorem's name, FILE or FILE:LINE. With none, it writes every proof.\n\n" +
 			"Example:\n  qedmesh apply --diff | less",
-		Flags:  []cli.Flag{&cli.BoolFlag{Name: "diff", Usage: "only print the changes", DisableDefaultText: true}},
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "diff", Usage: "only print the changes", DisableDefaultText: true}, reducedFlag("write")},
 		Action: apply,
 	}
 }
 
+func reducedFlag(verb string) cli.Flag {
+	return &cli.BoolFlag{Name: "reduced", Usage: "also " + verb + " the proofs that rest on lemmas which are still open", DisableDefaultText: true}
+}
+
 type applied struct {
-	Filled  []crdt.Task        `json:"filled"`
-	Split   []crdt.Task        `json:"split,omitempty"` // written as unsorry's decompositions
-	LeftOut []project.Omission `json:"left_out"`
-	Notes   []project.Note     `json:"notes,omitempty"`
-	Files   []string           `json:"files"`
-	Failing []node.Problem     `json:"failing,omitempty"` // the files that do not build even so
-	Diff    string             `json:"diff,omitempty"`
+	Filled  []crdt.Task         `json:"filled"`
+	Split   []crdt.Task         `json:"split,omitempty"`   // written as unsorry's decompositions
+	Reduced []project.Reduction `json:"reduced,omitempty"` // those of Filled that rest on open lemmas
+	LeftOut []project.Omission  `json:"left_out"`
+	Notes   []project.Note      `json:"notes,omitempty"`
+	Files   []string            `json:"files"`
+	Failing []node.Problem      `json:"failing,omitempty"` // the files that do not build even so
+	Diff    string              `json:"diff,omitempty"`
 }
 
 func apply(c *cli.Context) error {
@@ -46,6 +51,7 @@ func apply(c *cli.Context) error {
 		return err
 	}
 	options.Workers, options.Goals = defaultWorkers(), goals
+	options.Reduced = c.Bool("reduced")
 	action := app.Apply
 	if c.Bool("diff") {
 		action = app.Plan
@@ -58,7 +64,7 @@ func apply(c *cli.Context) error {
 	}
 	result := applied{
 		Filled: append([]crdt.Task{}, patch.Filled...), Split: patch.Split, LeftOut: append([]project.Omission{}, patch.LeftOut...),
-		Files: []string{}, Failing: patch.Failing, Notes: patch.Notes,
+		Files: []string{}, Failing: patch.Failing, Notes: patch.Notes, Reduced: patch.Reduced,
 	}
 	for _, edit := range patch.Edits {
 		result.Files = append(result.Files, edit.Path)
@@ -83,6 +89,9 @@ func printApplied(c *cli.Context, result applied) {
 	}
 	for _, note := range result.Notes {
 		printLine(os.Stderr, "note on %s: %s", note.Task, note.Text)
+	}
+	for _, reduced := range result.Reduced {
+		printLine(os.Stderr, "reduced %s: it rests on %s, not yet proved", reduced.Task, node.JoinTasks(reduced.RestsOn))
 	}
 	for _, problem := range result.Failing {
 		printLine(os.Stderr, "still fails: %s", problem)

@@ -112,9 +112,12 @@ func statusLine(status daemon.Status) string {
 	for _, goals := range status.Goals {
 		total += goals
 	}
-	full, tried := barWidth*proved/max(total, 1), barWidth*(proved+status.Goals[node.Refuted]+status.Failed)/max(total, 1)
+	full, tried := barWidth*proved/max(total, 1), barWidth*(proved+status.Goals[node.Refuted]+status.Goals[node.Reduced]+status.Failed)/max(total, 1)
 	bar := strings.Repeat("█", full) + strings.Repeat("▒", tried-full) + strings.Repeat("·", max(barWidth-tried, 0))
 	parts := []string{fmt.Sprintf("%s %d/%d proved", bar, proved, total)}
+	if reduced := status.Goals[node.Reduced]; reduced > 0 {
+		parts = append(parts, fmt.Sprintf("%d reduced", reduced))
+	}
 	if refuted := status.Goals[node.Refuted]; refuted > 0 {
 		parts = append(parts, fmt.Sprintf("%d refuted", refuted))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -45,6 +46,7 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 	if summary.Submitted > 0 {
 		say("Already submitted or merged: %d.", summary.Submitted)
 	}
+	printReduced(c, summary.Reduced)
 	if summary.Refuted > 0 {
 		say("Found %d to be false; `%s` gives a counterexample.", summary.Refuted, nextCommand(c, "show GOAL"))
 	}
@@ -60,6 +62,21 @@ func printOutcome(c *cli.Context, summary daemon.Summary) {
 	}
 	printNeedAxioms(summary.NeedAxioms)
 	printProblems(summary.Problems, func(text string) { say("Problem in %s", text) })
+}
+
+// printReduced names the first few reduced goals, and their lemmas.
+func printReduced(c *cli.Context, reduced []project.Reduction) {
+	const shown = 5
+	if len(reduced) == 0 {
+		return
+	}
+	say("Reduced %d more to lemmas that are still open; `%s` writes those proofs too.", len(reduced), nextCommand(c, "apply --reduced"))
+	for _, goal := range reduced[:min(len(reduced), shown)] {
+		say("  %s rests on %s", goal.Task, node.JoinTasks(goal.RestsOn))
+	}
+	if len(reduced) > shown {
+		say("  and %d more, which `%s` lists", len(reduced)-shown, nextCommand(c, "goals"))
+	}
 }
 
 // printNeedAxioms prints a line for each of the first few reasons.
@@ -143,7 +160,7 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 		say("  %s          writes them into your files", nextCommand(c, "apply"))
 		say("  %s         opens pull requests", nextCommand(c, "submit"))
 	}
-	left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked
+	left := summary.Goals - summary.Proved - summary.Refuted - summary.Blocked - len(summary.Reduced)
 	for _, skipped := range summary.Skipped {
 		if skipped.Reason == node.NoLease || skipped.Reason == daemon.Reserved { // more time would not help
 			left -= skipped.Goals

@@ -42,6 +42,7 @@ func printStory(story daemon.Story) {
 	field("part of", string(story.Parent))
 	block("needs", lines(story.Needs))
 	block("proof", story.Source)
+	block("reduction", story.Reduction)
 	field("note", story.Note)
 	block("disproof", story.Refutation)
 	block("sketch", story.Sketch)

@@ -22,13 +22,14 @@ func submitCommand() *cli.Command {
 			"Off GitHub it only pushes the branch. Run again, it rebases those that conflict and closes those\n" +
 			"that are no longer needed. The token comes from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.\n\n" +
 			"Example:\n  qedmesh run --until-idle && qedmesh submit",
+		Flags:  []cli.Flag{reducedFlag("submit")},
 		Action: submit,
 	}
 }
 
 func submit(c *cli.Context) error {
 	options := commonOptions(c)
-	options.Workers = defaultWorkers()
+	options.Workers, options.Reduced = defaultWorkers(), c.Bool("reduced")
 	if !c.Bool("json") {
 		options.Report = new(progress).notice
 	}

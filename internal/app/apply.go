@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/internal/api"
+	"github.com/qedmesh/qedmesh/internal/config/manifest"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -27,6 +28,9 @@ func Plan(ctx context.Context, options daemon.Options) (project.Patch, error) {
 func plan(ctx context.Context, options daemon.Options, files workspace.Checkout, start treeState) (patch project.Patch, err error) {
 	options.Workers = 0 // the node need not check what Fill is about to
 	proofs, err := Call(ctx, options, daemon.ProofsRoute, api.None{})
+	if err == nil {
+		err = addReductions(&proofs, options.Reduced, files.Repo.Root)
+	}
 	if err == nil && len(options.Goals) > 0 {
 		err = keepNamed(&proofs, options.Goals)
 	}
@@ -39,6 +43,26 @@ func plan(ctx context.Context, options daemon.Options, files workspace.Checkout,
 	})
 	patch.LeftOut = append(proofs.LeftOut, patch.LeftOut...)
 	return patch, cmp.Or(start.verify(), err) // a change is the likely cause of any other error
+}
+
+// addReductions makes choices of the reduced goals' proofs, if the user or qedmesh.toml asks for those. Otherwise it lists them as left out.
+func addReductions(all *daemon.Proofs, requested bool, root string) error {
+	if len(all.Reductions) == 0 {
+		return nil
+	}
+	rules, err := manifest.Read(root)
+	if err != nil {
+		return err
+	}
+	for _, proof := range all.Reductions {
+		if requested || rules.Reduced {
+			all.Choices = append(all.Choices, []project.Proof{proof})
+			continue
+		}
+		reason := "it rests on " + node.JoinTasks(all.RestsOn[proof.Goal.Task]) + ", not yet proved; --reduced writes it even so"
+		all.LeftOut = append(all.LeftOut, project.Omission{Task: proof.Goal.Task, Reason: reason})
+	}
+	return nil
 }
 
 // keepNamed drops the proofs of goals that the patterns do not name.

@@ -25,7 +25,7 @@ func Submit(ctx context.Context, options daemon.Options) (*outbox.Status, error)
 	options.UntilIdle, options.Submit = true, daemon.SubmitOptions{Enabled: true, OutboxDir: data}
 	var reply daemon.SubmitReply
 	if client, running := api.Dial(ctx, data); running {
-		reply, err = daemon.SubmitRoute.Call(ctx, client, api.None{})
+		reply, err = daemon.SubmitRoute.Call(ctx, client, daemon.SubmitRequest{Reduced: options.Reduced})
 		if err != nil || reply.Outbox != nil {
 			return reply.Outbox, err
 		}

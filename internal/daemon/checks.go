@@ -25,21 +25,29 @@ func (d *Daemon) examine(ctx context.Context, job node.Job) input {
 		if err != nil {
 			found = project.Check{Verdict: verify.Verdict{Outcome: verify.Undecided, Reason: err.Error()}}
 		}
-		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Note: found.Note, Counterexample: found.Counterexample, Parts: found.Parts}}
+		return input{event: node.Checked{Job: job.ID, Verdict: found.Verdict, Spent: time.Since(started), Note: found.Note, Counterexample: found.Counterexample, Parts: found.Parts, Restatements: found.Restatements}}
 	}
 }
 
 // hole opens a job's goal, which may be a part of one of the project's.
 func (d *Daemon) hole(ctx context.Context, job node.Job) (project.Hole, error) {
+	goal, err := d.goalOf(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return d.project.Hole(ctx, goal)
+}
+
+func (d *Daemon) goalOf(ctx context.Context, job node.Job) (project.Goal, error) {
 	goal := project.Goal{Subject: job.Goal, Proved: d.provedFor(ctx, job.Goal.Task)}
 	for _, step := range job.Ancestry {
 		sketch, err := d.store.Blob(step.Source)
 		if err != nil {
-			return nil, err
+			return goal, err
 		}
 		goal.Ancestry = append(goal.Ancestry, project.Split{Parent: step.Goal, Sketch: sketch})
 	}
-	return d.project.Hole(ctx, goal)
+	return goal, nil
 }
 
 // provedFor returns the test of whether a goal's proof may use another goal as a lemma.
@@ -137,8 +145,11 @@ func finished(job node.JobID, result node.Result) (ended node.Attempted, blobs [
 	case result.Kind == node.ResultSketch:
 		ended.SourceHash, blobs = crdt.Sum(result.Source), [][]byte{result.Source}
 	default:
-		ended.Outcome, ended.SourceHash, ended.CertificateHash = node.Found, crdt.Sum(result.Source), crdt.Sum(result.Certificate)
+		ended.SourceHash, ended.CertificateHash = crdt.Sum(result.Source), crdt.Sum(result.Certificate)
 		blobs = [][]byte{result.Source, result.Certificate}
+		if result.Kind != node.ResultReduction {
+			ended.Outcome = node.Found
+		}
 	}
 	return ended, blobs
 }

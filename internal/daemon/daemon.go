@@ -43,7 +43,9 @@ type Options struct {
 	Data  string // empty for the project's default
 	Agent string // empty for the one that the data directory remembers
 
-	Axioms []string // allowed beside those of qedmesh.toml
+	// Reduced has proofs from open lemmas applied and submitted, though qedmesh.toml does not ask for them.
+	Reduced bool
+	Axioms  []string // allowed beside those of qedmesh.toml
 
 	Workers   int
 	Budget    time.Duration

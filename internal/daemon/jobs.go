@@ -105,8 +105,25 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error)
 	if result.Kind == node.NoResult && err == nil && !job.Pass && hole.Unfillable() == "" {
 		result.Related = hole.Related(ctx)
 		d.failures.Note(job.Goal, result)
+		return d.reduce(ctx, job, hole, result)
 	}
 	return result, err
+}
+
+// reduce looks for a proof from open lemmas, after a search that found none without them.
+func (d *Daemon) reduce(ctx context.Context, job node.Job, hole project.Hole, failed node.Result) (node.Result, error) {
+	if len(job.Ancestry) > 0 || hole.Broken() != nil { // a part has no reduction, and a broken proof is worth more than one
+		return failed, nil
+	}
+	goal, err := d.goalOf(ctx, job)
+	if err != nil {
+		return failed, err
+	}
+	mayAssume := func(lemma crdt.Subject) bool {
+		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayAssume(job.Goal.Task, lemma) }) // if the job is over, no
+		return may
+	}
+	return prover.Reducer{Project: d.project, Goal: goal, MayAssume: mayAssume}.After(ctx, failed, job.Budget)
 }
 
 // reuse tries a job's precedent, if it has one. Whatever keeps that from working only leaves the goal to the search.

@@ -29,6 +29,7 @@ type Story struct {
 	// Refutation is the source of the proof that the goal is false, and Sketch that of its split.
 	Refutation string `json:"refutation,omitempty"`
 	Sketch     string `json:"sketch,omitempty"`
+	Reduction  string `json:"reduction,omitempty"` // the source of a reduced goal's proof
 	Failure           // of the latest search on this node, if the goal is open
 }
 
@@ -133,7 +134,7 @@ func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
 		blob, err = d.store.Blob(hash)
 		return string(blob)
 	}
-	story = Story{Story: told, Refutation: text(told.Refutation), Sketch: text(told.Sketch)}
+	story = Story{Story: told, Refutation: text(told.Refutation), Sketch: text(told.Sketch), Reduction: text(told.Reduction)}
 	if told.State == node.Open || told.State == node.Claimed {
 		story.Failure, _ = d.failures.Load(crdt.Subject{Task: told.ID, Binding: told.Binding})
 	}

@@ -28,16 +28,23 @@ const maxChoices = 3
 type Proofs struct {
 	Choices [][]project.Proof // for each goal, best first
 	LeftOut []project.Omission
+	// Reductions are the proofs of reduced goals, and RestsOn the open lemmas of each.
+	Reductions []project.Proof
+	RestsOn    map[crdt.Task][]crdt.Task
 }
 
 func (d *Daemon) proofs(ctx context.Context, _ api.None) (Proofs, error) {
-	var found Proofs
+	found := Proofs{RestsOn: map[crdt.Task][]crdt.Task{}}
 	choices, err := askFresh(ctx, d, (*node.Node).Choices)
 	for _, choice := range choices {
 		var proofs []project.Proof
 		offers := choice.Proofs[:min(len(choice.Proofs), maxChoices)]
 		if choice.Sketch != nil && d.repo.Traits().WritesSplits {
 			offers = []crdt.Candidate{*choice.Sketch}
+		}
+		reduced := len(offers) == 0 && choice.Reduction != nil
+		if reduced {
+			offers = []crdt.Candidate{*choice.Reduction}
 		}
 		for _, offer := range offers {
 			source, err := d.store.Blob(offer.Source)
@@ -46,12 +53,16 @@ func (d *Daemon) proofs(ctx context.Context, _ api.None) (Proofs, error) {
 				continue
 			}
 			proofs = append(proofs, project.Proof{
-				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Retries: offer.Retries, Sketch: choice.Sketch != nil,
+				Goal: offer.Subject, Source: source, Agent: offer.Agent, Lane: offer.Lane, Spent: offer.Spent, Retries: offer.Retries,
+				Sketch: choice.Sketch != nil && !reduced, Reduced: reduced,
 			})
 		}
-		if len(proofs) > 0 {
+		switch {
+		case len(proofs) > 0 && reduced:
+			found.Reductions, found.RestsOn[choice.Task] = append(found.Reductions, proofs[0]), choice.RestsOn
+		case len(proofs) > 0:
 			found.Choices = append(found.Choices, proofs)
-		} else if choice.Lost != "" {
+		case choice.Lost != "":
 			found.LeftOut = append(found.LeftOut, project.Omission{Task: choice.Task, Reason: choice.Lost})
 		}
 	}

@@ -172,6 +172,6 @@ func (d *Daemon) submissionRules() (forge.Rules, error) {
 	limits := read.PullRequests
 	return forge.Rules{
 		MaxOpen: limits.MaxOpen, MaxOpenTotal: limits.MaxOpenTotal, MaxProofs: limits.MaxProofs,
-		Axioms: manifest.Axioms(read.Axioms, d.options.Axioms),
+		Axioms: manifest.Axioms(read.Axioms, d.options.Axioms), Reduced: read.Reduced || d.options.Reduced,
 	}, nil
 }

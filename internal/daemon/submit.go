@@ -68,9 +68,10 @@ func SubmitProofs(ctx context.Context, d *Daemon, config *node.Config) error {
 	if err != nil {
 		return err
 	}
+	rules, _ := d.submissionRules() // the first look at the forge reports a file that cannot be read
 	d.post(node.StartSubmitting{
 		Outbox: s.driver.Config(d.follow.interval), Saved: saved, Grace: options.Grace,
-		Splits: d.repo.Traits().WritesSplits,
+		Splits: d.repo.Traits().WritesSplits, Reductions: rules.Reduced,
 	})
 	return nil
 }
@@ -149,7 +150,12 @@ func (s *submitService) call(ctx context.Context, call outbox.Call) (result outb
 }
 
 // SubmitRoute asks a running node to submit its proofs now, or to hand them over.
-const SubmitRoute api.Route[api.None, SubmitReply] = "submit"
+const SubmitRoute api.Route[SubmitRequest, SubmitReply] = "submit"
+
+// SubmitRequest is what `submit` asks of a running node.
+type SubmitRequest struct {
+	Reduced bool // the proofs of the goals that are reduced now are to go too
+}
 
 // SubmitReply is a running node's answer to `submit`: its outbox's status or, if it
 // does not submit, what another node needs to submit for it.
@@ -163,11 +169,11 @@ type SubmitReply struct {
 	Records, Blobs [][]byte
 }
 
-func (d *Daemon) submitOrHandOver(ctx context.Context, _ api.None) (SubmitReply, error) {
+func (d *Daemon) submitOrHandOver(ctx context.Context, request SubmitRequest) (SubmitReply, error) {
 	if d.options.Submit.Enabled {
 		var reply SubmitReply
 		err := d.caps.unlessPaused(ctx, func(ctx context.Context) (err error) {
-			reply.Outbox, err = d.awaitOutbox(ctx)
+			reply.Outbox, err = d.awaitOutbox(ctx, request)
 			return err
 		})
 		return reply, err
@@ -198,9 +204,9 @@ func (d *Daemon) submitOrHandOver(ctx context.Context, _ api.None) (SubmitReply,
 }
 
 // awaitOutbox has the outbox look at the forge, and waits until it has nothing more to do.
-func (d *Daemon) awaitOutbox(ctx context.Context) (*outbox.Status, error) {
+func (d *Daemon) awaitOutbox(ctx context.Context, request SubmitRequest) (*outbox.Status, error) {
 	const interval = 100 * time.Millisecond
-	d.post(node.SubmitNow{})
+	d.post(node.SubmitNow{Reductions: request.Reduced})
 	status, err := askFresh(ctx, d, (*node.Node).Outbox)
 	for err == nil && status.Busy && sleep(ctx, interval) {
 		status, err = ask(ctx, d, (*node.Node).Outbox)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/outbox"
 	"github.com/qedmesh/qedmesh/node/route"
@@ -26,6 +27,8 @@ type Summary struct {
 	Submitted int `json:"submitted"`
 	Refuted   int `json:"refuted"`
 	Blocked   int `json:"blocked"`
+	// Reduced holds the goals that have a proof only from lemmas that are still open.
+	Reduced []project.Reduction `json:"reduced,omitempty"`
 	// SetAside counts goals whose attempts kept breaking down, which are undecided.
 	SetAside int `json:"set_aside"`
 	// Unread counts files that Lean hit a limit on, which may hold more goals.
@@ -103,6 +106,8 @@ func (d *Daemon) summarize() Summary {
 			summary.Proved++
 		case node.Refuted:
 			summary.Refuted++
+		case node.Reduced:
+			summary.Reduced = append(summary.Reduced, project.Reduction{Task: goal.ID, RestsOn: goal.RestsOn})
 		case node.Blocked:
 			summary.Blocked++
 		default:

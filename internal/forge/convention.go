@@ -42,10 +42,11 @@ type Convention struct {
 type Rules struct {
 	MaxOpen, MaxOpenTotal, MaxProofs *int
 	Axioms                           []string // the project's own that a proof may rest on
+	Reduced                          bool     // proofs from open lemmas are wanted
 }
 
 // signature ends the text of every pull request. It names the tool, and all that the check took on trust.
-func (r Rules) signature() string {
+func (r Rules) signature(reduced bool) string {
 	const mostNamed = 20
 	var own string
 	if count := len(r.Axioms); count > mostNamed {
@@ -57,7 +58,11 @@ func (r Rules) signature() string {
 		}
 		own = ", and the project's own " + strings.Join(names, ", ")
 	}
-	return "The check allowed no axiom beyond `propext`, `Classical.choice` and `Quot.sound`" + own + ".\n\n" +
+	opening := "The check"
+	if reduced {
+		opening = "Apart from those lemmas, the check"
+	}
+	return opening + " allowed no axiom beyond `propext`, `Classical.choice` and `Quot.sound`" + own + ".\n\n" +
 		"Made by [qedmesh](https://github.com/qedmesh/qedmesh), an automatic prover.\n"
 }
 
@@ -95,6 +100,22 @@ func describeLake(proofs []project.Proof) (Proposal, error) {
 	slug := strings.Trim(notInBranch.ReplaceAllString(clip(module, 60), "-"), "-")
 	branch := path.Join(lakePrefix, strings.TrimPrefix(slug+"-"+strings.ToLower(rand.Text()[:8]), "-"))
 	return Proposal{Branch: branch, Title: clip(title, 200), Body: body.String()}, nil
+}
+
+// markReduced rewords a proposal whose proofs rest on open lemmas, and names those.
+func (p *Proposal) markReduced(reductions []project.Reduction) {
+	if len(reductions) == 0 {
+		return
+	}
+	p.Title = clip(p.Title, 180) + " from open lemmas"
+	p.Body += "\nThese proofs use lemmas that still have a `sorry`, so their goals are proved only once those lemmas are:\n\n"
+	for _, reduction := range reductions {
+		names := make([]string, len(reduction.RestsOn))
+		for i, lemma := range reduction.RestsOn {
+			names[i] = "`" + plain(string(lemma)) + "`"
+		}
+		p.Body += fmt.Sprintf("- `%s` rests on %s\n", plain(string(reduction.Task)), strings.Join(names, ", "))
+	}
 }
 
 var (

@@ -99,7 +99,7 @@ func (d *Driver) limits(rules Rules) outbox.Limits {
 	if size > 1 { // otherwise the convention has no form for several proofs
 		size = *cmp.Or(rules.MaxProofs, &size)
 	}
-	return outbox.Limits{Caps: caps, GroupSize: size}
+	return outbox.Limits{Caps: caps, GroupSize: size, Reductions: rules.Reduced}
 }
 
 // Do makes one call.
@@ -206,21 +206,27 @@ func (d *Driver) drift(ctx context.Context, entry outbox.Entry, head git.ID) out
 
 func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbox.Built, err error) {
 	proofs := make([]project.Proof, len(offered))
+	carriedAs := map[crdt.Task]crdt.Task{} // the outbox has a name of its own for a reduction
 	for i, proof := range offered {
 		source, err := d.workspace.Source(proof.Source)
 		if err != nil {
 			return built, fmt.Errorf("read the proof of %s: %w", proof.Goal.Task, err)
 		}
-		proofs[i] = project.Proof{Goal: proof.Goal, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent, Retries: proof.Retries}
+		goal, reduced := proof.Reduces()
+		carriedAs[goal.Task] = proof.Goal.Task
+		proofs[i] = project.Proof{Goal: goal, Reduced: reduced, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent, Retries: proof.Retries}
 	}
 	err = d.workspace.At(ctx, func(head git.ID) error {
 		patch, err := d.workspace.Fill(ctx, proofs)
 		if err != nil {
 			return fmt.Errorf("build the proofs for %s: %w", offered[0].File, err)
 		}
-		built = outbox.Built{Base: string(head), Filled: patch.Filled, LeftOut: map[crdt.Task]string{}}
+		built = outbox.Built{Base: string(head), LeftOut: map[crdt.Task]string{}}
+		for _, task := range patch.Filled {
+			built.Filled = append(built.Filled, cmp.Or(carriedAs[task], task))
+		}
 		for _, omission := range patch.LeftOut {
-			built.LeftOut[omission.Task] = omission.Reason
+			built.LeftOut[cmp.Or(carriedAs[omission.Task], omission.Task)] = omission.Reason
 		}
 		if len(patch.Filled) == 0 {
 			return nil
@@ -234,8 +240,9 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if err != nil {
 			return err
 		}
-		proposal.Body += notesSection(patch.Notes) + "\n" + rules.signature()
-		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return omitted(p.Goal.Task) }))
+		proposal.markReduced(patch.Reduced)
+		proposal.Body += notesSection(patch.Notes) + "\n" + rules.signature(len(patch.Reduced) > 0)
+		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return !slices.Contains(built.Filled, p.Goal.Task) }))
 		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
 		if d.site.pushesUpstream() {
 			built.Branch = cmp.Or(proposal.QueueBranch, proposal.Branch)

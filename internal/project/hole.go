@@ -81,8 +81,8 @@ type Hole interface {
 	Checker
 }
 
-// Checker checks a peer's work on a goal. Uses are goals that the caller's own judge
-// has accepted. Nothing is accepted that rests on any other open goal.
+// Checker checks a peer's work on a goal. Uses are goals that the caller takes
+// as given. Nothing is accepted that rests on any other open goal.
 type Checker interface {
 	// Judge replays a proof's certificate against the goal.
 	Judge(ctx context.Context, certificate []byte, uses []crdt.Subject) (Check, error)
@@ -106,6 +106,8 @@ type Check struct {
 	Note string
 	// NeedsSource says that Judge will not replay the certificate, and Place has to decide.
 	NeedsSource bool
+	// Restatements are the lemmas of a source that only say its goal again.
+	Restatements []crdt.Task
 	// Parts are the goals that a sketch leaves. Every node derives the same subjects.
 	Parts []crdt.Part
 }

@@ -43,6 +43,8 @@ type Proof struct {
 	// Sketch says that Source splits a goal that has no proof yet. A layout that
 	// keeps no record of splits passes over it.
 	Sketch bool
+	// Reduced says that Source may go in though lemmas that it uses stay open.
+	Reduced bool
 }
 
 // Patch is a set of edits that adds no error to a build.
@@ -50,10 +52,17 @@ type Patch struct {
 	Edits   []Edit
 	Filled  []crdt.Task
 	Split   []crdt.Task // the goals whose parts it adds as goals of their own
+	Reduced []Reduction // those of Filled that are not proved even so
 	LeftOut []Omission
 	Notes   []Note
 	// Failing lists the files that do not build even so: of those that are edited, and those that import them.
 	Failing []node.Problem
+}
+
+// Reduction is a goal whose proof rests on lemmas that are still open.
+type Reduction struct {
+	Task    crdt.Task   `json:"goal"`
+	RestsOn []crdt.Task `json:"rests_on"`
 }
 
 // Edit replaces one file's whole content. Before is nil for a new file.

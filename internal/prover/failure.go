@@ -27,6 +27,7 @@ type stuckGoal struct {
 
 // failure says how far a search came, and why it found no proof. objected is set if it found one that could not be kept.
 func (s *search) failure(ctx context.Context, objected string, outOfBudget bool) (result node.Result, err error) {
+	result.Avoided = s.avoidedGoal
 	for _, lemma := range s.wanted {
 		if lemma.IsGoal && !slices.Contains(result.Wants, lemma.Task()) {
 			result.Wants = append(result.Wants, lemma.Task())

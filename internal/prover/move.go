@@ -134,7 +134,7 @@ func (m move) isSimp() bool { return m.name == simp || m.name == simpAll }
 
 // takesExclusions reports whether a fact such as `-lemma` keeps the move off a lemma.
 func (m move) takesExclusions() bool {
-	return (m.isSimp() || m.name == simpa || m.name == grind) && !m.only
+	return (m.isSimp() || m.name == simpa || m.name == grind) && !m.only && !strings.ContainsAny(m.argument, "[\n;")
 }
 
 // exhausts reports whether the move leaves nothing for other to do.

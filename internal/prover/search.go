@@ -35,6 +35,8 @@ type search struct {
 	computations int // searches that have run in Go
 	// presumedWrongly is set once a proof with presumed moves has failed.
 	presumedWrongly bool
+	// avoidedGoal is set once a move has been given up because it used an open goal.
+	avoidedGoal bool
 	// avoidsAxioms is set once a proof has been found that rests on an axiom which is not allowed.
 	avoidsAxioms bool
 
@@ -230,7 +232,7 @@ func (s *search) avoidOpenLemmas(g *goal, m move, outcome project.Outcome) (reli
 		if reliance.Proved {
 			continue
 		}
-		unusable = append(unusable, reliance.Used)
+		unusable, s.avoidedGoal = append(unusable, reliance.Used), s.avoidedGoal || reliance.IsGoal
 		if outcome.Status == project.Closed {
 			s.wanted = append(s.wanted, reliance)
 		}

@@ -72,11 +72,14 @@ func (m move) without(f flag) move {
 
 // tactic writes the move's own tactic, without its setup and its arms.
 func (m move) tactic() string {
-	text := m.text()
+	text, using := m.text(), m.using
+	if before, term, ok := strings.Cut(text, " using "); ok && m.name == simpa { // its facts go before its term
+		text, using = before, term
+	}
 	if len(m.facts) > 0 || m.only {
 		text += " [" + strings.Join(m.facts, ", ") + "]"
 	}
-	return text + clause(" generalizing ", strings.Join(m.generalizing, " ")) + clause(" using ", m.using) + clause(" at ", m.location)
+	return text + clause(" generalizing ", strings.Join(m.generalizing, " ")) + clause(" using ", using) + clause(" at ", m.location)
 }
 
 // body is the move's setup and its tactic.

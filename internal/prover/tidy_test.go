@@ -60,3 +60,8 @@ func TestALocalIsNamedWhereItComesIn(t *testing.T) {
 		require.Equal(t, wanted, tidied(t, session, move{head: parseHead(binder)}, move{head: parseHead("exact y")}))
 	}
 }
+
+func TestALemmaIsExcludedWhereTheTacticTakesItsFacts(t *testing.T) {
+	require.Equal(t, "simpa [-open] using h _", trySimpa.on("h _").with("-open").tactic())
+	require.False(t, move{head: parseHead("simp [a]; exact h")}.takesExclusions())
+}

@@ -142,7 +142,7 @@ const (
 // Skipped says why a goal has had no full attempt in this run, and will get none.
 func (v *View) Skipped(task crdt.Task) Skip {
 	switch g := v.goals.ByTask[task]; {
-	case g == nil || g.Tried:
+	case g == nil || g.Tried || g.Reduction != nil:
 		return NotSkipped
 	case g.Readiness == goals.FailedHere:
 		return FailedEarlier

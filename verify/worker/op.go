@@ -45,4 +45,6 @@ const (
 	OpTry        Op = "try"        // run tactics there, and report their goals and errors
 	OpLemmas     Op = "lemmas"     // list the lemmas that may help
 	OpRestate    Op = "restate"    // write it as a theorem of its own
+
+	OpRestatements Op = "restatements" // say which of some lemmas only state it again
 )

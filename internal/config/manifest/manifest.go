@@ -37,6 +37,7 @@ type Manifest struct {
 	Rules   *anchor.Rules
 
 	Axioms       []string // the project's own that a proof may rest on, sorted
+	Reduced      bool     // the project takes proofs from lemmas that are still open
 	LeaveAlone   Goals
 	PullRequests PullRequests
 }

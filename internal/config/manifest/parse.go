@@ -28,7 +28,8 @@ type document struct {
 		Seeds []string `toml:"seeds"`
 	} `toml:"mesh"`
 	Proofs struct {
-		Axioms []string `toml:"axioms"`
+		Axioms  []string `toml:"axioms"`
+		Reduced bool     `toml:"reduced"`
 	} `toml:"proofs"`
 	Goals struct {
 		LeaveAlone []string `toml:"leave_alone"`
@@ -90,6 +91,7 @@ func Parse(data []byte) (*Manifest, error) {
 
 	manifest := &Manifest{Mesh: doc.Mesh.ID, Seeds: check.seeds(&doc), Anchors: check.anchors(&doc)}
 	manifest.Axioms, manifest.PullRequests = check.axioms(doc.Proofs.Axioms), check.pullRequests(doc.PullRequests)
+	manifest.Reduced = doc.Proofs.Reduced
 	manifest.LeaveAlone = check.goals(path{"goals", "leave_alone"}, doc.Goals.LeaveAlone)
 	check.fill(&policy, &doc)
 	manifest.Rules, err = policy.Compile()

@@ -10,6 +10,7 @@ import (
 type Declared struct {
 	Complete   []string `json:"complete"`
 	Incomplete []string `json:"incomplete"` // with a sorry or an error
+	Resting    []string `json:"resting"`    // on a sorry in another declaration
 	Examples   []string `json:"examples"`   // the source of each
 	Compiles   bool     `json:"compiles"`
 }

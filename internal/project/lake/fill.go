@@ -131,6 +131,7 @@ func (f *filling) fit(ctx context.Context) error {
 		case err != nil:
 			return err
 		case result.verdict.Outcome == verify.Accept:
+			f.Reduced = f.Reduced && h.Declaration != "" // nothing would show that an `example` rests on a `sorry`
 			f.splices, f.uses, f.note = append(f.splices, result.splice), append(f.uses, result.uses...), result.note()
 		case i == 0:
 			f.omission = "it does not work in its place: " + result.verdict.Reason
@@ -140,7 +141,7 @@ func (f *filling) fit(ctx context.Context) error {
 	return nil
 }
 
-// omitMissingLemmas leaves out each proof that uses a lemma whose own proof does not go in.
+// omitMissingLemmas leaves out each proof that uses a lemma whose own proof does not go in, unless it is a reduction.
 func omitMissingLemmas(fillings []*filling) {
 	for changed := true; changed; {
 		changed = false
@@ -149,7 +150,7 @@ func omitMissingLemmas(fillings []*filling) {
 			filled[f.Goal] = filled[f.Goal] || !isOmitted(f)
 		}
 		for _, f := range fillings {
-			if at := slices.IndexFunc(f.uses, func(use crdt.Subject) bool { return !filled[use] }); at >= 0 && !isOmitted(f) {
+			if at := slices.IndexFunc(f.uses, func(use crdt.Subject) bool { return !filled[use] }); at >= 0 && !isOmitted(f) && !f.Reduced {
 				f.omission, changed = fmt.Sprintf("it uses %s, which is still open here", f.uses[at].Task), true
 			}
 		}
@@ -159,11 +160,20 @@ func omitMissingLemmas(fillings []*filling) {
 func patchOf(fillings []*filling) project.Patch {
 	omitMissingLemmas(fillings)
 	var patch project.Patch
+	written := map[crdt.Subject]*filling{}
+	for _, f := range fillings {
+		if !isOmitted(f) {
+			written[f.Goal] = f
+		}
+	}
 	for _, f := range fillings {
 		if isOmitted(f) {
 			patch.LeftOut = append(patch.LeftOut, project.Omission{Task: f.Goal.Task, Reason: f.omission})
 		} else {
 			patch.Filled = append(patch.Filled, f.Goal.Task)
+			if open := openUnder(f, written); len(open) > 0 {
+				patch.Reduced = append(patch.Reduced, project.Reduction{Task: f.Goal.Task, RestsOn: open})
+			}
 		}
 		if !isOmitted(f) && f.note != "" {
 			patch.Notes = append(patch.Notes, project.Note{Task: f.Goal.Task, Text: f.note})
@@ -174,6 +184,22 @@ func patchOf(fillings []*filling) project.Patch {
 	}
 	slices.SortFunc(patch.Edits, func(a, b project.Edit) int { return cmp.Compare(a.Path, b.Path) })
 	return patch
+}
+
+// openUnder returns the goals that a filling rests on and that stay open, also by way of others that are written.
+func openUnder(f *filling, written map[crdt.Subject]*filling) (open []crdt.Task) {
+	seen := map[crdt.Subject]bool{}
+	for pending := slices.Clone(f.uses); len(pending) > 0; pending = pending[1:] {
+		switch use := pending[0]; {
+		case seen[use]:
+		case written[use] == nil:
+			open = append(open, use.Task)
+		default:
+			pending = append(pending, written[use].uses...)
+		}
+		seen[pending[0]] = true
+	}
+	return open
 }
 
 func splicesByFile(fillings []*filling) map[*File][]prooftext.Splice {

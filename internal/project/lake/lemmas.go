@@ -126,6 +126,31 @@ func (o *Hole) wants(p placement) (tasks []crdt.Task) {
 	return tasks
 }
 
+// restatementsRequest is Lean's Qedmesh.Goals.Restatement.Request.
+type restatementsRequest struct {
+	Hole   int         `json:"hole"`
+	Lemmas [][2]string `json:"lemmas"`
+}
+
+// restatements returns those of the theorems that only say the goal again. It asks a worker that has the file open.
+func (o *Hole) restatements(ctx context.Context, w *worker.Worker, theorems []openTheorem) (tasks []crdt.Task, err error) {
+	if len(theorems) == 0 || len(theorems) > crdt.MaxUses {
+		return nil, nil
+	}
+	request := restatementsRequest{Hole: o.info.Start}
+	for _, theorem := range theorems {
+		request.Lemmas = append(request.Lemmas, [2]string{theorem.Module, theorem.Declaration})
+	}
+	var restates []bool
+	_, err = w.Call(ctx, worker.OpRestatements, request, &restates, placeLimits)
+	for i, theorem := range theorems {
+		if i < len(restates) && restates[i] {
+			tasks = append(tasks, theorem.task())
+		}
+	}
+	return tasks, err
+}
+
 // unfinishedRequest is Lean's Qedmesh.Goals.UnfinishedRequest.
 type unfinishedRequest struct {
 	Hole    int      `json:"hole"`

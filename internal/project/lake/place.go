@@ -48,6 +48,7 @@ type placement struct {
 	source   string           // without its shared indentation
 	splice   prooftext.Splice // how it is written
 	uses     []crdt.Subject
+	restated []crdt.Task // those of Lemmas that only say the goal again
 	polished bool
 }
 
@@ -61,7 +62,7 @@ func (o *Hole) Place(ctx context.Context, source []byte, uses []crdt.Subject) (p
 	if result.breaksBuild() && err == nil {
 		result, err = o.placeForeign(ctx, source)
 	}
-	return project.Check{Verdict: result.verdict, Note: result.note()}, err
+	return project.Check{Verdict: result.verdict, Note: result.note(), Restatements: result.restated}, err
 }
 
 // placeForeign places source that may be anyone's, and mends its style.
@@ -143,12 +144,15 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 			result.splice.Text = result.Written
 		}
 		result.Remarks = prooftext.InSource(result.Remarks, result.splice.Text, result.source)
+		if op == worker.OpPlace {
+			result.restated, err = o.restatements(ctx, w, result.Lemmas)
+		}
 	}
 	return result, err
 }
 
 func (p placement) result(kind node.ResultKind) node.Result {
-	return node.Result{Kind: kind, Source: []byte(p.source), Certificate: p.Certificate, Uses: p.uses, Note: p.note()}
+	return node.Result{Kind: kind, Source: []byte(p.source), Certificate: p.Certificate, Uses: p.uses, Note: p.note(), Restatements: p.restated}
 }
 
 func (p placement) note() string { return project.OneLine(strings.Join(p.Notes, "; ")) }

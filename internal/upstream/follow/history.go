@@ -23,7 +23,7 @@ type history struct {
 	changed    bool
 
 	read      map[string]bool      // the files reported since the node started
-	undecided map[string]node.File // those that lost a goal and do not compile
+	undecided map[string]node.File // those that lost a goal, and do not compile or prove it from an open lemma
 	caughtUp  bool
 	announced map[crdt.Task]bool
 }
@@ -105,7 +105,8 @@ func (h *history) observe(file node.File, ask askLean) (proved []crdt.Task) {
 		case now[task]:
 			continue
 		case reworked[name]:
-		case !declared().Compiles: // there is no telling until it does
+		// There is no telling until the file compiles, and a proof from an open lemma counts once that is proved.
+		case !declared().Compiles, slices.Contains(declared().Resting, name):
 			now[task], h.undecided[file.Path] = true, file
 			continue
 		case slices.Contains(declared().Complete, name),

@@ -24,6 +24,7 @@ func TestAGoalIsMergedOnlyIfItsDeclarationIsThereWithoutTheHole(t *testing.T) {
 		{"example : 7 = 7 := by\n  sorry", "example :\n    7 = 7 := rfl"},
 		// These are not.
 		{"theorem A.foo : 1 = 1 := sorry\ntheorem B.foo : 1 = 1 := rfl", "theorem B.foo : 1 = 1 := rfl"},
+		{"theorem base : 1 = 1 := sorry\ntheorem reduced : 1 = 1 := sorry", "theorem base : 1 = 1 := sorry\ntheorem reduced : 1 = 1 := base"},
 		{"theorem moved : 1 = 1 := sorry", "namespace M\ntheorem moved : 1 = 1 := rfl\nend M"},
 		{"theorem assumed : 1 = 1 := sorry", "axiom assumed : 1 = 1"},
 		{"theorem quoted : 1 = 1 := sorry", `def text := "theorem quoted : 1 = 1 := rfl"`},
@@ -63,9 +64,11 @@ func TestAGoalIsMergedOnlyIfItsDeclarationIsThereWithoutTheHole(t *testing.T) {
 		"P.A:N.respelt", idOf("7 = 7")[0], idOf("1 = 1")[0], "P.A:instNonemptyFinOfNatNat_p", "P.A:proved", "P.A:«odd: #name»", "P.Module:inModule",
 	}, merged)
 
-	gittest.Commit(t, w.upstream, files{"P/Late.lean": "theorem late : 1 = 1 := rfl\n"})
+	gittest.Commit(t, w.upstream, files{
+		"P/Late.lean": "theorem late : 1 = 1 := rfl\n", "P/A.lean": strings.Replace(after.String(), "base : 1 = 1 := sorry", "base : 1 = 1 := rfl", 1),
+	})
 	_, merged = w.scan()
-	require.Equal(t, []crdt.Task{"P.Late:late"}, merged, "once it compiles")
+	require.ElementsMatch(t, []crdt.Task{"P.Late:late", "P.A:base", "P.A:reduced"}, merged, "once it compiles, or its lemma is proved")
 
 	gittest.Commit(t, w.upstream, files{"P/Late.lean": "theorem late : 1 = 1 := sorry\n"})
 	w.scan()

@@ -4,6 +4,7 @@ import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Mend
 import Qedmesh.Goals.Mended
 import Qedmesh.Goals.Request
+import Qedmesh.Goals.Restatement
 import Qedmesh.Goals.Resume
 import Qedmesh.Goals.Search
 import Qedmesh.Goals.Sketch
@@ -179,6 +180,7 @@ def serve (base : Environment) : IO Handler := do
     | "unfinished" => respond body fun (request : UnfinishedRequest) => do
       (← hooks.get).unfinished (← holeAt request.hole) (Std.HashSet.ofArray request.project).contains
     | "lemma" => respond body fun (question : Question) => do (← holeAt question.hole).finishedLemma? question.text.toName
+    | "restatements" => respond body fun (request : Restatement.Request) => do Restatement.answer (← holeAt request.hole) request cancel
     | "restate" => respond body fun (question : Question) => do (← holeAt question.hole).restate? question.text.toName cancel
     | _ => askPart holeAt op body cancel
 

@@ -1,4 +1,5 @@
 import Qedmesh.Goals.File
+import Qedmesh.Goals.Uses
 
 /-! Which declarations a file has, for telling a goal that was proved from one that was deleted. -/
 
@@ -11,6 +12,8 @@ structure Declared where
   complete : Array String
   /-- Those whose value, or an auxiliary one, holds a `sorry`. An error leaves one too. -/
   incomplete : Array String
+  /-- Those of either kind that rest on a `sorry` in another declaration. -/
+  resting : Array String
   /-- The source of each `example` that was elaborated, since those leave no name behind. -/
   examples : Array String
   compiles : Bool
@@ -34,6 +37,12 @@ def declared (base : Environment) (source : Source) (cancel : IO.CancelToken) : 
   let names := own.filterMap fun (name, info) =>
     if privateToUserName name == userName name && !(info matches .axiomInfo _) then some (userName name) else none
   let (incomplete, complete) := names.partition tainted.contains
-  return { complete := complete.map toString, incomplete := incomplete.map toString, examples, compiles }
+  let taints : Taints ← IO.mkRef {}
+  let restsOnOthers (name : Name) : CoreM Bool := return (← taints.under name).any (userName · != userName name)
+  let context : Core.Context := { fileName := "", fileMap := default, maxHeartbeats := 0 }
+  let (resting, _) ← ((own.map (·.1)).filterM restsOnOthers).toIO context { env := state.env.setExporting false }
+  return {
+    complete := complete.map toString, incomplete := incomplete.map toString
+    resting := resting.map (toString ∘ userName), examples, compiles }
 
 end Qedmesh.Goals
