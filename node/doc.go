@@ -21,6 +21,5 @@
 //	agents   the goals that agents and people have taken
 //	view     answers for people; it only reads the others
 //
-// The example plays one goal from its hole to its merge. To follow it, read
-// events.go, review.go, attempts.go, checks/checks.go and submit/submit.go.
+// The example plays one goal from its hole to its merge, as docs/architecture.md tells it.
 package node

@@ -74,8 +74,8 @@ func New(c Config, saved crdt.Snapshot) *Node {
 	return n
 }
 
-// Step applies events that happened by now, and returns what to do about them. An event only notes
-// what happened. Each rule after that does what is due, and asks to be woken when it next has work.
+// Step applies events that happened by now, and returns what to do about them. Each event is handed
+// to the parts that it concerns. Each rule after that does what is due, and asks to be woken when it next has work.
 func (n *Node) Step(now crdt.Time, events ...Event) Effects {
 	n.setClock(now)
 	for _, event := range events {
