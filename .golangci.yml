@@ -178,7 +178,7 @@ linters:
           deny:
             - { pkg: github.com/qedmesh/qedmesh/internal/app$, desc: only the command line runs one-shot commands }
         drivers:
-          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!**/internal/app/**", "!**/simnet/**", "!**/internal/sim/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/bench/**", "!**/internal/demo/**", "!**/internal/app/**", "!**/internal/agent/mcp/**", "!**/simnet/**", "!**/internal/sim/**", "!$test"]
           deny:
             - { pkg: github.com/qedmesh/qedmesh/internal/daemon, desc: only commands use the daemon }
             - { pkg: github.com/qedmesh/qedmesh/simnet, desc: only commands use the simulator }

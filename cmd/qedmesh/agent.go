@@ -14,8 +14,16 @@ import (
 // agentFlags returns the flags that say who an agent is, after a command's own.
 func agentFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		&cli.StringFlag{Name: "as", Usage: "the agent's `NAME`, which its work is credited to"},
+		agentNameFlag(),
 		&cli.StringFlag{Name: "token", Usage: "any `TEXT` that tells this agent's claims from those of others with its name"})
+}
+
+func agentNameFlag() cli.Flag {
+	return &cli.StringFlag{Name: "as", Usage: "the agent's `NAME`, which its work is credited to"}
+}
+
+func peerNotesFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "peer-notes", DisableDefaultText: true, Usage: "also show notes written on other nodes, and take parts of their sketches"}
 }
 
 func agentOf(c *cli.Context) daemon.Agent {
@@ -32,7 +40,7 @@ func takeCommand() *cli.Command {
 			"Example:\n  qedmesh take --as ada",
 		Flags: agentFlags(
 			&cli.StringFlag{Name: "hold", Value: "15m", Usage: "let the claim lapse after this `TIME` without a command on the goal"},
-			&cli.BoolFlag{Name: "peer-notes", DisableDefaultText: true, Usage: "also show notes written on other nodes, and take parts of their sketches"}),
+			peerNotesFlag()),
 		Action: take,
 	}
 }
@@ -113,11 +121,7 @@ func drop(c *cli.Context) (err error) {
 	}
 	dropping, err := app.Drop(c.Context, commonOptions(c), request)
 	return printResult(c, dropping, err, func() {
-		if dropping.Held {
-			say("Dropped %s.", dropping.Goal)
-		} else {
-			say("You did not have %s.", dropping.Goal)
-		}
+		fmt.Print(dropping.Text())
 		if request.Note != "" {
 			say("The note is kept for whoever takes it next.")
 		}

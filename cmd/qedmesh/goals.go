@@ -40,7 +40,7 @@ func listGoals(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	wanted, err := readGoalFilters(c)
+	wanted, err := goalFilter(commonOptions(c), c.StringSlice("file"), c.StringSlice("state"))
 	if err != nil {
 		return err
 	}
@@ -61,16 +61,16 @@ func listGoals(c *cli.Context) error {
 	return printGoals(goals)
 }
 
-// readGoalFilters returns the test of whether a goal passes --file and --state.
-func readGoalFilters(c *cli.Context) (func(node.Listing) bool, error) {
+// goalFilter returns the test of whether a goal passes --file and --state.
+func goalFilter(options daemon.Options, files, stateNames []string) (func(node.Listing) bool, error) {
 	var states []node.State
-	for name := range strings.FieldsFuncSeq(strings.Join(c.StringSlice("state"), ","), func(r rune) bool { return r == ',' }) {
+	for name := range strings.FieldsFuncSeq(strings.Join(stateNames, ","), func(r rune) bool { return r == ',' }) {
 		if !slices.Contains(node.States, node.State(name)) {
 			return nil, fault.Usagef("--state takes one of %v, and not %q", node.States, name)
 		}
 		states = append(states, node.State(name))
 	}
-	paths, err := app.RepoPaths(commonOptions(c), c.StringSlice("file"))
+	paths, err := app.RepoPaths(options, files)
 	return func(goal node.Listing) bool {
 		holds := func(path string) bool {
 			return path == "." || strings.HasPrefix(norm.NFC.String(goal.File)+"/", norm.NFC.String(path)+"/")

@@ -37,7 +37,7 @@ var errPrinted = errors.New("see above")
 func commands() []*cli.Command {
 	return []*cli.Command{
 		demoCommand(), goalsCommand(), runCommand(), applyCommand(), repairCommand(), submitCommand(), checkCommand(), reviewCommand(), exportCommand(),
-		proveCommand(), tryCommand(), searchCommand(), takeCommand(), offerCommand(), dropCommand(),
+		proveCommand(), tryCommand(), searchCommand(), takeCommand(), offerCommand(), dropCommand(), mcpCommand(),
 		dashboardCommand(), statusCommand(), showCommand(), pauseCommand(), resumeCommand(),
 		inviteCommand(), joinCommand(), leaveCommand(),
 		anchorCommand(), leaseCommand(),

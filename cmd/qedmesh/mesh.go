@@ -23,10 +23,18 @@ func meshFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "listen", Usage: "listen on `ADDRESS`, such as 0.0.0.0:4710 or /ip4/0.0.0.0/tcp/4710; outside a mesh, this founds a private one"},
 		&cli.StringFlag{Name: "invite", Usage: "join the private mesh of this `INVITE`"},
 		&cli.BoolFlag{Name: "open-mesh", Usage: "join the open mesh that the repository's qedmesh.toml names", DisableDefaultText: true},
-		&cli.BoolFlag{Name: "alone", Usage: "talk to no peer in this run", DisableDefaultText: true},
-		&cli.BoolFlag{Name: "no-lan", Usage: "do not look for members on the local network", DisableDefaultText: true},
+		aloneFlag(),
+		noLANFlag(),
 		&cli.BoolFlag{Name: "map-ports", Usage: "ask the router to forward the port, by UPnP or NAT-PMP", DisableDefaultText: true},
 	}
+}
+
+func aloneFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "alone", Usage: "talk to no peer in this run", DisableDefaultText: true}
+}
+
+func noLANFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "no-lan", Usage: "do not look for members on the local network", DisableDefaultText: true}
 }
 
 func readMeshFlags(c *cli.Context, options *daemon.Options) error {

@@ -19,13 +19,7 @@ import (
 func plain(text string) string { return usertext.Plain(text) }
 
 // plainLines is plain, but keeps line breaks.
-func plainLines(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = plain(line)
-	}
-	return strings.Join(lines, "\n")
-}
+func plainLines(text string) string { return usertext.PlainLines(text) }
 
 // printLine prints one line of plain text. It drops errors, since a reader that has gone is no reason to stop proving.
 func printLine(w io.Writer, format string, args ...any) {
@@ -52,12 +46,7 @@ func terminalWidth() (int, bool) {
 }
 
 // shorten cuts text to at most width characters.
-func shorten(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:max(width-1, 0)]) + "…"
-	}
-	return text
-}
+func shorten(text string, width int) string { return usertext.Shorten(text, width) }
 
 // shellWord quotes text so that the user can paste it into a shell.
 func shellWord(text string) string {

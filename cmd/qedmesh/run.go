@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
@@ -38,7 +39,7 @@ func proverFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
 		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
-		&cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"},
+		workersFlag(),
 		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only `GOAL`, which may be a glob of ids, even if it has failed before; may be repeated"},
 		shardsFlag(),
 		modelFlag(),
@@ -46,11 +47,24 @@ func proverFlags() []cli.Flag {
 	}
 }
 
+func workersFlag() cli.Flag {
+	return &cli.IntFlag{Name: "workers", Value: defaultWorkers(), Usage: "`N` Lean jobs at once", DefaultText: "one for each core, up to 8"}
+}
+
+func readWorkers(c *cli.Context) (int, error) {
+	workers := c.Int("workers")
+	if workers < 1 || workers > maxWorkers {
+		return 0, fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, workers)
+	}
+	return workers, nil
+}
+
 func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
-	options.UntilIdle, options.Workers, options.Goals = c.Bool("until-idle"), c.Int("workers"), c.StringSlice("goal")
+	options.UntilIdle, options.Goals = c.Bool("until-idle"), c.StringSlice("goal")
 	options.Retry = len(options.Goals) > 0
-	if options.Workers < 1 || options.Workers > maxWorkers {
-		return fault.Usagef("--workers takes a number from 1 to %d, and not %d", maxWorkers, options.Workers)
+	options.Workers, err = readWorkers(c)
+	if err != nil {
+		return err
 	}
 	options.Budget, err = readDuration(c, "budget", time.Millisecond, 24*time.Hour, "10s")
 	if err != nil {
@@ -70,7 +84,7 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 func runNode(c *cli.Context, options daemon.Options) error {
 	display := &progress{json: c.Bool("json")}
 	options.Report = display.notice
-	d, err := daemon.Open(c.Context, options, daemon.AllServices...)
+	d, err := app.OpenNode(c.Context, options)
 	if err != nil {
 		return err
 	}

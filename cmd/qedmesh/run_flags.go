@@ -33,15 +33,20 @@ func capFlags() (flags []cli.Flag) {
 
 // readCapFlags reads the caps from flags, variables and the config file. Call it after UntilIdle and Workers are set.
 func readCapFlags(c *cli.Context, options *daemon.Options) error {
-	var names []string
-	for _, option := range donor.Options {
-		names = append(names, option.Name)
-	}
 	base := donor.Defaults()
 	if options.UntilIdle {
 		base = donor.Unlimited()
 	} else if c.IsSet("workers") {
 		base.Cores = max(base.Cores, options.Workers)
+	}
+	return readCaps(c, options, base)
+}
+
+// readCaps reads the caps that the user has set, and takes the others from base.
+func readCaps(c *cli.Context, options *daemon.Options, base donor.Caps) error {
+	var names []string
+	for _, option := range donor.Options {
+		names = append(names, option.Name)
 	}
 	options.Caps = func() (donor.Caps, error) {
 		caps := base

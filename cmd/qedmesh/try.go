@@ -1,8 +1,8 @@
 package main
 
 import (
+	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -42,33 +42,11 @@ func try(c *cli.Context) (err error) {
 	ctx, stop := reportingProgress(c)
 	feedback, err := app.Try(ctx, goalOptions(c), request)
 	stop()
-	err = printResult(c, feedback, err, func() { printFeedback(feedback) })
+	err = printResult(c, feedback, err, func() { fmt.Print(daemon.FeedbackText(feedback)) })
 	if err == nil && !feedback.Closed {
 		return fault.WithStatus(fault.No, errPrinted)
 	}
 	return err
-}
-
-func printFeedback(feedback project.Feedback) {
-	section := func(title string, texts []string) {
-		for _, text := range texts {
-			say("%s", title)
-			printIndented(os.Stdout, text)
-		}
-	}
-	switch {
-	case feedback.Closed:
-		say("Closed.")
-	case feedback.TimedOut:
-		say("Not closed: a limit stopped the tactics.")
-	case len(feedback.Errors) > 0:
-		say("Not closed: %s.", count(len(feedback.Errors), "error"))
-	default:
-		say("Not closed: %s left.", count(len(feedback.Goals), "goal"))
-	}
-	section("Error:", feedback.Errors)
-	section("Lean says:", feedback.Messages)
-	section("Goal:", feedback.Goals)
 }
 
 func searchCommand() *cli.Command {
@@ -93,17 +71,9 @@ func search(c *cli.Context) error {
 	lemmas, err := app.Search(ctx, goalOptions(c), request)
 	stop()
 	return printResult(c, append([]project.Lemma{}, lemmas...), err, func() {
-		for _, lemma := range lemmas {
-			say("%s : %s", lemma.Name, strings.Join(strings.Fields(lemma.Statement), " "))
-			if lemma.Unproved {
-				say("  it rests on a `sorry`")
-			}
-			if lemma.Use != "" {
-				say("  %s", lemma.Use)
-			}
-		}
+		fmt.Print(daemon.LemmasText(lemmas))
 		if len(lemmas) == 0 {
-			printLine(os.Stderr, "No lemma that this goal can use matches. Fewer or shorter words find more.")
+			printLine(os.Stderr, daemon.NoLemmas)
 		}
 	})
 }

@@ -24,10 +24,14 @@ type Route[Request, Reply any] string
 // None is the request or reply of a call that has none.
 type None struct{}
 
+// ErrStopped is the error for a call that the node's end has cut short.
+var ErrStopped = errors.New("the node has stopped answering; try again")
+
 // failure is an error on its way to the command, with its exit status.
 type failure struct {
 	Message string       `json:"error"`
 	Status  fault.Status `json:"status"`
+	Stopped bool         `json:"stopped,omitempty"` // it is ErrStopped
 }
 
 func (r Route[Request, Reply]) path() string { return "/" + version + "/" + string(r) }
@@ -54,7 +58,7 @@ func (r Route[Request, Reply]) Serve(mux *http.ServeMux, answer func(context.Con
 // Fail answers a call with an error, which keeps its exit status.
 func Fail(w http.ResponseWriter, err error) {
 	w.WriteHeader(http.StatusUnprocessableEntity)
-	_ = json.NewEncoder(w).Encode(failure{err.Error(), fault.StatusOf(err)})
+	_ = json.NewEncoder(w).Encode(failure{err.Error(), fault.StatusOf(err), errors.Is(err, ErrStopped)})
 }
 
 // Call asks the route of the node behind client.
@@ -79,7 +83,7 @@ func (r Route[Request, Reply]) call(ctx context.Context, client *Client, request
 	}
 	response, err := client.transport.RoundTrip(askForProgress(outgoing))
 	if err != nil {
-		return reply, fmt.Errorf("the node stopped answering; try again: %w", err)
+		return reply, fmt.Errorf("%w: %w", ErrStopped, err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
@@ -89,6 +93,9 @@ func (r Route[Request, Reply]) call(ctx context.Context, client *Client, request
 		var failed failure
 		if err := json.NewDecoder(response.Body).Decode(&failed); err != nil {
 			return reply, err
+		}
+		if failed.Stopped {
+			return reply, ErrStopped
 		}
 		return reply, fault.WithStatus(failed.Status, errors.New(failed.Message))
 	}

@@ -40,8 +40,12 @@ func withNode(ctx context.Context, options daemon.Options, services []daemon.Ser
 		if err != nil {
 			return err
 		}
+		release := keepOnDemandNode(ctx, data)
 		if client, running := api.Dial(ctx, data); running {
-			return use(client)
+			return errors.Join(use(client), release())
+		}
+		if err := release(); err != nil {
+			return err
 		}
 		d, err := daemon.Open(ctx, options, services...)
 		switch {

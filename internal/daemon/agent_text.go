@@ -24,6 +24,11 @@ func (p *page) section(heading, margin string, texts ...string) {
 	}
 	p.line("")
 	p.line("%s", heading)
+	p.block(margin, text)
+}
+
+// block writes a text with a margin.
+func (p *page) block(margin, text string) {
 	for line := range strings.Lines(text) {
 		p.line("%s", strings.TrimRight(margin+line, " \r\n"))
 	}
@@ -43,7 +48,9 @@ func (t Taking) Text() string {
 		return p.String()
 	}
 	p.line("%s:%d: took %s", t.File, t.Line, t.Goal)
-	p.line("It is yours while you use try, search or offer on it, and otherwise until %s.", t.Until.Local().Format("15:04:05"))
+	if !t.Until.IsZero() {
+		p.line("It is yours while you use try, search or offer on it, and otherwise until %s.", t.Until.Local().Format("15:04:05"))
+	}
 	if t.Unannounced {
 		p.line("No node is running, so the mesh has not heard of this; `qedmesh run` starts one.")
 	}
@@ -113,6 +120,17 @@ func (o Offering) Text() string {
 			p.line("That was the last part of %s, which is now proved.", whole)
 		}
 		p.section("It was recorded as:", indented, o.Source)
+	}
+	return p.String()
+}
+
+// Text returns the answer as the command line prints it.
+func (d Dropping) Text() string {
+	var p page
+	if d.Held {
+		p.line("Dropped %s.", d.Goal)
+	} else {
+		p.line("You did not have %s.", d.Goal)
 	}
 	return p.String()
 }

@@ -48,6 +48,22 @@ func ServeSocket(ctx context.Context, d *Daemon, _ *node.Config) error {
 	return err
 }
 
+// GiveWayRoute asks a node to stop, so that another can have its data directory. Only one with GiveWay knows it.
+const GiveWayRoute api.Route[api.None, api.None] = "give-way"
+
+// GiveWay returns a service that answers GiveWayRoute by calling stop. It needs ServeSocket.
+func GiveWay(stop func()) Service {
+	return func(_ context.Context, d *Daemon, _ *node.Config) error {
+		for _, routes := range []*http.ServeMux{d.control.early, d.routes} {
+			GiveWayRoute.Serve(routes, func(context.Context, api.None) (api.None, error) {
+				stop()
+				return api.None{}, nil
+			})
+		}
+		return nil
+	}
+}
+
 func (c *controlService) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	select {
 	case <-c.started:

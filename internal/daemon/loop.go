@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -20,7 +19,7 @@ const (
 )
 
 // errStopped is the error for a question that came after the node's last step.
-var errStopped = errors.New("the node has just stopped; try again")
+var errStopped = api.ErrStopped
 
 // input is one entry in the loop's inbox.
 type input struct {

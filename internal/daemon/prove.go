@@ -96,8 +96,21 @@ func (d *Daemon) prove(ctx context.Context, request ProveRequest) (answer Provin
 	if guide.Hint == "" || result.Kind != node.NoResult { // a model is told of a failure as tactics' own work
 		d.failures.Note(goal.Subject, result)
 	}
+	answer.MayQuotePeers = d.mayQuotePeers(ctx, goal.Task, result)
 	answer.Recorded = recorded || result.Kind != node.NoResult && d.record(ctx, goal.Goal, result)
 	return answer, nil
+}
+
+// mayQuotePeers reports whether a result is one that the node of a mesh already had. Even its own proofs may be built from peers' parts.
+func (d *Daemon) mayQuotePeers(ctx context.Context, task crdt.Task, result node.Result) bool {
+	if d.mesh.kind == node.Alone || result.Kind == node.NoResult {
+		return false
+	}
+	known, err := ask(ctx, d, func(n *node.Node) bool {
+		story, _ := n.Story(task)
+		return story.State == node.Refuted || slices.ContainsFunc(story.Proofs, func(proof node.Proof) bool { return proof.Source == crdt.Sum(result.Source) })
+	})
+	return known || err != nil
 }
 
 // settle returns the result that the node has recorded for a goal, or else searches for one. A user's advice asks for a new search first.

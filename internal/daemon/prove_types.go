@@ -79,6 +79,8 @@ type Proving struct {
 	Edit *Edit `json:"edit,omitempty"`
 	// Recorded says that the node has the result, as it has any that it finds.
 	Recorded bool `json:"recorded"`
+	// MayQuotePeers says that the source or the counterexample was recorded earlier in a mesh, so that a peer may have written it.
+	MayQuotePeers bool `json:"may_quote_peers,omitempty"`
 
 	Reason string `json:"reason,omitempty"` // why there is no proof, in one line
 	Failure

@@ -18,3 +18,20 @@ func Plain(text string) string {
 		return r
 	}, text)
 }
+
+// PlainLines is Plain, but keeps line breaks.
+func PlainLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Shorten cuts text to at most width characters.
+func Shorten(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:max(width-1, 0)]) + "…"
+	}
+	return text
+}
