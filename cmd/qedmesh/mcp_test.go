@@ -63,7 +63,7 @@ func (c *mcpClient) says(failed bool, tool string, arguments toolArguments, phra
 
 func TestMCPClientsShareANodeThatTheyStart(t *testing.T) {
 	t.Parallel()
-	const slow = "iterate 100000000 skip"
+	const slow = "have : ∀ a < 500, ∀ b < 500, ∀ c < 500, a + b + c < 1500 := by decide +kernel" // minutes
 	u := newUser(t, map[string]string{"Work/Basic.lean": agentGoals})
 	u.env = append(u.env, "QEDMESH_DATA="+filepath.Join(u.home, "node"), "QEDMESH_WORKERS=1")
 	// A node that obeyed these would fail at once, since the project has no remote and there is no such model.
@@ -155,14 +155,14 @@ func TestAnIndependentMCPClientProvesAGoalForTheMesh(t *testing.T) {
 		return decode[node.Story](second.run("show", "--json", "hard")).State == node.Proved
 	})
 	require.Contains(t, second.run("show", "hard").must().stdout, "npm-agent")
+
+	// The peer's proof could hold words that are meant for an agent.
+	require.Equal(t, "proved: Work.Basic:hard", second.connect("bob").says(false, "prove", toolArguments{"goal": "hard"}))
+	second.connect("bob", "--peer-notes").says(false, "prove", toolArguments{"goal": "hard"}, "The proof:")
+
 	require.Len(t, decode[applied](second.run("apply", "--json")).Filled, 1)
 	require.Equal(t, strings.Count(agentGoals, "sorry")-1, strings.Count(second.read(file), "sorry"))
 	second.lake("build").must()
-
-	// The peer's proof could hold words that are meant for an agent.
-	second.git("checkout", file)
-	require.Equal(t, "proved: Work.Basic:hard", second.connect("bob").says(false, "prove", toolArguments{"goal": "hard"}))
-	second.connect("bob", "--peer-notes").says(false, "prove", toolArguments{"goal": "hard"}, "The proof:")
 }
 
 func TestTheSkillHasItsHeader(t *testing.T) {
