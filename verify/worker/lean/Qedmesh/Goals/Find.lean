@@ -31,13 +31,15 @@ def Hole.stop (hole : Hole) : Nat := (hole.stx.getTailPos?.getD 0).byteIdx
 
 def isWritten (stx : Syntax) : Bool := stx.getHeadInfo matches .original ..
 
+/-- Whether a tactic is `sorry`, `admit` or LeanArchitect's `sorry_using`. -/
 def isTacticHole (stx : Syntax) : Bool :=
-  stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
+  [``Parser.Tactic.tacticSorry, ``Parser.Tactic.tacticAdmit, `Architect.tacticSorryUsing].contains stx.getKind
 
-/-- Whether a term is `sorry`, or the `sorryAx _ false` that it stands for. -/
+/-- Whether a term is `sorry`, `sorry_using`, or the `sorryAx _ false` that they stand for. -/
 def isTermHole (stx : Syntax) : Bool :=
   let function := if stx[0].isOfKind ``Parser.Term.explicit then stx[0][1] else stx[0]
-  stx.isOfKind ``Parser.Term.sorry || stx.isOfKind ``Parser.Term.app && function.getId == ``sorryAx && stx[1].getNumArgs == 2
+  [``Parser.Term.sorry, `Architect.termSorryUsing].contains stx.getKind ||
+    stx.isOfKind ``Parser.Term.app && function.getId == ``sorryAx && stx[1].getNumArgs == 2
 
 def isHole (stx : Syntax) : Bool := isTacticHole stx || isTermHole stx || stx.isOfKind ``Parser.Tactic.tacticStop_
 

@@ -48,3 +48,11 @@ theorem discharged (a b : Nat) (_h : b < a) : a - b + b = a := by
   simp (disch := sorry) only [Nat.sub_add_cancel]
 
 theorem spelledOut (a b : Nat) : a + b = b + a := sorryAx _ false
+
+-- A stand-in for LeanArchitect's syntax.
+macro (name := Architect.tacticSorryUsing) "sorry_using" "[" ident,* "]" : tactic => `(tactic| sorry)
+macro (name := Architect.termSorryUsing) "sorry_using" "[" ident,* "]" : term => `(sorry)
+
+theorem planned (a b : Nat) : a + b = b + a := by sorry_using [Nat.add_comm]
+
+theorem plannedTerm (a b : Nat) : a * b = b * a := sorry_using [Nat.mul_comm]
