@@ -19,8 +19,8 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
-	"github.com/qedmesh/qedmesh/internal/project/unsorry"
 	"github.com/qedmesh/qedmesh/internal/usertext"
+	"github.com/qedmesh/qedmesh/internal/workspace"
 )
 
 const goalHelp = "GOAL is an id, a theorem's name, or FILE:LINE[:COLUMN]."
@@ -98,8 +98,7 @@ func oneGoal(c *cli.Context, goal string) (crdt.Task, error) {
 	}
 	tasks, err := app.Resolve(c.Context, commonOptions(c), goal)
 	switch {
-	case errors.Is(err, project.ErrUnknownGoal) && unsorry.IsID(goal): // such an id has no module
-
+	case errors.Is(err, project.ErrUnknownGoal) && workspace.IsBareID(goal):
 		return crdt.Task(goal), nil
 	case err != nil:
 		return "", err

@@ -19,7 +19,6 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/qedmesh/qedmesh/crdt"
-	"github.com/qedmesh/qedmesh/internal/project/unsorry"
 )
 
 // ErrHeld says that another prover is working on the goal.
@@ -41,14 +40,14 @@ type Locks struct {
 }
 
 // ForUnsorry returns the locks that the bash agent also takes. If dir is empty,
-// they are in the agent's usual folder.
-func ForUnsorry(dir string) (Locks, error) {
+// they are in the agent's usual folder. isID tells the goals that the agent knows from others.
+func ForUnsorry(dir string, isID func(string) bool) (Locks, error) {
 	home, err := os.UserHomeDir()
 	if err != nil && dir == "" {
 		return Locks{}, err
 	}
 	return Locks{cmp.Or(dir, filepath.Join(home, ".unsorry", "goal-locks")), func(goal crdt.Subject) string {
-		if unsorry.IsID(string(goal.Task)) {
+		if isID(string(goal.Task)) {
 			return string(goal.Task)
 		}
 		return digest("", goal)

@@ -16,13 +16,14 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/goallock"
+	"github.com/qedmesh/qedmesh/internal/project/unsorry"
 )
 
 var goal = crdt.Subject{Task: "g-s1"}
 
 func unsorryLocks(t *testing.T) (locks goallock.Locks, lock string) {
 	dir := filepath.Join(t.TempDir(), "goal locks")
-	locks, err := goallock.ForUnsorry(dir)
+	locks, err := goallock.ForUnsorry(dir, unsorry.IsID)
 	require.NoError(t, err)
 	return locks, filepath.Join(dir, "goal-g-s1.lock")
 }

@@ -39,8 +39,11 @@ func (u unsorryLayout) Agent(warn func(string)) (string, error) {
 }
 
 func (u unsorryLayout) Locks(string) (goallock.Locks, error) {
-	return goallock.ForUnsorry(u.settings.LockDir)
+	return goallock.ForUnsorry(u.settings.LockDir, unsorry.IsID)
 }
+
+// IsBareID reports whether text could be a goal's id in a layout whose ids name no module.
+func IsBareID(text string) bool { return unsorry.IsID(text) }
 
 func (u unsorryLayout) Submission(dir string, goals project.Project) (forge.Convention, FillFunc) {
 	records := unsorry.Open(unsorry.Options{Lake: lake.Options{Dir: dir}}) // it starts no Lean

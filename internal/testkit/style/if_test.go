@@ -15,13 +15,6 @@ import (
 
 const root = "../../.."
 
-// checked lists the folders that keep the rule, with all under them.
-var checked = []string{
-	"bench", "crdt", "gossip", "shard", "verify", "internal/anchor/service", "internal/anchor/store", "internal/api",
-	"internal/config", "internal/donor", "internal/eventlog", "internal/fault", "internal/forge", "internal/fsutil",
-	"internal/goallock", "internal/inode", "internal/statefile", "internal/testkit", "internal/usertext", "node", "simnet", "internal/sim",
-}
-
 // A header may declare variables, as in `if err := f(); err != nil`. Any other statement goes on a line of its own.
 func TestHeadersOfIfAndSwitchOnlyDeclare(t *testing.T) {
 	files := token.NewFileSet()
@@ -45,7 +38,5 @@ func TestHeadersOfIfAndSwitchOnlyDeclare(t *testing.T) {
 		}
 		return nil
 	}
-	for _, folder := range checked {
-		require.NoError(t, filepath.WalkDir(filepath.Join(root, folder), check))
-	}
+	require.NoError(t, filepath.WalkDir(root, check))
 }
