@@ -28,7 +28,7 @@ type Subject struct {
 }
 
 // Epoch orders an owner's claims and attempts, and an anchor's grants. A higher
-// epoch fences every lower one.
+// epoch fences every lower one: work under the lower one is stopped, and its late results are refused.
 type Epoch uint64
 
 // Enclosing returns the declarations that an inner hole may be in as part of a `where`

@@ -19,7 +19,7 @@ func (n *Node) learn(parent *goals.Goal, spec Goal) *goals.Goal {
 
 // review works out again where a goal stands. Each paragraph reads what those before it found.
 func (n *Node) review(g *goals.Goal) {
-	// Is it still secret, and is it strict?
+	// May peers now hear of it (see Table.Secret), and does it need a lease?
 	n.store.ShareUpstream(g)
 	n.leases.Review(g)
 	n.ledger.Touch(g)

@@ -35,7 +35,7 @@ type goal struct {
 type branch struct {
 	move     move
 	outcome  project.Outcome
-	presumed *option // set if Lean has not seen the move
+	presumed *option // set if the move is taken to succeed, and Lean has not run it yet
 	goal     *goal
 	subgoals []*goal
 }

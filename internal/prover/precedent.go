@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// precedent is a theorem above the hole that is like it.
+// precedent is an earlier theorem of the same file whose statement is like the hole's, so that its proof may work here too.
 type precedent struct {
 	Likeness float64 `json:"likeness"` // from 0 to 1
 	Proof    string  `json:"proof"`    // as written, from its `:=` or its first `|`

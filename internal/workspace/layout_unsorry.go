@@ -74,10 +74,10 @@ func (unsorryLayout) partGlobs(patterns []string) (globs []string) {
 
 // unsorryConvention returns the form of pull request that unsorry accepts, with the limits of its bash agent.
 func unsorryConvention(goals *unsorry.Project, settings unsorry.Settings) forge.Convention {
-	governor := settings.Governor
-	caps := outbox.Caps{Open: governor.MaxOpenProvePRs, Runs: governor.MaxGateAInFlight, Own: governor.MaxGoalsInFlight, Frozen: governor.Frozen}
-	if !governor.Enabled {
-		caps = outbox.Caps{Open: unsorry.NoLimit, Runs: unsorry.NoLimit, Own: unsorry.NoLimit, Frozen: governor.Frozen}
+	limits := settings.PullLimits
+	caps := outbox.Caps{Open: limits.MaxOpenProvePRs, Runs: limits.MaxGateAInFlight, Own: limits.MaxGoalsInFlight, Frozen: limits.Frozen}
+	if !limits.Enabled {
+		caps = outbox.Caps{Open: unsorry.NoLimit, Runs: unsorry.NoLimit, Own: unsorry.NoLimit, Frozen: limits.Frozen}
 	}
 	return forge.Convention{
 		GroupSize: 1,

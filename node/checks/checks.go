@@ -52,7 +52,10 @@ type Config struct {
 
 // New returns a checker with nothing to check.
 func New(env *step.Env, roster *peers.Roster, links *peers.Links, table *goals.Table, store *records.Store, running *jobs.Table, resolver *offers.Resolver, submitter *submit.Submitter, config Config) *Checker {
-	return &Checker{env, roster, links, table, store, running, resolver, submitter, config, newQueue(), Pace{Window: max(config.Budget, time.Second)}, map[crdt.Hash]crdt.Task{}}
+	return &Checker{
+		env: env, roster: roster, links: links, goals: table, store: store, jobs: running, offers: resolver, submit: submitter, Config: config,
+		queue: newQueue(), Pace: Pace{Window: max(config.Budget, time.Second)}, disputes: map[crdt.Hash]crdt.Task{},
+	}
 }
 
 // Plan returns the best check among those that a goal's unchecked offers need.

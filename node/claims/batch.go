@@ -18,7 +18,7 @@ type Batch struct {
 	stage    int
 	arrivals int           // the lane's, when it was claimed
 	opened   string        // the file of its last attempt
-	reach    time.Duration // what getting to that file's holes has cost
+	reach    time.Duration // the CPU time that Lean took to elaborate that file up to a hole
 }
 
 // Running reports whether the batch's first goal is being attempted.
@@ -208,7 +208,7 @@ func (t *Table) fill(l *lanes.Lane, first *goals.Goal, ours bool) (chosen []*goa
 	return chosen
 }
 
-// NoteReach notes what it cost to get to a claimed goal's hole.
+// NoteReach notes the CPU time that Lean took to elaborate a claimed goal's file up to its hole.
 func (t *Table) NoteReach(g *goals.Goal, took time.Duration) {
 	if b := t.batchOf[g]; b != nil && b.opened == g.File {
 		b.reach = max(b.reach, took)
@@ -226,9 +226,10 @@ func (t *Table) Requeue(g *goals.Goal) {
 	}
 }
 
-// Trim releases the goals at the front of an idle batch that should wait: they have had
-// its pass, or new goals have come that lack their first, and no lease is at stake. It
-// stays with a file if coming back would cost too much beside the work left in it.
+// Trim releases the goals at the front of an idle batch that should wait. A goal waits if it has had the
+// pass that the batch was claimed for. It also waits, unless it is leased, if new goals have arrived
+// that have not had their first pass. Trim keeps a file if opening it again would cost too much
+// beside the work left in it.
 func (t *Table) Trim(b *Batch, leased func(*goals.Goal) bool) {
 	const (
 		workPerReach = 4

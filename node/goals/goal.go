@@ -32,7 +32,7 @@ type Goal struct {
 	Needs            []crdt.Task // as its File says
 
 	// Package offers writes these.
-	Leader       *Offer // the proof that counts: the earliest that we accept, or nil
+	Leader       *Offer // the winning proof: of those that we accept, the earliest; or nil
 	Refutation   *Offer // likewise
 	Reduction    *Offer // with neither of those, a proof that we accept from lemmas that are still open
 	Split        Split

@@ -165,7 +165,8 @@ func (t *Table) Nearest(task crdt.Task) *Goal {
 	return t.ByTask[task]
 }
 
-// Secret reports whether the mesh must not hear of a goal.
+// Secret reports whether the mesh must not hear of a goal: an open mesh of one that upstream lacks,
+// or a private mesh of one that is ignored by git or not committed.
 func (t *Table) Secret(g *Goal) bool {
 	return t.env.Mesh == step.OpenMesh && g.Unpushed || t.env.Mesh == step.Private && (g.Ignored || g.Uncommitted)
 }

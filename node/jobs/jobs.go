@@ -21,7 +21,7 @@ type Job struct {
 	// For an attempt.
 	Route  goals.Route
 	Class  route.Class
-	Fenced bool // its epoch no longer stands
+	Fenced bool // it has lost its claim or lease, so its result is kept only as late evidence
 
 	// For the other kinds.
 	Offer      goals.Offer

@@ -13,7 +13,8 @@ type Config struct {
 	Name   string
 	Tier   route.Tier
 	Budget time.Duration // for one goal
-	// Passes are smaller budgets, rising. Every goal has each before any has the next.
+	// Passes are the budgets of short first tries, rising. A pass is one such try at a goal. Every goal
+	// has each pass before any has the next, so that easy goals do not wait behind hard ones.
 	Passes []time.Duration
 	// Concurrency is how many attempts a model lane makes at once.
 	Concurrency int
@@ -25,7 +26,7 @@ type Config struct {
 
 	// Batch is the most goals that a worker claims at once.
 	Batch int
-	// Settle is how long a claim is left to meet its rivals before work starts.
+	// Settle is the wait between claiming a goal and starting on it, in which a peer's claim on the same goal can arrive.
 	Settle time.Duration
 	// ClaimLife is how long a claim lasts unless it is renewed.
 	ClaimLife time.Duration

@@ -101,7 +101,7 @@ func TestThreeHundredProofsStayUnderTheCapsAndSurviveARestart(t *testing.T) {
 	require.Zero(t, forge.Branches())
 }
 
-func TestTheGovernorClosesTheGate(t *testing.T) {
+func TestTheCapsHoldPullRequestsBack(t *testing.T) {
 	for reason, prepare := range map[string]func(*forgemodel.Forge, *outbox.Config){
 		"submissions are frozen":                  func(_ *forgemodel.Forge, c *outbox.Config) { c.Caps.Frozen = true },
 		"upstream's CI runs could not be counted": func(f *forgemodel.Forge, _ *outbox.Config) { f.Runs = nil },

@@ -17,7 +17,7 @@ type Config struct {
 	Anchors []crdt.Key
 	// Strict are the repository's strict goals. An anchor's charter may add more.
 	Strict anchor.Patterns
-	// Presumed are strict too, by an invite's word, until the node has a charter.
+	// Presumed are the goals that an invite calls strict. They count as strict until an anchor's charter says which are.
 	Presumed anchor.Patterns
 	// Serving says that this node is an anchor: it checks proofs, and attempts none.
 	Serving bool

@@ -60,7 +60,7 @@ func (v *View) regroup() *groupIndex {
 			index.remove(task)
 		} else if !seen[g] {
 			first := task
-			for _, member := range v.reach(g, seen) {
+			for _, member := range v.connectedTo(g, seen) {
 				index.remove(member.Task)
 				index.linked[member.Task], first = true, min(first, member.Task)
 			}
@@ -101,7 +101,7 @@ func (v *View) Around(task crdt.Task) Group {
 	if g == nil || !v.isLinked(g) {
 		return v.groupOf(nil)
 	}
-	return v.groupOf(v.reach(g, map[*goals.Goal]bool{}))
+	return v.groupOf(v.connectedTo(g, map[*goals.Goal]bool{}))
 }
 
 func (v *View) isLinked(g *goals.Goal) bool {
@@ -111,8 +111,8 @@ func (v *View) isLinked(g *goals.Goal) bool {
 	return false
 }
 
-// reach returns all that is linked to a goal, nearest first, and adds it to seen.
-func (v *View) reach(start *goals.Goal, seen map[*goals.Goal]bool) []*goals.Goal {
+// connectedTo returns all that is linked to a goal, nearest first, and adds it to seen.
+func (v *View) connectedTo(start *goals.Goal, seen map[*goals.Goal]bool) []*goals.Goal {
 	found := []*goals.Goal{start}
 	seen[start] = true
 	for i := 0; i < len(found); i++ {

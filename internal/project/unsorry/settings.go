@@ -17,7 +17,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
-// NoLimit is the value of a governor's cap that is switched off.
+// NoLimit is the value of a cap on pull requests that is switched off.
 const NoLimit = -1
 
 // Settings are the bash agent's UNSORRY_* variables that have a meaning here,
@@ -38,11 +38,11 @@ type Settings struct {
 	FetchAttempts int           // FETCH_RETRIES, which counts the first try
 	FetchBackoff  time.Duration // FETCH_BACKOFF
 
-	Governor Governor
+	PullLimits PullLimits
 }
 
-// Governor is when submissions wait. Each cap may be NoLimit.
-type Governor struct {
+// PullLimits say when new pull requests wait. unsorry calls them its submission governor. Each cap may be NoLimit.
+type PullLimits struct {
 	Enabled          bool // SUBMISSION_GOVERNOR
 	Frozen           bool // SUBMISSION_FREEZE
 	MaxOpenProvePRs  int  // MAX_OPEN_PROVE_PRS
@@ -71,7 +71,7 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		FetchAttempts: max(env.number("FETCH_RETRIES", 3, 0), 1),
 		FetchBackoff:  time.Duration(env.number("FETCH_BACKOFF", 2, 0)) * time.Second,
 
-		Governor: Governor{
+		PullLimits: PullLimits{
 			Enabled:          env.get("SUBMISSION_GOVERNOR") != "0",
 			Frozen:           truthy(env.get("SUBMISSION_FREEZE")),
 			MaxOpenProvePRs:  env.number("MAX_OPEN_PROVE_PRS", 40, NoLimit),

@@ -19,7 +19,7 @@ func TestSettingsHaveTheBashAgentsDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, Settings{
 		Recovery: true, Decompose: true, Solver: "Ada-1", FetchAttempts: 3, FetchBackoff: 2 * time.Second,
-		Governor: Governor{Enabled: true, Frozen: true, MaxOpenProvePRs: NoLimit, MaxGateAInFlight: 8, MaxGoalsInFlight: 25},
+		PullLimits: PullLimits{Enabled: true, Frozen: true, MaxOpenProvePRs: NoLimit, MaxGateAInFlight: 8, MaxGoalsInFlight: 25},
 	}, settings)
 }
 
