@@ -193,6 +193,7 @@ linters:
             - github.com/qedmesh/qedmesh/crdt$
             - github.com/qedmesh/qedmesh/node
             - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/sim
             - github.com/qedmesh/qedmesh/internal/usertext
             - github.com/qedmesh/qedmesh/simnet
