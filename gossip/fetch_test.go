@@ -31,6 +31,11 @@ func (s shelf) add(size int) crdt.Hash {
 	return crdt.Sum(blob)
 }
 
+func shelfOf(size int) (shelf, crdt.Hash) {
+	s := shelf{}
+	return s, s.add(size)
+}
+
 func (s shelf) served(config *Config) {
 	config.Blob = func(hash crdt.Hash) ([]byte, error) {
 		if blob, ok := s[hash]; ok {
@@ -92,10 +97,8 @@ func TestFetchesShareASlowLinkWithoutWaste(t *testing.T) {
 
 func TestAFetchGoesOnWhereAnEarlierOneEnded(t *testing.T) {
 	t.Parallel()
-	blobs := shelf{}
-	hash := blobs.add(3 * minChunk)
-	asker := found(t)
-	failing := asker.admit()
+	blobs, hash := shelfOf(3 * minChunk)
+	asker, failing := pair(t)
 	failing.sendsOnlyTheStart(blobs[hash])
 	_, err := asker.Fetch(t.Context(), hash, []crdt.Key{failing.key})
 	require.Error(t, err)
@@ -108,10 +111,8 @@ func TestAFetchGoesOnWhereAnEarlierOneEnded(t *testing.T) {
 func TestAFalseStartDoesNotCountAgainstAnHonestHolder(t *testing.T) {
 	t.Parallel()
 	for _, size := range []int{100, 3 * minChunk} {
-		blobs := shelf{}
-		hash := blobs.add(size)
-		asker := found(t)
-		lying := asker.admit()
+		blobs, hash := shelfOf(size)
+		asker, lying := pair(t)
 		lying.sendsOnlyTheStart(make([]byte, 3*minChunk))
 		asker.requireFetch(hash, lying.key, asker.admit(blobs.served).key)
 		require.Zero(t, asker.Stats().Drops[DropCorruptBlob])
@@ -120,8 +121,7 @@ func TestAFalseStartDoesNotCountAgainstAnHonestHolder(t *testing.T) {
 
 func TestASlowHolderYieldsToTheNext(t *testing.T) {
 	t.Parallel()
-	blobs := shelf{}
-	hash := blobs.add(3 * minChunk)
+	blobs, hash := shelfOf(3 * minChunk)
 	asker := found(t)
 	slow, other := asker.admit(blobs.served).key, KeyOf(newKey())
 	f := fetch{providers: []crdt.Key{slow, other}}
@@ -159,8 +159,7 @@ func TestBlobsOfEverySizePassWithAPeerThatKnowsNoPieces(t *testing.T) {
 
 func TestALongMessageOnASlowLinkIsReportedBeforeItArrives(t *testing.T) {
 	t.Parallel()
-	sender := found(t)
-	receiver := sender.admit()
+	sender, receiver := pair(t)
 	receiver.SetRateLimit(20_000)
 	records := sender.claims(500)
 	sender.Send(receiver.key, crdt.Message{Records: records})

@@ -105,6 +105,12 @@ func (m *member) admit(options ...func(*Config)) *member {
 	return guest
 }
 
+// pair founds a mesh, and admits one guest with these options.
+func pair(t testing.TB, options ...func(*Config)) (founder, guest *member) {
+	founder = found(t)
+	return founder, founder.admit(options...)
+}
+
 func meet(a, b *member) {
 	await(a, func(up node.PeerUp) bool { return up.Peer == b.key })
 	await(b, func(up node.PeerUp) bool { return up.Peer == a.key })

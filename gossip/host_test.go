@@ -20,8 +20,7 @@ import (
 
 func TestGossipArrivesFromTheFirstMoment(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit()
+	a, b := pair(t)
 	records := b.claims(1)
 	b.Publish(records...)
 	a.gets(records...)
@@ -29,8 +28,7 @@ func TestGossipArrivesFromTheFirstMoment(t *testing.T) {
 
 func TestABurstArrivesWhole(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit()
+	a, b := pair(t)
 	a.awaitTopic(1)
 	records := a.claims(2000)
 	a.Publish(records...)
@@ -53,8 +51,7 @@ func TestGossipCrossesAMember(t *testing.T) {
 
 func TestMessagesComeInOrderAtAnySize(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit(dialOnly)
+	a, b := pair(t, dialOnly)
 	sent := slices.Repeat(a.claims(100), 60)
 	a.Send(b.key, crdt.Message{Records: sent, WantStanding: true})
 	var got []*crdt.Record
@@ -71,8 +68,7 @@ func TestMessagesComeInOrderAtAnySize(t *testing.T) {
 
 func TestCloseSendsWhatIsQueued(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit()
+	a, b := pair(t)
 	records := b.claims(600)
 	b.Send(a.key, crdt.Message{Records: records[:300]})
 	b.Publish(records[300:]...)
@@ -105,8 +101,7 @@ func TestBadRecordsAreNotDelivered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := found(t)
-			b := a.admit()
+			a, b := pair(t)
 			b.awaitTopic(1)
 			test.send(t, b, a)
 			a.awaitDrop(test.drop)
@@ -130,8 +125,7 @@ func (unknown) Kind() crdt.Kind { return 200 }
 
 func TestANewerPeerIsStillHeard(t *testing.T) {
 	t.Parallel()
-	old := found(t)
-	newer := old.admit()
+	old, newer := pair(t)
 	newer.awaitTopic(1)
 	future := newer.heartbeat()
 	future.Bytes()[0]++
@@ -154,8 +148,7 @@ func TestANewerPeerIsStillHeard(t *testing.T) {
 
 func TestAFloodIsCutToItsRate(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit()
+	a, b := pair(t)
 	b.awaitTopic(1)
 	require.True(t, a.link(b.p2p.ID()).gossip.AllowN(time.Now(), queueSlots))
 	a.link(b.p2p.ID()).gossip.SetLimit(1)
@@ -171,8 +164,7 @@ func TestFetchPassesOverBadHolders(t *testing.T) {
 	t.Parallel()
 	blob := make([]byte, crdt.MaxBlobBytes)
 	_, _ = rand.Read(blob)
-	asker := found(t)
-	lacking := asker.admit()
+	asker, lacking := pair(t)
 	lying := asker.admit(serving(func() []byte { return blob[:100] }))
 	silent := asker.admit(serving(func() []byte { <-t.Context().Done(); return nil }))
 	honest := asker.admit(serving(func() []byte { return blob }))
@@ -208,8 +200,7 @@ func TestBytesAreCountedAndCapped(t *testing.T) {
 
 func TestAnOfflineHostNeitherDialsNorAnswers(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit()
+	a, b := pair(t)
 	b.SetOffline(true)
 	await(a, first[node.PeerDown])
 	sent := b.Stats().BytesOut

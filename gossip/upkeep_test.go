@@ -30,8 +30,7 @@ func TestPeersAreLearnedFromHeartbeatsAndRemembered(t *testing.T) {
 
 func TestACutConnectionIsDialledAgain(t *testing.T) {
 	t.Parallel()
-	a := found(t)
-	b := a.admit(dialOnly)
+	a, b := pair(t, dialOnly)
 	require.NoError(t, a.p2p.Network().ClosePeer(b.p2p.ID()))
 	await(a, first[node.PeerDown])
 	meet(a, b)
@@ -43,8 +42,7 @@ func TestACutConnectionIsDialledAgain(t *testing.T) {
 
 func TestAPeerThatShedsUsIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	crowded := found(t)
-	guest := crowded.admit()
+	crowded, guest := pair(t)
 	require.NoError(t, crowded.p2p.Network().Conns()[0].CloseWithError(network.ConnGarbageCollected))
 	eventually(t, func() bool { return len(guest.allLinks()) == 0 })
 	require.Empty(t, guest.book.choose(0, func(crdt.Key) bool { return false }))
@@ -155,8 +153,7 @@ func TestTheBookSurvivesAFloodAndDialsTheLost(t *testing.T) {
 
 func TestTwoHostsWithOneKeyAreHeardInTurn(t *testing.T) {
 	t.Parallel()
-	hub := found(t)
-	original := hub.admit(dialOnly)
+	hub, original := pair(t, dialOnly)
 	twin := hold(t, original.config.Key, original.invite, dialOnly)
 	await(twin, first[node.PeerUp])
 	for _, speaker := range []*member{original, twin} {

@@ -63,8 +63,7 @@ func TestAnOpenMeshHearsOnlyOfGoalsThatAreUpstream(t *testing.T) {
 	r.read(goals)
 	r.finish(node.Found)
 	r.finish(node.NotFound)
-	r.restart()
-	r.read(goals)
+	r.restartWith(goals)
 	require.Equal(t, node.Proved, r.state(goals[0]))
 	require.Empty(t, r.Records())
 	for _, record := range r.published {
@@ -136,8 +135,7 @@ func TestSleepCountsNoFailureAndCostsNoProof(t *testing.T) {
 	r, g := newRig(t), hole("g")
 	r.read([]node.Goal{g})
 	for range 5 {
-		r.now = r.now.Add(3 * time.Hour)
-		r.step(node.Tick{})
+		r.skip(3 * time.Hour)
 		require.Equal(t, []crdt.Task{"g"}, r.attempting())
 		require.Equal(t, crdt.Epoch(r.now), r.lastClaim().Epoch, "it claims the goal again")
 	}
@@ -188,8 +186,7 @@ func TestAClockSetBackPutsOffNoCheck(t *testing.T) {
 	r, g := newRig(t), hole("g")
 	r.read([]node.Goal{g}, heard(r.proofBy("peer", g)))
 	r.step(node.Fetched{Job: r.take(node.Fetch).ID})
-	r.now = r.now.Add(-5 * time.Hour)
-	r.step(node.Tick{})
+	r.skip(-5 * time.Hour)
 	r.fetch()
 	r.decide(node.Judge, verify.Accept)
 	require.Equal(t, node.Certified, r.state(g))

@@ -58,8 +58,7 @@ func TestCopiesOfAProofCannotFillTheDisk(t *testing.T) {
 		r.decide(node.Place, verify.Accept)
 	}
 	require.LessOrEqual(t, 30-len(r.droppedBlobs)/2, node.DefaultQuota.Strangers/hugeBlobs+2)
-	r.restart()
-	r.read([]node.Goal{g})
+	r.restartWith([]node.Goal{g})
 	story, _ := r.Story(g.Task)
 	require.True(t, story.Proofs[0].Leads)
 	require.True(t, story.Proofs[29].Verdict.First)
@@ -71,23 +70,18 @@ func TestCopiesOfAProofCannotFillTheDisk(t *testing.T) {
 func TestUndoingAnEditBringsAPeersProofBack(t *testing.T) {
 	r, g := newRig(t, func(c *node.Config) { c.Workers = 2 }), hole("g")
 	r.read([]node.Goal{g}, heard(r.proofBy("peer", g)))
-	r.fetch()
-	r.decide(node.Judge, verify.Accept)
-	r.decide(node.Place, verify.Accept)
+	r.acceptOffer()
 
 	edited := g
 	edited.Context[0]++
 	r.read([]node.Goal{edited})
 	r.decide(node.Judge, verify.Accept)
-	r.restart()
-	r.read([]node.Goal{edited})
+	r.restartWith([]node.Goal{edited})
 	r.decide(node.Place, verify.Reject)
 	require.Empty(t, r.droppedBlobs)
 
 	r.read([]node.Goal{g})
-	r.fetch()
-	r.decide(node.Judge, verify.Accept)
-	r.decide(node.Place, verify.Accept)
+	r.acceptOffer()
 	require.Equal(t, node.Proved, r.state(g))
 }
 

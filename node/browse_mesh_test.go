@@ -39,8 +39,7 @@ func TestAPeerThatHasGoneKeepsItsNameAndWhenItWasHeard(t *testing.T) {
 	requireVera("", last)
 	r.wait(10 * time.Minute)
 	requireVera(node.OutOfTouch, last)
-	story, _ := r.Story(goal.Task)
-	for _, event := range story.Events {
+	for _, event := range r.story(goal).Events {
 		require.NotEmpty(t, event.Agent, event.Did)
 	}
 	require.Equal(t, "vera", r.Credits().Contributors[1].Agent)

@@ -133,8 +133,7 @@ func TestTheCountsAgreeWithTheGoalsWhateverHappens(t *testing.T) {
 				goals[rapid.IntRange(0, len(goals)-1).Draw(rt, "blocked")].Blocker = g.Task
 				o.read(goals)
 			default:
-				o.now = o.now.Add(patientLane.ClaimLife)
-				o.step(node.Tick{})
+				o.skip(patientLane.ClaimLife)
 			}
 			whole, parts := map[node.State]int{}, map[node.State]int{}
 			for _, listing := range o.Goals() {

@@ -64,8 +64,7 @@ func TestANamedGoalIsTriedOnceMore(t *testing.T) {
 	r.now = r.now.Add(time.Second)
 	seed := crdt.Sum([]byte("self"))
 	r.config.Retry, r.config.Signer = true, crdt.NewSigner(ed25519.NewKeyFromSeed(seed[:]), r.config.Signer.Incarnation()+1)
-	r.restart()
-	r.read([]node.Goal{ours, theirs})
+	r.restartWith([]node.Goal{ours, theirs})
 	require.ElementsMatch(t, tasksOf(ours, theirs), r.attempting())
 	r.now = r.now.Add(-time.Minute) // and the clock goes back
 	r.finish(node.NotFound)

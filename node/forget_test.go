@@ -17,16 +17,14 @@ func TestOwnProofsStayUntilMergedOrForgotten(t *testing.T) {
 	}
 	r.read(nil, node.GoalsMerged{Tasks: []crdt.Task{merged.Task}})
 	for _, span := range []time.Duration{time.Hour, 365 * 24 * time.Hour} {
-		r.now = r.now.Add(span)
-		r.step(node.Tick{})
+		r.skip(span)
 	}
 	require.Equal(t, []crdt.Task{forgotten.Task, kept.Task}, r.Leftovers())
 	require.Len(t, r.droppedBlobs, 2)
 
 	r.step(node.Forget{Tasks: []crdt.Task{forgotten.Task}})
 	require.Len(t, r.droppedBlobs, 4)
-	r.restart()
-	r.read([]node.Goal{kept, forgotten})
+	r.restartWith([]node.Goal{kept, forgotten})
 	r.step(node.Forget{Tasks: []crdt.Task{kept.Task}})
 	require.Equal(t, node.Proved, r.state(kept), "a goal of the pool is not forgotten")
 	require.NotEqual(t, node.Proved, r.state(forgotten))

@@ -9,7 +9,6 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 var strictGoal = hole("strict")
@@ -56,8 +55,7 @@ func TestAStrictResultCountsOnlyWithTheAnchorsReceipt(t *testing.T) {
 	r.finish(node.Found)
 	submitted := r.asked(anchor.Submit)
 	r.step(r.receiptBy("stranger", *submitted.Candidate))
-	story, _ := r.Story(strictGoal.Task)
-	require.True(t, story.Proofs[0].Late)
+	require.True(t, r.story(strictGoal).Proofs[0].Late)
 	require.Empty(t, r.Proofs())
 	require.Zero(t, r.told(node.NoticeProved))
 
@@ -132,8 +130,7 @@ func TestAClockSetBackDoesNotReviveARefusal(t *testing.T) {
 	r.reply(r.asked(anchor.Acquire), anchor.Answer{Refusal: anchor.Held, Reason: "held"})
 	r.wait(2 * time.Second)
 	r.reply(r.asked(anchor.Acquire), minuteLease)
-	r.now = r.now.Add(-time.Hour)
-	r.step(node.Tick{})
+	r.skip(-time.Hour)
 	require.Empty(t, r.Goals()[0].Reason)
 }
 
@@ -153,9 +150,7 @@ func TestAPeersLateEvidenceIsCheckedAndSalvagedWithoutARun(t *testing.T) {
 	r := anchored(t)
 	late := r.proofBy("peer", strictGoal)
 	r.read([]node.Goal{strictGoal}, heard(late))
-	r.fetch()
-	r.decide(node.Judge, verify.Accept)
-	r.decide(node.Place, verify.Accept)
+	r.acceptOffer()
 	require.Empty(t, r.Proofs())
 	require.Equal(t, late.ID, *r.asked(anchor.Salvage).Candidate)
 	r.step(r.receiptBy("anchor", late.ID))

@@ -34,8 +34,7 @@ func TestARefutedGoalIsNeverTriedUntilItsStatementChanges(t *testing.T) {
 	o.end(g, node.Found, node.Result{Kind: node.ResultRefutation, Counterexample: "xs = []"})
 	require.Equal(t, []int{1, 0}, []int{o.told(node.NoticeRefuted), o.told(node.NoticeProved)})
 
-	o.restart()
-	o.read([]node.Goal{g})
+	o.restartWith([]node.Goal{g})
 	o.hear(o.lie(o.proof("liar", g)))
 	o.skip(60 * 24 * time.Hour)
 	require.Equal(t, "xs = []", o.story(g).Counterexample)
@@ -140,8 +139,7 @@ func TestRecordsOfPartsLastAsLongAsTheirGoal(t *testing.T) {
 	offers := []*crdt.Record{o.sketch("ann", g, first, second), o.proof("bob", first), o.refutation("bob", second)}
 	o.hear(offers...)
 	o.skip(pastRetention)
-	o.restart()
-	o.read([]node.Goal{g})
+	o.restartWith([]node.Goal{g})
 	require.Subset(t, o.Records(), offers)
 
 	o.read(nil)

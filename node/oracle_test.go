@@ -122,17 +122,6 @@ func (o *oracle) end(g node.Goal, outcome node.AttemptOutcome, result node.Resul
 	return job
 }
 
-// skip lets a long time pass in one step.
-func (o *oracle) skip(span time.Duration) {
-	o.now = o.now.Add(span)
-	o.step(node.Tick{})
-}
-
-func (o *oracle) story(g node.Goal) node.Story {
-	story, _ := o.Story(g.Task)
-	return story
-}
-
 func (o *oracle) listed() (tasks []crdt.Task) {
 	for _, listing := range o.Goals() {
 		tasks = append(tasks, listing.ID)

@@ -67,8 +67,7 @@ func TestAFloodSparesOnlyTheFirstProofThatWorks(t *testing.T) {
 			r.decide(node.Judge, verify.Accept)
 			r.decide(node.Place, map[*crdt.Record]verify.Outcome{working: verify.Accept, other: earlier}[proof])
 		}
-		r.restart()
-		r.read([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
+		r.restartWith([]node.Goal{g}, heard(r.flood(100, eachItsOwn)...))
 		require.Equal(t, working.ID, r.Proofs()[0].ID, name)
 		require.Equal(t, node.Proved, r.state(g), name)
 	}
@@ -84,8 +83,7 @@ func TestAPeersClaimNeverReachesTheDisk(t *testing.T) {
 	require.True(t, r.step(node.Tick{}).Write.Empty())
 
 	r.records[claim.ID] = claim // as earlier versions left it
-	r.restart()
-	r.read([]node.Goal{g})
+	r.restartWith([]node.Goal{g})
 	require.Empty(t, r.records)
 }
 

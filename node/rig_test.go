@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -51,17 +52,16 @@ func newRig(t *testing.T, adjust ...func(*node.Config)) *rig {
 
 // restart is kill -9, and a start from the disk.
 func (r *rig) restart() {
-	var saved crdt.Snapshot
-	for _, record := range r.records {
-		saved.Records = append(saved.Records, record)
-	}
-	for _, record := range r.withheld {
-		saved.Withheld = append(saved.Withheld, record)
-	}
-	for _, verdict := range r.verdicts {
-		saved.Verdicts = append(saved.Verdicts, verdict)
+	saved := crdt.Snapshot{
+		Records: slices.Collect(maps.Values(r.records)), Withheld: slices.Collect(maps.Values(r.withheld)), Verdicts: slices.Collect(maps.Values(r.verdicts)),
 	}
 	r.Node, r.jobs, r.cancelled, r.last = node.New(r.config, saved), nil, nil, node.Effects{}
+}
+
+// restartWith restarts the node, and has it read its goals.
+func (r *rig) restartWith(goals []node.Goal, first ...node.Event) {
+	r.restart()
+	r.read(goals, first...)
 }
 
 func (r *rig) step(events ...node.Event) node.Effects {
@@ -97,6 +97,12 @@ func (r *rig) wait(span time.Duration) {
 		r.step(node.Tick{})
 	}
 	r.now = end
+}
+
+// skip moves the clock, and ticks once.
+func (r *rig) skip(span time.Duration) {
+	r.now = r.now.Add(span)
+	r.step(node.Tick{})
 }
 
 func hole(name string) node.Goal {
@@ -146,10 +152,20 @@ func (r *rig) decide(kind node.JobKind, outcome verify.Outcome) {
 	r.step(node.Checked{Job: r.take(kind).ID, Verdict: verify.Verdict{Outcome: outcome}})
 }
 
-func (r *rig) state(g node.Goal) node.State {
-	story, _ := r.Story(g.Task)
-	return story.State
+// acceptOffer answers the fetch and both checks of a sound proof.
+func (r *rig) acceptOffer() {
+	r.t.Helper()
+	r.fetch()
+	r.decide(node.Judge, verify.Accept)
+	r.decide(node.Place, verify.Accept)
 }
+
+func (r *rig) story(g node.Goal) node.Story {
+	story, _ := r.Story(g.Task)
+	return story
+}
+
+func (r *rig) state(g node.Goal) node.State { return r.story(g).State }
 
 func (r *rig) told(kind node.NoticeKind) (count int) {
 	for _, notice := range r.notices {

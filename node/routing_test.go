@@ -102,8 +102,7 @@ func TestAGoalClimbsTheTiersAndFailsOnce(t *testing.T) {
 	require.Equal(t, []string{"attempt", "escalated", "routed", "attempt", "escalated", "routed", "attempt", "failed"}, r.heardOf(g))
 	require.True(t, r.last.Done)
 
-	r.restart()
-	r.read([]node.Goal{g})
+	r.restartWith([]node.Goal{g})
 	require.Empty(t, r.underWay())
 }
 

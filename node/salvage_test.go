@@ -8,7 +8,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 func TestARepairedStoreIsFilledAgain(t *testing.T) {
@@ -24,8 +23,6 @@ func TestARepairedStoreIsFilledAgain(t *testing.T) {
 
 	r.step(node.StoreRepaired{Missing: []crdt.Hash{r.Blobs()[0]}})
 	require.NotEqual(t, node.Proved, r.state(g))
-	r.fetch()
-	r.decide(node.Judge, verify.Accept)
-	r.decide(node.Place, verify.Accept)
+	r.acceptOffer()
 	require.Equal(t, node.Proved, r.state(g))
 }

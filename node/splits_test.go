@@ -115,8 +115,7 @@ func TestAFalsePartIsRefutedOnceAndFreesItsGoal(t *testing.T) {
 	o.wait(time.Second)
 	o.end(g, node.NotFound, sketchResult(wrong, partOf(g, 2, "true too")))
 	o.hear(o.sketch("bob", g, wrong))
-	o.restart()
-	o.read([]node.Goal{g})
+	o.restartWith([]node.Goal{g})
 	o.wait(time.Hour)
 	require.Empty(t, o.jobs, "neither the false part nor its goal is tried again")
 }
@@ -193,8 +192,7 @@ func TestWorkOnPartsOutlastsAnEditAndARestart(t *testing.T) {
 	require.Equal(t, 7, o.story(first).Line)
 	require.Equal(t, 1, o.told(node.NoticeSplit))
 
-	o.restart()
-	o.read([]node.Goal{g})
+	o.restartWith([]node.Goal{g})
 	require.ElementsMatch(t, tasksOf(first, second), o.attempting())
 
 	g.Binding = crdt.Sum([]byte("restated"))
@@ -247,8 +245,7 @@ func TestEveryDeliveryOrderGivesOneState(t *testing.T) {
 			o.read(pool)
 			for i, delivery := range deliveries {
 				if i == restartAt {
-					o.restart()
-					o.read(pool)
+					o.restartWith(pool)
 				}
 				o.hear(delivery...)
 			}

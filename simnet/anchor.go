@@ -61,6 +61,9 @@ func anchors(w *world) *anchorage {
 	if a.rules == nil {
 		a.policy = anchor.DefaultPolicy()
 		a.rules, _ = a.policy.Compile() // the default is valid
+		a.audit = leaseAudit{
+			leases: map[crdt.Epoch]crdt.Lease{}, receipts: map[crdt.Task]bool{}, started: map[crdt.Task]int{}, refusals: map[crdt.Task][]anchor.Refusal{},
+		}
 	}
 	return a
 }

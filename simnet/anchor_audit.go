@@ -53,9 +53,6 @@ func (a *anchorage) capOf(name crdt.Task) int {
 
 // commit checks one step of a ledger, and reports whether it granted a lease.
 func (l *leaseAudit) commit(w *world, d *desk, calls []anchor.Call, outcome anchor.Outcome) (granted bool) {
-	if l.leases == nil {
-		l.leases, l.receipts, l.refusals = map[crdt.Epoch]crdt.Lease{}, map[crdt.Task]bool{}, map[crdt.Task][]anchor.Refusal{}
-	}
 	// A twin may say what it likes of the leases that it knows, so long as it grants none.
 	isTwin := d.store != anchors(w).desks[0].store
 	for i, call := range calls {
@@ -122,9 +119,6 @@ func (l *leaseAudit) step(w *world, m *machine, effects *node.Effects) {
 		task := order.Goal.Task
 		if order.Kind != node.Attempt || !strict.Match(task) {
 			continue
-		}
-		if l.started == nil {
-			l.started = map[crdt.Task]int{}
 		}
 		l.started[task.Declaration()]++
 		if lease := l.leases[order.Epoch]; lease.Owner != m.key || lease.Subject != order.Goal {

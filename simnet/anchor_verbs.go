@@ -144,8 +144,7 @@ func (a *anchorage) replaceStore(old *ledgerStore, entries map[string][]byte, to
 	a.audit.forget()
 	for _, d := range a.desks {
 		if d.store == old {
-			d.m.afterExit = nil
-			d.m.crash()
+			d.m.kill()
 			d.store = store
 			d.m.start()
 		}

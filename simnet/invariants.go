@@ -196,24 +196,28 @@ func checkEpochs(m *machine, effects *node.Effects) error {
 // checkWorkers holds a node to its donor's cap.
 func checkWorkers(m *machine, effects *node.Effects) error {
 	takesWorker := func(j node.Job) bool { return j.Kind != node.Fetch && !m.w.scenario.isModel(j.Lane) }
-	busy := 0
-	for _, order := range effects.Start {
-		if takesWorker(order) {
-			busy++
-		}
-	}
-	if busy == 0 {
+	if !slices.ContainsFunc(effects.Start, takesWorker) {
 		return nil
 	}
-	for _, j := range m.jobs {
-		if takesWorker(j.Job) {
-			busy++
-		}
-	}
-	if busy > m.belief.workers {
+	if busy := countJobs(effects.Start, m.jobs, takesWorker); busy > m.belief.workers {
 		return fmt.Errorf("it runs %d jobs on %d workers", busy, m.belief.workers)
 	}
 	return nil
+}
+
+// countJobs counts the jobs of a kind among those that start and those that run.
+func countJobs(starting []node.Job, running []*job, counts func(node.Job) bool) (count int) {
+	for _, order := range starting {
+		if counts(order) {
+			count++
+		}
+	}
+	for _, j := range running {
+		if counts(j.Job) {
+			count++
+		}
+	}
+	return count
 }
 
 // checkRests catches a node that spins.

@@ -28,23 +28,11 @@ type plan struct {
 	skew      time.Duration // of its clock at its last step
 }
 
-type planKey struct {
-	machine int
-	lane    string
-}
-
-// providers is the state of the lanes feature.
-type providers struct{ plans map[planKey]*plan }
-
 func (m *machine) planWith(lane string) *plan {
-	p, key := part[providers](m.w), planKey{m.index, lane}
-	if p.plans == nil {
-		p.plans = map[planKey]*plan{}
+	if m.plans[lane] == nil {
+		m.plans[lane] = &plan{}
 	}
-	if p.plans[key] == nil {
-		p.plans[key] = &plan{}
-	}
-	return p.plans[key]
+	return m.plans[lane]
 }
 
 // call is an attempt by a model.
@@ -159,17 +147,7 @@ func checkCalls(m *machine, effects *node.Effects) error {
 		if !m.w.scenario.isModel(order.Lane) {
 			continue
 		}
-		calls := 0
-		for _, earlier := range effects.Start[:i+1] {
-			if earlier.Lane == order.Lane {
-				calls++
-			}
-		}
-		for _, j := range m.jobs {
-			if j.Lane == order.Lane {
-				calls++
-			}
-		}
+		calls := countJobs(effects.Start[:i+1], m.jobs, func(j node.Job) bool { return j.Lane == order.Lane })
 		switch {
 		case calls > modelConcurrency:
 			return fmt.Errorf("it has %d calls to %s under way", calls, order.Lane)

@@ -33,6 +33,7 @@ type machine struct {
 	process
 	links   []*link
 	traffic Traffic
+	plans   map[string]*plan // by lane
 }
 
 // process is what a crash loses.
@@ -54,7 +55,7 @@ type process struct {
 }
 
 func newMachine(w *world, index int, speed float64) *machine {
-	m := &machine{w: w, index: index, name: fmt.Sprintf("n%d", index+1), speed: speed}
+	m := &machine{w: w, index: index, name: nodeName(index), speed: speed, plans: map[string]*plan{}}
 	m.renew()
 	return m
 }
@@ -109,14 +110,19 @@ func (m *machine) start() {
 	w.network.redial(m, time.Second)
 }
 
-// after gives the node events later, unless its process has ended by then.
-func (m *machine) after(delay time.Duration, events ...node.Event) {
+// later runs do after a delay, unless the node's process has ended by then.
+func (m *machine) later(delay time.Duration, do func()) {
 	running := m.node
 	m.w.after(delay, func() {
 		if m.node == running {
-			m.step(events...)
+			do()
 		}
 	})
+}
+
+// after gives the node events later.
+func (m *machine) after(delay time.Duration, events ...node.Event) {
+	m.later(delay, func() { m.step(events...) })
 }
 
 // step gives the node events now, or on waking, and carries out its effects.
@@ -187,9 +193,9 @@ func (m *machine) setAlarm(wake crdt.Time) {
 	if wake == 0 {
 		return
 	}
-	running, alarm := m.node, m.alarm
-	m.w.after(max(0, wake.Sub(m.clock())), func() {
-		if m.node == running && m.alarm == alarm {
+	alarm := m.alarm
+	m.later(max(0, wake.Sub(m.clock())), func() {
+		if m.alarm == alarm {
 			m.wake = 0
 			m.step(node.Tick{})
 		}
@@ -245,12 +251,7 @@ func (m *machine) sleep(span time.Duration) {
 	m.asleep = true
 	m.pace()
 	m.w.network.review(m)
-	running := m.node
-	m.w.after(span, func() {
-		if m.node == running {
-			m.rouse()
-		}
-	})
+	m.later(span, m.rouse)
 }
 
 func (m *machine) rouse() {

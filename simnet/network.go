@@ -1,6 +1,7 @@
 package simnet
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -142,11 +143,7 @@ func (n *network) open(data []byte) *crdt.Record {
 		return record
 	}
 	if len(n.opened) > n.sweepAt {
-		for id, old := range n.opened {
-			if old == nil || old.Expired(genesis.Add(n.w.now)) {
-				delete(n.opened, id)
-			}
-		}
+		maps.DeleteFunc(n.opened, func(_ crdt.Hash, old *crdt.Record) bool { return old == nil || old.Expired(genesis.Add(n.w.now)) })
 		n.sweepAt = 2*len(n.opened) + 1024
 	}
 	record, _ = crdt.Open(data) // nil says all that a caller needs

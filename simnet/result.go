@@ -88,7 +88,10 @@ func (w *world) result() *Result {
 		Scenario: s.Name, Seed: w.seed, Policy: s.Policy, Routing: s.Routing, Nodes: s.Nodes, Goals: len(w.pool.goals),
 		Trace:  hex.EncodeToString(w.trace.Sum(nil)),
 		Proofs: w.proofTimes(), Provable: w.pool.provable(), Figures: w.figures(), Whole: measure(attempts, w.now),
-		Stored: w.fullestDisk(), Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
+		Simulated: w.now.Seconds(), Steps: w.steps, Violations: w.violations, Marks: w.marks,
+	}
+	for _, m := range w.honest() {
+		r.Stored = max(r.Stored, m.disk.entries())
 	}
 	r.Cuts = w.network.cutPeriods()
 	r.Proved, r.Spending = len(r.Proofs), w.spending()
@@ -154,13 +157,6 @@ func (w *world) figures() Figures {
 		ProofsPerHour: ratio(float64(len(proofs)), until.Hours()),
 		Busy:          ratio(measure(onWorkers, until).Total(), until.Seconds()*float64(w.scenario.Nodes*w.scenario.Workers)),
 	}
-}
-
-func (w *world) fullestDisk() (entries int) {
-	for _, m := range w.honest() {
-		entries = max(entries, m.disk.entries())
-	}
-	return entries
 }
 
 func (w *world) busiestLine() (in, out float64) {

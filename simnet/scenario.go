@@ -4,14 +4,13 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
@@ -157,15 +156,10 @@ func Load(name string) (*Scenario, error) {
 	if text, err := builtIn.ReadFile("scenarios/" + name + ".sim"); err == nil {
 		return Parse(name, text)
 	}
-	file, err := os.Open(name)
+	text, err := fsutil.ReadAtMost(name, MaxScenarioBytes+1)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Usagef("%q is neither a file nor a built-in scenario%s: `qedmesh sim --list` names those", name, usertext.Guess(name, BuiltIn()))
 	} else if err != nil {
-		return nil, fault.Usage(err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxScenarioBytes+1))
-	if err != nil {
 		return nil, fault.Usage(err)
 	}
 	return Parse(name, text)

@@ -3,15 +3,14 @@ package model
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/route"
 )
@@ -63,12 +62,7 @@ func KeyVariables(lanes []string) func(name string) bool {
 }
 
 func readKey(path string) (string, error) {
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxKeyBytes))
-	}
+	data, err := fsutil.ReadAtMost(path, maxKeyBytes)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return "", failed.Err // the path may be the key itself, by mistake
 	}

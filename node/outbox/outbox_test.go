@@ -18,11 +18,17 @@ func start(t *testing.T) (*forgemodel.Forge, *fork) {
 	return forge, newFork(t, forge, "ours", roomy)
 }
 
+// startWithProof is start, with a proof of the goal g in the file A on offer.
+func startWithProof(t *testing.T) (*forgemodel.Forge, *fork) {
+	forge, f := start(t)
+	f.prove("g", "A")
+	return forge, f
+}
+
 var timeout = outbox.Result{Failure: &outbox.Failure{Message: "timeout"}}
 
 func TestIntentIsStoredAndAnUnknownDispatchIsReconciled(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	create := f.until(outbox.Create)
 	saved, err := outbox.DecodeState(f.disk)
 	require.NoError(t, err)
@@ -39,8 +45,7 @@ func TestIntentIsStoredAndAnUnknownDispatchIsReconciled(t *testing.T) {
 }
 
 func TestACreateThatLandsAfterReconcilingMakesNoSecondPullRequest(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	late := f.until(outbox.Create)
 	f.answer(timeout)
 	f.until(outbox.Create)
@@ -56,8 +61,7 @@ func TestARivalThatAppearsDuringTheBuildPreventsThePullRequest(t *testing.T) {
 		"merges": func(forge *forgemodel.Forge) { forge.Commit("A", "g") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			forge, f := start(t)
-			f.prove("g", "A")
+			forge, f := startWithProof(t)
 			f.until(outbox.Push)
 			rival(forge)
 			f.run(time.Hour)
@@ -68,8 +72,7 @@ func TestARivalThatAppearsDuringTheBuildPreventsThePullRequest(t *testing.T) {
 }
 
 func TestALookThatSpansASuspendIsNotActedOn(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	f.until(outbox.Push)
 	before := forge.Do(f.now, f.name, f.until(outbox.Look))
 	forge.Open(f.now, "person", "g")
@@ -123,8 +126,7 @@ func TestTheCapsHoldPullRequestsBack(t *testing.T) {
 }
 
 func TestASignalLostAfterTheBuildClosesTheGate(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	f.until(outbox.Push)
 	forge.Runs = nil
 	f.run(time.Hour)
@@ -171,8 +173,7 @@ func TestAPersonsProofThatMergesFirstWins(t *testing.T) {
 }
 
 func TestOurOwnMergeIsNotTakenForARivals(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	f.run(time.Hour)
 	before := forge.Do(f.now, f.name, f.until(outbox.Look))
 	forge.Merge(forge.Pulls[0])
@@ -216,8 +217,7 @@ func TestAnAbandonedPullRequestIsReplacedAndItsNodeThenClosesIt(t *testing.T) {
 }
 
 func TestWhatUpstreamClosedIsNotSubmittedAgainByAnyone(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	f.run(time.Hour)
 	forge.Pulls[0].State = outbox.PullClosed
 	adopter := newFork(t, forge, "theirs", roomy)
@@ -261,8 +261,7 @@ func TestAbsentCIIsReported(t *testing.T) {
 }
 
 func TestAMaintainersCommitsAreNeverOverwritten(t *testing.T) {
-	forge, f := start(t)
-	f.prove("g", "A")
+	forge, f := startWithProof(t)
 	f.run(time.Hour)
 	forge.Pulls[0].Head = "theirs"
 	forge.Commit("A")
@@ -296,8 +295,7 @@ func TestARefusedPullRequestDoesNotStarveTheRest(t *testing.T) {
 }
 
 func TestARateLimitIsObeyedEvenAcrossARestart(t *testing.T) {
-	_, f := start(t)
-	f.prove("g", "A")
+	_, f := startWithProof(t)
 	f.until(outbox.Create)
 	reset := f.now.Add(40 * time.Minute)
 	f.answer(outbox.Result{Failure: &outbox.Failure{Message: "limited", Limited: reset}})
@@ -350,8 +348,7 @@ func TestRefusedCredentialsAreKnownUntilTheyWork(t *testing.T) {
 }
 
 func TestAFailedBuildIsForgottenWithItsProof(t *testing.T) {
-	_, f := start(t)
-	f.prove("g", "A")
+	_, f := startWithProof(t)
 	f.until(outbox.Build)
 	f.Retract("g")
 	f.answer(outbox.Result{Failure: &outbox.Failure{Message: "denied", Denied: true}})

@@ -3,6 +3,7 @@
 package records
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -75,10 +76,7 @@ func New(env *step.Env, table *goals.Table, anchors *trust.Anchors, quota Quota,
 
 // Get returns a record, shared or withheld, or nil.
 func (s *Store) Get(id crdt.Hash) *crdt.Record {
-	if record := s.Shared.Get(id); record != nil {
-		return record
-	}
-	return s.Withheld.Get(id)
+	return cmp.Or(s.Shared.Get(id), s.Withheld.Get(id))
 }
 
 // Add keeps a record among the shared ones, and returns whether it is new there.

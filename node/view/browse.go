@@ -161,13 +161,7 @@ func (v *View) goalsBySource(yield func(*goals.Goal) bool) {
 }
 
 func bySource(a, b *goals.Goal) int {
-	if a.File != b.File {
-		return strings.Compare(a.File, b.File)
-	}
-	if a.Line != b.Line {
-		return a.Line - b.Line
-	}
-	return cmp.Compare(a.Task, b.Task)
+	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Task, b.Task))
 }
 
 func (v *View) excerptOf(g *goals.Goal) Listing {

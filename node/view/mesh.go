@@ -67,10 +67,6 @@ func (v *View) departureOf(peer *peers.Member) Departure {
 
 // Roll lists the mesh.
 func (v *View) Roll() Roll {
-	connected := map[crdt.Key]bool{}
-	for _, peer := range v.links.Peers {
-		connected[peer.Key] = true
-	}
 	var near, far, gone []Presence
 	for _, peer := range slices.Concat(v.roster.Members, v.roster.Departed) {
 		if listed := v.roster.Get(peer.Key); listed != nil && listed != peer { // it has come back
@@ -79,7 +75,7 @@ func (v *View) Roll() Roll {
 		said := peer.Heartbeat.Body
 		presence := Presence{
 			Who: v.who(peer.Key, said.Agent), Workers: int(said.Workers), Checks: int(said.Load), Since: v.noLaterThanNow(said.Since),
-			Connected: connected[peer.Key], Anchor: v.anchors.Has(peer.Key), Submits: said.Submits,
+			Connected: v.links.Connected(peer.Key), Anchor: v.anchors.Has(peer.Key), Submits: said.Submits,
 			Heard: v.noLaterThanNow(peer.HeardAt), Gone: v.departureOf(peer),
 		}
 		switch {

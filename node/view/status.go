@@ -108,12 +108,9 @@ func (v *View) Status() Status {
 			status.Checks++
 		}
 	}
-	status.Reasons = slices.Concat(v.jobs.Reasons, v.leases.Reasons(), v.laneReasons(), v.checkReasons())
+	status.Reasons = append([]string{}, slices.Concat(v.jobs.Reasons, v.leases.Reasons(), v.laneReasons(), v.checkReasons())...)
 	if !status.Paused && !v.checks.Throttled() && v.jobs.Workers > 0 && len(v.jobs.Running)+len(v.claims.Batches) == 0 {
 		status.Reasons = append(status.Reasons, v.whyIdle())
-	}
-	if status.Reasons == nil {
-		status.Reasons = []string{}
 	}
 	return status
 }

@@ -43,20 +43,17 @@ func (p Pin) Install(ctx context.Context, progress io.Writer) (Toolchain, error)
 		return found, nil // another process installed it meanwhile
 	}
 
-	var failures []error
+	var condaErr error
 	if conda := firstOnPath("micromamba", "mamba", "conda"); conda != "" {
-		err = p.installWithConda(ctx, conda, dir, progress)
-		if err == nil {
+		condaErr = p.installWithConda(ctx, conda, dir, progress)
+		if condaErr == nil {
 			return p.Find()
 		}
-		failures = append(failures, err)
 	}
-	err = p.installWithElan(ctx, dir, progress)
-	if err == nil {
-		return p.Find()
+	if err := p.installWithElan(ctx, dir, progress); err != nil {
+		return Toolchain{}, fmt.Errorf("install Lean: %w; %s", errors.Join(condaErr, err), p.advice())
 	}
-	failures = append(failures, err)
-	return Toolchain{}, fmt.Errorf("install Lean: %w; %s", errors.Join(failures...), p.advice())
+	return p.Find()
 }
 
 func (p Pin) installWithConda(ctx context.Context, conda, dir string, progress io.Writer) error {

@@ -3,7 +3,6 @@ package unsorry
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/qedmesh/qedmesh/crdt"
 )
@@ -57,22 +56,10 @@ func parseGoal(id, text string) (goalRecord, error) {
 		id:       crdt.Task(id),
 		open:     phase == "prove" && status == "open",
 		settled:  status == "proved" || status == "archived",
-		affinity: affinity(r),
-		depth:    depth(r),
+		affinity: r.number("aff"),
+		depth:    max(r.number("depth"), 0),
 		deps:     r.list("deps"),
 	}, err
-}
-
-// affinity returns a goal's affinity, which is zero if it is missing or garbled.
-func affinity(r *record) int {
-	value, _ := strconv.Atoi(r.get("aff"))
-	return value
-}
-
-// depth returns a goal's depth, which is zero if it is missing or garbled, as in unsorry's agent.
-func depth(r *record) int {
-	value, _ := strconv.Atoi(r.get("depth"))
-	return max(value, 0)
 }
 
 // parseIndexEntry returns the goal that an entry of the library's index proves.

@@ -110,6 +110,6 @@ func markProved(goal crdt.Task, before []byte, s statement) (project.Edit, error
 	}
 	r.set("status", "proved", "id")
 	r.set("sha", s.sha(), "id")
-	r.set("aff", strconv.Itoa(affinity(r)+1), "sha")
+	r.set("aff", strconv.Itoa(r.number("aff")+1), "sha")
 	return project.Edit{Path: recordPath(goal), Before: before, After: []byte(r.String())}, nil
 }

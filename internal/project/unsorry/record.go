@@ -150,6 +150,12 @@ func (r *record) get(key string) string {
 	return ""
 }
 
+// number returns key's value, which is zero if it is missing or garbled, as in unsorry's agent.
+func (r *record) number(key string) int {
+	value, _ := strconv.Atoi(r.get(key))
+	return value
+}
+
 // list returns the items of a value such as ⟨a,b⟩.
 func (r *record) list(key string) []string {
 	return strings.FieldsFunc(r.get(key), func(c rune) bool { return c == '⟨' || c == '⟩' || c == ',' || unicode.IsSpace(c) })

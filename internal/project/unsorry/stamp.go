@@ -56,10 +56,9 @@ func stampFolder(root, dir string) (_ stamp, settled bool, _ error) {
 // eachBatch visits a folder's entries in no order, with atOnce batches at a time. A missing folder has none.
 func eachBatch(root, dir string, atOnce int, visit func(folder *os.File, names []string)) error {
 	folder, err := os.Open(filepath.Join(root, dir))
-	if err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = folder.Close() }()

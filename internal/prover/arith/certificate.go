@@ -106,9 +106,7 @@ func (s *script) add(format string, args ...any) {
 
 // need notes that the script uses Mathlib. One that was not meant to is thrown away.
 func (s *script) need(moves ...mathlib.Move) {
-	for _, move := range moves {
-		s.Needs = appendNew(s.Needs, move)
-	}
+	s.Needs = appendNew(s.Needs, moves...)
 }
 
 // have adds a fact, whose proof is a tactic block.

@@ -76,12 +76,8 @@ func (g Goal) isLinearInEachCase(terms []*Term) bool {
 			return !proved
 		})
 	}
-	for _, p := range pieces(terms[0]) {
-		if !g.assuming(p.of(terms[0])).isLinearInEachCase(terms[1:]) {
-			return false
-		}
-	}
-	return true
+	both := pieces(terms[0])
+	return !slices.ContainsFunc(both[:], func(p piece) bool { return !g.assuming(p.of(terms[0])).isLinearInEachCase(terms[1:]) })
 }
 
 // linearCases proves a goal that is linear once each of the terms is one of its pieces.

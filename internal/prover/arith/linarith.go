@@ -19,16 +19,12 @@ func (c inequality) suitsLinarith() bool {
 			return false
 		}
 	}
-	for _, p := range c.used() {
-		if c.isHidden(p) && (p.inverse || len(c.lift(p)) > 0) {
-			return false
-		}
+	if slices.ContainsFunc(c.used(), func(p *premise) bool { return c.isHidden(p) && (p.inverse || len(c.lift(p)) > 0) }) {
+		return false
 	}
 	splitsPower := func(t *Term) bool { return t.Op == Pow && t.Args[1].Op == Add && t.Args[1].isSymbolic() }
-	for _, h := range c.places() {
-		if c.subtractsNaturals(h.Claim) || h.Claim.contains(splitsPower) {
-			return false
-		}
+	if slices.ContainsFunc(c.places(), func(h Hypothesis) bool { return c.subtractsNaturals(h.Claim) || h.Claim.contains(splitsPower) }) {
+		return false
 	}
 	// Turning divisions into products would change such an atom.
 	return !c.divides() || !slices.ContainsFunc(c.atoms, func(atom *Term) bool { return strings.Contains(atom.String(), "/") })

@@ -125,9 +125,7 @@ func (p *periodic) under(t *Term, m int) *Term {
 	if p.moduli[text] == nil {
 		p.leaves = append(p.leaves, t)
 	}
-	if !slices.Contains(p.moduli[text], m) {
-		p.moduli[text] = append(p.moduli[text], m)
-	}
+	p.moduli[text] = appendNew(p.moduli[text], m)
 	return &Term{Op: Atom, Sort: t.Sort, Text: text}
 }
 
@@ -248,9 +246,7 @@ func (p *periodic) state(s *script) []string {
 				fmt.Sprintf("conv => lhs; rw [← Nat.div_add_mod k %d, Nat.pow_add, Nat.pow_mul, Nat.mul_mod, Nat.pow_mod]", period.length),
 				"simp")
 		}
-		if use := "↓" + laws[law] + " " + period.power.Args[1].argument(); !slices.Contains(lemmas, use) {
-			lemmas = append(lemmas, use)
-		}
+		lemmas = appendNew(lemmas, "↓"+laws[law]+" "+period.power.Args[1].argument())
 	}
 	return lemmas
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -146,11 +147,7 @@ func tableOf(name string, all []series) Table {
 
 // lead pairs the runs by seed, since each seed gives every policy the same goals.
 func lead(of, over series) Estimate {
-	differences := make([]float64, len(of.value))
-	for seed := range differences {
-		differences[seed] = of.value[seed] - over.value[seed]
-	}
-	return estimate(differences)
+	return estimate(floats.SubTo(make([]float64, len(of.value)), of.value, over.value))
 }
 
 // Cells returns the table as text, with a heading.

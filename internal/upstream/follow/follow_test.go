@@ -18,6 +18,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/donor/downloads"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/project/unsorry"
@@ -227,9 +228,7 @@ func TestACheckoutCutShortByACrashIsMended(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, unsorryGoals("a"))
 	w.open()
-	for path, content := range (files{"index.lock": "", "tree/goals/stray.lean": "", "tree/goals/a.lean": "half", "checkout.json": `{"version":1,"state":{}}`}) {
-		require.NoError(t, os.WriteFile(filepath.Join(w.options.Dir, path), []byte(content), 0o600))
-	}
+	require.NoError(t, fsutil.WriteFiles(w.options.Dir, files{"index.lock": "", "tree/goals/stray.lean": "", "tree/goals/a.lean": "half", "checkout.json": `{"version":1,"state":{}}`}))
 	w.start()
 	open, _ := w.scan()
 	require.Equal(t, []crdt.Task{"a"}, tasks(open))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/testkit/gittest"
 	"github.com/qedmesh/qedmesh/internal/upstream/follow"
 )
@@ -90,9 +91,7 @@ func TestGitNeverRunsInAPackageThatABuildCouldWrite(t *testing.T) {
 		gittest.Run(t, planted, "config", setting, "touch "+marker+"; cat")
 	}
 	gittest.Run(t, planted, "status")
-	for name, content := range (files{".gitattributes": "* filter=f\n", "a": "2"}) {
-		require.NoError(t, os.WriteFile(filepath.Join(planted.Dir, name), []byte(content), 0o600))
-	}
+	require.NoError(t, fsutil.WriteFiles(planted.Dir, files{".gitattributes": "* filter=f\n", "a": "2"}))
 	link(t, packages, w.clone.Dir, ".lake/packages")
 	w.open()
 	require.NoFileExists(t, marker)

@@ -2,12 +2,12 @@ package follow_test
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/project/unsorry"
 	"github.com/qedmesh/qedmesh/internal/testkit/gittest"
@@ -25,18 +25,13 @@ func TestOnlyWhatUpstreamHasIsPublic(t *testing.T) {
 	gittest.Commit(t, w.upstream, files{"Behind.lean": "b\n"})
 	gittest.Commit(t, w.clone, files{"Committed.lean": "a\n", "src/Lib/Base.lean": "b\n", ".gitignore": "Ignored.lean\n"})
 	gittest.Run(t, w.clone, "update-index", "--assume-unchanged", "Hidden.lean")
-	write := func(path, content string) {
-		require.NoError(t, os.WriteFile(filepath.Join(w.clone.Dir, path), []byte(content), 0o600))
-	}
-	for path, content := range (files{"Crlf.lean": "a\r\n", "Edited.lean": "b\n", "Hidden.lean": "b\n", "Untracked.lean": "a\n", "Ignored.lean": "a\n", "Cafe\u0301.lean": "a\n"}) {
-		write(path, content)
-	}
+	require.NoError(t, fsutil.WriteFiles(w.clone.Dir, files{"Crlf.lean": "a\r\n", "Edited.lean": "b\n", "Hidden.lean": "b\n", "Untracked.lean": "a\n", "Ignored.lean": "a\n", "Cafe\u0301.lean": "a\n"}))
 
 	head, err := w.options.Upstream.Fetch(t.Context())
 	require.NoError(t, err)
 	public, err := follow.FindPublic(t.Context(), w.clone, head)
 	require.NoError(t, err)
-	write("Late.lean", "b\n")
+	require.NoError(t, fsutil.WriteFiles(w.clone.Dir, files{"Late.lean": "b\n"}))
 	for _, name := range []string{"Same", "Crlf", "Behind"} {
 		require.True(t, public.Contains(name+".lean"), name)
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 )
 
@@ -32,8 +33,7 @@ func (c *Checkout) Shared() []string {
 // mayBorrow reports whether the user has built a package in a folder that builds may read.
 func (c *Checkout) mayBorrow(p lake.Package) bool {
 	built := c.usersBuild(p.Name, p.SubDir)
-	_, err := os.Stat(filepath.Join(built, "build"))
-	return err == nil && (c.shared == nil || slices.Contains(c.shared, built))
+	return fsutil.Exists(filepath.Join(built, "build")) && (c.shared == nil || slices.Contains(c.shared, built))
 }
 
 func (c *Checkout) usersBuild(name, subDir string) string {
@@ -68,7 +68,7 @@ func (c *Checkout) userProject() string {
 
 // revisionOf returns the commit that a package of the user's is at, if it has no local changes.
 func revisionOf(ctx context.Context, dir string) string {
-	if _, err := os.Stat(filepath.Join(dir, gitDir)); err != nil {
+	if !fsutil.Exists(filepath.Join(dir, gitDir)) {
 		return ""
 	}
 	repo := git.Repo{Dir: dir}
