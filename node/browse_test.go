@@ -183,7 +183,7 @@ func largeNode(goals int) *node.Node {
 		events = append(events, read)
 	}
 	n := node.New(node.Config{Signer: signerNamed("self"), Agent: "self", Shards: 8, Lane: patientLane, Quota: node.DefaultQuota}, saved)
-	n.Step(now, append(events, node.PoolRead{})...)
+	n.Step(now, append(events, node.ProjectRead{})...)
 	return n
 }
 

@@ -7,14 +7,13 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/anchor"
+	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/outbox"
-	"github.com/qedmesh/qedmesh/node/records"
 	"github.com/qedmesh/qedmesh/node/route"
 	"github.com/qedmesh/qedmesh/node/step"
 	"github.com/qedmesh/qedmesh/node/submit"
 	"github.com/qedmesh/qedmesh/node/trust"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 // Event is something that happened to a node. Its apply method hands it to the parts that it concerns.
@@ -53,11 +52,11 @@ func (e FileRead) apply(n *Node) {
 	}
 }
 
-// PoolRead says that every file has been read at least once, or, when Stale,
+// ProjectRead says that every file has been read at least once, or, when Stale,
 // that the project is being read again after a change.
-type PoolRead struct{ Stale bool }
+type ProjectRead struct{ Stale bool }
 
-func (e PoolRead) apply(n *Node) {
+func (e ProjectRead) apply(n *Node) {
 	n.goals.Read = false
 	if !e.Stale {
 		n.goals.EndReading()
@@ -132,20 +131,9 @@ type Fetched struct {
 func (e Fetched) apply(n *Node) { n.checks.Fetched(e.Job, e.OK, e.Bytes) }
 
 // Checked ends a Judge or a Place job.
-type Checked struct {
-	Job     JobID
-	Verdict verify.Verdict
-	Spent   time.Duration
-	// These are read from an accepted proof, an accepted refutation and an accepted sketch.
-	Note           string
-	Counterexample string
-	Parts          []crdt.Part
-	Restatements   []crdt.Task // the lemmas of an accepted source that only say its goal again
-}
+type Checked checks.Answer
 
-func (e Checked) apply(n *Node) {
-	n.checks.Checked(e.Job, e.Verdict, e.Spent, records.Details{Note: e.Note, Counterexample: e.Counterexample, Parts: e.Parts}, e.Restatements)
-}
+func (e Checked) apply(n *Node) { n.checks.Checked(checks.Answer(e)) }
 
 // PeerUp says that a member of the mesh is now connected.
 type PeerUp struct {

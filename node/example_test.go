@@ -29,8 +29,8 @@ func Example() {
 	}
 
 	// Ada reads the file, claims its goal and asks for an attempt. Bob hears her claim, and waits.
-	ours := ada.Step(now, file, node.PoolRead{})
-	bob.Step(now, node.Heard{Records: ours.Publish}, file, node.PoolRead{})
+	ours := ada.Step(now, file, node.ProjectRead{})
+	bob.Step(now, node.Heard{Records: ours.Publish}, file, node.ProjectRead{})
 	show("found")
 
 	// The attempt finds a proof, which she signs and publishes. Her word is not enough for Bob.

@@ -56,7 +56,7 @@ func TestALemmaThatIsNoHoleIsNotTakenAsGiven(t *testing.T) {
 	o.step(node.FileRead{Path: g.File, Goals: []node.Goal{g}}, heard(o.proof("ann", g, hole("elsewhere"))))
 	o.settle()
 	require.Empty(t, o.answered, "the lemma's file may be yet to come")
-	o.step(node.PoolRead{})
+	o.step(node.ProjectRead{})
 	o.settle()
 	require.Equal(t, node.Proved, o.state(g))
 	require.Equal(t, []crdt.Subject{{Task: "elsewhere"}}, o.answered[len(o.answered)-1].Uses)
@@ -69,10 +69,10 @@ func TestAProofWithLemmasIsNotCheckedInTheMiddleOfAReading(t *testing.T) {
 	for edit := range 2 {
 		checks := len(o.answered)
 		g.Context = crdt.Sum(fmt.Append(nil, edit))
-		o.step(node.PoolRead{Stale: true}, node.FileRead{Path: g.File, Goals: []node.Goal{lemma, g}})
+		o.step(node.ProjectRead{Stale: true}, node.FileRead{Path: g.File, Goals: []node.Goal{lemma, g}})
 		o.settle()
 		require.Len(t, o.answered, checks)
-		o.step(node.PoolRead{})
+		o.step(node.ProjectRead{})
 		o.settle()
 		require.Equal(t, node.Proved, o.state(g))
 	}
@@ -133,7 +133,7 @@ func chained(t *testing.T, rank func(line int) int) *oracle {
 		g.Line, g.Rank = line, rank(line)
 		file.Goals = append(file.Goals, g)
 	}
-	o.step(file, node.PoolRead{})
+	o.step(file, node.ProjectRead{})
 	return o
 }
 

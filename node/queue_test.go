@@ -34,7 +34,7 @@ func newCheckBench(t *testing.T, name string, goals []Goal, trusted ...*crdt.Sig
 		config.Trusted = append(config.Trusted, signer.Key())
 	}
 	b := &checkBench{Node: New(config, crdt.Snapshot{}), t: t, clock: 1e12}
-	b.step(Limited{}, FileRead{Path: "A.lean", Goals: goals}, PoolRead{})
+	b.step(Limited{}, FileRead{Path: "A.lean", Goals: goals}, ProjectRead{})
 	return b
 }
 

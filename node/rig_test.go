@@ -111,7 +111,7 @@ func hole(name string) node.Goal {
 
 // read gives the node its pool, after any other events.
 func (r *rig) read(goals []node.Goal, first ...node.Event) {
-	r.step(append(first, node.FileRead{Path: "A.lean", Goals: goals}, node.PoolRead{})...)
+	r.step(append(first, node.FileRead{Path: "A.lean", Goals: goals}, node.ProjectRead{})...)
 }
 
 func heard(records ...*crdt.Record) node.Event { return node.Heard{Records: records} }

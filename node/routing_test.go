@@ -44,7 +44,7 @@ func (r *rig) readFiles(goals []node.Goal, first ...node.Event) {
 		}
 		first, rest = append(first, node.FileRead{Path: rest[0].File, Goals: rest[:end]}), rest[end:]
 	}
-	r.step(append(first, node.PoolRead{})...)
+	r.step(append(first, node.ProjectRead{})...)
 }
 
 // answerLane ends the oldest attempt of a lane.

@@ -55,7 +55,7 @@ func largePool(size int) (*oracle, []node.Goal) {
 			o.step(file)
 		}
 	}
-	o.step(node.PoolRead{})
+	o.step(node.ProjectRead{})
 	o.Goals()
 	return o, goals
 }

@@ -21,7 +21,7 @@ func TestOnlyAnEndorsedSplitIsSubmittedAndAProofWithdrawsIt(t *testing.T) {
 		s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: forgemodel.New(), now: 1 << 40}
 		s.parts = []crdt.Part{{Subject: crdt.Subject{Task: "g-s1"}}}
 		box := outbox.Config{Caps: outbox.Caps{Open: -1, Runs: -1, Own: -1}, GroupSize: 1, Poll: time.Minute}
-		s.step(node.StartSubmitting{Outbox: box, Splits: true}, submitFile, node.PoolRead{})
+		s.step(node.StartSubmitting{Outbox: box, Splits: true}, submitFile, node.ProjectRead{})
 
 		sketch := crdt.Sum([]byte("sketch"))
 		split := crdt.Decomposition{Offer: crdt.Candidate{Subject: submitGoal.Subject, Source: sketch, Certificate: sketch, Agent: author}}

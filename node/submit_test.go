@@ -37,7 +37,7 @@ func newSubmitter(forge *forgemodel.Forge) *submitter {
 	}
 	s := &submitter{Node: node.New(config, crdt.Snapshot{}), forge: forge, now: 1 << 40}
 	box := outbox.Config{Caps: outbox.Caps{Open: -1, Runs: -1, Own: -1}, GroupSize: 1, Poll: time.Minute}
-	s.step(node.StartSubmitting{Outbox: box, Grace: node.DefaultGrace}, node.PoolRead{})
+	s.step(node.StartSubmitting{Outbox: box, Grace: node.DefaultGrace}, node.ProjectRead{})
 	s.step(submitFile)
 	return s
 }

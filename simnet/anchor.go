@@ -128,7 +128,7 @@ func serveLeases(w *world, m *machine, _ []node.Event, effects *node.Effects) {
 	if d := a.deskOf(m); d != nil && (asked.Goals != nil || asked.Heard != nil) {
 		d.heard = append(d.heard, asked.Heard...)
 		if asked.Goals != nil {
-			d.ledger.SetGoals(asked.Goals, asked.PoolRead)
+			d.ledger.SetGoals(asked.Goals, asked.ProjectRead)
 		}
 		d.wake(0)
 	}

@@ -180,7 +180,7 @@ func (p *pool) fetch(m *machine) {
 	for _, file := range slices.Compact(files) {
 		events = append(events, p.read(file))
 	}
-	m.step(append(events, node.PoolRead{})...)
+	m.step(append(events, node.ProjectRead{})...)
 }
 
 // checkout returns what a node reads when it starts.
@@ -190,7 +190,7 @@ func (p *pool) checkout(m *machine) []node.Event {
 	for file := range p.files {
 		events = append(events, p.read(file))
 	}
-	return append(events, node.PoolRead{})
+	return append(events, node.ProjectRead{})
 }
 
 // read returns a file's open goals. A merged one is a hole no longer.

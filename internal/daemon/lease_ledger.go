@@ -75,9 +75,9 @@ func (l *ownLedger) feed(effects node.LeaseEffects) {
 		l.Hear(effects.Heard)
 	}
 	if effects.Goals != nil {
-		l.SetGoals(effects.Goals, effects.PoolRead)
+		l.SetGoals(effects.Goals, effects.ProjectRead)
 		l.unmatched.dropMatched(effects.Goals)
-		if effects.PoolRead {
+		if effects.ProjectRead {
 			for _, pattern := range slices.Sorted(maps.Keys(l.unmatched)) {
 				l.d.warn("no goal matches the strict pattern " + strconv.Quote(pattern) + "; `qedmesh goals` lists their ids")
 			}

@@ -109,7 +109,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 		file = d.filterFile(ctx, d.markReserved(ctx, file))
 		if !changed {
 			changed = true
-			d.post(node.PoolRead{Stale: true})
+			d.post(node.ProjectRead{Stale: true})
 		}
 		delete(d.scanner.undecided, file.Path)
 		if file.Undecided {
@@ -123,7 +123,7 @@ func (d *Daemon) scanOnce(ctx context.Context) (changed bool, err error) {
 	err = d.watchingEdits(ctx, func() error { return d.scanProject(ctx, report) })
 	d.reportReserved(ctx, report)
 	if err == nil && !d.scanner.onDemand && (changed || !d.scanner.read) {
-		d.post(node.PoolRead{})
+		d.post(node.ProjectRead{})
 	}
 	d.scanner.read = err == nil
 	return changed, err

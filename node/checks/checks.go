@@ -195,14 +195,26 @@ func (c *Checker) backOff(offer goals.Offer) step.Backoff {
 	return progress.Backoff
 }
 
-// Checked takes the answer to a Judge or a Place job.
-func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Duration, details records.Details, restatements []crdt.Task) {
-	ended := c.End(id)
+// Answer is the answer to a Judge or a Place job.
+type Answer struct {
+	Job     step.JobID
+	Verdict verify.Verdict
+	Spent   time.Duration
+	// These are read from an accepted proof, an accepted refutation and an accepted sketch.
+	Note           string
+	Counterexample string
+	Parts          []crdt.Part
+	Restatements   []crdt.Task // the lemmas of an accepted source that only say its goal again
+}
+
+// Checked saves the verdict of a check, and publishes it if we are one of the offer's verifiers.
+func (c *Checker) Checked(answer Answer) {
+	ended := c.End(answer.Job)
 	if ended == nil {
 		return
 	}
-	g, offer := ended.Target, ended.Offer
-	c.queue.noteCheck(ended, result.Outcome == verify.Accept, spent)
+	g, offer, result := ended.Target, ended.Offer, answer.Verdict
+	c.queue.noteCheck(ended, result.Outcome == verify.Accept, answer.Spent)
 	if result.Outcome != verify.Accept && result.Outcome != verify.Reject {
 		backoff := c.backOff(offer)
 		if backoff.Setbacks == step.MaxSetbacks {
@@ -210,15 +222,16 @@ func (c *Checker) Checked(id step.JobID, result verify.Verdict, spent time.Durat
 		}
 		return
 	}
+	details := records.Details{Note: answer.Note, Counterexample: answer.Counterexample, Parts: answer.Parts}
 	verdict := records.NewVerdict(ended.Context, findingOf(ended, result.Outcome), result.Reason, details)
-	verdict.Assumed, verdict.Restatements = ended.Assumed, restatements
+	verdict.Assumed, verdict.Restatements = ended.Assumed, answer.Restatements
 	c.tellVerdict(g, offer, verdict) // before it is saved, so that a goal is called refuted or split only once
 	c.store.SaveVerdict(offer, verdict)
 	// A stranger's bad certificate gets no verification: junk must not make honest nodes add to the flood.
 	junk := verdict.Finding == crdt.BadCertificate && !c.store.Authors.Known(offer.Author)
 	if verdict.Finding != crdt.Certified && !junk && c.owesVerification(offer) {
 		c.store.PublishAbout(g, crdt.Verification{
-			Task: g.Task, Candidate: offer.ID, Finding: verdict.Finding, Toolchain: c.Toolchain, Platform: c.Platform, Spent: spent, Reason: verdict.Reason,
+			Task: g.Task, Candidate: offer.ID, Finding: verdict.Finding, Toolchain: c.Toolchain, Platform: c.Platform, Spent: answer.Spent, Reason: verdict.Reason,
 		}, step.Never)
 	}
 }

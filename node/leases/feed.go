@@ -60,7 +60,7 @@ func (f *Feed) Flush() {
 	}
 	if len(news) > 0 || !f.started || f.read != table.Read {
 		out := &f.client.env.Out.Leases
-		out.Goals, out.PoolRead = news, table.Read
+		out.Goals, out.ProjectRead = news, table.Read
 	}
 	f.touched, f.started, f.read = nil, true, table.Read
 }

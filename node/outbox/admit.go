@@ -19,8 +19,8 @@ const maxSplits = 5
 // turnedAwayPause keeps us from opening one pull request after another for upstream's rules to close.
 const turnedAwayPause = time.Hour
 
-// gate returns why the governor admits no further pull request, or "" if it
-// does. Unopened is how many of ours are ahead in the queue.
+// gate returns why the caps allow no further pull request, or "" if they
+// do. Unopened is how many of ours are ahead in the queue.
 func (o *Outbox) gate(unopened int) string {
 	caps, view := o.config.Caps, o.lastView
 	all, own := unopened, unopened

@@ -25,7 +25,7 @@ type Config struct {
 	BranchesOnly bool
 }
 
-// Caps are the governor's limits. A negative one is off.
+// Caps limit the open pull requests and the running CI jobs. A negative one is off.
 type Caps struct {
 	Open   int // pull requests that prove goals, by anybody
 	Runs   int // CI's queued and running jobs
@@ -87,7 +87,7 @@ type Outbox struct {
 	call     *Call
 	calledAt crdt.Time
 	wroteAt  crdt.Time
-	heldAt   crdt.Time // when the governor or an outage last held every proof back
+	heldAt   crdt.Time // when a cap or an outage last held every proof back
 	denied   bool
 
 	now     crdt.Time
@@ -199,7 +199,7 @@ func (o *Outbox) Wake() crdt.Time {
 }
 
 // Busy reports whether there is work that the outbox can do now or very soon.
-// Waiting for a maintainer, for the governor or for an outage to end is not.
+// Waiting for a maintainer, for room under a cap or for an outage to end is not.
 func (o *Outbox) Busy() bool { return o.call != nil || o.busy || o.changed }
 
 // Denied reports whether the forge is refusing our credentials.

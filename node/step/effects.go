@@ -50,9 +50,9 @@ type LeaseEffects struct {
 	Rotations []Rotation
 
 	// The rest is for this node's own ledger, if it is an anchor.
-	Heard    []*crdt.Record
-	Goals    []anchor.Goal
-	PoolRead bool // valid if Goals is not nil
+	Heard       []*crdt.Record
+	Goals       []anchor.Goal
+	ProjectRead bool // valid if Goals is not nil
 }
 
 // Rotation is an anchor's change of key.

@@ -18,7 +18,7 @@ import (
 
 const (
 	// willingGraces is how many grace periods are left to an author who says
-	// that it submits, and may only be waiting for the governor.
+	// that it submits, and may only be waiting for room under a cap on pull requests.
 	willingGraces = 30
 	// maxAdoptersAhead bounds the delay that nodes can cause by only saying so.
 	maxAdoptersAhead = 3

@@ -87,6 +87,7 @@ func (o *Hole) placeBy(ctx context.Context, source []byte, place placer) (placem
 // placer elaborates a source on a worker that has the file open.
 type placer func(context.Context, *worker.Worker, []byte) (placement, error)
 
+// inQuarantine runs place on a quarantine worker: a sandboxed Lean for source that peers and models wrote.
 func (o *Hole) inQuarantine(ctx context.Context, source []byte, place placer) (result placement, err error) {
 	for range o.file.workspace.width + 1 { // each try ends one stale worker
 		w, err := o.file.open(ctx, worker.Quarantine)
