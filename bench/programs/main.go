@@ -64,6 +64,12 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
+	if err := must.Try(run); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	all := prepare()

@@ -10,6 +10,9 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
+// provedLemmas serves all the searches of this process.
+var provedLemmas lemma.Memory
+
 // firstRoundAfter is how long moves have a goal to themselves.
 const firstRoundAfter = 200 * ms
 
@@ -28,13 +31,9 @@ func lemmaRounds() (all []sideline) {
 
 // discovery is the search for lemmas of one goal.
 type discovery struct {
-	asked    bool
-	prover   *lemma.Prover // nil if the goal is none for it
-	failures int           // plans that Lean could not follow
+	asked  bool
+	prover *lemma.Prover // nil if the goal is none for it, or once it has made its plan
 }
-
-// maxFailedPlans is how many plans may fail in Lean before a search makes no more.
-const maxFailedPlans = 2
 
 func (d *discovery) next(ctx context.Context, root *goal, round lemma.Round) (proposal, error) {
 	s := root.search
@@ -44,11 +43,11 @@ func (d *discovery) next(ctx context.Context, root *goal, round lemma.Round) (pr
 			return proposal{}, err
 		}
 		if theory != nil {
-			d.prover, _ = lemma.New(*theory) // one that cannot be read leaves the goal to the other moves
+			d.prover, _ = lemma.New(*theory, &provedLemmas) // one that cannot be read leaves the goal to the other moves
 		}
 	}
 	d.asked = true
-	if d.prover == nil || d.failures == maxFailedPlans {
+	if d.prover == nil {
 		return proposal{}, nil
 	}
 	before := d.prover.Spent()
@@ -57,9 +56,9 @@ func (d *discovery) next(ctx context.Context, root *goal, round lemma.Round) (pr
 	if err := s.session.Charge(d.prover.Spent() - before); plan == nil || err != nil {
 		return proposal{}, err
 	}
+	d.prover = nil
 	text, err := follower{s}.plan(ctx, *plan)
 	if text == "" {
-		d.failures++
 		return proposal{}, err
 	}
 	return whole(text), err
@@ -78,7 +77,7 @@ type follower struct{ *search }
 
 // The limits of a step of a plan, and the part of the budget for searching a case in which all fail.
 const (
-	simpLimit, stepLimit project.Heartbeats = 1000, 6000
+	simpLimit, stepLimit project.Heartbeats = 1200, 6000
 	rescueShare                             = 12
 )
 
@@ -127,7 +126,7 @@ func reliesOnAHole(outcome project.Outcome) bool {
 func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*proof, error) {
 	for _, closer := range step.Closers {
 		m, limit := move{head: parseHead(closer)}, stepLimit
-		if m.isSimp() {
+		if m.isSimp() && !strings.Contains(closer, "<;>") {
 			limit = simpLimit
 		}
 		outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: closer, Limit: limit})
@@ -143,7 +142,10 @@ func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*
 	}
 	p := &proof{move: move{head: parseHead(step.Tactic), arms: step.Arms}}
 	outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: p.script(), Limit: stepLimit})
-	if len(outcome.Subgoals) != len(step.Cases) {
+	if step.Each != nil && outcome.Status == project.Advanced {
+		step.Cases = slices.Repeat([]lemma.Step{*step.Each}, len(outcome.Subgoals))
+	}
+	if outcome.Status != project.Advanced || len(outcome.Subgoals) != len(step.Cases) {
 		return nil, err
 	}
 	for i, next := range step.Cases {

@@ -199,6 +199,7 @@ var (
 		arith.Splits:     {kind("", "computed to split", move{Prior: Prior{0.95, ms, 0.7}}), weight("after a move that splits", 0.8)},
 	}
 
+	tryPatientGrind = closer("grind +lax", "patient", 0.9, 10*ms)
 	// A proof with lemmas, which has been followed step by step.
 	tryPlan = closer("have", "plan", 1, ms)
 

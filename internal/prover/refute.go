@@ -90,8 +90,8 @@ func byTesting(_ context.Context, g *goal) (proposal, error) {
 
 // longerTests are the sidelines that test the whole goal, each for longer than the last.
 func longerTests() (all []sideline) {
-	for effort := 40 * ms; effort < time.Minute; effort *= 5 {
-		all = append(all, sideline{after: 5 * effort, run: func(ctx context.Context, root *goal) (proposal, error) {
+	for effort := 70 * ms; effort < time.Minute; effort *= 3 {
+		all = append(all, sideline{after: 3 * effort, run: func(ctx context.Context, root *goal) (proposal, error) {
 			found, err := root.test(ctx, effort)
 			root.search.counterexample = found
 			return proposal{hopeless: found != nil}, err

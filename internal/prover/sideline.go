@@ -16,7 +16,7 @@ type sideline struct {
 
 // sidelines returns those of a new search, in their order.
 func sidelines() []sideline {
-	all := slices.Concat(longerTests(), lemmaRounds())
+	all := slices.Concat(longerTests(), lemmaRounds(), []sideline{{invariantAfter, byInvariant}, {patientGrindAfter, byPatientGrind}})
 	slices.SortStableFunc(all, func(a, b sideline) int { return cmp.Compare(a.after, b.after) })
 	return all
 }

@@ -13,6 +13,7 @@ const (
 	askArithmetic     project.Question = "arithmetic"
 	askPremises       project.Question = "premises"
 	askPrecedents     project.Question = "precedents"
+	askLoop           project.Question = "loop"
 	askTheory         project.Question = "theory"
 	askDenied         project.Question = "denied statement"
 	askFirstStatement project.Question = "first statement"

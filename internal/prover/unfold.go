@@ -1,6 +1,9 @@
 package prover
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // unfoldings tell the tactics about the goal's definitions.
 func unfoldings(state State) []move {
@@ -116,4 +119,18 @@ func byLemmas(state State) []move {
 		return nil
 	}
 	return []move{rewrite}
+}
+
+// patientGrindAfter is how long cheaper moves have a goal to themselves.
+const patientGrindAfter = 500 * ms
+
+// byPatientGrind gives grind all the time that a move may take, on a goal about code without recursion. Such code leaves
+// many cases, each of them easy.
+func byPatientGrind(_ context.Context, root *goal) (proposal, error) {
+	if len(root.Definitions) == 0 || slices.ContainsFunc(root.Definitions, func(d Definition) bool { return d.Recursive }) {
+		return proposal{}, nil
+	}
+	m := tryPatientGrind.with(allNames(root.State)...)
+	m.computed = true
+	return proposal{moves: []move{m}}, nil
 }

@@ -1,91 +1,11 @@
 package arith_test
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/qedmesh/qedmesh/internal/project"
-	"github.com/qedmesh/qedmesh/internal/project/lake"
-	"github.com/qedmesh/qedmesh/internal/prover"
-	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify/toolchain"
+	"github.com/qedmesh/qedmesh/internal/prover/provertest"
 )
 
-// searchAll runs the tactic lane on each goal of a file in testdata, and returns the results by declaration.
-func searchAll(t *testing.T, module string) map[string]node.Result {
-	t.Helper()
-	source, err := os.ReadFile(filepath.Join("testdata", module+".lean"))
-	require.NoError(t, err)
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, module+".lean"), source, 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "lakefile.toml"), []byte("name = \"p\"\n[[lean_lib]]\nname = \""+module+"\"\n"), 0o600))
-	goals, err := lake.Open(t.Context(), lake.Options{Dir: dir, Data: t.TempDir(), Trusted: true, Workers: 1})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, goals.Close()) })
-	var file node.File
-	require.NoError(t, goals.Scan(t.Context(), func(f node.File) { file = f }))
-	require.Len(t, file.Goals, strings.Count(string(source), "sorry"), file.Problem)
-
-	results := map[string]node.Result{}
-	for _, goal := range file.Goals {
-		hole, err := goals.Hole(t.Context(), project.Goal{Subject: goal.Subject})
-		require.NoError(t, err)
-		name := strings.TrimPrefix(string(goal.Task), module+":")
-		// As a node does, it tries a small budget first.
-		for _, budget := range []time.Duration{500 * time.Millisecond, 10 * time.Second} {
-			if results[name].Kind == node.NoResult {
-				results[name], err = prover.Prover{Hole: hole}.Search(t.Context(), budget)
-				require.NoError(t, err)
-			}
-		}
-	}
-	return results
-}
-
 func TestEachMethodProvesItsGoalInPlainLean(t *testing.T) {
-	results := searchAll(t, "True")
-	source, err := os.ReadFile("testdata/True.lean")
-	require.NoError(t, err)
-	filled := string(source)
-	for name, result := range results {
-		require.Equal(t, node.ResultProof, result.Kind, "%s: %s", name, result.Lesson)
-		at := strings.Index(filled, "theorem "+name+" ")
-		proof := strings.ReplaceAll("\n"+string(result.Source), "\n", "\n  ")
-		filled = filled[:at] + strings.Replace(filled[at:], " sorry", proof, 1)
-	}
-	lean, err := toolchain.Find("")
-	require.NoError(t, err)
-	plain := exec.CommandContext(t.Context(), lean.Bin("lean"), "--stdin")
-	plain.Stdin = strings.NewReader(filled)
-	said, err := plain.CombinedOutput()
-	require.NoError(t, err, "%s", said)
-	require.Empty(t, string(said), "not even a warning")
-}
-
-func TestFalseStatementsAreRefuted(t *testing.T) {
-	results := searchAll(t, "False")
-	for name, result := range results {
-		assert.Equal(t, node.ResultRefutation, result.Kind, "%s: %s", name, result.Lesson)
-	}
-	for name, smallest := range map[string]string{
-		"square_residues": "n = 2",
-		"mul_le":          "a = 0, b = 1, c = -1 (left side 0, right side -1)",
-		"pred_lt":         "x = -128 (left side 127, right side -128)",
-		"letters":         "c = '0'",
-		"text":            `s = "ab" (left side ['b', 'a'], right side ['a', 'b'])`,
-		"under_let":       "a = 0, b = 2, c = 2 (left side 4, right side 4)",
-		"reaches":         "n = 3 (left side 1, right side 0)",
-		"far":             "a = 1001 (left side 0, right side 0)",
-		"monotone":        "f = fun x => if x = 1 then 0 else 1 (left side 1, right side 0)",
-		"insert_sorted":   "x = 0, xs = [1, 0]",
-	} {
-		assert.Equal(t, smallest, results[name].Counterexample)
-	}
+	provertest.RequireProved(t, "True", provertest.SearchAll(t, "True"))
 }

@@ -79,7 +79,7 @@ func (m *Machine) Find(statement Statement, effort Steps) *Counterexample {
 		tests++
 		return !found && m.spent-start < effort/3 && (decided > 0 || tests < patience)
 	})
-	random, notable := rand.New(rand.NewPCG(1, 2)), m.numerals(statement.Claim) //nolint:gosec // the same inputs on every machine
+	random, notable := rand.New(rand.NewPCG(1, uint64(effort))), m.numerals(statement.Claim) //nolint:gosec // the same inputs on every machine
 	for round := 0; !found && !exhausted && decided > 0 && m.spent-start < effort; round++ {
 		test(&choices{random: random, notable: notable, scale: 2 + round%min(4+round/16, maxScale)})
 	}
@@ -104,41 +104,52 @@ func (f *finder) test(c *choices) truth {
 	return support
 }
 
-// argument is the value of a binder, which is nil for a hypothesis.
+// argument is the value of a binder.
 type argument struct{ domain, value *value }
 
+// start begins a test.
+func (f *finder) start(c *choices) { f.choices, f.limit, f.spent = c, f.spent+f.fuel, f.spent+1 }
+
 func (f *finder) run(c *choices) (hypotheses, conclusion truth, arguments []argument) {
-	f.choices, f.limit, f.spent = c, f.spent+f.fuel, f.spent+1
-	hypotheses = yes
+	f.start(c)
 	finished := f.try(func() {
-		claim := f.closed(f.statement.Claim)
-		for _, binder := range f.statement.Binders {
-			if binder.Fixed != "" {
-				continue
-			}
-			domain := f.expect(forallKind, claim).domain()
-			if !binder.Hypothesis {
-				x := f.input(domain, sized(c.scale))
-				arguments, claim = append(arguments, argument{domain, x}), claim.instantiate(x)
-				continue
-			}
-			hypotheses = min(hypotheses, f.assume(domain, arguments))
-			if hypotheses <= undecided {
-				return
-			}
-			arguments, claim = append(arguments, argument{}), claim.instantiate(erased)
+		var claim *value
+		hypotheses, claim, arguments = f.bind()
+		if hypotheses > undecided {
+			conclusion = f.holds(claim)
 		}
-		conclusion = f.holds(claim)
-		for _, a := range arguments {
-			if a.value != nil && conclusion < undecided { // a type may have no value at all
-				f.complete(a.value)
-			}
+		if conclusion < undecided { // a type may have no value at all
+			f.completeAll(arguments)
 		}
 	})
 	if !finished {
 		return undecided, undecided, nil
 	}
 	return hypotheses, conclusion, arguments
+}
+
+// bind gives the statement's variables inputs, and tests its hypotheses until one fails.
+func (f *finder) bind() (hypotheses truth, conclusion *value, arguments []argument) {
+	hypotheses, conclusion = yes, f.closed(f.statement.Claim)
+	for _, binder := range f.statement.Binders {
+		if binder.Fixed != "" || hypotheses <= undecided {
+			continue
+		}
+		next := argument{f.expect(forallKind, conclusion).domain(), erased}
+		if binder.Hypothesis {
+			hypotheses = min(hypotheses, f.assume(next.domain, arguments))
+		} else {
+			next.value = f.input(next.domain, sized(f.choices.scale))
+		}
+		arguments, conclusion = append(arguments, next), conclusion.instantiate(next.value)
+	}
+	return hypotheses, conclusion, arguments
+}
+
+func (f *finder) completeAll(arguments []argument) {
+	for _, a := range arguments {
+		f.complete(a.value)
+	}
 }
 
 // assume tests a hypothesis. If it equates a variable that is yet to be chosen with a term, it makes that hold.

@@ -25,6 +25,7 @@ type Step struct {
 	Tactic  string   // empty in a leaf
 	Arms    []string // the patterns of `with | … =>`, if it takes any
 	Cases   []Step
+	Each    *Step // if set, stands for all the cases, however many
 }
 
 // planner writes proofs as tactics.
@@ -46,7 +47,9 @@ func (p *Prover) plan(found *proof) *Plan {
 	w := &planner{Prover: p, root: p.newScope(), titles: map[*lemma]string{}}
 	own := w.root.inner()
 	w.root.reserve(p.theory.Taken...)
-	w.state(found, own)
+	for _, l := range found.lemmas() {
+		w.state(l, own.inner())
+	}
 	var variables []*term
 	for _, v := range p.theory.Variables {
 		if x := p.read(v.Term, p.variable); x != nil {
@@ -69,19 +72,26 @@ func (f *proof) uses() []use {
 	return all
 }
 
-// state adds the lemmas that a proof needs to the plan.
-func (w *planner) state(found *proof, outer scope) {
-	for _, u := range found.uses() {
-		if u.lemma == nil || u.lemma.proof == nil || w.titles[u.lemma] != "" {
-			continue
+// lemmas lists those that a proof needs and that have a proof of their own, each after those that it uses.
+func (f *proof) lemmas() (all []*lemma) {
+	var visit func(*proof)
+	visit = func(f *proof) {
+		for _, u := range f.uses() {
+			if u.lemma != nil && u.lemma.proof != nil && !slices.Contains(all, u.lemma) {
+				visit(u.lemma.proof)
+				all = append(all, u.lemma)
+			}
 		}
-		w.state(u.lemma.proof, outer)
-		title := w.root.fresh(w.title(u.lemma.clause))
-		w.titles[u.lemma] = title
-		s := outer.inner()
-		signature := s.signature(u.lemma.clause)
-		w.plan.Lemmas = append(w.plan.Lemmas, Lemma{title, signature, w.step(u.lemma.proof, context{scope: s}, leaves(u.lemma.clause.sides()...))})
 	}
+	visit(f)
+	return all
+}
+
+// state adds a lemma to the plan.
+func (w *planner) state(l *lemma, s scope) {
+	w.titles[l] = w.root.fresh(w.title(l.clause))
+	signature := s.signature(l.clause)
+	w.plan.Lemmas = append(w.plan.Lemmas, Lemma{w.titles[l], signature, w.step(l.proof, context{scope: s}, leaves(l.clause.sides()...))})
 }
 
 // splitsOnlyConditions reports whether grind can be expected to find a proof's case splits itself.
@@ -203,6 +213,9 @@ func (w *planner) ingredients(f *proof, c context) (in ingredients) {
 	return in
 }
 
+// maxInlineInstances is how many instances of lemmas one call of grind is given.
+const maxInlineInstances = 6
+
 // closers returns the tactics that may prove a case. Lean's simp and grind do not rewrite just as Go does,
 // so the last one is told the very instances that are needed.
 func (w *planner) closers(f *proof, c context) (closers []string) {
@@ -224,9 +237,25 @@ func (w *planner) closers(f *proof, c context) (closers []string) {
 		}
 		add("simp_all", in.definitions)
 	}
-	add("grind", in.definitions)
-	if f.subject == nil && len(in.instances) > 0 {
-		add("grind", in.definitions, in.instances)
+	grind := "grind"
+	if len(w.theory.Opened) > 0 { // which may be reducible, and grind refuses those
+		grind += " +lax"
 	}
+	add(grind, in.definitions)
+	if f.subject != nil || len(in.instances) == 0 {
+		return closers
+	}
+	if len(in.instances) <= maxInlineInstances {
+		add(grind, in.definitions, in.instances)
+	}
+	// grind would go on instantiating the lemmas in its context, and drown in laws such as commutativity.
+	var general []string
+	if len(c.generalized) > 0 {
+		general = slices.Clone(c.hypotheses)
+	}
+	for _, l := range w.plan.Lemmas {
+		general = append(general, l.Name)
+	}
+	add("have := "+strings.Join(in.instances, "\nhave := ")+"\nclear "+strings.Join(general, " ")+"\n"+grind+" (ematch := 20) (gen := 20)", in.definitions)
 	return closers
 }

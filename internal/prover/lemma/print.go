@@ -121,6 +121,11 @@ func (s scope) name(x *term) string {
 	return s.names[x]
 }
 
+// hasVariable reports whether Lean can be expected to infer the parameters of a sort from a variable.
+func (s scope) hasVariable(wanted *sort) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.names)), func(x *term) bool { return x.sort == wanted })
+}
+
 // isClaim reports whether a term is naturally written as a proposition.
 func (s scope) isClaim(t *term) bool {
 	return t.head != nil && (t.head.Proposition || t.head == s.branch && t.sort == s.yes.sort && slices.ContainsFunc(t.args, s.isClaim))
@@ -131,6 +136,8 @@ func (s scope) value(t *term) text {
 	switch {
 	case t.head == nil:
 		return text{cmp.Or(s.names[t], "_"), atomic}
+	case len(t.args) == 0 && strings.Contains(t.sort.Text, " ") && !t.sort.isFunction() && !s.hasVariable(t.sort):
+		return text{"(" + s.fill(t).source + " : " + t.sort.Text + ")", atomic}
 	case s.isClaim(t):
 		return text{"decide " + s.claim(t, true).at(atomic), application}
 	case t.head == s.branch:
@@ -140,6 +147,17 @@ func (s scope) value(t *term) text {
 }
 
 func (s scope) fill(t *term) text {
+	const successor = "_a0 + 1"
+	base, offset := t, 0
+	for ; base.isConstructed() && base.head.Template == successor; base = base.args[0] {
+		offset++
+	}
+	if offset > 0 && base.isConstructed() {
+		return text{strconv.Itoa(offset), atomic}
+	}
+	if offset > 0 {
+		return text{s.value(base).at(application) + " + " + strconv.Itoa(offset), loose}
+	}
 	template := cmp.Or(t.head.Template, "_")
 	own, words := levelOf(template), strings.Fields(template)
 	source := placeholder.ReplaceAllStringFunc(template, func(name string) string {

@@ -17,6 +17,7 @@ const newTermCost = 4
 // Prover looks for a plan for one goal. It keeps its lemmas from one round to the next.
 type Prover struct {
 	theory  Theory
+	memory  *Memory
 	table   *eval.Table
 	sorts   []*sort
 	symbols []*symbol
@@ -41,12 +42,12 @@ type Prover struct {
 }
 
 // New returns a prover for a goal.
-func New(theory Theory) (*Prover, error) {
+func New(theory Theory, memory *Memory) (*Prover, error) {
 	table, err := eval.NewTable(theory.Code)
 	if err != nil {
 		return nil, err
 	}
-	p := &Prover{theory: theory, table: table, terms: map[termKey]*term{}, attempts: map[string]*attempt{}, version: 1, ownLimit: math.MaxInt}
+	p := &Prover{theory: theory, memory: memory, table: table, terms: map[termKey]*term{}, attempts: map[string]*attempt{}, version: 1, ownLimit: math.MaxInt}
 	if err := p.load(); err != nil {
 		return nil, err
 	}
@@ -118,9 +119,11 @@ func (p *Prover) Next(round Round) *Plan {
 	if p.explorer == nil {
 		if slices.ContainsFunc(p.symbols, func(f *symbol) bool { return f.Library && !f.constructor && f.Template != "" && f.Name != "" }) {
 			p.newExplorer(func(f *symbol) bool { return f.Library && f.Name != "" }).reach(libraryFactSize, total)
-			p.limit = p.work() + total
 		}
+		p.limit = p.work() + total
+		p.recall(total / conjecturesPerRound)
 		p.explorer = p.newExplorer(func(*symbol) bool { return true })
+		p.limit = p.work() + total
 	}
 	p.within(total*2/3, func() {
 		if round.size > 0 {
@@ -129,10 +132,13 @@ func (p *Prover) Next(round Round) *Plan {
 		p.explorer.reach(round.size, total/conjecturesPerRound)
 		p.explorer.retry(2, 3*total/conjecturesPerRound)
 	})
-	if found := p.prove(p.goal, round.depth); found != nil {
-		return p.plan(found)
+	found := p.prove(p.goal, round.depth)
+	p.memory.keep(p.theory.Module, p.lemmas[:min(len(p.lemmas), maxStatements/2)])
+	if found == nil {
+		return nil
 	}
-	return nil
+	p.memory.keep(p.theory.Module, found.lemmas())
+	return p.plan(found)
 }
 
 // isWritable reports whether a symbol can stand in a lemma's statement.

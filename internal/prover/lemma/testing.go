@@ -23,6 +23,11 @@ func scaleOf(test int) int {
 	return []int{3, 4, 2, 5, 3, 2, 4, 7}[test%8]
 }
 
+// largeScale is the size of a few machine-held numbers, as many false bounds hold of all small ones.
+const largeScale = 150
+
+func isLarge(x *term, test int) bool { return (test+5*x.index)%16 == 0 }
+
 // valueAt returns a term's value in a test.
 func (p *Prover) valueAt(t *term, test int) eval.ID {
 	for len(t.values) <= test {
@@ -41,6 +46,8 @@ func truthID(b bool) eval.ID {
 func (p *Prover) compute(t *term, test int) eval.ID {
 	p.spent++
 	switch {
+	case t.head == nil && (t.sort.Name == "Nat" || t.sort.Name == "Int") && test >= tinyTests && isLarge(t, test):
+		return p.table.Sample(t.sort.Code, largeScale)
 	case t.head == nil:
 		return p.table.Sample(t.sort.Code, scaleOf(test))
 	case p.isTruth(t):

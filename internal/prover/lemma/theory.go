@@ -13,6 +13,7 @@ import (
 
 // Theory is a goal as a first-order problem, as Lean's Testing.theory reads it.
 type Theory struct {
+	Module    string    `json:"module"`
 	Code      eval.Code `json:"code"`
 	Sorts     []Sort    `json:"sorts"` // the first is that of both Bools and propositions
 	Symbols   []Symbol  `json:"symbols"`

@@ -17,6 +17,20 @@ structure Statement where
   binders : Array Binder
   deriving ToJson
 
+/-- A term as source on one line, or nothing. -/
+def source (e : Expr) : MetaM String := do
+  let env ← getEnv
+  let options (options : Options) := pp.fieldNotation.generalized.set (pp.funBinderTypes.set options true) (e.getAppFn.constName?.any (isStock env))
+  let lines := ((← withOptions options (ppExpr e)).pretty (width := 100000)).splitOn "\n"
+  let text := " ".intercalate (lines.map (·.trimAscii.copy))
+  return if text.toList.any ['✝', '⋯'].contains then "" else text
+
+/-- A call, with the definition of its function in the place of that. -/
+def unfolded? (call : Expr) : MetaM (Option Expr) := do
+  let .const name levels := call.getAppFn | return none
+  let .defnInfo info ← getConstInfo name | return none
+  return ((definitionOf (← getEnv) info).instantiateLevelParams info.levelParams levels).beta call.getAppArgs
+
 /-- What stands for a type variable or an instance in every test. -/
 def standIn? (type : Expr) (carrier : Name := ``Nat) : MetaM (Option Expr) := do
   if type.isSort && !type.isProp then return mkConst carrier

@@ -39,6 +39,7 @@ structure Variable where
   deriving ToJson
 
 structure Theory where
+  module : String := ""
   code : Code := {}
   sorts : Array Carrier := #[]
   symbols : Array Symbol := #[]
@@ -72,14 +73,6 @@ private def code (e : Expr) : ReadM Nat := do
   modify ({ · with writer })
   return node
 
-/-- A term as source on one line, or nothing. -/
-private def source (e : Expr) : MetaM String := do
-  let env ← getEnv
-  let options (options : Options) := pp.fieldNotation.generalized.set (pp.funBinderTypes.set options true) (e.getAppFn.constName?.any (isStock env))
-  let lines := ((← withOptions options (ppExpr e)).pretty (width := 100000)).splitOn "\n"
-  let text := " ".intercalate (lines.map (·.trimAscii.copy))
-  return if text.toList.any ['✝', '⋯'].contains then "" else text
-
 /-- The locals in `e` that are neither type variables nor instances. -/
 private def dataIn (e : Expr) : ReadM (Array Expr) := do
   let fixed := (← get).fixed.1
@@ -100,11 +93,6 @@ private partial def tidyHead (e : Expr) : MetaM Expr := do
   if e.getAppFn.isMData then return ← tidyHead (mkAppN e.getAppFn.consumeMData e.getAppArgs)
   if let .reduced next ← reduceMatcher? e then return ← tidyHead next
   return e
-
-private def unfolded? (call : Expr) : MetaM (Option Expr) := do
-  let .const name levels := call.getAppFn | return none
-  let .defnInfo info ← getConstInfo name | return none
-  return ((definitionOf (← getEnv) info).instantiateLevelParams info.levelParams levels).beta call.getAppArgs
 
 private def truth (value : Bool) : Term := { op := toString value }
 private def branch (condition yes no : Term) : Term := { op := "if", arguments := #[condition, yes, no] }
@@ -277,7 +265,9 @@ private def read (goal : MVarId) (unnamed : Array String) : ReadM Theory := goal
       let name := toString (← x.fvarId!.getUserName)
       return (← readable x).map (Variable.mk (if unnamed.contains name then "" else name))
     let (code, _) ← deliver.run (← get).writer
-    return { (← get).theory with code, target, hypotheses, introduced, «variables» := named, taken := before.map (toString ·.userName) ++ introduced }
+    return { (← get).theory with
+      module := toString (← getMainModule), code, target, hypotheses, introduced, «variables» := named
+      taken := before.map (toString ·.userName) ++ introduced }
 
 def theory (goal : MVarId) (unnamed : Array String) : MetaM Theory := (read goal unnamed).run' {}
 
