@@ -64,7 +64,8 @@ func TestAReducedGoalIsOpenAgainWhenItsLemmaFalls(t *testing.T) {
 			require.Equal(t, node.Claimed, o.state(g))
 			require.Contains(t, o.attempting(), g.Task)
 			require.False(t, o.MayAssume(g.Task, lemma.Subject))
-			require.Zero(t, o.told(node.NoticeProved))
+			require.Zero(t, o.told(node.NoticeProved)+o.told(node.NoticeRejected))
+			require.Equal(t, 1, o.told(node.NoticeVoided))
 		})
 	}
 }

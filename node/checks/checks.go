@@ -229,7 +229,8 @@ func (c *Checker) Checked(answer Answer) {
 	c.store.SaveVerdict(offer, verdict)
 	// A stranger's bad certificate gets no verification: junk must not make honest nodes add to the flood.
 	junk := verdict.Finding == crdt.BadCertificate && !c.store.Authors.Known(offer.Author)
-	if verdict.Finding != crdt.Certified && !junk && c.owesVerification(offer) {
+	blameless := verdict.Finding.Rejected() && c.store.Progress(offer.ID).LostLemma
+	if verdict.Finding != crdt.Certified && !junk && !blameless && c.owesVerification(offer) {
 		c.store.PublishAbout(g, crdt.Verification{
 			Task: g.Task, Candidate: offer.ID, Finding: verdict.Finding, Toolchain: c.Toolchain, Platform: c.Platform, Spent: answer.Spent, Reason: verdict.Reason,
 		}, step.Never)
@@ -256,6 +257,8 @@ func (c *Checker) tellVerdict(g *goals.Goal, offer goals.Offer, verdict crdt.Ver
 	switch {
 	case verdict.Finding.Rejected() && offer.Kind != crdt.KindCandidate:
 		tell(step.NoticeRejected, "its "+nouns[offer.Kind]+": "+verdict.Reason)
+	case verdict.Finding.Rejected() && c.store.Progress(offer.ID).LostLemma:
+		tell(step.NoticeVoided, "a lemma of its proof has been deleted, or filled from other open lemmas")
 	case verdict.Finding.Rejected():
 		tell(step.NoticeRejected, verdict.Reason)
 	case offer.Kind == crdt.KindRefutation && !c.store.AnyCertified(offer):

@@ -97,7 +97,8 @@ func (r *Resolver) LeftVoidReduction(failure crdt.Entry[crdt.Failure]) bool {
 func (r *Resolver) dropLostAssumptions(g *goals.Goal) {
 	lost := func(lemma crdt.Task) bool { return r.goals.ByTask[lemma] == nil }
 	for offer := range crdt.About[crdt.Candidate](r.store.View, g.Task) {
-		if r.goals.EverRead && slices.ContainsFunc(r.store.Progress(offer.ID).Verdict.Assumed, lost) {
+		if progress := r.store.Progress(offer.ID); r.goals.EverRead && slices.ContainsFunc(progress.Verdict.Assumed, lost) {
+			progress.LostLemma = progress.Verdict.Finding.Accepted()
 			r.store.DropVerdict(offer)
 		}
 	}

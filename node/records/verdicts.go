@@ -15,7 +15,9 @@ type Progress struct {
 	Verdict crdt.Verdict
 	Backoff step.Backoff
 	Fetched bool // its blobs are on disk
-	pinned  bool // it keeps them there
+	// LostLemma says that we accepted it from a lemma that has left the goals. If it fails now, that is no fault of its author's.
+	LostLemma bool
+	pinned    bool // it keeps them there
 }
 
 // Finding is our verdict, if that was reached in the goal's present context.
@@ -120,7 +122,9 @@ func (s *Store) applyVerdict(offer *crdt.Record, verdict crdt.Verdict) {
 	}
 	s.goals.Changed.Note(offer.Tasks()...)
 	if verdict.Finding.Rejected() {
-		account.rejected++
+		if !p.LostLemma {
+			account.rejected++
+		}
 		return
 	}
 	account.accepted++
