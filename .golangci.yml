@@ -29,7 +29,7 @@ linters:
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "shard and crdt import nothing of ours" }
         helpers:
-          files: ["**/internal/fault/**", "**/internal/fsutil/**", "**/internal/usertext/**", "**/internal/statefile/**", "!$test"]
+          files: ["**/internal/fault/**", "**/internal/fsutil/**", "**/internal/inode/**", "**/internal/usertext/**", "**/internal/statefile/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/internal/fault
@@ -113,7 +113,7 @@ linters:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases,agents}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/view, desc: a part imports only those before it }]
         projects-and-lanes:
-          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/repair/**", "**/internal/model/**", "!$test"]
+          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/repair/**", "**/internal/model/**", "**/internal/agent/offer/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/qedmesh/qedmesh/crdt$
@@ -123,6 +123,8 @@ linters:
             - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/project
             - github.com/qedmesh/qedmesh/internal/prover
+            - github.com/qedmesh/qedmesh/internal/inode
+            - github.com/qedmesh/qedmesh/internal/forge/git
             - github.com/qedmesh/qedmesh/internal/model
             - github.com/qedmesh/qedmesh/node/graph
             - github.com/qedmesh/qedmesh/node/route
@@ -135,6 +137,24 @@ linters:
           deny:
             - { pkg: github.com/qedmesh/qedmesh/internal/prover, desc: "a project knows nothing of who uses its holes" }
             - { pkg: github.com/qedmesh/qedmesh/internal/model, desc: "a project knows nothing of who uses its holes" }
+        git:
+          files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/repair/**", "**/internal/model/**", "**/internal/agent/offer/**", "!**/sorrydb/**", "!$test"]
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh/internal/forge/git, desc: "of these only sorrydb runs git, since its lists name commits" }
+        mcp:
+          files: ["**/internal/agent/mcp/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/qedmesh/qedmesh/crdt$
+            - github.com/qedmesh/qedmesh/node$
+            - github.com/qedmesh/qedmesh/verify$
+            - github.com/qedmesh/qedmesh/internal/api
+            - github.com/qedmesh/qedmesh/internal/daemon
+            - github.com/qedmesh/qedmesh/internal/fault
+            - github.com/qedmesh/qedmesh/internal/project/prooftext
+            - github.com/qedmesh/qedmesh/internal/usertext
+          deny:
+            - { pkg: github.com/qedmesh/qedmesh, desc: "the MCP server only calls the node's routes" }
         forge:
           files: ["**/internal/forge/**", "!$test"]
           list-mode: lax

@@ -64,7 +64,7 @@ func (d *Daemon) search(ctx context.Context, request SearchRequest) (lemmas []pr
 		goal, err := d.openGoal(ctx, request.Target)
 		if err == nil {
 			defer d.atWork(goal.Task)()
-			lemmas, err = goal.Hole.Lemmas(ctx, request.Words, cmp.Or(request.Limit, DefaultLemmas))
+			lemmas, err = goal.Lemmas(ctx, request.Words, cmp.Or(request.Limit, DefaultLemmas))
 		}
 		return err
 	})
@@ -178,8 +178,8 @@ func (d *Daemon) describeProving(ctx context.Context, goal openedGoal, result no
 		answer.State = node.Refuted
 	case goal.Blocker != "":
 		answer.State, answer.Cause = node.Blocked, fmt.Sprintf("its statement rests on the hole %s, which must be filled first", goal.Blocker)
-	case goal.Hole.Unfillable() != "":
-		answer.State, answer.Cause = node.Blocked, cmp.Or(goal.Goal.Unfillable, goal.Hole.Unfillable())
+	case goal.Unfillable() != "":
+		answer.State, answer.Cause = node.Blocked, cmp.Or(goal.Goal.Unfillable, goal.Unfillable())
 	default:
 		answer.State, answer.Failure, edit = node.Open, failureOf(result), &answer.PartialEdit
 		answer.Cause = cmp.Or(answer.Cause, result.Lesson)

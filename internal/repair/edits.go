@@ -189,7 +189,7 @@ func cutArrow(rule string) (rest string, found bool) {
 func withoutItem(d draft, item *project.Syntax) splice {
 	before, after := strings.TrimRight(d.Text[:item.Start], " \n"), strings.TrimLeft(d.Text[item.Stop:], " \n")
 	switch {
-	case strings.HasPrefix(after, ",") && !(strings.HasSuffix(before, ",") && strings.HasPrefix(after, ",\n")):
+	case strings.HasPrefix(after, ",") && (!strings.HasSuffix(before, ",") || !strings.HasPrefix(after, ",\n")):
 		return replace(span{Start: item.Start, Stop: len(d.Text) - len(strings.TrimLeft(after[1:], " \n"))}, "")
 	case strings.HasSuffix(before, ","):
 		return replace(span{Start: len(before) - 1, Stop: item.Stop}, "")

@@ -18,8 +18,8 @@ const (
 	// minSearch is the least time that a search is worth starting for.
 	minSearch = 50 * time.Millisecond
 	// hintLimit bounds a tactic that is given the author's lemmas.
-	hintLimit project.Heartbeats = 10_000
-	maxPlaces                    = 6
+	hintLimit = project.Heartbeats(10_000)
+	maxPlaces = 6
 )
 
 // place is a stretch of a draft that a new proof may replace.
