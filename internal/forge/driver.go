@@ -231,8 +231,14 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		if len(patch.Filled) == 0 {
 			return nil
 		}
-		omitted := func(task crdt.Task) bool { return !slices.Contains(patch.Filled, task) }
-		proposal, err := d.convention.Describe(slices.DeleteFunc(proofs, func(p project.Proof) bool { return omitted(p.Goal.Task) }))
+		var filled []project.Proof
+		var marked []outbox.Proof // the same, as the outbox names them
+		for i, proof := range proofs {
+			if slices.Contains(patch.Filled, proof.Goal.Task) {
+				filled, marked = append(filled, proof), append(marked, offered[i])
+			}
+		}
+		proposal, err := d.convention.Describe(filled)
 		if err != nil {
 			return err
 		}
@@ -242,8 +248,7 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		}
 		proposal.markReduced(patch.Reduced)
 		proposal.Body += notesSection(patch.Notes) + "\n" + rules.signature(len(patch.Reduced) > 0)
-		mark := markerOf(slices.DeleteFunc(slices.Clone(offered), func(p outbox.Proof) bool { return !slices.Contains(built.Filled, p.Goal.Task) }))
-		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, mark.appendTo(proposal.Body)
+		built.Branch, built.Title, built.Body = proposal.Branch, proposal.Title, markerOf(marked).appendTo(proposal.Body)
 		if d.site.pushesUpstream() {
 			built.Branch = cmp.Or(proposal.QueueBranch, proposal.Branch)
 		}
