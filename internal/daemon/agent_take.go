@@ -95,11 +95,17 @@ func (d *Daemon) describeTaking(ctx context.Context, request TakeRequest, hold n
 		return Taking{Goal: hold.Task, Reason: string(hold.Task) + " is no longer open"}, nil
 	}
 	var brief project.Brief
+	var broken string
 	err = d.serveCaller(ctx, request.Caller, func(ctx context.Context) error {
 		hole, err := d.hole(ctx, node.Job{Goal: goal.Subject, Ancestry: goal.Ancestry})
-		if err == nil {
-			brief, err = hole.Brief(ctx)
+		if err != nil {
+			return err
 		}
+		if proof := hole.Broken(); proof != nil {
+			original := proof.Original()
+			broken = original.Text[original.Proof.Start:original.Proof.Stop]
+		}
+		brief, err = hole.Brief(ctx)
 		return err
 	})
 	if err != nil {
@@ -108,7 +114,7 @@ func (d *Daemon) describeTaking(ctx context.Context, request TakeRequest, hold n
 	taking := Taking{
 		Taken: true, Goal: goal.Task, File: goal.File, Line: goal.Line, Statement: goal.Statement, Parent: goal.Parent, ByPeer: goal.ByPeer, Reserved: goal.Reserved != "",
 		Token: hold.Token, Until: time.Now().Add(hold.Length).Truncate(time.Second), Unannounced: !d.isRunning() && d.mesh.kind != node.Alone,
-		Command: brief.Command(), State: brief.State, Definitions: brief.NearDefinitions(definitionBytes),
+		Command: brief.Command(), Broken: broken, State: brief.State, Definitions: brief.NearDefinitions(definitionBytes),
 		Informal: brief.Informal, Lemmas: brief.Lemmas, Axioms: brief.Axioms,
 	}
 	if brief.Definitions != "" {

@@ -81,6 +81,7 @@ type Taking struct {
 	Unannounced bool `json:"unannounced,omitempty"`
 
 	Command     string   `json:"command,omitempty"`    // the declaration with the hole
+	Broken      string   `json:"broken,omitempty"`     // the proof that stands there, if it no longer compiles
 	State       string   `json:"goal_state,omitempty"` // the hypotheses and the target, as Lean shows them
 	Definitions []string `json:"definitions,omitempty"`
 	Informal    string   `json:"informal,omitempty"` // the blueprint's proof
