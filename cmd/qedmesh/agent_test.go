@@ -47,7 +47,7 @@ func TestAnAgentWorksFromAPlainShell(t *testing.T) {
 	t.Parallel()
 	const file = "Work/Basic.lean"
 	u := newUser(t, map[string]string{file: agentGoals})
-	taking := decode[daemon.Taking](u.run("take", "--json", "--as", "ada\n\x1b"))
+	taking := decode[daemon.Taking](u.run("take", "--json", "twice_eq", "--as", "ada\n\x1b"))
 	require.Equal(t, []any{crdt.Task("Work.Basic:twice_eq"), file, 4}, []any{taking.Goal, taking.File, taking.Line})
 	require.Equal(t, []string{"def twice (n : Nat) := n + n"}, taking.Definitions)
 	require.Equal(t, "n : Nat\n⊢ twice n = 2 * n", taking.State)
@@ -62,8 +62,10 @@ func TestAnAgentWorksFromAPlainShell(t *testing.T) {
 	sketch := u.offer(0, "hard", "constructor\n· sorry\n· sorry", "--as", "cy")
 	require.Equal(t, daemon.OfferedSketch, sketch.Kind)
 	require.Len(t, sketch.Parts, 1, "tactics close the other")
-	require.Equal(t, []crdt.Task{sketch.Goal}, u.offer(0, string(sketch.Parts[0].Goal), hardPart).Completes)
+	require.Equal(t, []crdt.Task{sketch.Goal}, u.offer(0, "hard-s1", hardPart).Completes)
 	require.Equal(t, agentGoals, u.read(file), "only apply writes")
+
+	require.Contains(t, []int{5, 6, 7}, decode[daemon.Taking](u.run("take", "--json")).Line, "one of those that are left")
 
 	by := map[crdt.Task]string{}
 	for _, goal := range decode[[]node.Listing](u.run("goals", "--json")) {

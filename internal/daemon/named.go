@@ -107,6 +107,9 @@ func (d *Daemon) find(ctx context.Context, target Target) (project.GoalName, []p
 		return name, matches, unknown
 	}
 	if d.scanner.onDemand {
+		for whole, isPart := crdt.Task(name.Text).Whole(); isPart; whole, isPart = whole.Whole() {
+			_, _ = finder.Find(ctx, project.GoalName{Text: string(whole)}) // so that the file of a part's goal is read
+		}
 		err = d.rescan(ctx)
 	}
 	goals, askErr := ask(ctx, d, (*node.Node).Goals)
