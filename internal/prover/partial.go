@@ -15,6 +15,8 @@ const (
 	maxPartialSplits = 2
 	// safePromise is the least of a step that hardly ever leads from a true goal to a false one.
 	safePromise = 0.6
+	// closesACase is less than the progress of any outline in which some case is proved.
+	closesACase = 0.01
 	// A search works on one case of a split at a time. If it fails, this part of its budget goes on top to the other cases.
 	otherCasesShare = 10
 )
@@ -69,33 +71,39 @@ func (known outliner) through(b *branch, splits int) outline {
 		o.cases, o.progress = append(o.cases, next), o.progress+next.progress/float64(len(b.subgoals))
 	}
 	switch {
-	case !isSplit && b.clarifies():
-		o.progress = 0.02 + 0.97*o.progress // it shows the reader what is really left
-	case isSplit && (b.move.family == induction || b.move.Promise >= safePromise):
-		// A split that closes no case only makes more of them, and one inside another leaves a goal that is harder to read.
-		o.progress *= math.Sqrt(b.move.Promise) * math.Pow(0.2, float64(maxPartialSplits-1-splits))
-		if b.move.family != induction {
-			o.progress /= 2
-		}
-		if splits < maxPartialSplits-1 && b.move.name != "constructor" && b.move.name != "split" {
-			o.progress = 0
-		}
-	case !isSplit && b.move.Promise >= safePromise:
+	case !isSplit && o.progress < closesACase && b.clarifies():
+		o.cases, o.progress = []outline{{goal: b.subgoals[0]}}, closesACase/10 // it only shows the reader what is really left
+	case !isSplit && (b.move.Promise >= safePromise || b.move.isSimp()):
 		o.progress *= 0.97
+	case isSplit && slices.ContainsFunc(o.cases, func(c outline) bool { return c.progress >= closesACase }):
+		o.progress *= b.splitWorth(splits < maxPartialSplits-1)
 	default:
 		o.progress = 0
 	}
 	return o
 }
 
-// clarifies reports whether the branch is a first `simp` that unfolds the goal's own definitions, or makes it shorter.
-func (b *branch) clarifies() bool {
-	g := b.goal
-	if !b.move.isSimp() || g.origin != nil && g.origin.move.isSimp() {
-		return false
+// splitWorth returns the part of its cases' progress that a split keeps. One inside another leaves goals that are harder to read.
+func (b *branch) splitWorth(nested bool) float64 {
+	worth := math.Sqrt(b.move.Promise)
+	switch isInduction := b.move.family == induction; {
+	case !isInduction && b.move.Promise < safePromise, nested && b.move.name != "constructor" && b.move.name != "split":
+		return 0
+	case nested:
+		return worth / 5
+	case !isInduction:
+		return worth / 2
+	case len(b.move.generalizing) > 0: // its hypothesis is never the weaker one
+		return max(worth, 0.9)
 	}
-	isOther := func(fact string) bool { return !slices.Contains(allNames(g.State), fact) }
-	return b.subgoals[0].size < g.size || len(b.move.facts) > 0 && !slices.ContainsFunc(b.move.facts, isOther)
+	return worth
+}
+
+// clarifies reports whether the branch is a `simp` that takes a step in the goal's recursive definitions, or makes it shorter.
+func (b *branch) clarifies() bool {
+	recursive := namesWhere(b.goal.Definitions, func(d Definition) bool { return d.Direct && d.Recursive })
+	unfolds := slices.ContainsFunc(b.move.facts, func(fact string) bool { return slices.Contains(recursive, fact) })
+	return b.move.isSimp() && (unfolds || len(b.move.facts) == 0 && b.subgoals[0].size < b.goal.size)
 }
 
 // stuck returns the goals that the outline leaves, in order.
