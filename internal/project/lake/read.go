@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
@@ -134,6 +136,21 @@ func (p *Workspace) recall(t *tree, s *source) (*File, error) {
 // elaborate has Lean read a file. What is wrong with the file is its Problem. If Lake has
 // to be asked, it builds the companions' imports too, and says which of the pending files are built.
 func (p *Workspace) elaborate(ctx context.Context, t *tree, s *source, companions, pending []*source) (*File, error) {
+	// A scan and a command may both want a file that has just been saved. Two workers would each read it.
+	lock, _ := p.reading.LoadOrStore(s.path, semaphore.NewWeighted(1))
+	turn := lock.(*semaphore.Weighted)
+	mustWait := !turn.TryAcquire(1)
+	if mustWait {
+		if err := turn.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+	}
+	defer turn.Release(1)
+	if mustWait {
+		if f, err := p.recall(t, s); f != nil || err != nil {
+			return f, err
+		}
+	}
 	f, err := p.newFile(t, s)
 	if err != nil {
 		return nil, err

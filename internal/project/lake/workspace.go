@@ -76,6 +76,7 @@ type Workspace struct {
 	brokenAreGoals bool
 
 	selfChecks selfChecks
+	reading    sync.Map // by path, a semaphore that is held while Lean reads the file
 	blueprint  blueprintCache
 
 	mu       sync.Mutex

@@ -98,10 +98,11 @@ private structure Session where
   search : IO.Ref (Option (SearchRoot × Search))
 
 private def Session.read (session : Session) (base : Environment) (version : String) (source : Source) (last : Nat)
-    (cancel : IO.CancelToken) : IO File := do
-  let reading ← ((← session.readings.find? source.path).getD {}).read base source last cancel
+    (cancel : IO.CancelToken) (broken := false) : IO (File × Array Breakage) := do
+  let reading ← ((← session.readings.find? source.path).getD {}).read base source last cancel (stopAtError := broken)
   discard (session.readings.keep source.path (fileShare source) reading)
-  session.files.keep version (fileShare source) reading.file
+  let (file, breakages) ← reading.stopped?.elim (pure (reading.file, #[])) (reading.file.elaborateBroken · cancel)
+  return (← session.files.keep version (fileShare source) file, breakages)
 
 /-- Makes the function that reports on one file's holes, in their order. -/
 private def reporter (project : Array Name) : IO (Placed → IO Report) := do
@@ -115,12 +116,8 @@ private def Session.holes (session : Session) (base : Environment) (request : Ho
   let { version, source, project, build?, broken } := request
   if let some build := build? then
     if let some holes ← ((← hooks.get).skim base source build (← reporter project) cancel).run then return { holes, skimmed := true }
-  if broken then
-    let (file, breakages) ← File.elaborateBroken base source cancel
-    discard (session.files.keep version (fileShare source) file)
-    return { holes := ← file.holes.mapM (← reporter project), breakages }
-  let file ← session.read base version source source.text.utf8ByteSize cancel
-  return { holes := ← file.holes.mapM (← reporter project), errors := ← file.errors.mapM describeMessage }
+  let (file, breakages) ← session.read base version source source.text.utf8ByteSize cancel broken
+  return { holes := ← file.holes.mapM (← reporter project), errors := ← file.errors.mapM describeMessage, breakages }
 
 /-- Answers whether it could, which it cannot without a source that it lacks. -/
 private def Session.open (session : Session) (base : Environment) (request : OpenRequest) (cancel : IO.CancelToken) :

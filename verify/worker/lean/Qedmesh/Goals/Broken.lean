@@ -128,11 +128,11 @@ private def runOrBlank (state : Frontend.State) (cancel : IO.CancelToken) : IO O
     standIn := "#guard_msgs (drop all) in\n".pushn ' ' (file.toPosition ⟨command.start⟩).column }
   return { step, holes, breakages := #[← blame cause breakage] }
 
-/-- Elaborates a whole file, and lists what is broken in it. -/
-def File.elaborateBroken (base : Environment) (source : Source) (cancel : IO.CancelToken) : IO (File × Array Breakage) := do
-  let mut state ← Frontend.start base source
-  let original := source.text.utf8ByteSize
-  let mut (holes, found) := ((#[] : Array Placed), (#[] : Array Breakage))
+/-- Elaborates the rest of a file, and lists what is broken in it. -/
+def File.elaborateBroken (above : File) (start : Frontend.State) (cancel : IO.CancelToken) : IO (File × Array Breakage) := do
+  let mut state := start
+  let original := start.input.fileMap.source.utf8ByteSize
+  let mut (holes, found) := (above.holes, (#[] : Array Breakage))
   repeat
     let current := state.input.fileMap.source.utf8ByteSize
     let inOriginal (position : Nat) : Nat := position + original - current

@@ -18,6 +18,8 @@ structure Reading where
   text : String := ""
   file : File := {}
   checkpoints : Array Checkpoint := #[]
+  /-- The point before the first command with an error, if the reading was to stop there. -/
+  stopped? : Option Frontend.State := none
 
 /-- The least distance between checkpoints, in bytes. Each keeps an environment alive. -/
 private def checkpointSpacing : Nat := 500
@@ -28,16 +30,18 @@ private def commonPrefix (a b : ByteArray) : Nat := Id.run do
   return min a.size b.size
 
 /-- Elaborates the commands that start no later than the byte `last`. `earlier` is empty, or of the same file with the same imports. -/
-def Reading.read (earlier : Reading) (base : Environment) (source : Source) (last : Nat) (cancel : IO.CancelToken) : IO Reading := do
+def Reading.read (earlier : Reading) (base : Environment) (source : Source) (last : Nat) (cancel : IO.CancelToken)
+    (stopAtError : Bool) : IO Reading := do
   let mut state ← Frontend.start base source
   let mut file : File := {}
   let unchanged := commonPrefix earlier.text.toUTF8 source.text.toUTF8
-  let mut checkpoints := earlier.checkpoints.takeWhile (·.dependsUpTo < unchanged)
+  let mut checkpoints := earlier.checkpoints.takeWhile fun point => point.dependsUpTo < unchanged && !(stopAtError && point.errors > 0)
   if let some resumed := checkpoints.back? then
     state := { resumed.state with input := state.input }
     file := { holes := earlier.file.holes.take resumed.holes, errors := earlier.file.errors.take resumed.errors }
   while state.parser.pos.byteIdx ≤ last do
     let (step, found) ← runAndFind state state.parse cancel
+    if stopAtError && step.messages.any isError then return { text := source.text, file, checkpoints, stopped? := state }
     if checkpoints.back?.all (·.state.parser.pos.byteIdx + checkpointSpacing ≤ state.parser.pos.byteIdx) then
       checkpoints := checkpoints.push { state, holes := file.holes.size, errors := file.errors.size, dependsUpTo := step.after.parser.pos.byteIdx }
     file := { holes := file.holes ++ found, errors := file.errors ++ step.messages.filter isError }
