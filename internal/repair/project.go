@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify/leantext"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
@@ -193,7 +194,7 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 	mayUse := func(r project.Reliance) bool {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		return j.mended[r.Declaration] || strings.Contains(original, lastPart(r.Used))
+		return j.mended[r.Declaration] || mentions(original, r.Used)
 	}
 	outcome, err := Mend(ctx, broken, Options{Budget: j.Budget, MayUse: mayUse})
 	if err != nil {
@@ -212,6 +213,16 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 		return nil, Left{Reason: False, Counterexample: found.Counterexample}, err
 	}
 	return nil, Left{Reason: NoProof}, err
+}
+
+// mentions reports whether the code of a proof names a declaration, under any namespace.
+func mentions(proof, name string) bool {
+	for token := range leantext.Tokens(proof) {
+		if token.Kind == leantext.Name && slices.Contains(strings.Split(token.Text, "."), lastPart(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 // removal deletes a command, with the blank lines after it.

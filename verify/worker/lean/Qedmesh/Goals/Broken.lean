@@ -1,3 +1,4 @@
+import Qedmesh.Axioms
 import Qedmesh.Goals.File
 import Qedmesh.Goals.Fit
 
@@ -65,16 +66,32 @@ private def proofsOf (step : Frontend.Step) : IO (Array Breakage) := do
   let outermost := proofs.filter fun proof => !proofs.any fun other => other.toSpan != proof.toSpan && other.encloses proof.toSpan
   return outermost.qsort (·.start < ·.start)
 
-/-- Whether a theorem's name is taken by an imported theorem, from which its statement follows at once. -/
+/-- Whether a theorem's name is taken by a finished, imported theorem, from which its statement follows at once. -/
 private def isDuplicate (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) : IO Bool := do
   let some stated := theorem? parsed.stx | return false
   let name := state.command.scopes.head!.currNamespace ++ stated[1][0].getId
-  unless state.env.isImportedConst name do return false
+  unless state.env.isImportedConst name && !Axioms.isDeclared state.env name do return false
+  unless (Axioms.under state.env #[name]).all (Axioms.isAllowed (← Axioms.named.get)) do return false
   let proof := Unhygienic.run `(Parser.Command.declVal| := by
     first | apply $(mkCIdent name) <;> assumption | intros; apply $(mkCIdent name) <;> assumption)
   let again := (stated.modifyArg 1 (·.setArg 0 (mkIdent `_again))).setArg 3 proof
   let stx ← parsed.stx.replaceM fun stx => pure (if stx.getKind == stated.getKind then some again else none)
   return !(← runUnlinted state { parsed with stx } cancel).messages.any isError
+
+/-- Cuts a span short before any line that is indented no further than `column`, and so may start a misspelt
+command, and before the comments that would belong to that. -/
+private def Span.ownStop (span : Span) (text : String) (column : Nat) : Nat :=
+  let isOuter (line : String) : Bool := (line.toList.takeWhile (· == ' ')).length ≤ column
+  let starts (line : String) (marks : List String) : Bool := marks.any (line.trimAscii.toString.startsWith ·)
+  let isFiller (line : String) : Bool := line.trimAscii.isEmpty || isOuter line && starts line ["--"]
+  let lines := (String.Pos.Raw.extract text ⟨span.start⟩ ⟨span.stop⟩).splitOn "\n"
+  -- Older versions of Lean took tactics with no indentation. Those end at a blank line or at a declaration.
+  let isUnindented := lines.head!.trimAscii.toString == "by" && lines[1]?.any isOuter
+  let isOwn (line : String) : Bool :=
+    if isUnindented then !line.trimAscii.isEmpty && (!isOuter line || !line.contains ":=" || starts line ["have ", "let ", "obtain "])
+    else isFiller line || !isOuter line || starts line ["|"]
+  let own := lines.take 1 ++ ((lines.tail.takeWhile isOwn).reverse.dropWhile isFiller).reverse
+  span.start + ("\n".intercalate own).trimAsciiEnd.utf8ByteSize
 
 /-- What came of one command. -/
 private structure Outcome where
@@ -111,9 +128,9 @@ private def runOrBlank (state : Frontend.State) (cancel : IO.CancelToken) : IO O
   -- What the parser gave up on belongs to the command's last proof.
   let next := (Span.of step.after.parse.stx).start
   let unparsed := parsed.messages.hasErrors || step.after.parser.pos.byteIdx < next && !step.isLast
-  let stop := if unparsed then (String.Pos.Raw.extract file.source 0 ⟨next⟩).trimAsciiEnd.utf8ByteSize else command.stop
   let mut proofs ← proofsOf step
-  if unparsed then proofs := proofs.modify (proofs.size - 1) ({ · with stop })
+  if unparsed then proofs := proofs.modify (proofs.size - 1) fun proof =>
+    { proof with stop := Span.ownStop { start := proof.start, stop := next } file.source (file.toPosition ⟨command.start⟩).column }
   let errorIn? (proof : Breakage) : Option Message := errors.find? fun error => proof.start ≤ offset error && offset error ≤ proof.stop
   proofs ← proofs.mapM fun proof => blame ((errorIn? proof).getD first) proof
   let failing := proofs.filter (errorIn? · |>.isSome)

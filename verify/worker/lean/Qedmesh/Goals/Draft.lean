@@ -120,7 +120,7 @@ structure SimilarName where
 private def wordsOf (name : Name) : List String :=
   (name.components.flatMap fun part => (part.toString (escape := false)).toLower.splitOn "_").eraseDups
 
-/-- The declarations in scope whose names share the most words with `name`. -/
+/-- The finished declarations in scope whose names share the most words with `name`. -/
 def Placed.similarNames (placed : Placed) (name : Name) : IO (Array SimilarName) := do
   let (site, wanted) := (← placed.site, wordsOf name)
   let stems := (name.components.getLastD name |>.toString (escape := false)).splitOn "_" |>.filter (·.length > 1)
@@ -133,6 +133,7 @@ def Placed.similarNames (placed : Placed) (name : Name) : IO (Array SimilarName)
   let best := (scored.qsort fun a b => a.1 > b.1 || a.1 == b.1 && a.2.lt b.2).take 60
   site.run <| best.filterMapM fun (_, other) => do
     if Linter.isDeprecated (← getEnv) other || userName other == placed.hole.declaration then return none
+    if (← collectAxioms other).contains ``sorryAx then return none
     return (← written? other).map ({ full := toString (privateToUserName other), written := · })
 
 end Qedmesh.Goals

@@ -43,19 +43,6 @@ def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.
   holes := holes.qsort (·.start < ·.start)
   return (step, holes.map ({ hole := ·, step := { step with trees := #[] } }))
 
-/-- Elaborates the commands that start no later than the byte `last`. -/
-def File.elaborate (base : Environment) (source : Source) (last : Nat) (cancel : IO.CancelToken) : IO File := do
-  let mut state ← Frontend.start base source
-  let mut holes := #[]
-  let mut errors := #[]
-  while state.parser.pos.byteIdx ≤ last do
-    let (step, found) ← runAndFind state state.parse cancel
-    holes := holes ++ found
-    errors := errors ++ step.messages.filter isError
-    if step.isLast then break
-    state := step.after
-  return { holes, errors }
-
 def File.holeAt (file : File) (start : Nat) : IO Placed :=
   (file.holes.find? (·.hole.start == start)).getDM (fail s!"there is no hole at byte {start}")
 
