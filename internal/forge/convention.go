@@ -92,8 +92,16 @@ func describeLake(proofs []project.Proof) (Proposal, error) {
 	if len(proofs) == 1 {
 		title = fmt.Sprintf("Prove %s in %s", plain(first), plain(module))
 	}
+	summary := "Replaces `sorry` with proofs that qedmesh found. The Lean kernel has checked each one, and the changed file builds."
+	if proofs[0].Repair {
+		title, module = fmt.Sprintf("Repair %d proofs", len(proofs)), "repairs"
+		summary = "Mends proofs that no longer compile, and changes no statement. The Lean kernel has checked each one in its place."
+		if len(proofs) == 1 {
+			title = "Repair " + plain(first)
+		}
+	}
 	var body strings.Builder
-	body.WriteString("Replaces `sorry` with proofs that qedmesh found. The Lean kernel has checked each one, and the changed file builds.\n\n")
+	body.WriteString(summary + "\n\n")
 	for _, proof := range proofs {
 		fmt.Fprintf(&body, "- `%s`, found by `%s` with `%s`\n", plain(string(proof.Goal.Task)), label(proof.Agent), label(proof.Lane))
 	}

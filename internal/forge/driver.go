@@ -82,7 +82,7 @@ func defaultAuthor(ctx context.Context, clone git.Repo, site *Site) (git.Person,
 // Config returns the settings of an outbox that suits this site.
 func (d *Driver) Config(poll time.Duration) outbox.Config {
 	limits := d.limits(Rules{})
-	return outbox.Config{Caps: limits.Caps, GroupSize: limits.GroupSize, Poll: poll, BranchesOnly: d.github == nil}
+	return outbox.Config{Caps: limits.Caps, GroupSize: limits.GroupSize, RepairsSize: limits.RepairsSize, Poll: poll, BranchesOnly: d.github == nil}
 }
 
 // limits returns the convention's, or those that upstream's rules put in their place.
@@ -99,7 +99,7 @@ func (d *Driver) limits(rules Rules) outbox.Limits {
 	if size > 1 { // otherwise the convention has no form for several proofs
 		size = *cmp.Or(rules.MaxProofs, &size)
 	}
-	return outbox.Limits{Caps: caps, GroupSize: size, Reductions: rules.Reduced}
+	return outbox.Limits{Caps: caps, GroupSize: size, Reductions: rules.Reduced, RepairsSize: *cmp.Or(rules.MaxProofs, new(maxMarked))}
 }
 
 // Do makes one call.
@@ -215,6 +215,7 @@ func (d *Driver) build(ctx context.Context, offered []outbox.Proof) (built outbo
 		goal, reduced := proof.Reduces()
 		carriedAs[goal.Task] = proof.Goal.Task
 		proofs[i] = project.Proof{Goal: goal, Reduced: reduced, Source: source, Agent: proof.Agent, Lane: proof.Lane, Spent: proof.Spent, Retries: proof.Retries}
+		proofs[i].Repair = proof.File == outbox.Repairs
 	}
 	err = d.workspace.At(ctx, func(head git.ID) error {
 		patch, err := d.workspace.Fill(ctx, proofs)

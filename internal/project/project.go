@@ -40,6 +40,7 @@ type Proof struct {
 	Lane    string // and with what
 	Spent   time.Duration
 	Retries uint8 // answers of its model before this one
+	Repair  bool  // it takes the place of a proof that has an error
 	// Sketch says that Source splits a goal that has no proof yet. A layout that
 	// keeps no record of splits passes over it.
 	Sketch bool

@@ -46,7 +46,7 @@ func (m *mender) editsFor(ctx context.Context, d draft, f failure) []edit {
 	}
 	return slices.Concat(
 		m.renames(ctx, d, f), caseEdits(d, f), suggestions(f), deprecations(d, f), argumentEdits(d, f),
-		listEdits(d, f), dropStep(d, f), respellings(d, f), onlyWhereItWorks(f))
+		listEdits(d, f), dropStep(d, f), respellings(d, f), m.variants(ctx, d, f), onlyWhereItWorks(f))
 }
 
 // dropStep removes the failing tactic, and for want of goals all that follows it.

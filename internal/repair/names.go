@@ -51,6 +51,28 @@ func (m *mender) renames(ctx context.Context, d draft, f failure) (edits []edit)
 	return edits
 }
 
+// maxVariants is how many names are tried for one that exists, but no longer fits.
+const maxVariants = 3
+
+// variants replace the lemma that the failing tactic applies by its nearest neighbours, since a name may have moved on to another statement.
+func (m *mender) variants(ctx context.Context, d draft, f failure) (edits []edit) {
+	tactic := f.tactic()
+	if tactic == nil || f.leftOpen || unknownName.MatchString(f.Message) || !slices.Contains([]string{"exact", "apply", "refine"}, tactic.Kind) {
+		return nil
+	}
+	names := descendants(tactic, kindName)
+	if len(names) == 0 || names[0].Start != tactic.Children[0].Start || !looksGlobal.MatchString(d.at(names[0].Span)) {
+		return nil
+	}
+	old := d.at(names[0].Span)
+	for _, name := range m.namesLike(ctx, old) {
+		if len(edits) < maxVariants && !strings.HasSuffix(name.Full, old) {
+			edits = append(edits, edit{splice: replace(names[0].Span, name.Written)})
+		}
+	}
+	return edits
+}
+
 // namesLike lists the names in scope that one may have become, the likeliest first.
 func (m *mender) namesLike(ctx context.Context, gone string) []project.Name {
 	if _, known := m.similar[gone]; !known && m.err == nil {

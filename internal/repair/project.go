@@ -51,6 +51,8 @@ type Left struct {
 	Reason Reason `json:"reason"`
 	// Counterexample is set if the statement is False, and has variables.
 	Counterexample string `json:"counterexample,omitempty"`
+	// StandIn is set for a proof, and puts a `sorry` in its place.
+	StandIn splice `json:"-"`
 }
 
 // Reason says why an error stays.
@@ -164,7 +166,7 @@ func (p filePass) round(ctx context.Context, f *lake.File) (edits []splice, left
 		case b.Duplicate:
 			edit = new(removal(text, b.Span))
 			p.note(Repaired{Fault: b.Fault, Way: Removed, Lines: changedLines(key.proof, "")})
-		case !b.InProof:
+		case b.StandIn.Text == "":
 			stays.Reason = Statement
 		case b.Proof == nil || b.Blocked:
 			stays.Reason = Blocked
@@ -178,7 +180,7 @@ func (p filePass) round(ctx context.Context, f *lake.File) (edits []splice, left
 			edits = append(edits, *edit)
 			continue
 		}
-		stays.Fault = b.Fault
+		stays.Fault, stays.StandIn = b.Fault, b.StandIn
 		left = append(left, stays)
 		if stays.Reason == NoProof || stays.Reason == False {
 			p.failed[key] = stays

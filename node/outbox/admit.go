@@ -143,7 +143,7 @@ func (o *Outbox) begin(s Situation) *Call {
 		}
 	}
 	for _, file := range files {
-		group := groups[file][:min(len(groups[file]), o.config.GroupSize)]
+		group := groups[file][:min(len(groups[file]), o.groupSize(file))]
 		if (s.Settled(file) || o.gathered(group)) && o.mayTry(fileTopic(file)) {
 			call := &Call{Kind: Build}
 			for _, offer := range group {
@@ -169,6 +169,21 @@ func (o *Outbox) yielded(offer *offer) bool {
 func (o *Outbox) gathered(group []*offer) bool {
 	const maxPolls = 10
 	first, last := group[0].at, group[len(group)-1].at
-	return len(group) == o.config.GroupSize ||
-		o.reached(min(last.Add(o.config.Poll), first.Add(maxPolls*o.config.Poll)), true)
+	switch file := group[0].File; {
+	case len(group) == o.groupSize(file):
+		return true
+	case file == Repairs: // which fail CI unless they are all there
+		return o.reached(last.Add(repairsPatience), false)
+	}
+	return o.reached(min(last.Add(o.config.Poll), first.Add(maxPolls*o.config.Poll)), true)
+}
+
+// repairsPatience is how long after the latest repair the others are waited for.
+const repairsPatience = 30 * time.Minute
+
+func (o *Outbox) groupSize(file string) int {
+	if file == Repairs {
+		return cmp.Or(o.config.RepairsSize, o.config.GroupSize)
+	}
+	return o.config.GroupSize
 }

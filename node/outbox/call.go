@@ -70,8 +70,9 @@ type View struct {
 
 // Limits is the part of a Config that upstream decides.
 type Limits struct {
-	Caps      Caps
-	GroupSize int
+	Caps        Caps
+	GroupSize   int
+	RepairsSize int
 	// Reductions says that proofs from open lemmas are wanted. The outbox leaves that to its caller.
 	Reductions bool
 }

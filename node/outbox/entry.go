@@ -32,6 +32,9 @@ const SplitSuffix = ".split"
 // ReducedSuffix ends the File and the task of a Proof that rests on lemmas which are still open.
 const ReducedSuffix = "#reduced"
 
+// Repairs is the File of every Proof that mends a broken one, so that they share a pull request.
+const Repairs = "#repairs"
+
 // Reduces returns the goal that the proof is of, and whether it rests on open lemmas.
 func (p Proof) Reduces() (goal crdt.Subject, reduced bool) {
 	task, reduced := strings.CutSuffix(string(p.Goal.Task), ReducedSuffix)
@@ -59,7 +62,7 @@ const (
 type Entry struct {
 	Branch string
 	Phase  Phase
-	Proofs []Proof // all in one file
+	Proofs []Proof // all with one File
 
 	Title, Body string
 	Base        string   // the upstream commit that it was built on

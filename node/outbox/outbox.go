@@ -19,6 +19,8 @@ type Config struct {
 	Caps Caps
 	// GroupSize is the most proofs in one pull request.
 	GroupSize int
+	// RepairsSize is the same for Repairs, if it differs.
+	RepairsSize int
 	// Poll is how often the forge is looked at. Other waits are multiples of it.
 	Poll time.Duration
 	// BranchesOnly says that the remote has no pull requests, CI or reviews.

@@ -78,7 +78,7 @@ func (o *Outbox) reconcile(view View) {
 	o.view = newIndex(view)
 	o.lastView = o.view
 	if view.Limits != nil {
-		o.config.Caps, o.config.GroupSize = view.Limits.Caps, view.Limits.GroupSize
+		o.config.Caps, o.config.GroupSize, o.config.RepairsSize = view.Limits.Caps, view.Limits.GroupSize, view.Limits.RepairsSize
 	}
 	for _, e := range o.entries {
 		pull, exists := o.view.ours[e.Branch]

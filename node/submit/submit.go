@@ -106,6 +106,10 @@ func (s *Submitter) Review(g *goals.Goal) {
 	s.Outbox.Reconsider()
 	s.reviewSplit(g)
 	s.reviewReduction(g)
+	if g.Broken {
+		s.reviewRepair(g)
+		return
+	}
 	delay, ours, askAgain := s.turn(g, g.Task, g.Leader)
 	s.goals.ReviewAt(g, askAgain)
 	// Upstream must not get a proof that rests on a `sorry`, so its lemmas merge first.
@@ -227,6 +231,9 @@ func (s *Submitter) obsolete(proof outbox.Proof) bool {
 
 // fileSettled reports whether no more of a file's proofs are on their way.
 func (s *Submitter) fileSettled(file string) bool {
+	if file == outbox.Repairs {
+		return s.repairsSettled()
+	}
 	return !slices.ContainsFunc(s.goals.ByFile[strings.TrimSuffix(file, outbox.ReducedSuffix)], func(g *goals.Goal) bool { return !g.Gone && (g.InProgress() || g.Result == goals.Certified) })
 }
 
@@ -267,7 +274,7 @@ func (s *Submitter) Submitted(g *goals.Goal) bool {
 
 // WouldAdopt reports whether we would submit an author's proof once it is known to work in place.
 func (s *Submitter) WouldAdopt(g *goals.Goal, author crdt.Key) bool {
-	return s.Outbox != nil && g.Parent == nil && !s.HasPullRequest(g.Task) && !s.roster.Get(author).Submits()
+	return s.Outbox != nil && g.Parent == nil && !s.HasPullRequest(g.Task) && (g.Broken || !s.roster.Get(author).Submits())
 }
 
 // Able reports whether we submit. It is false while our token is refused, so that peers adopt our proofs.

@@ -134,14 +134,17 @@ type Breakage struct {
 	Duplicate bool
 	// Blocked says that the proof's statement rests on a `sorry`, which an error may have left.
 	Blocked bool
-	// InProof says that the error is in a proof, even if that left no hole.
-	InProof bool
+	// StandIn is set if the error is in a proof, and puts a `sorry` in its place.
+	StandIn prooftext.Splice
 }
 
 // Breakages lists what Lean refuses in the file, in order.
 func (f *File) Breakages() (all []Breakage) {
 	for _, b := range f.breakages {
-		next := Breakage{Fault: f.fault(b), Span: b.Span, Duplicate: b.Kind == duplicate, InProof: b.Kind == brokenProof}
+		next := Breakage{Fault: f.fault(b), Span: b.Span, Duplicate: b.Kind == duplicate}
+		if b.Kind == brokenProof {
+			next.StandIn = b.splice()
+		}
 		for _, h := range f.all {
 			if blank := f.blankEnding(h.Stop); blank != nil && blank.Span == b.Span && (h.Certificate != nil || h.Taint != nil) {
 				next.Proof, next.Declaration, next.Blocked = f.at(h), h.Declaration, h.Taint != nil
