@@ -1,5 +1,6 @@
 import Qedmesh.Goals.Broken
 import Qedmesh.Goals.Place
+import Qedmesh.Inert.Changes
 
 /-! Certifies a mended proof, which stands in its file exactly as it is given. It may be a peer's. -/
 
@@ -39,13 +40,17 @@ private def Placed.fitProof? (placed : Placed) (layout : Layout) : Option (Fitte
   let stx := Id.run (fitted.parsed.stx.replaceM fun stx => pure (if isTerm stx then some (asTactics stx) else none))
   return ({ fitted with parsed.stx := stx }, term)
 
-/-- Places the request's one layout, which mends the author's proof `original`. -/
+/-- Places the request's one layout, which mends the author's proof `original`. Only what it changes must be inert. -/
 def Placed.placeMended (placed : Placed) (request : PlaceRequest) (original : String) (cancel : IO.CancelToken) : IO Placement :=
   PlaceM.answer do
     let some layout := request.layouts[0]? | object "no layout fits"
     let some (fitted, proof) := placed.fitProof? layout | object "the source does not stay inside its hole"
-    let _ := original
-    checkInert fitted.state.env proof
+    let unwanted := [``Parser.Term.letRecDecl, ``Parser.Term.attributes]
+    match placed.fitProof? { layout with text := original } with
+    | none => checkInert fitted.state.env proof -- the author's text does not parse
+    | some (_, authors) =>
+      if let .error { reason, undecided } := Inert.checkChanges fitted.state.env authors proof unwanted then
+        throw { objection? := reason, limited := undecided }
     let { site, claim, env, .. } ← placed.solve fitted cancel
     site.certify request.goal claim env
 
