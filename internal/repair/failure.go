@@ -51,10 +51,10 @@ func (f failure) atEndOfBlock() failure {
 	return f
 }
 
-// firstFailure returns the error that Lean met first.
+// firstFailure returns the error that Lean met first. Within one tactic, that is the one that it reported first.
 func (d draft) firstFailure() (first failure, found bool) {
 	for _, e := range d.Errors {
-		if f := d.locate(e); !found || f.reached < first.reached {
+		if f := d.locate(e); !found || f.reached < first.reached && (f.tactic() == nil || f.tactic() != first.tactic()) {
 			first, found = f, true
 		}
 	}
