@@ -106,7 +106,11 @@ func caseEdits(d draft, f failure) (edits []edit) {
 		for _, alts := range f.tactic().Children {
 			if alts.Kind == kindAlts && len(alts.Children) > 0 {
 				last := alts.Children[len(alts.Children)-1]
-				edits = append(edits, edit{splice: insert(last.Stop, d.newLine(last.Start)+"| "+missing[1]+" => fail"), sure: true})
+				margin := f.tactic().Start
+				if last.Kind == kindAlt && d.startsLine(last.Start) {
+					margin = last.Start
+				}
+				edits = append(edits, edit{splice: insert(last.Stop, d.newLine(margin)+"| "+missing[1]+" => fail"), sure: true})
 			}
 		}
 		return edits
@@ -235,7 +239,10 @@ func argumentEdits(d draft, f failure) (edits []edit) {
 	for _, more := range []string{" _", " _ _", " _ _ _"} {
 		edits = append(edits, plain(insert(head.Stop, more))...)
 	}
-	return append(edits, plain(replace(term.Span, symmetric), insert(term.Stop, " _"), replace(term.Span, d.at(head.Span)+" .."))...)
+	if !slices.ContainsFunc(f.path, func(n *project.Syntax) bool { return n.Kind == "rwRule" }) { // which has an arrow for that
+		edits = append(edits, plain(replace(term.Span, symmetric))...)
+	}
+	return append(edits, plain(insert(term.Stop, " _"), replace(term.Span, d.at(head.Span)+" .."))...)
 }
 
 // respelled lists, for a tactic that fails, those that do much the same.

@@ -47,11 +47,15 @@ private def theoremProof? (command : Syntax) : Option Breakage := do
   return { Span.of value[1] with }
 
 /-- Whether Lean has elaborated a written term as the proof of a proposition. -/
-private def isProofInfo (context : ContextInfo) (info : Info) : IO Bool := do
-  let (.ofTermInfo { lctx, expectedType? := some type, isBinder := false, .. }) := info
-    | let .ofPartialTermInfo { lctx, expectedType? := some type, .. } := info | return false
-      context.runMetaM lctx (Meta.isProp type <|> pure false)
-  context.runMetaM lctx (Meta.isProp type <|> pure false)
+private def isProofInfo (context : ContextInfo) (info : Info) : IO Bool :=
+  let isProp (type : Expr) : MetaM Bool := Meta.isProp type <|> pure false
+  match info with
+  | .ofTermInfo { lctx, expectedType? := some type, isBinder := false, .. }
+  | .ofPartialTermInfo { lctx, expectedType? := some type, .. } => context.runMetaM lctx (isProp type)
+  | .ofTacticInfo { stx, goalsBefore := [goal], mctxBefore, .. } =>
+    if !stx.isOfKind ``Parser.Term.byTactic then pure false
+    else Site.run { context := { context with mctx := mctxBefore }, goal } (goal.getType >>= isProp)
+  | _ => pure false
 
 /-- The outermost proofs in a command's values, in order. Those in its statement are left out. -/
 private def proofsOf (step : Frontend.Step) : IO (Array Breakage) := do
