@@ -6,16 +6,17 @@ type Write struct {
 	Records []*Record
 	// Withheld records are this node's, about goals that its mesh must not hear of.
 	Withheld []*Record
-	// Drop removes records, shared or withheld, with the verdicts on them.
+	// Drop removes records, shared or withheld, with their verdicts and drafts.
 	Drop      []Hash
 	DropBlobs []Hash
 	Verdicts  []Verdict
 	Absences  []Absence
+	Drafts    []Draft
 }
 
 // Empty reports whether there is nothing to write.
 func (w Write) Empty() bool {
-	return len(w.Records)+len(w.Withheld)+len(w.Drop)+len(w.DropBlobs)+len(w.Verdicts)+len(w.Absences) == 0
+	return len(w.Records)+len(w.Withheld)+len(w.Drop)+len(w.DropBlobs)+len(w.Verdicts)+len(w.Absences)+len(w.Drafts) == 0
 }
 
 // Snapshot is what a node's disk holds when it starts, blobs apart.
@@ -23,6 +24,7 @@ type Snapshot struct {
 	Records, Withheld []*Record
 	Verdicts          []Verdict
 	Absences          []Absence
+	Drafts            []Draft
 }
 
 // Verdict is this node's own finding on a candidate. It replaces an earlier
@@ -56,6 +58,12 @@ type Verdict struct {
 type Absence struct {
 	Task  Task `cbor:"1,keyasint"`
 	Since Time `cbor:"2,keyasint"`
+}
+
+// Draft says which broken proof a record of this node's was made from, and so may quote. It is never sent.
+type Draft struct {
+	Record Hash `cbor:"1,keyasint"`
+	Digest Hash `cbor:"2,keyasint"` // of the goal's binding and the author's text
 }
 
 // MaxBlobBytes bounds a blob: a proof's source, or its certificate.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
 // meddler is a module whose build runs the shell command in $MEANWHILE, as a user might in another terminal.
@@ -54,4 +56,20 @@ func TestApplyInUnsorryWritesOnlyIntoTheTreeThatItBuilt(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Join(u.dir, ".lake")))
 	u.applyWhile("echo '# edited' >> lakefile.toml").fails(1, "nothing was written", "lakefile.toml changed")
 	require.Equal(t, " M lakefile.toml\n", u.git("status", "--porcelain"))
+}
+
+func TestApplyReplacesAnUncommittedProofOnlyIfItIsNamed(t *testing.T) {
+	t.Parallel()
+	const old = "theorem old : 1 = 1 := by\r\n  exact gone\r\n"
+	u := newUser(t, map[string]string{"Work/A.lean": "theorem typed : 2 = 2 := sorry\r\n" + old})
+	const draft = "theorem typed : 2 = 2 := by\r\n  exact my_idea\r\n"
+	u.write("Work/A.lean", draft+old)
+	u.run("run", "--until-idle", "--workers", "1").must()
+
+	all := decode[applied](u.run("apply", "Work.*", "--json"))
+	require.Equal(t, []crdt.Task{"Work.A:old"}, all.Filled)
+	require.Len(t, all.LeftOut, 1)
+	require.Contains(t, all.LeftOut[0].Reason, "not committed")
+	require.Contains(t, u.read("Work/A.lean"), draft)
+	require.Equal(t, []crdt.Task{"Work.A:typed"}, decode[applied](u.run("apply", "typed", "--json")).Filled)
 }

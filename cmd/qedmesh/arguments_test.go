@@ -48,11 +48,19 @@ func TestAForksInviteLeadsUpstreamUnlessTheForkHasMore(t *testing.T) {
 
 func TestApplyTakesSomeGoals(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, map[string]string{"Work/A.lean": "theorem a0 : 1 = 1 := sorry\ntheorem a1 : 2 = 2 := sorry\n"})
-	u.run("run", "--until-idle", "--workers", "1").must()
-	require.Contains(t, u.run("show", "a1").must().stdout, "Work.A:a1")
+	u := newUser(t, map[string]string{"Work/A.lean": "theorem a0 : 1 = 1 := sorry\ntheorem a1 (n : Nat) (h : 5 < n) : n + 0 = n := sorry\n"})
+	const note = "the hypothesis `h` is not needed"
+	ran := u.run("run", "--until-idle", "--workers", "1").must()
+	require.Contains(t, ran.stdout+ran.stderr, note)
+	require.Contains(t, u.run("goals").must().stdout, note)
+	shown := u.run("show", "a1").must().stdout
+	require.Contains(t, shown, "Work.A:a1")
+	require.Contains(t, shown, note)
 	u.run("apply", "b*").fails(1, "no proof")
-	require.Equal(t, []crdt.Task{"Work.A:a1"}, decode[applied](u.run("apply", "a1", "--json")).Filled)
+	written := decode[applied](u.run("apply", "a1", "--json"))
+	require.Equal(t, []crdt.Task{"Work.A:a1"}, written.Filled)
+	require.Len(t, written.Notes, 1)
+	require.Equal(t, note, written.Notes[0].Text)
 }
 
 func TestFlagsMayFollowArguments(t *testing.T) {

@@ -20,6 +20,7 @@ const (
 	records  table = "/record"
 	verdicts table = "/verdict"
 	absences table = "/absence"
+	drafts   table = "/draft"
 	blobs    table = "/blob"
 	owners   table = "/owner" // its second part is a name
 )
@@ -44,6 +45,13 @@ func putRecord(audience byte, record *crdt.Record) change {
 // may keep only the first part, and so nothing is removed before all is added.
 func (s *Store) Apply(write crdt.Write) error {
 	changes := make([]change, 0, len(write.Records))
+	for _, draft := range write.Drafts { // first, so that no crash leaves a record without its draft
+		value, err := cbor.Marshal(draft)
+		if err != nil {
+			return err
+		}
+		changes = append(changes, change{key: drafts.key(draft.Record), value: value})
+	}
 	for _, record := range write.Withheld {
 		changes = append(changes, putRecord(withheld, record))
 	}
@@ -65,7 +73,7 @@ func (s *Store) Apply(write crdt.Write) error {
 		changes = append(changes, change{absences.key(crdt.Sum([]byte(absence.Task))), value, absence.Since == 0})
 	}
 	for _, id := range write.Drop {
-		changes = append(changes, change{key: verdicts.key(id), remove: true}, change{key: records.key(id), remove: true})
+		changes = append(changes, change{key: verdicts.key(id), remove: true}, change{key: records.key(id), remove: true}, change{key: drafts.key(id), remove: true})
 	}
 	for _, hash := range write.DropBlobs {
 		changes = append(changes, change{key: blobs.key(hash), remove: true})
@@ -87,6 +95,7 @@ func (s *Store) load() (snapshot crdt.Snapshot, err error) {
 			}
 		}),
 		loadTable(s, verdicts, &snapshot.Verdicts),
+		loadTable(s, drafts, &snapshot.Drafts),
 		loadTable(s, absences, &snapshot.Absences))
 	slices.SortFunc(snapshot.Records, (*crdt.Record).Compare)
 	slices.SortFunc(snapshot.Withheld, (*crdt.Record).Compare)

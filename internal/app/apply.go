@@ -38,6 +38,11 @@ func plan(ctx context.Context, options daemon.Options, files workspace.Checkout,
 		return project.Patch{LeftOut: proofs.LeftOut}, err
 	}
 	err = files.With(ctx, func(goals project.Project) (err error) {
+		scanned := map[string][]node.Goal{}
+		if err := goals.Scan(ctx, func(file node.File) { scanned[file.Path] = file.Goals }); err != nil {
+			return err
+		}
+		spareDrafts(ctx, &proofs, files.Repo.Root, scanned, options.Goals)
 		patch, err = fillBest(ctx, goals, proofs.Choices)
 		return err
 	})
@@ -81,9 +86,6 @@ func keepNamed(all *daemon.Proofs, patterns []string) error {
 
 // fillBest fills each goal with the first of its proofs that is not left out.
 func fillBest(ctx context.Context, goals project.Project, choices [][]project.Proof) (project.Patch, error) {
-	if err := goals.Scan(ctx, func(node.File) {}); err != nil {
-		return project.Patch{}, err
-	}
 	for {
 		firsts := make([]project.Proof, len(choices))
 		for i, proofs := range choices {

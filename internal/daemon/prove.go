@@ -16,12 +16,13 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
-	"github.com/qedmesh/qedmesh/verify"
 )
 
 const (
 	// recordWait is how long a running node delays an answer until it has recorded the result.
 	recordWait = time.Second
+	// remakeLimit is the CPU time in which a refutation must work again in another text.
+	remakeLimit = time.Minute
 	// maxKnownProofs is how many of a goal's recorded proofs are tried before a search.
 	maxKnownProofs = 2
 )
@@ -219,7 +220,7 @@ func (d *Daemon) record(ctx context.Context, goal node.Goal, result node.Result)
 	go func() {
 		ctx, cancel := d.untilStopped()
 		defer cancel()
-		taken <- d.rescan(ctx) == nil && (d.handIn(ctx, goal, result) || d.checkAndHandIn(ctx, goal.Subject, result))
+		taken <- d.rescan(ctx) == nil && (d.handIn(ctx, goal, result) || d.checkAndHandIn(ctx, goal, result))
 	}()
 	var patience <-chan time.Time
 	if d.isRunning() { // a node that a command has opened ends with the answer
@@ -238,7 +239,7 @@ func (d *Daemon) record(ctx context.Context, goal node.Goal, result node.Result)
 func (d *Daemon) handIn(ctx context.Context, goal node.Goal, result node.Result) bool {
 	known, _ := ask(ctx, d, func(n *node.Node) *node.Workable { return n.Workable(goal.Task) })
 	ended, blobs := finished(0, result)
-	if known == nil || known.Subject != goal.Subject || known.Context != goal.Context || ended.Outcome != node.Found {
+	if known == nil || known.Subject != goal.Subject || known.Context != goal.Context || known.Spec.Draft != goal.Draft || ended.Outcome != node.Found {
 		return false
 	}
 	d.enqueue(input{event: node.Solved{Subject: goal.Subject, Context: goal.Context, Attempted: ended}, blobs: blobs})
@@ -247,22 +248,26 @@ func (d *Daemon) handIn(ctx context.Context, goal node.Goal, result node.Result)
 }
 
 // checkAndHandIn records a result if the node has the same statement in another text, and the result holds there too.
-func (d *Daemon) checkAndHandIn(ctx context.Context, goal crdt.Subject, result node.Result) bool {
+// It records none that may quote a broken proof which that text lacks.
+func (d *Daemon) checkAndHandIn(ctx context.Context, goal node.Goal, result node.Result) bool {
 	known, _ := ask(ctx, d, func(n *node.Node) *node.Workable { return n.Workable(goal.Task) })
-	if known == nil || known.Subject != goal {
+	if known == nil || known.Subject != goal.Subject || goal.Draft != "" && goal.Draft != known.Spec.Draft {
 		return false
 	}
-	hole, err := d.hole(ctx, node.Job{Goal: goal, Ancestry: known.Ancestry})
-	if err != nil {
-		return false
+	hole, err := d.hole(ctx, node.Job{Goal: goal.Subject, Ancestry: known.Ancestry})
+	return err == nil && d.handIn(ctx, known.Spec, remake(ctx, hole, result))
+}
+
+// remake makes a proof or a refutation again from its source, so that its certificate holds nothing of
+// the text that it was found in. After an error there is no result.
+func remake(ctx context.Context, hole project.Hole, found node.Result) (remade node.Result) {
+	if found.Kind == node.ResultRefutation {
+		remade, _, _ = hole.CheckRefutation(ctx, found.Source, remakeLimit)
+	} else {
+		remade, _, _ = hole.CheckProof(ctx, found.Source)
 	}
-	if result.Kind == node.ResultRefutation {
-		check, _ := hole.JudgeRefutation(ctx, result.Certificate, result.Source) // an error accepts nothing
-		return check.Outcome == verify.Accept && d.handIn(ctx, known.Spec, result)
-	}
-	checked, _, _ := hole.CheckProof(ctx, result.Source)
-	checked.Spent, checked.Engine = result.Spent, result.Engine
-	return d.handIn(ctx, known.Spec, checked)
+	remade.Spent, remade.Engine = found.Spent, found.Engine
+	return remade
 }
 
 // untilStopped returns a context that ends after the node's last step.

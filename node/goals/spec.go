@@ -44,6 +44,8 @@ type Spec struct {
 	Ignored bool
 	// Broken marks a goal that is a proof with an error, and not a `sorry`.
 	Broken bool
+	// Draft is the author's text of a broken proof, to the end of its last line.
+	Draft string
 	// Uncommitted marks a broken proof in a file with uncommitted changes, which no mesh may hear of.
 	Uncommitted bool
 }

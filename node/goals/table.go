@@ -63,6 +63,8 @@ func (t *Table) Displaced(parent *Goal, spec Spec) (old *Goal, why string) {
 		return g, "upstream now has a goal of that name"
 	case g.Binding != spec.Binding:
 		return g, "its statement changed"
+	case g.Draft != "" && g.Draft != spec.Draft: // work under way stays with the text that it may quote
+		return g, "its proof was edited"
 	}
 	return nil, ""
 }

@@ -113,7 +113,7 @@ func (r *Resolver) confirmLeader(g *goals.Goal) {
 	verdict.Assumed = nil
 	r.store.SaveVerdict(offer, verdict)
 	if offer.Author == r.env.Key {
-		r.goals.Notify(step.NoticeProved, g.Task, offer.Body.Lane, "")
+		r.goals.Notify(step.NoticeProved, g.Task, offer.Body.Lane, verdict.Note)
 	} else {
 		r.goals.NotifyOf(offer.Body.Agent, step.NoticeAccepted, g.Task, "")
 	}

@@ -85,7 +85,7 @@ func (r *Resolver) Adopt(g *goals.Goal, d Division) (obsolete []*goals.Goal, par
 		parts = append(parts, goals.Spec{
 			Subject: part.Subject, Statement: part.Statement, Depth: g.Depth + 1,
 			Context: g.Context, Unbound: g.Unbound, Header: g.Header, Lemmas: g.Lemmas, File: g.File, Line: g.Line, Band: band, Rank: g.Rank,
-			Unselected: g.Unselected || split.Adoptions > MostAdoptions, Unpushed: g.Unpushed, Ignored: g.Ignored, Uncommitted: g.Uncommitted,
+			Unselected: g.Unselected || split.Adoptions > MostAdoptions, Unpushed: g.Unpushed, Ignored: g.Ignored, Uncommitted: g.Uncommitted, Draft: g.Draft,
 		})
 	}
 	return obsolete, parts

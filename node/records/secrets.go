@@ -10,15 +10,37 @@ import (
 
 // PublishAbout is Publish for a record about a goal. It withholds one that names a secret goal.
 func (s *Store) PublishAbout(g *goals.Goal, body crdt.Body, expires crdt.Time) *crdt.Record {
-	if !s.goals.Secret(g) && !s.anySecret(lemmasOf(body)) {
-		return s.Publish(body, expires)
-	}
 	record := s.env.Signer.Sign(s.env.Now, expires, body)
+	if g.Draft != "" { // in any mesh, since the node may move to another
+		s.drafts[record.ID] = draftDigest(g)
+		s.env.Out.Write.Drafts = append(s.env.Out.Write.Drafts, crdt.Draft{Record: record.ID, Digest: s.drafts[record.ID]})
+	}
+	if !s.goals.Secret(g) && !s.anySecret(lemmasOf(body)) {
+		s.Spread(record)
+		return record
+	}
 	added := s.insert(s.Withheld, record)
 	if added {
 		s.env.Out.Write.Withheld = append(s.env.Out.Write.Withheld, record)
 	}
 	return record
+}
+
+// draftDigest identifies a broken proof by its statement and its text. A part has that of its whole.
+func draftDigest(g *goals.Goal) crdt.Hash {
+	for g.Parent != nil {
+		g = g.Parent
+	}
+	return crdt.Sum(append(g.Binding[:], g.Draft...))
+}
+
+// FromDiscardedDraft reports whether a record is withheld, and was made from a broken proof that its goal no longer has.
+func (s *Store) FromDiscardedDraft(record *crdt.Record) bool {
+	digest, fromDraft := s.drafts[record.ID]
+	return fromDraft && s.Withheld.Get(record.ID) != nil && slices.ContainsFunc(record.Tasks(), func(task crdt.Task) bool {
+		g := s.goals.Nearest(task)
+		return g == nil || draftDigest(g) != digest
+	})
 }
 
 // lemmasOf returns the other goals that a record names beside its own.
@@ -38,6 +60,11 @@ func (s *Store) anySecret(tasks []crdt.Task) bool {
 	})
 }
 
+// mayRelease reports whether a withheld record tells of nothing secret besides its own goal.
+func (s *Store) mayRelease(record *crdt.Record) bool {
+	return !s.anySecret(lemmasOf(record.Body)) && !s.FromDiscardedDraft(record)
+}
+
 // Share stops withholding a record. Reconciliation then spreads it.
 func (s *Store) Share(record *crdt.Record) {
 	if s.Withheld.Remove(record.ID) != nil {
@@ -53,12 +80,12 @@ func (s *Store) ShareUpstream(g *goals.Goal) {
 	}
 	for offer := range s.View.Offers(g.Task) {
 		// One that worked only beside an unpushed lemma would give that lemma away.
-		if offer.Body.Subject == g.Subject && s.Finding(g, offer.ID) == crdt.Proved && !s.anySecret(lemmasOf(offer.Record.Body)) {
+		if offer.Body.Subject == g.Subject && s.Finding(g, offer.ID) == crdt.Proved && s.mayRelease(offer.Record) {
 			s.Share(offer.Record)
 		}
 	}
 	for failure := range crdt.About[crdt.Failure](s.View, g.Task) {
-		if failure.Body.Subject == g.Subject && len(lemmasOf(failure.Body)) == 0 {
+		if failure.Body.Subject == g.Subject && len(lemmasOf(failure.Body)) == 0 && s.mayRelease(failure.Record) {
 			s.Share(failure.Record)
 		}
 	}
@@ -77,7 +104,7 @@ func (s *Store) mayShareUnread(record *crdt.Record) bool {
 
 // Screen sorts a private mesh's records by what git ignores, and returns whether it shared any.
 // It shares those whose goals are there and are not ignored, and withholds our own about goals
-// that are. One whose goal has gone stays as it is.
+// that are. One whose goal has gone, or whose draft has, stays as it is.
 func (s *Store) Screen() (shared bool) {
 	if s.env.Mesh != step.Private {
 		return false
@@ -87,7 +114,7 @@ func (s *Store) Screen() (shared bool) {
 		return g == nil || g.Ignored || g.Uncommitted
 	}
 	for _, record := range slices.Collect(s.Withheld.All()) {
-		if !slices.ContainsFunc(record.Tasks(), unfit) && !s.anySecret(lemmasOf(record.Body)) {
+		if !slices.ContainsFunc(record.Tasks(), unfit) && s.mayRelease(record) {
 			s.Share(record)
 			shared = true
 		}

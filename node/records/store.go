@@ -32,6 +32,7 @@ type Store struct {
 	Authors  Authors
 
 	progress    map[crdt.Hash]*Progress // one for every offer
+	drafts      map[crdt.Hash]crdt.Hash // by record: the digest of the broken proof that it was made from
 	blobs       blobs
 	absentSince map[crdt.Task]crdt.Time // of tasks that have records and no goal
 	nextPrune   crdt.Time
@@ -43,8 +44,12 @@ func New(env *step.Env, table *goals.Table, anchors *trust.Anchors, quota Quota,
 		env: env, goals: table, anchors: anchors, own: own, Shared: crdt.NewSet(), Withheld: crdt.NewSet(), View: crdt.NewView(),
 		Authors:  Authors{quota: quota, accounts: map[crdt.Key]*account{}},
 		progress: map[crdt.Hash]*Progress{}, blobs: blobs{pins: map[crdt.Hash]int{}}, absentSince: map[crdt.Task]crdt.Time{},
+		drafts: map[crdt.Hash]crdt.Hash{},
 	}
 	s.Authors.Trust(append(known, env.Key)...)
+	for _, draft := range saved.Drafts {
+		s.drafts[draft.Record] = draft.Digest
+	}
 	for _, absence := range saved.Absences {
 		s.absentSince[absence.Task] = absence.Since
 	}
@@ -131,6 +136,7 @@ func (s *Store) drop(records ...*crdt.Record) {
 // removed undoes the rest of insert, for a record that has left its set.
 func (s *Store) removed(record *crdt.Record) {
 	s.Authors.refund(record)
+	delete(s.drafts, record.ID)
 	if offer, ok := goals.AsOffer(record); ok {
 		s.unpin(offer)
 		delete(s.progress, offer.ID)
@@ -181,6 +187,9 @@ func (s *Store) Rewrite(missingBlobs []crdt.Hash) {
 	write := &s.env.Out.Write
 	write.Records = append(write.Records, slices.DeleteFunc(slices.Collect(s.Shared.All()), s.transient)...)
 	write.Withheld = slices.AppendSeq(write.Withheld, s.Withheld.All())
+	for _, id := range slices.SortedFunc(maps.Keys(s.drafts), crdt.Hash.Compare) {
+		write.Drafts = append(write.Drafts, crdt.Draft{Record: id, Digest: s.drafts[id]})
+	}
 	missing := make(map[crdt.Hash]bool, len(missingBlobs))
 	for _, blob := range missingBlobs {
 		missing[blob] = true

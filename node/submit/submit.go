@@ -132,7 +132,7 @@ func proofOf(goal crdt.Subject, file string, offer *goals.Offer) outbox.Proof {
 func (s *Submitter) turn(g *goals.Goal, task crdt.Task, offer *goals.Offer) (delay time.Duration, ours bool, askAgain crdt.Time) {
 	pull, open := s.Outbox.Covering(task)
 	switch {
-	case offer == nil:
+	case offer == nil, s.store.FromDiscardedDraft(offer.Record):
 		return 0, false, step.Never
 	case offer.Author == s.env.Key, !open && s.grace == 0:
 		return 0, true, step.Never

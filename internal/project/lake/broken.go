@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
@@ -62,6 +63,16 @@ func (f *File) blankEnding(stop int) *blank {
 		return &f.blanks[at]
 	}
 	return nil
+}
+
+// draftEnding returns the author's text of that proof, to the end of its last line. It is empty if there is none.
+func (f *File) draftEnding(stop int) string {
+	b := f.blankEnding(stop)
+	if b == nil {
+		return ""
+	}
+	rest, _, _ := strings.Cut(f.authorsText()[b.Stop:], "\n")
+	return f.authorsText()[b.Start:b.Stop] + rest
 }
 
 // authorsText returns the file's normalized text, with its broken proofs.

@@ -159,6 +159,7 @@ func (f *File) goal(task crdt.Task) node.Goal {
 		Statement:  strings.Join(strings.Fields(first.Statement), " "),
 		Unfillable: first.Unfillable,
 		Broken:     f.blankEnding(first.Stop) != nil,
+		Draft:      f.draftEnding(first.Stop),
 	}
 }
 

@@ -62,6 +62,7 @@ func (c *codec) goal(g *node.Goal) {
 	c.flag(&g.Unpushed)
 	c.flag(&g.Ignored)
 	c.flag(&g.Broken)
+	text(c, &g.Draft)
 	c.flag(&g.Uncommitted)
 }
 

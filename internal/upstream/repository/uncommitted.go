@@ -25,5 +25,14 @@ func ListUncommitted(ctx context.Context, root string) (map[string]bool, error) 
 	return changed, err
 }
 
+// CommittedText returns a file at root as the last commit has it, with LF line ends. It is empty if git cannot show one.
+func CommittedText(ctx context.Context, root, path string) string {
+	text, err := cloneAt(root).Run(ctx, "cat-file", "blob", "HEAD:./"+path)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\r")
+}
+
 // fieldsBeforePath gives the form of git's lines for a changed, an unmerged and an untracked file.
 var fieldsBeforePath = map[string]int{"1": 8, "u": 10, "?": 1}
