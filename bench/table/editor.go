@@ -50,11 +50,17 @@ func longFile(goals int) string {
 	return text.String() + "theorem target (n : Nat) : n ≤ seq3 n + seq7 (n + 1) := by\n  sorry\n"
 }
 
+// newBuiltUser returns a user whose project has the long file, and is built.
+func (b *bench) newBuiltUser(ctx context.Context, text string) user {
+	u := b.newUser(b.newProject(map[string]string{longPath: text}))
+	finish(b.command(ctx, u.project, b.lean.Bin("lake"), "build", "Work"))
+	return u
+}
+
 // editing measures `try` and `prove` at the end of a long file that is built, with a node running.
 func (b *bench) editing(ctx context.Context) {
 	text := longFile(3*easyGoals + 1)
-	u := b.newUser(b.newProject(map[string]string{longPath: text}))
-	finish(b.command(ctx, u.project, b.lean.Bin("lake"), "build", "Work"))
+	u := b.newBuiltUser(ctx, text)
 	idle := u.start(ctx, "run", "--goal", "None:*", "--no-lan")
 	defer idle.stop()
 	idle.await(ctx, func(status) bool { return true })

@@ -44,6 +44,7 @@ var sections = []section{
 	{"find", (*bench).finding},
 	{"start", (*bench).starting},
 	{"editor", (*bench).editing},
+	{"agents", (*bench).agentsMemory},
 	{"pair", (*bench).pairing},
 	{"large", (*bench).largePools},
 	{"file", (*bench).longFiles},
