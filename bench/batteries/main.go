@@ -25,6 +25,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qedmesh/qedmesh/bench/must"
+	"github.com/qedmesh/qedmesh/bench/searchlog"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
@@ -132,7 +133,7 @@ func race(ctx context.Context, theorems []theorem) (results []result) {
 				log.Printf("%s is left out, as its copy makes no goal: %s", t.id(), file.Problem)
 				continue
 			}
-			r := must.Get(c.attempt(ctx, file, file.Goals[i], cold))
+			r := must.Get(c.attempt(searchlog.Watch(ctx, t.id()), file, file.Goals[i], cold))
 			r.Theorem, cold = t.id(), r.Remark == stopped
 			must.Do(json.NewEncoder(os.Stdout).Encode(r))
 			results = append(results, r)

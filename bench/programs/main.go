@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/bench/must"
+	"github.com/qedmesh/qedmesh/bench/searchlog"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/prover"
@@ -129,7 +130,7 @@ func (p *problem) attempt(ctx context.Context, workspace *lake.Workspace) error 
 		return err
 	}
 	before := ownCPU()
-	result, err := prover.Prover{Hole: hole}.Search(ctx, *budget)
+	result, err := prover.Prover{Hole: hole}.Search(searchlog.Watch(ctx, p.Set+"/"+p.Name), *budget)
 	_, p.declaration, _ = strings.Cut(string(file.Goals[0].Task), ":")
 	p.Seconds, p.GoSeconds = result.Spent.Seconds(), (ownCPU() - before).Seconds()
 	p.Result = map[node.ResultKind]string{node.ResultProof: "proved", node.ResultRefutation: "refuted"}[result.Kind]

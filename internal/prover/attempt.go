@@ -100,6 +100,7 @@ func Tactics(ctx context.Context, session project.Session, budget time.Duration)
 
 // prove searches until it has a proof that can be kept in its place, or gives up.
 func (s *search) prove(ctx context.Context) (node.Result, error) {
+	defer func() { s.report(ctx) }()
 	session := s.session
 	var objected string
 	var warned string     // a proof with a warning, which is kept unless one without turns up

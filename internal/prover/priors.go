@@ -13,6 +13,7 @@ type Prior struct {
 	Cost   time.Duration // typically
 	// Promise is the share of the goal's worth that its subgoals inherit. Without any, it has to close the goal.
 	Promise float64
+	Row     string // its name in Priors
 }
 
 // Priors and Weights hold every row of the table below by its name, so that a program
@@ -122,8 +123,8 @@ var (
 	tryCasesOfRecursive = step("cases", "recursive type", 0.9, 0.35)
 	trySmallCases       = closer("rcases", "small numbers", 0.2, 15*ms)
 	// Lean may first have to derive the principle of these two, and cannot be stopped.
-	tryFunInduction  = kind("fun_induction", "", move{Prior: Prior{0.8, 8 * ms, 0.7}})
-	tryFunCases      = kind("fun_cases", "", move{Prior: Prior{0.4, 8 * ms, 0.3}})
+	tryFunInduction  = kind("fun_induction", "", move{Prior: Prior{Chance: 0.8, Cost: 8 * ms, Promise: 0.7}})
+	tryFunCases      = kind("fun_cases", "", move{Prior: Prior{Chance: 0.4, Cost: 8 * ms, Promise: 0.3}})
 	externalFunction = weight("function of a library", 0.25)
 	oneCallDoubt     = weight("doubt of a variable that one call matches on", 0.2)
 	derivation       = weight("derivation", 0.6)
@@ -195,8 +196,8 @@ var (
 	}{
 		arith.Closes:     {closer("", "computed to close", 0.95, 8*ms), weight("after a move that closes", 0.4)},
 		arith.MayClose:   {closer("", "computed to help", 0.95, 20*ms), weight("after a move that may close", 0.7)},
-		arith.Simplifies: {kind("", "computed to simplify", move{Prior: Prior{0.95, ms, 0.95}}), weight("after a move that simplifies", 0.5)},
-		arith.Splits:     {kind("", "computed to split", move{Prior: Prior{0.95, ms, 0.7}}), weight("after a move that splits", 0.8)},
+		arith.Simplifies: {kind("", "computed to simplify", move{Prior: Prior{Chance: 0.95, Cost: ms, Promise: 0.95}}), weight("after a move that simplifies", 0.5)},
+		arith.Splits:     {kind("", "computed to split", move{Prior: Prior{Chance: 0.95, Cost: ms, Promise: 0.7}}), weight("after a move that splits", 0.8)},
 	}
 
 	tryPatientGrind = closer("grind +lax", "patient", 0.9, 10*ms)
@@ -221,12 +222,12 @@ func closer(tactic, use string, chance float64, cost time.Duration) *move {
 
 // simplifier adds one that may close its goal, and otherwise restates it.
 func simplifier(tactic, use string, chance float64, cost time.Duration, promise float64) *move {
-	return kind(tactic, use, move{Prior: Prior{chance, cost, promise}, finishes: true, restates: true})
+	return kind(tactic, use, move{Prior: Prior{Chance: chance, Cost: cost, Promise: promise}, finishes: true, restates: true})
 }
 
 // step adds a cheap one that is meant to leave goals.
 func step(tactic, use string, chance, promise float64) *move {
-	return kind(tactic, use, move{Prior: Prior{chance, 2 * ms, promise}})
+	return kind(tactic, use, move{Prior: Prior{Chance: chance, Cost: 2 * ms, Promise: promise}})
 }
 
 func kind(tactic, use string, m move) *move {
@@ -236,7 +237,7 @@ func kind(tactic, use string, m move) *move {
 }
 
 func prior(name string, p *Prior) *Prior {
-	Priors[name] = p
+	Priors[name], p.Row = p, name
 	return p
 }
 

@@ -25,6 +25,7 @@ type search struct {
 	goals   []*goal
 	shared  map[uint32]*goal // by fingerprint
 	round   int
+	tally   Tally
 
 	records map[family]record
 	banned  map[head]bool // those that the file lacks, that ran away, or that do not suit the place
@@ -48,7 +49,7 @@ type search struct {
 
 func newSearch(session project.Session, budget time.Duration) *search {
 	s := &search{
-		session: session, budget: budget, shared: map[uint32]*goal{},
+		session: session, budget: budget, shared: map[uint32]*goal{}, tally: Tally{},
 		records: map[family]record{}, banned: map[head]bool{}, avoided: map[string]bool{},
 	}
 	s.root, s.sidelines = s.newGoal(nil, nil), sidelines()
@@ -200,6 +201,7 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 		return err
 	}
 	g.learn(o, outcome)
+	s.tally.note(g, o.move, outcome)
 	s.worked += time.Duration(outcome.Heartbeats)*heartbeat + overhead
 	switch outcome.Status {
 	case project.Closed, project.Advanced:
