@@ -20,7 +20,7 @@ linters:
     forbidigo:
       forbid:
         - { pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$', msg: a state machine is told the time }
-    # Each layer may import only the ones below it. docs/architecture.md has the table.
+    # Each layer may import only the ones below it. docs/internals/architecture.md has the table.
     depguard:
       rules:
         shard-and-crdt:

@@ -29,7 +29,7 @@ lint:
 	"$$(scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
 	cd bench && "$$(../scripts/tool golangci-lint 2.12.2)/golangci-lint" run ./...
 
-# Outside programs and inputs are given by path; docs/benchmarks.md says how.
+# Outside programs and inputs are given by path; docs/internals/measuring.md says how.
 bench: build lean
 	go run -C bench ./table -qedmesh ../bin/qedmesh -only "$(ONLY)" -repl "$(abspath $(REPL))" \
 		-comparator "$(abspath $(COMPARATOR))" -pool "$(abspath $(POOL))" -holes "$(abspath $(HOLES))" \

@@ -21,5 +21,5 @@
 //	agents   the goals that agents and people have taken
 //	view     answers for people; it only reads the others
 //
-// The example plays one goal from its hole to its merge, as docs/architecture.md tells it.
+// The example plays one goal from its hole to its merge, as docs/internals/architecture.md tells it.
 package node

@@ -1,5 +1,5 @@
 // Package mathlib generates a library of Mathlib's size and shape, which Lean
-// imports and Lake takes for built. docs/benchmarks.md says how it differs from Mathlib.
+// imports and Lake takes for built. docs/internals/measuring.md says how it differs from Mathlib.
 package mathlib
 
 import (

@@ -92,7 +92,7 @@ func (b *bench) run(ctx context.Context, only []string) {
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
-			must.Failf("there is no section %q; docs/benchmarks.md lists them", name)
+			must.Failf("there is no section %q; docs/internals/measuring.md lists them", name)
 		}
 	}
 	b.lean = must.Get(toolchain.Find(""))

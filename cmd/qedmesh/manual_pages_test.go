@@ -41,7 +41,7 @@ type codeBlock struct {
 var notInAnchors = regexp.MustCompile(`[^\pL\pN _-]`)
 
 func readManual(t *testing.T) (pages []page) {
-	for _, pattern := range []string{"*.md", "docs/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/internals/*.md"} {
 		paths, err := filepath.Glob(filepath.Join(repoRoot, pattern))
 		require.NoError(t, err)
 		for _, path := range paths {

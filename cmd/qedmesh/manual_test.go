@@ -114,7 +114,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 			if file != "" {
 				target = path.Join(path.Dir(p.path), file)
 			}
-			linked[target] = linked[target] || p.path == "README.md"
+			linked[target] = linked[target] || p.path == indexOf(target)
 			_, err := os.Stat(filepath.Join(repoRoot, target))
 			assert.NoError(t, err, "%s links to %s", p.path, link)
 			if at := slices.IndexFunc(pages, func(other page) bool { return other.path == target }); at >= 0 && anchor != "" {
@@ -123,14 +123,23 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 		}
 	}
 	for _, p := range pages {
-		assert.True(t, linked[p.path], "the README does not link to %s", p.path)
+		assert.True(t, linked[p.path], "%s does not link to %s", indexOf(p.path), p.path)
 	}
+}
+
+// indexOf returns the page that must link to a page.
+func indexOf(page string) string {
+	const architecture = "docs/internals/architecture.md"
+	if path.Dir(page) == path.Dir(architecture) && page != architecture {
+		return architecture
+	}
+	return "README.md"
 }
 
 func TestEveryManifestInTheManualParses(t *testing.T) {
 	for _, p := range readManual(t) {
 		for _, b := range p.blocks {
-			if b.language == "toml" && regexp.MustCompile(`(?m)^\[+(mesh|anchors|leases)]`).MatchString(b.text) {
+			if b.language == "toml" && regexp.MustCompile(`(?m)^\[+(mesh|anchors|leases|proofs)]`).MatchString(b.text) {
 				_, err := manifest.Parse([]byte(b.text))
 				assert.NoError(t, err, p.path)
 			}

@@ -49,7 +49,7 @@ func cutExamples(description string) (about, examples string) {
 func reference() string {
 	var page strings.Builder
 	page.WriteString("# Commands\n\n<!-- Written by `go test ./cmd/qedmesh -run Reference -update`, from the program's help. -->\n\n" +
-		"`qedmesh COMMAND --help` prints the same. [Running a node](running.md#output-for-programs) has the exit statuses and the JSON.\n\n" +
+		"`qedmesh COMMAND --help` prints the same. [Output for programs](internals/output.md) has the exit statuses and the JSON.\n\n" +
 		"| Command | Does |\n|---|---|\n")
 	for _, command := range commands() {
 		fmt.Fprintf(&page, "| %s | %s |\n", linkTo(command.Name), command.Usage)

@@ -47,7 +47,7 @@ var (
 	tryAcRfl           = closer("ac_rfl", "", 0.01, 5*ms)
 
 	// The chance of one of Mathlib's closers is the share of the counted proofs that use it,
-	// among those with such a target: see docs/arithmetic.md.
+	// among those with such a target: see docs/internals/prover.md.
 	tryNormNum   = closer("norm_num", "", 0.16, 8*ms)
 	tryEquations = []*move{
 		closer("ring", "equation", 0.73, 8*ms),

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The tags of a certificate's records, as docs/checking.md lists them.
+// The tags of a certificate's records, as Tag in Certificate.lean numbers them.
 const (
 	tagNameString = iota
 	_
