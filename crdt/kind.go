@@ -25,6 +25,8 @@ const (
 	KindRefutation    Kind = 12
 	KindDecomposition Kind = 13
 	KindPass          Kind = 14
+	KindDeepAttempt   Kind = 15
+	KindHints         Kind = 16
 )
 
 // Body is the part of a record that its kind defines.
@@ -69,6 +71,8 @@ var kindRules = map[Kind]kindRule{
 	KindRefutation:    {"refutation", 0, decodeAs[Refutation]},
 	KindDecomposition: {"decomposition", 0, decodeAs[Decomposition]},
 	KindPass:          {"pass", MaxFailureLife, decodeAs[Pass]},
+	KindDeepAttempt:   {"deep-attempt", MaxFailureLife, decodeAs[DeepAttempt]},
+	KindHints:         {"hints", MaxFailureLife, decodeAs[Hints]},
 }
 
 func (k Kind) String() string {

@@ -30,14 +30,17 @@ type Result struct {
 	Parts               []crdt.Part    // of a sketch
 
 	// These say why there is no proof.
-	Lesson  string         // in one line
-	Errors  string         // all that Lean said of an offered source, with the goals left open
-	Cause   string         // what is known to stand in the way of tactics
-	Partial []byte         // their best partial proof, with a `sorry` for each case that is stuck
-	Stuck   []string       // those cases, as Lean shows them
-	Wants   []crdt.Task    // open goals that would have helped as lemmas
-	Related []crdt.Subject // and those that might, as in crdt.Failure
-	Avoided bool           // the search gave up a step because that used an open goal
+	Lesson    string         // in one line
+	Errors    string         // all that Lean said of an offered source, with the goals left open
+	Cause     string         // what is known to stand in the way of tactics
+	Partial   []byte         // their best partial proof, with a `sorry` for each case that is stuck
+	Promising bool           // it proves some case
+	Stuck     []string       // those cases, as Lean shows them
+	Wants     []crdt.Task    // open goals that would have helped as lemmas
+	Related   []crdt.Subject // and those that might, as in crdt.Failure
+	Avoided   bool           // the search gave up a step because that used an open goal
+
+	Learned []crdt.Hint // the lemmas that the search proved on its way, whatever came of it
 
 	Engine   string // if set, it is credited in place of the lane
 	Retries  uint8  // answers of a model before this one

@@ -43,6 +43,7 @@ type option struct {
 	move      move
 	family    family // of the move, or else its text
 	limit     project.Heartbeats
+	favour    float64 // by the search's seed
 }
 
 // record is how a family of moves has done in this search.
@@ -57,9 +58,10 @@ type visit struct {
 // next returns the goal with the best option of all, and that option's gain, or nil if nothing is left.
 func (s *search) next() (best *goal, bestGain float64) {
 	s.round++
+	leastWorth := minWorth / (s.widening() * s.widening())
 	var descend func(g *goal, worth float64)
 	descend = func(g *goal, worth float64) {
-		if g == nil || g.hopeless || worth < minWorth || (g.visit.round == s.round && g.visit.worth >= worth) {
+		if g == nil || g.hopeless || worth < leastWorth || (g.visit.round == s.round && g.visit.worth >= worth) {
 			return
 		}
 		g.visit = visit{s.round, worth}
@@ -99,7 +101,7 @@ func (b *branch) share() float64 {
 	if b.move.restates && b.goal.size > 0 {
 		share *= min(max(math.Sqrt(float64(b.goal.size)/float64(subgoal.size)), 0.5), 1.25)
 	}
-	return min(share, 0.97)
+	return min(share*math.Sqrt(b.favour), 0.97)
 }
 
 // best returns the index and the rate of the goal's best option.
@@ -125,7 +127,7 @@ func (g *goal) rateOf(o *option) float64 {
 		return 0
 	}
 	past := g.search.records[o.family]
-	chance := m.Chance * min((1+past.wins)/(1+0.5*past.expected), 1.2)
+	chance := m.Chance * o.favour * min((1+past.wins)/(1+0.5*past.expected), 1.2)
 	for range min(g.failures[o.family], 3) {
 		chance *= repeatOdds
 	}

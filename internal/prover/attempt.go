@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/lemma"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
@@ -25,7 +27,9 @@ const (
 // Prover works on one hole.
 type Prover struct {
 	project.Hole
-	MaySplit bool // Offer may end in a sketch
+	MaySplit bool // Offer and Deepen may end in a sketch
+	Seed     crdt.Seed
+	Hints    []crdt.Hint // lemmas that may help, from anyone
 }
 
 // Search is the tactic lane: for at most budget of CPU time it looks for a proof or a
@@ -45,6 +49,7 @@ func (p Prover) Search(ctx context.Context, budget time.Duration) (node.Result, 
 		}
 	}
 	s := newSearch(p.Explore((budget-early.Spent)/time.Duration(min(p.Cases(), 2))), budget) // half is kept for proveCases
+	s.seed, s.lemmas = p.Seed, lemma.NewMemory(p.Hints)
 	proof, err = s.prove(ctx)
 	proof.Spent, proof.Reach = s.session.Close()
 	if p.Cases() > 1 && proof.Kind == node.NoResult && s.counterexample == nil && err == nil {
@@ -62,6 +67,8 @@ func (p Prover) Search(ctx context.Context, budget time.Duration) (node.Result, 
 		result = late
 	}
 	result.Spent, result.Reach = early.Spent+proof.Spent+late.Spent, early.Reach+proof.Reach+late.Reach
+	result.Learned = s.lemmas.Learned()
+	result.Promising = len(result.Partial) > 0 && outliner{}.outline(s.root, maxPartialSplits).progress >= closesACase
 	return result, err
 }
 
@@ -133,8 +140,9 @@ func (s *search) prove(ctx context.Context) (node.Result, error) {
 			warned = cmp.Or(warned, string(placed.Source))
 			s.retract()
 		case verify.NamesAxiom(placed.Objection) && !s.avoidsAxioms:
-			needsAxiom, s = placed.Objection, newSearch(session, s.budget)
-			s.avoidsAxioms = true
+			again := newSearch(session, s.budget)
+			again.seed, again.lemmas, again.avoidsAxioms = s.seed, s.lemmas, true
+			needsAxiom, s = placed.Objection, again
 		case presumed:
 			s.unpresume()
 		default:

@@ -35,6 +35,7 @@ type goal struct {
 type branch struct {
 	move     move
 	outcome  project.Outcome
+	favour   float64 // by the search's seed
 	presumed *option // set if the move is taken to succeed, and Lean has not run it yet
 	goal     *goal
 	subgoals []*goal

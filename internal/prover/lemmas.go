@@ -1,59 +1,73 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/lemma"
 	"github.com/qedmesh/qedmesh/node"
 )
 
-// provedLemmas serves all the searches of this process.
-var provedLemmas lemma.Memory
-
 // firstRoundAfter is how long moves have a goal to themselves.
 const firstRoundAfter = 200 * ms
 
-// lemmaRounds are the sidelines that invent lemmas about the project's recursive functions.
-func lemmaRounds() (all []sideline) {
-	var d discovery
-	after := firstRoundAfter
-	for _, round := range lemma.Rounds {
-		all = append(all, sideline{after: after, run: func(ctx context.Context, root *goal) (proposal, error) {
-			return d.next(ctx, root, round)
-		}})
+// discovery invents lemmas about the project's recursive functions, for one goal. It makes one
+// series of rounds after another, each with a prover of its own that searches in another way.
+type discovery struct {
+	theory *lemma.Theory // nil if the goal is none for it
+	begun  int           // series
+	prover *lemma.Prover // nil once the series has made its plan
+}
+
+// series returns the sidelines of the next series. Only every other one has the longest round.
+func (d *discovery) series(after time.Duration) (all []sideline) {
+	rounds := lemma.Rounds[:len(lemma.Rounds)-1+d.begun%2]
+	all = append(all, sideline{after, d.begin})
+	for _, round := range rounds {
+		all = append(all, sideline{after, func(ctx context.Context, root *goal) (proposal, error) { return d.next(ctx, root.search, round) }})
 		after += round.Effort / 2
 	}
-	return all
+	return append(all, sideline{after, func(_ context.Context, root *goal) (proposal, error) {
+		if s := root.search; d.theory != nil {
+			s.sidelines = inOrder(append(s.sidelines, d.series(after)...))
+		}
+		return proposal{}, nil
+	}})
 }
 
-// discovery is the search for lemmas of one goal.
-type discovery struct {
-	asked  bool
-	prover *lemma.Prover // nil if the goal is none for it, or once it has made its plan
-}
-
-func (d *discovery) next(ctx context.Context, root *goal, round lemma.Round) (proposal, error) {
-	s := root.search
-	if !d.asked && len(root.Definitions) > 0 {
-		var theory *lemma.Theory
-		if err := root.ask(ctx, askTheory, &theory); err != nil {
+func (d *discovery) begin(ctx context.Context, root *goal) (proposal, error) {
+	const widths = 4
+	if d.begun == 0 && len(root.Definitions) > 0 {
+		if err := root.ask(ctx, askTheory, &d.theory); err != nil {
 			return proposal{}, err
 		}
-		if theory != nil {
-			d.prover, _ = lemma.New(*theory, &provedLemmas) // one that cannot be read leaves the goal to the other moves
+	}
+	if s := root.search; d.theory != nil {
+		d.prover, _ = lemma.New(*d.theory, s.lemmas) // one that cannot be read leaves the goal to the other moves
+		if d.prover != nil {
+			d.prover.Vary(lemma.Variant{Seed: uint64(s.seed)<<32 + uint64(d.begun), Width: (int(s.seed) + d.begun) % widths}) //nolint:gosec // it counts up from zero
 		}
 	}
-	d.asked = true
+	d.begun++
+	return proposal{}, nil
+}
+
+func (d *discovery) next(ctx context.Context, s *search, round lemma.Round) (proposal, error) {
 	if d.prover == nil {
 		return proposal{}, nil
 	}
 	before := d.prover.Spent()
 	round.Effort = min(round.Effort, s.budget/4)
-	plan := d.prover.Next(round)
-	if err := s.session.Charge(d.prover.Spent() - before); plan == nil || err != nil {
+	var plan *lemma.Plan
+	err := compute(ctx, s.session, func(pause func()) {
+		d.prover.PauseWith(pause)
+		plan = d.prover.Next(round)
+	})
+	if err := cmp.Or(err, s.session.Charge(d.prover.Spent()-before)); plan == nil || err != nil {
 		return proposal{}, err
 	}
 	d.prover = nil
@@ -129,6 +143,7 @@ func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*
 		if m.isSimp() && !strings.Contains(closer, "<;>") {
 			limit = simpLimit
 		}
+		limit = min(project.Heartbeats(float64(limit)*f.widening()), maxLimit)
 		outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: closer, Limit: limit})
 		if err != nil {
 			return nil, err

@@ -57,7 +57,7 @@ func (p Prover) repair(ctx context.Context, blanked project.Blanked, budget time
 	if s.Refusal.Outcome != "" {
 		return failure(append(blanked.Errors, s.Refusal.Reason)...), nil
 	}
-	r, err := closeHoles(ctx, s, budget)
+	r, err := p.closeHoles(ctx, s, budget)
 	if err != nil {
 		return node.Result{}, err
 	}
@@ -93,14 +93,14 @@ type repairs struct {
 	cause    string // of the first hole that is open or false
 }
 
-func closeHoles(ctx context.Context, s project.Sketch, budget time.Duration) (repairs, error) {
+func (p Prover) closeHoles(ctx context.Context, s project.Sketch, budget time.Duration) (repairs, error) {
 	r := repairs{proofs: make([][]byte, len(s.Parts)), partials: make([][]byte, len(s.Parts))}
 	for i, part := range s.Parts {
 		var found node.Result
 		// The goal itself has had its own attempts.
 		if share := (budget - r.spent) / time.Duration(len(s.Parts)-i); share > 0 && !part.Repeats {
 			var err error
-			found, err = Prover{Hole: part.Hole}.Search(ctx, share)
+			found, err = Prover{Hole: part.Hole, Seed: p.Seed, Hints: p.Hints}.Search(ctx, share)
 			if err != nil {
 				return r, err
 			}

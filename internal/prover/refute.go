@@ -61,7 +61,14 @@ func (t tests) run(ctx context.Context, session project.Session, at project.Path
 		return nil, nil //nolint:nilerr // an earlier delivery was cut short, which costs only these tests
 	}
 	before := machine.Spent()
-	found := machine.Find(*statement, eval.StepsIn(t.effort))
+	var found *eval.Counterexample
+	err := compute(ctx, session, func(pause func()) {
+		machine.Pause = pause
+		found = machine.Find(*statement, eval.StepsIn(t.effort))
+	})
+	if err != nil {
+		return nil, err
+	}
 	if found != nil && !found.Certain && !t.guesses {
 		found = nil
 	}
@@ -72,7 +79,7 @@ func (t tests) run(ctx context.Context, session project.Session, at project.Path
 func (g *goal) test(ctx context.Context, effort time.Duration) (*eval.Counterexample, error) {
 	s, question := g.search, askNextStatement
 	if s.machine == nil {
-		s.machine, question = &eval.Machine{}, askFirstStatement
+		s.machine, question = &eval.Machine{Seed: uint64(s.seed)}, askFirstStatement
 	}
 	return tests{effort: effort}.run(ctx, s.session, g.path, question, s.machine)
 }

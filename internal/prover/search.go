@@ -6,12 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
+	"github.com/qedmesh/qedmesh/internal/prover/lemma"
 )
 
 const (
-	// maxDepth bounds how many moves lead to a goal.
+	// maxDepth bounds how many moves lead to a goal, with the usual budget.
 	maxDepth = 14
 	// A search may ask this many rationed generators, and one more for each such part of its budget.
 	freeComputations, budgetPerComputation = 3, 500 * ms
@@ -21,6 +23,8 @@ const (
 type search struct {
 	session project.Session
 	budget  time.Duration
+	seed    crdt.Seed
+	lemmas  *lemma.Memory
 	root    *goal
 	goals   []*goal
 	shared  map[uint32]*goal // by fingerprint
@@ -49,7 +53,7 @@ type search struct {
 
 func newSearch(session project.Session, budget time.Duration) *search {
 	s := &search{
-		session: session, budget: budget, shared: map[uint32]*goal{}, tally: Tally{},
+		session: session, budget: budget, lemmas: &lemma.Memory{}, shared: map[uint32]*goal{}, tally: Tally{},
 		records: map[family]record{}, banned: map[head]bool{}, avoided: map[string]bool{},
 	}
 	s.root, s.sidelines = s.newGoal(nil, nil), sidelines()
@@ -71,8 +75,11 @@ func (s *search) newGoal(origin *branch, path project.Path) *goal {
 // run searches until the root is proved or nothing is left to try.
 func (s *search) run(ctx context.Context) error {
 	for s.root.proof == nil {
+		if err := await(ctx, s.session); err != nil {
+			return err
+		}
 		g, gain := s.next()
-		isIdle := g == nil || gain*float64(s.budget) < minReturn
+		isIdle := g == nil || gain*float64(s.budget) < minReturn/s.widening()
 		if s.hasSideline(isIdle) {
 			if err := s.runSideline(ctx); err != nil {
 				return err
@@ -180,7 +187,7 @@ func (s *search) propose(g *goal, m move) {
 			return
 		}
 		m.facts = slices.DeleteFunc(slices.Clone(m.facts), func(fact string) bool { return s.avoided[fact] })
-		if len(g.path) >= maxDepth {
+		if float64(len(g.path)) >= maxDepth*s.widening() {
 			m.Promise = 0
 		}
 	}
@@ -191,7 +198,7 @@ func (s *search) propose(g *goal, m move) {
 		return
 	}
 	g.proposed[script] = true
-	g.options = append(g.options, option{move: m, family: cmp.Or(m.family, family(m.tactic())), limit: s.firstLimit(m)})
+	g.options = append(g.options, option{move: m, family: cmp.Or(m.family, family(m.tactic())), limit: s.firstLimit(m), favour: favour(s.seed, m)})
 }
 
 // make runs a move, and adds what it leaves to the graph.
@@ -207,7 +214,7 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 	case project.Closed, project.Advanced:
 		relied := s.avoidOpenLemmas(g, o.move, outcome)
 		if !relied && (outcome.Status == project.Closed || o.move.Promise > 0) {
-			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
+			s.grow(&branch{move: o.move, outcome: outcome, favour: o.favour, goal: g})
 		}
 	case project.Limited:
 		if again, ok := s.retry(o); ok {

@@ -16,7 +16,11 @@ type sideline struct {
 
 // sidelines returns those of a new search, in their order.
 func sidelines() []sideline {
-	all := slices.Concat(longerTests(), lemmaRounds(), []sideline{{invariantAfter, byInvariant}, {patientGrindAfter, byPatientGrind}})
+	all := slices.Concat(longerTests(), (&discovery{}).series(firstRoundAfter), []sideline{{invariantAfter, byInvariant}, {patientGrindAfter, byPatientGrind}})
+	return inOrder(all)
+}
+
+func inOrder(all []sideline) []sideline {
 	slices.SortStableFunc(all, func(a, b sideline) int { return cmp.Compare(a.after, b.after) })
 	return all
 }

@@ -34,8 +34,8 @@ const (
 	reach, closedReach = 14, 60
 	// maxGuessedSize is the size past which a witness that exists is too likely to lie out of reach.
 	maxGuessedSize = 3
-	// maxScale bounds the size of random inputs.
-	maxScale = 24
+	// maxScale bounds the size of random inputs. It grows by one after each roundsPerScale of them.
+	maxScale, roundsPerScale = 24, 5000
 	// One test may take this part of the effort.
 	testsPerEffort = 8
 	// printing is the fuel for writing a counterexample.
@@ -79,9 +79,9 @@ func (m *Machine) Find(statement Statement, effort Steps) *Counterexample {
 		tests++
 		return !found && m.spent-start < effort/3 && (decided > 0 || tests < patience)
 	})
-	random, notable := rand.New(rand.NewPCG(1, uint64(effort))), m.numerals(statement.Claim) //nolint:gosec // the same inputs on every machine
+	random, notable := rand.New(rand.NewPCG(1+m.Seed, uint64(effort))), m.numerals(statement.Claim) //nolint:gosec // the same inputs on every machine
 	for round := 0; !found && !exhausted && decided > 0 && m.spent-start < effort; round++ {
-		test(&choices{random: random, notable: notable, scale: 2 + round%min(4+round/16, maxScale)})
+		test(&choices{random: random, notable: notable, scale: 2 + round%min(4+round/16, maxScale+round/roundsPerScale)})
 	}
 	if !found {
 		return f.guess

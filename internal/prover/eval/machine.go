@@ -23,6 +23,9 @@ const maxDepth = 20_000
 
 // Machine evaluates the code that it has loaded. Its zero value is ready for use, by one goroutine.
 type Machine struct {
+	Pacer
+	Seed uint64 // of the random inputs with which Find looks
+
 	nodes     []*node
 	constants []*constant
 	samples   map[*constant][]*value // the smallest values of types without parameters
@@ -136,6 +139,7 @@ func (m *Machine) spend(steps Steps) {
 func (m *Machine) enter() {
 	m.depth++
 	m.spend(1)
+	m.Reach(m.spent)
 	require(m.depth < maxDepth)
 }
 

@@ -41,6 +41,9 @@ func NewTable(code Code) (*Table, error) {
 	return t, t.Load(code)
 }
 
+// Reseed has the table draw other values.
+func (t *Table) Reseed(seed uint64) { *t.random = *rand.New(rand.NewPCG(seed, 2)) } //nolint:gosec // as above
+
 // Sample returns a random value of a type, of about that size.
 func (t *Table) Sample(sort Ref, scale int) ID {
 	return t.within(sort, func(sort *value) *value { return t.input(sort, sized(scale)) })

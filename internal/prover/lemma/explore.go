@@ -105,7 +105,7 @@ func (e *explorer) grow() (conjectures []clause) {
 	}
 	symbols := slices.DeleteFunc(slices.Clone(e.symbols), func(f *symbol) bool { return len(f.arguments) == 0 || f.Template == "" || f.isMatch() || !e.wanted(f) })
 	for _, f := range symbols {
-		left := maxTermsPerSize / len(symbols)
+		left := e.widen(maxTermsPerSize) / len(symbols)
 		e.eachCall(f, nil, size-1, func(t *term) bool {
 			if _, reducible := e.rewriteHead(t); reducible {
 				return true

@@ -1,126 +1,166 @@
 package lemma
 
 import (
+	"bytes"
+	"hash/crc32"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// Memory keeps the statements of the lemmas that searches have proved, by module, for later passes and for the
-// module's other goals. A statement is proved again before it is used, so an edit cannot make one stale.
-// Its zero value is ready for use, by any number of goroutines.
+// Memory holds the statements of lemmas for one attempt: those that it was given as hints, and those that it
+// has proved. A statement is tested and proved again before it is used, so neither an edit nor a lie can
+// make a proof wrong. Its zero value is ready for use.
 type Memory struct {
-	mu      sync.Mutex
-	modules []remembered // the latest last
+	statements []crdt.Hint // each after those that it uses
+	given      int
 }
 
-type remembered struct {
-	module     string
-	statements []statement // each after those that it uses
-}
+// NewMemory returns a memory that starts with anyone's hints.
+func NewMemory(hints []crdt.Hint) *Memory { return &Memory{slices.Clone(hints), len(hints)} }
 
-// A Memory holds at most so many modules, and so many statements for each.
-const maxModules, maxStatements = 64, 80
+// Learned returns the statements that were not given.
+func (m *Memory) Learned() []crdt.Hint { return m.statements[m.given:] }
 
-// statement is a clause that belongs to no prover: the parts of its literals, outermost first.
-type statement []token
-
-type token struct {
-	symbol string // or the sort of a variable
-	index  int    // of a variable; -1 for a symbol
-	equal  bool   // of the literal that it is in
-}
-
-// signature is the same for a function in each goal of a module.
-func (f *symbol) signature() string {
-	parts := []string{f.Name, f.Template, f.result.Text}
-	for _, s := range f.arguments {
-		parts = append(parts, s.Text)
+// keep adds lemmas, as long as fewer than room have been learned.
+func (m *Memory) keep(lemmas []*lemma, room int) {
+	for _, l := range lemmas {
+		next := hintOf(l.clause)
+		isKnown := slices.ContainsFunc(m.statements, func(known crdt.Hint) bool { return bytes.Equal(known, next) })
+		if l.proof != nil && next != nil && !isKnown && len(m.Learned()) < room {
+			m.statements = append(m.statements, next)
+		}
 	}
-	return strings.Join(parts, "\n")
 }
 
-func statementOf(c clause) (tokens statement) {
+// A hint lists the parts of a clause's literals, outermost first. Each is the checksum of its
+// function or of its variable's sort, and then one byte: the variable's index or isCall, plus
+// isEqual if it is in an equation.
+const (
+	partBytes       = crc32.Size + 1
+	isCall, isEqual = 0x7f, 0x80
+)
+
+type checksum [crc32.Size]byte
+
+func checksumOf(texts ...string) checksum {
+	sum := crc32.NewIEEE()
+	_, _ = sum.Write([]byte(strings.Join(texts, "\n"))) // it never fails
+	return checksum(sum.Sum(nil))
+}
+
+// checksum is the same for a function in each goal of a module.
+func (f *symbol) checksum() checksum {
+	texts := []string{f.Name, f.Template, f.result.Text}
+	for _, s := range f.arguments {
+		texts = append(texts, s.Text)
+	}
+	return checksumOf(texts...)
+}
+
+// hintOf returns nil for a clause that is too large.
+func hintOf(c clause) (hint crdt.Hint) {
+	if c.size()*partBytes > crdt.MaxHintBytes {
+		return nil
+	}
 	for i, side := range c.sides() {
 		for t := range side.subterms {
-			next := token{t.sort.Text, t.index, c[i/2].equal}
+			sum, mark := checksumOf(t.sort.Text), byte(t.index) //nolint:gosec // a canonical clause has fewer variables than parts
 			if t.head != nil {
-				next.symbol, next.index = t.head.signature(), -1
+				sum, mark = t.head.checksum(), isCall
 			}
-			tokens = append(tokens, next)
+			if c[i/2].equal {
+				mark |= isEqual
+			}
+			hint = append(append(hint, sum[:]...), mark)
 		}
 	}
-	return tokens
+	return hint
 }
 
-// clauseOf returns nil unless the goal has all of a statement's functions.
-func (p *Prover) clauseOf(tokens statement) (c clause) {
-	var next func() *term
-	next = func() *term {
-		first := tokens[0]
-		tokens = tokens[1:]
-		if i := slices.IndexFunc(p.sorts, func(s *sort) bool { return s.Text == first.symbol }); i >= 0 && first.index >= 0 {
-			return p.variable(p.sorts[i], first.index)
+// hintReader reads hints about one goal's functions.
+type hintReader struct {
+	*Prover
+	functions map[checksum]*symbol
+	types     map[checksum]*sort
+	rest      crdt.Hint
+}
+
+func (p *Prover) newHintReader() *hintReader {
+	r := &hintReader{Prover: p, functions: map[checksum]*symbol{}, types: map[checksum]*sort{}}
+	for _, f := range p.symbols {
+		if p.isWritable(f) {
+			r.functions[f.checksum()] = f
 		}
-		i := slices.IndexFunc(p.symbols, func(f *symbol) bool { return f.signature() == first.symbol })
-		if i < 0 {
+	}
+	for _, s := range p.sorts {
+		if s.Text != "" {
+			r.types[checksumOf(s.Text)] = s
+		}
+	}
+	return r
+}
+
+// clause returns nil unless a hint is well typed, and the goal has all of its functions.
+func (r *hintReader) clause(hint crdt.Hint) (c clause) {
+	for r.rest = hint; len(r.rest) >= partBytes; {
+		equal := r.rest[crc32.Size]&isEqual != 0
+		left, right := r.term(), r.term()
+		if left == nil || right == nil || left.sort != right.sort || left.sort.isFunction() {
 			return nil
 		}
-		f := p.symbols[i]
-		arguments := make([]*term, max(len(f.arguments), map[*symbol]int{p.branch: 3, p.equals: 2}[f]))
-		for k := range arguments {
-			arguments[k] = next()
-			if arguments[k] == nil {
-				return nil
-			}
-		}
-		return p.call(f, arguments...)
+		c = append(c, literal{left, right, equal})
 	}
-	for len(tokens) > 0 {
-		l := literal{equal: tokens[0].equal}
-		for _, side := range []**term{&l.left, &l.right} {
-			*side = next()
-			if *side == nil {
-				return nil
-			}
-		}
-		c = append(c, l)
-	}
-	return p.canonical(c)
+	return r.canonical(c)
 }
 
-func (m *Memory) recall(module string) []statement {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if i := slices.IndexFunc(m.modules, func(r remembered) bool { return r.module == module }); i >= 0 {
-		return slices.Clone(m.modules[i].statements)
+func (r *hintReader) term() *term {
+	if len(r.rest) < partBytes {
+		return nil
 	}
-	return nil
-}
-
-func (m *Memory) keep(module string, lemmas []*lemma) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	own := remembered{module: module}
-	if i := slices.IndexFunc(m.modules, func(r remembered) bool { return r.module == module }); i >= 0 {
-		own = m.modules[i]
-		m.modules = slices.Delete(m.modules, i, i+1)
+	sum, index := checksum(r.rest), int(r.rest[crc32.Size]&^isEqual)
+	r.rest = r.rest[partBytes:]
+	if s := r.types[sum]; s != nil && index != isCall {
+		return r.variable(s, index)
 	}
-	for _, l := range lemmas {
-		next := statementOf(l.clause)
-		if l.proof != nil && !slices.ContainsFunc(own.statements, func(s statement) bool { return slices.Equal(s, next) }) {
-			own.statements = append(own.statements, next)
+	f := r.functions[sum]
+	if f == nil {
+		return nil
+	}
+	arguments := make([]*term, max(len(f.arguments), map[*symbol]int{r.branch: 3, r.equals: 2}[f]))
+	for i := range arguments {
+		arguments[i] = r.term()
+		if arguments[i] == nil {
+			return nil
 		}
 	}
-	own.statements = own.statements[max(len(own.statements)-maxStatements, 0):]
-	m.modules = append(m.modules[max(len(m.modules)-maxModules+1, 0):], own)
+	if !r.takes(f, arguments) {
+		return nil
+	}
+	return r.call(f, arguments...)
 }
 
-// recall proves the remembered lemmas that are about the goal's functions.
-func (p *Prover) recall(effort steps) {
-	for _, s := range p.memory.recall(p.theory.Module) {
-		if c := p.clauseOf(s); c != nil {
-			p.briefly(effort, func() { p.establish(c, 0) })
+// takes reports whether arguments have the sorts that a symbol wants.
+func (p *Prover) takes(f *symbol, arguments []*term) bool {
+	switch f {
+	case p.branch:
+		return arguments[0].sort == p.yes.sort && arguments[1].sort == arguments[2].sort
+	case p.equals:
+		return arguments[0].sort == arguments[1].sort
+	}
+	return slices.EqualFunc(arguments, f.arguments, func(t *term, s *sort) bool { return t.sort == s })
+}
+
+// recall proves the remembered lemmas that are about the goal's own functions, and that tests bear out.
+// Each gets so much effort, and may conjecture others to that depth.
+func (p *Prover) recall(depth int, effort steps) {
+	reader := p.newHintReader()
+	for _, hint := range p.memory.statements {
+		c := reader.clause(hint)
+		isOwn := !c.all(func(f *symbol) bool { return f.Library || f.constructor })
+		if isOwn && !p.isExhausted() && p.survives(c) {
+			p.briefly(effort, func() { p.establish(c, depth) })
 		}
 	}
 }

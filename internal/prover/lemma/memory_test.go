@@ -5,18 +5,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
 )
 
 // addition is the goal add x y = add y x, over unary numbers. It has no code, so no conjecture passes its tests.
-func addition(t *testing.T, module string, memory *Memory) *Prover {
+func addition(t testing.TB, memory *Memory) *Prover {
 	t.Helper()
 	call := func(symbol int, arguments ...Term) Term { return Term{Op: "call", Index: symbol, Arguments: arguments} }
 	const zero, next, add = 0, 1, 2
 	x, y := Term{Op: "variable", Sort: 1}, Term{Op: "variable", Sort: 1, Index: 1}
 	p, err := New(Theory{
-		Module: module,
-		Sorts:  []Sort{{Text: "Bool"}, {Text: "N", Constructors: []int{zero, next}}},
+		Sorts: []Sort{{Text: "Bool"}, {Text: "N", Constructors: []int{zero, next}}},
 		Symbols: []Symbol{
 			{Name: "zero", Template: "zero", Result: 1},
 			{Name: "next", Template: "next _a0", Arguments: []int{1}, Result: 1},
@@ -30,24 +30,47 @@ func addition(t *testing.T, module string, memory *Memory) *Prover {
 	return p
 }
 
-func TestLemmasServeLaterSearchesOfTheirModule(t *testing.T) {
-	var memory Memory
-	first := addition(t, "A", &memory)
-	require.Nil(t, first.Next(Rounds[0]))
-	zero, next, add := first.call(first.symbols[0]), first.symbols[1], first.symbols[2]
-	x, y := first.variable(zero.sort, 0), first.variable(zero.sort, 1)
-	first.limit = first.work() + eval.StepsIn(Rounds[0].Effort)
-	require.NotNil(t, first.establish(clause{{first.call(add, x, zero), x, false}}, 0))
-	require.NotNil(t, first.establish(clause{{first.call(add, x, first.call(next, y)), first.call(next, first.call(add, x, y)), false}}, 0))
-	stale := &lemma{clause: clause{{first.call(add, x, y), x, false}}, proof: &proof{}}
-	memory.keep("A", append(first.lemmas, stale))
+// addZero is add x zero = x.
+func addZero(p *Prover) clause {
+	zero := p.call(p.symbols[0])
+	x := p.variable(zero.sort, 0)
+	return clause{{p.call(p.symbols[2], x, zero), x, false}}
+}
 
-	require.Nil(t, addition(t, "B", &memory).Next(Rounds[0]))
-	plan := addition(t, "A", &memory).Next(Rounds[0])
-	require.NotNil(t, plan)
-	var stated []string
-	for _, l := range plan.Lemmas {
-		stated = append(stated, l.Name+" "+l.Signature)
-	}
-	require.Equal(t, []string{"add_zero (n : N) : add n zero = n", "add_next (n m : N) : add n (next m) = next (add n m)"}, stated)
+func TestAHintIsReadByAnotherProverAndReportedOnlyOnce(t *testing.T) {
+	var memory Memory
+	first := addition(t, &memory)
+	first.limit = eval.StepsIn(Rounds[0].Effort)
+	proved := []*lemma{first.establish(addZero(first), 0)}
+	memory.keep(proved, crdt.MaxHints)
+	require.Len(t, memory.Learned(), 1)
+
+	given := NewMemory(memory.Learned())
+	second := addition(t, given)
+	require.Equal(t, addZero(second), second.newHintReader().clause(memory.Learned()[0]))
+	given.keep(proved, crdt.MaxHints)
+	require.Empty(t, given.Learned())
+}
+
+func TestAHintThatTestsDoNotBearOutIsNotUsed(t *testing.T) {
+	p := addition(t, NewMemory([]crdt.Hint{hintOf(addZero(addition(t, nil)))}))
+	p.limit = eval.StepsIn(Rounds[0].Effort)
+	p.recall(0, p.limit)
+	require.Empty(t, p.lemmas)
+}
+
+func FuzzAnyHintIsWellTypedOrRefused(f *testing.F) {
+	p := addition(f, nil)
+	sound := hintOf(addZero(p))
+	f.Add([]byte(sound))
+	f.Add([]byte(sound[:len(sound)-1]))
+	f.Add([]byte(hintOf(clause{{p.call(p.symbols[1], p.yes), p.call(p.symbols[0]), false}})))
+	f.Fuzz(func(t *testing.T, hint []byte) {
+		for _, l := range p.newHintReader().clause(hint) {
+			require.Same(t, l.left.sort, l.right.sort)
+			for _, call := range partsOf(func(part *term) bool { return part.head != nil }, l.left, l.right) {
+				require.True(t, p.takes(call.head, call.args))
+			}
+		}
+	})
 }

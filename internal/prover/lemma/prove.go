@@ -43,7 +43,9 @@ type allowance struct {
 	splits, conditions, lemmas int
 }
 
-func allow(depth int) allowance { return allowance{depth: depth, splits: 3, conditions: 8, lemmas: 3} }
+func (p *Prover) allow(depth int) allowance {
+	return allowance{depth: depth, splits: 3 + p.width/2, conditions: p.widen(8), lemmas: p.widen(3)}
+}
 
 // attempt records how a clause has fared.
 type attempt struct {
@@ -90,11 +92,11 @@ func (p *Prover) prove(c clause, depth int) *proof {
 	}
 	for _, depth := range slices.Compact([]int{0, depth}) {
 		for _, x := range subjects {
-			if found := p.induct(whole, x, allow(depth)); found != nil {
+			if found := p.induct(whole, x, p.allow(depth)); found != nil {
 				return found
 			}
 		}
-		direct := allow(depth)
+		direct := p.allow(depth)
 		if len(subjects) > 0 {
 			direct.splits = 2 - min(2*depth, 2)
 		}
@@ -118,7 +120,8 @@ func (p *Prover) inductionSubjects(c clause) []*term {
 			subjects = append(subjects, x)
 		}
 	}
-	return subjects[:min(len(subjects), maxSubjects)]
+	stir(p, subjects)
+	return subjects[:min(len(subjects), p.widen(maxSubjects))]
 }
 
 // awaited returns the terms whose constructors would let calls unfold, the most awaited first.
@@ -324,6 +327,7 @@ func (p *Prover) solve(q sequent, a allowance) *proof {
 			}
 		}
 	}
+	stir(p, subjects)
 	for _, subject := range subjects[:min(len(subjects), max(a.splits, 0), 2)] {
 		if found := p.split(q, subject, onData); found != nil {
 			return found

@@ -2,9 +2,11 @@ package lemma
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
 )
 
@@ -36,6 +38,12 @@ type Prover struct {
 	attempts     map[string]*attempt
 	explorer     *explorer
 
+	// These are the variant's.
+	random     *rand.Rand // nil without a seed
+	width      int
+	unexplored []*symbol
+
+	pacer           eval.Pacer
 	spent, ownLimit steps // of rewriting
 	limit           steps // of all work
 	nesting         int
@@ -74,7 +82,13 @@ func (p *Prover) Spent() time.Duration { return p.work().Duration() }
 // work counts a step of rewriting as half of one of evaluation.
 func (p *Prover) work() steps { return p.spent/2 + p.table.Spent() }
 
-func (p *Prover) isExhausted() bool { return p.work() >= p.limit || p.spent >= p.ownLimit }
+func (p *Prover) isExhausted() bool {
+	p.pacer.Reach(p.spent)
+	return p.work() >= p.limit || p.spent >= p.ownLimit
+}
+
+// PauseWith has the prover call pause every few milliseconds, as an eval.Pacer does.
+func (p *Prover) PauseWith(pause func()) { p.pacer.Pause, p.table.Pause = pause, pause }
 
 // within runs f with at most so much of the work that is left.
 func (p *Prover) within(effort steps, f func()) {
@@ -121,10 +135,11 @@ func (p *Prover) Next(round Round) *Plan {
 			p.newExplorer(func(f *symbol) bool { return f.Library && f.Name != "" }).reach(libraryFactSize, total)
 		}
 		p.limit = p.work() + total
-		p.recall(total / conjecturesPerRound)
-		p.explorer = p.newExplorer(func(*symbol) bool { return true })
-		p.limit = p.work() + total
+		p.explorer = p.newExplorer(func(f *symbol) bool { return !slices.Contains(p.unexplored, f) })
 	}
+	p.limit = p.work() + total/2
+	p.recall(round.depth-1, total/conjecturesPerRound)
+	p.limit = p.work() + total
 	p.within(total*2/3, func() {
 		if round.size > 0 {
 			p.tryLaws(4 * total / conjecturesPerRound)
@@ -133,11 +148,11 @@ func (p *Prover) Next(round Round) *Plan {
 		p.explorer.retry(2, 3*total/conjecturesPerRound)
 	})
 	found := p.prove(p.goal, round.depth)
-	p.memory.keep(p.theory.Module, p.lemmas[:min(len(p.lemmas), maxStatements/2)])
 	if found == nil {
+		p.memory.keep(p.lemmas, crdt.MaxHints*3/4) // the rest is for those that a proof needs
 		return nil
 	}
-	p.memory.keep(p.theory.Module, found.lemmas())
+	p.memory.keep(found.lemmas(), crdt.MaxHints)
 	return p.plan(found)
 }
 

@@ -61,7 +61,7 @@ func (p *Prover) speculate(full *state, variants []*state, depth int) (_ *proof,
 	add := func(conjectures []conjecture) {
 		for _, c := range conjectures {
 			isSame := func(other conjecture) bool { return slices.Equal(other.general, c.general) }
-			if len(c.general) <= maxLiterals && c.general.size() <= p.maxSize && c.general.all(p.isWritable) && !slices.ContainsFunc(all, isSame) {
+			if len(c.general) <= p.widen(maxLiterals) && c.general.size() <= p.maxSize && c.general.all(p.isWritable) && !slices.ContainsFunc(all, isSame) {
 				all = append(all, c)
 			}
 		}
@@ -77,7 +77,8 @@ func (p *Prover) speculate(full *state, variants []*state, depth int) (_ *proof,
 		}
 	}
 	slices.SortStableFunc(all, func(a, b conjecture) int { return a.general.size() - b.general.size() })
-	for _, c := range all[:min(len(all), maxConjectures)] {
+	stir(p, all)
+	for _, c := range all[:min(len(all), p.widen(maxConjectures))] {
 		version := p.version
 		l := p.establish(c.general, depth)
 		if l != nil && c.facts != nil {
@@ -102,7 +103,7 @@ func (p *Prover) agreeingParts(s *state) (pairs []literal) {
 	const maxPairs, maxParts = 3, 40
 	parts := partsOf(func(t *term) bool { return t.head != p.branch }, append(s.clause().sides(), p.yes, p.no)...)
 	slices.SortStableFunc(parts, bySize)
-	parts = parts[:min(len(parts), maxParts)]
+	parts = parts[:min(len(parts), p.widen(maxParts))]
 	// Two claims that always hold are better stated one by one.
 	isConstant := func(t *term) bool {
 		return t.sort == p.yes.sort && t.isCall() && (p.agree(t, p.yes) || p.agree(t, p.no))
@@ -113,7 +114,7 @@ func (p *Prover) agreeingParts(s *state) (pairs []literal) {
 				equate := substitution{{pair.left, pair.right}}
 				return p.substitute(large, equate) == p.substitute(small, equate)
 			}
-			if len(pairs) < maxPairs && (large.isCall() || small.isCall()) && p.agree(large, small) && !isConstant(small) && !slices.ContainsFunc(pairs, follows) {
+			if len(pairs) < p.widen(maxPairs) && (large.isCall() || small.isCall()) && p.agree(large, small) && !isConstant(small) && !slices.ContainsFunc(pairs, follows) {
 				pairs = append(pairs, literal{large, small, false})
 			}
 		}

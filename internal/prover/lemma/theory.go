@@ -182,7 +182,18 @@ func (p *Prover) rankSymbols() {
 			f.rank = other
 		}
 	}
-	for range min(len(p.symbols), other) {
+	p.rankAboveCallees()
+	for _, f := range p.symbols {
+		// A recursion that no constructor guards would unfold for ever.
+		f.definitions = slices.DeleteFunc(f.definitions, func(r *rule) bool {
+			return r.right.mentions(f) && !slices.ContainsFunc(r.left.args, (*term).isConstructed)
+		})
+	}
+}
+
+func (p *Prover) rankAboveCallees() {
+	const longestChain = 20
+	for range min(len(p.symbols), longestChain) {
 		for _, f := range p.symbols {
 			for _, r := range f.definitions {
 				for t := range r.right.subterms {
@@ -192,12 +203,6 @@ func (p *Prover) rankSymbols() {
 				}
 			}
 		}
-	}
-	for _, f := range p.symbols {
-		// A recursion that no constructor guards would unfold for ever.
-		f.definitions = slices.DeleteFunc(f.definitions, func(r *rule) bool {
-			return r.right.mentions(f) && !slices.ContainsFunc(r.left.args, (*term).isConstructed)
-		})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/prover"
@@ -34,15 +35,17 @@ func SearchAll(t *testing.T, module string) map[string]node.Result {
 	require.Len(t, file.Goals, strings.Count(string(source), "sorry"), file.Problem)
 
 	results := map[string]node.Result{}
+	var hints []crdt.Hint
 	for _, goal := range file.Goals {
 		hole, err := goals.Hole(t.Context(), project.Goal{Subject: goal.Subject})
 		require.NoError(t, err)
 		name := strings.TrimPrefix(string(goal.Task), module+":")
-		// As a node does, it tries a small budget first.
+		// As a node does, it tries a small budget first, and hands on the lemmas that were proved.
 		for _, budget := range []time.Duration{500 * time.Millisecond, 10 * time.Second} {
 			if results[name].Kind == node.NoResult {
-				results[name], err = prover.Prover{Hole: hole}.Search(t.Context(), budget)
+				results[name], err = prover.Prover{Hole: hole, Hints: hints}.Search(t.Context(), budget)
 				require.NoError(t, err)
+				hints = append(hints, results[name].Learned...)
 			}
 		}
 	}

@@ -1,0 +1,47 @@
+package prover
+
+import (
+	"context"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+)
+
+// Pace blocks for as long as a search may not run. If other work needs the search's worker meanwhile, it first calls release.
+type Pace func(ctx context.Context, release func()) error
+
+type paceKey struct{}
+
+// WithPace returns a context whose searches heed pace between Lean's steps, and every few milliseconds of their work in Go.
+func WithPace(ctx context.Context, pace Pace) context.Context {
+	return context.WithValue(ctx, paceKey{}, pace)
+}
+
+// await returns once a search may go on.
+func await(ctx context.Context, session project.Session) error {
+	if pace, ok := ctx.Value(paceKey{}).(Pace); ok && ctx.Err() == nil {
+		return pace(ctx, func() { session.Close() })
+	}
+	return ctx.Err()
+}
+
+// stopped is the panic that ends a computation in Go.
+type stopped struct{ err error }
+
+// compute does work in Go, which must call pause often. It ends the work at a pause if the context has ended.
+func compute(ctx context.Context, session project.Session, work func(pause func())) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case stopped:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	work(func() {
+		if err := await(ctx, session); err != nil {
+			panic(stopped{err})
+		}
+	})
+	return nil
+}
