@@ -97,20 +97,23 @@ linters:
         node-claims:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/claims, desc: a part imports only those before it }]
-        node-submit:
+        node-deep:
           files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims}/*.go", "!$test"]
+          deny: [{ pkg: github.com/qedmesh/qedmesh/node/deep, desc: a part imports only those before it }]
+        node-submit:
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,deep}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/submit, desc: a part imports only those before it }]
         node-checks:
-          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit}/*.go", "!$test"]
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,deep,submit}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/checks, desc: a part imports only those before it }]
         node-leases:
-          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks}/*.go", "!$test"]
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,deep,submit,checks}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/leases, desc: a part imports only those before it }]
         node-agents:
-          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases}/*.go", "!$test"]
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,deep,submit,checks,leases}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/agents, desc: a part imports only those before it }]
         node-view:
-          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,submit,checks,leases,agents}/*.go", "!$test"]
+          files: ["**/node/{anchor,graph,outbox,route,step,peers,trust,goals,records,jobs,waits,offers,lanes,claims,deep,submit,checks,leases,agents}/*.go", "!$test"]
           deny: [{ pkg: github.com/qedmesh/qedmesh/node/view, desc: a part imports only those before it }]
         projects-and-lanes:
           files: ["**/internal/project/**", "**/internal/prover/**", "**/internal/repair/**", "**/internal/model/**", "**/internal/agent/offer/**", "!$test"]

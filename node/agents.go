@@ -70,7 +70,7 @@ func (e Offered) apply(n *Node) {
 	}
 	leased := reply.Hold.Task != "" && !hold.Fenced && n.leases.Holds(g)
 	reply.Late = g.Strict && !leased && (e.Kind == ResultProof || reply.Hold.Task != "")
-	job := &jobs.Job{Job: Job{Goal: g.Subject, Lane: n.agents.LaneOf(e.Caller, reply.Hold)}, Target: g, Context: e.Context, Fenced: reply.Late}
+	job := &jobs.Job{Job: Job{Goal: g.Subject, Lane: n.agents.LaneOf(e.Caller, reply.Hold), Context: e.Context}, Target: g, Fenced: reply.Late}
 	if leased {
 		job.Epoch = n.leases.NextEpoch(g)
 	} else {

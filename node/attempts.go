@@ -19,6 +19,11 @@ func (e Attempted) apply(n *Node) {
 	if attempt == nil {
 		return
 	}
+	n.router.PublishHints(attempt, e.Learned)
+	if attempt.IsDeep() {
+		n.endDeep(attempt, e)
+		return
+	}
 	g, l := attempt.Target, n.lanes.Of(attempt.Route)
 	l.Ended(attempt, e.Outcome, e.Spent)
 	if !l.IsModel() {
@@ -53,6 +58,27 @@ func (e Attempted) apply(n *Node) {
 		n.backOff(attempt, e)
 	}
 	n.leases.End(attempt, e.Outcome, found)
+}
+
+// endDeep publishes what a deep attempt has found. Its goal has failed already, so the user hears of nothing less.
+func (n *Node) endDeep(attempt *jobs.Job, e Attempted) {
+	g, finished := attempt.Target, n.deep.Ended(attempt, e.Outcome, e.Spent)
+	n.jobs.AddEffort(g, e.Spent)
+	switch {
+	case e.Outcome == Found:
+		if !attempt.Fenced {
+			n.goals.Notify(NoticeAttempt, g.Task, attempt.Lane, "")
+		}
+		n.publishFound(attempt, e)
+	case finished && n.offers.TacticsMaySplit(g) && n.leftSketch(attempt, e):
+		n.publishSketch(attempt, e)
+	}
+}
+
+// leftSketch reports whether an attempt has ended in a sketch that may be published.
+func (n *Node) leftSketch(attempt *jobs.Job, e Attempted) bool {
+	g := attempt.Target
+	return e.Kind == ResultSketch && attempt.MaySplit && !g.Gone && !attempt.Fenced && n.offers.ValidParts(g, e.Parts) && len(n.offers.FalseParts(e.Parts)) == 0
 }
 
 func (e Assembled) apply(n *Node) {
@@ -90,9 +116,8 @@ func (n *Node) publishFailure(attempt *jobs.Job, e Attempted) {
 		n.publishReduction(attempt, e)
 		return
 	}
-	g, lesson := attempt.Target, n.router.PublishFailure(attempt, e.Lesson, e.Wants, e.Related)
-	sketched := e.Kind == ResultSketch && attempt.MaySplit && !g.Gone && !attempt.Fenced
-	if !sketched || !n.offers.ValidParts(g, e.Parts) || len(n.offers.FalseParts(e.Parts)) > 0 {
+	lesson := n.router.PublishFailure(attempt, e.Lesson, e.Wants, e.Related)
+	if !n.leftSketch(attempt, e) {
 		n.router.TellNoProof(attempt, n.router.LessonToShow(lesson))
 		return
 	}

@@ -21,6 +21,10 @@ func (n *Node) dispatch() {
 		for n.jobs.Allowed > 0 && l.Running < l.Room(0) && n.startAttempt(l) {
 		}
 	}
+	n.deep.Share()
+	if n.goals.Read && !n.links.Joining && !n.checks.Indebted() {
+		n.deep.Start(n.claims.NextEpoch)
+	}
 }
 
 // startWork gives a worker a job, and returns whether there was one. Checks that others wait
@@ -64,6 +68,9 @@ func (n *Node) attempt(g *goals.Goal, l *lanes.Lane) {
 	attempt.Epoch = n.leases.NextEpoch(g)
 	n.jobs.Start(g, attempt)
 	n.checks.AttemptStarted()
+	if !l.IsModel() {
+		n.deep.Defer()
+	}
 	if !attempt.Pass {
 		n.goals.Notify(NoticeAttempt, g.Task, l.Name, "")
 	}

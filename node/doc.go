@@ -15,6 +15,7 @@
 //	offers   which proof, refutation, reduction or sketch counts
 //	lanes    tactics and models, and which takes a goal next
 //	claims   which goals we work on
+//	deep     long searches of failed goals, on spare workers
 //	submit   what goes upstream
 //	checks   fetching and judging offers
 //	leases   the anchor's leases on strict goals

@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/agents"
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/claims"
+	"github.com/qedmesh/qedmesh/node/deep"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
 	"github.com/qedmesh/qedmesh/node/lanes"
@@ -41,6 +42,7 @@ type Node struct {
 	lanes   *lanes.Table
 	router  *lanes.Router
 	claims  *claims.Table
+	deep    *deep.Planner
 	submit  *submit.Submitter
 	checks  *checks.Checker
 	leases  *leases.Client
@@ -64,13 +66,14 @@ func New(c Config, saved crdt.Snapshot) *Node {
 	n.router = lanes.NewRouter(n.lanes, n.store, n.jobs, n.waits, n.offers, c.Routing, c.Retry)
 	n.claims = claims.New(env, n.roster, n.links, n.goals, n.store, n.jobs, n.waits, n.lanes)
 	n.claims.Observe(slices.Concat(saved.Records, saved.Withheld)...)
+	n.deep = deep.New(env, n.roster, n.store, n.jobs, n.offers, n.router, c.Lane)
 	n.submit = submit.New(env, n.roster, n.goals, n.store, n.offers)
 	n.checks = checks.New(env, n.roster, n.links, n.goals, n.store, n.jobs, n.offers, n.submit,
 		checks.Config{Toolchain: c.Toolchain, Platform: c.Platform, Lane: c.Lane.Name, Budget: c.Lane.Budget})
 	n.leases = leases.NewClient(env, n.goals, n.anchors, n.store, n.jobs, n.waits, n.offers, n.claims)
 	n.ledger = leases.NewFeed(n.leases, n.submit)
 	n.agents = agents.New(env, n.links, n.goals, n.store, n.jobs, n.offers, n.claims, n.leases, c.Holds)
-	n.View = view.New(env, n.roster, n.links, n.anchors, n.goals, n.store, n.jobs, n.offers, n.lanes, n.router, n.claims, n.submit, n.checks, n.leases, n.agents, c.Names)
+	n.View = view.New(env, n.roster, n.links, n.anchors, n.goals, n.store, n.jobs, n.offers, n.lanes, n.router, n.claims, n.deep, n.submit, n.checks, n.leases, n.agents, c.Names)
 	return n
 }
 
@@ -130,6 +133,7 @@ func (n *Node) setClock(now crdt.Time) {
 		n.store.ResetTimers()
 		n.lanes.ResetTimers(before - now)
 		n.claims.ResetTimers()
+		n.deep.ResetTimers()
 		n.checks.ResetTimers()
 		n.leases.ResetTimers()
 		n.agents.ResetTimers()

@@ -56,6 +56,7 @@ func (n *Node) review(g *goals.Goal) {
 	n.goals.ReviewAt(g, wait.Until)
 	g.Readiness = wait.Readiness
 	n.claims.Review(g)
+	n.deep.Review(g)
 	n.goals.Tally.Recount(g)
 	n.goals.MarkStale(g.Parent)
 }
@@ -131,6 +132,7 @@ func (n *Node) forget(g *goals.Goal, why string) {
 	n.submit.Forget(g)
 	n.claims.Fence(g, why)
 	n.claims.SetHold(g, crdt.ForLane)
+	n.deep.Review(g)
 	n.ledger.Touch(g)
 	n.jobs.Cancel(n.jobs.CheckOf(g))
 	n.checks.Want(g, checks.Check{})

@@ -24,6 +24,6 @@ func (e Solved) apply(n *Node) {
 			return
 		}
 	}
-	job := step.Job{Goal: g.Subject, Lane: n.lanes.Tactics().Name, Epoch: n.claims.NextEpoch()}
-	n.publishFound(&jobs.Job{Job: job, Target: g, Context: e.Context}, e.Attempted)
+	job := step.Job{Goal: g.Subject, Lane: n.lanes.Tactics().Name, Epoch: n.claims.NextEpoch(), Context: e.Context}
+	n.publishFound(&jobs.Job{Job: job, Target: g}, e.Attempted)
 }

@@ -17,6 +17,7 @@ func features() []feature {
 		anchorFeature(),
 		laneFeature(),
 		splitFeature(),
+		deepFeature(),
 		outcomeFeature(),
 	}
 }

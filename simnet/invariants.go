@@ -195,14 +195,18 @@ func checkEpochs(m *machine, effects *node.Effects) error {
 
 // checkWorkers holds a node to its donor's cap.
 func checkWorkers(m *machine, effects *node.Effects) error {
-	takesWorker := func(j node.Job) bool { return j.Kind != node.Fetch && !m.w.scenario.isModel(j.Lane) }
-	if !slices.ContainsFunc(effects.Start, takesWorker) {
+	if !slices.ContainsFunc(effects.Start, m.takesWorker) {
 		return nil
 	}
-	if busy := countJobs(effects.Start, m.jobs, takesWorker); busy > m.belief.workers {
+	if busy := countJobs(effects.Start, m.jobs, m.takesWorker); busy > m.belief.workers {
 		return fmt.Errorf("it runs %d jobs on %d workers", busy, m.belief.workers)
 	}
 	return nil
+}
+
+// takesWorker leaves out deep attempts, which checkSpare holds to the workers that are left.
+func (m *machine) takesWorker(j node.Job) bool {
+	return j.Kind != node.Fetch && !m.w.scenario.isModel(j.Lane) && !j.IsDeep()
 }
 
 // countJobs counts the jobs of a kind among those that start and those that run.

@@ -29,6 +29,7 @@ type job struct {
 	running   bool
 	stint     int // counts starts and stops, to tell a stale finish
 	cancelled bool
+	held      bool     // the node has suspended it
 	attempt   *attempt // nil for the other kinds
 	fate      fate     // of an attempt
 	holder    *machine // who serves a fetch, if anybody
@@ -41,7 +42,7 @@ func (m *machine) launch(order node.Job) {
 	case node.Attempt:
 		j.fate = m.fateOf(order)
 		j.left = j.fate.takes
-		j.attempt = &attempt{goal: order.Goal, lane: order.Lane, budget: order.Budget, machine: m.index}
+		j.attempt = &attempt{goal: order.Goal, lane: order.Lane, seed: order.Seed, budget: order.Budget, machine: m.index}
 		w.attempts = append(w.attempts, j.attempt)
 	case node.Fetch:
 		j.left, j.holder = m.askHolders(order)
@@ -64,6 +65,8 @@ type fate struct {
 func (m *machine) fateOf(order node.Job) fate {
 	if m.w.scenario.isModel(order.Lane) {
 		return m.call(order)
+	} else if order.IsDeep() {
+		return m.deepFate(order)
 	}
 	truth := m.w.pool.truths[order.Goal]
 	takes := time.Duration(float64(min(truth.takes, order.Budget)) / m.speed).Round(time.Millisecond)
@@ -102,7 +105,7 @@ func (m *machine) askHolders(order node.Job) (time.Duration, *machine) {
 // pace suspends or resumes the machine's jobs, to suit its state.
 func (m *machine) pace() {
 	for _, j := range m.jobs {
-		if run := !m.asleep && (!m.paused || j.Kind == node.Fetch || j.cancelled); run && !j.running {
+		if run := !m.asleep && (!m.paused && !j.held || j.Kind == node.Fetch || j.cancelled); run && !j.running {
 			j.resume()
 		} else if !run {
 			j.suspend()
@@ -200,7 +203,7 @@ func (j *job) attempted() node.Attempted {
 		answer.Outcome = node.Unsuited
 	case j.fate.ending == Proved:
 		j.abandon(Proved)
-		truth.found = true
+		truth.found = truth.found || !j.IsDeep() // a seed whose proof is lost may never be tried again
 		answer.Outcome = node.Found
 		answer.SourceHash, answer.CertificateHash = w.pool.write(j.Goal, m.agent, true, true)
 		m.disk.store(answer.SourceHash, answer.CertificateHash)

@@ -32,6 +32,7 @@ func (i interval) within(from, to time.Duration) time.Duration {
 type attempt struct {
 	goal    crdt.Subject
 	lane    string
+	seed    crdt.Seed
 	budget  time.Duration
 	machine int
 	stints  []interval // when it was running
@@ -84,16 +85,17 @@ func ratio(part, whole float64) float64 {
 	return part / whole
 }
 
-// byGoal groups attempts by their goal and lane, in the order in which each was first tried.
+// byGoal groups attempts by their goal, lane and seed, in the order in which each was first tried.
 func byGoal(attempts []*attempt) [][]*attempt {
 	var groups [][]*attempt
 	type key struct {
 		goal crdt.Subject
 		lane string
+		seed crdt.Seed
 	}
 	index := map[key]int{}
 	for _, a := range attempts {
-		k := key{a.goal, a.lane}
+		k := key{a.goal, a.lane, a.seed}
 		if _, seen := index[k]; !seen {
 			index[k], groups = len(groups), append(groups, nil)
 		}

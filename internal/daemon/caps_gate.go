@@ -72,12 +72,23 @@ func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) erro
 		if err := now.run(downloads.CountedIn(ctx, &g.downloaded), work); !errors.Is(err, errPaused) {
 			return err
 		}
+		if err := g.await(ctx, func() {}); err != nil {
+			return err
+		}
+	}
+}
+
+// await returns once the gate is open. If it has to wait, it first calls waiting.
+func (g *gate) await(ctx context.Context, waiting func()) error {
+	for now := g.period.Load(); now != nil && now.Err() != nil; now = g.period.Load() {
+		waiting()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-now.next:
 		}
 	}
+	return nil
 }
 
 // downloadCache is whileAllowed for `lake exe cache get` in the user's own clone.

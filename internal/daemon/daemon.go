@@ -27,6 +27,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/eventlog"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/internal/workspace"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
@@ -102,6 +103,7 @@ type Daemon struct {
 
 	tree                    workingTree
 	failures                failures
+	history                 *prover.History
 	tickets                 tickets
 	quickTurns, searchTurns turns // of the callers who wait for Lean
 
@@ -129,7 +131,7 @@ var AllServices = []Service{
 // Open locks the data directory and prepares a node with the given services. Call Run or RunWhile, and then Close.
 func Open(ctx context.Context, options Options, services ...Service) (*Daemon, error) {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
-	d := &Daemon{options: options, supervisor: &sandbox.Supervisor{}, routes: http.NewServeMux(), loop: newLoop(), scanner: newScanner()}
+	d := &Daemon{options: options, supervisor: &sandbox.Supervisor{}, routes: http.NewServeMux(), history: prover.NewHistory(), loop: newLoop(), scanner: newScanner()}
 	err := d.openDataDir(ctx)
 	if err == nil {
 		err = d.assemble(ctx, services)

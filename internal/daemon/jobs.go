@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,6 +23,7 @@ type jobs struct {
 	running sync.WaitGroup
 	mutex   sync.Mutex
 	cancels map[node.JobID]context.CancelFunc
+	deep    map[node.JobID]*gate // shut while that attempt is suspended
 
 	unlockable sync.Once // has been said of the goal locks
 }
@@ -30,17 +32,26 @@ func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
 	d.jobs.mutex.Lock()
 	defer d.jobs.mutex.Unlock()
 	if d.jobs.cancels == nil {
-		d.jobs.cancels = map[node.JobID]context.CancelFunc{}
+		d.jobs.cancels, d.jobs.deep = map[node.JobID]context.CancelFunc{}, map[node.JobID]*gate{}
+	}
+	for id, turn := range d.jobs.deep {
+		if resumes := slices.Contains(effects.Resume, id); resumes || slices.Contains(effects.Suspend, id) {
+			turn.set(resumes)
+		}
 	}
 	for _, job := range effects.Start {
 		jobCtx, cancel := context.WithCancel(ctx)
 		d.jobs.cancels[job.ID] = cancel
+		jobCtx, done := d.paced(jobCtx, job)
 		d.jobs.running.Go(func() {
 			defer cancel()
-			d.enqueue(d.work(jobCtx, job))
+			answer := d.work(jobCtx, job)
+			done()
+			d.enqueue(answer)
 			d.jobs.mutex.Lock()
 			defer d.jobs.mutex.Unlock()
 			delete(d.jobs.cancels, job.ID)
+			delete(d.jobs.deep, job.ID)
 		})
 	}
 	for _, id := range effects.Cancel {
@@ -59,7 +70,7 @@ func (d *Daemon) work(ctx context.Context, job node.Job) input {
 }
 
 func (d *Daemon) attempt(ctx context.Context, job node.Job) input {
-	release, err := d.lockGoal(job.Goal)
+	release, err := d.lockGoal(job)
 	if errors.Is(err, goallock.ErrHeld) {
 		return input{event: node.Attempted{Job: job.ID, Outcome: node.Locked}}
 	}
@@ -93,13 +104,17 @@ func (d *Daemon) runLane(ctx context.Context, job node.Job) (node.Result, error)
 	if err != nil {
 		return node.Result{}, err
 	}
-	p := prover.Prover{Hole: hole, MaySplit: job.MaySplit}
+	setting := crdt.Sum(slices.Concat([]byte(job.Goal.Task), job.Goal.Binding[:], job.Context[:], job.Header[:], job.Lemmas[:]))
+	p := prover.Prover{Hole: d.history.Resume(hole, setting), MaySplit: job.MaySplit, Seed: job.Seed, Hints: job.Hints}
 	if job.Lane != node.Tactics {
 		job.Lessons = append(d.failures.lessons(job.Goal), job.Lessons...)
 		return d.models.attempt(ctx, job, p)
 	}
 	if reused, ok := d.reuse(ctx, job.Precedent, p); ok {
 		return reused, nil
+	}
+	if job.IsDeep() && hole.Broken() == nil {
+		return p.Deepen(ctx, job.Budget)
 	}
 	result, err := repair.Search(ctx, p, job.Budget)
 	if result.Kind == node.NoResult && err == nil && !job.Pass && hole.Unfillable() == "" {
@@ -123,7 +138,9 @@ func (d *Daemon) reduce(ctx context.Context, job node.Job, hole project.Hole, fa
 		may, _ := ask(ctx, d, func(n *node.Node) bool { return n.MayAssume(job.Goal.Task, lemma) }) // if the job is over, no
 		return may
 	}
-	return prover.Reducer{Project: d.project, Goal: goal, MayAssume: mayAssume}.After(ctx, failed, job.Budget)
+	result, err := prover.Reducer{Project: d.project, Goal: goal, MayAssume: mayAssume}.After(ctx, failed, job.Budget)
+	result.Learned = failed.Learned
+	return result, err
 }
 
 // reuse tries a job's precedent, if it has one. Whatever keeps that from working only leaves the goal to the search.
@@ -139,12 +156,15 @@ func (d *Daemon) reuse(ctx context.Context, precedent node.SourceRef, p prover.P
 	return found, err == nil && found.Kind == node.ResultProof
 }
 
-// lockGoal keeps other provers on this machine off a goal. Its only error is
+// lockGoal keeps other provers on this machine off an attempt's goal, unless the attempt is deep. Its only error is
 // goallock.ErrHeld.
-func (d *Daemon) lockGoal(goal crdt.Subject) (release func(), err error) {
+func (d *Daemon) lockGoal(job node.Job) (release func(), err error) {
+	if job.IsDeep() {
+		return func() {}, nil
+	}
 	locks, err := d.repo.Locks(cmp.Or(d.mesh.id, d.repo.Root))
 	if err == nil {
-		release, err = locks.Take(goal)
+		release, err = locks.Take(job.Goal)
 	}
 	if err == nil || errors.Is(err, goallock.ErrHeld) {
 		return release, err

@@ -13,6 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
@@ -69,7 +70,7 @@ func (d *Daemon) serveInTurn(ctx context.Context, queue *turns, caller string, w
 			return err
 		}
 		defer release()
-		ctx, done := worker.Urgent(ctx)
+		ctx, done := worker.Urgent(prover.WithPace(ctx, d.heedCaps))
 		defer done()
 		return work(ctx)
 	})

@@ -124,7 +124,8 @@ func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide
 		}
 	}
 	api.Progress(ctx, fmt.Sprintf("searching for a proof of %s, for up to %v of CPU time", goal.Task, budget))
-	result, err = prover.Prover{Hole: goal.Hole}.Guided(ctx, guide, budget)
+	hints, _ := ask(ctx, d, func(n *node.Node) []crdt.Hint { return n.Hints(goal.Task) }) // a node that has stopped has none
+	result, err = prover.Prover{Hole: goal.Hole, Hints: hints}.Guided(ctx, guide, budget)
 	if advised && result.Kind == node.NoResult && err == nil {
 		if known, recorded, err := d.knownResult(ctx, goal); known.Kind != node.NoResult || err != nil {
 			known.Errors = result.Errors

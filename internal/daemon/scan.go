@@ -47,8 +47,8 @@ func newScanner() scanner {
 }
 
 // AttemptGoals lets the node look for proofs of the goals that the options select.
-func AttemptGoals(_ context.Context, d *Daemon, _ *node.Config) error {
-	d.scanner.attempts = true
+func AttemptGoals(_ context.Context, d *Daemon, config *node.Config) error {
+	d.scanner.attempts, config.Lane.Deepens = true, !d.options.UntilIdle
 	if len(d.options.Goals) > 0 && !d.options.UntilIdle {
 		d.onRun(d.noteUnmatched)
 	}

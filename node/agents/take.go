@@ -211,8 +211,8 @@ func (d *Desk) best(request Request) (chosen *goals.Goal, busy int) {
 
 // meritOf returns false for a goal that an agent gets only by naming it.
 func (d *Desk) meritOf(g *goals.Goal, request Request) (m merit, suits bool) {
-	awaitsOthers := g.Reduction != nil || g.Split.Sketch != nil && !g.Split.Assembly.Failed // its lemmas or parts are the work
-	if g.Reserved != "" || g.Readiness == goals.HasPullRequest || awaitsOthers || g.Strict && request.NoLease || g.WrittenByPeer() && !request.PeerText {
+	awaitsOthers := g.Reduction != nil || g.Split.IsFirm() && !g.Split.Assembly.Failed // its lemmas or parts are the work
+	if g.Reserved != "" || g.Readiness == goals.HasPullRequest || awaitsOthers || g.IsTentative() || g.Strict && request.NoLease || g.WrittenByPeer() && !request.PeerText {
 		return m, false
 	}
 	switch {

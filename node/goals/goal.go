@@ -114,11 +114,21 @@ type Route struct {
 
 // Split is how a goal is divided into parts.
 type Split struct {
-	Sketch     *Offer  // the earliest that we accept and that has no false part, or nil
+	Sketch     *Offer  // the earliest that we accept and that has no false part, a firm one first; or nil
 	Parts      []*Goal // its holes; with no sketch, the false parts of one that was voided
 	Adoptions  int     // how many sketches have counted in this run
 	*SplitWork         // nil until there are parts, since few goals ever have any
 }
+
+// IsTentative reports whether a sketch, which may be nil, is a partial proof by tactics. That may well be a wrong turn, so
+// it holds nobody up, gives way to any other sketch, and never goes upstream. Its parts are left to tactics.
+func IsTentative(sketch *Offer) bool { return sketch != nil && sketch.Body.Lane == step.Tactics }
+
+// IsFirm reports whether there is a sketch that is not tentative.
+func (s Split) IsFirm() bool { return s.Sketch != nil && !IsTentative(s.Sketch) }
+
+// IsTentative reports whether the goal is a part of a tentative sketch.
+func (g *Goal) IsTentative() bool { return g.Parent != nil && IsTentative(g.Parent.Split.Sketch) }
 
 // SplitWork is the progress of a split.
 type SplitWork struct {

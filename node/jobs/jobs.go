@@ -14,9 +14,8 @@ import (
 // Job is one that the driver has not yet answered.
 type Job struct {
 	step.Job
-	Target                  *goals.Goal
-	Context, Header, Lemmas crdt.Hash // the goal's, when the job started
-	Cancelled               bool
+	Target    *goals.Goal
+	Cancelled bool
 
 	// For an attempt.
 	Route  goals.Route
@@ -44,7 +43,7 @@ type Table struct {
 
 	Running        []*Job
 	LastID         step.JobID
-	Busy, Fetching int // how many of them take a worker, and how many fetch; the rest call a model
+	Busy, Fetching int // how many of them take a worker, and how many fetch; the rest call a model, or are deep
 	Effort         Effort
 
 	Workers  int      // that the node has
@@ -70,7 +69,7 @@ func (t *Table) Limit(workers int, reasons []string) (toggled bool) {
 	return toggled
 }
 
-// Start asks the driver for a job. A goal has at most one attempt and one other job at a time.
+// Start asks the driver for a job. A goal has at most one attempt and one other job at a time, besides deep attempts.
 func (t *Table) Start(g *goals.Goal, job *Job) {
 	t.LastID++
 	job.ID, job.Goal, job.Target, job.Ancestry = t.LastID, g.Subject, g, g.Ancestry()
@@ -94,6 +93,9 @@ func (t *Table) End(id step.JobID) *Job {
 }
 
 func (t *Table) count(job *Job, by int) {
+	if job.IsDeep() {
+		return
+	}
 	if job.Kind == step.Attempt {
 		job.Target.Attempting = by > 0
 	} else {
@@ -116,7 +118,7 @@ func (t *Table) find(g *goals.Goal, exists, attempt bool) *Job {
 	if !exists {
 		return nil
 	}
-	return t.Running[slices.IndexFunc(t.Running, func(job *Job) bool { return job.Target == g && (job.Kind == step.Attempt) == attempt })]
+	return t.Running[slices.IndexFunc(t.Running, func(job *Job) bool { return job.Target == g && !job.IsDeep() && (job.Kind == step.Attempt) == attempt })]
 }
 
 // Cancel asks the driver to stop jobs, skipping any that is nil. Each keeps its worker until it is answered.

@@ -18,9 +18,11 @@ type Config struct {
 	Passes []time.Duration
 	// Concurrency is how many attempts a model lane makes at once.
 	Concurrency int
-	// Splits lets the lane answer with a sketch. Tactics do not: they have searched
-	// the parts already, and to search each again would multiply the budget.
+	// Splits lets the lane answer with a sketch. Tactics do so only in a deep attempt,
+	// since to search each part again multiplies the budget.
 	Splits bool
+	// Deepens lets the tactic lane give spare workers deep attempts at the goals that have failed.
+	Deepens bool
 	// OwnGoalsOnly keeps the lane off goals whose statement a peer wrote.
 	OwnGoalsOnly bool
 
@@ -35,13 +37,13 @@ type Config struct {
 }
 
 // Tactics is the name of the tactic lane.
-const Tactics = "tactics"
+const Tactics = step.Tactics
 
 // TacticLane returns the lane of Lean's own tactics, whose attempts are short.
 func TacticLane(budget time.Duration) Config {
 	const (
 		batch = 32
-		// Each pass starts afresh, so those before the last add at most a third to a goal's time.
+		// The passes add at most a third to a goal's time.
 		// The first has room for the likeliest few moves, and the second for the library.
 		firstPass, secondPass = 75 * time.Millisecond, 1200 * time.Millisecond
 		growth, leastStep     = 8, 4

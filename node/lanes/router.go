@@ -82,7 +82,7 @@ type candidates struct {
 func (r *Router) candidatesFor(g *goals.Goal) candidates {
 	c := candidates{failures: r.failuresAt(g)}
 	for _, l := range r.lanes.All {
-		barred := l.OwnGoalsOnly && g.WrittenByPeer()
+		barred := l.OwnGoalsOnly && g.WrittenByPeer() || l.IsModel() && g.IsTentative()
 		if !barred && !slices.Contains(r.history[g].unsuited, l) {
 			r.consider(g, l, &c)
 		}
@@ -209,7 +209,10 @@ func (r *Router) NewAttempt(g *goals.Goal, l *Lane) *jobs.Job {
 	if l.IsModel() {
 		attempt.Lessons = r.lessonsOf(c.failures)
 		r.logThompson(g, l, c)
-	} else if !g.PrecedentFailed {
+	} else {
+		attempt.Hints = r.HintsFor(g)
+	}
+	if !l.IsModel() && !g.PrecedentFailed {
 		attempt.Precedent = r.offers.Precedent(g)
 	}
 	l.Running++

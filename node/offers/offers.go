@@ -187,7 +187,7 @@ func (r *Resolver) WaitForCheck(g *goals.Goal) goals.Wait {
 		case offer.Kind == crdt.KindCandidate:
 			counts = r.Admitted(g, offer) && r.UsesAccepted(g, offer)
 		case finding == crdt.Unchecked && !offer.Body.Late:
-			counts = offer.Kind == crdt.KindRefutation || g.Splittable() && g.Split.Sketch == nil && r.UsesAccepted(g, offer)
+			counts = offer.Kind == crdt.KindRefutation || g.Splittable() && !g.Split.IsFirm() && !goals.IsTentative(&offer) && r.UsesAccepted(g, offer)
 		}
 		if !counts {
 			continue

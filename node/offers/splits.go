@@ -32,7 +32,7 @@ func (r *Resolver) findSketch(g *goals.Goal) (unchecked []goals.Offer, d Divisio
 	for offer := range r.ofKind(crdt.KindDecomposition, g.Subject) {
 		progress := r.store.Progress(offer.ID)
 		finding, parts := progress.Finding(g), progress.Verdict.Parts
-		if finding.Rejected() || !r.UsesAccepted(g, offer) {
+		if finding.Rejected() || !r.UsesAccepted(g, offer) || d.standing != nil && goals.IsTentative(&offer) {
 			continue
 		}
 		if finding == crdt.Unchecked {
@@ -44,12 +44,16 @@ func (r *Resolver) findSketch(g *goals.Goal) (unchecked []goals.Offer, d Divisio
 		}
 		refuted := r.FalseParts(parts)
 		if len(refuted) == 0 {
-			return unchecked, Division{standing: new(offer), parts: parts}
+			d = Division{standing: new(offer), parts: parts}
+			if goals.IsTentative(&offer) {
+				continue
+			}
+			break
 		}
 		if g.ReliesOn(offer.Record) {
 			r.goals.NotifyOf(offer.Body.Agent, step.NoticeVoided, g.Task, fmt.Sprintf("its part %s is false", refuted[0].Subject.Task))
 		}
-		if d.void == nil {
+		if d.void == nil && d.standing == nil {
 			d = Division{void: new(offer), parts: refuted}
 		}
 	}
@@ -95,11 +99,19 @@ func (r *Resolver) Adopt(g *goals.Goal, d Division) (obsolete []*goals.Goal, par
 func (r *Resolver) MaySplit(g *goals.Goal) bool {
 	ours := 0
 	for offer := range r.ofKind(crdt.KindDecomposition, g.Subject) {
-		if offer.Author == r.env.Key {
+		if offer.Author == r.env.Key && !goals.IsTentative(&offer) {
 			ours++
 		}
 	}
-	return g.Splittable() && g.Split.Sketch == nil && ours < ownSketches
+	return g.Splittable() && !g.Split.IsFirm() && ours < ownSketches
+}
+
+// TacticsMaySplit reports whether a deep attempt at the goal may answer with a tentative sketch. Only the first sketch of a whole goal may be one.
+func (r *Resolver) TacticsMaySplit(g *goals.Goal) bool {
+	for range r.ofKind(crdt.KindDecomposition, g.Subject) {
+		return false
+	}
+	return g.Splittable() && g.Parent == nil && !g.Broken
 }
 
 // WhyNoSplit says why an agent's sketch of the goal would not count. It is empty if one would.
@@ -111,7 +123,7 @@ func (r *Resolver) WhyNoSplit(g *goals.Goal) string {
 		return "a strict goal cannot be split"
 	case !g.Splittable():
 		return fmt.Sprintf("the goal is %d splits deep already", g.Depth)
-	case g.Split.Sketch != nil:
+	case g.Split.IsFirm():
 		return "the goal is split already, " + IntoParts(r.store.Progress(g.Split.Sketch.ID).Verdict.Parts)
 	}
 	return ""
@@ -159,14 +171,14 @@ func (r *Resolver) LeftVoidSketch(failure crdt.Entry[crdt.Failure]) bool {
 // Endorsed reports whether the goal has a sketch to send upstream in the user's name.
 // There it blocks its goal, and anyone can make a sound but hopeless one.
 func (r *Resolver) Endorsed(g *goals.Goal) bool {
-	return g.Split.Sketch != nil && slices.Contains(r.anchors.Endorsers(), g.Split.Sketch.Author)
+	return g.Split.IsFirm() && slices.Contains(r.anchors.Endorsers(), g.Split.Sketch.Author)
 }
 
 // WaitForParts returns the wait for a split goal whose parts are all getting somewhere.
 // It has a limit, after which the goal is tried whole again.
 func (r *Resolver) WaitForParts(g *goals.Goal) goals.Wait {
 	split := &g.Split
-	if split.Sketch == nil || split.Assembly.Failed || slices.ContainsFunc(split.Parts, (*goals.Goal).Stalled) {
+	if !split.IsFirm() || split.Assembly.Failed || slices.ContainsFunc(split.Parts, (*goals.Goal).Stalled) {
 		return goals.Wait{}
 	}
 	limit := r.splitLimit

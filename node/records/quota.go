@@ -127,8 +127,8 @@ func (a *Authors) unlist(records []*crdt.Record) {
 func (s *Store) MakeRoom(record *crdt.Record, connected func(crdt.Key) bool) bool {
 	a, limit, size := &s.Authors, s.Authors.quota, len(record.Bytes())
 	known := a.Known(record.Author)
-	// Failures and passes are only advice, and far outnumber proofs. They must leave room for those.
-	if known && (record.Kind == crdt.KindFailure || record.Kind == crdt.KindPass) {
+	// These are only advice, and far outnumber proofs. They must leave room for those.
+	if known && slices.Contains([]crdt.Kind{crdt.KindFailure, crdt.KindPass, crdt.KindDeepAttempt, crdt.KindHints}, record.Kind) {
 		limit.Author /= 2
 		if a.total-a.strangers+size > limit.Total/2 {
 			return false

@@ -16,8 +16,11 @@ type Effects struct {
 	Send    []Letter
 	// Start lists new jobs. The driver answers each with exactly one event,
 	// even after it was cancelled.
-	Start   []Job
-	Cancel  []JobID
+	Start  []Job
+	Cancel []JobID
+	// Suspend lists deep attempts that must leave their workers to other jobs, until they are in Resume or Cancel.
+	Suspend, Resume []JobID
+
 	Notices []Notice
 	Forge   ForgeEffects
 	Leases  LeaseEffects
@@ -86,6 +89,8 @@ type Job struct {
 	// Ancestry lists the sketches that lead from a goal of the project to this one,
 	// outermost first. The blobs of these, and of all that a job names, are on disk.
 	Ancestry []SourceRef
+	// These are the goal's, when the job started.
+	Context, Header, Lemmas crdt.Hash
 
 	// For an attempt.
 	Epoch   crdt.Epoch
@@ -95,7 +100,9 @@ type Job struct {
 	Lessons []Lesson // for a model: why earlier attempts failed, newest first
 	// Precedent, unless zero, is a proof of the task as it once stood, for the tactic lane to try first.
 	Precedent SourceRef
-	MaySplit  bool // it may answer with a sketch
+	MaySplit  bool        // it may answer with a sketch
+	Hints     []crdt.Hint // for the tactic lane
+	Seed      crdt.Seed   // set only in a deep attempt, which has no claim, and runs only on a worker that is spare
 
 	// For the other kinds.
 	Source, Certificate crdt.Hash
@@ -107,6 +114,12 @@ type Job struct {
 	// Parts are the proofs that an Assemble job puts into the holes of its sketch, in order.
 	Parts []SourceRef
 }
+
+// IsDeep reports whether the job is a deep attempt.
+func (j Job) IsDeep() bool { return j.Seed != 0 }
+
+// Tactics is the name of the tactic lane.
+const Tactics = "tactics"
 
 // SourceRef names the source of a proof or a sketch that this node has accepted.
 type SourceRef struct {

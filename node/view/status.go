@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,13 +103,16 @@ func (v *View) Status() Status {
 		}
 	}
 	for _, running := range v.jobs.Running {
-		if running.Kind == step.Attempt {
-			status.Working = append(status.Working, running.Goal.Task)
-		} else {
+		if running.Kind != step.Attempt {
 			status.Checks++
+		} else if !slices.Contains(status.Working, running.Goal.Task) {
+			status.Working = append(status.Working, running.Goal.Task)
 		}
 	}
 	status.Reasons = append([]string{}, slices.Concat(v.jobs.Reasons, v.leases.Reasons(), v.laneReasons(), v.checkReasons())...)
+	if activity := v.deep.Activity(); activity != "" {
+		status.Reasons = append(status.Reasons, activity)
+	}
 	if !status.Paused && !v.checks.Throttled() && v.jobs.Workers > 0 && len(v.jobs.Running)+len(v.claims.Batches) == 0 {
 		status.Reasons = append(status.Reasons, v.whyIdle())
 	}
@@ -151,7 +155,7 @@ func (v *View) whyIdle() string {
 	case v.checks.Waiting(checks.Postponed) > 0 && count(goals.AwaitsParts) > 0:
 		return "waiting for a peer to put a goal together from its parts"
 	}
-	return "every goal is proved, blocked or has been tried; --goal or a larger --budget tries again"
+	return "every goal is proved, blocked or has been tried; " + cmp.Or(v.deep.WhyIdle(), "--goal or a larger --budget tries again")
 }
 
 func (v *View) checkReasons() (reasons []string) {

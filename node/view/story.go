@@ -99,6 +99,10 @@ func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
 		if agent, byAgent := lanes.AgentOf(body.Lane); byAgent {
 			event.Did, event.Agent, event.Lane, event.Detail = DidDrop, agent, "", cmp.Or(body.Note, body.Lesson)
 		}
+	case crdt.DeepAttempt:
+		if body.Ended {
+			event.Did, event.Lane, event.Spent, event.Detail = DidFail, lanes.Tactics, body.Spent, fmt.Sprintf("a longer search, with seed %d", body.Seed)
+		}
 	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
 		offer, _ := goals.AsOffer(record)
 		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent

@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/node/agents"
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/claims"
+	"github.com/qedmesh/qedmesh/node/deep"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/graph"
 	"github.com/qedmesh/qedmesh/node/jobs"
@@ -39,6 +40,7 @@ type View struct {
 	lanes   *lanes.Table
 	router  *lanes.Router
 	claims  *claims.Table
+	deep    *deep.Planner
 	submit  *submit.Submitter
 	checks  *checks.Checker
 	leases  *leases.Client
@@ -51,8 +53,8 @@ type View struct {
 
 // New returns a view of a node's parts.
 func New(env *step.Env, roster *peers.Roster, links *peers.Links, anchors *trust.Anchors, table *goals.Table, store *records.Store, running *jobs.Table, resolver *offers.Resolver,
-	all *lanes.Table, router *lanes.Router, claimed *claims.Table, submitter *submit.Submitter, checker *checks.Checker, client *leases.Client, desk *agents.Desk, names map[crdt.Key]string) *View {
-	return &View{env, roster, links, anchors, table, table.Graph, store, running, resolver, all, router, claimed, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
+	all *lanes.Table, router *lanes.Router, claimed *claims.Table, planner *deep.Planner, submitter *submit.Submitter, checker *checks.Checker, client *leases.Client, desk *agents.Desk, names map[crdt.Key]string) *View {
+	return &View{env, roster, links, anchors, table, table.Graph, store, running, resolver, all, router, claimed, planner, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
 }
 
 // Lists reports whether the task is one of the node's goals, merged or not.
@@ -68,6 +70,14 @@ func (v *View) MayUse(task crdt.Task, lemma crdt.Subject) bool {
 func (v *View) MayAssume(task crdt.Task, lemma crdt.Subject) bool {
 	g := v.goals.ByTask[task]
 	return v.goals.MayName(g, v.goals.ByTask[lemma.Task]) && v.offers.MayAssume(g, lemma)
+}
+
+// Hints returns the lemmas that may help a search of a goal.
+func (v *View) Hints(task crdt.Task) []crdt.Hint {
+	if g := v.goals.ByTask[task]; g != nil {
+		return v.router.HintsFor(g)
+	}
+	return nil
 }
 
 // Debt is the checking that the node owes, in seconds weighted by risk.

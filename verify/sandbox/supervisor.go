@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -21,6 +22,7 @@ type Supervisor struct {
 
 	mu             sync.Mutex
 	running        map[int]*Process // by group
+	resumed        chan struct{}    // closed when the present suspension ends
 	suspendedAt    time.Time        // zero unless suspended
 	suspended      time.Duration    // before suspendedAt
 	spent          time.Duration    // CPU time of the groups that have ended
@@ -53,7 +55,7 @@ func (s *Supervisor) Suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.suspendedAt.IsZero() {
-		s.suspendedAt = time.Now()
+		s.suspendedAt, s.resumed = time.Now(), make(chan struct{})
 		s.signalAll(syscall.SIGSTOP)
 	}
 }
@@ -65,8 +67,23 @@ func (s *Supervisor) Resume() {
 	if !s.suspendedAt.IsZero() {
 		s.suspended += time.Since(s.suspendedAt)
 		s.suspendedAt = time.Time{}
+		close(s.resumed)
 		s.signalAll(syscall.SIGCONT)
 	}
+}
+
+// Await returns once processes may run, so that work in this one can be suspended with them.
+func (s *Supervisor) Await(ctx context.Context) error {
+	s.mu.Lock()
+	resumed, isSuspended := s.resumed, !s.suspendedAt.IsZero()
+	s.mu.Unlock()
+	if isSuspended {
+		select {
+		case <-resumed:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
 }
 
 // SuspendedFor returns how long the present suspension has lasted, if there is one.
