@@ -25,7 +25,6 @@ import (
 	"github.com/qedmesh/qedmesh/bench/searchlog"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
-	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -46,6 +45,7 @@ type problem struct {
 	Result         string  `json:"result,omitempty"` // proved or refuted
 	Seconds        float64 `json:"seconds"`          // taken from the budget
 	GoSeconds      float64 `json:"goSeconds"`        // all the CPU time of this process
+	Seed           uint32  `json:"seed,omitempty"`   // of its last attempt
 	Source         string  `json:"source,omitempty"`
 	Counterexample string  `json:"counterexample,omitempty"`
 	Lesson         string  `json:"lesson,omitempty"`
@@ -57,7 +57,7 @@ type problem struct {
 func (p *problem) path() string { return filepath.Join("Problems", p.Set, p.Name+".lean") }
 
 // isInTime errs on the strict side: Go's searches count twice, as the budget is charged for them too.
-func (p *problem) isInTime() bool { return p.Seconds+p.GoSeconds <= budget.Seconds() }
+func (p *problem) isInTime() bool { return p.Seconds+p.GoSeconds <= wholeBudget().Seconds() }
 
 func main() {
 	flag.Parse()
@@ -130,7 +130,8 @@ func (p *problem) attempt(ctx context.Context, workspace *lake.Workspace) error 
 		return err
 	}
 	before := ownCPU()
-	result, err := prover.Prover{Hole: hole}.Search(searchlog.Watch(ctx, p.Set+"/"+p.Name), *budget)
+	result, seed, err := search(searchlog.Watch(ctx, p.Set+"/"+p.Name), hole)
+	p.Seed = uint32(seed)
 	_, p.declaration, _ = strings.Cut(string(file.Goals[0].Task), ":")
 	p.Seconds, p.GoSeconds = result.Spent.Seconds(), (ownCPU() - before).Seconds()
 	p.Result = map[node.ResultKind]string{node.ResultProof: "proved", node.ResultRefutation: "refuted"}[result.Kind]

@@ -16,8 +16,12 @@ const (
 	futileShare = 20
 )
 
-// budgetOf returns 3 of the lane's budgets for the first seed, and doubles that up to 48.
-func (p *Planner) budgetOf(seed crdt.Seed) time.Duration { return 3 * p.lane.Budget << min(seed-1, 4) }
+// Budget returns that of a seed: 3 ordinary budgets for the first, which doubles up to 48.
+func Budget(ordinary time.Duration, seed crdt.Seed) time.Duration {
+	return 3 * ordinary << min(seed-1, 4)
+}
+
+func (p *Planner) budgetOf(seed crdt.Seed) time.Duration { return Budget(p.lane.Budget, seed) }
 
 // attemptsAt yields the records of attempts that were like ours would be now.
 func (p *Planner) attemptsAt(g *goals.Goal) iter.Seq[crdt.Entry[crdt.DeepAttempt]] {
