@@ -66,7 +66,7 @@ func TestALineThatTheProgramWouldRefuseIsCaught(t *testing.T) {
 	chosen, err := commandsIn(`A=b qedmesh goals --json | jq . && echo "$(bin/qedmesh lease key)" # qedmesh nonsense`)
 	require.NoError(t, err)
 	require.Equal(t, []string{"goals", "lease key"}, chosen)
-	for _, line := range []string{"qedmesh prove", "qedmesh run --until-done", "qedmesh lease take G", "qedmesh run --workers many", "qedmesh show 'G"} {
+	for _, line := range []string{"qedmesh disprove", "qedmesh run --until-done", "qedmesh lease take G", "qedmesh run --workers many", "qedmesh show 'G"} {
 		_, err := commandsIn(line)
 		require.Error(t, err, line)
 	}

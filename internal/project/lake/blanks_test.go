@@ -111,7 +111,7 @@ func (c *checkout) blankAndRestore(t *testing.T, path, text string, commands []b
 	require.NoError(t, os.WriteFile(path, []byte(saved), 0o644))
 	defer func() { require.NoError(t, os.Remove(path)) }()
 	f := must(c.Read(t.Context(), filepath.ToSlash(relative(c.dir, path))))(t)
-	failures := c.reading(t, f.source.path).Errors
+	failures := f.breakageErrors()
 
 	shift := 0
 	for i, command := range commands {
@@ -154,7 +154,7 @@ var refusedSyntax = regexp.MustCompile("is not allowed in a proof from others|is
 
 // restore places a source in the hole at start. It returns what became of it, and whether that is in order.
 func restore(t *testing.T, f *File, start int, source string) (outcome string, ok bool) {
-	at := slices.IndexFunc(f.all, func(h holeInfo) bool { return h.Start == start })
+	at := slices.IndexFunc(f.all, func(h holeInfo) bool { return f.inAuthorsText(h.Start) == start })
 	if at < 0 {
 		return "not listed", false
 	}

@@ -46,10 +46,7 @@ func (p *Project) find(ctx context.Context, name project.GoalName) ([]project.Lo
 		if err != nil {
 			return nil, err
 		}
-		name.File = p.root.repoPath(s.path)
-		if t.mayHaveHole(s) {
-			sources = []*source{s}
-		}
+		name.File, sources = p.root.repoPath(s.path), []*source{s}
 	}
 	var holes []project.Located
 	var problem string
@@ -72,7 +69,7 @@ func (p *Project) find(ctx context.Context, name project.GoalName) ([]project.Lo
 		return matches, err
 	}
 	if name.File == "" {
-		err = p.whyUnknown(t, name)
+		err = p.whyUnknown(t, name, sources)
 	}
 	return nil, fmt.Errorf("%w%s", err, problem)
 }
@@ -101,11 +98,11 @@ func (p *Project) sourceAt(t *tree, path string) (*source, error) {
 	return matches[0], nil
 }
 
-// texts returns the text of each of the project's files that may have a hole.
-func (p *Project) texts(t *tree) map[*source]string {
+// texts returns the text of each of the project's files that is wanted.
+func (p *Project) texts(t *tree, wanted func(*source) bool) map[*source]string {
 	texts := map[*source]string{}
 	for _, s := range t.order {
-		if t.mayHaveHole(s) && !s.importOnly {
+		if wanted(s) && !s.importOnly {
 			text, _ := os.ReadFile(filepath.Join(p.root.Lake, s.path)) // one that has just gone declares nothing
 			texts[s] = string(text)
 		}
@@ -116,12 +113,23 @@ func (p *Project) texts(t *tree) map[*source]string {
 // mayDeclare returns the files that may have a goal with that id or name, as far as their text tells.
 func (p *Project) mayDeclare(t *tree, name string) []*source {
 	if module, _, isID := strings.Cut(name, ":"); isID {
-		return slices.DeleteFunc(slices.Clone(t.bySuffix[sourcePath(module)]), func(s *source) bool { return !t.mayHaveHole(s) || s.importOnly })
+		return slices.DeleteFunc(slices.Clone(t.bySuffix[sourcePath(module)]), func(s *source) bool { return s.importOnly })
 	}
+	named, others := mentions(t, p.texts(t, t.mayHaveHole), name)
+	if len(named) == 0 { // a broken proof needs no `sorry`
+		named, _ = mentions(t, p.texts(t, func(s *source) bool { return !t.mayHaveHole(s) }), name)
+	}
+	if len(named) == 0 {
+		return others
+	}
+	return named
+}
+
+// mentions returns the files that declare the name, and the next likeliest: those that declare its last component, or else have that word.
+func mentions(t *tree, texts map[*source]string, name string) (named, others []*source) {
 	wanted := project.DeclarationOf(crdt.Task(name))
 	last := project.LastComponent(wanted)
-	var named, declaring, mentioning []*source
-	texts := p.texts(t)
+	var declaring, mentioning []*source
 	for _, s := range t.order {
 		text := texts[s]
 		if strings.HasPrefix(last, "inst") && strings.Contains(text, "instance") { // Lean may have made the name up
@@ -139,18 +147,16 @@ func (p *Project) mayDeclare(t *tree, name string) []*source {
 			}
 		}
 	}
-	for _, sources := range [][]*source{named, declaring} {
-		if len(sources) > 0 {
-			return slices.Compact(sources)
-		}
+	if len(declaring) == 0 {
+		declaring = mentioning
 	}
-	return mentioning
+	return slices.Compact(named), slices.Compact(declaring)
 }
 
-// whyUnknown returns the error for a name that is no goal's.
-func (p *Project) whyUnknown(t *tree, name project.GoalName) error {
+// whyUnknown returns the error for a name that is no goal's in the files that were read.
+func (p *Project) whyUnknown(t *tree, name project.GoalName, read []*source) error {
 	var names []string
-	for text := range maps.Values(p.texts(t)) {
+	for text := range maps.Values(p.texts(t, func(s *source) bool { return t.mayHaveHole(s) || slices.Contains(read, s) })) {
 		for _, command := range leantext.Outline(text) {
 			if slices.ContainsFunc(command.Tokens, func(token leantext.Token) bool { return token.Text == "sorry" || token.Text == "admit" }) {
 				names = append(names, command.Name)

@@ -128,7 +128,7 @@ func TestOneSetupServesAModuleAndItsJudge(t *testing.T) {
 	c.scan(t)
 	require.Equal(t, accepted, c.place(t, c.goal(t, "P.A:a"), "exact shown"))
 	requireRejected(t, c.place(t, c.goal(t, "P.A:a"), "exact hidden"), "hidden")
-	require.Equal(t, []string{"setup-file"}, commands())
+	require.Equal(t, []string{"setup-file", "build"}, commands(), "the build looks for broken proofs in the other files")
 }
 
 // largeSetup is a line as Lake prints it for a file that imports so many modules.
