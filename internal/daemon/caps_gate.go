@@ -72,16 +72,15 @@ func (g *gate) whileAllowed(ctx context.Context, work func(context.Context) erro
 		if err := now.run(downloads.CountedIn(ctx, &g.downloaded), work); !errors.Is(err, errPaused) {
 			return err
 		}
-		if err := g.await(ctx, func() {}); err != nil {
+		if err := g.await(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-// await returns once the gate is open. If it has to wait, it first calls waiting.
-func (g *gate) await(ctx context.Context, waiting func()) error {
+// await returns once the gate is open.
+func (g *gate) await(ctx context.Context) error {
 	for now := g.period.Load(); now != nil && now.Err() != nil; now = g.period.Load() {
-		waiting()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

@@ -16,6 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/repair"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/route"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // jobs is the slow work under way for the node.
@@ -42,12 +43,10 @@ func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
 	for _, job := range effects.Start {
 		jobCtx, cancel := context.WithCancel(ctx)
 		d.jobs.cancels[job.ID] = cancel
-		jobCtx, done := d.paced(jobCtx, job)
+		jobCtx = d.paced(jobCtx, job)
 		d.jobs.running.Go(func() {
 			defer cancel()
-			answer := d.work(jobCtx, job)
-			done()
-			d.enqueue(answer)
+			d.enqueue(d.work(jobCtx, job))
 			d.jobs.mutex.Lock()
 			defer d.jobs.mutex.Unlock()
 			delete(d.jobs.cancels, job.ID)
@@ -59,6 +58,17 @@ func (d *Daemon) performJobs(ctx context.Context, effects node.Effects) {
 			cancel()
 		}
 	}
+}
+
+// paced returns the context for a job, whose searches in Go rest whenever the donor's caps suspend Lean. A deep attempt
+// also rests while the node has suspended it, and keeps no other work from a Lean process. Call it with d.jobs locked.
+func (d *Daemon) paced(ctx context.Context, job node.Job) context.Context {
+	if !job.IsDeep() {
+		return prover.WithPace(ctx, d.supervisor.Await)
+	}
+	turn := &gate{}
+	d.jobs.deep[job.ID] = turn
+	return prover.WithPace(worker.Spare(ctx), func(ctx context.Context) error { return cmp.Or(turn.await(ctx), d.supervisor.Await(ctx)) })
 }
 
 // work does a job, and returns its answer.

@@ -60,7 +60,7 @@ func TestEachSeedHasItsOwnOrder(t *testing.T) {
 
 func TestAPaceEndsWorkInGoAndInLean(t *testing.T) {
 	pauses := 0
-	ctx := WithPace(t.Context(), func(context.Context, func()) error {
+	ctx := WithPace(t.Context(), func(context.Context) error {
 		pauses++
 		if pauses > 3 {
 			return context.Canceled
@@ -68,7 +68,7 @@ func TestAPaceEndsWorkInGoAndInLean(t *testing.T) {
 		return nil
 	})
 	session := &maze{}
-	require.ErrorIs(t, compute(ctx, session, func(pause func()) {
+	require.ErrorIs(t, compute(ctx, func(pause func()) {
 		for {
 			pause()
 		}

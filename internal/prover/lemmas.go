@@ -63,7 +63,7 @@ func (d *discovery) next(ctx context.Context, s *search, round lemma.Round) (pro
 	before := d.prover.Spent()
 	round.Effort = min(round.Effort, s.budget/4)
 	var plan *lemma.Plan
-	err := compute(ctx, s.session, func(pause func()) {
+	err := compute(ctx, func(pause func()) {
 		d.prover.PauseWith(pause)
 		plan = d.prover.Next(round)
 	})

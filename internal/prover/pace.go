@@ -1,13 +1,9 @@
 package prover
 
-import (
-	"context"
+import "context"
 
-	"github.com/qedmesh/qedmesh/internal/project"
-)
-
-// Pace blocks for as long as a search may not run. If other work needs the search's worker meanwhile, it first calls release.
-type Pace func(ctx context.Context, release func()) error
+// Pace blocks for as long as a search may not run.
+type Pace func(context.Context) error
 
 type paceKey struct{}
 
@@ -17,9 +13,9 @@ func WithPace(ctx context.Context, pace Pace) context.Context {
 }
 
 // await returns once a search may go on.
-func await(ctx context.Context, session project.Session) error {
+func await(ctx context.Context) error {
 	if pace, ok := ctx.Value(paceKey{}).(Pace); ok && ctx.Err() == nil {
-		return pace(ctx, func() { session.Close() })
+		return pace(ctx)
 	}
 	return ctx.Err()
 }
@@ -28,7 +24,7 @@ func await(ctx context.Context, session project.Session) error {
 type stopped struct{ err error }
 
 // compute does work in Go, which must call pause often. It ends the work at a pause if the context has ended.
-func compute(ctx context.Context, session project.Session, work func(pause func())) (err error) {
+func compute(ctx context.Context, work func(pause func())) (err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -39,7 +35,7 @@ func compute(ctx context.Context, session project.Session, work func(pause func(
 		}
 	}()
 	work(func() {
-		if err := await(ctx, session); err != nil {
+		if err := await(ctx); err != nil {
 			panic(stopped{err})
 		}
 	})

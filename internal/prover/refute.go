@@ -62,7 +62,7 @@ func (t tests) run(ctx context.Context, session project.Session, at project.Path
 	}
 	before := machine.Spent()
 	var found *eval.Counterexample
-	err := compute(ctx, session, func(pause func()) {
+	err := compute(ctx, func(pause func()) {
 		machine.Pause = pause
 		found = machine.Find(*statement, eval.StepsIn(t.effort))
 	})

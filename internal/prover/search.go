@@ -75,7 +75,7 @@ func (s *search) newGoal(origin *branch, path project.Path) *goal {
 // run searches until the root is proved or nothing is left to try.
 func (s *search) run(ctx context.Context) error {
 	for s.root.proof == nil {
-		if err := await(ctx, s.session); err != nil {
+		if err := await(ctx); err != nil {
 			return err
 		}
 		g, gain := s.next()

@@ -18,7 +18,7 @@ type Effects struct {
 	// even after it was cancelled.
 	Start  []Job
 	Cancel []JobID
-	// Suspend lists deep attempts that must leave their workers to other jobs, until they are in Resume or Cancel.
+	// Suspend lists deep attempts that must rest while other jobs have their workers, until they are in Resume or Cancel.
 	Suspend, Resume []JobID
 
 	Notices []Notice

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -103,6 +104,20 @@ func TestNoLimitRunsWhileSuspended(t *testing.T) {
 
 	s.Resume()
 	require.ErrorIs(t, p.Watch(t.Context(), Limits{CPU: limits.CPU}, nil), ErrCPUTime)
+}
+
+func TestWorkInThisProcessAwaitsTheEndOfASuspension(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s Supervisor
+		require.NoError(t, s.Await(t.Context()))
+		s.Suspend()
+		ended := make(chan error, 1)
+		go func() { ended <- s.Await(t.Context()) }()
+		synctest.Wait()
+		require.Empty(t, ended)
+		s.Resume()
+		require.NoError(t, <-ended)
+	})
 }
 
 func TestSleepIsNotCounted(t *testing.T) {

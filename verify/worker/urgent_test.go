@@ -52,3 +52,15 @@ func TestUrgentWorkDoesNotQueueBehindWorkThatCannotYield(t *testing.T) {
 	busy.Release()
 	require.Empty(t, pool.slots[Elaborator])
 }
+
+func TestNoWorkQueuesBehindSpareWork(t *testing.T) {
+	pool := scriptedPool(t, Config{Workers: 1}, accept)
+	spare, err := pool.Acquire(Spare(t.Context()), Elaborator, Imports{}, "A.lean")
+	require.NoError(t, err)
+	ordinary, err := pool.Acquire(t.Context(), Elaborator, Imports{}, "A.lean")
+	require.NoError(t, err)
+	require.NotSame(t, spare, ordinary)
+	spare.Release()
+	require.Len(t, pool.slots[Elaborator], 1)
+	ordinary.Release()
+}

@@ -39,7 +39,7 @@ type Worker struct {
 
 	urgency   *urgency     // of the work that has it; nil for any other
 	urgentAt  time.Time    // when urgent work last released it
-	slotless  bool         // urgent work has it beyond the pool's number
+	slotless  bool         // urgent or spare work has it beyond the pool's number
 	yields    bool         // its holder gives it up when it is Wanted
 	successor chan *Worker // of the urgent work that has asked for it
 }
