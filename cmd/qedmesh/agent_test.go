@@ -111,6 +111,10 @@ func TestOffersAreJudged(t *testing.T) {
 	} {
 		require.Contains(t, u.offer(1, "twice_eq", text).Reason, want, text)
 	}
+	refused := u.run("offer", "repaired", "have : n * n < 5 := by grind\nomega")
+	require.True(t, strings.HasPrefix(refused.stdout, "reject: 1:24: `grind` failed\n"), refused.stdout)
+	require.Contains(t, refused.stdout, "⊢ False")
+	require.NotContains(t, refused.stdout, "[grind]")
 	require.Contains(t, u.offer(1, "term", "exact absurd rfl (wrong 2)").Reason, "still open")
 	require.Equal(t, []string{"n : Nat\n⊢ n + n = 2 * n"}, u.offer(1, "twice_eq", "unfold twice").Goals)
 	require.Contains(t, u.offer(1, "twice_eq", "have : n = 0 := sorry\nsimp [this, twice]").Errors[0], "is false")

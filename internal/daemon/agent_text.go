@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/verify"
 )
@@ -100,7 +101,7 @@ func (o Offering) Text() string {
 	var p page
 	switch {
 	case o.Outcome != verify.Accept:
-		p.line("%s: %s", o.Outcome, o.Reason)
+		p.line("%s: %s", o.Outcome, o.headline())
 		p.section("The text was read as:", indented, o.Source)
 		if len(o.Errors) != 1 || o.Errors[0] != o.Reason {
 			p.section("Errors:", indented, o.Errors...)
@@ -123,6 +124,15 @@ func (o Offering) Text() string {
 		p.section("It was recorded as:", indented, o.Source)
 	}
 	return p.String()
+}
+
+// headline is the reason for a refusal. If that is an error which follows in full, it is only the error's first line.
+func (o Offering) headline() string {
+	if len(o.Errors) == 0 || project.OneLine(o.Errors[0]) != o.Reason {
+		return o.Reason
+	}
+	first, _, _ := strings.Cut(o.Errors[0], "\n")
+	return project.OneLine(first)
 }
 
 // Text returns the answer as the command line prints it.

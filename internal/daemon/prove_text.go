@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -11,6 +12,9 @@ import (
 
 // NoLemmas is what to say when a search has found nothing.
 const NoLemmas = "No lemma that this goal can use matches. Fewer or shorter words find more."
+
+// slowTactics is the CPU time from which an answer mentions it.
+const slowTactics = 3 * time.Second
 
 // FeedbackText returns the answer to a TryRequest as the command line prints it.
 func FeedbackText(feedback project.Feedback) string {
@@ -30,6 +34,9 @@ func FeedbackText(feedback project.Feedback) string {
 		p.line("Not closed: %s.", english.Plural(len(feedback.Errors), "error", ""))
 	default:
 		p.line("Not closed: %s left.", english.Plural(len(feedback.Goals), "goal", ""))
+	}
+	if feedback.Spent >= slowTactics {
+		p.line("The tactics are slow: they took %.0f s of CPU time.", feedback.Spent.Seconds())
 	}
 	list("Error:", feedback.Errors)
 	list("Lean says:", feedback.Messages)

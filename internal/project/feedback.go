@@ -1,6 +1,9 @@
 package project
 
-import "regexp"
+import (
+	"regexp"
+	"time"
+)
 
 // Feedback is what Lean makes of some tactics at a hole.
 type Feedback struct {
@@ -13,6 +16,8 @@ type Feedback struct {
 	Messages []string `json:"messages,omitempty"` // warnings, and suggestions such as those of `exact?`
 	// TimedOut says that a limit stopped the tactics, so that they are not known to be wrong.
 	TimedOut bool `json:"timed_out,omitempty"`
+	// Spent is the CPU time that the tactics took, without that of reaching the hole.
+	Spent time.Duration `json:"spent_ns,omitempty"`
 }
 
 // Lemma is a theorem that a hole's proof can use.

@@ -5,6 +5,8 @@ package offer
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +18,9 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
 )
+
+// sketchShare divides the timeout for a sketch, since splitting it and checking each part's proof run it many times.
+const sketchShare = 6
 
 // Offer is a text, and the terms on which it is judged.
 type Offer struct {
@@ -131,6 +136,10 @@ func (o Offer) prove(ctx context.Context, hole project.Hole, source []byte) (jud
 		judged = refusal(verify.Reject, said.Errors[0])
 	case !prooftext.HoleWord.Match(source):
 		judged = refusal(verify.Reject, "the tactics leave a goal open; put `sorry` there to offer them as a sketch")
+	case said.Spent > o.Timeout/sketchShare:
+		judged = refusal(verify.Undecided, fmt.Sprintf(
+			"the sketch takes %.1f s of CPU time, and would run again for each hole, so it may take only 1/%d of the timeout: make its slow steps faster, or allow %.0f s",
+			said.Spent.Seconds(), sketchShare, math.Ceil((sketchShare+1)*said.Spent.Seconds())))
 	default:
 		return o.sketch(ctx, hole, source)
 	}

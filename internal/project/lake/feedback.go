@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,29 @@ type tried struct {
 	Messages  []string   `json:"messages"`
 	Limited   bool       `json:"limited"`
 	Placement *placement `json:"placement"`
+
+	spent time.Duration
+}
+
+// tryOn sends a worker a request to try tactics, and shortens the errors in its answer.
+func (t *tried) tryOn(ctx context.Context, w *worker.Worker, request tryRequest, limits sandbox.Limits) (err error) {
+	t.spent, err = w.Call(ctx, worker.OpTry, request, t, limits)
+	for i, message := range t.Errors {
+		t.Errors[i] = withoutDiagnostics(message)
+	}
+	return err
+}
+
+// withoutDiagnostics cuts off the hundreds of lines that follow the goal in an error of `grind`, which an editor folds away.
+// It keeps those that name a limit.
+func withoutDiagnostics(message string) string {
+	kept, diagnostics, _ := strings.Cut(message, "\n[grind] ")
+	for line := range strings.Lines(diagnostics) {
+		if limit, found := strings.CutPrefix(strings.TrimSpace(line), "[limit] "); found {
+			kept += "\n" + limit
+		}
+	}
+	return kept
 }
 
 // Try implements project.Hole.
@@ -46,7 +70,7 @@ func (o *Hole) Try(ctx context.Context, source []byte, limit time.Duration) (pro
 		said = tried{}
 		return hasty.try(ctx, w, source, &said)
 	})
-	feedback := project.Feedback{Goals: said.Goals, Errors: said.Errors, Messages: said.Messages, TimedOut: said.Limited}
+	feedback := project.Feedback{Goals: said.Goals, Errors: said.Errors, Messages: said.Messages, TimedOut: said.Limited, Spent: said.spent}
 	switch {
 	case errors.Is(err, sandbox.ErrLimit):
 		return project.Feedback{TimedOut: true, Errors: []string{fmt.Sprintf("the tactics were stopped, and may or may not work: %v", err)}}, nil
@@ -70,7 +94,7 @@ func (o *Hole) Try(ctx context.Context, source []byte, limit time.Duration) (pro
 
 // try runs tactics on a worker that has the file open. The result has a verdict only if they leave no goal and no error.
 func (o *Hole) try(ctx context.Context, w *worker.Worker, source []byte, said *tried) (placement, error) {
-	_, err := w.Call(ctx, worker.OpTry, tryRequest{o.info.Start, string(source), append([]byte{}, o.info.Certificate...)}, said, o.limits)
+	err := said.tryOn(ctx, w, tryRequest{o.info.Start, string(source), append([]byte{}, o.info.Certificate...)}, o.limits)
 	if failure, failed := errors.AsType[*worker.LeanError](err); failed {
 		said.Errors, err = []string{failure.Message}, nil
 	}
@@ -152,9 +176,15 @@ var notation = map[string]string{
 	"≤": "le", "<=": "le", "<": "lt", "∣": "dvd", "∈": "membership", "↔": "iff", "∧": "and", "∨": "or", "¬": "not", "∃": "exists", "==": "beq",
 }
 
+// forTactics matches the long lemmas that Lean generates for `split` and `fun_induction`, which nobody cites.
+var forTactics = regexp.MustCompile(`\.(match_\d+\..*|(fun_cases|induct|mutual_induct)(_unfolding)?)$`)
+
+// spareLemmas is how many more lemmas are asked for, to take the place of those.
+const spareLemmas = 10
+
 // Lemmas implements project.Hole.
 func (o *Hole) Lemmas(ctx context.Context, words []string, limit int) (found []project.Lemma, err error) {
-	request := lemmasRequest{Hole: o.info.Start, Words: []string{}, Limit: limit}
+	request := lemmasRequest{Hole: o.info.Start, Words: []string{}, Limit: limit + spareLemmas}
 	for word := range strings.FieldsFuncSeq(strings.Join(words, " "), func(r rune) bool { return strings.ContainsRune(" \t\r\n.,", r) }) {
 		request.Words = append(request.Words, cmp.Or(notation[word], strings.ToLower(word)))
 	}
@@ -167,5 +197,6 @@ func (o *Hole) Lemmas(ctx context.Context, words []string, limit int) (found []p
 		return nil, err
 	}
 	_, err = w.Call(ctx, worker.OpLemmas, request, &found, placeLimits)
-	return found, err
+	found = slices.DeleteFunc(found, func(lemma project.Lemma) bool { return forTactics.MatchString(lemma.Name) })
+	return found[:min(len(found), limit)], err
 }

@@ -59,7 +59,7 @@ func (o *Hole) CheckRefutation(ctx context.Context, source []byte, limit time.Du
 	var said tried
 	made, err := negation.inQuarantine(ctx, source, func(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 		said = tried{}
-		_, err := w.Call(ctx, worker.OpTry, tryRequest{o.info.Start, string(source), []byte{}}, &said, negation.limits)
+		err := said.tryOn(ctx, w, tryRequest{o.info.Start, string(source), []byte{}}, negation.limits)
 		objection := cmp.Or(strings.Join(said.Errors, "\n"), "the tactics leave a goal open")
 		switch _, failed := errors.AsType[*worker.LeanError](err); {
 		case err != nil && !failed:
