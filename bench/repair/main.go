@@ -1,8 +1,8 @@
 // Command repair measures `qedmesh repair` on a project that has been moved to a newer Lean.
 // It edits the project, so give it a copy.
 //
-//	go run ./repair -project DIR -blank    # what blanking each broken proof and searching achieves
 //	go run ./repair -project DIR           # the repairs, as `lake build` confirms them
+//	go run ./repair -project DIR -blank    # and also what blanking each broken proof and searching achieves
 package main
 
 import (
@@ -35,7 +35,7 @@ import (
 var (
 	dir    = flag.String("project", "", "a copy of the project, with the new Lean in its lean-toolchain")
 	budget = flag.Duration("budget", 3*time.Second, "CPU time to search for each proof")
-	blank  = flag.Bool("blank", false, "only blank each broken proof, and search")
+	blank  = flag.Bool("blank", false, "also blank each broken proof, and search")
 )
 
 func main() {
@@ -52,41 +52,38 @@ func main() {
 func run() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	p := must.Get(lake.Open(ctx, lake.Options{Dir: *dir, Data: filepath.Clean(*dir) + ".data", Trusted: true}))
+	p := must.Get(lake.Open(ctx, lake.Options{Dir: *dir, Data: filepath.Clean(*dir) + ".data", Trusted: true, Workers: 1}))
 	defer func() { must.Do(p.Close()) }()
-	if *blank {
-		searchBlanked(ctx, p)
-	} else {
-		mend(ctx, p)
-	}
+	mend(ctx, p)
 }
 
-// searchBlanked searches each broken proof's goal, with every other broken theorem allowed as a lemma.
-func searchBlanked(ctx context.Context, p *lake.Project) {
-	tried, proved := 0, 0
-	files := map[string]node.File{}
-	must.Do(p.Scan(ctx, func(f node.File) { files[f.Path] = f }))
-	for _, f := range files {
-		for _, goal := range f.Goals {
-			if !goal.Broken {
-				continue
-			}
-			hole := must.Get(p.Hole(ctx, project.Goal{Subject: goal.Subject, Proved: func(crdt.Subject) bool { return true }}))
-			result := must.Get(prover.Prover{Hole: hole}.Search(ctx, *budget))
-			tried++
-			if result.Kind == node.ResultProof {
-				proved++
-			}
-			log.Println(goal.Task, result.Kind == node.ResultProof)
-		}
-	}
-	fmt.Printf("blanking and searching proves %d of %d broken proofs\n", proved, tried)
+// provesBlanked searches a broken proof's goal, with every other broken theorem allowed as a lemma.
+func provesBlanked(ctx context.Context, f *lake.File, goal node.Goal) bool {
+	hole := must.Get(f.Hole(ctx, project.Goal{Subject: goal.Subject, Proved: func(crdt.Subject) bool { return true }}))
+	return must.Get(prover.Prover{Hole: hole}.Search(ctx, *budget)).Kind == node.ResultProof
 }
 
 // mend prints the report as JSON, and then the figures.
 func mend(ctx context.Context, p *lake.Project) {
-	tell := func(r repair.Repaired) { log.Println(r.Position(), r.Declaration, r.Way, r.Lines) }
-	report := must.Get(repair.Project(ctx, p, repair.Request{Budget: *budget, Tell: tell}))
+	request := repair.Request{Budget: *budget, Tell: func(r repair.Repaired) { log.Println(r.Position(), r.Declaration, r.Way, r.Lines) }}
+	if *blank {
+		tried, proved := 0, 0
+		defer func() { fmt.Printf("blanking and searching proves %d of %d broken proofs\n", proved, tried) }()
+		request.Meet = func(f *lake.File) {
+			for _, goal := range f.Goals {
+				if !goal.Broken || goal.Blocker != "" || goal.Unfillable != "" {
+					continue
+				}
+				found := provesBlanked(ctx, f, goal)
+				tried++
+				if found {
+					proved++
+				}
+				log.Println(goal.Task, "blanked:", found)
+			}
+		}
+	}
+	report := must.Get(repair.Project(ctx, p, request))
 	must.Do(json.NewEncoder(os.Stdout).Encode(report))
 	root := p.Root().Repo
 	must.Do(report.Patch.Write(root))

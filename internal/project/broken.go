@@ -40,11 +40,15 @@ func (d Draft) Source() string { return d.Text[d.Proof.Start:d.Proof.Stop] }
 // Elaborated is what Lean made of a draft. Positions are bytes of the draft's text.
 type Elaborated struct {
 	// Parses is false too for a draft that ran out of time.
-	Parses   bool          `json:"parses"`
-	Errors   []Diagnostic  `json:"errors"`
-	Warnings []Diagnostic  `json:"warnings"`
-	Trees    []*Syntax     `json:"trees"`
-	Gaps     []Gap         `json:"gaps"`
+	Parses   bool         `json:"parses"`
+	Errors   []Diagnostic `json:"errors"`
+	Warnings []Diagnostic `json:"warnings"`
+	Trees    []*Syntax    `json:"trees"`
+	Gaps     []Gap        `json:"gaps"`
+	// Reliances are the unfinished declarations on which its tactics rest, as far as they ran.
+	Reliances []Reliance `json:"reliances"`
+	// Outdated holds the deprecated definitions that they met, as source would write them.
+	Outdated []string      `json:"outdated"`
 	Spent    time.Duration `json:"-"`
 }
 

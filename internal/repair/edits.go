@@ -42,10 +42,10 @@ func (m *mender) editsFor(ctx context.Context, d draft, f failure) []edit {
 		return nil
 	}
 	if needless.MatchString(f.Message) {
-		return slices.Concat(dropStep(d, f), deprecations(d, f), respellings(d, f), onlyWhereItWorks(f))
+		return slices.Concat(dropStep(d, f), deprecations(d, f), unfoldings(d, f), respellings(d, f), onlyWhereItWorks(f))
 	}
 	return slices.Concat(
-		m.renames(ctx, d, f), caseEdits(d, f), suggestions(f), deprecations(d, f), argumentEdits(d, f),
+		m.renames(ctx, d, f), caseEdits(d, f), suggestions(f), deprecations(d, f), unfoldings(d, f), argumentEdits(d, f),
 		listEdits(d, f), dropStep(d, f), respellings(d, f), m.variants(ctx, d, f), onlyWhereItWorks(f))
 }
 
@@ -286,21 +286,6 @@ func respellings(d draft, f failure) (edits []edit) {
 				edits = append(edits, plain(replace(span{Start: tactic.Start, Stop: tactic.Start + match[1]}, head))...)
 			}
 		}
-	}
-	return edits
-}
-
-// oldOptions are the switches that Lean keeps for proofs that were written before a change.
-var oldOptions = []string{"backward.isDefEq.respectTransparency false", "backward.defeqAttrib.useBackward true"}
-
-// oldBehaviours run the failing tactic as an older Lean would have. That mends nothing for good, so it comes late.
-func oldBehaviours(d draft, f failure) (edits []edit) {
-	tactic := f.tactic()
-	if tactic == nil || unknownName.MatchString(f.Message) || strings.Contains(d.at(tactic.Span), "\n") || strings.HasPrefix(d.at(tactic.Span), "set_option") {
-		return nil
-	}
-	for _, option := range oldOptions {
-		edits = append(edits, plain(insert(tactic.Start, "set_option "+option+" in "))...)
 	}
 	return edits
 }

@@ -86,6 +86,16 @@ func (f failure) tactic() *project.Syntax {
 	return nil
 }
 
+// isInLastStep reports whether the tactic that fails is itself the last step of its block, with all of its cases there.
+func (f failure) isInLastStep() bool {
+	i := f.path.innermost(f.path.isBlock)
+	if i < 0 {
+		return true
+	}
+	at := f.path.stepIn(i)
+	return at.isLast() && !missingCase.MatchString(f.Message) && (f.leftOpen || f.tactic() == at.steps[at.index])
+}
+
 // region is a part of a draft that is being mended. Edits keep its start, and the length of the text after it.
 type region struct{ start, tail int }
 

@@ -24,6 +24,8 @@ const (
 	maxDetours = 12
 	// maxLeads is how many such edits of one error are followed.
 	maxLeads = 2
+	// smallChange is how many lines a repair may change before another way is tried too.
+	smallChange = 3
 )
 
 // Options say how to mend a proof.
@@ -31,16 +33,31 @@ type Options struct {
 	Budget time.Duration // of CPU time for the search
 	// Complete has the author's own `sorry`s proved too.
 	Complete bool
-	// MayUse reports whether the search may use an unfinished theorem. If it is nil, the hole decides.
-	MayUse func(project.Reliance) bool
+	// Standing says how far the repair may rest on an unfinished theorem that the author's text does not use.
+	// If it is nil, the hole decides.
+	Standing func(project.Reliance) Standing
 }
+
+// Standing says how far a theorem that Lean reads with a `sorry` can be relied on.
+type Standing int
+
+// The standings, the weakest first.
+const (
+	// Open is a theorem that no repair may come to rest on.
+	Open Standing = iota
+	// OnceProved is one whose proof broke. The author's steps may use it, as they could before, but the search may not.
+	OnceProved
+	// Sound is one that has been mended.
+	Sound
+)
 
 // Outcome is what came of mending a proof.
 type Outcome struct {
 	project.Draft
-	Mended bool
-	Anew   bool // none of the author's steps is left
-	Spent  time.Duration
+	Mended    bool
+	Anew      bool // none of the author's steps is left
+	Reliances []project.Reliance
+	Spent     time.Duration
 }
 
 // allowance is the CPU time that is left.
@@ -52,7 +69,8 @@ type mender struct {
 	proof project.BrokenProof
 	err   error
 
-	cost    time.Duration // of the author's text
+	relied  []project.Reliance // by the author's text
+	cost    time.Duration      // of the author's text
 	left    allowance
 	spent   time.Duration
 	detours int
@@ -63,17 +81,27 @@ type mender struct {
 func Mend(ctx context.Context, proof project.BrokenProof, options Options) (Outcome, error) {
 	m := &mender{Options: options, proof: proof, similar: map[string][]project.Name{}}
 	original := m.elaborate(ctx, proof.Original(), firstLimit)
-	m.cost = original.Spent
+	m.cost, m.relied = original.Spent, original.Reliances
 	reserve := options.Budget / 4 // for the whole
-	m.left = allowance{drafts: options.Budget + draftsOnTop*m.cost, search: options.Budget - reserve}
+	forSteps := allowance{drafts: options.Budget + draftsOnTop*m.cost, search: options.Budget - reserve}
 
+	m.left = forSteps
 	d, mended := m.mendSteps(ctx, original)
+	size := func(d draft) int { return changedLines(original.Source(), d.Source()) }
+	if !mended || size(d) > smallChange || repeatsOldOptions(original, d) {
+		if start, helps := m.asOfOld(ctx, original); helps {
+			m.left = allowance{drafts: forSteps.drafts / 2, search: max(m.left.search, reserve)}
+			if other, works := m.mendSteps(ctx, start); works && (!mended || size(other) < size(d)) {
+				d, mended = other, true
+			}
+		}
+	}
 	anew := !mended
 	if anew {
 		m.left = allowance{drafts: minLimit + draftsOnTop*m.cost, search: max(m.left.search, 0) + reserve}
 		d, mended = m.proveAnew(ctx, original)
 	}
-	return Outcome{Draft: project.Draft{Text: d.Text, Proof: d.Proof}, Mended: mended && m.err == nil, Anew: anew, Spent: m.spent}, m.err
+	return Outcome{Draft: project.Draft{Text: d.Text, Proof: d.Proof}, Mended: mended && m.err == nil, Anew: anew, Reliances: d.Reliances, Spent: m.spent}, m.err
 }
 
 // mendSteps mends a proof error by error.
@@ -101,9 +129,26 @@ func (m *mender) elaborate(ctx context.Context, text project.Draft, limit time.D
 }
 
 // try elaborates a draft, with the cases beside focus taken as proved. An empty focus takes none so.
+// A draft that rests on a `sorry` which it may not use counts as one that does not parse.
 func (m *mender) try(ctx context.Context, text project.Draft, focus span) draft {
 	text.Focus = focus
-	return m.elaborate(ctx, text, minLimit+slowdown*m.cost)
+	d := m.elaborate(ctx, text, minLimit+slowdown*m.cost)
+	if m.Standing != nil && slices.ContainsFunc(d.Reliances, func(r project.Reliance) bool { return m.standingOf(r) == Open }) {
+		d.Elaborated = project.Elaborated{}
+	}
+	return d
+}
+
+// standingOf takes whatever the author's text uses as sound.
+func (m *mender) standingOf(r project.Reliance) Standing {
+	if m.Standing == nil {
+		return Open
+	}
+	isSame := func(other project.Reliance) bool { return other.Task() == r.Task() }
+	if slices.ContainsFunc(m.relied, isSame) || mentions(m.proof.Original().Source(), r.Used) {
+		return Sound
+	}
+	return m.Standing(r)
 }
 
 // tryIn makes a splice, and elaborates the region from there on.
@@ -165,7 +210,7 @@ func (m *mender) mendFailure(ctx context.Context, d draft, f failure, r region) 
 		ways = append(ways, func() (draft, bool) { return m.proveAndGoOn(ctx, d, p, r.blockOf(d, f.path, p.depth)) })
 	}
 	// A proof of the goal at the last step changes only that step. At any other it costs the steps that follow.
-	if i := f.path.innermost(f.path.isBlock); len(ways) > 0 && (i < 0 || f.path.stepIn(i).isLast()) {
+	if len(ways) > 0 && f.isInLastStep() {
 		ways = slices.Insert(ways, 1, follow)
 	} else {
 		ways = slices.Insert(ways, 0, follow)

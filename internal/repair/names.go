@@ -117,6 +117,22 @@ func closest(old string, names []string) []string {
 	return names[:min(len(names), maxRenames)]
 }
 
+// unfoldings add the deprecated definitions that the proof meets to the failing tactic's list, since lemmas now speak only of their successors.
+func unfoldings(d draft, f failure) []edit {
+	tactic := f.tactic()
+	if tactic == nil || len(d.Outdated) == 0 {
+		return nil
+	}
+	names := strings.Join(d.Outdated, ", ")
+	if items := descendants(tactic, "simpLemma", "grindParam"); len(items) > 0 {
+		return plain(insert(items[0].Start, names+", "))
+	}
+	if slices.Contains([]string{"simp", "simp_all", "grind"}, d.at(tactic.Span)) {
+		return plain(insert(tactic.Stop, " ["+names+"]"))
+	}
+	return nil
+}
+
 // deprecations replace each deprecated name in the failing tactic by its successor.
 func deprecations(d draft, f failure) (edits []edit) {
 	within := d.Proof

@@ -26,6 +26,8 @@ type Request struct {
 	Files  []string      // slash-separated, from the repository's root; by default all
 	Budget time.Duration // for each proof
 	Tell   func(Repaired)
+	// Meet, if set, is shown each broken file before anything in it is mended.
+	Meet func(*lake.File)
 }
 
 // Way says how an error was mended.
@@ -78,14 +80,14 @@ type Report struct {
 // job is the work on one project.
 type job struct {
 	Request
-	mu     sync.Mutex
-	report Report
-	mended map[string]bool // the declarations, by name
+	mu        sync.Mutex
+	report    Report
+	standings map[string]Standing // of the declarations with broken proofs, by name
 }
 
 // Project mends the broken proofs of a project, imports first, and writes nothing.
 func Project(ctx context.Context, p *lake.Project, request Request) (Report, error) {
-	j := &job{Request: request, mended: map[string]bool{}, report: Report{Repaired: []Repaired{}, Left: []Left{}}}
+	j := &job{Request: request, standings: map[string]Standing{}, report: Report{Repaired: []Repaired{}, Left: []Left{}}}
 	unbuilt, err := p.EachBroken(ctx, j.mendFile)
 	report := j.report
 	for _, fault := range unbuilt {
@@ -104,6 +106,9 @@ func compareFaults(a, b project.Fault) int { return cmp.Or(cmp.Compare(a.File, b
 func (j *job) mendFile(ctx context.Context, f *lake.File) error {
 	pass := filePass{job: j, failed: map[proofKey]Left{}}
 	var whole project.Edit
+	if j.Meet != nil {
+		j.Meet(f)
+	}
 	for {
 		edits, left, err := pass.round(ctx, f)
 		if err != nil {
@@ -117,6 +122,13 @@ func (j *job) mendFile(ctx context.Context, f *lake.File) error {
 			whole.After = edit.After
 		}
 		if len(edits) == 0 || len(left) == 0 {
+			j.finish(whole, left)
+			return nil
+		}
+		if !slices.ContainsFunc(left, func(l Left) bool { return l.Reason != NoProof && l.Reason != False }) {
+			for i, b := range f.Leave(edits) {
+				left[i].Line, left[i].Column, left[i].StandIn = b.Line, b.Column, b.StandIn
+			}
 			j.finish(whole, left)
 			return nil
 		}
@@ -139,10 +151,32 @@ func (j *job) finish(edit project.Edit, left []Left) {
 func (j *job) note(r Repaired) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.report.Repaired, j.mended[r.Declaration] = append(j.report.Repaired, r), true
+	j.report.Repaired = append(j.report.Repaired, r)
 	if j.Tell != nil {
 		j.Tell(r)
 	}
+}
+
+func (j *job) standingOf(r project.Reliance) Standing {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.standings[r.Declaration]
+}
+
+// rate sets the standing of a declaration. It is no better than that of what its proof rests on.
+func (j *job) rate(declaration string, standing Standing, proof string, reliances []project.Reliance) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, r := range reliances {
+		standing = min(standing, j.standings[r.Declaration])
+	}
+	if mentions(proof, "sorry") || mentions(proof, "admit") {
+		standing = Open
+	}
+	if other, rated := j.standings[declaration]; rated { // it has several broken proofs
+		standing = min(standing, other)
+	}
+	j.standings[declaration] = standing
 }
 
 // filePass is the work on one file.
@@ -162,6 +196,7 @@ func (p filePass) round(ctx context.Context, f *lake.File) (edits []splice, left
 		var edit *splice
 		switch {
 		case len(p.Files) > 0 && !slices.Contains(p.Files, f.Path):
+			p.rate(b.Declaration, OnceProved, key.proof, nil)
 			stays.Reason = NotNamed
 		case b.Duplicate:
 			edit = new(removal(text, b.Span))
@@ -193,12 +228,7 @@ func (p filePass) round(ctx context.Context, f *lake.File) (edits []splice, left
 func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, error) {
 	broken := b.Proof.Broken()
 	original := broken.Original().Source()
-	mayUse := func(r project.Reliance) bool {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		return j.mended[r.Declaration] || mentions(original, r.Used)
-	}
-	outcome, err := Mend(ctx, broken, Options{Budget: j.Budget, MayUse: mayUse})
+	outcome, err := Mend(ctx, broken, Options{Budget: j.Budget, Standing: j.standingOf})
 	if err != nil {
 		return nil, Left{}, err
 	}
@@ -207,6 +237,7 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 		if outcome.Anew {
 			way = Anew
 		}
+		j.rate(b.Declaration, Sound, outcome.Source(), outcome.Reliances)
 		j.note(Repaired{Fault: b.Fault, Way: way, Lines: changedLines(original, outcome.Source())})
 		return new(replace(b.Span, outcome.Source())), Left{}, nil
 	}
@@ -214,6 +245,7 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 	if found.Kind == node.ResultRefutation {
 		return nil, Left{Reason: False, Counterexample: found.Counterexample}, err
 	}
+	j.rate(b.Declaration, OnceProved, original, nil)
 	return nil, Left{Reason: NoProof}, err
 }
 

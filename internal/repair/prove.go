@@ -102,7 +102,11 @@ func (m *mender) prove(ctx context.Context, d draft, p place, block region, budg
 		return proved{}, false
 	}
 	s := &gapSession{Session: m.proof.Explore(open.Draft, gap, budget), mender: m, open: open, gap: gap, block: block, comments: d.commentsIn(p.span)}
-	err := s.tryHints(ctx, lemmasIn(d, p.span))
+	near, all := lemmasIn(d, p.span), lemmasIn(d, d.Proof)
+	err := s.tryHints(ctx, near)
+	if err == nil && s.proof == nil && len(all) > len(near) {
+		err = s.tryHints(ctx, all)
+	}
 	if err == nil && s.proof == nil {
 		_, err = prover.Tactics(ctx, s, budget)
 	}
@@ -158,7 +162,7 @@ type gapSession struct {
 func (s *gapSession) Try(ctx context.Context, at project.Path, trial project.Trial) (project.Outcome, error) {
 	outcome, err := s.Session.Try(ctx, at, trial)
 	for i, reliance := range outcome.Reliances {
-		outcome.Reliances[i].Proved = reliance.Proved || s.mender.MayUse != nil && s.mender.MayUse(reliance)
+		outcome.Reliances[i].Proved = reliance.Proved || s.mender.standingOf(reliance) == Sound
 	}
 	return outcome, err
 }
@@ -184,7 +188,7 @@ func (s *gapSession) Place(ctx context.Context, source string) (project.Placed, 
 	return project.Placed{Objection: "it does not work in its place"}, s.mender.err
 }
 
-// tryHints tries the usual closing tactics with the lemmas that the author used here.
+// tryHints tries the usual closing tactics with lemmas that the author used.
 func (s *gapSession) tryHints(ctx context.Context, lemmas []string) error {
 	if len(lemmas) == 0 {
 		return nil

@@ -62,6 +62,17 @@ decreasing_by
   omega⟪
   done_already⇒⟫
 
+def Count := Nat
+opaque Has {α : Type} (l : List α) : Prop
+theorem asOfOld (m : List Count) (g : ∀ l : List Nat, Has l) : Has m ∧ Has m := ⟪⇒set_option backward.isDefEq.respectTransparency false in ⟫by
+  constructor
+  · with_reducible exact g _
+  · with_reducible exact g _
+
+@[deprecated Good (since := "then")] def Well := Good
+theorem outdated (h : Good 1) : Well 1 := by
+  simp only [⟪⇒Well, ⟫h]
+
 theorem unindented (p : Prop) : p → p := by
 ⟪⇒  ⟫intro h
 ⟪⇒  ⟫exact h
@@ -104,6 +115,66 @@ func TestEachKindOfBreakageGetsItsSmallestEdit(t *testing.T) {
 	require.Equal(t, version(kinds, true), string(report.Patch.Edits[0].After))
 	require.Empty(t, report.Left)
 	require.True(t, report.Builds)
+}
+
+func TestOnlyTheCaseThatATacticNoLongerClosesIsProved(t *testing.T) {
+	t.Parallel()
+	const text = "opaque Good : Bool → Prop\ntheorem each (b : Bool) (no : Good false) (yes : Good true) : Good b := by\n  cases b with exact no\n"
+	report, err := repair.Project(t.Context(), open(t, text), repair.Request{Budget: 10 * time.Second})
+	require.NoError(t, err)
+	require.True(t, report.Builds)
+	require.Contains(t, string(report.Patch.Edits[0].After), "cases b with try exact no\n  | true => ")
+}
+
+func TestARepairRestsOnNoSorryThatTheAuthorDidNotUse(t *testing.T) {
+	t.Parallel()
+	const text = `opaque Good : Nat → Prop
+@[simp] theorem unproved (n : Nat) : Good n := sorry
+
+theorem widened : Good (1 + 0) := by
+  simp only [Nat.add_zero]
+
+example : Good (1 + 0) := by
+  simp only [Nat.add_zero]
+
+theorem usedAlready : Good 1 := by
+  simp⟪
+  rfl⇒⟫
+
+opaque Fine : Prop
+@[simp] theorem staysBroken : Fine := gone
+
+theorem afterItsError (p : Prop) (h : p) : p ∧ Fine := by
+  ⟪simp only [Nat.add_zero]
+  ⇒⟫refine ⟨h, ?_⟩
+  simp
+`
+	report, err := repair.Project(t.Context(), open(t, version(text, false)), repair.Request{Budget: 200 * time.Millisecond})
+	require.NoError(t, err)
+	require.Len(t, report.Patch.Edits, 1)
+	require.Equal(t, version(text, true), string(report.Patch.Edits[0].After))
+	var lines []int
+	for _, left := range report.Left {
+		lines = append(lines, left.Line)
+	}
+	require.Equal(t, []int{4, 7, 14}, lines, "places are in the mended file")
+}
+
+func TestAPeerCannotRetypeALetRecNorChangeOneInAnExample(t *testing.T) {
+	t.Parallel()
+	const lead = "by\n  let rec h : "
+	p := open(t, "theorem named : 1 = 1 := "+lead+"1 = 1 := gone\n  rfl\nexample : 2 = 2 := "+lead+"1 = 1 := gone\n  rfl\n")
+	var file node.File
+	require.NoError(t, p.Scan(t.Context(), func(f node.File) { file = f }))
+	require.Len(t, file.Goals, 2)
+	for goal, declared := range []string{"Lean.Syntax := .missing", "1 = 1 := rfl"} {
+		hole, err := p.Hole(t.Context(), project.Goal{Subject: file.Goals[goal].Subject})
+		require.NoError(t, err)
+		check, err := hole.Place(t.Context(), []byte(":= "+lead+declared+"\n  rfl"), nil)
+		require.NoError(t, err)
+		require.Equal(t, verify.Reject, check.Outcome)
+		require.Contains(t, check.Reason, "letRecDecl")
+	}
 }
 
 func TestANodesRepairIsJudgedAndKeepsTheAuthorsText(t *testing.T) {

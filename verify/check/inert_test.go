@@ -152,6 +152,28 @@ func TestAnInstanceInsideAProofCannotChangeTheStatement(t *testing.T) {
 	requireVerdict(t, verify.Reject, "another statement", verdictOn(t, newChecker(), target+"sorry", helper+target+"rfl"))
 }
 
+func TestAChangedExampleDefinesNothing(t *testing.T) {
+	t.Parallel()
+	const kept = " : True := by\n  let rec f : Nat := "
+	for text, outcome := range map[string]verify.Outcome{
+		"example : True := ⟪sorry|let rec f : Nat := 1; trivial⟫":            verify.Reject,
+		"open Nat in\nexample : True := ⟪sorry|trivial where f : Nat := 1⟫":  verify.Reject,
+		"example" + kept + "⟪1|2⟫\n  trivial":                                verify.Reject,
+		"example : True := by\n  ⟪|skip\n  ⟫let rec f : Nat := 1\n  trivial": verify.Reject,
+		"example" + kept + "1\n  ⟪sorry|trivial⟫":                            verify.Accept,
+		"theorem named" + kept + "⟪1|2⟫\n  trivial":                          verify.Accept,
+	} {
+		t.Run(text, func(t *testing.T) {
+			reason := ""
+			if outcome == verify.Reject {
+				reason = "letRecDecl"
+			}
+			goal, proof := edited(text + "\n" + trivialTarget + "⟪sorry|trivial⟫")
+			requireVerdict(t, outcome, reason, verdictOn(t, newChecker(), goal, proof))
+		})
+	}
+}
+
 func TestAProofsOwnDefinitionsAreNeverRun(t *testing.T) {
 	t.Parallel()
 	const (

@@ -75,7 +75,7 @@ func (f *File) readAfresh(ctx context.Context) error {
 func (f *File) Content() []byte { return f.raw }
 
 // Revise makes edits in the file's normalized text, for the files that import it. It returns the
-// whole edit. The edits must leave no error, or else Reread must follow.
+// whole edit. The edits must leave no error, or else Reread or Leave must follow.
 func (f *File) Revise(edits []prooftext.Splice) project.Edit {
 	after := prooftext.Apply(f.raw, edits)
 	f.workspace.shadow.put(f.tree, f.source, after)
@@ -87,6 +87,29 @@ func (f *File) Reread(ctx context.Context, content []byte) (*File, error) {
 	revised := f.workspace.fileWith(f.tree, f.source, content)
 	revised.version = combine(revised.version, crdt.Sum(content))
 	return revised, revised.readAfresh(ctx)
+}
+
+// Leave takes the breakages that Revise's edits do not replace to be all that is left, and returns them at their new places.
+// That spares reading the file again.
+func (f *File) Leave(edits []prooftext.Splice) []Breakage {
+	revised := f.workspace.fileWith(f.tree, f.source, prooftext.Apply(f.raw, edits))
+	moved := func(position int) int {
+		shift := 0
+		for _, e := range edits {
+			if e.Stop <= position {
+				shift += len(e.Text) - (e.Stop - e.Start)
+			}
+		}
+		return position + shift
+	}
+	for _, b := range f.breakages {
+		if !slices.ContainsFunc(edits, func(e prooftext.Splice) bool { return e.Start <= b.Start && b.Stop <= e.Stop }) {
+			b.Start, b.Stop, b.Blamed = moved(b.Start), moved(b.Stop), moved(b.Blamed)
+			revised.breakages = append(revised.breakages, b)
+		}
+	}
+	f.workspace.shadow.put(f.tree, f.source, revised.standIn())
+	return revised.Breakages()
 }
 
 // InLibrary reports whether `lake build` may build the file at a path from the repository's root.

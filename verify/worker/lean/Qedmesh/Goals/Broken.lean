@@ -114,12 +114,20 @@ private def withStandIns (state : Frontend.State) (proofs : Array Breakage) (can
   guard !step.messages.any isError
   return { step, holes, breakages := proofs }
 
-/-- Runs one command. If it fails, this tries the proofs that hold an error, and then all of its proofs. -/
-private def runOrBlank (state : Frontend.State) (cancel : IO.CancelToken) : IO Outcome := do
-  let (file, parsed) := (state.input.fileMap, state.parse)
-  let (step, holes) ← runAndFind state parsed cancel
+/-- Runs a command as `runAndFind` does, but a theorem that fails only once: its proof is found without info trees. -/
+def runOnce (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) : IO (Frontend.Step × Array Placed) := do
+  let command := parsed.stx
+  if command[1].isOfKind ``Parser.Command.theorem && !mayHoldHole command && (nodesOf [``Parser.Term.letRecDecl] command).isEmpty then
+    let step ← runUnlinted state parsed cancel
+    if step.messages.any isError || !step.messages.any tellsOfSorry then return (step, #[])
+  runAndFind state parsed cancel
+
+/-- Takes a command that has run. If it failed, this tries the proofs that hold an error, and then all of its proofs. -/
+private def blankIfBroken (step : Frontend.Step) (holes : Array Placed) (cancel : IO.CancelToken) : IO Outcome := do
   let errors := step.messages.filter isError
   let some first := errors[0]? | return { step, holes }
+  let state := step.before
+  let (file, parsed) := (state.input.fileMap, state.parse)
   let offset (error : Message) : Nat := (file.ofPosition error.pos).byteIdx
   let blame (error : Message) (breakage : Breakage) : IO Breakage :=
     return { breakage with blamed := offset error, message := ← error.data.toString }
@@ -149,20 +157,20 @@ private def runOrBlank (state : Frontend.State) (cancel : IO.CancelToken) : IO O
     standIn := "#guard_msgs (drop all) in\n".pushn ' ' (file.toPosition ⟨command.start⟩).column }
   return { step, holes, breakages := #[← blame cause breakage] }
 
-/-- Elaborates the rest of a file, and lists what is broken in it. -/
-def File.elaborateBroken (above : File) (start : Frontend.State) (cancel : IO.CancelToken) : IO (File × Array Breakage) := do
-  let mut state := start
-  let original := start.input.fileMap.source.utf8ByteSize
+/-- Elaborates a file from its first command that failed, and lists what is broken in it. -/
+def File.elaborateBroken (above : File) (failed : Frontend.Step × Array Placed) (cancel : IO.CancelToken) : IO (File × Array Breakage) := do
+  let mut ran := failed
+  let original := failed.1.before.input.fileMap.source.utf8ByteSize
   let mut (holes, found) := (above.holes, (#[] : Array Breakage))
   repeat
-    let current := state.input.fileMap.source.utf8ByteSize
+    let current := ran.1.before.input.fileMap.source.utf8ByteSize
     let inOriginal (position : Nat) : Nat := position + original - current
-    let outcome ← runOrBlank state cancel
+    let outcome ← blankIfBroken ran.1 ran.2 cancel
     holes := holes ++ outcome.holes
     found := found ++ outcome.breakages.map fun breakage =>
       { breakage with start := inOriginal breakage.start, stop := inOriginal breakage.stop, blamed := inOriginal breakage.blamed }
     if outcome.step.isLast then break
-    state := outcome.step.after
+    ran ← runOnce outcome.step.after outcome.step.after.parse cancel
   return ({ holes }, found)
 
 end Qedmesh.Goals

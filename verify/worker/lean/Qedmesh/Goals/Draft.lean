@@ -43,6 +43,8 @@ structure Elaborated where
   warnings : Array Diagnostic := #[]
   trees : Array Tree := #[]
   gaps : Array Gap := #[]
+  reliances : List Reliance := []
+  outdated : List String := []
   deriving ToJson
 
 /-- The nodes and names within the span, without the lists and wrappers between them. -/
@@ -52,6 +54,10 @@ private partial def treesIn (span : Span) (stx : Syntax) : Array Tree :=
   let isWrapper := [nullKind, choiceKind, groupKind, ``Parser.Tactic.tacticSeq1Indented].contains stx.getKind
   if stx.isAtom || isWrapper || own.stop ≤ own.start || !span.encloses own then children
   else #[{ own with kind := if let .str _ last := stx.getKind then last else "", children }]
+
+/-- Has the steps of a sequence of tactics run inside a node of this kind. -/
+private def wrapSteps (kind : SyntaxNodeKind) (stx : Syntax) : Syntax :=
+  if stx[0].isOfKind ``Parser.Tactic.tacticSeq1Indented then stx.modifyArg 0 (·.setArg 0 (mkNullNode #[mkNode kind #[stx]])) else stx
 
 private def assumedKind : SyntaxNodeKind := `Qedmesh.assumed
 
@@ -68,13 +74,40 @@ private partial def focusOn (focus : Span) (stx : Syntax) : Syntax :=
   let holders := [nullKind, ``Parser.Tactic.induction, ``Parser.Tactic.cases, ``Parser.Tactic.inductionAlts, ``Parser.Term.matchAlts,
     ``Parser.Term.matchAlt, ``Parser.Term.letDecl, ``Parser.Term.letIdDecl]
   let rec assumed (stx : Syntax) : Syntax :=
-    if stx.isOfKind ``Parser.Tactic.tacticSeq && stx[0].isOfKind ``Parser.Tactic.tacticSeq1Indented then
-      stx.modifyArg 0 (·.setArg 0 (mkNullNode #[mkNode assumedKind #[stx]]))
+    if stx.isOfKind ``Parser.Tactic.tacticSeq then wrapSteps assumedKind stx
     else if stx.isOfKind nullKind then stx.modifyArgs (·.map assumed) else stx
   let span := Span.of stx
   if span.start ≤ focus.stop && focus.start ≤ span.stop || holders.contains stx.getKind || stx[0].isToken "have" then stx.modifyArgs (·.map (focusOn focus))
   else if cases.contains stx.getKind then stx.modifyArgs (·.map assumed)
   else stx
+
+private def tracedKind : SyntaxNodeKind := `Qedmesh.traced
+
+/-- Wraps the outermost tactics in the span in a node that `trace` elaborates. -/
+private partial def traced (span : Span) (stx : Syntax) : Syntax :=
+  if stx.isOfKind ``Parser.Tactic.tacticSeq && span.covers stx then wrapSteps tracedKind stx else stx.modifyArgs (·.map (traced span))
+
+/-- The pieces of a goal's proof, as far as it has come. -/
+private partial def piecesOf (goal : MVarId) : MetaM (List Expr) := do
+  let proof ← instantiateMVars (.mvar goal)
+  let delayed ← (proof.collectMVars {}).result.toList.filterMapM getDelayedMVarAssignment?
+  return proof :: (← delayed.flatMapM (piecesOf ·.mvarIdPending))
+
+/-- Runs tactics, and notes the constants of `above` in their goals and proofs that are open or deprecated, even if they then fail. -/
+private def trace (above : Environment) (reliances : IO.Ref (List Reliance)) (outdated : IO.Ref (List String)) : Tactic.Tactic := fun stx => do
+  let goals ← Tactic.getUnsolvedGoals
+  try Tactic.evalTactic stx[0]
+  finally
+    let (env, taints) := (← getEnv, ← IO.mkRef {})
+    let constants (terms : List Expr) : List Name :=
+      (terms.foldr (constantsThrough env (!above.contains ·) · ·) ({} : NameSet)).toList.filter above.contains
+    let pieces ← liftM (m := MetaM) (goals.flatMapM piecesOf)
+    let statements ← liftM (m := MetaM) (goals.mapM fun goal => goal.getType >>= instantiateMVars)
+    let isOutdated (name : Name) : Bool := Linter.isDeprecated env name && (env.find? name).any (· matches .defnInfo _)
+    let relied ← liftM (m := MetaM) ((constants pieces).flatMapM (Taints.reliances taints))
+    let names ← liftM (m := MetaM) (((constants (pieces ++ statements)).filter isOutdated).filterMapM written?)
+    reliances.modify (· ++ relied)
+    outdated.modify (· ++ names)
 
 private def Placed.gap? (placed : Placed) : IO (Option Gap) := do
   let provable ← placed.hole.sites.allM fun site => site.run do
@@ -99,8 +132,10 @@ def Placed.draft (placed : Placed) (request : DraftRequest) (cancel : IO.CancelT
   unless ended + hole.stop == blank.after.parser.pos.byteIdx + span.stop && (isTheorem || sameOutside blank.stx replaced parsed.stx span) do
     return ← misparsed #[{ start := ended, stop := ended, message := "the proof ends in another place" }]
 
-  let focused := { parsed with stx := request.focus?.elim parsed.stx (focusOn · parsed.stx) }
-  let state := { state with command.env := withElaborator Tactic.tacticElabAttribute assumedKind assume state.env }
+  let focused := { parsed with stx := traced span (request.focus?.elim parsed.stx (focusOn · parsed.stx)) }
+  let (reliances, outdated) := (← IO.mkRef [], ← IO.mkRef [])
+  let env := withElaborator Tactic.tacticElabAttribute tracedKind (trace state.env reliances outdated) state.env
+  let state := { state with command.env := withElaborator Tactic.tacticElabAttribute assumedKind assume env }
   let (step, holes) ← if (filling span parsed.stx).any mayHoldHole then runAndFind state focused cancel
     else (·, #[]) <$> runUnlinted state focused cancel
   let holes := holes.filter (span.covers ·.hole.stx)
@@ -109,7 +144,8 @@ def Placed.draft (placed : Placed) (request : DraftRequest) (cancel : IO.CancelT
     if let some name ← site.run (changedSignature? state.env blank.after.env step.after.env) then
       errors := #[{ span with message := s!"the proof changes the signature of {userName name}" }]
   let warnings ← (step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message).mapM diagnose
-  return ({ errors, warnings, trees := treesIn span parsed.stx, gaps := ← holes.filterMapM (·.gap?) }, holes)
+  let gaps ← holes.filterMapM (·.gap?)
+  return ({ errors, warnings, trees := treesIn span parsed.stx, gaps, reliances := ← reliances.get, outdated := (← outdated.get).eraseDups }, holes)
 
 /-- Go's `project.Name` documents each field. -/
 structure SimilarName where

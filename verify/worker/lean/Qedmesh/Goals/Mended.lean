@@ -49,7 +49,7 @@ def Placed.placeMended (placed : Placed) (request : PlaceRequest) (original : St
     match placed.fitProof? { layout with text := original } with
     | none => checkInert fitted.state.env proof -- the author's text does not parse
     | some (_, authors) =>
-      if let .error { reason, undecided } := Inert.checkChanges fitted.state.env authors proof unwanted then
+      if let .error { reason, undecided } := Inert.checkChanges fitted.state.env authors proof unwanted (command := fitted.parsed.stx) then
         throw { objection? := reason, limited := undecided }
     let { site, claim, env, .. } ← placed.solve fitted cancel
     site.certify request.goal claim env

@@ -1,4 +1,4 @@
-import Qedmesh.Goals.File
+import Qedmesh.Goals.Broken
 
 /-! Elaborates a file. After an edit, it starts again from a little above the first change. -/
 
@@ -18,8 +18,8 @@ structure Reading where
   text : String := ""
   file : File := {}
   checkpoints : Array Checkpoint := #[]
-  /-- The point before the first command with an error, if the reading was to stop there. -/
-  stopped? : Option Frontend.State := none
+  /-- The first command with an error, and its holes, if the reading was to stop there. -/
+  stopped? : Option (Frontend.Step × Array Placed) := none
 
 /-- The least distance between checkpoints, in bytes. Each keeps an environment alive. -/
 private def checkpointSpacing : Nat := 500
@@ -40,8 +40,8 @@ def Reading.read (earlier : Reading) (base : Environment) (source : Source) (las
     state := { resumed.state with input := state.input }
     file := { holes := earlier.file.holes.take resumed.holes, errors := earlier.file.errors.take resumed.errors }
   while state.parser.pos.byteIdx ≤ last do
-    let (step, found) ← runAndFind state state.parse cancel
-    if stopAtError && step.messages.any isError then return { text := source.text, file, checkpoints, stopped? := state }
+    let (step, found) ← (if stopAtError then runOnce else runAndFind) state state.parse cancel
+    if stopAtError && step.messages.any isError then return { text := source.text, file, checkpoints, stopped? := some (step, found) }
     if checkpoints.back?.all (·.state.parser.pos.byteIdx + checkpointSpacing ≤ state.parser.pos.byteIdx) then
       checkpoints := checkpoints.push { state, holes := file.holes.size, errors := file.errors.size, dependsUpTo := step.after.parser.pos.byteIdx }
     file := { holes := file.holes ++ found, errors := file.errors ++ step.messages.filter isError }

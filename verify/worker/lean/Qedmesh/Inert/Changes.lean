@@ -56,16 +56,25 @@ private def pairUp : (old new : List Syntax) → List (Syntax × Syntax)
     | some index => (old[index]!, item) :: pairUp (old.drop (index + 1)) rest
     | none => pairUp old rest
 
+/-- Whether only the value of a `let rec`, or what follows a `set_option`, differs. The `let rec` must state its type. -/
 private def isEnclosing (old new : Syntax) : Bool :=
-  if new.isOfKind ``Parser.Term.letRecDecl then old[1].structEq new[1] && old[1].isNone && old[2][0][0].structEq new[2][0][0]
+  let signature (stx : Syntax) := mkNullNode (stx[2][0].getArgs.take 3)
+  if new.isOfKind ``Parser.Term.letRecDecl then old[1].isNone && new[1].isNone && !new[2][0][2].isNone && (signature old).structEq (signature new)
   else [``Parser.Tactic.set_option, ``Parser.Term.set_option].contains new.getKind &&
     (mkNullNode old.getArgs.pop).structEq (mkNullNode new.getArgs.pop)
 
-/-- Marks the nodes of `new` that are those of `old`. `first` says that no change runs before it. -/
-private partial def align (first : Bool) (old new : Syntax) : StateM Standings Unit := do
-  if old.structEq new then return ← mark new (if first then .untouched else .exposed)
+private def holds (kind : SyntaxNodeKind) (stx : Syntax) : Bool := (stx.find? (·.isOfKind kind)).isSome
+
+/--
+Marks the nodes of `new` that are those of `old`. `first` says that no change runs before it. In an example, a `let rec`
+that a change can bear on is taken as new.
+-/
+private partial def align (inExample first : Bool) (old new : Syntax) : StateM Standings Unit := do
+  if first && old.structEq new then return ← mark new .untouched
   unless old.getKind == new.getKind do return
-  if isEnclosing old new then mark new .enclosing
+  unless inExample && holds ``Parser.Term.letRecDecl new do
+    if old.structEq new then return ← mark new .exposed
+    if isEnclosing old new then mark new .enclosing
   -- A separator carries no meaning, and would pair with any other.
   let items (stx : Syntax) := stx.getArgs.toList.filter fun item => !item.isAtom && !item.matchesNull 0
   let pairs := if new.isOfKind nullKind then pairUp (items old) (items new) else old.getArgs.toList.zip new.getArgs.toList
@@ -75,7 +84,7 @@ private partial def align (first : Bool) (old new : Syntax) : StateM Standings U
     let isNext := index == unchanged && inOrder[index]?.any fun (c, d) => c.structEq a && d.structEq b && !a.structEq b
     -- An attribute or a modifier could have the changed value run.
     unless b.isOfKind ``Parser.Command.declModifiers || b[0].isOfKind ``Parser.Term.attributes do
-      align (first && sequential.contains new.getKind && (index < unchanged || isNext)) a b
+      align inExample (first && sequential.contains new.getKind && (index < unchanged || isNext)) a b
 
 /-- The `@[…]` of a command's declarations. -/
 private partial def attributesOf (stx : Syntax) : Array Syntax :=
@@ -84,12 +93,15 @@ private partial def attributesOf (stx : Syntax) : Array Syntax :=
 /--
 Checks `changed`, which was parsed in `env` and takes the place of the repository's own `original`. They are two commands,
 terms or tactics. Set `disturbed` if others have also changed what precedes them, in a way that could change what a name
-means or what the goal is.
+means or what the goal is. `command` is the one that holds `changed`.
 -/
-def checkChanges (env : Environment) (original changed : Syntax) (unwanted : List SyntaxNodeKind := []) (disturbed := false) :
-    Except Refusal Findings := do
+def checkChanges (env : Environment) (original changed : Syntax) (unwanted : List SyntaxNodeKind := []) (disturbed := false)
+    (command := changed) : Except Refusal Findings := do
+  -- What an example defines is compiled, and then gone before anything could judge it.
+  let inExample := holds ``Parser.Command.example command
+  let unwanted := if inExample then ``Parser.Term.letRecDecl :: unwanted else unwanted
   let checkPair (first : Bool) (old new : Syntax) (standings : Standings := {}) :=
-    check env new unwanted ((align first old new).run standings).2
+    check env new unwanted ((align inExample first old new).run standings).2
   let theorems := isTheorem original && isTheorem changed
   if theorems && !disturbed && sameHeader original changed then
     let values (command : Syntax) := (declarations command).filterMap (·.getArgs.find? isValue)
