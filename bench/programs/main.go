@@ -35,6 +35,7 @@ var (
 	aside    = flag.Bool("aside", false, "also run the third that is set aside")
 	only     = flag.String("only", "", "run the problems whose SET/NAME matches this")
 	build    = flag.Bool("build", true, "count only what `lake build` and the axioms confirm")
+	trace    = flag.Bool("trace", false, "write what each search tries to Traces/SET/NAME.txt in the work folder")
 )
 
 // problem is one file, and what came of it.
@@ -128,6 +129,11 @@ func (p *problem) attempt(ctx context.Context, workspace *lake.Workspace) error 
 	hole, err := file.Hole(ctx, project.Goal{Subject: file.Goals[0].Subject})
 	if err != nil {
 		return err
+	}
+	if *trace {
+		var tried strings.Builder
+		hole = tracedHole{hole, &tried}
+		defer func() { write(filepath.Join("Traces", p.Set, p.Name+".txt"), tried.String()) }()
 	}
 	before := ownCPU()
 	result, seed, err := search(searchlog.Watch(ctx, p.Set+"/"+p.Name), hole)

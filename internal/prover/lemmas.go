@@ -152,11 +152,20 @@ func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*
 			return &proof{move: m}, nil
 		}
 	}
+	if step.Quick {
+		return nil, nil
+	}
 	if step.Tactic == "" {
 		return f.rescue(ctx, at)
 	}
 	p := &proof{move: move{head: parseHead(step.Tactic), arms: step.Arms}}
 	outcome, err := f.session.Try(ctx, at, project.Trial{Tactic: p.script(), Limit: stepLimit})
+	if outcome.Status == project.Closed && !reliesOnAHole(outcome) && len(step.Arms) == 0 {
+		return p, nil
+	}
+	if step.Else != nil && outcome.Status != project.Advanced && err == nil {
+		return f.step(ctx, at, *step.Else)
+	}
 	if step.Each != nil && outcome.Status == project.Advanced {
 		step.Cases = slices.Repeat([]lemma.Step{*step.Each}, len(outcome.Subgoals))
 	}

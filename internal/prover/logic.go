@@ -123,6 +123,7 @@ type terms struct {
 	Scrutinees []string `json:"scrutinees"` // that have a few possible forms
 	Conditions []string `json:"conditions"` // on which a part of the goal turns
 	Witnesses  []string `json:"witnesses"`  // of the type that the target asks one of
+	Pointwise  []string `json:"pointwise"`  // what is asked of each value of a function that the target asks for
 	Calls      []string `json:"calls"`      // of recursive functions
 }
 
@@ -147,6 +148,7 @@ func byTerms(ctx context.Context, g *goal) (proposal, error) {
 	each(found.Scrutinees, *tryCasesOfTerm, h+" : %s")
 	each(found.Conditions, *tryByCases, h+" : %s")
 	each(found.Witnesses, *tryWitnessTerm, "⟨%s, ?_⟩")
+	each(found.Pointwise, *tryPointwise, "%s from Classical.axiomOfChoice this")
 	if g.after(induction) == 0 && len(found.Calls) > 1 {
 		each(found.Calls, tryInductionOfCall.of(induction), "%s")
 	}

@@ -31,7 +31,8 @@ func generators() []generator {
 	return []generator{
 		{propose: byReflexivity},
 		fromState(closers), fromState(mathlibMoves), fromState(logic), fromState(unfoldings), fromState(rewritings),
-		{propose: splits}, {propose: byGuide},
+		fromState(byLaws), fromState(byMonotonicity), fromState(byBits), fromState(byConditions),
+		{propose: splits}, {propose: byPrinciples}, {propose: byGuide},
 		{Prior: *askForTerms, propose: byTerms},
 		{Prior: *askForPremises, propose: byLibrary},
 		{Prior: *askForPrecedents, propose: byPrecedent},
@@ -54,7 +55,8 @@ const (
 
 // move is one thing to try on a goal. It starts as a copy of a row of priors.go, and tactic.go writes it.
 type move struct {
-	setup []string // tactics that go first, each leaving one goal
+	setup  []string // tactics that go first, each leaving one goal
+	lemmas []string // if set, the move consists of these `have`s
 	head
 	facts           []string // written in brackets after the head; those not needed are dropped
 	generalizing    []string

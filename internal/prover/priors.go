@@ -110,18 +110,25 @@ var (
 	tryByCases          = step("by_cases", "", 0.9, 0.3)
 	tryWitnessTerm      = step("refine", "witness in the goal", 0.9, 0.4)
 	tryWitnessConstant  = step("refine", "constant witness", 0.9, 0.1)
+	tryPointwise        = step("suffices", "values of a function", 0.9, 0.5)
 	tryInductionOfCall  = step("fun_induction", "call", 0.9, 0.15)
 
 	// Induction and cases.
-	tryInduction        = step("induction", "", 0.9, 0.75)
-	nestedInduction     = weight("induction inside another", 0.12)
-	generalizedNat      = weight("generalizing on a number", 0.6)
-	ungeneralizedOther  = weight("not generalizing on any other type", 0.4)
-	generalizedFunction = weight("generalizing functions", 0.2)
-	tryCases            = step("cases", "variable", 0.9, 0.6)
-	tryCasesOfStructure = step("cases", "structure", 0.9, 0.45)
-	tryCasesOfRecursive = step("cases", "recursive type", 0.9, 0.35)
-	trySmallCases       = closer("rcases", "small numbers", 0.2, 15*ms)
+	tryInduction         = step("induction", "", 0.9, 0.75)
+	nestedInduction      = weight("induction inside another", 0.12)
+	generalizedNat       = weight("generalizing on a number", 0.6)
+	ungeneralizedOther   = weight("not generalizing on any other type", 0.4)
+	generalizedFunction  = weight("generalizing functions", 0.2)
+	tryCases             = step("cases", "variable", 0.9, 0.6)
+	tryCasesOfStructure  = step("cases", "structure", 0.9, 0.45)
+	tryCasesOfRecursive  = step("cases", "recursive type", 0.9, 0.35)
+	trySmallCases        = closer("rcases", "small numbers", 0.2, 15*ms)
+	tryMutualInduction   = step("induction", "mutual or nested type", 0.9, 0.75)
+	tryStrongInduction   = step("induction", "strong", 0.9, 0.06)
+	tryRepresentative    = step("induction", "quotient", 0.9, 0.7)
+	tryFixedInduction    = step("induction", "fixed indices", 0.9, 0.5)
+	tryInductionAndCases = step("induction", "and cases on another derivation", 0.9, 0.4)
+	tryInductionAndGrind = closer("induction", "and cases and grind", 0.4, 60*ms)
 	// Lean may first have to derive the principle of these two, and cannot be stopped.
 	tryFunInduction  = kind("fun_induction", "", move{Prior: Prior{Chance: 0.8, Cost: 8 * ms, Promise: 0.7}})
 	tryFunCases      = kind("fun_cases", "", move{Prior: Prior{Chance: 0.4, Cost: 8 * ms, Promise: 0.3}})
@@ -131,6 +138,16 @@ var (
 	writtenInTarget  = weight("variable written in the target", 0.55)
 	hiddenInTarget   = weight("variable hidden in the target", 0.3)
 	outsideTarget    = weight("variable outside the target", 0.2)
+
+	// The fields of classes, monotonicity and bits.
+	tryGrindLaws      = closer("grind +lax", "laws", 0.4, 20*ms)
+	trySimpLaws       = simplifier("simp", "laws", 0.2, 5*ms, 0.3)
+	tryChainLaws      = closer("solve_by_elim", "laws", 0.1, 10*ms)
+	tryRewriteLaw     = step("rw", "law", 0.3, 0.3)
+	tryRewriteLawBack = step("rw", "law backwards", 0.2, 0.2)
+	tryApplyLaw       = step("apply", "law", 0.2, 0.4)
+	tryMonotonicity   = step("apply", "monotonicity", 0.6, 0.3)
+	tryBits           = kind("simp", "each bit", move{Prior: Prior{Chance: 0.5, Cost: 8 * ms, Promise: 0.8}, finishes: true})
 
 	// The names that a user gives.
 	tryNamedSimp        = simplifier("simp", "named", 0.6, 3*ms, 0.6)
@@ -201,6 +218,9 @@ var (
 	}
 
 	tryPatientGrind = closer("grind +lax", "patient", 0.9, 10*ms)
+	tryConditions   = step("mvcgen", "", 0.9, 0.9)
+	tryOpenProgram  = step("simp", "a program's definitions", 1, 0.9)
+	tryHelperFacts  = step("have", "facts about helpers", 1, 0.95)
 	// A proof with lemmas, which has been followed step by step.
 	tryPlan = closer("have", "plan", 1, ms)
 

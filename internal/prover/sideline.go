@@ -16,7 +16,9 @@ type sideline struct {
 
 // sidelines returns those of a new search, in their order.
 func sidelines() []sideline {
-	all := slices.Concat(longerTests(), (&discovery{}).series(firstRoundAfter), []sideline{{invariantAfter, byInvariant}, {patientGrindAfter, byPatientGrind}})
+	all := slices.Concat(longerTests(), (&discovery{}).series(firstRoundAfter), []sideline{
+		{programAfter, byProgram(false)}, {helpersAfter, byProgram(true)}, {patientGrindAfter, byPatientGrind},
+	})
 	return inOrder(all)
 }
 

@@ -14,6 +14,7 @@ const (
 	askPremises       project.Question = "premises"
 	askPrecedents     project.Question = "precedents"
 	askLoop           project.Question = "loop"
+	askHelpers        project.Question = "helpers"
 	askTheory         project.Question = "theory"
 	askDenied         project.Question = "denied statement"
 	askFirstStatement project.Question = "first statement"
@@ -40,6 +41,9 @@ type State struct {
 	Recursions []Definition `json:"recursions"`
 	// Operations are the class methods whose instances are the project's.
 	Operations   []string `json:"operations"`
+	Symbols      []string `json:"symbols"`      // the libraries' constants in the goal, by their full names
+	Laws         []string `json:"laws"`         // the fields that are proofs, of the project's classes that it assumes
+	Operator     string   `json:"operator"`     // the head of both sides of the target, if they share it
 	Constructors int      `json:"constructors"` // of the proposition that the target unfolds to
 	Arithmetic   bool     `json:"arithmetic"`   // the goal compares natural numbers or integers
 	Ground       bool     `json:"ground"`       // the target mentions no local
@@ -66,6 +70,10 @@ type Variable struct {
 	Drives    int           `json:"drives"`    // how many calls match or recurse on it
 	Others    []string      `json:"others"`    // what an induction on it could generalize, but for
 	Functions []string      `json:"functions"` // these
+	// Eliminator is what follows `using` in an induction on a mutual, nested or quotient type. It generalizes all of those.
+	Eliminator string `json:"eliminator"`
+	// FixedIndices are those of its type that are no variables.
+	FixedIndices []string `json:"fixedIndices"`
 }
 
 // Alternative is one arm of an induction or a case split.

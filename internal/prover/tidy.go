@@ -29,6 +29,9 @@ func (t *tidier) tidy(g *goal) proof {
 	for _, subgoal := range b.subgoals {
 		p.subproofs = append(p.subproofs, t.tidy(subgoal))
 	}
+	if len(p.lemmas) > 0 && len(p.subproofs) == 1 {
+		return t.dropLemmas(g, p)
+	}
 	if len(p.subproofs) == 1 && (p.restates || p.subproofs[0].outcome.Heartbeats < cheap) {
 		if shorter, ok := t.reuse(g, p.subproofs[0]); ok {
 			return shorter
@@ -39,6 +42,22 @@ func (t *tidier) tidy(g *goal) proof {
 	}
 	t.shareEnding(b.subgoals, p.subproofs)
 	return t.nameLocals(g, t.specialize(g, t.trim(g, t.dropKernel(g, p))))
+}
+
+// dropLemmas leaves out each lemma that the rest of the proof can do without, the last first.
+func (t *tidier) dropLemmas(g *goal, p proof) proof {
+	like := p.heartbeats() + stepLimit
+	for i := len(p.lemmas) - 1; i >= 0; i-- {
+		shorter := p.subproofs[0]
+		if len(p.lemmas) > 1 {
+			shorter = p
+			shorter.move = p.stating(slices.Delete(slices.Clone(p.lemmas), i, i+1))
+		}
+		if t.run(g, shorter.String(), like).Status == project.Closed {
+			p = shorter
+		}
+	}
+	return p
 }
 
 // mergeSimps makes one step of a `simp` and the `simp only`, `simp` or `unfold` before it.

@@ -70,7 +70,7 @@ func exactWitnesses(g Goal) []result {
 	}
 	switch {
 	case slices.Contains(chosen, nil):
-		return remainderInstead(e)
+		return append(remainderInstead(e), residueWitnesses(e)...)
 	case e.body.Op == Eq && !slices.ContainsFunc(chosen, isTruncated):
 		return one("witness", Closes, witnesses{chosen, g.identity(body)})
 	}
@@ -167,6 +167,46 @@ func remainderInstead(e existential) []result {
 		return nil
 	}
 	return one("remainder", Simplifies, remainder{number, numeral(k.Sort, m.Num()), numeral(k.Sort, rest.Num())})
+}
+
+// residueWitnesses solves ∃ a b, n = p * a + q * b over Nat, for coprime numerals p < q. The least b is the one
+// that makes n - q * b a multiple of p.
+func residueWitnesses(e existential) []result {
+	if len(e.unknowns) != 2 || e.body.Op != Eq || e.body.Args[0].Sort != Nat {
+		return nil
+	}
+	r := newRing()
+	rest := r.difference(e.body)
+	var factors []*big.Int
+	for _, x := range e.unknowns {
+		powers := rest.in(r.atom(x))
+		if len(powers) != 2 || powers[1].degree() > 0 || x.Sort != Nat {
+			return nil
+		}
+		rest, factors = powers[0], append(factors, powers[1].coefficient("").Num())
+	}
+	if factors[0].Sign() != factors[1].Sign() {
+		return nil
+	}
+	if factors[0].Sign() > 0 {
+		rest = rest.negated()
+	}
+	p, q := new(big.Int).Abs(factors[0]), new(big.Int).Abs(factors[1])
+	swapped := p.Cmp(q) > 0
+	if swapped {
+		p, q = q, p
+	}
+	inverse := new(big.Int).ModInverse(q, p)
+	if inverse == nil {
+		return nil
+	}
+	n := r.truncated(rest, Nat)
+	b := apply(Mod, apply(Mul, numeral(Nat, inverse), n), numeral(Nat, p))
+	values := []*Term{apply(Div, apply(Sub, n, apply(Mul, numeral(Nat, q), b)), numeral(Nat, p)), b}
+	if swapped {
+		slices.Reverse(values)
+	}
+	return one("witness", Splits, witnesses{values: values})
 }
 
 // remainder gives the witness of ∃ k, number = modulus * k + rest, provided that rest is the remainder.

@@ -14,6 +14,9 @@ type choices struct {
 	scale  int // how large random inputs are
 	// notable holds numbers that random inputs should come near.
 	notable []int64
+	// rare has a bit set for each place of a constructor that random inputs mostly do without. Some
+	// counterexamples are made of a few kinds of part only, and an even mix hardly ever is.
+	rare uint64
 }
 
 type choice struct {

@@ -81,7 +81,7 @@ func (m *Machine) Find(statement Statement, effort Steps) *Counterexample {
 	})
 	random, notable := rand.New(rand.NewPCG(1+m.Seed, uint64(effort))), m.numerals(statement.Claim) //nolint:gosec // the same inputs on every machine
 	for round := 0; !found && !exhausted && decided > 0 && m.spent-start < effort; round++ {
-		test(&choices{random: random, notable: notable, scale: 2 + round%min(4+round/16, maxScale+round/roundsPerScale)})
+		test(&choices{random: random, notable: notable, rare: random.Uint64() * uint64(round%2), scale: 2 + round%min(4+round/16, maxScale+round/roundsPerScale)})
 	}
 	if !found {
 		return f.guess

@@ -127,7 +127,14 @@ func (m *Machine) inductive(t *value, s size) *value {
 	c := t.head
 	index := 0
 	if len(c.order) != 1 {
-		index = c.order[m.choices.choose(int64(len(c.order)), false, func(r *rand.Rand) int64 { return c.draw(r, s) })]
+		index = c.order[m.choices.choose(int64(len(c.order)), false, func(r *rand.Rand) int64 {
+			const tries = 8
+			place := c.draw(r, s)
+			for k := 0; k < tries && len(c.order) > 3 && m.choices.rare>>place&1 == 1; k++ {
+				place = c.draw(r, s)
+			}
+			return place
+		})]
 	}
 	constructor, rest := c.Constructors[index], m.constructorType(t, index)
 	var fields []*value

@@ -13,6 +13,8 @@ type Loop struct {
 	Function  string    `json:"function"`
 	Arity     int       `json:"arity"`
 	Changing  []int     `json:"changing"` // the places of the arguments that make up the state
+	// Framed says that the first guess is part of every invariant, as the others mean nothing without it.
+	Framed bool `json:"framed"`
 }
 
 // run is the states that the loop goes through on one input.
@@ -34,6 +36,8 @@ type watcher struct {
 	finder
 	random *rand.Rand
 	trace  [][]*value
+	// fixed holds the arguments before the state in the first call of the trace. They tell a loop from another inside it.
+	fixed []*value
 }
 
 // Invariants returns sets of guesses, by their places, that hold on all runs, that each round seems to keep, and that
@@ -64,11 +68,11 @@ func (m *Machine) Invariants(loop Loop, effort Steps) [][]int {
 	var seen []observation
 	for len(runs) > 0 && len(seen) < maxStates && m.spent-start < effort {
 		r := runs[w.random.IntN(len(runs))]
-		if o, ok := w.observe(r, kept); ok {
+		if o, ok := w.observe(r, kept, loop.Framed); ok {
 			seen = append(seen, o)
 		}
 	}
-	return choose(kept, seen)
+	return choose(kept, seen, tagOf(loop.Framed))
 }
 
 // watch makes each call of the loop add its state to the trace.
@@ -83,7 +87,12 @@ func (w *watcher) watch(loop Loop) bool {
 		for _, place := range loop.Changing {
 			state = append(state, arguments[place])
 		}
-		w.trace = append(w.trace, state)
+		if len(w.trace) == 0 {
+			w.fixed = arguments[:loop.Changing[0]]
+		}
+		if slices.Equal(w.fixed, arguments[:loop.Changing[0]]) {
+			w.trace = append(w.trace, state)
+		}
 		return m.apply(function, arguments...)
 	}}}
 	w.constants[i].value = &value{kind: partialKind, head: recording}
@@ -131,7 +140,7 @@ func (w *watcher) holding(r run, state []*value, guesses []int) []int {
 }
 
 // observe looks at a state that is near one of a run's.
-func (w *watcher) observe(r run, guesses []int) (o observation, ok bool) {
+func (w *watcher) observe(r run, guesses []int, framed bool) (o observation, ok bool) {
 	w.start(&choices{random: w.random})
 	ok = w.try(func() {
 		state := slices.Clone(r.states[w.random.IntN(len(r.states))])
@@ -139,6 +148,7 @@ func (w *watcher) observe(r run, guesses []int) (o observation, ok bool) {
 			i := w.random.IntN(len(state))
 			state[i] = w.vary(w.expect(forallKind, w.at(r.call, state[:i])).domain(), state[i], r.states[w.random.IntN(len(r.states))][i])
 		}
+		require(!framed || len(w.holding(r, state, []int{0})) > 0)
 		after := w.states(w.at(r.call, state))
 		o = observation{holds: w.holding(r, state, guesses), exits: len(after) < 2}
 		if o.exits {
@@ -163,6 +173,10 @@ func (w *watcher) vary(t, v, other *value) *value {
 			return w.subtract(v, step)
 		}
 		return w.add(v, step)
+	case t.head.Name == "Prod" || t.head.Name == "MProd":
+		i, fields := w.random.IntN(2), []*value{field(w.force(v).args, 0), field(v.args, 1)}
+		fields[i] = w.vary(field(t.args, i), fields[i], field(w.force(other).args, i))
+		return data(0, fields...)
 	case t.head.Name == "List" || t.head.Name == "Array":
 		elements := w.elements(v)
 		from := w.random.IntN(len(elements) + 1)
@@ -178,7 +192,8 @@ func includes(all, some []int) bool {
 }
 
 // choose drops the guesses that a round does not keep, as Houdini does, and then those that the claim can do without.
-func choose(kept []int, seen []observation) [][]int {
+// The first few are required.
+func choose(kept []int, seen []observation, required int) [][]int {
 	for size := -1; size != len(kept); {
 		size = len(kept)
 		for _, o := range seen {
@@ -196,7 +211,7 @@ func choose(kept []int, seen []observation) [][]int {
 		return nil
 	}
 	least := slices.Clone(kept)
-	for i := len(least) - 1; i >= 0; i-- {
+	for i := len(least) - 1; i >= required; i-- {
 		if rest := slices.Delete(slices.Clone(least), i, i+1); suffices(rest) {
 			least = rest
 		}

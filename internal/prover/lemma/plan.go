@@ -26,6 +26,8 @@ type Step struct {
 	Arms    []string // the patterns of `with | … =>`, if it takes any
 	Cases   []Step
 	Each    *Step // if set, stands for all the cases, however many
+	Else    *Step // if set, takes over where the tactic does not apply
+	Quick   bool  // if the closers fail, the leaf is not worth a search
 }
 
 // planner writes proofs as tactics.

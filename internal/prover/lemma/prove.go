@@ -330,10 +330,34 @@ func (p *Prover) solve(q sequent, a allowance) *proof {
 	stir(p, subjects)
 	for _, subject := range subjects[:min(len(subjects), max(a.splits, 0), 2)] {
 		if found := p.split(q, subject, onData); found != nil {
-			return found
+			return p.shortened(found, q, subjects, onData)
 		}
 	}
 	return nil
+}
+
+// leaves counts the cases of a proof, each of which costs Lean a tactic.
+func (f *proof) leaves() int {
+	count := 0
+	for _, c := range f.cases {
+		count += c.leaves()
+	}
+	return max(count, 1)
+}
+
+// shortened looks for a proof that begins with another split, and has fewer cases.
+func (p *Prover) shortened(found *proof, q sequent, subjects []*term, a allowance) *proof {
+	const maxRivals = 4
+	a.depth, a.splits = 0, min(a.splits, 1)
+	for _, subject := range subjects[:min(len(subjects), maxRivals)] {
+		if subject == found.subject || found.leaves() <= len(found.cases) {
+			continue
+		}
+		if rival := p.split(q, subject, a); rival != nil && rival.leaves() < found.leaves() {
+			found = rival
+		}
+	}
+	return found
 }
 
 // firstCondition returns that of an `if`, the goal's first.

@@ -28,6 +28,9 @@ structure Description where
   stock : Array Definition
   recursions : Array Definition
   operations : Array String
+  symbols : Array String
+  laws : Array String
+  operator : String
   constructors : Nat
   arithmetic : Bool
   ground : Bool
@@ -66,6 +69,18 @@ private def hypothesis (decl : LocalDecl) : MetaM Hypothesis := do
     substitutes
     branches := branches (← getEnv) statement }
 
+/-- The laws that the instances among the locals come with, if their classes are not those of Lean or Mathlib. -/
+private def laws : MetaM (Array String) := do
+  let env ← getEnv
+  let classes := ((← getLocalInstances).map (·.className)).filter fun name => originOf env name matches .project | .package && isStructure env name
+  let fields := classes.flatMap fun name =>
+    (getStructureFieldsFlattened env name false).filterMap fun field => (findField? env name field).bind (getProjFnForField? env · field)
+  (← fields.toList.eraseDups.toArray.filterM fun field => do isProp (← getConstInfo field).type).filterMapM written?
+
+/-- The function that both sides of a relation apply, if it is the same. -/
+private def sharedOperator (relation : Expr) : String :=
+  if relation.getAppNumArgs ≥ 2 && headOf relation.appArg! == headOf relation.appFn!.appArg! then headOf relation.appArg! else ""
+
 /-- Describes a goal in the named declaration, whose locals all have names. -/
 def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : MetaM Description := goal.withContext do
   let env ← getEnv
@@ -93,6 +108,9 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
     stock := ← stockDefinitions symbols terms declaration
     recursions := ← libraryRecursionsIn target symbols
     operations := (← operations.filterMapM (written? ·.1)).toList.eraseDups.toArray
+    symbols := (symbols.filter (isStock env)).map toString
+    laws := ← laws
+    operator := sharedOperator target
     constructors := ← if carrier.isSome then pure 0 else (·.getD 0) <$> constructors? target
     arithmetic := statements.any fun statement => Option.isSome <| statement.find? fun part =>
       (carrier? part).any fun type => [``Nat, ``Int, ``Fin].any type.isAppOf

@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Describe.Functions
 import Qedmesh.Goals.Describe.Variables
 import Qedmesh.Goals.Uses
 
@@ -10,6 +11,7 @@ structure Terms where
   scrutinees : Array String
   conditions : Array String
   witnesses : Array String
+  pointwise : Array String
   calls : Array String
   deriving ToJson
 
@@ -47,10 +49,12 @@ def termsOf (goal : MVarId) : MetaM Terms := goal.withContext do
   let terms := termsIn (← getEnv) statements
   let matched ← (terms.filter (isMatcherAppCore (← getEnv))).flatMapM scrutinized
   let (unknown, known) := (← terms.filterM isUndecided).partition (·.getAppFn.isFVar)
-  let mut witnesses := #[]
-  if let some (type, _) := (← whnfD statements[0]!).app2? ``Exists then
+  let mut (witnesses, pointwise) := (#[], none)
+  if let some (type, wanted) := (← whnfD statements[0]!).app2? ``Exists then
     let locals := (← getLocalHyps) ++ terms.reverse
     witnesses ← locals.filterM fun term => do withNewMCtxDepth (isDefEq (← inferType term) type)
+    witnesses := witnesses ++ (← functionWitnesses type wanted)
+    pointwise ← pointwise? type wanted
   let calls ← terms.filterM fun term => do
     let some function := term.getAppFn.constName? | return false
     isRecursiveDefinition function <&&> pure (term.getAppArgs.any (·.isFVar)) <&&> (!·.isForall) <$> inferType term
@@ -58,6 +62,7 @@ def termsOf (goal : MVarId) : MetaM Terms := goal.withContext do
     scrutinees := ← write ((← matched.filterM fun term => pure term.isApp <&&> not <$> isConstructorApp term) ++ unknown ++ known.reverse)
     conditions := ← write ((← terms.flatMapM conditionsOf).filter (!statements.contains ·))
     witnesses := ← write witnesses
+    pointwise := ← write pointwise.toArray
     calls := ← write calls }
 
 end Qedmesh.Goals

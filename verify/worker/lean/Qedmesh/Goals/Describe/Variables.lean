@@ -1,4 +1,4 @@
-import Qedmesh.Goals.Symbols
+import Qedmesh.Goals.Describe.Eliminators
 
 /-! The locals of a goal that an induction or a case split can take apart. -/
 
@@ -27,6 +27,8 @@ structure Variable where
   drives : Nat
   others : Array String
   functions : Array String
+  eliminator : String
+  fixedIndices : Array String
   deriving ToJson
 
 def binderName (binder : Expr) : MetaM String := do
@@ -62,19 +64,20 @@ def scrutinized (call : Expr) : MetaM (Array Expr) := do
   if let some position ← getStructuralRecArgPos? function then return arguments[position]?.toArray
   return if ← isRecursiveDefinition function then arguments else #[]
 
-/-- The functions, or else the other locals, that an induction on `x` could leave general. -/
-private def others (x : LocalDecl) (data : Array LocalDecl) (functions : Bool) : MetaM (Array String) := do
-  let fixed ← mkGeneralizationForbiddenSet #[x.toExpr]
+/-- The locals that an induction on `x` could leave general, once its type has variables for `fixedIndices`. -/
+private def others (x : LocalDecl) (type : Expr) (fixedIndices : Array Expr) (data : Array LocalDecl) : MetaM (Array LocalDecl) := do
+  let kept := ((type.getAppArgs.filter (!fixedIndices.contains ·)).foldl collectFVars {}).fvarIds
+  let fixed ← mkGeneralizationForbiddenSet (if fixedIndices.isEmpty then #[x.toExpr] else kept.map .fvar)
   let general ← getFVarSetToGeneralize #[x.toExpr] fixed
-  data.filterMapM fun other => do
-    let id := other.fvarId
-    if id == x.fvarId || fixed.contains id || general.contains id || (← whnfR other.type).isForall != functions then return none
-    return some (toString other.userName)
+  return data.filter fun other => other.fvarId != x.fvarId && !fixed.contains other.fvarId && !general.contains other.fvarId && !kept.contains other.fvarId
+
+private def isMathlibType (type : Expr) : MetaM Bool := do
+  let env ← getEnv
+  return (← whnfR type).getAppFn.constName?.any (originOf env · == .mathlib)
 
 /-- Whether the fields of `type`, which unfolds to `info`, are an implementation that proofs keep away from. -/
 private def isSealed (type : Expr) (info : InductiveVal) : MetaM Bool := do
-  let env ← getEnv
-  let fromMathlib := (← whnfR type).getAppFn.constName?.any (originOf env · == .mathlib)
+  let fromMathlib ← isMathlibType type
   return [`Rat, `Real, `Complex].contains info.name || fromMathlib && info.ctors.length == 1 && !info.isRec
 
 /-- `statements` are the goal's, and `terms` those written in them. -/
@@ -88,21 +91,28 @@ def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : Met
   usable.filterMapM fun decl => do
     let proof ← isProp decl.type
     unless proof || mentioned decl do return none
-    let some name := (← if proof then whnfR decl.type else whnfD decl.type).getAppFn.constName? | return none
+    let unfolded ← instantiateMVars (← if proof then whnfR decl.type else whnfD decl.type)
+    let some name := unfolded.getAppFn.constName? | return none
+    let plain : Variable := {
+      name := toString decl.userName, type := toString name, proof
+      induction := #[], cases := #[], others := #[], functions := #[], eliminator := "", fixedIndices := #[]
+      inTarget := statements[0]!.containsFVar decl.fvarId
+      written := terms.contains decl.toExpr
+      drives := driving.count decl.toExpr }
+    if name == ``Quot && !(← isMathlibType decl.type) then return some { plain with eliminator := ← eliminator decl.toExpr statements[0]! #[] }
     let some (.inductInfo type) := env.find? name | return none
     -- A derivation is worth an induction even though the target cannot mention it.
     if proof && !type.isRec then return none
-    let recursive := type.isRec && type.all.length == 1 && !type.isNested
-    return some {
-      name := toString decl.userName
-      type := toString name
-      induction := ← if recursive then alternatives decl.toExpr type true else pure #[]
-      cases := ← if ← isSealed decl.type type then pure #[] else alternatives decl.toExpr type false
-      proof
-      inTarget := statements[0]!.containsFVar decl.fvarId
-      written := terms.contains decl.toExpr
-      drives := driving.count decl.toExpr
-      others := ← if recursive then others decl data false else pure #[]
-      functions := ← if recursive then others decl data true else pure #[] }
+    let cases ← if ← isSealed decl.type type then pure #[] else alternatives decl.toExpr type false
+    unless type.isRec do return some { plain with cases }
+    let fixedIndices := (unfolded.getAppArgs.extract type.numParams).filter (!·.isFVar)
+    let general ← others decl unfolded fixedIndices data
+    let names (functions : Bool) : MetaM (Array String) := general.filterMapM fun other =>
+      return if (← whnfR other.type).isForall == functions then some (toString other.userName) else none
+    return some { plain with
+      cases, others := ← names false, functions := ← names true
+      induction := ← if type.all.length == 1 && !type.isNested then alternatives decl.toExpr type true else pure #[]
+      eliminator := ← if proof then pure "" else eliminator decl.toExpr statements[0]! (general.map (·.toExpr))
+      fixedIndices := ← fixedIndices.mapM fun index => return (← ppExpr index).pretty (width := 1000) }
 
 end Qedmesh.Goals

@@ -20,7 +20,9 @@ structure Statement where
 /-- A term as source on one line, or nothing. -/
 def source (e : Expr) : MetaM String := do
   let env ← getEnv
-  let options (options : Options) := pp.fieldNotation.generalized.set (pp.funBinderTypes.set options true) (e.getAppFn.constName?.any (isStock env))
+  -- Only `Id.run x` tells Lean the monad of `x`, and `x.run` does not.
+  let isMonadic := (e.find? (·.isConstOf ``Id.run)).isSome
+  let options (options : Options) := pp.fieldNotation.generalized.set (pp.funBinderTypes.set options true) (e.getAppFn.constName?.any (isStock env) && !isMonadic)
   let lines := ((← withOptions options (ppExpr e)).pretty (width := 100000)).splitOn "\n"
   let text := " ".intercalate (lines.map (·.trimAscii.copy))
   return if text.toList.any ['✝', '⋯'].contains then "" else text

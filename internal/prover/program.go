@@ -1,0 +1,200 @@
+package prover
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/lemma"
+)
+
+// A goal about a program is opened once moves have had programAfter, and once more, with facts about its helpers, after helpersAfter.
+const programAfter, helpersAfter = 120 * ms, 320 * ms
+
+// readings gives, for a constant of Lean's, the rewrites that put it in the words that grind and the guesses know best.
+var readings = map[string][]string{
+	"Array.foldl":           {"← Array.foldl_toList"},
+	"ForIn.forIn":           {"← Array.forIn_toList"},
+	"Std.Legacy.Range.size": {"Std.Legacy.Range.size"},
+	"List.isPerm":           {"List.isPerm_iff", "List.perm_iff_count"},
+	"List.Perm":             {"List.perm_iff_count"},
+	"String.length":         {"← String.length_toList"},
+	"String.mk":             {"show String.mk = String.ofList from rfl"},
+	"Array.empty":           {"Array.empty"},
+}
+
+// bridges gives, for a constant of Lean's, the lemmas that tie it to indices or counts, and that grind does not use by itself.
+var bridges = map[string][]string{
+	"List.Pairwise":  {"List.pairwise_iff_getElem"},
+	"Membership.mem": {"List.mem_iff_getElem", "Array.mem_iff_getElem"},
+	"List.take":      {"List.take_add_one"},
+	"List.find?":     {"List.find?_eq_some_iff_getElem"},
+	"List.findIdx?":  {"List.findIdx?_eq_some_iff_getElem"},
+	"Array.find?":    {"Array.find?_eq_some_iff_getElem"},
+	"List.count":     {"List.count_eq_length_filter"},
+}
+
+func lookUp(table map[string][]string, symbols []string) (facts []string) {
+	for _, symbol := range symbols {
+		facts = appendNew(facts, table[symbol]...)
+	}
+	return facts
+}
+
+func appendNew(all []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+func withFacts(tactic string, facts ...[]string) string {
+	return move{head: parseHead(tactic), facts: appendNew(nil, slices.Concat(facts...)...)}.tactic()
+}
+
+// obligation is the plan for a claim that needs no further induction. It takes conjunctions apart, and then tries harder.
+func obligation(definitions, symbols []string) *lemma.Step {
+	const ample = "grind +lax (splits := 24) (ematch := 8) (gen := 12)"
+	bridging := lookUp(bridges, symbols)
+	harder := &lemma.Step{Closers: slices.Compact([]string{
+		withFacts(ample, definitions, bridging), withFacts("simp_all", definitions) + " <;> " + withFacts(ample, bridging),
+	})}
+	whole := &lemma.Step{Closers: []string{withFacts("grind +lax", definitions)}, Tactic: "apply And.intro"}
+	whole.Each, whole.Else = whole, &lemma.Step{Tactic: "apply Iff.intro", Each: whole, Else: harder}
+	return whole
+}
+
+// advanceBy makes a move at once, and returns the goal that it leaves. That is nil if it fails, or leaves none.
+func (g *goal) advanceBy(ctx context.Context, m move) (*goal, error) {
+	s := g.search
+	m.unnamed = g.Unnamed
+	isIt := func(b *branch) bool { return b.move.script() == m.script() }
+	if !slices.ContainsFunc(g.branches, isIt) {
+		g.proposed[m.script()] = true
+		if err := s.make(ctx, g, option{move: m, family: family(m.text()), limit: max(s.topLimit(), stepLimit)}); err != nil {
+			return nil, err
+		}
+	}
+	i := slices.IndexFunc(g.branches, isIt)
+	if i < 0 || len(g.branches[i].subgoals) != 1 {
+		return nil, nil
+	}
+	next := g.branches[i].subgoals[0]
+	if next.described {
+		return next, nil
+	}
+	err := s.describe(ctx, next)
+	_, next.rate = next.best()
+	return next, err
+}
+
+// opened unfolds all the definitions without recursion, in the target and in the hypotheses, apart from those that facts replace.
+func (g *goal) opened(ctx context.Context, hypotheses []Hypothesis, facts []helperFact) (*goal, error) {
+	const maxRounds = 3
+	var places, rules, replaced []string
+	for _, h := range hypotheses {
+		places = append(places, h.Name)
+	}
+	for _, fact := range facts {
+		if fact.Complete {
+			rules, replaced = append(rules, fact.Name), append(replaced, fact.Function)
+		}
+	}
+	for round := range maxRounds {
+		more := slices.Concat(namesWhere(g.Definitions, func(d Definition) bool { return !d.Recursive && !slices.Contains(replaced, d.Name) }), lookUp(readings, g.Symbols))
+		if round > 0 && isSubset(more, rules) {
+			break
+		}
+		rules = appendNew(rules, more...)
+		places = slices.DeleteFunc(places, func(name string) bool { return !slices.Contains(g.Names, name) })
+		m := tryOpenProgram.with(rules...)
+		if len(places) > 0 {
+			m = m.at(strings.Join(places, " ") + " ⊢")
+		}
+		next, err := g.advanceBy(ctx, m)
+		if next == nil || err != nil {
+			return g, err
+		}
+		g = next
+	}
+	return g, nil
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+// hasLoop reports whether the goal may be about the result of a loop.
+func (s State) hasLoop() bool {
+	return slices.ContainsFunc(s.Definitions, func(d Definition) bool { return d.Recursive }) || s.mentions("List.foldl", "Array.foldl", "ForIn.forIn")
+}
+
+// byProgram opens a goal about a program, and proves what is left from an invariant or by cases. It may first state facts about the helpers.
+func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) {
+	return func(ctx context.Context, g *goal) (_ proposal, err error) {
+		s := g.search
+		if len(g.Definitions) == 0 && !g.hasLoop() {
+			return proposal{}, nil
+		}
+		if g.needsIntro() {
+			if g, err = g.advanceBy(ctx, intro(g.State, tryIntro)); g == nil || err != nil {
+				return proposal{}, err
+			}
+		}
+		hypotheses := g.Hypotheses
+		var facts []helperFact
+		if withHelpers {
+			if facts, err = g.helperFacts(ctx); len(facts) == 0 || err != nil {
+				return proposal{}, err
+			}
+			if g, err = g.advanceBy(ctx, stating(facts)); g == nil || err != nil {
+				return proposal{}, err
+			}
+		}
+		if g, err = g.opened(ctx, hypotheses, facts); s.root.proof != nil || err != nil {
+			return proposal{}, err
+		}
+		err = s.consult(ctx, g, generator{propose: func(ctx context.Context, g *goal) (proposal, error) { return g.finishProgram(ctx, withHelpers) }})
+		_, g.rate = g.best()
+		return proposal{}, err
+	}
+}
+
+func (g *goal) finishProgram(ctx context.Context, hasFacts bool) (proposal, error) {
+	const share = 3
+	f := g.search.follower(share)
+	var text string
+	var err error
+	if hasFacts || !g.hasLoop() {
+		var found *proof
+		if found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols)); found != nil {
+			text = found.String()
+		}
+	}
+	if text == "" && err == nil && g.hasLoop() {
+		text, err = f.invariant(ctx, g.path, newNamer(g.Names))
+	}
+	if text == "" {
+		return proposal{}, unlessSpent(err)
+	}
+	return whole(text), nil
+}
+
+// follower returns one that may take a part of the budget.
+func (s *search) follower(share int) follower {
+	inner := *s
+	inner.session = &rationed{Session: s.session, left: project.Heartbeats(s.budget/slowHeartbeat) / project.Heartbeats(share)}
+	return follower{&inner}
+}
+
+// unlessSpent drops the error of a part of the budget that has run out. If the whole has, the next request says so.
+func unlessSpent(err error) error {
+	if errors.Is(err, project.ErrBudget) {
+		return nil
+	}
+	return err
+}
