@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -33,7 +34,21 @@ func shadowed(theorems []theorem) string {
 func (t theorem) shadowSuffix() string { return fmt.Sprintf(".proof_%d_0", t.start) }
 
 // shadowPath is where the theorems' shadowed file goes. Nothing imports it, so nothing is built again.
-func shadowPath(theorems []theorem) string {
-	stem := strings.TrimSuffix(strings.TrimPrefix(theorems[0].path, library), ".lean")
-	return fmt.Sprintf("%s/Shadows%s%d.lean", library, stem, theorems[0].start)
+func shadowPath(theorems []theorem, imports string) string {
+	library, stem, _ := strings.Cut(strings.TrimSuffix(theorems[0].path, ".lean"), "/")
+	return fmt.Sprintf("%s/Shadows/%s%d%s.lean", library, stem, theorems[0].start, imports)
+}
+
+// moduleKeyword matches the line that makes it a module.
+var moduleKeyword = regexp.MustCompile(`(?m)^module\b.*\n`)
+
+// importing adds an import to a file, unless that is empty.
+func importing(module, text string) string {
+	if module == "" {
+		return text
+	}
+	if at := moduleKeyword.FindStringIndex(text); at != nil {
+		return text[:at[1]] + "public import " + module + "\n" + text[at[1]:]
+	}
+	return "import " + module + "\n" + text
 }

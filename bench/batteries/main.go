@@ -1,8 +1,8 @@
-// Command batteries blanks the proofs of random theorems of
-// leanprover-community/batteries, and compares the tactic lane with Lean's own
-// automation on them, at equal CPU time.
+// Command batteries blanks the proofs of random theorems of leanprover-community/batteries, or of any
+// other Lake project, and compares the tactic lane with Lean's own automation on them, at equal CPU time.
 //
 //	go run ./batteries -checkout DIR -work DIR
+//	go run ./batteries -checkout DIR -work DIR -folders Lib/Data,Lib/Order -all -provers qedmesh
 package main
 
 import (
@@ -33,14 +33,17 @@ import (
 )
 
 var (
-	checkout = flag.String("checkout", "", "a built checkout of Batteries, which is only read")
+	checkout = flag.String("checkout", "", "a checkout of the project, which is only read")
+	folders  = flag.String("folders", "Batteries", "those of its folders whose theorems are picked from")
 	work     = flag.String("work", "", "where to copy it; a copy that is there is used again")
 	count    = flag.Int("n", 300, "how many theorems")
 	seed     = flag.Uint64("seed", 1, "picks them")
 	dev      = flag.Bool("dev", false, "pick from the development half, and not from the test half")
+	whole    = flag.Bool("all", false, "pick from both halves")
+	rivals   = flag.Int("rivals", 0, "if set, run the provers other than ours on only so many of them, picked at random")
 	only     = flag.String("only", "", "of those picked, run the ones whose file:name matches this")
 	budget   = flag.Duration("budget", 10*time.Second, "CPU time for each goal and prover")
-	names    = flag.String("provers", "qedmesh,list,try?", "which to run")
+	names    = flag.String("provers", "qedmesh,list,try?", "which to run; aesop needs a project that can import Aesop")
 	jobs     = flag.Int("jobs", runtime.NumCPU(), "how many files to work on at once")
 	blank    = flag.Bool("blank", false, "only write the project with its holes to -work")
 )
@@ -48,10 +51,15 @@ var (
 // maxPerJob keeps one long file from being all that is left to run.
 const maxPerJob = 16
 
+// shortProof is the most lines that an author's proof has if it does not count as long.
+const shortProof = 3
+
 // result is one prover's attempt at one theorem.
 type result struct {
 	Theorem string  `json:"theorem"`
 	Prover  string  `json:"prover"`
+	Lines   int     `json:"lines"` // of the author's proof
+	Raced   bool    `json:"raced"` // every prover ran on it
 	Proved  bool    `json:"proved"`
 	Seconds float64 `json:"seconds"`
 	Proof   string  `json:"proof,omitempty"`
@@ -92,11 +100,15 @@ func run() {
 
 // prepare picks the theorems, and writes their holes into a copy of the checkout.
 func prepare() [][]theorem {
-	wanted, all := must.Get(regexp.Compile(*only)), must.Get(theoremsOf(*checkout))
+	wanted, all := must.Get(regexp.Compile(*only)), must.Get(theoremsOf(*checkout, strings.Split(*folders, ",")))
 	if fsutil.Missing(*work) {
 		must.Do(os.CopyFS(*work, os.DirFS(*checkout)))
 	}
-	picked := slices.DeleteFunc(sample(all, !*dev, *seed, *count), func(t theorem) bool { return !wanted.MatchString(t.id()) })
+	picked := sample(slices.DeleteFunc(slices.Clone(all), func(t theorem) bool { return !*whole && t.isForDevelopment() != *dev }), *seed, *count)
+	for i := range picked {
+		picked[i].raced = *rivals == 0 || i < *rivals
+	}
+	picked = slices.DeleteFunc(picked, func(t theorem) bool { return !wanted.MatchString(t.id()) })
 	log.Printf("%d of %d theorems", len(picked), len(all))
 	var files [][]theorem
 	for _, theorems := range byFile(picked) {
@@ -107,11 +119,9 @@ func prepare() [][]theorem {
 		}
 	}
 	for _, theorems := range files {
-		path, text := shadowPath(theorems), shadowed(theorems)
 		if *blank {
-			path, text = theorems[0].path, blanked(theorems)
+			must.Do(fsutil.WriteFiles(*work, map[string]string{theorems[0].path: blanked(theorems)}))
 		}
-		must.Do(fsutil.WriteFiles(*work, map[string]string{path: text}))
 	}
 	return files
 }
@@ -121,20 +131,26 @@ func prepare() [][]theorem {
 func race(ctx context.Context, theorems []theorem) (results []result) {
 	workspace := must.Get(lake.OpenWorkspace(ctx, lake.Options{Dir: *work, Data: filepath.Join(*work, ".lake", "qedmesh"), Workers: 1, Trusted: true}))
 	defer func() { must.Do(workspace.Close()) }()
-	file := must.Get(workspace.Read(ctx, shadowPath(theorems)))
+	files := map[string]*lake.File{} // by the import that is added
 	for _, c := range contestants {
-		if !slices.Contains(strings.Split(*names, ","), c.name) {
+		entered := slices.DeleteFunc(slices.Clone(theorems), func(t theorem) bool { return !t.raced && c.name != ours })
+		if !slices.Contains(strings.Split(*names, ","), c.name) || len(entered) == 0 {
 			continue
 		}
-		cold := true
-		for _, t := range theorems {
+		if files[c.imports] == nil {
+			path := shadowPath(entered, c.imports)
+			must.Do(fsutil.WriteFiles(*work, map[string]string{path: importing(c.imports, shadowed(entered))}))
+			files[c.imports] = must.Get(workspace.Read(ctx, path))
+		}
+		file, cold := files[c.imports], true
+		for _, t := range entered {
+			r := result{Prover: c.name, Remark: "its copy makes no goal: " + file.Problem}
 			i := slices.IndexFunc(file.Goals, func(g node.Goal) bool { return strings.HasSuffix(string(g.Task), t.shadowSuffix()) })
-			if i < 0 || file.Goals[i].Unfillable != "" {
-				log.Printf("%s is left out, as its copy makes no goal: %s", t.id(), file.Problem)
-				continue
+			if i >= 0 && file.Goals[i].Unfillable == "" {
+				r = must.Get(c.attempt(searchlog.Watch(ctx, t.id()), file, file.Goals[i], cold))
+				cold = r.Remark == stopped
 			}
-			r := must.Get(c.attempt(searchlog.Watch(ctx, t.id()), file, file.Goals[i], cold))
-			r.Theorem, cold = t.id(), r.Remark == stopped
+			r.Theorem, r.Lines, r.Raced = t.id(), t.lines(), t.raced
 			must.Do(json.NewEncoder(os.Stdout).Encode(r))
 			results = append(results, r)
 		}
@@ -169,23 +185,23 @@ func (c contestant) attempt(ctx context.Context, file *lake.File, goal node.Goal
 
 func report(results []result) error {
 	table := tabwriter.NewWriter(os.Stderr, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintf(table, "prover\ttheorems\tproved in %v\tunproved\tproved in a tenth of that\tCPU in all\n", *budget)
-	for name := range strings.SplitSeq(*names, ",") {
-		var all, proved, quickly int
+	_, _ = fmt.Fprintf(table, "prover\ttheorems\tproved in %v\tin a tenth of that\twith a long proof\tof those, proved\tCPU in all\n", *budget)
+	row := func(title string, wanted func(result) bool) {
+		rs := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !wanted(r) })
+		count := func(test func(result) bool) int { return len(rs) - len(slices.DeleteFunc(slices.Clone(rs), test)) }
 		var seconds float64
-		for _, r := range results {
-			if r.Prover != name {
-				continue
-			}
-			all, seconds = all+1, seconds+r.Seconds
-			if r.Proved {
-				proved++
-			}
-			if r.Proved && r.Seconds <= budget.Seconds()/10 {
-				quickly++
-			}
+		for _, r := range rs {
+			seconds += r.Seconds
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%.0f s\n", name, all, proved, all-proved, quickly, seconds)
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%.0f s\n", title, len(rs),
+			count(func(r result) bool { return r.Proved }), count(func(r result) bool { return r.Proved && r.Seconds <= budget.Seconds()/10 }),
+			count(func(r result) bool { return r.Lines > shortProof }), count(func(r result) bool { return r.Lines > shortProof && r.Proved }), seconds)
+	}
+	for name := range strings.SplitSeq(*names, ",") {
+		row(name, func(r result) bool { return r.Prover == name })
+		if name == ours && *rivals > 0 {
+			row(name+", on the rivals' theorems", func(r result) bool { return r.Prover == name && r.Raced })
+		}
 	}
 	return table.Flush()
 }

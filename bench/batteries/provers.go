@@ -9,9 +9,10 @@ import (
 	"github.com/qedmesh/qedmesh/internal/prover"
 )
 
-// contestant is one way to prove a goal. All run in the same worker, on the same hole.
+// contestant is one way to prove a goal. All that add no import run in the same worker, on the same hole.
 type contestant struct {
-	name string
+	name    string
+	imports string // a module that it adds to the file
 	// warmUp builds the indexes that it keeps for a whole process, off the clock.
 	warmUp string
 	// prove returns a proof, or else a remark.
@@ -19,6 +20,7 @@ type contestant struct {
 }
 
 const (
+	ours            = "qedmesh"
 	warmExact       = "have : ∀ a b : Nat, a * b = b := by first | exact? | sorry"
 	warmSuggestions = "have : ∀ a b : Nat, a * b = b := by first | grind +suggestions (ematch := 0) | sorry"
 	// leanLimit is Lean's own maxHeartbeats.
@@ -26,9 +28,10 @@ const (
 )
 
 var contestants = []contestant{
-	{name: "qedmesh", prove: search},
+	{name: ours, prove: search},
 	{name: "list", warmUp: warmExact, prove: inTurn("rfl", "trivial", "simp", "simp_all", "omega", "grind", "exact?")},
 	{name: "try?", warmUp: warmExact + "\n" + warmSuggestions, prove: inTurn("try?")},
+	{name: "aesop", imports: "Aesop", warmUp: "have : True := by aesop", prove: inTurn("aesop")},
 }
 
 func search(ctx context.Context, session project.Session, budget time.Duration) (proof, remark string, err error) {

@@ -14,9 +14,6 @@ import (
 	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
-// library is the folder, and the root module, whose theorems are sampled.
-const library = "Batteries"
-
 // theorem is one declaration in a file's text. The numbers are byte offsets.
 type theorem struct {
 	path, name string
@@ -26,33 +23,54 @@ type theorem struct {
 	visibility string
 	signature  int // just after its name
 	proof, end int
+	raced      bool // the other provers run on it too
 }
 
 func (t theorem) id() string { return t.path + ":" + t.name }
 
+// isForDevelopment splits all theorems in two halves, whatever the seed.
+func (t theorem) isForDevelopment() bool { return sha256.Sum256([]byte(t.id()))[0]%2 == 0 }
+
+// lines counts those of the author's proof, without comments, blank lines and a bare `:= by`.
+func (t theorem) lines() (count int) {
+	proof := leantext.MapComments(t.text[t.proof:t.end], func(string) string { return "" })
+	for line := range strings.Lines(proofStart.ReplaceAllString(proof, "")) {
+		if strings.TrimSpace(line) != "" {
+			count++
+		}
+	}
+	return count
+}
+
 var (
 	// theoremHead matches from a command's start to a theorem's name.
 	theoremHead = regexp.MustCompile(`(?m)^((?:(?:open|set_option|variable|include|omit|attribute|unseal) .* in\b.*\n)*)` +
-		`(?:/--(?:[^-]|-[^/])*-+/\s*)?(?:@\[(?:[^\[\]]|\[[^\]]*\])*\](?:\s|--.*)*)?(private |public )?(?:protected )?(?:nonrec )?theorem\s+([^\s:({\[]*[^\s:({\[.])`)
+		`(?:/--(?:[^-]|-[^/])*-+/\s*)?(?:@\[(?:[^\[\]]|\[[^\]]*\])*\](?:\s|--.*)*)?(private |public )?(?:protected )?(?:nonrec )?(?:theorem|lemma)\s+([^\s:({\[]*[^\s:({\[.])`)
 	// nextCommand matches a line that cannot go on with a proof.
 	nextCommand  = regexp.MustCompile(`(?m)^(?:@\[|/-|#|[a-z_]+\b)`)
 	continuation = regexp.MustCompile(`^(?:termination_by|decreasing_by|where|by)$`)
+	proofStart   = regexp.MustCompile(`^\s*:=\s*(?:by\b)?`)
 	token        = regexp.MustCompile(`:=|\n *\| |[\pL_][\pL\pN_'.]*|[()\[\]{}⟨⟩⦃⦄]`)
 )
 
-// theoremsOf lists the theorems of a checkout.
-func theoremsOf(checkout string) ([]theorem, error) {
+// theoremsOf lists the theorems in some folders of a checkout.
+func theoremsOf(checkout string, folders []string) ([]theorem, error) {
 	var all []theorem
 	files := os.DirFS(checkout)
-	err := fs.WalkDir(files, library, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".lean") {
+	for _, folder := range folders {
+		err := fs.WalkDir(files, folder, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(path, ".lean") {
+				return err
+			}
+			text, err := fs.ReadFile(files, path)
+			all = append(all, theoremsIn(path, string(text))...)
 			return err
+		})
+		if err != nil {
+			return nil, err
 		}
-		text, err := fs.ReadFile(files, path)
-		all = append(all, theoremsIn(path, string(text))...)
-		return err
-	})
-	return all, err
+	}
+	return all, nil
 }
 
 func theoremsIn(path, text string) []theorem {
@@ -118,15 +136,14 @@ func signatureLength(rest string) (int, bool) {
 	return 0, false
 }
 
-// sample picks count theorems at random from one half of all. The halves do not depend on the seed.
-func sample(all []theorem, test bool, seed uint64, count int) []theorem {
-	half := slices.DeleteFunc(slices.Clone(all), func(t theorem) bool { return sha256.Sum256([]byte(t.id()))[0]%2 == 1 != test })
+// sample picks count theorems at random.
+func sample(all []theorem, seed uint64, count int) []theorem {
 	rank := func(t theorem) []byte {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %d", seed, t.id(), t.start))
 		return sum[:]
 	}
-	slices.SortFunc(half, func(a, b theorem) int { return bytes.Compare(rank(a), rank(b)) })
-	return half[:min(count, len(half))]
+	shuffled := slices.SortedFunc(slices.Values(all), func(a, b theorem) int { return bytes.Compare(rank(a), rank(b)) })
+	return shuffled[:min(count, len(all))]
 }
 
 // byFile groups theorems by their file, all in the order of the source.

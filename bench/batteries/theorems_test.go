@@ -42,3 +42,14 @@ func TestAShadowStandsAboveItsTheorem(t *testing.T) {
 	require.Equal(t, source[:first.start]+"open Nat in\ntheorem A.b"+first.shadowSuffix()+".{u} (n := 1) : let m := n; m = n := sorry\n\n",
 		shadowed([]theorem{first}))
 }
+
+func TestAProofsLinesAreCounted(t *testing.T) {
+	theorems := theoremsIn("F.lean", source)
+	require.Equal(t, 2, theorems[0].lines())
+	require.Equal(t, 3, theorems[1].lines())
+}
+
+func TestAnImportGoesIntoTheHeader(t *testing.T) {
+	require.Equal(t, "import A\nimport B\n", importing("A", "import B\n"))
+	require.Equal(t, "/- c -/\nmodule\npublic import A\nimport B\n", importing("A", "/- c -/\nmodule\nimport B\n"))
+}

@@ -19,6 +19,8 @@ type Session interface {
 	// Ask puts a question about the state at a path, and decodes the reply into
 	// answer. If Lean cannot tell, answer stays as it was.
 	Ask(ctx context.Context, at Path, question Question, answer any) error
+	// Examples returns the finished proofs to learn from. That is not paid from the budget.
+	Examples(ctx context.Context) (Examples, error)
 	// Try runs a tactic on the state at a path.
 	Try(ctx context.Context, at Path, trial Trial) (Outcome, error)
 	// Place elaborates a whole proof in the hole, mends its style, and has it judged.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/prover/learn"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -35,7 +36,7 @@ func generators() []generator {
 		{propose: splits}, {propose: byPrinciples}, {propose: byGuide},
 		{Prior: *askForTerms, propose: byTerms},
 		{Prior: *askForPremises, propose: byLibrary},
-		{Prior: *askForPrecedents, propose: byPrecedent},
+		{Prior: *askForExamples, propose: byExample},
 		{propose: byArithmetic}, {propose: byCounterexample}, {propose: byTesting},
 	}
 }
@@ -74,6 +75,7 @@ type move struct {
 	// needs lists the self-checks that have to pass first. If one fails, otherwise takes the move's place.
 	needs     []mathlib.Move
 	otherwise *move
+	learned   *learn.Origin // the step of a finished proof that it follows, whose text may be any block
 }
 
 // on adds to the move's argument.

@@ -12,6 +12,7 @@ type Tally map[string]Counts
 
 // Counts is how the moves of one row did, beside what their priors said.
 type Counts struct {
+	Step  bool          `json:"step"` // they are meant to leave goals
 	Tries int           `json:"tries"`
 	Spent time.Duration `json:"spent"` // going by their heartbeats
 	// Wins counts those that closed their goal or, for a step, applied. Expected is the sum of their chances.
@@ -34,6 +35,7 @@ func WithObserver(ctx context.Context, observe func(proved bool, tally Tally)) c
 func (t Tally) note(g *goal, m move, outcome project.Outcome) {
 	c := t[m.Row]
 	c.Tries, c.Spent, c.Expected = c.Tries+1, c.Spent+time.Duration(outcome.Heartbeats)*heartbeat, c.Expected+m.Chance
+	c.Step = c.Step || m.isStep()
 	if outcome.Status == project.Closed || outcome.Status == project.Advanced && m.isStep() {
 		c.Wins++
 	}

@@ -199,8 +199,12 @@ var (
 	tryGrindFew              = closer("grind +lax", "few lemmas", 0.25, 25*ms)
 	tryGrindSome             = closer("grind +lax", "some lemmas", 0.25, 55*ms)
 	tryGrindMany             = closer("grind +lax", "many lemmas", 0.2, 120*ms)
-	askForPrecedents         = prior("precedents", &Prior{Chance: 0.2, Cost: 15 * ms})
-	tryPrecedent             = closer("", "precedent", 0.5, 15*ms)
+	askForExamples           = prior("examples", &Prior{Chance: 0.2, Cost: 10 * ms})
+	exampleDecay             = weight("decay by a learned step's place", 0.08)
+	tryLearnedEnding         = simplifier("", "learned ending", 0.5, 10*ms, 0.4)
+	tryLearnedStep           = step("", "learned step", 0.6, 0.9)
+	trySimpLearned           = simplifier("simp_all", "learned facts", 0.2, 10*ms, 0.3)
+	tryGrindLearned          = closer("grind +lax", "learned facts", 0.3, 25*ms)
 
 	// Arithmetic. A weight that is added as "arithmetic: KIND" scales the moves of that arith.Move.Kind.
 	searchLinear    = prior("search of a linear goal", &Prior{Chance: 0.012, Cost: 2 * ms})

@@ -23,7 +23,7 @@ func (p proof) lines() []string {
 	lines := p.move.lines()
 	ending, shared := p.sharedEnding()
 	switch {
-	case shared && p.opensBlock():
+	case shared && (p.opensBlock() || p.isVerbatim()):
 		lines = append(lines, "all_goals "+ending)
 	case shared:
 		lines[len(lines)-1] += " <;> " + ending

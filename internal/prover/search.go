@@ -30,6 +30,7 @@ type search struct {
 	shared  map[uint32]*goal // by fingerprint
 	round   int
 	tally   Tally
+	learner learner
 
 	records map[family]record
 	banned  map[head]bool // those that the file lacks, that ran away, or that do not suit the place

@@ -12,7 +12,7 @@ const (
 	askTerms          project.Question = "terms"
 	askArithmetic     project.Question = "arithmetic"
 	askPremises       project.Question = "premises"
-	askPrecedents     project.Question = "precedents"
+	askSituation      project.Question = "situation"
 	askLoop           project.Question = "loop"
 	askHelpers        project.Question = "helpers"
 	askTheory         project.Question = "theory"

@@ -44,6 +44,7 @@ const (
 	OpUnfinished Op = "unfinished" // list the open declarations that bear on it
 	OpTry        Op = "try"        // run tactics there, and report their goals and errors
 	OpLemmas     Op = "lemmas"     // list the lemmas that may help
+	OpExamples   Op = "examples"   // list the steps of the finished proofs above it
 	OpRestate    Op = "restate"    // write it as a theorem of its own
 
 	OpRestatements Op = "restatements" // say which of some lemmas only state it again

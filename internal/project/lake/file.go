@@ -58,6 +58,7 @@ type File struct {
 	places   []project.Located // nil until they are asked for
 	placed   map[int]placed    // by hole: the last source that was accepted there
 	sketched map[int][]*sketch // and the last that were derived there
+	studied  studied
 }
 
 // view returns the file without its goals, to have Lean show it otherwise.

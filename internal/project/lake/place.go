@@ -32,17 +32,18 @@ type placeRequest struct {
 
 // placement is Lean's Qedmesh.Goals.Placement, and the judge's verdict on it.
 type placement struct {
-	Objection    string             `json:"objection"`
-	Limited      bool               `json:"limited"`
-	Certificate  []byte             `json:"certificate"`
-	Layout       int                `json:"layout"`
-	Written      string             `json:"written"`
-	Remarks      []prooftext.Remark `json:"remarks"` // by their positions in source
-	FatalWarning string             `json:"fatalWarning"`
-	Unused       []string           `json:"unused"`
-	Lemmas       []openTheorem      `json:"lemmas"`
-	Notes        []string           `json:"notes"`
-	Parts        []part             `json:"parts"` // of a sketch
+	Objection    string                `json:"objection"`
+	Limited      bool                  `json:"limited"`
+	Certificate  []byte                `json:"certificate"`
+	Layout       int                   `json:"layout"`
+	Written      string                `json:"written"`
+	Remarks      []prooftext.Remark    `json:"remarks"` // by their positions in source
+	FatalWarning string                `json:"fatalWarning"`
+	Unused       []string              `json:"unused"`
+	Lemmas       []openTheorem         `json:"lemmas"`
+	Notes        []string              `json:"notes"`
+	Steps        []project.ExampleStep `json:"steps"`
+	Parts        []part                `json:"parts"` // of a sketch
 
 	verdict  verify.Verdict   // empty until there is one
 	source   string           // without its shared indentation
@@ -188,6 +189,7 @@ func (o *Hole) confirm(ctx context.Context, result placement) (_ placement, err 
 	}
 	if result.verdict.Outcome == verify.Accept {
 		o.remember(func(last *placed) { last.result = result })
+		o.learnFrom(result)
 	}
 	return result, err
 }

@@ -6,6 +6,7 @@ import Qedmesh.Parts.Counterexamples
 import Qedmesh.Parts.Descriptions
 import Qedmesh.Parts.Feedback
 import Qedmesh.Parts.Glossary
+import Qedmesh.Parts.Learning
 import Qedmesh.Parts.Notes
 import Qedmesh.Parts.Obstacles
 import Qedmesh.Parts.Ranking

@@ -115,12 +115,13 @@ private def withStandIns (state : Frontend.State) (proofs : Array Breakage) (can
   return { step, holes, breakages := proofs }
 
 /-- Runs a command as `runAndFind` does, but a theorem that fails only once: its proof is found without info trees. -/
-def runOnce (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) : IO (Frontend.Step × Array Placed) := do
+def runOnce (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) (traced := false) :
+    IO (Frontend.Step × Array Placed) := do
   let command := parsed.stx
   if command[1].isOfKind ``Parser.Command.theorem && !mayHoldHole command && (nodesOf [``Parser.Term.letRecDecl] command).isEmpty then
-    let step ← runUnlinted state parsed cancel
+    let step ← runUnlinted state parsed cancel traced
     if step.messages.any isError || !step.messages.any tellsOfSorry then return (step, #[])
-  runAndFind state parsed cancel
+  runAndFind state parsed cancel traced
 
 /-- Takes a command that has run. If it failed, this tries the proofs that hold an error, and then all of its proofs. -/
 private def blankIfBroken (step : Frontend.Step) (holes : Array Placed) (cancel : IO.CancelToken) : IO Outcome := do

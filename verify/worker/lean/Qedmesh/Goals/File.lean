@@ -29,11 +29,11 @@ def runUnlinted (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO
     return ← state.run parsed cancel info
   withoutLinters (state.run parsed cancel info)
 
-/-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them. -/
-def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) :
+/-- Runs a command, and finds its holes. Info trees are dear, so only one that may have a hole gets them, or one that is `traced`. -/
+def runAndFind (state : Frontend.State) (parsed : Frontend.Parsed) (cancel : IO.CancelToken) (traced := false) :
     IO (Frontend.Step × Array Placed) := do
   let info := mayHoldHole parsed.stx
-  let mut step ← runUnlinted state parsed cancel info
+  let mut step ← runUnlinted state parsed cancel (info || traced)
   -- A command may need them itself, as a `#guard_msgs` does that expects a linter's warning.
   if !info && step.messages.any (fun message => isError message || tellsOfSorry message) then
     step ← state.run parsed cancel (info := true)

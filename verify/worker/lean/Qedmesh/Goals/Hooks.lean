@@ -31,6 +31,11 @@ structure Hooks where
   /-- The holes' reports, or nothing if the file has to be read in full. -/
   skim : Environment → Source → Build → (Placed → IO Report) → IO.CancelToken → OptionT IO (Array Report) :=
     fun _ _ _ _ _ => failure
+  /-- Runs one command of a file that is read in full, with info trees if it means to note what the proof teaches. -/
+  study : Frontend.State → Frontend.Parsed → (run : (traced : Bool) → IO (Frontend.Step × Array Placed)) →
+    IO (Frontend.Step × Array Placed) := fun _ _ run => run false
+  /-- The steps of the proof that a command holds at the span. -/
+  steps : Frontend.Step → Span → Json := fun _ _ => .null
   /-- The definitions under a hole's goal, as text. -/
   glossary : Placed → IO (Array String) := fun _ => pure #[]
   /-- Makes a function that is given one file's holes in order, and digests the declarations that bear on each. -/

@@ -41,6 +41,8 @@ structure Placement where
   lemmas : Array OpenTheorem := #[]
   /-- What is suspect about the theorem. -/
   notes : Array String := #[]
+  /-- What the proof teaches. -/
+  steps : Json := .null
   deriving ToJson
 
 /-- Ends early with an objection. -/
@@ -168,6 +170,7 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   return { ← site.certify request.goal claim env with
     layout, written
     notes := ← placed.notes solution request.source cancel
+    steps := (← hooks.get).steps step span
     remarks := ← (← hooks.get).remarks step span cancel
     fatalWarning? := ← ((certain ++ doubtful)[0]?.filter fun _ => fatal).mapM (describeMessage ·)
     unused := (others.filter (·.data.isUnusedVariableWarning)).map fun warning =>

@@ -1,4 +1,5 @@
 import Qedmesh.Goals.Broken
+import Qedmesh.Goals.Hooks
 
 /-! Elaborates a file. After an edit, it starts again from a little above the first change. -/
 
@@ -40,7 +41,9 @@ def Reading.read (earlier : Reading) (base : Environment) (source : Source) (las
     state := { resumed.state with input := state.input }
     file := { holes := earlier.file.holes.take resumed.holes, errors := earlier.file.errors.take resumed.errors }
   while state.parser.pos.byteIdx ≤ last do
-    let (step, found) ← (if stopAtError then runOnce else runAndFind) state state.parse cancel
+    let parsed := state.parse
+    let (step, found) ← (← hooks.get).study state parsed fun traced =>
+      if stopAtError then runOnce state parsed cancel traced else runAndFind state parsed cancel traced
     if stopAtError && step.messages.any isError then return { text := source.text, file, checkpoints, stopped? := some (step, found) }
     if checkpoints.back?.all (·.state.parser.pos.byteIdx + checkpointSpacing ≤ state.parser.pos.byteIdx) then
       checkpoints := checkpoints.push { state, holes := file.holes.size, errors := file.errors.size, dependsUpTo := step.after.parser.pos.byteIdx }

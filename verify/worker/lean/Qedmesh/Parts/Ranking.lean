@@ -1,9 +1,8 @@
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Library
-import Qedmesh.Goals.Library.Precedent
 import Qedmesh.Goals.Question
 
-/-! Ranks the lemmas and the earlier proofs that may help with a goal. -/
+/-! Ranks the lemmas that may help with a goal. -/
 
 namespace Qedmesh.Goals
 open Lean
@@ -17,15 +16,12 @@ initialize Answerers.register fun root => do
     let library ← (← loaded.get).getDM (Library.load root.context.env)
     loaded.set library
     return library
-  let precedents : Answerer := fun site bounds => do
-    let library ← load
-    Answerer.of (fun goal _ => library.indexes.precedents site.context.fileMap goal) site bounds
   let premises : Answerer := fun site bounds => do
     let library ← load
     Answerer.of (fun goal _ declaration => do
       let (premises, grown) ← library.premises goal declaration
       loaded.set grown
       return premises) site bounds
-  return [("index", fun _ _ => load *> pure (toJson true)), ("precedents", precedents), ("premises", premises)]
+  return [("index", fun _ _ => load *> pure (toJson true)), ("premises", premises)]
 
 end Qedmesh.Goals

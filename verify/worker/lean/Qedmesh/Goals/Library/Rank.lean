@@ -2,7 +2,7 @@ import Qedmesh.Goals.Describe.Definitions
 import Qedmesh.Goals.Library.Index
 
 /-! Ranks lemmas for a goal: by the rare symbols that they share with it, by the words that their names
-share with its declaration's, and by their use in the proofs of similar theorems above it. -/
+share with its declaration's, by how closely they stand above it, and by their use in the proofs of similar theorems there. -/
 
 namespace Qedmesh.Goals
 open Lean Meta
@@ -70,7 +70,7 @@ private def kinship (words : List String) (name : Name) : Float :=
   shared / (max words.length others.length |>.max 1).toFloat
 
 /-- The theorems above that are most like the goal, each with how much, from 0 to 1. -/
-def Indexes.neighbours (indexes : Indexes) (profile : Profile) (words : List String) : Array (Fact × Float) :=
+private def Indexes.neighbours (indexes : Indexes) (profile : Profile) (words : List String) : Array (Fact × Float) :=
   let whole := (indexes.overlap profile profile.keysArray).1
   let alike := indexes.above.facts.map fun fact =>
     let (shared, foreign) := indexes.overlap profile fact.symbols
@@ -88,14 +88,20 @@ private def Indexes.votes (indexes : Indexes) (env : Environment) (profile : Pro
       votes := votes.alter (author env used) fun vote => some (1 - (1 - vote.getD 0) * (1 - likeness))
   return votes
 
+/-- How much more each of the last lemmas above counts. An author tends to state a lemma just before its use. -/
+private def Indexes.recency (indexes : Indexes) (env : Environment) : Std.HashMap Name Float :=
+  let placed := indexes.above.facts.filterMap fun fact => (declRangeExt.find? env fact.name).map (fact.name, ·.range.pos.line)
+  .ofArray <| (placed.qsort (·.2 > ·.2)).zipIdx.map fun ((name, _), place) => (name, 1 + 1.5 / (1 + place.toFloat / 2))
+
 /-- The best `count` lemmas for a goal, each with a score from 0 to 1. -/
 def Indexes.rank (indexes : Indexes) (env : Environment) (profile : Profile) (declaration : Name) (count : Nat) :
     Array (Name × Float) := Id.run do
   let words := wordsOf declaration
   let votes := indexes.votes env profile words
+  let recency := indexes.recency env
   let mut scores : Std.HashMap Name Float := {}
   for fact in indexes.candidates profile do
-    let nearness := if !env.isImportedConst fact.name then 1.4 else if isStock env fact.name then 1 else 1.2
+    let nearness := if !env.isImportedConst fact.name then 1.3 * recency.getD fact.name 1 else if isStock env fact.name then 1 else 1.2
     scores := scores.insert fact.name (nearness * indexes.relevance profile fact)
   let best := scores.fold (fun best _ score => max best score) 0.01
   scores := scores.filterMap fun name score => if score < best / 100 then none else some (score * (1 + 1.5 * kinship words name ^ 2))
