@@ -126,7 +126,8 @@ func (p *problem) attempt(ctx context.Context, workspace *lake.Workspace) error 
 	if len(file.Goals) != 1 {
 		return fmt.Errorf("it has %d goals: %s", len(file.Goals), file.Problem)
 	}
-	hole, err := file.Hole(ctx, project.Goal{Subject: file.Goals[0].Subject})
+	var hole project.Hole
+	hole, err = file.Hole(ctx, project.Goal{Subject: file.Goals[0].Subject})
 	if err != nil {
 		return err
 	}
