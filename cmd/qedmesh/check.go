@@ -102,14 +102,12 @@ func checkStream(c *cli.Context) error {
 }
 
 func openChecker(c *cli.Context, near string, goals ...check.File) (*check.Checker, io.Closer, error) {
-	options := lake.Options{Dir: c.String("repo"), Trusted: true, Building: sayBuilding, Tell: func(text string) { printLine(os.Stderr, "%s", text) }}
+	options := lake.Options{Dir: c.String("repo"), Trusted: true, Tell: tellProgress}
 	options.Axioms = workspace.Axioms("", c.StringSlice("axiom"))
 	return lake.OpenChecker(c.Context, options, near, c.Duration("timeout"), goals...)
 }
 
-func sayBuilding() {
-	printLine(os.Stderr, "Compiling the Lean workers, once for this toolchain. It takes a minute or less.")
-}
+func tellProgress(text string) { printLine(os.Stderr, "%s", text) }
 
 // exitWith returns err or, if that is nil, the exit status of a command that has printed its result.
 func exitWith(status fault.Status, err error) error {

@@ -51,7 +51,7 @@ func runDoctor(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	checks := doctor.Examine(c.Context, dir, sayBuilding)
+	checks := doctor.Examine(c.Context, dir, tellProgress)
 	if noProject == nil && doctor.Summarize(checks).MayRun {
 		checks = append(checks, mathlibChecks(c.Context, dir)...)
 	}

@@ -29,7 +29,6 @@ type Checkout struct {
 func (r Repo) WorkingTree(data string, workers int, report Reporter) Checkout {
 	return Checkout{Repo: r, Lake: lake.Options{
 		Dir: r.Dir, Data: data, Workers: workers, Trusted: r.Joined == nil, Tell: report.Note, Warn: report.Warn, Reprove: prover.Reprove,
-		Building: func() { report.Note("compiling the Lean workers, which happens once for each toolchain") },
 	}}
 }
 

@@ -63,13 +63,13 @@ func Summarize(checks []Check) Report {
 }
 
 // Examine tests git, the network, the sandbox, and the Lean that dir asks for.
-// It calls building, unless that is nil, before it compiles the workers.
-func Examine(ctx context.Context, dir string, building func()) []Check {
+// If it must compile the workers, it tells how far it has come, unless tell is nil.
+func Examine(ctx context.Context, dir string, tell func(string)) []Check {
 	checks := []Check{examineGit(ctx), examineNetwork(ctx), examineSandbox()}
 	lean, err := toolchain.Find(dir)
 	checks = append(checks, found("lean", fmt.Sprintf("%s in %s", lean.Version, lean.Root), err))
 	if err == nil {
-		config := worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: building}
+		config := worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Tell: tell}
 		checks = append(checks, examineKernel(lean), examineWorkers(ctx, config))
 	}
 	return checks

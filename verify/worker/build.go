@@ -11,12 +11,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -34,14 +36,14 @@ const recipe = "1"
 var ErrUnsupported = errors.New("qedmesh's workers do not compile")
 
 // Build returns the path of the worker program for a toolchain, and compiles it
-// into the user's cache if it is not there. If so, it first calls starting,
-// unless that is nil.
-func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.Toolchain, starting func()) (string, error) {
+// into the user's cache if it is not there. If so, it tells how far it has
+// come, unless tell is nil.
+func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.Toolchain, tell func(string)) (string, error) {
 	cache, err := toolchain.CacheDir("workers")
 	if err != nil {
 		return "", err
 	}
-	b := builder{supervisor: supervisor, lean: lean, cache: cache, starting: starting, stallTimeout: stalledBuildTimeout}
+	b := builder{supervisor: supervisor, lean: lean, cache: cache, waits: progress.NewReporter(tell), stallTimeout: stalledBuildTimeout}
 	return b.build(ctx, leanSources)
 }
 
@@ -51,7 +53,7 @@ type builder struct {
 	supervisor   *sandbox.Supervisor
 	lean         toolchain.Toolchain
 	cache        string
-	starting     func()
+	waits        *progress.Reporter
 	stallTimeout time.Duration // how long to wait for another process's build that makes no progress
 
 	dir      string // of this toolchain, in cache
@@ -79,9 +81,9 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 		return program, nil
 	}
 
-	if b.starting != nil {
-		b.starting()
-	}
+	b.waits.Tell("compiling the Lean workers, which happens once for each version of Lean")
+	compiling := b.waits.Begin("compiling the Lean workers")
+	defer compiling.End()
 	unlock, err := b.lockCache(ctx, program)
 	if err != nil {
 		return "", err
@@ -98,7 +100,7 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	err = b.askReserved(ctx, sources)
 	if err == nil {
-		err = b.compileAndLink(ctx, modules, program)
+		err = b.compileAndLink(ctx, modules, program, compiling)
 	}
 	if refused, ok := errors.AsType[*compileError](err); ok {
 		return "", b.unsupported(refused)
@@ -109,10 +111,15 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 	return program, nil
 }
 
-func (b *builder) compileAndLink(ctx context.Context, modules []*module, program string) error {
+func (b *builder) compileAndLink(ctx context.Context, modules []*module, program string, compiling *progress.Wait) error {
 	group, groupCtx := errgroup.WithContext(ctx)
+	var done atomic.Int64
 	for _, m := range modules {
-		group.Go(func() error { return b.compile(groupCtx, m) })
+		group.Go(func() error {
+			err := b.compile(groupCtx, m)
+			compiling.Step(int(done.Add(1)), len(modules))
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/verify/progress"
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -41,7 +43,11 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 	builds := 0
 	b := builder{
 		supervisor: &sandbox.Supervisor{}, lean: findLean(t), cache: filepath.Join(t.TempDir(), "mon cache"),
-		stallTimeout: time.Hour, starting: func() { builds++ },
+		stallTimeout: time.Hour, waits: progress.NewReporter(func(line string) {
+			if strings.Contains(line, "happens once") {
+				builds++
+			}
+		}),
 	}
 	sources := fstest.MapFS{tokensFile: {}, "Lib/Word.lean": {Data: []byte(`def word := "built"`)}}
 	buildAndRun := func(main string) (string, error) {

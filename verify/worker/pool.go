@@ -71,8 +71,8 @@ type Config struct {
 	Workers  int           // how many of one role work at once; by default one a core
 	Memory   uint64        // private bytes for all together; by default half the machine's
 	IdleTime time.Duration // after which an unused worker ends; by default five minutes
-	// Building, if set, is called before the workers are compiled, which takes a while.
-	Building func()
+	// Tell, if set, gets a line now and then while the workers are compiled.
+	Tell func(string)
 	// Indexes, if set, is the folder in which the indexes of imported lemmas are kept and shared.
 	Indexes string
 	// Waits, if set, reports imports and indexing that take long.
@@ -104,7 +104,7 @@ type key struct {
 
 // NewPool compiles the workers if need be. It starts none.
 func NewPool(ctx context.Context, config Config) (*Pool, error) {
-	program, err := Build(ctx, config.Supervisor, config.Toolchain, config.Building)
+	program, err := Build(ctx, config.Supervisor, config.Toolchain, config.Tell)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func OpenChecker(ctx context.Context, options Options, near string, timeout time
 	if err != nil {
 		return nil, nil, err
 	}
-	workers, err := worker.NewPool(ctx, worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Building: options.Building})
+	workers, err := worker.NewPool(ctx, worker.Config{Toolchain: lean, Supervisor: &sandbox.Supervisor{}, Tell: options.Tell})
 	if err != nil {
 		return nil, nil, err
 	}

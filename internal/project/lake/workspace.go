@@ -44,8 +44,6 @@ type Options struct {
 	Shared []string
 	// Supervisor starts every process. By default the project has its own.
 	Supervisor *sandbox.Supervisor
-	// Building, if set, is called before the workers are compiled, which takes a while.
-	Building func()
 	// Warn, if set, is told of a trouble that does not stop the work.
 	Warn func(text string)
 	// Tell, if set, gets a line now and then during a long wait.
@@ -109,10 +107,7 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	supervisor := cmp.Or(options.Supervisor, &sandbox.Supervisor{})
-	waits := progress.NewReporter(options.Tell)
-	compiling := waits.Begin("compiling the Lean workers")
-	program, err := worker.Build(ctx, supervisor, p.lean, options.Building)
-	compiling.End()
+	program, err := worker.Build(ctx, supervisor, p.lean, options.Tell)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +115,7 @@ func OpenWorkspace(ctx context.Context, options Options) (*Workspace, error) {
 		options.Warn(warning)
 	}
 	p.reader = crdt.Sum([]byte(program))
+	waits := progress.NewReporter(options.Tell)
 	p.lake = &runner{
 		root: root, lean: p.lean, supervisor: supervisor, trusted: options.Trusted, shared: options.Shared, yieldAfter: yieldAfter,
 		waits: waits, download: options.Download,
