@@ -34,7 +34,7 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		"loss nan%":                  "is not a percentage",
 		"every 1m heal":              `f:1: "every" needs an end`,
 		"duration 1m\nat 2m heal":    "f:2: 2m0s is after the scenario's duration",
-		"expect miracles":            "converged, diverged",
+		"expect miracles":            "calls, converged",
 		"expect duplicates < 1%":     `"<" is not one of <=, >=, =`,
 		"misbehave n1 sulk":          `"sulk" is not one of claim-all`,
 		" \r\n":                      "f: it is empty",

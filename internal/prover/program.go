@@ -141,21 +141,25 @@ func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) 
 			return proposal{}, nil
 		}
 		if g.needsIntro() {
-			if g, err = g.advanceBy(ctx, intro(g.State, tryIntro)); g == nil || err != nil {
+			g, err = g.advanceBy(ctx, intro(g.State, tryIntro))
+			if g == nil || err != nil {
 				return proposal{}, err
 			}
 		}
 		hypotheses := g.Hypotheses
 		var facts []helperFact
 		if withHelpers {
-			if facts, err = g.helperFacts(ctx); len(facts) == 0 || err != nil {
+			facts, err = g.helperFacts(ctx)
+			if len(facts) == 0 || err != nil {
 				return proposal{}, err
 			}
-			if g, err = g.advanceBy(ctx, stating(facts)); g == nil || err != nil {
+			g, err = g.advanceBy(ctx, stating(facts))
+			if g == nil || err != nil {
 				return proposal{}, err
 			}
 		}
-		if g, err = g.opened(ctx, hypotheses, facts); s.root.proof != nil || err != nil {
+		g, err = g.opened(ctx, hypotheses, facts)
+		if s.root.proof != nil || err != nil {
 			return proposal{}, err
 		}
 		err = s.consult(ctx, g, generator{propose: func(ctx context.Context, g *goal) (proposal, error) { return g.finishProgram(ctx, withHelpers) }})
@@ -171,7 +175,8 @@ func (g *goal) finishProgram(ctx context.Context, hasFacts bool) (proposal, erro
 	var err error
 	if hasFacts || !g.hasLoop() {
 		var found *proof
-		if found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols)); found != nil {
+		found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols))
+		if found != nil {
 			text = found.String()
 		}
 	}

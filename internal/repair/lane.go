@@ -9,6 +9,10 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
+// leastToMend is what mending gets even in a short pass. With less it could prove no step,
+// and the search would replace all of the author's text.
+const leastToMend = time.Second
+
 // Search is the tactic lane for any goal. For a broken proof it first tries to mend the author's text.
 func Search(ctx context.Context, p prover.Prover, budget time.Duration) (node.Result, error) {
 	broken := p.Broken()
@@ -16,7 +20,7 @@ func Search(ctx context.Context, p prover.Prover, budget time.Duration) (node.Re
 		return p.Search(ctx, budget)
 	}
 	share := budget * 3 / 4 // the rest may find a counterexample
-	mended, err := mendAndCertify(ctx, broken, share)
+	mended, err := mendAndCertify(ctx, broken, max(share, leastToMend))
 	if mended.Kind == node.ResultProof || err != nil {
 		return mended, err
 	}

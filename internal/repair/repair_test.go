@@ -160,6 +160,32 @@ theorem afterItsError (p : Prop) (h : p) : p ∧ Fine := by
 	require.Equal(t, []int{4, 7, 14}, lines, "places are in the mended file")
 }
 
+func TestATermProofFromAnOpenLemmaMendsNoOther(t *testing.T) {
+	t.Parallel()
+	const text = `opaque Good : Prop
+theorem unproved : Good := sorry
+theorem keep_it {p : Prop} (h : p) : p := h
+theorem fromOpen : Good := ⟪keep_it_old⇒keep_it⟫ unproved
+theorem onceComplete : Good := by
+  exact gone
+`
+	report, err := repair.Project(t.Context(), open(t, version(text, false)), repair.Request{Budget: 2 * time.Second})
+	require.NoError(t, err)
+	require.Equal(t, version(text, true), string(report.Patch.Edits[0].After))
+}
+
+func TestAShortPassKeepsTheAuthorsSteps(t *testing.T) {
+	t.Parallel()
+	p := open(t, "theorem both (n : Nat) : n + 0 = n ∧ 0 + n = n := by\n  constructor\n  · exact gone\n  · sorry\n")
+	var file node.File
+	require.NoError(t, p.Scan(t.Context(), func(f node.File) { file = f }))
+	hole, err := p.Hole(t.Context(), project.Goal{Subject: file.Goals[0].Subject})
+	require.NoError(t, err)
+	result, err := repair.Search(t.Context(), prover.Prover{Hole: hole}, 75*time.Millisecond)
+	require.NoError(t, err)
+	require.Contains(t, string(result.Source), "constructor\n")
+}
+
 func TestAPeerCannotRetypeALetRecNorChangeOneInAnExample(t *testing.T) {
 	t.Parallel()
 	const lead = "by\n  let rec h : "

@@ -54,7 +54,7 @@ func TestTheIndexIsComputedOnceAndShared(t *testing.T) {
 	}
 	source, err := json.Marshal(Setup{}.Source("A.lean", text))
 	require.NoError(t, err)
-	call(OpHoles, fmt.Sprintf(`{"version": "1", "project": [], "source": %s}`, source), &found)
+	call(OpHoles, fmt.Sprintf(`{"version": "1", "project": [], "broken": false, "source": %s}`, source), &found)
 	require.Len(t, found.Errors, 2)
 	call(OpOpen, `{"version": "1", "last": 999, "sketches": []}`, new(bool))
 	var premises []struct{ Name string }

@@ -43,7 +43,7 @@ func TestGoalsAreProvedWithoutTheOptionalParts(t *testing.T) {
 	breakFiles(t, "Qedmesh/Goals/Arith/Reify.lean", "Qedmesh/Goals/Testing/Code.lean", "Qedmesh/Goals/Describe/Variables.lean",
 		"Qedmesh/Goals/Glossary.lean", "Qedmesh/Goals/Library/Index.lean", "Qedmesh/Goals/Skim.lean", "Qedmesh/Parts/Relevance.lean",
 		"Qedmesh/Goals/Remarks.lean", "Qedmesh/Goals/Suspect.lean",
-		"Qedmesh/Parts/Feedback.lean", "Qedmesh/Parts/Obstacles.lean")
+		"Qedmesh/Parts/Feedback.lean", "Qedmesh/Parts/Learning.lean", "Qedmesh/Parts/Obstacles.lean")
 	for range 2 { // the second time from the cache
 		warnings := proveAndJudge(t)
 		require.Len(t, warnings, 1)

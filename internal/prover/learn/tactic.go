@@ -86,7 +86,8 @@ func asTactics(text string, term bool) string {
 	var lines []string
 	for line := range strings.Lines(leantext.MapComments(text, func(string) string { return "" })) {
 		indent := len(line) - len(strings.TrimLeft(line, " "))
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		if len(lines) > 0 && indent < margin { // it goes on with a step that started late in its line

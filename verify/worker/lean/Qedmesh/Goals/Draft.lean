@@ -109,6 +109,13 @@ private def trace (above : Environment) (reliances : IO.Ref (List Reliance)) (ou
     reliances.modify (· ++ relied)
     outdated.modify (· ++ names)
 
+/-- What a finished draft rests on beyond the rest of its command. Unlike `trace`, it sees proofs that are terms. -/
+private def reliancesOfFinished (above unfilled filled : Environment) : MetaM (List Reliance) := do
+  let used (env : Environment) : NameSet := (ownConstants env).foldl (init := {}) fun found info =>
+    if above.contains info.name then found else found ++ info.getUsedConstantsAsSet
+  let (inRest, taints) := (used unfilled, ← IO.mkRef {})
+  ((used filled).toList.filter fun name => above.contains name && !inRest.contains name).flatMapM (Taints.reliances taints)
+
 private def Placed.gap? (placed : Placed) : IO (Option Gap) := do
   let provable ← placed.hole.sites.allM fun site => site.run do
     return (← isProp (← site.goal.getType)) && !(← closeGoal site.goal).hasExprMVar
@@ -143,6 +150,8 @@ def Placed.draft (placed : Placed) (request : DraftRequest) (cancel : IO.CancelT
   if let (true, some site) := (errors.isEmpty, hole.sites[0]?) then
     if let some name ← site.run (changedSignature? state.env blank.after.env step.after.env) then
       errors := #[{ span with message := s!"the proof changes the signature of {userName name}" }]
+    let finished ← site.run (reliancesOfFinished state.env blank.after.env step.after.env)
+    reliances.modify (· ++ finished)
   let warnings ← (step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message).mapM diagnose
   let gaps ← holes.filterMapM (·.gap?)
   return ({ errors, warnings, trees := treesIn span parsed.stx, gaps, reliances := ← reliances.get, outdated := (← outdated.get).eraseDups }, holes)
