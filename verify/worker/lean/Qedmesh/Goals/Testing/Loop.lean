@@ -106,7 +106,7 @@ private def bodyOf (call : Expr) : MetaM Expr := do
 /-- Runs `next` on the loop's body. If each round takes the head off a list in the state, it is also told of that. -/
 private def withBody (start : Start) (call : Expr) (next : Expr → Option Walk → MetaM α) : MetaM α := do
   let arguments := call.getAppArgs
-  let some place ← start.changing.reverse.findM? fun i => return (← whnfR (← inferType arguments[i]!)).isAppOf ``List && (← walks i)
+  let some place ← start.changing.reverse.findM? fun i => do pure ((← whnfR (← inferType arguments[i]!)).isAppOf ``List) <&&> walks i
     | next (← bodyOf call) none
   withWalk place fun body walk => next body walk
 where
