@@ -11,23 +11,27 @@ type Kind uint8
 
 // The kinds that this version reads. Others are stored and passed on.
 const (
-	KindHeartbeat     Kind = 1
-	KindClaim         Kind = 2
-	KindFailure       Kind = 3
-	KindCandidate     Kind = 4
-	KindVerification  Kind = 5
-	KindRevocation    Kind = 6
-	KindSubmission    Kind = 7
-	KindGrant         Kind = 8
-	KindReceipt       Kind = 9
-	KindCharter       Kind = 10
-	KindSuccession    Kind = 11
-	KindRefutation    Kind = 12
-	KindDecomposition Kind = 13
-	KindPass          Kind = 14
-	KindDeepAttempt   Kind = 15
-	KindHints         Kind = 16
+	KindHeartbeat       Kind = 1
+	KindClaim           Kind = 2
+	KindFailure         Kind = 3
+	KindCandidate       Kind = 4
+	KindVerification    Kind = 5
+	KindRevocation      Kind = 6
+	KindSubmission      Kind = 7
+	KindGrant           Kind = 8
+	KindReceipt         Kind = 9
+	KindCharter         Kind = 10
+	KindSuccession      Kind = 11
+	KindRefutation      Kind = 12
+	KindDecomposition   Kind = 13
+	KindPass            Kind = 14
+	KindDeepAttempt     Kind = 15
+	KindHints           Kind = 16
+	KindTentativeSketch Kind = 17
 )
+
+// IsSketch reports whether records of the kind offer a sketch, firm or tentative.
+func (k Kind) IsSketch() bool { return k == KindDecomposition || k == KindTentativeSketch }
 
 // Body is the part of a record that its kind defines.
 type Body interface {
@@ -57,22 +61,23 @@ type kindRule struct {
 }
 
 var kindRules = map[Kind]kindRule{
-	KindHeartbeat:     {"heartbeat", MaxHeartbeatLife, decodeAs[Heartbeat]},
-	KindClaim:         {"claim", MaxClaimLife, decodeAs[Claim]},
-	KindFailure:       {"failure", MaxFailureLife, decodeAs[Failure]},
-	KindCandidate:     {"candidate", 0, decodeAs[Candidate]},
-	KindVerification:  {"verification", 0, decodeAs[Verification]},
-	KindRevocation:    {"revocation", 0, decodeAs[Revocation]},
-	KindSubmission:    {"submission", 0, decodeAs[Submission]},
-	KindGrant:         {"grant", MaxLife, decodeAs[Grant]},
-	KindReceipt:       {"receipt", 0, decodeAs[Receipt]},
-	KindCharter:       {"charter", MaxLife, decodeAs[Charter]},
-	KindSuccession:    {"succession", 0, decodeAs[Succession]},
-	KindRefutation:    {"refutation", 0, decodeAs[Refutation]},
-	KindDecomposition: {"decomposition", 0, decodeAs[Decomposition]},
-	KindPass:          {"pass", MaxFailureLife, decodeAs[Pass]},
-	KindDeepAttempt:   {"deep-attempt", MaxFailureLife, decodeAs[DeepAttempt]},
-	KindHints:         {"hints", MaxFailureLife, decodeAs[Hints]},
+	KindHeartbeat:       {"heartbeat", MaxHeartbeatLife, decodeAs[Heartbeat]},
+	KindClaim:           {"claim", MaxClaimLife, decodeAs[Claim]},
+	KindFailure:         {"failure", MaxFailureLife, decodeAs[Failure]},
+	KindCandidate:       {"candidate", 0, decodeAs[Candidate]},
+	KindVerification:    {"verification", 0, decodeAs[Verification]},
+	KindRevocation:      {"revocation", 0, decodeAs[Revocation]},
+	KindSubmission:      {"submission", 0, decodeAs[Submission]},
+	KindGrant:           {"grant", MaxLife, decodeAs[Grant]},
+	KindReceipt:         {"receipt", 0, decodeAs[Receipt]},
+	KindCharter:         {"charter", MaxLife, decodeAs[Charter]},
+	KindSuccession:      {"succession", 0, decodeAs[Succession]},
+	KindRefutation:      {"refutation", 0, decodeAs[Refutation]},
+	KindDecomposition:   {"decomposition", 0, decodeAs[Decomposition]},
+	KindPass:            {"pass", MaxFailureLife, decodeAs[Pass]},
+	KindDeepAttempt:     {"deep-attempt", MaxFailureLife, decodeAs[DeepAttempt]},
+	KindHints:           {"hints", MaxFailureLife, decodeAs[Hints]},
+	KindTentativeSketch: {"tentative-sketch", 0, decodeAs[TentativeSketch]},
 }
 
 func (k Kind) String() string {

@@ -30,7 +30,20 @@ func (d Decomposition) tasks() []Task { return d.Offer.tasks() }
 
 func (d Decomposition) validate() error { return d.Offer.validate() }
 
-// Offer returns what a candidate, a refutation and a decomposition have in
+// TentativeSketch offers a partial proof by tactics as a sketch. It has a kind of its own,
+// so that a node which would take it for a firm one only passes it on.
+type TentativeSketch struct {
+	Offer Candidate `cbor:"1,keyasint"`
+}
+
+// Kind implements Body.
+func (TentativeSketch) Kind() Kind { return KindTentativeSketch }
+
+func (s TentativeSketch) tasks() []Task { return s.Offer.tasks() }
+
+func (s TentativeSketch) validate() error { return s.Offer.validate() }
+
+// Offer returns what a candidate, a refutation and a sketch have in
 // common: a subject, two blobs and their provenance.
 func (r *Record) Offer() (offer Candidate, ok bool) {
 	switch body := r.Body.(type) {
@@ -39,6 +52,8 @@ func (r *Record) Offer() (offer Candidate, ok bool) {
 	case Refutation:
 		return body.Offer, true
 	case Decomposition:
+		return body.Offer, true
+	case TentativeSketch:
 		return body.Offer, true
 	}
 	return offer, false

@@ -20,6 +20,7 @@ func everyKindOf(offer crdt.Candidate) []*crdt.Record {
 		offerer.Sign(1, 0, offer),
 		offerer.Sign(2, 0, crdt.Refutation{Offer: offer}),
 		offerer.Sign(3, 0, crdt.Decomposition{Offer: offer}),
+		offerer.Sign(4, 0, crdt.TentativeSketch{Offer: offer}),
 	}
 }
 
@@ -42,7 +43,7 @@ func TestTheLargestOfferFitsInEveryKindOfRecord(t *testing.T) {
 		require.Equal(t, want, offer.Body)
 		kinds = append(kinds, offer.Kind)
 	}
-	require.Equal(t, []crdt.Kind{crdt.KindCandidate, crdt.KindRefutation, crdt.KindDecomposition}, kinds)
+	require.Equal(t, []crdt.Kind{crdt.KindCandidate, crdt.KindRefutation, crdt.KindDecomposition, crdt.KindTentativeSketch}, kinds)
 }
 
 func TestOffersPastTheLimitsAreRefused(t *testing.T) {

@@ -50,7 +50,7 @@ func About[B Body](v *View, task Task) iter.Seq[Entry[B]] {
 	}
 }
 
-// Offers yields the task's candidates, refutations and decompositions, earliest first.
+// Offers yields the task's candidates, refutations and sketches, earliest first.
 func (v *View) Offers(task Task) iter.Seq[Entry[Candidate]] {
 	return func(yield func(Entry[Candidate]) bool) {
 		for _, record := range v.byTask[task] {

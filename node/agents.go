@@ -109,10 +109,15 @@ func (e Offered) refusal(n *Node, g *goals.Goal) string {
 	return ""
 }
 
-// publishSketch publishes the sketch that a job left.
+// publishSketch publishes the sketch that a job left. A deep attempt's is tentative.
 func (n *Node) publishSketch(job *jobs.Job, e Attempted) *crdt.Record {
 	e.CertificateHash = e.SourceHash
-	record := n.publishOffer(job, crdt.Decomposition{Offer: n.offerOf(job, e)}, e.Result)
+	offer := n.offerOf(job, e)
+	var body crdt.Body = crdt.Decomposition{Offer: offer}
+	if job.IsDeep() {
+		body = crdt.TentativeSketch{Offer: offer}
+	}
+	record := n.publishOffer(job, body, e.Result)
 	n.goals.Notify(step.NoticeSplit, job.Target.Task, job.Lane, offers.IntoParts(e.Parts))
 	return record
 }

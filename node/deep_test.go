@@ -96,6 +96,12 @@ func TestAPartialProofSplitsAGoalUntilSomebodyHasABetterSketch(t *testing.T) {
 	r.step(node.Attempted{Job: job.ID, Outcome: node.NotFound, SourceHash: crdt.Sum(nil), Result: node.Result{Kind: node.ResultSketch, Parts: []crdt.Part{part}}})
 	require.Equal(t, []crdt.Task{"g-s1"}, r.attempting())
 	require.Equal(t, node.Open, r.state(g))
+	var kinds []crdt.Kind
+	for _, record := range r.Records() {
+		kinds = append(kinds, record.Kind)
+	}
+	require.Contains(t, kinds, crdt.KindTentativeSketch)
+	require.NotContains(t, kinds, crdt.KindDecomposition, "the first release would take that for a firm sketch")
 	r.finish(node.NotFound)
 
 	better := crdt.Sum([]byte("better"))
@@ -106,4 +112,18 @@ func TestAPartialProofSplitsAGoalUntilSomebodyHasABetterSketch(t *testing.T) {
 	r.step(node.Checked{Job: r.take(node.Place).ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Parts: []crdt.Part{part}})
 	require.Equal(t, better, r.story(g).Sketch)
 	require.Equal(t, part.Subject, r.take(node.Attempt).Goal)
+}
+
+func TestAPeersTentativeSketchIsCheckedButHoldsNobodyUp(t *testing.T) {
+	g, r := hole("g"), newRig(t, deepening)
+	source := crdt.Sum([]byte("partial"))
+	sketch := crdt.TentativeSketch{Offer: crdt.Candidate{Subject: g.Subject, Source: source, Certificate: source, Lane: node.Tactics}}
+	r.read([]node.Goal{g}, heard(signerNamed("peer").Sign(r.now, 0, sketch)))
+	require.Equal(t, []crdt.Task{"g"}, r.attempting())
+	r.fetch()
+	r.finish(node.NotFound)
+	r.step(node.Checked{Job: r.take(node.Place).ID, Verdict: verify.Verdict{Outcome: verify.Accept}, Parts: []crdt.Part{{Subject: hole("g-s1").Subject}}})
+	require.Equal(t, source, r.story(g).Sketch)
+	require.Equal(t, node.Open, r.state(g))
+	require.Contains(t, r.heardOf(g), "split")
 }

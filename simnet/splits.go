@@ -208,7 +208,7 @@ func (l *logic) checked(j *job, ended node.Checked) node.Checked {
 	switch s := l.sketches[j.Source]; {
 	case j.Of == crdt.KindRefutation && l.refutes[j.Certificate] == j.Goal:
 		j.m.disk.pass(negation(j.Goal), crdt.Proved)
-	case j.Of == crdt.KindDecomposition && s != nil && s.goal == j.Goal:
+	case j.Of.IsSketch() && s != nil && s.goal == j.Goal:
 		ended.Parts = s.parts
 	default:
 		ended.Verdict = verify.Verdict{Outcome: verify.Reject, Reason: "it does not hold"}

@@ -54,7 +54,7 @@ func (l *logic) auditVerdict(m *machine, verdict crdt.Verdict) error {
 	}
 	offer, _ := record.Offer()
 	holds := l.refutes[offer.Certificate] == offer.Subject && m.hasRefuted(offer.Subject)
-	if s := l.sketches[offer.Source]; record.Kind == crdt.KindDecomposition {
+	if s := l.sketches[offer.Source]; record.Kind.IsSketch() {
 		holds = s != nil && s.goal == offer.Subject
 	}
 	if holds != verdict.Finding.Accepted() {

@@ -116,7 +116,7 @@ func soleProofs(stored *store.Store, dir string) (texts []string, _ error) {
 	}
 	for _, record := range records {
 		offer, is := record.Offer()
-		if !is || record.Kind == crdt.KindDecomposition || !ours(record) || copied[record.ID] {
+		if !is || record.Kind.IsSketch() || !ours(record) || copied[record.ID] {
 			continue
 		}
 		source, err := stored.Blob(offer.Source)

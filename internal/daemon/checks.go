@@ -84,7 +84,7 @@ func (d *Daemon) checkOffer(ctx context.Context, job node.Job) (project.Check, e
 	switch {
 	case err != nil:
 		return project.Check{}, err
-	case job.Of == crdt.KindDecomposition:
+	case job.Of.IsSketch():
 		return hole.Split(ctx, source, job.Uses)
 	case job.Kind == node.Place:
 		return hole.Place(ctx, source, job.Uses)

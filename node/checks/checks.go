@@ -77,9 +77,9 @@ func (c *Checker) nextFor(g *goals.Goal, offer goals.Offer) Check {
 		return Check{step.Fetch, Fetches, offer.Record}
 	case c.offers.AwaitsLemmas(offer):
 		return Check{}
-	case offer.Kind == crdt.KindDecomposition && g.Split.Adoptions > offers.MostAdoptions:
+	case offer.Kind.IsSketch() && g.Split.Adoptions > offers.MostAdoptions:
 		return Check{step.Place, Leisurely, offer.Record}
-	case offer.Kind == crdt.KindDecomposition: // its parts exist only once it is in its place
+	case offer.Kind.IsSketch(): // its parts exist only once it is in its place
 		return Check{step.Place, Urgent, offer.Record}
 	case progress.Finding(g) == crdt.Unchecked:
 		return Check{step.Judge, Urgent, offer.Record}
@@ -237,7 +237,7 @@ func (c *Checker) Checked(answer Answer) {
 	}
 }
 
-var nouns = map[crdt.Kind]string{crdt.KindCandidate: "proof", crdt.KindRefutation: "refutation", crdt.KindDecomposition: "sketch"}
+var nouns = map[crdt.Kind]string{crdt.KindCandidate: "proof", crdt.KindRefutation: "refutation", crdt.KindDecomposition: "sketch", crdt.KindTentativeSketch: "sketch"}
 
 // findingOf names a check's outcome. Only a proof has two checks, since only its source goes into the user's files.
 func findingOf(check *jobs.Job, outcome verify.Outcome) crdt.Finding {
@@ -263,7 +263,7 @@ func (c *Checker) tellVerdict(g *goals.Goal, offer goals.Offer, verdict crdt.Ver
 		tell(step.NoticeRejected, verdict.Reason)
 	case offer.Kind == crdt.KindRefutation && !c.store.AnyCertified(offer):
 		tell(step.NoticeRefuted, verdict.Counterexample)
-	case offer.Kind == crdt.KindDecomposition && !c.store.Progress(offer.ID).Verdict.Finding.Accepted():
+	case offer.Kind.IsSketch() && !c.store.Progress(offer.ID).Verdict.Finding.Accepted():
 		tell(step.NoticeSplit, offers.IntoParts(verdict.Parts))
 	case len(verdict.Assumed) > 0:
 		if g.Reduction == nil && c.offers.Stands(g, offer, verdict) {

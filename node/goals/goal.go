@@ -122,7 +122,7 @@ type Split struct {
 
 // IsTentative reports whether a sketch, which may be nil, is a partial proof by tactics. That may well be a wrong turn, so
 // it holds nobody up, gives way to any other sketch, and never goes upstream. Its parts are left to tactics.
-func IsTentative(sketch *Offer) bool { return sketch != nil && sketch.Body.Lane == step.Tactics }
+func IsTentative(sketch *Offer) bool { return sketch != nil && sketch.Kind == crdt.KindTentativeSketch }
 
 // IsFirm reports whether there is a sketch that is not tentative.
 func (s Split) IsFirm() bool { return s.Sketch != nil && !IsTentative(s.Sketch) }

@@ -37,7 +37,7 @@ type Config struct {
 }
 
 // Tactics is the name of the tactic lane.
-const Tactics = step.Tactics
+const Tactics = "tactics"
 
 // TacticLane returns the lane of Lean's own tactics, whose attempts are short.
 func TacticLane(budget time.Duration) Config {

@@ -168,9 +168,13 @@ func (r *Resolver) findRefutation(g *goals.Goal) (unchecked []goals.Offer) {
 
 // ofKind yields the offers of one kind for a subject, earliest first, but for those of fenced attempts.
 func (r *Resolver) ofKind(kind crdt.Kind, subject crdt.Subject) iter.Seq[goals.Offer] {
+	return r.ofKinds(func(other crdt.Kind) bool { return other == kind }, subject)
+}
+
+func (r *Resolver) ofKinds(isWanted func(crdt.Kind) bool, subject crdt.Subject) iter.Seq[goals.Offer] {
 	return func(yield func(goals.Offer) bool) {
 		for offer := range r.store.View.Offers(subject.Task) {
-			if offer.Kind == kind && offer.Body.Subject == subject && !offer.Body.Late && !yield(offer) {
+			if isWanted(offer.Kind) && offer.Body.Subject == subject && !offer.Body.Late && !yield(offer) {
 				return
 			}
 		}

@@ -29,7 +29,7 @@ type Division struct {
 }
 
 func (r *Resolver) findSketch(g *goals.Goal) (unchecked []goals.Offer, d Division) {
-	for offer := range r.ofKind(crdt.KindDecomposition, g.Subject) {
+	for offer := range r.ofKinds(crdt.Kind.IsSketch, g.Subject) {
 		progress := r.store.Progress(offer.ID)
 		finding, parts := progress.Finding(g), progress.Verdict.Parts
 		if finding.Rejected() || !r.UsesAccepted(g, offer) || d.standing != nil && goals.IsTentative(&offer) {
@@ -99,7 +99,7 @@ func (r *Resolver) Adopt(g *goals.Goal, d Division) (obsolete []*goals.Goal, par
 func (r *Resolver) MaySplit(g *goals.Goal) bool {
 	ours := 0
 	for offer := range r.ofKind(crdt.KindDecomposition, g.Subject) {
-		if offer.Author == r.env.Key && !goals.IsTentative(&offer) {
+		if offer.Author == r.env.Key {
 			ours++
 		}
 	}
@@ -108,7 +108,7 @@ func (r *Resolver) MaySplit(g *goals.Goal) bool {
 
 // TacticsMaySplit reports whether a deep attempt at the goal may answer with a tentative sketch. Only the first sketch of a whole goal may be one.
 func (r *Resolver) TacticsMaySplit(g *goals.Goal) bool {
-	for range r.ofKind(crdt.KindDecomposition, g.Subject) {
+	for range r.ofKinds(crdt.Kind.IsSketch, g.Subject) {
 		return false
 	}
 	return g.Splittable() && g.Parent == nil && !g.Broken

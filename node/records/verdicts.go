@@ -75,7 +75,7 @@ func (s *Store) SaveVerdict(offer goals.Offer, verdict crdt.Verdict) {
 		verdict.Unbound = g.Unbound
 	}
 	// Anyone can make up sketches, parts to prove, and proofs from a false lemma, so those earn neither trust nor disk.
-	earns := offer.Kind != crdt.KindDecomposition && (g == nil || g.Parent == nil) && len(verdict.Assumed) == 0
+	earns := !offer.Kind.IsSketch() && (g == nil || g.Parent == nil) && len(verdict.Assumed) == 0
 	// Where the first certificate came with a useless source, the proof that works counts as first too.
 	rival := func(other crdt.Verdict) bool {
 		return other.Candidate != offer.ID && (other.Finding.Accepted() || other.EverProved)

@@ -118,9 +118,6 @@ type Job struct {
 // IsDeep reports whether the job is a deep attempt.
 func (j Job) IsDeep() bool { return j.Seed != 0 }
 
-// Tactics is the name of the tactic lane.
-const Tactics = "tactics"
-
 // SourceRef names the source of a proof or a sketch that this node has accepted.
 type SourceRef struct {
 	Goal   crdt.Subject

@@ -54,7 +54,7 @@ const (
 	DidSubmit Deed = "submitted"
 )
 
-var deeds = map[crdt.Kind]Deed{crdt.KindCandidate: DidProve, crdt.KindRefutation: DidRefute, crdt.KindDecomposition: DidSplit}
+var deeds = map[crdt.Kind]Deed{crdt.KindCandidate: DidProve, crdt.KindRefutation: DidRefute, crdt.KindDecomposition: DidSplit, crdt.KindTentativeSketch: DidSplit}
 
 // Story tells of one goal. It returns false if the node has never heard of it.
 func (v *View) Story(task crdt.Task) (Story, bool) {
@@ -103,7 +103,7 @@ func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
 		if body.Ended {
 			event.Did, event.Lane, event.Spent, event.Detail = DidFail, lanes.Tactics, body.Spent, fmt.Sprintf("a longer search, with seed %d", body.Seed)
 		}
-	case crdt.Candidate, crdt.Refutation, crdt.Decomposition:
+	case crdt.Candidate, crdt.Refutation, crdt.Decomposition, crdt.TentativeSketch:
 		offer, _ := goals.AsOffer(record)
 		event.Did, event.Agent, event.Lane, event.Spent = deeds[record.Kind], offer.Body.Agent, offer.Body.Lane, offer.Body.Spent
 		event.Detail = v.standingOf(g, offer)
@@ -142,11 +142,11 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 		return "waits for " + offers.JoinTasks(proof.Verdict.Restatements) + ", which only says the goal again"
 	case len(void) > 0:
 		return fmt.Sprintf("void, since its part %s is false: %s", void[0].Subject.Task, void[0].Statement)
-	case proof.Leads && offer.Kind == crdt.KindDecomposition:
+	case proof.Leads && offer.Kind.IsSketch():
 		return "stands; checked here"
 	case proof.Leads && offer.Kind == crdt.KindRefutation:
 		return "judged here"
-	case offer.Kind == crdt.KindDecomposition && proof.Verdict.Finding.Accepted():
+	case offer.Kind.IsSketch() && proof.Verdict.Finding.Accepted():
 		return "checked here, but no longer needed"
 	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
 		return "leads; judged here, and works in place"
@@ -154,7 +154,7 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 		return "leads; judged here"
 	case g.Leader != nil:
 		return "another proof leads"
-	case offer.Kind == crdt.KindDecomposition && g.Split.Sketch != nil:
+	case offer.Kind.IsSketch() && g.Split.Sketch != nil:
 		return "another sketch stands"
 	case !v.offers.UsesAccepted(g, offer):
 		return "waits for a lemma that is not proved here"
