@@ -41,7 +41,7 @@ type Planner struct {
 	router *lanes.Router
 	lane   lanes.Config
 
-	failed  map[*goals.Goal]bool      // those that have failed and are still open: true unless a deep attempt broke down
+	failed  map[*goals.Goal]int       // those that have failed and are still open, with how many deep attempts in a row broke down
 	next    map[*goals.Goal]crdt.Seed // of those that may have an attempt now
 	running []*attempt                // oldest first
 
@@ -61,7 +61,7 @@ type attempt struct {
 func New(env *step.Env, roster *peers.Roster, store *records.Store, running *jobs.Table, resolver *offers.Resolver, router *lanes.Router, lane lanes.Config) *Planner {
 	return &Planner{
 		env: env, roster: roster, store: store, jobs: running, offers: resolver, router: router, lane: lane,
-		failed: map[*goals.Goal]bool{}, next: map[*goals.Goal]crdt.Seed{}, credit: patience * lane.Budget,
+		failed: map[*goals.Goal]int{}, next: map[*goals.Goal]crdt.Seed{}, credit: patience * lane.Budget,
 	}
 }
 
@@ -74,7 +74,7 @@ func (p *Planner) Review(g *goals.Goal) {
 	delete(p.next, g)
 	hasFailed := g.Readiness == goals.FailedHere || g.Readiness == goals.PeerFailed
 	suits := !g.Gone && !g.Strict && g.Reduction == nil && !slices.Contains(needless, g.Readiness)
-	usable, isKnown := p.failed[g]
+	setbacks, isKnown := p.failed[g]
 	switch result := cmp.Or(g.Leader, g.Refutation); {
 	case result != nil || g.Gone:
 		if isKnown && result != nil && result.Body.Lane == p.lane.Name {
@@ -82,14 +82,14 @@ func (p *Planner) Review(g *goals.Goal) {
 		}
 		delete(p.failed, g)
 	case hasFailed && suits && !isKnown: // each goal earns its first attempt
-		p.failed[g], usable, p.credit = true, true, min(max(p.credit, 0)+p.budgetOf(1), patience*p.lane.Budget)
+		p.failed[g], p.credit = 0, min(max(p.credit, 0)+p.budgetOf(1), patience*p.lane.Budget)
 	}
 	for _, a := range p.running {
 		if a.Target == g {
 			p.reviewAttempt(a, suits)
 		}
 	}
-	if !hasFailed || !suits || !usable {
+	if !hasFailed || !suits || setbacks >= step.MaxSetbacks {
 		return
 	}
 	if seed, worthwhile := p.nextSeed(g); worthwhile {
@@ -111,21 +111,23 @@ func (p *Planner) reviewAttempt(a *attempt, suits bool) {
 	case !a.Cancelled && p.defeats < maxDefeats && p.env.Now < a.announced.Time.Add(rivalryTime) && p.hasEarlierRival(a):
 		p.defeats++
 		p.jobs.Cancel(a.Job)
-		p.wait(0)
+		p.notBefore = max(p.notBefore, p.after(0))
 	}
 }
 
 // Defer starts the quiet time afresh, as there is other work.
-func (p *Planner) Defer() { p.wait(quietTime) }
-
-// wait delays the next attempt. Idle nodes would all choose at one moment, so each adds a random
-// time, and most then hear of the others' attempts first.
-func (p *Planner) wait(least time.Duration) {
-	const widest = 10 * time.Minute
+func (p *Planner) Defer() {
 	if p.lane.Deepens {
-		spread := min(p.lane.Settle*time.Duration(len(p.roster.Members)), widest)
-		p.notBefore = p.env.Now.Add(least + time.Duration(p.env.Random.Int64N(int64(spread)+1)))
+		p.notBefore = p.after(quietTime)
 	}
+}
+
+// after returns a time for the next attempt. Idle nodes would all choose at one moment, so each adds a random
+// time, and most then hear of the others' attempts first.
+func (p *Planner) after(least time.Duration) crdt.Time {
+	const widest = 10 * time.Minute
+	spread := min(p.lane.Settle*time.Duration(len(p.roster.Members)), widest)
+	return p.env.Now.Add(least + time.Duration(p.env.Random.Int64N(int64(spread)+1)))
 }
 
 // Share leaves the running attempts, oldest first, only the workers that no other job needs.
@@ -198,8 +200,12 @@ func (p *Planner) Ended(job *jobs.Job, outcome step.AttemptOutcome, spent time.D
 		body := recordOf(job)
 		body.Ended, body.Spent = true, spent
 		p.store.PublishAbout(g, body, p.env.Now.Add(endedLife))
-	case step.Outage, step.Unsuited:
-		p.failed[g] = false
+		p.failed[g] = 0
+	case step.Outage:
+		p.failed[g]++
+		p.Defer()
+	case step.Unsuited:
+		p.failed[g] = step.MaxSetbacks
 	case step.Found, step.Locked:
 	}
 	return outcome == step.NotFound

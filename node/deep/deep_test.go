@@ -107,3 +107,32 @@ func TestAnAttemptThatWaitsLongForItsWorkerIsCancelledAndMadeAgain(t *testing.T)
 	r.Jobs.Limit(1, nil)
 	require.Equal(t, job.Seed, r.start().Seed)
 }
+
+func TestAGoalIsGivenUpOnlyAfterSeveralBreakdownsInARow(t *testing.T) {
+	r := newRig()
+	breakDown := func(times int) {
+		for range times {
+			job := r.start()
+			require.True(t, job.IsDeep())
+			r.planner.Ended(r.Jobs.End(job.ID), step.Outage, 0)
+			require.False(t, r.start().IsDeep(), "the cause needs time to pass")
+			r.Now = r.Now.Add(time.Minute)
+		}
+	}
+	breakDown(step.MaxSetbacks - 1)
+	r.end(r.start(), time.Second)
+	breakDown(step.MaxSetbacks)
+	require.False(t, r.start().IsDeep())
+}
+
+func TestGivingWayToARivalDoesNotShortenTheQuietTime(t *testing.T) {
+	r := newRig()
+	job := r.start()
+	r.planner.Defer()
+	r.hear(r.Now-1, crdt.DeepAttempt{Seed: job.Seed})
+	r.end(job, 0)
+	r.Now = r.Now.Add(5 * time.Second)
+	require.False(t, r.start().IsDeep())
+	r.Now = r.Now.Add(time.Minute)
+	require.True(t, r.start().IsDeep())
+}
