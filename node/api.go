@@ -67,6 +67,8 @@ type (
 
 // Their constants.
 const (
+	DefaultPatience = lanes.DefaultPatience
+
 	Alone, Private, OpenMesh = step.Alone, step.Private, step.OpenMesh
 
 	Open, Claimed, Blocked, Certified  = goals.Open, goals.Claimed, goals.Blocked, goals.Certified

@@ -13,7 +13,7 @@ import (
 
 func deepening(c *node.Config) {
 	c.Lane = node.TacticLane(10 * time.Second)
-	c.Lane.Passes, c.Lane.Deepens = nil, true
+	c.Lane.Passes, c.Lane.Patience = nil, time.Hour
 }
 
 // failedAt returns a node that has failed at a goal, and has started a deep attempt at it.
@@ -126,4 +126,13 @@ func TestAPeersTentativeSketchIsCheckedButHoldsNobodyUp(t *testing.T) {
 	require.Equal(t, source, r.story(g).Sketch)
 	require.Equal(t, node.Open, r.state(g))
 	require.Contains(t, r.heardOf(g), "split")
+}
+
+func TestANodeWithoutPatienceMakesNoDeepAttempt(t *testing.T) {
+	r := newRig(t, deepening, func(c *node.Config) { c.Lane.Patience = 0 })
+	r.read([]node.Goal{hole("g")})
+	r.finish(node.NotFound)
+	r.wait(time.Minute)
+	require.Empty(t, r.jobs)
+	require.NotContains(t, r.Status().Reasons[0], "longer searches")
 }

@@ -36,7 +36,11 @@ func deepFeature() feature {
 		mix: func(x *mixer) {
 			x.some(func() { x.line("deepen %d%%", pick(x, 0, 30)) })
 		},
-		configure: func(w *world, _ *machine, config *node.Config) { config.Lane.Deepens = part[depths](w).enabled },
+		configure: func(w *world, _ *machine, config *node.Config) {
+			if part[depths](w).enabled {
+				config.Lane.Patience = node.DefaultPatience * config.Lane.Budget
+			}
+		},
 		stepped: func(w *world, m *machine, _ []node.Event, effects *node.Effects) {
 			for _, j := range m.jobs {
 				j.held = slices.Contains(effects.Suspend, j.ID) || j.held && !slices.Contains(effects.Resume, j.ID)

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -11,6 +13,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 const maxWorkers = 256
@@ -39,6 +42,7 @@ func proverFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "until-idle", Usage: "exit once every goal is proved or tried", DisableDefaultText: true},
 		&cli.StringFlag{Name: "budget", Value: daemon.DefaultBudget.String(), Usage: "CPU `TIME` for each goal, such as 500ms, 10s or 2m"},
+		&cli.StringFlag{Name: "longer-searches", Usage: "the CPU `TIME` that longer searches of failed goals may spend without a result, or off", DefaultText: fmt.Sprint(node.DefaultPatience, " times --budget")},
 		workersFlag(),
 		&cli.StringSliceFlag{Name: "goal", Usage: "attempt only `GOAL`, which may be a glob of ids, even if it has failed before; may be repeated"},
 		shardsFlag(),
@@ -59,6 +63,16 @@ func readWorkers(c *cli.Context) (int, error) {
 	return workers, nil
 }
 
+func readLongerSearches(c *cli.Context, budget time.Duration) (time.Duration, error) {
+	switch strings.ToLower(c.String("longer-searches")) {
+	case "":
+		return node.DefaultPatience * budget, nil
+	case "off", "false":
+		return 0, nil
+	}
+	return readDuration(c, "longer-searches", 0, 0, "30m, or off")
+}
+
 func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 	options.UntilIdle, options.Goals = c.Bool("until-idle"), c.StringSlice("goal")
 	options.Retry = len(options.Goals) > 0
@@ -67,6 +81,10 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 		return err
 	}
 	options.Budget, err = readDuration(c, "budget", time.Millisecond, 24*time.Hour, "10s")
+	if err != nil {
+		return err
+	}
+	options.Patience, err = readLongerSearches(c, options.Budget)
 	if err != nil {
 		return err
 	}

@@ -50,9 +50,10 @@ type Options struct {
 
 	Workers   int
 	Budget    time.Duration
-	Shards    int      // zero for the default, or AutoShards
-	Goals     []string // globs; with any, only goals that match are attempted
-	Retry     bool     // try those goals even if an earlier run or a peer has failed at them
+	Patience  time.Duration // the CPU time that deep attempts may spend without a result; zero for none
+	Shards    int           // zero for the default, or AutoShards
+	Goals     []string      // globs; with any, only goals that match are attempted
+	Retry     bool          // try those goals even if an earlier run or a peer has failed at them
 	UntilIdle bool
 
 	Mesh   MeshOptions

@@ -48,7 +48,10 @@ func newScanner() scanner {
 
 // AttemptGoals lets the node look for proofs of the goals that the options select.
 func AttemptGoals(_ context.Context, d *Daemon, config *node.Config) error {
-	d.scanner.attempts, config.Lane.Deepens = true, !d.options.UntilIdle
+	d.scanner.attempts = true
+	if !d.options.UntilIdle {
+		config.Lane.Patience = d.options.Patience
+	}
 	if len(d.options.Goals) > 0 && !d.options.UntilIdle {
 		d.onRun(d.noteUnmatched)
 	}

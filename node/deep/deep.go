@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// patience is how many of the lane's budgets a node spends on deep attempts that settle nothing.
-	patience = 360
 	// quietTime is how long a worker is left idle first, since more work often follows.
 	quietTime = 15 * time.Second
 	// longestSuspension is how long an attempt waits for its worker before it is cancelled.
@@ -45,7 +43,7 @@ type Planner struct {
 	next    map[*goals.Goal]crdt.Seed // of those that may have an attempt now
 	running []*attempt                // oldest first
 
-	credit    time.Duration // what is left of the patience
+	credit    time.Duration // what is left of the lane's patience
 	notBefore crdt.Time
 	defeats   int
 }
@@ -61,13 +59,13 @@ type attempt struct {
 func New(env *step.Env, roster *peers.Roster, store *records.Store, running *jobs.Table, resolver *offers.Resolver, router *lanes.Router, lane lanes.Config) *Planner {
 	return &Planner{
 		env: env, roster: roster, store: store, jobs: running, offers: resolver, router: router, lane: lane,
-		failed: map[*goals.Goal]int{}, next: map[*goals.Goal]crdt.Seed{}, credit: patience * lane.Budget,
+		failed: map[*goals.Goal]int{}, next: map[*goals.Goal]crdt.Seed{}, credit: lane.Patience,
 	}
 }
 
 // Review brings the plan up to date with a goal's readiness and its records.
 func (p *Planner) Review(g *goals.Goal) {
-	if !p.lane.Deepens {
+	if p.lane.Patience == 0 {
 		return
 	}
 	wasEmpty := len(p.next) == 0
@@ -78,11 +76,11 @@ func (p *Planner) Review(g *goals.Goal) {
 	switch result := cmp.Or(g.Leader, g.Refutation); {
 	case result != nil || g.Gone:
 		if isKnown && result != nil && result.Body.Lane == p.lane.Name {
-			p.credit = patience * p.lane.Budget
+			p.credit = p.lane.Patience
 		}
 		delete(p.failed, g)
 	case hasFailed && suits && !isKnown: // each goal earns its first attempt
-		p.failed[g], p.credit = 0, min(max(p.credit, 0)+p.budgetOf(1), patience*p.lane.Budget)
+		p.failed[g], p.credit = 0, min(max(p.credit, 0)+p.budgetOf(1), p.lane.Patience)
 	}
 	for _, a := range p.running {
 		if a.Target == g {
@@ -117,7 +115,7 @@ func (p *Planner) reviewAttempt(a *attempt, suits bool) {
 
 // Defer starts the quiet time afresh, as there is other work.
 func (p *Planner) Defer() {
-	if p.lane.Deepens {
+	if p.lane.Patience > 0 {
 		p.notBefore = p.after(quietTime)
 	}
 }

@@ -23,7 +23,7 @@ type rig struct {
 
 func newRig() rig {
 	k, lane := parts.New("self"), lanes.TacticLane(time.Second)
-	lane.Deepens = true
+	lane.Patience = 6 * time.Minute
 	router := lanes.NewRouter(k.Lanes, k.Store, k.Jobs, k.Waits, k.Offers, nil, false)
 	r := rig{k, deep.New(k.Env, k.Roster, k.Store, k.Jobs, k.Offers, router, lane), k.Goal("g")}
 	r.g.Readiness = goals.FailedHere

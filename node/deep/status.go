@@ -28,7 +28,7 @@ func (p *Planner) WhyIdle() string {
 	case p.Waiting():
 		return "longer searches of the failed goals start soon"
 	case len(p.next) > 0:
-		return fmt.Sprintf("longer searches have stopped, since the last %v of them settled nothing", patience*p.lane.Budget)
+		return fmt.Sprintf("longer searches have stopped, since the last %v of them settled nothing", p.lane.Patience)
 	}
 	return ""
 }

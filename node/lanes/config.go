@@ -21,8 +21,8 @@ type Config struct {
 	// Splits lets the lane answer with a sketch. Tactics do so only in a deep attempt,
 	// since to search each part again multiplies the budget.
 	Splits bool
-	// Deepens lets the tactic lane give spare workers deep attempts at the goals that have failed.
-	Deepens bool
+	// Patience is the time that the tactic lane may spend on deep attempts that settle nothing. With none it makes none.
+	Patience time.Duration
 	// OwnGoalsOnly keeps the lane off goals whose statement a peer wrote.
 	OwnGoalsOnly bool
 
@@ -62,6 +62,9 @@ func TacticLane(budget time.Duration) Config {
 		ClaimLimit: 5*time.Minute + 2*batch*budget,
 	}
 }
+
+// DefaultPatience is the Patience, in budgets, of a node whose user has not set one.
+const DefaultPatience = 360
 
 // ModelLane returns the lane of a model, whose attempts are long and may cost
 // money. Its budget is the time of a whole attempt, by the clock.
