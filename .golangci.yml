@@ -64,6 +64,7 @@ linters:
             - github.com/qedmesh/qedmesh/verify$
             - github.com/qedmesh/qedmesh/verify/backpressure
             - github.com/qedmesh/qedmesh/node/
+            - github.com/qedmesh/qedmesh/internal/usertext
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "a state machine imports only what is pure" }
         # The parts of a node, in the order of node/doc.go. Each may be imported only by those after it.
@@ -169,6 +170,7 @@ linters:
             - github.com/qedmesh/qedmesh/internal/forge
             - github.com/qedmesh/qedmesh/node/outbox
             - github.com/qedmesh/qedmesh/internal/project$
+            - github.com/qedmesh/qedmesh/internal/usertext
           deny:
             - { pkg: github.com/qedmesh/qedmesh, desc: "pull requests know only proofs and patches" }
         caps-and-api:

@@ -49,6 +49,8 @@ func TestADeepAttemptHoldsUpNeitherANewGoalNorACheck(t *testing.T) {
 	r.read([]node.Goal{g, hole("new")})
 	require.Equal(t, []crdt.Task{"new"}, r.attempting())
 	require.Equal(t, deep, r.last.Suspend)
+	require.Equal(t, []crdt.Task{"new"}, r.Status().Working)
+	require.Contains(t, r.Status().Reasons[0], "rest while other work has the workers")
 	r.finish(node.Found)
 	require.Equal(t, deep, r.last.Resume)
 
@@ -135,4 +137,18 @@ func TestANodeWithoutPatienceMakesNoDeepAttempt(t *testing.T) {
 	r.wait(time.Minute)
 	require.Empty(t, r.jobs)
 	require.NotContains(t, r.Status().Reasons[0], "longer searches")
+}
+
+func TestANodeOutOfPatienceSaysHowToTryAgain(t *testing.T) {
+	g, r := hole("g"), newRig(t, deepening, func(c *node.Config) { c.Lane.Patience = time.Second })
+	r.read([]node.Goal{g})
+	r.finish(node.NotFound)
+	r.wait(time.Minute)
+	r.finish(node.NotFound)
+	require.Contains(t, r.Status().Reasons[0], "have stopped, since the last 1s of them settled nothing; --goal or a larger --budget tries again")
+	var details []string
+	for _, event := range r.story(g).Events {
+		details = append(details, event.Detail)
+	}
+	require.Contains(t, details, "longer search number 1")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // agentFlags returns the flags that say who an agent is, after a command's own.
@@ -75,7 +76,7 @@ func offerCommand() *cli.Command {
 			"Example:\n  qedmesh offer reverse_append 'induction xs <;> simp_all' --as ada",
 		Flags: agentFlags(
 			&cli.BoolFlag{Name: "disproof", DisableDefaultText: true, Usage: "judge TEXT only as a proof of the goal's negation, and show its errors as such"},
-			&cli.StringFlag{Name: "timeout", Value: daemon.DefaultTryTimeout.String(), Usage: "stop the tactics after this CPU `TIME`"}),
+			&cli.StringFlag{Name: "timeout", Value: usertext.Duration(daemon.DefaultTryTimeout), Usage: "stop the tactics after this CPU `TIME`"}),
 		Action: handIn,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -118,7 +119,7 @@ func noteOn(goal node.Listing) string {
 		if agent, byAgent := node.AgentOf(attempt.Lane); byAgent {
 			tried = append(tried, "by "+agent)
 		} else {
-			tried = append(tried, fmt.Sprintf("%s for %v", attempt.Lane, attempt.Budget))
+			tried = append(tried, fmt.Sprintf("%s for %s", attempt.Lane, usertext.Duration(attempt.Budget)))
 		}
 	}
 	if goal.Reason+goal.Note == "" && len(tried) > 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/model"
 	"github.com/qedmesh/qedmesh/internal/upstream/follow"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
@@ -60,7 +61,7 @@ func readCaps(c *cli.Context, options *daemon.Options, base donor.Caps) error {
 func followFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "follow", Usage: "work on upstream's main branch, in a checkout of the node's own", DisableDefaultText: true},
-		&cli.StringFlag{Name: "follow-interval", Value: follow.DefaultInterval.String(), Usage: "`TIME` between fetches of upstream"},
+		&cli.StringFlag{Name: "follow-interval", Value: usertext.Duration(follow.DefaultInterval), Usage: "`TIME` between fetches of upstream"},
 	}
 }
 

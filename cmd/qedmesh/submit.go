@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/outbox"
 )
@@ -50,7 +51,7 @@ func submit(c *cli.Context) error {
 func submitFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "submit", Usage: "follow upstream, and open pull requests for the proofs", DisableDefaultText: true},
-		&cli.StringFlag{Name: "adopt-after", Value: node.DefaultGrace.String(), Usage: "with --submit, the `TIME` after which a donor's proof is submitted for it"},
+		&cli.StringFlag{Name: "adopt-after", Value: usertext.Duration(node.DefaultGrace), Usage: "with --submit, the `TIME` after which a donor's proof is submitted for it"},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 func tryCommand() *cli.Command {
@@ -21,7 +22,7 @@ func tryCommand() *cli.Command {
 		Description: goalHelp + " TEXT is the tactics, or - to read them from stdin.\n" +
 			"Records nothing and changes no file. Exits with 0 if the tactics prove the goal, and else with 1.\n\n" +
 			"Example:\n  qedmesh try reverse_append 'induction xs <;> simp'",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "timeout", Value: daemon.DefaultTryTimeout.String(), Usage: "stop the tactics after this CPU `TIME`"}},
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "timeout", Value: usertext.Duration(daemon.DefaultTryTimeout), Usage: "stop the tactics after this CPU `TIME`"}},
 		Action: try,
 	}
 }

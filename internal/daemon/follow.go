@@ -16,6 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/forge/git"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/upstream/follow"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
@@ -184,7 +185,7 @@ func (d *Daemon) untilReached(ctx context.Context, step func(context.Context) er
 			return err
 		}
 		wait += waits.NextBackOff()
-		d.warn(fmt.Sprintf("%v; trying again in %v", err, wait.Round(time.Second)))
+		d.warn(fmt.Sprintf("%v; trying again in %s", err, usertext.Duration(wait.Round(time.Second))))
 		if !sleep(ctx, wait) {
 			return ctx.Err()
 		}

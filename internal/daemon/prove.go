@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -36,7 +37,7 @@ func (d *Daemon) serveOneGoal() {
 
 func checkWait(what string, wait time.Duration) error {
 	if wait < 0 || wait > MaxWait {
-		return fault.Usagef("a %s must be above 0 and at most %v, and not %v", what, MaxWait, wait)
+		return fault.Usagef("a %s must be above 0 and at most %s, and not %s", what, usertext.Duration(MaxWait), usertext.Duration(wait))
 	}
 	return nil
 }
@@ -123,7 +124,7 @@ func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide
 			return result, recorded, err
 		}
 	}
-	api.Progress(ctx, fmt.Sprintf("searching for a proof of %s, for up to %v of CPU time", goal.Task, budget))
+	api.Progress(ctx, fmt.Sprintf("searching for a proof of %s, for up to %s of CPU time", goal.Task, usertext.Duration(budget)))
 	hints, _ := ask(ctx, d, func(n *node.Node) []crdt.Hint { return n.Hints(goal.Task) }) // a node that has stopped has none
 	result, err = prover.Prover{Hole: goal.Hole, Hints: hints}.Guided(ctx, guide, budget)
 	if advised && result.Kind == node.NoResult && err == nil {

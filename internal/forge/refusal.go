@@ -16,6 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/outbox"
 )
 
@@ -102,7 +103,7 @@ func explain(doing string, err error) error {
 	case limited:
 		wait := rateLimitWait(response.Header)
 		refused.limited = time.Now().Add(wait)
-		refused.message = fmt.Sprintf("%s: GitHub's rate limit was reached, and lasts %v", doing, wait)
+		refused.message = fmt.Sprintf("%s: GitHub's rate limit was reached, and lasts %s", doing, usertext.Duration(wait))
 	case refused.denied():
 		refused.message += ": run `gh auth login`, or set GH_TOKEN to a token that may push and open pull requests"
 		return fault.Usage(refused)

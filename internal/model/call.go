@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/model/ledger"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/route"
 )
 
@@ -77,7 +78,7 @@ func (l *Lane) call(ctx context.Context, prompt string, mostTokens int) (reply, 
 	said, err := l.engine.ask(limited, prompt, mostTokens-(full.Tokens-reserved.Tokens))
 	used := ledger.Amount{Calls: 1, Tokens: said.tokens, Time: time.Since(started)}
 	if err != nil && limited.Err() != nil && faultOf(err) != route.Breach {
-		err = failure(route.Unknown, "no reply came within %v; if the model needs longer, raise timeout=", reserved.Time.Round(time.Millisecond))
+		err = failure(route.Unknown, "no reply came within %s; if the model needs longer, raise timeout=", usertext.Duration(reserved.Time.Round(time.Millisecond)))
 	}
 	switch {
 	case said.unsent:

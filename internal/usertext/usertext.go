@@ -1,5 +1,5 @@
 // Package usertext owns text from people: files as they really save them, words as
-// they mistype them, and others' text made safe to print.
+// they mistype them, and others' text made safe to print. It also writes times as they type them.
 package usertext
 
 import (

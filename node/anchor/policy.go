@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // Policy is what the repository and the anchor's operator have decided.
@@ -135,11 +136,11 @@ func (p Policy) checkLimits() error {
 		{"leases", "hedge_after", p.HedgeAfter},
 	} {
 		if clock.value < time.Second || clock.value > MaxDeadline {
-			return wrong(clock.table, clock.key, "%s is %v: choose from 1s to %v", clock.key, clock.value, MaxDeadline)
+			return wrong(clock.table, clock.key, "%s is %s: choose from 1s to %s", clock.key, usertext.Duration(clock.value), usertext.Duration(MaxDeadline))
 		}
 	}
 	if p.Person.Grace < 0 || p.Person.Grace > MaxDeadline {
-		return wrong("people", "grace", "grace is %v: choose from 0s to %v", p.Person.Grace, MaxDeadline)
+		return wrong("people", "grace", "grace is %s: choose from 0s to %s", usertext.Duration(p.Person.Grace), usertext.Duration(MaxDeadline))
 	}
 	return nil
 }

@@ -51,8 +51,8 @@ type Planner struct {
 // attempt is a deep attempt under way.
 type attempt struct {
 	*jobs.Job
-	announced            *crdt.Record // its first
-	renewAt, suspendedAt crdt.Time
+	announced *crdt.Record // its first
+	renewAt   crdt.Time
 }
 
 // New returns a planner for the tactic lane.
@@ -148,13 +148,13 @@ func (p *Planner) Start(newEpoch func() crdt.Epoch) {
 
 // tend suspends or resumes an attempt, and keeps its record alive.
 func (p *Planner) tend(a *attempt, mayRun bool) {
-	switch out, isSuspended := &p.env.Out, a.suspendedAt != step.Never; {
+	switch out, isSuspended := &p.env.Out, a.Suspended(); {
 	case mayRun && isSuspended:
-		a.suspendedAt, out.Resume = step.Never, append(out.Resume, a.ID)
+		a.SuspendedAt, out.Resume = step.Never, append(out.Resume, a.ID)
 	case !mayRun && !isSuspended:
-		a.suspendedAt, out.Suspend = p.env.Now, append(out.Suspend, a.ID)
+		a.SuspendedAt, out.Suspend = p.env.Now, append(out.Suspend, a.ID)
 	}
-	if !mayRun && p.env.Await(a.suspendedAt.Add(longestSuspension)) {
+	if !mayRun && p.env.Await(a.SuspendedAt.Add(longestSuspension)) {
 		p.jobs.Cancel(a.Job)
 	} else if p.env.Await(a.renewAt) {
 		p.announce(a)
@@ -216,6 +216,6 @@ func (p *Planner) Waiting() bool { return len(p.next) > 0 && p.credit > 0 }
 func (p *Planner) ResetTimers() {
 	p.notBefore = p.env.Now
 	for _, a := range p.running {
-		a.renewAt, a.suspendedAt = p.env.Now, min(a.suspendedAt, p.env.Now)
+		a.renewAt, a.SuspendedAt = p.env.Now, min(a.SuspendedAt, p.env.Now)
 	}
 }

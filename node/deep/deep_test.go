@@ -59,7 +59,7 @@ func TestBudgetsGrowUntilTheGainNoLongerPays(t *testing.T) {
 		r.end(job, job.Budget)
 	}
 	require.Equal(t, []float64{3, 6, 12, 24, 48, 48, 48, 48, 48, 48, 48}, seconds)
-	require.Equal(t, "longer searches have stopped, since the last 6m0s of them settled nothing", r.planner.WhyIdle())
+	require.Equal(t, "longer searches have stopped, since the last 6m of them settled nothing", r.planner.WhyIdle())
 }
 
 func TestAGoalWithNothingLeftToTryIsGivenUp(t *testing.T) {

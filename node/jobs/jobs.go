@@ -21,6 +21,8 @@ type Job struct {
 	Route  goals.Route
 	Class  route.Class
 	Fenced bool // it has lost its claim or lease, so its result is kept only as late evidence
+	// SuspendedAt is when a deep attempt gave way to other work, or Never while it runs.
+	SuspendedAt crdt.Time
 
 	// For the other kinds.
 	Offer      goals.Offer
@@ -28,6 +30,9 @@ type Job struct {
 	PartsLane  string        // what an assembled proof is credited to
 	PartsSpent time.Duration // and what its sketch and parts took
 }
+
+// Suspended reports whether the job rests while other work has its worker.
+func (j *Job) Suspended() bool { return j.SuspendedAt != step.Never }
 
 // Effort is the time that this run's workers have spent on attempts.
 type Effort struct {

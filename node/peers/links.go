@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/step"
 )
 
@@ -210,7 +211,7 @@ func (l *Links) warnOfSkew(from crdt.Key, records []*crdt.Record) {
 	heartbeat, ok := greeting.Body.(crdt.Heartbeat)
 	if ok && greeting.Author == from && (greeting.Expires.Add(crdt.MaxSkew) < now || greeting.Time > now.Add(crdt.MaxSkew)) {
 		l.skewSeen = true
-		detail := fmt.Sprintf("its clock and this machine's are about %v apart, so they cannot share work; set the one that is wrong", greeting.Time.Sub(now).Abs().Round(time.Minute))
+		detail := fmt.Sprintf("its clock and this machine's are about %s apart, so they cannot share work; set the one that is wrong", usertext.Duration(greeting.Time.Sub(now).Abs().Round(time.Minute)))
 		l.env.Tell(step.Notice{Event: step.NoticeWarning, Agent: heartbeat.Agent, Detail: detail})
 	}
 }

@@ -46,5 +46,5 @@ func TestAWrongClockIsNamedOnce(t *testing.T) {
 		k.Links.Receive(peer.Key(), crdt.Message{Records: []*crdt.Record{peer.Sign(then, then.Add(time.Minute), crdt.Heartbeat{})}}, 0, 0)
 	}
 	require.Len(t, k.Out.Notices, 1)
-	require.Contains(t, k.Out.Notices[0].Detail, "2h0m0s apart")
+	require.Contains(t, k.Out.Notices[0].Detail, "2h apart")
 }

@@ -1,13 +1,13 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/checks"
 	"github.com/qedmesh/qedmesh/node/goals"
 	"github.com/qedmesh/qedmesh/node/jobs"
@@ -105,7 +105,7 @@ func (v *View) Status() Status {
 	for _, running := range v.jobs.Running {
 		if running.Kind != step.Attempt {
 			status.Checks++
-		} else if !slices.Contains(status.Working, running.Goal.Task) {
+		} else if !running.Suspended() && !slices.Contains(status.Working, running.Goal.Task) {
 			status.Working = append(status.Working, running.Goal.Task)
 		}
 	}
@@ -155,13 +155,17 @@ func (v *View) whyIdle() string {
 	case v.checks.Waiting(checks.Postponed) > 0 && count(goals.AwaitsParts) > 0:
 		return "waiting for a peer to put a goal together from its parts"
 	}
-	return "every goal is proved, blocked or has been tried; " + cmp.Or(v.deep.WhyIdle(), "--goal or a larger --budget tries again")
+	reason := "every goal is proved, blocked or has been tried; "
+	if deep := v.deep.WhyIdle(); deep != "" {
+		reason += deep + "; "
+	}
+	return reason + "--goal or a larger --budget tries again"
 }
 
 func (v *View) checkReasons() (reasons []string) {
 	if p := &v.checks.Pace; v.checks.Throttled() {
-		reasons = append(reasons, fmt.Sprintf("attempts are limited to %d in %v until checking catches up (%d checks and %d unreviewed pull requests wait)",
-			p.FanOut, p.Window, v.checks.Load(), p.Unreviewed))
+		reasons = append(reasons, fmt.Sprintf("attempts are limited to %d in %s until checking catches up (%d checks and %d unreviewed pull requests wait)",
+			p.FanOut, usertext.Duration(p.Window), v.checks.Load(), p.Unreviewed))
 	}
 	for _, task := range v.checks.Disputed() {
 		reasons = append(reasons, fmt.Sprintf("VERIFIERS DISAGREE about a proof of %s; see `qedmesh show`", task))

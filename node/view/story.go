@@ -101,7 +101,7 @@ func (v *View) eventOf(g *goals.Goal, record *crdt.Record) StoryEvent {
 		}
 	case crdt.DeepAttempt:
 		if body.Ended {
-			event.Did, event.Lane, event.Spent, event.Detail = DidFail, lanes.Tactics, body.Spent, fmt.Sprintf("a longer search, with seed %d", body.Seed)
+			event.Did, event.Lane, event.Spent, event.Detail = DidFail, lanes.Tactics, body.Spent, fmt.Sprintf("longer search number %d", body.Seed)
 		}
 	case crdt.Candidate, crdt.Refutation, crdt.Decomposition, crdt.TentativeSketch:
 		offer, _ := goals.AsOffer(record)

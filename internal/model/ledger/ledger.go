@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/qedmesh/qedmesh/internal/statefile"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 const day = 24 * time.Hour
@@ -39,8 +40,8 @@ func (a Amount) within(b Amount) Amount {
 
 // Of says how much of a cap the amount is.
 func (a Amount) Of(limit Amount) string {
-	return fmt.Sprintf("%d of %d calls, %s of %s tokens, %v of %v", a.Calls, limit.Calls,
-		humanize.Comma(int64(a.Tokens)), humanize.Comma(int64(limit.Tokens)), a.Time.Round(time.Second), limit.Time)
+	return fmt.Sprintf("%d of %d calls, %s of %s tokens, %s of %s", a.Calls, limit.Calls,
+		humanize.Comma(int64(a.Tokens)), humanize.Comma(int64(limit.Tokens)), usertext.Duration(a.Time.Round(time.Second)), usertext.Duration(limit.Time))
 }
 
 // page is the file: what each account has spent on one day.
