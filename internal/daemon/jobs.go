@@ -68,7 +68,8 @@ func (d *Daemon) paced(ctx context.Context, job node.Job) context.Context {
 	}
 	turn := &gate{}
 	d.jobs.deep[job.ID] = turn
-	return prover.WithPace(worker.Spare(ctx), func(ctx context.Context) error { return cmp.Or(turn.await(ctx), d.supervisor.Await(ctx)) })
+	wait := func(ctx context.Context) error { return cmp.Or(turn.await(ctx), d.supervisor.Await(ctx)) }
+	return prover.WithPace(worker.Spare(ctx), func(ctx context.Context) error { return worker.Rest(ctx, wait) })
 }
 
 // work does a job, and returns its answer.

@@ -157,8 +157,8 @@ func (p *Pool) Acquire(ctx context.Context, role Role, imports Imports, affinity
 		w, err := p.acquireUrgently(ctx, u, wanted, request, affinity)
 		return p.lend(w, affinity, u), err
 	}
-	if ctx.Value(spareKey{}) != nil && role != judge {
-		w, err := p.acquireSpare(ctx, wanted, request, affinity)
+	if s, isSpare := ctx.Value(spareKey{}).(*spare); isSpare && role != judge {
+		w, err := p.acquireSpare(ctx, s, wanted, request, affinity)
 		return p.lend(w, affinity, nil), err
 	}
 	select {

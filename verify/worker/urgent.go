@@ -58,11 +58,13 @@ func (u *urgency) take() (w *Worker) {
 }
 
 // Wanted reports whether urgent work is waiting for this worker, which the caller should then release.
-// A worker is asked for only if its holder has called this before.
-func (w *Worker) Wanted() bool {
+// A worker is asked for only if its holder has called this before. While the holder is in Rest, release is called for it.
+func (w *Worker) Wanted(release func()) bool {
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
-	w.yields = w.urgency == nil
+	if w.urgency == nil {
+		w.release = release
+	}
 	return w.successor != nil
 }
 
@@ -112,9 +114,12 @@ func (p *Pool) trySlot(role Role) bool {
 // takeBusy takes a worker and its slot from other work, if that is the quickest way to get one.
 func (p *Pool) takeBusy(ctx context.Context, wanted key, affinity string) *Worker {
 	handover := make(chan *Worker, 1)
-	busy := p.askFor(wanted, affinity, handover)
+	busy, holder := p.askFor(wanted, affinity, handover)
 	if busy == nil {
 		return nil
+	}
+	if holder != nil {
+		holder.ask(busy)
 	}
 	select {
 	case w := <-handover:
@@ -131,24 +136,25 @@ func (p *Pool) takeBusy(ctx context.Context, wanted key, affinity string) *Worke
 	return nil
 }
 
-// askFor picks the busy worker that has the wanted file open, unless an idle one has. If all slots are taken, any will do.
-func (p *Pool) askFor(wanted key, affinity string, handover chan *Worker) *Worker {
+// askFor picks the busy worker that has the wanted file open, unless an idle one has. If all slots are taken,
+// any that has one will do. It also returns the spare work that has the worker, if any does.
+func (p *Pool) askFor(wanted key, affinity string, handover chan *Worker) (*Worker, *spare) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	suits := func(w *Worker) bool { return w.key == wanted && w.knows(affinity) }
-	yields := func(w *Worker) bool { return w.yields && w.successor == nil && w.key.role == wanted.role }
+	yields := func(w *Worker) bool { return w.release != nil && w.successor == nil && w.key.role == wanted.role }
 	at := -1
 	if !slices.ContainsFunc(p.workers, func(w *Worker) bool { return suits(w) && w.idle != nil }) {
 		at = slices.IndexFunc(p.workers, func(w *Worker) bool { return suits(w) && yields(w) })
 	}
 	if slots := p.slots[wanted.role]; at < 0 && len(slots) == cap(slots) {
-		at = slices.IndexFunc(p.workers, yields)
+		at = slices.IndexFunc(p.workers, func(w *Worker) bool { return w.spare == nil && yields(w) })
 	}
 	if at < 0 {
-		return nil
+		return nil, nil
 	}
 	p.workers[at].successor = handover
-	return p.workers[at]
+	return p.workers[at], p.workers[at].spare
 }
 
 // handOver passes a released worker to the urgent work that has asked for it, and reports whether any has.
@@ -156,7 +162,7 @@ func (w *Worker) handOver() bool {
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
 	successor := w.successor
-	w.successor, w.yields = nil, false
+	w.successor, w.release, w.spare = nil, nil, nil
 	if successor != nil {
 		successor <- w
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"runtime"
 	"testing"
 
@@ -11,10 +12,10 @@ func TestUrgentWorkTakesTheWorkerThatHasItsFile(t *testing.T) {
 	pool := scriptedPool(t, Config{Workers: 1}, accept)
 	busy, err := pool.Acquire(t.Context(), Elaborator, Imports{}, "A.lean")
 	require.NoError(t, err)
-	require.False(t, busy.Wanted())
+	require.False(t, busy.Wanted(busy.Release))
 	resumed := make(chan *Worker, 1)
 	go func() {
-		for !busy.Wanted() {
+		for !busy.Wanted(busy.Release) {
 			runtime.Gosched()
 		}
 		busy.Release()
@@ -63,4 +64,53 @@ func TestNoWorkQueuesBehindSpareWork(t *testing.T) {
 	spare.Release()
 	require.Len(t, pool.slots[Elaborator], 1)
 	ordinary.Release()
+}
+
+func TestSpareWorkThatRestsGivesUpItsWorkerAtOnce(t *testing.T) {
+	pool, ctx := scriptedPool(t, Config{Workers: 1}, accept), Spare(t.Context())
+	held, err := pool.Acquire(ctx, Elaborator, Imports{}, "A.lean")
+	require.NoError(t, err)
+	releases := 0
+	held.Wanted(func() {
+		releases++
+		held.Release()
+	})
+	require.NoError(t, Rest(ctx, func(context.Context) error { return nil }))
+	require.Zero(t, releases, "nobody wanted it")
+
+	urgent, done := Urgent(t.Context())
+	defer done()
+	require.NoError(t, Rest(ctx, func(context.Context) error {
+		taken, err := pool.Acquire(urgent, Elaborator, Imports{}, "A.lean")
+		require.Same(t, held, taken)
+		return err
+	}))
+	require.Equal(t, 1, releases)
+}
+
+func TestSpareWorkThatIsAskedForItsWorkerGivesItUpWhenItRests(t *testing.T) {
+	pool, ctx := scriptedPool(t, Config{Workers: 1}, accept), Spare(t.Context())
+	held, err := pool.Acquire(ctx, Elaborator, Imports{}, "A.lean")
+	require.NoError(t, err)
+	held.Wanted(held.Release)
+	handover := make(chan *Worker, 1)
+	busy, holder := pool.askFor(held.key, "A.lean", handover)
+	holder.ask(busy)
+	require.Empty(t, handover, "it may be in use")
+	require.NoError(t, Rest(ctx, func(context.Context) error {
+		require.Len(t, handover, 1)
+		return nil
+	}))
+}
+
+func TestSpareWorkIsNotAskedForASlot(t *testing.T) {
+	pool := scriptedPool(t, Config{Workers: 1}, accept)
+	spare, err := pool.Acquire(Spare(t.Context()), Elaborator, Imports{}, "A.lean")
+	require.NoError(t, err)
+	ordinary, err := pool.Acquire(t.Context(), Elaborator, Imports{}, "B.lean")
+	require.NoError(t, err)
+	spare.Wanted(spare.Release)
+	ordinary.Wanted(ordinary.Release)
+	asked, _ := pool.askFor(spare.key, "C.lean", make(chan *Worker, 1))
+	require.Same(t, ordinary, asked)
 }

@@ -40,7 +40,8 @@ type Worker struct {
 	urgency   *urgency     // of the work that has it; nil for any other
 	urgentAt  time.Time    // when urgent work last released it
 	slotless  bool         // urgent or spare work has it beyond the pool's number
-	yields    bool         // its holder gives it up when it is Wanted
+	spare     *spare       // the work that has it, if that is spare
+	release   func()       // how its holder gives it up when it is Wanted; nil if the holder does not
 	successor chan *Worker // of the urgent work that has asked for it
 }
 

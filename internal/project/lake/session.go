@@ -207,7 +207,7 @@ func (s *session) call(ctx context.Context, request searchRequest, reply any, li
 
 // acquire borrows a worker if the session has none. It wraps no error, so that a file that will not open is not taken for a tactic that failed.
 func (s *session) acquire(ctx context.Context) error {
-	if s.worker != nil && !s.worker.Wanted() {
+	if s.worker != nil && !s.worker.Wanted(s.release) {
 		return nil
 	}
 	s.release()
