@@ -152,3 +152,21 @@ func TestANodeOutOfPatienceSaysHowToTryAgain(t *testing.T) {
 	}
 	require.Contains(t, details, "longer search number 1")
 }
+
+func TestADeepAttemptRestsWhileARequestHasItsWorker(t *testing.T) {
+	r := failedAt(t, hole("g"))
+	deep := []node.JobID{r.jobs[0].ID}
+	r.step(node.WorkerBorrowed{}, node.WorkerBorrowed{})
+	require.Equal(t, deep, r.last.Suspend)
+	r.step(node.WorkerReturned{})
+	require.Empty(t, r.last.Resume)
+	r.step(node.WorkerReturned{})
+	require.Equal(t, deep, r.last.Resume)
+
+	r.step(node.WorkerBorrowed{})
+	r.finish(node.NotFound)
+	r.wait(time.Minute)
+	require.Empty(t, r.jobs)
+	r.step(node.WorkerReturned{})
+	require.Len(t, r.jobs, 1)
+}

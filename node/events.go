@@ -305,6 +305,16 @@ func (e Limited) apply(n *Node) {
 	}
 }
 
+// WorkerBorrowed says that the driver is using Lean for a caller's request or a model's answer. Deep attempts make room for it.
+type WorkerBorrowed struct{}
+
+func (WorkerBorrowed) apply(n *Node) { n.jobs.Borrowed++ }
+
+// WorkerReturned ends one WorkerBorrowed.
+type WorkerReturned struct{}
+
+func (WorkerReturned) apply(n *Node) { n.jobs.Borrowed-- }
+
 // ToolchainChosen names the Lean that the node checks with from now on, when
 // that is upstream's and not the working tree's.
 type ToolchainChosen struct{ Version string }

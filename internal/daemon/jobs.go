@@ -72,6 +72,12 @@ func (d *Daemon) paced(ctx context.Context, job node.Job) context.Context {
 	return prover.WithPace(worker.Spare(ctx), func(ctx context.Context) error { return worker.Rest(ctx, wait) })
 }
 
+// borrowWorker has deep attempts make room for work with Lean that the node does not count as a job. It does not wait for them.
+func (d *Daemon) borrowWorker() (giveBack func()) {
+	d.post(node.WorkerBorrowed{})
+	return func() { d.post(node.WorkerReturned{}) }
+}
+
 // work does a job, and returns its answer.
 func (d *Daemon) work(ctx context.Context, job node.Job) input {
 	if job.Kind == node.Attempt {

@@ -63,7 +63,7 @@ func UseModels(_ context.Context, d *Daemon, config *node.Config) error {
 // attempt runs a job on its lane. A pause ends the call, since a model that is
 // only stopped would go on costing.
 func (s *modelService) attempt(ctx context.Context, job node.Job, hole model.Hole) (found node.Result, err error) {
-	task := model.Task{Hole: hole, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
+	task := model.Task{Hole: borrowingHole{hole, s.d}, Lessons: job.Lessons, MaySplit: job.MaySplit, Repair: s.d.options.Budget}
 	for _, sketch := range job.Ancestry {
 		task.Sketchers = append(task.Sketchers, sketch.Engine)
 	}
@@ -74,4 +74,15 @@ func (s *modelService) attempt(ctx context.Context, job node.Job, hole model.Hol
 	})
 	found.Spent = time.Since(started)
 	return found, err
+}
+
+// borrowingHole takes a worker from deep attempts while it tries an answer, and none while the model thinks.
+type borrowingHole struct {
+	model.Hole
+	d *Daemon
+}
+
+func (h borrowingHole) Offer(ctx context.Context, source []byte, repair time.Duration) (node.Result, error) {
+	defer h.d.borrowWorker()()
+	return h.Hole.Offer(ctx, source, repair)
 }

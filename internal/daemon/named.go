@@ -70,6 +70,7 @@ func (d *Daemon) serveInTurn(ctx context.Context, queue *turns, caller string, w
 			return err
 		}
 		defer release()
+		defer d.borrowWorker()()
 		ctx, done := worker.Urgent(prover.WithPace(ctx, d.supervisor.Await))
 		defer done()
 		return work(ctx)

@@ -128,9 +128,12 @@ func (p *Planner) after(least time.Duration) crdt.Time {
 	return p.env.Now.Add(least + time.Duration(p.env.Random.Int64N(int64(spread)+1)))
 }
 
-// Share leaves the running attempts, oldest first, only the workers that no other job needs.
+// room returns how many workers no other work needs.
+func (p *Planner) room() int { return p.jobs.Allowed - p.jobs.Busy - p.jobs.Borrowed }
+
+// Share leaves the running attempts, oldest first, only the workers that there is room for.
 func (p *Planner) Share() {
-	room := p.jobs.Allowed - p.jobs.Busy
+	room := p.room()
 	for _, a := range p.running {
 		if !a.Cancelled {
 			p.tend(a, room > 0)
@@ -141,7 +144,7 @@ func (p *Planner) Share() {
 
 // Start starts an attempt on each worker that is spare.
 func (p *Planner) Start(newEpoch func() crdt.Epoch) {
-	for p.jobs.Busy+len(p.running) < p.jobs.Allowed && p.Waiting() && p.env.Await(p.notBefore) {
+	for len(p.running) < p.room() && p.Waiting() && p.env.Await(p.notBefore) {
 		p.start(p.choose(), newEpoch())
 	}
 }

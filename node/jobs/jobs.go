@@ -49,6 +49,7 @@ type Table struct {
 	Running        []*Job
 	LastID         step.JobID
 	Busy, Fetching int // how many of them take a worker, and how many fetch; the rest call a model, or are deep
+	Borrowed       int // workers that serve callers' requests, or try models' answers
 	Effort         Effort
 
 	Workers  int      // that the node has
