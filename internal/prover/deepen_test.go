@@ -77,3 +77,11 @@ func TestAPaceEndsWorkInGoAndInLean(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.Empty(t, session.tried)
 }
+
+func TestAResumedSessionHeedsThePaceBeforeEachTactic(t *testing.T) {
+	session := &maze{}
+	ctx := WithPace(t.Context(), func(context.Context) error { return context.Canceled })
+	_, err := resumedSession{Session: session, history: NewHistory()}.Try(ctx, nil, project.Trial{Tactic: "simp"})
+	require.ErrorIs(t, err, context.Canceled)
+	require.Empty(t, session.tried)
+}

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -49,8 +50,12 @@ func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 			continue
 		}
 		before := machine.Spent()
-		isFalse := machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil
-		if err := f.session.Charge((machine.Spent() - before).Duration()); err != nil {
+		var isFalse bool
+		err := compute(ctx, func(pause func()) {
+			machine.Pause = pause
+			isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil
+		})
+		if err := cmp.Or(err, f.session.Charge((machine.Spent() - before).Duration())); err != nil {
 			return nil, err
 		}
 		if isFalse {

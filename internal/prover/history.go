@@ -58,6 +58,9 @@ func (s resumedSession) Try(ctx context.Context, at project.Path, trial project.
 	if known, ok := s.history.deadEnds.Get(id); ok && (known.status == project.Failed || known.limit >= trial.Limit) {
 		return project.Outcome{Status: known.status, Heartbeats: known.spent}, nil
 	}
+	if err := await(ctx); err != nil {
+		return project.Outcome{}, err
+	}
 	outcome, err := s.Session.Try(ctx, at, trial)
 	if err == nil && (outcome.Status == project.Failed || outcome.Status == project.Limited) {
 		s.history.deadEnds.Add(id, deadEnd{outcome.Status, outcome.Heartbeats, trial.Limit})

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -40,8 +41,12 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 	if err := f.session.Ask(ctx, at, askLoop, &l); l == nil || err != nil || machine.Load(l.Statement.Code) != nil {
 		return "", err
 	}
-	invariants := machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8)))
-	if err := f.session.Charge(machine.Spent().Duration()); err != nil {
+	var invariants [][]int
+	err := compute(ctx, func(pause func()) {
+		machine.Pause = pause
+		invariants = machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8)))
+	})
+	if err := cmp.Or(err, f.session.Charge(machine.Spent().Duration())); err != nil {
 		return "", err
 	}
 	if len(invariants) > 1 { // the second try adds only bounds, as more quantifiers drown Lean's tactics
