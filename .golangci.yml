@@ -221,6 +221,7 @@ linters:
             - github.com/qedmesh/qedmesh/internal/fsutil
             - github.com/qedmesh/qedmesh/internal/sim
             - github.com/qedmesh/qedmesh/internal/usertext
+            - github.com/qedmesh/qedmesh/shard
             - github.com/qedmesh/qedmesh/simnet
             - github.com/qedmesh/qedmesh/verify$
             - github.com/qedmesh/qedmesh/verify/backpressure

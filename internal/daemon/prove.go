@@ -241,7 +241,7 @@ func (d *Daemon) record(ctx context.Context, goal node.Goal, result node.Result)
 func (d *Daemon) handIn(ctx context.Context, goal node.Goal, result node.Result) bool {
 	known, _ := ask(ctx, d, func(n *node.Node) *node.Workable { return n.Workable(goal.Task) })
 	ended, blobs := finished(0, result)
-	if known == nil || known.Subject != goal.Subject || known.Context != goal.Context || known.Spec.Draft != goal.Draft || ended.Outcome != node.Found {
+	if known == nil || known.Subject != goal.Subject || known.Context != goal.Context || known.Draft != goal.Draft || ended.Outcome != node.Found {
 		return false
 	}
 	d.enqueue(input{event: node.Solved{Subject: goal.Subject, Context: goal.Context, Attempted: ended}, blobs: blobs})
@@ -253,7 +253,7 @@ func (d *Daemon) handIn(ctx context.Context, goal node.Goal, result node.Result)
 // It records none that may quote a broken proof which that text lacks.
 func (d *Daemon) checkAndHandIn(ctx context.Context, goal node.Goal, result node.Result) bool {
 	known, _ := ask(ctx, d, func(n *node.Node) *node.Workable { return n.Workable(goal.Task) })
-	if known == nil || known.Subject != goal.Subject || goal.Draft != "" && goal.Draft != known.Spec.Draft {
+	if known == nil || known.Subject != goal.Subject || goal.Draft != "" && goal.Draft != known.Draft {
 		return false
 	}
 	hole, err := d.hole(ctx, node.Job{Goal: goal.Subject, Ancestry: known.Ancestry})
