@@ -90,6 +90,8 @@ func TestAReleasedNodeAndOursFormOneMesh(t *testing.T) {
 			u.watch(func(status daemon.Status) bool { return status.Goals[node.Proved] == 3 })
 		}
 		guest.watch(func(status daemon.Status) bool { return status.Digest == founder.peek().Digest })
+		founding.await(node.NoticeAccepted, 2)
+		joining.await(node.NoticeAccepted, 1)
 		require.Len(t, founding.seen(node.NoticeAccepted), 2)
 		require.Len(t, joining.seen(node.NoticeAccepted), 1)
 		joining.interrupt()
