@@ -151,8 +151,8 @@ def loop? (goal : MVarId) : MetaM (Option Loop) := goal.withContext do
       let guessed ← withLocalDeclD `result (if resultType.isAppOf ``Id then resultType.appArg! else resultType) fun result => do
         let (plain, _) ← (expandAll (wanted.instantiate1 result)).run #[]
         let plain := plain.replace fun part => if part.isAppOfArity ``Id.run 2 && part.appArg! == result then result else none
-        guesses { state, initial, body := expanded[0]!, result, wanted := plain.replaceFVar result, walk?
-                  fixed := (Array.range arguments.size).filter (!start.changing.contains ·) |>.map (arguments[·]!) }
+        let fixed := (Array.range arguments.size).filter (!start.changing.contains ·) |>.map (arguments[·]!)
+        guesses { state, initial, body := expanded[0]!, result, wanted := plain.replaceFVar result, walk?, fixed }
       let frame ← walk?.toArray.mapM fun walk => do mkEq walk.whole (← mkAppM ``HAppend.hAppend #[walk.done, walk.rest])
       let guessed : Array (Expr × String) ← ((frame ++ conditions ++ guessed).take maxGuesses).filterMapM fun guess => do
         let text ← source guess
