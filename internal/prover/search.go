@@ -215,7 +215,7 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 	case project.Closed, project.Advanced:
 		relied := s.avoidOpenLemmas(g, o.move, outcome)
 		if !relied && (outcome.Status == project.Closed || o.move.Promise > 0) {
-			s.grow(&branch{move: o.move, outcome: outcome, favour: o.favour, goal: g})
+			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
 		}
 	case project.Limited:
 		if again, ok := s.retry(o); ok {
@@ -276,7 +276,7 @@ func (s *search) grow(b *branch) {
 		}
 		g.users, b.subgoals = append(g.users, b), append(b.subgoals, g)
 	}
-	b.goal.branches = append(b.goal.branches, b)
+	b.favour, b.goal.branches = favour(s.seed, b.move), append(b.goal.branches, b)
 	b.settle()
 }
 

@@ -24,7 +24,7 @@ func (s *state) fertilized(equations []fact) (variants []*state) {
 			goal := s.facts[i]
 			for _, e := range used {
 				for k, side := range []**term{&goal.left, &goal.right} {
-					if sides[k] && e.left.head != nil && (*side).contains(e.left) {
+					if sides[k] && e.left.head != nil && (*side).size <= maxTermSize && (*side).contains(e.left) {
 						*side, goal.why = s.substitute(*side, substitution{{e.left, e.right}}), both(goal.why, e.why)
 					}
 				}

@@ -35,8 +35,12 @@ func (s *state) clause() clause {
 	return c
 }
 
-// maxPasses bounds how often facts are applied to a term, or to each other.
-const maxPasses = 6
+const (
+	// maxPasses bounds how often facts are applied to a term, or to each other.
+	maxPasses = 6
+	// maxFactSize is the size past which a fact is forgotten. Terms share their parts, so a few steps can build one that takes hours to walk.
+	maxFactSize = 4 * maxTermSize
+)
 
 // simplify rewrites a term by the definitions, the lemmas and the facts.
 func (s *state) simplify(t *term) rewritten {
@@ -70,6 +74,9 @@ func (s *state) simplify(t *term) rewritten {
 
 // add simplifies a fact, takes it apart, and keeps what is not known yet.
 func (s *state) add(f fact) {
+	if max(f.left.size, f.right.size) > maxFactSize {
+		return
+	}
 	left, right := s.simplify(f.left), s.simplify(f.right)
 	a, b := left.term, right.term
 	f.why = both(f.why, both(left.why, right.why))
