@@ -22,6 +22,8 @@ const (
 	briefBudget = 200 * time.Millisecond
 	// maxObjections is how many proofs may fail in their place before a search gives up.
 	maxObjections = 5
+	// patienceWithWarning is how long a search goes on for a proof without a warning, beyond the time that the first one took.
+	patienceWithWarning = 200 * ms
 )
 
 // Prover works on one hole.
@@ -139,6 +141,7 @@ func (s *search) prove(ctx context.Context) (node.Result, error) {
 		case placed.Objection == "":
 			warned = cmp.Or(warned, string(placed.Source))
 			s.retract()
+			s.sidelines, s.deadline = nil, cmp.Or(s.deadline, 2*s.worked+patienceWithWarning)
 		case verify.NamesAxiom(placed.Objection) && !s.avoidsAxioms:
 			again := newSearch(session, s.budget)
 			again.seed, again.lemmas, again.avoidsAxioms = s.seed, s.lemmas, true

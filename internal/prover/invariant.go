@@ -56,8 +56,9 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 	}
 	inner := *f.search
 	inner.session = nested{f.session, at}
-	for _, invariant := range slices.CompactFunc(invariants, slices.Equal) {
-		text, err := follower{&inner}.plan(ctx, l.plan(invariant, maps.Clone(names)))
+	invariants = slices.CompactFunc(invariants, slices.Equal)
+	for i, invariant := range invariants {
+		text, err := follower{&inner}.plan(ctx, l.plan(invariant, maps.Clone(names), i == len(invariants)-1))
 		if text != "" || err != nil {
 			return text, err
 		}
@@ -65,7 +66,7 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 	return "", nil
 }
 
-func (l loop) plan(invariant []int, names namer) lemma.Plan {
+func (l loop) plan(invariant []int, names namer, thorough bool) lemma.Plan {
 	stem := strings.Trim(l.Function[strings.LastIndex(l.Function, ".")+1:], "«»")
 	name := names.fresh(stem + "_spec")
 	signature, use, symbols := slices.Clone(l.Binders), name, slices.Clone(l.Symbols)
@@ -75,7 +76,10 @@ func (l loop) plan(invariant []int, names namer) lemma.Plan {
 			premises = append(premises, names.fresh("h"))
 			signature = append(signature, fmt.Sprintf("(%s : %s)", premises[len(premises)-1], l.Guesses[i]))
 			if strings.Contains(l.Guesses[i], "take") {
-				symbols = append(symbols, "List.take")
+				symbols = append(symbols, "List.take", "Array.take")
+			}
+			if strings.Contains(l.Guesses[i], "]!") {
+				symbols = append(symbols, "GetElem?.getElem!")
 			}
 		}
 	}
@@ -85,28 +89,28 @@ func (l loop) plan(invariant []int, names namer) lemma.Plan {
 		}
 		use += " " + value
 	}
-	ih, claim := names.fresh("ih"), obligation(l.Definitions, symbols)
+	ih, claim := names.fresh("ih"), obligation(l.Definitions, symbols, thorough)
 	rounds := lemma.Step{Tactic: "fun_induction " + l.Call, Each: &lemma.Step{
 		Closers: claim.Closers, Tactic: fmt.Sprintf("rename_i %s\napply %[1]s", ih), Each: claim, Else: &lemma.Step{Tactic: claim.Tactic, Each: claim, Else: claim.Else},
 	}}
 	if len(l.Walk) == 3 && len(premises) > 0 {
-		rounds, use = l.walk(premises[0], ih, symbols), use+" []"
+		rounds, use = l.walk(premises[0], ih, symbols, thorough), use+" []"
 	}
 	return lemma.Plan{
 		Lemmas: []lemma.Lemma{{Name: name, Signature: strings.Join(append(signature, ":", l.Claim), " "), Proof: rounds}},
 		Proof: lemma.Step{
 			Closers: []string{"apply " + use + " <;> simp", "apply " + use + " <;> " + withFacts("grind +lax", l.Definitions)},
 			Tactic:  "apply " + use, Each: claim,
-			Else: &lemma.Step{Tactic: "replace " + name + " := " + use, Each: obligation(slices.Concat(l.Opened, l.Definitions), symbols)},
+			Else: &lemma.Step{Tactic: "replace " + name + " := " + use, Each: obligation(slices.Concat(l.Opened, l.Definitions), symbols, thorough)},
 		},
 	}
 }
 
 // walk is the induction on the rest of the loop's list. frame is the hypothesis that says where in the list that is.
-func (l loop) walk(frame, ih string, symbols []string) lemma.Step {
+func (l loop) walk(frame, ih string, symbols []string, thorough bool) lemma.Step {
 	done, next, rest := l.Walk[0], l.Walk[1], l.Walk[2]
 	others := strings.Join(slices.DeleteFunc(slices.Clone(l.State), func(name string) bool { return name == rest }), " ")
-	claim := obligation(l.Definitions, symbols)
+	claim := obligation(l.Definitions, symbols, thorough)
 	further := fmt.Sprintf("%s%s (%s ++ [%s]) (%s.trans (List.append_cons ..))", ih, clause(" ", others), done, next, frame)
 	if others != "" {
 		further = "fun " + others + " => " + further
@@ -127,7 +131,7 @@ func (l loop) walk(frame, ih string, symbols []string) lemma.Step {
 		Tactic: fmt.Sprintf("induction %s generalizing%s %s", rest, clause(" ", others), done),
 		Arms:   []string{"nil", strings.Join([]string{"cons", next, rest, ih}, " ")},
 		Cases: []lemma.Step{
-			{Closers: []string{withFacts("simp_all", last)}, Tactic: fmt.Sprintf("rw [List.append_nil] at %s\nsubst %s", frame, done), Each: obligation(last, symbols)},
+			{Closers: []string{withFacts("simp_all", last)}, Tactic: fmt.Sprintf("rw [List.append_nil] at %s\nsubst %s", frame, done), Each: obligation(last, symbols, thorough)},
 			{Tactic: setup + "\nsimp only [" + l.Step + "]", Each: branch},
 		},
 	}

@@ -27,13 +27,33 @@ var readings = map[string][]string{
 
 // bridges gives, for a constant of Lean's, the lemmas that tie it to indices or counts, and that grind does not use by itself.
 var bridges = map[string][]string{
-	"List.Pairwise":  {"List.pairwise_iff_getElem"},
-	"Membership.mem": {"List.mem_iff_getElem", "Array.mem_iff_getElem"},
-	"List.take":      {"List.take_add_one"},
-	"List.find?":     {"List.find?_eq_some_iff_getElem"},
-	"List.findIdx?":  {"List.findIdx?_eq_some_iff_getElem"},
-	"Array.find?":    {"Array.find?_eq_some_iff_getElem"},
-	"List.count":     {"List.count_eq_length_filter"},
+	"GetElem?.getElem!": entriesAsOptions,
+	"GetElem?.getElem?": entriesAsOptions,
+	"List.Pairwise":     {"List.pairwise_iff_getElem"},
+	"Membership.mem":    {"List.mem_iff_getElem", "Array.mem_iff_getElem"},
+	"List.take":         {"List.take_add_one", "List.take_of_length_le"},
+	"Array.take":        {"Array.extract_succ_right", "Array.extract_eq_self_of_le"},
+	"List.find?":        {"List.find?_eq_some_iff_getElem"},
+	"List.findIdx?":     {"List.findIdx?_eq_some_iff_getElem"},
+	"Array.find?":       {"Array.find?_eq_some_iff_getElem"},
+	"List.idxOf":        {"List.idxOf_lt_length_iff", "List.getElem_idxOf"},
+	"List.count":        {"List.count_eq_length_filter"},
+	"Int.toNat":         {"Int.emod_nonneg", "Int.emod_lt_of_pos"},
+}
+
+// entriesAsOptions let grind use what is known of `xs[i]?` where it meets `xs[i]`.
+var entriesAsOptions = []string{"= List.getElem_eq_getElem?_get", "= Array.getElem_eq_getElem?_get"}
+
+// byIndex gives, for a constant of Lean's, the rewrites that say the same with indices.
+var byIndex = map[string][]string{
+	"GetElem?.getElem!": {"Array.getElem!_eq_getD"},
+	"List.Pairwise":     {"List.pairwise_iff_getElem"},
+	"List.find?":        {"List.find?_eq_some_iff_getElem"},
+	"List.findIdx?":     {"List.findIdx?_eq_some_iff_getElem"},
+	"Array.find?":       {"Array.find?_eq_some_iff_getElem"},
+	"List.zipIdx":       {"List.mem_zipIdx_iff_getElem?"},
+	"Array.all":         {"Array.all_iff_forall"},
+	"Array.any":         {"Array.any_iff_exists"},
 }
 
 func lookUp(table map[string][]string, symbols []string) (facts []string) {
@@ -56,15 +76,17 @@ func withFacts(tactic string, facts ...[]string) string {
 	return move{head: parseHead(tactic), facts: appendNew(nil, slices.Concat(facts...)...)}.tactic()
 }
 
-// obligation is the plan for a claim that needs no further induction. It takes conjunctions apart, and then tries harder.
-func obligation(definitions, symbols []string) *lemma.Step {
+// obligation is the plan for a claim that needs no further induction. It takes conjunctions and cases apart,
+// and then tries harder. If it is thorough, what is still left gets a search.
+func obligation(definitions, symbols []string, thorough bool) *lemma.Step {
 	const ample = "grind +lax (splits := 24) (ematch := 8) (gen := 12)"
 	bridging := lookUp(bridges, symbols)
-	harder := &lemma.Step{Closers: slices.Compact([]string{
-		withFacts(ample, definitions, bridging), withFacts("simp_all", definitions) + " <;> " + withFacts(ample, bridging),
-	})}
+	harder := &lemma.Step{Quick: !thorough, Closers: []string{
+		withFacts("simp_all", definitions, lookUp(byIndex, symbols)) + " <;> " + withFacts(ample, bridging), withFacts(ample, definitions, bridging),
+	}}
 	whole := &lemma.Step{Closers: []string{withFacts("grind +lax", definitions)}, Tactic: "apply And.intro"}
-	whole.Each, whole.Else = whole, &lemma.Step{Tactic: "apply Iff.intro", Each: whole, Else: harder}
+	cases := &lemma.Step{Tactic: "split", Each: whole, Else: harder}
+	whole.Each, whole.Else = whole, &lemma.Step{Tactic: "apply Iff.intro", Each: whole, Else: cases}
 	return whole
 }
 
@@ -169,13 +191,13 @@ func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) 
 }
 
 func (g *goal) finishProgram(ctx context.Context, hasFacts bool) (proposal, error) {
-	const share = 3
+	const share = 2
 	f := g.search.follower(share)
 	var text string
 	var err error
 	if hasFacts || !g.hasLoop() {
 		var found *proof
-		found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols))
+		found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols, false))
 		if found != nil {
 			text = found.String()
 		}

@@ -48,6 +48,7 @@ type search struct {
 
 	sidelines      []sideline           // those that have yet to run
 	worked         time.Duration        // on moves, going by their heartbeats
+	deadline       time.Duration        // for worked, if it is not zero
 	machine        *eval.Machine        // tests states; nil until one is tested
 	counterexample *eval.Counterexample // to the root, or to what the root of a refutation denies
 }
@@ -80,7 +81,7 @@ func (s *search) run(ctx context.Context) error {
 			return err
 		}
 		g, gain := s.next()
-		isIdle := g == nil || gain*float64(s.budget) < minReturn/s.widening()
+		isIdle := g == nil || gain*float64(s.budget) < minReturn/s.widening() || s.deadline > 0 && s.worked > s.deadline
 		if s.hasSideline(isIdle) {
 			if err := s.runSideline(ctx); err != nil {
 				return err

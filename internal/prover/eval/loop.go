@@ -19,6 +19,7 @@ type Loop struct {
 
 // run is the states that the loop goes through on one input.
 type run struct {
+	inputs      *choices
 	call, claim *value
 	guesses     []*value
 	states      [][]*value
@@ -35,6 +36,8 @@ type observation struct {
 type watcher struct {
 	finder
 	random *rand.Rand
+	framed bool
+	runs   []run
 	trace  [][]*value
 	// fixed holds the arguments before the state in the first call of the trace. They tell a loop from another inside it.
 	fixed []*value
@@ -43,36 +46,70 @@ type watcher struct {
 // Invariants returns sets of guesses, by their places, that hold on all runs, that each round seems to keep, and that
 // seem to imply the claim. The first is as small as it can be. The machine must have loaded the loop's code and no other.
 func (m *Machine) Invariants(loop Loop, effort Steps) [][]int {
-	const fuel, maxRuns, maxStates = 20_000, 80, 2500
-	w := &watcher{finder: finder{Machine: m, statement: loop.Statement, fuel: fuel}, random: rand.New(rand.NewPCG(1, 2))} //nolint:gosec // the same inputs on every machine
+	const fuel, maxStates = 20_000, 1000
+	w := &watcher{finder: finder{Machine: m, statement: loop.Statement, fuel: fuel}, random: rand.New(rand.NewPCG(1, 2)), framed: loop.Framed} //nolint:gosec // the same inputs on every machine
 	if m.closed(loop.Statement.Claim) == nil || !w.watch(loop) {
 		return nil
 	}
 	m.reach = reach
 	start := m.spent
-	var runs []run
-	var kept []int
-	for round := 0; len(runs) < maxRuns && m.spent-start < effort/2; round++ {
-		r, ok := w.record(2 + round%(7+round/100))
+	kept := w.gather(start + effort/4)
+	var seen []observation
+	for len(w.runs) > 0 && len(seen) < maxStates && m.spent-start < effort/2 {
+		if r, state, ok := w.nearState(); ok {
+			if o, ok := w.observe(r, state, kept); ok {
+				seen = append(seen, o)
+			}
+		}
+	}
+	// Few of those states put the smallest set to the test, so the rest of the effort goes on that.
+	chosen := choose(kept, seen, tagOf(loop.Framed))
+	for chosen != nil && m.spent-start < effort {
+		r, state, ok := w.nearState()
+		if !ok || slices.ContainsFunc(chosen[0], func(i int) bool { return !w.holdsIn(r, state, i) }) {
+			continue
+		}
+		if o, ok := w.observe(r, state, chosen[0]); ok && o.refutes(chosen[0]) {
+			if o, ok := w.observe(r, state, kept); ok {
+				seen = append(seen, o)
+				chosen = choose(kept, seen, tagOf(loop.Framed))
+			}
+		}
+	}
+	return chosen
+}
+
+// gather records runs, and returns the guesses that hold in all of their states.
+func (w *watcher) gather(until Steps) (kept []int) {
+	const maxRuns = 80
+	for round := 0; len(w.runs) < maxRuns && w.spent < until; round++ {
+		inputs := &choices{random: w.random, scale: 2 + round%(7+round/100)}
+		if len(w.runs) > 0 && round%3 == 0 { // few random inputs are sorted, say, but their neighbours often are
+			inputs = w.nearInputs(w.runs[w.random.IntN(len(w.runs))])
+		}
+		r, ok := w.record(inputs)
 		if !ok {
 			continue
 		}
-		for i := 0; len(runs) == 0 && i < len(r.guesses); i++ {
+		for i := 0; len(w.runs) == 0 && i < len(r.guesses); i++ {
 			kept = append(kept, i)
 		}
-		runs = append(runs, r)
+		w.runs = append(w.runs, r)
 		for _, state := range r.states {
 			kept = w.holding(r, state, kept)
 		}
 	}
-	var seen []observation
-	for len(runs) > 0 && len(seen) < maxStates && m.spent-start < effort {
-		r := runs[w.random.IntN(len(runs))]
-		if o, ok := w.observe(r, kept, loop.Framed); ok {
-			seen = append(seen, o)
-		}
+	return kept
+}
+
+// nearInputs returns those of a run, with one choice made otherwise.
+func (w *watcher) nearInputs(r run) *choices {
+	tape := slices.Clone(r.inputs.tape)
+	if len(tape) > 0 {
+		c := &tape[w.random.IntN(len(tape))]
+		c.taken = w.random.Int64N(min(c.options, c.taken+3))
 	}
-	return choose(kept, seen, tagOf(loop.Framed))
+	return &choices{tape: tape, random: w.random, scale: r.inputs.scale}
 }
 
 // watch makes each call of the loop add its state to the trace.
@@ -99,9 +136,9 @@ func (w *watcher) watch(loop Loop) bool {
 	return true
 }
 
-// record runs the loop on a random input that meets the hypotheses.
-func (w *watcher) record(scale int) (r run, ok bool) {
-	w.start(&choices{random: w.random, scale: scale})
+// record runs the loop, if the inputs meet the hypotheses.
+func (w *watcher) record(inputs *choices) (r run, ok bool) {
+	w.start(inputs)
 	ok = w.try(func() {
 		hypotheses, conclusion, arguments := w.bind()
 		require(hypotheses > undecided)
@@ -111,7 +148,7 @@ func (w *watcher) record(scale int) (r run, ok bool) {
 			parts = append(parts, field(conclusion.args, 0))
 		}
 		require(len(parts) >= 3)
-		r = run{call: parts[1], claim: parts[2], guesses: parts[3:], states: w.states(parts[0])}
+		r = run{inputs: inputs, call: parts[1], claim: parts[2], guesses: parts[3:], states: w.states(parts[0])}
 	})
 	return r, ok && len(r.states) > 0
 }
@@ -132,23 +169,39 @@ func (w *watcher) at(claim *value, state []*value) *value {
 	return claim
 }
 
-// holding returns those of some guesses that hold in a state.
-func (w *watcher) holding(r run, state []*value, guesses []int) []int {
-	return slices.DeleteFunc(slices.Clone(guesses), func(i int) bool {
-		return !w.try(func() { require(i < len(r.guesses) && w.holds(w.at(r.guesses[i], state)) > undecided) })
-	})
+func (w *watcher) holdsIn(r run, state []*value, guess int) bool {
+	return w.try(func() { require(guess < len(r.guesses) && w.holds(w.at(r.guesses[guess], state)) > undecided) })
 }
 
-// observe looks at a state that is near one of a run's.
-func (w *watcher) observe(r run, guesses []int, framed bool) (o observation, ok bool) {
+// holding returns those of some guesses that hold in a state.
+func (w *watcher) holding(r run, state []*value, guesses []int) []int {
+	return slices.DeleteFunc(slices.Clone(guesses), func(i int) bool { return !w.holdsIn(r, state, i) })
+}
+
+// nearState returns a state that is near one of a run's, or one that is taken over to a run on other inputs.
+func (w *watcher) nearState() (r run, state []*value, ok bool) {
+	r = w.runs[w.random.IntN(len(w.runs))]
+	state, changes := slices.Clone(r.states[w.random.IntN(len(r.states))]), 1+w.random.IntN(3)
+	if w.random.IntN(4) == 0 {
+		r, ok = w.record(w.nearInputs(r))
+		if !ok {
+			return r, nil, false
+		}
+		changes--
+	}
 	w.start(&choices{random: w.random})
 	ok = w.try(func() {
-		state := slices.Clone(r.states[w.random.IntN(len(r.states))])
-		for range 1 + w.random.IntN(3) {
+		for range changes {
 			i := w.random.IntN(len(state))
 			state[i] = w.vary(w.expect(forallKind, w.at(r.call, state[:i])).domain(), state[i], r.states[w.random.IntN(len(r.states))][i])
 		}
-		require(!framed || len(w.holding(r, state, []int{0})) > 0)
+	})
+	return r, state, ok && (!w.framed || w.holdsIn(r, state, 0))
+}
+
+// observe looks at a state, and at the one after it.
+func (w *watcher) observe(r run, state []*value, guesses []int) (o observation, ok bool) {
+	ok = w.try(func() {
 		after := w.states(w.at(r.call, state))
 		o = observation{holds: w.holding(r, state, guesses), exits: len(after) < 2}
 		if o.exits {
@@ -158,6 +211,11 @@ func (w *watcher) observe(r run, guesses []int, framed bool) (o observation, ok 
 		}
 	})
 	return o, ok
+}
+
+// refutes reports whether an invariant holds in the state, and yet is lost in the next round or ends in a false claim.
+func (o observation) refutes(invariant []int) bool {
+	return includes(o.holds, invariant) && (o.exits && !o.claim || !o.exits && !includes(o.next, invariant))
 }
 
 // vary returns a value near v, or the other one, or any.
@@ -180,6 +238,9 @@ func (w *watcher) vary(t, v, other *value) *value {
 	case t.head.Name == "List" || t.head.Name == "Array":
 		elements := w.elements(v)
 		from := w.random.IntN(len(elements) + 1)
+		if luck == 2 { // a loop through a list only ever holds such a rest
+			return listOf(elements[from:])
+		}
 		to := min(from+w.random.IntN(2), len(elements))
 		fresh := []*value{w.input(field(t.args, 0), sized(4))}
 		return w.complete(listOf(slices.Replace(elements, from, to, fresh[:min(w.random.IntN(4), 1)]...)))
@@ -192,7 +253,7 @@ func includes(all, some []int) bool {
 }
 
 // choose drops the guesses that a round does not keep, as Houdini does, and then those that the claim can do without.
-// The first few are required.
+// The first few are required. A second set also has those that say something more.
 func choose(kept []int, seen []observation, required int) [][]int {
 	for size := -1; size != len(kept); {
 		size = len(kept)
@@ -203,18 +264,24 @@ func choose(kept []int, seen []observation, required int) [][]int {
 		}
 	}
 	suffices := func(invariant []int) bool {
-		return !slices.ContainsFunc(seen, func(o observation) bool {
-			return includes(o.holds, invariant) && (o.exits && !o.claim || !o.exits && !includes(o.next, invariant))
-		})
+		return !slices.ContainsFunc(seen, func(o observation) bool { return o.refutes(invariant) })
 	}
 	if len(seen) == 0 || !suffices(kept) {
 		return nil
 	}
-	least := slices.Clone(kept)
-	for i := len(least) - 1; i >= required; i-- {
-		if rest := slices.Delete(slices.Clone(least), i, i+1); suffices(rest) {
-			least = rest
+	least := without(kept, required, func(_ int, rest []int) bool { return suffices(rest) })
+	independent := without(kept, required, func(guess int, rest []int) bool {
+		return !slices.Contains(least, guess) && !slices.ContainsFunc(seen, func(o observation) bool { return includes(o.holds, rest) && !slices.Contains(o.holds, guess) })
+	})
+	return slices.CompactFunc([][]int{least, independent}, slices.Equal)
+}
+
+// without drops each guess that is needless beside the rest, the last first.
+func without(guesses []int, required int, needless func(guess int, rest []int) bool) []int {
+	for i := len(guesses) - 1; i >= required; i-- {
+		if rest := slices.Delete(slices.Clone(guesses), i, i+1); needless(guesses[i], rest) {
+			guesses = rest
 		}
 	}
-	return slices.CompactFunc([][]int{least, kept}, slices.Equal)
+	return guesses
 }

@@ -168,7 +168,11 @@ func (s scope) fill(t *term) text {
 		if own == loose && len(words) == 3 && slices.Contains(words, name) { // an infix operator
 			return s.value(t.args[index]).at(application)
 		}
-		return s.value(t.args[index]).at(atomic)
+		argument := s.value(t.args[index]).at(atomic)
+		if _, err := strconv.Atoi(argument); err == nil && strings.Contains(template, name+".") { // `2.pow` would not parse
+			return "(" + argument + " : " + t.args[index].sort.Text + ")"
+		}
+		return argument
 	})
 	return text{source, own}
 }

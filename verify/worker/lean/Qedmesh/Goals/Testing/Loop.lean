@@ -34,7 +34,7 @@ private def isLoop (name : Name) : MetaM Bool := isOwn name <&&> isRecursiveDefi
 
 /-- Whether a constant is a loop, or calls one. -/
 private partial def reachesLoop (name : Name) (depth : Nat := 3) : MetaM Bool := do
-  unless ← isOwn name do return false
+  unless ← isOwn name do return name == ``List.foldl || name == ``ForIn.forIn
   isLoop name <||> pure (depth > 0) <&&> (symbolsIn (← getEnv) (← getConstInfo name).value!).anyM (reachesLoop · (depth - 1))
 
 /-- Expands the `let`s of a term, and the wanted definitions that are not recursive. The state lists those. -/
