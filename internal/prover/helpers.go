@@ -33,6 +33,11 @@ type helperFact struct {
 	text string // its `have`, once it is proved
 }
 
+// isReplaced reports whether one of the facts says all that there is to know of a function.
+func isReplaced(function string, facts []helperFact) bool {
+	return slices.ContainsFunc(facts, func(fact helperFact) bool { return fact.Complete && fact.Function == function })
+}
+
 // helperFacts returns the guesses about the goal's functions that Lean can prove, each after those that it may use.
 func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 	var guesses []helperFact
@@ -45,8 +50,7 @@ func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 		if machine.Load(fact.Statement.Code) != nil {
 			break
 		}
-		isKnown := slices.ContainsFunc(proved, func(known helperFact) bool { return known.Complete && known.Function == fact.Function })
-		if isKnown || tries[fact.Name] >= triesPerFact {
+		if isReplaced(fact.Function, proved) || tries[fact.Name] >= triesPerFact {
 			continue
 		}
 		before := machine.Spent()

@@ -83,7 +83,7 @@ func whole(text string) proposal {
 	lines := strings.Split(text, "\n")
 	m := *tryPlan
 	m.setup, m.head, m.computed, m.sure = lines[:len(lines)-1], head{name: tacticName(lines[len(lines)-1])}, true, true
-	return proposal{moves: []move{m}}
+	return proposal{moves: []move{m}, settled: true}
 }
 
 // follower has Lean make the steps of a plan.

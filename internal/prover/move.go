@@ -22,6 +22,7 @@ type proposal struct {
 	moves    []move
 	later    []generator
 	hopeless bool // the goal is false
+	settled  bool // its one move is a proof, so nothing else need come first
 	// outranks, if set, picks the earlier moves that are mere guesses beside these.
 	// They lose most of their chance, as do the generators that have yet to be asked.
 	outranks func(move) bool

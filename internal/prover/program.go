@@ -29,31 +29,33 @@ var readings = map[string][]string{
 var bridges = map[string][]string{
 	"GetElem?.getElem!": entriesAsOptions,
 	"GetElem?.getElem?": entriesAsOptions,
-	"List.Pairwise":     {"List.pairwise_iff_getElem"},
 	"Membership.mem":    {"List.mem_iff_getElem", "Array.mem_iff_getElem"},
 	"List.take":         {"List.take_add_one", "List.take_of_length_le"},
 	"Array.take":        {"Array.extract_succ_right", "Array.extract_eq_self_of_le"},
 	"List.find?":        {"List.find?_eq_some_iff_getElem"},
 	"List.findIdx?":     {"List.findIdx?_eq_some_iff_getElem"},
 	"Array.find?":       {"Array.find?_eq_some_iff_getElem"},
-	"List.idxOf":        {"List.idxOf_lt_length_iff", "List.getElem_idxOf"},
 	"List.count":        {"List.count_eq_length_filter"},
-	"Int.toNat":         {"Int.emod_nonneg", "Int.emod_lt_of_pos"},
 }
 
 // entriesAsOptions let grind use what is known of `xs[i]?` where it meets `xs[i]`.
 var entriesAsOptions = []string{"= List.getElem_eq_getElem?_get", "= Array.getElem_eq_getElem?_get"}
 
+// byParts gives, for a constant of Lean's, the rewrites that take it apart, and that simp does not use by itself.
+var byParts = map[string][]string{
+	"List.Pairwise": {"List.pairwise_append"},
+	"List.Nodup":    {"List.nodup_append"},
+}
+
 // byIndex gives, for a constant of Lean's, the rewrites that say the same with indices.
 var byIndex = map[string][]string{
-	"GetElem?.getElem!": {"Array.getElem!_eq_getD"},
-	"List.Pairwise":     {"List.pairwise_iff_getElem"},
-	"List.find?":        {"List.find?_eq_some_iff_getElem"},
-	"List.findIdx?":     {"List.findIdx?_eq_some_iff_getElem"},
-	"Array.find?":       {"Array.find?_eq_some_iff_getElem"},
-	"List.zipIdx":       {"List.mem_zipIdx_iff_getElem?"},
-	"Array.all":         {"Array.all_iff_forall"},
-	"Array.any":         {"Array.any_iff_exists"},
+	"List.Pairwise": {"List.pairwise_iff_getElem", "Array.getElem_toList", "Array.length_toList"},
+	"List.find?":    {"List.find?_eq_some_iff_getElem"},
+	"List.findIdx?": {"List.findIdx?_eq_some_iff_getElem"},
+	"Array.find?":   {"Array.find?_eq_some_iff_getElem"},
+	"List.zipIdx":   {"List.mem_zipIdx_iff_getElem?"},
+	"Array.all":     {"Array.all_iff_forall"},
+	"Array.any":     {"Array.any_iff_exists"},
 }
 
 func lookUp(table map[string][]string, symbols []string) (facts []string) {
@@ -80,10 +82,15 @@ func withFacts(tactic string, facts ...[]string) string {
 // and then tries harder. If it is thorough, what is still left gets a search.
 func obligation(definitions, symbols []string, thorough bool) *lemma.Step {
 	const ample = "grind +lax (splits := 24) (ematch := 8) (gen := 12)"
-	bridging := lookUp(bridges, symbols)
-	harder := &lemma.Step{Quick: !thorough, Closers: []string{
-		withFacts("simp_all", definitions, lookUp(byIndex, symbols)) + " <;> " + withFacts(ample, bridging), withFacts(ample, definitions, bridging),
-	}}
+	bridging, indexed := lookUp(bridges, symbols), lookUp(byIndex, symbols)
+	harder := &lemma.Step{Quick: !thorough, Closers: []string{withFacts("simp_all", definitions, lookUp(byParts, symbols)) + " <;> grind"}}
+	if len(indexed) > 0 {
+		harder.Closers = append(harder.Closers, withFacts("simp only", indexed)+" at * <;> "+withFacts("grind +lax", definitions))
+	}
+	if slices.Contains(symbols, "GetElem?.getElem!") {
+		indexed = append(indexed, "Array.getElem!_eq_getD")
+	}
+	harder.Closers = append(harder.Closers, withFacts("simp_all", definitions, indexed)+" <;> "+withFacts(ample, bridging), withFacts(ample, definitions, bridging))
 	whole := &lemma.Step{Closers: []string{withFacts("grind +lax", definitions)}, Tactic: "apply And.intro"}
 	cases := &lemma.Step{Tactic: "split", Each: whole, Else: harder}
 	whole.Each, whole.Else = whole, &lemma.Step{Tactic: "apply Iff.intro", Each: whole, Else: cases}
@@ -117,17 +124,17 @@ func (g *goal) advanceBy(ctx context.Context, m move) (*goal, error) {
 // opened unfolds all the definitions without recursion, in the target and in the hypotheses, apart from those that facts replace.
 func (g *goal) opened(ctx context.Context, hypotheses []Hypothesis, facts []helperFact) (*goal, error) {
 	const maxRounds = 3
-	var places, rules, replaced []string
+	var places, rules []string
 	for _, h := range hypotheses {
 		places = append(places, h.Name)
 	}
 	for _, fact := range facts {
 		if fact.Complete {
-			rules, replaced = append(rules, fact.Name), append(replaced, fact.Function)
+			rules = append(rules, fact.Name)
 		}
 	}
 	for round := range maxRounds {
-		more := slices.Concat(namesWhere(g.Definitions, func(d Definition) bool { return !d.Recursive && !slices.Contains(replaced, d.Name) }), lookUp(readings, g.Symbols))
+		more := slices.Concat(namesWhere(g.Definitions, func(d Definition) bool { return !d.Recursive && !isReplaced(d.Name, facts) }), lookUp(readings, g.Symbols))
 		if round > 0 && isSubset(more, rules) {
 			break
 		}
@@ -184,20 +191,21 @@ func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) 
 		if s.root.proof != nil || err != nil {
 			return proposal{}, err
 		}
-		err = s.consult(ctx, g, generator{propose: func(ctx context.Context, g *goal) (proposal, error) { return g.finishProgram(ctx, withHelpers) }})
+		err = s.consult(ctx, g, generator{propose: func(ctx context.Context, g *goal) (proposal, error) { return g.finishProgram(ctx, facts) }})
 		_, g.rate = g.best()
 		return proposal{}, err
 	}
 }
 
-func (g *goal) finishProgram(ctx context.Context, hasFacts bool) (proposal, error) {
+func (g *goal) finishProgram(ctx context.Context, facts []helperFact) (proposal, error) {
 	const share = 2
 	f := g.search.follower(share)
 	var text string
 	var err error
-	if hasFacts || !g.hasLoop() {
+	if len(facts) > 0 || !g.hasLoop() {
 		var found *proof
-		found, err = f.step(ctx, g.path, *obligation(allNames(g.State), g.Symbols, false))
+		definitions := slices.DeleteFunc(allNames(g.State), func(name string) bool { return isReplaced(name, facts) })
+		found, err = f.step(ctx, g.path, *obligation(definitions, g.Symbols, false))
 		if found != nil {
 			text = found.String()
 		}

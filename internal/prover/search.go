@@ -175,6 +175,10 @@ func (s *search) consult(ctx context.Context, g *goal, generator generator) erro
 	for _, m := range p.moves {
 		s.propose(g, m)
 	}
+	if last := len(g.options) - 1; p.settled && !s.presumedWrongly && tryPlan.Chance > 0 {
+		s.presume(g, g.options[last])
+		g.options = g.options[:last]
+	}
 	for _, later := range p.later {
 		g.options = append(g.options, option{generator: &later})
 	}

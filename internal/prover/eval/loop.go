@@ -19,7 +19,7 @@ type Loop struct {
 
 // run is the states that the loop goes through on one input.
 type run struct {
-	inputs      *choices
+	inputs      choices
 	call, claim *value
 	guesses     []*value
 	states      [][]*value
@@ -143,12 +143,13 @@ func (w *watcher) record(inputs *choices) (r run, ok bool) {
 		hypotheses, conclusion, arguments := w.bind()
 		require(hypotheses > undecided)
 		w.completeAll(arguments)
+		made := choices{tape: slices.Clone(inputs.tape[:inputs.read]), scale: inputs.scale}
 		var parts []*value
 		for ; w.expect(typeKind, conclusion).head.Name == "And"; conclusion = field(conclusion.args, 1) {
 			parts = append(parts, field(conclusion.args, 0))
 		}
 		require(len(parts) >= 3)
-		r = run{inputs: inputs, call: parts[1], claim: parts[2], guesses: parts[3:], states: w.states(parts[0])}
+		r = run{inputs: made, call: parts[1], claim: parts[2], guesses: parts[3:], states: w.states(parts[0])}
 	})
 	return r, ok && len(r.states) > 0
 }
