@@ -26,8 +26,9 @@ type loop struct {
 	Claim   string   `json:"claim"`   // the goal, with that call
 	Guesses []string `json:"guesses"`
 	// Walk names, if the loop goes through a list, the entries so far, the next one, and the rest. Step then unfolds one round.
-	Walk []string `json:"walk"`
-	Step string   `json:"step"`
+	Walk    []string `json:"walk"`
+	Step    string   `json:"step"`
+	OfArray bool     `json:"ofArray"` // that list is an array's
 	// Opened names the definitions that lie between the goal and the loop, and Definitions the others that it rests on.
 	Opened      []string `json:"opened"`
 	Definitions []string `json:"definitions"`
@@ -119,7 +120,11 @@ func (l loop) walk(frame, ih string, symbols []string, thorough bool) lemma.Step
 	if slices.ContainsFunc(symbols, func(symbol string) bool {
 		return strings.HasPrefix(symbol, "GetElem") || strings.HasPrefix(symbol, "List.range")
 	}) {
-		setup += fmt.Sprintf("\nhave := (congrArg (·[%s.length]?) %s).trans (List.getElem?_append_right (Nat.le_refl _))", done, frame)
+		entry := fmt.Sprintf("(congrArg (·[%s.length]?) %s).trans (List.getElem?_append_right (Nat.le_refl _))", done, frame)
+		if l.OfArray {
+			entry = "Array.getElem?_toList.symm.trans <| " + entry
+		}
+		setup += "\nhave := " + entry
 	}
 	branch := &lemma.Step{Tactic: "apply " + ih, Each: claim}
 	branch.Else = &lemma.Step{Tactic: "split", Each: branch, Else: &lemma.Step{Tactic: "clear " + ih, Each: claim}}

@@ -82,6 +82,32 @@ private def observers (statements : Array Expr) (type : Expr) (own : Name) : Met
       unless found.contains observer do found := found.push observer
   return found.take 3
 
+/-- What a function's body tests of `index`, without calling the function, the outermost first. -/
+private def testsIn (function : Name) (body index : Expr) : MetaM (Array Expr) := do
+  let mut tests := #[]
+  for part in ← closedParts (← withoutBoundProofs body) (·.isApp) do
+    match part.getAppFnArgs with
+    | (``ite, #[_, condition, _, _, _]) | (``dite, #[_, condition, _, _, _]) => tests := tests.push condition
+    | (``or, #[left, _]) | (``and, #[left, _]) => tests := tests.push (← mkEq left (toExpr true))
+    | _ => pure ()
+  return tests.filter fun test => index.occurs test && (test.find? (·.isConstOf function)).isNone
+
+/-- That a function which counts up or down tells whether some index passes one of its tests, or every one does. -/
+private def scans (call : Expr) (parameters : Array Expr) : MetaM (Array Guess) := do
+  let function := call.getAppFn.constName!
+  let mut guesses := #[]
+  for counter in ← ofType Nat.mkType parameters do
+    guesses := guesses ++ (← withLocalDeclD ((← getLCtx).getUnusedName `k) Nat.mkType fun k => do
+      let testsAt (value : Expr) : MetaM (Array Expr) := do testsIn function (← bodyOf (call.replaceFVar counter value)) k
+      let over (range tests : Array Expr) : MetaM (Array Guess) := (tests.flatMap fun test => #[test, mkNot test]).flatMapM fun test => do
+        let some_ ← mkAppM ``Exists #[← mkLambdaFVars #[k] (range.foldr mkAnd test)]
+        let every ← mkForallFVars #[k] (← mkArrowN range test)
+        #[some_, every].mapM fun claim => return { topic := "iff", claim := mkIff (← mkEq call (toExpr true)) claim, complete := true }
+      let upward ← testsAt k
+      let some limit := upward[0]? | over #[← mkLT k counter] (← testsAt (mkNatAdd k (mkNatLit 1)))
+      over #[if limit.isAppOf ``LT.lt || limit.isAppOf ``LE.le then limit else mkNot limit, ← mkLE counter k] (upward.extract 1))
+  return guesses
+
 /-- Runs `next` on the guesses about a call, and the variables that they may have beside its parameters. -/
 private def withGuesses (statements : Array Expr) (call : Expr) (parameters : Array Expr) (next : Array Expr → Array Guess → MetaM α) : MetaM α := do
   let result ← whnfR (← inferType call)
@@ -89,6 +115,7 @@ private def withGuesses (statements : Array Expr) (call : Expr) (parameters : Ar
   withLocalDeclD ((← getLCtx).getUnusedName `a) (if isList then result.appArg! else result) fun a => do
     let (terms, givens) := (← plainTerms parameters result, ← ofType result parameters)
     let mut guesses : Array Guess ← terms.mapM fun term => return { topic := "eq", claim := ← mkEq call term, complete := true }
+    if result.isConstOf ``Bool && (← isRecursiveDefinition call.getAppFn.constName!) then guesses := guesses ++ (← scans call parameters)
     let mut views ← if [``Nat, ``Int, ``Bool].any result.isConstOf then pure #[] else observers statements result call.getAppFn.constName!
     if isList then
       for (topic, view) in [("length", fun x => mkAppM ``List.length #[x]), ("mem", fun x => mkAppM ``Membership.mem #[x, a]), ("count", fun x => mkAppM ``List.count #[a, x])].reverse do

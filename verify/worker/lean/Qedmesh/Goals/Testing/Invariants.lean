@@ -86,12 +86,13 @@ private def soFar (i : Ingredients) (counters sequences : Array Expr) (e : Expr)
     | (``Array.toList, #[_, array]) => all := all.push (swap array (← mkAppM ``List.toArray #[done]) (swap whole done))
     | (``List.range, #[count]) | (``List.range', #[_, count, _]) => all := all.push (swap count length)
     | _ => pure ()
-  else
+  if i.walk?.all fun walk => walk.whole.isAppOf ``List.range || walk.whole.isAppOf ``List.range' then
     for sequence in sequences do
       for counter in counters do
         all := all.push (swap sequence (← onSequence ``List.take ``Array.take sequence #[counter]))
-    for bound in ← (i.fixed ++ i.initial).filterM fun x => pure x.isFVar <&&> hasType ``Nat x do
-      all := all ++ counters.map (swap bound ·)
+  let numbers ← (i.fixed ++ i.initial).filterM fun x => pure x.isFVar <&&> hasType ``Nat x
+  for bound in numbers ++ (← sequences.mapM lengthOf) do
+    all := all ++ counters.map (swap bound ·)
   return all.filter (· != e)
 
 /-- What is wanted of the result, of a state variable in its place, and of the entries before or after a counter. -/
@@ -106,6 +107,10 @@ private def guessFromGoal (i : Ingredients) (parts counters sequences : Array Ex
       for counter in counters do
         guess (between none counter (pure <| claim.bindingBody!.instantiate1 ·))
         guess (between counter none (pure <| claim.bindingBody!.instantiate1 ·))
+        guess <| between none none fun j => do -- of the entries that have been written
+          let body := claim.bindingBody!.instantiate1 j
+          let some written := body.find? fun part => part.isAppOfArity ``getElem! 8 && part.appFn!.appArg! == holder && part.appArg! != j | failure
+          mkArrow (← mkLT written.appArg! counter) body
   for whole in ← closedParts (i.wanted i.result) fun part => (part.isApp || part.isFVar) && part.hasFVar && !i.result.occurs part do
     for holder in ← parts.filterM (alike whole ·) do
       for start in ← soFar i counters sequences whole do
@@ -133,11 +138,14 @@ private def guessFromEntries (i : Ingredients) (walk : Walk) (parts : Array Expr
       guess (mkAppM ``List.Nodup #[part])
       guess do mkForallFVars #[walk.next] (mkIff (← mkAppM ``Membership.mem #[part, walk.next]) (← mkAppM ``Membership.mem #[walk.done, walk.next]))
 
+/-- Writes each `xs[i]` as `xs[i]!`, which needs no proof. -/
+def withoutBoundProofs (e : Expr) : MetaM Expr := Meta.transform e (post := fun e => do
+  let (``getElem, #[_, _, _, _, _, sequence, index, _]) := e.getAppFnArgs | return .done e
+  return .done (← try entry sequence index catch _ => pure e))
+
 /-- That the rounds so far have all taken the same branch. -/
 private def guessFromBranches (i : Ingredients) (counters : Array Expr) : GuessM Unit := do
-  let body ← Meta.transform i.body (post := fun e => do
-    let (``getElem, #[_, _, _, _, _, sequence, index, _]) := e.getAppFnArgs | return .done e
-    return .done (← try entry sequence index catch _ => pure e))
+  let body ← withoutBoundProofs i.body
   let branches ← IO.mkRef #[]
   body.forEach fun part => do if part.isIte || part.isDIte then branches.modify (·.push part.getAppArgs[1]!)
   let changes (e : Expr) := i.state.any (·.occurs e)

@@ -13,6 +13,7 @@ structure Loop where
   arity : Nat
   changing : Array Nat
   framed : Bool
+  ofArray : Bool
   binders : Array String
   state : Array String
   walk : Array String
@@ -96,7 +97,7 @@ private def start? (call : Expr) : MetaM (Option Start) := do
   return some { call, changing, function, arity := arguments.size, watched := changing }
 
 /-- The body of a loop in a state, with its `let`s and decided `match`es reduced. -/
-private def bodyOf (call : Expr) : MetaM Expr := do
+def bodyOf (call : Expr) : MetaM Expr := do
   Meta.transform ((← unfolded? call).getD call) (pre := fun e => do
     if let .letE _ _ value body _ := e then return .visit (body.instantiate1 value)
     if e.isHeadBetaTarget then return .visit e.headBeta
@@ -167,7 +168,7 @@ def loop? (goal : MVarId) : MetaM (Option Loop) := goal.withContext do
       let others ← (expanded.foldl (fun found e => symbolsIn env e found) #[]).filterM fun name => pure (name != start.function) <&&> isLoop name
       return some {
         statement, changing := start.watched, function := toString start.function, arity := start.arity
-        framed := walk?.isSome
+        framed := walk?.isSome, ofArray := walk?.any (·.whole.isAppOf ``Array.toList)
         binders := ← (state ++ (walk?.map (·.done)).toArray).mapM fun x => return s!"({← source x} : {← source (← inferType x)})"
         state := ← state.mapM source, initial := ← initial.mapM source, call := ← source call, claim := ← source claim, guesses := guessed.map (·.2)
         walk := ← walk?.toArray.flatMapM fun walk => #[walk.done, walk.next, walk.rest].mapM source
