@@ -26,9 +26,11 @@ type loop struct {
 	Claim   string   `json:"claim"`   // the goal, with that call
 	Guesses []string `json:"guesses"`
 	// Walk names, if the loop goes through a list, the entries so far, the next one, and the rest. Step then unfolds one round.
-	Walk    []string `json:"walk"`
-	Step    string   `json:"step"`
-	OfArray bool     `json:"ofArray"` // that list is an array's
+	Walk  []string `json:"walk"`
+	Step  string   `json:"step"`
+	Whole string   `json:"whole"` // the function that makes that list, if any
+	// Branches are the conditions in the body of a `for` loop, which `split` does not reach.
+	Branches []string `json:"branches"`
 	// Opened names the definitions that lie between the goal and the loop, and Definitions the others that it rests on.
 	Opened      []string `json:"opened"`
 	Definitions []string `json:"definitions"`
@@ -92,7 +94,7 @@ func (l loop) plan(invariant []int, names namer, thorough bool) lemma.Plan {
 	}
 	ih, claim := names.fresh("ih"), obligation(l.Definitions, symbols, thorough)
 	rounds := lemma.Step{Tactic: "fun_induction " + l.Call, Each: &lemma.Step{
-		Closers: claim.Closers, Tactic: fmt.Sprintf("rename_i %s\napply %[1]s", ih), Each: claim, Else: &lemma.Step{Tactic: claim.Tactic, Each: claim, Else: claim.Else},
+		Closers: claim.Closers, Tactic: fmt.Sprintf("rename_i %s\napply %[1]s <;> clear %[1]s", ih), Each: claim, Else: &lemma.Step{Tactic: claim.Tactic, Each: claim, Else: claim.Else},
 	}}
 	if len(l.Walk) == 3 && len(premises) > 0 {
 		rounds, use = l.walk(premises[0], ih, symbols, thorough), use+" []"
@@ -117,17 +119,24 @@ func (l loop) walk(frame, ih string, symbols []string, thorough bool) lemma.Step
 		further = "fun " + others + " => " + further
 	}
 	setup := "replace " + ih + " := " + further
-	if slices.ContainsFunc(symbols, func(symbol string) bool {
-		return strings.HasPrefix(symbol, "GetElem") || strings.HasPrefix(symbol, "List.range")
-	}) {
+	isRange := l.Whole == "List.range" || l.Whole == "List.range'"
+	if isRange || slices.ContainsFunc(symbols, func(symbol string) bool { return strings.HasPrefix(symbol, "GetElem") }) {
 		entry := fmt.Sprintf("(congrArg (·[%s.length]?) %s).trans (List.getElem?_append_right (Nat.le_refl _))", done, frame)
-		if l.OfArray {
+		if l.Whole == "Array.toList" {
 			entry = "Array.getElem?_toList.symm.trans <| " + entry
 		}
 		setup += "\nhave := " + entry
+		if isRange {
+			setup += "\nsimp [List.getElem?_eq_some_iff] at this"
+		}
 	}
-	branch := &lemma.Step{Tactic: "apply " + ih, Each: claim}
+	branch := &lemma.Step{Tactic: fmt.Sprintf("apply %s <;> clear %[1]s", ih), Each: claim}
 	branch.Else = &lemma.Step{Tactic: "split", Each: branch, Else: &lemma.Step{Tactic: "clear " + ih, Each: claim}}
+	round := branch
+	for i, condition := range slices.Backward(l.Branches) {
+		tactic := fmt.Sprintf("by_cases branch%d : %s <;> simp only [branch%[1]d, ↓reduceIte, pure_bind]", i, condition)
+		round = &lemma.Step{Tactic: tactic, Each: round, Else: round}
+	}
 	last := l.Definitions
 	if !strings.HasPrefix(l.Step, "List.") {
 		last = append(slices.Clone(last), l.Step)
@@ -137,7 +146,7 @@ func (l loop) walk(frame, ih string, symbols []string, thorough bool) lemma.Step
 		Arms:   []string{"nil", strings.Join([]string{"cons", next, rest, ih}, " ")},
 		Cases: []lemma.Step{
 			{Closers: []string{withFacts("simp_all", last)}, Tactic: fmt.Sprintf("rw [List.append_nil] at %s\nsubst %s", frame, done), Each: obligation(last, symbols, thorough)},
-			{Tactic: setup + "\nsimp only [" + l.Step + "]", Each: branch},
+			{Tactic: setup + "\nsimp only [" + l.Step + "]", Each: round},
 		},
 	}
 }

@@ -205,7 +205,7 @@ func (g *goal) finishProgram(ctx context.Context, facts []helperFact) (proposal,
 	if len(facts) > 0 || !g.hasLoop() {
 		var found *proof
 		definitions := slices.DeleteFunc(allNames(g.State), func(name string) bool { return isReplaced(name, facts) })
-		found, err = f.step(ctx, g.path, *obligation(definitions, g.Symbols, false))
+		found, err = f.step(ctx, g.path, *obligation(definitions, g.Symbols, len(facts) > 0))
 		if found != nil {
 			text = found.String()
 		}

@@ -29,3 +29,8 @@ func TestFalseStatementsAreRefuted(t *testing.T) {
 		assert.Equal(t, smallest, results[name].Counterexample)
 	}
 }
+
+func TestLoopsAreProvedFromGuessedInvariants(t *testing.T) {
+	t.Parallel()
+	provertest.RequireProved(t, "Loops", provertest.SearchAll(t, "Loops"))
+}

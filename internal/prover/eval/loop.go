@@ -70,9 +70,10 @@ func (m *Machine) Invariants(loop Loop, effort Steps) [][]int {
 			continue
 		}
 		if o, ok := w.observe(r, state, chosen[0]); ok && o.refutes(chosen[0]) {
-			if o, ok := w.observe(r, state, kept); ok {
-				seen = append(seen, o)
-				chosen = choose(kept, seen, tagOf(loop.Framed))
+			o, ok := w.observe(r, state, kept)
+			// A state that rules out every set more likely shows that a quantifier was only sampled.
+			if better := choose(kept, append(seen, o), tagOf(loop.Framed)); ok && better != nil {
+				seen, chosen = append(seen, o), better
 			}
 		}
 	}
@@ -256,6 +257,7 @@ func includes(all, some []int) bool {
 // choose drops the guesses that a round does not keep, as Houdini does, and then those that the claim can do without.
 // The first few are required. A second set also has those that say something more.
 func choose(kept []int, seen []observation, required int) [][]int {
+	kept = slices.Clone(kept)
 	for size := -1; size != len(kept); {
 		size = len(kept)
 		for _, o := range seen {

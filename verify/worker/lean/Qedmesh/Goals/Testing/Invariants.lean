@@ -13,6 +13,10 @@ structure Walk where
   /-- The head of `rest`, as the loop's body knows it. -/
   next : Expr
 
+/-- Whether it goes through the numbers from zero. -/
+private def Walk.counts (walk : Walk) : Bool :=
+  walk.whole.isAppOf ``List.range || walk.whole.isAppOfArity ``List.range' 3 && (walk.whole.getArg! 0).nat? == some 0
+
 /-- What the guesses are made from. -/
 structure Ingredients where
   /-- The loop's changing arguments, as variables, and what they are at first. -/
@@ -86,7 +90,7 @@ private def soFar (i : Ingredients) (counters sequences : Array Expr) (e : Expr)
     | (``Array.toList, #[_, array]) => all := all.push (swap array (← mkAppM ``List.toArray #[done]) (swap whole done))
     | (``List.range, #[count]) | (``List.range', #[_, count, _]) => all := all.push (swap count length)
     | _ => pure ()
-  if i.walk?.all fun walk => walk.whole.isAppOf ``List.range || walk.whole.isAppOf ``List.range' then
+  if i.walk?.all (·.counts) then
     for sequence in sequences do
       for counter in counters do
         all := all.push (swap sequence (← onSequence ``List.take ``Array.take sequence #[counter]))
@@ -123,7 +127,9 @@ private def guessFromGoal (i : Ingredients) (parts counters sequences : Array Ex
 
 /-- How the state relates to the entries that the loop has been through. -/
 private def guessFromEntries (i : Ingredients) (walk : Walk) (parts : Array Expr) : GuessM Unit := do
-  let ofEach (claim : Expr) : MetaM Expr := do mkForallFVars #[walk.next] (← mkArrow (← mkAppM ``Membership.mem #[walk.done, walk.next]) claim)
+  let ofEach (claim : Expr) : MetaM Expr := do
+    let isDone ← if walk.counts then mkLT walk.next (← lengthOf walk.done) else mkAppM ``Membership.mem #[walk.done, walk.next]
+    mkForallFVars #[walk.next] (← mkArrow isDone claim)
   for branch in ← closedParts i.body fun part => part.isIte || part.isDIte do
     let condition := branch.getArg! 1
     if walk.next.occurs condition && !walk.rest.occurs condition then

@@ -13,11 +13,12 @@ structure Loop where
   arity : Nat
   changing : Array Nat
   framed : Bool
-  ofArray : Bool
+  whole : String
   binders : Array String
   state : Array String
   walk : Array String
   step : String
+  branches : Array String
   symbols : Array String
   initial : Array String
   call : String
@@ -166,9 +167,11 @@ def loop? (goal : MVarId) : MetaM (Option Loop) := goal.withContext do
       let all ← mkForallFVars (← relevantLocals goal) (parts.foldr mkAnd (mkConst ``True) |> mkAnd (← mkEq start.call start.call))
       let some statement ← statement? (← IO.mkRef ({} : Writer)) (atLowestTypes (← instantiateMVars all)) | return none
       let others ← (expanded.foldl (fun found e => symbolsIn env e found) #[]).filterM fun name => pure (name != start.function) <&&> isLoop name
+      let branches ← if call.isAppOf ``ForIn.forIn then closedParts body (·.isIte) else pure #[]
       return some {
+        branches := ← (branches.take 3).mapM (source <| ·.getArg! 1)
         statement, changing := start.watched, function := toString start.function, arity := start.arity
-        framed := walk?.isSome, ofArray := walk?.any (·.whole.isAppOf ``Array.toList)
+        framed := walk?.isSome, whole := (walk?.bind (·.whole.getAppFn.constName?)).elim "" toString
         binders := ← (state ++ (walk?.map (·.done)).toArray).mapM fun x => return s!"({← source x} : {← source (← inferType x)})"
         state := ← state.mapM source, initial := ← initial.mapM source, call := ← source call, claim := ← source claim, guesses := guessed.map (·.2)
         walk := ← walk?.toArray.flatMapM fun walk => #[walk.done, walk.next, walk.rest].mapM source
