@@ -185,6 +185,9 @@ func (m *Machine) forall(t *value, body func(*value) *value, test func(*value) t
 			break
 		}
 	}
+	if result == likely && test(body(unknown())) == yes { // the value makes no difference
+		return yes
+	}
 	return result
 }
 

@@ -111,3 +111,4 @@ theorem far (a : Nat) (h : 1000 < a) : a % 7 ≠ 0 := by sorry
 theorem long (xs : List Nat) (h : 8 < xs.length) : xs.sum ≠ 1 := by sorry
 theorem monotone (f : Nat → Nat) : f 0 ≤ f 1 := by sorry
 theorem well_founded (n : Nat) : halvings n 0 < 3 := by sorry
+theorem beside_a_witness (xs : List Nat) (n : Nat) : ∃ k, k * k ≠ n ∧ n ∈ xs := by sorry
