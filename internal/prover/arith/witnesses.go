@@ -74,7 +74,7 @@ func exactWitnesses(g Goal) []result {
 	case e.body.Op == Eq && !slices.ContainsFunc(chosen, isTruncated):
 		return one("witness", Closes, witnesses{chosen, g.identity(body)})
 	}
-	return one("witness", Splits, witnesses{values: chosen})
+	return append(residueWitnesses(e), one("witness", Splits, witnesses{values: chosen})...)
 }
 
 func isTruncated(t *Term) bool { return t.Op == Sub && t.Sort == Nat }

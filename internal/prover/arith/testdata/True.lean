@@ -24,6 +24,7 @@ theorem obstruction (x y : Int) : x ^ 2 - 5 * y ^ 2 ≠ 2 := by sorry
 theorem odd_product (a b : Int) (ha : IsOdd a) (hb : IsOdd b) : IsOdd (a * b) := by sorry
 theorem square_root (n : Nat) : ∃ k, n * (n + 2) * (n + 4) * (n + 6) + 16 = k ^ 2 := by sorry
 theorem euclid : ∃ x y : Int, 1001 * x + 1728 * y = 1 := by sorry
+theorem stamps (n : Nat) (h : 18 ≤ n) : ∃ a b, n = 4 * a + 7 * b := by sorry
 theorem small_witness : ∃ a b : Nat, 0 < a ∧ a < b ∧ a ^ 2 + b ^ 2 = 169 := by sorry
 theorem truncated (n : Nat) : 2 * pentagonalSum n = n ^ 2 * (n + 1) := by sorry
 theorem two_shifts (m n : Nat) (hm : 0 < m) (hn : 0 < n) : 2 ^ (m - 1) * 2 ^ (n - 1) * 4 = 2 ^ m * 2 ^ n := by sorry
