@@ -62,6 +62,9 @@ func (d *discovery) next(ctx context.Context, s *search, round lemma.Round) (pro
 	}
 	before := d.prover.Spent()
 	round.Effort = min(round.Effort, s.budget/4)
+	if s.root.isAboutNumbers() { // arithmetic and the library need the time more
+		round.Effort = min(round.Effort, s.budget/40)
+	}
 	var plan *lemma.Plan
 	err := compute(ctx, func(pause func()) {
 		d.prover.PauseWith(pause)
@@ -76,6 +79,11 @@ func (d *discovery) next(ctx context.Context, s *search, round lemma.Round) (pro
 		return proposal{}, err
 	}
 	return whole(text), err
+}
+
+// isAboutNumbers reports whether all the variables are Lean's own numbers.
+func (s State) isAboutNumbers() bool {
+	return !slices.ContainsFunc(s.Variables, func(v Variable) bool { return !v.Proof && v.Type != "Nat" && v.Type != "Int" }) && !s.needsIntro()
 }
 
 // whole proposes a proof whose every step Lean has seen.
@@ -150,6 +158,9 @@ func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*
 		}
 		if outcome.Status == project.Closed && !reliesOnAHole(outcome) {
 			return &proof{move: m}, nil
+		}
+		if step.Rising && outcome.Status == project.Limited {
+			break
 		}
 	}
 	if step.Quick {

@@ -83,7 +83,7 @@ func withFacts(tactic string, facts ...[]string) string {
 func obligation(definitions, symbols []string, thorough bool) *lemma.Step {
 	const ample = "grind +lax (splits := 24) (ematch := 8) (gen := 12)"
 	bridging, indexed := lookUp(bridges, symbols), lookUp(byIndex, symbols)
-	harder := &lemma.Step{Quick: !thorough, Closers: []string{withFacts("simp_all", definitions, lookUp(byParts, symbols)) + " <;> grind"}}
+	harder := &lemma.Step{Quick: !thorough, Rising: true, Closers: []string{withFacts("simp_all", definitions, lookUp(byParts, symbols)) + " <;> grind"}}
 	if len(indexed) > 0 {
 		harder.Closers = append(harder.Closers, withFacts("simp only", indexed)+" at * <;> "+withFacts("grind +lax", definitions))
 	}

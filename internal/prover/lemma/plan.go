@@ -28,6 +28,8 @@ type Step struct {
 	Each    *Step // if set, stands for all the cases, however many
 	Else    *Step // if set, takes over where the tactic does not apply
 	Quick   bool  // if the closers fail, the leaf is not worth a search
+	// Rising says that each closer does more than the one before, so that none is tried after one that ran out.
+	Rising bool
 }
 
 // planner writes proofs as tactics.
