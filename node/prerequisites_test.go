@@ -115,10 +115,10 @@ func TestABlockedGoalSaysWhatBecameOfItsBlocker(t *testing.T) {
 	o.hear(o.proof("ann", blocker), o.refutation("ann", wrong))
 	require.Empty(t, o.attempting())
 	for task, reason := range map[string]string{
-		"waiting": "it leans on blocker, whose proof must be applied first",
-		"doomed":  "it leans on wrong, which is false",
-		"lost":    "it leans on nowhere, but there is no such goal",
-		"y":       "it leans on x, but the goals need each other",
+		"waiting": "it depends on blocker, whose proof must be applied first",
+		"doomed":  "it depends on wrong, which is false",
+		"lost":    "it depends on nowhere, but there is no such goal",
+		"y":       "it depends on x, but the goals need each other",
 	} {
 		require.Equal(t, reason, o.story(hole(task)).Reason)
 	}

@@ -154,7 +154,7 @@ func browseGoals(page *tab) {
 	page.visit("Graph")
 	page.see(".box[data-state=claimed]", "reserved")
 	page.press(".box[data-state=blocked]", "next_gt")
-	page.see(".heading", "leans on Work.A:reserved")
+	page.see(".heading", "depends on Work.A:reserved")
 }
 
 func browseMesh(page *tab) {

@@ -11,6 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -84,7 +85,10 @@ func block(label, text string) {
 func describeEvent(event node.StoryEvent) string {
 	told := cmp.Or(event.Agent, event.Author.Short()) + " " + string(event.Did)
 	if event.Lane != "" {
-		spent := event.Spent.Round(time.Millisecond).String()
+		spent := usertext.Duration(event.Spent.Round(100 * time.Millisecond))
+		if event.Spent < time.Second {
+			spent = usertext.Duration(event.Spent.Round(time.Millisecond))
+		}
 		if event.Did == node.DidFail { // a failure states its budget, which it may not have used up
 			spent = "within " + spent
 		}

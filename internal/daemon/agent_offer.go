@@ -95,7 +95,7 @@ func (d *Daemon) recordOffer(ctx context.Context, caller node.Caller, goal *node
 	}
 	switch {
 	case goal.State.Solved():
-		answer.Reason = string(goal.Task) + " was proved already, and the earlier proof leads"
+		answer.Reason = string(goal.Task) + " was proved already, and the earlier proof is kept"
 	case reply.Late:
 		answer.Reason = "the goal is strict and you have no lease, so this is kept as late evidence; it counts once the anchor admits it, which `take` asks for"
 	case result.Kind != node.ResultProof:

@@ -36,7 +36,7 @@ func TestEveryRefusalSaysWhyAndWhoHolds(t *testing.T) {
 			r.amend(func(p *anchor.Policy) { p.PerActor, p.Competitions = 1, map[crdt.Task]int{goal: 2} })
 			r.expect("", "bob", on(otherGoal, asPerson))
 		}},
-		{anchor.Blocked, "it leans on", set(func(g *anchor.Goal) { g.Blocked = "it leans on M:other" })},
+		{anchor.Blocked, "it depends on", set(func(g *anchor.Goal) { g.Blocked = "it depends on M:other" })},
 		{anchor.Done, "already proved", set(func(g *anchor.Goal) { g.Done = "already proved" })},
 		{anchor.Stale, "update the checkout", set(func(g *anchor.Goal) { g.Binding = crdt.Hash{} })},
 		{anchor.UnknownGoal, "has no goal", set(func(g *anchor.Goal) { g.Gone = true })},

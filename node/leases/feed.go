@@ -68,7 +68,7 @@ func (f *Feed) Flush() {
 func (f *Feed) appendIfNew(news []anchor.Goal, g *goals.Goal) []anchor.Goal {
 	facts := anchor.Goal{Subject: g.Subject, Blocked: g.Unfillable}
 	if g.Blocker != "" {
-		facts.Blocked = cmp.Or(facts.Blocked, "it leans on "+string(g.Blocker))
+		facts.Blocked = cmp.Or(facts.Blocked, "it depends on "+string(g.Blocker))
 	}
 	switch {
 	case g.Leader != nil:

@@ -113,7 +113,7 @@ func (v *View) whyBlocked(g *goals.Goal) string {
 	case g.Blocker == "":
 		return g.Unfillable
 	}
-	reason := "it leans on " + string(g.Blocker)
+	reason := "it depends on " + string(g.Blocker)
 	if refusal := v.graph.Refusal(g.Task, g.Blocker); refusal != nil {
 		return fmt.Sprintf("%s, but %v", reason, refusal)
 	}

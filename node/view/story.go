@@ -127,7 +127,7 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 	void := v.offers.FalseParts(proof.Verdict.Parts)
 	switch {
 	case proof.Late:
-		return "late evidence, from a fenced attempt"
+		return "it came after its lease had ended"
 	case proof.Verdict.Finding.Rejected():
 		return "rejected here: " + proof.Verdict.Reason
 	case g == nil:
@@ -135,7 +135,7 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 	case proof.Subject != g.Subject:
 		return "of another statement"
 	case isReduction(g, offer):
-		return "from open lemmas; judged here, and works in place"
+		return "checked here, but it uses lemmas that are still open"
 	case v.offers.WhyVoid(offer.Body) != "":
 		return "void, since " + v.offers.WhyVoid(offer.Body)
 	case len(proof.Verdict.Assumed) > 0 && len(proof.Verdict.Restatements) > 0:
@@ -143,19 +143,19 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 	case len(void) > 0:
 		return fmt.Sprintf("void, since its part %s is false: %s", void[0].Subject.Task, void[0].Statement)
 	case proof.Leads && offer.Kind.IsSketch():
-		return "stands; checked here"
+		return "checked here, and in use"
 	case proof.Leads && offer.Kind == crdt.KindRefutation:
-		return "judged here"
+		return "checked here"
 	case offer.Kind.IsSketch() && proof.Verdict.Finding.Accepted():
 		return "checked here, but no longer needed"
 	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
-		return "leads; judged here, and works in place"
+		return "checked here, and it compiles in your file"
 	case proof.Leads:
-		return "leads; judged here"
+		return "checked here by the kernel, but not yet in your file"
 	case g.Leader != nil:
-		return "another proof leads"
+		return "another proof was chosen"
 	case offer.Kind.IsSketch() && g.Split.Sketch != nil:
-		return "another sketch stands"
+		return "another sketch is in use"
 	case !v.offers.UsesAccepted(g, offer):
 		return "waits for a lemma that is not proved here"
 	}

@@ -53,7 +53,7 @@ func whyUnusable(file *lake.File) string {
 	case len(file.Goals) != 1:
 		return fmt.Sprintf("%s has %d holes, and a proof fills exactly one", file.Path, len(file.Goals))
 	case file.Goals[0].Blocker != "":
-		return fmt.Sprintf("it leans on %s, which is not proved", file.Goals[0].Blocker)
+		return fmt.Sprintf("it depends on %s, which is not proved", file.Goals[0].Blocker)
 	}
 	return file.Goals[0].Unfillable
 }

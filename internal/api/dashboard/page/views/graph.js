@@ -16,7 +16,7 @@ export function draw(page) {
     heading("Prerequisites", "An arrow leads from a goal to one that needs it, so work flows from left to right."),
     groups.length
       ? h("div.groups", groups)
-      : h("div.card", empty("No goal waits for another", prose("Arrows appear when a goal leans on another `sorry`, or is split into parts."))),
+      : h("div.card", empty("No goal waits for another", prose("Arrows appear when a goal depends on another `sorry`, or is split into parts."))),
     pager(page, (to) => href("graph", { page: to })),
     page.alone > 0 && groups.length > 0 && h("p.note", `Not drawn: ${count(page.alone, "goal")} with no link to any other.`),
   ];
