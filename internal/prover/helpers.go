@@ -1,7 +1,6 @@
 package prover
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -53,13 +52,9 @@ func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 		if isReplaced(fact.Function, proved) || tries[fact.Name] >= triesPerFact {
 			continue
 		}
-		before := machine.Spent()
 		var isFalse bool
-		err := compute(ctx, func(pause func()) {
-			machine.Pause = pause
-			isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil
-		})
-		if err := cmp.Or(err, f.session.Charge((machine.Spent() - before).Duration())); err != nil {
+		err := f.evaluate(ctx, &machine, func() { isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil })
+		if err != nil {
 			return nil, err
 		}
 		if isFalse {

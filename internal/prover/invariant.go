@@ -1,7 +1,6 @@
 package prover
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -45,11 +44,8 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 		return "", err
 	}
 	var invariants [][]int
-	err := compute(ctx, func(pause func()) {
-		machine.Pause = pause
-		invariants = machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8)))
-	})
-	if err := cmp.Or(err, f.session.Charge(machine.Spent().Duration())); err != nil {
+	err := f.evaluate(ctx, &machine, func() { invariants = machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8))) })
+	if err != nil {
 		return "", err
 	}
 	if len(invariants) > 1 { // the second try adds only bounds, as more quantifiers drown Lean's tactics

@@ -1,6 +1,11 @@
 package prover
 
-import "context"
+import (
+	"cmp"
+	"context"
+
+	"github.com/qedmesh/qedmesh/internal/prover/eval"
+)
 
 // Pace blocks for as long as a search may not run.
 type Pace func(context.Context) error
@@ -40,4 +45,14 @@ func compute(ctx context.Context, work func(pause func())) (err error) {
 		}
 	})
 	return nil
+}
+
+// evaluate computes with a machine, and charges its work to the search.
+func (s *search) evaluate(ctx context.Context, machine *eval.Machine, work func()) error {
+	before := machine.Spent()
+	err := compute(ctx, func(pause func()) {
+		machine.Pause = pause
+		work()
+	})
+	return cmp.Or(err, s.session.Charge((machine.Spent() - before).Duration()))
 }
