@@ -127,7 +127,7 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 	void := v.offers.FalseParts(proof.Verdict.Parts)
 	switch {
 	case proof.Late:
-		return "it came after its lease had ended"
+		return "kept, but it does not count without an anchor's receipt"
 	case proof.Verdict.Finding.Rejected():
 		return "rejected here: " + proof.Verdict.Reason
 	case g == nil:
@@ -151,7 +151,7 @@ func (v *View) standingOf(g *goals.Goal, offer goals.Offer) string {
 	case proof.Leads && proof.Verdict.Finding == crdt.Proved:
 		return "checked here, and it compiles in your file"
 	case proof.Leads:
-		return "checked here by the kernel, but not yet in your file"
+		return "checked here by the kernel, but not yet tried in your file"
 	case g.Leader != nil:
 		return "another proof was chosen"
 	case offer.Kind.IsSketch() && g.Split.Sketch != nil:
