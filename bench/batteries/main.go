@@ -161,6 +161,7 @@ func race(ctx context.Context, theorems []theorem) (results []result) {
 const warmUpBudget = 5 * time.Minute
 
 func (c contestant) attempt(ctx context.Context, file *lake.File, goal node.Goal, cold bool) (result, error) {
+	var hole project.Hole
 	hole, err := file.Hole(ctx, project.Goal{Subject: goal.Subject})
 	if err != nil {
 		return result{}, err
@@ -176,6 +177,8 @@ func (c contestant) attempt(ctx context.Context, file *lake.File, goal node.Goal
 			return result{}, err
 		}
 	}
+	hole, save := searchlog.Trace(hole, c.name+"/"+string(goal.Task))
+	defer save()
 	r, session := result{Prover: c.name}, hole.Explore(*budget)
 	r.Proof, r.Remark, err = c.prove(ctx, session, *budget)
 	spent, _ := session.Close()

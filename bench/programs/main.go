@@ -35,7 +35,6 @@ var (
 	aside    = flag.Bool("aside", false, "also run the third that is set aside")
 	only     = flag.String("only", "", "run the problems whose SET/NAME matches this")
 	build    = flag.Bool("build", true, "count only what `lake build` and the axioms confirm")
-	trace    = flag.Bool("trace", false, "write what each search tries to Traces/SET/NAME.txt in the work folder")
 )
 
 // problem is one file, and what came of it.
@@ -131,11 +130,8 @@ func (p *problem) attempt(ctx context.Context, workspace *lake.Workspace) error 
 	if err != nil {
 		return err
 	}
-	if *trace {
-		var tried strings.Builder
-		hole = tracedHole{hole, &tried}
-		defer func() { write(filepath.Join("Traces", p.Set, p.Name+".txt"), tried.String()) }()
-	}
+	hole, save := searchlog.Trace(hole, p.Set+"/"+p.Name)
+	defer save()
 	before := ownCPU()
 	result, seed, err := search(searchlog.Watch(ctx, p.Set+"/"+p.Name), hole)
 	p.Seed = uint32(seed)

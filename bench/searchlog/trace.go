@@ -1,18 +1,30 @@
-package main
+package searchlog
 
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/bench/must"
+	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 )
 
-// tracedHole writes down each request that its searches make of Lean.
+var traces = flag.String("traces", "", "write each request that a search makes of Lean to a file in this folder")
+
+// Trace returns the hole with its searches traced, if -traces is given, and the function that saves the trace.
+func Trace(hole project.Hole, name string) (_ project.Hole, save func()) {
+	if *traces == "" {
+		return hole, func() {}
+	}
+	var tried strings.Builder
+	return tracedHole{hole, &tried}, func() { must.Do(fsutil.WriteFiles(*traces, map[string]string{name + ".txt": tried.String()})) }
+}
+
 type tracedHole struct {
 	project.Hole
 	log io.Writer
