@@ -12,6 +12,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/testkit/need"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -119,6 +120,28 @@ func TestAnIgnoredGoalNeverReachesPeers(t *testing.T) {
 	heard := string(mustRead(t, peer.memberData(), storeLog))
 	require.Contains(t, heard, "publicGoal")
 	require.NotContains(t, heard, "secret")
+}
+
+// The next run offers its peers what is shared, even before it has read the project.
+func TestCommandsWithoutANodeShareNoIgnoredGoal(t *testing.T) {
+	t.Parallel()
+	const goal = " (a : Nat) : a + 0 = a := sorry\n"
+	u := newUser(t, map[string]string{"Work/A.lean": "-- public\n"})
+	u.write(".git/info/exclude", "Secret.lean\n")
+	u.write("Work/Secret.lean", "theorem byRun"+goal+"theorem byProve"+goal)
+	run := u.start("run", "--until-idle", "--workers", "1", "--no-lan", "--listen", onLoopback, "--goal", "Work.Secret:byRun").wait()
+	require.Equal(t, 1, run.Proved)
+
+	u.run("prove", "byProve").must()
+	status := u.status()
+	require.Equal(t, 2, status.Goals[node.Proved])
+	require.Equal(t, run.Digest, status.Digest)
+
+	u.write(".git/info/exclude", "")
+	require.NotEqual(t, run.Digest, u.status().Digest)
+	mesh, err := datadir.ReadMesh(status.Data)
+	require.NoError(t, err)
+	require.Empty(t, mesh.SharedUnder, "so the next run screens the records, even if the file is ignored again")
 }
 
 func TestLeavingKeepsProofsThatNoPeerHolds(t *testing.T) {

@@ -83,7 +83,7 @@ func JoinMesh(ctx context.Context, d *Daemon, config *node.Config) error {
 }
 
 // ReadMesh puts the node in the mesh of its last run, and connects to no peer.
-func ReadMesh(_ context.Context, d *Daemon, config *node.Config) error {
+func ReadMesh(ctx context.Context, d *Daemon, config *node.Config) error {
 	m := &d.mesh
 	switch err := m.load(d); {
 	case err != nil:
@@ -92,6 +92,9 @@ func ReadMesh(_ context.Context, d *Daemon, config *node.Config) error {
 		m.kind, m.id = node.OpenMesh, m.saved.Agreed
 	case m.saved.Invite != "":
 		if err := m.readInvite(); err != nil {
+			return err
+		}
+		if err := m.filterOffline(ctx); err != nil {
 			return err
 		}
 	}

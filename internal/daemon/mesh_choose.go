@@ -56,18 +56,37 @@ func (m *meshService) readInvite() (err error) {
 // the last run was in the same private mesh, and git ignored the same files then.
 func (m *meshService) withholdOwnRecords(ctx context.Context) error {
 	d, last := m.d, m.saved.SharedUnder
-	started := time.Now()
-	ignored, err := repository.ListIgnored(ctx, d.repo.Root)
-	if err != nil {
+	if err := m.startFilter(ctx); err != nil {
 		return fault.Usagef("the mesh must not hear of files that git ignores, and git cannot say which those are: %w; mend that, or run with --alone", err)
 	}
-	d.scanner.filter.start(ignored, started)
-	m.saved.SharedUnder = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
 	if m.saved.SharedUnder == last {
 		return nil
 	}
 	keys := append(node.OwnKeys{d.key()}, d.data.FormerKeys...)
 	return d.store.Withhold(func(record *crdt.Record) bool { return keys.Wrote(record) && node.Personal(record) })
+}
+
+// filterOffline is withholdOwnRecords for a command, whose records reach peers only in a later run. That run
+// must withhold them, unless git ignores the same files now as in the last one.
+func (m *meshService) filterOffline(ctx context.Context) error {
+	last := m.saved.SharedUnder
+	if err := m.startFilter(ctx); last == "" || err == nil && m.saved.SharedUnder == last {
+		return nil //nolint:nilerr // the next run asks git again
+	}
+	m.saved.SharedUnder = ""
+	return statefile.Save(m.path(), m.saved)
+}
+
+// startFilter has the scans mark the goals that git ignores, and sets SharedUnder.
+func (m *meshService) startFilter(ctx context.Context) error {
+	started := time.Now()
+	ignored, err := repository.ListIgnored(ctx, m.d.repo.Root)
+	if err != nil {
+		return err
+	}
+	m.d.scanner.filter.start(ignored, started)
+	m.saved.SharedUnder = crdt.Sum(fmt.Append(nil, m.id, ignored.Sources())).String()
+	return nil
 }
 
 // choose applies the user's flags and answers to the saved choice of mesh.

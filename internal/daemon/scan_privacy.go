@@ -19,7 +19,7 @@ const ignoredInterval = 30 * time.Second
 // privacyFilter keeps the private parts of a working tree from a mesh. It marks the goals
 // that git ignores, and drops all goals once the folder holds another repository.
 type privacyFilter struct {
-	// ignored is nil unless the node is connected to a private mesh. An open one hears only of what is upstream.
+	// ignored is nil unless the node is in a private mesh. An open one hears only of what is upstream.
 	ignored   repository.Ignored
 	atStart   time.Time // when start's list was made; zero after the first scan
 	nextCheck time.Time
