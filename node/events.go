@@ -66,9 +66,12 @@ func (e ProjectRead) apply(n *Node) {
 
 // FilesOutdated names all the files whose goals were read before an edit to them or
 // to their imports. Until such a file has been read again, nothing shows as proved in it.
-type FilesOutdated struct{ Paths []string }
+type FilesOutdated struct {
+	Paths   []string
+	Applied []crdt.Task // the goals whose proofs qedmesh has written into their files
+}
 
-func (e FilesOutdated) apply(n *Node) { n.goals.SetOutdated(e.Paths) }
+func (e FilesOutdated) apply(n *Node) { n.goals.SetOutdated(e.Paths, e.Applied) }
 
 // IgnoredFiles says which files git ignores, after that has changed.
 type IgnoredFiles struct{ Has func(path string) bool }

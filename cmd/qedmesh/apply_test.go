@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // meddler is a module whose build runs the shell command in $MEANWHILE, as a user might in another terminal.
@@ -72,4 +73,16 @@ func TestApplyReplacesAnUncommittedProofOnlyIfItIsNamed(t *testing.T) {
 	require.Contains(t, all.LeftOut[0].Reason, "not committed")
 	require.Contains(t, u.read("Work/A.lean"), draft)
 	require.Equal(t, []crdt.Task{"Work.A:typed"}, decode[applied](u.run("apply", "typed", "--json")).Filled)
+}
+
+func TestAGoalThatHasJustBeenFilledIsNotCountedAsOpen(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/A.lean": "theorem applied : 1 = 1 := sorry\n", "Work/B.lean": "theorem written : 2 = 2 := sorry\n"})
+	u.start("run", "--workers", "1").await(node.NoticeProved, 2)
+	for done, command := range [][]string{{"apply", "applied"}, {"prove", "written", "--write"}} {
+		u.run(command...).must()
+		goals := u.status().Goals
+		require.Zero(t, goals[node.Open], command)
+		require.Equal(t, 1-done, goals[node.Proved], command)
+	}
 }

@@ -96,7 +96,7 @@ func writeResult(c *cli.Context, answer daemon.Proving) (bool, error) {
 	}
 	switch {
 	case edit != nil:
-		err := app.WriteEdit(c.Context, options, edit)
+		err := app.WriteEdit(c.Context, options, answer, edit)
 		return err == nil, err
 	case answer.State != node.Proved:
 		return false, nil

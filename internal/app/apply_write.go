@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
@@ -67,10 +68,18 @@ func write(ctx context.Context, options daemon.Options, plan planner) (project.P
 	if err != nil {
 		return patch, err
 	}
-	if err := datadir.NoteApplied(log.dir, patch.Filled); err != nil {
+	noteApplied(options, log.dir, patch.Filled)
+	return patch, nil
+}
+
+// noteApplied tells a running node, by way of its data directory, of the goals that have been filled.
+func noteApplied(options daemon.Options, data string, filled []crdt.Task) {
+	if len(filled) == 0 {
+		return
+	}
+	if err := datadir.NoteApplied(data, filled); err != nil {
 		options.Reporter().Warn("the dashboard will not count these proofs: " + err.Error())
 	}
-	return patch, nil
 }
 
 // refuseMidMerge fails during a merge or a conflict, so that proofs are not mixed into its resolution.

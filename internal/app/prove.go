@@ -16,6 +16,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // Prove proves or refutes one goal: by the running node, or else alone.
@@ -88,8 +89,8 @@ func RepoPaths(options daemon.Options, files []string) (paths []string, err erro
 	return paths, nil
 }
 
-// WriteEdit makes an edit in the working tree, unless its file has changed since the edit was worked out.
-func WriteEdit(ctx context.Context, options daemon.Options, edit *daemon.Edit) error {
+// WriteEdit makes one of an answer's edits in the working tree, unless its file has changed since the edit was worked out.
+func WriteEdit(ctx context.Context, options daemon.Options, answer daemon.Proving, edit *daemon.Edit) error {
 	files, err := workingTree(options)
 	if err != nil {
 		return err
@@ -102,6 +103,9 @@ func WriteEdit(ctx context.Context, options daemon.Options, edit *daemon.Edit) e
 	patch := project.Patch{Edits: []project.Edit{{Path: edit.File, Before: before, After: after}}}
 	if err := patch.WriteIf(files.Repo.Root, ctx.Err); err != nil {
 		return fault.WithStatus(fault.Infrastructure, err) // 1 would say that the goal is false
+	}
+	if answer.State == node.Proved {
+		noteApplied(options, files.Lake.Data, []crdt.Task{answer.Goal})
 	}
 	return nil
 }

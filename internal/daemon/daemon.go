@@ -103,6 +103,7 @@ type Daemon struct {
 	scanner scanner
 
 	tree                    workingTree
+	applied                 datadir.AppliedList
 	failures                failures
 	history                 *prover.History
 	tickets                 tickets

@@ -7,7 +7,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/api/dashboard"
-	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -39,7 +38,6 @@ type dashboardService struct {
 	addresses Addresses
 	journal   journal
 	plots     plots
-	applied   datadir.AppliedList
 }
 
 // ServeDashboard serves the dashboard and the metrics, if the options give their addresses. It needs ServeSocket.
@@ -92,7 +90,7 @@ func askIfStarted[T any](ctx context.Context, d *Daemon, read func(*node.Node) T
 
 // countApplied counts the goals that `apply` has filled, and that have not come back.
 func (s *dashboardService) countApplied(ctx context.Context) (int, error) {
-	tasks := s.applied.Read(s.d.data.Path)
+	tasks := s.d.applied.Read(s.d.data.Path)
 	return askIfStarted(ctx, s.d, func(n *node.Node) (applied int) {
 		for _, task := range tasks {
 			if !n.Lists(task) {

@@ -153,9 +153,9 @@ func (d *Daemon) rescan(ctx context.Context) error {
 // outdatedFiles is the files that the node knows to have changed since they were read. It needs to know
 // early, because a scan may take minutes to build their imports.
 type outdatedFiles struct {
-	mu    sync.Mutex // locked from a check until its event is posted, so that events keep their order
-	paths []string
-	took  time.Duration // the last check
+	mu   sync.Mutex // locked from a check until its event is posted, so that events keep their order
+	told node.FilesOutdated
+	took time.Duration // the last check
 }
 
 // noteOutdated checks which files have changed, without Lean, and tells the node.
@@ -164,11 +164,14 @@ func (d *Daemon) noteOutdated() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	started := time.Now()
-	paths := d.project.Outdated()
+	now := node.FilesOutdated{Paths: d.project.Outdated()}
 	o.took = time.Since(started)
-	if !slices.Equal(paths, o.paths) {
-		o.paths = paths
-		d.post(node.FilesOutdated{Paths: paths})
+	if len(now.Paths) > 0 && d.follow.project == nil { // nothing is applied to upstream's checkout
+		now.Applied = d.applied.Read(d.data.Path)
+	}
+	if !slices.Equal(now.Paths, o.told.Paths) || !slices.Equal(now.Applied, o.told.Applied) {
+		o.told = now
+		d.post(now)
 	}
 }
 
@@ -182,7 +185,7 @@ func (o *outdatedFiles) interval() time.Duration {
 func (o *outdatedFiles) empty() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return len(o.paths) == 0
+	return len(o.told.Paths) == 0
 }
 
 // watchingEdits runs a scan, and meanwhile keeps telling the node which files have changed.

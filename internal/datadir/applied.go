@@ -11,7 +11,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/statefile"
 )
 
-// appliedFile lists the goals that `apply` has filled, which are then goals no longer.
+// appliedFile lists the goals that `apply` or `prove` has filled, which are then goals no longer.
 const appliedFile = "applied.json"
 
 // NoteApplied adds goals to the list. A list that cannot be read starts afresh.

@@ -30,6 +30,7 @@ type Table struct {
 	Read, EverRead bool              // every file has been read: since the last edit, and at all
 	Problems       map[string]string // why files do not compile, by path
 	Outdated       []string          // the files that an edit has touched since they were read, sorted
+	applied        []crdt.Task       // the goals whose proofs have been written into their files, sorted
 
 	order     order
 	attempt   time.Duration // what one is assumed to take
@@ -130,10 +131,10 @@ func (t *Table) SetFile(path, problem string, goals []*Goal) (dropped []*Goal) {
 	return dropped
 }
 
-// SetOutdated replaces the list of files that are to be read again.
-func (t *Table) SetOutdated(paths []string) {
+// SetOutdated replaces the list of files that are to be read again, and that of the goals that have been applied.
+func (t *Table) SetOutdated(paths []string, applied []crdt.Task) {
 	before := t.Outdated
-	t.Outdated = slices.Sorted(slices.Values(paths))
+	t.Outdated, t.applied = slices.Sorted(slices.Values(paths)), slices.Sorted(slices.Values(applied))
 	for _, path := range slices.Concat(before, t.Outdated) {
 		t.MarkStale(t.ByFile[path]...)
 	}
@@ -143,6 +144,12 @@ func (t *Table) SetOutdated(paths []string) {
 func (t *Table) InDoubt(g *Goal) bool {
 	_, outdated := slices.BinarySearch(t.Outdated, g.File)
 	return outdated && g.Parent == nil && (g.Leader != nil || g.Refutation != nil || g.Reduction != nil || g.Rechecking)
+}
+
+// JustFilled reports whether the goal is left only because its file has not been read since its proof was written there.
+func (t *Table) JustFilled(g *Goal) bool {
+	_, applied := slices.BinarySearch(t.applied, g.Task)
+	return applied && !g.Gone && t.InDoubt(g)
 }
 
 // EndReading notes that every file has been read.

@@ -97,6 +97,13 @@ func (v *View) Status() Status {
 	for _, state := range goals.States {
 		status.Goals[state] = wholes[state]
 	}
+	for _, path := range v.goals.Outdated {
+		for _, g := range v.goals.ByFile[path] {
+			if g.File == path && v.goals.JustFilled(g) {
+				status.Goals[g.State(v.env.Now)]--
+			}
+		}
+	}
 	for _, peer := range v.roster.Members {
 		if heartbeat := peer.Heartbeat.Body; peer.Alive() {
 			status.Members = append(status.Members, Member{Agent: heartbeat.Agent, Key: peer.Key, Workers: int(heartbeat.Workers)})

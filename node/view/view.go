@@ -57,8 +57,11 @@ func New(env *step.Env, roster *peers.Roster, links *peers.Links, anchors *trust
 	return &View{env, roster, links, anchors, table, table.Graph, store, running, resolver, all, router, claimed, planner, submitter, checker, client, desk, names, groupIndex{}, creditIndex{}}
 }
 
-// Lists reports whether the task is one of the node's goals, merged or not.
-func (v *View) Lists(task crdt.Task) bool { return v.goals.ByTask[task] != nil || v.goals.Merged[task] }
+// Lists reports whether the task is one of the node's goals, merged or not. It agrees with the status.
+func (v *View) Lists(task crdt.Task) bool {
+	g := v.goals.ByTask[task]
+	return g != nil && !v.goals.JustFilled(g) || v.goals.Merged[task]
+}
 
 // MayUse reports whether an attempt at a goal may use another as a lemma.
 func (v *View) MayUse(task crdt.Task, lemma crdt.Subject) bool {
