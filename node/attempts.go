@@ -19,7 +19,7 @@ func (e Attempted) apply(n *Node) {
 	if attempt == nil {
 		return
 	}
-	n.router.PublishHints(attempt, e.Learned)
+	n.router.PublishHints(attempt.Target, e.Learned)
 	if attempt.IsDeep() {
 		n.endDeep(attempt, e)
 		return

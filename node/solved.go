@@ -27,3 +27,16 @@ func (e Solved) apply(n *Node) {
 	job := step.Job{Goal: g.Subject, Lane: n.lanes.Tactics().Name, Epoch: n.claims.NextEpoch(), Context: e.Context}
 	n.publishFound(&jobs.Job{Job: job, Target: g}, e.Attempted)
 }
+
+// Learned hands the node the lemmas that a search for a user has proved on its way. They are kept only
+// if the node has the goal in the very text that was searched, since any other may be private.
+type Learned struct {
+	Goal  Goal
+	Hints []crdt.Hint
+}
+
+func (e Learned) apply(n *Node) {
+	if g := n.goals.ByTask[e.Goal.Task]; g != nil && g.SameText(e.Goal) {
+		n.router.PublishHints(g, e.Hints)
+	}
+}

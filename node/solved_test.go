@@ -23,3 +23,12 @@ func TestAProofWithoutAJobCountsOnceAndOnlyForItsStatement(t *testing.T) {
 	story, _ := r.Story(g.Task)
 	require.Len(t, story.Proofs, 1)
 }
+
+func TestHintsWithoutAJobAreKeptOnlyForTheTextThatTheNodeHas(t *testing.T) {
+	r, g := newRig(t), hole("a")
+	r.read([]node.Goal{g})
+	edited := g
+	edited.Context = crdt.Hash{9}
+	r.step(node.Learned{Goal: edited, Hints: []crdt.Hint{crdt.Hint("private")}}, node.Learned{Goal: g, Hints: []crdt.Hint{crdt.Hint("public")}})
+	require.Equal(t, []crdt.Hint{crdt.Hint("public")}, r.Hints(g.Task))
+}

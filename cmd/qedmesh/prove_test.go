@@ -2,15 +2,20 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/internal/daemon"
+	"github.com/qedmesh/qedmesh/internal/datadir"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -175,6 +180,19 @@ func TestOneGoalAloneReadsOnlyItsFile(t *testing.T) {
 
 	u.run("prove", "swap", "--write").must()
 	require.Equal(t, "theorem swap (a b : Nat) :\r\n    a + b = b + a := by\r\n  omega\r\ntheorem Inner.other : 1 = 1 := sorry\r\n", u.read(file))
+}
+
+func TestProveKeepsTheLemmasThatItInvents(t *testing.T) {
+	t.Parallel()
+	definition, _, _ := strings.Cut(oneGoalFile, "/--")
+	u := newUser(t, map[string]string{"Work/A.lean": definition + "theorem rev_rev (xs : List α) : rev (rev xs []) [] = xs := by\n  sorry\n"})
+	u.run("prove", "rev_rev", "--budget", "2m").must()
+
+	stored, err := store.Open(filepath.Join(u.status().Data, datadir.StoreFolder))
+	require.NoError(t, err)
+	saved, err := stored.Load()
+	require.NoError(t, errors.Join(err, stored.Close()))
+	require.True(t, slices.ContainsFunc(saved.Records, func(record *crdt.Record) bool { return record.Kind == crdt.KindHints }))
 }
 
 func TestANodeThatFollowsUpstreamProvesWhatTheUserSees(t *testing.T) {

@@ -100,6 +100,7 @@ func (d *Daemon) prove(ctx context.Context, request ProveRequest) (answer Provin
 	}
 	answer.MayQuotePeers = d.mayQuotePeers(ctx, goal.Task, result)
 	answer.Recorded = recorded || result.Kind != node.NoResult && d.record(ctx, goal.Goal, result)
+	d.post(node.Learned{Goal: goal.Goal, Hints: result.Learned})
 	return answer, nil
 }
 
@@ -117,6 +118,11 @@ func (d *Daemon) mayQuotePeers(ctx context.Context, task crdt.Task, result node.
 
 // settle returns the result that the node has recorded for a goal, or else searches for one. A user's advice asks for a new search first.
 func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide, budget time.Duration) (result node.Result, recorded bool, err error) {
+	if d.scanner.onDemand { // the node has yet to hear of the file that was just read
+		if err := d.rescan(ctx); err != nil {
+			return node.Result{}, false, err
+		}
+	}
 	advised := guide.Hint != "" || len(guide.Using) > 0
 	if !advised {
 		result, recorded, err = d.knownResult(ctx, goal)
@@ -129,7 +135,7 @@ func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide
 	result, err = prover.Prover{Hole: goal.Hole, Hints: hints}.Guided(ctx, guide, budget)
 	if advised && result.Kind == node.NoResult && err == nil {
 		if known, recorded, err := d.knownResult(ctx, goal); known.Kind != node.NoResult || err != nil {
-			known.Errors = result.Errors
+			known.Errors, known.Learned = result.Errors, result.Learned
 			return known, recorded, err
 		}
 	}
@@ -138,11 +144,6 @@ func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide
 
 // knownResult returns the node's refutation of a goal, or one of its proofs that works in this hole. That is recorded unless it was of another statement.
 func (d *Daemon) knownResult(ctx context.Context, goal openedGoal) (_ node.Result, recorded bool, err error) {
-	if d.scanner.onDemand {
-		if err := d.rescan(ctx); err != nil {
-			return node.Result{}, false, err
-		}
-	}
 	story, err := ask(ctx, d, func(n *node.Node) node.Story {
 		story, _ := n.Story(goal.Task)
 		return story
@@ -241,7 +242,7 @@ func (d *Daemon) record(ctx context.Context, goal node.Goal, result node.Result)
 func (d *Daemon) handIn(ctx context.Context, goal node.Goal, result node.Result) bool {
 	known, _ := ask(ctx, d, func(n *node.Node) *node.Workable { return n.Workable(goal.Task) })
 	ended, blobs := finished(0, result)
-	if known == nil || known.Subject != goal.Subject || known.Context != goal.Context || known.Draft != goal.Draft || ended.Outcome != node.Found {
+	if known == nil || !known.SameText(goal) || ended.Outcome != node.Found {
 		return false
 	}
 	d.enqueue(input{event: node.Solved{Subject: goal.Subject, Context: goal.Context, Attempted: ended}, blobs: blobs})

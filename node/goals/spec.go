@@ -50,6 +50,11 @@ type Spec struct {
 	Uncommitted bool
 }
 
+// SameText reports whether two specs are one goal with the same text in and above it, so that what is found for one suits the other.
+func (s Spec) SameText(other Spec) bool {
+	return s.Subject == other.Subject && s.Context == other.Context && s.Draft == other.Draft
+}
+
 // State is how far a goal has come.
 type State string
 

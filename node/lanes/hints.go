@@ -5,7 +5,6 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/node/goals"
-	"github.com/qedmesh/qedmesh/node/jobs"
 )
 
 // An attempt gets at most maxHints, from its own goal and from so many on either side of it in its file.
@@ -41,10 +40,10 @@ func (r *Router) HintsFor(g *goals.Goal) (hints []crdt.Hint) {
 	return hints
 }
 
-// PublishHints keeps the lemmas that an attempt has proved on its way, and tells peers of them.
-func (r *Router) PublishHints(attempt *jobs.Job, learned []crdt.Hint) {
-	if len(learned) > 0 && !attempt.Target.Gone {
-		hints := crdt.Hints{Subject: attempt.Goal, Lemmas: learned[:min(len(learned), crdt.MaxHints)]}
-		r.store.PublishAbout(attempt.Target, hints, r.env.Now.Add(failureLife))
+// PublishHints keeps the lemmas that a search of a goal has proved on its way, and tells peers of them.
+func (r *Router) PublishHints(g *goals.Goal, learned []crdt.Hint) {
+	if len(learned) > 0 && !g.Gone {
+		hints := crdt.Hints{Subject: g.Subject, Lemmas: learned[:min(len(learned), crdt.MaxHints)]}
+		r.store.PublishAbout(g, hints, r.env.Now.Add(failureLife))
 	}
 }
