@@ -1,6 +1,7 @@
 package lemma
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -59,18 +60,62 @@ func TestAHintThatTestsDoNotBearOutIsNotUsed(t *testing.T) {
 	require.Empty(t, p.lemmas)
 }
 
-func FuzzAnyHintIsWellTypedOrRefused(f *testing.F) {
+// meaning returns a term of addition as a number. Each variable's value is a digit of values, in base 3.
+func meaning(p *Prover, t *term, values int) int {
+	at := func(i int) int { return meaning(p, t.args[i], values) }
+	switch {
+	case t.head == nil:
+		digit := values / []int{1, 3, 9}[t.index%3] % 3
+		if t.sort == p.yes.sort {
+			return digit % 2
+		}
+		return digit
+	case t == p.yes, t.head == p.equals && at(0) == at(1):
+		return 1
+	case t.head == p.branch:
+		return at(2 - at(0))
+	case t.head.Name == "next":
+		return at(0) + 1
+	case t.head.Name == "add":
+		return at(0) + at(1)
+	}
+	return 0
+}
+
+func FuzzAnyHintIsWellTypedOrRefusedAndProvedOnlyIfTrue(f *testing.F) {
 	p := addition(f, nil)
-	sound := hintOf(addZero(p))
-	f.Add([]byte(sound))
-	f.Add([]byte(sound[:len(sound)-1]))
-	f.Add([]byte(hintOf(clause{{p.call(p.symbols[1], p.yes), p.call(p.symbols[0]), false}})))
+	sound := addZero(p)
+	sum, x := sound[0].left, sound[0].right
+	for _, c := range []clause{
+		sound,
+		{{sum, p.call(p.symbols[1], x), false}},
+		{{sum, p.call(p.symbols[0]), true}, {p.call(p.branch, p.call(p.equals, sum, x), x, sum), x, false}},
+		{{p.call(p.symbols[1], p.yes), p.call(p.symbols[0]), false}},
+	} {
+		f.Add([]byte(hintOf(c)))
+		f.Add([]byte(hintOf(c)[1:]))
+	}
 	f.Fuzz(func(t *testing.T, hint []byte) {
-		for _, l := range p.newHintReader().clause(hint) {
+		hint = hint[:min(len(hint), crdt.MaxHintBytes)]
+		p := addition(t, NewMemory([]crdt.Hint{hint}))
+		c := p.newHintReader().clause(hint)
+		for _, l := range c {
 			require.Same(t, l.left.sort, l.right.sort)
 			for _, call := range partsOf(func(part *term) bool { return part.head != nil }, l.left, l.right) {
 				require.True(t, p.takes(call.head, call.args))
 			}
 		}
+		if c.all(func(f *symbol) bool { return f.Library || f.constructor }) {
+			return // no search uses it
+		}
+		// No test bears a hint out here, so it is also given to the search as if some did.
+		p.limit = eval.StepsIn(Rounds[0].Effort)
+		if proved := p.establish(c, 1); proved != nil {
+			for values := range 27 {
+				fails := func(l literal) bool { return (meaning(p, l.left, values) == meaning(p, l.right, values)) != l.equal }
+				require.True(t, slices.ContainsFunc(c, fails), "a false lemma was proved")
+			}
+		}
+		p.Next(Rounds[0])
 	})
 }
