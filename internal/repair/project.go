@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
 	"github.com/qedmesh/qedmesh/internal/prover"
@@ -82,12 +83,12 @@ type job struct {
 	Request
 	mu        sync.Mutex
 	report    Report
-	standings map[string]Standing // of the declarations with broken proofs, by name
+	standings map[crdt.Task]Standing // of the declarations with broken proofs
 }
 
 // Project mends the broken proofs of a project, imports first, and writes nothing.
 func Project(ctx context.Context, p *lake.Project, request Request) (Report, error) {
-	j := &job{Request: request, standings: map[string]Standing{}, report: Report{Repaired: []Repaired{}, Left: []Left{}}}
+	j := &job{Request: request, standings: map[crdt.Task]Standing{}, report: Report{Repaired: []Repaired{}, Left: []Left{}}}
 	unbuilt, err := p.EachBroken(ctx, j.mendFile)
 	report := j.report
 	for _, fault := range unbuilt {
@@ -160,15 +161,15 @@ func (j *job) note(r Repaired) {
 func (j *job) standingOf(r project.Reliance) Standing {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.standings[r.Declaration]
+	return j.standings[r.Task()]
 }
 
 // rate sets the standing of a declaration. It is no better than that of what its proof rests on.
-func (j *job) rate(declaration string, standing Standing, proof string, reliances []project.Reliance) {
+func (j *job) rate(declaration crdt.Task, standing Standing, proof string, reliances []project.Reliance) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, r := range reliances {
-		standing = min(standing, j.standings[r.Declaration])
+		standing = min(standing, j.standings[r.Task()])
 	}
 	if mentions(proof, "sorry") || mentions(proof, "admit") {
 		standing = Open
@@ -196,7 +197,7 @@ func (p filePass) round(ctx context.Context, f *lake.File) (edits []splice, left
 		var edit *splice
 		switch {
 		case len(p.Files) > 0 && !slices.Contains(p.Files, f.Path):
-			p.rate(b.Declaration, OnceProved, key.proof, nil)
+			p.rate(b.Task, OnceProved, key.proof, nil)
 			stays.Reason = NotNamed
 		case b.Duplicate:
 			edit = new(removal(text, b.Span))
@@ -237,7 +238,7 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 		if outcome.Anew {
 			way = Anew
 		}
-		j.rate(b.Declaration, Sound, outcome.Source(), outcome.Reliances)
+		j.rate(b.Task, Sound, outcome.Source(), outcome.Reliances)
 		j.note(Repaired{Fault: b.Fault, Way: way, Lines: changedLines(original, outcome.Source())})
 		return new(replace(b.Span, outcome.Source())), Left{}, nil
 	}
@@ -245,7 +246,7 @@ func (j *job) mendProof(ctx context.Context, b lake.Breakage) (*splice, Left, er
 	if found.Kind == node.ResultRefutation {
 		return nil, Left{Reason: False, Counterexample: found.Counterexample}, err
 	}
-	j.rate(b.Declaration, OnceProved, original, nil)
+	j.rate(b.Task, OnceProved, original, nil)
 	return nil, Left{Reason: NoProof}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/verify/worker"
@@ -139,6 +140,8 @@ func (f *File) breakageErrors() (messages []string) {
 type Breakage struct {
 	project.Fault
 	Span prooftext.Span // in the file's normalized text
+	// Task names the declaration of a broken proof, as project.Reliance does.
+	Task crdt.Task
 	// Proof is the hole that a broken proof leaves.
 	Proof *Hole
 	// Duplicate says that the span is a theorem which an import now declares too.
@@ -159,6 +162,7 @@ func (f *File) Breakages() (all []Breakage) {
 		for _, h := range f.all {
 			if blank := f.blankEnding(h.Stop); blank != nil && blank.Span == b.Span && (h.Certificate != nil || h.Taint != nil) {
 				next.Proof, next.Declaration, next.Blocked = f.at(h), h.Declaration, h.Taint != nil
+				next.Task = openTheorem{f.module, h.Declaration}.task()
 			}
 		}
 		all = append(all, next)
