@@ -63,16 +63,16 @@ func TestApplyReplacesAnUncommittedProofOnlyIfItIsNamed(t *testing.T) {
 	t.Parallel()
 	const old = "theorem old : 1 = 1 := by\r\n  exact gone\r\n"
 	u := newUser(t, map[string]string{"Work/A.lean": "theorem typed : 2 = 2 := sorry\r\n" + old})
-	const draft = "theorem typed : 2 = 2 := by\r\n  exact my_idea\r\n"
+	const draft = "theorem typed : 2 = 2 := by\r\n  exact my_idea\r\ntheorem head? : 3 = 3 := my_idea\r\n"
 	u.write("Work/A.lean", draft+old)
 	u.run("run", "--until-idle", "--workers", "1").must()
 
 	all := decode[applied](u.run("apply", "Work.*", "--json"))
 	require.Equal(t, []crdt.Task{"Work.A:old"}, all.Filled)
-	require.Len(t, all.LeftOut, 1)
+	require.Len(t, all.LeftOut, 2)
 	require.Contains(t, all.LeftOut[0].Reason, "not committed")
 	require.Contains(t, u.read("Work/A.lean"), draft)
-	require.Equal(t, []crdt.Task{"Work.A:typed"}, decode[applied](u.run("apply", "typed", "--json")).Filled)
+	require.ElementsMatch(t, []crdt.Task{"Work.A:typed", "Work.A:head?"}, decode[applied](u.run("apply", "typed", "Work.A:head?", "--json")).Filled)
 }
 
 func TestAGoalThatHasJustBeenFilledIsNotCountedAsOpen(t *testing.T) {

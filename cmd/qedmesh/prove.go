@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gobwas/glob"
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/app"
@@ -102,7 +103,7 @@ func writeResult(c *cli.Context, answer daemon.Proving) (bool, error) {
 		return false, nil
 	}
 	// The layout keeps proofs in files of their own, or the goal is not in the user's file as the node has it.
-	options.Goals = []string{string(answer.Goal)}
+	options.Goals = []string{glob.QuoteMeta(string(answer.Goal))}
 	patch, err := app.Apply(c.Context, options)
 	if err == nil && len(patch.Edits) == 0 {
 		err = errors.New("your files do not have this goal as it was proved")

@@ -22,7 +22,10 @@ func spareDrafts(ctx context.Context, all *daemon.Proofs, root string, goalsByFi
 	for path, goals := range goalsByFile {
 		committed := sync.OnceValue(func() string { return repository.CommittedText(ctx, root, path) + "\n" })
 		for _, goal := range goals {
-			if goal.Draft != "" && !slices.Contains(patterns, glob.QuoteMeta(string(goal.Task))) {
+			isID := func(pattern string) bool {
+				return pattern == string(goal.Task) || pattern == glob.QuoteMeta(string(goal.Task))
+			}
+			if goal.Draft != "" && !slices.ContainsFunc(patterns, isID) {
 				uncommitted[goal.Task] = !strings.Contains(committed(), goal.Draft+"\n")
 			}
 		}
