@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -40,4 +41,13 @@ func TestAStepsWriteIsOnDiskBeforeItsOtherEffects(t *testing.T) {
 	require.NoError(t, d.Close())
 	require.Error(t, announce(crdt.Key{2}))
 	require.Len(t, seen, 2, "a step whose write fails has no other effect")
+}
+
+func TestAFullDiskFailsWhatTheUserAskedFor(t *testing.T) {
+	d := &Daemon{}
+	require.NoError(t, TolerateFullDisk(t.Context(), d, nil))
+	require.True(t, d.loop.mayGoUnsaved(store.ErrFull, []node.Event{node.Checked{}}))
+	for _, asked := range []node.Event{node.Announce{}, node.Signed{}, node.Forget{}, node.Offered{}, node.Drop{}} {
+		require.False(t, d.loop.mayGoUnsaved(store.ErrFull, []node.Event{node.Checked{}, asked}), "%T", asked)
+	}
 }
