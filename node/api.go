@@ -74,7 +74,7 @@ const (
 	Open, Claimed, Blocked, Certified  = goals.Open, goals.Claimed, goals.Blocked, goals.Certified
 	Proved, Submitted, Merged, Refuted = goals.Proved, goals.Submitted, goals.Merged, goals.Refuted
 
-	Reduced, NoticeReduced, DidReduce = goals.Reduced, step.NoticeReduced, view.DidReduce
+	Reduced, NoticeReduced = goals.Reduced, step.NoticeReduced
 
 	Attempt, Fetch, Judge, Place, Assemble    = step.Attempt, step.Fetch, step.Judge, step.Place, step.Assemble
 	Outage, Found, NotFound, Locked, Unsuited = step.Outage, step.Found, step.NotFound, step.Locked, step.Unsuited

@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
-	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // agentFlags returns the flags that say who an agent is, after a command's own.
@@ -76,7 +74,7 @@ func offerCommand() *cli.Command {
 			"Example:\n  qedmesh offer reverse_append 'induction xs <;> simp_all' --as ada",
 		Flags: agentFlags(
 			&cli.BoolFlag{Name: "disproof", DisableDefaultText: true, Usage: "judge TEXT only as a proof of the goal's negation, and show its errors as such"},
-			&cli.StringFlag{Name: "timeout", Value: usertext.Duration(daemon.DefaultTryTimeout), Usage: "stop the tactics after this CPU `TIME`"}),
+			timeoutFlag()),
 		Action: handIn,
 	}
 }
@@ -86,11 +84,7 @@ func handIn(c *cli.Context) (err error) {
 		return fault.Usagef("offer takes a GOAL and one TEXT; put the proof in quotes, or give - to read it from stdin")
 	}
 	request := daemon.OfferRequest{Target: target(c.Args().First()), Agent: agentOf(c), Disproof: c.Bool("disproof")}
-	request.Timeout, err = readDuration(c, "timeout", time.Millisecond, daemon.MaxWait, "30s")
-	if err != nil {
-		return err
-	}
-	request.Text, err = readText(c.Args().Get(1))
+	request.Text, request.Timeout, err = readTactics(c)
 	if err != nil {
 		return err
 	}

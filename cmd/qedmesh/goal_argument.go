@@ -50,6 +50,19 @@ func readText(argument string) (string, error) {
 	return usertext.Decode(data)
 }
 
+func timeoutFlag() cli.Flag {
+	return &cli.StringFlag{Name: "timeout", Value: usertext.Duration(daemon.DefaultTryTimeout), Usage: "stop the tactics after this CPU `TIME`"}
+}
+
+// readTactics returns the TEXT that follows a GOAL, and its --timeout.
+func readTactics(c *cli.Context) (text string, timeout time.Duration, err error) {
+	timeout, err = readDuration(c, "timeout", time.Millisecond, daemon.MaxWait, "30s")
+	if err == nil {
+		text, err = readText(c.Args().Get(1))
+	}
+	return text, timeout, err
+}
+
 // reportingProgress returns a context in which a call that takes long says on stderr what it is doing, until stop is called.
 func reportingProgress(c *cli.Context) (_ context.Context, stop func()) {
 	const quietFor = 2 * time.Second

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
-	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 func tryCommand() *cli.Command {
@@ -22,7 +20,7 @@ func tryCommand() *cli.Command {
 		Description: goalHelp + " TEXT is the tactics, or - to read them from stdin.\n" +
 			"Records nothing and changes no file. Exits with 0 if the tactics prove the goal, and else with 1.\n\n" +
 			"Example:\n  qedmesh try reverse_append 'induction xs <;> simp'",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "timeout", Value: usertext.Duration(daemon.DefaultTryTimeout), Usage: "stop the tactics after this CPU `TIME`"}},
+		Flags:  []cli.Flag{timeoutFlag()},
 		Action: try,
 	}
 }
@@ -32,11 +30,7 @@ func try(c *cli.Context) (err error) {
 		return fault.Usagef("try takes a GOAL and one TEXT; put the tactics in quotes, or give - to read them from stdin")
 	}
 	request := daemon.TryRequest{Target: target(c.Args().First())}
-	request.Timeout, err = readDuration(c, "timeout", time.Millisecond, daemon.MaxWait, "30s")
-	if err != nil {
-		return err
-	}
-	request.Text, err = readText(c.Args().Get(1))
+	request.Text, request.Timeout, err = readTactics(c)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 
-	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 )
 
@@ -26,10 +25,4 @@ func Offer(ctx context.Context, options daemon.Options, request daemon.OfferRequ
 func Drop(ctx context.Context, options daemon.Options, request daemon.DropRequest) (daemon.Dropping, error) {
 	request.Target, options.Workers = FromHere(request.Target), 0
 	return callAbout(ctx, options, daemon.DropRoute, request)
-}
-
-// Renew renews or ends the claims of a token, and returns the goals that it still holds.
-func Renew(ctx context.Context, options daemon.Options, request daemon.RenewRequest) ([]crdt.Task, error) {
-	options.Workers = 0
-	return callAbout(ctx, options, daemon.RenewRoute, request)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/fsutil"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/verify/leantext"
 )
@@ -113,7 +114,7 @@ func checkAxioms(names []string, sources iter.Seq[[]byte]) error {
 	axioms = slices.DeleteFunc(axioms, func(name string) bool { return search.keywords[name] != "axiom" })
 	var harmless error
 	for _, name := range slices.Sorted(maps.Keys(search.wanted)) {
-		alike := slices.IndexFunc(axioms, func(other string) bool { return lastPart(other) == lastPart(name) })
+		alike := slices.IndexFunc(axioms, func(other string) bool { return project.LastComponent(other) == project.LastComponent(name) })
 		guess := usertext.Guess(name, axioms)
 		switch {
 		case search.keywords[name] != "":
@@ -121,7 +122,7 @@ func checkAxioms(names []string, sources iter.Seq[[]byte]) error {
 			continue
 		case alike >= 0:
 			guess = fmt.Sprintf(" (did you mean %s?)", axioms[alike])
-		case search.words[lastPart(name)]:
+		case search.words[project.LastComponent(name)]:
 			continue
 		}
 		return fault.Usagef("the project has no axiom %s%s: correct the name in qedmesh.toml, or after --axiom", name, guess)
@@ -139,7 +140,7 @@ type axiomSearch struct {
 func (s axiomSearch) read(text []byte) {
 	matters := bytes.Contains(text, []byte("axiom "))
 	for name := range s.wanted {
-		matters = matters || bytes.Contains(text, []byte(lastPart(name)))
+		matters = matters || bytes.Contains(text, []byte(project.LastComponent(name)))
 	}
 	if !matters {
 		return
@@ -153,10 +154,8 @@ func (s axiomSearch) read(text []byte) {
 		}
 	}
 	for token := range leantext.Tokens(string(text)) {
-		if token.Kind == leantext.Name && !s.words[lastPart(token.Text)] {
-			s.words[strings.Clone(lastPart(token.Text))] = true
+		if token.Kind == leantext.Name && !s.words[project.LastComponent(token.Text)] {
+			s.words[strings.Clone(project.LastComponent(token.Text))] = true
 		}
 	}
 }
-
-func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

@@ -82,13 +82,7 @@ func (f *File) examplesAbove(at int) []project.Example {
 func (f *File) readImports() (files []*File) {
 	f.workspace.mu.Lock()
 	defer f.workspace.mu.Unlock()
-	seen := map[*source]bool{f.source: true}
-	for todo := f.tree.importsOf(f.source); len(todo) > 0; todo = todo[1:] {
-		imported := todo[0]
-		if seen[imported] {
-			continue
-		}
-		seen[imported], todo = true, append(todo, f.tree.importsOf(imported)...)
+	for imported := range f.tree.allImports(f.source) {
 		if other := f.workspace.files[imported.path]; f.sees(other, imported) {
 			files = append(files, other)
 		}

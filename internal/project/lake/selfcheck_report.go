@@ -3,10 +3,8 @@ package lake
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
-	"github.com/qedmesh/qedmesh/internal/fsutil"
 	"github.com/qedmesh/qedmesh/internal/project"
 )
 
@@ -59,13 +57,7 @@ func CheckMathlib(ctx context.Context, options Options, checks []project.SelfChe
 
 // builtFile returns a file without reading it, if its imports are built.
 func (p *Workspace) builtFile(ctx context.Context, path string) (*File, error) {
-	manifest := ReadManifest(p.root.Lake)
-	missing := !fsutil.Exists(filepath.Join(p.root.Lake, ManifestName))
-	for _, required := range manifest.Packages {
-		folder := filepath.Join(p.root.Lake, manifest.PackagesDir, strings.Trim(required.Name, "«»"))
-		missing = missing || required.Type == "git" && !fsutil.Exists(folder)
-	}
-	if missing { // Lake would clone them even to say so
+	if !hasPackages(p.root.Lake) { // Lake would clone them even to say so
 		return nil, ErrNotBuilt
 	}
 	said, err := p.lake.run(ctx, p.root.Lake, "--no-build", "setup-file", "./"+path)

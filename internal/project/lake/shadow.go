@@ -65,13 +65,9 @@ func (sh *shadow) covers(t *tree, s *source) bool {
 	if len(standIns) == 0 {
 		return false
 	}
-	seen := map[*source]bool{}
-	for todo := t.importsOf(s); len(todo) > 0; todo = todo[1:] {
-		if _, found := standIns[todo[0].path]; found {
+	for imported := range t.allImports(s) {
+		if _, found := standIns[imported.path]; found {
 			return true
-		}
-		if !seen[todo[0]] {
-			seen[todo[0]], todo = true, append(todo, t.importsOf(todo[0])...)
 		}
 	}
 	return false

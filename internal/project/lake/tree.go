@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -220,6 +221,23 @@ func (t *tree) importsOf(s *source) []*source {
 	return slices.DeleteFunc(imports, func(imported *source) bool { return imported == s })
 }
 
+// allImports yields each file that s imports, directly or not, the nearest first.
+func (t *tree) allImports(s *source) iter.Seq[*source] {
+	return func(yield func(*source) bool) {
+		seen := map[*source]bool{s: true}
+		for todo := t.importsOf(s); len(todo) > 0; todo = todo[1:] {
+			imported := todo[0]
+			if seen[imported] {
+				continue
+			}
+			if !yield(imported) {
+				return
+			}
+			seen[imported], todo = true, append(todo, t.importsOf(imported)...)
+		}
+	}
+}
+
 // version digests everything that elaborating a file reads.
 func (t *tree) version(s *source) crdt.Hash {
 	return combine(crdt.Sum([]byte(s.path)), s.digest, t.contexts[s.path])
@@ -249,17 +267,10 @@ func combine(hashes ...crdt.Hash) crdt.Hash {
 
 // importsUnchanged reports whether the files that s imports are on disk as the tree has them.
 func (t *tree) importsUnchanged(root string, s *source) bool {
-	seen := map[*source]bool{}
-	for todo := t.importsOf(s); len(todo) > 0; todo = todo[1:] {
-		imported := todo[0]
-		if seen[imported] {
-			continue
-		}
-		seen[imported] = true
+	for imported := range t.allImports(s) {
 		if !imported.isOnDisk(root) {
 			return false
 		}
-		todo = append(todo, t.importsOf(imported)...)
 	}
 	return true
 }
