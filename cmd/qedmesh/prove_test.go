@@ -182,6 +182,16 @@ func TestOneGoalAloneReadsOnlyItsFile(t *testing.T) {
 	require.Equal(t, "theorem swap (a b : Nat) :\r\n    a + b = b + a := by\r\n  omega\r\ntheorem Inner.other : 1 = 1 := sorry\r\n", u.read(file))
 }
 
+func TestProveMendsABrokenProof(t *testing.T) {
+	t.Parallel()
+	const file, proof = "Work/A.lean", " (n : Nat) : n = n ∧ 0 + n = n := by\n  constructor -- mine\n  · rfl\n  · exact Nat.zero_add_gone n\n"
+	const broken = "theorem plain" + proof + "theorem hinted" + proof
+	u := newUser(t, map[string]string{file: broken})
+	u.run("prove", "--write", "plain").must()
+	u.run("prove", "--write", "--hint", "exact (", "hinted").must()
+	require.Equal(t, strings.ReplaceAll(broken, "_gone", ""), u.read(file))
+}
+
 func TestProveKeepsTheLemmasThatItInvents(t *testing.T) {
 	t.Parallel()
 	definition, _, _ := strings.Cut(oneGoalFile, "/--")

@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover"
+	"github.com/qedmesh/qedmesh/internal/repair"
 	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -132,7 +133,7 @@ func (d *Daemon) settle(ctx context.Context, goal openedGoal, guide prover.Guide
 	}
 	api.Progress(ctx, fmt.Sprintf("searching for a proof of %s, for up to %s of CPU time", goal.Task, usertext.Duration(budget)))
 	hints, _ := ask(ctx, d, func(n *node.Node) []crdt.Hint { return n.Hints(goal.Task) }) // a node that has stopped has none
-	result, err = prover.Prover{Hole: goal.Hole, Hints: hints}.Guided(ctx, guide, budget)
+	result, err = prover.Prover{Hole: goal.Hole, Hints: hints}.Guided(ctx, guide, repair.Search, budget)
 	if advised && result.Kind == node.NoResult && err == nil {
 		if known, recorded, err := d.knownResult(ctx, goal); known.Kind != node.NoResult || err != nil {
 			known.Errors, known.Learned = result.Errors, result.Learned

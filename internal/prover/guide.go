@@ -45,8 +45,12 @@ func (g Guide) Check() error {
 	return nil
 }
 
-// Guided is Search with a user's advice. If the hint does not lead to a proof, the result's Errors say what Lean objected to in it.
-func (p Prover) Guided(ctx context.Context, guide Guide, budget time.Duration) (node.Result, error) {
+// Lane is a way to work on a prover's hole, within a budget of CPU time.
+type Lane func(context.Context, Prover, time.Duration) (node.Result, error)
+
+// Guided follows a user's advice. If there is no hint or it leads to no proof, the lane takes over,
+// and the result's Errors say what Lean objected to in the hint.
+func (p Prover) Guided(ctx context.Context, guide Guide, lane Lane, budget time.Duration) (node.Result, error) {
 	if err := guide.Check(); err != nil {
 		return node.Result{}, err
 	}
@@ -61,16 +65,16 @@ func (p Prover) Guided(ctx context.Context, guide Guide, budget time.Duration) (
 			return hinted, err
 		}
 	}
-	result, err := p.Search(ctx, max(budget-hinted.Spent, budget/unhintedShare))
+	p.Hints = slices.Concat(p.Hints, hinted.Learned)
+	result, err := lane(ctx, p, max(budget-hinted.Spent, budget/unhintedShare))
+	result.Errors, result.Learned, result.Spent = hinted.Errors, slices.Concat(hinted.Learned, result.Learned), hinted.Spent+result.Spent
 	if result.Kind != node.NoResult || err != nil {
-		result.Errors = hinted.Errors
 		return result, err
 	}
 	if len(hinted.Partial) > 0 {
 		result.Partial, result.Stuck, result.Cause = hinted.Partial, hinted.Stuck, cmp.Or(hinted.Cause, result.Cause)
 		result.Lesson = project.OneLine(fmt.Sprintf("%s; with the hint, %s still stuck", result.Cause, english.Plural(len(result.Stuck), "case is", "cases are")))
 	}
-	result.Errors = hinted.Errors
 	return result, p.checkNames(ctx, guide.Using)
 }
 
