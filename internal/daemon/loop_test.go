@@ -47,7 +47,7 @@ func TestAFullDiskFailsWhatTheUserAskedFor(t *testing.T) {
 	d := &Daemon{}
 	require.NoError(t, TolerateFullDisk(t.Context(), d, nil))
 	require.True(t, d.loop.mayGoUnsaved(store.ErrFull, []node.Event{node.Checked{}}))
-	for _, asked := range []node.Event{node.Announce{}, node.Signed{}, node.Forget{}, node.Offered{}, node.Drop{}} {
+	for _, asked := range []node.Event{node.Announce{}, node.Signed{}, node.Forget{}, node.Offered{}, node.Solved{}, node.Drop{}} {
 		require.False(t, d.loop.mayGoUnsaved(store.ErrFull, []node.Event{node.Checked{}, asked}), "%T", asked)
 	}
 }

@@ -18,7 +18,7 @@ func TolerateFullDisk(_ context.Context, d *Daemon, _ *node.Config) error {
 	d.loop.mayGoUnsaved = func(err error, events []node.Event) bool {
 		return errors.Is(err, store.ErrFull) && !slices.ContainsFunc(events, func(event node.Event) bool {
 			switch event.(type) {
-			case node.Announce, node.Signed, node.Forget, node.Offered, node.Drop:
+			case node.Announce, node.Signed, node.Forget, node.Offered, node.Solved, node.Drop:
 				return true
 			}
 			return false
