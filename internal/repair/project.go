@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -272,9 +273,11 @@ func removal(text string, command span) splice {
 	return replace(command, "")
 }
 
-// changedLines counts the lines that a change removes or those that it adds, whichever are more.
+var lineEnding = regexp.MustCompile(` *\n`)
+
+// changedLines counts the lines that a change removes or those that it adds, whichever are more. Trailing spaces do not count.
 func changedLines(before, after string) int {
-	before, after = before+"\n", after+"\n"
+	before, after = lineEnding.ReplaceAllString(before+"\n", "\n"), lineEnding.ReplaceAllString(after+"\n", "\n")
 	removed, added := 0, 0
 	for _, edit := range udiff.Lines(before, after) {
 		removed, added = removed+strings.Count(before[edit.Start:edit.End], "\n"), added+strings.Count(edit.New, "\n")

@@ -117,6 +117,14 @@ func TestEachKindOfBreakageGetsItsSmallestEdit(t *testing.T) {
 	require.True(t, report.Builds)
 }
 
+func TestTrailingSpacesAreNoChangedLines(t *testing.T) {
+	t.Parallel()
+	report, err := repair.Project(t.Context(), open(t, "theorem t (n : Nat) : n + 0 = n := by  \n  simp  \n  rfl  \n"), repair.Request{Budget: 10 * time.Second})
+	require.NoError(t, err)
+	require.Equal(t, "theorem t (n : Nat) : n + 0 = n := by  \n  simp  \n", string(report.Patch.Edits[0].After))
+	require.Equal(t, 1, report.Repaired[0].Lines)
+}
+
 func TestOnlyTheCaseThatATacticNoLongerClosesIsProved(t *testing.T) {
 	t.Parallel()
 	const text = "opaque Good : Bool → Prop\ntheorem each (b : Bool) (no : Good false) (yes : Good true) : Good b := by\n  cases b with exact no\n"
