@@ -21,6 +21,8 @@ const (
 	silenceTimeout = 40 * time.Second
 	// providerTurn is how long a blob stays with one provider when another might be faster.
 	providerTurn = 20 * time.Second
+	// chunkTimeout ends a chunk however much else its provider sends. A chunk is sized to take about a second.
+	chunkTimeout = 5 * time.Minute
 	// turnBytes is how much of a blob arrives before it goes to the end of the window's line.
 	turnBytes = 64 << 10
 	// idleStreamLife is how long a stream waits for another download from its provider.
@@ -157,8 +159,8 @@ func (d *download) open(ctx context.Context) (reused bool, err error) {
 	return false, err
 }
 
-// watch monitors one chunk's download. When the provider falls silent it frees the chunk's share of the window, and after
-// silenceTimeout it cancels the download. Other bytes from the same provider count as progress.
+// watch monitors one chunk's download. When the provider falls silent or takes a whole turn over it, it frees the chunk's
+// share of the window, and later it cancels the download. Other bytes from the same provider count as progress.
 func (d *download) watch(ctx context.Context, p *chunk, giveUp context.CancelCauseFunc) {
 	const lookEvery = minHeadStart / 4
 	for ticks, reported := time.Tick(lookEvery), false; ; {
@@ -167,10 +169,11 @@ func (d *download) watch(ctx context.Context, p *chunk, giveUp context.CancelCau
 			return
 		case <-ticks:
 		}
-		switch silence := min(time.Since(p.since), d.link.silence()); {
-		case silence >= silenceTimeout:
+		age := time.Since(p.since)
+		switch silence := min(age, d.link.silence()); {
+		case silence >= silenceTimeout || age >= chunkTimeout:
 			giveUp(errSilentProvider)
-		case silence >= d.host.window.headStart() && !reported:
+		case (silence >= d.host.window.headStart() || age >= providerTurn) && !reported:
 			reported = true
 			d.host.window.release(p)
 			signal(d.stalled)

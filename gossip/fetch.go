@@ -20,7 +20,7 @@ var errCorruptBlob = errors.New("it sent something else")
 
 // Fetch returns the blob with this hash. It asks the providers in order, and turns to the
 // next when one fails, falls silent or is slow. What has arrived is not asked for again,
-// even by a later Fetch, and there is no time limit while bytes keep coming.
+// even by a later Fetch, and there is no time limit while chunks keep coming.
 func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, providers []crdt.Key) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -131,6 +132,24 @@ func TestASlowHolderYieldsToTheNext(t *testing.T) {
 	f.learn(d)
 	require.Equal(t, []crdt.Key{other, slow}, f.providers)
 	require.Equal(t, blobs[hash][:minChunk], f.partial)
+}
+
+func TestAHolderCannotKeepAChunkWaitingBySendingOtherBytes(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		stalled := make(chan struct{}, 1)
+		d := download{host: &Host{window: newWindow()}, link: &link{}, stalled: stalled}
+		d.link.progressAt.Store(new(time.Now().Add(time.Hour)))
+		p, err := d.host.window.reserve(t.Context(), 1, unknownLength)
+		require.NoError(t, err)
+
+		ctx, cancel := context.WithCancelCause(t.Context())
+		d.watch(ctx, p, cancel)
+		require.Negative(t, d.link.silence(), "the link has not fallen silent")
+		require.Equal(t, errSilentProvider, context.Cause(ctx))
+		require.Len(t, stalled, 1)
+		require.Zero(t, d.host.window.used)
+	})
 }
 
 func TestBlobsOfEverySizePassWithAPeerThatKnowsNoPieces(t *testing.T) {
