@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // The folders of an unsorry repository.
@@ -50,9 +51,5 @@ func moduleStem(goal crdt.Task) string {
 	return stem.String()
 }
 
-const byteOrderMark = "\uFEFF"
-
 // unixText returns a file's text as it would be had it been saved on Unix.
-func unixText(content []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), byteOrderMark), "\r\n", "\n")
-}
+func unixText(content []byte) string { return worker.Normalize(string(content)) }

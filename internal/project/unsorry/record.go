@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 )
 
 const (
@@ -97,7 +99,7 @@ func parseRecord(text string) (*record, error) {
 }
 
 func parseHeader(text string) (kind string, err error) {
-	first, _, _ := strings.Cut(strings.TrimLeftFunc(strings.TrimPrefix(text, byteOrderMark), unicode.IsSpace), "\n")
+	first, _, _ := strings.Cut(strings.TrimLeftFunc(strings.TrimPrefix(text, prooftext.ByteOrderMark), unicode.IsSpace), "\n")
 	header := headerPattern.FindStringSubmatch(strings.TrimSpace(first))
 	if header == nil {
 		return "", errorAt(text, 0, "the first line is not a header such as 𝔸%s.goal.ID@2026-06-28", version)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 )
 
 const oneLineRecord = "𝔸5.1.lemma.abc@2026-01-02\n⟦Ω:Lemma⟧{sha≜1; goal ≜ g ;rule; sub₁≜⟨id≜a,sha≜b⟩; none≜}\n⟦Λ⟧{sha≜2;deps≜⟨a, b⟩}\n⟦Ε⟧⟨δ≜0.60;τ≜◊⁺⟩"
@@ -41,7 +43,9 @@ func TestMarkingAGoalProvedChangesOnlyItsThreeLines(t *testing.T) {
 	}
 }
 
-func onWindows(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") }
+func onWindows(text string) string {
+	return prooftext.ByteOrderMark + strings.ReplaceAll(text, "\n", "\r\n")
+}
 
 func TestAnyLayoutRoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
