@@ -1,7 +1,9 @@
 package prover
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -72,14 +74,15 @@ func (s *search) next() (best *goal, bestGain float64) {
 				best, bestGain = g, worth*g.rate
 			}
 		}
-		// The branches of a goal mostly stand or fall together, so many are not worth much more than one.
-		total := 0.0
+		// The branches of a goal mostly stand or fall together, so each adds less than the better ones before it.
 		for _, b := range g.branches {
-			total += b.share()
+			b.worth = b.share()
 		}
-		for _, b := range g.branches {
+		total := 0.0
+		for _, b := range slices.SortedStableFunc(slices.Values(g.branches), func(a, b *branch) int { return cmp.Compare(b.worth, a.worth) }) {
+			total += b.worth
 			subgoal, _ := b.open()
-			descend(subgoal, worth*b.share()/math.Sqrt(max(total, 1)))
+			descend(subgoal, worth*b.worth/math.Pow(max(total, 1), *crowding))
 		}
 	}
 	descend(s.root, 1)
@@ -135,15 +138,15 @@ func (g *goal) rateOf(o *option) float64 {
 	if m.isStep() {
 		return chance * m.Promise * followUpOdds / float64(cost+followUp)
 	}
-	return chance / float64(max(cost, (cost+g.knownCost(m.name))/2))
+	return chance / float64(max(cost, (cost+g.knownCost(o.family))/2))
 }
 
-// knownCost is what a tactic took on the nearest goal that has seen it.
-func (g *goal) knownCost(name tacticName) time.Duration {
-	if spent, ok := g.costs[name]; ok || g.origin == nil {
+// knownCost is what a family of moves took on the nearest goal that has seen one.
+func (g *goal) knownCost(f family) time.Duration {
+	if spent, ok := g.costs[f]; ok || g.origin == nil {
 		return time.Duration(spent) * heartbeat
 	}
-	return g.origin.goal.knownCost(name)
+	return g.origin.goal.knownCost(f)
 }
 
 // learn notes how a move did.
@@ -156,8 +159,8 @@ func (g *goal) learn(o option, outcome project.Outcome) {
 		g.failures[o.family]++
 	}
 	g.search.records[o.family] = past
-	if o.move.Promise == 0 {
-		g.costs[o.move.name] = max(g.costs[o.move.name], outcome.Heartbeats)
+	if !o.move.isStep() {
+		g.costs[o.family] = max(g.costs[o.family], outcome.Heartbeats)
 	}
 }
 

@@ -22,8 +22,8 @@ type goal struct {
 	rate     float64         // of the best option, when last worked out
 	proposed map[string]bool // by script
 	outcomes map[string]tried
-	failures map[family]int                    // shared with the goals that only restate it
-	costs    map[tacticName]project.Heartbeats // the most that each took here
+	failures map[family]int                // shared with the goals that only restate it
+	costs    map[family]project.Heartbeats // the most that each took here
 
 	branches []*branch
 	users    []*branch // those that need it
@@ -36,6 +36,7 @@ type branch struct {
 	move     move
 	outcome  project.Outcome
 	favour   float64 // by the search's seed
+	worth    float64 // its share, when last worked out
 	presumed *option // set if the move is taken to succeed, and Lean has not run it yet
 	goal     *goal
 	subgoals []*goal

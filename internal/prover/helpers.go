@@ -14,7 +14,7 @@ const (
 	// factTests is the time for which a guess is tested.
 	factTests = 4 * ms
 	// Proving the guesses may take this part of the budget, and so many of one name are tried.
-	factShare, triesPerFact = 4, 2
+	factShare, triesPerFact = 0.25, 2
 )
 
 // helperFact is a guess at what one of the project's functions does, as source.

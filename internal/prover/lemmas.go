@@ -195,14 +195,29 @@ func (f follower) step(ctx context.Context, at project.Path, step lemma.Step) (*
 
 // rescue gives a state to a small search of its own.
 func (f follower) rescue(ctx context.Context, at project.Path) (*proof, error) {
-	budget := f.budget / rescueShare
-	s := newSearch(&rationed{Session: nested{f.session, at}, left: project.Heartbeats(budget / heartbeat)}, budget)
-	s.sidelines, s.presumedWrongly = nil, true
-	found, err := s.prove(ctx)
-	if found.Kind != node.ResultProof {
+	s := f.part(at, f.budget/rescueShare)
+	s.sidelines = nil
+	text, err := s.text(ctx)
+	if text == "" {
 		return nil, err
 	}
-	return &proof{move: whole(string(found.Source)).moves[0]}, nil
+	return &proof{move: whole(text).moves[0]}, nil
+}
+
+// part returns a search of one state, with a budget of its own.
+func (s *search) part(at project.Path, budget time.Duration) *search {
+	inner := newSearch(&rationed{Session: nested{s.session, at}, left: project.Heartbeats(budget / heartbeat)}, budget)
+	inner.seed, inner.lemmas, inner.tester, inner.presumedWrongly = s.seed, s.lemmas, s.tester, true
+	return inner
+}
+
+// text returns the proof that a part finds, or nothing.
+func (s *search) text(ctx context.Context) (string, error) {
+	found, err := s.prove(ctx)
+	if found.Kind != node.ResultProof {
+		return "", err
+	}
+	return string(found.Source), nil
 }
 
 // nested is a session whose root is a state of another. It places nothing, as its proofs are only parts.

@@ -104,18 +104,22 @@ func libraryRewrites(premises []premise) []move {
 // consequences reason forwards from the hypotheses.
 func consequences(state State, premises []premise) []move {
 	var moves []move
-	var all []string
-	name := newNamer(state.Names).fresh("h")
+	var all, stated []string
+	name, names := newNamer(state.Names).fresh("h"), newNamer(state.Names)
 	for i, p := range top(premises, 8, func(p premise) bool { return p.Consequence != "" }) {
 		all = append(all, p.Consequence)
 		if p.Settled {
 			moves = append(moves, tryHave.on(name+" := "+p.Consequence).weighted(relevance(p, i)))
+			stated = append(stated, "have "+names.fresh("h")+" := "+p.Consequence)
 		}
 	}
 	if len(all) == 0 {
 		return nil
 	}
 	weight := relevance(top(premises, 1, func(p premise) bool { return p.Consequence != "" })[0], 0)
+	if len(stated) > 1 {
+		moves = append(moves, tryHaveAll.stating(stated).weighted(weight).of("all consequences"))
+	}
 	return append(moves,
 		trySimpConsequences.with(slices.Concat(directNames(state), all)...).weighted(weight).mayLoop().of("simp consequences"),
 		trySimpConsequencesAlone.with(all...).weighted(weight).mayLoop().of("simp consequences alone"))

@@ -124,6 +124,7 @@ type terms struct {
 	Conditions []string `json:"conditions"` // on which a part of the goal turns
 	Witnesses  []string `json:"witnesses"`  // of the type that the target asks one of
 	Pointwise  []string `json:"pointwise"`  // what is asked of each value of a function that the target asks for
+	Remainders []string `json:"remainders"` // of integers, by a term that is no numeral, as arguments of Int.emod_lt_of_pos
 	Calls      []string `json:"calls"`      // of recursive functions
 }
 
@@ -147,6 +148,7 @@ func byTerms(ctx context.Context, g *goal) (proposal, error) {
 	}
 	each(found.Scrutinees, *tryCasesOfTerm, h+" : %s")
 	each(found.Conditions, *tryByCases, h+" : %s")
+	each(found.Remainders, *tryRemainderBound, h+" := Int.emod_lt_of_pos %s (by grind)")
 	each(found.Witnesses, *tryWitnessTerm, "⟨%s, ?_⟩")
 	each(found.Pointwise, *tryPointwise, "%s from Classical.axiomOfChoice this")
 	if g.after(induction) == 0 && len(found.Calls) > 1 {

@@ -27,6 +27,8 @@ const ms = time.Millisecond
 
 // The table. A row gives a tactic, the use that tells it from that tactic's other rows, and its Prior.
 var (
+	crowding = weight("crowding of a goal's branches", 0.8)
+
 	tryRfl             = closer("rfl", "", 0.12, 2*ms)
 	tryRflFirst        = closer("rfl", "whole goal", 0.35, 2*ms)
 	trySimpBeforeIntro = simplifier("simp", "before intro", 0.15, 3*ms, 0.3)
@@ -110,6 +112,7 @@ var (
 	tryByCases          = step("by_cases", "", 0.9, 0.3)
 	tryWitnessTerm      = step("refine", "witness in the goal", 0.9, 0.4)
 	tryWitnessConstant  = step("refine", "constant witness", 0.9, 0.1)
+	tryRemainderBound   = step("have", "bound of a remainder", 0.8, 0.8)
 	tryPointwise        = step("suffices", "values of a function", 0.9, 0.5)
 	tryInductionOfCall  = step("fun_induction", "call", 0.9, 0.15)
 
@@ -161,6 +164,7 @@ var (
 	// Definitions.
 	trySimpDefinitions    = simplifier("simp", "definitions", 0.25, 4*ms, 0.65)
 	tryGrindDefinitions   = closer("grind +lax", "definitions", 0.45, 14*ms)
+	tryGrindRules         = closer("grind +lax", "definitions and rules", 0.4, 18*ms)
 	trySimpAllDefinitions = simplifier("simp_all", "definitions", 0.25, 8*ms, 0.4)
 	tryOpen               = step("simp only", "definitions", 0.7, 0.3)
 	tryUnfold             = step("unfold", "", 0.8, 0.3)
@@ -188,6 +192,7 @@ var (
 	trySimpLemmaBack         = closer("simp", "lemma backwards", 0.04, 5*ms)
 	trySimpaLemma            = closer("simpa", "lemma", 0.05, 6*ms)
 	tryHave                  = step("have", "consequence", 0.9, 0.3)
+	tryHaveAll               = step("have", "all consequences", 0.9, 0.6)
 	trySimpConsequences      = simplifier("simp", "consequences", 0.12, 6*ms, 0.3)
 	trySimpConsequencesAlone = simplifier("simp", "consequences alone", 0.08, 6*ms, 0.3)
 	trySimpFitting           = simplifier("simp", "fitting lemmas", 0.15, 8*ms, 0.3)
@@ -224,6 +229,7 @@ var (
 	tryPatientGrind = closer("grind +lax", "patient", 0.9, 10*ms)
 	tryConditions   = step("mvcgen", "", 0.9, 0.9)
 	tryOpenProgram  = step("simp", "a program's definitions", 1, 0.9)
+	tryConjuncts    = step("and_intros", "", 1, 0.9)
 	tryHelperFacts  = step("have", "facts about helpers", 1, 0.95)
 	// A proof with lemmas, which has been followed step by step.
 	tryPlan = closer("have", "plan", 1, ms)

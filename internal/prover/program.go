@@ -11,7 +11,8 @@ import (
 )
 
 // A goal about a program is opened once moves have had programAfter, and once more, with facts about its helpers, after helpersAfter.
-const programAfter, helpersAfter = 120 * ms, 320 * ms
+// Its conjuncts get searches of their own after conjunctsAfter.
+const programAfter, helpersAfter, conjunctsAfter = 120 * ms, 320 * ms, 330 * ms
 
 // readings gives, for a constant of Lean's, the rewrites that put it in the words that grind and the guesses know best.
 var readings = map[string][]string{
@@ -97,8 +98,8 @@ func obligation(definitions, symbols []string, thorough bool) *lemma.Step {
 	return whole
 }
 
-// advanceBy makes a move at once, and returns the goal that it leaves. That is nil if it fails, or leaves none.
-func (g *goal) advanceBy(ctx context.Context, m move) (*goal, error) {
+// branchBy makes a move at once, and returns its branch. That is nil if it fails.
+func (g *goal) branchBy(ctx context.Context, m move) (*branch, error) {
 	s := g.search
 	m.unnamed = g.Unnamed
 	isIt := func(b *branch) bool { return b.move.script() == m.script() }
@@ -108,15 +109,23 @@ func (g *goal) advanceBy(ctx context.Context, m move) (*goal, error) {
 			return nil, err
 		}
 	}
-	i := slices.IndexFunc(g.branches, isIt)
-	if i < 0 || len(g.branches[i].subgoals) != 1 {
-		return nil, nil
+	if i := slices.IndexFunc(g.branches, isIt); i >= 0 {
+		return g.branches[i], nil
 	}
-	next := g.branches[i].subgoals[0]
+	return nil, nil
+}
+
+// advanceBy makes a move at once, and returns the goal that it leaves. That is nil if it fails, or leaves none.
+func (g *goal) advanceBy(ctx context.Context, m move) (*goal, error) {
+	b, err := g.branchBy(ctx, m)
+	if b == nil || len(b.subgoals) != 1 {
+		return nil, err
+	}
+	next := b.subgoals[0]
 	if next.described {
 		return next, nil
 	}
-	err := s.describe(ctx, next)
+	err = g.search.describe(ctx, next)
 	_, next.rate = next.best()
 	return next, err
 }
@@ -191,6 +200,7 @@ func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) 
 		if s.root.proof != nil || err != nil {
 			return proposal{}, err
 		}
+		s.opened = g
 		err = s.consult(ctx, g, generator{propose: func(ctx context.Context, g *goal) (proposal, error) { return g.finishProgram(ctx, facts) }})
 		_, g.rate = g.best()
 		return proposal{}, err
@@ -198,7 +208,7 @@ func byProgram(withHelpers bool) func(context.Context, *goal) (proposal, error) 
 }
 
 func (g *goal) finishProgram(ctx context.Context, facts []helperFact) (proposal, error) {
-	const share = 2
+	const share = 0.75
 	f := g.search.follower(share)
 	var text string
 	var err error
@@ -219,10 +229,39 @@ func (g *goal) finishProgram(ctx context.Context, facts []helperFact) (proposal,
 	return whole(text), nil
 }
 
+// isConjunction reports whether the goal has been opened, and is one.
+func (s *search) isConjunction() bool { return s.opened != nil && s.opened.Head == "And" }
+
+// byConjuncts gives each conjunct of an opened goal a whole search, since each may need lemmas of its own. It stops at the first that fails.
+func byConjuncts(ctx context.Context, root *goal) (proposal, error) {
+	const share = 3
+	s, split := root.search, *tryConjuncts
+	if !s.isConjunction() {
+		return proposal{}, nil
+	}
+	b, err := s.opened.branchBy(ctx, split)
+	if b == nil || err != nil {
+		return proposal{}, err
+	}
+	for _, g := range b.subgoals {
+		if g.proof != nil {
+			continue
+		}
+		text, err := s.part(g.path, s.budget/share).text(ctx)
+		if text == "" {
+			return proposal{}, err
+		}
+		if err := s.consult(ctx, g, generator{propose: func(context.Context, *goal) (proposal, error) { return whole(text), nil }}); err != nil {
+			return proposal{}, err
+		}
+	}
+	return proposal{}, nil
+}
+
 // follower returns one that may take a part of the budget.
-func (s *search) follower(share int) follower {
+func (s *search) follower(share float64) follower {
 	inner := *s
-	inner.session = &rationed{Session: s.session, left: project.Heartbeats(s.budget/slowHeartbeat) / project.Heartbeats(share)}
+	inner.session = &rationed{Session: s.session, left: project.Heartbeats(share * float64(s.budget/slowHeartbeat))}
 	return follower{&inner}
 }
 

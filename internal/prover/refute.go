@@ -75,13 +75,16 @@ func (t tests) run(ctx context.Context, session project.Session, at project.Path
 	return found, session.Charge((machine.Spent() - before).Duration())
 }
 
+// tester holds the machine that tests states, once one is tested. Lean sends each definition once, so the parts of a search share it.
+type tester struct{ machine *eval.Machine }
+
 // test looks for a counterexample to a state.
 func (g *goal) test(ctx context.Context, effort time.Duration) (*eval.Counterexample, error) {
 	s, question := g.search, askNextStatement
-	if s.machine == nil {
-		s.machine, question = &eval.Machine{Seed: uint64(s.seed)}, askFirstStatement
+	if s.tester.machine == nil {
+		s.tester.machine, question = &eval.Machine{Seed: uint64(s.seed)}, askFirstStatement
 	}
-	return tests{effort: effort}.run(ctx, s.session, g.path, question, s.machine)
+	return tests{effort: effort}.run(ctx, s.session, g.path, question, s.tester.machine)
 }
 
 // byTesting gives up a state that a move has made false.
@@ -125,6 +128,14 @@ func (r *rationed) Try(ctx context.Context, at project.Path, trial project.Trial
 	outcome, err := r.Session.Try(ctx, at, trial)
 	r.left -= outcome.Heartbeats + project.Heartbeats(followUp/heartbeat) // for the questions that come with it
 	return outcome, err
+}
+
+func (r *rationed) Charge(spent time.Duration) error {
+	r.left -= project.Heartbeats(spent / heartbeat)
+	if err := r.Session.Charge(spent); r.left > 0 || err != nil {
+		return err
+	}
+	return project.ErrBudget
 }
 
 // byCounterexample proves that a closed statement is false by applying it to values at which it is.

@@ -46,16 +46,17 @@ type search struct {
 	// avoidsAxioms is set once a proof has been found that rests on an axiom which is not allowed.
 	avoidsAxioms bool
 
-	sidelines      []sideline           // those that have yet to run
-	worked         time.Duration        // on moves, going by their heartbeats
-	deadline       time.Duration        // for worked, if it is not zero
-	machine        *eval.Machine        // tests states; nil until one is tested
+	sidelines      []sideline    // those that have yet to run
+	worked         time.Duration // on moves, going by their heartbeats
+	deadline       time.Duration // for worked, if it is not zero
+	opened         *goal         // the root with its program unfolded, once that has been tried
+	tester         *tester
 	counterexample *eval.Counterexample // to the root, or to what the root of a refutation denies
 }
 
 func newSearch(session project.Session, budget time.Duration) *search {
 	s := &search{
-		session: session, budget: budget, lemmas: &lemma.Memory{}, shared: map[uint32]*goal{}, tally: Tally{},
+		session: session, budget: budget, lemmas: &lemma.Memory{}, tester: &tester{}, shared: map[uint32]*goal{}, tally: Tally{},
 		records: map[family]record{}, banned: map[head]bool{}, avoided: map[string]bool{},
 	}
 	s.root, s.sidelines = s.newGoal(nil, nil), sidelines()
@@ -65,7 +66,7 @@ func newSearch(session project.Session, budget time.Duration) *search {
 func (s *search) newGoal(origin *branch, path project.Path) *goal {
 	g := &goal{
 		search: s, origin: origin, path: path, rate: describeRate,
-		proposed: map[string]bool{}, outcomes: map[string]tried{}, failures: map[family]int{}, costs: map[tacticName]project.Heartbeats{},
+		proposed: map[string]bool{}, outcomes: map[string]tried{}, failures: map[family]int{}, costs: map[family]project.Heartbeats{},
 	}
 	if origin != nil && origin.move.restates && len(origin.outcome.Subgoals) == 1 {
 		g.failures = origin.goal.failures

@@ -16,8 +16,16 @@ type sideline struct {
 
 // sidelines returns those of a new search, in their order.
 func sidelines() []sideline {
-	all := slices.Concat(longerTests(), (&discovery{}).series(firstRoundAfter), []sideline{
-		{programAfter, byProgram(false)}, {helpersAfter, byProgram(true)}, {patientGrindAfter, byPatientGrind},
+	all := slices.Concat(longerTests(), []sideline{
+		{firstRoundAfter, func(_ context.Context, root *goal) (proposal, error) {
+			s, after := root.search, firstRoundAfter
+			if s.isConjunction() { // whose parts are easier, and come first
+				after = conjunctsAfter
+			}
+			s.sidelines = inOrder(append(s.sidelines, (&discovery{}).series(after)...))
+			return proposal{}, nil
+		}},
+		{programAfter, byProgram(false)}, {helpersAfter, byProgram(true)}, {conjunctsAfter, byConjuncts}, {patientGrindAfter, byPatientGrind},
 	})
 	return inOrder(all)
 }

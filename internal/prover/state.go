@@ -43,6 +43,7 @@ type State struct {
 	Operations   []string `json:"operations"`
 	Symbols      []string `json:"symbols"`      // the libraries' constants in the goal, by their full names
 	Laws         []string `json:"laws"`         // the fields that are proofs, of the project's classes that it assumes
+	Predicates   []string `json:"predicates"`   // the project's inductive ones
 	Operator     string   `json:"operator"`     // the head of both sides of the target, if they share it
 	Constructors int      `json:"constructors"` // of the proposition that the target unfolds to
 	Arithmetic   bool     `json:"arithmetic"`   // the goal compares natural numbers or integers

@@ -24,6 +24,9 @@ func unfoldings(state State) []move {
 		withDefinitions(state, "all", all, *wholeSet*opened),
 		withDefinitions(state, "stock", slices.Concat(direct, stock), *externalSet*opened),
 	)
+	if len(state.Predicates) > 0 {
+		moves = append(moves, tryGrindRules.with(slices.Concat(direct, state.Predicates)...).inSet("rules"))
+	}
 	if names := namesToOpen(state); len(names) > 0 {
 		moves = append(moves, tryOpen.with(names...).at("*").restating())
 	}

@@ -86,7 +86,7 @@ func (w *watcher) gather(until Steps) (kept []int) {
 	for round := 0; len(w.runs) < maxRuns && w.spent < until; round++ {
 		inputs := &choices{random: w.random, scale: 2 + round%(7+round/100)}
 		if len(w.runs) > 0 && round%3 == 0 { // few random inputs are sorted, say, but their neighbours often are
-			inputs = w.nearInputs(w.runs[w.random.IntN(len(w.runs))])
+			inputs = w.nearInputs(w.longRun())
 		}
 		r, ok := w.record(inputs)
 		if !ok {
@@ -101,6 +101,15 @@ func (w *watcher) gather(until Steps) (kept []int) {
 		}
 	}
 	return kept
+}
+
+// longRun returns the longer of two runs, as a loop that ends at once shows little.
+func (w *watcher) longRun() run {
+	a, b := w.runs[w.random.IntN(len(w.runs))], w.runs[w.random.IntN(len(w.runs))]
+	if len(b.states) > len(a.states) {
+		return b
+	}
+	return a
 }
 
 // nearInputs returns those of a run, with one choice made otherwise.
@@ -182,7 +191,7 @@ func (w *watcher) holding(r run, state []*value, guesses []int) []int {
 
 // nearState returns a state that is near one of a run's, or one that is taken over to a run on other inputs.
 func (w *watcher) nearState() (r run, state []*value, ok bool) {
-	r = w.runs[w.random.IntN(len(w.runs))]
+	r = w.longRun()
 	state, changes := slices.Clone(r.states[w.random.IntN(len(r.states))]), 1+w.random.IntN(3)
 	if w.random.IntN(4) == 0 {
 		r, ok = w.record(w.nearInputs(r))

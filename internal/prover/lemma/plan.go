@@ -217,6 +217,17 @@ func (w *planner) ingredients(f *proof, c context) (in ingredients) {
 	return in
 }
 
+// definitions are all the project's in the theory.
+func (w *planner) definitions() []string {
+	all := slices.Clone(w.theory.Opened)
+	for _, f := range w.theory.Symbols {
+		if f.Unfold != "" && !slices.Contains(all, f.Unfold) {
+			all = append(all, f.Unfold)
+		}
+	}
+	return all
+}
+
 // maxInlineInstances is how many instances of lemmas one call of grind is given.
 const maxInlineInstances = 6
 
@@ -246,6 +257,9 @@ func (w *planner) closers(f *proof, c context) (closers []string) {
 		grind += " +lax"
 	}
 	add(grind, in.definitions)
+	if f.subject == nil { // simp knows spellings that grind does not, such as Nat.pow
+		closers = append(closers, "simp_all ["+strings.Join(w.definitions(), ", ")+"] <;> grind")
+	}
 	if f.subject != nil || len(in.instances) == 0 {
 		return closers
 	}

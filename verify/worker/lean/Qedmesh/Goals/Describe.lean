@@ -30,6 +30,7 @@ structure Description where
   operations : Array String
   symbols : Array String
   laws : Array String
+  predicates : Array String
   operator : String
   constructors : Nat
   arithmetic : Bool
@@ -110,6 +111,7 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
     operations := (← operations.filterMapM (written? ·.1)).toList.eraseDups.toArray
     symbols := (symbols.filter (isStock env)).map toString
     laws := ← laws
+    predicates := ← (← symbols.filterM fun name => pure (!isStock env name && !isClass env name) <&&> isInductivePredicate name).filterMapM written?
     operator := sharedOperator target
     constructors := ← if carrier.isSome then pure 0 else (·.getD 0) <$> constructors? target
     arithmetic := statements.any fun statement => Option.isSome <| statement.find? fun part =>

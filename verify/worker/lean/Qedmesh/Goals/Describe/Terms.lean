@@ -12,6 +12,7 @@ structure Terms where
   conditions : Array String
   witnesses : Array String
   pointwise : Array String
+  remainders : Array String
   calls : Array String
   deriving ToJson
 
@@ -44,6 +45,13 @@ private def conditionsOf (term : Expr) : MetaM (Array Expr) := do
   | GetElem?.getElem? _ _ _ valid _ collection index => return #[valid.beta #[collection, index]]
   | _ => return #[]
 
+/-- The operands of each remainder of integers whose bound Lean's tactics do not know, and the goal does not state. -/
+private def remainders (statements terms : Array Expr) : MetaM (Array String) := terms.filterMapM fun term => do
+  let_expr HMod.hMod type _ _ _ a b := term | return none
+  unless type.isConstOf ``Int && b.int?.isNone && !statements.contains (← mkLT term b) do return none
+  let (#[a], #[b]) := (← write #[a], ← write #[b]) | return none
+  return s!"({a}) (b := {b})"
+
 def termsOf (goal : MVarId) : MetaM Terms := goal.withContext do
   let statements ← statementsOf goal
   let terms := termsIn (← getEnv) statements
@@ -63,6 +71,7 @@ def termsOf (goal : MVarId) : MetaM Terms := goal.withContext do
     conditions := ← write ((← terms.flatMapM conditionsOf).filter (!statements.contains ·))
     witnesses := ← write witnesses
     pointwise := ← write pointwise.toArray
+    remainders := ← remainders statements terms
     calls := ← write calls }
 
 end Qedmesh.Goals
