@@ -24,10 +24,10 @@ func (p Prover) Deepen(ctx context.Context, budget time.Duration) (node.Result, 
 	}
 	p.Hints, p.MaySplit = slices.Concat(p.Hints, failed.Learned), p.MaySplit && len(failed.Stuck) <= maxOpenCases
 	result, err := p.Offer(ctx, failed.Partial, max(budget-failed.Spent, 0))
-	spent := failed.Spent + result.Spent
+	spent, learned := failed.Spent+result.Spent, slices.Concat(failed.Learned, result.Learned)
 	if result.Kind == node.NoResult {
 		result = failed
 	}
-	result.Spent, result.Learned = spent, failed.Learned
+	result.Spent, result.Learned = spent, learned
 	return result, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/node"
@@ -76,7 +77,7 @@ func (p Prover) repair(ctx context.Context, blanked project.Blanked, budget time
 	if result.Kind == node.NoResult && len(r.open) > 0 {
 		result.Partial, result.Stuck, result.Cause = s.Fill(r.partials)[0], r.stuck, r.cause
 	}
-	result.Spent, result.Repaired = r.spent, len(r.open) < len(s.Parts)
+	result.Spent, result.Learned, result.Repaired = r.spent, r.learned, len(r.open) < len(s.Parts)
 	return result, err
 }
 
@@ -88,6 +89,7 @@ type repairs struct {
 	spent   time.Duration
 
 	// These are as in node.Result.
+	learned  []crdt.Hint
 	partials [][]byte // by hole: its proof, or the best partial one
 	stuck    []string
 	cause    string // of the first hole that is open or false
@@ -100,12 +102,12 @@ func (p Prover) closeHoles(ctx context.Context, s project.Sketch, budget time.Du
 		// The goal itself has had its own attempts.
 		if share := (budget - r.spent) / time.Duration(len(s.Parts)-i); share > 0 && !part.Repeats {
 			var err error
-			found, err = Prover{Hole: part.Hole, Seed: p.Seed, Hints: p.Hints}.Search(ctx, share)
+			found, err = Prover{Hole: part.Hole, Seed: p.Seed, Hints: slices.Concat(p.Hints, r.learned)}.Search(ctx, share)
 			if err != nil {
 				return r, err
 			}
 		}
-		r.spent += found.Spent
+		r.spent, r.learned = r.spent+found.Spent, append(r.learned, found.Learned...)
 		if found.Kind == node.ResultProof {
 			r.proofs[i], r.partials[i] = found.Source, found.Source
 			continue

@@ -20,7 +20,8 @@ type tidier struct {
 
 func tidy(ctx context.Context, root *goal) (proof, error) {
 	t := &tidier{ctx: ctx}
-	return t.tidy(root), t.err
+	p := t.tidy(root)
+	return p, t.err
 }
 
 func (t *tidier) tidy(g *goal) proof {
