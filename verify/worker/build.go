@@ -30,7 +30,7 @@ var embedded embed.FS
 var leanSources, _ = fs.Sub(embedded, "lean") // fails only on a malformed name
 
 // recipe is part of every cache key. Change it along with the commands below.
-const recipe = "1"
+const recipe = "2"
 
 // ErrUnsupported means that the workers' core does not compile on a toolchain.
 var ErrUnsupported = errors.New("qedmesh's workers do not compile")
@@ -47,7 +47,7 @@ func Build(ctx context.Context, supervisor *sandbox.Supervisor, lean toolchain.T
 	return b.build(ctx, leanSources)
 }
 
-// A builder keeps each module's products under a digest of its source, its
+// A builder keeps each unit's products under a digest of its source, its
 // imports and the toolchain, so an edit recompiles only what it can affect.
 type builder struct {
 	supervisor   *sandbox.Supervisor
@@ -68,15 +68,11 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 		return "", err
 	}
 	b.dir = filepath.Join(b.cache, b.lean.Version+"-"+digest(recipe, b.lean.Root, compiler.ModTime().UTC().String()))
-	modules, err := readModules(sources)
+	modules, key, err := readModules(sources)
 	if err != nil {
 		return "", err
 	}
-	var keys []string
-	for _, m := range modules {
-		keys = append(keys, m.key)
-	}
-	program := filepath.Join(b.dir, digest(keys...), "qedmesh-worker")
+	program := filepath.Join(b.dir, key, "qedmesh-worker")
 	if touch(program) {
 		return program, nil
 	}
@@ -111,34 +107,37 @@ func (b *builder) build(ctx context.Context, sources fs.FS) (string, error) {
 	return program, nil
 }
 
-func (b *builder) compileAndLink(ctx context.Context, modules []*module, program string, compiling *progress.Wait) error {
+func (b *builder) compileAndLink(ctx context.Context, modules map[string]*module, program string, compiling *progress.Wait) error {
+	units, err := planUnits(modules)
+	if err != nil {
+		return err
+	}
 	group, groupCtx := errgroup.WithContext(ctx)
+	steps := []func(context.Context, *unit) error{b.elaborate, b.compileC}
 	var done atomic.Int64
-	for _, m := range modules {
+	for _, u := range units {
 		group.Go(func() error {
-			err := b.compile(groupCtx, m)
-			compiling.Step(int(done.Add(1)), len(modules))
-			return err
+			for _, step := range steps {
+				if err := step(groupCtx, u); err != nil {
+					return err
+				}
+				compiling.Step(int(done.Add(1)), len(steps)*len(units))
+			}
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	var objects []string
-	var omissions Omissions
-	for _, m := range modules {
-		if m.refused == nil {
-			objects = append(objects, b.product(m, ".o"))
-		}
-		if m.omitted != nil {
-			omissions = append(omissions, Omission{Part: m.part(), Error: m.omitted.firstError()})
-		}
+	for _, u := range units {
+		objects = append(objects, u.object)
 	}
 	linked, err := b.link(ctx, objects)
 	if err != nil {
 		return err
 	}
-	if err := omissions.saveBeside(program); err != nil {
+	if err := omissionsAmong(modules).saveBeside(program); err != nil {
 		return err
 	}
 	return publish(linked, program)

@@ -26,6 +26,7 @@ func TestWorkersBuildAndStart(t *testing.T) {
 	pool, err := NewPool(t.Context(), Config{Toolchain: findLean(t), Supervisor: &sandbox.Supervisor{}})
 	require.NoError(t, err)
 	defer func() { _ = pool.Close() }()
+	require.Empty(t, pool.Omitted())
 	var failure *LeanError
 	_, err = pool.Acquire(t.Context(), Elaborator, Imports{Header: ParseHeader("import Nope")}, "")
 	require.ErrorAs(t, err, &failure)
@@ -71,7 +72,33 @@ func TestBuildRecompilesOnlyWhatChanged(t *testing.T) {
 		require.Equal(t, "built", said)
 	}
 	require.Equal(t, 2, builds)
-	compiled, err := filepath.Glob(filepath.Join(b.dir, "modules", "*.olean"))
+	compiled, err := filepath.Glob(filepath.Join(b.dir, unitsDir, "*.olean"))
 	require.NoError(t, err)
 	require.Len(t, compiled, 2)
+}
+
+func TestModulesInOneUnitStayApart(t *testing.T) {
+	t.Parallel()
+	b := builder{supervisor: &sandbox.Supervisor{}, lean: findLean(t), cache: t.TempDir()}
+	sources := fstest.MapFS{tokensFile: {}}
+	for path, source := range map[string]string{
+		"A.lean":                 "open Nat\nprivate def List.sum' := 1\nprivate def word := \"a\"\ndef a := word",
+		"B.lean":                 "open Int\ndef b := toString (gcd 4 6)\n#check_failure List.sum'\n#check_failure succ_ne_zero",
+		"Twin.lean":              "private def word := \"c\"\ndef c := word",
+		"Broken.lean":            "import A\nimport B\n\ndef broken : Nat := gone",
+		"Qedmesh/Parts/Bad.lean": "import Broken\ninitialize IO.print \"bad \"",
+		"Qedmesh/Parts/Ok.lean":  "initialize IO.print \"ok \"",
+		"Main.lean":              "import A\nimport B\nimport Twin\nimport Qedmesh.Parts.Bad\nimport Qedmesh.Parts.Ok\ndef main := IO.print (a ++ b ++ c)",
+	} {
+		sources[path] = &fstest.MapFile{Data: []byte(source)}
+	}
+	program, err := b.build(t.Context(), sources)
+	require.NoError(t, err)
+	output, err := b.supervisor.Run(t.Context(), sandbox.Command{Path: program}, sandbox.Limits{})
+	require.NoError(t, err)
+	require.Equal(t, "ok a2c", string(output.Stdout))
+	omitted := OmittedFrom(program)
+	require.Len(t, omitted, 1)
+	require.Equal(t, "bad", omitted[0].Part)
+	require.Regexp(t, `^Broken\.lean:4:20: error.*gone`, omitted[0].Error)
 }

@@ -17,16 +17,16 @@ import (
 // it whole, under names that say what they hold, so its lock only spares work.
 
 const (
-	modulesDir          = "modules"
+	unitsDir            = "units"
 	unusedFor           = 14 * 24 * time.Hour
-	stalledBuildTimeout = 30 * time.Second // several times what the slowest module takes
+	stalledBuildTimeout = 90 * time.Second // several times what the slowest unit takes
 	lockRetry           = 100 * time.Millisecond
 )
 
 // lockCache takes the cache's lock. It waits while another process is compiling, but not for one that has stopped making
 // progress, as a paused node has.
 func (b *builder) lockCache(ctx context.Context, program string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Join(b.dir, modulesDir), 0o750); err != nil {
+	if err := os.MkdirAll(filepath.Join(b.dir, unitsDir), 0o750); err != nil {
 		return nil, fmt.Errorf("make the cache folder: %w", err)
 	}
 	lock := flock.New(filepath.Join(b.dir, ".lock"))
@@ -36,8 +36,8 @@ func (b *builder) lockCache(ctx context.Context, program string) (unlock func(),
 		} else if locked {
 			break
 		}
-		modules, err := os.Stat(filepath.Join(b.dir, modulesDir))
-		if err != nil || min(time.Since(waiting), time.Since(modules.ModTime())) >= b.stallTimeout {
+		units, err := os.Stat(filepath.Join(b.dir, unitsDir))
+		if err != nil || min(time.Since(waiting), time.Since(units.ModTime())) >= b.stallTimeout {
 			break
 		}
 		select {

@@ -17,9 +17,6 @@ import (
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
 
-// mainModule is the one that every module of the core leads to.
-const mainModule = "Main"
-
 // sourceError matches an error that Lean places in a file, as opposed to a warning or a crash.
 var sourceError = regexp.MustCompile(`\.lean:\d+:\d+: error`)
 
@@ -55,68 +52,100 @@ func (b *builder) askReserved(ctx context.Context, sources fs.FS) error {
 	return err
 }
 
-// compile leaves a module's .olean and .o files in the cache. If Lean refuses the
-// module, that is an error only once it reaches the main one.
-func (b *builder) compile(ctx context.Context, m *module) error {
-	stem := filepath.Join(b.scratch, filepath.FromSlash(m.file))
-	if err := os.MkdirAll(filepath.Dir(stem), 0o750); err != nil {
-		return err
-	}
-	err := b.elaborate(ctx, m, stem)
-	if refused, ok := errors.AsType[*compileError](err); ok && m.part() != "" {
-		m.omitted, m.source, m.imports, m.key = refused, nil, nil, digest(m.file)
-		err = b.elaborate(ctx, m, stem)
-	}
-	if refused, ok := errors.AsType[*compileError](err); ok && m.file != mainModule {
-		m.refused = refused
-		close(m.elaborated)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := os.Symlink(b.product(m, ".olean"), stem+".olean"); err != nil {
-		return err
-	}
-	close(m.elaborated)
-	if touch(b.product(m, ".o")) {
-		return nil
-	}
-	if _, err := b.run(ctx, "leanc", "-c", "-O1", "-DNDEBUG", "-o", stem+".o", b.product(m, ".c")); err != nil {
-		return err
-	}
-	return publish(stem+".o", b.product(m, ".o"))
-}
-
-// elaborate leaves a module's .olean and .c files in the cache.
-func (b *builder) elaborate(ctx context.Context, m *module, stem string) error {
-	for _, imported := range m.imports {
+// elaborate leaves a unit's .olean and .c files in the cache, less the modules that Lean refuses.
+// A refusal is an error only if the program cannot do without the module.
+func (b *builder) elaborate(ctx context.Context, u *unit) error {
+	var imports []string
+	for _, imported := range u.imports {
 		select {
 		case <-imported.elaborated:
+			imports = append(imports, imported.key)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if imported.refused != nil {
-			return imported.refused
+	}
+	stem := b.stem(u)
+	if err := os.MkdirAll(filepath.Dir(stem), 0o750); err != nil {
+		return err
+	}
+	for {
+		if err := u.spreadRefusals(); err != nil {
+			return err
+		}
+		file := u.join(b.reserved)
+		u.key = digest(append(imports, file.text)...)
+		err := b.elaborateText(ctx, u, file.text)
+		if err == nil {
+			break
+		}
+		if refused, ok := errors.AsType[*compileError](err); !ok || !file.blame(refused.said) {
+			return err
 		}
 	}
-	if touch(b.product(m, ".olean")) && touch(b.product(m, ".c")) {
-		return nil
-	}
-	if err := os.WriteFile(stem+".lean", []byte(escapeReserved(string(m.source), b.reserved)), 0o600); err != nil {
+	if err := os.Symlink(b.product(u.key, ".olean"), stem+".olean"); err != nil {
 		return err
 	}
-	if _, err := b.run(ctx, "lean", "-o", stem+".olean", "-c", stem+".c", m.file+".lean"); err != nil {
-		return err
-	}
-	if err := publish(stem+".c", b.product(m, ".c")); err != nil {
-		return err
-	}
-	return publish(stem+".olean", b.product(m, ".olean"))
+	close(u.elaborated)
+	return nil
 }
 
-func (b *builder) product(m *module, extension string) string {
-	return filepath.Join(b.dir, modulesDir, m.key+extension)
+// spreadRefusals refuses each module that imports a refused one. It returns the first refusal that the program cannot bear.
+func (u *unit) spreadRefusals() error {
+	for _, m := range u.modules {
+		for _, imported := range m.imports {
+			if imported.refused != nil && imported.part() == "" {
+				m.refused = imported.refused
+				break
+			}
+		}
+		if m.refused != nil && m.needed {
+			return m.refused
+		}
+	}
+	return nil
+}
+
+func (b *builder) elaborateText(ctx context.Context, u *unit, text string) error {
+	if touch(b.product(u.key, ".olean")) && touch(b.product(u.key, ".c")) {
+		return nil
+	}
+	stem := b.stem(u)
+	if err := os.WriteFile(stem+".lean", []byte(text), 0o600); err != nil {
+		return err
+	}
+	if _, err := b.run(ctx, "lean", "-o", stem+".olean", "-c", stem+".c", fileOf(u.name())+".lean"); err != nil {
+		return err
+	}
+	if err := publish(stem+".c", b.product(u.key, ".c")); err != nil {
+		return err
+	}
+	return publish(stem+".olean", b.product(u.key, ".olean"))
+}
+
+// compileC leaves a unit's .o file in the cache. That is named after the C, which an edit of an import seldom changes.
+func (b *builder) compileC(ctx context.Context, u *unit) error {
+	code, err := os.ReadFile(b.product(u.key, ".c"))
+	if err != nil {
+		return err
+	}
+	u.object = b.product(digest(string(code)), ".o")
+	if touch(u.object) {
+		return nil
+	}
+	// With GCC, -Og takes half the time of -O1. Unlike -O0, it still inlines the reference counting.
+	if _, err := b.run(ctx, "leanc", "-c", "-Og", "-DNDEBUG", "-o", b.stem(u)+".o", b.product(u.key, ".c")); err != nil {
+		return err
+	}
+	return publish(b.stem(u)+".o", u.object)
+}
+
+// stem is the path of a unit's files in the scratch folder, with no extension.
+func (b *builder) stem(u *unit) string {
+	return filepath.Join(b.scratch, filepath.FromSlash(fileOf(u.name())))
+}
+
+func (b *builder) product(key, extension string) string {
+	return filepath.Join(b.dir, unitsDir, key+extension)
 }
 
 // run runs one of the toolchain's programs in the scratch folder, and returns what it printed.

@@ -3,67 +3,53 @@ package worker
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 )
 
+// mainModule is the one that leads to all the others.
+const mainModule = "Main"
+
 // module is one Lean file of the workers.
 type module struct {
-	file       string // slash-separated, without ".lean"
-	source     []byte
-	imports    []*module // among ours
-	key        string
-	elaborated chan struct{} // closed when refused is settled
+	name   string // such as Qedmesh.Judge
+	source string
 
+	imports []*module // among ours
+	needed  bool      // by more than an optional part
+	unit    *unit
 	refused *compileError // why Lean would not compile it, or one of its imports
-	omitted *compileError // the same of an optional part, which is compiled empty
 }
 
-// readModules returns the workers' Lean files, in order of name.
-func readModules(sources fs.FS) ([]*module, error) {
-	byName := map[string]*module{}
-	err := fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, err error) error {
+func (m *module) file() string { return fileOf(m.name) + ".lean" }
+
+// need marks m and its imports as needed, but stops at an optional part.
+func (m *module) need() {
+	if !m.needed && m.part() == "" {
+		m.needed = true
+		for _, imported := range m.imports {
+			imported.need()
+		}
+	}
+}
+
+// fileOf returns a module's slash-separated path, with no extension.
+func fileOf(module string) string { return strings.ReplaceAll(module, ".", "/") }
+
+// readModules returns the workers' Lean files by name, and a digest of them all.
+func readModules(sources fs.FS) (modules map[string]*module, key string, err error) {
+	modules = map[string]*module{}
+	var inputs []string
+	err = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, err error) error {
 		if file, isLean := strings.CutSuffix(path, ".lean"); isLean && path != tokensFile && err == nil {
-			m := &module{file: file, elaborated: make(chan struct{})}
-			byName[strings.ReplaceAll(file, "/", ".")] = m
-			m.source, err = fs.ReadFile(sources, path)
+			var source []byte
+			source, err = fs.ReadFile(sources, path)
+			m := &module{name: strings.ReplaceAll(file, "/", "."), source: string(source)}
+			modules[m.name], inputs = m, append(inputs, m.name, m.source)
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	var resolve func(m *module, depth int) error
-	resolve = func(m *module, depth int) error {
-		if m.key != "" {
-			return nil
-		}
-		if depth > len(byName) {
-			return fmt.Errorf("%s.lean imports itself", m.file)
-		}
-		inputs := []string{m.file, string(m.source)}
-		for _, line := range ParseHeader(string(m.source)).Imports {
-			if imported, ours := byName[line.Module]; ours {
-				if err := resolve(imported, depth+1); err != nil {
-					return err
-				}
-				m.imports, inputs = append(m.imports, imported), append(inputs, imported.key)
-			}
-		}
-		m.key = digest(inputs...)
-		return nil
-	}
-	var modules []*module
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if err := resolve(byName[name], 0); err != nil {
-			return nil, err
-		}
-		modules = append(modules, byName[name])
-	}
-	return modules, nil
+	return modules, digest(inputs...), err
 }
 
 func digest(parts ...string) string {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 )
@@ -21,16 +22,20 @@ func TestLeansNamesAreListed(t *testing.T) {
 	lean := findLean(t)
 	program, err := Build(t.Context(), &sandbox.Supervisor{}, lean, nil)
 	require.NoError(t, err)
-	modules, err := readModules(leanSources)
+	modules, _, err := readModules(leanSources)
 	require.NoError(t, err)
-	b, search := builder{dir: filepath.Dir(filepath.Dir(program))}, t.TempDir()
-	for _, m := range modules {
-		link := filepath.Join(search, m.file+".olean")
-		require.NoError(t, os.MkdirAll(filepath.Dir(link), 0o700))
-		require.NoError(t, os.Symlink(b.product(m, ".olean"), link))
+	units, err := planUnits(modules)
+	require.NoError(t, err)
+	b := builder{
+		supervisor: &sandbox.Supervisor{}, lean: lean, dir: filepath.Dir(filepath.Dir(program)),
+		scratch: t.TempDir(), cores: semaphore.NewWeighted(1),
+	}
+	require.NoError(t, b.askReserved(t.Context(), leanSources))
+	for _, u := range units {
+		require.NoError(t, b.elaborate(t.Context(), u)) // from the cache
 	}
 	script := exec.CommandContext(t.Context(), lean.Bin("lean"), "testdata/Names.lean")
-	script.Env = append(lean.Env(), "LEAN_PATH="+search)
+	script.Env = append(lean.Env(), "LEAN_PATH="+b.scratch)
 	used, err := script.CombinedOutput()
 	require.NoError(t, err, "%s", used)
 	if *update {

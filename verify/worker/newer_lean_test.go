@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,13 +26,11 @@ import (
 // reservedSince433 are the words that Lean's release notes have made syntax since 4.33.
 const reservedSince433 = "given requires ensures throws invariant decreasing assert erased recall recall? monotonicity_by constructor! rwa vcgen epr"
 
-var header = regexp.MustCompile(`^(import .*\n)*`)
-
 func breakFiles(t *testing.T, paths ...string) {
 	require.Subset(t, slices.Collect(maps.Keys(worker.ReadSources(t))), paths)
 	worker.EditSources(t, func(path, source string) string {
 		if slices.Contains(paths, path) {
-			return header.FindString(source) + "def planted : Nat := Lean.removedInThisVersion\n"
+			return worker.HeaderOf(source) + "\ndef planted : Nat := Lean.removedInThisVersion\n"
 		}
 		return source
 	})
@@ -79,9 +76,9 @@ func TestGoalsAreProvedWhateverWordsLeanReserves(t *testing.T) {
 			text = everything
 		}
 		words := slices.Sorted(maps.Keys(worker.NewlyReserved(reservedSince433 + " " + strings.Join(worker.Words(text), " "))))
-		imports := header.FindString(source)
-		return fmt.Sprintf("%srun_meta (String.splitOn %q \" \").forM (Lean.Parser.addToken · .local)\n%s",
-			cmp.Or(imports, "import Lean\n"), strings.Join(words, " "), source[len(imports):])
+		imports := worker.HeaderOf(source)
+		return fmt.Sprintf("%s\nrun_meta (String.splitOn %q \" \").forM (Lean.Parser.addToken · .local)\n%s",
+			cmp.Or(imports, "import Lean"), strings.Join(words, " "), source[len(imports):])
 	})
 	require.Empty(t, proveAndJudge(t))
 }

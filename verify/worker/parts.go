@@ -3,15 +3,17 @@ package worker
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
 )
 
-// partsDir holds one module for each optional part of the workers. Main.lean says how they work.
-const partsDir = "Qedmesh/Parts/"
+// partsPrefix starts the name of each optional part's module. Main.lean says how they work.
+const partsPrefix = "Qedmesh.Parts."
 
 // Omission is an optional part that did not compile, and so is not in the program.
 type Omission struct {
@@ -47,6 +49,15 @@ func OmittedFrom(program string) (omissions Omissions) {
 // Omitted returns the parts that the pool's workers lack.
 func (p *Pool) Omitted() Omissions { return OmittedFrom(p.command.Path) }
 
+func omissionsAmong(modules map[string]*module) (omissions Omissions) {
+	for _, name := range slices.Sorted(maps.Keys(modules)) {
+		if m := modules[name]; m.refused != nil && m.part() != "" {
+			omissions = append(omissions, Omission{Part: m.part(), Error: m.refused.firstError()})
+		}
+	}
+	return omissions
+}
+
 func (o Omissions) saveBeside(program string) error {
 	data, err := json.Marshal(o)
 	if err != nil || len(o) == 0 {
@@ -64,7 +75,7 @@ func omissionsPath(program string) string {
 
 // part returns the name of the optional part that m is, or "" if it is none.
 func (m *module) part() string {
-	if name, isPart := strings.CutPrefix(m.file, partsDir); isPart {
+	if name, isPart := strings.CutPrefix(m.name, partsPrefix); isPart {
 		return strings.ToLower(name)
 	}
 	return ""

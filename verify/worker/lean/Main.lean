@@ -1,26 +1,33 @@
-import Qedmesh.Check
-import Qedmesh.Goals
 import Qedmesh.Judge
+
+import Qedmesh.Check
+
+import Qedmesh.Goals
+
 import Qedmesh.Parts.Arithmetic
 import Qedmesh.Parts.Counterexamples
+import Qedmesh.Parts.Theories
+
 import Qedmesh.Parts.Descriptions
+import Qedmesh.Parts.Ranking
+import Qedmesh.Parts.Search
+
 import Qedmesh.Parts.Feedback
 import Qedmesh.Parts.Glossary
 import Qedmesh.Parts.Learning
 import Qedmesh.Parts.Notes
 import Qedmesh.Parts.Obstacles
-import Qedmesh.Parts.Ranking
 import Qedmesh.Parts.Relevance
-import Qedmesh.Parts.Search
 import Qedmesh.Parts.Skimming
 import Qedmesh.Parts.Style
-import Qedmesh.Parts.Theories
 
 /-!
 A worker. Its first request, `import`, makes it an elaborator or a judge for good.
 
 Each module under `Parts` is optional: it registers itself when the program starts, and only this file imports it.
-Go compiles an empty file in the place of one that the toolchain refuses.
+Go leaves out one that the toolchain refuses.
+
+Go compiles each paragraph of the imports above as one file, with the modules that it is the first to need.
 -/
 
 open Lean Qedmesh

@@ -3,7 +3,7 @@
 namespace Qedmesh.Goals
 
 /-- A space at which a line could end. -/
-private structure Gap where
+private structure Break where
   column : Nat
   /-- The lower, the more natural a break is here. -/
   cost : Nat
@@ -21,9 +21,9 @@ private def breakCost (before after : String) : Nat :=
   else 50
 
 /-- The gaps from the column `first` to `width`, the best first. Brackets around one, and room left unused, count against it. -/
-private def gapsIn (line : String) (first width : Nat) : List Gap := Id.run do
+private def gapsIn (line : String) (first width : Nat) : List Break := Id.run do
   let words := line.splitOn " "
-  let mut (gaps, column, depth, inComment) := ((#[] : Array Gap), 0, 0, false)
+  let mut (gaps, column, depth, inComment) := ((#[] : Array Break), 0, 0, false)
   for (before, after) in words.zip words.tail do
     column := column + before.length
     if column > width then break
