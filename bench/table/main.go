@@ -42,6 +42,7 @@ var sections = []section{
 	{"pool", (*bench).provingInFixedTime},
 	{"proved", (*bench).provingAtLength},
 	{"find", (*bench).finding},
+	{"cold", (*bench).startingCold},
 	{"start", (*bench).starting},
 	{"editor", (*bench).editing},
 	{"agents", (*bench).agentsMemory},
