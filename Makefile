@@ -17,9 +17,10 @@ demo: build lean
 
 # Many tests mostly wait for other processes, so more run at once than there are cores.
 # One that needs another program, or root, is skipped without it.
-PACKAGES ?= ./...
+# The slowest packages start first, or they would run on alone at the end.
+PACKAGES ?= ./cmd/qedmesh ./verify/worker ./simnet ./internal/project/lake ./...
 test: lean
-	go test -vet=off -p 3 -parallel 4 -timeout 14m $(TESTFLAGS) $(PACKAGES)
+	go test -vet=off -p 3 -parallel 4 -timeout 16m $(TESTFLAGS) $(PACKAGES)
 
 # The linter's cache holds paths, so each checkout has its own.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
