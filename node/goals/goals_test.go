@@ -33,3 +33,8 @@ func TestAGoalIsReviewedWhenStaleAndWhenItsTimeComes(t *testing.T) {
 		k.Now++
 	}
 }
+
+func TestAProblemStartsWithAPlaceThatAnEditorCanFollow(t *testing.T) {
+	require.Equal(t, "A.lean:3:37: Unknown identifier", goals.Problem{File: "A.lean", Reason: "3:37: Unknown identifier"}.String())
+	require.Equal(t, "A.lean: its imports do not build", goals.Problem{File: "A.lean", Reason: "its imports do not build"}.String())
+}

@@ -1,6 +1,10 @@
 package goals
 
-import "github.com/qedmesh/qedmesh/crdt"
+import (
+	"regexp"
+
+	"github.com/qedmesh/qedmesh/crdt"
+)
 
 // Spec is a goal as the project describes it.
 type Spec struct {
@@ -83,7 +87,15 @@ type Problem struct {
 	Reason string `json:"reason"`
 }
 
-func (p Problem) String() string { return p.File + ": " + p.Reason }
+// String joins a reason that starts with LINE:COLUMN to the file as Lean does, so that an editor can follow it.
+func (p Problem) String() string {
+	if startsWithPlace.MatchString(p.Reason) {
+		return p.File + ":" + p.Reason
+	}
+	return p.File + ": " + p.Reason
+}
+
+var startsWithPlace = regexp.MustCompile(`^\d+:\d+: `)
 
 // File is the goals of one source file, as last read.
 type File struct {
