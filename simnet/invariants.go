@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -22,7 +23,7 @@ func (v Violation) String() string {
 	if v.Node != "" {
 		who = " on " + v.Node
 	}
-	return fmt.Sprintf("%s, at %v%s: %s", v.Invariant, v.At, who, v.Detail)
+	return fmt.Sprintf("%s, at %s%s: %s", v.Invariant, usertext.Duration(v.At), who, v.Detail)
 }
 
 // belief is what one process has been told and has said. It is kept apart from

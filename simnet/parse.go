@@ -136,8 +136,10 @@ func (s *Scenario) parseLine(number int, ws *words) error {
 		}
 		usage, l.expect = "expect "+c.usage, c.parse(ws)
 	} else if set, known := g.settings[name]; !known {
-		return fmt.Errorf("%q is not a setting (%s), a verb (%s) or expect%s", name, names(g.settings), names(g.verbs),
-			usertext.Guess(name, slices.Concat(sortedNames(g.settings), sortedNames(g.verbs))))
+		if guess := usertext.Guess(name, slices.Concat(sortedNames(g.settings), sortedNames(g.verbs), []string{"expect"})); guess != "" {
+			return fmt.Errorf("%q is not a setting or a verb%s", name, guess)
+		}
+		return fmt.Errorf("%q is not a setting (%s), a verb (%s) or expect", name, names(g.settings), names(g.verbs))
 	} else if l.timed {
 		return fmt.Errorf("%s is fixed for the whole run: write it with no time", name)
 	} else {

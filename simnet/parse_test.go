@@ -15,7 +15,9 @@ import (
 
 func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
-		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting (blind-spot, duration, goals`,
+		"nodes 3\n\nnodez 4":         `f:3: "nodez" is not a setting or a verb (did you mean nodes?)`,
+		"xylophone":                  `f:1: "xylophone" is not a setting (blind-spot, duration, goals`,
+		"expcet converged":           "did you mean expect?",
 		"nodes 0":                    `f:1: "0" is not a whole number from 1 to 2000 (write: nodes N)`,
 		"at 5 heal":                  `f:1: "5" is not a duration such as`,
 		"at -5s heal":                "f:1: -5s is negative",
@@ -33,7 +35,7 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		"loss 0.1":                   `"0.1" is not a percentage`,
 		"loss nan%":                  "is not a percentage",
 		"every 1m heal":              `f:1: "every" needs an end`,
-		"duration 1m\nat 2m heal":    "f:2: 2m0s is after the scenario's duration",
+		"duration 1m\nat 2m heal":    "f:2: 2m is after the scenario's duration",
 		"expect miracles":            "calls, converged",
 		"expect duplicates < 1%":     `"<" is not one of <=, >=, =`,
 		"misbehave n1 sulk":          `"sulk" is not one of claim-all`,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/sim/plot"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // Table returns the main figures of some runs, one column for each.
@@ -28,7 +29,7 @@ func Table(results []*Result) [][]string {
 		case r.Proved < mostOf(r.Provable):
 			return "never"
 		}
-		return seconds(r.Until).String()
+		return usertext.Duration(seconds(r.Until))
 	})
 	row("proofs per hour", func(r *Result) string { return plot.Number(r.ProofsPerHour) })
 	row("workers busy", func(r *Result) string { return percent(r.Busy) })
@@ -36,7 +37,7 @@ func Table(results []*Result) [][]string {
 	row("    overlapping", func(r *Result) string { return percent(ratio(r.Effort.Overlap, r.Effort.Total())) })
 	row("    after a proof", func(r *Result) string { return percent(ratio(r.Effort.AfterProof, r.Effort.Total())) })
 	row("    after a failure", func(r *Result) string { return percent(ratio(r.Effort.AfterFailure, r.Effort.Total())) })
-	row("passes that missed", func(r *Result) string { return percent(ratio(r.Effort.Passes, r.Effort.Total())) })
+	row("failed quick tries", func(r *Result) string { return percent(ratio(r.Effort.Passes, r.Effort.Total())) })
 	row("lost with a machine", func(r *Result) string { return percent(ratio(r.Effort.Lost, r.Effort.Total())) })
 	row("duplicated, whole run", func(r *Result) string { return percent(r.Whole.DuplicateRatio()) })
 	if results[0].Spending != (Spending{}) {

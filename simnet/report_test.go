@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 func playBuiltIn(t *testing.T, name string) *Result {
@@ -21,7 +23,7 @@ func TestAGoalThatIsProvedFromItsPartsCounts(t *testing.T) {
 	r := playBuiltIn(t, "split-partition")
 	table := Table([]*Result{r})
 	require.Equal(t, "1/1", table[1][1])
-	require.Equal(t, r.Proofs[0].Round(time.Second).String(), table[2][1])
+	require.Equal(t, usertext.Duration(r.Proofs[0].Round(time.Second)), table[2][1])
 
 	require.Equal(t, "2/2", Table([]*Result{play(t, "nodes 2\ngoals 2\nmerge-queue off\neffort g1 1m proof\nneeds g2 g1")})[1][1])
 	require.Equal(t, "n/a", Table([]*Result{play(t, "nodes 1\ngoals 1\neffort g1 1s failure")})[2][1])
@@ -34,7 +36,7 @@ func TestACutFromTheStartIsMarked(t *testing.T) {
 	require.Zero(t, chart.Moments[0].At)
 	require.Zero(t, chart.Bands[0].From)
 	require.Equal(t, chart.Moments[1].At, chart.Bands[0].To)
-	require.Equal(t, "During the cut, 0s to 2m0s", chart.Topics[0].Tables[0].Caption)
+	require.Equal(t, "During the cut, 0s to 2m", chart.Topics[0].Tables[0].Caption)
 }
 
 func TestTheManualsScenarioHolds(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/sim/plot"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 )
 
 // The timeline shows no more than a browser draws quickly and an eye can read.
@@ -47,7 +48,7 @@ func (s Span) outcome() (plot.Colour, string) {
 
 func nodeName(index int) string { return fmt.Sprintf("n%d", index+1) }
 
-func moment(at time.Duration) string { return at.Round(10 * time.Millisecond).String() }
+func moment(at time.Duration) string { return usertext.Duration(at.Round(10 * time.Millisecond)) }
 
 // timeline draws every node's attempts, and lets the reader pick a goal to follow.
 func timeline(r *Result) *plot.Timeline {

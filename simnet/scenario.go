@@ -123,7 +123,7 @@ func (s *Scenario) validate() error {
 		case l.lastGoal > s.Goals:
 			return s.errorAt(l.number, fmt.Errorf("there is no g%d among %d goals: raise goals", l.lastGoal, s.Goals))
 		case s.Duration > 0 && l.at > s.Duration:
-			return s.errorAt(l.number, fmt.Errorf("%v is after the scenario's duration of %v: raise duration", l.at, s.Duration))
+			return s.errorAt(l.number, fmt.Errorf("%s is after the scenario's duration of %s: raise duration", usertext.Duration(l.at), usertext.Duration(s.Duration)))
 		case s.Duration == 0 && l.every > 0:
 			return s.errorAt(l.number, errors.New(`"every" needs an end: add a line such as "duration 1h"`))
 		}

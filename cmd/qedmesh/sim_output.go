@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/simnet"
 )
 
@@ -71,7 +72,7 @@ func printResults(c *cli.Context, scenario *simnet.Scenario, results []*simnet.R
 		say("%-22s%s", row[0], line.String())
 	}
 	say("")
-	say("Simulated %v at %.0f times real time.", time.Duration(shown.Simulated)*time.Second, shown.Speedup)
+	say("Simulated %s at %.0f times real time.", usertext.Duration(time.Duration(shown.Simulated)*time.Second), shown.Speedup)
 	say("Trace %s", shown.Trace)
 	if expected := scenario.Expectations(); expected > 0 && verdict.Violations == 0 {
 		say("%s held.", count(expected, "expectation"))

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/simnet"
 )
 
@@ -98,11 +99,11 @@ func TestTheSimulatorsReportFollowsAGoalThroughACut(t *testing.T) {
 	require.EqualValues(t, goal, evaluate[string](page, `document.getElementById("pick").selectedOptions[0].text`))
 	listed := evaluate[[]string](page, `[...document.querySelectorAll(".topic")].filter(e => e.checkVisibility()).map(e => e.innerText)`)
 	require.Len(t, listed, 1)
-	require.Regexp(t, `(?s)Before the cut, until 20s.*During the cut, 20s to 8m0s.*After the cut, from 8m0s`, listed[0])
+	require.Regexp(t, `(?s)Before the cut, until 20s.*During the cut, 20s to 8m.*After the cut, from 8m`, listed[0])
 	attempts := 0
 	for _, span := range spans {
 		if span.Goal == goal {
-			require.Contains(t, listed[0], fmt.Sprintf("n%d\t%v\t", span.Node+1, span.From.Round(10*time.Millisecond)))
+			require.Contains(t, listed[0], fmt.Sprintf("n%d\t%v\t", span.Node+1, usertext.Duration(span.From.Round(10*time.Millisecond))))
 			attempts++
 		}
 	}
@@ -113,7 +114,7 @@ func TestTheSimulatorsReportFollowsAGoalThroughACut(t *testing.T) {
 		require.Zero(t, evaluate[int](page, `[document.documentElement, ...document.querySelectorAll(".scroll")].filter(e => e.scrollWidth > e.clientWidth).length`))
 		marks := evaluate[[]string](page, `[...document.querySelectorAll("line.marker")]
 			.filter(e => e.getBoundingClientRect().right <= e.closest("svg").getBoundingClientRect().right).map(e => e.textContent)`)
-		require.Contains(t, strings.Join(marks, "; "), "20s: partition n1-n3 | n4-n6; 8m0s: heal")
+		require.Contains(t, strings.Join(marks, "; "), "20s: partition n1-n3 | n4-n6; 8m: heal")
 		require.GreaterOrEqual(t, evaluate[float64](page, `document.querySelector(".timeline text").getBoundingClientRect().height`), 12.0)
 	}
 	require.Empty(t, page.logged())
