@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 func goalsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "goals",
-		Usage: "list the goals, open ones first, in the order that this agent tries them",
+		Usage: "list the goals, open ones first, in the order that `run` tries them",
 		Description: "Each line has a goal's state, its id, its place, what has been tried, and its statement.\n\n" +
 			"Examples:\n  qedmesh goals --file Sample/Lists.lean --state open\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
 		Flags: []cli.Flag{
@@ -85,12 +86,19 @@ func placeOf(goal node.Listing) string {
 	return fmt.Sprintf("%s:%d:%d", goal.File, goal.Line, max(goal.Column, 1))
 }
 
-func printGoals(goals []node.Listing) error {
-	const widestID = 48
-	idWidth := 0
+// idColumn returns the width that lines the ids up. An id far longer than the others sticks out, so that it does not push every line aside.
+func idColumn(goals []node.Listing) int {
+	const mostPadding = 32
+	shortest, longest := math.MaxInt-mostPadding, 0
 	for _, goal := range goals {
-		idWidth = max(idWidth, min(len([]rune(goal.ID)), widestID))
+		length := len([]rune(goal.ID))
+		shortest, longest = min(shortest, length), max(longest, length)
 	}
+	return min(longest, shortest+mostPadding)
+}
+
+func printGoals(goals []node.Listing) error {
+	idWidth := idColumn(goals)
 	width, live := terminalWidth()
 	out := bufio.NewWriter(os.Stdout)
 	for _, goal := range goals {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -74,11 +75,11 @@ func describeRepair(r repair.Repaired) string {
 	if r.Way == repair.Removed {
 		return "removed a theorem that an import now has: " + firstLine(r.Message)
 	}
-	how := "mended"
+	how := "mended "
 	if r.Way == repair.Anew {
-		how = "proved anew"
+		how = "wrote a new proof of "
 	}
-	return fmt.Sprintf("%s, in %s", strings.TrimSpace(how+" "+r.Declaration), count(r.Lines, "line"))
+	return fmt.Sprintf("%s%s, in %s", how, cmp.Or(r.Declaration, "an unnamed declaration"), count(r.Lines, "line"))
 }
 
 var leftReasons = map[repair.Reason]string{
@@ -89,6 +90,15 @@ var leftReasons = map[repair.Reason]string{
 	repair.NotNamed:  "in a file that was not named",
 }
 
+func describeLeft(left repair.Left) string {
+	reason := leftReasons[left.Reason]
+	if left.Counterexample != "" {
+		reason += " at " + left.Counterexample
+	}
+	headline := strings.TrimSuffix(project.OneLine(firstLine(left.Message)), ":") // the colon led to the lines that are cut
+	return fmt.Sprintf("%s (%s)", headline, reason)
+}
+
 func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 	out := os.Stdout
 	if c.Bool("diff") {
@@ -96,11 +106,7 @@ func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 		out = os.Stderr
 	}
 	for _, left := range result.Left {
-		reason := leftReasons[left.Reason]
-		if left.Counterexample != "" {
-			reason += " at " + left.Counterexample
-		}
-		printLine(out, "%s: error: %s (%s)", left.Position(), project.OneLine(firstLine(left.Message)), reason)
+		printLine(out, "%s: error: %s", left.Position(), describeLeft(left))
 	}
 	mended := fmt.Sprintf("Mended %s in %s.", count(len(result.Repaired), "error"), count(len(result.Patch.Edits), "file"))
 	switch {
@@ -121,6 +127,19 @@ func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 	}
 	if slices.ContainsFunc(result.Left, func(left repair.Left) bool { return left.Reason == repair.NoProof }) {
 		printLine(out, "`%s` searches for longer, and `%s` offers those proofs to your mesh and your models.",
-			nextCommand(c, "repair --budget "+(6*budget).String()), nextCommand(c, "run"))
+			longerRepair(c, budget), nextCommand(c, "run"))
 	}
+}
+
+// longerRepair returns this command with more time. It writes no file that this one would not.
+func longerRepair(c *cli.Context, budget time.Duration) string {
+	command := "repair"
+	if c.Bool("diff") {
+		command += " --diff"
+	}
+	command += " --budget " + longerBudget(budget)
+	for _, file := range c.Args().Slice() {
+		command += " " + shellWord(file)
+	}
+	return nextCommand(c, command)
 }

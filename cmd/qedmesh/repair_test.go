@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/repair"
 	"github.com/qedmesh/qedmesh/internal/testkit/githubtest"
 	"github.com/qedmesh/qedmesh/node"
@@ -51,6 +52,14 @@ func TestRepairGetsPastWhatItCannotMend(t *testing.T) {
 	u.write("Work/Base.lean", strings.TrimSuffix(u.read("Work/Base.lean"), forPeople))
 	require.Contains(t, u.run("repair").must().stdout, "nothing to mend")
 	u.lake("build", "--wfail").must()
+}
+
+func TestRepairDescribesEachErrorInOneLine(t *testing.T) {
+	t.Parallel()
+	at := project.Fault{Declaration: "len", Message: "omega could not prove the goal:\na possible counterexample"}
+	require.Equal(t, "wrote a new proof of len, in 3 lines", describeRepair(repair.Repaired{Fault: at, Way: repair.Anew, Lines: 3}))
+	require.Equal(t, "omega could not prove the goal (the statement is false at n = 1)",
+		describeLeft(repair.Left{Fault: at, Reason: repair.False, Counterexample: "n = 1"}))
 }
 
 func TestThreeNodesRepairAProjectInOnePullRequest(t *testing.T) {

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -175,8 +177,28 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 	case left > 0 && c.Err() != nil:
 		say("Run it again to go on from here.")
 	case left > 0:
-		say("To try the other %d for longer: %s", left, nextCommand(c, "run --until-idle --budget "+(6*options.Budget).String()))
+		say("To try %s for longer: %s", count(left, "open goal"), longerRun(c, options.Budget))
 	}
+}
+
+// longerRun returns a run with more time, on the same goals, and alone if this one is.
+func longerRun(c *cli.Context, budget time.Duration) string {
+	command := "run --until-idle --budget " + longerBudget(budget)
+	for _, goal := range c.StringSlice("goal") {
+		command += " --goal " + shellWord(goal)
+	}
+	if c.IsSet("sorries") {
+		command += " --sorries " + shellWord(c.String("sorries"))
+	}
+	if c.Bool("alone") {
+		command += " --alone"
+	}
+	return nextCommand(c, command)
+}
+
+// longerBudget returns the --budget to suggest after one that was not enough.
+func longerBudget(budget time.Duration) string {
+	return usertext.Duration(min(6*budget, 24*time.Hour))
 }
 
 // nextCommand returns a command line for the user to type next, with this command's --repo and --data.

@@ -50,7 +50,8 @@ func searchCommand() *cli.Command {
 		Usage:     "list the lemmas that may help with a goal",
 		ArgsUsage: "GOAL [WORDS...]",
 		Description: goalHelp + " Lists only lemmas that its proof can use, the likeliest first.\n" +
-			"With WORDS, a lemma must have each in its name, or in a name or operator of its statement.\n\n" +
+			"With WORDS, a lemma must have each in its name, or in a name or operator of its statement.\n" +
+			"An indented line under a lemma gives tactics that apply it to the goal.\n\n" +
 			"Example:\n  qedmesh search reverse_append reverse ++",
 		Flags:  []cli.Flag{&cli.IntFlag{Name: "limit", Value: daemon.DefaultLemmas, Usage: "list at most `N` lemmas"}},
 		Action: search,
