@@ -11,6 +11,8 @@ import (
 
 	"github.com/qedmesh/qedmesh/gossip"
 	"github.com/qedmesh/qedmesh/internal/app"
+	"github.com/qedmesh/qedmesh/internal/config/settings"
+	"github.com/qedmesh/qedmesh/internal/donor"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/upstream/join"
 )
@@ -25,8 +27,8 @@ func joinCommand() *cli.Command {
 		Usage:     "lend this computer to a mesh: install Lean, download the project, and prove",
 		ArgsUsage: "INVITE",
 		Description: "Shows what it will download and asks first. The project's code runs only in a sandbox.\n" +
-			"`qedmesh leave` removes it all.\n\n" +
-			"Example:\n  qedmesh join qedmesh1-...",
+			"Caps given here hold in later runs too. `qedmesh leave` removes it all.\n\n" +
+			"Example:\n  qedmesh join qedmesh1-... --cores 2 --max-temp 70",
 		Flags:  append([]cli.Flag{yesFlag()}, runFlags...),
 		Action: joinMesh,
 	}
@@ -59,7 +61,11 @@ func joinMesh(c *cli.Context) error {
 		return err
 	}
 	if !agreed {
-		fmt.Fprint(os.Stderr, plainLines(project.Terms(c.Context)))
+		caps, err := options.Caps()
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(os.Stderr, plainLines(project.Terms(c.Context, caps)))
 		if err := requireYes(c, "Join?", "not joined, and nothing was changed"); err != nil {
 			return err
 		}
@@ -68,7 +74,26 @@ func joinMesh(c *cli.Context) error {
 		return err
 	}
 	options.Repo, options.Data, options.Mesh.Invite = project.LakeDir(), project.Dir, invite.Encode()
+	for _, option := range donor.Options {
+		if settings.Given(c, option.Name) {
+			options.KeepCaps = append(options.KeepCaps, option.Name)
+		}
+	}
 	return runNode(c, options)
+}
+
+// runAgain returns the `run` that goes on with a joined project, with the flags that the node does not remember.
+func runAgain(c *cli.Context) string {
+	command := "run"
+	for _, name := range []string{"budget", "longer-searches", "workers"} {
+		if settings.Given(c, name) {
+			command += " --" + name + " " + shellWord(c.String(name))
+		}
+	}
+	if settings.Given(c, "no-lan") && c.Bool("no-lan") {
+		command += " --no-lan"
+	}
+	return nextCommand(c, command)
 }
 
 func leaveCommand() *cli.Command {

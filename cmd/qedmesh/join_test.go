@@ -58,3 +58,19 @@ func TestADonorJoinsFollowsAndLeaves(t *testing.T) {
 	donor.run("leave").fails(2, "no project")
 	host.run("leave", "--repo", ".").fails(2, "nothing was removed")
 }
+
+func TestCapsGivenToJoinHoldInLaterRuns(t *testing.T) {
+	t.Parallel()
+	host := newUser(t, map[string]string{"Work/Empty.lean": ""}).fork()
+	_, invite := host.found(onLoopback)
+	guest := userIn(t, t.TempDir())
+	guest.writeAtHome("config/qedmesh/config.toml", "max-disk = \"9GB\"\n")
+	guest.run("join", invite, "--cores", "1").fails(1, "you have set cores=1,", "max-disk=9GB")
+	flags := []string{"--yes", "--until-idle", "--no-lan", "--listen", onLoopback, "--budget", "2s", "--cores", "1", "--max-rate", "1MB/s"}
+	require.Contains(t, guest.run(append([]string{"join", invite}, flags...)...).must().stdout, "`qedmesh run --budget 2s --no-lan` goes on")
+
+	guest.writeAtHome("config/qedmesh/config.toml", "")
+	guest.start("run", "--no-lan", "--listen", onLoopback, "--max-rate", "3MB/s")
+	caps := strings.Fields(listCaps(guest.awaitStatus(func(status daemon.Status) bool { return status.Running }).Caps))
+	require.Subset(t, caps, []string{"cores=1", "max-rate=3MB/s", "max-disk=20GB"})
+}

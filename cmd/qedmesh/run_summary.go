@@ -35,7 +35,7 @@ func printSummary(c *cli.Context, options daemon.Options, summary daemon.Summary
 		}
 	}
 	if summary.Joined {
-		say("`%s` goes on from here, and `%s` removes it all.", nextCommand(c, "run"), nextCommand(c, "leave"))
+		say("`%s` goes on from here, and `%s` removes it all.", runAgain(c), nextCommand(c, "leave"))
 	}
 }
 

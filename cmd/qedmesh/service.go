@@ -38,7 +38,7 @@ func actOnUnit(c *cli.Context, unit service.Unit) (string, error) {
 	case c.NArg() == 0:
 		return unit.Text, nil
 	case c.NArg() == 1 && action == "install":
-		return fmt.Sprintf("Installed and started %s\nIt takes its flags from %s alone.\nTo see its output: %s\n", unit.Path, config, unit.Logs), unit.Install(c.Context)
+		return fmt.Sprintf("Installed and started %s\nIt takes its flags from %s, and keeps the caps from `join` and the dashboard.\nTo see its output: %s\n", unit.Path, config, unit.Logs), unit.Install(c.Context)
 	case c.NArg() == 1 && action == "uninstall":
 		existed, err := unit.Uninstall(c.Context)
 		if !existed {

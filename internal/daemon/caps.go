@@ -46,15 +46,16 @@ func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 	}
 	var err error
 	s.enforcer, err = donor.NewEnforcer(donor.EnforcerConfig{
-		Dir: d.data.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Traffic: s.traffic, Allow: s.allow,
+		Dir: d.data.Path, Workers: config.Workers, Supervisor: d.supervisor, Caps: read, Keep: d.options.KeepCaps,
+		Traffic: s.traffic, Allow: s.allow,
 	})
 	if err != nil {
 		return err
 	}
 	d.supervisor.LowPriority = s.enforcer.LowPriority() && !d.options.Anchor.Serve // others wait for an anchor
 	for _, setting := range s.enforcer.Settings() {
-		if setting.Adjusted {
-			d.note(fmt.Sprintf("%s is %s, as set on the dashboard, in place of %s", setting.Name, setting.Value, setting.Configured))
+		if setting.Value != setting.Configured {
+			d.note(fmt.Sprintf("%s is %s, as set on the dashboard or given to `join`, in place of %s", setting.Name, setting.Value, setting.Configured))
 		}
 	}
 	AllowanceRoute.Serve(d.routes, s.allowance)

@@ -62,6 +62,8 @@ type Options struct {
 	Anchor anchordir.Options
 	// Caps reads the donor's caps as they now are. Without it, only a pause stops the node.
 	Caps func() (donor.Caps, error)
+	// KeepCaps names those that hold in later runs too.
+	KeepCaps []string
 
 	Models  []model.Spec
 	Routing route.Strategy // nil for cheap first

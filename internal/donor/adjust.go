@@ -8,8 +8,8 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 )
 
-// adjustment is a cap that the owner changed on a running node. It lasts until a flag, a variable or the config file gives
-// the cap a new value.
+// adjustment is a cap that the owner changed on a running node, or gave to `join`. It lasts until a flag, a variable or the
+// config file gives the cap a new value.
 type adjustment struct {
 	Value string `json:"value"`
 	Over  string `json:"over,omitempty"` // what the cap was given at the time
@@ -24,6 +24,18 @@ func (a adjustments) inEffect(configured Caps) adjustments {
 	for name, made := range a {
 		if !configured.chosen(name) || configured.given[name] == made.Over {
 			kept[name] = made
+		}
+	}
+	return kept
+}
+
+// keeping returns a copy in which the named caps keep their configured values.
+func (a adjustments) keeping(configured Caps, names []string) adjustments {
+	kept := adjustments{}
+	maps.Copy(kept, a)
+	for _, name := range names {
+		if configured.chosen(name) {
+			kept[name] = adjustment{Value: configured.given[name], Over: configured.given[name]}
 		}
 	}
 	return kept

@@ -139,6 +139,16 @@ func (c *Caps) Set(name, text string) error {
 	return option.set(c, text)
 }
 
+// Chosen lists the caps that the user has set, each as name=value.
+func (c *Caps) Chosen() (chosen []string) {
+	for _, option := range Options {
+		if c.chosen(option.Name) {
+			chosen = append(chosen, option.Name+"="+c.given[option.Name])
+		}
+	}
+	return chosen
+}
+
 // chosen reports whether the user set a cap, rather than leaving its default.
 func (c *Caps) chosen(name string) bool { return c.given[name] != "" }
 

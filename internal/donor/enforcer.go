@@ -24,6 +24,8 @@ type EnforcerConfig struct {
 	Supervisor *sandbox.Supervisor
 	// Caps returns the caps as they now are. It is called for every sample.
 	Caps func() (Caps, error)
+	// Keep names the caps whose present values hold in later runs too, as if set on the dashboard.
+	Keep []string
 	// Traffic returns the bytes exchanged with peers, or downloaded, since the node started.
 	Traffic func() uint64
 	// Allow is told every allowance, once it applies to the processes. It must limit
@@ -65,7 +67,7 @@ func NewEnforcer(config EnforcerConfig) (*Enforcer, error) {
 		return nil, err
 	}
 	e := &Enforcer{config: config, adjusted: adjusted, today: today, saved: today}
-	if err := e.apply(caps, adjusted); err != nil {
+	if err := e.apply(caps, adjusted.keeping(caps, config.Keep)); err != nil {
 		return nil, err
 	}
 	e.throttle.supervisor, e.sampler.dir = config.Supervisor, config.Dir

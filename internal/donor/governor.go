@@ -95,9 +95,16 @@ func (r *decision) note(format string, args ...any) {
 // set stops work, and a default does not.
 func (r *decision) measured(option string, err error) bool {
 	if err != nil && r.caps.chosen(option) {
-		r.stop("%s is set but cannot be measured: %v; remove it to work without it", option, err)
+		r.stop("%s is set but cannot be measured: %v; to work without it, %s", option, err, howToLift(option))
 	}
 	return err == nil
+}
+
+// howToLift names the flag that lifts a cap. To leave the flag out is not enough, if the node remembers it.
+func howToLift(name string) string {
+	option, _ := optionNamed(name)
+	lifted := option.show(new(Unlimited()))
+	return fmt.Sprintf("set it to %s on the dashboard, or start again with --%s=%[1]s", lifted, name)
 }
 
 const dayAndTime = "Mon 15:04"

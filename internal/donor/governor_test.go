@@ -70,7 +70,7 @@ func TestOnlyAChosenCapStopsForWantOfASensor(t *testing.T) {
 		"max-temp": "80", "min-battery": "20%", "on-battery": "false", "on-metered": "false", "max-disk": "1GB", "max-load": "50%",
 	} {
 		allowance := new(Governor).Decide(with(t, Defaults(), name, text), sample, 1)
-		require.Equal(t, []string{name + " is set but cannot be measured: broken; remove it to work without it"}, allowance.Reasons)
+		require.Equal(t, []string{name + " is set but cannot be measured: broken; to work without it, " + howToLift(name)}, allowance.Reasons)
 	}
 }
 
@@ -117,4 +117,9 @@ func TestWeakAdapterDoesNotFlap(t *testing.T) {
 	require.False(t, mayRun(0.19, true))
 	require.False(t, mayRun(0.21, false))
 	require.True(t, mayRun(0.22, false))
+}
+
+func TestTheAdviceOnAnUnmeasuredCapLiftsIt(t *testing.T) {
+	require.Equal(t, "set it to off on the dashboard, or start again with --max-temp=off", howToLift(maxTemp))
+	require.Equal(t, "set it to true on the dashboard, or start again with --on-metered=true", howToLift(onMetered))
 }

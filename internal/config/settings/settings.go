@@ -61,12 +61,17 @@ func Apply(c *cli.Context) error {
 // ListForRun returns the values of a repeatable flag as `run` would have them, for
 // a command that reports on how a node will run.
 func ListForRun(c *cli.Context, name string) ([]string, error) {
-	if c.IsSet(name) && c.App.Metadata[fromFile+name] == nil {
+	if Given(c, name) {
 		return c.StringSlice(name), nil
 	}
 	file, err := load(c.App.Commands)
 	entry, _ := file.find(name, commandOf(c), "run")
 	return entry.values, err
+}
+
+// Given reports whether a flag came from the command line or its variable, and so will not come again by itself.
+func Given(c *cli.Context, name string) bool {
+	return c.IsSet(name) && c.App.Metadata[fromFile+name] == nil
 }
 
 // fromFile prefixes the App.Metadata key that marks a flag as set by the file.
@@ -84,7 +89,7 @@ func Reread(c *cli.Context, names []string, set func(name, text string) error) e
 	for _, name := range names {
 		text, source := os.Getenv(Variable(name)), Variable(name)
 		given := text != ""
-		if c.IsSet(name) && c.App.Metadata[fromFile+name] == nil {
+		if Given(c, name) {
 			if flagged := c.String(name); flagged != text || !given {
 				text, source, given = flagged, "--"+name, true
 			}

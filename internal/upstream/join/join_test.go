@@ -70,7 +70,7 @@ func TestJoiningAsksOnceAndLeavingRemovesAll(t *testing.T) {
 	project, agreed, err := join.Plan(invite, "")
 	require.NoError(t, err)
 	require.False(t, agreed)
-	require.Regexp(t, `(?s)Repository +`+repo.Dir+`.*Disk .* free.*Memory `, project.Terms(t.Context()))
+	require.Regexp(t, `(?s)Repository +`+repo.Dir+`.*Disk .* free.*Memory `, project.Terms(t.Context(), donor.Defaults()))
 	require.NoDirExists(t, project.Dir)
 
 	require.NoError(t, project.SetUp(t.Context(), unlimited, io.Discard))
