@@ -37,15 +37,15 @@ func leaseCommand() *cli.Command {
 			"events":  "Project.Hard:bound --json",
 		},
 			leaseSubcommand(anchor.Acquire, "take a lease, or show the one that you have", ttlFlag(), noteFlag("what you plan"),
-				&cli.StringFlag{Name: "deadline", Usage: "end the attempt after `TIME`, however it is renewed", DefaultText: "the profile's"},
-				&cli.StringFlag{Name: "profile", Value: string(crdt.Person), Usage: "whose clocks apply: `person` or agent"}),
+				&cli.StringFlag{Name: "deadline", Usage: "end the attempt after `TIME`, however it is renewed", DefaultText: "14 days, or as qedmesh.toml says"},
+				&cli.StringFlag{Name: "profile", Value: string(crdt.Person), Usage: "whose time limits apply: `person`, or agent for the far shorter ones of a program"}),
 			leaseSubcommand(anchor.Renew, "check in", epochFlag(), ttlFlag(), noteFlag("your progress, or what blocks you"),
 				&cli.UintFlag{Name: "generation", Usage: "renew only if the lease is still at generation `N`", DefaultText: "any"}),
 			leaseSubcommand(anchor.Release, "give a goal up, or confirm that a lost attempt has stopped", epochFlag(), noteFlag("why")),
 			leaseSubcommand(anchor.Salvage, "admit a late result, with its author's credit",
 				&cli.StringFlag{Name: "candidate", Usage: "the result's `ID`", DefaultText: "the latest"}),
 			&cli.Command{Name: "inspect", ArgsUsage: "GOAL", Usage: "show who holds a goal, its past attempts and its refusals", Flags: reachFlags(), Action: askAnchor(anchor.Inspect)},
-			&cli.Command{Name: "list", Usage: "list every occupied slot", Action: listLeases, Flags: append(reachFlags(),
+			&cli.Command{Name: "list", Usage: "list who has which goal", Action: listLeases, Flags: append(reachFlags(),
 				&cli.StringFlag{Name: "owner", Usage: "only those of `NAME`"})},
 			&cli.Command{Name: "events", ArgsUsage: "[GOAL]", Usage: "print the audit log", Action: listLeaseEvents, Flags: append(reachFlags(),
 				&cli.Uint64Flag{Name: "after", Usage: "only events after this `ID`"})},
@@ -70,7 +70,7 @@ func reachFlags() []cli.Flag {
 }
 
 func ttlFlag() cli.Flag {
-	return &cli.StringFlag{Name: "ttl", Usage: "expire unless renewed within `TIME`, such as 90s or 12h", DefaultText: "the profile's"}
+	return &cli.StringFlag{Name: "ttl", Usage: "expire unless renewed within `TIME`, such as 90s or 12h", DefaultText: "48 hours and 24 of grace, or as qedmesh.toml says"}
 }
 
 func epochFlag() cli.Flag {
@@ -184,7 +184,7 @@ func listLeases(c *cli.Context) error {
 			say("%s: %v", holder.Task, holder)
 		}
 		if len(holders) == 0 {
-			say("No slot is occupied.")
+			say("Nobody has a lease.")
 		}
 		if caution != "" {
 			say("The list may be incomplete: %s.", caution)

@@ -43,7 +43,7 @@ func printLeaseAnswer(c *cli.Context, request anchor.Request, answer anchor.Answ
 			renew += " --owner " + shellWord(request.Owner)
 		}
 		say("%s: %v.", lease.Task, lease)
-		say("Before then, run `%s`. The hard deadline is %v.", nextCommand(c, renew), lease.Deadline)
+		say("Before then, run `%s`. It cannot be renewed past %v.", nextCommand(c, renew), lease.Deadline)
 	default:
 		say("%s: %s.", request.Task, answer.Reason)
 	}
@@ -55,7 +55,7 @@ func printLeaseAnswer(c *cli.Context, request anchor.Request, answer anchor.Answ
 func printLeaseStory(answer anchor.Answer) {
 	story := answer.Story
 	say("%s: %s.", story.Task, answer.Reason)
-	say("It has %s, and has used %d of %s.", count(story.Slots, "slot"), story.Spent, count(story.Lifetime, "attempt"))
+	say("It has used %d of its %s, and may be held by %d at a time.", story.Spent, count(story.Lifetime, "attempt"), story.Slots)
 	for _, alias := range story.Aliases {
 		say("  alias    %s", alias)
 	}

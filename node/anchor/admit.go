@@ -120,7 +120,7 @@ func (l *Ledger) reserveSlot(a *attempt, t task, call *Call) *Answer {
 	if len(holders) >= slots {
 		opens, hedged := l.hedgeOpens(t, holders)
 		if !hedged || opens > l.now || call.Op == Salvage {
-			refusal := refuse(Held, "%s has no free slot, of %d", call.Task.Declaration(), slots)
+			refusal := refuse(Held, "%s is taken", call.Task.Declaration())
 			refusal.Retry = max(0, opens.Sub(l.now))
 			return refusal
 		}
@@ -158,7 +158,7 @@ func (l *Ledger) checkBudgets(spent int, call *Call, paid bool) *Answer {
 	}
 	switch {
 	case spent >= lifetime && !paid:
-		return refuse(Exhausted, "%s has used its %d attempts: an operator can allow more with `qedmesh anchor resolve --reset`", call.Task, l.rules.Attempts)
+		return refuse(Exhausted, "%s has used its %d attempts: on the anchor, `qedmesh anchor resolve GOAL --reset` allows more", call.Task, l.rules.Attempts)
 	case l.perActor[call.From] >= l.rules.PerActor:
 		return refuse(OverBudget, "your key has %d attempts running or unresolved, which is its limit: release one", l.perActor[call.From])
 	case l.occupants >= l.rules.PerProject:

@@ -27,7 +27,7 @@ func TestEveryRefusalSaysWhyAndWhoHolds(t *testing.T) {
 		why     string
 		arrange func(*rig)
 	}{
-		{anchor.Held, "no free slot", func(*rig) {}},
+		{anchor.Held, "is taken; ann (person", func(*rig) {}},
 		{anchor.Forbidden, "roles.claim", amend(func(p *anchor.Policy) { p.Claimers = []crdt.Key{keyOf("ann")} })},
 		{anchor.NotStrict, "leases.strict", amend(func(p *anchor.Policy) { p.Strict = nil })},
 		{anchor.Exhausted, "--reset", amend(func(p *anchor.Policy) { p.Attempts, p.Competitions = 1, map[crdt.Task]int{goal: 2} })},
@@ -254,4 +254,13 @@ func TestTheEventLogIsBounded(t *testing.T) {
 	r.restart(0)
 	require.Less(t, len(r.store), 335)
 	require.InDelta(t, 400*200-1<<16, r.do("anyone", anchor.Request{Op: anchor.Events}).Events[0].ID, 200)
+}
+
+func TestALeaseIsToldInPlainWords(t *testing.T) {
+	until := anchor.Instant(crdt.At(time.Date(2027, 1, 7, 13, 58, 33, 0, time.UTC)))
+	lease := anchor.Status{Name: "ann", Profile: crdt.Person, Slot: 1, Epoch: 7, Phase: anchor.Active, Expires: until}
+	require.Equal(t, "ann (person, key 00000000) holds it until 2027-01-07 13:58:33 UTC (epoch 7)", lease.String())
+	text, err := until.MarshalText()
+	require.NoError(t, err)
+	require.Equal(t, "2027-01-07T13:58:33Z", string(text))
 }

@@ -16,7 +16,7 @@ func (l *Ledger) useLease(t task, call *Call) *Answer {
 		return refuse(Recovering, "the anchor has no record of a lease of yours on %s, and may have lost it: "+
 			"if you have one, ask from the node that acquired it", call.Task)
 	case a == nil && call.Epoch == 0:
-		return refuse(Fenced, "%s has no lease on %s: give the --owner that acquired it, on the same node", call.Owner, call.Task)
+		return refuse(Fenced, "%s has no lease on %s from this clone: if you took one, use the clone and the --owner that took it", call.Owner, call.Task)
 	case a == nil:
 		return refuse(Fenced, "%s has no lease at epoch %d", call.Task, call.Epoch)
 	case !a.ownedBy(call):
@@ -176,7 +176,7 @@ func (l *Ledger) resolve(t task, call *Call) *Answer {
 		return occupies(a) && a.Epoch == call.Epoch || call.Epoch == 0 && a.Phase == Revoked
 	})
 	if len(chosen) == 0 && (!call.Reset || call.Epoch != 0) {
-		return refuse(Fenced, "%s has no such attempt to resolve: a lease that is still good needs its --epoch", call.Task)
+		return refuse(Fenced, "%s has no such lease to end: for one that has not run out, give its --epoch, which `qedmesh lease list` shows", call.Task)
 	}
 	for _, a := range chosen {
 		l.end(l.change(a, func(a *attempt) { a.Latest = call.ID }), Resolved, withNote("was resolved by "+call.Owner, call.Note))

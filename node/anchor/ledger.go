@@ -231,7 +231,7 @@ func (l *Ledger) answer(call *Call) *Answer {
 // deny completes a refusal with who holds the goal, and records it.
 func (l *Ledger) deny(call *Call, answer *Answer) {
 	answer.Holders = l.statuses(l.lookUp(call.Task).attempts(occupies))
-	if answer.Lease == nil || answer.Lease.Phase != Revoked || len(answer.Holders) > 1 {
+	if told := answer.Lease != nil && answer.Lease.Phase == Revoked; len(answer.Holders) > 1 || len(answer.Holders) == 1 && !told {
 		answer.Reason += "; " + describe(answer.Holders)
 	}
 	l.record(Event{

@@ -9,10 +9,10 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 )
 
-// Instant is a time by the anchor's wall clock. Its text form is RFC 3339.
+// Instant is a time by the anchor's wall clock. Programs get it in RFC 3339.
 type Instant crdt.Time
 
-func (i Instant) String() string { return crdt.Time(i).Std().UTC().Format(time.RFC3339) }
+func (i Instant) String() string { return crdt.Time(i).Std().UTC().Format("2006-01-02 15:04:05 UTC") }
 
 // MarshalText implements encoding.TextMarshaler.
 func (i Instant) MarshalText() ([]byte, error) { return crdt.Time(i).Std().UTC().MarshalText() }
@@ -78,12 +78,12 @@ func (s Status) String() string {
 	who := fmt.Sprintf("%s (%s, key %s)", s.Name, s.Profile, s.Owner.Short())
 	switch s.Phase {
 	case Ended:
-		return fmt.Sprintf("%s had slot %d at epoch %d, and %s", who, s.Slot, s.Epoch, s.Why)
+		return fmt.Sprintf("%s had a lease (epoch %d), and %s", who, s.Epoch, s.Why)
 	case Revoked:
-		return fmt.Sprintf("%s lost its lease at epoch %d (%s), and keeps slot %d until it releases it, an operator resolves it, or %v",
-			who, s.Epoch, s.Why, s.Slot, s.Deadline)
+		return fmt.Sprintf("%s lost its lease (epoch %d) because %s, and keeps the goal until `lease release`, `anchor resolve` or %v",
+			who, s.Epoch, s.Why, s.Deadline)
 	default:
-		return fmt.Sprintf("%s holds slot %d at epoch %d until %v", who, s.Slot, s.Epoch, s.Expires)
+		return fmt.Sprintf("%s holds it until %v (epoch %d)", who, s.Expires, s.Epoch)
 	}
 }
 
