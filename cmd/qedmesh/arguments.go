@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -92,7 +91,7 @@ func unknownCommand(c *cli.Context) error {
 
 func strayArgument(c *cli.Context) error {
 	word, advice := c.Args().First(), "see `"+c.Command.HelpName+" --help`"
-	if _, err := time.ParseDuration(word); err == nil && takesValue(c.Command, "for") {
+	if _, err := usertext.ParseDuration(word); err == nil && takesValue(c.Command, "for") {
 		advice = "write --for " + word
 	} else if word != withoutSecret(word) {
 		advice = "to use an invite, type `qedmesh join INVITE`, or in a clone `qedmesh run --invite INVITE`"

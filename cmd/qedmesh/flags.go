@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/config/manifest"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -98,7 +99,7 @@ func readShards(c *cli.Context) (int, error) {
 
 // readDuration reads a flag that takes a time of at least shortest, and of at most longest unless that is zero.
 func readDuration(c *cli.Context, flag string, shortest, longest time.Duration, example string) (time.Duration, error) {
-	span, err := time.ParseDuration(c.String(flag))
+	span, err := usertext.ParseDuration(c.String(flag))
 	if err == nil && span >= shortest && (longest == 0 || span <= longest) {
 		return span, nil
 	}

@@ -15,7 +15,7 @@ func pauseCommand() *cli.Command {
 		Usage: "suspend the node's work at once",
 		Description: "No work is lost. After a minute the node hands its claims back. A pause outlasts a restart.\n\n" +
 			"Example:\n  qedmesh pause --for 2h",
-		Flags: []cli.Flag{&cli.StringFlag{Name: "for", Usage: "resume after this `TIME`, such as 30m or 2h", DefaultText: "until you resume"}},
+		Flags: []cli.Flag{&cli.StringFlag{Name: "for", Usage: "resume after this `TIME`, such as 30m, 2h or 1d", DefaultText: "until you resume"}},
 		Action: func(c *cli.Context) error {
 			pause := donor.Pause{Paused: true}
 			if c.IsSet("for") {

@@ -1,6 +1,8 @@
 package usertext
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -15,4 +17,14 @@ func Duration(d time.Duration) string {
 		text = strings.TrimSuffix(text, "0m")
 	}
 	return text
+}
+
+// ParseDuration is time.ParseDuration that also takes whole days at the start: 2d, or 1d12h.
+func ParseDuration(text string) (time.Duration, error) {
+	number, rest, found := strings.Cut(text, "d")
+	days, err := strconv.ParseUint(number, 10, 16)
+	if !found || err != nil {
+		return time.ParseDuration(text)
+	}
+	return time.ParseDuration(fmt.Sprintf("%dh%s", 24*days, rest))
 }
