@@ -134,7 +134,7 @@ func (i Invite) Unreachable() string {
 	case localNetwork:
 		return fmt.Sprintf("%s can be reached only from this network or VPN: for others, one member needs a public address or a forwarded port", best[:2])
 	default:
-		return fmt.Sprintf("%s can be reached only from this machine: for others, listen on /ip4/0.0.0.0/tcp/4710", best[:2])
+		return fmt.Sprintf("%s can be reached only from this machine: for others, it must be on a network, and listen on /ip4/0.0.0.0%s", best[:2], best[1:2])
 	}
 }
 

@@ -188,6 +188,16 @@ func (b *book) describe(key crdt.Key) string {
 	return fmt.Sprintf("%s (%q, last heard %s)", key.Short(), c.Agent, c.Seen.Std().Local().Format("Jan 2 15:04"))
 }
 
+// agentOf returns the name that a node last gave itself.
+func (b *book) agentOf(key crdt.Key) string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if c := b.contacts[key]; c != nil {
+		return c.Agent
+	}
+	return ""
+}
+
 func (b *book) members() []crdt.Key {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

@@ -90,6 +90,7 @@ func TestAnInviteLeavesOutTheRemotesToken(t *testing.T) {
 func TestUnreachableAddressesAreNamed(t *testing.T) {
 	require.Contains(t, sampleInvite().Unreachable(), "no address")
 	require.Contains(t, sampleInvite(loopback).Unreachable(), "only from this machine")
+	require.Contains(t, sampleInvite("/ip4/127.0.0.1/tcp/4100").Unreachable(), "on a network, and listen on /ip4/0.0.0.0/tcp/4100")
 	require.Contains(t, sampleInvite(loopback, "/ip4/10.0.0.1/tcp/1").Unreachable(), "/ip4/10.0.0.1/tcp/1 can be reached only from this network")
 	require.Empty(t, sampleInvite(loopback, "/dns4/example.org/tcp/1").Unreachable())
 }

@@ -121,3 +121,8 @@ func (h *Host) revoke(last crdt.Revocation) (revocations []crdt.Revocation, _ er
 // Members returns, in order, the other members that this node has met or heard
 // of in the last month, but for those removed.
 func (h *Host) Members() []crdt.Key { return slices.DeleteFunc(h.book.members(), h.gate.isRemoved) }
+
+// MembersCalled returns the members, running or not, that last gave themselves this name.
+func (h *Host) MembersCalled(agent string) []crdt.Key {
+	return slices.DeleteFunc(h.Members(), func(key crdt.Key) bool { return agent == "" || h.book.agentOf(key) != agent })
+}

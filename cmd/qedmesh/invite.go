@@ -17,7 +17,7 @@ func inviteCommand() *cli.Command {
 		Name:  "invite",
 		Usage: "print an invite to this node's private mesh",
 		Description: "Whoever has the line can join, so send it privately. Each of the founder's invites is new,\n" +
-			"and can be revoked by itself. Any other member passes on its own.\n\n" +
+			"and can be revoked by itself. Any other member passes on the invite that it joined with.\n\n" +
 			"Example:\n  qedmesh invite",
 		Action: printInvite,
 		Subcommands: []*cli.Command{

@@ -105,6 +105,19 @@ func TestInviteSaysWhereToCloneAndWhatIsAmiss(t *testing.T) {
 	require.Equal(t, invite.Addresses[0].String(), u.status().Mesh.Addresses[0])
 }
 
+func TestAFounderRemovesAStoppedMemberByName(t *testing.T) {
+	t.Parallel()
+	founder := newUser(t, map[string]string{"Work/Empty.lean": ""})
+	running, invite := founder.found(onLoopback)
+	guest := founder.fork()
+	joined := guest.member("--invite", invite, "--agent-id", "guest")
+	running.await(node.NoticeJoined, 1)
+	key := guest.peek().Key
+	joined.interrupt()
+	running.await(node.NoticeLeft, 1)
+	require.Equal(t, []crdt.Key{key}, decode[daemon.Revoked](founder.run("invite", "remove", "guest", "--json")).Removed)
+}
+
 func TestAFounderRevokesAndRemoves(t *testing.T) {
 	t.Parallel()
 	founder := newUser(t, map[string]string{"Work/Empty.lean": ""})

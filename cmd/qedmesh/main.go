@@ -3,9 +3,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -18,6 +21,7 @@ import (
 )
 
 func main() {
+	log.SetOutput(withoutZeroconf{os.Stderr})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	err := execute(ctx, os.Args)
@@ -28,6 +32,16 @@ func main() {
 		fmt.Fprintln(os.Stderr, "qedmesh:", plainLines(err.Error()))
 	}
 	os.Exit(int(fault.StatusOf(err)))
+}
+
+// withoutZeroconf drops what the multicast DNS library writes to the standard log. The node warns of that fault itself.
+type withoutZeroconf struct{ io.Writer }
+
+func (w withoutZeroconf) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte("[zeroconf]")) {
+		return len(line), nil
+	}
+	return w.Writer.Write(line)
 }
 
 // errPrinted is the error of a command that has already printed what went wrong. Only its exit status counts.

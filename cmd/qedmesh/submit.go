@@ -78,7 +78,7 @@ func printOutbox(status *outbox.Status) {
 		}
 	}
 	if pushed {
-		field("note", "upstream is not on GitHub, so no pull request is open: propose these branches of your fork (origin, or remote.pushDefault) yourself")
+		field("note", "upstream is not on GitHub, so no pull request is open: ask its maintainers to merge these branches of your fork")
 	}
 	var reasons []string
 	waiting := map[string][]string{}

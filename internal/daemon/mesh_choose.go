@@ -102,6 +102,9 @@ func (m *meshService) choose(ctx context.Context) error {
 	case options.Open && open == "":
 		return fault.Usagef("the repository names no open mesh in %s: set id under [mesh] there (`qedmesh init` writes the file), or use --listen alone to found a private one", manifest.Name)
 	case options.Open:
+		if saved.Invite != "" {
+			m.d.warn("a node is in one mesh at a time, so this one leaves its private mesh for the open one")
+		}
 		saved.Invite, saved.Agreed, saved.Bound = "", open, m.boundIf(saved.Invite == "")
 		return nil
 	case saved.Invite != "":

@@ -113,7 +113,7 @@ func (m *meshService) revokeInvite(ctx context.Context, text string) (Revoked, e
 	if id.UnmarshalText([]byte(strings.TrimSpace(text))) != nil {
 		invite, err := gossip.ParseInvite(text)
 		if err != nil {
-			return Revoked{}, err
+			return Revoked{}, fault.Usagef("%w; or give its whole id, as `qedmesh invite` printed it", err)
 		}
 		id = invite.ID()
 		if m.kind == node.Private && invite.Mesh() != m.id {
@@ -135,13 +135,14 @@ func (m *meshService) removeMember(ctx context.Context, name string) (Revoked, e
 			return len(name) < shortestKey || !strings.HasPrefix(key.String(), strings.ToLower(name))
 		})
 		if len(matches) == 0 {
+			called := host.MembersCalled(name)
 			matches = slices.DeleteFunc(host.Members(), func(key crdt.Key) bool {
-				return !slices.ContainsFunc(status.Members, func(live node.Member) bool { return live.Key == key && live.Agent == name })
+				return !slices.Contains(called, key) && !slices.ContainsFunc(status.Members, func(live node.Member) bool { return live.Key == key && live.Agent == name })
 			})
 		}
 		switch len(matches) {
 		case 0:
-			return nil, fault.Usagef("no other member is called %q; `qedmesh status` lists the live ones, and the start of its key names any", name)
+			return nil, fault.Usagef("no other member is called %q; `qedmesh status` lists those that are running, with their keys", name)
 		case 1:
 			return host.RemoveMember(matches[0])
 		}
