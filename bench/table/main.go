@@ -23,7 +23,7 @@ import (
 // bench is what all sections share.
 type bench struct {
 	qedmesh, repl, comparator string // programs
-	pool, holes               string // Lake projects
+	pool, holes, hard         string // Lake projects
 	files, applied            int    // of the sections on a library of Mathlib's size
 
 	lean    toolchain.Toolchain
@@ -47,6 +47,10 @@ var sections = []section{
 	{"editor", (*bench).editing},
 	{"agents", (*bench).agentsMemory},
 	{"pair", (*bench).pairing},
+	{"hard", (*bench).pairingOnHardGoals},
+	{"apply", (*bench).applying},
+	{"repair", (*bench).repairing},
+	{"lemmas", (*bench).manyLemmas},
 	{"large", (*bench).largePools},
 	{"file", (*bench).longFiles},
 	{"records", (*bench).manyRecords},
@@ -63,6 +67,7 @@ func main() {
 	pathFlag(&b.comparator, "comparator", "the `program` of leanprover/comparator, with landrun and lean4export on PATH")
 	pathFlag(&b.pool, "pool", "a Lake `project` of goals to prove")
 	pathFlag(&b.holes, "holes", "a built Lake `project` of many files, some with holes")
+	pathFlag(&b.hard, "hard", "a Lake `project` of goals that take seconds to prove")
 	flag.IntVar(&b.files, "files", 1000, "the `number` of one-goal files that import a library of Mathlib's size")
 	flag.IntVar(&b.applied, "applied", 10, "the `number` of those whose proofs are applied, which builds each")
 	only := flag.String("only", "", "measure just these `sections`, with commas between")

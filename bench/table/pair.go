@@ -32,38 +32,38 @@ func (b *bench) pairing(ctx context.Context) {
 // pairAt has one node work through half of the pool on one core, and then two nodes on a core each.
 func (b *bench) pairAt(ctx context.Context, budget string, flags ...string) {
 	loner, goals := b.poolUser(ctx)
-	founder, _ := b.poolUser(ctx)
-	guest, _ := b.poolUser(ctx)
-	var alone, paired int
-	flags = append(everySecondFile(goals), flags...)
-	one := timed(func() { alone = loner.runOnCore(ctx, 0, func() {}, flags...) })
-	two := timed(func() { paired = runPair(ctx, founder, guest, flags) })
-	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s (%d proved)", budget, paired), two,
-		fmt.Sprintf("one on one (%d proved)", alone), one, 1.8))
+	founder, guest := b.readUser(ctx, b.pool), b.readUser(ctx, b.pool)
+	flags = slices.Concat(everySecondFile(goals), flags, []string{"--until-idle"})
+	alone, paired := newTally(), newTally()
+	one := timed(func() { loner.runOnCore(ctx, 0, func(e event) { alone.note(e) }, flags...) })
+	two := timed(func() { runPair(ctx, founder, guest, func(e event) { paired.note(e) }, flags) })
+	b.add(faster(fmt.Sprintf("Two nodes on two cores, at %s (%d settled)", budget, len(paired.goals)), two,
+		fmt.Sprintf("one on one (%d settled)", len(alone.goals)), one, 1.9))
 }
 
-func runPair(ctx context.Context, founder, guest user, flags []string) (proved int) {
-	up := make(chan struct{})
+// runPair starts the guest at the founder's first event.
+func runPair(ctx context.Context, founder, guest user, see func(event), flags []string) {
+	started := make(chan struct{})
+	up := sync.OnceFunc(func() { close(started) })
 	must.Together(func() {
-		proved = founder.runOnCore(ctx, 0, func() { close(up) }, slices.Concat(flags, []string{"--listen", loopback})...)
+		defer up()
+		founder.runOnCore(ctx, 0, func(e event) {
+			up()
+			see(e)
+		}, slices.Concat(flags, []string{"--listen", loopback})...)
 	}, func() {
-		<-up
-		guest.runOnCore(ctx, 1, func() {}, slices.Concat(flags, []string{"--invite", founder.invite(ctx)})...)
+		<-started
+		guest.runOnCore(ctx, 1, see, slices.Concat(flags, []string{"--invite", founder.invite(ctx)})...)
 	})
-	return proved
 }
 
-// runOnCore runs a node on one core until it is idle. It calls up once: at the node's first event, or else at its end.
-func (u user) runOnCore(ctx context.Context, core int, up func(), flags ...string) (proved int) {
-	up = sync.OnceFunc(up)
-	defer up()
+// runOnCore runs a node on one core until it ends, or ctx does.
+func (u user) runOnCore(ctx context.Context, core int, see func(event), flags ...string) {
 	taskset := must.Get(exec.LookPath("taskset"))
-	node := u.invoke(ctx, append([]string{"run", "--until-idle", "--workers", "1"}, flags...)...)
+	node := u.invoke(ctx, append([]string{"run", "--workers", "1"}, flags...)...)
 	node.Path, node.Args = taskset, append([]string{taskset, "--cpu-list", fmt.Sprint(core)}, node.Args...)
 	watch(node, func(e event) bool {
-		up()
-		proved = e.Proved // the summary comes last
+		see(e)
 		return true
 	})
-	return proved
 }

@@ -119,7 +119,7 @@ func watch(cmd *exec.Cmd, more func(event) bool) {
 		}
 	}
 	_, _ = io.Copy(io.Discard, output)
-	if err := cmd.Wait(); err != nil {
+	if err := cmd.Wait(); !cmd.ProcessState.Success() {
 		must.Failf("%w: %.2000s", err, stderr.Bytes())
 	}
 }

@@ -63,6 +63,13 @@ func (b *bench) unsorryProject(goals int) string {
 	return project
 }
 
+// readUser returns a new user of a project, who has read its goals.
+func (b *bench) readUser(ctx context.Context, project string) user {
+	u := b.newUser(project)
+	u.do(ctx, "goals")
+	return u
+}
+
 // poolUser returns a new user of the pool, whose imports are built.
 func (b *bench) poolUser(ctx context.Context) (user, []listing) {
 	u := b.newUser(b.pool)

@@ -26,6 +26,15 @@ func (r row) atLeast(ratio, target float64) row {
 	return r
 }
 
+// costsAtMost compares two CPU times for like work.
+func costsAtMost(work string, ours cost, rival string, theirs cost, limit float64) row {
+	ratio := ours.cpu.Seconds() / theirs.cpu.Seconds()
+	return row{
+		work: work, ours: brief(ours.cpu) + " of CPU", against: rival + ": " + brief(theirs.cpu),
+		result: times(ratio), target: "at most " + times(limit), met: ratio <= limit,
+	}
+}
+
 func within(work string, ours, limit time.Duration) row {
 	return row{work: work, ours: brief(ours), target: "under " + brief(limit), met: ours < limit}
 }

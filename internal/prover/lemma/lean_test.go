@@ -23,5 +23,6 @@ func TestLemmasAreInventedAndOnlyTheNeededOnesStated(t *testing.T) {
 	require.Equal(t, []string{"back_append"}, stated("common_subterm"))
 	require.Contains(t, stated("explored"), "backOnto_backOnto")
 	require.Equal(t, []string{"scan_spec"}, stated("index_loop"))
+	require.Contains(t, string(results["conjuncts"].Source), "and_intros")
 	require.NotContains(t, strings.Join(stated("conditional"), " "), "add", "the lemmas of other goals stay out")
 }
