@@ -8,7 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/app"
+	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
@@ -100,7 +102,7 @@ func printApplied(c *cli.Context, result applied) {
 	case len(result.Files) == 0 && len(result.LeftOut) > 0:
 		printLine(os.Stderr, "Every proof was left out, so there is nothing to apply.")
 	case len(result.Files) == 0:
-		printLine(os.Stderr, "There is no proof to apply. `%s` looks for some.", nextCommand(c, "run --until-idle"))
+		printLine(os.Stderr, "There is no proof to apply. %s", adviceWithoutProofs(c))
 	case c.Bool("diff"):
 		printDiff(result.Diff)
 	default:
@@ -114,4 +116,15 @@ func printApplied(c *cli.Context, result applied) {
 		}
 		say("Wrote %s into %s. %s Review the change with `git diff`.", written, count(len(result.Files), "file"), outcome)
 	}
+}
+
+// adviceWithoutProofs suggests a search, unless the goals that are left wait for a false statement to be corrected.
+func adviceWithoutProofs(c *cli.Context) string {
+	options := commonOptions(c)
+	options.Report = func(node.Notice) {} // its warnings have just been printed
+	status, err := app.Call(c.Context, options, daemon.StatusRoute, api.None{})
+	if goals := status.Goals; err == nil && goals[node.Refuted] > 0 && goals[node.Open]+goals[node.Claimed] == 0 {
+		return fmt.Sprintf("No goal is open, and `%s` lists those that are false.", nextCommand(c, "goals --state refuted"))
+	}
+	return fmt.Sprintf("`%s` looks for some.", nextCommand(c, "run --until-idle"))
 }

@@ -86,3 +86,11 @@ func TestAGoalThatHasJustBeenFilledIsNotCountedAsOpen(t *testing.T) {
 		require.Equal(t, 1-done, goals[node.Proved], command)
 	}
 }
+
+func TestApplySuggestsNoSearchForAFalseGoal(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/A.lean": "theorem wrong (n : Nat) : n ≠ 1 := sorry\n"})
+	require.Equal(t, "There is no proof to apply. `qedmesh run --until-idle` looks for some.\n", u.run("apply").must().stderr)
+	require.Equal(t, 1, u.run("prove", "wrong").status)
+	require.Equal(t, "There is no proof to apply. No goal is open, and `qedmesh goals --state refuted` lists those that are false.\n", u.run("apply").must().stderr)
+}
