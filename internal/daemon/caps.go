@@ -131,7 +131,7 @@ func (u Usage) String() string {
 	case u.PerProof == nil:
 		return u.Used.String()
 	}
-	return fmt.Sprintf("%v; for each proof, %v", u.Used, u.PerProof)
+	return fmt.Sprintf("%v; for each proof, %s", u.Used, u.PerProof.Known())
 }
 
 func (s *capService) usage() Usage {

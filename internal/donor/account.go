@@ -28,11 +28,19 @@ func (c Cost) Per(proofs int) Cost {
 }
 
 func (c Cost) String() string {
-	energy := "energy unknown"
-	if c.Joules != nil {
-		energy = fmt.Sprintf("%.1f J for the %s", *c.Joules, c.Meter)
+	if c.Joules == nil {
+		return c.Known() + ", energy unknown"
 	}
-	return fmt.Sprintf("%.2f s of CPU, %s, %.0f model tokens", c.CPUSeconds, energy, c.Tokens)
+	return c.Known()
+}
+
+// Known describes the resources that were measured.
+func (c Cost) Known() string {
+	text := fmt.Sprintf("%.2f s of CPU, %.0f model tokens", c.CPUSeconds, c.Tokens)
+	if c.Joules != nil {
+		text += fmt.Sprintf(", %.1f J for the %s", *c.Joules, c.Meter)
+	}
+	return text
 }
 
 // account adds up energy over the time in which the node works.

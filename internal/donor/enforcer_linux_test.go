@@ -212,10 +212,10 @@ func TestEnergyIsMeasuredOrUnknown(t *testing.T) {
 		return a.cost(8 * time.Second)
 	}
 	sensortest.New(t)
-	require.Equal(t, "8.00 s of CPU, energy unknown, 0 model tokens", add(1, sensor.Power{Unplugged: true, Stored: 1000}, false).String())
+	require.Equal(t, "8.00 s of CPU, 0 model tokens, energy unknown", add(1, sensor.Power{Unplugged: true, Stored: 1000}, false).String())
 	add(2, sensor.Power{Unplugged: true, Stored: 990}, false)
 	add(3, sensor.Power{Unplugged: true, Stored: 970}, true)
 	slept := add(3*3600, sensor.Power{Unplugged: true, Stored: 500}, true)
-	require.Equal(t, "2.00 s of CPU, 5.0 J for the whole machine (battery), 0 model tokens", slept.Per(4).String())
+	require.Equal(t, "2.00 s of CPU, 0 model tokens, 5.0 J for the whole machine (battery)", slept.Per(4).String())
 	require.Nil(t, add(3*3600+1, sensor.Power{Stored: 500}, true).Joules, "some of the work was not metered")
 }
