@@ -40,7 +40,7 @@ func resumeCommand() *cli.Command {
 }
 
 func setPause(c *cli.Context, pause donor.Pause) error {
-	allowance, running, err := app.SetPause(c.Context, commonOptions(c), pause)
+	change, err := app.SetPause(c.Context, commonOptions(c), pause)
 	switch {
 	case err != nil:
 		return err
@@ -49,18 +49,22 @@ func setPause(c *cli.Context, pause donor.Pause) error {
 			donor.Pause
 			Running bool     `json:"running"`
 			Reasons []string `json:"reasons"`
-		}{pause, running, append([]string{}, allowance.Reasons...)})
+		}{pause, change.Running, append([]string{}, change.Allowance.Reasons...)})
 	case !pause.Until.IsZero():
 		say("Paused until %s, or `%s`.", pause.Until.Format(time.DateTime), nextCommand(c, "resume"))
 	case pause.Paused:
 		say("Paused until `%s`.", nextCommand(c, "resume"))
-	default:
+	case change.WasPaused:
 		say("Resumed.")
-		for _, reason := range allowance.Reasons {
-			say("A cap still holds it: %s.", reason)
+	default:
+		say("There was no pause to end.")
+	}
+	if !pause.Paused {
+		for _, reason := range change.Allowance.Reasons {
+			say("A cap still holds the node: %s.", reason)
 		}
 	}
-	if !running {
+	if !change.Running && (pause.Paused || change.WasPaused) {
 		say("The node is not running; this applies when it starts.")
 	}
 	return nil

@@ -2,23 +2,32 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/donor"
 )
 
-// SetPause pauses the project's node, or with the zero Pause resumes it. If the
-// node is running, it returns what the node is allowed once it has obeyed.
-func SetPause(ctx context.Context, options daemon.Options, pause donor.Pause) (allowance donor.Allowance, running bool, err error) {
+// PauseChange is the outcome of SetPause.
+type PauseChange struct {
+	WasPaused bool
+	Running   bool
+	Allowance donor.Allowance // of a running node, once it has obeyed
+}
+
+// SetPause pauses the project's node, or with the zero Pause resumes it.
+func SetPause(ctx context.Context, options daemon.Options, pause donor.Pause) (change PauseChange, err error) {
 	data, err := options.DataDir()
-	if err == nil {
-		err = donor.SetPause(data, pause)
-	}
 	if err != nil {
-		return allowance, false, err
+		return change, err
 	}
-	return allowanceOf(ctx, data)
+	change.WasPaused = donor.IsPaused(data, time.Now())
+	if err := donor.SetPause(data, pause); err != nil {
+		return change, err
+	}
+	change.Allowance, change.Running, err = allowanceOf(ctx, data)
+	return change, err
 }
 
 func allowanceOf(ctx context.Context, data string) (allowance donor.Allowance, running bool, err error) {

@@ -37,6 +37,12 @@ func (p Pause) reason(now time.Time) string {
 // whose data directory is dir. The node need not be running.
 func SetPause(dir string, p Pause) error { return save(dir, pauseFile, p) }
 
+// IsPaused reports whether a pause holds the node whose data directory is dir. One that cannot be read does.
+func IsPaused(dir string, now time.Time) bool {
+	pause, err := restore[Pause](dir, pauseFile)
+	return err != nil || pause.active(now)
+}
+
 // traffic is what was exchanged with peers, or downloaded, on one local day.
 type traffic struct {
 	Day   string `json:"day"`
