@@ -41,7 +41,7 @@ func printStatus(status daemon.Status) {
 		field("upstream", fmt.Sprintf("%s of %s, at %.12s", up.Branch, up.URL, cmp.Or(up.Head, "(moving)")))
 	}
 	field("recovered", describeRecovery(status.Recovered))
-	field("goals", cmp.Or(countStates(status.Goals, status.Failed), "none"))
+	field("goals", describeGoals(status.Status))
 	printProblems(status.Problems, func(text string) { field("problem", text) })
 	field("parts", countStates(status.Parts, 0))
 	if status.Strict > 0 {
@@ -76,6 +76,14 @@ func printStatus(status daemon.Status) {
 	field("caps", listCaps(status.Caps))
 	field("used", status.String())
 	field("digest", status.Digest.String())
+}
+
+func describeGoals(status node.Status) string {
+	counts := countStates(status.Goals, status.Failed)
+	if counts == "" && status.Reading {
+		return "not yet read"
+	}
+	return cmp.Or(counts, "none")
 }
 
 func describeRecovery(found *daemon.Recovery) string {

@@ -59,17 +59,20 @@ func ObeyCaps(_ context.Context, d *Daemon, config *node.Config) error {
 		}
 	}
 	AllowanceRoute.Serve(d.routes, s.allowance)
-	d.onRun(s.run)
+	d.onRun(func(context.Context) error {
+		s.tellNode()
+		return nil
+	})
 	d.onEffects(s.perform)
 	d.onClose(s.enforcer.Start()) // now, because opening the project may compile the workers
 	return nil
 }
 
-func (s *capService) run(context.Context) error {
+// tellNode gives the node, which must have started, its limits as they are now.
+func (s *capService) tellNode() {
 	s.host.Store(s.d.mesh.host)
 	s.running.Store(true)
 	s.enforcer.Refresh()
-	return nil
 }
 
 func (s *capService) allow(allowance donor.Allowance) {

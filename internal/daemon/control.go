@@ -99,7 +99,7 @@ func (c *controlService) startingStatus(ctx context.Context, _ api.None) (Status
 	d := c.d
 	select {
 	case <-c.started:
-		return d.status(ctx, api.None{})
+		return d.freshStatus(ctx, api.None{})
 	case <-time.After(briefStart):
 	}
 	allowance, err := d.caps.allowance(ctx, api.None{})

@@ -53,8 +53,14 @@ func recoveryOf(saved crdt.Snapshot, damaged bool) *Recovery {
 }
 
 // freshStatus returns the status after checking for edits, so that no goal that an edit has touched counts as proved.
+// It checks a pause too, since the node hears of its end only at the next sample, and not at all while it starts.
 func (d *Daemon) freshStatus(ctx context.Context, none api.None) (Status, error) {
 	d.noteOutdated()
+	status, err := d.status(ctx, none)
+	if err != nil || !status.Paused {
+		return status, err
+	}
+	d.caps.tellNode()
 	return d.status(ctx, none)
 }
 
