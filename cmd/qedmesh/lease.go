@@ -70,7 +70,7 @@ func reachFlags() []cli.Flag {
 }
 
 func ttlFlag() cli.Flag {
-	return &cli.StringFlag{Name: "ttl", Usage: "expire unless renewed within `TIME`, such as 90s or 12h", DefaultText: "48 hours and 24 of grace, or as qedmesh.toml says"}
+	return &cli.StringFlag{Name: "ttl", Usage: "expire unless renewed within `TIME`, such as 90s or 12h; at most the default", DefaultText: "48 hours and 24 of grace, or as qedmesh.toml says"}
 }
 
 func epochFlag() cli.Flag {

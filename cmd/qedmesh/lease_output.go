@@ -1,11 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/internal/usertext"
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
@@ -44,12 +47,30 @@ func printLeaseAnswer(c *cli.Context, request anchor.Request, answer anchor.Answ
 		}
 		say("%s: %v.", lease.Task, lease)
 		say("Before then, run `%s`. It cannot be renewed past %v.", nextCommand(c, renew), lease.Deadline)
+		for _, line := range describeCuts(request, *lease, time.Now()) {
+			say("%s", line)
+		}
 	default:
 		say("%s: %s.", request.Task, answer.Reason)
 	}
 	for _, similar := range answer.Similar {
 		say("%s has the same statement. If it is the same task, list it under [aliases] in qedmesh.toml.", similar)
 	}
+}
+
+// describeCuts says which of a request's times were longer than the anchor gave.
+func describeCuts(request anchor.Request, lease anchor.Status, now time.Time) (lines []string) {
+	const clockError = 5 * time.Minute // between the anchor and this machine
+	note := func(flag string, asked, given time.Duration) {
+		if given+clockError < asked {
+			lines = append(lines, fmt.Sprintf("--%s %s was cut to %s by the lease's limits.", flag, usertext.Duration(asked), usertext.Duration(given.Round(time.Minute))))
+		}
+	}
+	if request.TTL != 0 {
+		note("ttl", request.TTL, crdt.Time(lease.Expires).Sub(crdt.At(now)))
+	}
+	note("deadline", request.Deadline, crdt.Time(lease.Deadline).Sub(crdt.Time(lease.Acquired)))
+	return lines
 }
 
 func printLeaseStory(answer anchor.Answer) {
