@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/qedmesh/qedmesh/crdt"
+	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/node/anchor"
 )
 
@@ -21,4 +22,13 @@ func TestATimeThatTheAnchorCutIsNamed(t *testing.T) {
 	require.Empty(t, cuts(0, 0))
 	require.Empty(t, cuts(72, 336))
 	require.Equal(t, []string{"--ttl 100h was cut to 72h by the lease's limits.", "--deadline 400h was cut to 336h by the lease's limits."}, cuts(100, 400))
+}
+
+func TestOnlyAnAnchorPrintsNoJoinsOrDepartures(t *testing.T) {
+	t.Parallel()
+	for _, event := range []node.NoticeKind{node.NoticeJoined, node.NoticeLeft} {
+		require.True(t, (&progress{anchor: true}).omits(event))
+		require.False(t, (&progress{}).omits(event))
+	}
+	require.False(t, (&progress{anchor: true}).omits(node.NoticeAccepted))
 }
