@@ -23,7 +23,8 @@ func goalsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "goals",
 		Usage: "list the goals, open ones first, in the order that `run` tries them",
-		Description: "Each line has a goal's state, its id, its place, what has been tried, and its statement.\n\n" +
+		Description: "Each line has a goal's state, its id, its place, what has been tried, and its statement.\n" +
+			"A goal that needs an anchor's lease is marked (strict).\n\n" +
 			"Examples:\n  qedmesh goals --file Sample/Lists.lean --state open\n  qedmesh goals --json | jq -r '.[] | select(.state == \"open\") | .id'",
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "file", Usage: "only the goals in the file or folder `PATH`; may be repeated"},
@@ -105,6 +106,9 @@ func printGoals(goals []node.Listing) error {
 		about := strings.Join(strings.Fields(goal.Statement), " ")
 		if note := noteOn(goal); note != "" {
 			about = "(" + note + ") " + about
+		}
+		if goal.Strict {
+			about = "(strict) " + about
 		}
 		line := fmt.Sprintf("%-9s %-*s  ", goal.State, idWidth, goal.ID)
 		if goal.File != "" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -31,4 +32,12 @@ func TestOnlyAnAnchorPrintsNoJoinsOrDepartures(t *testing.T) {
 		require.False(t, (&progress{}).omits(event))
 	}
 	require.False(t, (&progress{anchor: true}).omits(node.NoticeAccepted))
+}
+
+func TestGoalsMarksThoseThatAreStrict(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"Work/A.lean": leasedGoals, "qedmesh.toml": "[leases]\nstrict = [\"*:hard\"]\n"})
+	listed := u.run("goals").must().stdout
+	require.Regexp(t, `Work.A:hard +Work/A.lean:2:45  \(strict\) `, listed)
+	require.Equal(t, 1, strings.Count(listed, "(strict)"))
 }

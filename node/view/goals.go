@@ -24,6 +24,7 @@ type Listing struct {
 	Reason    string      `json:"reason,omitempty"`   // why it is blocked, is reserved, or waits for a lease
 	By        string      `json:"by,omitempty"`       // the agent whose proof leads, or who refuted it
 	Reserved  bool        `json:"reserved,omitempty"` // it is left to people
+	Strict    bool        `json:"strict,omitempty"`   // an attempt needs an anchor's lease
 	// Parent is set for a part of a goal that is split, and Parts for that goal.
 	Parent crdt.Task   `json:"parent,omitempty"`
 	Parts  []crdt.Task `json:"parts,omitempty"`
@@ -82,6 +83,7 @@ func (v *View) listingOf(g *goals.Goal, shards int) Listing {
 		Tried:     v.triedAt(g),
 		Reason:    cmp.Or(v.whyBlocked(g), v.whoHas(g), v.leases.Reason(g), g.Reserved),
 		Reserved:  g.Reserved != "",
+		Strict:    g.Strict,
 	}
 	if g.Leader != nil {
 		listing.By, listing.Note = g.Leader.Body.Agent, v.store.Progress(g.Leader.ID).Verdict.Note
