@@ -187,7 +187,9 @@ func TestProveMendsABrokenProof(t *testing.T) {
 	const file, proof = "Work/A.lean", " (n : Nat) : n = n ∧ 0 + n = n := by\n  constructor -- mine\n  · rfl\n  · exact Nat.zero_add_gone n\n"
 	const broken = "theorem plain" + proof + "theorem hinted" + proof
 	u := newUser(t, map[string]string{file: broken})
-	u.run("prove", "--write", "plain").must()
+	mended := decode[proved](u.run("prove", "--json", "--write", "plain"))
+	require.True(t, mended.Recorded)
+	require.Equal(t, "by\n  constructor -- mine\n  · rfl\n  · exact Nat.zero_add n", mended.Source)
 	u.run("prove", "--write", "--hint", "exact (", "hinted").must()
 	require.Equal(t, strings.ReplaceAll(broken, "_gone", ""), u.read(file))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/internal/prover"
 	"github.com/qedmesh/qedmesh/internal/repair"
 	"github.com/qedmesh/qedmesh/internal/usertext"
@@ -178,7 +179,7 @@ func (d *Daemon) describeProving(ctx context.Context, goal openedGoal, result no
 	edit := &answer.Edit
 	switch {
 	case result.Kind == node.ResultProof:
-		answer.State, answer.Source = node.Proved, string(result.Source)
+		answer.State, answer.Source = node.Proved, prooftext.Unmarked(string(result.Source))
 	case result.Kind == node.ResultRefutation:
 		answer.State = node.Refuted
 	case goal.Blocker != "":

@@ -10,6 +10,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt/store"
 	"github.com/qedmesh/qedmesh/internal/api"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project/prooftext"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -140,7 +141,7 @@ func (d *Daemon) withTexts(told node.Story) (story Story, err error) {
 	}
 	for _, proof := range told.Proofs {
 		if proof.Leads {
-			story.Source = text(proof.Source)
+			story.Source = prooftext.Unmarked(text(proof.Source))
 		}
 	}
 	return story, err

@@ -13,10 +13,6 @@ import (
 	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
-// verbatimMark starts a source that is a mended proof exactly as it is to stand in the file.
-// No tactic block starts so.
-const verbatimMark = ":= "
-
 // drafts implements project.BrokenProof.
 type drafts struct {
 	hole  *Hole
@@ -92,7 +88,7 @@ func (d drafts) Certify(ctx context.Context, draft project.Draft) (node.Result, 
 		return node.Result{}, err
 	}
 	defer w.Release()
-	placed, err := d.hole.place(ctx, w, []byte(verbatimMark+draft.Source()))
+	placed, err := d.hole.place(ctx, w, []byte(prooftext.VerbatimMark+draft.Source()))
 	if placed.verdict.Outcome != verify.Accept {
 		return node.Result{Lesson: placed.verdict.Reason, Wants: d.hole.wants(placed)}, err
 	}
@@ -103,7 +99,7 @@ func (d drafts) Certify(ctx context.Context, draft project.Draft) (node.Result, 
 // It reports false for any other source.
 func (o *Hole) verbatim(source string) (layout prooftext.Splice, original string, ok bool) {
 	b := o.file.blankEnding(o.info.Stop)
-	proof, marked := strings.CutPrefix(source, verbatimMark)
+	proof, marked := strings.CutPrefix(source, prooftext.VerbatimMark)
 	if b == nil || !marked {
 		return layout, "", false
 	}

@@ -85,7 +85,7 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 	if p.listOnly && !p.onDemand && len(p.reported) == 0 {
 		p.loadListing(inputs, announce)
 	}
-	if p.scanned == inputs && (p.surveyed == inputs || !quiet || p.onDemand) {
+	if p.scanned == inputs && (p.surveyed == inputs || !quiet) {
 		return nil
 	}
 	files, err := p.refresh(ctx, t, quiet, func(f *File) {
@@ -118,7 +118,9 @@ func (p *Project) Scan(ctx context.Context, report func(node.File)) error {
 		}
 	}
 	p.versions.forgetHoleless(t, files)
-	p.saveListing(t, files)
+	if !p.onDemand { // such a scan is never whole, since a command may yet find a broken proof in any file
+		p.saveListing(t, files)
+	}
 	if !p.swept {
 		p.swept = true
 		p.sweepReadings(files)
