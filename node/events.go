@@ -32,7 +32,7 @@ type FileRead File
 func (e FileRead) apply(n *Node) {
 	n.submit.Reconsider()
 	if e.Problem != "" {
-		n.env.Warn(e.Path + ": " + e.Problem)
+		n.env.Warn(Problem{File: e.Path, Reason: e.Problem}.String())
 	}
 	found := make([]*goals.Goal, 0, len(e.Goals))
 	for _, spec := range e.Goals {

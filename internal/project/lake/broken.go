@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
@@ -130,8 +131,9 @@ func (f *File) fault(b breakage) project.Fault {
 // breakageErrors describes each breakage as Lean does: "line:column: message", with columns from 0.
 func (f *File) breakageErrors() (messages []string) {
 	for _, b := range f.breakages {
-		fault := f.fault(b)
-		messages = append(messages, fmt.Sprintf("%d:%d: %s", fault.Line, fault.Column-1, fault.Message))
+		before := f.authorsText()[:min(b.Blamed, len(f.authorsText()))]
+		column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+		messages = append(messages, fmt.Sprintf("%d:%d: %s", f.fault(b).Line, column, b.Message))
 	}
 	return messages
 }

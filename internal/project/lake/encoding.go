@@ -3,7 +3,6 @@ package lake
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,17 +30,9 @@ func misSaved(name string, text []byte) string {
 // withUnseenCause adds to a message such as "6:13: expected token" its cause, if that
 // is a character at the position which looks like another.
 func withUnseenCause(message, text string) string {
-	position := strings.SplitN(message, ":", 3)
-	if len(position) < 3 {
-		return message
-	}
-	line, lineErr := strconv.Atoi(position[0])
-	column, columnErr := strconv.Atoi(position[1])
-	if lineErr != nil || columnErr != nil || line < 1 || column < 0 {
-		return message
-	}
-	runes := []rune(text[afterLine(text, line-1):afterLine(text, line)])
-	if column >= len(runes) {
+	at, found := placeOf(message, text)
+	runes, column := at.runes, at.column
+	if !found || column >= len(runes) {
 		return message
 	}
 	if flaw := usertext.Flaw(string(runes[column])); flaw != nil {

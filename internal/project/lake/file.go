@@ -136,11 +136,12 @@ func (f *File) problem(messages []string) string {
 		return "it starts with a byte order mark, which Lean does not accept: save it as plain UTF-8"
 	case len(messages) == 0:
 		return ""
-	case len(messages) == 1:
-		return withUnseenCause(project.OneLine(messages[0]), f.text)
-	default:
-		return fmt.Sprintf("%s (and %d more)", withUnseenCause(project.OneLine(messages[0]), f.text), len(messages)-1)
 	}
+	first := withEditorsColumn(withUnseenCause(project.OneLine(messages[0]), f.authorsText()), f.authorsText())
+	if len(messages) == 1 {
+		return first
+	}
+	return fmt.Sprintf("%s (and %d more)", first, len(messages)-1)
 }
 
 func (f *File) goal(task crdt.Task) node.Goal {

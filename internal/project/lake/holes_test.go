@@ -87,7 +87,7 @@ func (c *checkout) testBlocked(t *testing.T) {
 }
 
 func (c *checkout) testBroken(t *testing.T) {
-	require.Contains(t, c.seen["Holes/Broken.lean"].Problem, "3:37: Unknown identifier `nonsense`")
+	require.Contains(t, c.seen["Holes/Broken.lean"].Problem, "3:38: Unknown identifier `nonsense`")
 	require.True(t, c.goal(t, "Holes.Broken:mistyped").Broken)
 	c.prove(t, c.goal(t, "Holes.Broken:healthy"))
 	require.Empty(t, c.seen["Holes/Stranded.lean"].Problem)

@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/fault"
 	"github.com/qedmesh/qedmesh/internal/forge/git"
 	"github.com/qedmesh/qedmesh/internal/project/lake"
+	"github.com/qedmesh/qedmesh/node"
 )
 
 // pythonTime is the layout of Python's isoformat, which never writes Z.
@@ -36,7 +37,7 @@ func (c Checkout) Export(ctx context.Context, now time.Time) (List, error) {
 	list := List{Sorries: []Sorry{}}
 	for _, file := range files {
 		if file.Problem != "" {
-			c.Warn(file.Path + ": " + file.Problem)
+			c.Warn(node.Problem{File: file.Path, Reason: file.Problem}.String())
 		}
 		switch places := file.Sorries(); {
 		case file.Undecided:
