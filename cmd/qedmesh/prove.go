@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -15,6 +15,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/app"
 	"github.com/qedmesh/qedmesh/internal/daemon"
 	"github.com/qedmesh/qedmesh/internal/fault"
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -75,7 +76,7 @@ func prove(c *cli.Context) (err error) {
 	if c.Bool("write") || c.Bool("partial") {
 		result.Written, unwritten = writeResult(c, answer)
 	}
-	if err := printResult(c, result, nil, func() { printProved(result) }); err != nil {
+	if err := printResult(c, result, nil, func() { printProved(result, request.Goal) }); err != nil {
 		return err
 	}
 	switch {
@@ -115,8 +116,9 @@ func writeResult(c *cli.Context, answer daemon.Proving) (bool, error) {
 }
 
 // printProved prints a first line that editors can parse, and indents all else.
-func printProved(result proved) {
-	place := fmt.Sprintf("%s:%v", displayPath(result.Path), result.Range.Start)
+// It names the file as the GOAL did, or else from the repository's root.
+func printProved(result proved, goal string) {
+	place := fmt.Sprintf("%s:%v", cmp.Or(project.FileIn(goal), result.File), result.Range.Start)
 	written := ""
 	if result.Written {
 		written = " (written)"
@@ -172,14 +174,4 @@ func printIndented(w io.Writer, text string) {
 	for line := range strings.Lines(text) {
 		printLine(w, "  %s", strings.TrimRight(line, "\r\n"))
 	}
-}
-
-// displayPath returns a file's path from the current folder, or its absolute path if it is outside that.
-func displayPath(path string) string {
-	here, _ := os.Getwd()                 // without it, the path stays absolute
-	here, _ = filepath.EvalSymlinks(here) // likewise
-	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
 }

@@ -143,7 +143,7 @@ func TestOneGoalWithARunningNode(t *testing.T) {
 		running.await(node.NoticeProved, 1)
 
 		problem := u.runEditorTask(file, 10, 1)
-		require.Equal(t, []string{"Basic.lean", "10", "40", "error"}, problem[:4])
+		require.Equal(t, []string{filepath.Join(u.dir, file), "10", "40", "error"}, problem[:4])
 		require.Contains(t, problem[4], "Work.Basic:wrong is false at n = 3")
 		require.Equal(t, 1, u.run("prove", "wrong").status)
 		require.Contains(t, u.read(file), ":= sorry /- this goal is false at n = 3 (left side 9, right side 9) -/\n")
@@ -172,6 +172,9 @@ func TestOneGoalAloneReadsOnlyItsFile(t *testing.T) {
 	alone := u.finish(inFolder).must()
 	require.Equal(t, "Été.lean:3:3: info: proved Work.«a b».Été:swap\n  omega\n", alone.stdout)
 	require.NotContains(t, alone.stderr, "Broken")
+	byName := u.program("prove", "swap", "--repo", u.dir)
+	byName.Dir = u.home
+	require.Equal(t, "Work/a b/"+alone.stdout, u.finish(byName).must().stdout)
 
 	require.Len(t, decode[[]node.Listing](u.run("goals", "--json", "--file", "Work/a b", "--state", "proved")), 1)
 	u.run("goals", "--state", "done").fails(2, "open")

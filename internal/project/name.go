@@ -37,6 +37,14 @@ var place = regexp.MustCompile(`(?s)^(.+\.lean)(?::(\d{1,9})(?::(\d{1,9}))?)?:?$
 // IsPlace reports whether text is FILE[:LINE[:COLUMN]].
 func IsPlace(text string) bool { return place.MatchString(text) }
 
+// FileIn returns the FILE of a place as it is written, and is empty for any other text.
+func FileIn(text string) string {
+	if parts := place.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
 // ParseGoalName reads a GOAL. A relative FILE is looked for in each of the folders, and then in root.
 func ParseGoalName(text, root string, folders ...string) (GoalName, error) {
 	parts := place.FindStringSubmatch(text)
