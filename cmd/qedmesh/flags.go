@@ -19,12 +19,15 @@ import (
 	"github.com/qedmesh/qedmesh/node"
 )
 
-func commonFlags() []cli.Flag {
+func commonFlags() []cli.Flag { return sharedFlags(false) }
+
+// sharedFlags returns the flags that every command takes. One that opens no project hides those that it has no use for.
+func sharedFlags(noProject bool) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "repo", Usage: "a `DIR` in the project", DefaultText: "here"},
-		&cli.StringFlag{Name: "data", Usage: "the node's data `DIR`", DefaultText: "one for each project, in your data folder"},
-		&cli.StringFlag{Name: "agent-id", Usage: "this node's `ID`, which credits its proofs and picks its shard", DefaultText: "made from the host's name"},
-		&cli.StringSliceFlag{Name: "axiom", Usage: "let proofs rest on the project's axiom of this full `NAME`, beside those in qedmesh.toml; may be repeated"},
+		&cli.StringFlag{Name: "repo", Hidden: noProject, Usage: "a `DIR` in the project", DefaultText: "here"},
+		&cli.StringFlag{Name: "data", Hidden: noProject, Usage: "the node's data `DIR`", DefaultText: "one for each project, in your data folder"},
+		&cli.StringFlag{Name: "agent-id", Hidden: noProject, Usage: "this node's `ID`, which credits its proofs and picks its shard", DefaultText: "made from the host's name"},
+		&cli.StringSliceFlag{Name: "axiom", Hidden: noProject, Usage: "let proofs rest on the project's axiom of this full `NAME`, beside those in qedmesh.toml; may be repeated"},
 		&cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true},
 	}
 }

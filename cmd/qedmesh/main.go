@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -77,25 +78,32 @@ func execute(ctx context.Context, args []string) error {
 	return app.RunContext(ctx, flagsFirst(app.Commands, args))
 }
 
+// withoutProject names the commands that open no project.
+var withoutProject = []string{"sim", "completion", "version"}
+
 // prepare gives every command the flags, settings and errors that all share.
 func prepare(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand = badUsage, true
-		if len(command.Subcommands) > 0 {
-			prepare(command.Subcommands)
+		prepareCommand(command, slices.Contains(withoutProject, command.Name))
+	}
+}
+
+func prepareCommand(command *cli.Command, noProject bool) {
+	command.OnUsageError, command.HideHelpCommand = badUsage, true
+	for _, subcommand := range command.Subcommands {
+		prepareCommand(subcommand, noProject)
+	}
+	if command.Action == nil {
+		command.Action = listCommands
+		return
+	}
+	command.Flags = append(command.Flags, sharedFlags(noProject)...)
+	command.Action = withoutSecrets(command.Action)
+	command.Before = func(c *cli.Context) error {
+		if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
+			return strayArgument(c)
 		}
-		if command.Action == nil {
-			command.Action = listCommands
-			continue
-		}
-		command.Flags = append(command.Flags, commonFlags()...)
-		command.Action = withoutSecrets(command.Action)
-		command.Before = func(c *cli.Context) error {
-			if command.ArgsUsage == "" && len(command.Subcommands) == 0 && c.Args().Present() {
-				return strayArgument(c)
-			}
-			return errors.Join(inheritFlags(c), settings.Apply(c), checkAxiomFlag(c))
-		}
+		return errors.Join(inheritFlags(c), settings.Apply(c), checkAxiomFlag(c))
 	}
 }
 

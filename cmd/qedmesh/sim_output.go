@@ -95,26 +95,3 @@ func printSweep(c *cli.Context, results []*simnet.Result) error {
 	verdict.print()
 	return nil
 }
-
-func listScenarios(c *cli.Context) error {
-	type listing struct {
-		Name    string `json:"name"`
-		Summary string `json:"summary"`
-	}
-	var all []listing
-	for _, name := range simnet.BuiltIn() {
-		scenario, err := simnet.Load(name)
-		if err != nil {
-			return err
-		}
-		all = append(all, listing{name, scenario.Summary()})
-	}
-	all = append(all, listing{simnet.RandomName, "A small mesh and a mix of faults, drawn from the seed."})
-	if c.Bool("json") {
-		return printJSON(all)
-	}
-	for _, scenario := range all {
-		say("%-18s %s", scenario.Name, scenario.Summary)
-	}
-	return nil
-}

@@ -119,3 +119,14 @@ func TestTheSimulatorsReportFollowsAGoalThroughACut(t *testing.T) {
 	}
 	require.Empty(t, page.logged())
 }
+
+func TestSimShowsWhatAUserNeedsFirst(t *testing.T) {
+	t.Parallel()
+	u := userIn(t, t.TempDir())
+	require.NotContains(t, u.run("sim", "--help").must().stdout, "--axiom")
+	require.Contains(t, u.run("prove", "--help").must().stdout, "--axiom")
+
+	listed := u.run("sim", "--list", "--data", "unused").must().stdout
+	require.Regexp(t, `^Networks and machines:\n  calm +Nothing goes wrong.\n  partition `, listed)
+	require.Equal(t, len(simnet.BuiltIn())+1, strings.Count(listed, "\n  "), "each is listed once, with random")
+}
