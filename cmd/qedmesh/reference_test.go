@@ -58,6 +58,9 @@ func reference() string {
 		"the [config file](configuration.md).\n")
 	first := map[string]string{} // the command under which each flag is explained
 	writeFlags(&page, "", commonFlags(), first)
+	for _, flag := range runCommand().VisibleFlags() { // people look there for the flags of a node
+		first[flagRow(flag.(cli.DocGenerationFlag))] = "run"
+	}
 	eachCommand(commands(), "", func(name string, command *cli.Command) {
 		about, _ := cutExamples(command.Description)
 		fmt.Fprintf(&page, "\n%s %s\n\n`%s`: %s.\n", strings.Repeat("#", 2+strings.Count(name, " ")), name, strings.TrimSpace(name+" "+command.ArgsUsage), command.Usage)
@@ -74,14 +77,14 @@ func linkTo(command string) string {
 	return fmt.Sprintf("[`%s`](#%s)", command, strings.ReplaceAll(command, " ", "-"))
 }
 
-// writeFlags explains a flag where it first appears, and refers to that later.
+// writeFlags explains a flag under the command that first names, or else where it first appears. Other commands refer to that.
 func writeFlags(page *strings.Builder, command string, flags []cli.Flag, first map[string]string) {
 	var rows, others []string
 	shared := map[string][]string{}
 	for _, flag := range flags {
 		row := flagRow(flag.(cli.DocGenerationFlag))
 		other, explained := first[row]
-		if !explained {
+		if !explained || other == command {
 			first[row], rows = command, append(rows, row)
 			continue
 		}
