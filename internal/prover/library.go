@@ -160,10 +160,6 @@ func premiseSets(state State, premises []premise) []move {
 		moves = append(moves, use.mayLoop())
 	}
 	every := func(premise) bool { return true }
-	if len(direct) > 1 { // what the outermost definition says of the others is often all that there is to see
-		addSimp(trySimpHeadEquations.with(slices.Concat(direct[:1], equations)...), "head and equations")
-		add(tryGrindHead.with(slices.Concat(direct[:1], names(5, every))...), "head and few")
-	}
 	add(tryChain.with(names(6, func(p premise) bool { return !p.Equation })...).mayLoop(), "chain")
 	add(tryGrindFew.with(names(5, every)...), "few")
 	add(tryGrindSome.with(slices.Concat(direct, names(12, every))...), "some")

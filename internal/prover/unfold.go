@@ -38,7 +38,7 @@ func unfoldings(state State) []move {
 		} else if i == 0 { // the outermost
 			weight *= *outermostDefinition
 		}
-		moves = append(moves, tryUnfold.on(name).weighted(weight), trySimpDefinition.with(name).weighted(weight))
+		moves = append(moves, tryUnfold.on(name).weighted(weight))
 	}
 	return moves
 }

@@ -232,7 +232,7 @@ func (w *planner) definitions() []string {
 const maxInlineInstances = 6
 
 // closers returns the tactics that may prove a case. Lean's simp and grind do not rewrite just as Go does,
-// so the last one is told the very instances that are needed.
+// so the later ones are told the very instances that are needed.
 func (w *planner) closers(f *proof, c context) (closers []string) {
 	in := w.ingredients(f, c)
 	add := func(head string, facts ...[]string) {
@@ -257,11 +257,13 @@ func (w *planner) closers(f *proof, c context) (closers []string) {
 		grind += " +lax"
 	}
 	add(grind, in.definitions)
-	if f.subject == nil { // simp knows spellings that grind does not, such as Nat.pow
-		closers = append(closers, "simp_all ["+strings.Join(w.definitions(), ", ")+"] <;> grind")
-	}
-	if f.subject != nil || len(in.instances) == 0 {
+	if f.subject != nil {
 		return closers
+	}
+	// simp knows spellings that grind does not, such as Nat.pow.
+	lastResort := "simp_all [" + strings.Join(w.definitions(), ", ") + "] <;> grind"
+	if len(in.instances) == 0 {
+		return append(closers, lastResort)
 	}
 	if len(in.instances) <= maxInlineInstances {
 		add(grind, in.definitions, in.instances)
@@ -275,5 +277,5 @@ func (w *planner) closers(f *proof, c context) (closers []string) {
 		general = append(general, l.Name)
 	}
 	add("have := "+strings.Join(in.instances, "\nhave := ")+"\nclear "+strings.Join(general, " ")+"\n"+grind+" (ematch := 20) (gen := 20)", in.definitions)
-	return closers
+	return append(closers, lastResort)
 }

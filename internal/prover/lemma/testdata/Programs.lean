@@ -51,7 +51,7 @@ def hasNoZero (a : Array Nat) : Bool :=
   let rec scan (i : Nat) : Bool := if i < a.size then if a[i]! = 0 then false else scan (i + 1) else true
   scan 0
 
-def BothWays (xs : List Nat) : Prop := back (back xs) = xs ∧ totalFrom xs 0 = total xs
+def Both (n : Count) (xs : List Count) : Prop := add n (next n) = next (add n n) ∧ rising (order xs) = true
 
 theorem laws (x y : Count) : mul x y = mul y x := by sorry
 theorem conditional (xs : List Count) : rising (order xs) = true := by sorry
@@ -59,5 +59,5 @@ theorem common_subterm (xs : List α) : back (back xs) = xs := by sorry
 theorem explored (xs : List α) : backOnto (backOnto xs []) [] = xs := by sorry
 theorem accumulator (xs : List Nat) : totalFrom xs 0 = total xs := by sorry
 theorem index_loop (a : Array Nat) : hasNoZero a = true ↔ ∀ i, i < a.size → a[i]! ≠ 0 := by sorry
-theorem conjuncts (xs : List Nat) : BothWays xs := by sorry
+theorem conjuncts (n : Count) (xs : List Count) : Both n xs := by sorry
 theorem remainder (xs : List Nat) (i : Int) (h : xs ≠ []) : (xs[(i % xs.length).toNat]?).isSome = true := by sorry

@@ -17,12 +17,12 @@ structure Terms where
   deriving ToJson
 
 private def maxEach : Nat := 5
-private def maxLength : Nat := 80
+private def maxTermLength : Nat := 80
 
 /-- The first few terms that can be written down in a line. -/
 private def write (terms : Array Expr) : MetaM (Array String) := do
-  let texts ← (terms.toList.eraseDups.take maxEach).mapM fun term => return (← ppExpr term).pretty (2 * maxLength)
-  return texts.toArray.filter fun text => text.length ≤ maxLength && !text.toList.any ['✝', '⋯', '\n'].contains
+  let texts ← (terms.toList.eraseDups.take maxEach).mapM fun term => return (← ppExpr term).pretty (2 * maxTermLength)
+  return texts.toArray.filter fun text => text.length ≤ maxTermLength && !text.toList.any ['✝', '⋯', '\n'].contains
 
 /-- Whether a term has a few possible forms, of which the goal does not say which. -/
 private def isUndecided (term : Expr) : MetaM Bool := do

@@ -26,7 +26,7 @@ private structure Guess where
   complete : Bool := false
 
 private def maxFunctions : Nat := 6
-private def maxGuesses : Nat := 48
+private def maxFacts : Nat := 48
 
 /-- Adds the project's functions in `e`, at their types and instances, each after those that it calls. -/
 private partial def collect (e : Expr) : StateRefT (Array Name × Array Expr) MetaM Unit := do
@@ -131,7 +131,7 @@ private def withGuesses (statements : Array Expr) (call : Expr) (parameters : Ar
         for term in terms.filter fun term => !(term.find? (·.isConstOf ``List.reverse)).isSome do
           guesses := guesses.push { topic, claim := ← if isClaim then pure (mkIff seen (view.beta #[term])) else mkEq seen (view.beta #[term]) }
         if topic == "mem" then guesses := guesses ++ (← givens.mapM fun given => return { topic, claim := ← mkArrow seen (view.beta #[given]) })
-    next #[a] (guesses.take maxGuesses)
+    next #[a] (guesses.take maxFacts)
 
 /-- Whether a function has cases or a recursion, behind which Lean's tactics do not see by themselves. -/
 private def needsFacts (function : Expr) : MetaM Bool := do
