@@ -33,7 +33,7 @@ lint:
 # Outside programs and inputs are given by path; docs/internals/measuring.md says how.
 bench: build lean
 	go run -C bench ./table -qedmesh ../bin/qedmesh -only "$(ONLY)" -repl "$(abspath $(REPL))" \
-		-comparator "$(abspath $(COMPARATOR))" -pool "$(abspath $(POOL))" -holes "$(abspath $(HOLES))" \
+		-comparator "$(abspath $(COMPARATOR))" -pool "$(abspath $(POOL))" -holes "$(abspath $(HOLES))" -hard "$(abspath $(HARD))" \
 		$(if $(FILES),-files $(FILES)) $(if $(APPLIED),-applied $(APPLIED))
 
 # Five nodes for 45 minutes, with faults. It needs root, ip and nft.

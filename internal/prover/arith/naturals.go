@@ -140,10 +140,24 @@ func subtractions(g Goal) []result {
 	for _, difference := range left {
 		minuends = append(minuends, difference.Args[0])
 	}
-	if found := positives(minuends); len(found) > 0 {
-		return one("subtraction", MayClose, byGrind{found})
+	found := positives(minuends)
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	results := one("subtraction", MayClose, byGrind{found})
+	if i := slices.IndexFunc(found, func(t *Term) bool { return t.Op == Pow }); i >= 0 {
+		results = append(results, one("positive power", Simplifies, successor{found[i]})...)
+	}
+	return results
+}
+
+// successor writes a positive power as one more than a new variable.
+type successor struct{ power *Term }
+
+func (c successor) write(s *script) {
+	m, h := s.fresh("m", "d"), s.fresh("hm")
+	s.add("obtain ⟨%s, %s⟩ : ∃ %[1]s, %[3]v = %[1]s + 1 := Nat.exists_eq_add_of_le' (Nat.pow_pos (by decide))", m, h, c.power)
+	s.add("rewrite [%s]", h)
 }
 
 // firstValues sets apart so many values of a variable.

@@ -28,6 +28,7 @@ theorem stamps (n : Nat) (h : 18 ≤ n) : ∃ a b, n = 4 * a + 7 * b := by sorry
 theorem small_witness : ∃ a b : Nat, 0 < a ∧ a < b ∧ a ^ 2 + b ^ 2 = 169 := by sorry
 theorem truncated (n : Nat) : 2 * pentagonalSum n = n ^ 2 * (n + 1) := by sorry
 theorem two_shifts (m n : Nat) (hm : 0 < m) (hn : 0 < n) : 2 ^ (m - 1) * 2 ^ (n - 1) * 4 = 2 ^ m * 2 ^ n := by sorry
+theorem power_as_successor (n : Nat) : Nat.gcd (5 ^ n + 2) (5 ^ n - 1) ∣ 3 := by sorry
 theorem long_quotient (a : Int) : a - 2 ∣ a ^ 7 - 128 := by sorry
 theorem fractions (n : Nat) : telescope n = n / (3 * n + 1) := by sorry
 theorem cauchy (a b c d : Int) : (a * c + b * d) ^ 2 ≤ (a ^ 2 + b ^ 2) * (c ^ 2 + d ^ 2) := by sorry

@@ -32,14 +32,14 @@ private def contradiction? (site : Site) (tactics : List String) (cancel : IO.Ca
   tactics.findSomeM? fun text => do
     let .ok tactic := parseTactics site.context text | return none
     let attempt : MetaM (Option FVarIdSet) := do
-      guard (← site.step tactic).isEmpty
+      guard (← withOptions (debug.skipKernelTC.set · true) (site.step tactic)).isEmpty -- a note is no verdict
       let proof ← instantiateMVars (.mvar site.goal)
       guard (← firstTainted? proof).isNone
       some <$> neededBy (!site.context.env.contains ·) proof
     return (← site.within { heartbeats := contradictionLimit, cancel } (tryCatchRuntimeEx attempt fun _ => pure none)).1.toOption.join
 
 /-- Notes on `proved`, which lives in the site's environment and was declared after `before`. `source` is its new proof,
-which is the likeliest to find a contradiction that it relies on. -/
+whose last line is the likeliest to find a contradiction that it relies on. -/
 def notesOn (site : Site) (before : Environment) (proved : Closed) (source : String) (cancel : IO.CancelToken) : IO (Array String) :=
   site.context.runMetaM {} <| forallTelescope proved.statement fun variables conclusion => do
     let hypotheses ← variables.filterM fun x => return !(← x.fvarId!.getBinderInfo).isInstImplicit && (← isProof x)
@@ -49,7 +49,8 @@ def notesOn (site : Site) (before : Environment) (proved : Closed) (source : Str
     if !conclusion.isFalse && (unfinished || hypotheses.any (needed.contains ·.fvarId!)) then
       let goal := (← mkFreshExprSyntheticOpaqueMVar (mkConst ``False)).mvarId!
       let absurd : Site := { goal, context := { site.context with env := before, mctx := ← getMCtx, ngen := ← getNGen } }
-      let used := (← contradiction? absurd ["omega", "contradiction", source, "simp_all"].eraseDups cancel).getD {}
+      let closer := (source.splitOn "\n").getLast!
+      let used := (← contradiction? absurd ["omega", "contradiction", closer, "simp_all"].eraseDups cancel).getD {}
       match hypotheses.filter (used.contains ·.fvarId!) with
       | #[] => pure ()
       | #[one] => return #[s!"the hypothesis {← listed #[one]} never holds, so the theorem is vacuous"]
