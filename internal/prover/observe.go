@@ -31,8 +31,11 @@ func WithObserver(ctx context.Context, observe func(proved bool, tally Tally)) c
 	return context.WithValue(ctx, observerKey{}, observe)
 }
 
-// note counts a move that was made on g.
+// note counts a move that was made on g. One that the file lacks says nothing of its chance.
 func (t Tally) note(g *goal, m move, outcome project.Outcome) {
+	if outcome.Status == project.Unknown {
+		return
+	}
 	c := t[m.Row]
 	c.Tries, c.Spent, c.Expected = c.Tries+1, c.Spent+time.Duration(outcome.Heartbeats)*heartbeat, c.Expected+m.Chance
 	c.Step = c.Step || m.isStep()

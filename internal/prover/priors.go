@@ -34,7 +34,7 @@ var (
 	trySimpBeforeIntro = simplifier("simp", "before intro", 0.11, 3*ms, 0.28)
 	trySimp            = simplifier("simp", "", 0.26, 2*ms, 0.33)
 	tryGrind           = closer("grind", "", 0.25, 10*ms)
-	tryAesop           = closer("aesop", "", 0.14, 40*ms)
+	tryAesop           = closer("aesop", "", 0.2, 40*ms)
 	tryTauto           = closer("tauto", "", 0.03, 30*ms)
 	tryAssumption      = closer("assumption", "", 0.015, 2*ms)
 	tryContradiction   = closer("contradiction", "", 0.019, 3*ms)
