@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -43,8 +44,9 @@ func TestRepairGetsPastWhatItCannotMend(t *testing.T) {
 
 	partly := u.run("repair", "--budget", "500ms")
 	require.Equal(t, 1, partly.status)
-	require.Contains(t, partly.stdout, "Work/Base.lean:7:20: error: Unknown identifier `gone` (not in a proof)")
-	require.Regexp(t, `Work/Base.lean:10:3: error: .* \(the statement is false at n = 1`, partly.stdout)
+	line := 1 + slices.Index(strings.Split(u.read("Work/Base.lean"), "\n"), "def limit : Nat := gone") // below the repair
+	require.Contains(t, partly.stdout, fmt.Sprintf("Work/Base.lean:%d:20: error: Unknown identifier `gone` (not in a proof)", line))
+	require.Regexp(t, fmt.Sprintf(`Work/Base.lean:%d:3: error: .* \(the statement is false at n = 1`, line+3), partly.stdout)
 	require.Contains(t, u.read("Work/Base.lean"), "  -- it was n + n\n")
 	require.True(t, strings.HasSuffix(u.read("Work/Base.lean"), forPeople))
 	require.Equal(t, crlf(strings.Replace(brokenUser, "_old", "", 1)), u.read("Work/User.lean"))

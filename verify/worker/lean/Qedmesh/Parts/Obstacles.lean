@@ -21,6 +21,7 @@ private def whyClosed? (name : Name) : MetaM (Option String) := do
   | .axiomInfo _ =>
     if name == ``Classical.choice || name == ``sorryAx then return none
     if getOriginalConstKind? env name matches some .axiom then return s!"{shown} is an axiom, so it has no definition to unfold"
+    if isStock env name then return none -- a library has lemmas for what it hides
     return s!"the body of {shown} is hidden in its module: mark it `@[expose]`, or use `import all`"
   | .opaqueInfo _ =>
     if (env.find? (name ++ `_impl)).any (·.isUnsafe) || (Compiler.getImplementedBy? env name).any (·.getPrefix == name) || env.contains (Compiler.mkUnsafeRecName name) then
