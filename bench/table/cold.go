@@ -23,9 +23,5 @@ func (b *bench) startingCold(ctx context.Context) {
 	prove := b.newUser(b.lakeProject(1, 1)).invoke(ctx, "prove", "t0_0")
 	prove.Env = append(prove.Env, "XDG_CACHE_HOME="+must.Get(os.MkdirTemp(b.scratch, "cache")))
 	_, spent := finish(prove)
-	ratio := spent.cpu.Seconds() / median(imports).Seconds()
-	b.add(row{
-		work: "From an empty cache to the first proof", ours: brief(spent.cpu) + " of CPU", against: "`lean` on `import Lean`: " + brief(median(imports)),
-		result: times(ratio), target: "at most " + times(coldLimit), met: ratio <= coldLimit,
-	})
+	b.add(costsAtMost("From an empty cache to the first proof", spent, "`lean` on `import Lean`", cost{cpu: median(imports)}, coldLimit))
 }
