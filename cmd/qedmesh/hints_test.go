@@ -30,6 +30,11 @@ func TestAHintToSearchForLongerKeepsWhatLimitedTheCommand(t *testing.T) {
 	require.Equal(t, "qedmesh run --until-idle --budget 24h", hint(runCommand(), longerRun, 5*time.Hour))
 	require.Equal(t, "qedmesh run --until-idle --budget 1m --goal 'A:*' --goal b --sorries list.json --alone",
 		hint(runCommand(), longerRun, 10*time.Second, "--goal", "A:*", "--goal", "b", "--sorries", "list.json", "--alone"))
+
+	again := func(c *cli.Context, _ time.Duration) string { return runAgain(c) }
+	require.Equal(t, "qedmesh run", hint(joinCommand(), again, 0, "--no-lan=false"))
+	require.Equal(t, "qedmesh run --budget 5s --workers 3 --no-lan --data 'my data' --axiom A --axiom B",
+		hint(joinCommand(), again, 0, "--axiom", "A", "--axiom", "B", "--no-lan", "--data", "my data", "--workers", "3", "--budget", "5s"))
 }
 
 func TestIDsLineUpUnlessOneIsFarLongerThanTheOthers(t *testing.T) {

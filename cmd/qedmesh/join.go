@@ -84,16 +84,8 @@ func joinMesh(c *cli.Context) error {
 
 // runAgain returns the `run` that goes on with a joined project, with the flags that the node does not remember.
 func runAgain(c *cli.Context) string {
-	command := "run"
-	for _, name := range []string{"budget", "longer-searches", "workers"} {
-		if settings.Given(c, name) {
-			command += " --" + name + " " + shellWord(c.String(name))
-		}
-	}
-	if settings.Given(c, "no-lan") && c.Bool("no-lan") {
-		command += " --no-lan"
-	}
-	return nextCommand(c, command)
+	given := slices.DeleteFunc([]string{"budget", "longer-searches", "workers", "no-lan"}, func(name string) bool { return !settings.Given(c, name) })
+	return nextCommand(c, "run"+copyFlags(c, given...))
 }
 
 func leaveCommand() *cli.Command {

@@ -133,11 +133,7 @@ func printRepaired(c *cli.Context, result repaired, budget time.Duration) {
 
 // longerRepair returns this command with more time. It writes no file that this one would not.
 func longerRepair(c *cli.Context, budget time.Duration) string {
-	command := "repair"
-	if c.Bool("diff") {
-		command += " --diff"
-	}
-	command += " --budget " + longerBudget(budget)
+	command := "repair" + copyFlags(c, "diff") + " --budget " + longerBudget(budget)
 	for _, file := range c.Args().Slice() {
 		command += " " + shellWord(file)
 	}

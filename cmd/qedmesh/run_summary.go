@@ -183,17 +183,7 @@ func printNextSteps(c *cli.Context, options daemon.Options, summary daemon.Summa
 
 // longerRun returns a run with more time, on the same goals, and alone if this one is.
 func longerRun(c *cli.Context, budget time.Duration) string {
-	command := "run --until-idle --budget " + longerBudget(budget)
-	for _, goal := range c.StringSlice("goal") {
-		command += " --goal " + shellWord(goal)
-	}
-	if c.IsSet("sorries") {
-		command += " --sorries " + shellWord(c.String("sorries"))
-	}
-	if c.Bool("alone") {
-		command += " --alone"
-	}
-	return nextCommand(c, command)
+	return nextCommand(c, "run --until-idle --budget "+longerBudget(budget)+copyFlags(c, "goal", "sorries", "alone"))
 }
 
 // longerBudget returns the --budget to suggest after one that was not enough.
@@ -203,14 +193,26 @@ func longerBudget(budget time.Duration) string {
 
 // nextCommand returns a command line for the user to type next, with this command's --repo and --data.
 func nextCommand(c *cli.Context, command string) string {
-	line := "qedmesh " + command
-	for _, flag := range []string{"repo", "data"} {
-		if c.IsSet(flag) {
-			line += " --" + flag + " " + shellWord(c.String(flag))
+	return "qedmesh " + command + copyFlags(c, "repo", "data", "axiom") // the goals' bindings depend on the axioms
+}
+
+// copyFlags writes those of the named flags that are set as the user would type them, each after a space.
+func copyFlags(c *cli.Context, names ...string) (words string) {
+	for _, name := range names {
+		switch c.Value(name).(type) {
+		case bool:
+			if c.Bool(name) {
+				words += " --" + name
+			}
+		case cli.StringSlice:
+			for _, value := range c.StringSlice(name) {
+				words += " --" + name + " " + shellWord(value)
+			}
+		default:
+			if c.IsSet(name) {
+				words += " --" + name + " " + shellWord(c.String(name))
+			}
 		}
 	}
-	for _, name := range c.StringSlice("axiom") { // the goals' bindings depend on them
-		line += " --axiom " + shellWord(name)
-	}
-	return line
+	return words
 }
