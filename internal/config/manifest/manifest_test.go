@@ -73,6 +73,13 @@ func TestEverySavedFormReadsAlike(t *testing.T) {
 	}
 }
 
+func TestADurationMayBeInDays(t *testing.T) {
+	read, err := manifest.Parse([]byte("[people]\ncheck_in = \"3d\"\ngrace = \"1d12h\""))
+	require.NoError(t, err)
+	require.Equal(t, 72*time.Hour, read.Rules.Person.Liveness)
+	require.Equal(t, 36*time.Hour, read.Rules.Person.Grace)
+}
+
 func TestNoFileMeansDefaults(t *testing.T) {
 	read, err := manifest.Read(t.TempDir())
 	require.NoError(t, err)

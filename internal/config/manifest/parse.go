@@ -176,9 +176,9 @@ func (c *checker) duration(into *time.Duration, at path, text string) {
 		return
 	}
 	var err error
-	*into, err = time.ParseDuration(text)
+	*into, err = usertext.ParseDuration(text)
 	if err != nil {
-		c.fail(at, `%q is not a duration: write it as "90s", "5m" or "48h"`, text)
+		c.fail(at, `%q is not a duration: write it as "90s", "5m", "12h" or "2d"`, text)
 	}
 }
 
