@@ -25,13 +25,12 @@ func TestATimeThatTheAnchorCutIsNamed(t *testing.T) {
 	require.Equal(t, []string{"--ttl 100h was cut to 72h by the lease's limits.", "--deadline 400h was cut to 336h by the lease's limits."}, cuts(100, 400))
 }
 
-func TestOnlyAnAnchorPrintsNoJoinsOrDepartures(t *testing.T) {
+func TestABystandersJoinAndDepartureAreNotPrinted(t *testing.T) {
 	t.Parallel()
 	for _, event := range []node.NoticeKind{node.NoticeJoined, node.NoticeLeft} {
-		require.True(t, (&progress{anchor: true}).omits(event))
-		require.False(t, (&progress{}).omits(event))
+		require.True(t, omitted(node.Notice{Event: event, Bystander: true}))
+		require.False(t, omitted(node.Notice{Event: event}))
 	}
-	require.False(t, (&progress{anchor: true}).omits(node.NoticeAccepted))
 }
 
 func TestGoalsMarksThoseThatAreStrict(t *testing.T) {

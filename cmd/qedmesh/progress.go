@@ -19,7 +19,6 @@ const eraseLine = "\r\x1b[K"
 // status line under them.
 type progress struct {
 	json   bool
-	anchor bool // every lease command joins its mesh for a moment, so it prints no joins or departures
 	mutex  sync.Mutex
 	footer string // now on the screen
 	idle   int    // looks in a row that found nothing to do; only watch touches it
@@ -35,7 +34,7 @@ func (p *progress) notice(notice node.Notice) {
 		_ = printJSON(notice) // as for printLine
 	case belongsOnStderr(notice):
 		printLine(os.Stderr, "%s", describe(notice))
-	case p.omits(notice.Event):
+	case omitted(notice):
 	case live && (notice.Event == node.NoticeFailed || notice.Event == node.NoticeEscalated): // the status line counts these
 	default:
 		say("%s", describe(notice))
@@ -43,9 +42,9 @@ func (p *progress) notice(notice node.Notice) {
 	p.setFooter(footer)
 }
 
-// omits reports whether an event is left to the JSON and the log.
-func (p *progress) omits(event node.NoticeKind) bool {
-	return event == node.NoticeAttempt || event == node.NoticeRouted || p.anchor && (event == node.NoticeJoined || event == node.NoticeLeft)
+// omitted reports whether a notice is left to the JSON and the log.
+func omitted(notice node.Notice) bool {
+	return notice.Event == node.NoticeAttempt || notice.Event == node.NoticeRouted || notice.Bystander
 }
 
 // watch updates the status line until stop is called. Without a terminal it only says when the node goes idle.

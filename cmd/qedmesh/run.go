@@ -100,7 +100,7 @@ func readProverFlags(c *cli.Context, options *daemon.Options) (err error) {
 
 // runNode runs a daemon to its end, and shows what it does.
 func runNode(c *cli.Context, options daemon.Options) error {
-	display := &progress{json: c.Bool("json"), anchor: options.Anchor.Serve}
+	display := &progress{json: c.Bool("json")}
 	options.Report = display.notice
 	d, err := app.OpenNode(c.Context, options)
 	if err != nil {

@@ -38,6 +38,25 @@ func TestThreeVerifiersAvoidTheAuthorAndBusyNodes(t *testing.T) {
 	require.Greater(t, slices.Min(slices.Collect(maps.Values(verified))), offers*peers.Verifiers/(nodes-2)*2/3)
 }
 
+func TestAPeerIsABystanderUntilItHasHadAWorker(t *testing.T) {
+	k, peer := parts.New("self"), parts.New("peer")
+	bystander := func(heartbeats ...crdt.Heartbeat) (marks []bool) {
+		k.Out.Notices = nil
+		for _, heartbeat := range heartbeats {
+			peer.Roster.Beat(heartbeat)
+			k.Roster.Hear(peer.Roster.Self.Heartbeat, false)
+		}
+		for _, notice := range k.Out.Notices {
+			marks = append(marks, notice.Bystander)
+		}
+		return marks
+	}
+	working, idle, leaving := crdt.Heartbeat{Workers: 1}, crdt.Heartbeat{}, crdt.Heartbeat{Leaving: true}
+	require.Equal(t, []bool{false, false}, bystander(working, idle, leaving))
+	require.Equal(t, []bool{true, true}, bystander(idle, leaving))
+	require.Equal(t, []bool{true, false}, bystander(idle, working, leaving))
+}
+
 func TestAWrongClockIsNamedOnce(t *testing.T) {
 	k, peer := parts.New("self"), parts.Signer("peer")
 	then := k.Now.Add(2 * time.Hour)

@@ -38,6 +38,7 @@ type Member struct {
 	CutAt     crdt.Time // when our connection to it last closed, or never
 	point     shard.Point
 	cksum     uint32
+	worked    bool // it has had a worker since it joined
 }
 
 func newMember(key crdt.Key, agent string) Member {
@@ -178,11 +179,12 @@ func (r *Roster) Hear(heartbeat crdt.Entry[crdt.Heartbeat], known bool) {
 	}
 	peer.Heartbeat, peer.HeardAt = heartbeat, max(peer.HeardAt, min(heartbeat.Time, r.env.Now))
 	r.nextExpiry = min(r.nextExpiry, heartbeat.Expires)
+	peer.worked = wasAlive && peer.worked || heartbeat.Body.Workers > 0
 	switch {
 	case peer.Alive() && !wasAlive:
-		r.env.Tell(step.Notice{Event: step.NoticeJoined, Agent: heartbeat.Body.Agent})
+		r.env.Tell(step.Notice{Event: step.NoticeJoined, Agent: heartbeat.Body.Agent, Bystander: !peer.worked})
 	case wasAlive && !peer.Alive():
-		r.env.Tell(step.Notice{Event: step.NoticeLeft, Agent: heartbeat.Body.Agent})
+		r.env.Tell(step.Notice{Event: step.NoticeLeft, Agent: heartbeat.Body.Agent, Bystander: !peer.worked})
 	}
 }
 
@@ -198,7 +200,7 @@ func (r *Roster) Expire() (expired []*Member) {
 			return false
 		}
 		if peer.Alive() {
-			r.env.Tell(step.Notice{Event: step.NoticeLeft, Agent: peer.Heartbeat.Body.Agent, Detail: "it fell silent"})
+			r.env.Tell(step.Notice{Event: step.NoticeLeft, Agent: peer.Heartbeat.Body.Agent, Detail: "it fell silent", Bystander: !peer.worked})
 		}
 		delete(r.byKey, peer.Key)
 		others := slices.DeleteFunc(r.Departed, func(other *Member) bool { return other.Key == peer.Key })

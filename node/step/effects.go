@@ -155,6 +155,8 @@ type Notice struct {
 	Agent  string     `json:"agent"`            // who did it: for a peer's proof, its author
 	Lane   string     `json:"lane,omitempty"`
 	Detail string     `json:"detail,omitempty"`
+	// Bystander is set if a peer that joins or leaves has had no worker, as when it only runs a lease command.
+	Bystander bool `json:"-"`
 }
 
 // NoticeKind is what a notice is about.
