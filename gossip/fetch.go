@@ -14,15 +14,17 @@ const (
 	providersAtOnce = 3
 	// partialSlots is how many unfinished blobs are kept for a later Fetch to finish.
 	partialSlots = 8
+	// fetchTimeout ends a Fetch however steadily its chunks come. The largest blob takes 35 minutes at 32 kbit/s.
+	fetchTimeout = time.Hour
 )
 
 var errCorruptBlob = errors.New("it sent something else")
 
 // Fetch returns the blob with this hash. It asks the providers in order, and turns to the
 // next when one fails, falls silent or is slow. What has arrived is not asked for again,
-// even by a later Fetch, and there is no time limit while chunks keep coming.
+// even by a later Fetch, so one that runs out of time can be taken up again.
 func (h *Host) Fetch(ctx context.Context, hash crdt.Hash, providers []crdt.Key) ([]byte, error) {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithTimeout(ctx, h.fetchTimeout)
 	defer cancel()
 	f := fetch{providers: slices.Clone(providers), problem: errors.New("no peer is connected")}
 	f.partial, _ = h.partials.Get(hash)

@@ -134,6 +134,19 @@ func TestASlowHolderYieldsToTheNext(t *testing.T) {
 	require.Equal(t, blobs[hash][:minChunk], f.partial)
 }
 
+func TestASoleHolderCannotDragOutAFetch(t *testing.T) {
+	t.Parallel()
+	blobs, hash := shelfOf(3 * minChunk)
+	asker, slow := pair(t)
+	slow.p2p.SetStreamHandler(chunkProtocol, func(stream network.Stream) { _, _ = io.Copy(io.Discard, stream) })
+	asker.partials.Add(hash, blobs[hash][:minChunk])
+	asker.fetchTimeout = time.Millisecond
+	_, err := asker.Fetch(t.Context(), hash, []crdt.Key{slow.key})
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	kept, _ := asker.partials.Get(hash)
+	require.Equal(t, blobs[hash][:minChunk], kept)
+}
+
 func TestAHolderCannotKeepAChunkWaitingBySendingOtherBytes(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

@@ -57,6 +57,8 @@ type Host struct {
 	window   *window
 	partials *lru.Cache[crdt.Hash, []byte] // the starts of blobs whose Fetch failed
 
+	fetchTimeout time.Duration
+
 	checked   *lru.Cache[crdt.Hash, struct{}] // records whose signatures were valid
 	events    chan node.Event
 	warnings  chan error
@@ -101,6 +103,7 @@ func Start(config Config) (_ *Host, err error) {
 	}
 	h.checked, _ = lru.New[crdt.Hash, struct{}](checkedSlots) // fails only for a size below one
 	h.partials, _ = lru.New[crdt.Hash, []byte](partialSlots)
+	h.fetchTimeout = fetchTimeout
 	h.alive, h.kill = context.WithCancel(context.Background())
 	h.running, h.stop = context.WithCancel(h.alive)
 	h.meter.offline.Store(config.Offline)
