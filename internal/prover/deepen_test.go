@@ -2,6 +2,7 @@ package prover
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -68,7 +69,7 @@ func TestAPaceEndsWorkInGoAndInLean(t *testing.T) {
 		return nil
 	})
 	session := &maze{}
-	require.ErrorIs(t, compute(ctx, func(pause func()) {
+	require.ErrorIs(t, compute(ctx, session, func() time.Duration { return 0 }, func(pause func()) {
 		for {
 			pause()
 		}
@@ -84,4 +85,32 @@ func TestAResumedSessionHeedsThePaceBeforeEachTactic(t *testing.T) {
 	_, err := resumedSession{Session: session, history: NewHistory()}.Try(ctx, nil, project.Trial{Tactic: "simp"})
 	require.ErrorIs(t, err, context.Canceled)
 	require.Empty(t, session.tried)
+}
+
+// account is a session that only has a budget.
+type account struct {
+	project.Session
+	left time.Duration
+}
+
+func (a *account) Charge(spent time.Duration) error {
+	a.left -= spent
+	if a.left <= 0 {
+		return project.ErrBudget
+	}
+	return nil
+}
+
+func TestWorkInGoIsChargedAndEndsWithTheBudget(t *testing.T) {
+	for _, work := range []time.Duration{250 * ms, time.Minute} {
+		session, spent := &account{left: time.Second}, time.Duration(0)
+		err := compute(t.Context(), session, func() time.Duration { return spent }, func(pause func()) {
+			for ; spent < work; spent += ms {
+				pause()
+			}
+		})
+		require.Equal(t, work > time.Second, errors.Is(err, project.ErrBudget))
+		require.Equal(t, min(work, time.Second), spent)
+		require.Equal(t, time.Second-spent, session.left)
+	}
 }

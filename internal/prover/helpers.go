@@ -53,7 +53,7 @@ func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 			continue
 		}
 		var isFalse bool
-		err := f.evaluate(ctx, &machine, func() { isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil })
+		err := evaluate(ctx, f.session, &machine, func() { isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil })
 		if err != nil {
 			return nil, err
 		}

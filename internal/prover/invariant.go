@@ -44,7 +44,7 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 		return "", err
 	}
 	var invariants [][]int
-	err := f.evaluate(ctx, &machine, func() { invariants = machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8))) })
+	err := evaluate(ctx, f.session, &machine, func() { invariants = machine.Invariants(l.Loop, eval.StepsIn(min(invariantEffort, f.budget/8))) })
 	if err != nil {
 		return "", err
 	}

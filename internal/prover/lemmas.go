@@ -1,7 +1,6 @@
 package prover
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -60,17 +59,16 @@ func (d *discovery) next(ctx context.Context, s *search, round lemma.Round) (pro
 	if d.prover == nil {
 		return proposal{}, nil
 	}
-	before := d.prover.Spent()
 	round.Effort = min(round.Effort, s.budget/4)
 	if s.root.isAboutNumbers() { // arithmetic and the library need the time more
 		round.Effort = min(round.Effort, s.budget/40)
 	}
 	var plan *lemma.Plan
-	err := compute(ctx, func(pause func()) {
+	err := compute(ctx, s.session, d.prover.Spent, func(pause func()) {
 		d.prover.PauseWith(pause)
 		plan = d.prover.Next(round)
 	})
-	if err := cmp.Or(err, s.session.Charge(d.prover.Spent()-before)); plan == nil || err != nil {
+	if plan == nil || err != nil {
 		return proposal{}, err
 	}
 	d.prover = nil

@@ -3,7 +3,9 @@ package prover
 import (
 	"cmp"
 	"context"
+	"time"
 
+	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
 )
 
@@ -28,8 +30,18 @@ func await(ctx context.Context) error {
 // stopped is the panic that ends a computation in Go.
 type stopped struct{ err error }
 
-// compute does work in Go, which must call pause often. It ends the work at a pause if the context has ended.
-func compute(ctx context.Context, work func(pause func())) (err error) {
+// instalment is how much work in Go is done before it is charged.
+const instalment = 100 * ms
+
+// compute does work in Go, which must call pause often, and charges the session as spent rises.
+// It ends the work at a pause if the context has ended or the budget is gone.
+func compute(ctx context.Context, session project.Session, spent func() time.Duration, work func(pause func())) (err error) {
+	paid := spent()
+	pay := func() error {
+		due := spent() - paid
+		paid += due
+		return session.Charge(due)
+	}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -38,21 +50,24 @@ func compute(ctx context.Context, work func(pause func())) (err error) {
 		default:
 			panic(r)
 		}
+		err = cmp.Or(err, pay())
 	}()
 	work(func() {
-		if err := await(ctx); err != nil {
+		err := await(ctx)
+		if err == nil && spent()-paid >= instalment {
+			err = pay()
+		}
+		if err != nil {
 			panic(stopped{err})
 		}
 	})
 	return nil
 }
 
-// evaluate computes with a machine, and charges its work to the search.
-func (s *search) evaluate(ctx context.Context, machine *eval.Machine, work func()) error {
-	before := machine.Spent()
-	err := compute(ctx, func(pause func()) {
+// evaluate computes with a machine.
+func evaluate(ctx context.Context, session project.Session, machine *eval.Machine, work func()) error {
+	return compute(ctx, session, func() time.Duration { return machine.Spent().Duration() }, func(pause func()) {
 		machine.Pause = pause
 		work()
 	})
-	return cmp.Or(err, s.session.Charge((machine.Spent() - before).Duration()))
 }

@@ -60,19 +60,12 @@ func (t tests) run(ctx context.Context, session project.Session, at project.Path
 	if err := machine.Load(statement.Code); err != nil {
 		return nil, nil //nolint:nilerr // an earlier delivery was cut short, which costs only these tests
 	}
-	before := machine.Spent()
 	var found *eval.Counterexample
-	err := compute(ctx, func(pause func()) {
-		machine.Pause = pause
-		found = machine.Find(*statement, eval.StepsIn(t.effort))
-	})
-	if err != nil {
-		return nil, err
-	}
+	err := evaluate(ctx, session, machine, func() { found = machine.Find(*statement, eval.StepsIn(t.effort)) })
 	if found != nil && !found.Certain && !t.guesses {
 		found = nil
 	}
-	return found, session.Charge((machine.Spent() - before).Duration())
+	return found, err
 }
 
 // tester holds the machine that tests states, once one is tested. Lean sends each definition once, so the parts of a search share it.

@@ -119,3 +119,13 @@ func FuzzAnyHintIsWellTypedOrRefusedAndProvedOnlyIfTrue(f *testing.F) {
 		p.Next(Rounds[0])
 	})
 }
+
+func TestARoundThatIsEndedKeepsItsLemmas(t *testing.T) {
+	var memory Memory
+	p := addition(t, &memory)
+	p.limit = eval.StepsIn(Rounds[0].Effort)
+	require.NotNil(t, p.establish(addZero(p), 0))
+	p.PauseWith(func() { panic("ended") })
+	require.Panics(t, func() { p.Next(Rounds[0]) })
+	require.Len(t, memory.Learned(), 1)
+}

@@ -128,6 +128,13 @@ var Rounds = []Round{
 // Next makes a round, and returns a plan if it has found one.
 func (p *Prover) Next(round Round) *Plan {
 	const libraryFactSize, conjecturesPerRound = 5, 60
+	// A round that a pause ends keeps its lemmas too.
+	var found *proof
+	defer func() {
+		if found == nil {
+			p.memory.keep(p.lemmas, crdt.MaxHints*3/4) // the rest is for those that a proof needs
+		}
+	}()
 	total := eval.StepsIn(round.Effort)
 	p.limit = p.work() + total
 	if p.explorer == nil {
@@ -147,9 +154,8 @@ func (p *Prover) Next(round Round) *Plan {
 		p.explorer.reach(round.size, total/conjecturesPerRound)
 		p.explorer.retry(2, 3*total/conjecturesPerRound)
 	})
-	found := p.prove(p.goal, round.depth)
+	found = p.prove(p.goal, round.depth)
 	if found == nil {
-		p.memory.keep(p.lemmas, crdt.MaxHints*3/4) // the rest is for those that a proof needs
 		return nil
 	}
 	p.memory.keep(found.lemmas(), crdt.MaxHints)
