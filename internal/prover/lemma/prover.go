@@ -76,8 +76,15 @@ func New(theory Theory, memory *Memory) (*Prover, error) {
 	return p, nil
 }
 
-// Spent returns about how long the prover has worked.
-func (p *Prover) Spent() time.Duration { return p.work().Duration() }
+// crowdedAfter is the work after which a step takes twice as long. By then the terms and their values fill
+// over 100 MB, which miss the caches and which each collection of garbage walks.
+const crowdedAfter = 4 * time.Second
+
+// Spent returns about how much CPU time the prover has taken.
+func (p *Prover) Spent() time.Duration {
+	plain := p.work().Duration()
+	return plain + max(plain-crowdedAfter, 0)
+}
 
 // work counts a step of rewriting as half of one of evaluation.
 func (p *Prover) work() steps { return p.spent/2 + p.table.Spent() }

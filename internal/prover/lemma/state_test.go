@@ -2,8 +2,11 @@ package lemma
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/qedmesh/qedmesh/internal/prover/eval"
 )
 
 func TestAFactTooLargeToWalkIsForgotten(t *testing.T) {
@@ -16,4 +19,13 @@ func TestAFactTooLargeToWalkIsForgotten(t *testing.T) {
 	s := &state{Prover: p}
 	s.add(fact{literal: literal{huge, zero, true}})
 	require.Empty(t, s.facts)
+}
+
+func TestLateWorkCostsTwiceAsMuch(t *testing.T) {
+	p := addition(t, &Memory{})
+	const second = time.Second
+	for work, charged := range map[time.Duration]time.Duration{second: second, crowdedAfter + second: crowdedAfter + 2*second} {
+		p.spent = 2 * (eval.StepsIn(work) - p.table.Spent())
+		require.Equal(t, charged, p.Spent())
+	}
 }
