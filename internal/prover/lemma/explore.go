@@ -108,7 +108,10 @@ func (e *explorer) grow() (conjectures []clause) {
 		left := e.widen(maxTermsPerSize) / len(symbols)
 		e.eachCall(f, nil, size-1, func(t *term) bool {
 			if _, reducible := e.rewriteHead(t); reducible {
-				return true
+				if e.isExhausted() { // a function may have no other calls
+					left--
+				}
+				return left > 0
 			}
 			left--
 			if first := e.classify(t); first != nil && (t.head != first.head || t.isCall()) {

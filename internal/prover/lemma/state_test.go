@@ -29,3 +29,18 @@ func TestLateWorkCostsTwiceAsMuch(t *testing.T) {
 		require.Equal(t, charged, p.Spent())
 	}
 }
+
+func TestCallsThatAllRewriteDoNotOutlastARound(t *testing.T) {
+	p := addition(t, &Memory{})
+	n := p.sorts[1]
+	first := p.declare(Symbol{Name: "first", Template: "first _a0 _a1 _a2 _a3", Result: 1})
+	first.arguments = []*sort{n, n, n, n}
+	first.definitions = []*rule{{left: p.call(first, p.hole(n, 0), p.hole(n, 1), p.hole(n, 2), p.hole(n, 3)), right: p.hole(n, 0)}}
+	e := p.newExplorer(func(f *symbol) bool { return f == first })
+	for i := range 20 {
+		e.bySize[1][n] = append(e.bySize[1][n], p.variable(n, i))
+	}
+	e.bySize = append(e.bySize, nil, nil, nil)
+	e.grow()
+	require.Less(t, len(p.terms), 2*maxTermsPerSize)
+}
