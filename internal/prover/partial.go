@@ -147,6 +147,7 @@ func (o outline) write(ctx context.Context) (proof, error) {
 func (s *search) bestOutline(ctx context.Context) (outline, error) {
 	root := s.root
 	defer func() { s.root = root }()
+	s.sidelines = nil // what they find holds of the whole goal, and not of a case
 	untried := slices.DeleteFunc(outliner{}.outline(root, maxPartialSplits).stuck(), func(g *goal) bool { return g.described || g == root })
 	for _, g := range untried {
 		if s.budget < libraryBudget {

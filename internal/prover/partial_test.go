@@ -1,7 +1,9 @@
 package prover
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -47,4 +49,13 @@ func TestUsingTakesOnlyNames(t *testing.T) {
 	for _, text := range []string{"", "a b", "a]; run_tac x; simp [b", "a\nb", "(a)", "-a", "A.«»; x«»"} {
 		require.Error(t, Guide{Using: []string{text}}.Check(), text)
 	}
+}
+
+func TestAProofOfTheWholeGoalIsNotTakenForOneOfACase(t *testing.T) {
+	s := newSearch(&maze{states: conjunction, leads: map[string][]string{"root: constructor": {"a", "b", "c"}, "a: rfl": nil}}, 10*time.Second)
+	require.NoError(t, unlessSpent(s.run(t.Context())))
+	s.sidelines = []sideline{{run: func(context.Context, *goal) (proposal, error) { return whole("exact whole"), nil }}}
+	found, err := s.failure(t.Context(), "", true)
+	require.NoError(t, err)
+	require.Equal(t, "constructor\n· rfl\n· sorry\n· sorry", string(found.Partial))
 }
