@@ -55,7 +55,7 @@ func (g *goal) helperFacts(ctx context.Context) (proved []helperFact, _ error) {
 		var isFalse bool
 		err := evaluate(ctx, f.session, &machine, func() { isFalse = machine.Find(fact.Statement, eval.StepsIn(factTests)) != nil })
 		if err != nil {
-			return nil, err
+			return proved, unlessSpent(err)
 		}
 		if isFalse {
 			continue

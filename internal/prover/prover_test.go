@@ -35,6 +35,7 @@ type maze struct {
 	broken  []project.SelfCheck // whose self-checks fail
 	checked []project.SelfCheck
 	modules map[string]string // by tactic
+	helpers []helperFact
 }
 
 func (m *maze) goalAt(at project.Path) string {
@@ -51,6 +52,9 @@ func (m *maze) Ask(_ context.Context, at project.Path, question project.Question
 	}
 	if question == askStuck {
 		answer.(*stuckGoal).State = "⊢ " + m.goalAt(at)
+	}
+	if question == askHelpers {
+		*answer.(*[]helperFact) = m.helpers
 	}
 	if question == askArithmetic {
 		*answer.(*arith.Goal) = m.numbers[m.goalAt(at)]
@@ -298,4 +302,17 @@ func TestArmsShadowNothing(t *testing.T) {
 	}}}}
 	state := State{Names: []string{"xs", "head", "ih"}}
 	require.Equal(t, []string{"nil", "cons head1 xs ih1"}, patterns(state, list, list.Induction))
+}
+
+func TestASearchOutlastsTheShareOfItsHelpers(t *testing.T) {
+	session := &maze{
+		states:  map[string]State{"root": {Definitions: []Definition{{Name: "f"}}}},
+		helpers: []helperFact{{Name: "slow", Signature: ": p"}, {Name: "next"}},
+		special: map[string]project.Outcome{"root: have slow : p := ?_": {Status: project.Failed, Heartbeats: maxLimit}},
+	}
+	s := newSearch(session, 10*time.Second)
+	require.NoError(t, s.describe(t.Context(), s.root))
+	_, err := byProgram(true)(t.Context(), s.root)
+	require.NoError(t, err)
+	require.Equal(t, []string{"root: have slow : p := ?_"}, session.tried)
 }
