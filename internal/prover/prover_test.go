@@ -316,3 +316,13 @@ func TestASearchOutlastsTheShareOfItsHelpers(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"root: have slow : p := ?_"}, session.tried)
 }
+
+func TestAMoveThatLeavesMoreGoalsThanArmsIsGivenUp(t *testing.T) {
+	only := []Alternative{{Name: "mk"}}
+	session := &maze{
+		states: map[string]State{"root": {Variables: []Variable{{Name: "x", Cases: only, Drives: 1}}}},
+		leads:  map[string][]string{"root: cases x with | mk => ?_": {"a", "b"}, "a: rfl": nil, "b: grind": nil},
+	}
+	require.Empty(t, session.search(t).Source)
+	require.Contains(t, session.tried, "root: cases x with | mk => ?_")
+}

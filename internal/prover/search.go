@@ -220,7 +220,9 @@ func (s *search) make(ctx context.Context, g *goal, o option) error {
 	switch outcome.Status {
 	case project.Closed, project.Advanced:
 		relied := s.avoidOpenLemmas(g, o.move, outcome)
-		if !relied && (outcome.Status == project.Closed || o.move.Promise > 0) {
+		// A tactic may leave side goals, for which its arms have no place.
+		fits := len(o.move.arms) == 0 || len(outcome.Subgoals) <= len(o.move.arms)
+		if !relied && fits && (outcome.Status == project.Closed || o.move.Promise > 0) {
 			s.grow(&branch{move: o.move, outcome: outcome, goal: g})
 		}
 	case project.Limited:
