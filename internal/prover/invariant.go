@@ -66,8 +66,7 @@ func (f follower) invariant(ctx context.Context, at project.Path, names namer) (
 }
 
 func (l loop) plan(invariant []int, names namer, thorough bool) lemma.Plan {
-	stem := strings.Trim(l.Function[strings.LastIndex(l.Function, ".")+1:], "«»")
-	name := names.fresh(stem + "_spec")
+	name := names.fresh(withSuffix(l.Function[strings.LastIndex(l.Function, ".")+1:], "_spec"))
 	signature, use, symbols := slices.Clone(l.Binders), name, slices.Clone(l.Symbols)
 	var premises []string
 	for _, i := range invariant {

@@ -14,6 +14,7 @@ import (
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/arith"
+	"github.com/qedmesh/qedmesh/internal/prover/eval"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 	"github.com/qedmesh/qedmesh/node"
 )
@@ -325,4 +326,11 @@ func TestAMoveThatLeavesMoreGoalsThanArmsIsGivenUp(t *testing.T) {
 	}
 	require.Empty(t, session.search(t).Source)
 	require.Contains(t, session.tried, "root: cases x with | mk => ?_")
+}
+
+func TestAQuotedNameStaysOneName(t *testing.T) {
+	for name, want := range map[string]string{"x": "x1", "«at»": "at1", "«a; run_tac b»": "«a; run_tac b1»", "«a.b»": "«a.b1»"} {
+		require.Equal(t, want, newNamer([]string{name}).fresh(name))
+	}
+	require.Equal(t, "«b c_spec»", loop{Loop: eval.Loop{Function: "N.«a.b c»"}}.plan(nil, namer{}, false).Lemmas[0].Name)
 }

@@ -134,8 +134,17 @@ func newNamer(taken []string) namer {
 func (n namer) fresh(wanted string) string {
 	name := wanted
 	for i := 1; n[name]; i++ {
-		name = strings.Trim(wanted, "«»") + strconv.Itoa(i)
+		name = withSuffix(wanted, strconv.Itoa(i))
 	}
 	n[name] = true
 	return name
+}
+
+// withSuffix lengthens a name without dots. One in guillemets may hold any text, so it loses them only if it can do without.
+func withSuffix(name, suffix string) string {
+	bare := strings.Trim(name, "«»")
+	if bare == name || leanName.MatchString(bare) && !strings.Contains(bare, ".") {
+		return bare + suffix
+	}
+	return "«" + bare + suffix + "»"
 }
