@@ -175,3 +175,25 @@ func TestOnlyAFileWithMathlibGetsItsTactics(t *testing.T) {
 	g.Mathlib = true
 	require.Equal(t, &Tactics{Lines: []string{"ring"}, Needs: []mathlib.Move{mathlib.Ring}}, g.Computed()[0].Mathlib)
 }
+
+func TestEachPartOfADeepTermIsWrittenOnce(t *testing.T) {
+	const depth = 100
+	greatest, tower := small(Int, 1), variable("x", Int)
+	for range depth {
+		greatest, tower = apply(Max, greatest, small(Int, 2)), apply(Pow, tower, variable("n", Nat))
+	}
+	require.Equal(t, depth, strings.Count(greatest.String(), "max"))
+	require.Equal(t, depth, strings.Count(tower.String(), "^"))
+}
+
+func TestManyFractionsAreNotCleared(t *testing.T) {
+	cleared := func(fractions int) []polynomial {
+		sum := small(Rat, 0)
+		for i := range fractions {
+			sum = apply(Add, sum, apply(Inv, apply(Add, variable(strings.Repeat("x", i+1), Rat), small(Rat, 1))))
+		}
+		return Goal{}.ordering(claim(Le, sum, small(Rat, 1))).cleared()
+	}
+	require.Len(t, cleared(3), 1)
+	require.Empty(t, cleared(40))
+}

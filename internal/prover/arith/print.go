@@ -79,11 +79,11 @@ func (t *Term) written() (text string, precedence int) {
 	case GCD:
 		return "Nat.gcd " + t.Args[0].argument() + " " + t.Args[1].argument(), applying
 	case Min, Max:
-		first := t.Args[0].argument()
+		first := t.Args[0].argument
 		if !t.showsSort() {
-			first = t.Args[0].ascribed()
+			first = t.Args[0].ascribed
 		}
-		return string(t.Op) + " " + first + " " + t.Args[1].argument(), applying
+		return string(t.Op) + " " + first() + " " + t.Args[1].argument(), applying
 	case Sqrt:
 		return "√" + t.Args[0].argument(), applying
 	case Abs:
@@ -98,12 +98,12 @@ func (t *Term) written() (text string, precedence int) {
 	if !ok {
 		return string(t.Op), tightest
 	}
-	left := t.Args[0].within(n.left)
+	left := t.Args[0].within
 	// Lean takes numerals for natural numbers unless something beside them says otherwise.
 	if t.Op == Pow && t.Args[1].isSymbolic() || n.whole == relating && !t.Args[1].showsSort() {
-		left = t.Args[0].typed(n.left)
+		left = t.Args[0].typed
 	}
-	return left + " " + n.symbol + " " + t.Args[1].within(n.right), n.whole
+	return left(n.left) + " " + n.symbol + " " + t.Args[1].within(n.right), n.whole
 }
 
 func atomPrecedence(text string) int {

@@ -50,8 +50,10 @@ func (c *cone) squares(degree int) []*premise {
 }
 
 // cleared multiplies each denial by the divisors in it, so that the squares that fractions hide can be seen.
+// Each divisor multiplies the number of terms, so it leaves out a denial that grows too large.
 func (c *cone) cleared() []polynomial {
 	var all []polynomial
+premises:
 	for _, p := range c.premises {
 		value, changed := p.value, false
 		for i, atom := range c.atoms {
@@ -60,8 +62,12 @@ func (c *cone) cleared() []polynomial {
 				continue
 			}
 			value, changed = polynomial{}, true
+			divisor := c.polynomial(atom.Args[0])
 			for _, coefficient := range powers {
-				value = value.times(c.polynomial(atom.Args[0])).plus(coefficient)
+				if len(value)*len(divisor) > maxProducts {
+					continue premises
+				}
+				value = value.times(divisor).plus(coefficient)
 			}
 		}
 		if changed {
