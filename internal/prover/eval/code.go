@@ -107,7 +107,7 @@ type constant struct {
 
 var errMalformed = errors.New("the worker sent malformed code")
 
-// Load adds a delivery. One that starts afresh replaces the earlier ones.
+// Load adds a delivery. One that starts afresh replaces the earlier ones. One that is malformed adds nothing.
 func (m *Machine) Load(code Code) error {
 	if code.Start == 0 {
 		m.nodes, m.constants, m.samples = nil, nil, map[*constant][]*value{}
@@ -115,21 +115,30 @@ func (m *Machine) Load(code Code) error {
 	if code.Start != len(m.nodes) {
 		return errMalformed
 	}
+	nodes, constants := m.nodes, m.constants
+	if !m.extend(code) {
+		m.nodes, m.constants = nodes, constants
+		return errMalformed
+	}
+	return nil
+}
+
+func (m *Machine) extend(code Code) bool {
 	for _, raw := range code.Nodes {
 		n, ok := m.decode(raw, code.Texts, len(m.constants)+len(code.Constants))
 		if !ok {
-			return errMalformed
+			return false
 		}
 		m.nodes = append(m.nodes, n)
 	}
 	for _, described := range code.Constants {
 		c, ok := m.declare(described)
 		if !ok {
-			return errMalformed
+			return false
 		}
 		m.constants = append(m.constants, c)
 	}
-	return nil
+	return true
 }
 
 // layouts gives, by operation, how many operands it has at least, and how many of those are nodes.

@@ -60,6 +60,7 @@ func FuzzFind(f *testing.F) {
 	f.Add(`{"code": {"nodes": [[3,0], [7,0], [2,0,1,1]], "texts": ["99999"], "constants": [{"name": "Nat.pow", "kind": "primitive"}]}, "claim": 2}`)
 	f.Add(`{"code": {"nodes": [[10,0], [0,0], [4,0,1]]}, "claim": 2, "binders": [{}]}`)
 	f.Add(`{"code": {"nodes": [[2,5,5]]}}`)
+	f.Add(`{"code": {"nodes": [[3,0], [4,0,0]], "constants": [{"kind": "definition", "value": 1}]}, "claim": 1}`) // T := T → T
 	f.Fuzz(func(t *testing.T, text string) {
 		const effort = 50_000
 		var statement Statement
@@ -69,4 +70,11 @@ func FuzzFind(f *testing.F) {
 			assert.Less(t, m.Spent(), 10*printing)
 		}
 	})
+}
+
+func TestNothingBuildsOnAMalformedDelivery(t *testing.T) {
+	var m Machine
+	assert.Error(t, m.Load(Code{Nodes: [][]int{{int(opConstant), 0}}, Constants: []Constant{{Kind: kindConstructor}}}))
+	assert.Error(t, m.Load(Code{Start: 1}))
+	assert.Nil(t, m.Find(Statement{}, 1000))
 }

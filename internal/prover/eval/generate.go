@@ -218,11 +218,7 @@ func (m *Machine) function(t *value, s size) *value {
 
 // isDecision reports whether a type is that of a Decidable, or of a function that gives one.
 func (m *Machine) isDecision(t *value) bool {
-	m.try(func() {
-		for m.force(t).kind == forallKind {
-			t = t.instantiate(unknown())
-		}
-	})
+	m.try(func() { t = m.conclusion(t) })
 	return t.kind == typeKind && t.head.Name == "Decidable"
 }
 

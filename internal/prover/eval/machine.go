@@ -359,6 +359,23 @@ func (v *value) domain() *value { return delay(v.node.parts[0], v.env) }
 
 func (v *value) instantiate(x *value) *value { return delay(v.node.parts[1], &env{x, v.env}) }
 
+// conclusion returns what follows all of a type's binders, whose values are unknown.
+func (m *Machine) conclusion(t *value) *value {
+	for binders := 0; m.force(t).kind == forallKind; binders++ {
+		m.passBinder(binders)
+		t = t.instantiate(unknown())
+	}
+	return t
+}
+
+// passBinder pays for one that follows so many others. The first are free, but malformed code may have no last.
+func (m *Machine) passBinder(earlier int) {
+	const free = 64
+	if earlier >= free {
+		m.spend(1)
+	}
+}
+
 // elements returns those of a list.
 func (m *Machine) elements(list *value) (all []*value) {
 	for ; m.expect(dataKind, list).n == 1; list = field(list.args, 1) {

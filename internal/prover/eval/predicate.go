@@ -32,6 +32,7 @@ func (m *Machine) constructorType(t *value, index int) *value {
 // match returns a value for each binder of a rule, which is unknown unless the rule's conclusion fixes it.
 func (m *Machine) match(rule, claim *value) (bound []*value, fits bool) {
 	for m.force(rule).kind == forallKind {
+		m.passBinder(len(bound))
 		bound = append(bound, unknown())
 		rule = rule.instantiate(bound[len(bound)-1])
 	}

@@ -103,9 +103,7 @@ func equivalence(a, b truth) truth { return min(max(-a, b), max(a, -b)) }
 func (m *Machine) isProposition(t *value) bool {
 	result := true
 	m.try(func() {
-		for m.force(t).kind == forallKind {
-			t = t.instantiate(unknown())
-		}
+		t = m.conclusion(t)
 		result = t.kind == decidedKind || t.kind == typeKind && t.head.Proposition
 	})
 	return result
