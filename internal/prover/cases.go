@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -26,9 +27,7 @@ func proveCases(ctx context.Context, hole project.Hole, result node.Result, budg
 		if result.Kind == node.NoResult || err != nil {
 			return result, err
 		}
-		if !slices.Contains(proofs, string(result.Source)) {
-			proofs = append(proofs, string(result.Source))
-		}
+		proofs = lists.AppendNew(proofs, string(result.Source))
 	}
 	searchMore(hole.Explore(budget), func(ctx context.Context, session project.Session, _ time.Duration) (node.Result, error) {
 		return placeCases(ctx, session, proofs)

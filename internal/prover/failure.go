@@ -10,6 +10,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/crdt"
 	"github.com/qedmesh/qedmesh/internal/project"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/node"
 )
 
@@ -86,11 +87,7 @@ func (s *search) examine(ctx context.Context, best outline, result *node.Result)
 		if shown.State != "" {
 			result.Stuck = append(result.Stuck, shown.State)
 		}
-		for _, cause := range slices.Concat(shown.Obstacles, g.missingTactics(), g.limitsHit()) {
-			if !slices.Contains(causes, cause) {
-				causes = append(causes, cause)
-			}
-		}
+		causes = lists.AppendNew(causes, slices.Concat(shown.Obstacles, g.missingTactics(), g.limitsHit())...)
 	}
 	return causes, nil
 }

@@ -2,10 +2,10 @@ package prover
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/prover/learn"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -145,6 +145,5 @@ func (m move) takesExclusions() bool {
 // exhausts reports whether the move leaves nothing for other to do.
 func (m move) exhausts(other move) bool {
 	covers := m.head == other.head || m.is(simpAll) && other.is(simp)
-	return covers && m.finishes && m.location == other.location &&
-		!slices.ContainsFunc(other.facts, func(fact string) bool { return !slices.Contains(m.facts, fact) })
+	return covers && m.finishes && m.location == other.location && lists.IsSubset(other.facts, m.facts)
 }

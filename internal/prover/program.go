@@ -8,6 +8,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/internal/prover/lemma"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // A goal about a program is opened once moves have had programAfter, and once more, with facts about its helpers, after helpersAfter.
@@ -61,22 +62,13 @@ var byIndex = map[string][]string{
 
 func lookUp(table map[string][]string, symbols []string) (facts []string) {
 	for _, symbol := range symbols {
-		facts = appendNew(facts, table[symbol]...)
+		facts = lists.AppendNew(facts, table[symbol]...)
 	}
 	return facts
 }
 
-func appendNew(all []string, more ...string) []string {
-	for _, item := range more {
-		if !slices.Contains(all, item) {
-			all = append(all, item)
-		}
-	}
-	return all
-}
-
 func withFacts(tactic string, facts ...[]string) string {
-	return move{head: parseHead(tactic), facts: appendNew(nil, slices.Concat(facts...)...)}.tactic()
+	return move{head: parseHead(tactic), facts: lists.AppendNew([]string(nil), slices.Concat(facts...)...)}.tactic()
 }
 
 // obligation is the plan for a claim that needs no further induction. It takes conjunctions and cases apart,
@@ -144,10 +136,10 @@ func (g *goal) opened(ctx context.Context, hypotheses []Hypothesis, facts []help
 	}
 	for round := range maxRounds {
 		more := slices.Concat(namesWhere(g.Definitions, func(d Definition) bool { return !d.Recursive && !isReplaced(d.Name, facts) }), lookUp(readings, g.Symbols))
-		if round > 0 && isSubset(more, rules) {
+		if round > 0 && lists.IsSubset(more, rules) {
 			break
 		}
-		rules = appendNew(rules, more...)
+		rules = lists.AppendNew(rules, more...)
 		places = slices.DeleteFunc(places, func(name string) bool { return !slices.Contains(g.Names, name) })
 		m := tryOpenProgram.with(rules...)
 		if len(places) > 0 {
@@ -160,10 +152,6 @@ func (g *goal) opened(ctx context.Context, hypotheses []Hypothesis, facts []help
 		g = next
 	}
 	return g, nil
-}
-
-func isSubset(some, all []string) bool {
-	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }
 
 // hasLoop reports whether the goal may be about the result of a loop.

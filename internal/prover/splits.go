@@ -89,7 +89,7 @@ func inductions(state State, variable Variable, weight float64) []move {
 
 // caseSplit returns `cases` on a variable. It leaves out integers, whose constructors say nothing that omega does not know.
 func caseSplit(state State, variable Variable) []move {
-	if len(variable.Cases) == 0 || len(variable.Cases) > maxArms || variable.Type == "Int" || variable.Proof {
+	if len(variable.Cases) > maxArms || variable.Type == "Int" || variable.Proof {
 		return nil
 	}
 	kind := tryCases

@@ -129,7 +129,7 @@ func (t *tidier) run(g *goal, text string, like project.Heartbeats) project.Outc
 	}
 	outcome, err := g.run(t.ctx, project.Trial{Tactic: text, Limit: min(2*like+minLimit/2, maxLimit), Tidying: true})
 	t.err = err
-	if len(outcome.NeedsAxioms) > 0 || slices.ContainsFunc(outcome.Reliances, func(r project.Reliance) bool { return !r.Proved }) {
+	if len(outcome.NeedsAxioms) > 0 || reliesOnAHole(outcome) {
 		return project.Outcome{Status: project.Failed}
 	}
 	return outcome

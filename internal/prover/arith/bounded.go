@@ -34,7 +34,7 @@ type valueSplit struct {
 // enumeration finds bounds on a goal's integers, and has Lean try all that lie between.
 // If only some are bounded, it splits on the one with the fewest values.
 func enumeration(g Goal) []result {
-	claims := append(claimsOf(g.facts()), g.Target)
+	claims := g.numericClaims()
 	unknowns := find(func(t *Term) bool { return t.Op == Var }, claims...)
 	if len(claims) == 1 || len(unknowns) > maxUnknowns || g.Target.has(Exists, Forall, Unknown) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -17,7 +18,7 @@ func at(places []Hypothesis) string {
 		if name, _, _ := strings.Cut(place.Name, "."); name == turnstile {
 			target = []string{turnstile}
 		} else if name != "" {
-			hypotheses = appendNew(hypotheses, name)
+			hypotheses = lists.AppendNew(hypotheses, name)
 		}
 	}
 	if len(hypotheses) == 0 {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -106,7 +107,7 @@ func (s *script) add(format string, args ...any) {
 
 // need notes that the script uses Mathlib. One that was not meant to is thrown away.
 func (s *script) need(moves ...mathlib.Move) {
-	s.Needs = appendNew(s.Needs, moves...)
+	s.Needs = lists.AppendNew(s.Needs, moves...)
 }
 
 // have adds a fact, whose proof is a tactic block.
@@ -161,14 +162,4 @@ func (n *names) fresh(wanted ...string) string {
 		}
 		wanted = append(wanted, wanted[0]+strconv.Itoa(i))
 	}
-}
-
-// appendNew appends those of the items that the list lacks.
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

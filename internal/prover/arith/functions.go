@@ -56,7 +56,7 @@ func piecewise(g Goal) []result {
 		return nil
 	}
 	split := caseSplit{term: terms[0]}
-	for _, h := range append(slices.Clone(g.Hypotheses), Hypothesis{turnstile, g.Target}) {
+	for _, h := range g.places() {
 		if len(find(func(t *Term) bool { return t.Op == split.term.Op && t.String() == split.term.String() }, h.Claim)) > 0 {
 			split.places = append(split.places, h)
 		}
@@ -128,7 +128,7 @@ type rootFacts struct {
 // roots adds those of the facts about square roots that the hypotheses lack.
 func roots(g Goal) []result {
 	var c rootFacts
-	claims := append(claimsOf(g.facts()), g.Target)
+	claims := g.numericClaims()
 	square := func(t *Term) *Term { return apply(Pow, t, small(Nat, 2)) }
 	for _, root := range find(func(t *Term) bool { return t.Op == Sqrt }, claims...) {
 		zero, argument := small(root.Sort, 0), root.Args[0]

@@ -118,6 +118,14 @@ func (g Goal) facts() []Hypothesis {
 // claims are the hypotheses and the target.
 func (g Goal) claims() []*Term { return append(claimsOf(g.Hypotheses), g.Target) }
 
+// numericClaims are the facts and the target.
+func (g Goal) numericClaims() []*Term { return append(claimsOf(g.facts()), g.Target) }
+
+// places are the hypotheses and the target, each by the name that `at` takes.
+func (g Goal) places() []Hypothesis {
+	return append(slices.Clone(g.Hypotheses), Hypothesis{turnstile, g.Target})
+}
+
 func claimsOf(hypotheses []Hypothesis) []*Term {
 	claims := make([]*Term, len(hypotheses))
 	for i, h := range hypotheses {

@@ -3,6 +3,8 @@ package arith
 import (
 	"fmt"
 	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // ordering is a cone, with what it takes to write a certificate down.
@@ -94,7 +96,7 @@ func (c inequality) used() []*premise {
 		for _, below := range p.restsOn {
 			visit(below)
 		}
-		used = appendNew(used, p)
+		used = lists.AppendNew(used, p)
 	}
 	for _, column := range c.sum {
 		for _, p := range column.premises() {
@@ -108,11 +110,11 @@ func (c inequality) used() []*premise {
 func (c inequality) facts() (lines []string, denies bool) {
 	for _, p := range c.used() {
 		reasons := append(c.inverseLemma(p), c.lift(p)...)
-		lines, denies = appendNew(lines, reasons...), denies || p.denial && len(reasons) > 0
+		lines, denies = lists.AppendNew(lines, reasons...), denies || p.denial && len(reasons) > 0
 	}
 	for _, column := range c.sum {
 		if hint := c.hint(column); hint != "" {
-			lines = appendNew(lines, hint)
+			lines = lists.AppendNew(lines, hint)
 			denies = denies || slices.ContainsFunc(column.premises(), func(p *premise) bool { return p.denial })
 		}
 	}

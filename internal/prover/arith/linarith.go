@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 	"github.com/qedmesh/qedmesh/internal/prover/mathlib"
 )
 
@@ -67,14 +68,14 @@ func (s *script) writeLinarith(all ...inequality) {
 	for _, c := range all {
 		places = append(places, c.places()...)
 		for _, p := range c.used() {
-			facts = appendNew(facts, c.lift(p)...)
+			facts = lists.AppendNew(facts, c.lift(p)...)
 			if p.inverse {
 				s.need(mathlib.Inverses)
-				facts = appendNew(facts, inverseFact(p))
+				facts = lists.AppendNew(facts, inverseFact(p))
 			}
 		}
 		for _, column := range c.sum {
-			hints = appendNew(hints, c.linarithHint(column)...)
+			hints = lists.AppendNew(hints, c.linarithHint(column)...)
 			multiplies = multiplies || len(column.factors) > 1 && slices.ContainsFunc(column.factors, c.isHidden)
 		}
 	}

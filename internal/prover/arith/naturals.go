@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // These moves take away what keeps a goal about natural numbers from being one about polynomials.
@@ -120,7 +122,7 @@ func subtractions(g Goal) []result {
 	r := newRing()
 	var resolved differences
 	var left []*Term
-	for _, h := range append(slices.Clone(g.Hypotheses), Hypothesis{turnstile, g.Target}) {
+	for _, h := range g.places() {
 		sub := &subtraction{ring: r}
 		if h.Name != "" {
 			sub.resolve(h.Claim)
@@ -256,7 +258,7 @@ func powers(g Goal) []result {
 		if !exponent.is(Add, Mul) || !exponent.isSymbolic() {
 			return
 		}
-		laws = appendNew(laws, fmt.Sprintf("%s.pow_%s", sort, exponent.Op))
+		laws = lists.AppendNew(laws, fmt.Sprintf("%s.pow_%s", sort, exponent.Op))
 		visit(sort, exponent.Args[0])
 		visit(sort, exponent.Args[1])
 	}

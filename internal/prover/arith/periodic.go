@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 const (
@@ -36,7 +38,7 @@ type period struct {
 }
 
 func (p *periodic) uses(lemma string) {
-	p.lemmas = appendNew(p.lemmas, lemma)
+	p.lemmas = lists.AppendNew(p.lemmas, lemma)
 }
 
 // pushes notes a lemma that takes a remainder inward, where it may meet another.
@@ -125,7 +127,7 @@ func (p *periodic) under(t *Term, m int) *Term {
 	if p.moduli[text] == nil {
 		p.leaves = append(p.leaves, t)
 	}
-	p.moduli[text] = appendNew(p.moduli[text], m)
+	p.moduli[text] = lists.AppendNew(p.moduli[text], m)
 	return &Term{Op: Atom, Sort: t.Sort, Text: text}
 }
 
@@ -246,7 +248,7 @@ func (p *periodic) state(s *script) []string {
 				fmt.Sprintf("conv => lhs; rw [← Nat.div_add_mod k %d, Nat.pow_add, Nat.pow_mul, Nat.mul_mod, Nat.pow_mod]", period.length),
 				"simp")
 		}
-		lemmas = appendNew(lemmas, "↓"+laws[law]+" "+period.power.Args[1].argument())
+		lemmas = lists.AppendNew(lemmas, "↓"+laws[law]+" "+period.power.Args[1].argument())
 	}
 	return lemmas
 }

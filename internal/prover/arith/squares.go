@@ -3,6 +3,8 @@ package arith
 import (
 	"math/big"
 	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // maxRoots bounds the monomials that go into squares.
@@ -30,7 +32,7 @@ func (c *cone) squares(degree int) []*premise {
 	// The squares of a quartic may hold a product whose own square cancels out.
 	for i := 1; degree >= 4 && i < singles && len(halves) < maxRoots; i++ {
 		for _, earlier := range halves[1:i] {
-			halves = appendNew(halves, earlier.times(halves[i]))
+			halves = lists.AppendNew(halves, earlier.times(halves[i]))
 		}
 	}
 	halves = halves[:min(len(halves), maxRoots)]

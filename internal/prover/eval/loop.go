@@ -3,6 +3,8 @@ package eval
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // Loop is a claim about what a recursive function returns when it is started at some values, with guesses at its invariant.
@@ -226,7 +228,7 @@ func (w *watcher) observe(r run, state []*value, guesses []int) (o observation, 
 
 // refutes reports whether an invariant holds in the state, and yet is lost in the next round or ends in a false claim.
 func (o observation) refutes(invariant []int) bool {
-	return includes(o.holds, invariant) && (o.exits && !o.claim || !o.exits && !includes(o.next, invariant))
+	return lists.IsSubset(invariant, o.holds) && (o.exits && !o.claim || !o.exits && !lists.IsSubset(invariant, o.next))
 }
 
 // vary returns a value near v, or the other one, or any.
@@ -259,10 +261,6 @@ func (w *watcher) vary(t, v, other *value) *value {
 	return w.complete(w.input(t, sized(5)))
 }
 
-func includes(all, some []int) bool {
-	return !slices.ContainsFunc(some, func(i int) bool { return !slices.Contains(all, i) })
-}
-
 // choose drops the guesses that a round does not keep, as Houdini does, and then those that the claim can do without.
 // The first few are required. A second set also has those that say something more.
 func choose(kept []int, seen []observation, required int) [][]int {
@@ -270,7 +268,7 @@ func choose(kept []int, seen []observation, required int) [][]int {
 	for size := -1; size != len(kept); {
 		size = len(kept)
 		for _, o := range seen {
-			if !o.exits && includes(o.holds, kept) {
+			if !o.exits && lists.IsSubset(kept, o.holds) {
 				kept = slices.DeleteFunc(kept, func(i int) bool { return !slices.Contains(o.next, i) })
 			}
 		}
@@ -283,7 +281,7 @@ func choose(kept []int, seen []observation, required int) [][]int {
 	}
 	least := without(kept, required, func(_ int, rest []int) bool { return suffices(rest) })
 	independent := without(kept, required, func(guess int, rest []int) bool {
-		return !slices.Contains(least, guess) && !slices.ContainsFunc(seen, func(o observation) bool { return includes(o.holds, rest) && !slices.Contains(o.holds, guess) })
+		return !slices.Contains(least, guess) && !slices.ContainsFunc(seen, func(o observation) bool { return lists.IsSubset(rest, o.holds) && !slices.Contains(o.holds, guess) })
 	})
 	return slices.CompactFunc([][]int{least, independent}, slices.Equal)
 }

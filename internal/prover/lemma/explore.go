@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // explorer lists the terms over the goal's functions by size, and conjectures that those which agree on tests are equal.
@@ -121,7 +122,7 @@ func (e *explorer) grow() (conjectures []clause) {
 		})
 	}
 	e.eachConnective(size, func(t *term) {
-		if first := e.known(t); first != nil && first.isCall() && first.size > 2 && isSubset(leaves(t), leaves(first)) {
+		if first := e.known(t); first != nil && first.isCall() && first.size > 2 && lists.IsSubset(leaves(t), leaves(first)) {
 			conjecture(first, t)
 		}
 	})

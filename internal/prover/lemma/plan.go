@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // Plan is the outline of a proof, with the lemmas that it needs, each after those that it uses.
@@ -179,8 +181,8 @@ type ingredients struct {
 
 func (w *planner) ingredients(f *proof, c context) (in ingredients) {
 	add := func(list *[]string, item string) {
-		if item != "" && !slices.Contains(*list, item) {
-			*list = append(*list, item)
+		if item != "" {
+			*list = lists.AppendNew(*list, item)
 		}
 	}
 	applied := func(name string, holes []*term, instance substitution) {
@@ -191,9 +193,7 @@ func (w *planner) ingredients(f *proof, c context) (in ingredients) {
 			add(&in.instances, name)
 		}
 	}
-	for _, name := range w.theory.Opened {
-		add(&in.definitions, name)
-	}
+	in.definitions = lists.AppendNew(in.definitions, w.theory.Opened...)
 	for _, u := range f.uses() {
 		switch title := w.titles[u.lemma]; {
 		case u.definition != nil:
@@ -221,8 +221,8 @@ func (w *planner) ingredients(f *proof, c context) (in ingredients) {
 func (w *planner) definitions() []string {
 	all := slices.Clone(w.theory.Opened)
 	for _, f := range w.theory.Symbols {
-		if f.Unfold != "" && !slices.Contains(all, f.Unfold) {
-			all = append(all, f.Unfold)
+		if f.Unfold != "" {
+			all = lists.AppendNew(all, f.Unfold)
 		}
 	}
 	return all
@@ -239,9 +239,7 @@ func (w *planner) closers(f *proof, c context) (closers []string) {
 		if all := slices.Concat(facts...); len(all) > 0 {
 			head += " [" + strings.Join(all, ", ") + "]"
 		}
-		if !slices.Contains(closers, head) {
-			closers = append(closers, head)
-		}
+		closers = lists.AppendNew(closers, head)
 	}
 	if f.subject == nil {
 		if !in.assumes {

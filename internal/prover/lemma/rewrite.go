@@ -1,5 +1,7 @@
 package lemma
 
+import "github.com/qedmesh/qedmesh/internal/prover/lists"
+
 // rule rewrites the instances of its left side.
 type rule struct {
 	left, right *term
@@ -178,7 +180,7 @@ func (p *Prover) adopt(l *lemma) {
 		}
 	}
 	for _, r := range rules {
-		if r.left.head != nil && isSubset(leaves(r.right), leaves(r.left)) {
+		if r.left.head != nil && lists.IsSubset(leaves(r.right), leaves(r.left)) {
 			r.left.head.lemmas = append(r.left.head.lemmas, r)
 		}
 	}

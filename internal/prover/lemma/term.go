@@ -122,10 +122,6 @@ func leaves(terms ...*term) []*term {
 	return partsOf(func(t *term) bool { return t.head == nil }, terms...)
 }
 
-func isSubset(some, all []*term) bool {
-	return !slices.ContainsFunc(some, func(t *term) bool { return !slices.Contains(all, t) })
-}
-
 func bySize(a, b *term) int { return cmp.Compare(a.size, b.size) }
 
 // binding replaces one term by another.

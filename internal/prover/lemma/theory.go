@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/qedmesh/qedmesh/internal/prover/eval"
+	"github.com/qedmesh/qedmesh/internal/prover/lists"
 )
 
 // Theory is a goal as a first-order problem, as Lean's Testing.theory reads it.
 type Theory struct {
-	Module    string    `json:"module"`
 	Code      eval.Code `json:"code"`
 	Sorts     []Sort    `json:"sorts"` // the first is that of both Bools and propositions
 	Symbols   []Symbol  `json:"symbols"`
@@ -125,7 +125,7 @@ func (p *Prover) load() error {
 	p.no.head.constructor, p.yes.head.constructor = true, true
 	for _, equation := range p.theory.Equations {
 		left, right := p.read(equation[0], p.hole), p.read(equation[1], p.hole)
-		if left == nil || right == nil || left.head == nil || !isSubset(leaves(right), leaves(left)) {
+		if left == nil || right == nil || left.head == nil || !lists.IsSubset(leaves(right), leaves(left)) {
 			return errMalformed
 		}
 		left.head.definitions = append(left.head.definitions, &rule{left: left, right: right})
