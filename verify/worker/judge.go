@@ -32,6 +32,9 @@ type Case struct {
 	// Recall lets the judge pass what it has checked in another such case, and take
 	// the lemmas among that without their proofs.
 	Recall bool `json:"recall"`
+	// Spared says that the elaborator left the kernel's work to the judge. The judge then keeps to Lean's default limits, so
+	// that what it accepts also builds.
+	Spared bool `json:"spared"`
 	// OwnTypes says that the proof's author may have declared types, as in a file but not in a tactic block.
 	OwnTypes bool `json:"-"`
 	// Limits, if set, replace those of a replay in the mesh.
@@ -51,6 +54,8 @@ type Ruling struct {
 	Counterexample string `json:"counterexample"`
 	// NeedsSource says that a foreign certificate is undecided for what it declares.
 	NeedsSource bool `json:"needsSource"`
+	// NeedsKernel says that a spared case is undecided, and that elaborating it with the kernel may decide it.
+	NeedsKernel bool `json:"-"`
 }
 
 // Judge replays a proof's certificate against a goal's, which must come from an
@@ -73,6 +78,7 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 		Flawed bool `json:"flawed"`
 	}{c, c.OwnTypes && p.config.Toolchain.KernelFaults() == toolchain.TypeFaults}
 	_, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits))
+	ruling.NeedsKernel = c.Spared && ruling.Outcome == verify.Undecided
 	if err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)

@@ -2,19 +2,21 @@ package worker
 
 import (
 	"os"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/qedmesh/qedmesh/verify/sandbox"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
-var tempWord = regexp.MustCompile(`bv_decide|(create|with)Temp(File|Dir)`)
+var tempWords = []string{"bv_decide", "createTempFile", "createTempDir", "withTempFile", "withTempDir"}
 
 // MentionsTemp reports whether Lean source names something that makes temporary files. It
 // complements Worker.UsedTemp, which knows nothing of the commands that were not run.
-func MentionsTemp(text string) bool { return tempWord.MatchString(text) }
+func MentionsTemp(text string) bool {
+	return slices.ContainsFunc(tempWords, func(word string) bool { return strings.Contains(text, word) })
+}
 
 // tempFolder is one worker's TMPDIR, in which the repository's own tactics may write, as
 // bv_decide does. No other worker can read it, and it ends with its worker.

@@ -56,9 +56,10 @@ type Hole struct {
 	subject crdt.Subject
 	depth   int // how many sketches it is below a hole of the checkout
 
-	lemmas lemmaScope
-	proved func(crdt.Subject) bool // may be nil
-	limits sandbox.Limits          // if set, in the place of placeLimits
+	lemmas  lemmaScope
+	proved  func(crdt.Subject) bool // may be nil
+	limits  sandbox.Limits          // if set, in the place of placeLimits
+	sparing bool                    // whether placing may leave the kernel's work to the judge
 }
 
 func (f *File) at(h holeInfo) *Hole { return &Hole{file: f, info: h, lemmas: lemmaScope{f, h.Start}} }

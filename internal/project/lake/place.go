@@ -26,6 +26,7 @@ type placeRequest struct {
 	Source  string             `json:"source"`
 	Layouts []prooftext.Splice `json:"layouts"`
 	Goal    []byte             `json:"goal"`
+	Sparing bool               `json:"sparing"`
 	// Original is the author's proof, if the one layout is a mended version of it.
 	Original string `json:"original"`
 }
@@ -35,6 +36,7 @@ type placement struct {
 	Objection    string                `json:"objection"`
 	Limited      bool                  `json:"limited"`
 	Certificate  []byte                `json:"certificate"`
+	Spared       bool                  `json:"spared"` // as in worker.Case
 	Layout       int                   `json:"layout"`
 	Written      string                `json:"written"`
 	Remarks      []prooftext.Remark    `json:"remarks"` // by their positions in source
@@ -45,12 +47,13 @@ type placement struct {
 	Steps        []project.ExampleStep `json:"steps"`
 	Parts        []part                `json:"parts"` // of a sketch
 
-	verdict  verify.Verdict   // empty until there is one
-	source   string           // without its shared indentation
-	splice   prooftext.Splice // how it is written
-	uses     []crdt.Subject
-	restated []crdt.Task // those of Lemmas that only say the goal again
-	polished bool
+	verdict     verify.Verdict   // empty until there is one
+	source      string           // without its shared indentation
+	splice      prooftext.Splice // how it is written
+	uses        []crdt.Subject
+	restated    []crdt.Task // those of Lemmas that only say the goal again
+	polished    bool
+	needsKernel bool // as in worker.Ruling
 }
 
 // Place implements project.Hole.
@@ -125,7 +128,10 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 	if err != nil {
 		return placement{verdict: rejected(err.Error()).Verdict}, nil
 	}
-	request := placeRequest{Hole: o.info.Start, Source: strings.Join(lines, "\n"), Layouts: prooftext.Layouts(o.file.text, o.info.Place, lines), Goal: o.info.Certificate}
+	request := placeRequest{
+		Hole: o.info.Start, Source: strings.Join(lines, "\n"), Layouts: prooftext.Layouts(o.file.text, o.info.Place, lines),
+		Goal: o.info.Certificate, Sparing: o.sparing,
+	}
 	if layout, original, mended := o.verbatim(request.Source); mended && op == worker.OpPlace {
 		op, request.Layouts, request.Original = worker.OpMended, []prooftext.Splice{layout}, original
 	}
@@ -142,7 +148,7 @@ func (o *Hole) elaborate(ctx context.Context, w *worker.Worker, op worker.Op, so
 		result.verdict = rejected(project.OneLine(result.Objection)).Verdict
 	default:
 		result.source, result.splice = request.Source, request.Layouts[result.Layout]
-		if prooftext.Unspaced(result.Written) == prooftext.Unspaced(result.splice.Text) {
+		if prooftext.IsRespaced(result.splice.Text, result.Written) {
 			result.splice.Text = result.Written
 		}
 		result.Remarks = prooftext.InSource(result.Remarks, result.splice.Text, result.source)
@@ -165,8 +171,8 @@ func (p placement) isDecided() bool { return p.verdict.Outcome != "" }
 func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Given) (placement, error) {
 	var given []worker.Given
 	given, result.uses = o.lemmas.allowed(result.Lemmas, o.proved)
-	ruling, err := o.askJudge(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...)})
-	result.verdict = ruling.Verdict
+	ruling, err := o.askJudge(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...), Spared: result.Spared})
+	result.verdict, result.needsKernel = ruling.Verdict, ruling.NeedsKernel
 	return result, err
 }
 

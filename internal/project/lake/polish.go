@@ -42,6 +42,17 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 	return result, err
 }
 
+// polishOwn is polish for a proof that this node's search has found. The kernel checks that only once, in the judge.
+func (o *Hole) polishOwn(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
+	quick := *o
+	quick.sparing = true
+	result, err := quick.polish(ctx, w, source)
+	if result.needsKernel && err == nil {
+		return o.polish(ctx, w, source)
+	}
+	return result, err
+}
+
 // revise keeps each revision that still works and has fewer flaws. It has finished if no limit stopped it.
 func (o *Hole) revise(ctx context.Context, w *worker.Worker, best placement) (_ placement, finished bool, _ error) {
 	failed, deadline := map[string]bool{}, w.Spent()+polishTime

@@ -27,3 +27,26 @@ func TestAnErrorBecomesAGoalOnlyOnceItsAuthorPauses(t *testing.T) {
 	c.scan(t)
 	require.True(t, c.goal(t, "P.Typed:typed").Broken)
 }
+
+func TestAnErrorAboveItsCommandEndsTheReading(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": `class A.C (α : Type) : Prop
+class B.C (α : Type) : Prop
+section
+open A
+variable {α : Type} [C α]
+open B
+theorem ambiguous (m : Nat) : m + 0 = m := by simp
+end
+theorem below : 1 = 1 := sorry
+`})
+	c.scan(t)
+	require.Equal(t, 9, c.goal(t, "P.A:below").Line)
+}
+
+func TestABlankLineMayFollowTheByOfAProofThatDoesNotParse(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": "theorem t (n : Nat) : n + 0 = n := by\n\n  simp [Nat.add_zero\n\nexample : True := trivial\n"})
+	c.scan(t)
+	require.True(t, c.goal(t, "P.A:t").Broken)
+}

@@ -154,7 +154,7 @@ func (s *session) place(ctx context.Context, o *Hole, source string) (placed pro
 	if err := s.acquire(ctx); err != nil {
 		return placed, 0, err
 	}
-	place, kind, before := o.polish, node.ResultProof, s.worker.Spent()
+	place, kind, before := o.polishOwn, node.ResultProof, s.worker.Spent()
 	if s.negated {
 		place, kind = o.refute, node.ResultRefutation
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
+	"github.com/qedmesh/qedmesh/verify"
 )
 
 // Each goal of testdata/moves needs another kind of move.
@@ -69,4 +70,31 @@ func TestABriefBudgetStillRefutes(t *testing.T) {
 	result, err := c.named(t, "P.A:t").Search(t.Context(), 199*time.Millisecond)
 	require.NoError(t, err)
 	require.Equal(t, "n = 2", result.Counterexample)
+}
+
+func TestTextInAStringOfAProofIsNeverRun(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": "import Lean\ntheorem t (a b : Nat) (h : a < b) : a ≤ b := sorry\n"})
+	c.scan(t)
+	const source = "have _s := \"\nrun_tac (IO.Process.forceExit 0 : IO Unit) -- \"; exact Nat.le_of_lt h"
+	require.Equal(t, accepted, c.place(t, c.goal(t, "P.A:t"), source))
+}
+
+func TestALimitOfLeansDecidesNothing(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": `theorem wrong : ∀ n : Fin 3000, n.val * n.val < 8000000 := sorry
+theorem long (a : Nat) : a + 0 + 0 + 0 = a * 1 := sorry
+def down : Nat → Nat
+  | 0 => 0
+  | n + 1 => down n + 0
+theorem deep : down 5000 = 0 := sorry
+`})
+	c.scan(t)
+	_, verdict, err := c.named(t, "P.A:wrong").CheckRefutation(t.Context(), []byte("decide"), time.Minute)
+	require.NoError(t, err)
+	require.Equal(t, verify.Undecided, verdict.Outcome, verdict.Reason)
+	require.True(t, must(c.named(t, "P.A:long").Try(t.Context(), []byte("simp (maxSteps := 1)"), time.Minute))(t).TimedOut)
+	deep := c.named(t, "P.A:deep")
+	own := must(deep.inQuarantine(t.Context(), []byte("eq_refl"), deep.polishOwn))(t)
+	require.Equal(t, verify.Undecided, own.verdict.Outcome, "it would not build")
 }

@@ -27,6 +27,14 @@ func TestApplyChangesOnlyTheSplices(t *testing.T) {
 	})
 }
 
+func TestRespacingLeavesTheCodeAlone(t *testing.T) {
+	const text = "simp [a, b] -- then run_tac x"
+	require.True(t, IsRespaced(text, "simp [a,\n  b] -- then\n-- run_tac x"))
+	for _, other := range []string{"simp [a, b] -- then\nrun_tac x", "si mp [a, b] -- then run_tac x", "simp [a, b]"} {
+		require.False(t, IsRespaced(text, other), other)
+	}
+}
+
 func FuzzLayouts(f *testing.F) {
 	f.Add("theorem t : p := by\n  · ", "  cases n\r\n  all_goals rfl -- done\n", true, false)
 	f.Fuzz(func(t *testing.T, before, source string, crowded, term bool) {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/qedmesh/qedmesh/verify/leantext"
 )
 
 // Span is a stretch of text, in bytes.
@@ -108,7 +110,7 @@ func InSource(remarks []Remark, laidOut, source string) (moved []Remark) {
 		return nil
 	}
 	from, to := significant(laidOut), significant(source)
-	opening := strings.Index(Unspaced(laidOut), Unspaced(source)) // a `by`, bracket or bullet
+	opening := strings.Index(unspaced(laidOut), unspaced(source)) // a `by`, bracket or bullet
 	move := func(s Span) Span {
 		first, _ := slices.BinarySearch(from, s.Start)
 		end, _ := slices.BinarySearch(from, s.Stop)
@@ -132,10 +134,23 @@ func InSource(remarks []Remark, laidOut, source string) (moved []Remark) {
 	return moved
 }
 
-// Unspaced returns a text without all that a layout may add inside it.
-func Unspaced(text string) string { return spacing.ReplaceAllString(text, "") }
+// IsRespaced reports whether laidOut is text with other spacing and line breaks, and so has the very same code.
+func IsRespaced(text, laidOut string) bool {
+	code := func(text string) (words []string) {
+		for token := range leantext.Tokens(text) {
+			if token.Kind != leantext.Space && token.Kind != leantext.Comment {
+				words = append(words, token.Text)
+			}
+		}
+		return words
+	}
+	return unspaced(text) == unspaced(laidOut) && slices.Equal(code(text), code(laidOut))
+}
 
-// significant returns the offset in text of each byte of Unspaced(text).
+// unspaced returns a text without all that a layout may add inside it.
+func unspaced(text string) string { return spacing.ReplaceAllString(text, "") }
+
+// significant returns the offset in text of each byte of unspaced(text).
 func significant(text string) (offsets []int) {
 	at := 0
 	for _, gap := range append(spacing.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {

@@ -9,13 +9,6 @@ open Lean
 
 namespace Qedmesh
 
-/-- Checks a declaration and adds it. Heartbeats are unlimited, for Go limits time. -/
-def addToKernel (env : Kernel.Environment) (declaration : Declaration) (cancel : IO.CancelToken) :
-    Except Kernel.Exception Kernel.Environment := by
-  first
-  | exact env.addDeclCore (maxHeartbeats := 0) (maxRecDepth := 100000) declaration (some cancel)
-  | exact env.addDeclCore (maxHeartbeats := 0) declaration (some cancel)
-
 /-- Whether Lean compiles and runs the value of every setting of a tactic. Later only `linarith` does, for its `config`. -/
 def compilesEverySetting : Bool := Lean.version.major == 4 && Lean.version.minor ≤ 30
 

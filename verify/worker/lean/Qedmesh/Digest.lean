@@ -27,7 +27,8 @@ private def eraseIn (env : Environment) (declaration : Declaration) : IO Declara
   if (env.getModuleIdxFor? name).isSome then erasedImports.modify (·.insert name erased)
   return erased
 
-private def isCovered (env : Environment) (isProject : Name → Bool) (name : Name) : Bool :=
+/-- Whether a constant is the project's own. -/
+def isCovered (env : Environment) (isProject : Name → Bool) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).all fun index => isProject env.header.modules[index.toNat]!.module
 
 /-- The project's definitions that a statement rests on. -/

@@ -226,4 +226,10 @@ def check (env : Environment) (stx : Syntax) (unwanted : List SyntaxNodeKind := 
     throw { reason := s!"{what} is not known to be safe in a proof from others, so it was not run", undecided := true }
   return state.toFindings
 
+/-- What a proof in a hole must not have. It must leave nothing behind that later commands can see, for that could change
+what they state. An attribute would, and so would the name that `let rec` declares: `t.symm` then no longer means `Eq.symm t`. -/
+def unwantedInProof : List SyntaxNodeKind := [``Parser.Term.letRecDecl, ``Parser.Term.attributes]
+
+def isInertProof (env : Environment) (stx : Syntax) : Bool := (check env stx unwantedInProof).isOk
+
 end Qedmesh.Inert

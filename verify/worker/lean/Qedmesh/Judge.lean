@@ -1,6 +1,5 @@
 import Qedmesh.Axioms
 import Qedmesh.Certificate.Read
-import Qedmesh.Compat
 import Qedmesh.Counterexample
 import Qedmesh.Recall
 import Qedmesh.Shape
@@ -35,6 +34,8 @@ private structure Context where
   memory? : Option (IO.Ref Recall.Memory)
   /-- Set if this kernel lacks the fixes of Lean 4.33.1, and the proof's author could declare types. -/
   flawed : Bool
+  /-- The kernel's limits. -/
+  options : Options
   cancel : IO.CancelToken
 
 private abbrev JudgeM := ReaderT Context (EIO Refusal)
@@ -90,8 +91,12 @@ private def refusalOf (subject : String) : Kernel.Exception → Refusal
     then .wrong s!"the kernel finds {subject} ill-typed"
     else .undecided "the kernel stopped for a reason that this qedmesh does not know"
 
+/-- Limits that leave it to Go to stop the kernel. -/
+private def unlimited : Options := maxRecDepth.set (maxHeartbeats.set {} 0) 100000
+
 private def add (subject : String) (env : Kernel.Environment) (declaration : Declaration) : JudgeM Kernel.Environment := do
-  ofExcept ((addToKernel env declaration (← read).cancel).mapError (refusalOf subject))
+  let { options, cancel, .. } ← read
+  ofExcept ((env.addDecl options declaration cancel).mapError (refusalOf subject))
 
 /-- A flawed kernel is trusted with the goal's types, but only with the plain ones of a proof. -/
 private def addOwn (subject : String) (root : Name) (env : Kernel.Environment) (declaration : Declaration) :
@@ -174,6 +179,8 @@ private structure Request where
   foreign? : Option Bool
   /-- Set if other cases will declare much the same. -/
   recall? : Option Bool
+  /-- Set if the elaborator has left the kernel's work to the judge, which then keeps to Lean's default limits. -/
+  spared? : Option Bool
   flawed : Bool
   deriving FromJson
 
@@ -185,7 +192,7 @@ private def counterexample (env : Kernel.Environment) (statement refutation : Ex
   if names.isEmpty then return ""
   let some found := Counterexample.instance? statement refutation | return ""
   let instance_ := .thmDecl { name := `_instance, levelParams := [], type := found.claim, value := found.refutation }
-  unless (addToKernel env instance_ (← read).cancel).isOk do return ""
+  unless (env.addDecl unlimited instance_ (← read).cancel).isOk do return ""
   return (← (Counterexample.describe env names statement found.values).toBaseIO).toOption.getD ""
 
 /-- Returns the counterexample of a refutation. -/
@@ -232,7 +239,9 @@ def serve (base : Environment) : IO Handler := do
     -- What passes on the strength of a given has not passed for any other case.
     let memory? := if request.recall? == some true && request.given?.isNone then some memory else none
     memory?.forM (·.modify (·.admit (request.goal.bytes.size + request.proof.bytes.size)))
-    match ← (judge request { imports := base.toKernelEnv, moduleOf, named, audited, lastGoal, memory?, flawed := request.flawed, cancel }).toBaseIO with
+    let options := if request.spared? == some true then {} else unlimited
+    let context : Context := { imports := base.toKernelEnv, moduleOf, named, audited, lastGoal, memory?, flawed := request.flawed, options, cancel }
+    match ← (judge request context).toBaseIO with
     | .ok counterexample => return { verdict := "accept", counterexample }
     | .error (.wrong reason) => return { verdict := "reject", reason }
     | .error (.undecided reason) => return { verdict := "undecided", reason, needsSource := reason == needsSource }

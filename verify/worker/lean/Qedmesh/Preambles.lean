@@ -70,14 +70,10 @@ def enter (preambles : Preambles) (source : Source) (start : Frontend.State) (li
   let { parser, command, .. } := points.back?.getD root
   ({ start with parser, command }, { preambles with trails := { text, points } :: preambles.trails })
 
-/-- The command's own text, without the space and comments after it. -/
-def commandText (state : Frontend.State) (parsed : Frontend.Parsed) : String :=
-  parsed.stx.getRange?.elim "" fun range => state.input.extract range.start range.stop
-
 /-- The same text may parse otherwise in another column. -/
 private def keyOf (preambles : Preambles) (state : Frontend.State) (parsed : Frontend.Parsed) : Option (Nat × String) := do
   let column := (state.input.fileMap.toPosition (← parsed.stx.getPos?)).column
-  return (← (← preambles.trails.head?).last?, s!"{column} {commandText state parsed}")
+  return (← (← preambles.trails.head?).last?, s!"{column} {state.textOf parsed}")
 
 /-- The state after the file's next command, if it is remembered. -/
 def after? (preambles : Preambles) (state : Frontend.State) (parsed : Frontend.Parsed) : Option Frontend.State := do

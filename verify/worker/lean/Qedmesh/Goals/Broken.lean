@@ -23,15 +23,6 @@ structure Breakage extends Span where
   message : String := ""
   deriving ToJson
 
-def Span.of (stx : Syntax) : Span :=
-  { start := (stx.getPos?.getD 0).byteIdx, stop := (stx.getTailPos?.getD 0).byteIdx }
-
-def Span.encloses (outer inner : Span) : Bool := outer.start ≤ inner.start && inner.stop ≤ outer.stop
-
-/-- `text` with `replacement` at the span. -/
-def Span.replace (span : Span) (text replacement : String) : String :=
-  String.Pos.Raw.extract text 0 ⟨span.start⟩ ++ replacement ++ String.Pos.Raw.extract text ⟨span.stop⟩ text.rawEndPos
-
 private partial def nodesOf (kinds : List SyntaxNodeKind) (stx : Syntax) : Array Syntax :=
   (if kinds.contains stx.getKind then #[stx] else #[]) ++ stx.getArgs.flatMap (nodesOf kinds)
 
@@ -90,7 +81,7 @@ private def Span.ownStop (span : Span) (text : String) (column : Nat) : Nat :=
   let isFiller (line : String) : Bool := line.trimAscii.isEmpty || isOuter line && starts line ["--"]
   let lines := (String.Pos.Raw.extract text ⟨span.start⟩ ⟨span.stop⟩).splitOn "\n"
   -- Older versions of Lean took tactics with no indentation. Those end at a blank line or at a declaration.
-  let isUnindented := lines.head!.trimAscii.toString == "by" && lines[1]?.any isOuter
+  let isUnindented := lines.head!.trimAscii.toString == "by" && (lines.tail.find? (!isFiller ·)).any isOuter
   let isOwn (line : String) : Bool :=
     if isUnindented then !line.trimAscii.isEmpty && (!isOuter line || !line.contains ":=" || starts line ["have ", "let ", "obtain "])
     else isFiller line || !isOuter line || starts line ["|"]
@@ -129,7 +120,8 @@ private def blankIfBroken (step : Frontend.Step) (holes : Array Placed) (cancel 
   let some first := errors[0]? | return { step, holes }
   let state := step.before
   let (file, parsed) := (state.input.fileMap, state.parse)
-  let offset (error : Message) : Nat := (file.ofPosition error.pos).byteIdx
+  -- An error may lie above all of this, as that of a `variable` which no longer elaborates.
+  let offset (error : Message) : Nat := (file.ofPosition error.pos).byteIdx.max state.parser.pos.byteIdx
   let blame (error : Message) (breakage : Breakage) : IO Breakage :=
     return { breakage with blamed := offset error, message := ← error.data.toString }
   let skipped (span : Span) (error : Message) : IO Outcome := return {

@@ -1,5 +1,6 @@
 import Qedmesh.Goals.About
 import Qedmesh.Goals.Broken
+import Qedmesh.Goals.Try
 import Qedmesh.Goals.Uses
 
 /-!
@@ -117,8 +118,7 @@ private def reliancesOfFinished (above unfilled filled : Environment) : MetaM (L
   ((used filled).toList.filter fun name => above.contains name && !inRest.contains name).flatMapM (Taints.reliances taints)
 
 private def Placed.gap? (placed : Placed) : IO (Option Gap) := do
-  let provable ← placed.hole.sites.allM fun site => site.run do
-    return (← isProp (← site.goal.getType)) && !(← closeGoal site.goal).hasExprMVar
+  let provable ← placed.hole.sites.allM fun site => site.run (standsAlone site.goal)
   return if provable then some { placed.hole with start := placed.hole.start, stop := placed.hole.stop } else none
 
 /-- Runs the hole's command with the draft in it. It also returns the draft's own holes, for a search. -/
@@ -162,17 +162,17 @@ structure SimilarName where
   written : String
   deriving ToJson
 
-private def wordsOf (name : Name) : List String :=
+private def lowercaseWords (name : Name) : List String :=
   (name.components.flatMap fun part => (part.toString (escape := false)).toLower.splitOn "_").eraseDups
 
 /-- The finished declarations in scope whose names share the most words with `name`. -/
 def Placed.similarNames (placed : Placed) (name : Name) : IO (Array SimilarName) := do
-  let (site, wanted) := (← placed.site, wordsOf name)
+  let (site, wanted) := (← placed.site, lowercaseWords name)
   let stems := (name.components.getLastD name |>.toString (escape := false)).splitOn "_" |>.filter (·.length > 1)
   let score (scored : Array (Nat × Name)) (other : Name) (_ : ConstantInfo) : Array (Nat × Name) := Id.run do
     let .str _ last := other | return scored
     if 2 * stems.countP (last.contains ·) + 1 < stems.length.max 2 || (privateToUserName other).isInternalDetail then return scored
-    let words := wordsOf (privateToUserName other)
+    let words := lowercaseWords (privateToUserName other)
     return scored.push (1000 * wanted.countP words.contains / (wanted.length + words.length), other)
   let scored := site.context.env.constants.fold score #[]
   let best := (scored.qsort fun a b => a.1 > b.1 || a.1 == b.1 && a.2.lt b.2).take 60

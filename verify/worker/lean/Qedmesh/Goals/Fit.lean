@@ -12,6 +12,15 @@ structure Span where
   stop : Nat
   deriving ToJson, BEq
 
+def Span.of (stx : Syntax) : Span :=
+  { start := (stx.getPos?.getD 0).byteIdx, stop := (stx.getTailPos?.getD 0).byteIdx }
+
+def Span.encloses (outer inner : Span) : Bool := outer.start ≤ inner.start && inner.stop ≤ outer.stop
+
+/-- `text` with `replacement` at the span. -/
+def Span.replace (span : Span) (text replacement : String) : String :=
+  String.Pos.Raw.extract text 0 ⟨span.start⟩ ++ replacement ++ String.Pos.Raw.extract text ⟨span.stop⟩ text.rawEndPos
+
 def Span.contains (span : Span) (position : String.Pos.Raw) : Bool :=
   span.start ≤ position.byteIdx && position.byteIdx < span.stop
 

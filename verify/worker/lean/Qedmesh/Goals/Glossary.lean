@@ -1,4 +1,5 @@
 import Qedmesh.Goals.About
+import Qedmesh.Goals.Symbols
 
 /-! The imported definitions that a goal mentions, for a reader who sees only its file. -/
 
@@ -12,11 +13,6 @@ private def isUnfamiliar (env : Environment) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).any fun index =>
     ![`Init, `Std, `Lean, `Batteries, `Mathlib].contains env.header.modules[index.toNat]!.module.getRoot
 
-/-- A definition's body as it was written, before its recursion was compiled away. -/
-private def writtenBody (env : Environment) (info : DefinitionVal) : Expr :=
-  ((Elab.Structural.eqnInfoExt.find? env info.name).map (·.value)
-    <|> (Elab.WF.eqnInfoExt.find? env info.name).map (·.value)).getD info.value
-
 private def signature (name : Name) : MetaM String := return toString (← PrettyPrinter.ppSignature name).fmt
 
 /-- The entry for a definition or a type, and the terms that it shows. -/
@@ -24,7 +20,7 @@ private def entry? (name : Name) : MetaM (Option (String × Array Expr)) := do
   match ← getConstInfo name with
   | .defnInfo info =>
     if (← isMatcher name) || (← getEnv).isProjectionFn name || name.isInternalDetail then return none
-    let body := writtenBody (← getEnv) info
+    let body := definitionOf (← getEnv) info
     return some (s!"def {name} : {← ppExpr info.type} :=\n  {← ppExpr body}", #[info.type, body])
   | .inductInfo info =>
     let arms ← info.ctors.mapM fun ctor => return s!"\n  | {← signature ctor}"

@@ -1,4 +1,3 @@
-import Qedmesh.Goals.Broken
 import Qedmesh.Goals.Place
 import Qedmesh.Inert.Changes
 
@@ -13,14 +12,10 @@ private def asTactics (term : Syntax) : Syntax :=
 
 /-- Fits the cases of a theorem that has no `:=`, whose stand-in is `:= sorry`. It returns them as a function. -/
 private def Placed.fitCases? (placed : Placed) (layout : Layout) : Option (Fitted × Syntax) := do
-  let { hole, step } := placed
-  let span : Span := { start := layout.start, stop := layout.start + layout.text.utf8ByteSize }
-  let state := step.before.withText (Span.replace { span with stop := hole.stop } step.before.input.fileMap.source layout.text)
-  let parsed := state.parse
-  guard (!parsed.messages.hasErrors && parsed.parser.pos.byteIdx + hole.stop == step.after.parser.pos.byteIdx + span.stop)
+  let { state, parsed, span } ← placed.splice? layout
   let isValue (stx : Syntax) := stx.isOfKind ``Parser.Command.declValEqns && Span.of stx[0][0] == span
   let value ← parsed.stx.find? isValue
-  let blank ← step.stx.find? fun stx => stx.isOfKind ``Parser.Command.declValSimple && (Span.of stx).start == span.start
+  let blank ← placed.step.stx.find? fun stx => stx.isOfKind ``Parser.Command.declValSimple && (Span.of stx).start == span.start
   guard (value[0][1].structEq blank[2] && value[0][2].structEq blank[3])
   let cases := value[0][0]
   let function := Unhygienic.run (withRef cases `(@fun $(⟨cases⟩):matchAlts))
@@ -45,11 +40,10 @@ def Placed.placeMended (placed : Placed) (request : PlaceRequest) (original : St
   PlaceM.answer do
     let some layout := request.layouts[0]? | object "no layout fits"
     let some (fitted, proof) := placed.fitProof? layout | object "the source does not stay inside its hole"
-    let unwanted := [``Parser.Term.letRecDecl, ``Parser.Term.attributes]
     match placed.fitProof? { layout with text := original } with
     | none => checkInert fitted.state.env proof -- the author's text does not parse
     | some (_, authors) =>
-      if let .error { reason, undecided } := Inert.checkChanges fitted.state.env authors proof unwanted (command := fitted.parsed.stx) then
+      if let .error { reason, undecided } := Inert.checkChanges fitted.state.env authors proof Inert.unwantedInProof (command := fitted.parsed.stx) then
         throw { objection? := reason, limited := undecided }
     let { site, claim, env, .. } ← placed.solve fitted cancel
     site.certify request.goal claim env

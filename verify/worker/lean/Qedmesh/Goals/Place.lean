@@ -1,4 +1,3 @@
-import Qedmesh.Inert
 import Qedmesh.Goals.Hooks
 import Qedmesh.Goals.Try
 
@@ -19,6 +18,8 @@ structure PlaceRequest where
   /-- In order of preference. -/
   layouts : Array Layout
   goal : Certificate
+  /-- Set if the kernel's work may be left to the judge. -/
+  sparing : Bool
   deriving FromJson
 
 /-- The reply to `place`. It has either an objection or a certificate. -/
@@ -27,6 +28,8 @@ structure Placement where
   /-- Whether the objection is only a limit, of Lean's or of ours. -/
   limited : Bool := false
   certificate? : Option Certificate := none
+  /-- Whether the kernel's work was left to the judge. -/
+  spared : Bool := false
   /-- The index of the layout that fits. -/
   layout : Nat := 0
   /-- That layout's text, with its long lines broken. -/
@@ -58,28 +61,29 @@ structure Fitted where
   parsed : Frontend.Parsed
   span : Span
 
-/-- Parses the command with the layout in it. It fits if all else parses as it did. -/
+/-- Parses the command with the layout in it, if it still ends where it did. -/
+def Placed.splice? (placed : Placed) (layout : Layout) : Option Fitted := do
+  let { hole, step } := placed
+  let span : Span := { start := layout.start, stop := layout.start + layout.text.utf8ByteSize }
+  let state := step.before.withText (Span.replace { span with stop := hole.stop } step.before.input.fileMap.source layout.text)
+  let parsed := state.parse
+  guard (!parsed.messages.hasErrors && parsed.parser.pos.byteIdx + hole.stop == step.after.parser.pos.byteIdx + span.stop)
+  return { state, parsed, span }
+
+/-- A layout fits if all else parses as it did. -/
 def Placed.fit? (placed : Placed) (layout : Layout) : Option Fitted := do
   let { hole, step } := placed
-  let old := step.before.input.fileMap.source
-  let text := String.Pos.Raw.extract old 0 ⟨layout.start⟩ ++ layout.text ++ String.Pos.Raw.extract old ⟨hole.stop⟩ old.rawEndPos
-  let span : Span := { start := layout.start, stop := layout.start + layout.text.utf8ByteSize }
-  let state := step.before.withText text
-  let parsed := state.parse
-  guard !parsed.messages.hasErrors
-  guard (parsed.parser.pos.byteIdx + hole.stop == step.after.parser.pos.byteIdx + span.stop)
+  let { state, parsed, span } ← placed.splice? layout
   guard (sameOutside step.stx { start := hole.start, stop := hole.stop } parsed.stx span)
   guard (hole.kind == .tactic || ((filling span parsed.stx).toList.map (·.getRange?)).eraseDups.length == 1)
   return { state, parsed, span }
 
 def object (reason : String) : PlaceM α := throw { objection? := reason }
 
-/-- A proof must leave nothing behind that later commands can see, for that could change what they state. An
-attribute would, and so would the name that `let rec` declares: `t.symm` then no longer means `Eq.symm t`. -/
+/-- Objects to a part of a proof that is not inert. -/
 def checkInert (env : Environment) (part : Syntax) : PlaceM Unit := do
-  let attributes := [``Parser.Term.attributes]
-  if (Inert.check env part (``Parser.Term.letRecDecl :: attributes)).isOk then return
-  if let .error { reason, undecided } := Inert.check env part attributes then throw { objection? := reason, limited := undecided }
+  if Inert.isInertProof env part then return
+  if let .error { reason, undecided } := Inert.check env part [``Parser.Term.attributes] then throw { objection? := reason, limited := undecided }
   throw { objection? := "`let rec` declares a name that the rest of the project would see: use `have` and `induction`", limited := true }
 
 /-- Certifies a claim that lives in `env`, and may refer to goals with the statements `given`. -/
@@ -113,13 +117,13 @@ structure Solution where
   env : Environment
 
 /-- Elaborates the command with the proof in it. -/
-def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) : PlaceM Solution := do
+def Placed.solve (placed : Placed) (fitted : Fitted) (cancel : IO.CancelToken) (spared := false) : PlaceM Solution := do
   let { state, parsed, span } := fitted
   let some site := placed.hole.sites[0]? | object "no proof can go here"
   let solved ← IO.mkRef #[]
   let watched : Frontend.State := { state with command.env := watching state.env solved }
   let stx := if placed.hole.kind == .term then watchTerm span parsed.stx else watch span parsed.stx
-  let step ← watched.run { parsed with stx } cancel (info := true)
+  let step ← watched.run { parsed with stx } cancel (info := true) spared
   if let some error := step.messages.find? isError then
     throw { objection? := ← describeMessage error, limited := ← step.hitLimit }
   if let some name ← liftM (m := IO) (site.run (changedSignature? state.env placed.step.after.env step.after.env)) then
@@ -160,7 +164,8 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   let (fitted@{ state, span, .. }, written) := placed.wrapped chosen fitted (← hooks.get)
   -- As an error, a warning would stop the linters, and leave nothing to mend.
   let scopes := state.command.scopes.modifyHead fun scope => { scope with opts := warningAsError.set scope.opts false }
-  let solution@{ step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel
+  let spared := request.sparing && state.canSpareKernel fitted.parsed && placed.hole.isWholeProof placed.step.stx
+  let solution@{ step, site, claim, env } ← placed.solve { fitted with state.command.scopes := scopes } cancel spared
   let offset (position : Position) := state.input.fileMap.ofPosition position
   let warnings := step.messages.filter fun message => message.severity == .warning && !tellsOfSorry message
   let others := warnings.filter fun warning => !span.contains (offset warning.pos)
@@ -168,7 +173,7 @@ def Placed.place (placed : Placed) (request : PlaceRequest) (cancel : IO.CancelT
   -- Mathlib's flexible linter can be misled by how a proof is watched, so any other warning says more.
   let (doubtful, certain) := warnings.partition (·.data.hasTag (· == `linter.flexible))
   return { ← site.certify request.goal claim env with
-    layout, written
+    spared, layout, written
     notes := ← placed.notes solution request.source cancel
     steps := (← hooks.get).steps step span
     remarks := ← (← hooks.get).remarks step span cancel

@@ -35,6 +35,6 @@ def Placed.refute (negated : Placed) (request : PlaceRequest) (cancel : IO.Cance
     return (claim, ← getEnv)
   match ← solved.toBaseIO with
   | .ok (claim, env) => site.certify request.goal claim env
-  | .error error => object (toString error)
+  | .error error => throw { objection? := toString error, limited := Frontend.tellsOfLimit (toString error) }
 
 end Qedmesh.Goals

@@ -31,7 +31,7 @@ private def Run.squeeze (run : Run) (source : String) (cancel : IO.CancelToken) 
   let (some goal, some keyword) := (run.info.goalsBefore.head?, run.info.stx[0].getTailPos?) | return none
   let text := String.Pos.Raw.extract source ⟨run.span.start⟩ keyword ++ "?" ++ String.Pos.Raw.extract source keyword ⟨run.span.stop⟩
   let site : Site := { context := { run.context with mctx := run.info.mctxBefore, fileMap := .ofString text }, goal }
-  let .ok tactic := parseTactics site.context text | return none
+  let some tactic := parseInert? site.context text | return none
   let (said, _) ← site.within { heartbeats := maxHeartbeats.get site.context.options, cancel } do
     discard <| Term.TermElabM.run' (ctx := { declName? := site.context.parentDecl? }) <| Tactic.run goal (Tactic.evalTactic tactic)
     ((← Core.getMessageLog).toList.find? (·.severity == .information)).mapM (·.data.toString)
@@ -55,7 +55,7 @@ def remarksOn (step : Frontend.Step) (proof : Span) (cancel : IO.CancelToken) : 
     -- Mathlib's linter suggests a `simp only` too, but one that leaves out the arguments of the `simp`.
     unless proof.contains start && (warning || !flexible.any (·.span.start == start.byteIdx)) do continue
     let span : Span := { start := start.byteIdx, stop := stop.byteIdx }
-    let around := (runs.map (·.span)).filter fun tactic => tactic.start ≤ span.start && span.stop ≤ tactic.stop
+    let around := (runs.map (·.span)).filter (·.encloses span)
     -- A tactic comes before those inside it.
     remarks := remarks.push { span := relative span, tactic := relative (around.back?.getD span), message := ← message.data.toString, warning }
   return remarks

@@ -1,5 +1,5 @@
 import Qedmesh.Axioms
-import Qedmesh.Protocol
+import Qedmesh.Frontend
 import Qedmesh.Goals.Question
 import Qedmesh.Goals.Symbols
 import Qedmesh.Goals.Uses
@@ -87,9 +87,8 @@ private def Search.evaluate (search : Search) (site : Site) (tactics : Syntax) :
 
 private def Search.attempt (search : Search) (site : Site) (text : String) (bounds : Bounds) : IO (Outcome × Array Site) := do
   let .ok tactics := parseTactics site.context text | return ({ status := .unknown }, #[])
-  -- `grind` and `omega` have the kernel check their proofs, which doubles their time. A proof that is kept is checked
-  -- in its place, so here the kernel runs only for a tactic that asks it for the answer, as `decide +kernel` does.
-  let evaluate := withOptions (debug.skipKernelTC.set · (!text.contains "kernel")) (search.evaluate site tactics)
+  -- `grind` and `omega` have the kernel check their proofs, which doubles their time. The judge checks the one that is kept.
+  let evaluate := withOptions (debug.skipKernelTC.set · (!Frontend.asksKernel text)) (search.evaluate site tactics)
   -- An error that got out would be printed, which often takes longer than the tactic did.
   match ← site.within bounds (tryCatchRuntimeEx (some <$> evaluate) fun _ => pure none) with
   | (.ok (some (outcome, sites)), heartbeats) => return ({ outcome with heartbeats }, sites)

@@ -30,7 +30,7 @@ private def listed (hypotheses : Array Expr) : MetaM String := do
 /-- The variables of the site's context from which one of the tactics proves `False`. -/
 private def contradiction? (site : Site) (tactics : List String) (cancel : IO.CancelToken) : IO (Option FVarIdSet) :=
   tactics.findSomeM? fun text => do
-    let .ok tactic := parseTactics site.context text | return none
+    let some tactic := parseInert? site.context text | return none
     let attempt : MetaM (Option FVarIdSet) := do
       guard (← withOptions (debug.skipKernelTC.set · true) (site.step tactic)).isEmpty -- a note is no verdict
       let proof ← instantiateMVars (.mvar site.goal)

@@ -77,4 +77,8 @@ def originOf (env : Environment) (name : Name) : Origin := (env.getModuleIdxFor?
 /-- Whether a library declares `name`. Libraries come with the `simp` and `grind` lemmas that their definitions need. -/
 def isStock (env : Environment) (name : Name) : Bool := originOf env name != .project
 
+/-- A definition as its author wrote it, with plain recursive calls. -/
+def definitionOf (env : Environment) (info : DefinitionVal) : Expr :=
+  ((Elab.Structural.eqnInfoExt.find? env info.name).map (·.value) <|> (Elab.WF.eqnInfoExt.find? env info.name).map (·.value)).getD info.value
+
 end Qedmesh.Goals

@@ -1,3 +1,4 @@
+import Qedmesh.Inert
 import Qedmesh.Goals.Site
 
 /-! Runs one tactic on one goal. What to run is the caller's choice. -/
@@ -14,6 +15,10 @@ def parseTactics (context : ContextInfo) (text : String) : Except String Syntax 
   if !state.allErrors.isEmpty then .error (state.toErrorMsg input)
   else if input.atEnd state.pos then .ok state.stxStack.back
   else .error ((state.mkError "end of the proof").toErrorMsg input)
+
+/-- Parses a piece of someone's proof, if it is inert by itself. What was a comment or a string in the whole may be code here. -/
+def parseInert? (context : ContextInfo) (text : String) : Option Syntax :=
+  (parseTactics context text).toOption.filter (Inert.isInertProof context.env)
 
 /-- What bounds one piece of work. -/
 structure Bounds where
@@ -39,8 +44,13 @@ def Site.within (site : Site) (bounds : Bounds) (action : MetaM α) : IO (Except
   return (result, ((← IO.getNumHeartbeats) - before) / 1000)
 
 /-- A later step treats each subgoal alone, which is sound only for independent propositions. -/
-private def standsAlone (goal : MVarId) : MetaM Bool := goal.withContext do
+def standsAlone (goal : MVarId) : MetaM Bool := goal.withContext do
   return (← isProp (← goal.getType)) && !(← closeGoal goal).hasExprMVar
+
+/-- Whether a proof calls the declaration that it is in. -/
+def recurses (proof : Expr) : MetaM Bool := do
+  let locals ← getLCtx
+  return proof.hasAnyFVar fun id => (locals.find? id).any (·.isAuxDecl)
 
 /-- Runs tactics on the site's goal, and returns the goals that they leave. It throws unless they
 made an honest step: no error, no `sorry`, no unknown but those goals, and no call of the declaration itself. -/
@@ -48,10 +58,8 @@ def Site.step (site : Site) (tactics : Syntax) : MetaM (Array Site) := do
   let goals ← Term.TermElabM.run' (ctx := { declName? := site.context.parentDecl?, errToSorry := false }) do
     Term.withSynthesize <| Tactic.run site.goal <| Tactic.withoutRecover <| Tactic.evalTactic tactics
   let proof ← instantiateMVars (.mvar site.goal)
-  let locals ← getLCtx
-  let recurses := proof.hasAnyFVar fun id => (locals.find? id).any (·.isAuxDecl)
   let unknowns := (← getMVarsNoDelayed proof).any (!goals.contains ·)
-  if (← Core.getMessageLog).hasErrors || proof.hasSorry || recurses || unknowns || !(← goals.allM standsAlone) then failure
+  if (← Core.getMessageLog).hasErrors || proof.hasSorry || (← recurses proof) || unknowns || !(← goals.allM standsAlone) then failure
   let context := { site.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen }
   return goals.toArray.map ({ context, goal := · })
 

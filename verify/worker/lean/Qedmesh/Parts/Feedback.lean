@@ -40,7 +40,7 @@ private def markHoles (tactics : Syntax) : CoreM Syntax :=
 private def runSteps (goal : MVarId) (tactics : Syntax) (source : String) : TermElabM (List MVarId) := do
   let steps := if tactics[0].isOfKind ``Parser.Tactic.tacticSeq1Indented then tactics[0][0].getSepArgs else #[tactics]
   -- The judge checks the proof, so the kernel runs here only for a tactic that asks it for the answer.
-  withOptions (debug.skipKernelTC.set · (!source.contains "kernel")) <| Tactic.run goal do
+  withOptions (debug.skipKernelTC.set · (!Frontend.asksKernel source)) <| Tactic.run goal do
     for step in steps do
       let saved ← Tactic.saveState
       let failed (error : Exception) : TacticM Bool := do
@@ -69,13 +69,13 @@ private def Site.feedback (site : Site) (tactics : Syntax) (request : TryRequest
       else if message.severity != .error then feedback := { feedback with messages := feedback.messages.push placed }
       else feedback := { feedback with
         errors := feedback.errors.push placed
-        limited := feedback.limited || message.data.hasTag [`runtime.maxHeartbeats, `runtime.maxRecDepth].contains }
+        -- Running out of rounds is how `grind` usually fails, and the goal that it leaves can still be searched.
+        limited := feedback.limited || Frontend.tellsOfLimit (text.splitOn "\n[grind] ").head! }
     let shown ← withCurrHeartbeats (left.mapM (toString <$> ppGoal ·))
     feedback := { feedback with goals := feedback.goals ++ shown }
-    let (proof, locals) := (← instantiateMVars (.mvar site.goal), ← getLCtx)
-    let recurses := proof.hasAnyFVar fun id => (locals.find? id).any (·.isAuxDecl)
+    let recursive ← recurses (← instantiateMVars (.mvar site.goal))
     let solved : Site := { site with context := { site.context with env := ← getEnv, mctx := ← getMCtx, ngen := ← getNGen } }
-    return (feedback, if feedback.goals.isEmpty && feedback.errors.isEmpty && !recurses then some solved else none)
+    return (feedback, if feedback.goals.isEmpty && feedback.errors.isEmpty && !recursive then some solved else none)
   let some solved := solved? | return feedback
   let (claim, env) ← solved.claim solved.context.env
   return { feedback with placement? := ← PlaceM.answer (solved.certify request.goal claim env) }

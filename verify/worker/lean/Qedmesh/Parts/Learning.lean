@@ -98,7 +98,7 @@ private def stepsOf (command : Frontend.Step) (span : Span) : Array Step :=
   let terms := (proofTerms command.stx).filter (!·.isOfKind ``Parser.Term.byTactic)
   let isTactic (stx : Syntax) := stx.isOfKind ``Parser.Tactic.tacticSeq ||
     ((Parser.parserExtension.getState env).categories.find? `tactic).any (·.kinds.contains stx.getKind)
-  let isInert (stx : Syntax) := (Inert.check env stx [``Parser.Term.letRecDecl, ``Parser.Term.attributes]).isOk
+  let isInert := Inert.isInertProof env
   let values := nodesWhere (·.isOfKind ``Parser.Command.declValSimple) command.stx
   let allInert := !values.isEmpty && values.all isInert || !terms.isEmpty && terms.all isInert
   let step? (context : ContextInfo) (info : Info) : Option Step := do

@@ -29,14 +29,11 @@ structure Catalog where
 private def maxImported : Nat := 10000
 private def maxRelated : Nat := 500
 
-private def isOwn (env : Environment) (isProject : Name → Bool) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).all fun index => isProject env.header.modules[index.toNat]!.module
-
 /-- How much a symbol tells about a statement, from 0 for logic to 5 for a function of the project's. -/
 private def weight (env : Environment) (isProject : Name → Bool) (name : Name) : Nat :=
   let result := (env.find? name).map (·.type.getForallBody)
   let isType := result.any fun sort => sort.isSort && !sort.isProp
-  if isOwn env isProject name then (if isType then 4 else 5)
+  if Digest.isCovered env isProject name then (if isType then 4 else 5)
   else if isType || [``Eq, ``Ne, ``HEq, ``Iff, ``And, ``Or, ``Not, ``Exists, ``True, ``False, ``ite, ``OfNat.ofNat].contains name then 0
   else if [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].contains name then 1
   else if env.contains name.getPrefix && isClass env name.getPrefix then 2 -- an operator
@@ -82,7 +79,7 @@ def Catalog.imported (env : Environment) (isProject : Name → Bool) : IO Catalo
 private partial def unfold (env : Environment) (isProject : Name → Bool) (name : Name) (found : NameSet) : NameSet :=
   if found.contains name then found else
   let found := found.insert name
-  match guard (isOwn env isProject name) *> env.find? name with
+  match guard (Digest.isCovered env isProject name) *> env.find? name with
   | some (.defnInfo definition) => definition.value.foldConsts found (unfold env isProject)
   | _ => found
 

@@ -129,10 +129,6 @@ where
     | .mdata _ inner => write inner
     | .fvar _ | .mvar _ => addNode #[9]
 
-/-- A definition as its author wrote it, with plain recursive calls. -/
-def definitionOf (env : Environment) (info : DefinitionVal) : Expr :=
-  ((Elab.Structural.eqnInfoExt.find? env info.name).map (·.value) <|> (Elab.WF.eqnInfoExt.find? env info.name).map (·.value)).getD info.value
-
 private def binders : Expr → List (Expr × BinderInfo)
   | .forallE _ domain body info => (domain, info) :: binders body
   | _ => []
