@@ -14,10 +14,12 @@ import (
 const Mechanism = "sandbox-exec"
 
 var systemPaths = slices.Concat([]string{
-	"/usr", "/bin", "/System/Library", "/System/Volumes/Preboot/Cryptexes", "/nix/store",
+	"/usr/bin", "/usr/lib", "/usr/libexec", "/usr/share", "/bin",
+	"/System/Library", "/System/Volumes/Preboot/Cryptexes", "/nix/store",
 	"/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select", "/dev/urandom", "/dev/random", "/dev/zero",
-	// Homebrew on Apple silicon, and MacPorts. Their etc and var are the user's.
-	"/opt/homebrew/Cellar", "/opt/local/bin", "/opt/local/lib", "/opt/local/libexec",
+	// Homebrew and MacPorts. Their etc and var are the user's.
+	"/opt/homebrew/Cellar", "/usr/local/Cellar", "/usr/local/bin", "/usr/local/lib", "/usr/local/libexec", "/usr/local/git",
+	"/opt/local/bin", "/opt/local/lib", "/opt/local/libexec",
 	// The command line tools, and the record that Xcode's licence was accepted.
 	"/Library/Developer", "/Library/Apple", "/Library/Preferences/com.apple.dt.Xcode.plist",
 }, selectedXcode())
