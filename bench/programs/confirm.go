@@ -6,15 +6,12 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/bench/axioms"
 	"github.com/qedmesh/qedmesh/bench/must"
 	"github.com/qedmesh/qedmesh/verify/toolchain"
 )
 
-var (
-	hole = regexp.MustCompile(`(?m)^ +sorry *$`)
-	// standardAxioms matches a report of no axioms but Lean's three.
-	standardAxioms = regexp.MustCompile(`does not depend on any axioms|depends on axioms: \[((propext|Classical\.choice|Quot\.sound)[,\s]*)+\]`)
-)
+var hole = regexp.MustCompile(`(?m)^ +sorry *$`)
 
 // settled returns the problem's file with its proof or its refutation, and a question for the axioms of that.
 func (p *problem) settled() string {
@@ -41,6 +38,6 @@ func confirm(ctx context.Context, all []*problem) {
 		_, report, _ := strings.Cut(string(said), "info: "+p.path()+":")
 		report, _, _ = strings.Cut(report, "]\n")
 		report, _, _ = strings.Cut(report, "info: ")
-		p.confirmed = standardAxioms.MatchString(report+"]") && !strings.Contains(string(said), "error: "+p.path()+":")
+		p.confirmed = axioms.Standard.MatchString(report+"]") && !strings.Contains(string(said), "error: "+p.path()+":")
 	}
 }

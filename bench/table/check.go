@@ -66,7 +66,7 @@ func (b *bench) checking(ctx context.Context) {
 	whole, trusting := b.checkInREPLs(ctx, "", files), b.checkInREPLs(ctx, preamble, theorems)
 	b.add(
 		faster(work, ours.wall, fmt.Sprintf("two warm REPLs, from %d of the files", len(files)), whole*wholeFileEvery, 2),
-		faster(work, ours.wall, "two warm REPLs that hold the preamble, and compare no statement", trusting, 0))
+		faster(work, ours.wall, "two warm REPLs that hold the preamble, and compare no statement", trusting, 1))
 }
 
 // checkInREPLs shares proofs among REPLs that have loaded what comes before them.

@@ -6,10 +6,10 @@ import (
 	"log"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/qedmesh/qedmesh/bench/axioms"
 	"github.com/qedmesh/qedmesh/bench/must"
 )
 
@@ -39,9 +39,6 @@ func (b *bench) provingAtLength(ctx context.Context) {
 	}
 }
 
-// standardAxioms matches a report of no axioms but Lean's three.
-var standardAxioms = regexp.MustCompile(`does not depend on any axioms|depends on axioms: \[((propext|Classical\.choice|Quot\.sound)[,\s]*)+\]`)
-
 // confirm applies and builds the proofs, and counts the goals that then rest on standard axioms only.
 func (u user) confirm(ctx context.Context, goals []string) int {
 	u.do(ctx, "apply")
@@ -60,5 +57,5 @@ func (u user) confirm(ctx context.Context, goals []string) int {
 	audit := u.command(ctx, u.project, u.lean.Bin("lake"), "env", "lean", "--stdin")
 	audit.Stdin = strings.NewReader(strings.Join(append(slices.Compact(imports), questions...), "\n"))
 	reports, _ := finish(audit)
-	return len(standardAxioms.FindAll(reports, -1))
+	return len(axioms.Standard.FindAll(reports, -1))
 }

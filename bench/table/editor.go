@@ -40,10 +40,10 @@ var edits = []edit{
 	{"exact Nat.le_trans (by rw [seq3_eq]; omega) (Nat.le_add_right _ _)", true},
 }
 
-// longFile is 2,000 lines of definitions and proofs, then so many easy goals, and last the goal `target`.
-func longFile(goals int) string {
+// agentsFile has ten lines of definitions and proofs for each family, then so many easy goals, and last the goal `target`.
+func agentsFile(families, goals int) string {
 	var text strings.Builder
-	text.WriteString(sharedPreamble(longFamilies))
+	text.WriteString(sharedPreamble(families))
 	for i := range goals {
 		fmt.Fprintf(&text, "theorem easy%d (a b : Nat) (h : a ≤ b) : a < b + %d := by\n  sorry\n\n", i, i+1)
 	}
@@ -59,7 +59,7 @@ func (b *bench) newBuiltUser(ctx context.Context, text string) user {
 
 // editing measures `try` and `prove` at the end of a long file that is built, with a node running.
 func (b *bench) editing(ctx context.Context) {
-	text := longFile(3*easyGoals + 1)
+	text := agentsFile(longFamilies, 3*easyGoals+1)
 	u := b.newBuiltUser(ctx, text)
 	idle := u.start(ctx, "run", "--goal", "None:*", "--no-lan")
 	defer idle.stop()

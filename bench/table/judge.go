@@ -62,7 +62,7 @@ func (b *bench) judging(ctx context.Context) {
 		})
 	}
 	for _, r := range rivals {
-		b.add(faster(fmt.Sprintf("Judging a peer's proof, median of %d", len(r.ours)), median(r.ours), r.name, median(r.theirs), r.target))
+		b.add(faster(fmt.Sprintf("Replaying a peer's certificate, median of %d", len(r.ours)), median(r.ours), r.name, median(r.theirs), r.target))
 	}
 
 	before := peer.Usage().Memory

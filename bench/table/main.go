@@ -46,6 +46,7 @@ var sections = []section{
 	{"start", (*bench).starting},
 	{"editor", (*bench).editing},
 	{"agents", (*bench).agentsMemory},
+	{"crowd", (*bench).manyAgents},
 	{"pair", (*bench).pairing},
 	{"hard", (*bench).pairingOnHardGoals},
 	{"apply", (*bench).applying},

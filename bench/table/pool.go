@@ -12,6 +12,9 @@ import (
 
 var stockTactics = []string{"rfl", "omega", "simp", "decide", "grind"}
 
+// poolTarget is how many of the pool's 419 goals are to be proved in the REPL's time.
+const poolTarget = 300
+
 // provingInFixedTime gives a node the CPU time that a REPL takes to try the stock tactics on each goal.
 func (b *bench) provingInFixedTime(ctx context.Context) {
 	if b.pool == "" || b.repl == "" {
@@ -31,7 +34,8 @@ func (b *bench) provingInFixedTime(ctx context.Context) {
 	b.add(row{
 		work: fmt.Sprintf("Goals of %d proved in %s of CPU", len(goals), brief(limit)),
 		ours: fmt.Sprint(ours), against: fmt.Sprintf("a warm REPL with the stock tactics: %d", theirs),
-	}.atLeast(float64(ours)/float64(theirs), 4))
+		result: times(float64(ours) / float64(theirs)), target: fmt.Sprint(poolTarget, " goals"), met: ours >= poolTarget,
+	})
 }
 
 func filesOf(goals []listing) []string {
