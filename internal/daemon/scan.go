@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -13,11 +14,18 @@ import (
 // scanInterval is how often a small project is read again.
 const scanInterval = 2 * time.Second
 
-// pauseAfter returns how long to wait after a scan that found no change. Scans take 0.2% of a core,
-// or up to 1% in a project so large that edits would otherwise be noticed late.
-func pauseAfter(scan time.Duration) time.Duration {
-	const longest = 10 * time.Second
-	return max(scanInterval, min(500*scan, longest), 100*scan)
+// pace spaces out the looks at a project's files that find no change. They take 0.2% of a core, or up to 1% in a project
+// so large that edits would otherwise be noticed late.
+type pace struct {
+	// quickest is what it takes only to look. A look that ran Lean, or met a busy machine, says nothing of that.
+	quickest time.Duration
+}
+
+// pauseAfter returns how long to wait after such a look.
+func (p *pace) pauseAfter(look time.Duration) time.Duration {
+	const usual, longest = 10 * time.Second, time.Minute
+	p.quickest = min(look, cmp.Or(p.quickest, look))
+	return max(scanInterval, min(500*p.quickest, usual), min(100*p.quickest, longest))
 }
 
 // scanner is the state of the goroutine that reads the project.
@@ -81,6 +89,7 @@ func (d *Daemon) scan(ctx context.Context) error {
 		return nil
 	}
 	var lastWarning string
+	var scans pace
 	for pause := scanInterval; ; {
 		request := make(chan struct{})
 		select {
@@ -93,8 +102,8 @@ func (d *Daemon) scan(ctx context.Context) error {
 		changed, err := d.scanOnce(ctx)
 		close(request)
 		pause = scanInterval
-		if !changed {
-			pause = pauseAfter(time.Since(started))
+		if !changed && d.scanner.outdated.empty() {
+			pause = scans.pauseAfter(time.Since(started))
 		}
 		switch {
 		case err == nil:

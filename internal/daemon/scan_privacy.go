@@ -23,6 +23,7 @@ type privacyFilter struct {
 	ignored   repository.Ignored
 	atStart   time.Time // when start's list was made; zero after the first scan
 	nextCheck time.Time
+	listings  pace
 	replaced  chan error // gets the error that stops the node
 
 	// These are about the scan under way.
@@ -108,7 +109,7 @@ func (d *Daemon) listIgnored(ctx context.Context) {
 			if !maps.Equal(ignored, f.ignored) {
 				d.post(node.IgnoredFiles{Has: ignored.Has})
 			}
-			f.ignored, f.ignoredListed, f.nextCheck = ignored, true, time.Now().Add(max(ignoredInterval, pauseAfter(time.Since(started))))
+			f.ignored, f.ignoredListed, f.nextCheck = ignored, true, time.Now().Add(max(ignoredInterval, f.listings.pauseAfter(time.Since(started))))
 			return
 		}
 		if !warned && ctx.Err() == nil {
