@@ -120,7 +120,7 @@ func TestSharedPreambleIsElaboratedOnce(t *testing.T) {
 	const statement = "theorem step (a b : Nat) (h : a < b) : 2 * a + 1 < 2 * b := by omega\ntheorem target : 3 < 4 := "
 	r := request(statement+"sorry", statement+"step 1 2 (by decide)")
 	requireVerdict(t, verify.Accept, "", verdictOn(t, c, r.Goal.Text, r.Proof.Text))
-	require.NoError(t, c.elaborate(t.Context(), r, false, func(e *elaboration) error {
+	require.NoError(t, c.elaborate(t.Context(), r, func(e *elaboration) error {
 		abridged, err := e.export(t.Context(), true)
 		require.NoError(t, err)
 		whole, err := e.export(t.Context(), false)
@@ -131,8 +131,8 @@ func TestSharedPreambleIsElaboratedOnce(t *testing.T) {
 			require.NoError(t, err)
 			requireVerdict(t, want, "", ruling.Verdict)
 		}
-		ruling, err := New(singleWorkers(t), nil, DefaultTimeout).judge(t.Context(), e)
-		requireVerdict(t, verify.Accept, "", ruling.Verdict)
+		verdict, err := New(singleWorkers(t), nil, DefaultTimeout).judge(t.Context(), e)
+		requireVerdict(t, verify.Accept, "", verdict)
 		return err
 	}))
 }

@@ -66,16 +66,10 @@ func (d earlyVerdict) Error() string { return d.Reason }
 // Check returns the verdict on a request. Whatever is wrong with the proof is a
 // verdict; what is wrong with the goal is a usage error.
 func (c *Checker) Check(ctx context.Context, request Request) (verdict verify.Verdict, err error) {
-	var again bool
-	judge := func(e *elaboration) error {
-		ruling, err := c.judge(ctx, e)
-		verdict, again = ruling.Verdict, ruling.NeedsKernel
+	err = c.elaborate(ctx, request, func(e *elaboration) (err error) {
+		verdict, err = c.judge(ctx, e)
 		return err
-	}
-	err = c.elaborate(ctx, request, true, judge)
-	if again && err == nil {
-		err = c.elaborate(ctx, request, false, judge)
-	}
+	})
 	if early, ok := errors.AsType[earlyVerdict](err); ok {
 		return verify.Verdict(early), nil
 	} else if err != nil {
@@ -86,16 +80,14 @@ func (c *Checker) Check(ctx context.Context, request Request) (verdict verify.Ve
 
 // judge has the judge check the proof's certificate. It first sends one without the proofs of lemmas accepted before. This
 // judge may not remember those, so a rejection is retried with the whole certificate.
-func (c *Checker) judge(ctx context.Context, e *elaboration) (worker.Ruling, error) {
+func (c *Checker) judge(ctx context.Context, e *elaboration) (verify.Verdict, error) {
 	var ruling worker.Ruling
 	var offered []byte
 	offer := func(abridged bool) error {
 		proof, err := e.export(ctx, abridged)
 		if err == nil && (abridged || !bytes.Equal(proof, offered)) {
 			offered = proof
-			ruling, err = c.workers.Judge(ctx, e.imports, worker.Case{
-				Goal: e.goal, Proof: proof, Recall: true, Spared: e.spared, OwnTypes: true, Limits: e.clock.limits(),
-			})
+			ruling, err = c.workers.Judge(ctx, e.imports, worker.Case{Goal: e.goal, Proof: proof, Recall: true, OwnTypes: true, Limits: e.clock.limits()})
 		}
 		return err
 	}
@@ -106,7 +98,7 @@ func (c *Checker) judge(ctx context.Context, e *elaboration) (worker.Ruling, err
 	if ruling.Outcome == verify.Accept {
 		e.noteAccepted(ctx)
 	}
-	return ruling, err
+	return ruling.Verdict, err
 }
 
 // Certificates is a request as the judge sees it.
@@ -117,7 +109,7 @@ type Certificates struct {
 
 // Certify elaborates a request's files and judges nothing, for those who test or time the judge alone.
 func (c *Checker) Certify(ctx context.Context, request Request) (certificates Certificates, err error) {
-	err = c.elaborate(ctx, request, false, func(e *elaboration) error {
+	err = c.elaborate(ctx, request, func(e *elaboration) error {
 		proof, err := e.export(ctx, false)
 		certificates = Certificates{Imports: e.imports, Goal: e.goal, Proof: proof}
 		return err

@@ -65,33 +65,6 @@ func TestLimitsAreUndecided(t *testing.T) {
 	}
 }
 
-// The kernel needs more than its default depth to compute this function, and eq_refl leaves that to it.
-const down = "def down : Nat → Nat\n  | 0 => 0\n  | n + 1 => down n + 0\n"
-
-func TestTheJudgeKeepsToTheLimitsOfTheTheoremThatItChecksAlone(t *testing.T) {
-	t.Parallel()
-	const raised, head = "set_option maxRecDepth 100000 in\n", "theorem target : down 5000 = 0 := "
-	for proof, outcome := range map[string]verify.Outcome{
-		head + "by eq_refl":          verify.Undecided,
-		raised + head + "by eq_refl": verify.Accept,
-		raised + "theorem deep : down 5000 = 0 := by eq_refl\n" + head + "deep": verify.Accept,
-	} {
-		requireVerdict(t, outcome, "", verdictOn(t, newChecker(), down+head+"sorry", down+proof))
-	}
-}
-
-func TestTheKernelSeesWhatTheJudgeDoesNot(t *testing.T) {
-	t.Parallel()
-	for _, proof := range []string{
-		trivialTarget + "(fun _ => trivial) (by decide +kernel : 1 = 2)",
-		"theorem target : True := trivial\ntheorem Other.target : 1 = 2 := by decide +kernel",
-	} {
-		requireVerdict(t, verify.Reject, "decide", verdictOn(t, newChecker(), trivialTarget+"sorry", proof))
-	}
-	const dropped = down + trivialTarget + "(fun _ => trivial) (by as_aux_lemma => eq_refl : down 5000 = 0)"
-	requireVerdict(t, verify.Undecided, "recursion", verdictOn(t, newChecker(), down+trivialTarget+"sorry", dropped))
-}
-
 func TestFilesThatStartAlikeKeepTheirOwnHeaders(t *testing.T) {
 	t.Parallel()
 	c := newChecker()

@@ -30,7 +30,6 @@ type (
 		fileRequest
 		GoalText string `json:"goalText"`
 		Inert    bool   `json:"inert"`
-		Sparing  bool   `json:"sparing"`
 	}
 	exportRequest struct {
 		Goal     []byte `json:"goal"`
@@ -41,7 +40,6 @@ type (
 		Problem     string `json:"problem"`
 		Limit       bool   `json:"limit"`
 		Unfinished  bool   `json:"unfinished"` // the theorem's statement rests on a sorry
-		Spared      bool   `json:"spared"`     // as in worker.Case
 	}
 )
 
@@ -60,12 +58,10 @@ type elaboration struct {
 	goal       []byte
 	quarantine *worker.Worker
 	clock      clock
-	spared     bool // as in worker.Case
 }
 
 // elaborate elaborates a request's two files in parallel, and calls use with the result.
-// If it is sparing, it may leave the kernel's work on the theorem to the judge.
-func (c *Checker) elaborate(ctx context.Context, request Request, sparing bool, use func(*elaboration) error) error {
+func (c *Checker) elaborate(ctx context.Context, request Request, use func(*elaboration) error) error {
 	if err := request.validate(); err != nil {
 		return err
 	}
@@ -74,15 +70,15 @@ func (c *Checker) elaborate(ctx context.Context, request Request, sparing bool, 
 		return err
 	}
 	imports.Temp = worker.MentionsTemp(request.Goal.Text)
-	err = c.elaborateWith(ctx, imports, request, sparing, use)
+	err = c.elaborateWith(ctx, imports, request, use)
 	if errors.Is(err, errNeedsTemp) {
 		imports.Temp = true
-		return c.elaborateWith(ctx, imports, request, sparing, use)
+		return c.elaborateWith(ctx, imports, request, use)
 	}
 	return err
 }
 
-func (c *Checker) elaborateWith(ctx context.Context, imports worker.Imports, request Request, sparing bool, use func(*elaboration) error) (err error) {
+func (c *Checker) elaborateWith(ctx context.Context, imports worker.Imports, request Request, use func(*elaboration) error) (err error) {
 	goal := fileRequest{imports.Setup.Source(request.Goal.Path, request.Goal.Text), request.Theorem}
 	proof := fileRequest{imports.Setup.Source(request.Proof.Path, request.Proof.Text), request.Theorem}
 	e := &elaboration{imports: imports, clock: clock{path: request.Proof.Path, timeout: c.timeout}}
@@ -98,7 +94,7 @@ func (c *Checker) elaborateWith(ctx context.Context, imports worker.Imports, req
 	e.quarantine, err = c.quarantineFor(ctx, imports, request.Proof)
 	if err == nil {
 		defer e.quarantine.Release()
-		proved, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything, sparing})
+		proved, err = e.ask(unlessGoalFails, worker.OpCheckProof, proofRequest{proof, goal.Source.Text, !c.runAnything})
 	}
 	err = cmp.Or(goalSide.Wait(), err)
 	switch {
@@ -109,7 +105,7 @@ func (c *Checker) elaborateWith(ctx context.Context, imports worker.Imports, req
 	case certified.Unfinished && proved.Unfinished:
 		return fault.Usagef("the goal is at fault: its statement rests on another sorry, which %s leaves open: fill that in too", request.Proof.Path)
 	}
-	e.goal, e.spared, e.clock.spent = certified.Certificate, proved.Spared, max(e.clock.spent, goalClock.spent)
+	e.goal, e.clock.spent = certified.Certificate, max(e.clock.spent, goalClock.spent)
 	return use(e)
 }
 

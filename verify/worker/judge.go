@@ -54,8 +54,6 @@ type Ruling struct {
 	Counterexample string `json:"counterexample"`
 	// NeedsSource says that a foreign certificate is undecided for what it declares.
 	NeedsSource bool `json:"needsSource"`
-	// NeedsKernel says that a spared case is undecided, and that elaborating it with the kernel may decide it.
-	NeedsKernel bool `json:"-"`
 }
 
 // Judge replays a proof's certificate against a goal's, which must come from an
@@ -78,7 +76,6 @@ func (p *Pool) Judge(ctx context.Context, imports Imports, c Case) (ruling Rulin
 		Flawed bool `json:"flawed"`
 	}{c, c.OwnTypes && p.config.Toolchain.KernelFaults() == toolchain.TypeFaults}
 	_, err = w.Call(ctx, opJudge, request, &ruling, cmp.Or(c.Limits, judgeLimits))
-	ruling.NeedsKernel = c.Spared && ruling.Outcome == verify.Undecided
 	if err != nil {
 		ruling = Ruling{}
 		ruling.Verdict, err = VerdictOf(err)

@@ -47,13 +47,12 @@ type placement struct {
 	Steps        []project.ExampleStep `json:"steps"`
 	Parts        []part                `json:"parts"` // of a sketch
 
-	verdict     verify.Verdict   // empty until there is one
-	source      string           // without its shared indentation
-	splice      prooftext.Splice // how it is written
-	uses        []crdt.Subject
-	restated    []crdt.Task // those of Lemmas that only say the goal again
-	polished    bool
-	needsKernel bool // as in worker.Ruling
+	verdict  verify.Verdict   // empty until there is one
+	source   string           // without its shared indentation
+	splice   prooftext.Splice // how it is written
+	uses     []crdt.Subject
+	restated []crdt.Task // those of Lemmas that only say the goal again
+	polished bool
 }
 
 // Place implements project.Hole.
@@ -172,7 +171,7 @@ func (o *Hole) judge(ctx context.Context, result placement, parts ...worker.Give
 	var given []worker.Given
 	given, result.uses = o.lemmas.allowed(result.Lemmas, o.proved)
 	ruling, err := o.askJudge(ctx, worker.Case{Proof: result.Certificate, Given: append(given, parts...), Spared: result.Spared})
-	result.verdict, result.needsKernel = ruling.Verdict, ruling.NeedsKernel
+	result.verdict = ruling.Verdict
 	return result, err
 }
 
@@ -188,7 +187,7 @@ func (o *Hole) place(ctx context.Context, w *worker.Worker, source []byte) (plac
 // confirm has the judge decide on a proof that has been elaborated, and remembers one that it accepts.
 func (o *Hole) confirm(ctx context.Context, result placement) (_ placement, err error) {
 	// An honest peer's source yields the very certificate that came with it.
-	if len(result.Lemmas) == 0 && o.recall().judged == crdt.Sum(result.Certificate) {
+	if len(result.Lemmas) == 0 && !result.Spared && o.recall().judged == crdt.Sum(result.Certificate) {
 		result.verdict.Outcome = verify.Accept
 	} else {
 		result, err = o.judge(ctx, result)

@@ -43,11 +43,12 @@ func (o *Hole) polish(ctx context.Context, w *worker.Worker, source []byte) (pla
 }
 
 // polishOwn is polish for a proof that this node's search has found. The kernel checks that only once, in the judge.
+// One that is not accepted so is placed again with the kernel, which a tactic may have needed to fail.
 func (o *Hole) polishOwn(ctx context.Context, w *worker.Worker, source []byte) (placement, error) {
 	quick := *o
 	quick.sparing = true
 	result, err := quick.polish(ctx, w, source)
-	if result.needsKernel && err == nil {
+	if result.Spared && result.verdict.Outcome != verify.Accept && err == nil {
 		return o.polish(ctx, w, source)
 	}
 	return result, err

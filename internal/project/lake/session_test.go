@@ -12,6 +12,7 @@ import (
 	"github.com/qedmesh/qedmesh/internal/project"
 	"github.com/qedmesh/qedmesh/node"
 	"github.com/qedmesh/qedmesh/verify"
+	"github.com/qedmesh/qedmesh/verify/worker"
 )
 
 // Each goal of testdata/moves needs another kind of move.
@@ -84,17 +85,71 @@ func TestALimitOfLeansDecidesNothing(t *testing.T) {
 	t.Parallel()
 	c := newProject(t, map[string]string{"P/A.lean": `theorem wrong : ∀ n : Fin 3000, n.val * n.val < 8000000 := sorry
 theorem long (a : Nat) : a + 0 + 0 + 0 = a * 1 := sorry
-def down : Nat → Nat
-  | 0 => 0
-  | n + 1 => down n + 0
-theorem deep : down 5000 = 0 := sorry
 `})
 	c.scan(t)
 	_, verdict, err := c.named(t, "P.A:wrong").CheckRefutation(t.Context(), []byte("decide"), time.Minute)
 	require.NoError(t, err)
 	require.Equal(t, verify.Undecided, verdict.Outcome, verdict.Reason)
 	require.True(t, must(c.named(t, "P.A:long").Try(t.Context(), []byte("simp (maxSteps := 1)"), time.Minute))(t).TimedOut)
+}
+
+func TestOwnProofsSpareTheKernelOnlyWhereTheJudgeSeesAll(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{
+		"P/A.lean": `macro "compute" : tactic => ` + "`" + `(tactic| decide +kernel)
+theorem plain : 2 = 2 := sorry
+theorem either : 1 = 2 ∨ 2 = 2 := sorry
+@[simp] theorem tagged : 2 = 2 := sorry
+theorem part : 2 = 2 ∧ True := ⟨sorry, trivial⟩
+set_option maxRecDepth 99 in
+theorem limited : 2 = 2 := sorry
+`,
+		"P/B.lean": "module\ntheorem hidden : 2 = 2 := sorry\n",
+	})
+	c.scan(t)
+	for _, test := range []struct {
+		goal, source string
+		spared       bool
+	}{
+		{"P.A:plain", "decide", true},
+		{"P.A:either", "first | (left; compute) | (right; compute)", false},
+		{"P.A:tagged", "decide", false},
+		{"P.A:part", "decide", false},
+		{"P.A:limited", "decide", false},
+		{"P.B:hidden", "decide", false},
+	} {
+		hole := c.named(t, test.goal)
+		placed := must(hole.inQuarantine(t.Context(), []byte(test.source), hole.polishOwn))(t)
+		require.Equal(t, accepted, placed.verdict, test.goal)
+		require.Equal(t, test.spared, placed.Spared, test.goal)
+	}
+}
+
+func TestAJudgeThatStandsInForTheKernelKeepsToItsLimits(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": `def flips : Nat → Bool
+  | 0 => true
+  | n + 1 => !flips n
+set_option maxRecDepth 100000 in
+theorem deep : flips 10000 = true := sorry
+`})
+	c.scan(t)
 	deep := c.named(t, "P.A:deep")
-	own := must(deep.inQuarantine(t.Context(), []byte("eq_refl"), deep.polishOwn))(t)
-	require.Equal(t, verify.Undecided, own.verdict.Outcome, "it would not build")
+	placed := must(deep.placeForeign(t.Context(), []byte("decide +kernel")))(t)
+	require.Equal(t, accepted, placed.verdict)
+	ruling := must(deep.askJudge(t.Context(), worker.Case{Proof: placed.Certificate, Spared: true}))(t)
+	require.Equal(t, verify.Verdict{Outcome: verify.Undecided, Reason: "the kernel reached its limit on recursion"}, ruling.Verdict)
+}
+
+func TestTheSearchCopesWithKeywordsAndRecursivePredicates(t *testing.T) {
+	t.Parallel()
+	c := newProject(t, map[string]string{"P/A.lean": `theorem named («from» «at» : Int) : «from» * «from» + «at» * «at» ≥ 2 * «from» * «at» := sorry
+def Good : Nat → Prop
+  | 0 => True
+  | n + 1 => Good n ∧ Good n
+theorem beside (a b : Int) (_h : Good 30) : a * a + b * b ≥ 2 * a * b := sorry
+`})
+	c.scan(t)
+	c.prove(t, c.goal(t, "P.A:named"))
+	c.prove(t, c.goal(t, "P.A:beside"))
 }

@@ -21,8 +21,6 @@ private structure Outcome where
   limit : Bool := false
   /-- Whether the theorem's statement rests on a `sorry`. -/
   unfinished : Bool := false
-  /-- Whether the kernel's work on the theorem was left to the judge. -/
-  spared : Bool := false
   deriving ToJson
 
 /-- A proof's file that has no error. -/
@@ -77,8 +75,8 @@ private def parse (state : Frontend.State) : CheckM Parsed := do
   return parsed
 
 /-- Runs a command, which must have no error. -/
-private def run (state : Frontend.State) (parsed : Parsed) (spared := false) : CheckM Frontend.State := do
-  let step ← state.run parsed (← read).cancel (spared := spared)
+private def run (state : Frontend.State) (parsed : Parsed) : CheckM Frontend.State := do
+  let step ← state.run parsed (← read).cancel
   if let some error := (← step.errors)[0]? then refuse error (← step.hitLimit)
   return step.after
 
@@ -108,20 +106,7 @@ private structure ProofRequest extends FileRequest where
   goalText : String
   /-- False only in the tests that show that the judge and the sandbox hold alone. -/
   inert : Bool
-  /-- Set if the kernel's work on the theorem may be left to the judge. -/
-  sparing : Bool
   deriving FromJson
-
-/-- Runs the theorem's command without the kernel, if the judge will see every lemma that the proof declares. -/
-private def runSpared? (request : ProofRequest) (state : Frontend.State) (parsed : Parsed) : OptionT CheckM Frontend.State := do
-  let declared := parsed.stx[1][1][0].getId
-  guard (request.sparing && state.canSpareKernel parsed && declared.isSuffixOf request.theorem.toName && (request.find? state.env).isNone)
-  let after ← run state parsed (spared := true)
-  let some proved := request.find? after.env | failure
-  let isPart (name : Name) : Bool := request.theorem.toName.isPrefixOf (privateToUserName name) && !isReservedName after.env name
-  let judged := (← declarationsUnder after.env.toKernelEnv isPart [.const proved.name []]).toList.flatMap (·.getNames)
-  guard ((ownConstants after.env).all fun own => !isPart own.name || judged.contains own.name)
-  return after
 
 /-- Elaborates the whole proof file. What it has in common with the goal is trusted; the rest must be inert. -/
 private def checkProof (request : ProofRequest) : CheckM Outcome := do
@@ -137,7 +122,7 @@ private def checkProof (request : ProofRequest) : CheckM Outcome := do
     let goal := inGoal state parser
     let same := goal.parse
     (goal.textOf same == state.textOf parsed, same.parser)
-  let mut (state, spared) := (preamble, false)
+  let mut state := preamble
   let mut file := Inert.ProofFile.start goalInput goalParser
   repeat
     let parsed ← parse state
@@ -147,15 +132,14 @@ private def checkProof (request : ProofRequest) : CheckM Outcome := do
       | .error { reason, undecided } =>
         refuse s!"{state.input.fileName}:{(state.input.fileMap.toPosition (parsed.stx.getPos?.getD 0)).line}: {reason}" undecided
     if Parser.isTerminalCommand parsed.stx then break
-    let quick? ← (runSpared? request state parsed).run
-    let after ← quick?.getDM (run state parsed)
+    let after ← run state parsed
     let onlyProofs ← (file.redefined? state parsed.stx).elim (pure false) fun (goal, command) => do
       Digest.sameButForProofs state.env (← goal.run command (← read).cancel).after.env after.env
-    (file, state, spared) := (admitted onlyProofs, after, spared || quick?.isSome)
+    (file, state) := (admitted onlyProofs, after)
   if let .error reason := file.finish state.env then refuse s!"{request.source.path}: {reason}"
   let proved ← request.find state.env
   held.set (some { name := proved.name, env := state.env, preamble := preamble.env })
-  return { unfinished := restsOnSorry state.env proved.type, spared }
+  return { unfinished := restsOnSorry state.env proved.type }
 
 private def heldProof : CheckM Proof := do (← (← read).held.get).getDM (fail "no proof is held")
 

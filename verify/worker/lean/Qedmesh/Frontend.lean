@@ -86,10 +86,12 @@ def State.textOf (state : State) (parsed : Parsed) : String :=
 /-- Whether tactics may ask the kernel for an answer, as `decide +kernel` does. Without the kernel, that proves anything. -/
 def asksKernel (text : String) : Bool := text.contains "kernel"
 
-/-- Whether a judge can stand in for the kernel on a command: it is a theorem that has Lean's default limits throughout. -/
+/-- Whether a judge can stand in for the kernel on a command: it is a theorem that has Lean's default limits throughout.
+An attribute could derive declarations that no judge sees, and in a module the judge can unfold more than the kernel would. -/
 def State.canSpareKernel (state : State) (parsed : Parsed) : Bool :=
   let (options, text) := (state.command.scopes.head!.opts, state.textOf parsed)
   ["theorem", "lemma"].any (parsed.stx[1][0].isToken ·) && !asksKernel text && !text.contains "set_option" &&
+    (parsed.stx.find? (·.isOfKind ``Parser.Term.attributes)).isNone && !state.env.header.isModule &&
     maxHeartbeats.get options == maxHeartbeats.defValue && maxRecDepth.get options == maxRecDepth.defValue
 
 /-- Elaborates a parsed command, with info trees if `info` is set. It throws if cancelled.

@@ -63,7 +63,7 @@ private def hypothesis (decl : LocalDecl) : MetaM Hypothesis := do
   let substitutes := statement.eq?.any fun (_, left, right) =>
     (left.isFVar && !right.containsFVar left.fvarId!) || (right.isFVar && !left.containsFVar right.fvarId!)
   return {
-    name := toString decl.userName
+    name := ← spell decl.userName
     head := headOf statement.getForallBody.cleanupAnnotations
     quantified := statement.isForall
     inductive? := ← if (carrier? statement).isSome then pure none else constructors? statement
@@ -90,7 +90,7 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
   let terms := termsIn env statements
   let symbols := statements.foldl (fun found statement => symbolsIn env statement found) #[]
   let operations := ownOperations env terms
-  let locals := (← getLCtx).decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+  let locals := shownLocals (← getLCtx)
   let carrier ← (carrier? target).mapM whnfR
   let extensional ← carrier.elim (pure false) fun type =>
     pure (target.isAppOf ``Eq) <&&> (!·.isEmpty) <$> Ext.getExtTheorems type
@@ -101,7 +101,7 @@ def describe (goal : MVarId) (unnamed : Array String) (declaration : Name) : Met
     carrier := carrier.elim "" headOf
     binders := ← forallTelescope opened fun binders _ => binders.mapM binderName
     arguments := ← carrier.elim (pure #[]) (forallTelescope · fun binders _ => binders.mapM binderName)
-    names := locals.map (toString ·.userName)
+    names := ← locals.mapM (spell ·.userName)
     unnamed
     «variables» := ← variablesOf locals statements terms
     hypotheses := ← (← locals.filterM fun decl => isProp decl.type <&&> (·.isNone) <$> isClass? decl.type).mapM hypothesis

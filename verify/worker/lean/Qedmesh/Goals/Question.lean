@@ -1,3 +1,4 @@
+import Qedmesh.Goals.Symbols
 import Qedmesh.Goals.Try
 
 /-! Questions about a state of a search. The optional parts answer them, and one that nobody answers is an error. -/
@@ -34,14 +35,13 @@ def preferredLemmas : MetaM (Array Name) := do
 def nameLocals (goal : MVarId) : MetaM (MVarId × Array String) := goal.withContext do
   let mut context ← getLCtx
   let mut given := #[]
-  for decl in context.decls.toArray.reduceOption.filter (!·.isImplementationDetail) do
-    let shadowed := (context.findFromUserName? decl.userName).any (·.fvarId != decl.fvarId)
-    if decl.userName.hasMacroScopes || shadowed then
+  for decl in shownLocals context do
+    unless isNameable context decl do
       let base := decl.userName.eraseMacroScopes
       let stem := if (← isProp decl.type) && !base.toString.startsWith "ih" then `h else if base.isAtomic && !base.isInternal then base else `x
       let name := context.getUnusedName stem
       context := context.setUserName decl.fvarId name
-      given := given.push (toString name)
+      given := given.push (← spell name)
   if given.isEmpty then return (goal, #[])
   return ((← mkFreshExprMVarAt context (← getLocalInstances) (← goal.getType) .syntheticOpaque).mvarId!, given)
 

@@ -59,7 +59,7 @@ private def subgoalOf (goal : MVarId) : MetaM Subgoal := goal.withContext do
   return {
     fingerprint := (mixHash (← closeGoal goal).hash names).toUInt32.toNat
     size := (← statementsOf goal).foldl (foldWritten env fun size _ => size + 1) 1
-    tag := if let .str _ last := (← goal.getTag).eraseMacroScopes then toString (Name.mkSimple last) else "" }
+    tag := if let .str _ last := (← goal.getTag).eraseMacroScopes then spelled env (.mkSimple last) else "" }
 
 /-- The constant as source would write it, if it rests on an axiom that is not allowed. -/
 private def Search.needingAxiom? (search : Search) (name : Name) : MetaM (Option String) := do

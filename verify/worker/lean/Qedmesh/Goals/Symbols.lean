@@ -81,4 +81,20 @@ def isStock (env : Environment) (name : Name) : Bool := originOf env name != .pr
 def definitionOf (env : Environment) (info : DefinitionVal) : Expr :=
   ((Elab.Structural.eqnInfoExt.find? env info.name).map (·.value) <|> (Elab.WF.eqnInfoExt.find? env info.name).map (·.value)).getD info.value
 
+/-- A name as source must spell it, with guillemets around a keyword. -/
+def spelled (env : Environment) (name : Name) : String :=
+  name.toStringWithToken (escape := true) fun word => ((Parser.getTokenTable env).find? word).isSome
+
+def spell (name : Name) : MetaM String := return spelled (← getEnv) name
+
+/-- The shortest way to write a constant here. -/
+def spellShortest (name : Name) : MetaM String := unresolveNameGlobalAvoidingLocals name >>= spell
+
+/-- The locals that a goal shows. -/
+def shownLocals (context : LocalContext) : Array LocalDecl := context.decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+
+/-- Whether source can refer to a local by its name. -/
+def isNameable (context : LocalContext) (decl : LocalDecl) : Bool :=
+  !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
+
 end Qedmesh.Goals

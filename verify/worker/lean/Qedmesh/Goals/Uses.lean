@@ -1,4 +1,5 @@
 import Qedmesh.Goals.Site
+import Qedmesh.Goals.Symbols
 
 /-! Says what a proof uses: which lemmas, and which of them rest on a `sorry`. -/
 
@@ -15,7 +16,7 @@ def author (env : Environment) (name : Name) : Name :=
 def written? (name : Name) : MetaM (Option String) := do
   let short ← unresolveNameGlobalAvoidingLocals name
   let reached := (← resolveGlobalName short (enableLog := false)).any fun (found, fields) => found == name && fields.isEmpty
-  return if reached && !short.isInternal then some (toString short) else none
+  if reached && !short.isInternal then some <$> spell short else pure none
 
 /-- The constants in `proof`, looking through those that are `auxiliary`. -/
 partial def constantsThrough (env : Environment) (auxiliary : Name → Bool) (proof : Expr) (found : NameSet := {}) : NameSet :=

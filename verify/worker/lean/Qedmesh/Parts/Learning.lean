@@ -71,7 +71,7 @@ private def situation (env : Environment) (mctx : MetavarContext) (locals : Loca
   { target := featuresOf target, context := featuresOf context
     symbols := ((target ++ context).toList.filterMap fun | (_, .str _ last) => some last | _ => none).eraseDups.toArray
     locals := (locals.filter wanted).map fun decl =>
-      { name := toString decl.userName, features := featuresOf (add #[] decl.type), recursion := decl.isAuxDecl } }
+      { name := spelled env decl.userName, features := featuresOf (add #[] decl.type), recursion := decl.isAuxDecl } }
 
 /-- The proofs inside a step that could be left for later: its `by` blocks, and the arms of its cases. -/
 private partial def gaps (stx : Syntax) : Array Syntax :=

@@ -67,18 +67,14 @@ private def domain? (type : Expr) : ReifyM (Option Domain) := do
   modify fun cache => { cache with domains := cache.domains.insert type domain }
   return domain
 
-/-- Whether source can refer to a local by its name. -/
-private def isNamed (context : LocalContext) (decl : LocalDecl) : Bool :=
-  !decl.userName.hasMacroScopes && (context.findFromUserName? decl.userName).any (·.fvarId == decl.fvarId)
-
 private def atom (domain : Domain) (e : Expr) : ReifyM Term := do
   if let some known := (← get).atoms[e]? then return known
   let term : Term ← match e with
     | .fvar id =>
       let decl ← id.getDecl
-      if isNamed (← getLCtx) decl && !decl.isLet then pure { op := "var", sort := domain.name, text := toString decl.userName }
+      if isNameable (← getLCtx) decl && !decl.isLet then pure { op := "var", sort := domain.name, text := ← spell decl.userName }
       else pure { op := "atom", sort := domain.name, text := ← source e }
-    | .app (.const name _) _ | .const name _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := toString name }
+    | .app (.const name _) _ | .const name _ => pure { op := "atom", sort := domain.name, text := ← source e, definition := ← spell (privateToUserName name) }
     | _ => pure { op := "atom", sort := domain.name, text := ← source e }
   modify fun cache => { cache with atoms := cache.atoms.insert e term }
   return term
@@ -117,17 +113,18 @@ private partial def number (domain : Domain) (e : Expr) : ReifyM Term := do
 
 private def unknown : Term := { op := "unknown" }
 
-private partial def claim (e : Expr) (mayOpen := true) : ReifyM Term := do
+/-- `openings` is how many definitions deep it may still look, which bounds a predicate that is recursive. -/
+private partial def claim (e : Expr) (openings : Nat := 3) (mayOpen := true) : ReifyM Term := do
   let e := e.cleanupAnnotations.headBeta
   let relation (op : String) (type a b : Expr) : ReifyM Term := do
     let some domain ← domain? type | return unknown
     return { op, args := #[← number domain a, ← number domain b] }
-  let connective (op : String) (parts : Array Expr) : ReifyM Term := return { op, args := ← parts.mapM (claim ·) }
+  let connective (op : String) (parts : Array Expr) : ReifyM Term := return { op, args := ← parts.mapM (claim · openings) }
   let quantifier (op : String) (name : Name) (type body : Expr) : ReifyM Term := do
     let some domain ← domain? type | return unknown
     let name := (← getLCtx).getUnusedName name
     withLocalDeclD name type fun x =>
-      return { op, sort := domain.name, text := toString name, args := #[← claim (body.instantiate1 x)] }
+      return { op, sort := domain.name, text := ← spell name, args := #[← claim (body.instantiate1 x) openings] }
   if let .forallE name type body _ := e then
     if !body.hasLooseBVars && (← isProp type) then return ← connective "imp" #[type, body]
     return ← quantifier "forall" name type body
@@ -145,9 +142,9 @@ private partial def claim (e : Expr) (mayOpen := true) : ReifyM Term := do
   | (``Exists, #[_, .lam name type body _]) => quantifier "exists" name type body
   | (name, args) =>
     -- A predicate on numbers, such as `Even` or `Nat.Coprime`, is read by its meaning.
-    unless mayOpen && (← args.anyM fun arg => return (← domain? (← inferType arg)).isSome) do return unknown
+    unless mayOpen && openings > 0 && (← args.anyM fun arg => return (← domain? (← inferType arg)).isSome) do return unknown
     let some meaning ← withDefault (unfoldDefinition? e) | return unknown
-    return { ← claim meaning (mayOpen := false) with definition := toString (← unresolveNameGlobal name) }
+    return { ← claim meaning (openings - 1) (mayOpen := false) with definition := ← spell (← unresolveNameGlobal name) }
 
 private def statement (type : Expr) : ReifyM Term := do
   let type ← instantiateMVars type
@@ -156,14 +153,14 @@ private def statement (type : Expr) : ReifyM Term := do
 
 def reify (goal : MVarId) : MetaM Goal := goal.withContext <| StateRefT'.run' (s := ({} : Cache)) do
   let context ← getLCtx
-  let locals := context.decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+  let locals := shownLocals context
   let hypotheses ← locals.filterMapM fun decl => do
     if ← isProp decl.type then
-      return some { name := if isNamed context decl then toString decl.userName else "", claim := ← statement decl.type }
+      return some { name := ← if isNameable context decl then spell decl.userName else pure "", claim := ← statement decl.type }
     -- Data can say something too: `i : Fin n` that `n` is positive, and `e : Empty` anything.
     return if (← domain? decl.type).isNone then some { name := "", claim := unknown } else none
   let target ← statement (← goal.getType)
   let fields := (← get).domains.valuesArray.reduceOption.filter (·.rational) |>.map (·.name)
-  return { hypotheses, target, names := (locals.filter (isNamed context)).map (toString ·.userName), fields }
+  return { hypotheses, target, names := ← (locals.filter (isNameable context)).mapM (spell ·.userName), fields }
 
 end Qedmesh.Goals.Arith

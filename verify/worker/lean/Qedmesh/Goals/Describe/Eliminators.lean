@@ -38,7 +38,7 @@ private def withMotives (x claim : Expr) (info : InductiveVal) : MetaM String :=
     let other := (← inferType m).bindingDomain!
     if ← isDefEq other type then return none
     return some (← m.fvarId!.getUserName, other)
-  given.foldlM (init := toString (← unresolveNameGlobal recursor.name)) fun text (name, other) => do
+  given.foldlM (init := ← spell (← unresolveNameGlobal recursor.name)) fun text (name, other) => do
     let written := (← withOptions (pp.fieldNotation.generalized.set · false) (ppExpr (← motive x claim other))).pretty maxLength
     return s!"{text} ({name} := {written})"
 

@@ -25,7 +25,7 @@ private abbrev Equations := NameMap (Array Name)
 
 private def Equations.add (equations : Equations) (info : ConstantInfo) : Equations :=
   match info.type.getForallBody.eq?.bind (·.2.1.getAppFn.constName?) with
-  | some head => if info.name.isInternalDetail then equations else equations.insert head ((equations.getD head #[]).push info.name)
+  | some head => if (privateToUserName info.name).isInternalDetail then equations else equations.insert head ((equations.getD head #[]).push info.name)
   | none => equations
 
 /-- A process has one set of imports, so this is worked out once. -/

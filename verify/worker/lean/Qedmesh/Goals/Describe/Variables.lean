@@ -36,7 +36,7 @@ def binderName (binder : Expr) : MetaM String := do
   -- Lean hides the names of the implicit binders that it opens by itself.
   let name := if decl.binderInfo.isExplicit then decl.userName else decl.userName.eraseMacroScopes
   if name.hasMacroScopes || name.isInternal then return if ← isProof binder then "h" else "x"
-  return toString name
+  spell name
 
 /-- The arms of the eliminator that `induction` or `cases` would take. -/
 private def alternatives (x : Expr) (type : InductiveVal) (induction : Bool) : MetaM (Array Alternative) := do
@@ -53,7 +53,7 @@ private def alternatives (x : Expr) (type : InductiveVal) (induction : Bool) : M
           name := ← binderName field
           smaller := result.isAppOf type.name
           hypothesis := result.getAppFn == arguments[info.motivePos]! : Field }
-      return some { name := toString alternative.name, fields }
+      return some { name := ← spell alternative.name, fields }
 
 /-- The arguments on which `call` matches or recurses. -/
 def scrutinized (call : Expr) : MetaM (Array Expr) := do
@@ -94,7 +94,7 @@ def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : Met
     let unfolded ← instantiateMVars (← if proof then whnfR decl.type else whnfD decl.type)
     let some name := unfolded.getAppFn.constName? | return none
     let plain : Variable := {
-      name := toString decl.userName, type := toString name, proof
+      name := ← spell decl.userName, type := toString name, proof
       induction := #[], cases := #[], others := #[], functions := #[], eliminator := "", fixedIndices := #[]
       inTarget := statements[0]!.containsFVar decl.fvarId
       written := terms.contains decl.toExpr
@@ -108,7 +108,7 @@ def variablesOf (locals : Array LocalDecl) (statements terms : Array Expr) : Met
     let fixedIndices := (unfolded.getAppArgs.extract type.numParams).filter (!·.isFVar)
     let general ← others decl unfolded fixedIndices data
     let names (functions : Bool) : MetaM (Array String) := general.filterMapM fun other =>
-      return if (← whnfR other.type).isForall == functions then some (toString other.userName) else none
+      return if (← whnfR other.type).isForall == functions then some (spelled env other.userName) else none
     return some { plain with
       cases, others := ← names false, functions := ← names true
       induction := ← if type.all.length == 1 && !type.isNested then alternatives decl.toExpr type true else pure #[]

@@ -25,7 +25,7 @@ private def assumed? (condition : Expr) : MetaM (Option String) := do
   let wanted ← instantiateMVars (← inferType condition)
   if wanted.getAppFn.isMVar then return none
   let found ← (← getPropHyps).reverse.findM? fun hypothesis => isDefEq condition (.fvar hypothesis)
-  found.mapM fun hypothesis => toString <$> hypothesis.getUserName
+  found.mapM fun hypothesis => hypothesis.getUserName >>= spell
 
 /-- The explicit arguments as source: a hypothesis where one fits, `?_` for another condition, and else `_`. -/
 private def Opened.words (opened : Opened) : MetaM (Array String) :=

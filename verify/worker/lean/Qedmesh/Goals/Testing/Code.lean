@@ -137,7 +137,7 @@ private def constructor (type : InductiveVal) (name : Name) : WriteM Constructor
   let info ← getConstInfoCtor name
   let (parameters, fields) := (binders info.type).splitAt info.numParams
   return {
-    name := toString (← if type.type.getForallBody.isProp then pure name else unresolveNameGlobal name)
+    name := spelled (← getEnv) (← if type.type.getForallBody.isProp then pure name else unresolveNameGlobal name)
     plain := parameters.all (!·.2.isExplicit) && fields.all (·.2.isExplicit)
     fields := info.numFields
     recursive := fields.countP fun (field, _) => type.all.any fun name => (field.find? (·.isConstOf name)).isSome

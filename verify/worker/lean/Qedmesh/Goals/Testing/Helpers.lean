@@ -157,13 +157,12 @@ private def factsAbout (writer : IO.Ref Writer) (statements : Array Expr) (funct
       let locals ← sortFVarIds (← (collectFVars {} general).addDependencies).fvarIds
       let some statement ← statement? writer (atLowestTypes (← instantiateMVars (← mkForallFVars (locals.map .fvar) general))) | return none
       let written ← binders.mapM fun x => return s!"({← source x} : {← source (← inferType x)})"
-      let shown (name : Name) : MetaM String := toString <$> unresolveNameGlobalAvoidingLocals name
       let short := (privateToUserName name).getString!
       return some {
-        statement, complete, call := ← source call, function := ← shown name, recursive := ← isRecursiveDefinition name
-        name := if complete then s!"{short}_{topic}" else s!"{topic}_{short}"
+        statement, complete, call := ← source call, function := ← spellShortest name, recursive := ← isRecursiveDefinition name
+        name := ← spell (.mkSimple (if complete then s!"{short}_{topic}" else s!"{topic}_{short}"))
         signature := " ".intercalate written.toList ++ " : " ++ (← source claim)
-        definitions := ← (← (symbolsIn (← getEnv) body (symbolsIn (← getEnv) claim)).filterM fun other => pure (other != name) <&&> isOwn other).mapM shown }
+        definitions := ← (← (symbolsIn (← getEnv) body (symbolsIn (← getEnv) claim)).filterM fun other => pure (other != name) <&&> isOwn other).mapM spellShortest }
 
 def helperFacts (goal : MVarId) : MetaM (Array HelperFact) := goal.withContext do
   let statements ← statementsOf goal

@@ -131,7 +131,7 @@ private def maxGuesses : Nat := 150
 
 def loop? (goal : MVarId) : MetaM (Option Loop) := goal.withContext do
   let env ← getEnv
-  let written (names : Array Name) := names.mapM fun name => toString <$> unresolveNameGlobalAvoidingLocals name
+  let written (names : Array Name) := names.mapM spellShortest
   let isCode (e : Expr) : MetaM Bool := notM (isProp e) <&&> reachesLoop e.getAppFn.constName!
   let (target, opened) ← (expand isCode (← instantiateMVars (← goal.getType))).run #[]
   let (own, stock) := (← (← closedParts target (·.getAppFn.isConst)).filterMapM start?).partition (!isStock env ·.function)

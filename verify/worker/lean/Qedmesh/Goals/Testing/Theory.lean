@@ -39,7 +39,6 @@ structure Variable where
   deriving ToJson
 
 structure Theory where
-  module : String := ""
   code : Code := {}
   sorts : Array Carrier := #[]
   symbols : Array Symbol := #[]
@@ -139,11 +138,11 @@ private partial def symbolOf (function : Expr) (arity := function.getNumHeadLamb
     let shown := if body.isAppOf ``Nat.succ then mkNatAdd body.appArg! (mkNatLit 1) else if body.isConstOf ``Nat.zero then mkNatLit 0 else body
     let context := parameters.zipIdx.foldl (fun context (x, i) => context.setUserName x.fvarId! (.mkSimple s!"_a{i}")) (← getLCtx)
     let symbol : Symbol := {
-      name := if let .str _ last := name then last else ""
+      name := if let .str _ last := name then spelled env (.mkSimple last) else ""
       template := ← withLCtx' context (source shown)
       code := ← code function, arguments, result, proposition := type.isProp
       library := body.getUsedConstants.all fun name => isStock env name || !(env.find? name matches some (.defnInfo _))
-      unfold := ← if isOwn then toString <$> unresolveNameGlobalAvoidingLocals name else pure "" }
+      unfold := ← if isOwn then spellShortest name else pure "" }
     modify fun reader => { reader with symbols := reader.symbols.push function, theory.symbols := reader.theory.symbols.push symbol }
     try
       if isMatch then equations index parameters body
@@ -228,7 +227,7 @@ private partial def term (locals : Array Expr) (e : Expr) : ReadM Term := withIn
     let isOwn := !isStock (← getEnv) name
     if isOwn && (← arguments.anyM (isProof ·)) && !(← isRecursiveDefinition name) then
       if let some body ← unfolded? e then
-        let written := toString (← unresolveNameGlobalAvoidingLocals name)
+        let written ← spellShortest name
         modify fun reader => { reader with theory.opened := (reader.theory.opened.erase written).push written }
         return ← go body
     let parameters := (← getFunInfoNArgs e.getAppFn arguments.size).paramInfo
@@ -239,16 +238,16 @@ private partial def term (locals : Array Expr) (e : Expr) : ReadM Term := withIn
 end
 
 private def read (goal : MVarId) (unnamed : Array String) : ReadM Theory := goal.withContext do
-  let before := (← getLCtx).decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+  let before := shownLocals (← getLCtx)
   let mut (goal, introduced) := (goal, #[])
   while true do
     let .forallE name type _ _ := (← instantiateMVars (← goal.getType)).cleanupAnnotations | break
     let name ← goal.withContext do
       let stem := if (← isProp type) then `h else `x
       return (← getLCtx).getUnusedName (if name.hasMacroScopes then stem else name)
-    (goal, introduced) := ((← goal.intro name).2, introduced.push (toString name))
+    (goal, introduced) := ((← goal.intro name).2, introduced.push (← spell name))
   goal.withContext do
-    let all := (← getLCtx).decls.toArray.reduceOption.filter (!·.isImplementationDetail)
+    let all := shownLocals (← getLCtx)
     let (data, hypotheses) ← all.foldlM (init := (#[], #[])) fun (data, hypotheses) decl => do
       let (variables_, values) := (← get).fixed
       let type ← instantiateMVars decl.type
@@ -262,12 +261,12 @@ private def read (goal : MVarId) (unnamed : Array String) : ReadM Theory := goal
     let target ← term data (← instantiateMVars (← goal.getType))
     let hypotheses ← hypotheses.filterMapM readable
     let named ← data.filterMapM fun x => do
-      let name := toString (← x.fvarId!.getUserName)
+      let name ← spell (← x.fvarId!.getUserName)
       return (← readable x).map (Variable.mk (if unnamed.contains name then "" else name))
     let (code, _) ← deliver.run (← get).writer
     return { (← get).theory with
-      module := toString (← getMainModule), code, target, hypotheses, introduced, «variables» := named
-      taken := before.map (toString ·.userName) ++ introduced }
+      code, target, hypotheses, introduced, «variables» := named
+      taken := (← before.mapM (spell ·.userName)) ++ introduced }
 
 def theory (goal : MVarId) (unnamed : Array String) : MetaM Theory := (read goal unnamed).run' {}
 
